@@ -1,0 +1,37 @@
+# make setup    install what building and testing need (Debian 12)
+# make          build build/tapline and libtapline
+# make demo     run the example with a tap, in a home of its own
+# make test     run every test, then again under ASan and UBSan
+# make lint     check the format and run the linters
+# make bench    time Tapline beside its peers (see `make bench-setup`)
+
+BUILD  ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+
+.PHONY: all setup demo clean
+all:
+
+# With `setup` among the goals, nothing else may start until it is done.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+LATER := $(filter-out setup,$(MAKECMDGOALS))
+setup:
+	@scripts/setup
+	$(if $(LATER),@$(MAKE) $(LATER))
+$(LATER): setup
+	@:
+else
+include make/build.mk make/test.mk
+-include make/bench.mk
+
+demo: all
+	@scripts/demo $(BUILD)
+
+clean:
+	rm -rf $(BUILD)
+endif

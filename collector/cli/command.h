@@ -1,0 +1,36 @@
+/* command.h - what a command is, and what every command shares.
+ *
+ * Each file in commands/ defines one: `tap_add.c` defines `tl_command_tap_add`. The build lists
+ * them in commands.def, so the folder is the table of commands. */
+#ifndef TL_COMMAND_H
+#define TL_COMMAND_H
+
+#include <argp.h>
+
+#include "proto/error.h"
+
+enum {
+    TL_EXIT_DONE = 0,
+    TL_EXIT_FAILED = 1,  /* the run or script failed, there are differences, or there is damage */
+    TL_EXIT_TROUBLE = 2, /* wrong usage, unusable input, or anything else */
+};
+
+typedef enum { TL_GROUP_RUNNING, TL_GROUP_ASKING, TL_GROUP_OPERATING } tl_command_group;
+
+typedef struct {
+    const char *name;    /* "ls", "tap add" */
+    const char *summary; /* one line, for the list of commands */
+    tl_command_group group;
+    const struct argp *argp; /* its `doc` ends with an example */
+
+    /* Returns the exit status. argv[0] is "tapline <name>", ready for argp_parse. */
+    int (*main)(int argc, char **argv);
+} tl_command;
+
+/* Prints "tapline: <text>" on stderr, with control characters escaped on a terminal. */
+void tl_say(const char *format, ...) TL_PRINTF(1);
+
+/* Turns a function's result into an exit status, saying why if it failed. */
+int tl_exit_status(int result, const tl_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* client.h - asking the collector for something, and starting it if none runs.
+ *
+ * A request waits for as long as the collector shows progress, and returns -ETIMEDOUT after 5 s
+ * with none. A refusal is -EINVAL, with the collector's reason. */
+#ifndef TL_CLIENT_H
+#define TL_CLIENT_H
+
+#include "proto/home.h"
+#include "proto/tapline.pb-c.h"
+
+typedef struct tl_client tl_client;
+
+/* Creates the home if it is missing. Nothing is sent until the first request. */
+int tl_client_open(const tl_home *home, tl_client **client, tl_error *error);
+void tl_client_close(tl_client *self);
+
+/* Sends any request and waits for its answer. `number`, which may be NULL, gets the id of the run
+ * or tap that it made. */
+int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error);
+
+/* Returns once all that was spooled before the call is in the store. */
+int tl_client_catch_up(tl_client *self, tl_error *error);
+
+/* For following: waits until something is committed, or `timeout_ms` at most. Read the store after
+ * every call, since announcements can be missed. The collector stays while it has a follower. */
+int tl_client_await_commit(tl_client *self, int timeout_ms, tl_error *error);
+
+#endif

@@ -1,0 +1,187 @@
+-- The store. Times are nanoseconds since 1970 UTC and are only shown. Clocks are nanoseconds of a
+-- host's boot clock, and give order and durations. A `key` is the publisher's name for a thing.
+-- Statuses, event types and other codes are the numbers of tapline.proto.
+--
+-- A row may be made by the first record that mentions it, before the one that describes it has
+-- come from another process. Until then its columns have their defaults.
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uuid TEXT NOT NULL UNIQUE,
+    package TEXT NOT NULL DEFAULT '' COLLATE NOCASE,
+    status INTEGER NOT NULL DEFAULT 2,
+    logging INTEGER NOT NULL DEFAULT 0,
+    created_time INTEGER NOT NULL,
+    start_time INTEGER,
+    end_time INTEGER,           -- of a crashed run, when it was last seen alive
+    duration INTEGER,           -- once it has ended
+    start_clock INTEGER,
+    seen_clock INTEGER,         -- the latest sign of life
+    exit_code INTEGER,
+    signal INTEGER,
+    failed_tasks INTEGER NOT NULL DEFAULT 0,
+    lost_records INTEGER NOT NULL DEFAULT 0,    -- dropped by the job, rows aside
+    damaged_records INTEGER NOT NULL DEFAULT 0, -- spooled, but they never arrived or made no sense
+    loss_reason TEXT,
+    host TEXT,
+    user TEXT,
+    pid INTEGER,
+    owner INTEGER,              -- the key of the stream that began it
+    -- What `create` was told, for `start`.
+    source TEXT,
+    folder TEXT,
+    last_rows INTEGER,
+    mask TEXT,
+    starter INTEGER
+);
+CREATE INDEX runs_by_package ON runs (package);
+CREATE INDEX runs_by_status ON runs (status);
+
+-- How far each process's records have been stored.
+CREATE TABLE streams (
+    run INTEGER NOT NULL REFERENCES runs,
+    key INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    clock INTEGER NOT NULL,
+    PRIMARY KEY (run, key)
+) WITHOUT ROWID;
+
+-- One row for each time that a task ran. Key 0, with no parent, is the run itself.
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    key INTEGER NOT NULL,
+    parent INTEGER REFERENCES tasks,
+    name TEXT NOT NULL DEFAULT '',
+    package_path TEXT NOT NULL DEFAULT '\Package',
+    kind INTEGER NOT NULL DEFAULT 0,
+    guid TEXT,
+    pass INTEGER NOT NULL DEFAULT 0,
+    status INTEGER NOT NULL DEFAULT 2,
+    start_time INTEGER,
+    start_clock INTEGER,
+    duration INTEGER,
+    exit_code INTEGER,
+    signal INTEGER,
+    UNIQUE (run, key)
+);
+
+-- A run's events are in the order (clock, id). `id` alone is the order of arrival.
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    task INTEGER NOT NULL REFERENCES tasks,
+    clock INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    type INTEGER NOT NULL,
+    code INTEGER NOT NULL,
+    subcomponent TEXT,
+    message TEXT NOT NULL,      -- the bytes as they came: they may hold NUL, or not be UTF-8
+    help_file TEXT,
+    help_context INTEGER,
+    percent INTEGER,
+    count INTEGER
+);
+CREATE INDEX events_in_order ON events (run, clock);
+CREATE INDEX events_of_trouble ON events (run, clock) WHERE type BETWEEN 110 AND 130;
+
+-- Parameters, the latest value of each variable, and details.
+CREATE TABLE task_values (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    task INTEGER NOT NULL REFERENCES tasks,
+    kind INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    value TEXT,
+    sensitive INTEGER NOT NULL,
+    UNIQUE (run, task, kind, name)
+);
+
+-- One row for each opening of a path. To a user, those with the same task path and identification
+-- string are one path.
+CREATE TABLE paths (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    key INTEGER NOT NULL,
+    task INTEGER REFERENCES tasks,
+    id_string TEXT NOT NULL DEFAULT '',
+    source TEXT NOT NULL DEFAULT '',
+    output TEXT NOT NULL DEFAULT '',
+    destination TEXT,
+    secondary INTEGER NOT NULL DEFAULT 0,
+    open_clock INTEGER,
+    rows INTEGER NOT NULL DEFAULT 0,
+    rows_clock INTEGER,         -- when `rows` last grew
+    UNIQUE (run, key)
+);
+
+-- A path's own columns are its newest schema that is not derived.
+CREATE TABLE schemas (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    key INTEGER NOT NULL,
+    path INTEGER REFERENCES paths,
+    derived INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (run, key)
+);
+CREATE INDEX schemas_by_path ON schemas (path);
+
+CREATE TABLE fields (
+    schema INTEGER NOT NULL REFERENCES schemas,
+    position INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    type INTEGER NOT NULL,
+    scale INTEGER NOT NULL,
+    masked INTEGER NOT NULL,
+    PRIMARY KEY (schema, position)
+) WITHOUT ROWID;
+
+CREATE TABLE taps (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER REFERENCES runs, -- NULL while it waits for the next run of `package`
+    key INTEGER NOT NULL,
+    package TEXT COLLATE NOCASE,
+    path TEXT NOT NULL DEFAULT '',
+    task TEXT,
+    max_rows INTEGER,
+    columns TEXT,               -- a JSON array, as is `mask`
+    mask TEXT,
+    filter TEXT,
+    sample_every INTEGER,
+    sample_share REAL,
+    sample_key TEXT,
+    file TEXT,
+    exact INTEGER NOT NULL DEFAULT 0,
+    removed INTEGER NOT NULL DEFAULT 0, -- taken off a live run; the rows that it kept remain
+    dump_file TEXT,             -- where `file` was written
+    dump_error TEXT,            -- or why it was not
+    UNIQUE (run, key)
+);
+CREATE INDEX taps_owing_a_dump ON taps (run)
+    WHERE file IS NOT NULL AND dump_file IS NULL AND dump_error IS NULL;
+
+-- What a tap did on one opening of a path. A tap with none never matched.
+CREATE TABLE captures (
+    tap INTEGER NOT NULL REFERENCES taps,
+    path INTEGER NOT NULL REFERENCES paths,
+    seen INTEGER NOT NULL DEFAULT 0,
+    matched INTEGER NOT NULL DEFAULT 0, -- more than `kept` + `dropped` once `max_rows` is reached
+    kept INTEGER NOT NULL DEFAULT 0,    -- rows in `blocks`
+    dropped INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    PRIMARY KEY (tap, path)
+) WITHOUT ROWID;
+
+-- Rows, in the form of proto/block.h. They passed in the order (clock, id).
+CREATE TABLE blocks (
+    id INTEGER PRIMARY KEY,
+    path INTEGER NOT NULL REFERENCES paths,
+    tap INTEGER REFERENCES taps, -- NULL for a path's last rows
+    schema INTEGER NOT NULL REFERENCES schemas,
+    clock INTEGER NOT NULL,
+    first_position INTEGER NOT NULL,
+    positioned INTEGER NOT NULL, -- the block has one more column, which holds the positions
+    rows INTEGER NOT NULL,
+    data BLOB NOT NULL
+);
+CREATE INDEX blocks_in_order ON blocks (path, tap, clock, id, rows, schema);

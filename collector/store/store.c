@@ -1,0 +1,257 @@
+#include "collector/store/store.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    SCHEMA_VERSION = 1,
+    APPLICATION_ID = 0x5441504c, /* "TAPL" */
+    KEPT_STATEMENTS = 128,
+    READER_PATIENCE_MS = 5000,
+};
+
+static const char schema[] = {
+#include "collector/store/schema.sql.inc"
+    , 0};
+
+struct tl_store {
+    tl_home home;
+    sqlite3 *connection;
+    int failure;
+    tl_error reason;
+    size_t kept_count;
+    struct {
+        sqlite3_stmt *statement;
+        bool in_use;
+    } kept[KEPT_STATEMENTS];
+};
+
+/* Notes the first failure, and returns whether `status` is none. */
+static bool went_well(tl_store *self, int status)
+{
+    if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE)
+        return true;
+    if (self->failure == 0) {
+        int kind = status & 0xff;
+        self->failure = kind == SQLITE_BUSY ? -EBUSY : kind == SQLITE_FULL ? -ENOSPC : -EIO;
+        tl_error_set(&self->reason, "%s: %s", tl_home_file(&self->home, "store.db").text,
+                     sqlite3_errmsg(self->connection));
+    }
+    return false;
+}
+
+int tl_store_check(tl_store *self, tl_error *error)
+{
+    int failure = self->failure;
+    self->failure = 0;
+    return failure < 0 ? tl_fail(error, failure, "%s", self->reason.text) : 0;
+}
+
+static sqlite3_stmt *prepare(tl_store *self, const char *sql)
+{
+    for (size_t i = 0; i < self->kept_count; i++)
+        if (!self->kept[i].in_use && strcmp(sqlite3_sql(self->kept[i].statement), sql) == 0) {
+            self->kept[i].in_use = true;
+            return self->kept[i].statement;
+        }
+    sqlite3_stmt *statement = NULL;
+    if (went_well(self, sqlite3_prepare_v2(self->connection, sql, -1, &statement, NULL)) &&
+        self->kept_count < KEPT_STATEMENTS) {
+        self->kept[self->kept_count].statement = statement;
+        self->kept[self->kept_count++].in_use = true;
+    }
+    return statement;
+}
+
+void tl_store_finish(tl_store *self, sqlite3_stmt *statement)
+{
+    for (size_t i = 0; i < self->kept_count; i++)
+        if (self->kept[i].statement == statement) {
+            sqlite3_reset(statement);
+            self->kept[i].in_use = false;
+            return;
+        }
+    sqlite3_finalize(statement);
+}
+
+static int bind(sqlite3_stmt *statement, int index, const tl_sql_value *value)
+{
+    /* SQLite takes a NULL pointer for NULL, whatever the size. */
+    const char *bytes = value->bytes.data ? value->bytes.data : "";
+    switch (value->type) {
+    case SQLITE_INTEGER:
+        return sqlite3_bind_int64(statement, index, value->integer);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(statement, index, value->real);
+    case SQLITE_TEXT:
+        return sqlite3_bind_text64(statement, index, bytes, value->bytes.size, SQLITE_STATIC,
+                                   SQLITE_UTF8);
+    case SQLITE_BLOB:
+        return sqlite3_bind_blob64(statement, index, bytes, value->bytes.size, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+sqlite3_stmt *tl_store_select_with(tl_store *self, const char *sql, const tl_sql_value *values)
+{
+    sqlite3_stmt *statement = self->failure ? NULL : prepare(self, sql);
+    for (int i = 0; statement && values[i].type; i++)
+        went_well(self, bind(statement, i + 1, &values[i]));
+    return statement;
+}
+
+bool tl_store_step(tl_store *self, sqlite3_stmt *statement)
+{
+    if (!statement || self->failure)
+        return false;
+    int status = sqlite3_step(statement);
+    return went_well(self, status) && status == SQLITE_ROW;
+}
+
+int64_t tl_store_run_with(tl_store *self, const char *sql, const tl_sql_value *values)
+{
+    sqlite3_stmt *statement = tl_store_select_with(self, sql, values);
+    while (tl_store_step(self, statement))
+        ;
+    tl_store_finish(self, statement);
+    return self->failure ? 0 : sqlite3_changes64(self->connection);
+}
+
+int64_t tl_store_int_with(tl_store *self, const char *sql, const tl_sql_value *values)
+{
+    sqlite3_stmt *statement = tl_store_select_with(self, sql, values);
+    int64_t value = tl_store_step(self, statement) ? sqlite3_column_int64(statement, 0) : 0;
+    tl_store_finish(self, statement);
+    return value;
+}
+
+const char *tl_sql_column_text(sqlite3_stmt *statement, int column)
+{
+    return (const char *)sqlite3_column_text(statement, column);
+}
+
+tl_span tl_sql_column_span(sqlite3_stmt *statement, int column)
+{
+    const char *data = sqlite3_column_blob(statement, column);
+    return (tl_span){data ? data : "", (size_t)sqlite3_column_bytes(statement, column)};
+}
+
+static void run_script(tl_store *self, const char *sql)
+{
+    if (self->failure == 0)
+        went_well(self, sqlite3_exec(self->connection, sql, NULL, NULL, NULL));
+}
+
+/* Returns the schema's version, which is 0 in an empty file. */
+static int read_version(tl_store *self, tl_error *error)
+{
+    int64_t version = tl_store_int(self, "PRAGMA user_version");
+    bool foreign = tl_store_int(self, "PRAGMA application_id") != APPLICATION_ID &&
+                   tl_store_int(self, "SELECT 1 FROM sqlite_schema");
+    int result = tl_store_check(self, error);
+    if (result < 0)
+        return result;
+    tl_file_name file = tl_home_file(&self->home, "store.db");
+    if (foreign)
+        return tl_fail(error, -ENOTSUP, "%s is not a Tapline store; move it away", file.text);
+    if (version > SCHEMA_VERSION)
+        return tl_fail(error, -ENOTSUP,
+                       "%s was written by a newer Tapline (format %lld; this one reads up to %d): "
+                       "upgrade, or set TAPLINE_HOME to another folder",
+                       file.text, (long long)version, SCHEMA_VERSION);
+    return (int)version;
+}
+
+/* Returns the schema's version. */
+static int connect(const tl_home *home, int flags, tl_store **store, tl_error *error)
+{
+    tl_store *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    self->home = *home;
+    went_well(self, sqlite3_open_v2(tl_home_file(home, "store.db").text, &self->connection,
+                                    flags | SQLITE_OPEN_NOMUTEX, NULL));
+    sqlite3_busy_timeout(self->connection, READER_PATIENCE_MS);
+    int version = read_version(self, error);
+    if (version < 0)
+        tl_store_close(self);
+    else
+        *store = self;
+    return version;
+}
+
+int tl_store_open_reader(const tl_home *home, tl_store **store, tl_error *error)
+{
+    tl_store *self = NULL;
+    int version = 0;
+    if (access(tl_home_file(home, "store.db").text, F_OK) == 0 || errno != ENOENT)
+        version = connect(home, SQLITE_OPEN_READONLY, &self, error);
+    if (version < 0)
+        return version;
+    if (version == 0) {
+        tl_store_close(self);
+        return tl_fail(error, -ENOENT, "nothing has been recorded in %s", home->path);
+    }
+    *store = self;
+    return 0;
+}
+
+static void create_schema(tl_store *self)
+{
+    char stamp[96];
+    sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                     APPLICATION_ID, SCHEMA_VERSION);
+    /* The first two settings take effect only before the third. */
+    run_script(self, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;"
+                     "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
+    run_script(self, schema);
+    run_script(self, stamp);
+    run_script(self, "COMMIT");
+}
+
+int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
+{
+    /* A look that cannot write comes first: closing a writer would checkpoint a newer store. */
+    tl_store *self = NULL;
+    int result = tl_store_open_reader(home, &self, error);
+    tl_store_close(self);
+    if (result == -ENOTSUP)
+        return result;
+
+    int version = connect(home, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &self, error);
+    if (version < 0)
+        return version;
+    if (version == 0)
+        create_schema(self);
+    /* FULL, because an ack lets the shipper delete the only other copy. */
+    run_script(self, "PRAGMA synchronous = FULL; PRAGMA cache_size = -16384;"
+                     "PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 67108864;"
+                     "PRAGMA temp_store = MEMORY");
+    result = tl_store_check(self, error);
+    if (result < 0)
+        tl_store_close(self);
+    else
+        *store = self;
+    return result;
+}
+
+void tl_store_close(tl_store *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->kept_count; i++)
+        sqlite3_finalize(self->kept[i].statement);
+    sqlite3_close(self->connection);
+    free(self);
+}
+
+const tl_home *tl_store_home(const tl_store *self)
+{
+    return &self->home;
+}
+
+sqlite3 *tl_store_connection(const tl_store *self)
+{
+    return self->connection;
+}

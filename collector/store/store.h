@@ -1,0 +1,86 @@
+/* store.h - a connection to the store, and a short way to run statements on it.
+ *
+ * The first failure sticks: later statements do nothing and give no rows, until tl_store_check
+ * reports it. So a caller can run several and check once. One thread uses a store at a time. */
+#ifndef TL_STORE_H
+#define TL_STORE_H
+
+#include <sqlite3.h>
+
+#include "proto/buffer.h"
+#include "proto/home.h"
+
+typedef struct tl_store tl_store;
+
+/* Returns -ENOENT if nothing was ever recorded, and -ENOTSUP for a newer release's store. */
+int tl_store_open_reader(const tl_home *home, tl_store **store, tl_error *error);
+
+/* For the collector alone. Creates the store if there is none. */
+int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error);
+
+void tl_store_close(tl_store *self);
+
+const tl_home *tl_store_home(const tl_store *self);
+sqlite3 *tl_store_connection(const tl_store *self);
+
+/* Reports and forgets the first failure since the last check. -EBUSY means that it may pass. */
+int tl_store_check(tl_store *self, tl_error *error);
+
+/* A value for a statement's `?`. Text and blobs are not copied. */
+typedef struct {
+    int type;
+    union {
+        int64_t integer;
+        double real;
+        tl_span bytes;
+    };
+} tl_sql_value;
+
+#define tl_sql_null()      ((tl_sql_value){.type = SQLITE_NULL})
+#define tl_sql_int(value)  ((tl_sql_value){.type = SQLITE_INTEGER, .integer = (int64_t)(value)})
+#define tl_sql_real(value) ((tl_sql_value){.type = SQLITE_FLOAT, .real = (value)})
+#define tl_sql_span(value) ((tl_sql_value){.type = SQLITE_TEXT, .bytes = (value)})
+#define tl_sql_blob(value) ((tl_sql_value){.type = SQLITE_BLOB, .bytes = (value)})
+
+/* NULL for a NULL pointer. */
+static inline tl_sql_value tl_sql_text(const char *text)
+{
+    return text ? tl_sql_span(tl_span_of(text)) : tl_sql_null();
+}
+
+/* NULL for what protobuf gives when a field is absent: "" and 0. */
+static inline tl_sql_value tl_sql_text_or_null(const char *text)
+{
+    return tl_sql_text(text && *text ? text : NULL);
+}
+
+static inline tl_sql_value tl_sql_int_or_null(int64_t value)
+{
+    return value ? tl_sql_int(value) : tl_sql_null();
+}
+
+/* Each takes the store, the SQL and then its values. Statements are prepared once and kept.
+ *
+ *   tl_store_run      runs it to the end, and returns the number of rows changed
+ *   tl_store_int      returns the first column of the first row; 0 if there is none
+ *   tl_store_select   returns a statement for tl_store_step and sqlite3_column_*, or NULL after a
+ *                     failure. Every one is handed to tl_store_finish. */
+#define tl_store_run(self, sql, ...)    tl_store_run_with(self, sql, TL_SQL_VALUES(__VA_ARGS__))
+#define tl_store_int(self, sql, ...)    tl_store_int_with(self, sql, TL_SQL_VALUES(__VA_ARGS__))
+#define tl_store_select(self, sql, ...) tl_store_select_with(self, sql, TL_SQL_VALUES(__VA_ARGS__))
+
+/* The same with an array of values, which ends with one whose type is 0. */
+#define TL_SQL_VALUES(...) ((const tl_sql_value[]){__VA_ARGS__ __VA_OPT__(, ){0}})
+int64_t tl_store_run_with(tl_store *self, const char *sql, const tl_sql_value *values);
+int64_t tl_store_int_with(tl_store *self, const char *sql, const tl_sql_value *values);
+sqlite3_stmt *tl_store_select_with(tl_store *self, const char *sql, const tl_sql_value *values);
+
+/* Moves to the next row. False at the end, or after a failure. */
+bool tl_store_step(tl_store *self, sqlite3_stmt *statement);
+void tl_store_finish(tl_store *self, sqlite3_stmt *statement);
+
+/* A column's bytes, valid until the next step. The text is NULL for NULL; the span is empty. */
+const char *tl_sql_column_text(sqlite3_stmt *statement, int column);
+tl_span tl_sql_column_span(sqlite3_stmt *statement, int column);
+
+#endif

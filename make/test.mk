@@ -1,0 +1,58 @@
+# Tests and linters.
+
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+UNIT_SOURCES := $(call sources,tests/unit)
+JOB_SOURCES  := $(wildcard tests/jobs/*.c)
+JOBS         := $(patsubst %.c,$(BUILD)/%,$(JOB_SOURCES))
+
+$(BUILD)/tests/unit: $(call objects,$(UNIT_SOURCES)) $(BUILD)/parts.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(PROGRAM_LIBS) $$(pkg-config --libs check)
+
+# Small programs that the end-to-end tests record. They see only tapline.h, as any job does.
+$(BUILD)/tests/jobs/%: tests/jobs/%.c $(BUILD)/libtapline.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(BUILD)/libtapline.a $(LIBRARY_LIBS)
+
+.PHONY: test test-unit test-e2e test-sanitized test-programs
+test-programs: all $(BUILD)/tests/unit $(JOBS)
+
+test: test-programs
+	@$(MAKE) test-unit
+	@$(MAKE) test-e2e
+	@$(MAKE) test-sanitized
+
+# CK_RUN_SUITE=NAME runs one file's tests.
+test-unit: $(BUILD)/tests/unit
+	$<
+
+# PYTEST='-k NAME' runs some.
+test-e2e: all $(JOBS)
+	TAPLINE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/e2e -q -n 3 $(PYTEST)
+
+test-sanitized:
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-programs
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-unit
+	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-e2e
+
+C_FILES := $(shell find proto agent collector tests -name '*.[ch]')
+TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%,$(SOURCES) $(UNIT_SOURCES) $(JOB_SOURCES) \
+                                            $(wildcard agent/examples/*.c))
+
+.PHONY: lint format
+lint: $(TIDIED)
+	clang-format --dry-run --Werror $(C_FILES)
+	$(PYTHON) -m flake8 .
+
+format:
+	clang-format -i $(C_FILES)
+
+# A file is read again whenever it has to be compiled again.
+$(BUILD)/tidied/%: %.c $(BUILD)/objects/%.o .clang-tidy
+	@mkdir -p $(@D) && echo "clang-tidy $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) 2> $@.log || { cat $@.log; exit 1; }
+	@touch $@
+
+.SECONDARY: $(call objects,$(JOB_SOURCES) $(wildcard agent/examples/*.c))
+-include $(patsubst %.o,%.d,$(call objects,$(UNIT_SOURCES))) $(JOBS:=.d)

@@ -1,0 +1,36 @@
+/* reader.h - a delimited file as batches of text columns.
+ *
+ * Text stays as it was read. An unquoted empty field is NULL and `""` is the empty string.
+ * docs/csv.md says how files that are not clean CSV are read. */
+#ifndef TL_CSV_READER_H
+#define TL_CSV_READER_H
+
+#include "proto/builder.h"
+
+typedef struct tl_csv_reader tl_csv_reader;
+
+/* All zeros reads a UTF-8 file with a header, and finds its separator. */
+typedef struct {
+    char separator;
+    const char *encoding; /* as iconv names it; a byte order mark overrides it */
+    size_t skip_lines;    /* above the header */
+    bool no_header;       /* the columns are then `Column 0`, `Column 1` and so on */
+} tl_csv_options;
+
+/* Opens the file and reads its header. Every message names the file. */
+int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_reader **reader,
+                       tl_error *error);
+
+/* Valid as long as the reader. */
+tl_schema tl_csv_reader_schema(const tl_csv_reader *self);
+
+/* Gives the next rows, valid until the next call; none means the end. The good rows before a bad
+ * one are given first, and the call after that returns -EINVAL with its line, column and value. */
+int tl_csv_reader_next(tl_csv_reader *self, tl_batch *batch, tl_error *error);
+
+/* The line, from 1, on which a row of the latest batch starts. Meant for messages: may be slow. */
+uint64_t tl_csv_reader_line(tl_csv_reader *self, size_t row);
+
+void tl_csv_reader_close(tl_csv_reader *self);
+
+#endif

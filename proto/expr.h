@@ -1,0 +1,53 @@
+/* expr.h - the expression language of derived columns, splits, filters and breakpoints.
+ *
+ * An expression is compiled against a schema, then evaluated a column at a time. It owns its
+ * working memory, so one thread uses it at a time. docs/expressions.md has the grammar. */
+#ifndef TL_EXPR_H
+#define TL_EXPR_H
+
+#include "proto/batch.h"
+
+typedef struct tl_expr tl_expr;
+
+/* The expression keeps the pointer, and reads the value each time it is evaluated. */
+typedef struct {
+    tl_field field; /* its name is the full one: "User::Total", "$Package::input" */
+    tl_value value;
+} tl_variable;
+
+typedef struct {
+    tl_schema schema;                    /* needed only while compiling */
+    const tl_variable *const *variables; /* the innermost scope first */
+    size_t variable_count;
+} tl_expr_scope;
+
+/* Checks the grammar and the function names alone, for when the columns are not yet known. */
+int tl_expr_check(const char *text, tl_error *error);
+
+/* Returns 0, -ENOMEM, or -EINVAL with the position and, for an unknown name, the nearest one. */
+int tl_expr_compile(const char *text, const tl_expr_scope *scope, tl_expr **expr, tl_error *error);
+
+/* The same, and refuses an expression that is neither true nor false. */
+int tl_expr_compile_condition(const char *text, const tl_expr_scope *scope, tl_expr **expr,
+                              tl_error *error);
+
+/* The type and scale of the result. */
+tl_field tl_expr_type(const tl_expr *self);
+
+/* Whether it reads the column at this index. Columns that it does not read may be left unset. */
+bool tl_expr_reads(const tl_expr *self, size_t column);
+
+/* Computes a value for each row. The result lasts until the next call, and may point into the
+ * batch. Returns 0, -ENOMEM, or -EDOM for a row that has no answer, such as a division by zero:
+ * the message then has the column and the value, and tl_expr_failed_row gives the first such row.
+ */
+int tl_expr_evaluate(tl_expr *self, const tl_batch *batch, tl_column *result, tl_error *error);
+size_t tl_expr_failed_row(const tl_expr *self);
+
+/* Lists the rows for which a condition is true, not false or NULL. `rows` has room for all. */
+int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t *count,
+                   tl_error *error);
+
+void tl_expr_free(tl_expr *self);
+
+#endif

@@ -1,0 +1,133 @@
+#include "proto/file.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/id.h"
+
+int tl_write_all(int fd, const void *data, size_t size)
+{
+    for (const char *next = data; size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, next, size));
+        if (written < 0)
+            return tl_errno();
+        next += written;
+        size -= (size_t)written;
+    }
+    return 0;
+}
+
+int tl_read_all(int fd, tl_buffer *out)
+{
+    for (;;) {
+        char *room = tl_buffer_room(out, 4096);
+        if (!room)
+            return -ENOMEM;
+        ssize_t size = TEMP_FAILURE_RETRY(read(fd, room, out->capacity - out->size - 1));
+        if (size <= 0)
+            return size ? tl_errno() : 0;
+        out->size += (size_t)size;
+    }
+}
+
+static int name_temporary(tl_output *self)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", self->path);
+    if (asprintf(&self->temporary, "%s/.tapline-%016llx", dirname(copy),
+                 (unsigned long long)tl_key_new()) >= 0)
+        return 0;
+    self->temporary = NULL;
+    return -1;
+}
+
+static int open_unseen(tl_output *self, mode_t mode)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", self->path);
+    int fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (fd < 0 && errno == EOPNOTSUPP && name_temporary(self) == 0)
+        fd = open(self->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    return fd;
+}
+
+int tl_output_open(tl_output *self, const char *path, mode_t mode, tl_error *error)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    *self = (tl_output){.fd = -1, .direct = exists && !S_ISREG(old.st_mode)};
+    self->path = exists && !self->direct ? realpath(path, NULL) : strdup(path);
+    if (self->path)
+        self->fd = self->direct ? open(path, O_WRONLY | O_CLOEXEC) : open_unseen(self, mode);
+    if (self->fd < 0)
+        return tl_fail_errno(error, "cannot write %s", path);
+    if (exists && !self->direct)
+        (void)fchmod(self->fd, old.st_mode & ACCESSPERMS);
+    return 0;
+}
+
+int tl_output_write(tl_output *self, const void *data, size_t size, tl_error *error)
+{
+    if (tl_write_all(self->fd, data, size) < 0)
+        return tl_fail_errno(error, "cannot write %s", self->path);
+    return 0;
+}
+
+/* Gives the file a name, and fails with EEXIST if something has it. */
+static int link_as(const tl_output *self, const char *path, bool has_name)
+{
+    if (has_name)
+        return link(self->temporary, path);
+    char descriptor[32];
+    snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", self->fd);
+    return linkat(AT_FDCWD, descriptor, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+int tl_output_keep(tl_output *self, tl_error *error)
+{
+    if (self->direct)
+        return 0;
+    bool named = self->temporary ||
+                 (name_temporary(self) == 0 && link_as(self, self->temporary, false) == 0);
+    if (!named || rename(self->temporary, self->path) < 0)
+        return tl_fail_errno(error, "cannot write %s", self->path);
+    free(self->temporary);
+    self->temporary = NULL;
+    return 0;
+}
+
+int tl_output_keep_beside(tl_output *self, tl_error *error)
+{
+    const char *slash = strrchr(self->path, '/');
+    const char *dot = strrchr(slash ? slash : self->path, '.');
+    int stem = (int)(dot ? (size_t)(dot - self->path) : strlen(self->path));
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", self->path);
+    for (unsigned taken = 1; link_as(self, path, self->temporary) < 0; taken++) {
+        if (errno != EEXIST)
+            return tl_fail_errno(error, "cannot write %s", path);
+        snprintf(path, sizeof path, "%.*s[%u]%s", stem, self->path, taken, self->path + stem);
+    }
+    char *kept = strdup(path);
+    if (!kept)
+        return tl_fail_memory(error);
+    free(self->path);
+    self->path = kept;
+    return 0;
+}
+
+void tl_output_close(tl_output *self)
+{
+    if (self->path && self->fd >= 0)
+        close(self->fd);
+    if (self->temporary)
+        unlink(self->temporary);
+    free(self->temporary);
+    free(self->path);
+    *self = (tl_output){0};
+}

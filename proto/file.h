@@ -1,0 +1,38 @@
+/* file.h - writing files so that they appear whole or not at all. */
+#ifndef TL_FILE_H
+#define TL_FILE_H
+
+#include <sys/types.h>
+
+#include "proto/buffer.h"
+
+/* Writes all of it, however many calls that takes. Returns 0 or a negative errno. */
+int tl_write_all(int fd, const void *data, size_t size);
+
+/* Adds all that is left to read to `out`. */
+int tl_read_all(int fd, tl_buffer *out);
+
+/* A file that is being written. Nobody sees it until it is kept, and a crash leaves nothing. */
+typedef struct {
+    int fd;
+    char *path;
+    char *temporary; /* only where the file system cannot make a file with no name */
+    bool direct;     /* `path` is a device or a pipe, and is written as it is */
+} tl_output;
+
+/* A symbolic link is followed. A file that is replaced passes on its permissions; a new one gets
+ * `mode`, less the umask. */
+int tl_output_open(tl_output *self, const char *path, mode_t mode, tl_error *error);
+int tl_output_write(tl_output *self, const void *data, size_t size, tl_error *error);
+
+/* Puts the file at its path, in place of what was there. */
+int tl_output_keep(tl_output *self, tl_error *error);
+
+/* Puts the file at its path or, if that is taken, at `a[1].csv`, `a[2].csv` and so on for
+ * `a.csv`. `path` then says where. */
+int tl_output_keep_beside(tl_output *self, tl_error *error);
+
+/* Discards the file unless it was kept. Accepts all zeros, and one that failed to open. */
+void tl_output_close(tl_output *self);
+
+#endif

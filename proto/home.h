@@ -1,0 +1,50 @@
+/* home.h - the folder where jobs, the collector and commands meet.
+ *
+ *   store.db          the store
+ *   dumps/            the files that taps asked for by name
+ *   spool/            each process's records, until the collector has them
+ *   runs/UUID/        a live run's control block, taps and last rows
+ *   next/             taps that wait for a package's next run
+ *   collector.sock    requests; commits.sock announces commits
+ *   collector.lock    held by the one collector, and has its pid
+ *   collector.log     what a collector started on demand had to say */
+#ifndef TL_HOME_H
+#define TL_HOME_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "proto/error.h"
+
+typedef struct {
+    char path[PATH_MAX - 512]; /* absolute, with room to spare for the names below it */
+} tl_home;
+
+typedef struct {
+    char text[PATH_MAX];
+} tl_file_name;
+
+/* TAPLINE_HOME, else `tapline` in the XDG state folder. Creates nothing. */
+int tl_home_find(tl_home *self, tl_error *error);
+
+/* Creates the home and its folders where they are missing, for this user alone. */
+int tl_home_create(const tl_home *self, tl_error *error);
+
+/* The path of something in the home: `open(tl_home_file(home, "dumps/%s", name).text, ...)`. */
+tl_file_name tl_home_file(const tl_home *self, const char *format, ...) TL_PRINTF(2);
+
+/* The collector's pid, 0 if none runs, or -1 if one is starting. */
+pid_t tl_home_collector(const tl_home *self);
+
+/* Takes the collector's lock. Returns the descriptor that holds it, or -EAGAIN if it is taken. */
+int tl_home_lock(const tl_home *self);
+
+/* The descriptor on which a collector started by tl_home_wake finds the lock, already taken. */
+#define TL_HOME_LOCK_FD 3
+
+/* Starts a collector unless one runs, without waiting for it. It is no child of the caller's, and
+ * gets nothing of the caller's but the home. Returns -ENOENT if `tapline` cannot be found. */
+int tl_home_wake(const tl_home *self);
+
+#endif

@@ -1,0 +1,32 @@
+/* names.h - comparing the names that people type, and suggesting the one that they meant. */
+#ifndef TL_NAMES_H
+#define TL_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "proto/error.h"
+
+/* Both ignore Unicode case and spaces round the outside. */
+bool tl_name_equal(const char *left, const char *right);
+bool tl_name_contains(const char *name, const char *part);
+
+/* Set `wanted`, offer every valid name, then fail. The offered names must outlive it. */
+typedef struct {
+    const char *wanted;
+    const char *best;
+    size_t distance;
+} tl_nearest;
+
+void tl_nearest_offer(tl_nearest *self, const char *candidate);
+
+/* Writes "there is no <what> '<wanted>'; the nearest is '<best>'". */
+void tl_nearest_explain(const tl_nearest *self, const char *what, tl_error *error);
+
+static inline int tl_nearest_fail(const tl_nearest *self, const char *what, tl_error *error)
+{
+    tl_nearest_explain(self, what, error);
+    return -ENOENT;
+}
+
+#endif

@@ -1,0 +1,23 @@
+"""Every test gets the real program, with a home and a working folder of its own."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import Tapline
+
+
+@pytest.fixture
+def tapline(tmp_path):
+    program = Tapline(tmp_path)
+    yield program
+    program.close()
+
+
+@pytest.fixture
+def corpus():
+    """Files made by other people, which are not part of this project."""
+    if not os.environ.get("TAPLINE_CORPUS"):
+        pytest.skip("TAPLINE_CORPUS is not set")
+    return Path(os.environ["TAPLINE_CORPUS"])

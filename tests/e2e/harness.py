@@ -1,0 +1,117 @@
+"""Running the real program and real jobs."""
+
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TAPLINE_BUILD", ROOT / "build"))
+EXAMPLES = ROOT / "agent" / "examples"
+TIMEOUT = 120
+
+
+def job(name):
+    """The program built from tests/jobs/<name>.c."""
+    return BUILD / "tests" / "jobs" / name
+
+
+def wait_until(condition, what):
+    """For things that nothing announces, such as a process going away."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def parse_csv(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+def _refuse_constant(name):
+    raise AssertionError(f"{name} is not JSON")
+
+
+def parse_json_lines(text):
+    return [json.loads(line, parse_constant=_refuse_constant) for line in text.split("\n") if line]
+
+
+class Tapline:
+    def __init__(self, scratch, home=None):
+        self.home = home or scratch / "home"
+        self.folder = scratch / "work"
+        self.folder.mkdir(exist_ok=True)
+        self.env = {
+            "PATH": f"{BUILD}:/usr/bin:/bin",
+            "HOME": str(scratch),
+            "TAPLINE_HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+        }
+        self._started = []
+
+    def __call__(self, *arguments, **options):
+        """Runs `tapline ARGUMENTS`; see `execute`."""
+        return self.execute(BUILD / "tapline", *arguments, **options)
+
+    def execute(self, *command, status=0, env=None, input=b"", text=True):
+        """Runs a program to its end and checks its exit status, unless that is None."""
+        result = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.folder,
+            env={**self.env, **(env or {})},
+            input=input.encode() if isinstance(input, str) else input,
+            capture_output=True,
+            timeout=TIMEOUT,
+        )
+        result.stderr = result.stderr.decode(errors="backslashreplace")
+        assert "Sanitizer" not in result.stderr and "runtime error:" not in result.stderr, (
+            result.stderr
+        )
+        assert status is None or result.returncode == status, (result.returncode, result.stderr)
+        if text:
+            result.stdout = result.stdout.decode()
+        return result
+
+    def start(self, *command, env=None, **options):
+        """Starts a program with pipes for stdin and stdout. It is killed when the test ends."""
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            cwd=self.folder,
+            env={**self.env, **(env or {})},
+            **options,
+        )
+        self._started.append(process)
+        return process
+
+    def json(self, *arguments, **options):
+        return parse_json_lines(self(*arguments, "--format", "json", **options).stdout)
+
+    def csv(self, *arguments, **options):
+        return parse_csv(self(*arguments, **options).stdout)
+
+    def messages(self, run="last", event_name="OnInformation"):
+        return [e["message"] for e in self.json("log", run) if e["event_name"] == event_name]
+
+    def collector(self):
+        """The pid of this home's collector, or None."""
+        return self.json("status")[0]["pid"]
+
+    def close(self):
+        for process in self._started:
+            process.kill()
+            process.wait()
+        if not (self.home / "collector.lock").exists():
+            return
+        if pid := self.collector():
+            os.kill(pid, signal.SIGCONT)
+        self("serve", "--stop")
+        log = self.home / "collector.log"
+        said = log.read_text(errors="replace") if log.exists() else ""
+        assert "Sanitizer" not in said and "runtime error:" not in said, said
