@@ -68,7 +68,7 @@ $(GENERATED)/%.inc: %
 
 $(GENERATED)/commands.def: $(wildcard collector/cli/commands)
 	@mkdir -p $(@D)
-	@printf 'COMMAND(%s)\n' $(COMMANDS) > $@
+	@echo '$(patsubst %,COMMAND(%),$(COMMANDS))' > $@
 
 .DELETE_ON_ERROR:
 .SECONDARY: $(HEADERS)

@@ -9,6 +9,10 @@
 /* RUN is an id, a UUID, `last` or a package's name. A miss is -ENOENT, and names the home. */
 int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *error);
 
+/* A package's name as the store's `=` knows it. A miss is -ENOENT, and names the home. */
+int tl_lookup_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
+                      tl_error *error);
+
 /* A run's paths in the order that they were opened, each once however often it was. */
 int tl_lookup_paths(tl_store *store, int64_t run, tl_arena *arena, tl_path_name **paths,
                     size_t *count, tl_error *error);

@@ -1,0 +1,33 @@
+#include "collector/cli/command.h"
+
+#include <unistd.h>
+
+#include "collector/query/screen.h"
+#include "proto/file.h"
+
+void tl_say(const char *format, ...)
+{
+    tl_buffer text = {0}, shown = {0};
+    tl_buffer_add_text(&text, "tapline: ");
+    va_list arguments;
+    va_start(arguments, format);
+    tl_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+
+    /* One write, so that the line stays whole among those of a job's other processes. */
+    tl_screen screen = tl_screen_of(STDERR_FILENO);
+    tl_screen_add_lines(&screen, &shown, TL_PLAIN, tl_buffer_span(&text), 0);
+    tl_buffer_add_byte(&shown, '\n');
+    (void)tl_write_all(STDERR_FILENO, shown.data, shown.size);
+    tl_buffer_free(&text);
+    tl_buffer_free(&shown);
+}
+
+int tl_exit_status(int result, const tl_error *error)
+{
+    /* Where SIGPIPE is ignored, this is how a command learns that its reader has had enough. */
+    if (result >= 0 || result == -EPIPE)
+        return TL_EXIT_DONE;
+    tl_say("%s", error->text);
+    return TL_EXIT_TROUBLE;
+}

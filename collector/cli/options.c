@@ -1,0 +1,75 @@
+#include "collector/cli/options.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "collector/cli/command.h"
+#include "proto/buffer.h"
+#include "proto/names.h"
+
+int64_t tl_option_count(struct argp_state *state, const char *option, const char *text)
+{
+    char *end = NULL;
+    errno = 0;
+    long long count = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)text[0]) || *end || errno)
+        argp_error(state, "%s takes a whole number, not '%s'", option, text);
+    return count;
+}
+
+int tl_option_choice(struct argp_state *state, const char *option, const char *text,
+                     const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (words[i] && tl_name_equal(words[i], text))
+            return (int)i;
+    tl_error list = {0};
+    for (size_t i = 0; i < count; i++)
+        if (words[i])
+            tl_error_append(&list, "%s%s",
+                            !*list.text     ? ""
+                            : i + 1 < count ? ", "
+                                            : " or ",
+                            words[i]);
+    argp_error(state, "%s takes %s, not '%s'", option, list.text, text);
+    return 0;
+}
+
+typedef struct {
+    tl_arena *arena;
+    char **names;
+    size_t count;
+    bool failed;
+} name_list;
+
+static void add_name(void *name, size_t size, void *context)
+{
+    name_list *list = context;
+    if (size > 0 && !(list->names[list->count++] = tl_arena_copy(list->arena, name, size)))
+        list->failed = true;
+}
+
+void tl_option_names(struct argp_state *state, const char *option, const char *text,
+                     tl_arena *arena, char ***names, size_t *count)
+{
+    size_t size = strlen(text);
+    name_list list = {arena, tl_arena_array(arena, *count + size + 1, sizeof(char *)), *count};
+    struct csv_parser parser;
+    if (!list.names || csv_init(&parser, 0) != 0) {
+        argp_failure(state, TL_EXIT_TROUBLE, ENOMEM, "%s", option);
+        return;
+    }
+    for (size_t i = 0; i < *count; i++)
+        list.names[i] = (*names)[i];
+    list.failed |= csv_parse(&parser, text, size, add_name, NULL, &list) != size;
+    csv_fini(&parser, add_name, NULL, &list);
+    csv_free(&parser);
+
+    if (list.failed)
+        argp_failure(state, TL_EXIT_TROUBLE, ENOMEM, "%s", option);
+    if (list.count == *count)
+        argp_error(state, "%s takes column names, such as `id,name`", option);
+    *names = list.names;
+    *count = list.count;
+}

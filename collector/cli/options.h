@@ -1,0 +1,23 @@
+/* options.h - the values that options take. Each reader ends the program with a usage error that
+ * names `option` if the text is no such value. */
+#ifndef TL_OPTIONS_H
+#define TL_OPTIONS_H
+
+#include <argp.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "proto/arena.h"
+
+/* A whole number from 0 to INT64_MAX. */
+int64_t tl_option_count(struct argp_state *state, const char *option, const char *text);
+
+/* One of `count` words, in any case. Returns its index. NULL entries are gaps. */
+int tl_option_choice(struct argp_state *state, const char *option, const char *text,
+                     const char *const *words, size_t count);
+
+/* Adds the names of `A,B` to a list. One that holds a comma is quoted, as in CSV. */
+void tl_option_names(struct argp_state *state, const char *option, const char *text,
+                     tl_arena *arena, char ***names, size_t *count);
+
+#endif

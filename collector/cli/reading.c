@@ -1,0 +1,66 @@
+#include "collector/cli/reading.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include "collector/cli/command.h"
+#include "collector/query/lookup.h"
+
+static bool has_spool(const tl_home *home)
+{
+    DIR *folder = opendir(tl_home_file(home, "spool").text);
+    if (!folder)
+        return false;
+    const struct dirent *entry = readdir(folder);
+    while (entry && entry->d_name[0] == '.')
+        entry = readdir(folder);
+    bool found = entry;
+    closedir(folder);
+    return found;
+}
+
+/* A question is no reason to make a home, or to start a collector in an empty one. */
+static bool may_hold_runs(const tl_home *home)
+{
+    return access(tl_home_file(home, "store.db").text, F_OK) == 0 || has_spool(home) ||
+           tl_home_collector(home) != 0;
+}
+
+static int catch_up(tl_reading *self, tl_error *error)
+{
+    int result = tl_client_open(&self->home, &self->client, error);
+    return result < 0 ? result : tl_client_catch_up(self->client, error);
+}
+
+int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
+{
+    *self = (tl_reading){0};
+    int result = tl_home_find(&self->home, error);
+    if (result < 0)
+        return result;
+
+    /* A store that the collector cannot use is refused here, without the wait for an answer. One
+     * that it is still creating is complete by the time that it answers. */
+    result = tl_store_open_reader(&self->home, &self->store, error);
+    if (result == -ENOTSUP || !may_hold_runs(&self->home))
+        return result;
+
+    tl_error silence;
+    self->caught_up = catch_up(self, &silence) == 0;
+    if (!self->caught_up)
+        tl_say("%s; the newest records may be missing", silence.text);
+    if (!self->store)
+        result = tl_store_open_reader(&self->home, &self->store, error);
+    if (result == 0 && run)
+        result = tl_lookup_run(self->store, run, &self->run, error);
+    return result;
+}
+
+void tl_reading_close(tl_reading *self)
+{
+    tl_store_close(self->store);
+    if (self->client)
+        tl_client_close(self->client);
+    self->store = NULL;
+    self->client = NULL;
+}

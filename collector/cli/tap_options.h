@@ -1,0 +1,26 @@
+/* tap_options.h - the options that say which rows a tap keeps, for every command that makes one. */
+#ifndef TL_TAP_OPTIONS_H
+#define TL_TAP_OPTIONS_H
+
+#include <argp.h>
+
+#include "proto/arena.h"
+#include "proto/batch.h"
+#include "proto/tapline.pb-c.h"
+
+typedef struct {
+    Tapline__Tap tap;  /* copy it for each tap, and add `key`, `path` and `file` */
+    const char *given; /* an option that was given and is of no use without a tap: "max-rows" */
+    tl_arena arena;
+} tl_tap_options;
+
+/* A child parser for --task, --max-rows, --columns, --where, --mask, --sample and --exact. On
+ * ARGP_KEY_INIT, point its `state->child_inputs` entry at a tl_tap_options of all zeros. */
+extern const struct argp tl_tap_options_argp;
+
+/* Refuses a column that a path with this schema lacks, and a filter that does not fit it. */
+int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl_error *error);
+
+void tl_tap_options_free(tl_tap_options *self);
+
+#endif
