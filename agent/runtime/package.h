@@ -1,0 +1,68 @@
+/* package.h - loading a package, checking it and running it. docs/packages.md has the format. */
+#ifndef TL_PACKAGE_H
+#define TL_PACKAGE_H
+
+#include <stdatomic.h>
+
+#include "proto/arena.h"
+#include "proto/batch.h"
+#include "proto/path_match.h"
+#include "tapline.h"
+
+typedef struct tl_package tl_package;
+
+/* Refuses what is wrong whatever the parameters and the data are. Messages give file and line. */
+int tl_package_load(const char *file, tl_package **package, tl_error *error);
+void tl_package_free(tl_package *self);
+
+const char *tl_package_name(const tl_package *self);
+
+/* A value for a parameter. */
+typedef struct {
+    const char *name;
+    const char *value; /* NULL if it will be known only when the run starts */
+    bool sensitive;
+} tl_argument;
+
+/* All zeros leaves every parameter at its default. */
+typedef struct {
+    const tl_argument *items;
+    size_t count;
+    const char *folder; /* that their file names are relative to; NULL for the working folder */
+} tl_arguments;
+
+/* Spells the argument's name as the package does, and marks it if its parameter is sensitive. */
+int tl_package_identify(const tl_package *self, tl_argument *argument, tl_error *error);
+
+/* In the order that a run opens them. `names` is ready for tl_path_choose. */
+typedef struct {
+    tl_path_name *names;
+    tl_schema *columns; /* of each; no fields where they cannot be known yet */
+    size_t count;
+} tl_package_paths;
+
+/* Lists the paths of a package file, even if it cannot run for want of a parameter or an input.
+ * `arguments` may be NULL. The result lives in `arena`. */
+int tl_package_list_paths(const char *file, const tl_arguments *arguments, tl_arena *arena,
+                          tl_package_paths *paths, tl_error *error);
+
+/* Refuses all that can be seen to be wrong without moving a row, and lists the paths. It changes
+ * no file, and reads nothing from a pipe. */
+int tl_package_check(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,
+                     tl_package_paths *paths, tl_error *error);
+
+/* The run that a package reports into, and whoever watches it. */
+typedef struct {
+    tapline_task *run;
+    int64_t id;                  /* 0 if it has none yet */
+    const atomic_bool *canceled; /* set from anywhere, to stop at the next batch */
+
+    /* Is told, on the calling thread, the events that are worth a person's notice. */
+    void (*show)(const char *task, const tapline_event *event);
+} tl_execution;
+
+/* Runs the tasks, and leaves the run for the caller to end. A failure's cause is an error event. */
+tapline_outcome tl_package_run(const tl_package *self, const tl_arguments *arguments,
+                               const tl_execution *execution);
+
+#endif
