@@ -1,0 +1,20 @@
+/* escape.h - showing text that may hold any bytes. */
+#ifndef TL_ESCAPE_H
+#define TL_ESCAPE_H
+
+#include "proto/buffer.h"
+
+/* What is written as `\xNN`. Each level includes the ones before it. */
+typedef enum {
+    TL_ESCAPE_INVALID,  /* bytes that are not UTF-8 */
+    TL_ESCAPE_CONTROLS, /* what a terminal would obey, except tab and LF */
+    TL_ESCAPE_ONE_LINE, /* tab and LF too, for a table's cell or a message */
+} tl_escape_level;
+
+/* Overlong forms, surrogates and code points past U+10FFFF are not valid. NUL is. */
+bool tl_utf8_is_valid(tl_span text);
+
+/* Adds `text` to `out`. What it adds is always valid UTF-8. */
+void tl_escape(tl_span text, tl_escape_level level, tl_buffer *out);
+
+#endif
