@@ -1,0 +1,13 @@
+/* formula.h - which cells a spreadsheet would run. */
+#ifndef TL_CSV_FORMULA_H
+#define TL_CSV_FORMULA_H
+
+#include "proto/buffer.h"
+
+/* The bytes that a formula can start with: a quick way to rule most cells out. */
+extern const bool tl_csv_formula_starts[256];
+
+/* Numbers, a lone sign and phone numbers do not count. */
+bool tl_csv_is_formula(tl_span text);
+
+#endif

@@ -1,0 +1,273 @@
+/* Rows are written 64 at a time. Each text column's share of them is first searched as one run of
+ * bytes, which leaves a bit for each cell that needs more than copying. */
+#include "proto/csv/writer.h"
+
+#include <stdlib.h>
+
+#include "proto/csv/formula.h"
+#include "proto/csv/syntax.h"
+#include "proto/escape.h"
+#include "proto/lanes.h"
+#include "proto/value_text.h"
+
+enum { TILE_ROWS = 64 };
+
+/* One column's share of a tile. The masks have a bit for each row. */
+typedef struct {
+    const char *text;
+    const int32_t *offsets;
+    uint64_t special; /* cannot simply be copied */
+    uint64_t careful; /* and needs more than quoting */
+} strip;
+
+typedef struct {
+    tl_buffer *out;
+    char separator;
+    bool exact;
+    bool crlf;
+    bool plain_values; /* the text of a typed value never needs quotes */
+    tl_span null;
+    size_t guarded;
+    tl_buffer value, shown; /* scratch */
+} writer;
+
+static writer writer_open(const tl_csv_style *style, size_t width, tl_buffer *out)
+{
+    writer self = {.out = out, .exact = style->exact, .crlf = style->excel};
+    self.separator = style->separator ? style->separator : ',';
+    self.null = tl_span_of(style->null ? style->null : width == 1 ? TL_CSV_LONE_NULL : "");
+    self.plain_values = strchr(TL_CSV_SEPARATORS, self.separator) && !style->null;
+    return self;
+}
+
+static size_t writer_close(writer *self)
+{
+    self->out->failed |= self->value.failed || self->shown.failed;
+    tl_buffer_free(&self->value);
+    tl_buffer_free(&self->shown);
+    return self->guarded;
+}
+
+static bool is_null_text(const writer *self, tl_span text)
+{
+    return text.size == self->null.size && memcmp(text.data, self->null.data, text.size) == 0;
+}
+
+static bool holds_syntax(const writer *self, tl_span text)
+{
+    for (const char *at = text.data; at < text.data + text.size; at++)
+        if (*at == self->separator || *at == '"' || tl_csv_is_break(*at))
+            return true;
+    return false;
+}
+
+static void add_quoted(tl_buffer *out, tl_span text)
+{
+    char *to = tl_buffer_room(out, 2 * text.size + 2);
+    if (!to)
+        return;
+    *to++ = '"';
+    for (size_t i = 0; i < text.size; i++) {
+        to[0] = to[1] = text.data[i];
+        to += 1 + (text.data[i] == '"');
+    }
+    *to++ = '"';
+    out->size = (size_t)(to - out->data);
+}
+
+static void add_field(writer *self, tl_span text)
+{
+    if (text.size == 0 || holds_syntax(self, text) || is_null_text(self, text))
+        add_quoted(self->out, text);
+    else
+        tl_buffer_add(self->out, text.data, text.size);
+}
+
+static void add_text(writer *self, tl_span text)
+{
+    if (!self->exact) {
+        tl_buffer_clear(&self->shown);
+        if (tl_csv_is_formula(text)) {
+            tl_buffer_add_byte(&self->shown, '\'');
+            self->guarded++;
+        }
+        tl_escape(text, TL_ESCAPE_INVALID, &self->shown);
+        text = tl_buffer_span(&self->shown);
+    }
+    add_field(self, text);
+}
+
+static void add_null(writer *self)
+{
+    if (holds_syntax(self, self->null))
+        add_quoted(self->out, self->null);
+    else
+        tl_buffer_add(self->out, self->null.data, self->null.size);
+}
+
+static void add_value(writer *self, const tl_column *column, size_t row)
+{
+    tl_value value = tl_column_value(column, row);
+    if (self->plain_values && column->type != TL_BYTES) {
+        char *room = tl_buffer_room(self->out, TL_VALUE_TEXT_MAX);
+        if (room)
+            self->out->size += tl_value_format(column->type, column->scale, &value, room);
+        return;
+    }
+    tl_buffer_clear(&self->value);
+    tl_value_print(column->type, column->scale, &value, &self->value);
+    add_field(self, tl_buffer_span(&self->value));
+}
+
+static void add_special(writer *self, const tl_column *column, size_t row, bool careful)
+{
+    if (!careful)
+        add_quoted(self->out, tl_column_text(column, row));
+    else if (tl_column_is_null(column, row))
+        add_null(self);
+    else if (column->type == TL_TEXT)
+        add_text(self, tl_column_text(column, row));
+    else
+        add_value(self, column, row);
+}
+
+/* The rows that hold a separator, a quote or a line break. Notes whether all are ASCII. */
+static uint64_t rows_with_syntax(const writer *self, const strip *cells, size_t rows, bool *ascii)
+{
+    const int32_t *offsets = cells->offsets;
+    tl_lanes seen = {0}, separator = seen + (uint8_t)self->separator;
+    uint64_t found = 0;
+    size_t row = 0;
+    for (int64_t at = offsets[0], end = offsets[rows]; at < end; at += TL_LANES) {
+        tl_lanes bytes = tl_lanes_load(cells->text + at);
+        seen |= bytes;
+        unsigned hits = tl_lanes_bits((bytes == separator) | (bytes == '"') | (bytes == '\n') |
+                                      (bytes == '\r'));
+        for (int64_t hit; hits && (hit = at + __builtin_ctz(hits)) < end; hits &= hits - 1) {
+            while (offsets[row + 1] <= hit)
+                row++;
+            found |= UINT64_C(1) << row;
+        }
+    }
+    *ascii = !tl_lanes_bits(seen >= 0x80);
+    return found;
+}
+
+/* The rows that could be taken for NULL or a formula, or that start inside a character. */
+static uint64_t rows_in_doubt(const writer *self, const strip *cells, size_t rows, bool ascii)
+{
+    uint64_t found = 0;
+    bool guarding = !self->exact;
+    for (size_t row = 0; row < rows; row++) {
+        const int32_t *offsets = cells->offsets + row;
+        tl_span text = {cells->text + offsets[0], (size_t)(offsets[1] - offsets[0])};
+        uint8_t first = (uint8_t)text.data[0];
+        if (text.size == 0 || is_null_text(self, text) ||
+            (guarding && tl_csv_formula_starts[first] && tl_csv_is_formula(text)))
+            found |= UINT64_C(1) << row;
+        else if (guarding && !ascii && (first & 0xc0) == 0x80)
+            return UINT64_MAX;
+    }
+    return found;
+}
+
+/* Sorts the cells of rows `first` to `first + rows`. Returns the bytes that copying them takes. */
+static size_t survey(const writer *self, const tl_column *column, size_t first, size_t rows,
+                     size_t all_rows, strip *cells)
+{
+    *cells = (strip){.special = UINT64_MAX, .careful = UINT64_MAX};
+    if (column->type != TL_TEXT)
+        return 0;
+    cells->text = column->values;
+    cells->offsets = column->offsets + first;
+
+    /* Searching and copying read past a cell, so the column's last bytes are left out. */
+    while (rows && column->offsets[all_rows] - cells->offsets[rows] < TL_LANES_SLACK)
+        rows--;
+    bool ascii;
+    uint64_t quoted = rows_with_syntax(self, cells, rows, &ascii);
+    tl_span text = {cells->text + cells->offsets[0],
+                    (size_t)(cells->offsets[rows] - cells->offsets[0])};
+    if (!self->exact && !ascii && !tl_utf8_is_valid(text))
+        return 0;
+    cells->careful = rows_in_doubt(self, cells, rows, ascii);
+    if (rows < TILE_ROWS)
+        cells->careful |= UINT64_MAX << rows;
+    for (size_t i = 0; column->validity && i < tl_bitmap_size(rows); i++)
+        cells->careful |= (uint64_t)(uint8_t)~column->validity[first / 8 + i] << (8 * i);
+    cells->special = cells->careful | quoted;
+    return text.size;
+}
+
+/* Turns the separator after a line's last cell into a line break. There is room for it. */
+static char *end_line(const writer *self, char *to)
+{
+    if (self->crlf)
+        (to++)[-1] = '\r';
+    to[-1] = '\n';
+    return to;
+}
+
+/* `room` covers everything but the special cells, which make their own. */
+static void add_tile(writer *self, const tl_batch *batch, size_t first, size_t rows,
+                     const strip *strips, size_t room)
+{
+    tl_buffer *out = self->out;
+    const char separator = self->separator;
+    const strip *last = strips + batch->width;
+    char *to = tl_buffer_room(out, room);
+    if (!to)
+        return;
+    for (size_t row = 0; row < rows; row++) {
+        for (const strip *cells = strips; cells < last; cells++) {
+            if (__builtin_expect((cells->special >> row) & 1, 0)) {
+                out->size = (size_t)(to - out->data);
+                add_special(self, &batch->columns[cells - strips], first + row,
+                            (cells->careful >> row) & 1);
+                if (!(to = tl_buffer_room(out, room)))
+                    return;
+            } else {
+                size_t size = (size_t)(cells->offsets[row + 1] - cells->offsets[row]);
+                tl_lanes_copy(to, cells->text + cells->offsets[row], size);
+                to += size;
+            }
+            *to++ = separator;
+        }
+        to = end_line(self, to);
+    }
+    out->size = (size_t)(to - out->data);
+}
+
+size_t tl_csv_write_rows(const tl_csv_style *style, const tl_batch *batch, tl_buffer *out)
+{
+    if (batch->width == 0)
+        return 0;
+    writer self = writer_open(style, batch->width, out);
+    strip *strips = malloc(batch->width * sizeof *strips);
+    out->failed |= !strips;
+    for (size_t first = 0; strips && first < batch->rows; first += TILE_ROWS) {
+        size_t rows = batch->rows - first < TILE_ROWS ? batch->rows - first : TILE_ROWS;
+        size_t room = rows * (batch->width + 1) + TL_LANES_SLACK;
+        for (size_t i = 0; i < batch->width; i++)
+            room += survey(&self, &batch->columns[i], first, rows, batch->rows, &strips[i]);
+        add_tile(&self, batch, first, rows, strips, room);
+    }
+    free(strips);
+    return writer_close(&self);
+}
+
+size_t tl_csv_write_header(const tl_csv_style *style, const tl_schema *schema, tl_buffer *out)
+{
+    if (schema->width == 0)
+        return 0;
+    writer self = writer_open(style, schema->width, out);
+    if (style->excel)
+        tl_buffer_add_text(out, TL_CSV_BYTE_ORDER_MARK);
+    for (size_t i = 0; i < schema->width; i++) {
+        if (i)
+            tl_buffer_add_byte(out, self.separator);
+        add_text(&self, tl_span_of(schema->fields[i].name));
+    }
+    tl_buffer_add_text(out, self.crlf ? "\r\n" : "\n");
+    return writer_close(&self);
+}
