@@ -1,0 +1,44 @@
+#include "collector/cli/format_options.h"
+
+#include <unistd.h>
+
+#include "collector/cli/command.h"
+#include "collector/cli/options.h"
+
+enum { FORMAT = 0x7b00, EXACT };
+
+static const struct argp_option options[] = {
+    {"format", FORMAT, "FORMAT", 0, "text (the default), json (an object a line) or csv"},
+    {"exact", EXACT, NULL, 0, "CSV with no guard against spreadsheet formulas"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    static const char *const formats[] = {
+        [TL_FORMAT_TEXT] = "text", [TL_FORMAT_JSON] = "json", [TL_FORMAT_CSV] = "csv"};
+    tl_listing_style *style = state->input;
+    if (key == ARGP_KEY_INIT)
+        *style = (tl_listing_style){.screen = tl_screen_of(STDOUT_FILENO), .fd = STDOUT_FILENO};
+    else if (key == FORMAT)
+        style->format = tl_option_choice(state, "--format", text, formats, TL_COUNT(formats));
+    else if (key == EXACT)
+        style->csv.exact = true;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp parser = {options, parse_option};
+
+const struct argp_child tl_format_children[] = {{&parser}, {0}};
+
+int tl_format_finish(tl_listing *listing, int result, tl_error *error)
+{
+    result = tl_listing_close(listing, result, error);
+    if (result == 0 && listing->guarded > 0)
+        tl_say("%zu %s that a spreadsheet would run as a formula got a leading apostrophe; "
+               "--exact leaves them as they are",
+               listing->guarded, listing->guarded == 1 ? "cell" : "cells");
+    return result;
+}

@@ -1,0 +1,185 @@
+#include "collector/query/grid.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "proto/value_text.h"
+
+enum {
+    GAP = 2,
+    WIDEST = 80, /* a wider cell pushes the rest of its own row aside, not every row's */
+};
+
+typedef struct {
+    tl_grid *grid;
+    const tl_screen *screen;
+    const tl_schema *schema;
+    tl_buffer text;    /* of one cell */
+    tl_buffer scratch; /* for measuring it */
+} drawing;
+
+/* `row` is NULL for the headings. */
+static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_value *row)
+{
+    self->text.size = 0;
+    if (!row) {
+        tl_buffer_add_text(&self->text, column->heading);
+        return TL_DIM;
+    }
+    if (column->look)
+        return column->look(row, column->field, &self->text);
+    const tl_field *field = &self->schema->fields[column->field];
+    const tl_value *value = &row[column->field];
+    if (field->type == TL_TEXT && field->scale == TL_LIST)
+        tl_list_print(value->text, &self->text);
+    else if (!value->null)
+        tl_value_print(field->type, field->scale, value, &self->text);
+    return TL_PLAIN;
+}
+
+static size_t add_cell(drawing *self, const tl_grid_column *column, tl_ink ink, tl_buffer *out)
+{
+    return tl_screen_add(self->screen, out, ink, tl_buffer_span(&self->text),
+                         self->screen->terminal ? column->most : 0);
+}
+
+static size_t measure_cell(drawing *self, const tl_grid_column *column)
+{
+    self->scratch.size = 0;
+    return add_cell(self, column, TL_PLAIN, &self->scratch);
+}
+
+static void widen(drawing *self, size_t index, const tl_value *row)
+{
+    const tl_grid_column *column = &self->grid->columns[index];
+    write_cell(self, column, row);
+    size_t width = measure_cell(self, column);
+    width = width < WIDEST ? width : WIDEST;
+    if (width > self->grid->widths[index])
+        self->grid->widths[index] = width;
+}
+
+static void draw_row(drawing *self, const tl_value *row, tl_buffer *out)
+{
+    const tl_grid *grid = self->grid;
+    size_t start = grid->indent; /* of the column */
+    size_t reached = 0;          /* by the text so far */
+    for (size_t i = 0; i < grid->count; i++) {
+        const tl_grid_column *column = &grid->columns[i];
+        if (grid->widths[i] == 0)
+            continue;
+        tl_ink ink = write_cell(self, column, row);
+        if (self->text.size > 0) {
+            size_t width = column->right ? measure_cell(self, column) : grid->widths[i];
+            size_t place = start + (width < grid->widths[i] ? grid->widths[i] - width : 0);
+            if (reached > 0 && place < reached + GAP)
+                place = reached + GAP;
+            tl_screen_pad(out, place - reached);
+            if (i + 1 == grid->count && !column->most)
+                tl_screen_add_lines(self->screen, out, ink, tl_buffer_span(&self->text), place);
+            else
+                reached = place + add_cell(self, column, ink, out);
+        }
+        start += grid->widths[i] + GAP;
+    }
+    tl_buffer_add_byte(out, '\n');
+}
+
+void tl_grid_draw(tl_grid *self, const tl_screen *screen, const tl_table *table, tl_buffer *out)
+{
+    if (table->rows == 0)
+        return;
+    drawing state = {self, screen, table->schema};
+    bool headed = !self->begun && self->columns[0].heading;
+    for (size_t i = 0; i < self->count; i++) {
+        /* Nothing follows the last column, so it is enough to know that it is not empty. */
+        bool open_ended = i + 1 == self->count && !self->columns[i].right;
+        for (size_t row = 0; row < table->rows && !(open_ended && self->widths[i]); row++)
+            widen(&state, i, tl_table_row(table, row));
+        if (headed && (self->widths[i] > 0 || self->more_to_come))
+            widen(&state, i, NULL);
+    }
+    if (headed)
+        draw_row(&state, NULL, out);
+    for (size_t row = 0; row < table->rows; row++)
+        draw_row(&state, tl_table_row(table, row), out);
+    self->begun = true;
+    out->failed |= state.text.failed;
+    tl_buffer_free(&state.text);
+    tl_buffer_free(&state.scratch);
+}
+
+tl_ink tl_look_dim(const tl_value *row, size_t field, tl_buffer *text)
+{
+    tl_buffer_add(text, row[field].text.data, row[field].text.size);
+    return TL_DIM;
+}
+
+tl_ink tl_look_count(const tl_value *row, size_t field, tl_buffer *text)
+{
+    char digits[24];
+    int count = row[field].null ? 0 : sprintf(digits, "%" PRIu64, row[field].unsigned_integer);
+    for (int i = 0; i < count; i++) {
+        tl_buffer_add(text, ",", i > 0 && (count - i) % 3 == 0);
+        tl_buffer_add_byte(text, digits[i]);
+    }
+    return TL_PLAIN;
+}
+
+tl_ink tl_look_duration(const tl_value *row, size_t field, tl_buffer *text)
+{
+    long long milliseconds = row[field].integer, seconds = milliseconds / 1000;
+    if (row[field].null)
+        return TL_PLAIN;
+    if (milliseconds == 0)
+        tl_buffer_add_text(text, "<1 ms");
+    else if (seconds == 0)
+        tl_buffer_printf(text, "%lld ms", milliseconds);
+    else if (seconds < 60)
+        tl_buffer_printf(text, "%lld.%lld s", seconds, milliseconds / 100 % 10);
+    else if (seconds < 3600)
+        tl_buffer_printf(text, "%lldm %02llds", seconds / 60, seconds % 60);
+    else
+        tl_buffer_printf(text, "%lldh %02lldm", seconds / 3600, seconds / 60 % 60);
+    return TL_PLAIN;
+}
+
+/* A part of `2026-03-31T18:00:05.250`. */
+static void add_time(const tl_value *time, size_t first, size_t size, tl_buffer *text)
+{
+    if (time->null)
+        return;
+    char whole[TL_VALUE_TEXT_MAX];
+    tl_value local = {.integer = time->zoned.ticks / 1000 + time->zoned.offset_minutes * 60000};
+    tl_value_format(TL_TIMESTAMP, 3, &local, whole);
+    whole[10] = ' ';
+    tl_buffer_add(text, whole + first, size);
+}
+
+tl_ink tl_look_date_time(const tl_value *row, size_t field, tl_buffer *text)
+{
+    add_time(&row[field], 0, 19, text);
+    return TL_PLAIN;
+}
+
+tl_ink tl_look_time_of_day(const tl_value *row, size_t field, tl_buffer *text)
+{
+    add_time(&row[field], 11, 12, text);
+    return TL_DIM;
+}
+
+tl_ink tl_look_status(const tl_value *row, size_t field, tl_buffer *text)
+{
+    static const struct {
+        const char *word;
+        tl_ink ink;
+    } inks[] = {{"succeeded", TL_GREEN}, {"running", TL_YELLOW}, {"live", TL_YELLOW},
+                {"failed", TL_RED},      {"crashed", TL_RED},    {"incomplete", TL_RED},
+                {"unmatched", TL_RED},   {"created", TL_CYAN},   {"waiting", TL_CYAN}};
+    tl_buffer_add_text(text, row[field].text.data);
+    for (size_t i = 0; i < TL_COUNT(inks); i++)
+        if (strcmp(inks[i].word, row[field].text.data) == 0)
+            return inks[i].ink;
+    return TL_PLAIN;
+}

@@ -1,0 +1,44 @@
+/* grid.h - a table as aligned text, and the ways that its cells can look. */
+#ifndef TL_GRID_H
+#define TL_GRID_H
+
+#include "collector/query/screen.h"
+#include "collector/query/table.h"
+
+/* Writes the text for a row's field, which it may make from other fields too, and picks its ink. */
+typedef tl_ink tl_look(const tl_value *row, size_t field, tl_buffer *text);
+
+typedef struct {
+    const char *heading; /* NULL in every column of a grid that has no headings */
+    size_t field;
+    tl_look *look; /* NULL for the value's own text */
+    bool right;    /* aligned to the right */
+    size_t most;   /* on a terminal, wider text is cut; 0 for never */
+} tl_grid_column;
+
+enum { TL_GRID_COLUMNS_MAX = 16 };
+
+typedef struct {
+    const tl_grid_column *columns;
+    size_t count;
+    size_t indent;
+    bool more_to_come; /* so a column that is empty so far is not left out */
+
+    /* A later part of the same table is drawn no narrower, and with no headings. */
+    bool begun;
+    size_t widths[TL_GRID_COLUMNS_MAX];
+} tl_grid;
+
+#define TL_GRID(array) ((tl_grid){.columns = (array), .count = TL_COUNT(array)})
+
+/* Only the last column's text may take several lines. */
+void tl_grid_draw(tl_grid *self, const tl_screen *screen, const tl_table *table, tl_buffer *out);
+
+tl_look tl_look_dim;
+tl_look tl_look_count;       /* 1,234,567 */
+tl_look tl_look_duration;    /* from milliseconds: 80 ms, 2.5 s, 3m 07s, 2h 05m */
+tl_look tl_look_date_time;   /* 2026-03-31 18:00:05 */
+tl_look tl_look_time_of_day; /* 18:00:05.250 */
+tl_look tl_look_status;
+
+#endif
