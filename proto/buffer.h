@@ -33,6 +33,18 @@ static inline tl_span tl_span_of(const char *text)
     return (tl_span){text ? text : "", text ? strlen(text) : 0};
 }
 
+/* At most the first `size` bytes. */
+static inline tl_span tl_span_first(tl_span text, size_t size)
+{
+    return (tl_span){text.data, size < text.size ? size : text.size};
+}
+
+/* All but the first `size` bytes, which it must have. */
+static inline tl_span tl_span_after(tl_span text, size_t size)
+{
+    return (tl_span){text.data + size, text.size - size};
+}
+
 static inline tl_span tl_buffer_span(const tl_buffer *self)
 {
     return (tl_span){self->data ? self->data : "", self->size};
@@ -80,6 +92,14 @@ void tl_buffer_vprintf(tl_buffer *self, const char *format, va_list arguments);
 
 /* The contents with a NUL after them, valid until the next change; "" after a failure. */
 const char *tl_buffer_text(tl_buffer *self);
+
+/* Removes the first `size` bytes, which it must have. */
+static inline void tl_buffer_drop(tl_buffer *self, size_t size)
+{
+    self->size -= size;
+    if (size)
+        memmove(self->data, self->data + size, self->size);
+}
 
 /* Empties the buffer and forgets a failure, but keeps the memory. */
 static inline void tl_buffer_clear(tl_buffer *self)

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-/* Makes `bitmap` cover `first + count` bits, with the new ones set. */
-static uint8_t *add_set_bits(tl_buffer *bitmap, size_t first, size_t count)
+uint8_t *tl_bitmap_extend(tl_buffer *bitmap, size_t first, size_t count)
 {
     size_t size = tl_bitmap_size(first + count);
     size_t missing = size > bitmap->size ? size - bitmap->size : 0;
@@ -21,7 +20,7 @@ static uint8_t *add_set_bits(tl_buffer *bitmap, size_t first, size_t count)
 static void add_bits(tl_buffer *bitmap, size_t first, const uint8_t *source, const uint32_t *rows,
                      size_t from, size_t count)
 {
-    uint8_t *bits = add_set_bits(bitmap, first, count);
+    uint8_t *bits = tl_bitmap_extend(bitmap, first, count);
     if (!bits || !source)
         return;
     size_t done = 0;
@@ -40,8 +39,7 @@ static void add_validity(tl_column_builder *self, const uint8_t *source, const u
         add_bits(&self->validity, self->rows, source, rows, from, count);
 }
 
-/* Room for the end offsets of `count` more rows, which hold `bytes` between them. */
-static int32_t *add_offsets(tl_column_builder *self, size_t count, size_t bytes)
+int32_t *tl_column_builder_add_offsets(tl_column_builder *self, size_t count, size_t bytes)
 {
     if (bytes > INT32_MAX - self->values.size) {
         self->values.failed = true;
@@ -54,7 +52,7 @@ static int32_t *add_offsets(tl_column_builder *self, size_t count, size_t bytes)
 
 static void add_bytes(tl_column_builder *self, const char *data, size_t size)
 {
-    int32_t *end = add_offsets(self, 1, size);
+    int32_t *end = tl_column_builder_add_offsets(self, 1, size);
     if (!end)
         return;
     tl_buffer_add(&self->values, data, size);
@@ -93,7 +91,7 @@ static void append_text(tl_column_builder *self, const tl_column *source, size_t
 {
     const int32_t *offsets = source->offsets + first;
     size_t bytes = (size_t)(offsets[count] - offsets[0]);
-    int32_t *ends = add_offsets(self, count, bytes);
+    int32_t *ends = tl_column_builder_add_offsets(self, count, bytes);
     if (!ends)
         return;
     int32_t shift = (int32_t)self->values.size - offsets[0];
@@ -124,7 +122,7 @@ static void gather_text(tl_column_builder *self, const tl_column *source, const 
     size_t bytes = 0, end = self->values.size;
     for (size_t i = 0; i < count; i++)
         bytes += tl_column_text(source, rows[i]).size;
-    int32_t *ends = add_offsets(self, count, bytes);
+    int32_t *ends = tl_column_builder_add_offsets(self, count, bytes);
     if (!ends || !tl_buffer_extend(&self->values, bytes))
         return;
     for (size_t i = 0; i < count; i++) {

@@ -28,6 +28,12 @@ void tl_column_builder_append(tl_column_builder *self, const tl_column *source, 
 void tl_column_builder_gather(tl_column_builder *self, const tl_column *source,
                               const uint32_t *rows, size_t count);
 
+/* For filling in bulk. The first gives room for the end offsets of `count` more rows, which hold at
+ * most `bytes` between them. The second makes `bitmap` cover `first + count` bits, with the new
+ * ones set, and gives its start. Both give NULL on failure. */
+int32_t *tl_column_builder_add_offsets(tl_column_builder *self, size_t count, size_t bytes);
+uint8_t *tl_bitmap_extend(tl_buffer *bitmap, size_t first, size_t count);
+
 bool tl_column_builder_failed(const tl_column_builder *self);
 tl_column tl_column_builder_view(const tl_column_builder *self);
 

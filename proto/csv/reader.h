@@ -6,16 +6,9 @@
 #define TL_CSV_READER_H
 
 #include "proto/builder.h"
+#include "proto/csv/dialect.h"
 
 typedef struct tl_csv_reader tl_csv_reader;
-
-/* All zeros reads a UTF-8 file with a header, and finds its separator. */
-typedef struct {
-    char separator;
-    const char *encoding; /* as iconv names it; a byte order mark overrides it */
-    size_t skip_lines;    /* above the header */
-    bool no_header;       /* the columns are then `Column 0`, `Column 1` and so on */
-} tl_csv_options;
 
 /* Opens the file and reads its header. Every message names the file. */
 int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_reader **reader,
@@ -31,6 +24,10 @@ int tl_csv_reader_next(tl_csv_reader *self, tl_batch *batch, tl_error *error);
 /* The line, from 1, on which a row of the latest batch starts. Meant for messages: may be slow. */
 uint64_t tl_csv_reader_line(tl_csv_reader *self, size_t row);
 
+/* How many rows of nothing but separators have been skipped, up to the end of the latest batch. */
+uint64_t tl_csv_reader_empty_rows(const tl_csv_reader *self);
+
+/* Accepts NULL. */
 void tl_csv_reader_close(tl_csv_reader *self);
 
 #endif

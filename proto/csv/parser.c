@@ -1,0 +1,250 @@
+/* The scan lists where fields end, a window at a time. A run of plain records, which have the right
+ * number of fields and no stray quote, is then copied out a column at a time while it is in the
+ * cache. Every other record goes to libcsv. */
+#include "proto/csv/parser.h"
+
+#include "proto/csv/scan.h"
+#include "proto/csv/syntax.h"
+#include "proto/lanes.h"
+
+enum { PIECE = 4096, RUN_MAX = 256, WINDOW_STOPS = 2048, WINDOW_ROWS = 16 };
+
+typedef struct {
+    tl_csv_parser *parser;
+    tl_span text;
+    tl_builder *rows;
+    size_t next; /* the first byte that is not yet parsed */
+
+    tl_csv_scanner scanner;
+    size_t scanned;
+    uint32_t *stops;
+    size_t first_stop, stop_count, stops_wanted; /* those before the first are used up */
+
+    size_t run; /* how many plain records wait to be copied; their stops come before the first */
+    uint32_t starts[RUN_MAX];
+} parse;
+
+/* Copies a field that starts with a quote and ends with one. Returns the end of the copy. */
+static inline char *unquote(char *to, const char *from, const char *end)
+{
+    for (from++; from < end;) {
+        tl_lanes bytes = tl_lanes_load(from);
+        memcpy(to, &bytes, sizeof bytes);
+        unsigned quotes = tl_lanes_bits(bytes == '"');
+        size_t step = quotes ? (size_t)__builtin_ctz(quotes) + 1 : TL_LANES;
+        to += step;
+        from += step + (quotes != 0);
+    }
+    return to - 1;
+}
+
+/* Marks the run's rows as having values, except those with a bit in `nulls`. */
+static void add_validity(tl_column_builder *column, const uint64_t *nulls, size_t count)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < RUN_MAX / 64; i++)
+        any |= nulls[i];
+    if (!any && column->validity.size == 0)
+        return;
+    uint8_t *bits = tl_bitmap_extend(&column->validity, column->rows, count);
+    for (size_t i = 0; bits && i < RUN_MAX / 64; i++)
+        for (uint64_t left = nulls[i]; left; left &= left - 1) {
+            size_t row = column->rows + 64 * i + (size_t)__builtin_ctzll(left);
+            bits[row / 8] &= (uint8_t) ~(1U << (row % 8));
+        }
+}
+
+static void copy_column(const parse *self, size_t index)
+{
+    const size_t width = self->rows->width, count = self->run;
+    const uint32_t *ends = self->stops + self->first_stop - count * width + index;
+    const char *text = self->text.data;
+    tl_column_builder *column = &self->rows->columns[index];
+
+    /* A field starts after the stop before it, but empty lines may lie before a record. */
+    const uint32_t *starts = index ? ends - 1 : self->starts;
+    const size_t stride = index ? width : 1, gap = index != 0;
+    size_t bytes = 0;
+    for (size_t row = 0; row < count; row++)
+        bytes += ends[row * width] - starts[row * stride];
+    int32_t *offsets = tl_column_builder_add_offsets(column, count, bytes);
+    char *to = tl_buffer_room(&column->values, bytes + TL_LANES_SLACK);
+    if (!offsets || !to)
+        return;
+
+    const char *values = column->values.data;
+    uint64_t nulls[RUN_MAX / 64] = {0};
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t empty = 0;
+        for (size_t row = first; row < count && row < first + 64; row++) {
+            const char *from = text + starts[row * stride] + gap, *end = text + ends[row * width];
+            empty |= (uint64_t)(from == end) << (row % 64);
+            if (*from == '"') {
+                to = unquote(to, from, end);
+            } else {
+                tl_lanes_copy(to, from, (size_t)(end - from));
+                to += end - from;
+            }
+            offsets[row] = (int32_t)(to - values);
+        }
+        nulls[first / 64] = empty;
+    }
+    add_validity(column, nulls, count);
+    column->values.size = (size_t)(to - values);
+    column->rows += count;
+}
+
+static void copy_run(parse *self)
+{
+    if (self->run == 0)
+        return;
+    for (size_t i = 0; i < self->rows->width; i++)
+        copy_column(self, i);
+    if (self->parser->starts)
+        tl_buffer_add(self->parser->starts, self->starts, self->run * sizeof *self->starts);
+    self->run = 0;
+}
+
+/* Drops the stops that are used up, and lists more. */
+static void scan_window(parse *self)
+{
+    while (self->first_stop < self->stop_count && self->stops[self->first_stop] < self->next)
+        self->first_stop++;
+    if (self->stop_count - self->first_stop >= self->rows->width)
+        return;
+    self->stop_count -= self->first_stop;
+    memmove(self->stops, self->stops + self->first_stop, self->stop_count * sizeof *self->stops);
+    self->first_stop = 0;
+    if (self->scanned < self->next) {
+        self->scanned = self->next;
+        self->scanner.state = TL_CSV_BETWEEN_RECORDS;
+    }
+    /* Copying reads past a field, so the records in the last bytes are left to libcsv. */
+    size_t end = self->text.size > TL_LANES_SLACK ? self->text.size - TL_LANES_SLACK : 0;
+    while (self->stop_count < self->stops_wanted && self->scanned < end) {
+        tl_span piece = {self->text.data + self->scanned, end - self->scanned};
+        piece = tl_span_first(piece, PIECE);
+        self->stop_count += tl_csv_scan_stops(&self->scanner, piece, (uint32_t)self->scanned,
+                                              self->stops + self->stop_count);
+        self->scanned += piece.size;
+    }
+}
+
+static bool is_lone_null(tl_span record)
+{
+    return record.size == strlen(TL_CSV_LONE_NULL) &&
+           memcmp(record.data, TL_CSV_LONE_NULL, record.size) == 0;
+}
+
+/* Takes plain records for as long as there are some in the window. */
+static void find_run(parse *self)
+{
+    const size_t width = self->rows->width;
+    const char *text = self->text.data, separator = self->parser->separator;
+    while (self->run < RUN_MAX && self->stop_count - self->first_stop >= width) {
+        const uint32_t *stops = self->stops + self->first_stop;
+        size_t start = self->next, end = stops[width - 1], fields = 1;
+        while (fields < width && text[stops[fields - 1]] == separator)
+            fields++;
+        if (fields < width || !tl_csv_is_break(text[end]))
+            return;
+        while (tl_csv_is_break(text[start]))
+            start++;
+        tl_span record = {text + start, end - start};
+        if (width == 1 ? is_lone_null(record)
+                       : record.size < width && !self->parser->keep_empty_rows)
+            return;
+        self->starts[self->run++] = (uint32_t)start;
+        self->first_stop += width;
+        self->next = end + 1;
+    }
+}
+
+/* Whether it is only separators, or a line of spaces where several fields should be. */
+static bool is_empty_row(const parse *self, tl_span record)
+{
+    size_t separators = 0, spaces = 0;
+    while (separators < record.size && record.data[separators] == self->parser->separator)
+        separators++;
+    while (spaces < record.size && (record.data[spaces] == ' ' || record.data[spaces] == '\t'))
+        spaces++;
+    return separators == record.size || (spaces == record.size && self->rows->width > 1);
+}
+
+/* Fields past the last column are let through if they are NULL, since nothing is lost. */
+static int check_width(parse *self, tl_span record, const tl_column *fields, size_t count)
+{
+    tl_csv_parser *parser = self->parser;
+    size_t extra = self->rows->width;
+    while (extra < count && tl_column_is_null(fields, extra))
+        extra++;
+    if (extra == count)
+        return 0;
+    parser->fault = extra < count
+                        ? tl_csv_fault_at(TL_CSV_TOO_MANY_FIELDS, parser->separator, record, extra)
+                        : tl_csv_fault_at(TL_CSV_TOO_FEW_FIELDS, parser->separator, record, count);
+    return -EINVAL;
+}
+
+static int add_record(parse *self, tl_span record)
+{
+    tl_csv_parser *parser = self->parser;
+    if (!parser->keep_empty_rows && is_empty_row(self, record)) {
+        parser->empty_rows++;
+        return 0;
+    }
+    int result = tl_csv_record_split(parser->separator, record, &parser->fields, &parser->fault);
+    tl_column fields = tl_column_builder_view(&parser->fields);
+    if (result == 0)
+        result = check_width(self, record, &fields, parser->fields.rows);
+    if (result == -EINVAL && parser->on_fault && parser->on_fault(parser->context, &parser->fault))
+        return 0;
+    if (result < 0)
+        return result;
+    for (size_t i = 0; i < self->rows->width; i++) {
+        tl_value value = tl_column_value(&fields, i);
+        value.null |= is_lone_null(record);
+        tl_column_builder_add(&self->rows->columns[i], &value);
+    }
+    if (parser->starts)
+        tl_buffer_add(parser->starts, &(uint32_t){record.data - self->text.data}, sizeof(uint32_t));
+    return 0;
+}
+
+static int parse_one(parse *self)
+{
+    tl_span rest = tl_span_after(self->text, self->next);
+    tl_span record = tl_csv_take_record(self->parser->separator, &rest);
+    self->next = self->text.size - rest.size + (rest.size != 0);
+    return record.size ? add_record(self, record) : 0;
+}
+
+int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows)
+{
+    parse job = {.parser = self, .text = text, .rows = rows, .scanner = {self->separator}};
+    job.stops_wanted = WINDOW_STOPS + WINDOW_ROWS * rows->width;
+    size_t capacity = job.stops_wanted + PIECE + TL_CSV_STOPS_SLACK;
+    tl_buffer_clear(&self->stops);
+    job.stops = tl_buffer_extend(&self->stops, capacity * sizeof *job.stops);
+    int result = job.stops ? 0 : -ENOMEM;
+    while (result == 0 && job.next < text.size) {
+        if (!self->only_libcsv && rows->width) {
+            scan_window(&job);
+            find_run(&job);
+        }
+        if (job.run)
+            copy_run(&job);
+        else
+            result = parse_one(&job);
+    }
+    for (size_t i = 0; i < rows->width; i++)
+        if (tl_column_builder_failed(&rows->columns[i]))
+            return -ENOMEM;
+    return self->starts && self->starts->failed ? -ENOMEM : result;
+}
+
+void tl_csv_parser_free(tl_csv_parser *self)
+{
+    tl_buffer_free(&self->stops);
+    tl_column_builder_free(&self->fields);
+}

@@ -1,0 +1,31 @@
+/* parser.h - whole records in memory, as text columns. */
+#ifndef TL_CSV_PARSER_H
+#define TL_CSV_PARSER_H
+
+#include "proto/csv/record.h"
+
+/* Set the members above the gap, and leave the rest zero. */
+typedef struct {
+    char separator;
+    bool keep_empty_rows; /* a row of nothing but separators is a row of NULLs, and not skipped */
+    bool only_libcsv;     /* take no short cut */
+    /* Told of each bad record, after the rows before it were added. It may add a row of its own,
+     * and returns whether to go on. Without one, the first fault stops the parse. */
+    bool (*on_fault)(void *context, const tl_csv_fault *fault);
+    void *context;
+    tl_buffer *starts; /* if set, gets a uint32_t for each row: its offset in the text */
+
+    tl_csv_fault fault;  /* the latest */
+    uint64_t empty_rows; /* how many were skipped, not counting empty lines */
+    tl_buffer stops;
+    tl_column_builder fields;
+} tl_csv_parser;
+
+/* Adds the records of `text` to `rows`, whose text columns say how many fields a record has. The
+ * text starts between records, ends where one does, and is under 2 GiB. Returns 0, -ENOMEM, or
+ * -EINVAL if a fault stopped it; the rows before that were added. */
+int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows);
+
+void tl_csv_parser_free(tl_csv_parser *self);
+
+#endif

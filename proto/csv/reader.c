@@ -1,0 +1,200 @@
+/* Pieces of the file are parsed into a ring of slots. For a large file a thread fills the ring
+ * ahead of the caller; otherwise the caller fills each slot as it needs it. */
+#include "proto/csv/reader.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "proto/csv/parser.h"
+#include "proto/csv/scan.h"
+#include "proto/csv/source.h"
+
+enum { SLOTS = 8 };
+
+typedef struct {
+    tl_buffer text, starts;
+    tl_builder rows;
+    uint64_t line;       /* on which the text starts */
+    uint64_t empty_rows; /* in the file so far */
+    int result;          /* of what comes after the rows */
+    tl_error error;
+} slot;
+
+struct tl_csv_reader {
+    const char *path;
+    tl_arena arena;
+    tl_csv_source source;
+    tl_csv_parser parser;
+    slot slots[SLOTS];
+    slot *current;
+
+    bool threaded;
+    pthread_t thread;
+    pthread_mutex_t lock; /* for what follows */
+    pthread_cond_t changed;
+    uint64_t filled, released; /* slots, ever */
+    bool closing;
+};
+
+static uint64_t line_at(const slot *piece, size_t offset)
+{
+    return piece->line + tl_csv_count_lines((tl_span){piece->text.data, offset});
+}
+
+static int parse_piece(tl_csv_reader *self, slot *piece)
+{
+    const tl_schema *schema = &self->source.dialect.schema;
+    self->parser.starts = &piece->starts;
+    int result = tl_csv_parse(&self->parser, tl_buffer_span(&piece->text), &piece->rows);
+    piece->empty_rows = self->parser.empty_rows;
+    if (result != -EINVAL)
+        return result < 0 ? tl_fail_memory(&piece->error) : 0;
+    const tl_csv_fault *fault = &self->parser.fault;
+    size_t offset = (size_t)(fault->record.data - piece->text.data);
+    tl_csv_fault_explain(fault, schema, &piece->error);
+    tl_error_prefix(&piece->error, "line %" PRIu64, line_at(piece, offset));
+    if (piece == self->slots && self->filled == 0 && tl_builder_rows(&piece->rows) == 0)
+        tl_error_append(&piece->error,
+                        ". If the header was not found, set `skip_lines` or `separator`");
+    return result;
+}
+
+static bool is_last(const slot *piece)
+{
+    return piece->result < 0 || piece->text.size == 0;
+}
+
+static void fill(tl_csv_reader *self, slot *piece)
+{
+    tl_buffer_clear(&piece->starts);
+    piece->line = self->source.line;
+    if (tl_builder_resize(&piece->rows, self->source.dialect.schema.width) < 0)
+        piece->result = tl_fail_memory(&piece->error);
+    else if ((piece->result = tl_csv_source_next(&self->source, &piece->text, &piece->error)) == 0)
+        piece->result = parse_piece(self, piece);
+}
+
+static void *read_ahead(void *context)
+{
+    tl_csv_reader *self = context;
+    for (bool done = false; !done;) {
+        slot *piece = &self->slots[self->filled % SLOTS];
+        fill(self, piece);
+        done = is_last(piece);
+        pthread_mutex_lock(&self->lock);
+        self->filled++;
+        pthread_cond_signal(&self->changed);
+        while (!done && !self->closing && self->filled - self->released == SLOTS)
+            pthread_cond_wait(&self->changed, &self->lock);
+        done |= self->closing;
+        pthread_mutex_unlock(&self->lock);
+    }
+    return NULL;
+}
+
+/* The thread takes none of the program's signals. If there is none to be had, the caller parses. */
+static void start_thread(tl_csv_reader *self)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    self->threaded = pthread_create(&self->thread, NULL, read_ahead, self) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static slot *advance(tl_csv_reader *self)
+{
+    if (!self->current && self->source.large)
+        start_thread(self);
+    if (!self->threaded) {
+        fill(self, self->slots);
+        self->filled++;
+        return self->slots;
+    }
+    pthread_mutex_lock(&self->lock);
+    self->released += self->current != NULL;
+    /* Waking the thread for several slots at once saves switches. */
+    if (self->filled - self->released <= SLOTS / 2)
+        pthread_cond_signal(&self->changed);
+    while (self->filled == self->released)
+        pthread_cond_wait(&self->changed, &self->lock);
+    pthread_mutex_unlock(&self->lock);
+    return &self->slots[self->released % SLOTS];
+}
+
+int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_reader **reader,
+                       tl_error *error)
+{
+    tl_csv_reader *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->changed, NULL);
+    int result = tl_csv_source_open(&self->source, path, options, &self->arena, error);
+    if (result == 0 && !(self->path = tl_arena_text(&self->arena, path)))
+        result = tl_fail_memory(error);
+    if (result < 0) {
+        tl_error_prefix(error, "%s", path);
+        tl_csv_reader_close(self);
+        return result;
+    }
+    self->parser.separator = self->source.dialect.separator;
+    self->parser.keep_empty_rows = options->keep_empty_rows;
+    *reader = self;
+    return 0;
+}
+
+tl_schema tl_csv_reader_schema(const tl_csv_reader *self)
+{
+    return self->source.dialect.schema;
+}
+
+int tl_csv_reader_next(tl_csv_reader *self, tl_batch *batch, tl_error *error)
+{
+    while (!self->current || !is_last(self->current)) {
+        self->current = advance(self);
+        if (tl_builder_rows(&self->current->rows) && self->current->result != -ENOMEM)
+            return tl_builder_view(&self->current->rows, batch);
+    }
+    if (self->current->result < 0)
+        return tl_fail(error, self->current->result, "%s: %s", self->path,
+                       self->current->error.text);
+    return tl_builder_view(&self->current->rows, batch);
+}
+
+uint64_t tl_csv_reader_line(tl_csv_reader *self, size_t row)
+{
+    const uint32_t *starts = (const void *)self->current->starts.data;
+    return line_at(self->current, starts[row]);
+}
+
+uint64_t tl_csv_reader_empty_rows(const tl_csv_reader *self)
+{
+    return self->current ? self->current->empty_rows : 0;
+}
+
+void tl_csv_reader_close(tl_csv_reader *self)
+{
+    if (!self)
+        return;
+    if (self->threaded) {
+        pthread_mutex_lock(&self->lock);
+        self->closing = true;
+        pthread_cond_signal(&self->changed);
+        pthread_mutex_unlock(&self->lock);
+        pthread_join(self->thread, NULL);
+    }
+    for (slot *piece = self->slots; piece < self->slots + SLOTS; piece++) {
+        tl_buffer_free(&piece->text);
+        tl_buffer_free(&piece->starts);
+        tl_builder_free(&piece->rows);
+    }
+    tl_csv_parser_free(&self->parser);
+    tl_csv_source_close(&self->source);
+    tl_arena_free(&self->arena);
+    pthread_cond_destroy(&self->changed);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}

@@ -1,0 +1,133 @@
+#include "proto/csv/record.h"
+
+#include <csv.h>
+
+#include "proto/csv/scan.h"
+#include "proto/escape.h"
+
+enum { EXCERPT_MAX = 120, PIECE = 64 };
+
+static int no_byte_is_space(unsigned char byte)
+{
+    (void)byte;
+    return 0;
+}
+
+static void keep_field(void *data, size_t size, void *context)
+{
+    tl_column_builder *fields = context;
+    if (fields->rows <= TL_COLUMNS_MAX)
+        tl_column_builder_add(fields, &(tl_value){.text = {data, size}, .null = !data});
+}
+
+/* Strict libcsv stops at each stray quote. One in an unquoted field, as in `5" disk`, can only be
+ * text, so that byte is read leniently. Returns whether the end was reached. */
+static bool feed(struct csv_parser *parser, tl_span rest, tl_column_builder *fields)
+{
+    for (;;) {
+        csv_set_opts(parser, CSV_EMPTY_IS_NULL | CSV_STRICT | CSV_STRICT_FINI);
+        size_t size = csv_parse(parser, rest.data, rest.size, keep_field, NULL, fields);
+        if (size == rest.size)
+            return true;
+        if (csv_error(parser) != CSV_EPARSE || parser->quoted)
+            return false;
+        csv_set_opts(parser, CSV_EMPTY_IS_NULL);
+        size += csv_parse(parser, rest.data + size, 1, keep_field, NULL, fields);
+        rest = tl_span_after(rest, size);
+    }
+}
+
+int tl_csv_record_split(char separator, tl_span record, tl_column_builder *fields,
+                        tl_csv_fault *fault)
+{
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, (unsigned char)separator);
+    csv_set_space_func(&parser, no_byte_is_space);
+    csv_set_blk_size(&parser, record.size + 1);
+    tl_column_builder_reset(fields, TL_TEXT, 0);
+
+    bool fed = feed(&parser, record, fields);
+    bool exhausted = !fed && csv_error(&parser) != CSV_EPARSE;
+    bool closed = fed && csv_fini(&parser, keep_field, NULL, fields) == 0;
+    csv_free(&parser);
+    if (exhausted || tl_column_builder_failed(fields))
+        return -ENOMEM;
+    if (fields->rows > TL_COLUMNS_MAX)
+        *fault = tl_csv_fault_at(TL_CSV_TOO_MANY_FIELDS, separator, record, TL_COLUMNS_MAX);
+    else if (!closed)
+        *fault = tl_csv_fault_at(fed ? TL_CSV_UNCLOSED_QUOTE : TL_CSV_STRAY_QUOTE, separator,
+                                 record, fields->rows);
+    else
+        return 0;
+    return -EINVAL;
+}
+
+static size_t field_offset(char separator, tl_span record, size_t field)
+{
+    tl_csv_scanner scanner = {separator};
+    if (field == 0)
+        return 0;
+    for (size_t at = 0; at < record.size; at += PIECE) {
+        uint32_t stops[PIECE + TL_CSV_STOPS_SLACK];
+        tl_span piece = tl_span_first(tl_span_after(record, at), PIECE);
+        size_t count = tl_csv_scan_stops(&scanner, piece, 0, stops);
+        for (size_t i = 0; i < count; i++)
+            if (piece.data[stops[i]] == separator && --field == 0)
+                return at + stops[i] + 1;
+    }
+    return record.size;
+}
+
+tl_csv_fault tl_csv_fault_at(tl_csv_fault_kind kind, char separator, tl_span record, size_t field)
+{
+    return (tl_csv_fault){kind, record, field, field_offset(separator, record, field)};
+}
+
+static void append_excerpt(tl_span text, tl_error *error)
+{
+    tl_span start = tl_span_first(text, EXCERPT_MAX);
+    while (start.size && start.size < text.size && (text.data[start.size] & 0xc0) == 0x80)
+        start.size--;
+    tl_buffer shown = {0};
+    tl_escape(start, TL_ESCAPE_ONE_LINE, &shown);
+    tl_error_append(error, "'%s%s'", tl_buffer_text(&shown), start.size < text.size ? "..." : "");
+    tl_buffer_free(&shown);
+}
+
+void tl_csv_fault_explain(const tl_csv_fault *self, const tl_schema *schema, tl_error *error)
+{
+    if (self->field < schema->width)
+        tl_error_set(error, "column '%s'", schema->fields[self->field].name);
+    else
+        tl_error_set(error, "column %zu", self->field + 1);
+    tl_span value = tl_span_after(self->record, self->offset);
+    switch (self->kind) {
+    case TL_CSV_TOO_FEW_FIELDS:
+        tl_error_append(error, " is missing: there are %zu of %zu fields in ", self->field,
+                        schema->width);
+        append_excerpt(self->record, error);
+        tl_error_append(error, "; add the rest, or quote a value that holds a line break");
+        break;
+    case TL_CSV_TOO_MANY_FIELDS:
+        tl_error_append(error, " holds ");
+        append_excerpt(value, error);
+        if (self->field >= TL_COLUMNS_MAX)
+            tl_error_append(error, ", past the limit of %d columns", TL_COLUMNS_MAX);
+        else
+            tl_error_append(error,
+                            ", but the table has only %zu; quote a value that holds the separator",
+                            schema->width);
+        break;
+    case TL_CSV_STRAY_QUOTE:
+        tl_error_append(error, " has text after a closing quote in ");
+        append_excerpt(value, error);
+        tl_error_append(error, "; close the field, and double each quote inside it");
+        break;
+    case TL_CSV_UNCLOSED_QUOTE:
+        tl_error_append(error, " has a quote that is never closed in ");
+        append_excerpt(value, error);
+        tl_error_append(error, "; close it, or check that the file is whole");
+        break;
+    }
+}

@@ -1,0 +1,32 @@
+/* record.h - one record's fields, by libcsv. Faster ways of reading must give the same. */
+#ifndef TL_CSV_RECORD_H
+#define TL_CSV_RECORD_H
+
+#include "proto/builder.h"
+
+typedef enum {
+    TL_CSV_TOO_FEW_FIELDS,
+    TL_CSV_TOO_MANY_FIELDS,
+    TL_CSV_STRAY_QUOTE, /* inside quotes, and neither doubled nor at the field's end */
+    TL_CSV_UNCLOSED_QUOTE,
+} tl_csv_fault_kind;
+
+typedef struct {
+    tl_csv_fault_kind kind;
+    tl_span record; /* without its line break */
+    size_t field;   /* from 0: the one that is malformed, the first missing or the first too many */
+    size_t offset;  /* of that field in the record */
+} tl_csv_fault;
+
+/* Makes `fields` hold one row for each field of `record`, NULL where it is empty and unquoted.
+ * Returns 0, -ENOMEM, or -EINVAL with `fault` set. At most TL_COLUMNS_MAX fields are taken. */
+int tl_csv_record_split(char separator, tl_span record, tl_column_builder *fields,
+                        tl_csv_fault *fault);
+
+/* Describes a fault in one of the record's fields. */
+tl_csv_fault tl_csv_fault_at(tl_csv_fault_kind kind, char separator, tl_span record, size_t field);
+
+/* Says what is wrong, in which column and with which value, but not on which line. */
+void tl_csv_fault_explain(const tl_csv_fault *self, const tl_schema *schema, tl_error *error);
+
+#endif

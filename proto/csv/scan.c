@@ -1,0 +1,255 @@
+/* A block of 64 bytes becomes bit masks. Where quotes are in their proper places, the bytes inside
+ * them are those with an odd number of quotes before. A block in which that does not hold, and a
+ * short one, goes through the state machine instead. */
+#include "proto/csv/scan.h"
+
+#include "proto/csv/syntax.h"
+#include "proto/lanes.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#define WIDE __attribute__((target("avx2,bmi,popcnt")))
+#endif
+
+/* The loops are written once and compiled into both the wide and the portable function. */
+#define SHARED static inline __attribute__((always_inline))
+
+enum { BLOCK = 64 };
+
+typedef struct {
+    uint64_t quotes, separators, breaks;
+} block_bytes;
+
+typedef struct {
+    uint64_t breaks; /* outside quotes */
+    uint64_t ends;   /* those of them that end a record */
+    uint64_t stops;
+    tl_csv_state state; /* after the block */
+} block_marks;
+
+typedef block_bytes classifier(const char *block, char separator);
+
+static inline block_bytes classify_portable(const char *block, char separator)
+{
+    block_bytes found = {0};
+#pragma GCC unroll 4
+    for (int at = 0; at < BLOCK; at += TL_LANES) {
+        tl_lanes bytes = tl_lanes_load(block + at);
+        found.quotes |= (uint64_t)tl_lanes_bits(bytes == '"') << at;
+        found.separators |= (uint64_t)tl_lanes_bits(bytes == (uint8_t)separator) << at;
+        found.breaks |= (uint64_t)tl_lanes_bits((bytes == '\n') | (bytes == '\r')) << at;
+    }
+    return found;
+}
+
+static block_marks mark_bytes(const char *data, size_t size, char separator, tl_csv_state state)
+{
+    block_marks marks = {0};
+    for (size_t i = 0; i < size; i++) {
+        uint64_t bit = UINT64_C(1) << i;
+        if (state == TL_CSV_IN_QUOTES) {
+            state = data[i] == '"' ? TL_CSV_AFTER_QUOTE : TL_CSV_IN_QUOTES;
+        } else if (data[i] == separator) {
+            marks.stops |= bit;
+            state = TL_CSV_AFTER_SEPARATOR;
+        } else if (tl_csv_is_break(data[i])) {
+            marks.breaks |= bit;
+            marks.ends |= state == TL_CSV_BETWEEN_RECORDS ? 0 : bit;
+            state = TL_CSV_BETWEEN_RECORDS;
+        } else if (state == TL_CSV_AFTER_QUOTE) {
+            marks.stops |= data[i] == '"' ? 0 : bit;
+            state = TL_CSV_IN_QUOTES;
+        } else if (state == TL_CSV_IN_FIELD) {
+            marks.stops |= data[i] == '"' ? bit : 0;
+        } else {
+            state = data[i] == '"' ? TL_CSV_IN_QUOTES : TL_CSV_IN_FIELD;
+        }
+    }
+    marks.stops |= marks.ends;
+    marks.state = state;
+    return marks;
+}
+
+/* Each bit becomes the parity of itself and those below it. */
+SHARED uint64_t running_parity(uint64_t bits)
+{
+#pragma GCC unroll 6
+    for (int shift = 1; shift < BLOCK; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* The state between blocks, as one bit for each fact, so that no branch depends on it. */
+typedef struct {
+    uint64_t in_quotes, after_quote, after_break, after_delimiter;
+} carry;
+
+SHARED carry carry_of(tl_csv_state state)
+{
+    return (carry){state == TL_CSV_IN_QUOTES, state == TL_CSV_AFTER_QUOTE,
+                   state == TL_CSV_BETWEEN_RECORDS,
+                   state == TL_CSV_BETWEEN_RECORDS || state == TL_CSV_AFTER_SEPARATOR};
+}
+
+SHARED tl_csv_state state_of(carry last)
+{
+    if (last.after_delimiter)
+        return last.after_break ? TL_CSV_BETWEEN_RECORDS : TL_CSV_AFTER_SEPARATOR;
+    if (last.after_quote)
+        return TL_CSV_AFTER_QUOTE;
+    return last.in_quotes ? TL_CSV_IN_QUOTES : TL_CSV_IN_FIELD;
+}
+
+/* Marks the first block of the `left` bytes at `data`. */
+SHARED block_marks mark(const char *data, size_t left, char separator, carry *last,
+                        classifier *classify)
+{
+    if (left >= BLOCK) {
+        block_bytes bytes = classify(data, separator);
+        uint64_t inside = running_parity(bytes.quotes) ^ -last->in_quotes;
+        uint64_t opening = bytes.quotes & inside, closing = bytes.quotes & ~inside;
+        uint64_t breaks = bytes.breaks & ~inside, separators = bytes.separators & ~inside;
+        uint64_t delimiters = breaks | separators;
+        uint64_t after_quote = closing << 1 | last->after_quote;
+        uint64_t field_starts = delimiters << 1 | last->after_delimiter;
+        uint64_t stray =
+            (opening & ~(field_starts | after_quote)) | (after_quote & ~(delimiters | opening));
+        if (__builtin_expect(!stray, 1)) {
+            uint64_t ends = breaks & ~(breaks << 1 | last->after_break);
+            *last = (carry){inside >> 63, closing >> 63, breaks >> 63, delimiters >> 63};
+            return (block_marks){breaks, ends, ends | separators};
+        }
+    }
+    block_marks marks = mark_bytes(data, left < BLOCK ? left : BLOCK, separator, state_of(*last));
+    *last = carry_of(marks.state);
+    return marks;
+}
+
+SHARED tl_csv_extent scan(tl_csv_scanner *self, tl_span text, size_t limit, classifier *classify)
+{
+    const char separator = self->separator;
+    carry last = carry_of(self->state);
+    size_t records = 0, last_block = 0;
+    uint64_t last_breaks = 0;
+    for (size_t at = 0; at < text.size; at += BLOCK) {
+        block_marks marks = mark(text.data + at, text.size - at, separator, &last, classify);
+        records += (size_t)__builtin_popcountll(marks.ends);
+        if (records >= limit) {
+            for (; records > limit; records--)
+                marks.ends ^= UINT64_C(1) << (63 - __builtin_clzll(marks.ends));
+            self->state = TL_CSV_BETWEEN_RECORDS;
+            return (tl_csv_extent){limit, at + BLOCK - __builtin_clzll(marks.ends)};
+        }
+        uint64_t keep = (uint64_t)(marks.breaks != 0) - 1;
+        last_block = (last_block & keep) | (at & ~keep);
+        last_breaks = (last_breaks & keep) | marks.breaks;
+    }
+    self->state = state_of(last);
+    return (tl_csv_extent){records,
+                           last_breaks ? last_block + BLOCK - __builtin_clzll(last_breaks) : 0};
+}
+
+SHARED size_t list_stops(tl_csv_scanner *self, tl_span text, uint32_t base, uint32_t *stops,
+                         classifier *classify)
+{
+    const char separator = self->separator;
+    carry last = carry_of(self->state);
+    size_t count = 0;
+    for (size_t at = 0; at < text.size; at += BLOCK) {
+        uint64_t bits = mark(text.data + at, text.size - at, separator, &last, classify).stops;
+        uint32_t *next = stops + count;
+        count += (size_t)__builtin_popcountll(bits);
+        /* Writing too many costs less than a branch for each. */
+        do {
+#pragma GCC unroll 8
+            for (int i = 0; i < TL_CSV_STOPS_SLACK; i++, bits &= bits - 1)
+                *next++ = base + (uint32_t)at + __builtin_ctzll(bits | UINT64_C(1) << 63);
+        } while (bits);
+    }
+    self->state = state_of(last);
+    return count;
+}
+
+#ifdef WIDE
+WIDE static inline uint64_t find_wide(const char *block, char byte)
+{
+    __m256i wanted = _mm256_set1_epi8(byte);
+    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)block), wanted);
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(block + 32)), wanted);
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+WIDE static inline block_bytes classify_wide(const char *block, char separator)
+{
+    return (block_bytes){find_wide(block, '"'), find_wide(block, separator),
+                         find_wide(block, '\n') | find_wide(block, '\r')};
+}
+
+WIDE static tl_csv_extent scan_wide(tl_csv_scanner *self, tl_span text, size_t limit)
+{
+    return scan(self, text, limit, classify_wide);
+}
+
+WIDE static size_t list_stops_wide(tl_csv_scanner *self, tl_span text, uint32_t base,
+                                   uint32_t *stops)
+{
+    return list_stops(self, text, base, stops, classify_wide);
+}
+
+static bool is_wide(const tl_csv_scanner *self)
+{
+    return !self->portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
+}
+#endif
+
+tl_csv_extent tl_csv_scan_some(tl_csv_scanner *self, tl_span text, size_t limit)
+{
+#ifdef WIDE
+    if (is_wide(self))
+        return scan_wide(self, text, limit);
+#endif
+    return scan(self, text, limit, classify_portable);
+}
+
+size_t tl_csv_scan_stops(tl_csv_scanner *self, tl_span text, uint32_t base, uint32_t *stops)
+{
+#ifdef WIDE
+    if (is_wide(self))
+        return list_stops_wide(self, text, base, stops);
+#endif
+    return list_stops(self, text, base, stops, classify_portable);
+}
+
+tl_csv_extent tl_csv_scan(tl_csv_scanner *self, tl_span text)
+{
+    return tl_csv_scan_some(self, text, SIZE_MAX);
+}
+
+tl_span tl_csv_take_record(char separator, tl_span *text)
+{
+    while (text->size && tl_csv_is_break(text->data[0]))
+        *text = tl_span_after(*text, 1);
+    tl_csv_extent first = tl_csv_scan_some(&(tl_csv_scanner){separator}, *text, 1);
+    tl_span record = {text->data, first.records ? first.size - 1 : text->size};
+    *text = tl_span_after(*text, record.size);
+    return record;
+}
+
+size_t tl_csv_count_lines(tl_span text)
+{
+    size_t lines = 0, at = 0;
+    while (at + TL_LANES < text.size) {
+        tl_lanes counts = {0};
+        for (int i = 0; i < UINT8_MAX && at + TL_LANES < text.size; i++, at += TL_LANES) {
+            tl_lanes bytes = tl_lanes_load(text.data + at);
+            tl_lanes next = tl_lanes_load(text.data + at + 1);
+            counts -= (tl_lanes)((bytes == '\n') | ((bytes == '\r') & (next != '\n')));
+        }
+        for (int i = 0; i < TL_LANES; i++)
+            lines += counts[i];
+    }
+    for (; at < text.size; at++)
+        lines += text.data[at] == '\n' ||
+                 (text.data[at] == '\r' && (at + 1 == text.size || text.data[at + 1] != '\n'));
+    return lines;
+}
