@@ -20,6 +20,8 @@ typedef struct {
     uint32_t *stops;
     size_t first_stop, stop_count, stops_wanted; /* those before the first are used up */
 
+    size_t
+        fields; /* in a plain record: the columns, and as many NULLs after them as were last seen */
     size_t run; /* how many plain records wait to be copied; their stops come before the first */
     uint32_t starts[RUN_MAX];
 } parse;
@@ -56,7 +58,7 @@ static void add_validity(tl_column_builder *column, const uint64_t *nulls, size_
 
 static void copy_column(const parse *self, size_t index)
 {
-    const size_t width = self->rows->width, count = self->run;
+    const size_t width = self->fields, count = self->run;
     const uint32_t *ends = self->stops + self->first_stop - count * width + index;
     const char *text = self->text.data;
     tl_column_builder *column = &self->rows->columns[index];
@@ -110,7 +112,7 @@ static void scan_window(parse *self)
 {
     while (self->first_stop < self->stop_count && self->stops[self->first_stop] < self->next)
         self->first_stop++;
-    if (self->stop_count - self->first_stop >= self->rows->width)
+    if (self->stop_count - self->first_stop >= self->fields)
         return;
     self->stop_count -= self->first_stop;
     memmove(self->stops, self->stops + self->first_stop, self->stop_count * sizeof *self->stops);
@@ -139,14 +141,15 @@ static bool is_lone_null(tl_span record)
 /* Takes plain records for as long as there are some in the window. */
 static void find_run(parse *self)
 {
-    const size_t width = self->rows->width;
+    const size_t width = self->fields, spare = width - self->rows->width;
     const char *text = self->text.data, separator = self->parser->separator;
     while (self->run < RUN_MAX && self->stop_count - self->first_stop >= width) {
         const uint32_t *stops = self->stops + self->first_stop;
         size_t start = self->next, end = stops[width - 1], fields = 1;
         while (fields < width && text[stops[fields - 1]] == separator)
             fields++;
-        if (fields < width || !tl_csv_is_break(text[end]))
+        if (fields < width || !tl_csv_is_break(text[end]) ||
+            end - stops[width - 1 - spare] != spare)
             return;
         while (tl_csv_is_break(text[start]))
             start++;
@@ -201,6 +204,8 @@ static int add_record(parse *self, tl_span record)
         return 0;
     if (result < 0)
         return result;
+    if (parser->fields.rows <= self->stops_wanted)
+        self->fields = parser->fields.rows;
     for (size_t i = 0; i < self->rows->width; i++) {
         tl_value value = tl_column_value(&fields, i);
         value.null |= is_lone_null(record);
@@ -222,6 +227,7 @@ static int parse_one(parse *self)
 int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows)
 {
     parse job = {.parser = self, .text = text, .rows = rows, .scanner = {self->separator}};
+    job.fields = rows->width;
     job.stops_wanted = WINDOW_STOPS + WINDOW_ROWS * rows->width;
     size_t capacity = job.stops_wanted + PIECE + TL_CSV_STOPS_SLACK;
     tl_buffer_clear(&self->stops);
