@@ -157,13 +157,17 @@ static bool is_under_title(const reading *self, size_t index)
     return lone_cells && (header->width > 2 ? padded || prose : padded && prose);
 }
 
-/* The first record with two values, which reaches at least column `used`; else `count`. */
-static size_t first_with(const reading *self, size_t used)
+/* The first record with two values that could head `columns`, or any number if that is 0; else
+ * `count`. A phrase with commas in it may be wider than the table. */
+static size_t first_with(const reading *self, size_t columns)
 {
-    size_t i = 0;
-    while (i < self->count && (self->shapes[i].filled < 2 || self->shapes[i].used < used))
-        i++;
-    return i;
+    for (size_t i = 0; i < self->count; i++) {
+        const shape *next = &self->shapes[i];
+        bool phrase = columns && next->used > columns && is_prose(next);
+        if (next->filled > 1 && next->used >= columns && !phrase)
+            return i;
+    }
+    return self->count;
 }
 
 /* A title such as `Exported,2024-01-31` or `Sales, north` can be as wide as the table. It shows
