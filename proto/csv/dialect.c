@@ -143,18 +143,22 @@ static bool is_prose(const shape *record)
 static bool is_under_title(const reading *self, size_t index)
 {
     const shape *first = self->shapes, *header = first + index;
-    bool lone_cells = true, gap = false;
+    bool lone_cells = true, comments = true, gap = false;
     for (const shape *above = first; above < header; above++) {
         lone_cells &= above->filled <= 1;
+        comments &= above->record.data[0] == '#' && is_prose(above);
         gap |= above[1].after_gap;
     }
     if (header->numbers)
         return header->after_gap && (first->filled <= 1 || index > 1);
-    if (gap || heads_numbers(self, index))
+    if (header->after_gap || comments || heads_numbers(self, index))
         return true;
+    /* The signs that remain are weak, so the table must also outweigh the title. */
+    if (score(self, index) <= (int)index)
+        return false;
     bool padded = first->width == header->width && first->used == 1;
     bool prose = is_prose(first);
-    return lone_cells && (header->width > 2 ? padded || prose : padded && prose);
+    return gap || (lone_cells && (header->width > 2 ? padded || prose : padded && prose));
 }
 
 /* The first record with two values that could head `columns`, or any number if that is 0; else
@@ -196,12 +200,11 @@ static void place_header(reading *self)
             return;
         }
     }
-    size_t index = candidates[1];
-    if (has_wide_title(self)) {
-        self->header = 1;
-    } else if (first->width == 1 && index < self->count && score(self, index) > (int)index) {
-        self->header = index;
-        self->doubtful = true;
+    self->header = has_wide_title(self);
+    for (size_t i = 0; first->width == 1 && !self->header && i < TL_COUNT(candidates); i++) {
+        size_t index = candidates[i];
+        self->doubtful = index < self->count && score(self, index) > (int)index;
+        self->header = self->doubtful ? index : 0;
     }
 }
 
@@ -295,11 +298,11 @@ static size_t line_of(tl_span head, const shape *record)
 
 static const char *separator_name(char separator)
 {
-    return separator == ','    ? "commas"
-           : separator == ';'  ? "semicolons"
-           : separator == '|'  ? "pipes"
-           : separator == '\t' ? "tabs"
-                               : "separators";
+    static const char *const names[SEPARATOR_COUNT] = {"commas", "semicolons", "tabs", "pipes"};
+    for (size_t i = 0; i < SEPARATOR_COUNT; i++)
+        if (separator == TL_CSV_SEPARATORS[i])
+            return names[i];
+    return "separators";
 }
 
 static int refuse_doubt(tl_span head, const reading *best, const reading *rival, tl_error *error)
@@ -311,10 +314,10 @@ static int refuse_doubt(tl_span head, const reading *best, const reading *rival,
         return 0;
     size_t line = line_of(head, &best->shapes[best->header]);
     return tl_fail(error, -EINVAL,
-                   "line %zu has %s and what is above it has none; if it is the header, set "
+                   "a table with %s seems to start on line %zu; if that is its header, set "
                    "`skip_lines` to %zu, and if the file has one column, set `separator` to a "
                    "character that it does not hold",
-                   line, separator_name(best->separator), line - 1);
+                   separator_name(best->separator), line, line - 1);
 }
 
 /* Separators at the end of every line make columns with no name and no value. Those are left out.
@@ -371,6 +374,8 @@ static int find(tl_span head, bool whole, const tl_csv_options *options, reading
     for (size_t i = 0; result == 0 && i < count; i++) {
         reading *next = &readings[i];
         next->separator = named ? named : TL_CSV_SEPARATORS[i];
+        if (i > 0 && !memchr(text.data, next->separator, text.size))
+            continue;
         result =
             read_shapes(next, text, whole, options->no_header && options->keep_empty_rows, fields);
         if (!options->no_header && !options->skip_lines)

@@ -161,7 +161,7 @@ SHARED size_t list_stops(tl_csv_scanner *self, tl_span text, uint32_t base, uint
         count += (size_t)__builtin_popcountll(bits);
         /* Writing too many costs less than a branch for each. */
         do {
-#pragma GCC unroll 8
+#pragma GCC unroll 12
             for (int i = 0; i < TL_CSV_STOPS_SLACK; i++, bits &= bits - 1)
                 *next++ = base + (uint32_t)at + __builtin_ctzll(bits | UINT64_C(1) << 63);
         } while (bits);

@@ -39,7 +39,7 @@ tl_csv_extent tl_csv_scan_some(tl_csv_scanner *self, tl_span text, size_t limit)
 tl_span tl_csv_take_record(char separator, tl_span *text);
 
 /* tl_csv_scan_stops may write over this many entries more than it returns. */
-#define TL_CSV_STOPS_SLACK 8
+#define TL_CSV_STOPS_SLACK 12
 
 /* Lists, as `base` plus an offset, each byte that ends a field and each that shows a quote to be
  * stray. Only the first kind is a separator or a line break. Returns how many there are. */

@@ -172,3 +172,32 @@ UNIT_TEST(java_csv_comparison)
 {
     for_each_file("java-csv-comparison/*.yaml", check_comparison);
 }
+
+static void expect_messy(const char *name, tl_csv_options options, const char *start,
+                         const char *part)
+{
+    const char *path = corpus_path(name);
+    if (!path)
+        return;
+    tl_buffer found = {0};
+    csv_show_file(path, options, &found);
+    const char *text = tl_buffer_text(&found);
+    ck_assert_msg(strncmp(text, start, strlen(start)) == 0 && strstr(text, part), "%s gave %.300s",
+                  name, text);
+    tl_buffer_free(&found);
+}
+
+UNIT_TEST(messytables)
+{
+    expect_messy("messytables/excel_pasting.csv", (tl_csv_options){0}, "<Year><2000><2001>",
+                 "\n[Total][120,522]");
+    expect_messy("messytables/utf-16le_encoded.csv", (tl_csv_options){0}, "<Organisation_code>",
+                 "\n[NYA04][St Andrews");
+    expect_messy("messytables/spanish_chars.csv", (tl_csv_options){.encoding = "CP1252"}, "<GF_ID>",
+                 "<Descripción>\n[1]~~[Gobierno]~~[229,932.50]");
+    /* Its header is two rows of years and blanks, and pages of notes follow the table. */
+    expect_messy("messytables/weird_head_padding.csv", (tl_csv_options){0},
+                 "a table with semicolons seems to start on line 12", "set `skip_lines` to 11");
+    expect_messy("messytables/weird_head_padding.csv", (tl_csv_options){.skip_lines = 11},
+                 "<Column 0><1985><1993>", "[70][65]\nline 74: ");
+}

@@ -55,6 +55,14 @@ UNIT_TEST(a_file_as_people_save_it_reads_as_a_clean_one)
         expect_table(files[i], "<id><name>\n[1][Ann]\n[2][Bo]\n");
 }
 
+UNIT_TEST(a_title_is_found_above_a_table_with_no_numbers)
+{
+    expect_table("Staff\n\na,b\nx,y\n", "<a><b>\n[x][y]\n");
+    expect_table("# From: payroll\n# By: Ann\na,b\nx,y\n", "<a><b>\n[x][y]\n");
+    expect_table("Staff list\na;b;c\nx;y;z\n", "<a><b><c>\n[x][y][z]\n");
+    expect_table("Staff,,\na,b,c\nx,y,z\n", "<a><b><c>\n[x][y][z]\n");
+}
+
 UNIT_TEST(text_stays_as_it_was_read)
 {
     expect_table(
@@ -68,6 +76,7 @@ UNIT_TEST(a_file_of_one_column_loses_nothing)
 {
     expect_table("a\n\\N\n\"\\N\"\n\"\"\n \n\nNULL\n", "<a>\n~\n[\\N]\n[]\n[ ]\n[NULL]\n");
     expect_table("note\nx\ny;z\nw\nu|v\n", "<note>\n[x]\n[y;z]\n[w]\n[u|v]\n");
+    expect_table("a note\nx\n\ny\na;b;c\n", "<a note>\n[x]\n[y]\n[a;b;c]\n");
     expect_table("price; net\n1\n2\n", "<price; net>\n[1]\n[2]\n");
 }
 
