@@ -54,6 +54,7 @@ void tl_block_codec_free(tl_block_codec *self)
     tl_buffer_free(&self->entry_values);
     tl_buffer_free(&self->slots);
     tl_buffer_free(&self->codes);
+    tl_column_builder_free(&self->whole);
     free(self);
 }
 
@@ -282,13 +283,17 @@ static void spread_cells(const tl_cells *cells, const uint8_t *validity, size_t 
     }
 }
 
-int tl_block_decode_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
-                           const char *bytes, tl_column_builder *out)
+/* Rows may be chosen only of a column with no NULLs and a selective encoding. */
+static int decode_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                         const char *bytes, const uint32_t *chosen, size_t count,
+                         tl_column_builder *out)
 {
     tl_column_builder_reset(out, column->type, column->scale);
     if ((uint32_t)XXH3_64bits(bytes, column->size) != column->checksum)
         return -EBADMSG;
-    tl_cells cells = {column->type, column->scale, rows, .size = values_size(column, rows)};
+    tl_cells cells = {
+        column->type,     column->scale,        rows, .size = values_size(column, rows),
+        .chosen = chosen, .chosen_count = count};
     size_t bitmap_size = column->nulls ? tl_bitmap_size(rows) : 0;
     uint8_t *validity = (uint8_t *)tl_buffer_room(&out->validity, bitmap_size + sizeof(uint64_t));
     if (!validity || !tl_cells_place(&cells, &out->offsets, &out->values))
@@ -303,12 +308,34 @@ int tl_block_decode_column(tl_block_codec *self, const tl_block_column *column, 
     if ((column->nulls && !decode_validity(self, &in, rows, cells.count, validity)) ||
         (cells.count && !encodings[column->encoding]->decode(self, &in, &cells)) || in.size)
         return self->failed ? -ENOMEM : -EBADMSG;
-    spread_cells(&cells, validity, rows);
-    out->rows = rows;
+    if (column->nulls)
+        spread_cells(&cells, validity, rows);
+    out->rows = count;
     out->validity.size = bitmap_size;
-    out->offsets.size = cells.offsets ? (rows + 1) * sizeof(int32_t) : 0;
-    out->values.size = values_size(column, rows);
+    out->offsets.size = cells.offsets ? (count + 1) * sizeof(int32_t) : 0;
+    out->values.size = cells.offsets ? (size_t)cells.offsets[count] : values_size(column, rows);
     return 0;
+}
+
+int tl_block_decode_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                           const char *bytes, tl_column_builder *out)
+{
+    return decode_column(self, column, rows, bytes, NULL, rows, out);
+}
+
+int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                           const char *bytes, const uint32_t *chosen, size_t count,
+                           tl_column_builder *out)
+{
+    if (column->nulls == 0 && encodings[column->encoding]->selective)
+        return decode_column(self, column, rows, bytes, chosen, count, out);
+    tl_column_builder_reset(out, column->type, column->scale);
+    int result = tl_block_decode_column(self, column, rows, bytes, &self->whole);
+    if (result < 0)
+        return result;
+    tl_column whole = tl_column_builder_view(&self->whole);
+    tl_column_builder_gather(out, &whole, chosen, count);
+    return tl_column_builder_failed(out) ? -ENOMEM : 0;
 }
 
 int tl_block_decode(tl_block_codec *self, tl_span block, tl_builder *out)

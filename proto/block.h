@@ -74,4 +74,9 @@ size_t tl_block_column_memory(const tl_block_column *column, size_t rows);
 int tl_block_decode_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
                            const char *bytes, tl_column_builder *out);
 
+/* The same for only the rows listed, in rising order, which can be much quicker. */
+int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                           const char *bytes, const uint32_t *chosen, size_t count,
+                           tl_column_builder *out);
+
 #endif

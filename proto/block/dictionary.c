@@ -109,10 +109,10 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
     /* Copies, which the compiler can see that the writes below do not change. */
     const tl_cells entries = found, out = *cells;
     size_t end = 0;
-    for (size_t first = 0; first < out.count; first += TL_RUN) {
+    for (tl_run_walk walk = {0}; tl_run_walk_next(&walk, cells);) {
         int64_t run[TL_RUN];
-        size_t count = tl_run_length(first, out.count);
-        if (!tl_run_unpack(in, run, count))
+        size_t first = walk.done, count = walk.count;
+        if (!tl_run_walk_unpack(&walk, cells, in, run))
             return false;
         for (size_t i = 0; i < count; i++) {
             if ((uint64_t)run[i] >= entries.count)
@@ -125,7 +125,7 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
             out.offsets[first + i + 1] = (int32_t)end;
         }
     }
-    return end == out.size;
+    return true;
 }
 
-const tl_encoding tl_encoding_dictionary = {encode, decode};
+const tl_encoding tl_encoding_dictionary = {encode, decode, .selective = true};

@@ -18,6 +18,10 @@ typedef struct {
     int32_t *offsets; /* TEXT, BYTES: count + 1, from 0 to `size` */
     char *values;
     size_t size;
+
+    /* For a selective decoder: the only cells wanted, in rising order. NULL for all. */
+    const uint32_t *chosen;
+    size_t chosen_count;
 } tl_cells;
 
 struct tl_block_codec {
@@ -26,6 +30,7 @@ struct tl_block_codec {
     tl_buffer offsets, values;             /* the cells being encoded */
     tl_buffer entry_offsets, entry_values; /* a dictionary's */
     tl_buffer slots, codes;                /* and what builds it */
+    tl_column_builder whole;               /* a column of which only some rows are wanted */
     bool failed;                           /* something could not be allocated */
 };
 
@@ -35,9 +40,10 @@ typedef struct {
     bool (*encode)(tl_block_codec *codec, const tl_cells *cells, tl_block_column *column,
                    tl_buffer *out);
 
-    /* Consumes bytes of `in`, after whose end 8 more can be read, and fills exactly `cells`.
+    /* Consumes bytes of `in`, after whose end 8 more can be read, and writes nothing past `cells`.
      * Returns false if they make no sense. */
     bool (*decode)(tl_block_codec *codec, tl_span *in, const tl_cells *cells);
+    bool selective; /* it writes only the chosen cells, and is for text */
 } tl_encoding;
 
 extern const tl_encoding tl_encoding_numerals, tl_encoding_pattern, tl_encoding_dictionary,
@@ -66,6 +72,18 @@ static inline size_t tl_run_length(size_t first, size_t total)
 {
     return total - first < TL_RUN ? total - first : TL_RUN;
 }
+
+/* Steps through the runs of some cells, for a selective decoder. Start with all zeros. */
+typedef struct {
+    size_t first, length; /* the run's cells */
+    size_t done, count;   /* how many cells were wanted before it, and in it */
+} tl_run_walk;
+
+bool tl_run_walk_next(tl_run_walk *self, const tl_cells *cells);
+
+/* Consumes a run, and gives the `count` values that are wanted of it. */
+bool tl_run_walk_unpack(const tl_run_walk *self, const tl_cells *cells, tl_span *in,
+                        int64_t *values);
 
 static inline tl_span tl_cells_text(const tl_cells *self, size_t index)
 {

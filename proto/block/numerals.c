@@ -113,13 +113,13 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
     if (cells->type != TL_TEXT)
         return false;
     char *start = cells->values, *at = start, *end = start + cells->size;
-    for (size_t first = 0; first < cells->count; first += TL_RUN) {
+    for (tl_run_walk walk = {0}; tl_run_walk_next(&walk, cells);) {
         int64_t units[TL_RUN], places[TL_RUN];
-        size_t count = tl_run_length(first, cells->count);
-        if (!tl_run_unpack(in, units, count) || !tl_run_unpack(in, places, count))
+        if (!tl_run_walk_unpack(&walk, cells, in, units) ||
+            !tl_run_walk_unpack(&walk, cells, in, places))
             return false;
-        int32_t *ends = cells->offsets + first + 1;
-        for (size_t i = 0; i < count; i++) {
+        int32_t *ends = cells->offsets + walk.done + 1;
+        for (size_t i = 0, count = walk.count; i < count; i++) {
             uint64_t value = units[i] < 0 ? -(uint64_t)units[i] : (uint64_t)units[i];
             uint64_t after = (uint64_t)places[i];
             *at = '-';
@@ -134,7 +134,7 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
             ends[i] = (int32_t)(at - start);
         }
     }
-    return at == end;
+    return true;
 }
 
-const tl_encoding tl_encoding_numerals = {encode, decode};
+const tl_encoding tl_encoding_numerals = {encode, decode, .selective = true};

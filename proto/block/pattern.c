@@ -22,7 +22,8 @@ typedef enum { GATHER, SCATTER } direction;
 /* Moves the bits of a mask to the bottom of each word, or back. */
 static void move_bits_portably(int64_t *words, size_t count, uint64_t mask, direction way)
 {
-    uint64_t moved[TL_RUN] = {0};
+    uint64_t moved[TL_RUN];
+    memset(moved, 0, count * sizeof *moved);
     for (int low = 0; mask;) {
         uint64_t field = mask & ~(mask + (mask & -mask));
         int shift = __builtin_ctzll(field) - low;
@@ -122,11 +123,11 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
     shape shapes[WORDS_MAX];
     if (length == 0 || !tl_span_read(in, shapes, words * sizeof(shape)))
         return false;
-    for (size_t first = 0; first < cells->count; first += TL_RUN) {
+    for (tl_run_walk walk = {0}; tl_run_walk_next(&walk, cells);) {
         int64_t runs[WORDS_MAX][TL_RUN];
-        size_t count = tl_run_length(first, cells->count);
+        size_t first = walk.done, count = walk.count;
         for (size_t word = 0; word < words; word++) {
-            if (!tl_run_unpack(in, runs[word], count))
+            if (!tl_run_walk_unpack(&walk, cells, in, runs[word]))
                 return false;
             move_bits(runs[word], count, shapes[word].mask, SCATTER);
         }
@@ -145,4 +146,4 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
     return true;
 }
 
-const tl_encoding tl_encoding_pattern = {encode, decode};
+const tl_encoding tl_encoding_pattern = {encode, decode, .selective = true};

@@ -39,24 +39,66 @@ void tl_run_pack(const int64_t *values, size_t count, tl_buffer *out)
     tl_word_store(at, pending);
 }
 
+typedef struct {
+    uint8_t bits;
+    uint64_t least, mask;
+    const char *data;
+} packed_run;
+
+static inline bool take_run(tl_span *in, size_t count, packed_run *run)
+{
+    if (!tl_span_read(in, &run->bits, 1) || !tl_span_read(in, &run->least, sizeof run->least) ||
+        (run->bits > NARROW_BITS && run->bits != 64))
+        return false;
+    run->mask = run->bits == 64 ? UINT64_MAX : (UINT64_C(1) << run->bits) - 1;
+    run->data = tl_span_take(in, tl_bitmap_size(count * run->bits));
+    return run->data != NULL;
+}
+
+static inline int64_t value_at(packed_run run, size_t index)
+{
+    size_t bit = index * run.bits;
+    return (int64_t)(run.least + ((tl_word_load(run.data + bit / 8) >> (bit % 8)) & run.mask));
+}
+
 bool tl_run_unpack(tl_span *in, int64_t *values, size_t count)
 {
-    uint8_t bits;
-    uint64_t least;
-    if (!tl_span_read(in, &bits, 1) || !tl_span_read(in, &least, sizeof least) ||
-        (bits > NARROW_BITS && bits != 64))
+    packed_run run;
+    if (!take_run(in, count, &run))
         return false;
-    const char *packed = tl_span_take(in, tl_bitmap_size(count * bits));
-    if (!packed)
-        return false;
-    if (bits == 0) {
+    if (run.bits == 0) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
-            values[i] = (int64_t)least;
+            values[i] = (int64_t)run.least;
         return true;
     }
-    uint64_t mask = bits == 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
 #pragma GCC unroll 4
-    for (size_t i = 0, bit = 0; i < count; i++, bit += bits)
-        values[i] = (int64_t)(least + ((tl_word_load(packed + bit / 8) >> (bit % 8)) & mask));
+    for (size_t i = 0; i < count; i++)
+        values[i] = value_at(run, i);
+    return true;
+}
+
+bool tl_run_walk_next(tl_run_walk *self, const tl_cells *cells)
+{
+    self->first += self->length;
+    self->done += self->count;
+    self->length = tl_run_length(self->first, cells->count);
+    self->count = cells->chosen ? 0 : self->length;
+    while (cells->chosen && self->done + self->count < cells->chosen_count &&
+           cells->chosen[self->done + self->count] < self->first + self->length)
+        self->count++;
+    return self->length > 0;
+}
+
+bool tl_run_walk_unpack(const tl_run_walk *self, const tl_cells *cells, tl_span *in,
+                        int64_t *values)
+{
+    if (self->count == self->length)
+        return tl_run_unpack(in, values, self->count);
+    packed_run run;
+    if (!take_run(in, self->length, &run))
+        return false;
+    for (size_t i = 0; i < self->count; i++)
+        values[i] = value_at(run, cells->chosen[self->done + i] - self->first);
     return true;
 }
