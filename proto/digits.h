@@ -8,10 +8,11 @@
 
 __extension__ typedef unsigned __int128 tl_uint128;
 
+extern const uint64_t tl_powers_of_ten[20];
+
 /* The exponent is from 0 to TL_DECIMAL_DIGITS. */
 static inline tl_int128 tl_power_of_ten(int exponent)
 {
-    extern const uint64_t tl_powers_of_ten[20];
     if (exponent < 20)
         return tl_powers_of_ten[exponent];
     return (tl_int128)tl_powers_of_ten[19] * tl_powers_of_ten[exponent - 19];

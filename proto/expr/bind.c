@@ -1,0 +1,104 @@
+/* Gives each name its column or variable, and each node its type. */
+#include "proto/expr/cast.h"
+#include "proto/names.h"
+#include "proto/time_text.h"
+
+static bool bind_column(tl_tree *tree, tl_node *node, const tl_schema *schema)
+{
+    tl_error error;
+    int index = tl_schema_find(schema, node->name, &error);
+    if (index < 0 && node->short_name)
+        index = tl_schema_find(schema, node->short_name, &error);
+    if (index < 0)
+        return tl_tree_fail(tree, node->source.data, "%s", error.text);
+    const tl_field *field = &schema->fields[index];
+    node->column = (size_t)index;
+    node->type = field->type;
+    node->scale = field->scale;
+    node->name = tl_tree_copy(tree, tl_span_of(field->name));
+    return node->name;
+}
+
+/* A name without a namespace is a variable of any. */
+static const char *comparable_name(const tl_variable *variable, const char *wanted)
+{
+    const char *mark = strstr(variable->field.name, "::");
+    return mark && !strstr(wanted, "::") ? mark + 2 : variable->field.name;
+}
+
+static bool bind_variable(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
+{
+    for (size_t i = 0; i < scope->variable_count; i++) {
+        const tl_variable *variable = scope->variables[i];
+        if (strcmp(comparable_name(variable, node->name), node->name) != 0)
+            continue;
+        node->variable = &variable->value;
+        node->type = variable->field.type;
+        node->scale = variable->field.scale;
+        return true;
+    }
+    tl_nearest nearest = {.wanted = node->name};
+    for (size_t i = 0; i < scope->variable_count; i++)
+        tl_nearest_offer(&nearest, comparable_name(scope->variables[i], node->name));
+    tl_error error;
+    tl_nearest_explain(&nearest, "variable", &error);
+    return tl_tree_fail(tree, node->source.data, "%s", error.text);
+}
+
+bool tl_tree_convert(tl_tree *self, tl_node **argument, tl_type type, int scale)
+{
+    tl_node *from = *argument;
+    if (from->type == type && from->scale == scale)
+        return true;
+    tl_node *node = tl_tree_node(self, TL_NODE_CALL, from->source);
+    if (!node)
+        return false;
+    node->function = &tl_cast_function;
+    node->arguments[node->count++] = from;
+    node->type = type;
+    node->scale = scale;
+    node->uniform = from->uniform;
+    *argument = node;
+    return tl_cast_function.bind(self, node);
+}
+
+static bool bind_argument(tl_tree *tree, tl_node **argument, char parameter)
+{
+    tl_type type = (*argument)->type;
+    if (strchr("nir", parameter) && type != TL_TEXT && !tl_type_is_number(type))
+        return tl_tree_refuse(tree, *argument, "a number is needed here");
+    if (parameter == 'd' && type != TL_TEXT && !tl_type_is_temporal(type))
+        return tl_tree_refuse(tree, *argument, "a date is needed here");
+    if (parameter == 'b' && type != TL_BOOL)
+        return tl_tree_refuse(tree, *argument,
+                              "true or false is needed here; compare it with something");
+    if (!strchr("tir", parameter))
+        return true;
+    return tl_tree_convert(tree, argument,
+                           parameter == 't'   ? TL_TEXT
+                           : parameter == 'i' ? TL_INT
+                                              : TL_DOUBLE,
+                           0);
+}
+
+static bool bind(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
+{
+    if (node->kind == TL_NODE_COLUMN)
+        return bind_column(tree, node, &scope->schema);
+    node->uniform = true;
+    if (node->kind != TL_NODE_CALL)
+        return node->kind == TL_NODE_LITERAL || bind_variable(tree, node, scope);
+    for (size_t i = 0; i < node->count; i++) {
+        if (!bind(tree, node->arguments[i], scope) ||
+            !bind_argument(tree, &node->arguments[i], node->function->parameters[i]))
+            return false;
+        node->uniform &= node->arguments[i]->uniform;
+    }
+    return !node->function->bind || node->function->bind(tree, node);
+}
+
+int tl_tree_bind(tl_tree *self, const tl_expr_scope *scope)
+{
+    bind(self, self->root, scope);
+    return self->status;
+}

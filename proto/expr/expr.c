@@ -1,0 +1,207 @@
+#include "proto/expr.h"
+
+#include <stdlib.h>
+
+#include "proto/expr/evaluate.h"
+#include "proto/value_text.h"
+
+enum { COLUMNS_SHOWN = 4 }; /* in the message about a row */
+
+struct tl_expr {
+    tl_tree tree;
+    tl_node *spread; /* holds a uniform result once for each row */
+    tl_buffer all_rows;
+    size_t failed_row;
+};
+
+static int tree_result(const tl_tree *tree, tl_error *error)
+{
+    return tree->status ? tl_fail(error, tree->status, "%s", tree->error.text) : 0;
+}
+
+int tl_expr_check(const char *text, tl_error *error)
+{
+    tl_tree tree = {0};
+    tl_tree_parse(&tree, text);
+    tl_tree_free(&tree);
+    return tree_result(&tree, error);
+}
+
+static int compile(const char *text, const tl_expr_scope *scope, bool condition, tl_expr **expr,
+                   tl_error *error)
+{
+    tl_expr *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    tl_tree *tree = &self->tree;
+    if (tl_tree_parse(tree, text) == 0 && tl_tree_bind(tree, scope) == 0) {
+        if (condition && tree->root->type != TL_BOOL)
+            tl_tree_refuse(tree, tree->root,
+                           "a condition must be true or false; compare it with something");
+        self->spread = tl_tree_node(tree, TL_NODE_LITERAL, tree->root->source);
+    }
+    int result = tree_result(tree, error);
+    if (result < 0)
+        tl_expr_free(self);
+    else
+        *expr = self;
+    return result;
+}
+
+int tl_expr_compile(const char *text, const tl_expr_scope *scope, tl_expr **expr, tl_error *error)
+{
+    return compile(text, scope, false, expr, error);
+}
+
+int tl_expr_compile_condition(const char *text, const tl_expr_scope *scope, tl_expr **expr,
+                              tl_error *error)
+{
+    return compile(text, scope, true, expr, error);
+}
+
+tl_field tl_expr_type(const tl_expr *self)
+{
+    return (tl_field){.type = self->tree.root->type, .scale = self->tree.root->scale};
+}
+
+bool tl_expr_reads(const tl_expr *self, size_t column)
+{
+    for (const tl_node *node = self->tree.newest; node; node = node->older)
+        if (node->kind == TL_NODE_COLUMN && node->column == column)
+            return true;
+    return false;
+}
+
+typedef struct {
+    const tl_node *nodes[COLUMNS_SHOWN];
+    size_t count;
+} inputs;
+
+static void find_inputs(const tl_node *node, inputs *found)
+{
+    for (size_t i = 0; node->kind == TL_NODE_CALL && i < node->count; i++)
+        find_inputs(node->arguments[i], found);
+    if (node->kind != TL_NODE_COLUMN && node->kind != TL_NODE_VARIABLE)
+        return;
+    for (size_t i = 0; i < found->count; i++)
+        if (found->nodes[i]->kind == node->kind && strcmp(found->nodes[i]->name, node->name) == 0)
+            return;
+    if (found->count < COLUMNS_SHOWN)
+        found->nodes[found->count++] = node;
+}
+
+static void explain_input(const tl_node *node, const tl_pass *pass, tl_error *error)
+{
+    bool is_column = node->kind == TL_NODE_COLUMN;
+    tl_value value = is_column ? tl_column_value(&pass->batch->columns[node->column], pass->rows)
+                               : *node->variable;
+    tl_error_append(error, "%s '%s' is ", is_column ? "column" : "variable", node->name);
+    if (value.null) {
+        tl_error_append(error, "NULL");
+        return;
+    }
+    tl_buffer buffer = {0};
+    tl_value_print(node->type, node->scale, &value, &buffer);
+    tl_span text = tl_buffer_span(&buffer);
+    tl_error_append(error, "'%.*s%s'", TL_EXCERPT(text));
+    tl_buffer_free(&buffer);
+}
+
+static int finish(tl_expr *self, const tl_pass *pass, tl_error *error)
+{
+    if (pass->status != -EDOM)
+        return pass->status ? tl_fail_memory(error) : 0;
+    self->failed_row = pass->rows;
+    tl_error_set(error, "cannot compute %.*s%s", TL_EXCERPT(pass->failed->source));
+    inputs found = {0};
+    find_inputs(pass->failed, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        tl_error_append(error, i ? " and " : " where ");
+        explain_input(found.nodes[i], pass, error);
+    }
+    tl_error_append(error, ": %s", pass->reason);
+    return -EDOM;
+}
+
+static tl_pass run(tl_expr *self, const tl_batch *batch)
+{
+    tl_pass pass = {batch, batch->rows};
+    size_t size = tl_bitmap_size(batch->rows);
+    uint8_t *all = tl_pass_zeros(&pass, &self->all_rows, size);
+    if (all)
+        tl_pass_evaluate(&pass, self->tree.root, memset(all, 0xff, size));
+    return pass;
+}
+
+/* Gives each row its own copy of a uniform result. */
+static const tl_node *spread(tl_expr *self, tl_pass *pass)
+{
+    const tl_node *root = self->tree.root;
+    tl_node *node = self->spread;
+    node->type = root->type;
+    node->scale = root->scale;
+    size_t size = tl_bitmap_size(pass->rows);
+    uint8_t *validity = tl_pass_zeros(pass, &node->validity, size);
+    if (validity)
+        tl_pass_merge(pass, node, memset(validity, tl_node_known(root, 0), size), root, root);
+    return node;
+}
+
+static bool has_nulls(const tl_column *column, size_t rows)
+{
+    uint8_t all = 0xff;
+    for (size_t byte = 0; column->validity && byte * 8 < rows; byte++)
+        all &= column->validity[byte] | (byte == rows / 8 ? 0xff << (rows % 8) : 0);
+    return all != 0xff;
+}
+
+int tl_expr_evaluate(tl_expr *self, const tl_batch *batch, tl_column *result, tl_error *error)
+{
+    static const int32_t no_offsets[1];
+    const tl_node *node = self->tree.root;
+    if (!batch->rows) {
+        *result = (tl_column){node->type, node->scale, NULL, no_offsets, ""};
+        return 0;
+    }
+    tl_pass pass = run(self, batch);
+    if (node->uniform && !pass.status)
+        node = spread(self, &pass);
+    if (pass.status)
+        return finish(self, &pass, error);
+    *result = node->result;
+    if (!has_nulls(result, batch->rows))
+        result->validity = NULL;
+    return 0;
+}
+
+size_t tl_expr_failed_row(const tl_expr *self)
+{
+    return self->failed_row;
+}
+
+int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t *count,
+                   tl_error *error)
+{
+    tl_pass pass = run(self, batch);
+    if (pass.status)
+        return finish(self, &pass, error);
+    size_t found = 0;
+    for (size_t first = 0; first < batch->rows; first += 8) {
+        unsigned bits = tl_node_true(self->tree.root, first / 8);
+        if (batch->rows - first < 8)
+            bits &= (1U << (batch->rows - first)) - 1;
+        for (; bits; bits &= bits - 1)
+            rows[found++] = (uint32_t)first + (uint32_t)__builtin_ctz(bits);
+    }
+    *count = found;
+    return 0;
+}
+
+void tl_expr_free(tl_expr *self)
+{
+    if (!self)
+        return;
+    tl_tree_free(&self->tree);
+    tl_buffer_free(&self->all_rows);
+    free(self);
+}

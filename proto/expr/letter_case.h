@@ -1,0 +1,10 @@
+/* letter_case.h - UPPER and LOWER, for the table in text.c. The variant is true for UPPER. */
+#ifndef TL_EXPR_LETTER_CASE_H
+#define TL_EXPR_LETTER_CASE_H
+
+#include "proto/expr/function.h"
+
+const char *tl_letter_case_row(tl_call *call);
+bool tl_letter_case_column(tl_call *call);
+
+#endif

@@ -1,0 +1,69 @@
+/* number.h - one form for the numbers that are exact: integers, decimals and text. */
+#ifndef TL_EXPR_NUMBER_H
+#define TL_EXPR_NUMBER_H
+
+#include "proto/digits.h"
+#include "proto/expr/function.h"
+
+typedef struct {
+    tl_int128 units; /* of 10^-scale */
+    int scale;
+} tl_exact;
+
+extern const char tl_overflows[], tl_not_a_number[];
+
+/* Gives a node the type in which two numbers, or texts that stand for numbers, meet. */
+void tl_node_promote(tl_node *self, const tl_node *left, const tl_node *right);
+
+/* Gives a node the type of its first argument. */
+bool tl_bind_same_number(tl_tree *tree, tl_node *node);
+
+/* Changes the scale, rounding half away from zero. False if that overflows. */
+bool tl_exact_rescale(tl_exact *self, int scale);
+
+/* These return what a row returns. Blank text gives NULL. */
+const char *tl_exact_parse(tl_span text, tl_exact *exact);
+const char *tl_call_give_exact(tl_call *self, tl_exact exact);
+const char *tl_call_give_real(tl_call *self, double real);
+
+static inline const char *tl_call_exact(const tl_call *self, size_t index, tl_exact *exact)
+{
+    const tl_value *value = &self->arguments[index];
+    const tl_node *node = self->node->arguments[index];
+    if (node->type == TL_TEXT)
+        return tl_exact_parse(value->text, exact);
+    exact->units = node->type == TL_INT    ? (tl_int128)value->integer
+                   : node->type == TL_UINT ? (tl_int128)value->unsigned_integer
+                                           : value->decimal;
+    exact->scale = node->scale;
+    return NULL;
+}
+
+/* An argument that is a float or a double. */
+static inline double tl_call_real(const tl_call *self, size_t index)
+{
+    const tl_value *value = &self->arguments[index];
+    return tl_call_type(self, index) == TL_FLOAT ? value->single : value->real;
+}
+
+/* The common case of a number in text: up to 15 digits, with at most a minus sign and a point. */
+static inline bool tl_short_number_read(tl_span text, int64_t *units, int *scale)
+{
+    if (text.size - 1 >= 15)
+        return false;
+    size_t first = *text.data == '-', point = text.size;
+    int64_t sum = 0;
+    for (size_t i = first; i < text.size; i++) {
+        if (tl_is_digit(text.data[i]))
+            sum = sum * 10 + (text.data[i] - '0');
+        else if (text.data[i] == '.' && point == text.size)
+            point = i;
+        else
+            return false;
+    }
+    *units = first ? -sum : sum;
+    *scale = point < text.size ? (int)(text.size - point - 1) : 0;
+    return text.size > first + (point < text.size);
+}
+
+#endif

@@ -1,0 +1,209 @@
+/* The text functions. Positions and lengths count characters, from 1. */
+#include "proto/expr/characters.h"
+#include "proto/expr/letter_case.h"
+
+enum { AT_START = 1, AT_END = 2 };
+
+static const char negative_length[] = "the length is negative";
+static const char occurrence_below_one[] = "occurrences count from 1";
+
+static const char *length_row(tl_call *call)
+{
+    call->result.integer = tl_characters_count(call->arguments[0].text);
+    return NULL;
+}
+
+static tl_span after_characters(tl_span text, int64_t count)
+{
+    return tl_span_from(text, tl_characters_first(text, count).size);
+}
+
+static const char *substring_row(tl_call *call)
+{
+    int64_t start = call->arguments[1].integer, count = call->arguments[2].integer;
+    if (start < 1 || count < 0)
+        return start < 1 ? "positions count from 1" : negative_length;
+    tl_span rest = after_characters(call->arguments[0].text, start - 1);
+    return tl_call_add(call, tl_characters_first(rest, count));
+}
+
+static const char *end_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text;
+    int64_t count = call->arguments[1].integer;
+    if (count < 0)
+        return negative_length;
+    if (call->node->function->variant == AT_START)
+        return tl_call_add(call, tl_characters_first(text, count));
+    int64_t extra = tl_characters_count(text) - count;
+    return tl_call_add(call, after_characters(text, extra > 0 ? extra : 0));
+}
+
+static const char *trim_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text;
+    int ends = call->node->function->variant;
+    while ((ends & AT_START) && text.size && *text.data == ' ')
+        text = tl_span_from(text, 1);
+    while ((ends & AT_END) && text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    return tl_call_add(call, text);
+}
+
+/* Where `wanted` first is, or the size of the text. */
+static size_t find(tl_span text, tl_span wanted)
+{
+    const char *found = wanted.size && wanted.size <= text.size
+                            ? memmem(text.data, text.size, wanted.data, wanted.size)
+                            : NULL;
+    return found ? (size_t)(found - text.data) : text.size;
+}
+
+/* Occurrences may overlap. */
+static const char *find_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text;
+    int64_t left = call->arguments[2].integer;
+    if (left < 1)
+        return occurrence_below_one;
+    size_t at = find(text, call->arguments[1].text);
+    while (--left && at < text.size)
+        at += 1 + find(tl_span_from(text, at + 1), call->arguments[1].text);
+    call->result.integer = at < text.size ? tl_characters_count((tl_span){text.data, at}) + 1 : 0;
+    return NULL;
+}
+
+static const char *replace_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text, wanted = call->arguments[1].text;
+    if (!wanted.size)
+        return "the text to replace is empty";
+    for (size_t at; (at = find(text, wanted)) < text.size;) {
+        if (tl_call_add(call, (tl_span){text.data, at}) ||
+            tl_call_add(call, call->arguments[2].text))
+            return tl_too_much_text;
+        text = tl_span_from(text, at + wanted.size);
+    }
+    return tl_call_add(call, text);
+}
+
+static bool has_character(tl_span text, tl_span wanted)
+{
+    for (int32_t code; text.size;) {
+        tl_span character = tl_character_take(&text, &code);
+        if (character.size == wanted.size && *character.data == *wanted.data &&
+            memcmp(character.data, wanted.data, wanted.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Takes the next token, which is empty only if there is none. */
+static tl_span take_token(tl_span *text, tl_span delimiters)
+{
+    tl_span token = {text->data, 0};
+    for (int32_t code; text->size;) {
+        tl_span character = tl_character_take(text, &code);
+        if (!has_character(delimiters, character))
+            token.size += character.size;
+        else if (token.size)
+            break;
+        else
+            token.data = text->data;
+    }
+    return token;
+}
+
+static const char *token_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text, token;
+    int64_t left = call->arguments[2].integer;
+    if (left < 1)
+        return occurrence_below_one;
+    do
+        token = take_token(&text, call->arguments[1].text);
+    while (--left && token.size);
+    return tl_call_add(call, token);
+}
+
+static const char *token_count_row(tl_call *call)
+{
+    call->result.integer = 0;
+    for (tl_span text = call->arguments[0].text; take_token(&text, call->arguments[1].text).size;)
+        call->result.integer++;
+    return NULL;
+}
+
+static const char *reverse_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text;
+    char *out = tl_buffer_extend(&call->node->values, text.size);
+    for (int32_t code; out && text.size;) {
+        tl_span character = tl_character_take(&text, &code);
+        memcpy(out + text.size, character.data, character.size);
+    }
+    return NULL;
+}
+
+static const char *replicate_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text;
+    size_t size;
+    if (call->arguments[1].integer < 0)
+        return "the count is negative";
+    if (__builtin_mul_overflow(text.size, call->arguments[1].integer, &size) ||
+        !tl_call_fits(call, size))
+        return tl_too_much_text;
+    char *out = size ? tl_buffer_extend(&call->node->values, size) : NULL;
+    if (!out)
+        return NULL;
+    memcpy(out, text.data, text.size);
+    for (size_t done = text.size; done < size; done *= 2)
+        memcpy(out + done, out, done < size - done ? done : size - done);
+    return NULL;
+}
+
+static const char *codepoint_row(tl_call *call)
+{
+    tl_span text = call->arguments[0].text;
+    if (!text.size)
+        return tl_gives_null;
+    int32_t code;
+    tl_span character = tl_character_take(&text, &code);
+    call->result.integer = code < 0 ? (uint8_t)*character.data : code;
+    return NULL;
+}
+
+static const char *hex_row(tl_call *call)
+{
+    tl_buffer_printf(&call->node->values, "%llX",
+                     (unsigned long long)call->arguments[0].unsigned_integer);
+    return NULL;
+}
+
+static bool bind_hex(tl_tree *tree, tl_node *node)
+{
+    return node->arguments[0]->type == TL_UINT ||
+           tl_tree_convert(tree, &node->arguments[0], TL_INT, 0);
+}
+
+const tl_function tl_text_functions[] = {
+    {"UPPER", "t", TL_TEXT, tl_letter_case_row, .column = tl_letter_case_column, .variant = true},
+    {"LOWER", "t", TL_TEXT, tl_letter_case_row, .column = tl_letter_case_column, .variant = false},
+    {"LEN", "t", TL_INT, length_row},
+    {"SUBSTRING", "tii", TL_TEXT, substring_row},
+    {"LEFT", "ti", TL_TEXT, end_row, .variant = AT_START},
+    {"RIGHT", "ti", TL_TEXT, end_row, .variant = AT_END},
+    {"TRIM", "t", TL_TEXT, trim_row, .variant = AT_START | AT_END},
+    {"LTRIM", "t", TL_TEXT, trim_row, .variant = AT_START},
+    {"RTRIM", "t", TL_TEXT, trim_row, .variant = AT_END},
+    {"FINDSTRING", "tti", TL_INT, find_row},
+    {"REPLACE", "ttt", TL_TEXT, replace_row},
+    {"TOKEN", "tti", TL_TEXT, token_row},
+    {"TOKENCOUNT", "tt", TL_INT, token_count_row},
+    {"REVERSE", "t", TL_TEXT, reverse_row},
+    {"REPLICATE", "ti", TL_TEXT, replicate_row},
+    {"CODEPOINT", "t", TL_INT, codepoint_row},
+    {"HEX", "n", TL_TEXT, hex_row, bind_hex},
+    {0},
+};
