@@ -10,7 +10,7 @@
 #include "proto/lanes.h"
 #include "proto/value_text.h"
 
-enum { TILE_ROWS = 64 };
+enum { TILE_ROWS = 64, CACHE_LINE = 64 };
 
 /* One column's share of a tile. The masks have a bit for each row. */
 typedef struct {
@@ -119,11 +119,9 @@ static void add_value(writer *self, const tl_column *column, size_t row)
     add_field(self, tl_buffer_span(&self->value));
 }
 
-static void add_special(writer *self, const tl_column *column, size_t row, bool careful)
+static void add_cell(writer *self, const tl_column *column, size_t row)
 {
-    if (!careful)
-        add_quoted(self->out, tl_column_text(column, row));
-    else if (tl_column_is_null(column, row))
+    if (tl_column_is_null(column, row))
         add_null(self);
     else if (column->type == TL_TEXT)
         add_text(self, tl_column_text(column, row));
@@ -131,47 +129,102 @@ static void add_special(writer *self, const tl_column *column, size_t row, bool 
         add_value(self, column, row);
 }
 
+static inline tl_span strip_text(const strip *cells, size_t first, size_t rows)
+{
+    const int32_t *offsets = cells->offsets + first;
+    return (tl_span){cells->text + offsets[0], (size_t)(offsets[rows] - offsets[0])};
+}
+
+static inline tl_lane_flags find_syntax(const char *at, uint8_t separator)
+{
+    tl_lanes bytes = tl_lanes_load(at);
+    return (bytes == separator) | (bytes == '"') | (bytes == '\n') | (bytes == '\r');
+}
+
 /* The rows that hold a separator, a quote or a line break. Notes whether all are ASCII. */
 static uint64_t rows_with_syntax(const writer *self, const strip *cells, size_t rows, bool *ascii)
 {
-    const int32_t *offsets = cells->offsets;
-    tl_lanes seen = {0}, separator = seen + (uint8_t)self->separator;
-    uint64_t found = 0;
-    size_t row = 0;
-    for (int64_t at = offsets[0], end = offsets[rows]; at < end; at += TL_LANES) {
-        tl_lanes bytes = tl_lanes_load(cells->text + at);
-        seen |= bytes;
-        unsigned hits = tl_lanes_bits((bytes == separator) | (bytes == '"') | (bytes == '\n') |
-                                      (bytes == '\r'));
-        for (int64_t hit; hits && (hit = at + __builtin_ctz(hits)) < end; hits &= hits - 1) {
-            while (offsets[row + 1] <= hit)
-                row++;
-            found |= UINT64_C(1) << row;
-        }
+    const uint8_t separator = (uint8_t)self->separator;
+    tl_span all = strip_text(cells, 0, rows);
+    tl_lanes seen = {0};
+    tl_lane_flags any = {0};
+    for (size_t at = 0; at < all.size; at += TL_LANES) {
+        seen |= tl_lanes_load(all.data + at);
+        any |= find_syntax(all.data + at, separator);
     }
     *ascii = !tl_lanes_bits(seen >= 0x80);
-    return found;
-}
-
-/* The rows that could be taken for NULL or a formula, or that start inside a character. */
-static uint64_t rows_in_doubt(const writer *self, const strip *cells, size_t rows, bool ascii)
-{
     uint64_t found = 0;
-    bool guarding = !self->exact;
-    for (size_t row = 0; row < rows; row++) {
-        const int32_t *offsets = cells->offsets + row;
-        tl_span text = {cells->text + offsets[0], (size_t)(offsets[1] - offsets[0])};
-        uint8_t first = (uint8_t)text.data[0];
-        if (text.size == 0 || is_null_text(self, text) ||
-            (guarding && tl_csv_formula_starts[first] && tl_csv_is_formula(text)))
-            found |= UINT64_C(1) << row;
-        else if (guarding && !ascii && (first & 0xc0) == 0x80)
-            return UINT64_MAX;
+    for (size_t row = 0; tl_lanes_bits(any) && row < rows; row++) {
+        tl_span rest = strip_text(cells, row, 1);
+        uint64_t hits;
+        for (;; rest = tl_span_after(rest, TL_LANES_SLACK)) {
+            hits = tl_lanes_bits(find_syntax(rest.data, separator)) |
+                   tl_lanes_bits(find_syntax(rest.data + TL_LANES, separator)) << TL_LANES;
+            if (rest.size <= TL_LANES_SLACK || hits)
+                break;
+        }
+        hits &= (UINT64_C(1) << tl_span_first(rest, TL_LANES_SLACK).size) - 1;
+        found |= (uint64_t)(hits != 0) << row;
     }
     return found;
 }
 
-/* Sorts the cells of rows `first` to `first + rows`. Returns the bytes that copying them takes. */
+static uint64_t rows_of_size(const strip *cells, size_t rows, size_t size)
+{
+    uint64_t found = 0;
+    while (rows--)
+        found = 2 * found + (strip_text(cells, rows, 1).size == size);
+    return found;
+}
+
+static uint64_t null_rows(const tl_column *column, size_t first, size_t rows)
+{
+    uint64_t found = 0;
+    for (size_t i = 0; column->validity && i < tl_bitmap_size(rows); i++)
+        found |= (uint64_t)(uint8_t)~column->validity[first / 8 + i] << (8 * i);
+    return found;
+}
+
+/* The rows that are NULL or could be taken for it, but for NULLs that copy as they should. */
+static uint64_t rows_like_null(const writer *self, const strip *cells, size_t rows, uint64_t nulls)
+{
+    uint64_t empty = rows_of_size(cells, rows, 0), found = nulls | empty;
+    if (self->null.size == 0)
+        return nulls ^ empty;
+    for (uint64_t left = rows_of_size(cells, rows, self->null.size); left; left &= left - 1)
+        if (is_null_text(self, strip_text(cells, (size_t)__builtin_ctzll(left), 1)))
+            found |= left & -left;
+    return found;
+}
+
+/* The rows that need a guard or an escape; all, if any needs the second. */
+static uint64_t unsafe_rows(const strip *cells, size_t rows, bool ascii)
+{
+    if (!ascii && !tl_utf8_is_valid(strip_text(cells, 0, rows)))
+        return UINT64_MAX;
+    /* Valid text can still be cut into cells in the middle of a character. */
+    for (size_t row = 1; !ascii && row < rows; row++)
+        if ((cells->text[cells->offsets[row]] & 0xc0) == 0x80)
+            return UINT64_MAX;
+    uint64_t suspects = 0, found = 0;
+    while (rows--)
+        suspects = 2 * suspects + tl_csv_formula_starts[(uint8_t)cells->text[cells->offsets[rows]]];
+    for (; suspects; suspects &= suspects - 1)
+        if (tl_csv_is_formula(strip_text(cells, (size_t)__builtin_ctzll(suspects), 1)))
+            found |= suspects & -suspects;
+    return found;
+}
+
+/* A batch has more columns than the processor will follow by itself, and often comes from another
+ * core. So each tile asks for as much again of what lies after it. */
+static inline __attribute__((always_inline)) void fetch_next(const void *data, size_t size)
+{
+    for (size_t at = size; at < 2 * size; at += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)data + at));
+}
+
+/* Sorts the cells of rows `first` to `first + rows`. Returns the most bytes that their text takes.
+ */
 static size_t survey(const writer *self, const tl_column *column, size_t first, size_t rows,
                      size_t all_rows, strip *cells)
 {
@@ -184,19 +237,39 @@ static size_t survey(const writer *self, const tl_column *column, size_t first, 
     /* Searching and copying read past a cell, so the column's last bytes are left out. */
     while (rows && column->offsets[all_rows] - cells->offsets[rows] < TL_LANES_SLACK)
         rows--;
+    tl_span text = strip_text(cells, 0, rows);
+    fetch_next(cells->offsets, rows * sizeof *cells->offsets);
+    fetch_next(text.data, text.size);
+
     bool ascii;
     uint64_t quoted = rows_with_syntax(self, cells, rows, &ascii);
-    tl_span text = {cells->text + cells->offsets[0],
-                    (size_t)(cells->offsets[rows] - cells->offsets[0])};
-    if (!self->exact && !ascii && !tl_utf8_is_valid(text))
-        return 0;
-    cells->careful = rows_in_doubt(self, cells, rows, ascii);
+    cells->careful = rows_like_null(self, cells, rows, null_rows(column, first, rows));
+    if (!self->exact)
+        cells->careful |= unsafe_rows(cells, rows, ascii);
     if (rows < TILE_ROWS)
         cells->careful |= UINT64_MAX << rows;
-    for (size_t i = 0; column->validity && i < tl_bitmap_size(rows); i++)
-        cells->careful |= (uint64_t)(uint8_t)~column->validity[first / 8 + i] << (8 * i);
     cells->special = cells->careful | quoted;
-    return text.size;
+    return text.size * (quoted ? 2 : 1);
+}
+
+/* Like add_quoted, where there is room and both sides have bytes to spare. */
+static inline char *copy_quoted(char *to, tl_span text)
+{
+    *to++ = '"';
+    while (text.size) {
+        tl_lanes bytes = tl_lanes_load(text.data);
+        memcpy(to, &bytes, sizeof bytes);
+        size_t step = tl_span_first(text, TL_LANES).size;
+        unsigned quotes = tl_lanes_bits(bytes == '"') & ((1U << step) - 1);
+        if (quotes) {
+            step = (size_t)__builtin_ctz(quotes) + 1;
+            to++[step] = '"';
+        }
+        to += step;
+        text = tl_span_after(text, step);
+    }
+    *to++ = '"';
+    return to;
 }
 
 /* Turns the separator after a line's last cell into a line break. There is room for it. */
@@ -208,7 +281,7 @@ static char *end_line(const writer *self, char *to)
     return to;
 }
 
-/* `room` covers everything but the special cells, which make their own. */
+/* `room` covers everything but the careful cells, which make their own. */
 static void add_tile(writer *self, const tl_batch *batch, size_t first, size_t rows,
                      const strip *strips, size_t room)
 {
@@ -219,17 +292,19 @@ static void add_tile(writer *self, const tl_batch *batch, size_t first, size_t r
     if (!to)
         return;
     for (size_t row = 0; row < rows; row++) {
+        uint64_t bit = UINT64_C(1) << row;
         for (const strip *cells = strips; cells < last; cells++) {
-            if (__builtin_expect((cells->special >> row) & 1, 0)) {
+            if (__builtin_expect(!(cells->special & bit), 1)) {
+                tl_span text = strip_text(cells, row, 1);
+                tl_lanes_copy(to, text.data, text.size);
+                to += text.size;
+            } else if (!(cells->careful & bit)) {
+                to = copy_quoted(to, strip_text(cells, row, 1));
+            } else {
                 out->size = (size_t)(to - out->data);
-                add_special(self, &batch->columns[cells - strips], first + row,
-                            (cells->careful >> row) & 1);
+                add_cell(self, &batch->columns[cells - strips], first + row);
                 if (!(to = tl_buffer_room(out, room)))
                     return;
-            } else {
-                size_t size = (size_t)(cells->offsets[row + 1] - cells->offsets[row]);
-                tl_lanes_copy(to, cells->text + cells->offsets[row], size);
-                to += size;
             }
             *to++ = separator;
         }
@@ -247,7 +322,7 @@ size_t tl_csv_write_rows(const tl_csv_style *style, const tl_batch *batch, tl_bu
     out->failed |= !strips;
     for (size_t first = 0; strips && first < batch->rows; first += TILE_ROWS) {
         size_t rows = batch->rows - first < TILE_ROWS ? batch->rows - first : TILE_ROWS;
-        size_t room = rows * (batch->width + 1) + TL_LANES_SLACK;
+        size_t room = rows * (batch->width * strlen("\"\",") + 1) + TL_LANES_SLACK;
         for (size_t i = 0; i < batch->width; i++)
             room += survey(&self, &batch->columns[i], first, rows, batch->rows, &strips[i]);
         add_tile(&self, batch, first, rows, strips, room);
