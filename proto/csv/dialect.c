@@ -361,7 +361,8 @@ static bool is_hasty(tl_span head, const reading *best, const reading *rival)
 {
     if (best->count >= ENOUGH_SHAPES || (best->count > 1 && head.size >= TL_CSV_SAMPLE_SIZE))
         return false;
-    return rival || best->header || best->count < 2 || best->score < (int)best->count;
+    bool could_be_title = best->header || best->shapes[0].filled < 2;
+    return rival || could_be_title || best->count < 2 || best->score < (int)best->count;
 }
 
 static int find(tl_span head, bool whole, const tl_csv_options *options, reading *readings,

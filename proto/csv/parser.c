@@ -7,7 +7,13 @@
 #include "proto/csv/syntax.h"
 #include "proto/lanes.h"
 
-enum { PIECE = 4096, RUN_MAX = 256, WINDOW_STOPS = 2048, WINDOW_ROWS = 16 };
+enum {
+    PIECE = 4096,
+    RUN_MAX = 256,
+    WINDOW_STOPS = 2048,
+    WINDOW_ROWS = 16,
+    SPARE_ROOM_MAX = 1 << 20
+};
 
 typedef struct {
     tl_csv_parser *parser;
@@ -66,9 +72,13 @@ static void copy_column(const parse *self, size_t index)
     /* A field starts after the stop before it, but empty lines may lie before a record. */
     const uint32_t *starts = index ? ends - 1 : self->starts;
     const size_t stride = index ? width : 1, gap = index != 0;
-    size_t bytes = 0;
-    for (size_t row = 0; row < count; row++)
-        bytes += ends[row * width] - starts[row * stride];
+    size_t bytes = self->next - self->starts[0];
+    /* Room for the whole run in every column saves measuring, where that is little memory. */
+    if (bytes * width > SPARE_ROOM_MAX) {
+        bytes = 0;
+        for (size_t row = 0; row < count; row++)
+            bytes += ends[row * width] - starts[row * stride];
+    }
     int32_t *offsets = tl_column_builder_add_offsets(column, count, bytes);
     char *to = tl_buffer_room(&column->values, bytes + TL_LANES_SLACK);
     if (!offsets || !to)

@@ -48,7 +48,6 @@ static int parse_piece(tl_csv_reader *self, slot *piece)
     const tl_schema *schema = &self->source.dialect.schema;
     self->parser.starts = &piece->starts;
     int result = tl_csv_parse(&self->parser, tl_buffer_span(&piece->text), &piece->rows);
-    piece->empty_rows = self->parser.empty_rows;
     if (result != -EINVAL)
         return result < 0 ? tl_fail_memory(&piece->error) : 0;
     const tl_csv_fault *fault = &self->parser.fault;
@@ -74,6 +73,7 @@ static void fill(tl_csv_reader *self, slot *piece)
         piece->result = tl_fail_memory(&piece->error);
     else if ((piece->result = tl_csv_source_next(&self->source, &piece->text, &piece->error)) == 0)
         piece->result = parse_piece(self, piece);
+    piece->empty_rows = self->parser.empty_rows;
 }
 
 static void *read_ahead(void *context)

@@ -212,6 +212,23 @@ UNIT_TEST(a_large_file_keeps_its_order_and_its_line_numbers)
     tl_buffer_free(&text);
 }
 
+UNIT_TEST(the_dialect_is_the_same_wherever_a_pipe_pauses)
+{
+    tl_span text = BYTES("Staff list\nAs of May\n\nid;name\n1;Lee, Ann\n2;Bo\n");
+    tl_arena arena = {0};
+    for (size_t size = 0; size <= text.size; size++) {
+        tl_csv_dialect dialect;
+        bool whole = size == text.size;
+        int result = tl_csv_dialect_find(tl_span_first(text, size), whole, &(tl_csv_options){0},
+                                         &arena, &dialect, NULL);
+        unit_expect(result == 0 ? dialect.separator == ';' &&
+                                      strcmp(dialect.schema.fields[0].name, "id") == 0
+                                : result == -EAGAIN && !whole,
+                    "after %zu bytes", size);
+    }
+    tl_arena_free(&arena);
+}
+
 UNIT_TEST(a_pipe_gives_its_rows_as_they_come)
 {
     int ends[2];
