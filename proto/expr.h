@@ -48,6 +48,18 @@ size_t tl_expr_failed_row(const tl_expr *self);
 int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t *count,
                    tl_error *error);
 
+/* Says that a column is not NULL, and is equal to a constant or on one side of it. */
+typedef struct {
+    size_t column;
+    tl_span text;      /* of the constant */
+    bool numeric;      /* it was written as a number */
+    bool below, above; /* where else the column may lie */
+} tl_bound;
+
+/* Lists some of the bounds that every row meets for which a condition is true, and returns how
+ * many. They last as long as the expression. */
+size_t tl_expr_bounds(tl_expr *self, tl_bound *bounds, size_t most);
+
 void tl_expr_free(tl_expr *self);
 
 #endif

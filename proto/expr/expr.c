@@ -197,6 +197,11 @@ int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t 
     return 0;
 }
 
+size_t tl_expr_bounds(tl_expr *self, tl_bound *bounds, size_t most)
+{
+    return tl_tree_bounds(&self->tree, self->tree.root, bounds, most);
+}
+
 void tl_expr_free(tl_expr *self)
 {
     if (!self)

@@ -58,6 +58,9 @@ int tl_tree_parse(tl_tree *self, const char *text);
 int tl_tree_bind(tl_tree *self, const tl_expr_scope *scope);
 void tl_tree_free(tl_tree *self);
 
+/* tl_expr_bounds, for the condition at `node`. */
+size_t tl_tree_bounds(tl_tree *self, const tl_node *node, tl_bound *bounds, size_t most);
+
 /* These fail the tree, and return NULL or false, when they cannot do as asked. */
 tl_node *tl_tree_node(tl_tree *self, tl_node_kind kind, tl_span source);
 char *tl_tree_copy(tl_tree *self, tl_span text);

@@ -1,0 +1,327 @@
+/* Each worker takes the next block, decodes and formats it, and waits for its turn to write. */
+#include "collector/query/export.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "collector/query/json.h"
+#include "collector/query/row_source.h"
+
+/* A worker holds about 12 MiB, and more of them would only queue to write. */
+#define WORKERS_MAX 3
+#define SLICE_CELLS 16384     /* formatted at once */
+#define TEXT_MAX    (6 << 20) /* formatted before a worker waits for its turn */
+
+typedef struct {
+    const tl_export_options *options;
+    const tl_home *home;
+    tl_output *output;
+    tl_rowset rowset;
+    tl_row_query query;
+    tl_span *keys; /* for JSON: what comes before each value */
+    tl_arena arena;
+
+    atomic_size_t next_block;
+    atomic_size_t guarded_cells;
+    pthread_mutex_t lock; /* of the rest */
+    pthread_cond_t turn_passed;
+    size_t turn; /* the block to be written */
+    int result;
+    tl_error error;
+} export_job;
+
+typedef struct {
+    export_job *job;
+    tl_cursor *cursor;
+    tl_buffer text, slice;
+    tl_error error;
+} worker;
+
+/* ---- Text ---- */
+
+static bool is_key_taken(const char *const *names, size_t count, size_t own, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (i != own && strcmp(names[i], name) == 0)
+            return true;
+    return false;
+}
+
+/* A reader would keep only one of two equal keys, so a second `a` becomes `a_2`. */
+static int make_keys(export_job *job, const tl_schema *schema)
+{
+    const char **names = tl_arena_array(&job->arena, schema->width + 1, sizeof *names);
+    job->keys = tl_arena_array(&job->arena, schema->width + 1, sizeof *job->keys);
+    if (!names || !job->keys)
+        return -ENOMEM;
+    for (size_t i = 0; i < schema->width; i++)
+        names[i] = schema->fields[i].name;
+    for (size_t i = 0; i < schema->width; i++) {
+        size_t copies = 1;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            copies += strcmp(schema->fields[earlier].name, names[i]) == 0;
+        for (bool taken = copies > 1; taken; copies++) {
+            if (!(names[i] =
+                      tl_arena_printf(&job->arena, "%s_%zu", schema->fields[i].name, copies)))
+                return -ENOMEM;
+            taken = is_key_taken(names, schema->width, i, names[i]);
+        }
+        tl_buffer key = {0};
+        tl_buffer_add_text(&key, i ? "," : "");
+        tl_json_string(tl_span_of(names[i]), &key);
+        tl_buffer_add_byte(&key, ':');
+        if (!key.failed)
+            job->keys[i] = (tl_span){tl_arena_copy(&job->arena, key.data, key.size), key.size};
+        tl_buffer_free(&key);
+        if (!job->keys[i].data)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static void add_json_rows(const tl_span *keys, const tl_batch *batch, tl_buffer *out)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        tl_buffer_add_byte(out, '{');
+        for (size_t i = 0; i < batch->width; i++) {
+            const tl_column *column = &batch->columns[i];
+            tl_value value = tl_column_value(column, row);
+            tl_buffer_add(out, keys[i].data, keys[i].size);
+            tl_json_value(column->type, column->scale, &value, out);
+        }
+        tl_buffer_add_text(out, "}\n");
+    }
+}
+
+/* The rows from `first` on. That is a multiple of 8, so that bitmaps can be cut there. */
+static tl_column column_from(tl_column column, size_t first)
+{
+    if (column.validity)
+        column.validity += first / 8;
+    if (tl_type_is_variable(column.type))
+        column.offsets += first;
+    else
+        column.values = (const char *)column.values + tl_column_size(&column, 0, first);
+    return column;
+}
+
+/* Formats some rows, from `first` on, and returns how many. */
+static size_t add_slice(worker *self, const tl_batch *batch, size_t first)
+{
+    tl_buffer_clear(&self->slice);
+    tl_column *columns = tl_buffer_extend(&self->slice, batch->width * sizeof *columns);
+    if (!columns) {
+        self->text.failed = true;
+        return batch->rows - first;
+    }
+    for (size_t i = 0; i < batch->width; i++)
+        columns[i] = column_from(batch->columns[i], first);
+    size_t most = (SLICE_CELLS / (batch->width + 1) / 64 + 1) * 64;
+    tl_batch slice = {columns, batch->width,
+                      batch->rows - first < most ? batch->rows - first : most};
+
+    export_job *job = self->job;
+    if (job->options->json)
+        add_json_rows(job->keys, &slice, &self->text);
+    else
+        job->guarded_cells += tl_csv_write_rows(&job->options->csv, &slice, &self->text);
+    return slice.rows;
+}
+
+static int write_text(worker *self)
+{
+    const tl_screen *screen = &self->job->options->screen;
+    if (screen->terminal && self->text.size && !self->text.failed) {
+        tl_buffer safe = {0};
+        tl_screen_add_lines(screen, &safe, TL_PLAIN, tl_buffer_span(&self->text), 0);
+        tl_buffer_add_byte(&safe, '\n');
+        tl_buffer_free(&self->text);
+        self->text = safe;
+    }
+    if (self->text.failed)
+        return tl_fail_memory(&self->error);
+    int result = tl_output_write(self->job->output, self->text.data, self->text.size, &self->error);
+    tl_buffer_clear(&self->text);
+    return result;
+}
+
+/* ---- Taking turns ---- */
+
+/* Returns 0, or the failure of an earlier block. */
+static int wait_for_turn(export_job *job, size_t block)
+{
+    pthread_mutex_lock(&job->lock);
+    while (job->turn != block && job->result == 0)
+        pthread_cond_wait(&job->turn_passed, &job->lock);
+    int result = job->result;
+    pthread_mutex_unlock(&job->lock);
+    return result;
+}
+
+static void pass_turn(export_job *job, int result, const tl_error *error)
+{
+    pthread_mutex_lock(&job->lock);
+    job->turn++;
+    if (result < 0 && job->result == 0) {
+        job->result = result;
+        job->error = *error;
+    }
+    pthread_cond_broadcast(&job->turn_passed);
+    pthread_mutex_unlock(&job->lock);
+}
+
+static int write_in_turn(worker *self, size_t block)
+{
+    int result = wait_for_turn(self->job, block);
+    return result < 0 ? result : write_text(self);
+}
+
+static void work(worker *self)
+{
+    export_job *job = self->job;
+    int result = 0;
+    for (size_t block; result == 0 && (block = job->next_block++) < job->rowset.block_count;) {
+        tl_rows rows;
+        result = tl_cursor_read(self->cursor, block, &rows, &self->error);
+        for (size_t done = 0; result == 0 && done < rows.batch.rows;) {
+            done += add_slice(self, &rows.batch, done);
+            if (self->text.size > TEXT_MAX || self->text.failed || done == rows.batch.rows)
+                result = write_in_turn(self, block);
+        }
+        /* A failure waits its turn too, so that the same one is reported every time. */
+        if (wait_for_turn(job, block) < 0)
+            return;
+        pass_turn(job, result, &self->error);
+    }
+}
+
+static void worker_close(worker *self)
+{
+    tl_cursor_close(self->cursor);
+    tl_buffer_free(&self->text);
+    tl_buffer_free(&self->slice);
+}
+
+/* One that cannot start leaves its share to the others. */
+static void *help(void *argument)
+{
+    export_job *job = argument;
+    worker self = {job};
+    tl_store *store = NULL;
+    if (tl_store_open_reader(job->home, &store, NULL) == 0 &&
+        tl_cursor_open(store, &job->rowset, &job->query, &self.cursor, NULL) == 0)
+        work(&self);
+    worker_close(&self);
+    tl_store_close(store);
+    return NULL;
+}
+
+static int count_workers(const export_job *job)
+{
+    const tl_row_query *query = &job->query;
+    uint64_t rows =
+        query->limited && query->limit < job->rowset.rows ? query->limit : job->rowset.rows;
+    cpu_set_t cores;
+    if (job->rowset.block_count < 2 || rows * job->rowset.schema.width < SLICE_CELLS ||
+        tl_row_query_is_sequential(query) || sched_getaffinity(0, sizeof cores, &cores) < 0)
+        return 1;
+    return CPU_COUNT(&cores) < WORKERS_MAX ? CPU_COUNT(&cores) : WORKERS_MAX;
+}
+
+static int write_all(worker *first, tl_error *error)
+{
+    export_job *job = first->job;
+    const tl_schema *schema = tl_cursor_schema(first->cursor);
+    if (job->options->json)
+        first->text.failed = make_keys(job, schema) < 0;
+    else if (schema->width)
+        job->guarded_cells = tl_csv_write_header(&job->options->csv, schema, &first->text);
+    int result = write_text(first);
+    if (result < 0)
+        return tl_fail(error, result, "%s", first->error.text);
+
+    pthread_t helpers[WORKERS_MAX];
+    int started = 0, wanted = count_workers(job) - 1;
+    while (started < wanted && pthread_create(&helpers[started], NULL, help, job) == 0)
+        started++;
+    work(first);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+    return job->result < 0 ? tl_fail(error, job->result, "%s", job->error.text) : 0;
+}
+
+/* ---- The whole job ---- */
+
+static int find_columns(export_job *job, tl_error *error)
+{
+    const tl_export_options *options = job->options;
+    if (options->column_count == 0)
+        return 0;
+    size_t *columns = tl_arena_array(&job->arena, options->column_count, sizeof *columns);
+    if (!columns)
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < options->column_count; i++) {
+        int column = tl_schema_find(&job->rowset.schema, options->columns[i], error);
+        if (column < 0)
+            return column;
+        columns[i] = (size_t)column;
+    }
+    job->query.columns = columns;
+    job->query.column_count = options->column_count;
+    return 0;
+}
+
+int tl_export(tl_store *store, const tl_row_source *source, const tl_export_options *options,
+              tl_output *output, tl_buffer *notes, tl_error *error)
+{
+    export_job job = {
+        .options = options,
+        .home = tl_store_home(store),
+        .output = output,
+        .query = options->rows,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .turn_passed = PTHREAD_COND_INITIALIZER,
+    };
+    worker first = {&job};
+
+    /* The notes come first: a run that ends in between must not pass for complete. */
+    size_t earlier_notes = notes->size;
+    int result = tl_row_source_notes(source, store, notes, error);
+    if (result == 0)
+        result = tl_rowset_open(&job.rowset, store, source, error);
+    if (result == 0)
+        result = find_columns(&job, error);
+    if (result == 0)
+        result = tl_cursor_open(store, &job.rowset, &job.query, &first.cursor, error);
+    if (result == 0)
+        result = write_all(&first, error);
+
+    size_t guarded = job.guarded_cells;
+    if (result < 0)
+        notes->size = earlier_notes;
+    else if (guarded)
+        tl_buffer_printf(notes,
+                         "%zu %s that a spreadsheet would run as a formula got a leading "
+                         "apostrophe; --exact leaves it out\n",
+                         guarded, guarded == 1 ? "cell" : "cells");
+    worker_close(&first);
+    tl_rowset_close(&job.rowset);
+    tl_arena_free(&job.arena);
+    return result;
+}
+
+int tl_export_dump(tl_store *store, int64_t tap, tl_output *output, tl_buffer *notes,
+                   tl_error *error)
+{
+    tl_export_options options = {
+        .csv.exact = tl_store_int(store, "SELECT exact FROM taps WHERE id = ?", tl_sql_int(tap)),
+    };
+    tl_arena arena = {0};
+    tl_row_source source;
+    int result = tl_row_source_of_tap(&source, store, tap, &arena, error);
+    if (result == 0)
+        result = tl_export(store, &source, &options, output, notes, error);
+    tl_arena_free(&arena);
+    return result;
+}

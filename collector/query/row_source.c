@@ -1,0 +1,224 @@
+#include "collector/query/row_source.h"
+
+#include "collector/query/lookup.h"
+#include "proto/tapline.pb-c.h"
+
+/* Each tap of the run, with what it did on the source's path. */
+#define TAPS_WITH_TOTALS                                                                           \
+    " FROM taps LEFT JOIN (SELECT tap, sum(seen) AS seen, sum(matched) AS matched,"                \
+    " sum(kept) AS kept, sum(dropped) AS dropped, max(error) AS error FROM captures"               \
+    " WHERE tap IN (SELECT id FROM taps WHERE run = ?1) AND path IN " TL_SOURCE_PATHS              \
+    " GROUP BY tap) ON tap = id WHERE run = ?1"
+
+/* A tap's choice of rows, in the words of the options that make it. */
+#define TAP_OPTIONS                                                                                \
+    "coalesce(' --where ' || quote(filter), '') || coalesce(' --sample ' || sample_every, '')"     \
+    " || coalesce(' --sample ' || (sample_share * 100) || '%', '')"                                \
+    " || coalesce(' by ' || sample_key, '') || coalesce(' --max-rows ' || max_rows, '')"           \
+    " || coalesce(' --columns ' || (SELECT group_concat(value) FROM json_each(columns)), '')"      \
+    " || coalesce(' --mask ' || (SELECT group_concat(value) FROM json_each(mask)), '')"
+
+static long long count_at(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_int64(row, column);
+}
+
+static bool has_last_rows(const tl_row_source *self, tl_store *store)
+{
+    tl_row_source last = {self->run, self->path, 0};
+    return tl_store_int(store,
+                        "SELECT 1 FROM blocks WHERE path IN " TL_SOURCE_PATHS " AND tap IS ?4",
+                        TL_SOURCE_VALUES(&last));
+}
+
+static int64_t rows_passed(const tl_row_source *self, tl_store *store)
+{
+    return tl_store_int(store, "SELECT sum(rows), ?4 FROM paths WHERE id IN " TL_SOURCE_PATHS,
+                        TL_SOURCE_VALUES(self));
+}
+
+static void explain_no_tap(const tl_row_source *self, tl_store *store, tl_error *error)
+{
+    tl_error_set(error, "run %lld has no tap on %s, so its rows were not kept; ",
+                 (long long)self->run, self->path.id_string);
+    if (has_last_rows(self, store))
+        tl_error_append(error, "--at-failure gives the last of them, or ");
+    tl_error_append(error, "run it again with --tap '%s'", self->path.id_string);
+}
+
+/* Lists the taps on the path. Returns the first, or 0 if there is none or another differs. */
+static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *list, bool *named)
+{
+    enum { ID, PATH, TASK, CAPTURED, OPTIONS, KEPT, LIKENESS };
+    sqlite3_stmt *row =
+        tl_store_select(store,
+                        "SELECT id, path, task, tap IS NOT NULL, " TAP_OPTIONS ", kept,"
+                        " json_array(" TAP_OPTIONS ", seen, kept,"
+                        " iif(sample_share AND sample_key IS NULL OR dropped OR removed, id, 0)), "
+                        "?4" TAPS_WITH_TOTALS " ORDER BY tap IS NULL, id",
+                        TL_SOURCE_VALUES(self));
+    tl_buffer likeness = {0};
+    int64_t first = 0;
+    bool differ = false, any_captured = false;
+    while (tl_store_step(store, row)) {
+        bool captured = sqlite3_column_int(row, CAPTURED);
+        if (!captured && !tl_path_matches(&self->path, tl_sql_column_text(row, PATH),
+                                          tl_sql_column_text(row, TASK)))
+            continue;
+        *named |= count_at(row, ID) == self->tap;
+        any_captured |= captured;
+        if (!captured && any_captured)
+            continue;
+        tl_buffer_printf(list, "\n  --tap %lld: %lld rows%s", count_at(row, ID),
+                         count_at(row, KEPT), tl_sql_column_text(row, OPTIONS));
+        if (!first) {
+            first = count_at(row, ID);
+            tl_buffer_add_text(&likeness, tl_sql_column_text(row, LIKENESS));
+        }
+        differ |= strcmp(tl_buffer_text(&likeness), tl_sql_column_text(row, LIKENESS)) != 0;
+    }
+    tl_store_finish(store, row);
+    tl_buffer_free(&likeness);
+    return differ ? 0 : first;
+}
+
+int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *error)
+{
+    tl_buffer list = {0};
+    bool named = false;
+    int64_t only = list_taps(self, store, &list, &named);
+    int result = -ENOENT;
+    if (named || (only && !self->tap))
+        result = 0;
+    else if (list.size == 0)
+        explain_no_tap(self, store, error);
+    else if (self->tap)
+        tl_error_set(error, "tap %lld is not on %s in run %lld; choose one that is:%s",
+                     (long long)self->tap, self->path.id_string, (long long)self->run,
+                     tl_buffer_text(&list));
+    else
+        tl_error_set(error, "the taps on %s kept different rows; choose one with --tap ID:%s",
+                     self->path.id_string, tl_buffer_text(&list));
+    tl_buffer_free(&list);
+    if (result == 0 && !named)
+        self->tap = only;
+    int failure = tl_store_check(store, error);
+    return failure < 0 ? failure : result;
+}
+
+/* Whether the source's tap has been, or was to be, on its path. */
+static bool is_tapped(const tl_row_source *self, tl_store *store)
+{
+    tl_buffer list = {0};
+    bool named = false;
+    list_taps(self, store, &list, &named);
+    tl_buffer_free(&list);
+    return named;
+}
+
+int tl_row_source_of_tap(tl_row_source *self, tl_store *store, int64_t tap, tl_arena *arena,
+                         tl_error *error)
+{
+    int64_t run = tl_store_int(store, "SELECT run FROM taps WHERE id = ?", tl_sql_int(tap));
+    tl_path_name *paths = NULL;
+    size_t count = 0, met = 0;
+    int result = tl_lookup_paths(store, run, arena, &paths, &count, error);
+    if (result < 0)
+        return result;
+    for (size_t i = 0; i < count; i++) {
+        tl_row_source source = {run, paths[i], tap};
+        if (is_tapped(&source, store) && met++ == 0)
+            *self = source;
+    }
+    result = tl_store_check(store, error);
+    if (result < 0 || met == 1)
+        return result;
+    if (met == 0)
+        return tl_fail(error, -ENOENT,
+                       "tap %lld never matched a path; `tapline paths %lld` lists those there were",
+                       (long long)tap, (long long)run);
+    return tl_fail(error, -EINVAL,
+                   "tap %lld matched %zu paths, and a file holds the rows of one; write each with "
+                   "`tapline export %lld PATH -o FILE`",
+                   (long long)tap, met, (long long)run);
+}
+
+int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl_error *error)
+{
+    int64_t status =
+        tl_store_int(store, "SELECT status FROM runs WHERE id = ?", tl_sql_int(self->run));
+    bool failed = status == TAPLINE__STATUS__FAILED || status == TAPLINE__STATUS__CRASHED;
+    bool usable = has_last_rows(self, store) || (failed && rows_passed(self, store) == 0);
+    int result = tl_store_check(store, error);
+    if (result < 0 || usable)
+        return result;
+    return tl_fail(error, -ENOENT, "run %lld has no last rows on %s: %s", (long long)self->run,
+                   self->path.id_string,
+                   failed ? "it was told to keep none, or they were lost; run it again with a tap"
+                          : "they are stored only after a failure; leave out --at-failure to "
+                            "read a tap");
+}
+
+/* The columns of the statement in tl_row_source_notes. */
+enum { SEEN, MATCHED, KEPT, DROPPED, FAILURE, FILTER, EVERY, SHARE, KEY, MAX_ROWS, REMOVED };
+
+static void note_choices(sqlite3_stmt *row, long long tap, tl_buffer *notes)
+{
+    if (tl_sql_column_text(row, FILTER))
+        tl_buffer_printf(notes, "tap %lld is filtered: it kept only rows where %s\n", tap,
+                         tl_sql_column_text(row, FILTER));
+    if (count_at(row, EVERY) > 1)
+        tl_buffer_printf(notes, "tap %lld is sampled: it kept one row in every %lld\n", tap,
+                         count_at(row, EVERY));
+    const char *key = tl_sql_column_text(row, KEY);
+    if (sqlite3_column_double(row, SHARE) > 0)
+        tl_buffer_printf(notes, "tap %lld is sampled: it kept %g%% of the rows, chosen %s%s\n", tap,
+                         sqlite3_column_double(row, SHARE) * 100, key ? "by " : "at random",
+                         key ? key : "");
+    long long most = count_at(row, MAX_ROWS);
+    if (sqlite3_column_type(row, MAX_ROWS) != SQLITE_NULL && count_at(row, MATCHED) > most)
+        tl_buffer_printf(notes, "tap %lld is capped at %lld of its %lld rows\n", tap, most,
+                         count_at(row, MATCHED));
+}
+
+static void note_losses(sqlite3_stmt *row, long long tap, long long passed, bool running,
+                        tl_buffer *notes)
+{
+    long long due = count_at(row, MATCHED);
+    if (sqlite3_column_type(row, MAX_ROWS) != SQLITE_NULL && count_at(row, MAX_ROWS) < due)
+        due = count_at(row, MAX_ROWS);
+    long long lost = count_at(row, DROPPED);
+    if (!running && due - count_at(row, KEPT) > lost)
+        lost = due - count_at(row, KEPT);
+
+    if (lost)
+        tl_buffer_printf(notes, "tap %lld is incomplete: %lld of its rows were lost\n", tap, lost);
+    if (tl_sql_column_text(row, FAILURE))
+        tl_buffer_printf(notes, "tap %lld is incomplete: %s\n", tap,
+                         tl_sql_column_text(row, FAILURE));
+    else if (!running && count_at(row, SEEN) < passed && count_at(row, KEPT) < passed)
+        tl_buffer_printf(notes, "tap %lld is incomplete: it was in place for %lld of %lld rows\n",
+                         tap, count_at(row, SEEN), passed);
+    if (running && !count_at(row, REMOVED))
+        tl_buffer_printf(notes, "the run is still going: these are the rows of tap %lld so far\n",
+                         tap);
+}
+
+int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *notes,
+                        tl_error *error)
+{
+    int64_t status =
+        tl_store_int(store, "SELECT status FROM runs WHERE id = ?", tl_sql_int(self->run));
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT seen, matched, kept, dropped, error, filter, sample_every, sample_share,"
+        " sample_key, max_rows, removed" TAPS_WITH_TOTALS " AND id = ?4",
+        TL_SOURCE_VALUES(self));
+    if (tl_store_step(store, row)) {
+        note_choices(row, self->tap, notes);
+        note_losses(row, self->tap, rows_passed(self, store), status == TAPLINE__STATUS__RUNNING,
+                    notes);
+    }
+    tl_store_finish(store, row);
+    return tl_store_check(store, error);
+}

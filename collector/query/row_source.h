@@ -1,0 +1,22 @@
+/* row_source.h - which kept rows a user means, and what they should know about them. */
+#ifndef TL_ROW_SOURCE_H
+#define TL_ROW_SOURCE_H
+
+#include "collector/query/rowset.h"
+
+/* Given a source's run and path, fills in the tap there. If `tap` is already set, checks it. Taps
+ * that kept the same rows count as one. Otherwise it is -ENOENT, with the next step. */
+int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *error);
+
+/* The source of a tap that met just one path. Its names are in `arena`. */
+int tl_row_source_of_tap(tl_row_source *self, tl_store *store, int64_t tap, tl_arena *arena,
+                         tl_error *error);
+
+/* Fails, and says why, unless the path's last rows were stored or none passed. */
+int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl_error *error);
+
+/* Adds a line for each reason why these are not all the rows of the path. */
+int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *notes,
+                        tl_error *error);
+
+#endif
