@@ -1,0 +1,42 @@
+"""Messages, from the first being published to the last being committed."""
+
+import csv
+import time
+
+from measure import Contender, Sample, compare, expect, run
+from workshop import Workshop
+
+SOURCE = "customers.Data Flow Task1"
+
+
+def measure(workshop: Workshop) -> None:
+    as_csv = workshop.fresh("messages.csv")
+    with workshop.messages.open() as lines, as_csv.open("w", newline="") as file:
+        rows = ((time.time_ns(), SOURCE, code, line[:-1]) for code, line in enumerate(lines))
+        csv.writer(file, lineterminator="\n").writerows(rows)
+
+    def tapline(check: bool) -> Sample:
+        with workshop.empty_home() as home:
+            publishing = home.run(workshop.program("publish"), workshop.messages)
+            seconds = publishing.seconds + home.catch_up().seconds
+            workshop.expect_messages(home)
+            return Sample(seconds, home.collector_peak(), "")
+
+    def sqlite(check: bool) -> Sample:
+        shell = [workshop.peer("sqlite3"), workshop.fresh("messages.db")]
+        sample = run(
+            *shell,
+            "PRAGMA page_size = 65536",
+            "CREATE TABLE events (time INTEGER, source TEXT, code INTEGER, message TEXT)",
+            f".import --csv '{as_csv}' events",
+        )
+        stored = run(*shell, "SELECT count(*) FROM events WHERE length(message) = 80").stdout
+        expect(int(stored), workshop.message_count, "messages imported")
+        return sample
+
+    compare(
+        f"A message from publish to committed, {workshop.message_count:,} in a row",
+        workshop.runs,
+        [Contender("Tapline", tapline), Contender("sqlite3 .import", sqlite, target=1)],
+        per=workshop.message_count,
+    )

@@ -1,0 +1,60 @@
+"""The example package: read, upper-case, sort and write."""
+
+import csv
+import io
+from pathlib import Path
+
+from measure import Contender, Sample, compare, expect_same_table, read_csv, run
+from workshop import Workshop
+
+NAME = 1
+
+
+def write_answer(table: Path, answer: Path) -> None:
+    """Rows are held as lines of CSV, which take a fraction of the memory of lists."""
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="\n")
+    by_name: dict[str, list[str]] = {}
+    rows = iter(read_csv(table))
+    header = ",".join(next(rows)) + "\n"
+    for row in rows:
+        row[NAME] = row[NAME].upper()
+        line.seek(0)
+        line.truncate()
+        writer.writerow(row)
+        by_name.setdefault(row[NAME], []).append(line.getvalue())
+    with answer.open("w", encoding="utf-8", newline="") as file:
+        file.write(header)
+        for name in sorted(by_name):
+            file.writelines(by_name[name])
+
+
+def measure(workshop: Workshop) -> None:
+    answer = workshop.fresh("answer.csv")
+    write_answer(workshop.table, answer)
+
+    def tapline(check: bool) -> Sample:
+        output = workshop.fresh("output.csv")
+        with workshop.empty_home() as home:
+            sample = workshop.run_package(home, output)
+        if check:
+            expect_same_table(output, answer)
+        return sample
+
+    def duckdb(check: bool) -> Sample:
+        output = workshop.fresh("output.csv")
+        # Its sort is not stable. The ids rise, and their texts are all as long as each other.
+        query = (
+            "SELECT * REPLACE (upper(CustomerName) AS CustomerName)"
+            f" FROM read_csv('{workshop.table}', all_varchar = true) ORDER BY 2, 1"
+        )
+        sample = run(workshop.peer("duckdb"), "-c", f"COPY ({query}) TO '{output}'")
+        if check:
+            expect_same_table(output, answer)
+        return sample
+
+    compare(
+        f"The example package, on {workshop.rows:,} rows",
+        workshop.runs,
+        [Contender("Tapline", tapline), Contender("DuckDB", duckdb, target=2)],
+    )

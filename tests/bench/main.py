@@ -1,0 +1,70 @@
+"""Times Tapline beside its peers, on data of its own, and checks every answer.
+
+Each file in jobs/ is one job: a docstring, and a function `measure(workshop)`.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import Wrong
+from workshop import HERE, SETUP_HINT, Workshop
+
+JOBS = {
+    path.stem: importlib.import_module(f"jobs.{path.stem}")
+    for path in sorted(HERE.glob("jobs/*.py"))
+}
+
+
+def read_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="jobs:\n" + "\n".join(f"  {name:<10}{job.__doc__}" for name, job in JOBS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help="by default, all")
+    parser.add_argument("--rows", type=int, default=5_000_000, help="in the table")
+    parser.add_argument("--messages", type=int, help="by default, one for every five rows")
+    parser.add_argument("--runs", type=int, default=5, help="timed, of each contender")
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--peers", type=Path, default=Path("build/peers"))
+    arguments = parser.parse_intermixed_args()
+    if arguments.messages is None:
+        arguments.messages = max(arguments.rows // 5, 1)
+    if unknown := set(arguments.jobs) - set(JOBS):
+        parser.error(f"there is no job {min(unknown)}; there are {', '.join(JOBS)}")
+    if min(arguments.rows, arguments.messages, arguments.runs) < 1:
+        parser.error("--rows, --messages and --runs are at least 1")
+    if not Path("/usr/bin/time").exists():
+        parser.error(f"GNU time, which measures memory, is missing; {SETUP_HINT}")
+    return arguments
+
+
+def main() -> int:
+    arguments = read_arguments()
+    build = arguments.build.resolve()
+    print(f"Medians of {arguments.runs} runs, on {len(os.sched_getaffinity(0))} cores")
+    failed = False
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as scratch:
+        workshop = Workshop(
+            build,
+            arguments.peers.resolve(),
+            Path(scratch),
+            arguments.rows,
+            arguments.messages,
+            arguments.runs,
+        )
+        for name in arguments.jobs or JOBS:
+            try:
+                JOBS[name].measure(workshop)
+            except Wrong as wrong:
+                print(f"{name} went wrong: {wrong}", file=sys.stderr)
+                failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

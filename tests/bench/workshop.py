@@ -1,0 +1,159 @@
+"""What the jobs share: the programs, the peers, and data that is made when first asked for."""
+
+import json
+import random
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from measure import Missing, Sample, Word, expect, run, wait_until
+
+HERE = Path(__file__).resolve().parent
+PACKAGE = HERE.parents[1] / "agent" / "examples" / "customers.yaml"
+TAPPED_PATH = "Read Customer"
+SETUP_HINT = "run `make bench-setup`"
+
+
+@dataclass
+class Home:
+    """A Tapline home with its collector running."""
+
+    program: Path
+    path: Path
+    pid: int = 0
+
+    def run(self, *command: Word) -> Sample:
+        return run(*command, env={"TAPLINE_HOME": str(self.path)})
+
+    def tapline(self, *arguments: Word) -> Sample:
+        return self.run(self.program, *arguments)
+
+    def catch_up(self) -> Sample:
+        """Returns once all that was published is committed, as any question does."""
+        return self.tapline("ls")
+
+    def query(self, sql: str) -> tuple[int, ...]:
+        with closing(sqlite3.connect(f"file:{self.path}/store.db?mode=ro", uri=True)) as store:
+            return tuple(store.execute(sql).fetchone())
+
+    def collector_peak(self) -> int:
+        """The most that it has had in memory, counting the spool files that it maps."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+@dataclass(frozen=True)
+class Tapped:
+    """The table, tapped as it was read. The collector has since stopped."""
+
+    home: Path
+    collector_peak: int
+
+
+@dataclass
+class Workshop:
+    build: Path
+    peers: Path
+    scratch: Path
+    rows: int
+    message_count: int
+    runs: int
+
+    def program(self, name: str) -> Path:
+        path = self.build / "bench" / name
+        if not path.exists():
+            raise Missing(f"{name} was not built; {SETUP_HINT}")
+        return path
+
+    def peer(self, name: str) -> str:
+        found = shutil.which(name, path=self.peers / "bin") or shutil.which(name)
+        if not found:
+            raise Missing(f"there is no {name}; {SETUP_HINT}")
+        return found
+
+    def peer_python(self, module: str) -> Path:
+        if not any(self.peers.glob(f"lib/python*/site-packages/{module}")):
+            raise Missing(f"there is no {module} in {self.peers}; {SETUP_HINT}")
+        return self.peers / "bin" / "python"
+
+    def fresh(self, name: str) -> Path:
+        """A name with no file, so that nobody is timed deleting the last one."""
+        path = self.scratch / name
+        path.unlink(missing_ok=True)
+        return path
+
+    @contextmanager
+    def serving(self, path: Path) -> Iterator[Home]:
+        home = Home(self.build / "tapline", path)
+        with subprocess.Popen(
+            [home.program, "serve"], env={"TAPLINE_HOME": str(path)}, stderr=subprocess.DEVNULL
+        ) as collector:
+            try:
+                home.pid = collector.pid
+                wait_until(
+                    lambda: json.loads(home.tapline("status", "--format", "json").stdout)["pid"],
+                    "the collector",
+                )
+                yield home
+            finally:
+                collector.terminate()
+
+    @contextmanager
+    def empty_home(self) -> Iterator[Home]:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            with self.serving(Path(folder) / "home") as home:
+                yield home
+
+    def run_package(self, home: Home, output: Path, *options: Word) -> Sample:
+        parameters = ["--param", f"input={self.table}", "--param", f"output={output}"]
+        return home.tapline("run", PACKAGE, *parameters, *options)
+
+    @cached_property
+    def table(self) -> Path:
+        path = self.scratch / "table.csv"
+        with path.open("wb") as file:
+            subprocess.run([self.program("make_table"), str(self.rows)], stdout=file, check=True)
+        return path
+
+    @cached_property
+    def tapped(self) -> Tapped:
+        with self.serving(self.scratch / "tapped") as home:
+            self.run_package(home, Path("/dev/null"), "--tap", TAPPED_PATH)
+            home.catch_up()
+            expect(home.query("SELECT sum(rows) FROM blocks"), (self.rows,), "rows stored")
+            return Tapped(home.path, home.collector_peak())
+
+    @cached_property
+    def duckdb_table(self) -> Path:
+        """The table in DuckDB's own file, with the types that it finds and exact amounts."""
+        path = self.scratch / "table.duckdb"
+        source = f"read_csv('{self.table}', types = {{'Amount': 'DECIMAL(9, 2)'}})"
+        run(self.peer("duckdb"), path, "-c", f"CREATE TABLE orders AS FROM {source}")
+        return path
+
+    @cached_property
+    def messages(self) -> Path:
+        """Lines of 80 bytes."""
+        chance = random.Random(1)
+        path = self.scratch / "messages.txt"
+        with path.open("w") as file:
+            for number in range(self.message_count):
+                text = (
+                    f"Batch {number} of file {chance.getrandbits(48):012x}.csv was loaded: "
+                    f"{chance.randrange(10**6)} rows in {chance.randrange(10**4)} ms, none refused"
+                )
+                print(f"{text:.<80.80}", file=file)
+        return path
+
+    def expect_messages(self, home: Home) -> None:
+        found = home.query(
+            "SELECT count(*), count(DISTINCT code) FROM events"
+            " WHERE type = 70 AND length(message) = 80"
+        )
+        expect(found, (self.message_count,) * 2, "messages stored")
