@@ -28,8 +28,14 @@ tl_value tl_column_value(const tl_column *self, size_t row)
     if (value.null)
         return value;
     size_t width = tl_type_width(self->type);
-    if (width)
-        memcpy(&value, (const char *)self->values + row * width, width);
+    const char *cell = (const char *)self->values + row * width;
+    /* With a constant size, each copy is a move. */
+    if (width == 8)
+        memcpy(&value, cell, 8);
+    else if (width == 4)
+        memcpy(&value, cell, 4);
+    else if (width == 16)
+        memcpy(&value, cell, 16);
     else if (self->type == TL_BOOL)
         value.boolean = tl_bit(self->values, row);
     else
