@@ -9,9 +9,10 @@
 #include "collector/query/row_source.h"
 
 /* A worker holds about 12 MiB, and more of them would only queue to write. */
-#define WORKERS_MAX 3
-#define SLICE_CELLS 16384     /* formatted at once */
-#define TEXT_MAX    (6 << 20) /* formatted before a worker waits for its turn */
+#define WORKERS_MAX  3
+#define SHARED_CELLS 16384     /* fewer are not worth a thread */
+#define SLICE_CELLS  131072    /* formatted at once */
+#define TEXT_MAX     (6 << 20) /* formatted before a worker waits for its turn */
 
 typedef struct {
     const tl_export_options *options;
@@ -223,7 +224,7 @@ static int count_workers(const export_job *job)
     uint64_t rows =
         query->limited && query->limit < job->rowset.rows ? query->limit : job->rowset.rows;
     cpu_set_t cores;
-    if (job->rowset.block_count < 2 || rows * job->rowset.schema.width < SLICE_CELLS ||
+    if (job->rowset.block_count < 2 || rows * job->rowset.schema.width < SHARED_CELLS ||
         tl_row_query_is_sequential(query) || sched_getaffinity(0, sizeof cores, &cores) < 0)
         return 1;
     return CPU_COUNT(&cores) < WORKERS_MAX ? CPU_COUNT(&cores) : WORKERS_MAX;

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "proto/block.h"
+#include "proto/digits.h"
 
 /* Bytes past the end of a column's values that may be read, and written while decoding, so that
  * short values can be moved in whole words. */
@@ -130,8 +131,12 @@ static inline void tl_cell_prefix(tl_span cell, uint64_t words[2])
     words[1] = tl_word_load(cell.data + 8) & tl_word_load(mask + 8);
 }
 
-/* Each is exact, as a double too. */
+/* As many as any int64 can hold. The powers of ten up to there are exact as doubles too. */
 #define TL_DIGITS_MAX 18
-extern const double tl_block_powers_of_ten[TL_DIGITS_MAX + 1];
+
+static inline double tl_real_power_of_ten(size_t exponent)
+{
+    return (double)(int64_t)tl_power_of_ten((int)exponent);
+}
 
 #endif

@@ -53,7 +53,7 @@ static bool encode(tl_block_codec *codec, const tl_cells *cells, tl_block_column
             }
             if (!read_numeral(text, &units[i], &places[i]))
                 return false;
-            double number = (double)units[i] / tl_block_powers_of_ten[places[i]];
+            double number = (double)units[i] / tl_real_power_of_ten((size_t)places[i]);
             least = number < least ? number : least;
             greatest = number > greatest ? number : greatest;
         }
@@ -65,20 +65,34 @@ static bool encode(tl_block_codec *codec, const tl_cells *cells, tl_block_column
     return true;
 }
 
-/* The eight digits of a value below 10^8, one to a byte and the first in the lowest. Each step
- * halves every group of digits at once, dividing by a multiplication. */
-static inline uint64_t eight_digits(uint64_t value)
+/* Gives the eight digits of each value that has no more, one to a byte. Each step
+ * halves every group of digits, in a loop that the compiler turns into vector instructions. */
+static void find_digits(const int64_t *units, size_t count, char *digits)
 {
-    uint64_t fours = value / 10000 | (value % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (twos - tens * 10) << 8;
+    enum { GROUP = 32 };
+    for (size_t first = 0; first < count; first += GROUP) {
+        uint32_t eights[GROUP] = {0};
+        uint16_t fours[2 * GROUP], twos[4 * GROUP];
+        for (size_t i = 0; i < GROUP && first + i < count; i++)
+            eights[i] = (uint32_t)units[first + i];
+        for (size_t i = 0; i < TL_COUNT(eights); i++)
+            eights[i] = (int32_t)eights[i] < 0 ? -eights[i] : eights[i];
+        for (size_t i = 0; i < TL_COUNT(eights); i++) {
+            fours[2 * i] = (uint16_t)(eights[i] / 10000);
+            fours[2 * i + 1] = (uint16_t)(eights[i] % 10000);
+        }
+        for (size_t i = 0; i < TL_COUNT(fours); i++) {
+            twos[2 * i] = fours[i] / 100;
+            twos[2 * i + 1] = fours[i] % 100;
+        }
+        for (size_t i = 0; i < TL_COUNT(twos); i++)
+            twos[i] = (uint16_t)(twos[i] / 10 | (twos[i] % 10) << 8);
+        memcpy(digits + first * 8, twos, sizeof twos);
+    }
 }
 
-static inline char *write_short(char *at, uint64_t value, unsigned places)
+static inline char *write_short(char *at, uint64_t digits, unsigned places)
 {
-    uint64_t digits = eight_digits(value);
     /* The digit before the point is written even if it is zero. */
     unsigned skipped = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << (56 - 8 * places)) / 8;
     digits |= EIGHT_ZEROS;
@@ -91,20 +105,15 @@ static inline char *write_short(char *at, uint64_t value, unsigned places)
     return at + 1 + places;
 }
 
-static char *write_long(char *at, uint64_t value, unsigned places)
+static char *write_any(char *at, int64_t units, size_t places)
 {
-    enum { DIGITS = 24 };
-    char digits[2 * DIGITS] = {0};
-    for (int word = DIGITS - 8; word >= 0; word -= 8, value /= EIGHT_NINES + 1)
-        tl_word_store(digits + word, eight_digits(value % (EIGHT_NINES + 1)) | EIGHT_ZEROS);
-    unsigned point = DIGITS - places, skipped = 0;
-    while (skipped + 1 < point && digits[skipped] == '0')
-        skipped++;
-    memcpy(at, digits + skipped, DIGITS);
-    at += point - skipped;
-    *at = '.';
-    memcpy(at + 1, digits + point, DIGITS);
-    return places ? at + 1 + places : at;
+    *at = '-';
+    at = tl_digits_put(at + (units < 0), (uint64_t)tl_magnitude(units), (int)places + 1);
+    if (places == 0)
+        return at;
+    memmove(at - places + 1, at - places, places);
+    *(at - places) = '.';
+    return at + 1;
 }
 
 static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
@@ -115,18 +124,20 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
     char *start = cells->values, *at = start, *end = start + cells->size;
     for (tl_run_walk walk = {0}; tl_run_walk_next(&walk, cells);) {
         int64_t units[TL_RUN], places[TL_RUN];
+        char digits[TL_RUN * 8];
         if (!tl_run_walk_unpack(&walk, cells, in, units) ||
             !tl_run_walk_unpack(&walk, cells, in, places))
             return false;
+        find_digits(units, walk.count, digits);
         int32_t *ends = cells->offsets + walk.done + 1;
         for (size_t i = 0, count = walk.count; i < count; i++) {
-            uint64_t value = units[i] < 0 ? -(uint64_t)units[i] : (uint64_t)units[i];
             uint64_t after = (uint64_t)places[i];
             *at = '-';
-            if (value <= EIGHT_NINES && after < 8)
-                at = write_short(at + (units[i] < 0), value, (unsigned)after);
+            if (units[i] >= -EIGHT_NINES && units[i] <= EIGHT_NINES && after < 8)
+                at =
+                    write_short(at + (units[i] < 0), tl_word_load(digits + i * 8), (unsigned)after);
             else if (after <= TL_DIGITS_MAX)
-                at = write_long(at + (units[i] < 0), value, (unsigned)after);
+                at = write_any(at, units[i], after);
             else if (places[i] != EMPTY)
                 return false;
             if (at > end)

@@ -5,11 +5,6 @@
 #include "proto/block/encoding.h"
 #include "proto/value_text.h"
 
-const double tl_block_powers_of_ten[TL_DIGITS_MAX + 1] = {
-    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
-};
-
 static double margin(double number)
 {
     return isinf(number) ? 0 : fabs(number) * 8 * DBL_EPSILON + DBL_MIN;

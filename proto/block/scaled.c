@@ -34,7 +34,7 @@ static bool encode(tl_block_codec *codec, const tl_cells *cells, tl_block_column
         int64_t run[TL_RUN];
         size_t count = tl_run_length(first, cells->count), digits = 0;
         const char *values = cells->values + first * sizeof(double);
-        while (!scale_run(values, count, tl_block_powers_of_ten[digits], run))
+        while (!scale_run(values, count, tl_real_power_of_ten(digits), run))
             if (++digits > TL_DIGITS_MAX)
                 return false;
         tl_buffer_add_byte(out, (char)digits);
@@ -57,7 +57,7 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
             return false;
         char *at = cells->values + first * sizeof(double);
         for (size_t i = 0; i < count; i++, at += sizeof(double))
-            tl_word_store(at, unscale(run[i], tl_block_powers_of_ten[digits]));
+            tl_word_store(at, unscale(run[i], tl_real_power_of_ten(digits)));
     }
     return true;
 }
