@@ -42,3 +42,23 @@ int tl_format_finish(tl_listing *listing, int result, tl_error *error)
                listing->guarded, listing->guarded == 1 ? "cell" : "cells");
     return result;
 }
+
+error_t tl_format_parse_rest(int key, const char *text, struct argp_state *state,
+                             tl_listing_style *style, const char **word)
+{
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = style;
+    else if (key == ARGP_KEY_ARG && state->arg_num == 0)
+        *word = text;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+int tl_format_table(const tl_listing_style *style, const tl_table *table, tl_grid grid,
+                    tl_error *error)
+{
+    tl_listing listing;
+    tl_listing_open(&listing, style, table->schema, grid);
+    return tl_format_finish(&listing, tl_table_pour(table, &listing.sink, error), error);
+}

@@ -10,6 +10,14 @@
  * `state->child_inputs[0]` at a tl_listing_style, which is then set up for stdout. */
 extern const struct argp_child tl_format_children[];
 
+/* Does that for a parser whose own options did not match, and takes one argument into `word`. */
+error_t tl_format_parse_rest(int key, const char *text, struct argp_state *state,
+                             tl_listing_style *style, const char **word);
+
+/* Lists a whole table. */
+int tl_format_table(const tl_listing_style *style, const tl_table *table, tl_grid grid,
+                    tl_error *error);
+
 /* tl_listing_close, which also says on stderr how many cells were guarded. */
 int tl_format_finish(tl_listing *listing, int result, tl_error *error);
 

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #include "collector/cli/command.h"
-#include "proto/buffer.h"
+#include "collector/query/moment.h"
+#include "proto/clock.h"
 #include "proto/names.h"
 
 int64_t tl_option_count(struct argp_state *state, const char *option, const char *text)
@@ -16,6 +17,32 @@ int64_t tl_option_count(struct argp_state *state, const char *option, const char
     if (!isdigit((unsigned char)text[0]) || *end || errno)
         argp_error(state, "%s takes a whole number, not '%s'", option, text);
     return count;
+}
+
+int64_t tl_option_id(struct argp_state *state, const char *option, const char *text)
+{
+    int64_t id = tl_option_count(state, option, text);
+    if (id == 0)
+        argp_error(state, "%s takes an id, and they begin at 1", option);
+    return id;
+}
+
+int64_t tl_option_time(struct argp_state *state, const char *option, const char *text)
+{
+    int64_t time = 0;
+    tl_error error;
+    if (tl_moment_parse(text, tl_wall_time(), &time, &error) < 0)
+        argp_error(state, "%s: %s", option, error.text);
+    return time ? time : -1;
+}
+
+char *tl_option_pair(struct argp_state *state, const char *option, char *text)
+{
+    char *equals = strchrnul(text, '=');
+    if (!*equals || equals == text)
+        argp_error(state, "%s takes NAME=VALUE, not '%s'", option, text);
+    *equals = '\0';
+    return equals + 1;
 }
 
 int tl_option_choice(struct argp_state *state, const char *option, const char *text,
@@ -72,4 +99,11 @@ void tl_option_names(struct argp_state *state, const char *option, const char *t
         argp_error(state, "%s takes column names, such as `id,name`", option);
     *names = list.names;
     *count = list.count;
+}
+
+bool tl_names_package_file(const char *word)
+{
+    const char *ending = strrchr(word, '.');
+    return strchr(word, '/') ||
+           (ending && (tl_name_equal(ending, ".yaml") || tl_name_equal(ending, ".yml")));
 }

@@ -4,6 +4,7 @@
 #define TL_OPTIONS_H
 
 #include <argp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,15 @@
 /* A whole number from 0 to INT64_MAX. */
 int64_t tl_option_count(struct argp_state *state, const char *option, const char *text);
 
+/* The same from 1. */
+int64_t tl_option_id(struct argp_state *state, const char *option, const char *text);
+
+/* A time, in the forms that tl_moment_parse reads. Never 0. */
+int64_t tl_option_time(struct argp_state *state, const char *option, const char *text);
+
+/* Cuts NAME=VALUE in two, leaving the name in `text`. Returns the value. */
+char *tl_option_pair(struct argp_state *state, const char *option, char *text);
+
 /* One of `count` words, in any case. Returns its index. NULL entries are gaps. */
 int tl_option_choice(struct argp_state *state, const char *option, const char *text,
                      const char *const *words, size_t count);
@@ -19,5 +29,8 @@ int tl_option_choice(struct argp_state *state, const char *option, const char *t
 /* Adds the names of `A,B` to a list. One that holds a comma is quoted, as in CSV. */
 void tl_option_names(struct argp_state *state, const char *option, const char *text,
                      tl_arena *arena, char ***names, size_t *count);
+
+/* Whether a word that could be a package's name is meant as its file, be there one or not. */
+bool tl_names_package_file(const char *word);
 
 #endif

@@ -26,10 +26,13 @@ static bool may_hold_runs(const tl_home *home)
            tl_home_collector(home) != 0;
 }
 
-static int catch_up(tl_reading *self, tl_error *error)
+void tl_reading_catch_up(tl_reading *self)
 {
-    int result = tl_client_open(&self->home, &self->client, error);
-    return result < 0 ? result : tl_client_catch_up(self->client, error);
+    tl_error error;
+    self->caught_up = (self->client || tl_client_open(&self->home, &self->client, &error) == 0) &&
+                      tl_client_catch_up(self->client, &error) == 0;
+    if (!self->caught_up)
+        tl_say("%s; the newest records may be missing", error.text);
 }
 
 int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
@@ -45,15 +48,18 @@ int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
     if (result == -ENOTSUP || !may_hold_runs(&self->home))
         return result;
 
-    tl_error silence;
-    self->caught_up = catch_up(self, &silence) == 0;
-    if (!self->caught_up)
-        tl_say("%s; the newest records may be missing", silence.text);
+    tl_reading_catch_up(self);
     if (!self->store)
         result = tl_store_open_reader(&self->home, &self->store, error);
     if (result == 0 && run)
         result = tl_lookup_run(self->store, run, &self->run, error);
     return result;
+}
+
+int tl_reading_ask(tl_reading *self, Tapline__Request *request, int64_t *number, tl_error *error)
+{
+    int result = self->client ? 0 : tl_client_open(&self->home, &self->client, error);
+    return result < 0 ? result : tl_client_ask(self->client, request, number, error);
 }
 
 void tl_reading_close(tl_reading *self)

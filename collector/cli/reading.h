@@ -5,6 +5,8 @@
 #include "collector/client/client.h"
 #include "collector/store/store.h"
 
+#define TL_NAME_A_RUN "name a run: its id or UUID, `last`, or a package for its newest run"
+
 typedef struct {
     tl_home home;
     tl_client *client;
@@ -13,8 +15,15 @@ typedef struct {
     int64_t run;
 } tl_reading;
 
-/* Has the collector catch up, opens the store read-only, and finds RUN unless that is NULL. */
+/* Has the collector catch up, opens the store read-only, and finds RUN unless that is NULL.
+ * With no RUN, -ENOENT means that nothing was ever recorded. */
 int tl_reading_open(tl_reading *self, const char *run, tl_error *error);
+
+/* Has the collector catch up again, and sets `caught_up`. */
+void tl_reading_catch_up(tl_reading *self);
+
+/* tl_client_ask, for a change that follows from what was read. It works in an empty home too. */
+int tl_reading_ask(tl_reading *self, Tapline__Request *request, int64_t *number, tl_error *error);
 
 /* Accepts all zeros, and one that failed to open. */
 void tl_reading_close(tl_reading *self);

@@ -110,10 +110,10 @@ void tl_grid_draw(tl_grid *self, const tl_screen *screen, const tl_table *table,
     tl_buffer_free(&state.scratch);
 }
 
-tl_ink tl_look_dim(const tl_value *row, size_t field, tl_buffer *text)
+tl_ink tl_look_text(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_buffer_add(text, row[field].text.data, row[field].text.size);
-    return TL_DIM;
+    return TL_PLAIN;
 }
 
 tl_ink tl_look_count(const tl_value *row, size_t field, tl_buffer *text)
@@ -182,4 +182,17 @@ tl_ink tl_look_status(const tl_value *row, size_t field, tl_buffer *text)
         if (strcmp(inks[i].word, row[field].text.data) == 0)
             return inks[i].ink;
     return TL_PLAIN;
+}
+
+tl_ink tl_look_exit(const tl_value *row, size_t field, tl_buffer *text)
+{
+    int code = (int)row[field].integer, signal = (int)row[field + 1].integer;
+    const char *name = sigabbrev_np(signal);
+    if (signal && name)
+        tl_buffer_printf(text, "SIG%s", name);
+    else if (signal)
+        tl_buffer_printf(text, "signal %d", signal);
+    else if (code)
+        tl_buffer_printf(text, "exit %d", code);
+    return TL_RED;
 }

@@ -34,11 +34,14 @@ typedef struct {
 /* Only the last column's text may take several lines. */
 void tl_grid_draw(tl_grid *self, const tl_screen *screen, const tl_table *table, tl_buffer *out);
 
-tl_look tl_look_dim;
+tl_look tl_look_text;
 tl_look tl_look_count;       /* 1,234,567 */
 tl_look tl_look_duration;    /* from milliseconds: 80 ms, 2.5 s, 3m 07s, 2h 05m */
 tl_look tl_look_date_time;   /* 2026-03-31 18:00:05 */
 tl_look tl_look_time_of_day; /* 18:00:05.250 */
 tl_look tl_look_status;
+
+/* `exit 3` or `SIGKILL`, from an exit code and the signal in the next field. Nothing for 0. */
+tl_look tl_look_exit;
 
 #endif

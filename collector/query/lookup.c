@@ -43,6 +43,11 @@ int tl_lookup_package(tl_store *store, const char *text, tl_arena *arena, const 
     return 0;
 }
 
+int64_t tl_lookup_newest_run(tl_store *store, const char *package)
+{
+    return tl_store_int(store, "SELECT max(id) FROM runs WHERE package = ?", tl_sql_text(package));
+}
+
 static bool is_number(const char *text)
 {
     return *text && !text[strspn(text, "0123456789")];
@@ -67,8 +72,7 @@ int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *err
     int64_t id = run_by_id(store, text);
     int result = id ? 0 : tl_lookup_package(store, text, &arena, &package, error);
     if (package)
-        id =
-            tl_store_int(store, "SELECT max(id) FROM runs WHERE package = ?", tl_sql_text(package));
+        id = tl_lookup_newest_run(store, package);
     tl_arena_free(&arena);
 
     tl_uuid uuid;

@@ -13,6 +13,9 @@ int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *err
 int tl_lookup_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
                       tl_error *error);
 
+/* Of a package that tl_lookup_package gave. */
+int64_t tl_lookup_newest_run(tl_store *store, const char *package);
+
 /* A run's paths in the order that they were opened, each once however often it was. */
 int tl_lookup_paths(tl_store *store, int64_t run, tl_arena *arena, tl_path_name **paths,
                     size_t *count, tl_error *error);

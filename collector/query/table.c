@@ -97,6 +97,15 @@ void tl_table_read_page(tl_table *self, tl_store *store, sqlite3_stmt *statement
     read_rows(self, store, statement, true);
 }
 
+bool tl_table_cut(tl_table *self, size_t most)
+{
+    if (self->rows <= most)
+        return false;
+    self->rows = most;
+    self->cells.size = most * self->schema->width * sizeof(tl_value);
+    return true;
+}
+
 int tl_table_check(const tl_table *self, tl_store *store, tl_error *error)
 {
     int result = tl_store_check(store, error);

@@ -36,6 +36,8 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_package ON runs (package);
 CREATE INDEX runs_by_status ON runs (status);
+CREATE INDEX runs_by_package_and_status ON runs (package, status);
+CREATE INDEX runs_by_time ON runs (coalesce(start_time, created_time));
 
 -- How far each process's records have been stored.
 CREATE TABLE streams (
@@ -96,6 +98,7 @@ CREATE TABLE task_values (
     sensitive INTEGER NOT NULL,
     UNIQUE (run, task, kind, name)
 );
+CREATE INDEX runs_by_parameter ON task_values (name COLLATE NOCASE, value, run) WHERE kind = 0;
 
 -- One row for each opening of a path. To a user, those with the same task path and identification
 -- string are one path.

@@ -1,0 +1,249 @@
+#include "collector/query/events.h"
+
+#include "proto/names.h"
+#include "proto/path_match.h"
+
+static const tl_field fields[TL_EVENT_FIELDS] = {
+    {"event_message_id", TL_INT},
+    {"execution_id", TL_INT},
+    {"message_time", TL_TIMESTAMPTZ, TL_MICROSECONDS},
+    {"message_type", TL_INT},
+    {"event_name", TL_TEXT},
+    {"message", TL_TEXT},
+    {"message_code", TL_INT},
+    {"subcomponent_name", TL_TEXT},
+    {"message_source_name", TL_TEXT},
+    {"package_path", TL_TEXT},
+    {"pass", TL_INT},
+    {"stream", TL_TEXT},
+    {"help_file", TL_TEXT},
+    {"help_context", TL_INT},
+    {"percent_complete", TL_INT},
+    {"progress_count", TL_UINT},
+};
+const tl_schema tl_event_schema = {fields, TL_EVENT_FIELDS};
+
+#define SELECT_EVENTS                                                                              \
+    "SELECT e.id, e.run, e.time, e.type, CASE e.type WHEN 1001 THEN 'OnOutput'"                    \
+    " WHEN 1002 THEN 'OnOutput' WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute'"          \
+    " WHEN 60 THEN 'OnProgress' WHEN 80 THEN 'OnVariableValueChanged' WHEN 90 THEN 'Diagnostic'"   \
+    " WHEN 110 THEN 'OnWarning' WHEN 120 THEN 'OnError' WHEN 130 THEN 'OnTaskFailed'"              \
+    " ELSE 'OnInformation' END, e.message, e.code, e.subcomponent,"                                \
+    " iif(t.key = 0, (SELECT package FROM runs WHERE id = ?1), t.name), t.package_path,"           \
+    " nullif(t.pass, 0), CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' END,"         \
+    " e.help_file, e.help_context, iif(e.type = 60, coalesce(e.percent, 0), NULL), e.count"        \
+    " FROM events e "
+#define JOIN_TASK " CROSS JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
+
+/* The last two are spelt so that SQLite sees that events_of_trouble covers them. */
+#define MESSAGES " AND type NOT IN (30, 40, 60, 80, 90)"
+#define WARNINGS " AND type BETWEEN 110 AND 130"
+#define ERRORS   WARNINGS " AND type <> 110"
+
+/* Parts the package paths in a list of them that SQL searches. */
+#define MARK "\x1f"
+
+/* How many ids a feed looks through at once. */
+enum { ARRIVAL_WINDOW = 4 * TL_PAGE_ROWS };
+
+/* An event's place in the order of its run. */
+typedef struct {
+    int64_t clock, id;
+} place;
+
+typedef struct {
+    tl_store *store;
+    tl_event_filter filter;
+    place from, to;        /* in the direction of reading; neither is included */
+    tl_buffer task_paths;  /* those that `filter.task` stands for */
+    int64_t arrived_after; /* only ids above this, */
+    int64_t arrived_by;    /* and up to this */
+} walk;
+
+static int find_place(const walk *self, int64_t event, place *found, tl_error *error)
+{
+    if (event == 0)
+        return 0;
+    sqlite3_stmt *row =
+        tl_store_select(self->store, "SELECT clock FROM events WHERE id = ? AND run = ?",
+                        tl_sql_int(event), tl_sql_int(self->filter.run));
+    bool exists = tl_store_step(self->store, row);
+    if (exists)
+        *found = (place){sqlite3_column_int64(row, 0), event};
+    tl_store_finish(self->store, row);
+    int result = tl_store_check(self->store, error);
+    if (result == 0 && !exists)
+        return tl_fail(error, -ENOENT,
+                       "run %lld has no event %lld; use an event_message_id of its log",
+                       (long long)self->filter.run, (long long)event);
+    return result;
+}
+
+/* A task sorts before the tasks inside it, so its path is in the list by the time that they come.
+ */
+static bool is_inside_listed(tl_buffer *paths, const char *path)
+{
+    for (const char *listed = tl_buffer_text(paths) + 1; paths->size > 1 && *listed;) {
+        size_t size = strcspn(listed, MARK);
+        if (strncmp(listed, path, size) == 0 && path[size] == '\\')
+            return true;
+        listed += size + 1;
+    }
+    return false;
+}
+
+/* Lists the package paths of the task that was named, and of those inside it. */
+static int find_task(walk *self, tl_error *error)
+{
+    const char *wanted = self->filter.task;
+    tl_arena names = {0};
+    tl_nearest nearest = {.wanted = wanted};
+    tl_buffer_add_text(&self->task_paths, MARK);
+    sqlite3_stmt *row = tl_store_select(
+        self->store,
+        "SELECT DISTINCT package_path, guid, iif(key = 0, (SELECT package FROM runs WHERE id = ?1),"
+        " name) FROM tasks WHERE run = ?1 ORDER BY package_path",
+        tl_sql_int(self->filter.run));
+    while (tl_store_step(self->store, row)) {
+        tl_path_name task = {tl_sql_column_text(row, 0), tl_sql_column_text(row, 1)};
+        const char *name = tl_arena_text(&names, tl_sql_column_text(row, 2));
+        self->task_paths.failed |= !name || !task.package_path;
+        if (self->task_paths.failed)
+            break;
+        if (is_inside_listed(&self->task_paths, task.package_path) || tl_name_equal(name, wanted) ||
+            tl_path_matches(&task, TL_EVERY_PATH, wanted))
+            tl_buffer_printf(&self->task_paths, "%s" MARK, task.package_path);
+        else if (self->task_paths.size == 1)
+            tl_nearest_offer(&nearest, name);
+    }
+    tl_store_finish(self->store, row);
+
+    int result = tl_store_check(self->store, error);
+    if (result == 0 && self->task_paths.failed)
+        result = tl_fail_memory(error);
+    if (result == 0 && self->task_paths.size == 1)
+        result = tl_nearest_fail(&nearest, "task", error);
+    tl_arena_free(&names);
+    return result;
+}
+
+static int begin_walk(walk *self, tl_error *error)
+{
+    place first = {INT64_MIN, 0}, last = {INT64_MAX, INT64_MAX};
+    int result = find_place(self, self->filter.after, &first, error);
+    if (result == 0)
+        result = find_place(self, self->filter.before, &last, error);
+    self->from = self->filter.reverse ? last : first;
+    self->to = self->filter.reverse ? first : last;
+    return result;
+}
+
+/* SQLite seeks by a row's id only among equal clocks. So a page is read in two steps, the ties
+ * with the last place and then the rest, or each page would pass over all earlier ties. */
+static void read_step(walk *self, bool ties, tl_table *page)
+{
+    static const char *const levels[] = {"", MESSAGES, WARNINGS, ERRORS};
+    const tl_event_filter *filter = &self->filter;
+    char onward = filter->reverse ? '<' : '>', backward = filter->reverse ? '>' : '<';
+    const char *order = filter->reverse ? " DESC" : "";
+    const char *index = self->arrived_after                 ? "NOT INDEXED"
+                        : filter->level >= TL_LEVEL_WARNING ? "INDEXED BY events_of_trouble"
+                                                            : "INDEXED BY events_in_order";
+    tl_buffer sql = {0};
+    tl_buffer_printf(&sql, SELECT_EVENTS "%s" JOIN_TASK "%s", index, levels[filter->level]);
+    if (ties)
+        tl_buffer_printf(&sql, " AND e.clock = ?2 AND e.id %c ?3", onward);
+    else
+        tl_buffer_printf(&sql, " AND e.clock %c ?2 AND e.clock %c= ?4", onward, backward);
+    tl_buffer_printf(&sql, " AND (e.clock <> ?4 OR e.id %c ?5) AND %s", backward,
+                     self->arrived_after ? "e.id > ?6 AND e.id <= ?7" : "+e.id <= ?7");
+    if (filter->since)
+        tl_buffer_add_text(&sql, " AND e.time >= ?8");
+    if (filter->task)
+        tl_buffer_add_text(&sql, " AND instr(?9, '" MARK "' || t.package_path || '" MARK "')");
+    tl_buffer_printf(&sql, " ORDER BY e.clock%s, e.id%s LIMIT ?10", order, order);
+
+    int64_t wanted = filter->limit < TL_PAGE_ROWS ? filter->limit : TL_PAGE_ROWS;
+    tl_table_read_page(page, self->store,
+                       tl_store_select(self->store, tl_buffer_text(&sql), tl_sql_int(filter->run),
+                                       tl_sql_int(self->from.clock), tl_sql_int(self->from.id),
+                                       tl_sql_int(self->to.clock), tl_sql_int(self->to.id),
+                                       tl_sql_int(self->arrived_after),
+                                       tl_sql_int(self->arrived_by), tl_sql_int(filter->since),
+                                       tl_sql_span(tl_buffer_span(&self->task_paths)),
+                                       tl_sql_int(wanted - (int64_t)page->rows)));
+    tl_buffer_free(&sql);
+}
+
+static int walk_pages(walk *self, tl_sink *sink, tl_error *error)
+{
+    tl_table page = {&tl_event_schema};
+    int result = begin_walk(self, error);
+    for (bool full = true; full && self->filter.limit > 0 && result == 0; tl_table_clear(&page)) {
+        /* One transaction, so that an event stored between the steps cannot slip behind. */
+        tl_store_run(self->store, "BEGIN");
+        read_step(self, true, &page);
+        read_step(self, false, &page);
+        full = tl_table_is_full(&page);
+        result = tl_table_check(&page, self->store, error);
+        if (result == 0 && full)
+            result = find_place(self, tl_table_row(&page, page.rows - 1)[TL_EVENT_ID].integer,
+                                &self->from, error);
+        tl_store_run(self->store, "ROLLBACK");
+        self->filter.limit -= (int64_t)page.rows;
+        if (result == 0)
+            result = tl_table_pour(&page, sink, error);
+    }
+    tl_table_free(&page);
+    return result;
+}
+
+int tl_events_list(tl_store *store, const tl_event_filter *filter, tl_sink *sink, tl_error *error)
+{
+    walk state = {store, *filter, .arrived_by = INT64_MAX};
+    int result = filter->task ? find_task(&state, error) : 0;
+    if (result == 0)
+        result = walk_pages(&state, sink, error);
+    tl_buffer_free(&state.task_paths);
+    return result;
+}
+
+int tl_event_feed_read(tl_event_feed *self, tl_store *store, tl_sink *sink, tl_error *error)
+{
+    int64_t newest = tl_store_int(store, "SELECT max(id) FROM events");
+    walk state = {store, self->filter};
+    int result = tl_store_check(store, error);
+    if (result == 0 && self->filter.task && newest > self->arrived)
+        result = find_task(&state, error);
+    if (result == -ENOENT)
+        result = 0; /* It may yet begin. */
+
+    /* What is there at first is read along the run's index, and later arrivals by their ids. */
+    while (result == 0 && self->arrived < newest) {
+        bool whole = self->arrived == 0 || newest - self->arrived < ARRIVAL_WINDOW;
+        state.arrived_after = self->arrived;
+        state.arrived_by = self->arrived = whole ? newest : self->arrived + ARRIVAL_WINDOW;
+        result = walk_pages(&state, sink, error);
+    }
+    self->filter.limit = state.filter.limit;
+    tl_buffer_free(&state.task_paths);
+    return result;
+}
+
+#define SOME(kind, order)                                                                          \
+    "SELECT id FROM (SELECT id FROM events WHERE run = ?1" kind " ORDER BY clock" order            \
+    ", id" order " LIMIT ?2)"
+#define BOTH_ENDS(kind) SOME(kind, "") " UNION " SOME(kind, " DESC")
+
+bool tl_events_read_digest(tl_store *store, int64_t run, int64_t each, tl_table *table)
+{
+    /* clang-format off */
+    static const char digest[] = SELECT_EVENTS "NOT INDEXED" JOIN_TASK " AND e.id IN ("
+        BOTH_ENDS(MESSAGES) " UNION " BOTH_ENDS(WARNINGS) " UNION " BOTH_ENDS(ERRORS)
+        ") ORDER BY e.clock, e.id";
+    /* clang-format on */
+    tl_table_read(table, store, tl_store_select(store, digest, tl_sql_int(run), tl_sql_int(each)));
+    return (int64_t)table->rows >= each &&
+           tl_store_int(store, "SELECT 1 FROM events WHERE run = ?" MESSAGES " LIMIT 1 OFFSET ?",
+                        tl_sql_int(run), tl_sql_int(table->rows));
+}

@@ -1,0 +1,64 @@
+/* events.h - a run's log, in the order that things happened. */
+#ifndef TL_EVENTS_H
+#define TL_EVENTS_H
+
+#include "collector/query/table.h"
+
+enum {
+    TL_EVENT_ID,
+    TL_EVENT_RUN,
+    TL_EVENT_TIME,
+    TL_EVENT_TYPE,
+    TL_EVENT_NAME,
+    TL_EVENT_MESSAGE,
+    TL_EVENT_CODE,
+    TL_EVENT_SUBCOMPONENT,
+    TL_EVENT_TASK,
+    TL_EVENT_PACKAGE_PATH,
+    TL_EVENT_PASS,
+    TL_EVENT_STREAM,
+    TL_EVENT_HELP_FILE,
+    TL_EVENT_HELP_CONTEXT,
+    TL_EVENT_PERCENT,
+    TL_EVENT_COUNT,
+    TL_EVENT_FIELDS
+};
+extern const tl_schema tl_event_schema;
+
+/* Each level has the events of those after it. */
+typedef enum {
+    TL_LEVEL_ALL,
+    TL_LEVEL_INFO, /* what the job said: not its tasks' starts, ends, progress and variables */
+    TL_LEVEL_WARNING,
+    TL_LEVEL_ERROR,
+} tl_level;
+
+/* All zeros, but for `run` and `limit`, is the whole log. */
+typedef struct {
+    int64_t run;
+    tl_level level;
+    const char *task; /* a name, package path or GUID; the tasks inside it count too */
+    int64_t since;    /* a time; 0 for any */
+    int64_t after;    /* the ids of two of the run's events, which are themselves left out */
+    int64_t before;
+    bool reverse;
+    int64_t limit;
+} tl_event_filter;
+
+/* An unknown task or cursor is -ENOENT. */
+int tl_events_list(tl_store *store, const tl_event_filter *filter, tl_sink *sink, tl_error *error);
+
+/* A log that is read as it grows. An event that arrives late is given late, and none is missed. */
+typedef struct {
+    tl_event_filter filter; /* not in reverse. Its limit counts down, and its task may come later */
+    int64_t arrived;        /* the highest id that was in the store at the last read; at first 0 */
+} tl_event_feed;
+
+/* Gives the events that were stored since the last call. */
+int tl_event_feed_read(tl_event_feed *self, tl_store *store, tl_sink *sink, tl_error *error);
+
+/* Adds a bounded choice of the run's messages to a table: the first, the last, and the first and
+ * last of its warnings and its errors, `each` of every kind. Returns whether any were left out. */
+bool tl_events_read_digest(tl_store *store, int64_t run, int64_t each, tl_table *table);
+
+#endif

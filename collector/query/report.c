@@ -1,0 +1,187 @@
+#include "collector/query/report.h"
+
+static const tl_field value_fields[TL_VALUE_FIELDS] = {
+    {"execution_path", TL_TEXT}, {"name", TL_TEXT}, {"value", TL_TEXT}, {"sensitive", TL_BOOL}};
+static const tl_schema value_schema = {value_fields, TL_VALUE_FIELDS};
+
+static const tl_field note_fields[TL_NOTE_FIELDS] = {{"level", TL_TEXT}, {"message", TL_TEXT}};
+static const tl_schema note_schema = {note_fields, TL_NOTE_FIELDS};
+
+/* A note names this many things of a kind at most. */
+enum { MOST_NAMED = 5 };
+
+/* Empties `text`, which makes no note if it was empty. */
+static void add_note(tl_report *self, const char *level, tl_buffer *text)
+{
+    tl_table *notes = &self->sections[TL_REPORT_NOTES];
+    if (text->size > 0)
+        tl_table_add(notes, (tl_value[]){tl_text_value(level), {.text = tl_buffer_span(text)}});
+    notes->cells.failed |= text->failed;
+    tl_buffer_free(text);
+}
+
+TL_PRINTF(3) static void note(tl_report *self, const char *level, const char *format, ...)
+{
+    tl_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    tl_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    add_note(self, level, &text);
+}
+
+static void note_failed_tasks(tl_report *self, tl_store *store, const tl_value *run)
+{
+    long long failed = run[TL_RUN_FAILED_TASKS].integer, named = 0;
+    if (failed == 0)
+        return;
+    tl_buffer text = {0};
+    tl_buffer_printf(&text, "%lld %s failed%s: ", failed, failed == 1 ? "task" : "tasks",
+                     tl_run_is(run, TAPLINE__STATUS__SUCCEEDED) ? ", although the run succeeded"
+                                                                : "");
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT name || iif(pass, '[' || pass || ']', '') FROM tasks WHERE run = ? AND key <> 0"
+        " AND status = 4 ORDER BY start_clock + duration, id DESC LIMIT ?",
+        tl_sql_int(run[TL_RUN_ID].integer), tl_sql_int(MOST_NAMED));
+    while (tl_store_step(store, row))
+        tl_buffer_printf(&text, "%s%s", named++ ? ", " : "", tl_sql_column_text(row, 0));
+    tl_store_finish(store, row);
+    if (named < failed)
+        tl_buffer_printf(&text, " and %lld more", failed - named);
+    add_note(self, "error", &text);
+}
+
+static void note_outcome(tl_report *self, tl_store *store, const tl_value *run)
+{
+    if (tl_run_is(run, TAPLINE__STATUS__CREATED))
+        note(self, "info", "the run has not started; `tapline start %lld` starts it",
+             (long long)run[TL_RUN_ID].integer);
+    if (tl_run_is(run, TAPLINE__STATUS__CRASHED))
+        note(self, "error",
+             "the job vanished without ending its run; the times count up to when "
+             "it was last seen");
+    note_failed_tasks(self, store, run);
+    tl_buffer text = {0};
+    tl_run_explain_loss(run, &text);
+    add_note(self, "warning", &text);
+}
+
+static void note_tap(tl_report *self, const tl_value *tap)
+{
+    long long id = tap[TL_TAP_ID].integer, kept = tap[TL_TAP_KEPT].integer;
+    long long matched = tap[TL_TAP_MATCHED].integer, dropped = tap[TL_TAP_DROPPED].integer;
+    if (strcmp(tap[TL_TAP_STATUS].text.data, "unmatched") == 0)
+        note(self, "warning", "tap %lld never matched: the run had no path '%s'%s%s", id,
+             tap[TL_TAP_PATH].text.data, tap[TL_TAP_TASK].null ? "" : " in ",
+             tap[TL_TAP_TASK].text.data);
+    if (!tap[TL_TAP_ERROR].null)
+        note(self, "warning", "tap %lld failed: %s", id, tap[TL_TAP_ERROR].text.data);
+    if (dropped > 0)
+        note(self, "warning", "tap %lld is incomplete: %lld of its rows were lost", id, dropped);
+    if (!tap[TL_TAP_MAX_ROWS].null && kept >= tap[TL_TAP_MAX_ROWS].integer && matched > kept)
+        note(self, "info", "tap %lld is capped at %lld of its %lld rows", id, kept, matched);
+    if (!tap[TL_TAP_DUMP_ERROR].null)
+        note(self, "warning", "the dump of tap %lld was not written: %s", id,
+             tap[TL_TAP_DUMP_ERROR].text.data);
+}
+
+static void note_paths(tl_report *self, const tl_value *run)
+{
+    const tl_table *paths = &self->sections[TL_REPORT_PATHS];
+    bool any_rows = false, with_last_rows = false;
+    for (size_t i = 0; i < paths->rows; i++) {
+        const tl_value *path = tl_table_row(paths, i);
+        any_rows |= path[TL_PATH_ROWS].integer > 0;
+        with_last_rows |= path[TL_PATH_LAST_ROWS].integer > 0;
+    }
+    bool went_wrong = tl_run_is(run, TAPLINE__STATUS__FAILED) ||
+                      tl_run_is(run, TAPLINE__STATUS__CRASHED) || run[TL_RUN_FAILED_TASKS].integer;
+    if (with_last_rows)
+        note(self, "info", "the last rows were kept: `tapline export %lld PATH --at-failure`",
+             (long long)run[TL_RUN_ID].integer);
+    else if (any_rows && went_wrong && tl_run_has_ended(run))
+        note(self, "info", "the last rows were not kept");
+}
+
+/* Those of the tasks that the report shows. Returns whether there are more than `most`. */
+static bool read_values(tl_report *self, tl_store *store, Tapline__Value__Kind kind, int64_t most)
+{
+    const tl_table *tasks = &self->sections[TL_REPORT_TASKS];
+    tl_table *values = &self->sections[TL_REPORT_PARAMETERS + kind];
+    for (size_t i = 0; i < tasks->rows && (int64_t)values->rows <= most; i++) {
+        const tl_value *task = tl_table_row(tasks, i);
+        tl_table_read(values, store,
+                      tl_store_select(store,
+                                      "SELECT ?, name, value, sensitive FROM task_values WHERE"
+                                      " run = ? AND task = ? AND kind = ? ORDER BY +id LIMIT ?",
+                                      tl_sql_span(task[TL_TASK_EXECUTION_PATH].text),
+                                      tl_sql_int(tl_table_row(&self->run, 0)[TL_RUN_ID].integer),
+                                      tl_sql_int(task[TL_TASK_ID].integer), tl_sql_int(kind),
+                                      tl_sql_int(most + 1 - (int64_t)values->rows)));
+    }
+    return tl_table_cut(values, most);
+}
+
+static void read_sections(tl_report *self, tl_store *store, int64_t id, tl_report_bounds bounds)
+{
+    tl_table *sections = self->sections;
+    size_t tasks_cut = tl_tasks_read(store, id, bounds.tasks, &sections[TL_REPORT_TASKS]);
+    tl_paths_read(store, id, bounds.paths + 1, &sections[TL_REPORT_PATHS]);
+    tl_taps_read(store, id, &sections[TL_REPORT_TAPS]);
+    bool paths_cut = tl_table_cut(&sections[TL_REPORT_PATHS], bounds.paths), values_cut = false;
+    for (int kind = TAPLINE__VALUE__KIND__PARAMETER; kind <= TAPLINE__VALUE__KIND__DETAIL; kind++)
+        values_cut |= read_values(self, store, kind, bounds.values);
+    bool messages_cut =
+        tl_events_read_digest(store, id, bounds.messages, &sections[TL_REPORT_MESSAGES]);
+
+    const tl_value *run = tl_table_row(&self->run, 0);
+    note_outcome(self, store, run);
+    for (size_t i = 0; i < sections[TL_REPORT_TAPS].rows; i++)
+        note_tap(self, tl_table_row(&sections[TL_REPORT_TAPS], i));
+    note_paths(self, run);
+
+    if (tasks_cut)
+        note(self, "info", "%zu tasks are left out; `tapline report %lld --all` has them",
+             tasks_cut, (long long)id);
+    if (paths_cut)
+        note(self, "info", "some paths are left out; `tapline paths %lld` has all", (long long)id);
+    if (values_cut)
+        note(self, "info", "some values are left out; `tapline report %lld --all` has them",
+             (long long)id);
+    if (messages_cut)
+        note(self, "info",
+             "the messages are the first, the last and the worst; `tapline log %lld` has all",
+             (long long)id);
+}
+
+int tl_report_read(tl_report *self, tl_store *store, int64_t run, tl_report_bounds bounds,
+                   tl_error *error)
+{
+    *self = (tl_report){
+        .run = {&tl_run_schema},
+        .sections = {{&tl_task_schema},
+                     {&tl_path_schema},
+                     {&tl_tap_schema},
+                     {&value_schema},
+                     {&value_schema},
+                     {&value_schema},
+                     {&tl_event_schema},
+                     {&note_schema}},
+    };
+    tl_store_run(store, "BEGIN");
+    int result = tl_run_read(store, run, &self->run, error);
+    if (result == 0)
+        read_sections(self, store, run, bounds);
+    for (size_t i = 0; i < TL_REPORT_SECTIONS && result == 0; i++)
+        result = tl_table_check(&self->sections[i], store, error);
+    tl_store_run(store, "ROLLBACK");
+    return result;
+}
+
+void tl_report_free(tl_report *self)
+{
+    tl_table_free(&self->run);
+    for (size_t i = 0; i < TL_REPORT_SECTIONS; i++)
+        tl_table_free(&self->sections[i]);
+}

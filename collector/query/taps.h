@@ -1,0 +1,34 @@
+/* taps.h - what taps asked for, and what came of them. */
+#ifndef TL_TAPS_H
+#define TL_TAPS_H
+
+#include "collector/query/table.h"
+
+enum {
+    TL_TAP_ID,
+    TL_TAP_RUN, /* NULL while it waits for the package's next run */
+    TL_TAP_PACKAGE,
+    TL_TAP_PATH, /* the path that it met; as it was asked for if it met none, or several */
+    TL_TAP_TASK,
+    TL_TAP_STATUS, /* waiting, live, done, removed, unmatched, incomplete or failed */
+    TL_TAP_SEEN,
+    TL_TAP_MATCHED,
+    TL_TAP_KEPT,
+    TL_TAP_DROPPED, /* by the job, or on their way to the store */
+    TL_TAP_MAX_ROWS,
+    TL_TAP_COLUMNS,
+    TL_TAP_MASK,
+    TL_TAP_WHERE,
+    TL_TAP_SAMPLE, /* as --sample takes it */
+    TL_TAP_FILE,
+    TL_TAP_ERROR,
+    TL_TAP_DUMP_FILE,
+    TL_TAP_DUMP_ERROR,
+    TL_TAP_FIELDS
+};
+extern const tl_schema tl_tap_schema;
+
+/* Adds a run's taps to a table, oldest first; for run 0, all that are waiting or live. */
+void tl_taps_read(tl_store *store, int64_t run, tl_table *table);
+
+#endif
