@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "collector/cli/command.h"
-#include "collector/query/moment.h"
+#include "collector/query/local_time.h"
 #include "proto/clock.h"
 #include "proto/names.h"
 
@@ -31,7 +31,7 @@ int64_t tl_option_time(struct argp_state *state, const char *option, const char 
 {
     int64_t time = 0;
     tl_error error;
-    if (tl_moment_parse(text, tl_wall_time(), &time, &error) < 0)
+    if (tl_local_time_parse(text, tl_wall_time(), &time, &error) < 0)
         argp_error(state, "%s: %s", option, error.text);
     return time ? time : -1;
 }

@@ -16,7 +16,7 @@ int64_t tl_option_count(struct argp_state *state, const char *option, const char
 /* The same from 1. */
 int64_t tl_option_id(struct argp_state *state, const char *option, const char *text);
 
-/* A time, in the forms that tl_moment_parse reads. Never 0. */
+/* A time, in the forms that tl_local_time_parse reads. Never 0. */
 int64_t tl_option_time(struct argp_state *state, const char *option, const char *text);
 
 /* Cuts NAME=VALUE in two, leaving the name in `text`. Returns the value. */

@@ -1,6 +1,6 @@
 #include "collector/query/table.h"
 
-#include "collector/query/moment.h"
+#include "collector/query/local_time.h"
 
 bool tl_list_next(tl_span *list, tl_span *item)
 {
@@ -68,7 +68,7 @@ static tl_value read_value(sqlite3_stmt *statement, int column, tl_type type)
     case TL_DOUBLE:
         return (tl_value){.real = sqlite3_column_double(statement, column)};
     case TL_TIMESTAMPTZ:
-        return (tl_value){.zoned = tl_moment_local(sqlite3_column_int64(statement, column))};
+        return (tl_value){.zoned = tl_local_time(sqlite3_column_int64(statement, column))};
     default:
         return (tl_value){.integer = sqlite3_column_int64(statement, column)};
     }

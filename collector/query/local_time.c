@@ -1,4 +1,4 @@
-#include "collector/query/moment.h"
+#include "collector/query/local_time.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -9,7 +9,7 @@
 #include "proto/clock.h"
 #include "proto/names.h"
 
-tl_zoned tl_moment_local(int64_t time)
+tl_zoned tl_local_time(int64_t time)
 {
     /* Neighbouring rows are mostly of the same second. */
     static _Thread_local struct {
@@ -97,7 +97,7 @@ static bool read_date(const char *text, long double *seconds)
     return tl_name_equal(text, "");
 }
 
-int tl_moment_parse(const char *text, int64_t now, int64_t *time, tl_error *error)
+int tl_local_time_parse(const char *text, int64_t now, int64_t *time, tl_error *error)
 {
     long double seconds = 0;
     text += strspn(text, " ");

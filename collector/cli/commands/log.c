@@ -1,0 +1,139 @@
+#include "collector/cli/command.h"
+#include "collector/cli/following.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/options.h"
+#include "collector/query/layouts.h"
+
+typedef struct {
+    const char *run;
+    bool follow;
+    tl_event_feed feed;
+    tl_listing_style style;
+    tl_reading reading;
+    tl_listing listing;
+} request;
+
+enum { LEVEL = 256, TASK, SINCE, AFTER, BEFORE };
+
+static const struct argp_option options[] = {
+    {"follow", 'f', NULL, 0, "Go on with new events until the run ends"},
+    {"level", LEVEL, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
+    {"task", TASK, "TASK", 0, "Only this task and those in it: a name, package path or GUID"},
+    {"since", SINCE, "TIME", 0, "Only events since then: 10m, today, '2026-03-31 18:00'"},
+    {"reverse", 'r', NULL, 0, "Newest first"},
+    {"limit", 'n', "N", 0, "At most N events"},
+    {"after", AFTER, "ID", 0, "Only events after the one with this event_message_id"},
+    {"before", BEFORE, "ID", 0, "Only events before it; with --reverse, the next page"},
+    {0},
+};
+
+static tl_level read_level(struct argp_state *state, const char *text)
+{
+    static const char *const levels[] = {"all", "info", "warning", "error"};
+    static const char *const also[] = {"debug", "information", "warn", "errors"};
+    for (size_t i = 0; i < TL_COUNT(also); i++)
+        if (strcasecmp(text, also[i]) == 0)
+            return i;
+    return tl_option_choice(state, "--level", text, levels, TL_COUNT(levels));
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    tl_event_filter *filter = &self->feed.filter;
+    switch (key) {
+    case 'f':
+        self->follow = true;
+        return 0;
+    case LEVEL:
+        filter->level = read_level(state, text);
+        return 0;
+    case TASK:
+        filter->task = text;
+        return 0;
+    case SINCE:
+        filter->since = tl_option_time(state, "--since", text);
+        return 0;
+    case 'r':
+        filter->reverse = true;
+        return 0;
+    case 'n':
+        filter->limit = tl_option_count(state, "--limit", text);
+        return 0;
+    case AFTER:
+        filter->after = tl_option_id(state, "--after", text);
+        return 0;
+    case BEFORE:
+        filter->before = tl_option_id(state, "--before", text);
+        return 0;
+    case ARGP_KEY_END:
+        if (!self->run)
+            argp_error(state, TL_NAME_A_RUN);
+        if (self->follow && (filter->reverse || filter->before))
+            argp_error(state, "--follow reads onward, so it takes neither --reverse nor --before");
+        return 0;
+    default:
+        return tl_format_parse_rest(key, text, state, &self->style, &self->run);
+    }
+}
+
+static const struct argp argp = {options, parse_option, "RUN",
+                                 "Show a run's events, in the order that they happened.\v"
+                                 "Example:\n  tapline log last --level warning --follow",
+                                 tl_format_children};
+
+static int show_new_events(void *context, tl_error *error)
+{
+    request *self = context;
+    int result = tl_event_feed_read(&self->feed, self->reading.store, &self->listing.sink, error);
+    if (result == 0)
+        result = tl_listing_flush(&self->listing, error);
+    return result < 0 ? result : self->feed.filter.limit == 0;
+}
+
+static int say_what_is_missing(const request *self, tl_error *error)
+{
+    tl_table run = {&tl_run_schema};
+    tl_buffer loss = {0};
+    int result = tl_run_read(self->reading.store, self->reading.run, &run, error);
+    if (result == 0)
+        tl_run_explain_loss(tl_table_row(&run, 0), &loss);
+    if (loss.size > 0)
+        tl_say("%s", tl_buffer_text(&loss));
+    tl_buffer_free(&loss);
+    tl_table_free(&run);
+    return result;
+}
+
+static int show_log(request *self, tl_error *error)
+{
+    tl_store *store = self->reading.store;
+    tl_event_filter *filter = &self->feed.filter;
+    filter->run = self->reading.run;
+    tl_listing_open(&self->listing, &self->style, &tl_event_schema,
+                    tl_layout_events(self->style.screen.terminal ? TL_LOG_TIMED : TL_LOG_DATED));
+    int result = self->follow ? tl_follow(&self->reading, show_new_events, self, error) : 0;
+
+    /* After following, this only tells of a task that never came. */
+    if (self->follow)
+        filter->limit = 0;
+    if (result == 0)
+        result = tl_events_list(store, filter, &self->listing.sink, error);
+    result = tl_format_finish(&self->listing, result, error);
+    return result < 0 ? result : say_what_is_missing(self, error);
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {.feed.filter.limit = INT64_MAX};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    tl_error error;
+    int result = tl_reading_open(&self.reading, self.run, &error);
+    if (result == 0)
+        result = show_log(&self, &error);
+    tl_reading_close(&self.reading);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_log = {"log", "Show a run's events, or follow them", TL_GROUP_ASKING,
+                                   &argp, command_main};

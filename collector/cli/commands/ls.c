@@ -1,0 +1,112 @@
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/options.h"
+#include "collector/cli/reading.h"
+#include "collector/query/layouts.h"
+#include "collector/query/lookup.h"
+#include "collector/query/runs.h"
+
+enum { SCREENFUL = 50, MOST_PARAMETERS = 32 };
+
+typedef struct {
+    const char *package;
+    tl_run_filter filter;
+    bool limited;
+    tl_run_parameter parameters[MOST_PARAMETERS];
+    tl_listing_style style;
+} request;
+
+enum { STATUS = 256, PARAM, SINCE, BEFORE };
+
+static const struct argp_option options[] = {
+    {"status", STATUS, "STATUS", 0, "created, running, succeeded, failed, canceled or crashed"},
+    {"param", PARAM, "NAME=VALUE", 0, "Only runs that had this parameter; can be repeated"},
+    {"since", SINCE, "TIME", 0, "Only runs that began since then: 2h, yesterday, 2026-03-31"},
+    {"before", BEFORE, "ID", 0, "Only runs older than this one, to page through them"},
+    {"limit", 'n', "N", 0, "At most N runs. By default text has 50, and JSON and CSV have all"},
+    {"all", 'a', NULL, 0, "However many there are"},
+    {0},
+};
+
+static void add_parameter(request *self, char *text, struct argp_state *state)
+{
+    const char *value = tl_option_pair(state, "--param", text);
+    if (self->filter.parameter_count < MOST_PARAMETERS)
+        self->parameters[self->filter.parameter_count++] = (tl_run_parameter){text, value};
+    else
+        argp_error(state, "--param can be given %d times at most", MOST_PARAMETERS);
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    switch (key) {
+    case STATUS:
+        self->filter.status =
+            tl_option_choice(state, "--status", text, tl_status_words, TL_COUNT(tl_status_words));
+        return 0;
+    case PARAM:
+        add_parameter(self, text, state);
+        return 0;
+    case SINCE:
+        self->filter.since = tl_option_time(state, "--since", text);
+        return 0;
+    case BEFORE:
+        self->filter.before = tl_option_id(state, "--before", text);
+        return 0;
+    case 'n':
+    case 'a':
+        self->filter.limit = text ? tl_option_count(state, "--limit", text) : INT64_MAX;
+        self->limited = true;
+        return 0;
+    default:
+        return tl_format_parse_rest(key, text, state, &self->style, &self->package);
+    }
+}
+
+static const struct argp argp = {options, parse_option, "[PACKAGE]",
+                                 "List runs, newest first.\v"
+                                 "Example:\n  tapline ls nightly --status failed --since 7d",
+                                 tl_format_children};
+
+static int list_runs(request *self, tl_reading *reading, tl_error *error)
+{
+    tl_arena arena = {0};
+    tl_listing listing;
+    tl_listing_open(&listing, &self->style, &tl_run_schema, tl_layout_runs());
+    bool more = false;
+    int result = tl_reading_open(reading, NULL, error);
+    if (result == 0 && self->package)
+        result =
+            tl_lookup_package(reading->store, self->package, &arena, &self->filter.package, error);
+    if (result == 0)
+        result = tl_runs_list(reading->store, &self->filter, &listing.sink, &more, error);
+
+    /* Finding nothing is an answer, and no failure. */
+    if (result == -ENOENT)
+        tl_say("%s", error->text);
+    else if (result == 0 && listing.rows == 0 && !more)
+        tl_say("there are no such runs in %s", reading->home.path);
+    result = tl_format_finish(&listing, result == -ENOENT ? 0 : result, error);
+    if (result == 0 && more && !self->limited)
+        tl_say("these are the newest %d runs; --all or --limit shows more", SCREENFUL);
+    tl_arena_free(&arena);
+    return result;
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {.filter.parameters = self.parameters};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    if (!self.limited)
+        self.filter.limit = self.style.format == TL_FORMAT_TEXT ? SCREENFUL : INT64_MAX;
+
+    tl_error error;
+    tl_reading reading;
+    int result = list_runs(&self, &reading, &error);
+    tl_reading_close(&reading);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_ls = {"ls", "List runs, newest first", TL_GROUP_ASKING, &argp,
+                                  command_main};

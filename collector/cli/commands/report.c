@@ -1,0 +1,82 @@
+#include "collector/cli/command.h"
+#include "collector/cli/following.h"
+#include "collector/cli/format_options.h"
+#include "collector/query/report_data.h"
+#include "collector/query/report_text.h"
+
+typedef struct {
+    const char *run;
+    bool follow;
+    tl_report_bounds bounds;
+    tl_listing_style style;
+} request;
+
+static const struct argp_option options[] = {
+    {"follow", 'f', NULL, 0, "Show tasks and row counts as they change, until the run ends"},
+    {"all", 'a', NULL, 0, "Leave out no task, path, value or message, however many there are"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key == 'f')
+        self->follow = true;
+    else if (key == 'a')
+        self->bounds = TL_REPORT_WHOLE;
+    else if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, TL_NAME_A_RUN);
+    else
+        return tl_format_parse_rest(key, text, state, &self->style, &self->run);
+    return 0;
+}
+
+static const struct argp argp = {
+    options, parse_option, "RUN",
+    "Show how a run went: its tasks with their times, row counts, taps, parameters and messages.\v"
+    "Example:\n  tapline report last --follow",
+    tl_format_children};
+
+static int write_report(const request *self, const tl_report *report, tl_error *error)
+{
+    const tl_listing_style *style = &self->style;
+    if (style->format == TL_FORMAT_CSV) {
+        tl_listing listing;
+        tl_listing_open(&listing, style, &tl_report_line_schema, (tl_grid){0});
+        listing.begun = self->follow; /* The header came before the changes. */
+        return tl_format_finish(&listing, tl_report_lines(report, &listing.sink, error), error);
+    }
+    tl_buffer text = {0};
+    if (style->format == TL_FORMAT_JSON) {
+        tl_report_json(report, &text);
+    } else {
+        tl_buffer_add(&text, "\n", self->follow && !style->screen.redraws);
+        tl_report_draw(report, &style->screen, &text);
+    }
+    int result = tl_listing_write(style, &text, error);
+    tl_buffer_free(&text);
+    return result;
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {.bounds = TL_REPORT_BRIEF};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+
+    tl_error error;
+    tl_reading reading;
+    tl_report report = {0};
+    int result = tl_reading_open(&reading, self.run, &error);
+    if (result == 0 && self.follow)
+        result = tl_follow_progress(&reading, &self.style, &error);
+    if (result == 0)
+        result = tl_report_read(&report, reading.store, reading.run, self.bounds, &error);
+    tl_reading_close(&reading);
+    if (result == 0)
+        result = write_report(&self, &report, &error);
+    tl_report_free(&report);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_report = {"report", "Show a run's tasks, row counts, taps and messages",
+                                      TL_GROUP_ASKING, &argp, command_main};

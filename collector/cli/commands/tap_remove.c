@@ -1,0 +1,51 @@
+#include "collector/cli/command.h"
+#include "collector/cli/options.h"
+#include "collector/cli/reading.h"
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    int64_t *tap = state->input;
+    if (key == ARGP_KEY_ARG && state->arg_num == 0)
+        *tap = tl_option_id(state, "TAP", text);
+    else if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "name a tap by its id; `tapline tap list` shows them");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp argp = {
+    NULL, parse_option, "TAP",
+    "Take away a tap that is waiting or live. The rows that it has kept remain.\v"
+    "Example:\n  tapline tap remove 7"};
+
+static int remove_tap(tl_reading *reading, int64_t tap, tl_error *error)
+{
+    bool exists = tl_store_int(reading->store, "SELECT 1 FROM taps WHERE id = ?", tl_sql_int(tap));
+    int result = tl_store_check(reading->store, error);
+    if (result < 0)
+        return result;
+    if (!exists)
+        return tl_fail(error, -ENOENT, "there is no tap %lld in %s; `tapline tap list` shows them",
+                       (long long)tap, reading->home.path);
+    Tapline__Request request = TAPLINE__REQUEST__INIT;
+    request.kind_case = TAPLINE__REQUEST__KIND_REMOVE_TAP;
+    request.remove_tap = tap;
+    return tl_reading_ask(reading, &request, NULL, error);
+}
+
+static int command_main(int argc, char **argv)
+{
+    int64_t tap = 0;
+    argp_parse(&argp, argc, argv, 0, NULL, &tap);
+    tl_error error;
+    tl_reading reading;
+    int result = tl_reading_open(&reading, NULL, &error);
+    if (result == 0)
+        result = remove_tap(&reading, tap, &error);
+    tl_reading_close(&reading);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_tap_remove = {"tap remove", "Take away a tap that is waiting or live",
+                                          TL_GROUP_RUNNING, &argp, command_main};
