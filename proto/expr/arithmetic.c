@@ -173,7 +173,7 @@ static bool bind_arithmetic(tl_tree *tree, tl_node *node)
                         "the product would have more than 38 places; cast a factor to fewer");
 }
 
-/* Two texts are joined. So is a number with text in quotes, if it is cast first. */
+/* Joins two texts, and adds anything else. */
 static bool bind_plus(tl_tree *tree, tl_node *node)
 {
     bool adds = tl_node_is_number(node->arguments[0]) || tl_node_is_number(node->arguments[1]);

@@ -122,7 +122,7 @@ static bool bind_replace_null(tl_tree *tree, tl_node *node)
     const tl_node *value = node->arguments[0];
     node->type = value->type;
     node->scale = value->scale;
-    node->numeric = value->type == TL_TEXT && tl_node_is_number(node->arguments[1]);
+    node->numeric = value->numeric && tl_node_is_number(node->arguments[1]);
     return tl_tree_convert(tree, &node->arguments[1], node->type, node->scale);
 }
 

@@ -188,7 +188,7 @@ UNIT_TEST(text_that_holds_a_number_counts_as_one)
     constant("'7' / 2", "3.5");
     constant("'1' * 2 + '3' * 4", "14");
     constant("'5' * 2 > '9'", "true");
-    constant("REPLACENULL('1', 0) + REPLACENULL('2', 0)", "3");
+    rows("REPLACENULL(amount, 0) = 'n/a'", "false|false|true|false");
     rows("amount * 2", "!row 2: cannot compute amount * 2 where column 'amount' is 'n/a': the text "
                        "is not a number");
     rows("'No. ' + n", "!cast that with (DT_WSTR,50)");
