@@ -82,7 +82,7 @@ static bool operate(const tl_node *node, tl_exact *left, tl_exact right)
         return !__builtin_add_overflow(left->units, right.units, &left->units);
     if (operation == '-')
         return !__builtin_sub_overflow(left->units, right.units, &left->units);
-    left->units = right.units == -1 ? 0 : left->units % right.units;
+    left->units = right.units < -1 || right.units > 1 ? left->units % right.units : 0;
     return true;
 }
 

@@ -81,7 +81,7 @@ static bool bind_argument(tl_tree *tree, tl_node **argument, char parameter)
                            0);
 }
 
-static bool bind(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
+static bool bind_node(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
 {
     if (node->kind == TL_NODE_COLUMN)
         return bind_column(tree, node, &scope->schema);
@@ -89,7 +89,7 @@ static bool bind(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
     if (node->kind != TL_NODE_CALL)
         return node->kind == TL_NODE_LITERAL || bind_variable(tree, node, scope);
     for (size_t i = 0; i < node->count; i++) {
-        if (!bind(tree, node->arguments[i], scope) ||
+        if (!bind_node(tree, node->arguments[i], scope) ||
             !bind_argument(tree, &node->arguments[i], node->function->parameters[i]))
             return false;
         node->uniform &= node->arguments[i]->uniform;
@@ -99,6 +99,6 @@ static bool bind(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
 
 int tl_tree_bind(tl_tree *self, const tl_expr_scope *scope)
 {
-    bind(self, self->root, scope);
+    bind_node(self, self->root, scope);
     return self->status;
 }

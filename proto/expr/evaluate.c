@@ -194,7 +194,7 @@ static void show_value(tl_pass *self, tl_node *node, const tl_value *value)
 static void evaluate_uniform(tl_pass *self, tl_node *node, const uint8_t *active)
 {
     size_t first = tl_next_row(active, 0, self->rows);
-    tl_pass once = {.rows = 1, .text_size = self->text_size, .uniform = true};
+    tl_pass once = {self->batch, .rows = 1, .text_size = self->text_size, .uniform = true};
     if (first < self->rows)
         tl_pass_evaluate(&once, node, &(uint8_t){1});
     self->text_size = once.text_size;

@@ -28,7 +28,7 @@ struct tl_function {
     /* In place of `row`, for those that look at NULLs or choose which arguments to evaluate. */
     void (*evaluate)(tl_pass *pass, tl_node *node, const uint8_t *active);
 
-    int variant; /* tells apart those that share code */
+    long variant; /* tells apart those that share code */
 };
 
 /* Each ends with an entry that has no name. */

@@ -311,6 +311,41 @@ UNIT_TEST(a_column_at_a_time_gives_what_a_row_at_a_time_does)
     tl_builder_free(&self.builder);
 }
 
+UNIT_TEST(a_filter_on_short_texts_agrees_with_their_exact_order)
+{
+    static const char letters[] = "0000112345678999..-/: \xb9";
+    uint64_t seed = 4;
+    tl_column_builder texts = {TL_TEXT};
+    static uint32_t rows[20000];
+    for (size_t row = 0; row < TL_COUNT(rows); row++) {
+        char text[10];
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = letters[unit_below(&seed, row % 2 ? 17 : sizeof letters - 1)];
+        tl_column_builder_add_text(&texts, text, unit_below(&seed, sizeof text + 1));
+    }
+    tl_column column = tl_column_builder_view(&texts);
+    tl_expr_scope scope = {{&(tl_field){"x"}, 1}};
+    static const char *const filters[] = {"x >= 0", "x >= .19", "x >= 9", "x >= 1234.5",
+                                          "x >= 5e7"};
+    for (size_t i = 0; i < TL_COUNT(filters); i++) {
+        tl_expr *expr;
+        size_t count, seen = 0;
+        tl_batch batch = {&column, 1, TL_COUNT(rows)};
+        ck_assert_int_eq(tl_expr_compile_condition(filters[i], &scope, &expr, NULL), 0);
+        ck_assert_int_eq(tl_expr_select(expr, &batch, rows, &count, NULL), 0);
+        tl_span bound = tl_span_of(strchr(filters[i], '=') + 1);
+        for (size_t row = 0; row < batch.rows; row++) {
+            tl_span text = tl_column_text(&column, row);
+            if (tl_text_is_number(text) && tl_number_text_compare(text, bound) >= 0)
+                unit_expect(rows[seen++] == row, "%s at %.*s", filters[i], (int)text.size,
+                            text.data);
+        }
+        ck_assert(count > 0 && count == seen);
+        tl_expr_free(expr);
+    }
+    tl_column_builder_free(&texts);
+}
+
 UNIT_TEST(any_jumble_of_tokens_is_compiled_or_refused_with_a_place)
 {
     static const char *const pieces[] = {
