@@ -1,5 +1,7 @@
 #include "collector/query/row_source.h"
 
+#include <sys/param.h>
+
 #include "collector/query/lookup.h"
 #include "proto/tapline.pb-c.h"
 
@@ -13,8 +15,8 @@
 /* A tap's choice of rows, in the words of the options that make it. */
 #define TAP_OPTIONS                                                                                \
     "coalesce(' --where ' || quote(filter), '') || coalesce(' --sample ' || sample_every, '')"     \
-    " || coalesce(' --sample ' || (sample_share * 100) || '%', '')"                                \
-    " || coalesce(' by ' || sample_key, '') || coalesce(' --max-rows ' || max_rows, '')"           \
+    " || iif(sample_share, format(' --sample %g%%', sample_share * 100), '')"                      \
+    " || coalesce(':' || sample_key, '') || coalesce(' --max-rows ' || max_rows, '')"              \
     " || coalesce(' --columns ' || (SELECT group_concat(value) FROM json_each(columns)), '')"      \
     " || coalesce(' --mask ' || (SELECT group_concat(value) FROM json_each(mask)), '')"
 
@@ -160,7 +162,21 @@ int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl
 }
 
 /* The columns of the statement in tl_row_source_notes. */
-enum { SEEN, MATCHED, KEPT, DROPPED, FAILURE, FILTER, EVERY, SHARE, KEY, MAX_ROWS, REMOVED };
+enum {
+    SEEN,
+    MATCHED,
+    KEPT,
+    DROPPED,
+    FAILURE,
+    FILTER,
+    EVERY,
+    SHARE,
+    KEY,
+    MAX_ROWS,
+    REMOVED,
+    OVER_CAP,
+    SHORTFALL
+};
 
 static void note_choices(sqlite3_stmt *row, long long tap, tl_buffer *notes)
 {
@@ -175,22 +191,18 @@ static void note_choices(sqlite3_stmt *row, long long tap, tl_buffer *notes)
         tl_buffer_printf(notes, "tap %lld is sampled: it kept %g%% of the rows, chosen %s%s\n", tap,
                          sqlite3_column_double(row, SHARE) * 100, key ? "by " : "at random",
                          key ? key : "");
-    long long most = count_at(row, MAX_ROWS);
-    if (sqlite3_column_type(row, MAX_ROWS) != SQLITE_NULL && count_at(row, MATCHED) > most)
-        tl_buffer_printf(notes, "tap %lld is capped at %lld of its %lld rows\n", tap, most,
-                         count_at(row, MATCHED));
 }
 
 static void note_losses(sqlite3_stmt *row, long long tap, long long passed, bool running,
                         tl_buffer *notes)
 {
-    long long due = count_at(row, MATCHED);
-    if (sqlite3_column_type(row, MAX_ROWS) != SQLITE_NULL && count_at(row, MAX_ROWS) < due)
-        due = count_at(row, MAX_ROWS);
-    long long lost = count_at(row, DROPPED);
-    if (!running && due - count_at(row, KEPT) > lost)
-        lost = due - count_at(row, KEPT);
-
+    /* The cap is shared by all the tap's paths, and so is any shortfall under it. */
+    long long missing = count_at(row, MATCHED) - count_at(row, KEPT);
+    long long lost =
+        MAX(count_at(row, DROPPED), running ? 0 : MIN(missing, count_at(row, SHORTFALL)));
+    if (count_at(row, OVER_CAP) && missing > lost)
+        tl_buffer_printf(notes, "tap %lld is capped: --max-rows %lld left later rows out\n", tap,
+                         count_at(row, MAX_ROWS));
     if (lost)
         tl_buffer_printf(notes, "tap %lld is incomplete: %lld of its rows were lost\n", tap, lost);
     if (tl_sql_column_text(row, FAILURE))
@@ -212,7 +224,10 @@ int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *n
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT seen, matched, kept, dropped, error, filter, sample_every, sample_share,"
-        " sample_key, max_rows, removed" TAPS_WITH_TOTALS " AND id = ?4",
+        " sample_key, max_rows, removed,"
+        " (SELECT sum(matched) FROM captures WHERE tap = ?4) > max_rows,"
+        " min((SELECT sum(matched) FROM captures WHERE tap = ?4), coalesce(max_rows, 9e18))"
+        " - (SELECT sum(kept) FROM captures WHERE tap = ?4)" TAPS_WITH_TOTALS " AND id = ?4",
         TL_SOURCE_VALUES(self));
     if (tl_store_step(store, row)) {
         note_choices(row, self->tap, notes);
