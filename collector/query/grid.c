@@ -2,11 +2,12 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
+#include <stdlib.h>
 
 #include "proto/value_text.h"
 
 enum {
+    DATE_SIZE = 10,
     GAP = 2,
     WIDEST = 80, /* a wider cell pushes the rest of its own row aside, not every row's */
 };
@@ -145,27 +146,36 @@ tl_ink tl_look_duration(const tl_value *row, size_t field, tl_buffer *text)
     return TL_PLAIN;
 }
 
-/* A part of `2026-03-31T18:00:05.250`. */
-static void add_time(const tl_value *time, size_t first, size_t size, tl_buffer *text)
+/* `2026-03-31 18:00:05.250`, from the byte `first` to the seconds or to the end. */
+static void add_time(const tl_value *time, size_t first, bool milliseconds, tl_buffer *text)
 {
     if (time->null)
         return;
+    lldiv_t split = lldiv(time->zoned.ticks / 1000, 1000);
+    tl_value local = {.integer = split.quot + time->zoned.offset_minutes * 60};
     char whole[TL_VALUE_TEXT_MAX];
-    tl_value local = {.integer = time->zoned.ticks / 1000 + time->zoned.offset_minutes * 60000};
-    tl_value_format(TL_TIMESTAMP, 3, &local, whole);
-    whole[10] = ' ';
-    tl_buffer_add(text, whole + first, size);
+    size_t size = tl_value_format(TL_TIMESTAMP, 0, &local, whole);
+    whole[DATE_SIZE] = ' ';
+    tl_buffer_add(text, whole + first, size - first);
+    if (milliseconds)
+        tl_buffer_printf(text, ".%03lld", llabs(split.rem));
 }
 
 tl_ink tl_look_date_time(const tl_value *row, size_t field, tl_buffer *text)
 {
-    add_time(&row[field], 0, 19, text);
+    add_time(&row[field], 0, false, text);
     return TL_PLAIN;
 }
 
 tl_ink tl_look_time_of_day(const tl_value *row, size_t field, tl_buffer *text)
 {
-    add_time(&row[field], 11, 12, text);
+    add_time(&row[field], DATE_SIZE + 1, true, text);
+    return TL_DIM;
+}
+
+tl_ink tl_look_timestamp(const tl_value *row, size_t field, tl_buffer *text)
+{
+    add_time(&row[field], 0, true, text);
     return TL_DIM;
 }
 

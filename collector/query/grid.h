@@ -39,6 +39,7 @@ tl_look tl_look_count;       /* 1,234,567 */
 tl_look tl_look_duration;    /* from milliseconds: 80 ms, 2.5 s, 3m 07s, 2h 05m */
 tl_look tl_look_date_time;   /* 2026-03-31 18:00:05 */
 tl_look tl_look_time_of_day; /* 18:00:05.250 */
+tl_look tl_look_timestamp;   /* 2026-03-31 18:00:05.250 */
 tl_look tl_look_status;
 
 /* `exit 3` or `SIGKILL`, from an exit code and the signal in the next field. Nothing for 0. */

@@ -199,13 +199,6 @@ static tl_ink look_brief_message(const tl_value *event, size_t field, tl_buffer 
     return ink;
 }
 
-static tl_ink look_event_date(const tl_value *event, size_t field, tl_buffer *text)
-{
-    tl_look_date_time(event, field, text);
-    text->size = text->failed ? 0 : strlen("2026-03-31 ");
-    return tl_look_time_of_day(event, field, text);
-}
-
 tl_grid tl_layout_events(tl_log_layout layout)
 {
 #define EVENT_COLUMNS(time, message)                                                               \
@@ -214,9 +207,12 @@ tl_grid tl_layout_events(tl_log_layout layout)
             {NULL, TL_EVENT_TASK, look_event_task, .most = 24}, {NULL, TL_EVENT_MESSAGE, message}, \
     }
     static const tl_grid_column columns[][4] = {
-        [TL_LOG_DATED] = EVENT_COLUMNS(look_event_date, look_message),
+        [TL_LOG_DATED] = EVENT_COLUMNS(tl_look_timestamp, look_message),
         [TL_LOG_TIMED] = EVENT_COLUMNS(tl_look_time_of_day, look_message),
         [TL_LOG_BRIEF] = EVENT_COLUMNS(tl_look_time_of_day, look_brief_message),
     };
-    return TL_GRID(columns[layout]);
+    tl_grid grid = TL_GRID(columns[layout]);
+    if (layout != TL_LOG_BRIEF)
+        grid.widths[1] = strlen("progress"); /* so that later pages line up with the first */
+    return grid;
 }

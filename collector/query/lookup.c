@@ -130,7 +130,7 @@ int tl_lookup_path(tl_store *store, int64_t run, const char *text, const char *t
     tl_path_name *paths = NULL;
     size_t count = 0;
     int result = tl_lookup_paths(store, run, arena, &paths, &count, error);
-    if (result < 0)
+    if (result != 0)
         return result;
     int index = tl_path_choose(paths, count, text, task, error);
     if (index < 0) {

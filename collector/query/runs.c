@@ -53,10 +53,20 @@ const char *tl_host_name(void)
 }
 
 /* The statement's values, by their numbers. Each parameter's name and value follow. */
-enum { HOST = 1, NOW, BEFORE, OLDEST, PACKAGE, STATUS, SINCE, LIMIT, PARAMETERS };
+enum { HOST = 1, NOW, BEFORE, PACKAGE, STATUS, SINCE, LIMIT, PARAMETERS };
+
+#define BEGAN_SINCE                                                                                \
+    "FROM runs INDEXED BY runs_by_time WHERE coalesce(start_time, created_time) >= ?"
+
+/* Few are found by their times. Many are soon met by going through the runs, newest first. */
+static bool few_began_since(tl_store *store, int64_t since)
+{
+    return !tl_store_int(store, "SELECT 1 " BEGAN_SINCE " LIMIT 1 OFFSET ?", tl_sql_int(since),
+                         tl_sql_int(TL_PAGE_ROWS));
+}
 
 /* Every filter has an index that yields its runs in order, so none reads all runs to find few. */
-static void write_query(const tl_run_filter *filter, tl_buffer *sql)
+static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer *sql)
 {
     const char *id = filter->parameter_count ? "v0.run" : "r.id";
     tl_buffer_add_text(sql, SELECT_RUNS);
@@ -67,12 +77,14 @@ static void write_query(const tl_run_filter *filter, tl_buffer *sql)
     for (size_t i = 1; i < filter->parameter_count; i++)
         tl_buffer_printf(sql, " CROSS JOIN task_values v%zu ON v%zu.run = r.id", i, i);
 
-    tl_buffer_printf(sql, " WHERE %s < ?%d AND %s >= ?%d", id, BEFORE, id, OLDEST);
+    tl_buffer_printf(sql, " WHERE %s < ?%d", id, BEFORE);
     if (filter->package)
         tl_buffer_printf(sql, " AND r.package = ?%d", PACKAGE);
     if (filter->status)
         tl_buffer_printf(sql, " AND r.status = ?%d", STATUS);
-    if (filter->since)
+    if (filter->since && few_began_since(store, filter->since))
+        tl_buffer_printf(sql, " AND r.id IN (SELECT id " BEGAN_SINCE "%d)", SINCE);
+    else if (filter->since)
         tl_buffer_printf(sql, " AND +coalesce(r.start_time, r.created_time) >= ?%d", SINCE);
     for (size_t i = 0; i < filter->parameter_count; i++)
         tl_buffer_printf(sql,
@@ -82,24 +94,12 @@ static void write_query(const tl_run_filter *filter, tl_buffer *sql)
     tl_buffer_printf(sql, " GROUP BY %s ORDER BY %s DESC LIMIT ?%d", id, id, LIMIT);
 }
 
-static int64_t oldest_since(tl_store *store, int64_t since)
-{
-    return tl_store_int(store,
-                        "SELECT coalesce(min(+id), 0x7fffffffffffffff) FROM runs INDEXED BY"
-                        " runs_by_time WHERE coalesce(start_time, created_time) >= ?",
-                        tl_sql_int(since));
-}
-
-static void add_values(tl_store *store, const tl_run_filter *filter, tl_buffer *values)
+static void add_values(const tl_run_filter *filter, tl_buffer *values)
 {
     const tl_sql_value fixed[PARAMETERS - 1] = {
-        TL_SQL_HERE_AND_NOW,
-        tl_sql_int(filter->before ? filter->before : INT64_MAX),
-        tl_sql_int(filter->since ? oldest_since(store, filter->since) : 0),
-        tl_sql_text(filter->package),
-        tl_sql_int(filter->status),
-        tl_sql_int(filter->since),
-        tl_sql_int(0),
+        TL_SQL_HERE_AND_NOW,          tl_sql_int(filter->before ? filter->before : INT64_MAX),
+        tl_sql_text(filter->package), tl_sql_int(filter->status),
+        tl_sql_int(filter->since),    tl_sql_int(0),
     };
     tl_buffer_add(values, fixed, sizeof fixed);
     for (size_t i = 0; i < filter->parameter_count; i++) {
@@ -135,8 +135,8 @@ int tl_runs_list(tl_store *store, const tl_run_filter *filter, tl_sink *sink, bo
                  tl_error *error)
 {
     tl_buffer sql = {0}, values = {0};
-    write_query(filter, &sql);
-    add_values(store, filter, &values);
+    write_query(store, filter, &sql);
+    add_values(filter, &values);
     const char *text = tl_buffer_text(&sql);
     *more = false;
     int result = sql.failed || values.failed ? tl_fail_memory(error)
