@@ -1,8 +1,8 @@
 # The program and the library.
 
 # libtapline is loaded into other people's programs, so it links only small, threadless libraries.
-LIBRARY_LIBS := -lprotobuf-c -lutf8proc -luuid -lm
-PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -lxxhash -ljansson -lyaml
+LIBRARY_LIBS := -lprotobuf-c -lxxhash -lutf8proc -luuid -lm
+PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lyaml
 
 GENERATED := $(BUILD)/generated
 WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \

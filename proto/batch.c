@@ -51,6 +51,14 @@ size_t tl_column_size(const tl_column *self, size_t first, size_t count)
     return self->type == TL_BOOL ? tl_bitmap_size(count) : count * tl_type_width(self->type);
 }
 
+bool tl_offsets_are_valid(const int32_t *offsets, size_t rows)
+{
+    int falls = offsets[0] < 0;
+    for (size_t i = 0; i < rows; i++)
+        falls |= offsets[i + 1] < offsets[i];
+    return !falls;
+}
+
 int tl_schema_find(const tl_schema *self, const char *name, tl_error *error)
 {
     for (size_t i = 0; i < self->width; i++)

@@ -131,6 +131,9 @@ tl_value tl_column_value(const tl_column *self, size_t row);
 /* The bytes of offsets and values that rows `first` to `first + count` take. */
 size_t tl_column_size(const tl_column *self, size_t first, size_t count);
 
+/* Whether `rows + 1` offsets from outside start at 0 or above and never go down. */
+bool tl_offsets_are_valid(const int32_t *offsets, size_t rows);
+
 /* Finds a column by its exact name, else by the only name that differs in case or outer spaces.
  * Returns its index, or -ENOENT with the nearest name in the message. */
 int tl_schema_find(const tl_schema *self, const char *name, tl_error *error);

@@ -37,6 +37,9 @@ tl_file_name tl_home_file(const tl_home *self, const char *format, ...) TL_PRINT
 /* The collector's pid, 0 if none runs, or -1 if one is starting. */
 pid_t tl_home_collector(const tl_home *self);
 
+/* The same, but gives one that is starting a few seconds to say who it is. */
+pid_t tl_home_await_collector(const tl_home *self);
+
 /* Takes the collector's lock. Returns the descriptor that holds it, or -EAGAIN if it is taken. */
 int tl_home_lock(const tl_home *self);
 

@@ -9,6 +9,9 @@
 
 #define TL_EVERY_PATH "*"
 
+/* An identification string, from a source and an output. */
+#define TL_ID_STRING_FORMAT "Paths[%s.%s]"
+
 typedef struct {
     const char *package_path; /* its task: `\Package\Data Flow Task` */
     const char *task_guid;    /* may be NULL */

@@ -104,7 +104,8 @@ int tapline_parameter(tapline_task *task, const char *name, const char *value);
 int tapline_variable(tapline_task *task, const char *name, const char *value);
 int tapline_detail(tapline_task *task, const char *name, const char *value);
 
-/* Hides `value` in all that this process records from now on, and any value recorded as `name`. */
+/* Hides `value` in all that is recorded of this run from now on, here and in child processes given
+ * tapline_environment, and hides any parameter or variable called `name`. Either may be NULL. */
 int tapline_secret(tapline_task *task, const char *name, const char *value);
 
 /* ---- Events ---- */

@@ -53,6 +53,7 @@ CREATE TABLE tasks (
     id INTEGER PRIMARY KEY,
     run INTEGER NOT NULL REFERENCES runs,
     key INTEGER NOT NULL,
+    stream INTEGER,             -- the key of the one that began it
     parent INTEGER REFERENCES tasks,
     name TEXT NOT NULL DEFAULT '',
     package_path TEXT NOT NULL DEFAULT '\Package',

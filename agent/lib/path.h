@@ -1,0 +1,48 @@
+/* path.h - what is behind a tapline_path. path.c opens one and keeps it up to date with its taps;
+ * rows.c takes its rows. All of this is called with the recorder's lock held. */
+#ifndef TL_PATH_H
+#define TL_PATH_H
+
+#include "agent/lib/capture.h"
+#include "agent/lib/task.h"
+
+struct tapline_path {
+    tapline_task *task;
+    tl_shape shape;
+    uint32_t generation;      /* of the taps that it has met */
+    uint32_t opened_at_forks; /* a forked child opens it again, as a path of its own */
+    bool stale;               /* the columns have changed */
+
+    tl_tail tail;
+    tl_view last_rows;
+    size_t capture_count; /* one past the last place in use */
+    tl_capture captures[TL_TAPS_PER_PATH];
+    tl_capture_scratch scratch;
+
+    /* The caller's rows as a batch. */
+    tl_column *columns;
+    int32_t (*row_offsets)[2];
+
+    tl_path_name name;
+    Tapline__Path route;
+    tl_buffer masks; /* every column name ever masked here, each ending in NUL */
+    tl_arena name_arena, field_arena, view_arena;
+    LIST_ENTRY(tapline_path) siblings;
+};
+
+/* The slow half of tl_path_ready. */
+int tl_path_refresh(tapline_path *self);
+
+/* Catches up with taps, columns and forks. Returns 0, or -ENOMEM if rows cannot be taken. */
+static inline int tl_path_ready(tapline_path *self)
+{
+    const tl_recorder *recorder = self->shape.recorder;
+    uint32_t generation =
+        atomic_load_explicit(&recorder->control->generation, memory_order_relaxed);
+    bool current = generation == self->generation && recorder->forks == self->opened_at_forks;
+    return current && !self->stale ? 0 : tl_path_refresh(self);
+}
+
+void tl_path_close_all(tapline_task *task);
+
+#endif

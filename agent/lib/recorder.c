@@ -1,0 +1,185 @@
+#include "agent/lib/recorder.h"
+
+#include <stdlib.h>
+
+/* Every open recorder, so that none is in mid-change when the process forks. */
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static tl_recorder *registry;
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&registry_lock);
+    for (tl_recorder *each = registry; each; each = each->next)
+        tl_recorder_lock(each);
+}
+
+static void after_fork(void)
+{
+    for (tl_recorder *each = registry; each; each = each->next)
+        tl_recorder_unlock(each);
+    pthread_mutex_unlock(&registry_lock);
+}
+
+static void after_fork_in_child(void)
+{
+    for (tl_recorder *each = registry; each; each = each->next) {
+        tl_stream_abandon(&each->stream);
+        each->stream_pending = !each->off;
+        tl_buffer_clear(&each->shelved_tails);
+        each->forks++;
+    }
+    after_fork();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+static int open_files(tl_recorder *self)
+{
+    int result = tl_home_find(&self->home, &self->problem);
+    if (result == 0)
+        result = tl_home_create(&self->home, &self->problem);
+    if (result < 0)
+        return result;
+    /* The stream comes first: the shipper clears away a control block that no stream uses. */
+    result = tl_stream_open(&self->stream, &self->home, &self->run);
+    if (result == 0)
+        result = tl_control_create(&self->control_mapping, &self->home, self->run.text);
+    if (result < 0)
+        return tl_fail(&self->problem, result, "cannot write in %s: %s", self->home.path,
+                       tl_loss_reason(result));
+    self->control = self->control_mapping.data;
+    self->taps_generation = self->control->generation - 1;
+    return 0;
+}
+
+tl_recorder *tl_recorder_open(const tl_uuid *run)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+
+    tl_recorder *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    pthread_mutex_init(&self->lock, NULL);
+    self->run = *run;
+    self->control = &self->private_control;
+
+    /* Held throughout, so that no fork copies the collector's lock while it is being handed over.
+     */
+    pthread_mutex_lock(&registry_lock);
+    int result = tl_secrets_read_environment(&self->secrets) < 0 ? tl_fail_memory(&self->problem)
+                                                                 : open_files(self);
+    if (result < 0)
+        tl_recorder_turn_off(self);
+    self->next = registry;
+    registry = self;
+    pthread_mutex_unlock(&registry_lock);
+    return self;
+}
+
+void tl_recorder_turn_off(tl_recorder *self)
+{
+    tl_error_prefix(&self->problem, "recording is off");
+    self->off = true;
+    self->stream_pending = false;
+    self->control = &self->private_control;
+    self->taps_generation = self->control->generation;
+    tl_stream_close(&self->stream);
+}
+
+void tl_recorder_close(tl_recorder *self)
+{
+    pthread_mutex_lock(&registry_lock);
+    tl_recorder **link = &registry;
+    while (*link != self)
+        link = &(*link)->next;
+    *link = self->next;
+    /* The collector may have died since the stream was opened. */
+    bool spooled = self->stream.segment.header;
+    tl_stream_close(&self->stream);
+    if (spooled)
+        (void)tl_home_wake(&self->home);
+    pthread_mutex_unlock(&registry_lock);
+
+    tl_tap_file_free_list(self->taps);
+    tl_mapping_close(&self->control_mapping);
+    tl_buffer_free(&self->shelved_tails);
+    tl_secrets_free(&self->secrets);
+    for (size_t i = 0; i < TL_COUNT(self->scratch); i++)
+        tl_buffer_free(&self->scratch[i]);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+void tl_recorder_open_pending_stream(tl_recorder *self)
+{
+    self->stream_pending = false;
+    (void)tl_stream_open(&self->stream, &self->home, &self->run);
+}
+
+void tl_recorder_note_loss(tl_recorder *self, int cause, uint64_t records)
+{
+    atomic_store_explicit(&self->control->loss_cause, cause, memory_order_relaxed);
+    atomic_fetch_add(&self->control->lost_records, records);
+}
+
+tl_span tl_recorder_rewrite(const tl_recorder *self, tl_span text, tl_buffer *scratch)
+{
+    /* Hiding comes first, or the cut could leave half of a secret. */
+    tl_buffer_clear(scratch);
+    tl_secrets_hide(&self->secrets, text, scratch);
+    if (scratch->size > TL_TEXT_MAX) {
+        scratch->size = TL_TEXT_MAX;
+        for (int i = 0; i < 3 && (scratch->data[scratch->size] & 0xc0) == 0x80; i++)
+            scratch->size--; /* to the start of a UTF-8 character */
+        tl_buffer_printf(scratch, " [cut from %zu bytes]", text.size);
+    }
+    return scratch->failed ? tl_span_of("[out of memory]") : tl_buffer_span(scratch);
+}
+
+int tl_recorder_write(tl_recorder *self, tl_priority priority, uint64_t task,
+                      Tapline__Record *record)
+{
+    if (self->off)
+        return 0;
+    record->task = task;
+    record->clock = (uint64_t)tl_clock();
+    record->time = (uint64_t)tl_recorder_wall_time(self, (int64_t)record->clock);
+    size_t size = tapline__record__get_packed_size(record);
+    char *room = tl_recorder_reserve(self, priority, size);
+    if (!room) {
+        tl_recorder_note_loss(self, self->stream.refusal, 1);
+        return self->stream.refusal;
+    }
+    tapline__record__pack(record, (uint8_t *)room);
+    tl_stream_commit(&self->stream, TL_FRAME_RECORD, size);
+    return 0;
+}
+
+static bool was_announced(const tl_tap_file *known, uint64_t key)
+{
+    for (; known; known = known->next)
+        if (known->order->tap->key == key)
+            return known->announced;
+    return false;
+}
+
+void tl_recorder_load_taps(tl_recorder *self)
+{
+    uint32_t generation = atomic_load(&self->control->generation);
+    if (generation == self->taps_generation)
+        return;
+    tl_tap_file *taps = tl_tap_file_list(tl_control_folder(&self->home, self->run.text).text);
+    for (tl_tap_file *file = taps; file; file = file->next) {
+        Tapline__Tap *tap = file->order->tap;
+        file->announced =
+            was_announced(self->taps, tap->key) ||
+            tl_recorder_write(self, TL_PRIORITY_STRUCTURE, 0, &TL_RECORD(TAP, tap, tap)) == 0;
+    }
+    tl_tap_file_free_list(self->taps);
+    self->taps = taps;
+    self->taps_generation = generation;
+}

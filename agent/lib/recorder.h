@@ -1,0 +1,127 @@
+/* recorder.h - this process's part in one run: its stream, its secrets and the taps that it knows.
+ *
+ * One lock guards a recorder and all of its tasks and paths. */
+#ifndef TL_RECORDER_H
+#define TL_RECORDER_H
+
+#include <pthread.h>
+
+#include "agent/include/tapline.h"
+#include "agent/lib/secrets.h"
+#include "agent/lib/spool/control.h"
+#include "agent/lib/spool/stream.h"
+#include "agent/lib/tap_file.h"
+#include "proto/clock.h"
+#include "proto/wire.h"
+
+#define TL_TEXT_MAX (1 << 20)
+
+/* Columns to hide on every path of this process and its children, separated by commas. */
+#define TL_MASK_VARIABLE "TAPLINE_MASK"
+
+typedef struct tl_recorder {
+    pthread_mutex_t lock;
+    tl_stream stream;
+    tl_control *control; /* never NULL: with recording off it is `private_control` */
+    tl_secrets secrets;
+
+    bool off;
+    uint32_t forks;      /* how many lie between the process that made this and the present one */
+    bool stream_pending; /* a forked child opens its own when it first has something to say */
+
+    /* What a run that turned out to be nested asked for, beyond the outer run's settings. */
+    const char *own_mask;
+    int own_last_rows;
+
+    tl_tap_file *taps;
+    uint32_t taps_generation;
+    tl_buffer shelved_tails; /* path.c keeps these: the latest closed opening of each path */
+
+    int64_t wall_offset; /* from the clock to wall time, which saves reading both each time */
+    int64_t wall_offset_expiry;
+
+    tl_buffer scratch[3]; /* one for each text of an event */
+    tl_uuid run;
+    tl_error problem;
+    tl_mapping control_mapping;
+    tl_control private_control;
+    tl_home home;
+    struct tl_recorder *next;
+} tl_recorder;
+
+/* Returns NULL only for want of memory. With any other trouble it is `off`, with a `problem`. */
+tl_recorder *tl_recorder_open(const tl_uuid *run);
+void tl_recorder_close(tl_recorder *self);
+
+/* Stops recording for good. `problem` must already say why. */
+void tl_recorder_turn_off(tl_recorder *self);
+
+void tl_recorder_open_pending_stream(tl_recorder *self);
+
+static inline void tl_recorder_lock(tl_recorder *self)
+{
+    pthread_mutex_lock(&self->lock);
+}
+
+static inline void tl_recorder_unlock(tl_recorder *self)
+{
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* The rest are called with the lock held. */
+
+/* Notes that something is missing, and for what reason. */
+void tl_recorder_note_loss(tl_recorder *self, int cause, uint64_t records);
+
+/* As tl_stream_reserve. */
+static inline char *tl_recorder_reserve(tl_recorder *self, tl_priority priority, size_t size)
+{
+    if (self->stream_pending)
+        tl_recorder_open_pending_stream(self);
+    return tl_stream_reserve(&self->stream, priority, size);
+}
+
+static inline int64_t tl_recorder_wall_time(tl_recorder *self, int64_t clock)
+{
+    if (clock >= self->wall_offset_expiry) {
+        self->wall_offset = tl_wall_time() - tl_clock();
+        self->wall_offset_expiry = clock + TL_SECOND;
+    }
+    return clock + self->wall_offset;
+}
+
+/* The slow half of tl_recorder_clean. */
+tl_span tl_recorder_rewrite(const tl_recorder *self, tl_span text, tl_buffer *scratch);
+
+/* Text as it may be recorded: with no secret, and cut if it is over TL_TEXT_MAX. The result is the
+ * text itself, or lies in `scratch`. */
+static inline tl_span tl_recorder_clean(const tl_recorder *self, tl_span text, tl_buffer *scratch)
+{
+    bool suspect = self->secrets.first && tl_secrets_may_be_in(&self->secrets, text);
+    return suspect || text.size > TL_TEXT_MAX ? tl_recorder_rewrite(self, text, scratch) : text;
+}
+
+/* Stamps a record with the time and writes it, or counts it as lost. */
+int tl_recorder_write(tl_recorder *self, tl_priority priority, uint64_t task,
+                      Tapline__Record *record);
+
+/* Reads the run's taps if they have changed, and tells the collector of new ones. This frees the
+ * old list: a path must see that `taps_generation` is its own before it uses a tap. */
+void tl_recorder_load_taps(tl_recorder *self);
+
+/* Whether the run's logging level keeps events of this type. */
+static inline bool tl_recorder_listens(const tl_recorder *self, int type)
+{
+    switch (self->off ? TAPLINE_LOG_NONE : self->control->logging) {
+    case TAPLINE_LOG_NONE:
+        return false;
+    case TAPLINE_LOG_PERFORMANCE:
+        return type == TAPLINE_WARNING || type == TAPLINE_ERROR;
+    case TAPLINE_LOG_VERBOSE:
+        return true;
+    default:
+        return type != TAPLINE_DIAGNOSTIC;
+    }
+}
+
+#endif

@@ -1,0 +1,140 @@
+/* rows.c - a path's rows: counted always, captured when tapped, and the last few kept. */
+#include <sys/param.h>
+
+#include "agent/lib/path.h"
+
+_Static_assert(sizeof(tapline_value) == sizeof(tl_value) && (int)TAPLINE_GUID == TL_GUID &&
+                   (int)TAPLINE__TYPE__GUID == TL_GUID,
+               "tapline.h, batch.h and tapline.proto must agree on types");
+
+static void count_unseen(tapline_path *self, uint64_t rows)
+{
+    tl_tail_header *counts = self->tail.header;
+    for (size_t i = 0; i < self->capture_count; i++)
+        if (self->captures[i].key)
+            tl_capture_miss(&self->captures[i], rows, &counts->tallies[i]);
+    tl_count_add(&counts->rows, rows);
+}
+
+static void keep_last_rows(tapline_path *self, const tl_batch *batch, uint64_t position)
+{
+    size_t count = MIN(batch->rows, self->tail.header->wanted_rows);
+    tl_slice rows = {*batch, batch->rows - count, count};
+    tl_plain_header header = {.path = self->shape.path,
+                              .schema = self->last_rows.schema,
+                              .first_position = position + rows.first};
+    const tl_secrets *secrets = &self->shape.recorder->secrets;
+    if (count && header.schema &&
+        tl_view_show(&self->last_rows, secrets, &rows, &self->scratch.view) == 0)
+        tl_tail_add(&self->tail, header, rows);
+}
+
+/* The rows are in `self->columns`, unless `fault` says why not. */
+static int take(tapline_path *self, size_t rows, int fault)
+{
+    if (tl_path_ready(self) < 0) {
+        tl_recorder_note_loss(self->shape.recorder, -ENOMEM, 1);
+        return -ENOMEM;
+    }
+    tl_batch batch = {self->columns, self->shape.schema.width, rows};
+    if (fault < 0 || batch.width == 0) {
+        count_unseen(self, rows);
+        return fault;
+    }
+    /* Counted first, so that after a kill no row is stored beyond the count. */
+    uint64_t position = atomic_load_explicit(&self->tail.header->rows, memory_order_relaxed);
+    tl_count_add(&self->tail.header->rows, rows);
+    keep_last_rows(self, &batch, position);
+    for (size_t i = 0; i < self->capture_count; i++)
+        if (self->captures[i].key)
+            tl_capture_take(&self->captures[i], &self->shape, &batch, position,
+                            &self->tail.header->tallies[i], &self->scratch);
+    return 0;
+}
+
+static int point_at_columns(tapline_path *self, const tapline_column *columns, size_t rows)
+{
+    for (size_t i = 0; i < self->shape.schema.width; i++) {
+        tl_column *column = &self->columns[i];
+        column->validity = columns[i].validity;
+        column->offsets = columns[i].offsets;
+        column->values = columns[i].values ?: "";
+        bool variable = tl_type_is_variable(column->type);
+        if (variable && (!column->offsets || column->offsets[rows] < column->offsets[0]))
+            return -EINVAL;
+        if (!columns[i].values && (!variable || column->offsets[rows] > 0))
+            return -EINVAL;
+    }
+    return 0;
+}
+
+int tapline_rows(tapline_path *path, const tapline_column *columns, size_t rows)
+{
+    if (!path || rows == 0)
+        return 0;
+    tl_recorder_lock(path->shape.recorder);
+    int result = take(path, rows, columns ? point_at_columns(path, columns, rows) : -EINVAL);
+    tl_recorder_unlock(path->shape.recorder);
+    return result;
+}
+
+/* A row is a batch of one, whose columns point into the caller's values. */
+static int point_at_values(tapline_path *self, const tapline_value *values)
+{
+    static const tapline_value blank;
+    for (size_t i = 0; i < self->shape.schema.width; i++) {
+        tl_column *column = &self->columns[i];
+        const tapline_value *value = values[i].null ? &blank : &values[i];
+        column->validity = values[i].null ? blank.guid : NULL;
+        column->values = value;
+        if (!tl_type_is_variable(column->type))
+            continue;
+        if (value->text.size > INT32_MAX || (value->text.size && !value->text.data))
+            return -EINVAL;
+        self->row_offsets[i][1] = (int32_t)value->text.size;
+        column->offsets = self->row_offsets[i];
+        column->values = value->text.data ?: "";
+    }
+    return 0;
+}
+
+int tapline_row(tapline_path *path, const tapline_value *values)
+{
+    if (!path)
+        return 0;
+    tl_recorder_lock(path->shape.recorder);
+    int result = take(path, 1, values ? point_at_values(path, values) : -EINVAL);
+    tl_recorder_unlock(path->shape.recorder);
+    return result;
+}
+
+size_t tapline_rows_wanted(tapline_path *path)
+{
+    if (!path)
+        return 0;
+    tl_recorder_lock(path->shape.recorder);
+    size_t wanted = 0;
+    if (tl_path_ready(path) == 0) {
+        wanted = path->tail.header->wanted_rows;
+        for (size_t i = 0; i < path->capture_count; i++) {
+            const tl_capture *capture = &path->captures[i];
+            if (capture->key && !capture->full && !capture->broken)
+                wanted = SIZE_MAX;
+        }
+    }
+    tl_recorder_unlock(path->shape.recorder);
+    return wanted;
+}
+
+void tapline_rows_skip(tapline_path *path, uint64_t rows)
+{
+    if (!path)
+        return;
+    tl_recorder *recorder = path->shape.recorder;
+    tl_recorder_lock(recorder);
+    /* A tap that came after tapline_rows_wanted must not find these rows missing: it starts later.
+     */
+    if ((path->tail.header && path->opened_at_forks == recorder->forks) || tl_path_ready(path) == 0)
+        count_unseen(path, rows);
+    tl_recorder_unlock(recorder);
+}

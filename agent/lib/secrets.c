@@ -1,0 +1,231 @@
+#include "agent/lib/secrets.h"
+
+#include <unistd.h>
+
+#include "proto/names.h"
+
+enum { SHORTEST_GUESS = 8 };
+
+struct tl_secret_name {
+    struct tl_secret_name *next;
+    const char *text;
+};
+
+/* Not <ctype.h>, whose answers follow the job's locale. */
+static bool is_lower(char c)
+{
+    return c >= 'a' && c <= 'z';
+}
+
+static bool is_upper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+static bool is_alphanumeric(char c)
+{
+    return is_lower(c) || is_upper(c) || (c >= '0' && c <= '9');
+}
+
+/* Whether `name` starts with `word` and a word of the name ends there. A space in `word` stands for
+ * any separator, or none. What comes before does not matter: think of PGPASSWORD. */
+static bool starts_with_word(const char *name, const char *word)
+{
+    for (; *word; word++) {
+        if (*word == ' ')
+            name += strspn(name, "_-. ");
+        else if (is_alphanumeric(*name) && (*name | 0x20) == *word)
+            name++;
+        else
+            return false;
+    }
+    return !is_lower(*name) && !(is_upper(*name) && is_upper(name[-1]));
+}
+
+bool tl_name_suggests_secret(const char *name)
+{
+    static const char *const words[] = {"password",   "passwords",  "passwd", "secret",
+                                        "secrets",    "secret key", "token",  "api key",
+                                        "access key", "private key"};
+    for (; *name; name++)
+        for (size_t i = 0; i < TL_COUNT(words); i++)
+            if (starts_with_word(name, words[i]))
+                return true;
+    return false;
+}
+
+static tl_span longest_plain_run(tl_span value)
+{
+    tl_span longest = {value.data, 0};
+    for (size_t i = 0, run = 0; i < value.size; i++) {
+        run = is_alphanumeric(value.data[i]) ? run + 1 : 0;
+        if (run > longest.size)
+            longest = (tl_span){value.data + i + 1 - run, run};
+    }
+    return longest;
+}
+
+static int add_one(tl_secrets *self, tl_span value, bool inherited)
+{
+    for (const tl_secret *known = self->first; known; known = known->next)
+        if (known->value.size == value.size && !memcmp(known->value.data, value.data, value.size))
+            return 0;
+    tl_secret *secret = tl_arena_take(&self->arena, sizeof *secret);
+    value.data = tl_arena_copy(&self->arena, value.data, value.size);
+    if (!secret || !value.data)
+        return -ENOMEM;
+    *secret = (tl_secret){self->first, value, longest_plain_run(value), inherited};
+    self->first = secret;
+    return 0;
+}
+
+/* Output is recorded a line at a time, so each line of a long secret is one too. */
+static int add(tl_secrets *self, const char *value, size_t shortest, bool inherited)
+{
+    if (!value || strlen(value) < shortest)
+        return 0;
+    int result = add_one(self, tl_span_of(value), inherited);
+    while (result == 0 && *value) {
+        size_t size = strcspn(value, "\r\n");
+        if (size >= SHORTEST_GUESS)
+            result = add_one(self, (tl_span){value, size}, inherited);
+        value += size + strspn(value + size, "\r\n");
+    }
+    return result;
+}
+
+int tl_secrets_declare(tl_secrets *self, const char *name, const char *value)
+{
+    if (name) {
+        struct tl_secret_name *entry = tl_arena_take(&self->arena, sizeof *entry);
+        const char *text = tl_arena_text(&self->arena, name);
+        if (!entry || !text)
+            return -ENOMEM;
+        *entry = (struct tl_secret_name){self->names, text};
+        self->names = entry;
+    }
+    return add(self, value, 1, false);
+}
+
+int tl_secrets_guess(tl_secrets *self, const char *value)
+{
+    return add(self, value, SHORTEST_GUESS, false);
+}
+
+int tl_secrets_read_environment(tl_secrets *self)
+{
+    tl_buffer name = {0};
+    int result = 0;
+    for (char **entry = environ; result == 0 && entry && *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+        if (!equals)
+            continue;
+        tl_buffer_clear(&name);
+        tl_buffer_add(&name, *entry, (size_t)(equals - *entry));
+        bool declared = strncmp(*entry, TL_SECRET_VARIABLE, strlen(TL_SECRET_VARIABLE)) == 0;
+        if (tl_name_suggests_secret(tl_buffer_text(&name)))
+            result = add(self, equals + 1, declared ? 1 : SHORTEST_GUESS, true);
+        if (name.failed)
+            result = -ENOMEM;
+    }
+    tl_buffer_free(&name);
+    return result;
+}
+
+bool tl_secrets_cover_name(const tl_secrets *self, const char *name)
+{
+    for (const struct tl_secret_name *entry = self->names; entry; entry = entry->next)
+        if (tl_name_equal(entry->text, name))
+            return true;
+    return tl_name_suggests_secret(name);
+}
+
+bool tl_secrets_may_be_in(const tl_secrets *self, tl_span text)
+{
+    for (const tl_secret *secret = self->first; secret; secret = secret->next)
+        if (memmem(text.data, text.size, secret->anchor.data, secret->anchor.size))
+            return true;
+    return false;
+}
+
+static bool starts_with(const char *text, const char *end, const char *start, size_t size)
+{
+    return (size_t)(end - text) >= size && memcmp(text, start, size) == 0;
+}
+
+static bool is_percent_escape(const char *text, const char *end, unsigned char byte)
+{
+    static const char digits[] = "0123456789abcdef";
+    return end - text >= 3 && text[0] == '%' && (text[1] | 0x20) == digits[byte >> 4] &&
+           (text[2] | 0x20) == digits[byte & 15];
+}
+
+/* How many bytes at `text` are an escaped spelling of `byte`; 0 if none are. */
+static size_t escape_size(const char *text, const char *end, char byte)
+{
+    if (is_alphanumeric(byte))
+        return 0;
+    if (is_percent_escape(text, end, (unsigned char)byte))
+        return 3;
+    if (byte == ' ' && *text == '+')
+        return 1;
+    if (byte == '\'' && starts_with(text, end, "'\\''", 4))
+        return 4;
+    char letter = byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte == '\t' ? 't' : byte;
+    bool doubled = (byte == '"' || byte == '\'') && starts_with(text, end, (char[]){byte, byte}, 2);
+    return doubled || starts_with(text, end, (char[]){'\\', letter}, 2) ? 2 : 0;
+}
+
+/* The size of the secret's spelling at `text`, or 0. */
+static size_t match(const tl_secret *secret, const char *text, const char *end)
+{
+    if (starts_with(text, end, secret->value.data, secret->value.size))
+        return secret->value.size;
+    const char *next = text;
+    for (size_t i = 0; i < secret->value.size; i++) {
+        char byte = secret->value.data[i];
+        size_t size = next == end ? 0 : escape_size(next, end, byte) ?: *next == byte;
+        if (size == 0)
+            return 0;
+        next += size;
+    }
+    return (size_t)(next - text);
+}
+
+void tl_secrets_hide(const tl_secrets *self, tl_span text, tl_buffer *out)
+{
+    if (!tl_secrets_may_be_in(self, text)) {
+        tl_buffer_add(out, text.data, text.size);
+        return;
+    }
+    /* Every position is tried, even inside a match, since two secrets may overlap. */
+    const char *end = text.data + text.size, *hidden_to = text.data;
+    for (const char *at = text.data; at < end; at++) {
+        bool was_hidden = at < hidden_to;
+        for (const tl_secret *secret = self->first; secret; secret = secret->next) {
+            size_t size = match(secret, at, end);
+            hidden_to = at + size > hidden_to ? at + size : hidden_to;
+        }
+        if (at >= hidden_to)
+            tl_buffer_add_byte(out, *at);
+        else if (!was_hidden)
+            tl_buffer_add_text(out, TL_HIDDEN);
+    }
+}
+
+char *tl_secrets_hide_text(const tl_secrets *self, const char *text, tl_arena *arena)
+{
+    if (!text)
+        return NULL;
+    tl_buffer hidden = {0};
+    tl_secrets_hide(self, tl_span_of(text), &hidden);
+    char *copy = hidden.failed ? NULL : tl_arena_copy(arena, hidden.data, hidden.size);
+    tl_buffer_free(&hidden);
+    return copy;
+}
+
+void tl_secrets_free(tl_secrets *self)
+{
+    tl_arena_free(&self->arena);
+    *self = (tl_secrets){0};
+}

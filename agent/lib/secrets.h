@@ -1,0 +1,54 @@
+/* secrets.h - the values that must never reach the spool, and finding them in text. */
+#ifndef TL_SECRETS_H
+#define TL_SECRETS_H
+
+#include "proto/arena.h"
+#include "proto/buffer.h"
+
+#define TL_HIDDEN "***"
+
+/* A variable with this prefix hands a secret to a child process. */
+#define TL_SECRET_VARIABLE "TAPLINE_SECRET_"
+
+typedef struct tl_secret {
+    struct tl_secret *next;
+    tl_span value;
+    tl_span anchor; /* its longest run of letters and digits, which no escaping changes */
+    bool inherited; /* from the environment, so children have it already */
+} tl_secret;
+
+/* All zeros is none. */
+typedef struct {
+    tl_secret *first;
+    struct tl_secret_name *names;
+    tl_arena arena;
+} tl_secrets;
+
+/* Whether a name has the word password, passwd, secret or token, or an API, access or private key.
+ */
+bool tl_name_suggests_secret(const char *name);
+
+/* Adds what the user declared; either may be NULL. Returns 0 or -ENOMEM. */
+int tl_secrets_declare(tl_secrets *self, const char *name, const char *value);
+
+/* Adds a value that only its name gave away. One under 8 bytes is left out: it would be found all
+ * over, and so be easy to work out. */
+int tl_secrets_guess(tl_secrets *self, const char *value);
+
+int tl_secrets_read_environment(tl_secrets *self);
+
+/* Whether a name was declared, or suggests a secret. */
+bool tl_secrets_cover_name(const tl_secrets *self, const char *name);
+
+/* False if there is certainly no secret in the text. */
+bool tl_secrets_may_be_in(const tl_secrets *self, tl_span text);
+
+/* Adds the text with *** for each secret, plain or escaped as in a URL, JSON, CSV or a shell. */
+void tl_secrets_hide(const tl_secrets *self, tl_span text, tl_buffer *out);
+
+/* The same as a string in `arena`. NULL gives NULL, and so does a lack of memory. */
+char *tl_secrets_hide_text(const tl_secrets *self, const char *text, tl_arena *arena);
+
+void tl_secrets_free(tl_secrets *self);
+
+#endif

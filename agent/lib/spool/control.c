@@ -1,0 +1,45 @@
+#include "agent/lib/spool/control.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+tl_file_name tl_control_folder(const tl_home *home, const char *run)
+{
+    return tl_home_file(home, "runs/%s", run);
+}
+
+static tl_file_name control_file(const tl_home *home, const char *run)
+{
+    return tl_home_file(home, "runs/%s/control", run);
+}
+
+bool tl_control_exists(const tl_home *home, const char *run)
+{
+    return access(control_file(home, run).text, F_OK) == 0;
+}
+
+int tl_control_create(tl_mapping *mapping, const tl_home *home, const char *run)
+{
+    (void)mkdir(tl_control_folder(home, run).text, 0700);
+    return tl_mapping_create(mapping, control_file(home, run).text, sizeof(tl_control));
+}
+
+int tl_control_open(tl_mapping *mapping, const tl_home *home, const char *run)
+{
+    return tl_mapping_open(mapping, control_file(home, run).text, sizeof(tl_control));
+}
+
+const char *tl_loss_reason(int cause)
+{
+    switch (cause) {
+    case -ENOBUFS:
+        return "the spool was full, and no collector was emptying it";
+    case -ENOSPC:
+        return "the disk was nearly full";
+    case -EMSGSIZE:
+        return "a row or record was too large for the spool";
+    default:
+        return strerrordesc_np(-cause) ?: "an unknown fault";
+    }
+}

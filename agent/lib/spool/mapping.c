@@ -1,0 +1,62 @@
+#include "agent/lib/spool/mapping.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/error.h"
+
+static int map(tl_mapping *self, int fd, size_t size, int flags)
+{
+    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
+    if (data == MAP_FAILED)
+        return tl_errno();
+    *self = (tl_mapping){data, size};
+    return 0;
+}
+
+int tl_mapping_create(tl_mapping *self, const char *path, size_t size)
+{
+    /* Growing a file past the limit would kill the job with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        return -EFBIG;
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return tl_errno();
+    int result;
+    do
+        result = -posix_fallocate(fd, 0, (off_t)size);
+    while (result == -EINTR);
+    if (result >= 0)
+        result = map(self, fd, size, MAP_SHARED);
+    close(fd);
+    return result;
+}
+
+int tl_mapping_open(tl_mapping *self, const char *path, size_t least)
+{
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return tl_errno();
+    struct stat file;
+    int result = fstat(fd, &file) < 0           ? tl_errno()
+                 : (size_t)file.st_size < least ? -ENODATA
+                                                : map(self, fd, (size_t)file.st_size, MAP_SHARED);
+    close(fd);
+    return result;
+}
+
+int tl_mapping_anonymous(tl_mapping *self, size_t size)
+{
+    return map(self, -1, size, MAP_PRIVATE | MAP_ANONYMOUS);
+}
+
+void tl_mapping_close(tl_mapping *self)
+{
+    if (self->data)
+        munmap(self->data, self->size);
+    *self = (tl_mapping){0};
+}

@@ -1,0 +1,25 @@
+/* mapping.h - a file as shared memory. No descriptor stays open, for a job might close it. */
+#ifndef TL_MAPPING_H
+#define TL_MAPPING_H
+
+#include <stddef.h>
+
+typedef struct {
+    void *data;
+    size_t size;
+} tl_mapping;
+
+/* Makes the file at least `size` bytes, creating it if need be; what is new is zero. Its blocks are
+ * reserved first, since a store that found the disk full would raise SIGBUS in the job. */
+int tl_mapping_create(tl_mapping *self, const char *path, size_t size);
+
+/* Maps all of a file that exists. Returns -ENODATA if it has fewer than `least` bytes. */
+int tl_mapping_open(tl_mapping *self, const char *path, size_t least);
+
+/* Zeroed memory with no file behind it, for carrying on when there can be none. */
+int tl_mapping_anonymous(tl_mapping *self, size_t size);
+
+/* Accepts all zeros, and leaves it so. */
+void tl_mapping_close(tl_mapping *self);
+
+#endif

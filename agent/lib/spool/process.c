@@ -1,0 +1,70 @@
+#include "agent/lib/spool/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/buffer.h"
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum { STATE_FIELD = 3, THREADS_FIELD = 20, START_FIELD = 22 };
+
+static bool read_start_of(const char *path, char *text, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t used = read(fd, text, size - 1);
+    close(fd);
+    text[used > 0 ? used : 0] = '\0';
+    return used > 0;
+}
+
+/* The second field is a name that may hold anything, so count from its closing bracket. */
+static const char *stat_field(const char *text, int field)
+{
+    const char *space = strrchr(text, ')');
+    for (int i = STATE_FIELD; space && i <= field; i++)
+        space = strchr(space + 1, ' ');
+    return space ? space + 1 : "";
+}
+
+static uint64_t stat_number(const char *text, int field)
+{
+    return strtoull(stat_field(text, field), NULL, 10);
+}
+
+tl_process tl_process_self(void)
+{
+    tl_process self = {.pid = getpid()};
+    char text[1024];
+    if (read_start_of("/proc/sys/kernel/random/boot_id", text, sizeof text))
+        memcpy(&self.boot, text, sizeof self.boot);
+    if (read_start_of("/proc/self/stat", text, sizeof text))
+        self.start_ticks = stat_number(text, START_FIELD);
+    struct stat namespace;
+    if (stat("/proc/self/ns/pid", &namespace) == 0)
+        self.pid_namespace = namespace.st_ino;
+    return self;
+}
+
+tl_liveness tl_process_check(const tl_process *process, const tl_process *observer)
+{
+    if (process->boot && observer->boot && process->boot != observer->boot)
+        return TL_DEAD;
+    if (process->pid_namespace != observer->pid_namespace)
+        return TL_OUT_OF_SIGHT;
+    char path[32], text[1024];
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)process->pid);
+    /* A failure to read may be ours, such as having no descriptor left. */
+    if (!read_start_of(path, text, sizeof text))
+        return kill((pid_t)process->pid, 0) < 0 && errno == ESRCH ? TL_DEAD : TL_ALIVE;
+    if (stat_number(text, START_FIELD) != process->start_ticks)
+        return TL_DEAD;
+    /* A process whose first thread has left shows as a zombie while the others work on. */
+    bool zombie = strchr("ZX", *stat_field(text, STATE_FIELD));
+    return zombie && stat_number(text, THREADS_FIELD) <= 1 ? TL_DEAD : TL_ALIVE;
+}

@@ -1,0 +1,26 @@
+/* process.h - naming a process so that its death can be told from a reused pid or a reboot. */
+#ifndef TL_PROCESS_H
+#define TL_PROCESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t boot;          /* the start of the kernel's boot id */
+    uint64_t pid_namespace; /* its inode number */
+    uint64_t start_ticks;
+    int64_t pid;
+} tl_process;
+
+typedef enum {
+    TL_ALIVE,
+    TL_DEAD,
+    TL_OUT_OF_SIGHT, /* in another container, where its pid means nothing to us */
+} tl_liveness;
+
+tl_process tl_process_self(void);
+
+/* `observer` is the caller's own tl_process_self(). */
+tl_liveness tl_process_check(const tl_process *process, const tl_process *observer);
+
+#endif

@@ -1,0 +1,83 @@
+#include "agent/lib/spool/segment.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "proto/hash.h"
+
+#define MAGIC UINT64_C(0x314c4f4f50534c54) /* "TLSPOOL1" */
+
+tl_file_name tl_segment_file(const tl_home *home, uint64_t stream, uint32_t index)
+{
+    return tl_home_file(home, "spool/%016" PRIx64 "-%" PRIu32 ".seg", stream, index);
+}
+
+bool tl_segment_parse_name(const char *name, uint64_t *stream, uint32_t *index)
+{
+    char *end;
+    *stream = strtoull(name, &end, 16);
+    if (end != name + 16 || *end != '-')
+        return false;
+    *index = (uint32_t)strtoul(end + 1, &end, 10);
+    return strcmp(end, ".seg") == 0;
+}
+
+static uint64_t header_checksum(const tl_segment_header *header)
+{
+    return tl_hash(&header->stream, sizeof header->stream + sizeof header->first_sequence);
+}
+
+static tl_segment over(tl_mapping mapping)
+{
+    tl_segment_header *header = mapping.data;
+    return (tl_segment){mapping, header, {(char *)(header + 1), mapping.size - sizeof *header, 0}};
+}
+
+int tl_segment_create(tl_segment *self, const tl_home *home, const tl_stream_name *stream,
+                      uint32_t index, uint64_t first_sequence, size_t size)
+{
+    /* It is made under another name: the shipper takes a segment's arrival for the end of the one
+     * before, which must stay in use if this fails. */
+    tl_file_name draft = tl_home_file(home, "spool/%016" PRIx64 ".new", stream->key);
+    tl_mapping mapping;
+    int result = tl_mapping_create(&mapping, draft.text, size);
+    if (result == 0) {
+        tl_segment_header *header = mapping.data;
+        header->stream = *stream;
+        header->first_sequence = first_sequence;
+        header->checksum = header_checksum(header);
+        header->magic = MAGIC;
+        if (rename(draft.text, tl_segment_file(home, stream->key, index).text) == 0) {
+            *self = over(mapping);
+            return 0;
+        }
+        result = tl_errno();
+        tl_mapping_close(&mapping);
+    }
+    unlink(draft.text);
+    return result;
+}
+
+int tl_segment_open(tl_segment *self, const tl_home *home, uint64_t stream, uint32_t index)
+{
+    tl_mapping mapping;
+    int result = tl_mapping_open(&mapping, tl_segment_file(home, stream, index).text,
+                                 sizeof(tl_segment_header));
+    if (result < 0)
+        return result == -ENODATA ? -EBADMSG : result;
+    const tl_segment_header *header = mapping.data;
+    if (header->magic != MAGIC || header->checksum != header_checksum(header)) {
+        tl_mapping_close(&mapping);
+        return -EBADMSG;
+    }
+    *self = over(mapping);
+    return 0;
+}
+
+void tl_segment_close(tl_segment *self)
+{
+    tl_mapping_close(&self->mapping);
+    *self = (tl_segment){0};
+}

@@ -1,0 +1,58 @@
+/* segment.h - one preallocated, mapped file of the spool.
+ *
+ * `spool/<stream key, 16 hex digits>-<index>.seg` is a tl_segment_header and then frames (frame.h),
+ * numbered on from `first_sequence`. Numbers are in the host's byte order. A stream's indexes count
+ * up from 0, and once a segment exists nothing more is written to the one before it. A segment is
+ * never reused or shrunk: the shipper unlinks it when the collector has acknowledged all of it. */
+#ifndef TL_SEGMENT_H
+#define TL_SEGMENT_H
+
+#include <stdatomic.h>
+
+#include "agent/lib/spool/frame.h"
+#include "agent/lib/spool/mapping.h"
+#include "agent/lib/spool/process.h"
+#include "proto/home.h"
+#include "proto/id.h"
+
+/* What every segment of a stream repeats. */
+typedef struct {
+    uint64_t key;
+    int64_t clock; /* when it was opened */
+    int64_t time;
+    tl_process writer;
+    tl_uuid run;
+    char padding[3];
+} tl_stream_name;
+
+typedef struct {
+    uint64_t magic;    /* its final character is the format's version */
+    uint64_t checksum; /* XXH3 of the next two fields */
+    tl_stream_name stream;
+    uint64_t first_sequence;
+    _Atomic uint64_t closed; /* the stream ends with this segment's last frame */
+
+    /* When the shipper last saw the writer alive. */
+    int64_t seen_clock;
+    int64_t seen_time;
+} tl_segment_header;
+
+/* All zeros is no segment, and has room for nothing. */
+typedef struct {
+    tl_mapping mapping;
+    tl_segment_header *header;
+    tl_frames frames;
+} tl_segment;
+
+tl_file_name tl_segment_file(const tl_home *home, uint64_t stream, uint32_t index);
+bool tl_segment_parse_name(const char *name, uint64_t *stream, uint32_t *index);
+
+int tl_segment_create(tl_segment *self, const tl_home *home, const tl_stream_name *stream,
+                      uint32_t index, uint64_t first_sequence, size_t size);
+
+/* For reading. Returns -EBADMSG if its header is damaged. */
+int tl_segment_open(tl_segment *self, const tl_home *home, uint64_t stream, uint32_t index);
+
+void tl_segment_close(tl_segment *self);
+
+#endif

@@ -1,0 +1,59 @@
+/* stream.h - what one process says about one run: a chain of segments within the home's budget.
+ *
+ * The caller serialises calls. */
+#ifndef TL_STREAM_H
+#define TL_STREAM_H
+
+#include "agent/lib/spool/segment.h"
+
+/* As the spool or the disk fills, these are turned away in order. */
+typedef enum {
+    TL_PRIORITY_BULK,      /* rows and lines of output */
+    TL_PRIORITY_EVENT,     /* messages and values */
+    TL_PRIORITY_STRUCTURE, /* tasks, paths, schemas and taps */
+    TL_PRIORITY_END,       /* the run's end, for which every segment holds back room */
+} tl_priority;
+
+typedef struct {
+    const tl_home *home;
+    tl_stream_name name;
+    tl_mapping ledger;
+    int64_t budget;
+
+    tl_segment segment;
+    tl_priority admits; /* the lowest priority for which there was room when it was made */
+    uint32_t next_index;
+    uint64_t next_sequence;
+
+    /* Having given up waiting, it does not wait again until the shipper has advanced. */
+    bool gave_up;
+    uint64_t gave_up_at_advance;
+    int64_t retry_clock[TL_PRIORITY_END + 1];
+    int refusal; /* why there was last no room: -ENOBUFS, -ENOSPC, -EMSGSIZE or the system's */
+} tl_stream;
+
+/* `home` must outlive the stream. */
+int tl_stream_open(tl_stream *self, const tl_home *home, const tl_uuid *run);
+
+/* The slow half of tl_stream_reserve. */
+char *tl_stream_make_room(tl_stream *self, tl_priority priority, size_t size);
+
+/* Where to write a payload of at most `size` bytes. When the spool is full this waits while the
+ * shipper advances, and returns NULL after 2 s with no advance; `refusal` then says why. */
+static inline char *tl_stream_reserve(tl_stream *self, tl_priority priority, size_t size)
+{
+    char *room = priority >= self->admits ? tl_frames_reserve(&self->segment.frames, size) : NULL;
+    return room ? room : tl_stream_make_room(self, priority, size);
+}
+
+static inline void tl_stream_commit(tl_stream *self, tl_frame_kind kind, size_t size)
+{
+    tl_frames_commit(&self->segment.frames, kind, size);
+    self->next_sequence++;
+}
+
+/* Both leave it all zeros. A forked child abandons the stream, which its parent goes on writing. */
+void tl_stream_close(tl_stream *self);
+void tl_stream_abandon(tl_stream *self);
+
+#endif

@@ -1,0 +1,221 @@
+#include "agent/lib/spool/tail.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define MAGIC UINT64_C(0x31204c4941544c54) /* "TLTAIL 1" */
+
+enum { SMALLEST_HALF = 6 << 10, LARGEST_HALF = 32 << 20, NAME_COUNT = 4 };
+
+static size_t halves_offset(size_t names_size)
+{
+    return sizeof(tl_tail_header) + roundup(names_size, 8);
+}
+
+static void lay_out(tl_tail *self, tl_mapping mapping)
+{
+    self->mapping = mapping;
+    self->header = mapping.data;
+    size_t offset = halves_offset(self->header->names_size);
+    size_t half = (mapping.size - offset) / 16 * 8;
+    for (size_t i = 0; i < 2; i++) {
+        self->halves[i].data = (char *)mapping.data + offset + i * half;
+        self->halves[i].size = half;
+    }
+}
+
+tl_file_name tl_tail_file(const char *folder, uint64_t path)
+{
+    tl_file_name file;
+    snprintf(file.text, sizeof file.text, "%s/%016" PRIx64 ".tail", folder, path);
+    return file;
+}
+
+int tl_tail_create(tl_tail *self, const char *folder, const tl_tail_header *start,
+                   const tl_path_name *name, int *file_fault)
+{
+    const char *names[NAME_COUNT] = {name->package_path, name->task_guid ?: "", name->id_string,
+                                     name->source};
+    size_t names_size = 0;
+    for (size_t i = 0; i < NAME_COUNT; i++)
+        names_size += strlen(names[i]) + 1;
+    size_t size = halves_offset(names_size) + 2 * (size_t)SMALLEST_HALF;
+
+    tl_mapping mapping;
+    *self = (tl_tail){0};
+    self->file = folder ? strdup(tl_tail_file(folder, start->path).text) : NULL;
+    if (folder && !self->file)
+        return -ENOMEM;
+    *file_fault = folder ? tl_mapping_create(&mapping, self->file, size) : 0;
+    if (!folder || *file_fault < 0) {
+        tl_tail_close(self);
+        if (tl_mapping_anonymous(&mapping, size) < 0)
+            return -ENOMEM;
+    }
+    tl_tail_header *header = mapping.data;
+    *header = *start;
+    header->names_size = (uint32_t)names_size;
+    header->secondary = name->secondary;
+    char *next = (char *)(header + 1);
+    for (size_t i = 0; i < NAME_COUNT; i++)
+        next = stpcpy(next, names[i]) + 1;
+    atomic_thread_fence(memory_order_release);
+    header->magic = MAGIC;
+    lay_out(self, mapping);
+    return 0;
+}
+
+/* Moves to a larger file, which takes the place of the old one only when it is complete. */
+static bool grow(tl_tail *self, size_t needed)
+{
+    size_t half = MIN(MAX(self->halves[0].size, needed) * 2, (size_t)LARGEST_HALF);
+    if (!self->file || half <= self->halves[0].size)
+        return false;
+    size_t offset = halves_offset(self->header->names_size);
+    tl_file_name draft;
+    snprintf(draft.text, sizeof draft.text, "%s.new", self->file);
+    tl_mapping larger = {0};
+    if (tl_mapping_create(&larger, draft.text, offset + 2 * half) == 0) {
+        char *data = mempcpy(larger.data, self->mapping.data, offset);
+        for (size_t i = 0; i < 2; i++)
+            memcpy(data + i * half, self->halves[i].data, self->halves[i].used);
+        if (rename(draft.text, self->file) == 0) {
+            tl_mapping_close(&self->mapping);
+            lay_out(self, larger);
+            return true;
+        }
+    }
+    tl_mapping_close(&larger);
+    unlink(draft.text);
+    return false;
+}
+
+static char *make_room(tl_tail *self, size_t size)
+{
+    size_t needed = tl_frame_span(size) + TL_FRAME_HEADER;
+    bool enough = self->current_rows >= self->header->wanted_rows;
+    if ((!enough || needed > self->halves[0].size) && grow(self, needed)) {
+        char *room = tl_frames_reserve(&self->halves[self->current], size);
+        if (room)
+            return room;
+    }
+    if (needed > self->halves[0].size)
+        return NULL;
+    self->current = !self->current;
+    self->current_rows = 0;
+    tl_frames_clear(&self->halves[self->current]);
+    return tl_frames_reserve(&self->halves[self->current], size);
+}
+
+void tl_tail_add(tl_tail *self, tl_plain_header header, tl_slice rows)
+{
+    for (;;) {
+        size_t size = tl_plain_size(&rows);
+        char *room = tl_frames_reserve(&self->halves[self->current], size) ?: make_room(self, size);
+        if (room) {
+            tl_plain_write(header, &rows, room);
+            tl_frames_commit(&self->halves[self->current], TL_FRAME_ROWS, size);
+            self->current_rows += rows.count;
+            return;
+        }
+        /* Older rows must not pass for the last ones. */
+        tl_tail_wipe(self);
+        if (rows.count == 1)
+            return;
+        size_t left_out = rows.count / 2;
+        header.first_position += left_out;
+        rows.first += left_out;
+        rows.count -= left_out;
+    }
+}
+
+void tl_tail_wipe(tl_tail *self)
+{
+    for (size_t i = 0; i < 2; i++) {
+        tl_frames_clear(&self->halves[i]);
+        memset(self->halves[i].data, 0, self->halves[i].size);
+    }
+    self->current_rows = 0;
+}
+
+void tl_tail_close(tl_tail *self)
+{
+    tl_mapping_close(&self->mapping);
+    free(self->file);
+    *self = (tl_tail){0};
+}
+
+static bool open_tail(tl_tail *self, const char *file)
+{
+    tl_mapping mapping;
+    if (tl_mapping_open(&mapping, file, sizeof(tl_tail_header)) < 0)
+        return false;
+    const tl_tail_header *header = mapping.data;
+    const char *names = (const char *)(header + 1);
+    size_t ends = 0;
+    if (header->magic == MAGIC && halves_offset(header->names_size) + 16 <= mapping.size)
+        for (size_t i = 0; i < header->names_size; i++)
+            ends += names[i] == '\0';
+    if (ends != NAME_COUNT) {
+        tl_mapping_close(&mapping);
+        return false;
+    }
+    *self = (tl_tail){0};
+    lay_out(self, mapping);
+    return true;
+}
+
+int tl_tail_each(const char *folder, int (*visit)(tl_tail *tail, const char *file, void *context),
+                 void *context)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return errno == ENOENT ? 0 : tl_errno();
+    int result = 0;
+    for (struct dirent *entry; result >= 0 && (entry = readdir(entries));) {
+        tl_file_name file;
+        snprintf(file.text, sizeof file.text, "%s/%s", folder, entry->d_name);
+        tl_tail tail;
+        if (fnmatch("*.tail", entry->d_name, 0) != 0 || !open_tail(&tail, file.text))
+            continue;
+        result = visit(&tail, file.text, context);
+        tl_tail_close(&tail);
+    }
+    closedir(entries);
+    return result;
+}
+
+tl_path_name tl_tail_name(const tl_tail *self)
+{
+    const char *names[NAME_COUNT] = {(const char *)(self->header + 1)};
+    for (size_t i = 1; i < NAME_COUNT; i++)
+        names[i] = strchr(names[i - 1], '\0') + 1;
+    return (tl_path_name){names[0], names[1], names[2], names[3], self->header->secondary};
+}
+
+void tl_tail_count(const tl_tail *self, tl_tail_counts *counts)
+{
+    Tapline__Count *count = &counts->count;
+    tapline__count__init(count);
+    count->path = self->header->path;
+    count->captures = counts->pointers;
+    for (size_t i = 0; i < TL_TAPS_PER_PATH; i++) {
+        const tl_tally *tally = &self->header->tallies[i];
+        Tapline__Count__Capture *capture = &counts->captures[count->n_captures];
+        tapline__count__capture__init(capture);
+        /* In the reverse of the order that they grow, so that none exceeds the one that bounds it.
+         */
+        capture->tap = tally->tap;
+        capture->dropped = tally->dropped;
+        capture->matched = tally->matched;
+        capture->seen = tally->seen;
+        if (capture->tap && capture->tap == tally->tap)
+            counts->pointers[count->n_captures++] = capture;
+    }
+    count->rows = self->header->rows;
+}

@@ -1,0 +1,90 @@
+/* tail.h - `runs/UUID/<path key>.tail`: one opening of a path, with its counts and last rows.
+ *
+ * A tl_tail_header, the path's names, and two halves of equal size that hold frames of rows
+ * (frame.h, plain.h). Rows are added to one half until it is full and has enough of them; only then
+ * is the other emptied and used. So a kill at any moment leaves the earlier rows readable. */
+#ifndef TL_TAIL_H
+#define TL_TAIL_H
+
+#include <stdatomic.h>
+
+#include "agent/lib/spool/frame.h"
+#include "agent/lib/spool/mapping.h"
+#include "agent/lib/spool/plain.h"
+#include "proto/home.h"
+#include "proto/path_match.h"
+#include "proto/tapline.pb-c.h"
+
+#define TL_TAPS_PER_PATH 32
+
+/* The fields are those of Count.Capture in tapline.proto. A `tap` of 0 is a free place. */
+typedef struct {
+    _Atomic uint64_t tap;
+    _Atomic uint64_t seen;
+    _Atomic uint64_t matched;
+    _Atomic uint64_t dropped;
+} tl_tally;
+
+typedef struct {
+    uint64_t magic;
+    uint64_t path;
+    uint64_t stream;
+    uint32_t names_size; /* package path, task GUID, id string, source: each ends in NUL */
+    uint32_t secondary;
+    uint32_t wanted_rows;
+    _Atomic uint32_t closed;
+    _Atomic int64_t described_clock; /* the stream has had all that this refers to since then */
+    uint64_t reported;               /* the shipper's mark */
+    _Atomic uint64_t rows;
+    tl_tally tallies[TL_TAPS_PER_PATH];
+} tl_tail_header;
+
+typedef struct {
+    tl_mapping mapping;
+    tl_tail_header *header;
+    char *file; /* the writer's; NULL if the tail could only be kept in memory */
+    tl_frames halves[2];
+    int current;
+    size_t current_rows;
+} tl_tail;
+
+/* Counts have one writer, so they need no atomic addition. */
+static inline void tl_count_add(_Atomic uint64_t *count, uint64_t more)
+{
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + more,
+                          memory_order_relaxed);
+}
+
+tl_file_name tl_tail_file(const char *folder, uint64_t path);
+
+/* `start` gives `path`, `stream` and `wanted_rows`. With no folder it is kept in memory, and so
+ * it is if the file cannot be made, which `file_fault` reports. Fails only for want of memory. */
+int tl_tail_create(tl_tail *self, const char *folder, const tl_tail_header *start,
+                   const tl_path_name *name, int *file_fault);
+
+/* Keeps the rows, or as many from their end as fit. `header` may move. */
+void tl_tail_add(tl_tail *self, tl_plain_header header, tl_slice rows);
+
+/* Overwrites every row. */
+void tl_tail_wipe(tl_tail *self);
+
+void tl_tail_close(tl_tail *self);
+
+/* Calls `visit` with each tail in a run's folder, and stops at a negative result. */
+int tl_tail_each(const char *folder, int (*visit)(tl_tail *tail, const char *file, void *context),
+                 void *context);
+
+tl_path_name tl_tail_name(const tl_tail *self);
+
+/* Gives `take` the last rows, oldest first, in the form of plain.h. Returns 0 or -ENOMEM. */
+int tl_tail_read(const tl_tail *self, void (*take)(void *context, tl_span plain), void *context);
+
+/* A Count of tapline.proto, with room for its parts. */
+typedef struct {
+    Tapline__Count count;
+    Tapline__Count__Capture captures[TL_TAPS_PER_PATH], *pointers[TL_TAPS_PER_PATH];
+} tl_tail_counts;
+
+void tl_tail_count(const tl_tail *self, tl_tail_counts *counts);
+
+#endif

@@ -1,0 +1,157 @@
+#include "agent/lib/tap_file.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/lib/spool/control.h"
+#include "agent/lib/spool/tail.h"
+#include "proto/file.h"
+#include "proto/names.h"
+#include "proto/wire.h"
+
+/* With no run, it is the file of a tap that waits. */
+static tl_file_name file_of(const tl_home *home, const char *run, uint64_t key)
+{
+    return run ? tl_home_file(home, "runs/%s/%016" PRIx64 ".tap", run, key)
+               : tl_home_file(home, "next/%016" PRIx64 ".tap", key);
+}
+
+static const char *run_of(const Tapline__AddTap *order)
+{
+    return order->target_case == TAPLINE__ADD_TAP__TARGET_RUN ? order->run : NULL;
+}
+
+/* A run that has no control block yet will look at its folder when it begins. */
+static void tell_run(const tl_home *home, const char *run)
+{
+    tl_mapping mapping;
+    if (tl_control_open(&mapping, home, run) < 0)
+        return;
+    atomic_fetch_add(&((tl_control *)mapping.data)->generation, 1);
+    tl_mapping_close(&mapping);
+}
+
+/* A path's writer wipes its own rows when it meets the mask, but it may be idle or gone. */
+static int wipe_if_covered(tl_tail *tail, const char *file, void *context)
+{
+    (void)file;
+    const Tapline__Tap *tap = context;
+    tl_path_name name = tl_tail_name(tail);
+    if (tl_path_matches(&name, tap->path, tap->task))
+        tl_tail_wipe(tail);
+    return 0;
+}
+
+static int write_tap(const char *path, const Tapline__AddTap *order, tl_error *error)
+{
+    tl_buffer contents = {0};
+    tl_buffer_add(&contents, &(uint64_t){0}, sizeof(uint64_t));
+    tl_wire_pack(&order->base, &contents);
+    tl_output output = {0};
+    int result =
+        contents.failed ? tl_fail_memory(error) : tl_output_open(&output, path, 0600, error);
+    if (result == 0)
+        result = tl_output_write(&output, contents.data, contents.size, error);
+    if (result == 0)
+        result = tl_output_keep(&output, error);
+    tl_output_close(&output);
+    tl_buffer_free(&contents);
+    return result;
+}
+
+int tl_tap_file_place(const tl_home *home, const Tapline__AddTap *order, tl_error *error)
+{
+    const char *run = run_of(order);
+    int result = tl_home_create(home, error);
+    if (result < 0)
+        return result;
+    tl_file_name file = file_of(home, run, order->tap->key);
+    if (access(file.text, F_OK) == 0)
+        return 0; /* a repeated order must not start the count of rows again */
+    if (!run)
+        return write_tap(file.text, order, error);
+
+    tl_file_name folder = tl_control_folder(home, run);
+    (void)mkdir(folder.text, 0700);
+    result = write_tap(file.text, order, error);
+    if (result < 0)
+        return result;
+    if (order->tap->n_mask)
+        tl_tail_each(folder.text, wipe_if_covered, order->tap);
+    tell_run(home, run);
+    return 0;
+}
+
+int tl_tap_file_withdraw(const tl_home *home, const Tapline__AddTap *order, tl_error *error)
+{
+    const char *run = run_of(order);
+    tl_file_name file = file_of(home, run, order->tap->key);
+    if (unlink(file.text) < 0 && errno != ENOENT)
+        return tl_fail_errno(error, "cannot remove %s", file.text);
+    if (run)
+        tell_run(home, run);
+    return 0;
+}
+
+void tl_tap_file_claim(const tl_home *home, const char *package, const char *run)
+{
+    tl_tap_file *waiting = tl_tap_file_list(tl_home_file(home, "next").text);
+    for (const tl_tap_file *file = waiting; file; file = file->next) {
+        uint64_t key = file->order->tap->key;
+        if (tl_name_equal(file->order->package, package))
+            (void)rename(file_of(home, NULL, key).text, file_of(home, run, key).text);
+    }
+    tl_tap_file_free_list(waiting);
+}
+
+static tl_tap_file *read_tap(const char *path)
+{
+    tl_tap_file *self = calloc(1, sizeof *self);
+    if (self && tl_mapping_open(&self->mapping, path, sizeof *self->taken) == 0) {
+        self->taken = self->mapping.data;
+        tl_span packed = {(const char *)(self->taken + 1),
+                          self->mapping.size - sizeof *self->taken};
+        self->order = tl_wire_unpack(&tapline__add_tap__descriptor, packed, &self->arena);
+        if (self->order && self->order->tap && self->order->target_case)
+            return self;
+    }
+    tl_tap_file_free_list(self);
+    return NULL;
+}
+
+tl_tap_file *tl_tap_file_list(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return NULL;
+    tl_tap_file *first = NULL;
+    for (struct dirent *entry; (entry = readdir(entries));) {
+        if (fnmatch("*.tap", entry->d_name, 0) != 0)
+            continue;
+        tl_file_name path;
+        snprintf(path.text, sizeof path.text, "%s/%s", folder, entry->d_name);
+        tl_tap_file *file = read_tap(path.text);
+        if (file) {
+            file->next = first;
+            first = file;
+        }
+    }
+    closedir(entries);
+    return first;
+}
+
+void tl_tap_file_free_list(tl_tap_file *first)
+{
+    while (first) {
+        tl_tap_file *next = first->next;
+        tl_mapping_close(&first->mapping);
+        tl_arena_free(&first->arena);
+        free(first);
+        first = next;
+    }
+}

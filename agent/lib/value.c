@@ -1,0 +1,67 @@
+/* value.c - parameters, variables, details, and declaring secrets. */
+#include "agent/lib/task.h"
+
+static int record_value(tapline_task *task, Tapline__Value__Kind kind, const char *name,
+                        const char *text)
+{
+    tl_recorder *recorder = task->recorder;
+    Tapline__Value value = TAPLINE__VALUE__INIT;
+    value.kind = kind;
+    value.name = (char *)name;
+    value.null = !text;
+    value.sensitive =
+        kind != TAPLINE__VALUE__KIND__DETAIL && tl_secrets_cover_name(&recorder->secrets, name);
+    if (value.sensitive && tl_secrets_guess(&recorder->secrets, text) < 0)
+        return -ENOMEM;
+    if (kind == TAPLINE__VALUE__KIND__VARIABLE &&
+        !tl_recorder_listens(recorder, TAPLINE__EVENT__TYPE__VARIABLE_CHANGED))
+        return 0;
+    if (text && !value.sensitive)
+        value.text =
+            tl_wire_bytes(tl_recorder_clean(recorder, tl_span_of(text), recorder->scratch));
+    return tl_recorder_write(recorder, TL_PRIORITY_EVENT, task->key,
+                             &TL_RECORD(VALUE, value, &value));
+}
+
+static int set_value(tapline_task *task, Tapline__Value__Kind kind, const char *name,
+                     const char *text)
+{
+    if (!task)
+        return 0;
+    if (!name)
+        return -EINVAL;
+    tl_recorder_lock(task->recorder);
+    int result = record_value(task, kind, name, text);
+    tl_recorder_unlock(task->recorder);
+    return result;
+}
+
+int tapline_parameter(tapline_task *task, const char *name, const char *value)
+{
+    return set_value(task, TAPLINE__VALUE__KIND__PARAMETER, name, value);
+}
+
+int tapline_variable(tapline_task *task, const char *name, const char *value)
+{
+    return set_value(task, TAPLINE__VALUE__KIND__VARIABLE, name, value);
+}
+
+int tapline_detail(tapline_task *task, const char *name, const char *value)
+{
+    return set_value(task, TAPLINE__VALUE__KIND__DETAIL, name, value);
+}
+
+int tapline_secret(tapline_task *task, const char *name, const char *value)
+{
+    if (!task)
+        return 0;
+    tl_recorder *recorder = task->recorder;
+    tl_recorder_lock(recorder);
+    int result = tl_secrets_declare(&recorder->secrets, name, value);
+    if (result < 0 && !recorder->off) {
+        tl_error_set(&recorder->problem, "there was no memory to keep a secret out");
+        tl_recorder_turn_off(recorder);
+    }
+    tl_recorder_unlock(recorder);
+    return result;
+}

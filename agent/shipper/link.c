@@ -1,0 +1,131 @@
+#include "agent/shipper/link.h"
+
+#include "agent/lib/tap_file.h"
+#include "proto/clock.h"
+#include "proto/id.h"
+
+enum {
+    WINDOW_BYTES = 12 << 20, /* ZeroMQ's own limit counts messages, whatever their size */
+    STOP_CHECK_MS = 20,
+};
+
+#define ACK_TIMEOUT (20 * TL_SECOND)
+
+int tl_link_reconnect(tl_link *self)
+{
+    tl_socket_close(self->socket);
+    self->answered = self->sent;
+    self->bytes = 0;
+    self->epoch = tl_key_new();
+    tl_buffer_clear(&self->flushes); /* the collector repeats its open controls after a Hello */
+    self->socket = tl_socket_connect(self->context, ZMQ_DEALER, self->endpoint);
+    if (!self->socket)
+        return tl_errno();
+    Tapline__Hello hello = TAPLINE__HELLO__INIT;
+    return tl_socket_send(self->socket, &TL_REQUEST(HELLO, hello, &hello).base);
+}
+
+void tl_link_done(tl_link *self, uint64_t token, const char *error)
+{
+    Tapline__Done done = TAPLINE__DONE__INIT;
+    done.token = token;
+    done.error = (char *)error;
+    (void)tl_socket_send(self->socket, &TL_REQUEST(DONE, done, &done).base);
+}
+
+static void obey(tl_link *self, const Tapline__Control *control)
+{
+    tl_error error;
+    int result;
+    switch (control->kind_case) {
+    case TAPLINE__CONTROL__KIND_FLUSH:
+        tl_buffer_add(&self->flushes, &control->token, sizeof control->token);
+        return;
+    case TAPLINE__CONTROL__KIND_PLACE_TAP:
+        result = tl_tap_file_place(self->home, control->place_tap, &error);
+        break;
+    case TAPLINE__CONTROL__KIND_WITHDRAW_TAP:
+        result = tl_tap_file_withdraw(self->home, control->withdraw_tap, &error);
+        break;
+    default:
+        result = tl_fail(&error, -ENOTSUP, "the shipper is too old for this; upgrade it");
+    }
+    tl_link_done(self, control->token, result < 0 ? error.text : NULL);
+}
+
+static int take_answer(tl_link *self, const Tapline__Reply *reply)
+{
+    if (reply->kind_case != TAPLINE__REPLY__KIND_ACK || reply->id != self->answered + 1 ||
+        self->answered == self->sent)
+        return -EPROTO; /* the collector could not store it, or an answer went missing */
+    size_t place = ++self->answered % TL_LINK_WINDOW;
+    const tl_receipt *receipt = &self->window[place].receipt;
+    self->bytes -= self->window[place].size;
+    if (receipt->on_ack)
+        receipt->on_ack(receipt, reply->ack->sequence);
+    return 0;
+}
+
+/* Handles one message, if it comes by the deadline. */
+static int receive(tl_link *self, int64_t deadline)
+{
+    Tapline__Reply *reply;
+    tl_arena_clear(&self->arena);
+    while (tl_socket_receive(self->socket, &tapline__reply__descriptor, &self->arena, &reply) < 0) {
+        if (atomic_load(self->stop))
+            return -ECANCELED;
+        if (tl_clock() >= deadline)
+            return -ETIMEDOUT;
+        tl_socket_ready(self->socket, STOP_CHECK_MS);
+    }
+    if (reply->kind_case != TAPLINE__REPLY__KIND_CONTROL)
+        return take_answer(self, reply);
+    obey(self, reply->control);
+    return 0;
+}
+
+static int wait_for_room(tl_link *self, uint64_t most_envelopes, size_t most_bytes)
+{
+    int result;
+    while ((result = receive(self, 0)) == 0)
+        ;
+    result = result == -ETIMEDOUT ? 0 : result;
+    while (result == 0 &&
+           (self->sent - self->answered > most_envelopes || self->bytes > most_bytes))
+        result = receive(self, tl_clock() + ACK_TIMEOUT);
+    return result;
+}
+
+int tl_link_send(tl_link *self, tl_buffer *request, tl_receipt receipt)
+{
+    int result = wait_for_room(self, TL_LINK_WINDOW - 1, WINDOW_BYTES);
+    if (result < 0)
+        return result;
+    /* Two packed messages, one after the other, are one message with the fields of both. */
+    Tapline__Request id = TAPLINE__REQUEST__INIT;
+    id.id = ++self->sent;
+    tl_wire_pack(&id.base, request);
+    self->window[id.id % TL_LINK_WINDOW].receipt = receipt;
+    self->window[id.id % TL_LINK_WINDOW].size = request->size;
+    self->bytes += request->size;
+    return tl_socket_send_buffer(self->socket, request);
+}
+
+int tl_link_drain(tl_link *self)
+{
+    return wait_for_room(self, 0, 0);
+}
+
+void tl_link_rest(tl_link *self, int64_t duration)
+{
+    int64_t deadline = tl_clock() + duration;
+    while (self->flushes.size == 0 && receive(self, deadline) == 0)
+        ;
+}
+
+void tl_link_close(tl_link *self)
+{
+    tl_socket_close(self->socket);
+    tl_buffer_free(&self->flushes);
+    tl_arena_free(&self->arena);
+}

@@ -1,0 +1,58 @@
+/* link.h - the shipper's connection to its collector: envelopes out, acks and controls in. */
+#ifndef TL_LINK_H
+#define TL_LINK_H
+
+#include <stdatomic.h>
+
+#include "proto/socket.h"
+
+#define TL_LINK_WINDOW 64
+
+/* What to do when an envelope has been answered. All zeros is nothing. */
+typedef struct tl_receipt {
+    void (*on_ack)(const struct tl_receipt *self, uint64_t sequence);
+    void *sender;
+    uint64_t last_sequence;
+    uint32_t segment;
+} tl_receipt;
+
+typedef struct {
+    void *context;
+    const char *endpoint;
+    const tl_home *home;
+    const atomic_bool *stop;
+
+    void *socket;
+    uint64_t epoch;    /* random, and new with each connection */
+    tl_buffer flushes; /* uint64_t: the tokens of those asked for and not yet begun */
+    tl_arena arena;
+
+    /* Envelopes in flight. Their ids count up, and they are answered in that order. */
+    uint64_t sent;
+    uint64_t answered;
+    size_t bytes;
+    struct {
+        tl_receipt receipt;
+        size_t size;
+    } window[TL_LINK_WINDOW];
+} tl_link;
+
+/* Drops the connection, with all that is in flight, and makes a new one. */
+int tl_link_reconnect(tl_link *self);
+
+/* Takes over a packed Request that has no id yet, first waiting for room in the window. After this
+ * or tl_link_drain fails, the link must be reconnected. */
+int tl_link_send(tl_link *self, tl_buffer *request, tl_receipt receipt);
+
+/* Waits until every envelope is answered. */
+int tl_link_drain(tl_link *self);
+
+/* Carries out controls for this long, or until a flush is asked for. */
+void tl_link_rest(tl_link *self, int64_t duration);
+
+/* Answers a Control. `error` may be NULL. */
+void tl_link_done(tl_link *self, uint64_t token, const char *error);
+
+void tl_link_close(tl_link *self);
+
+#endif

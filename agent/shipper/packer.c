@@ -1,0 +1,184 @@
+#include "agent/shipper/packer.h"
+
+#include <stdlib.h>
+
+#include "agent/lib/spool/plain.h"
+#include "proto/block.h"
+
+/* Field numbers from tapline.proto. */
+enum { REQUEST_ENVELOPE = 2, ENVELOPE_RECORDS = 6 };
+
+enum {
+    PREFIX_SIZE = 1 + TL_WIRE_PADDED_SIZE, /* the envelope's tag and size */
+    ENVELOPE_TARGET = 256 << 10,
+    ENVELOPE_MOST = 12 << 20, /* while blocks are still filling */
+    OPEN_BLOCKS = 256,
+    WARM_BLOCKS = 2, /* those that keep their memory from one envelope to the next */
+};
+
+/* Rows of one tap on one path that are waiting for more. */
+struct open_block {
+    tl_plain_header header;
+    tl_builder rows;
+    size_t bytes;
+};
+
+struct tl_packer {
+    tl_buffer request;
+    tl_block_codec *codec;
+    tl_buffer scratch;
+    size_t open_bytes;
+    size_t used; /* of `blocks`; one with no bytes is free */
+    struct open_block blocks[OPEN_BLOCKS];
+};
+
+tl_packer *tl_packer_new(void)
+{
+    tl_packer *self = calloc(1, sizeof *self);
+    if (self && (self->codec = tl_block_codec_new()))
+        return self;
+    free(self);
+    return NULL;
+}
+
+void tl_packer_free(tl_packer *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < OPEN_BLOCKS; i++)
+        tl_builder_free(&self->blocks[i].rows);
+    tl_block_codec_free(self->codec);
+    tl_buffer_free(&self->request);
+    tl_buffer_free(&self->scratch);
+    free(self);
+}
+
+/* Room for a record of this size, behind its tag. */
+static char *add_room(tl_packer *self, size_t size)
+{
+    if (self->request.size == 0)
+        tl_buffer_extend(&self->request, PREFIX_SIZE);
+    char *start = tl_buffer_room(&self->request, PREFIX_SIZE + size);
+    if (!start)
+        return NULL;
+    char *room = tl_wire_put_varint(tl_wire_put_tag(start, ENVELOPE_RECORDS, TL_WIRE_SIZED), size);
+    self->request.size += (size_t)(room - start) + size;
+    return room;
+}
+
+void tl_packer_add_packed(tl_packer *self, tl_span record)
+{
+    char *room = add_room(self, record.size);
+    if (room)
+        memcpy(room, record.data, record.size);
+}
+
+void tl_packer_add_record(tl_packer *self, const Tapline__Record *record)
+{
+    char *room = add_room(self, tapline__record__get_packed_size(record));
+    if (room)
+        tapline__record__pack(record, (uint8_t *)room);
+}
+
+static void close_block(tl_packer *self, struct open_block *block)
+{
+    tl_batch batch;
+    tl_buffer_clear(&self->scratch);
+    if (tl_builder_view(&block->rows, &batch) < 0 ||
+        tl_block_encode(self->codec, &batch, &self->scratch) < 0)
+        self->request.failed = true;
+
+    Tapline__Rows rows = TAPLINE__ROWS__INIT;
+    rows.path = block->header.path;
+    rows.tap = block->header.tap;
+    rows.schema = block->header.schema;
+    rows.count = tl_builder_rows(&block->rows);
+    rows.first_position = block->header.first_position;
+    rows.positioned = block->header.positioned;
+    rows.block = tl_wire_bytes(tl_buffer_span(&self->scratch));
+    Tapline__Record record = TL_RECORD(ROWS, rows, &rows);
+    record.clock = (uint64_t)block->header.clock;
+    tl_packer_add_record(self, &record);
+
+    tl_builder_clear(&block->rows);
+    self->open_bytes -= block->bytes;
+    block->bytes = 0;
+}
+
+static bool continues(const struct open_block *block, const tl_plain_header *next)
+{
+    const tl_plain_header *first = &block->header;
+    return first->schema == next->schema && first->positioned == next->positioned &&
+           (first->positioned ||
+            first->first_position + tl_builder_rows(&block->rows) == next->first_position);
+}
+
+static struct open_block *block_for(tl_packer *self, const tl_plain_header *header)
+{
+    struct open_block *block = self->blocks, *end = block + self->used;
+    while (block < end && (block->header.path != header->path || block->header.tap != header->tap))
+        block++;
+    if (block == end && self->used < OPEN_BLOCKS)
+        self->used++;
+    else if (block == end)
+        block = &self->blocks[header->path % OPEN_BLOCKS];
+
+    bool same_tap = block->header.path == header->path && block->header.tap == header->tap;
+    if (block->bytes && !(same_tap && continues(block, header)))
+        close_block(self, block);
+    if (block->bytes == 0)
+        block->header = *header;
+    return block;
+}
+
+int tl_packer_add_rows(tl_packer *self, tl_span plain)
+{
+    tl_plain_header header;
+    if (tl_plain_read_header(plain, &header) < 0)
+        return -EBADMSG;
+    struct open_block *block = block_for(self, &header);
+    int result = tl_plain_append(plain, &block->rows, &self->scratch);
+    if (result == -ENOMEM)
+        self->request.failed = true;
+    if (result < 0)
+        return result == -ENOMEM ? 0 : result;
+    block->bytes += plain.size;
+    self->open_bytes += plain.size;
+    if (block->bytes >= TL_BLOCK_BYTES || tl_builder_rows(&block->rows) >= TL_BLOCK_ROWS)
+        close_block(self, block);
+    return 0;
+}
+
+bool tl_packer_is_empty(const tl_packer *self)
+{
+    return self->request.size == 0 && self->open_bytes == 0 && !self->request.failed;
+}
+
+bool tl_packer_is_full(const tl_packer *self)
+{
+    /* Closing an envelope closes its blocks, and small blocks compress badly. */
+    size_t size = self->request.size + self->open_bytes;
+    return size >= (self->open_bytes ? ENVELOPE_MOST : ENVELOPE_TARGET);
+}
+
+int tl_packer_send(tl_packer *self, const Tapline__Envelope *header, tl_link *link,
+                   tl_receipt receipt)
+{
+    for (size_t i = 0; i < self->used; i++) {
+        if (self->blocks[i].bytes)
+            close_block(self, &self->blocks[i]);
+        if (i >= WARM_BLOCKS)
+            tl_builder_free(&self->blocks[i].rows);
+    }
+    self->used = 0;
+
+    int result = -ENOMEM;
+    tl_wire_pack(&header->base, &self->request);
+    if (!self->request.failed) {
+        char *size = tl_wire_put_tag(self->request.data, REQUEST_ENVELOPE, TL_WIRE_SIZED);
+        tl_wire_put_padded_size(size, self->request.size - PREFIX_SIZE);
+        result = tl_link_send(link, &self->request, receipt);
+    }
+    tl_buffer_free(&self->request);
+    return result;
+}

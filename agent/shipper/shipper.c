@@ -1,0 +1,257 @@
+#include "agent/shipper/shipper.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "agent/lib/spool/spool.h"
+#include "agent/shipper/watch.h"
+#include "proto/clock.h"
+
+#define ROUND_INTERVAL (100 * TL_MILLISECOND)
+#define RETRY_INTERVAL (200 * TL_MILLISECOND)
+
+struct tl_shipper {
+    tl_shipping shipping;
+    tl_mapping ledger;
+    pthread_t thread;
+    atomic_bool stop;
+    atomic_bool idle;
+
+    tl_buffer sources; /* tl_source *, oldest first */
+    tl_buffer runs;
+    tl_buffer flushes; /* those that the present round will answer */
+    int64_t next_watch_clock;
+};
+
+static tl_source **sources_of(const tl_shipper *self, size_t *count)
+{
+    *count = self->sources.size / sizeof(tl_source *);
+    return (tl_source **)self->sources.data;
+}
+
+static int note_segment(void *context, uint64_t key, uint32_t index)
+{
+    tl_shipper *self = context;
+    size_t count;
+    tl_source **sources = sources_of(self, &count);
+    for (size_t i = 0; i < count; i++)
+        if (sources[i]->name.key == key) {
+            sources[i]->oldest = MIN(sources[i]->oldest, index);
+            sources[i]->newest = MAX(sources[i]->newest, index);
+            return 0;
+        }
+    tl_source *source = malloc(sizeof *source);
+    tl_source **place = source ? tl_buffer_extend(&self->sources, sizeof source) : NULL;
+    if (!place) {
+        free(source);
+        return -ENOMEM;
+    }
+    *source = (tl_source){&self->shipping, {key}, index, index};
+    *place = source;
+    return 0;
+}
+
+/* A listing can miss a file that is made meanwhile, and yet show a later one. */
+static void find_earlier_segments(tl_source *source)
+{
+    const tl_home *home = source->shipping->home;
+    while (!source->segment.header && source->oldest > 0 &&
+           access(tl_segment_file(home, source->name.key, source->oldest - 1).text, F_OK) == 0)
+        source->oldest--;
+}
+
+static int scan_spool(tl_shipper *self)
+{
+    _Atomic int64_t *held = &self->shipping.ledger->bytes;
+    int64_t before = atomic_load(held);
+    int64_t bytes = tl_spool_list(self->shipping.home, note_segment, self);
+    if (bytes < 0)
+        return (int)bytes;
+    atomic_fetch_add(held, bytes - before);
+    return 0;
+}
+
+/* So that runs get their ids in the order that they began, even after a long wait in the spool. */
+static int by_age(const void *left, const void *right)
+{
+    const tl_source *a = *(tl_source *const *)left, *b = *(tl_source *const *)right;
+    uint64_t boot = a->shipping->observer.boot;
+    int a_recent = a->name.writer.boot == boot, b_recent = b->name.writer.boot == boot;
+    if (a_recent != b_recent)
+        return a_recent - b_recent;
+    /* Only wall time can put earlier boots in order. */
+    int64_t a_start = a_recent ? a->name.clock : a->name.time;
+    int64_t b_start = a_recent ? b->name.clock : b->name.time;
+    return (a_start > b_start) - (a_start < b_start);
+}
+
+static int ship_sources(tl_shipper *self)
+{
+    size_t count;
+    tl_source **sources = sources_of(self, &count);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        find_earlier_segments(sources[i]);
+        result = tl_source_open(sources[i]);
+    }
+    if (result == 0 && count)
+        qsort(sources, count, sizeof *sources, by_age);
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = tl_source_ship(sources[i]);
+    if (result == 0)
+        result = tl_link_drain(&self->shipping.link);
+    bool settled = true;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        settled &= tl_source_settle(sources[i]);
+    return result == 0 && !settled ? -EAGAIN : result;
+}
+
+/* Returns whether any that remain have a publisher that we can see. */
+static bool forget_gone_sources(tl_shipper *self)
+{
+    size_t count, kept = 0;
+    tl_source **sources = sources_of(self, &count);
+    bool live = false;
+    for (size_t i = 0; i < count; i++) {
+        if (sources[i]->gone) {
+            tl_source_rewind(sources[i]);
+            free(sources[i]);
+            continue;
+        }
+        live |= sources[i]->liveness != TL_OUT_OF_SIGHT;
+        sources[kept++] = sources[i];
+    }
+    self->sources.size = kept * sizeof *sources;
+    return live;
+}
+
+static bool any_source_gone(const tl_shipper *self)
+{
+    size_t count;
+    tl_source **sources = sources_of(self, &count);
+    while (count && !sources[count - 1]->gone)
+        count--;
+    return count;
+}
+
+static int watch_when_due(tl_shipper *self, int64_t round_clock)
+{
+    int64_t start = tl_clock();
+    if (start < self->next_watch_clock && !self->flushes.size && !any_source_gone(self))
+        return 0;
+    tl_watch watch = {&self->shipping, .clock = round_clock};
+    watch.sources = sources_of(self, &watch.source_count);
+    int result = tl_watch_runs(&watch, &self->runs);
+    /* A thousand open paths take a while to look at, so they are looked at less often. */
+    self->next_watch_clock = start + MAX(2 * ROUND_INTERVAL, 10 * (tl_clock() - start));
+    return result;
+}
+
+static int run_round(tl_shipper *self)
+{
+    tl_link *link = &self->shipping.link;
+    tl_buffer_add(&self->flushes, link->flushes.data, link->flushes.size);
+    tl_buffer_clear(&link->flushes);
+
+    int64_t clock = tl_clock();
+    tl_watch_list_runs(self->shipping.home, &self->runs);
+    int result = scan_spool(self);
+    if (self->sources.size)
+        atomic_store(&self->idle, false);
+    if (result == 0)
+        result = ship_sources(self);
+    if (result == 0)
+        result = watch_when_due(self, clock);
+    bool live = forget_gone_sources(self);
+    if (result < 0)
+        return result;
+
+    atomic_store(&self->idle, !live);
+    for (size_t i = 0; i < self->flushes.size / sizeof(uint64_t); i++)
+        tl_link_done(link, ((uint64_t *)self->flushes.data)[i], NULL);
+    tl_buffer_clear(&self->flushes);
+    return 0;
+}
+
+static void start_afresh(tl_shipper *self)
+{
+    size_t count;
+    tl_source **sources = sources_of(self, &count);
+    for (size_t i = 0; i < count; i++)
+        tl_source_rewind(sources[i]);
+    tl_buffer_clear(&self->flushes);
+    do
+        tl_sleep(RETRY_INTERVAL);
+    while (tl_link_reconnect(&self->shipping.link) < 0 && !atomic_load(&self->stop));
+}
+
+static void *ship(void *argument)
+{
+    tl_shipper *self = argument;
+    while (!atomic_load(&self->stop)) {
+        int64_t start = tl_clock();
+        int result = run_round(self);
+        if (result == 0)
+            tl_link_rest(&self->shipping.link, start + ROUND_INTERVAL - tl_clock());
+        else if (result != -EAGAIN && result != -ECANCELED)
+            start_afresh(self);
+    }
+    return NULL;
+}
+
+static void free_shipper(tl_shipper *self)
+{
+    size_t count;
+    tl_source **sources = sources_of(self, &count);
+    for (size_t i = 0; i < count; i++)
+        sources[i]->gone = true;
+    forget_gone_sources(self);
+    tl_link_close(&self->shipping.link);
+    tl_packer_free(self->shipping.packer);
+    tl_mapping_close(&self->ledger);
+    tl_buffer_free(&self->sources);
+    tl_buffer_free(&self->runs);
+    tl_buffer_free(&self->flushes);
+    free(self);
+}
+
+int tl_shipper_start(const tl_home *home, void *context, const char *endpoint, tl_shipper **shipper,
+                     tl_error *error)
+{
+    tl_shipper *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    int result = tl_ledger_open(&self->ledger, home);
+    self->shipping = (tl_shipping){home,
+                                   self->ledger.data,
+                                   tl_process_self(),
+                                   {context, endpoint, home, &self->stop},
+                                   tl_packer_new()};
+    if (result == 0)
+        result = self->shipping.packer ? tl_link_reconnect(&self->shipping.link) : -ENOMEM;
+    if (result == 0)
+        result = -pthread_create(&self->thread, NULL, ship, self);
+    if (result != 0) {
+        free_shipper(self);
+        tl_error_set_system(error, result, "cannot start the shipper");
+        return result;
+    }
+    *shipper = self;
+    return 0;
+}
+
+bool tl_shipper_is_idle(const tl_shipper *self)
+{
+    return atomic_load(&self->idle);
+}
+
+void tl_shipper_stop(tl_shipper *self)
+{
+    if (!self)
+        return;
+    atomic_store(&self->stop, true);
+    pthread_join(self->thread, NULL);
+    free_shipper(self);
+}

@@ -1,0 +1,207 @@
+#include "agent/shipper/source.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "proto/clock.h"
+
+static void free_below(tl_source *self, uint32_t index)
+{
+    tl_ledger *ledger = self->shipping->ledger;
+    for (; self->oldest < index; self->oldest++) {
+        tl_file_name file = tl_segment_file(self->shipping->home, self->name.key, self->oldest);
+        struct stat status;
+        if (stat(file.text, &status) == 0 && unlink(file.text) == 0)
+            atomic_fetch_sub(&ledger->bytes, status.st_size);
+        atomic_fetch_add(&ledger->advances, 1);
+    }
+}
+
+static void set_aside(const tl_source *self, uint32_t index)
+{
+    const tl_home *home = self->shipping->home;
+    tl_file_name file = tl_segment_file(home, self->name.key, index);
+    tl_file_name aside = tl_home_file(home, "damaged%s", strrchr(file.text, '/'));
+    (void)mkdir(tl_home_file(home, "damaged").text, 0700);
+    if (rename(file.text, aside.text) == 0)
+        fprintf(stderr, "tapline: a spool file could not be read, and is now %s\n", aside.text);
+}
+
+/* Opens the first readable segment from `index` on. Returns -ENOENT if there is none. */
+static int open_from(tl_source *self, uint32_t index)
+{
+    for (; index <= self->newest; index++) {
+        tl_segment next;
+        int result = tl_segment_open(&next, self->shipping->home, self->name.key, index);
+        if (result == -EBADMSG)
+            set_aside(self, index);
+        if (result == -EBADMSG || result == -ENOENT)
+            continue;
+        if (result == 0) {
+            tl_segment_close(&self->segment);
+            self->segment = next;
+            self->index = index;
+        }
+        return result;
+    }
+    return -ENOENT;
+}
+
+int tl_source_open(tl_source *self)
+{
+    if (self->segment.header)
+        return 0;
+    int result = open_from(self, self->oldest);
+    self->gone = result == -ENOENT;
+    if (result < 0)
+        return self->gone ? 0 : result;
+    self->name = self->segment.header->stream;
+    self->next_sequence = self->segment.header->first_sequence;
+    if (self->acked < self->next_sequence - 1)
+        self->acked = self->next_sequence - 1;
+    return 0;
+}
+
+static void take_ack(const tl_receipt *receipt, uint64_t sequence)
+{
+    tl_source *self = receipt->sender;
+    self->acked = sequence;
+    self->astray |= sequence != receipt->last_sequence;
+    if (sequence >= receipt->last_sequence)
+        free_below(self, receipt->segment);
+    /* Only a backlog is worth a publisher's wait: the segment that it writes is never freed. */
+    if (self->oldest < self->newest)
+        atomic_fetch_add(&self->shipping->ledger->advances, 1);
+}
+
+static Tapline__Envelope header_of(tl_source *self)
+{
+    Tapline__Envelope header = TAPLINE__ENVELOPE__INIT;
+    header.run = self->name.run.text;
+    header.stream = self->name.key;
+    return header;
+}
+
+/* Sends the packer's records, which began with number `*first`. */
+static int send_records(tl_source *self, uint64_t *first)
+{
+    tl_shipping *shipping = self->shipping;
+    if (tl_packer_is_empty(shipping->packer))
+        return 0;
+    Tapline__Envelope header = header_of(self);
+    header.first_sequence = *first;
+    header.last_sequence = self->next_sequence - 1;
+    header.oldest_sequence = self->acked + 1;
+    *first = self->next_sequence;
+    return tl_packer_send(shipping->packer, &header, &shipping->link,
+                          (tl_receipt){take_ack, self, header.last_sequence, self->index});
+}
+
+static int read_segment(tl_source *self, uint64_t *first)
+{
+    tl_packer *packer = self->shipping->packer;
+    tl_frame_kind kind;
+    tl_span payload;
+    int result = 0, found;
+    while (result == 0 && !self->astray &&
+           (found = tl_frames_read(&self->segment.frames, &kind, &payload)) != 0) {
+        if (self->next_sequence++ < *first)
+            continue; /* it was stored before */
+        if (found > 0 && kind == TL_FRAME_RECORD)
+            tl_packer_add_packed(packer, payload);
+        else if (found < 0 || tl_packer_add_rows(packer, payload) < 0)
+            tl_packer_add_record(packer, &TL_RECORD(DAMAGED, damaged, TL_EMPTY));
+        if (tl_packer_is_full(packer))
+            result = send_records(self, first);
+    }
+    return result;
+}
+
+/* Damage can take records with it, and then the next segment does not follow on. The collector
+ * learns that from `oldest_sequence`, which can be said only with nothing in flight. */
+static int cross_gap(tl_source *self, uint64_t *first)
+{
+    uint64_t resume = self->segment.header->first_sequence;
+    int result = 0;
+    if (resume > self->next_sequence && resume > *first) {
+        result = send_records(self, first);
+        if (result == 0)
+            result = tl_link_drain(&self->shipping->link);
+        if (result == 0 && !self->astray)
+            self->acked = resume - 1;
+        *first = resume;
+    }
+    self->next_sequence = resume;
+    return result;
+}
+
+static bool has_later_segment(const tl_source *self)
+{
+    return access(tl_segment_file(self->shipping->home, self->name.key, self->newest + 1).text,
+                  F_OK) == 0;
+}
+
+static int send_vanished(tl_source *self)
+{
+    Tapline__Record record = TL_RECORD(VANISHED, vanished, TL_EMPTY);
+    record.clock = (uint64_t)self->segment.header->seen_clock;
+    record.time = (uint64_t)self->segment.header->seen_time;
+    tl_packer_add_record(self->shipping->packer, &record);
+    Tapline__Envelope header = header_of(self);
+    return tl_packer_send(self->shipping->packer, &header, &self->shipping->link, (tl_receipt){0});
+}
+
+/* Says how the stream ended, once all of its records are stored. */
+static int finish(tl_source *self, bool closed)
+{
+    int result = closed ? 0 : tl_link_drain(&self->shipping->link);
+    if (result == 0 && !closed && !self->astray)
+        result = send_vanished(self);
+    self->finished = result == 0 && !self->astray;
+    return result;
+}
+
+int tl_source_ship(tl_source *self)
+{
+    if (!self->segment.header)
+        return 0;
+    /* Whether more can come is asked before reading, so that nothing can slip in between. */
+    self->liveness = tl_process_check(&self->name.writer, &self->shipping->observer);
+    bool dead = self->liveness == TL_DEAD && !has_later_segment(self), closed;
+    uint64_t first = self->next_sequence > self->acked ? self->next_sequence : self->acked + 1;
+    int result;
+    do {
+        closed = atomic_load(&self->segment.header->closed);
+        result = read_segment(self, &first);
+        if (result == 0 && !self->astray)
+            result = open_from(self, self->index + 1);
+        if (result == 0 && !self->astray)
+            result = cross_gap(self, &first);
+    } while (result == 0 && !self->astray);
+
+    int sent = send_records(self, &first);
+    result = result == -ENOENT || result == 0 ? sent : result;
+    if (self->liveness == TL_ALIVE) {
+        self->segment.header->seen_clock = tl_clock();
+        self->segment.header->seen_time = tl_wall_time();
+    }
+    return result == 0 && (closed || dead) ? finish(self, closed) : result;
+}
+
+bool tl_source_settle(tl_source *self)
+{
+    if (self->astray) {
+        tl_source_rewind(self);
+        return false;
+    }
+    free_below(self, self->finished ? self->newest + 1 : self->index);
+    self->gone |= self->finished;
+    return true;
+}
+
+void tl_source_rewind(tl_source *self)
+{
+    tl_segment_close(&self->segment);
+    self->astray = self->finished = false;
+}

@@ -1,0 +1,163 @@
+#include "agent/shipper/watch.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "agent/lib/spool/control.h"
+#include "agent/lib/spool/tail.h"
+#include "proto/clock.h"
+#include "proto/hash.h"
+
+struct run_watch {
+    const tl_watch *watch;
+    Tapline__Envelope header;
+    bool over;           /* its owner has finished */
+    bool keep_last_rows; /* something in it failed or was killed */
+    bool all_reported;
+    tl_buffer *spent; /* the files to remove once the reports are stored, each ending in NUL */
+};
+
+void tl_watch_list_runs(const tl_home *home, tl_buffer *runs)
+{
+    tl_buffer_clear(runs);
+    DIR *entries = opendir(tl_home_file(home, "runs").text);
+    for (struct dirent *entry; entries && (entry = readdir(entries));) {
+        tl_uuid run;
+        if (tl_uuid_parse(entry->d_name, &run) && tl_control_exists(home, run.text))
+            tl_buffer_add(runs, &run, sizeof run);
+    }
+    if (entries)
+        closedir(entries);
+}
+
+/* Whether the run has this stream in the spool, or any if `key` is 0. */
+static bool has_stream(const struct run_watch *self, uint64_t key)
+{
+    for (size_t i = 0; i < self->watch->source_count; i++) {
+        const tl_source *source = self->watch->sources[i];
+        if (!source->gone &&
+            (key ? source->name.key == key : strcmp(source->name.run.text, self->header.run) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a report differs from the last one sent on this connection, which `mark` stands for. */
+static bool is_news(const struct run_watch *self, const Tapline__Record *report, uint64_t extra,
+                    uint64_t *mark)
+{
+    tl_buffer packed = {0};
+    tl_wire_pack(&report->base, &packed);
+    uint64_t hash = (tl_hash(packed.data, packed.size) ^ self->watch->shipping->link.epoch) + extra;
+    bool news = packed.failed || hash != *mark;
+    *mark = hash;
+    tl_buffer_free(&packed);
+    return news;
+}
+
+static int send_reports(const struct run_watch *self)
+{
+    tl_shipping *shipping = self->watch->shipping;
+    if (tl_packer_is_empty(shipping->packer))
+        return 0;
+    return tl_packer_send(shipping->packer, &self->header, &shipping->link, (tl_receipt){0});
+}
+
+static void add_last_rows(void *packer, tl_span plain)
+{
+    (void)tl_packer_add_rows(packer, plain);
+}
+
+static int report_tail(tl_tail *tail, const char *file, void *context)
+{
+    struct run_watch *self = context;
+    tl_packer *packer = self->watch->shipping->packer;
+    tl_tail_header *header = tail->header;
+    bool still = atomic_load(&header->closed) || !has_stream(self, header->stream);
+    tl_tail_counts counts;
+    tl_tail_count(tail, &counts);
+
+    /* It may speak of a path, tap or schema that the collector has yet to hear of. A clock in the
+     * future is from before a reboot. */
+    int64_t described = atomic_load(&header->described_clock);
+    if (described == 0 ? !still : described >= self->watch->clock && described <= tl_clock()) {
+        self->all_reported = false;
+        return 0;
+    }
+    bool with_rows = self->keep_last_rows && (still || self->over);
+    Tapline__Record record = TL_RECORD(COUNT, count, &counts.count);
+    int result = 0;
+    if (described && is_news(self, &record, with_rows, &header->reported)) {
+        record.clock = still ? 0 : (uint64_t)self->watch->clock;
+        tl_packer_add_record(packer, &record);
+        result = with_rows ? tl_tail_read(tail, add_last_rows, packer) : 0;
+    }
+    if (with_rows && still)
+        tl_buffer_add(self->spent, file, strlen(file) + 1);
+    return result == 0 && tl_packer_is_full(packer) ? send_reports(self) : result;
+}
+
+static void report_loss(const struct run_watch *self, tl_control *control)
+{
+    int cause = atomic_load(&control->loss_cause);
+    Tapline__Loss loss = TAPLINE__LOSS__INIT;
+    loss.records = atomic_load(&control->lost_records);
+    loss.reason = cause ? (char *)tl_loss_reason(cause) : NULL;
+    Tapline__Record record = TL_RECORD(LOSS, loss, &loss);
+    if (cause && is_news(self, &record, 0, &control->reported))
+        tl_packer_add_record(self->watch->shipping->packer, &record);
+}
+
+static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
+{
+    tl_mapping mapping;
+    int result = tl_control_open(&mapping, watch->shipping->home, run->text);
+    if (result < 0 && result != -ENODATA)
+        return result == -ENOENT ? 0 : result;
+    tl_control empty = {0}, *control = result == 0 ? mapping.data : &empty;
+
+    struct run_watch self = {watch, TAPLINE__ENVELOPE__INIT, .all_reported = true, .spent = spent};
+    self.header.run = run->text;
+    uint32_t phase = atomic_load(&control->phase);
+    bool deserted = !has_stream(&self, 0);
+    self.over = phase >= TL_RUN_BEGUN && !has_stream(&self, control->owner_stream);
+    self.keep_last_rows = control->keep_last_rows || (self.over && phase != TL_RUN_ENDED) ||
+                          (deserted && control->open_tasks > 0);
+    report_loss(&self, control);
+    if (result == 0)
+        tl_mapping_close(&mapping);
+
+    tl_file_name folder = tl_control_folder(watch->shipping->home, run->text);
+    result = tl_tail_each(folder.text, report_tail, &self);
+    if (deserted && self.all_reported)
+        tl_buffer_add(spent, folder.text, strlen(folder.text) + 1);
+    int sent = send_reports(&self);
+    return result < 0 ? result : sent;
+}
+
+/* A file, or a folder of files. */
+static void remove_spent(const char *path)
+{
+    DIR *entries = opendir(path);
+    for (struct dirent *entry; entries && (entry = readdir(entries));)
+        (void)unlinkat(dirfd(entries), entry->d_name, 0);
+    if (entries)
+        closedir(entries);
+    (void)remove(path);
+}
+
+int tl_watch_runs(const tl_watch *self, const tl_buffer *runs)
+{
+    tl_buffer spent = {0};
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < runs->size / sizeof(tl_uuid); i++)
+        result = report_run(self, (tl_uuid *)runs->data + i, &spent);
+    if (result == 0)
+        result = tl_link_drain(&self->shipping->link);
+    for (size_t at = 0; result == 0 && at < spent.size; at += strlen(spent.data + at) + 1)
+        remove_spent(spent.data + at);
+    tl_buffer_free(&spent);
+    return result;
+}

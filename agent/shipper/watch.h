@@ -1,0 +1,24 @@
+/* watch.h - what the shipper reports from a run's folder: counts, losses and last rows.
+ *
+ * None of it is numbered. Each report does no harm when repeated, and after a reconnection all are.
+ */
+#ifndef TL_WATCH_H
+#define TL_WATCH_H
+
+#include "agent/shipper/source.h"
+
+typedef struct {
+    tl_shipping *shipping;
+    tl_source *const *sources; /* every stream in the spool at `clock` */
+    size_t source_count;
+    int64_t clock; /* all that was spooled before it is stored */
+} tl_watch;
+
+/* Lists the runs that have begun, as tl_uuid. Call it before looking at the spool: each run's
+ * owner then either shows there, or has finished. */
+void tl_watch_list_runs(const tl_home *home, tl_buffer *runs);
+
+/* Reports on those runs, and clears away the folders of the ones that are over. */
+int tl_watch_runs(const tl_watch *self, const tl_buffer *runs);
+
+#endif

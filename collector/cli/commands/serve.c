@@ -1,0 +1,49 @@
+#include "collector/cli/command.h"
+#include "collector/cli/service.h"
+
+typedef struct {
+    bool stop;
+    bool on_demand;
+} request;
+
+enum { STOP = 256, ON_DEMAND };
+
+static const struct argp_option options[] = {
+    {"stop", STOP, NULL, 0, "Stop the collector that is running, and wait for it"},
+    {"on-demand", ON_DEMAND, NULL, OPTION_HIDDEN},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    (void)text;
+    request *self = state->input;
+    if (key != STOP && key != ON_DEMAND)
+        return ARGP_ERR_UNKNOWN;
+    *(key == STOP ? &self->stop : &self->on_demand) = true;
+    return 0;
+}
+
+static const struct argp argp = {
+    options, parse_option, NULL,
+    "Run the collector in the foreground. Jobs and commands start one when they need it, so this "
+    "is only for a service manager, or for publishers that speak the wire protocol.\v"
+    "Example:\n  tapline serve --stop"};
+
+static int command_main(int argc, char **argv)
+{
+    request self = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+
+    tl_error error;
+    tl_home home;
+    int result = tl_home_find(&home, &error);
+    if (result == 0 && !self.stop)
+        result = tl_service_run(&home, self.on_demand, &error);
+    else if (result == 0 && (result = tl_service_stop(&home, &error)) == 0)
+        tl_say("no collector is running in %s", home.path);
+    return tl_exit_status(result < 0 ? result : 0, &error);
+}
+
+const tl_command tl_command_serve = {"serve", "Run the collector in the foreground, or stop it",
+                                     TL_GROUP_OPERATING, &argp, command_main};

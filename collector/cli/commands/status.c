@@ -1,0 +1,77 @@
+#include "agent/lib/spool/spool.h"
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "proto/socket.h"
+
+enum { HOME, PID, STORE, ENDPOINT, SPOOL_BYTES };
+
+static const tl_field fields[] = {
+    [HOME] = {"home"},
+    [PID] = {"pid", TL_INT},
+    [STORE] = {"store"},
+    [ENDPOINT] = {"endpoint"},
+    [SPOOL_BYTES] = {"spool_bytes", TL_INT},
+};
+static const tl_schema schema = {fields, TL_COUNT(fields)};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    return key == ARGP_KEY_ARG ? ARGP_ERR_UNKNOWN
+                               : tl_format_parse_rest(key, text, state, state->input, NULL);
+}
+
+static const struct argp argp = {NULL, parse_option, NULL,
+                                 "Show the home and its collector, without starting one.\v"
+                                 "Example:\n  tapline status --format json",
+                                 tl_format_children};
+
+static int print_text(const tl_listing_style *style, const tl_value *row, tl_error *error)
+{
+    tl_buffer text = {0};
+    tl_buffer_printf(&text, "Home       %s\n", row[HOME].text.data);
+    if (row[PID].null)
+        tl_buffer_add_text(&text, "Collector  not running; it starts when it is needed\n");
+    else
+        tl_buffer_printf(&text, "Collector  process %d\n", (int)row[PID].integer);
+    tl_buffer_printf(&text, "Store      %s\nEndpoint   %s\nSpool      ", row[STORE].text.data,
+                     row[ENDPOINT].text.data);
+    tl_look_count(row, SPOOL_BYTES, &text);
+    tl_buffer_add_text(&text, " bytes\n");
+    int result = tl_listing_write(style, &text, error);
+    tl_buffer_free(&text);
+    return result;
+}
+
+static int show(const tl_listing_style *style, const tl_home *home, tl_error *error)
+{
+    int64_t spool_bytes = tl_spool_list(home, NULL, NULL);
+    if (spool_bytes < 0)
+        return tl_fail_errno(error, "cannot read the spool in %s", home->path);
+    pid_t pid = tl_home_await_collector(home);
+    tl_file_name store = tl_home_file(home, "store.db");
+    tl_endpoint endpoint = tl_socket_endpoint(home, TL_REQUEST_SOCKET, pid);
+    tl_value row[] = {
+        [HOME] = tl_text_value(home->path),       [PID] = {.integer = pid, .null = pid <= 0},
+        [STORE] = tl_text_value(store.text),      [ENDPOINT] = tl_text_value(endpoint.text),
+        [SPOOL_BYTES] = {.integer = spool_bytes},
+    };
+    if (style->format == TL_FORMAT_TEXT)
+        return print_text(style, row, error);
+    tl_listing listing;
+    tl_listing_open(&listing, style, &schema, (tl_grid){0});
+    return tl_format_finish(&listing, listing.sink.add(&listing.sink, row, error), error);
+}
+
+static int command_main(int argc, char **argv)
+{
+    tl_listing_style style = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &style);
+
+    tl_error error;
+    tl_home home;
+    int result = tl_home_find(&home, &error);
+    return tl_exit_status(result < 0 ? result : show(&style, &home, &error), &error);
+}
+
+const tl_command tl_command_status = {"status", "Show the home and its collector",
+                                      TL_GROUP_OPERATING, &argp, command_main};

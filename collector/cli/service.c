@@ -1,0 +1,149 @@
+#include "collector/cli/service.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/lib/spool/spool.h"
+#include "agent/shipper/shipper.h"
+#include "collector/cli/command.h"
+#include "collector/ingest/collector.h"
+#include "collector/ingest/dumper.h"
+#include "proto/clock.h"
+#include "proto/socket.h"
+
+#define IDLE_LIFE     (10 * TL_SECOND) /* long enough for a script's next command */
+#define STOP_PATIENCE (60 * TL_SECOND)
+
+enum { STEP_MS = 200, LARGE_ALLOCATION = 8 << 20 };
+
+struct service {
+    int lock;
+    void *context;
+    tl_collector *collector;
+    tl_shipper *shipper;
+    tl_dumper *dumper;
+};
+
+static volatile sig_atomic_t asked_to_stop;
+
+static void ask_to_stop(int signal)
+{
+    (void)signal;
+    asked_to_stop = true;
+}
+
+static void prepare_process(void)
+{
+    umask(077);
+    struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGTERM, &stop, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* a limit inherited from a job makes a write fail, and no more */
+    /* Envelopes come and go all the time: keep their memory, and do not fault it in afresh. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGE_ALLOCATION);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+static int take_lock(const tl_home *home, tl_error *error)
+{
+    int lock = tl_home_create(home, error);
+    if (lock < 0)
+        return lock;
+    lock = tl_home_lock(home);
+    if (lock == -EAGAIN)
+        return tl_fail(error, lock,
+                       "a collector is already running in %s; `tapline serve --stop` stops it",
+                       home->path);
+    if (lock < 0)
+        tl_error_set_system(error, lock, "cannot lock %s", home->path);
+    return lock;
+}
+
+static int start(struct service *self, const tl_home *home, tl_error *error)
+{
+    if (dprintf(self->lock, "%d\n", getpid()) < 0 && errno == EBADF)
+        return tl_fail(error, -EBADF, "--on-demand is for Tapline's own use");
+    if (chdir(home->path) < 0 || !(self->context = zmq_ctx_new()))
+        return tl_fail_errno(error, "cannot work in %s", home->path);
+    int result = tl_collector_open(home, self->context, &self->collector, error);
+    if (result == 0)
+        result = tl_shipper_start(home, self->context, TL_INPROC_ENDPOINT, &self->shipper, error);
+    return result < 0 ? result : tl_dumper_start(home, &self->dumper, error);
+}
+
+static bool home_is_gone(const struct service *self)
+{
+    struct stat lock;
+    return fstat(self->lock, &lock) == 0 && lock.st_nlink == 0;
+}
+
+static bool is_idle(const struct service *self)
+{
+    return tl_clock() > tl_collector_last_busy(self->collector) + IDLE_LIFE &&
+           tl_shipper_is_idle(self->shipper) && tl_dumper_is_idle(self->dumper);
+}
+
+static void serve(struct service *self, bool on_demand)
+{
+    while (!asked_to_stop && !home_is_gone(self) && !(on_demand && is_idle(self)))
+        if (tl_collector_step(self->collector, STEP_MS))
+            tl_dumper_nudge(self->dumper);
+    tl_dumper_wind_down(self->dumper);
+    while (!tl_dumper_is_idle(self->dumper))
+        tl_collector_step(self->collector, 1);
+}
+
+static void finish(struct service *self)
+{
+    tl_dumper_free(self->dumper);
+    tl_shipper_stop(self->shipper);
+    tl_collector_close(self->collector);
+    if (self->context)
+        (void)TEMP_FAILURE_RETRY(zmq_ctx_term(self->context));
+    close(self->lock);
+}
+
+int tl_service_run(const tl_home *home, bool on_demand, tl_error *error)
+{
+    prepare_process();
+    struct service self = {on_demand ? TL_HOME_LOCK_FD : take_lock(home, error)};
+    if (self.lock < 0)
+        return self.lock;
+    int result = start(&self, home, error);
+    if (result == 0 && !on_demand)
+        tl_say("collecting in %s, at %s", home->path,
+               tl_socket_endpoint(home, TL_REQUEST_SOCKET, getpid()).text);
+    if (result == 0)
+        serve(&self, on_demand);
+    bool went_idle = result == 0 && !asked_to_stop && !home_is_gone(&self);
+    int64_t last_busy = went_idle ? tl_collector_last_busy(self.collector) : 0;
+    finish(&self);
+
+    /* A job that began just now saw the lock held, and counts on us. */
+    if (went_idle && tl_spool_has_stream_since(home, last_busy))
+        (void)tl_home_wake(home);
+    return result;
+}
+
+int tl_service_stop(const tl_home *home, tl_error *error)
+{
+    pid_t told = 0;
+    for (int64_t deadline = tl_clock() + STOP_PATIENCE; tl_clock() < deadline;) {
+        pid_t collector = tl_home_collector(home);
+        if (collector == 0 || (told && collector != told))
+            return told != 0;
+        if (collector > 0 && !told) {
+            told = collector;
+            if ((kill(told, SIGTERM) < 0 || kill(told, SIGCONT) < 0) && errno != ESRCH)
+                return tl_fail_errno(error, "cannot stop the collector, process %d", told);
+        }
+        tl_sleep(2 * TL_MILLISECOND);
+    }
+    return tl_fail(error, -ETIMEDOUT, "the collector of %s has not stopped after a minute",
+                   home->path);
+}

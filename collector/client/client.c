@@ -1,0 +1,143 @@
+#include "collector/client/client.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "proto/clock.h"
+#include "proto/socket.h"
+
+#define PATIENCE (5 * TL_SECOND)
+
+enum { LOOK_INTERVAL_MS = 50, MOST_WAKES = 3 };
+
+struct tl_client {
+    tl_home home;
+    int home_fd;
+    void *context;
+    void *requests;
+    void *commits;
+    uint64_t last_id;
+    tl_arena arena;
+};
+
+int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
+{
+    int result = tl_home_create(home, error);
+    if (result < 0)
+        return result;
+    tl_client *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    self->home = *home;
+    self->home_fd = open(home->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    self->context = self->home_fd < 0 ? NULL : zmq_ctx_new();
+    if (!self->context) {
+        result = tl_fail_errno(error, "cannot open %s", home->path);
+        tl_client_close(self);
+        return result;
+    }
+    *client = self;
+    return 0;
+}
+
+void tl_client_close(tl_client *self)
+{
+    if (!self)
+        return;
+    tl_socket_close(self->requests);
+    tl_socket_close(self->commits);
+    if (self->context)
+        (void)TEMP_FAILURE_RETRY(zmq_ctx_term(self->context));
+    if (self->home_fd >= 0)
+        close(self->home_fd);
+    tl_arena_free(&self->arena);
+    free(self);
+}
+
+static void *connect_to(const tl_client *self, int type, const char *name)
+{
+    return tl_socket_connect(self->context, type,
+                             tl_socket_own_endpoint(&self->home, name, self->home_fd).text);
+}
+
+static int wake(const tl_client *self, tl_error *error)
+{
+    int result = tl_home_wake(&self->home);
+    if (result < 0)
+        tl_error_set_system(error, result, "cannot start a collector in %s", self->home.path);
+    return result;
+}
+
+/* A new socket, since what an old one has handed to a dead collector is never sent again. */
+static int send_afresh(tl_client *self, const Tapline__Request *request, tl_error *error)
+{
+    tl_socket_close(self->requests);
+    self->requests = connect_to(self, ZMQ_DEALER, TL_REQUEST_SOCKET);
+    if (!self->requests || tl_socket_send(self->requests, &request->base) < 0)
+        return tl_fail(error, -EIO, "cannot reach the collector: %s", zmq_strerror(errno));
+    return 0;
+}
+
+/* The reply to the latest request, if one comes soon. */
+static const Tapline__Reply *receive(tl_client *self)
+{
+    Tapline__Reply *reply;
+    tl_arena_clear(&self->arena);
+    bool came =
+        tl_socket_ready(self->requests, LOOK_INTERVAL_MS) &&
+        tl_socket_receive(self->requests, &tapline__reply__descriptor, &self->arena, &reply) >= 0;
+    return came && reply->id == self->last_id ? reply : NULL;
+}
+
+int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error)
+{
+    request->id = ++self->last_id;
+    pid_t asked = 0; /* the collector that has the request; -1 for the one that is starting */
+    int wakes = 0;
+    for (int64_t deadline = tl_clock() + PATIENCE; tl_clock() < deadline;) {
+        pid_t collector = tl_home_collector(&self->home);
+        if (collector == 0 && wakes++ == MOST_WAKES)
+            return tl_fail(error, -ECONNREFUSED,
+                           "the collector of %s does not start; `tapline serve` will say why",
+                           self->home.path);
+        int result = collector == 0 ? wake(self, error) : 0;
+        if (result == 0 && (collector == 0 || (collector != asked && asked != -1)))
+            result = send_afresh(self, request, error);
+        if (result < 0)
+            return result;
+        asked = collector ?: -1;
+
+        const Tapline__Reply *reply = receive(self);
+        if (reply && reply->kind_case == TAPLINE__REPLY__KIND_WORKING) {
+            deadline = tl_clock() + PATIENCE;
+        } else if (reply) {
+            if (number && reply->kind_case == TAPLINE__REPLY__KIND_NUMBER)
+                *number = reply->number;
+            return *reply->error ? tl_fail(error, -EINVAL, "%s", reply->error) : 0;
+        }
+    }
+    return tl_fail(error, -ETIMEDOUT, "the collector of %s has not answered for 5 s",
+                   self->home.path);
+}
+
+int tl_client_catch_up(tl_client *self, tl_error *error)
+{
+    return tl_client_ask(self, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY), NULL, error);
+}
+
+int tl_client_await_commit(tl_client *self, int timeout_ms, tl_error *error)
+{
+    if (!self->commits) {
+        self->commits = connect_to(self, ZMQ_SUB, TL_COMMIT_SOCKET);
+        if (!self->commits || zmq_setsockopt(self->commits, ZMQ_SUBSCRIBE, "", 0) < 0)
+            return tl_fail(error, -EIO, "cannot follow the collector: %s", zmq_strerror(errno));
+        /* Commits are missed until the subscription arrives, so the first wait is short. */
+        timeout_ms = timeout_ms < LOOK_INTERVAL_MS ? timeout_ms : LOOK_INTERVAL_MS;
+    }
+    int result = wake(self, error);
+    if (result == 0 && tl_socket_ready(self->commits, timeout_ms))
+        while (zmq_recv(self->commits, &(char){0}, 1, ZMQ_DONTWAIT) >= 0)
+            ;
+    return result;
+}

@@ -1,0 +1,252 @@
+#include "collector/ingest/catalog.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "proto/clock.h"
+
+int64_t tl_catalog_run(tl_store *store, const tl_uuid *uuid, int64_t time)
+{
+    int64_t run =
+        tl_store_int(store, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(uuid->text));
+    if (run)
+        return run;
+    run = tl_store_int(store, "INSERT INTO runs (uuid, created_time) VALUES (?, ?) RETURNING id",
+                       tl_sql_text(uuid->text), tl_sql_int(time));
+    tl_catalog_row(store, TL_CATALOG_TASKS, run, 0);
+    return run;
+}
+
+int64_t tl_catalog_row(tl_store *store, tl_catalog_table table, int64_t run, uint64_t key)
+{
+    static const struct {
+        const char *find, *make;
+    } sql[] = {
+        [TL_CATALOG_TASKS] = {"SELECT id FROM tasks WHERE run = ? AND key = ?",
+                              "INSERT INTO tasks (run, key, parent) VALUES (?1, ?2,"
+                              " (SELECT id FROM tasks WHERE run = ?1 AND key = 0)) RETURNING id"},
+        [TL_CATALOG_PATHS] = {"SELECT id FROM paths WHERE run = ? AND key = ?",
+                              "INSERT INTO paths (run, key, task) VALUES (?1, ?2,"
+                              " (SELECT id FROM tasks WHERE run = ?1 AND key = 0)) RETURNING id"},
+    };
+    return tl_store_int(store, sql[table].find, tl_sql_int(run), tl_sql_int(key))
+               ?: tl_store_int(store, sql[table].make, tl_sql_int(run), tl_sql_int(key));
+}
+
+int64_t tl_catalog_tap(tl_store *store, int64_t run, uint64_t key)
+{
+    const tl_sql_value *values = TL_SQL_VALUES(tl_sql_int_or_null(run), tl_sql_int(key));
+    int64_t id = tl_store_int_with(store, "SELECT id FROM taps WHERE run IS ? AND key = ?", values);
+    /* One that waited for a package's next run has now been claimed. */
+    id = id
+             ?: tl_store_int_with(
+                    store, "UPDATE taps SET run = ? WHERE run IS NULL AND key = ? RETURNING id",
+                    values);
+    return id
+               ?: tl_store_int_with(store, "INSERT INTO taps (run, key) VALUES (?, ?) RETURNING id",
+                                    values);
+}
+
+/* The caller frees it. NULL for no names. */
+static char *as_json(char *const *names, size_t count)
+{
+    json_t *array = count ? json_array() : NULL;
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_string(names[i]));
+    char *text = json_dumps(array, 0);
+    json_decref(array);
+    return text;
+}
+
+void tl_catalog_describe_tap(tl_store *store, int64_t id, const Tapline__Tap *tap)
+{
+    char *columns = as_json(tap->columns, tap->n_columns), *mask = as_json(tap->mask, tap->n_mask);
+    tl_store_run(store,
+                 "UPDATE taps SET path = ?, task = ?, max_rows = ?, columns = ?, mask = ?,"
+                 " filter = ?, sample_every = ?, sample_share = ?, sample_key = ?, file = ?,"
+                 " exact = ? WHERE id = ?",
+                 tl_sql_text(tap->path), tl_sql_text_or_null(tap->task),
+                 tap->limited_case ? tl_sql_int(tap->max_rows) : tl_sql_null(),
+                 tl_sql_text(columns), tl_sql_text(mask), tl_sql_text_or_null(tap->where),
+                 tl_sql_int_or_null((int64_t)tap->sample_every),
+                 tap->sample_share > 0 ? tl_sql_real(tap->sample_share) : tl_sql_null(),
+                 tl_sql_text_or_null(tap->sample_key), tl_sql_text_or_null(tap->file),
+                 tl_sql_int(tap->exact), tl_sql_int(id));
+    free(columns);
+    free(mask);
+}
+
+void tl_catalog_set_value(tl_store *store, int64_t run, int64_t task, const Tapline__Value *value)
+{
+    tl_store_run(
+        store,
+        "INSERT INTO task_values (run, task, kind, name, value, sensitive)"
+        " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = ?5, sensitive = ?6",
+        tl_sql_int(run), tl_sql_int(task), tl_sql_int(value->kind), tl_sql_text(value->name),
+        value->null || value->sensitive ? tl_sql_null() : tl_sql_span(tl_wire_span(value->text)),
+        tl_sql_int(value->sensitive));
+}
+
+static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_catalog_change *change,
+                      tl_error *error)
+{
+    tl_uuid uuid;
+    if (!tl_uuid_parse(create->run, &uuid))
+        return tl_fail(error, -EINVAL, "'%s' is no UUID", create->run);
+    int64_t run = change->run = change->number = tl_catalog_run(store, &uuid, tl_wall_time());
+    /* The request may be a repeat, or so late that the run has begun without it. */
+    if (!tl_store_run(store,
+                      "UPDATE runs SET status = 1, package = ?, source = ?, logging = ?,"
+                      " last_rows = ?, mask = ?, folder = ? WHERE id = ? AND package = ''",
+                      tl_sql_text(create->package), tl_sql_text_or_null(create->source),
+                      tl_sql_int(create->logging), tl_sql_int_or_null(create->last_rows),
+                      tl_sql_text_or_null(create->mask), tl_sql_text_or_null(create->folder),
+                      tl_sql_int(run)))
+        return 0;
+    int64_t root = tl_catalog_row(store, TL_CATALOG_TASKS, run, 0);
+    tl_store_run(store, "UPDATE tasks SET status = 1, name = ? WHERE id = ?",
+                 tl_sql_text(create->package), tl_sql_int(root));
+    for (size_t i = 0; i < create->n_parameters; i++)
+        tl_catalog_set_value(store, run, root, create->parameters[i]);
+    return 0;
+}
+
+static int find_run(tl_store *store, const char *text, tl_uuid *uuid, int64_t *run, tl_error *error)
+{
+    *run = tl_uuid_parse(text, uuid)
+               ? tl_store_int(store, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(uuid->text))
+               : 0;
+    return *run ? 0 : tl_fail(error, -ENOENT, "there is no run %s", text);
+}
+
+static int start_run(tl_store *store, const Tapline__StartRun *start, tl_catalog_change *change,
+                     tl_error *error)
+{
+    tl_uuid uuid;
+    int result = find_run(store, start->run, &uuid, &change->run, error);
+    change->number = change->run;
+    if (result == 0 && !tl_store_run(store,
+                                     "UPDATE runs SET starter = ?1 WHERE id = ?2"
+                                     " AND coalesce(starter = ?1, status = 1)",
+                                     tl_sql_int(start->starter), tl_sql_int(change->run)))
+        return tl_fail(error, -EALREADY,
+                       "run %lld has already been started; `tapline create` makes another",
+                       (long long)change->run);
+    return result;
+}
+
+static bool has_ended(tl_store *store, int64_t run)
+{
+    return tl_store_int(store, "SELECT status > 2 FROM runs WHERE id = ?", tl_sql_int(run));
+}
+
+static int add_tap(tl_store *store, Tapline__AddTap *order, tl_arena *arena,
+                   tl_catalog_change *change, tl_error *error)
+{
+    const Tapline__Tap *tap = order->tap;
+    if (!tap || !tap->key || !*tap->path || !order->target_case)
+        return tl_fail(error, -EINVAL, "a tap needs a key, a path, and a run or a package");
+    bool waits = order->target_case == TAPLINE__ADD_TAP__TARGET_PACKAGE;
+    if (!waits) {
+        tl_uuid uuid;
+        if (find_run(store, order->run, &uuid, &change->run, error) < 0)
+            return -ENOENT;
+        if (has_ended(store, change->run))
+            return tl_fail(error, -EALREADY,
+                           "run %lld has ended; `tap add --next PACKAGE` taps the next one",
+                           (long long)change->run);
+        order->run = tl_arena_text(arena, uuid.text); /* it names a folder, so has one spelling */
+        if (!order->run)
+            return tl_fail_memory(error);
+    }
+    change->number = tl_catalog_tap(store, change->run, tap->key);
+    tl_catalog_describe_tap(store, change->number, tap);
+    if (waits)
+        tl_store_run(store, "UPDATE taps SET package = ? WHERE id = ?", tl_sql_text(order->package),
+                     tl_sql_int(change->number));
+    change->control = TL_CONTROL(PLACE_TAP, place_tap, order);
+    return 0;
+}
+
+void tl_catalog_forget_tap(tl_store *store, int64_t id)
+{
+    tl_store_run(
+        store,
+        "DELETE FROM taps WHERE id = ?1 AND id NOT IN (SELECT tap FROM captures WHERE tap = ?1)",
+        tl_sql_int(id));
+}
+
+/* The order that would have placed this tap, as far as withdrawing it needs. */
+static Tapline__AddTap *recall_order(tl_store *store, int64_t id, tl_arena *arena, int64_t *run)
+{
+    Tapline__AddTap *order = tl_arena_take(arena, sizeof *order);
+    Tapline__Tap *tap = tl_arena_take(arena, sizeof *tap);
+    sqlite3_stmt *row =
+        tl_store_select(store,
+                        "SELECT t.key, t.run, coalesce(r.uuid, t.package) FROM taps t"
+                        " LEFT JOIN runs r ON r.id = t.run WHERE t.id = ?",
+                        tl_sql_int(id));
+    bool found = order && tap && tl_store_step(store, row);
+    if (found) {
+        tapline__add_tap__init(order);
+        tapline__tap__init(order->tap = tap);
+        tap->key = (uint64_t)sqlite3_column_int64(row, 0);
+        *run = sqlite3_column_int64(row, 1);
+        order->target_case = *run ? TAPLINE__ADD_TAP__TARGET_RUN : TAPLINE__ADD_TAP__TARGET_PACKAGE;
+        order->run = tl_arena_text(arena, tl_sql_column_text(row, 2));
+    }
+    tl_store_finish(store, row);
+    return found ? order : NULL;
+}
+
+static int remove_tap(tl_store *store, int64_t id, tl_arena *arena, tl_catalog_change *change,
+                      tl_error *error)
+{
+    Tapline__AddTap *order = recall_order(store, id, arena, &change->run);
+    if (!order)
+        return tl_fail(error, -ENOENT, "there is no tap %lld; `tapline tap list` shows them",
+                       (long long)id);
+    if (has_ended(store, change->run))
+        return tl_fail(error, -EALREADY, "tap %lld is no longer at work: run %lld has ended",
+                       (long long)id, (long long)change->run);
+    /* A tap that never saw a running job leaves no trace. */
+    if (!tl_store_run(store,
+                      "UPDATE taps SET removed = 1"
+                      " WHERE id = ? AND (SELECT status FROM runs WHERE id = run) = 2",
+                      tl_sql_int(id)))
+        tl_catalog_forget_tap(store, id);
+    change->number = id;
+    change->control = TL_CONTROL(WITHDRAW_TAP, withdraw_tap, order);
+    return 0;
+}
+
+static int note_dump(tl_store *store, const Tapline__Dumped *dumped, tl_catalog_change *change)
+{
+    change->run = tl_store_int(
+        store, "UPDATE taps SET dump_file = ?, dump_error = ? WHERE id = ? RETURNING run",
+        tl_sql_text_or_null(dumped->file), tl_sql_text_or_null(dumped->error),
+        tl_sql_int(dumped->tap));
+    return 0;
+}
+
+int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena *arena,
+                     tl_catalog_change *change, tl_error *error)
+{
+    *change = (tl_catalog_change){0};
+    switch (request->kind_case) {
+    case TAPLINE__REQUEST__KIND_CREATE_RUN:
+        return create_run(store, request->create_run, change, error);
+    case TAPLINE__REQUEST__KIND_START_RUN:
+        return start_run(store, request->start_run, change, error);
+    case TAPLINE__REQUEST__KIND_ADD_TAP:
+        return add_tap(store, request->add_tap, arena, change, error);
+    case TAPLINE__REQUEST__KIND_REMOVE_TAP:
+        return remove_tap(store, request->remove_tap, arena, change, error);
+    case TAPLINE__REQUEST__KIND_DUMPED:
+        return note_dump(store, request->dumped, change);
+    default:
+        return tl_fail(error, -ENOTSUP,
+                       "the collector does not know this request; if Tapline was upgraded, run "
+                       "`tapline serve --stop`");
+    }
+}

@@ -1,0 +1,282 @@
+#include "collector/ingest/collector.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "collector/ingest/catalog.h"
+#include "collector/ingest/relay.h"
+#include "collector/ingest/writer.h"
+#include "proto/clock.h"
+
+enum {
+    TRANSACTION_BYTES = 6 << 20, /* half of a shipper's window, so that it can work meanwhile */
+    TRANSACTION_ANSWERS = 500,   /* half of what a ROUTER queues for one peer */
+    UNPACKED_MAX = 3 * TL_FRAME_MAX,
+};
+
+#define TRANSACTION_TIME   (100 * TL_MILLISECOND)
+#define COMPLAINT_INTERVAL (60 * TL_SECOND)
+
+/* A reply that waits for the commit. */
+struct answer {
+    tl_asker asker;
+    bool is_ack;
+    Tapline__Ack ack;
+    int64_t number;
+    char *error;
+};
+
+struct tl_collector {
+    tl_store *store;
+    tl_writer *writer;
+    void *router;
+    void *commits;
+    tl_relay relay;
+    tl_arena request_arena;
+    int subscriptions;
+    int64_t busy_clock;
+    int64_t complaint_clock;
+
+    /* The transaction at hand. */
+    bool writing;
+    bool ended_run;
+    tl_buffer answers;
+    tl_buffer changed_runs; /* int64_t */
+    tl_arena arena;
+};
+
+static void begin_writing(tl_collector *self)
+{
+    if (!self->writing)
+        tl_store_run(self->store, "BEGIN IMMEDIATE");
+    self->writing = true;
+}
+
+static void note_change(tl_collector *self, int64_t run)
+{
+    if (run && !memmem(tl_buffer_span(&self->changed_runs).data, self->changed_runs.size, &run,
+                       sizeof run))
+        tl_buffer_add(&self->changed_runs, &run, sizeof run);
+}
+
+static void answer_later(tl_collector *self, struct answer answer, const char *error)
+{
+    answer.error = tl_arena_text(&self->arena, error);
+    tl_buffer_add(&self->answers, &answer, sizeof answer);
+}
+
+static void take_envelope(tl_collector *self, const tl_asker *asker,
+                          const Tapline__Envelope *envelope)
+{
+    begin_writing(self);
+    tl_written written;
+    struct answer answer = {*asker, .ack = TAPLINE__ACK__INIT};
+    answer.is_ack = tl_writer_take(self->writer, envelope, &written) == 0;
+    answer.ack.stream = envelope->stream;
+    answer.ack.sequence = written.sequence;
+    answer_later(self, answer, written.complaint.text);
+    note_change(self, written.run);
+    self->ended_run |= written.ended_run;
+}
+
+static void take_done(tl_collector *self, const Tapline__Done *done)
+{
+    tl_errand *errand = tl_relay_take(&self->relay, done->token);
+    if (!errand)
+        return;
+    if (*done->error && errand->places_tap) {
+        begin_writing(self);
+        tl_catalog_forget_tap(self->store, errand->number);
+    }
+    answer_later(self, (struct answer){errand->asker, .number = errand->number}, done->error);
+    tl_errand_free(errand);
+}
+
+static void take_command(tl_collector *self, const tl_asker *asker, const Tapline__Request *request)
+{
+    tl_error error = {""};
+    tl_catalog_change change = {.control = TL_CONTROL(FLUSH, flush, TL_EMPTY)};
+    int result = 0;
+    if (request->kind_case != TAPLINE__REQUEST__KIND_CATCH_UP) {
+        begin_writing(self);
+        result = tl_catalog_apply(self->store, request, &self->request_arena, &change, &error);
+        note_change(self, change.run);
+    }
+    if (result == 0 && change.control.kind_case) {
+        if (tl_relay_add(&self->relay, asker, change.control, change.number) == 0)
+            return;
+        tl_error_set(&error, "the collector is out of memory");
+    }
+    answer_later(self, (struct answer){*asker, .number = change.number}, error.text);
+}
+
+/* Returns the request's size, or -EAGAIN. */
+static int take_request(tl_collector *self)
+{
+    tl_asker asker;
+    Tapline__Request *request;
+    tl_arena_clear(&self->request_arena);
+    int size = tl_router_receive(self->router, &self->request_arena, &asker, &request);
+    if (size == -EAGAIN)
+        return size;
+    if (size < 0)
+        answer_later(self, (struct answer){asker}, "the frame is no Request of tapline.proto");
+    else if (request->kind_case == TAPLINE__REQUEST__KIND_ENVELOPE)
+        take_envelope(self, &asker, request->envelope);
+    else if (request->kind_case == TAPLINE__REQUEST__KIND_HELLO)
+        tl_relay_greet(&self->relay, &asker);
+    else if (request->kind_case == TAPLINE__REQUEST__KIND_DONE)
+        take_done(self, request->done);
+    else
+        take_command(self, &asker, request);
+    return size < 0 ? 0 : size;
+}
+
+/* After a failure, `failure` goes to everyone in place of what they would have been told. */
+static void send_answers(tl_collector *self, char *failure)
+{
+    struct answer *answers = (struct answer *)self->answers.data;
+    for (size_t i = 0; i < self->answers.size / sizeof *answers; i++) {
+        struct answer *answer = &answers[i];
+        Tapline__Reply reply = TAPLINE__REPLY__INIT;
+        if (!failure && answer->is_ack)
+            reply = TL_REPLY(ACK, ack, &answer->ack);
+        else if (!failure && answer->number)
+            reply = TL_REPLY(NUMBER, number, answer->number);
+        reply.error = failure ?: answer->error;
+        tl_router_send(self->router, &answer->asker, &reply);
+    }
+}
+
+static void announce_commit(tl_collector *self)
+{
+    Tapline__Committed committed = TAPLINE__COMMITTED__INIT;
+    committed.runs = (int64_t *)self->changed_runs.data;
+    committed.n_runs = self->changed_runs.size / sizeof(int64_t);
+    (void)tl_socket_send(self->commits, &committed.base);
+    tl_relay_reassure(&self->relay);
+}
+
+/* Nothing of the transaction was kept. Publishers still have it all, and will send it again. */
+static void give_up(tl_collector *self, tl_error *failure)
+{
+    tl_store_run(self->store, "ROLLBACK");
+    (void)tl_store_check(self->store, NULL); /* SQLite may have rolled back by itself */
+    tl_error_prefix(failure, "the collector cannot write");
+    if (!self->complaint_clock || tl_clock() > self->complaint_clock + COMPLAINT_INTERVAL) {
+        fprintf(stderr, "tapline: %s\n", failure->text);
+        self->complaint_clock = tl_clock();
+    }
+    send_answers(self, failure->text);
+    tl_relay_fail_all(&self->relay, failure->text);
+    self->ended_run = false;
+}
+
+static void finish_transaction(tl_collector *self)
+{
+    if (self->writing)
+        tl_store_run(self->store, "COMMIT");
+    tl_error failure;
+    if (tl_store_check(self->store, &failure) < 0) {
+        give_up(self, &failure);
+    } else {
+        send_answers(self, NULL);
+        tl_relay_dispatch(&self->relay);
+        if (self->writing)
+            announce_commit(self);
+    }
+    self->writing = false;
+    tl_buffer_clear(&self->answers);
+    tl_buffer_clear(&self->changed_runs);
+    tl_arena_clear(&self->arena);
+}
+
+/* An XPUB socket tells of a topic's first subscriber, and of its last one leaving. */
+static void count_subscriptions(tl_collector *self)
+{
+    char subscribed;
+    while (zmq_recv(self->commits, &subscribed, 1, ZMQ_DONTWAIT) > 0) {
+        self->subscriptions += subscribed ? 1 : -1;
+        self->busy_clock = tl_clock();
+    }
+}
+
+bool tl_collector_step(tl_collector *self, int timeout_ms)
+{
+    count_subscriptions(self);
+    self->ended_run = false;
+    if (!tl_socket_ready(self->router, timeout_ms))
+        return false;
+    int64_t deadline = tl_clock() + TRANSACTION_TIME;
+    size_t bytes = 0;
+    for (int size; bytes < TRANSACTION_BYTES && tl_clock() < deadline &&
+                   self->answers.size < TRANSACTION_ANSWERS * sizeof(struct answer) &&
+                   (size = take_request(self)) >= 0;)
+        bytes += (size_t)size;
+    finish_transaction(self);
+    self->busy_clock = tl_clock();
+    return self->ended_run;
+}
+
+int64_t tl_collector_last_busy(const tl_collector *self)
+{
+    return self->subscriptions > 0 ? tl_clock() : self->busy_clock;
+}
+
+static int bind_in_home(void *socket, const tl_home *home, const char *name, tl_error *error)
+{
+    if (!socket || zmq_bind(socket, tl_socket_endpoint(home, name, getpid()).text) < 0)
+        return tl_fail(error, -EIO, "cannot listen on %s: %s", tl_home_file(home, "%s", name).text,
+                       zmq_strerror(errno));
+    return 0;
+}
+
+static int start(tl_collector *self, const tl_home *home, void *context, tl_error *error)
+{
+    int result = tl_store_open_writer(home, &self->store, error);
+    if (result < 0)
+        return result;
+    self->writer = tl_writer_new(self->store);
+    if (!self->writer)
+        return tl_fail_memory(error);
+    self->relay.router = self->router = tl_socket_new(context, ZMQ_ROUTER);
+    self->commits = tl_socket_new(context, ZMQ_XPUB);
+    result = bind_in_home(self->commits, home, TL_COMMIT_SOCKET, error);
+    if (result == 0)
+        result = bind_in_home(self->router, home, TL_REQUEST_SOCKET, error);
+    if (result == 0 && zmq_bind(self->router, TL_INPROC_ENDPOINT) < 0)
+        result = tl_fail_errno(error, "cannot listen for the shipper");
+    return result;
+}
+
+int tl_collector_open(const tl_home *home, void *context, tl_collector **collector, tl_error *error)
+{
+    tl_collector *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    self->request_arena.limit = UNPACKED_MAX;
+    self->busy_clock = tl_clock();
+    int result = start(self, home, context, error);
+    if (result < 0)
+        tl_collector_close(self);
+    else
+        *collector = self;
+    return result;
+}
+
+void tl_collector_close(tl_collector *self)
+{
+    if (!self)
+        return;
+    tl_relay_fail_all(&self->relay, NULL);
+    tl_socket_close(self->router);
+    tl_socket_close(self->commits);
+    tl_writer_free(self->writer);
+    tl_store_close(self->store);
+    tl_arena_free(&self->request_arena);
+    tl_arena_free(&self->arena);
+    tl_buffer_free(&self->answers);
+    tl_buffer_free(&self->changed_runs);
+    free(self);
+}

@@ -1,0 +1,23 @@
+/* collector.h - the one writer of the store. It answers nothing until the commit is on disk. */
+#ifndef TL_COLLECTOR_H
+#define TL_COLLECTOR_H
+
+#include "proto/home.h"
+
+typedef struct tl_collector tl_collector;
+
+/* The caller holds the home's lock, and has the home as its working folder. `context` is a ZeroMQ
+ * context; like `home`, it must outlive the collector. */
+int tl_collector_open(const tl_home *home, void *context, tl_collector **collector,
+                      tl_error *error);
+
+/* Waits this long at most for requests, and handles those that came in one transaction. Returns
+ * whether a run ended in it. */
+bool tl_collector_step(tl_collector *self, int timeout_ms);
+
+/* The clock reading at the last request; the present while there is a follower. */
+int64_t tl_collector_last_busy(const tl_collector *self);
+
+void tl_collector_close(tl_collector *self);
+
+#endif

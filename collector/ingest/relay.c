@@ -1,0 +1,92 @@
+#include "collector/ingest/relay.h"
+
+#include <stdlib.h>
+
+#include "proto/clock.h"
+
+#define REASSURE_INTERVAL (500 * TL_MILLISECOND)
+
+int tl_relay_add(tl_relay *self, const tl_asker *asker, Tapline__Control control, int64_t number)
+{
+    tl_errand *errand = calloc(1, sizeof *errand);
+    if (!errand)
+        return -ENOMEM;
+    errand->asker = *asker;
+    errand->number = number;
+    errand->places_tap = control.kind_case == TAPLINE__CONTROL__KIND_PLACE_TAP;
+    errand->token = control.token = ++self->last_token;
+    tl_wire_pack(&control.base, &errand->control);
+    if (errand->control.failed) {
+        tl_errand_free(errand);
+        return -ENOMEM;
+    }
+    tl_errand **end = &self->errands;
+    while (*end)
+        end = &(*end)->next;
+    *end = errand;
+    return 0;
+}
+
+void tl_relay_greet(tl_relay *self, const tl_asker *shipper)
+{
+    self->shipper = *shipper;
+    for (tl_errand *errand = self->errands; errand; errand = errand->next)
+        errand->sent = false;
+}
+
+void tl_relay_dispatch(tl_relay *self)
+{
+    tl_arena arena = {0};
+    for (tl_errand *errand = self->errands; errand && self->shipper.size; errand = errand->next) {
+        Tapline__Control *control = errand->sent
+                                        ? NULL
+                                        : tl_wire_unpack(&tapline__control__descriptor,
+                                                         tl_buffer_span(&errand->control), &arena);
+        if (control) {
+            tl_router_send(self->router, &self->shipper, &TL_REPLY(CONTROL, control, control));
+            errand->sent = true;
+        }
+    }
+    tl_arena_free(&arena);
+}
+
+void tl_relay_reassure(tl_relay *self)
+{
+    int64_t now = tl_clock();
+    if (now < self->reassured_clock + REASSURE_INTERVAL)
+        return;
+    self->reassured_clock = now;
+    for (const tl_errand *errand = self->errands; errand; errand = errand->next)
+        tl_router_send(self->router, &errand->asker, &TL_REPLY(WORKING, working, TL_EMPTY));
+}
+
+tl_errand *tl_relay_take(tl_relay *self, uint64_t token)
+{
+    for (tl_errand **link = &self->errands; *link; link = &(*link)->next) {
+        tl_errand *errand = *link;
+        if (errand->token == token) {
+            *link = errand->next;
+            return errand;
+        }
+    }
+    return NULL;
+}
+
+void tl_errand_free(tl_errand *self)
+{
+    tl_buffer_free(&self->control);
+    free(self);
+}
+
+void tl_relay_fail_all(tl_relay *self, const char *error)
+{
+    while (self->errands) {
+        tl_errand *errand = self->errands;
+        self->errands = errand->next;
+        Tapline__Reply reply = TAPLINE__REPLY__INIT;
+        reply.error = (char *)error;
+        if (error)
+            tl_router_send(self->router, &errand->asker, &reply);
+        tl_errand_free(errand);
+    }
+}

@@ -1,0 +1,44 @@
+/* relay.h - requests whose answers must wait until the shipper has done something. */
+#ifndef TL_RELAY_H
+#define TL_RELAY_H
+
+#include "collector/ingest/router.h"
+
+typedef struct tl_errand {
+    struct tl_errand *next;
+    tl_asker asker;
+    int64_t number; /* for the answer */
+    bool places_tap;
+    bool sent;
+    uint64_t token;
+    tl_buffer control; /* packed */
+} tl_errand;
+
+/* All zeros but for `router` is empty. */
+typedef struct {
+    void *router;
+    tl_asker shipper;
+    tl_errand *errands; /* oldest first */
+    uint64_t last_token;
+    int64_t reassured_clock;
+} tl_relay;
+
+/* Notes an errand, to be sent by the next tl_relay_dispatch. Returns 0 or -ENOMEM. */
+int tl_relay_add(tl_relay *self, const tl_asker *asker, Tapline__Control control, int64_t number);
+
+/* A shipper has connected, and knows of no errand. */
+void tl_relay_greet(tl_relay *self, const tl_asker *shipper);
+
+void tl_relay_dispatch(tl_relay *self);
+
+/* Tells those who wait that work is being done. */
+void tl_relay_reassure(tl_relay *self);
+
+/* Takes out the errand that a Done speaks of, for the caller to answer and free; or NULL. */
+tl_errand *tl_relay_take(tl_relay *self, uint64_t token);
+void tl_errand_free(tl_errand *self);
+
+/* Answers every errand with this error; with NULL, drops them for their askers to ask again. */
+void tl_relay_fail_all(tl_relay *self, const char *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* router.h - the collector's ROUTER socket: who asked, and answering them. */
+#ifndef TL_ROUTER_H
+#define TL_ROUTER_H
+
+#include "proto/socket.h"
+
+/* Where an answer goes. */
+typedef struct {
+    uint64_t request; /* its id */
+    size_t size;      /* 0 for nobody */
+    char route[255];
+} tl_asker;
+
+/* Takes a request that is waiting. Returns its size, -EAGAIN, or -EBADMSG with `asker` set. */
+int tl_router_receive(void *router, tl_arena *arena, tl_asker *asker, Tapline__Request **request);
+
+/* Gives the reply the request's id. One that cannot be delivered is dropped: askers ask again. */
+void tl_router_send(void *router, const tl_asker *asker, Tapline__Reply *reply);
+
+#endif

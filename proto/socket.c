@@ -1,0 +1,112 @@
+#include "proto/socket.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static tl_endpoint endpoint_of(const tl_home *home, const char *name, const char *alias)
+{
+    bool fits =
+        strlen(tl_home_file(home, "%s", name).text) < sizeof(struct sockaddr_un){0}.sun_path;
+    tl_endpoint endpoint;
+    snprintf(endpoint.text, sizeof endpoint.text, "ipc://%s/%s", fits ? home->path : alias, name);
+    return endpoint;
+}
+
+tl_endpoint tl_socket_endpoint(const tl_home *home, const char *name, pid_t collector)
+{
+    char alias[32];
+    snprintf(alias, sizeof alias, "/proc/%d/cwd", collector);
+    return endpoint_of(home, name, alias);
+}
+
+tl_endpoint tl_socket_own_endpoint(const tl_home *home, const char *name, int home_fd)
+{
+    char alias[32];
+    snprintf(alias, sizeof alias, "/proc/self/fd/%d", home_fd);
+    return endpoint_of(home, name, alias);
+}
+
+static void set_option(void *socket, int option, int value)
+{
+    zmq_setsockopt(socket, option, &value, sizeof value);
+}
+
+void *tl_socket_new(void *context, int type)
+{
+    void *socket = zmq_socket(context, type);
+    if (!socket)
+        return NULL;
+    set_option(socket, ZMQ_LINGER, 0);
+    set_option(socket, ZMQ_BACKLOG, 1024);
+    /* A collector that was just woken listens within milliseconds. */
+    set_option(socket, ZMQ_RECONNECT_IVL, 2);
+    set_option(socket, ZMQ_RECONNECT_IVL_MAX, 100);
+    zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &(int64_t){TL_FRAME_MAX}, sizeof(int64_t));
+    return socket;
+}
+
+void *tl_socket_connect(void *context, int type, const char *endpoint)
+{
+    void *socket = tl_socket_new(context, type);
+    if (socket && zmq_connect(socket, endpoint) == 0)
+        return socket;
+    tl_socket_close(socket);
+    return NULL;
+}
+
+void tl_socket_close(void *socket)
+{
+    if (socket)
+        zmq_close(socket);
+}
+
+static void free_frame(void *data, void *hint)
+{
+    (void)hint;
+    free(data);
+}
+
+int tl_socket_send_buffer(void *socket, tl_buffer *frame)
+{
+    zmq_msg_t message;
+    if (!tl_buffer_room(frame, 0) ||
+        zmq_msg_init_data(&message, frame->data, frame->size, free_frame, NULL) < 0) {
+        tl_buffer_free(frame);
+        return -ENOMEM;
+    }
+    *frame = (tl_buffer){0};
+    if (TEMP_FAILURE_RETRY(zmq_msg_send(&message, socket, ZMQ_DONTWAIT)) >= 0)
+        return 0;
+    int result = tl_errno();
+    zmq_msg_close(&message);
+    return result;
+}
+
+int tl_socket_send(void *socket, const ProtobufCMessage *message)
+{
+    tl_buffer frame = {0};
+    tl_wire_pack(message, &frame);
+    return tl_socket_send_buffer(socket, &frame);
+}
+
+bool tl_socket_ready(void *socket, int timeout_ms)
+{
+    return zmq_poll(&(zmq_pollitem_t){.socket = socket, .events = ZMQ_POLLIN}, 1, timeout_ms) > 0;
+}
+
+int tl_socket_receive(void *socket, const ProtobufCMessageDescriptor *type, tl_arena *arena,
+                      void *message)
+{
+    zmq_msg_t frame;
+    zmq_msg_init(&frame);
+    int size = TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT));
+    void *unpacked =
+        size < 0 ? NULL : tl_wire_unpack(type, (tl_span){zmq_msg_data(&frame), size}, arena);
+    while (zmq_msg_more(&frame) && TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, socket, 0)) >= 0)
+        ;
+    zmq_msg_close(&frame);
+    memcpy(message, &unpacked, sizeof unpacked);
+    return size < 0 ? -EAGAIN : unpacked ? size : -EBADMSG;
+}

@@ -1,0 +1,45 @@
+/* socket.h - ZeroMQ sockets that carry tapline.proto. Not for libtapline, which has no sockets. */
+#ifndef TL_SOCKET_H
+#define TL_SOCKET_H
+
+#include <zmq.h>
+
+#include "proto/home.h"
+#include "proto/wire.h"
+
+#define TL_REQUEST_SOCKET "collector.sock"
+#define TL_COMMIT_SOCKET  "commits.sock"
+
+/* How the shipper reaches a collector in its own process. */
+#define TL_INPROC_ENDPOINT "inproc://collector"
+
+typedef struct {
+    char text[128];
+} tl_endpoint;
+
+/* The address of a socket in the home, for anyone to use while the collector with this pid runs.
+ * A socket's path holds only 107 bytes, so a long home is named as the collector's working folder.
+ */
+tl_endpoint tl_socket_endpoint(const tl_home *home, const char *name, pid_t collector);
+
+/* The same for this process alone, whichever collector runs: `home_fd` stands for a long home. */
+tl_endpoint tl_socket_own_endpoint(const tl_home *home, const char *name, int home_fd);
+
+/* A socket that never lingers, reconnects promptly and refuses oversized frames; or NULL. */
+void *tl_socket_new(void *context, int type);
+void *tl_socket_connect(void *context, int type, const char *endpoint);
+void tl_socket_close(void *socket);
+
+/* Neither waits. The second takes over the buffer's memory, and leaves it empty. */
+int tl_socket_send(void *socket, const ProtobufCMessage *message);
+int tl_socket_send_buffer(void *socket, tl_buffer *frame);
+
+/* Whether there is something to receive within the time. A signal cuts the wait short. */
+bool tl_socket_ready(void *socket, int timeout_ms);
+
+/* Takes a message that is waiting, and unpacks its first frame into `arena`. Returns its size,
+ * -EAGAIN if there is none, or -EBADMSG. */
+int tl_socket_receive(void *socket, const ProtobufCMessageDescriptor *type, tl_arena *arena,
+                      void *message);
+
+#endif
