@@ -59,6 +59,17 @@ bool tl_offsets_are_valid(const int32_t *offsets, size_t rows)
     return !falls;
 }
 
+tl_column tl_column_from(tl_column self, size_t row)
+{
+    if (self.validity)
+        self.validity += row / 8;
+    if (tl_type_is_variable(self.type))
+        self.offsets += row;
+    else
+        self.values = (const char *)self.values + tl_column_size(&self, 0, row);
+    return self;
+}
+
 int tl_schema_find(const tl_schema *self, const char *name, tl_error *error)
 {
     for (size_t i = 0; i < self->width; i++)

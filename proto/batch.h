@@ -134,6 +134,9 @@ size_t tl_column_size(const tl_column *self, size_t first, size_t count);
 /* Whether `rows + 1` offsets from outside start at 0 or above and never go down. */
 bool tl_offsets_are_valid(const int32_t *offsets, size_t rows);
 
+/* A column from a row on, which must be a multiple of 8 so that its bitmaps start on a byte. */
+tl_column tl_column_from(tl_column self, size_t row);
+
 /* Finds a column by its exact name, else by the only name that differs in case or outer spaces.
  * Returns its index, or -ENOENT with the nearest name in the message. */
 int tl_schema_find(const tl_schema *self, const char *name, tl_error *error);

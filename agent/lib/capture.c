@@ -224,18 +224,6 @@ static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *
                      count - keep(self, shape, batch, chosen, count, position, scratch));
 }
 
-/* A column from a row on, which must be a multiple of 8 so that its bitmaps start on a byte. */
-static tl_column column_from(tl_column column, size_t row)
-{
-    if (column.validity)
-        column.validity += row / 8;
-    if (tl_type_is_variable(column.type))
-        column.offsets += row;
-    else
-        column.values = (const char *)column.values + tl_column_size(&column, 0, row);
-    return column;
-}
-
 void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
                      uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
 {
@@ -251,7 +239,7 @@ void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *ba
     }
     for (size_t first = 0; first < batch->rows; first += PIECE_ROWS) {
         for (size_t i = 0; i < batch->width; i++)
-            columns[i] = column_from(batch->columns[i], first);
+            columns[i] = tl_column_from(batch->columns[i], first);
         tl_batch piece = {columns, batch->width, MIN(batch->rows - first, (size_t)PIECE_ROWS)};
         take_piece(self, shape, &piece, position + first, tally, scratch);
     }

@@ -95,18 +95,6 @@ static void add_json_rows(const tl_span *keys, const tl_batch *batch, tl_buffer 
     }
 }
 
-/* The rows from `first` on. That is a multiple of 8, so that bitmaps can be cut there. */
-static tl_column column_from(tl_column column, size_t first)
-{
-    if (column.validity)
-        column.validity += first / 8;
-    if (tl_type_is_variable(column.type))
-        column.offsets += first;
-    else
-        column.values = (const char *)column.values + tl_column_size(&column, 0, first);
-    return column;
-}
-
 /* Formats some rows, from `first` on, and returns how many. */
 static size_t add_slice(worker *self, const tl_batch *batch, size_t first)
 {
@@ -117,7 +105,7 @@ static size_t add_slice(worker *self, const tl_batch *batch, size_t first)
         return batch->rows - first;
     }
     for (size_t i = 0; i < batch->width; i++)
-        columns[i] = column_from(batch->columns[i], first);
+        columns[i] = tl_column_from(batch->columns[i], first);
     size_t most = (SLICE_CELLS / (batch->width + 1) / 64 + 1) * 64;
     tl_batch slice = {columns, batch->width,
                       batch->rows - first < most ? batch->rows - first : most};
