@@ -19,7 +19,8 @@ static int read_some(tl_csv_source *self, tl_buffer *out, tl_error *error)
     char *room = tl_buffer_room(into, wanted);
     if (!room)
         return tl_fail_memory(error);
-    ssize_t size = TEMP_FAILURE_RETRY(read(self->fd, room, wanted));
+    /* Not retried: a handler without SA_RESTART is how a program stops waiting for a pipe. */
+    ssize_t size = read(self->fd, room, wanted);
     if (size < 0)
         return tl_fail_errno(error, "cannot read it");
     into->size += (size_t)size;

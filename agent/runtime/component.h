@@ -1,0 +1,97 @@
+/* component.h - what a kind of component is, and what one is given. Each file in components/
+ * defines one.
+ *
+ * A flow pushes: a source emits a batch, and the call returns when every step below it has dealt
+ * with that batch. A step that needs rows for longer copies them. */
+#ifndef TL_COMPONENT_H
+#define TL_COMPONENT_H
+
+#include "agent/runtime/task.h"
+
+typedef struct tl_step tl_step;
+
+/* A path of a flow that is being checked or run. */
+typedef struct {
+    tl_step *from, *to;
+    const tl_link *link;
+    tapline_path *recording;
+    tapline_column *views; /* a batch's columns, as tapline.h takes them */
+    uint64_t rows;         /* that came before the batch that is passing */
+} tl_channel;
+
+typedef struct {
+    tl_schema columns;   /* none until the step is open */
+    tl_channel *channel; /* NULL if the rows go nowhere */
+} tl_outlet;
+
+/* A component of a flow that is being checked or run. */
+struct tl_step {
+    const tl_component *component;
+    tl_context *context;
+    tl_setting settings[TL_KEYS_MAX];
+    tl_channel **inputs;
+    tl_outlet *outputs;
+    void *state; /* the kind's own, all zeros at first */
+    bool opened;
+};
+
+/* Any function but `open` may be NULL. */
+typedef struct tl_component_kind {
+    const char *name;
+    const tl_key *keys;
+    size_t inputs;
+    const char *const *outputs; /* SSIS's names, the main one first, ending with NULL */
+    size_t state_size;
+
+    /* Checks the settings against the inputs, and sets the outputs' columns, which must last as
+     * long as the context's arena. In a check it changes nothing, and may return TL_NOT_YET. */
+    int (*open)(tl_step *self, tl_error *error);
+
+    /* In a check, notes what running would change for the tasks that follow. It is called even if
+     * the step could not be opened yet. */
+    int (*foresee)(tl_step *self, tl_error *error);
+
+    int (*take)(tl_step *self, size_t input, const tl_batch *batch, tl_error *error);
+
+    /* Every input has ended, and this is the time to emit what is left. A source does all here. */
+    int (*drain)(tl_step *self, tl_error *error);
+
+    /* The whole flow has succeeded: only now may anything outside it change. */
+    int (*commit)(tl_step *self, tl_error *error);
+
+    /* Is called however far the step got. */
+    void (*close)(tl_step *self);
+
+    /* Puts in front of a message where a row of the batch that it is emitting came from. */
+    void (*locate)(tl_step *self, size_t row, tl_error *error);
+} tl_component_kind;
+
+extern const tl_component_kind tl_flat_file_source, tl_derived_column, tl_row_count, tl_sort,
+    tl_flat_file_destination;
+
+static inline bool tl_step_is_checking(const tl_step *self)
+{
+    return !self->context->execution;
+}
+
+static inline tl_schema tl_step_input(const tl_step *self, size_t input)
+{
+    const tl_channel *channel = self->inputs[input];
+    return channel->from->outputs[channel->link->output].columns;
+}
+
+/* Records a batch on an output's path, and hands it to the next step. */
+int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error);
+
+/* Says where a row of the first input's current batch came from. It serves as `locate` for a kind
+ * that passes on its rows one for one. */
+void tl_step_locate_input(tl_step *self, size_t row, tl_error *error);
+
+/* Says how far a long job has got, each time that it passes another tenth. */
+void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, double before,
+                      double now);
+
+/* Raises SSIS's message for a destination that is done. */
+void tl_step_announce_written(const tl_step *self);
+
+#endif

@@ -1,0 +1,52 @@
+/* task.h - what a kind of task is, and what one is given. Each file in tasks/ defines one. */
+#ifndef TL_TASK_H
+#define TL_TASK_H
+
+#include "agent/runtime/scope.h"
+
+/* A file that an earlier task will have written, by the time that a later one reads it. */
+typedef struct tl_planned_file {
+    struct tl_planned_file *next;
+    const tl_task *writer;
+    const char *path;  /* with links resolved */
+    tl_schema columns; /* its header; none if it has none, or if that is not known yet */
+} tl_planned_file;
+
+/* One pass over a package: a check, or a run. */
+typedef struct {
+    tl_scope scope;
+    tl_arena *arena;
+    const tl_execution *execution; /* NULL in a check */
+
+    /* What a check has found so far. */
+    bool lenient; /* it only wants the paths, and passes over what is wrong */
+    tl_package_paths paths;
+    tl_planned_file *planned;
+
+    /* The task that it has reached. */
+    const tl_task *task;
+    tl_setting settings[TL_KEYS_MAX];
+    tapline_task *recording;
+    const char *culprit; /* the component that made it fail */
+} tl_context;
+
+typedef struct tl_task_kind {
+    const char *name;
+    tapline_task_kind recorded_as;
+    const tl_key *keys;
+    int (*check)(tl_context *context, tl_error *error);
+    int (*run)(tl_context *context, tl_error *error);
+} tl_task_kind;
+
+extern const tl_task_kind tl_data_flow_task; /* its first key holds its components */
+extern const tl_task_kind tl_log_task;
+
+/* Records an event in the current task, and shows it to whoever watches. */
+void tl_context_announce(const tl_context *self, const tapline_event *event);
+
+static inline int tl_context_check_canceled(const tl_context *self, tl_error *error)
+{
+    return atomic_load(self->execution->canceled) ? tl_fail(error, -ECANCELED, "canceled") : 0;
+}
+
+#endif

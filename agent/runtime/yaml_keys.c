@@ -1,0 +1,131 @@
+#include "agent/runtime/yaml_keys.h"
+
+#include "proto/expr.h"
+#include "proto/names.h"
+
+static int expect(const tl_node *node, tl_node_shape shape, const char *name, tl_error *error)
+{
+    static const char *const words[] = {
+        [TL_NODE_NULL] = "nothing",
+        [TL_NODE_TEXT] = "a single value",
+        [TL_NODE_LIST] = "a list",
+        [TL_NODE_MAP] = "keys with values",
+    };
+    if (node->shape == shape)
+        return 0;
+    bool bracketed = shape == TL_NODE_TEXT && node->shape != TL_NODE_NULL;
+    return tl_refuse(node->place, error, "'%s' takes %s, but has %s%s", name, words[shape],
+                     words[node->shape], bracketed ? "; quote text that starts with [ or {" : "");
+}
+
+const tl_node *tl_yaml_peek(const tl_node *map, const char *name)
+{
+    for (size_t i = 0; map->shape == TL_NODE_MAP && i < map->count; i++)
+        if (map->items[i].shape == TL_NODE_TEXT && tl_name_equal(map->items[i].name, name))
+            return &map->items[i];
+    return NULL;
+}
+
+static int refuse_repeat(const tl_node *item, const tl_node *first, tl_error *error)
+{
+    return tl_refuse(item->place, error, "'%s' is already given on line %zu", item->name,
+                     first->place.line);
+}
+
+int tl_yaml_check_unique(const tl_node *map, tl_error *error)
+{
+    for (size_t i = 0; i < map->count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (tl_name_equal(map->items[i].name, map->items[j].name))
+                return refuse_repeat(&map->items[i], &map->items[j], error);
+    return 0;
+}
+
+/* One name may stand for a list of one. */
+static int take_names(tl_node *node, tl_arena *arena, tl_error *error)
+{
+    if (node->shape == TL_NODE_TEXT) {
+        node->items = (void *)tl_arena_copy(arena, node, sizeof *node);
+        if (!node->items)
+            return tl_fail_memory(error);
+        node->shape = TL_NODE_LIST;
+        node->count = 1;
+    }
+    int result = expect(node, TL_NODE_LIST, node->name, error);
+    for (size_t i = 0; result == 0 && i < node->count; i++)
+        if (!node->items[i].text)
+            result = tl_refuse(node->items[i].place, error, "'%s' lists only names", node->name);
+    return result;
+}
+
+static int take_expression(tl_node *node, tl_error *error)
+{
+    node->text += node->text[0] == '=';
+    node->computed = true;
+    return tl_at(node->place, tl_expr_check(node->text, error), error);
+}
+
+static int take_expressions(tl_node *node, tl_error *error)
+{
+    int result = expect(node, TL_NODE_MAP, node->name, error);
+    for (size_t i = 0; result == 0 && i < node->count; i++)
+        if ((result = expect(&node->items[i], TL_NODE_TEXT, node->items[i].name, error)) == 0)
+            result = take_expression(&node->items[i], error);
+    return result < 0 ? result : tl_yaml_check_unique(node, error);
+}
+
+static int take(tl_node *node, const tl_key *key, bool computable, tl_arena *arena, tl_error *error)
+{
+    if (key->type == TL_KEY_NAMES)
+        return take_names(node, arena, error);
+    if (key->type == TL_KEY_EXPRESSIONS)
+        return take_expressions(node, error);
+    if (!tl_key_is_single(key))
+        return expect(node, key->type == TL_KEY_MAP ? TL_NODE_MAP : TL_NODE_LIST, key->name, error);
+    int result = expect(node, TL_NODE_TEXT, key->name, error);
+    if (result == 0 && computable && node->text[0] == '=' && node->text[1])
+        result = take_expression(node, error);
+    return result;
+}
+
+static int match_item(tl_node *item, const tl_key_set *sets, size_t set_count, tl_arena *arena,
+                      tl_error *error)
+{
+    tl_nearest nearest = {.wanted = item->name};
+    for (const tl_key_set *set = sets; set < sets + set_count; set++) {
+        for (size_t i = 0; set->keys[i].name; i++) {
+            tl_nearest_offer(&nearest, set->keys[i].name);
+            if (!tl_name_equal(set->keys[i].name, item->name))
+                continue;
+            if (set->found[i])
+                return refuse_repeat(item, set->found[i], error);
+            if (item->shape == TL_NODE_NULL)
+                return 0;
+            set->found[i] = item;
+            return take(item, &set->keys[i], set->computable, arena, error);
+        }
+    }
+    return tl_at(item->place, tl_nearest_fail(&nearest, "key", error), error);
+}
+
+int tl_yaml_match(const tl_node *map, const char *what, const tl_key_set *sets, size_t set_count,
+                  tl_arena *arena, tl_error *error)
+{
+    if (map->shape != TL_NODE_MAP)
+        return tl_refuse(map->place, error,
+                         "expected a %s here, as keys with values like '%s: ...'", what,
+                         sets->keys->name);
+    for (size_t i = 0; i < map->count; i++) {
+        int result = match_item(&map->items[i], sets, set_count, arena, error);
+        if (result < 0)
+            return result;
+    }
+    for (const tl_key_set *set = sets; set < sets + set_count; set++) {
+        for (size_t i = 0; set->keys[i].name; i++) {
+            const tl_node *node = set->found[i];
+            if (set->keys[i].required && (!node || (!node->text && node->count == 0)))
+                return tl_refuse(map->place, error, "this %s needs '%s'", what, set->keys[i].name);
+        }
+    }
+    return 0;
+}

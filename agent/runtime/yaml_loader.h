@@ -1,0 +1,10 @@
+/* yaml_loader.h - the model of a package that was written in YAML. */
+#ifndef TL_YAML_LOADER_H
+#define TL_YAML_LOADER_H
+
+#include "agent/runtime/model.h"
+
+/* Leaves the package's name as it is, unless the file gives one. */
+int tl_yaml_load(tl_package *package, const char *file, tl_error *error);
+
+#endif

@@ -1,0 +1,166 @@
+#include "agent/runtime/yaml_tree.h"
+
+#include <stdio.h>
+#include <yaml.h>
+
+enum { DEPTH_MAX = 32, FILE_SIZE_MAX = 4 << 20 };
+
+typedef struct {
+    const char *file;
+    tl_arena *arena;
+    tl_span text;
+    yaml_parser_t parser;
+    yaml_event_t event; /* the one that is being looked at */
+} reader;
+
+static int refuse_syntax(const reader *self, tl_error *error)
+{
+    const yaml_parser_t *parser = &self->parser;
+    if (parser->error == YAML_MEMORY_ERROR)
+        return tl_fail_memory(error);
+    tl_place place = {self->file, parser->problem_mark.line + 1};
+    if (parser->error == YAML_READER_ERROR) {
+        for (size_t i = 0; i < parser->problem_offset && i < self->text.size; i++)
+            place.line += self->text.data[i] == '\n';
+        return tl_refuse(place, error, "bad YAML: %s; save the file as UTF-8", parser->problem);
+    }
+    tl_error_set(error, "bad YAML: %s", parser->problem);
+    if (parser->context)
+        tl_error_append(error, " %s at line %zu", parser->context, parser->context_mark.line + 1);
+    tl_error_append(error, "; indent with spaces, and put single quotes round a value that has "
+                           "': ' in it or starts with @, [ or \"");
+    return tl_at(place, -EINVAL, error);
+}
+
+static int advance(reader *self, tl_error *error)
+{
+    yaml_event_delete(&self->event);
+    return yaml_parser_parse(&self->parser, &self->event) ? 0 : refuse_syntax(self, error);
+}
+
+static tl_place here(const reader *self)
+{
+    return (tl_place){self->file, self->event.start_mark.line + 1};
+}
+
+static int read_scalar(reader *self, tl_node *node, tl_error *error)
+{
+    static const char *const nulls[] = {"", "~", "null"};
+    node->text =
+        tl_arena_copy(self->arena, self->event.data.scalar.value, self->event.data.scalar.length);
+    if (!node->text)
+        return tl_fail_memory(error);
+    if (strlen(node->text) != self->event.data.scalar.length)
+        return tl_refuse(node->place, error, "a value cannot hold a NUL character");
+    node->shape = TL_NODE_TEXT;
+    for (size_t i = 0; i < TL_COUNT(nulls); i++)
+        if (self->event.data.scalar.plain_implicit && strcmp(node->text, nulls[i]) == 0)
+            node->shape = TL_NODE_NULL;
+    return 0;
+}
+
+static int read_node(reader *self, int depth, tl_node *node, tl_error *error);
+
+static int read_pair(reader *self, int depth, tl_node *node, tl_error *error)
+{
+    tl_node key;
+    int result = read_node(self, depth, &key, error);
+    if (result < 0)
+        return result;
+    if (!key.text)
+        return tl_refuse(key.place, error, "a key must be text, not a list or a map");
+    if ((result = advance(self, error)) < 0 || (result = read_node(self, depth, node, error)) < 0)
+        return result;
+    node->name = key.text;
+    node->place = key.place;
+    return 0;
+}
+
+static int read_items(reader *self, int depth, tl_node *node, tl_error *error)
+{
+    tl_buffer items = {0};
+    int result;
+    while ((result = advance(self, error)) == 0 && self->event.type != YAML_MAPPING_END_EVENT &&
+           self->event.type != YAML_SEQUENCE_END_EVENT) {
+        tl_node item;
+        result = (node->shape == TL_NODE_MAP ? read_pair : read_node)(self, depth, &item, error);
+        if (result == 0 && ++node->count > TL_COLUMNS_MAX)
+            result = tl_refuse(item.place, error, "a list or map has at most %d entries",
+                               TL_COLUMNS_MAX);
+        if (result < 0)
+            break;
+        tl_buffer_add(&items, &item, sizeof item);
+    }
+    node->items = (void *)tl_arena_copy(self->arena, tl_buffer_span(&items).data, items.size);
+    if (result == 0 && (items.failed || !node->items))
+        result = tl_fail_memory(error);
+    tl_buffer_free(&items);
+    return result;
+}
+
+static int read_node(reader *self, int depth, tl_node *node, tl_error *error)
+{
+    *node = (tl_node){.place = here(self)};
+    if (self->event.type == YAML_SCALAR_EVENT)
+        return read_scalar(self, node, error);
+    if (self->event.type == YAML_ALIAS_EVENT)
+        return tl_refuse(node->place, error, "a package takes no YAML aliases; use a variable");
+    if (depth == DEPTH_MAX)
+        return tl_refuse(node->place, error, "lists and maps nest at most %d deep", DEPTH_MAX);
+    node->shape = self->event.type == YAML_MAPPING_START_EVENT ? TL_NODE_MAP : TL_NODE_LIST;
+    return read_items(self, depth + 1, node, error);
+}
+
+static int read_stream(reader *self, tl_node *root, tl_error *error)
+{
+    *root = (tl_node){.place = {self->file, 1}};
+    int result;
+    while ((result = advance(self, error)) == 0 && self->event.type != YAML_STREAM_END_EVENT) {
+        if (self->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        tl_node document;
+        if ((result = advance(self, error)) < 0 ||
+            (result = read_node(self, 0, &document, error)) < 0)
+            break;
+        if (document.shape == TL_NODE_NULL)
+            continue;
+        if (root->shape != TL_NODE_NULL)
+            return tl_refuse(document.place, error, "a file holds one package; this is a second");
+        *root = document;
+    }
+    return result;
+}
+
+static int read_file(const char *file, tl_buffer *text, tl_error *error)
+{
+    if (!tl_buffer_room(text, FILE_SIZE_MAX + 1))
+        return tl_fail_memory(error);
+    FILE *stream = fopen(file, "re");
+    if (stream)
+        text->size = fread(text->data, 1, FILE_SIZE_MAX + 1, stream);
+    int result = !stream || ferror(stream) ? tl_fail_errno(error, "cannot read %s", file) : 0;
+    if (stream)
+        fclose(stream);
+    if (text->size > FILE_SIZE_MAX)
+        return tl_fail(error, -EFBIG, "%s is not a package: one has at most %d MiB", file,
+                       FILE_SIZE_MAX >> 20);
+    return result;
+}
+
+int tl_yaml_tree_read(const char *file, tl_arena *arena, tl_node *root, tl_error *error)
+{
+    reader self = {.file = tl_arena_text(arena, file), .arena = arena};
+    if (!self.file || !yaml_parser_initialize(&self.parser))
+        return tl_fail_memory(error);
+    tl_buffer text = {0};
+    int result = read_file(file, &text, error);
+    if (result == 0) {
+        self.text = tl_buffer_span(&text);
+        yaml_parser_set_input_string(&self.parser, (const yaml_char_t *)self.text.data, text.size);
+        result = read_stream(&self, root, error);
+    }
+    yaml_event_delete(&self.event);
+    yaml_parser_delete(&self.parser);
+    tl_buffer_free(&text);
+    return result;
+}

@@ -1,0 +1,10 @@
+/* yaml_tree.h - a YAML file as nodes that know their lines. */
+#ifndef TL_YAML_TREE_H
+#define TL_YAML_TREE_H
+
+#include "agent/runtime/model.h"
+
+/* Every scalar but a null is text, so `no` and `007` stay as they were typed. */
+int tl_yaml_tree_read(const char *file, tl_arena *arena, tl_node *root, tl_error *error);
+
+#endif

@@ -1,0 +1,73 @@
+#include <inttypes.h>
+
+#include "collector/cli/command.h"
+#include "collector/cli/created_run.h"
+#include "collector/cli/options.h"
+
+typedef struct {
+    tl_launch launch;
+    char **mask;
+    size_t mask_count;
+} request;
+
+enum { MASK = 0x100 };
+
+static const struct argp_option options[] = {
+    {"mask", MASK, "A,B", 0, "Hide these columns' values on every path"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &self->launch;
+    else if (key == MASK)
+        tl_option_names(state, "--mask", text, &self->launch.arena, &self->mask, &self->mask_count);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp argp = {
+    options,
+    parse_option,
+    NULL,
+    "Checks a package and makes a run of it that has yet to start, so that taps can be added. "
+    "Prints the run's id.\v"
+    "Example:\n"
+    "  id=$(tapline create customers.yaml --param input=may.csv)\n"
+    "  tapline tap add $id Capital --file capital.csv\n"
+    "  tapline start $id",
+    (const struct argp_child[]){{&tl_launch_argp}, {0}},
+};
+
+static int save(tl_launch *launch, tl_error *error)
+{
+    tl_home home;
+    tl_client *client;
+    int result = tl_home_find(&home, error);
+    if (result < 0 || (result = tl_client_open(&home, &client, error)) < 0)
+        return result;
+    result = tl_created_run_save(launch, client, error);
+    tl_client_close(client);
+    return result;
+}
+
+static int create(int argc, char **argv)
+{
+    request self = {.launch.uuid = tl_uuid_new()};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    tl_error error;
+    int result = tl_launch_prepare(&self.launch, false, &error);
+    if (result == 0)
+        result = tl_launch_mask(&self.launch, self.mask, self.mask_count, &error);
+    if (result == 0 && (result = save(&self.launch, &error)) == 0)
+        printf("%" PRId64 "\n", self.launch.id);
+    tl_launch_free(&self.launch);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_create = {
+    "create", "Make a run of a package, to tap and then start", TL_GROUP_RUNNING, &argp, create,
+};

@@ -1,0 +1,174 @@
+#include "collector/cli/created_run.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "agent/lib/secrets.h"
+
+/* Where a sensitive value is to be found is kept as a detail, named by one of these and then the
+ * parameter. */
+static const char *const detail_prefixes[TL_ORIGIN_COUNT] = {
+    [TL_FROM_VARIABLE] = "variable for ",
+    [TL_FROM_FILE] = "file for ",
+};
+
+static const tapline_logging levels[] = {
+    [TAPLINE__LOGGING__BASIC] = TAPLINE_LOG_BASIC,
+    [TAPLINE__LOGGING__NONE] = TAPLINE_LOG_NONE,
+    [TAPLINE__LOGGING__PERFORMANCE] = TAPLINE_LOG_PERFORMANCE,
+    [TAPLINE__LOGGING__VERBOSE] = TAPLINE_LOG_VERBOSE,
+};
+
+/* With no text, the value is a sensitive one. */
+static int add_value(Tapline__CreateRun *order, tl_arena *arena, Tapline__Value__Kind kind,
+                     const char *name, const char *text, tl_error *error)
+{
+    Tapline__Value *value = tl_arena_take(arena, sizeof *value);
+    if (!value || !name)
+        return tl_fail_memory(error);
+    tapline__value__init(value);
+    value->kind = kind;
+    value->name = (char *)name;
+    value->sensitive = !text;
+    value->text = (ProtobufCBinaryData){tl_span_of(text).size, (uint8_t *)text};
+    order->parameters[order->n_parameters++] = value;
+    return 0;
+}
+
+/* By its declaration, by its name, or because it quotes a secret of the environment's. */
+static bool is_secret(const tl_argument *argument, tl_arena *arena)
+{
+    if (argument->sensitive || tl_name_suggests_secret(argument->name))
+        return true;
+    tl_secrets secrets = {0};
+    const char *shown = tl_secrets_read_environment(&secrets) < 0
+                            ? NULL
+                            : tl_secrets_hide_text(&secrets, argument->value, arena);
+    tl_secrets_free(&secrets);
+    return !shown || strcmp(shown, argument->value) != 0;
+}
+
+static int add_parameters(Tapline__CreateRun *order, tl_launch *launch, tl_error *error)
+{
+    tl_arena *arena = &launch->arena;
+    order->parameters = tl_arena_array(arena, 2 * launch->given_count, sizeof *order->parameters);
+    int result = order->parameters ? 0 : tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < launch->given_count; i++) {
+        const tl_argument *argument = &launch->arguments.items[i];
+        const tl_given *given = &launch->given[i];
+        const char *name = argument->name, *prefix = detail_prefixes[given->origin];
+        if (argument->value && is_secret(argument, arena))
+            return tl_fail(error, -EINVAL,
+                           "the parameter '%s' is sensitive, so its value cannot be stored; use "
+                           "--param-env %s=VARIABLE or --param-file %s=FILE, which `start` reads",
+                           name, name, name);
+        result =
+            add_value(order, arena, TAPLINE__VALUE__KIND__PARAMETER, name, argument->value, error);
+        if (result == 0 && prefix)
+            result = add_value(order, arena, TAPLINE__VALUE__KIND__DETAIL,
+                               tl_arena_printf(arena, "%s%s", prefix, name), given->text, error);
+    }
+    return result;
+}
+
+int tl_created_run_save(tl_launch *launch, tl_client *client, tl_error *error)
+{
+    char folder[PATH_MAX];
+    if (!getcwd(folder, sizeof folder))
+        return tl_fail_errno(error, "cannot find the working folder");
+    Tapline__CreateRun order = TAPLINE__CREATE_RUN__INIT;
+    order.run = launch->uuid.text;
+    order.package = (char *)tl_package_name(launch->package);
+    order.folder = folder;
+    order.source = *launch->file == '/'
+                       ? (char *)launch->file
+                       : tl_arena_printf(&launch->arena, "%s/%s", folder, launch->file);
+    order.last_rows = launch->options.last_rows;
+    order.mask = (char *)tl_span_of(launch->options.mask).data;
+    for (size_t i = 0; i < TL_COUNT(levels); i++)
+        if (levels[i] == launch->options.logging)
+            order.logging = (Tapline__Logging)i;
+    int result = order.source ? add_parameters(&order, launch, error) : tl_fail_memory(error);
+    if (result < 0)
+        return result;
+
+    Tapline__Request request = TAPLINE__REQUEST__INIT;
+    request.kind_case = TAPLINE__REQUEST__KIND_CREATE_RUN;
+    request.create_run = &order;
+    return tl_client_ask(client, &request, &launch->id, error);
+}
+
+static const char *copy_column(tl_launch *launch, sqlite3_stmt *row, int column, bool *failed)
+{
+    const char *text = tl_sql_column_text(row, column), *copy = tl_arena_text(&launch->arena, text);
+    *failed |= text && !copy;
+    return copy;
+}
+
+static int load_given(tl_launch *launch, tl_store *store, tl_error *error)
+{
+    size_t most = (size_t)tl_store_int(store, "SELECT count(*) FROM task_values WHERE run = ?",
+                                       tl_sql_int(launch->id));
+    launch->given = tl_arena_array(&launch->arena, most, sizeof *launch->given);
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT given.name, coalesce(variable.value, file.value, given.value, ''),"
+        "  iif(variable.id, ?2, iif(file.id, ?4, 0))"
+        " FROM task_values AS given"
+        " LEFT JOIN task_values AS variable ON variable.run = ?1 AND variable.kind = ?6"
+        "  AND variable.name = ?3 || given.name"
+        " LEFT JOIN task_values AS file ON file.run = ?1 AND file.kind = ?6"
+        "  AND file.name = ?5 || given.name"
+        " WHERE given.run = ?1 AND given.kind = ?7 ORDER BY given.id",
+        tl_sql_int(launch->id), tl_sql_int(TL_FROM_VARIABLE),
+        tl_sql_text(detail_prefixes[TL_FROM_VARIABLE]), tl_sql_int(TL_FROM_FILE),
+        tl_sql_text(detail_prefixes[TL_FROM_FILE]), tl_sql_int(TAPLINE__VALUE__KIND__DETAIL),
+        tl_sql_int(TAPLINE__VALUE__KIND__PARAMETER));
+    bool failed = !launch->given;
+    while (!failed && launch->given_count < most && tl_store_step(store, row))
+        launch->given[launch->given_count++] = (tl_given){
+            .name = copy_column(launch, row, 0, &failed),
+            .text = copy_column(launch, row, 1, &failed),
+            .origin = (tl_origin)sqlite3_column_int(row, 2),
+        };
+    tl_store_finish(store, row);
+    return failed ? tl_fail_memory(error) : tl_store_check(store, error);
+}
+
+int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error)
+{
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT uuid, source, nullif(folder, ''), mask, last_rows, logging FROM runs"
+        " WHERE id = ? AND status = ? AND source IS NOT NULL",
+        tl_sql_int(run), tl_sql_int(TAPLINE__STATUS__CREATED));
+    bool failed = false;
+    if (tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &launch->uuid)) {
+        launch->id = run;
+        launch->file = copy_column(launch, row, 1, &failed);
+        launch->folder = copy_column(launch, row, 2, &failed);
+        launch->options = (tapline_run_options){
+            .mask = copy_column(launch, row, 3, &failed),
+            .last_rows = sqlite3_column_int(row, 4),
+            .logging = levels[(size_t)sqlite3_column_int(row, 5) % TL_COUNT(levels)],
+        };
+    }
+    tl_store_finish(store, row);
+    int result = failed ? tl_fail_memory(error) : tl_store_check(store, error);
+    if (result == 0 && !launch->file)
+        result = tl_fail(error, -EALREADY,
+                         "run %" PRId64 " has already been started; `tapline create` makes another",
+                         run);
+    return result < 0 ? result : load_given(launch, store, error);
+}
+
+int tl_created_run_claim(const tl_launch *launch, tl_client *client, tl_error *error)
+{
+    Tapline__StartRun order = TAPLINE__START_RUN__INIT;
+    order.run = (char *)launch->uuid.text;
+    order.starter = tl_key_new();
+    Tapline__Request request = TAPLINE__REQUEST__INIT;
+    request.kind_case = TAPLINE__REQUEST__KIND_START_RUN;
+    request.start_run = &order;
+    return tl_client_ask(client, &request, NULL, error);
+}

@@ -1,0 +1,208 @@
+#include "collector/cli/launch.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "collector/cli/command.h"
+#include "collector/query/screen.h"
+#include "proto/clock.h"
+#include "proto/names.h"
+
+/* ---- Before the run ---- */
+
+enum { SECRET_SIZE_MAX = 64 << 10 };
+
+/* The line end that an editor or `echo` leaves is no part of the value. */
+static int read_secret_file(tl_launch *self, const char *name, const char **value, tl_error *error)
+{
+    if (self->folder && *name != '/')
+        name = tl_arena_printf(&self->arena, "%s/%s", self->folder, name);
+    char *text = tl_arena_take(&self->arena, SECRET_SIZE_MAX + 1);
+    if (!name || !text)
+        return tl_fail_memory(error);
+    FILE *file = fopen(name, "re");
+    size_t size = file ? fread(text, 1, SECRET_SIZE_MAX + 1, file) : 0;
+    int result = !file || ferror(file) ? tl_fail_errno(error, "cannot read %s", name) : 0;
+    if (file)
+        fclose(file);
+    if (size > SECRET_SIZE_MAX)
+        return tl_fail(error, -EFBIG, "%s is over %d KiB", name, SECRET_SIZE_MAX >> 10);
+    size -= size && text[size - 1] == '\n';
+    size -= size && text[size - 1] == '\r';
+    text[size] = '\0';
+    *value = text;
+    return result;
+}
+
+static int read_secret(tl_launch *self, const tl_given *given, const char **value, tl_error *error)
+{
+    int result = 0;
+    if (given->origin == TL_FROM_FILE)
+        result = read_secret_file(self, given->text, value, error);
+    else if (!(*value = getenv(given->text)))
+        result = tl_fail(error, -ENOENT, "the environment variable %s is not set", given->text);
+    if (result < 0)
+        tl_error_prefix(error, "the parameter '%s'", given->name);
+    return result;
+}
+
+static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
+{
+    tl_argument *items = tl_arena_array(&self->arena, self->given_count, sizeof *items);
+    if (!items)
+        return tl_fail_memory(error);
+    self->arguments = (tl_arguments){items, self->given_count, self->folder};
+    for (size_t i = 0; i < self->given_count; i++) {
+        const tl_given *given = &self->given[i];
+        bool indirect = given->origin != TL_FROM_TEXT;
+        items[i] = (tl_argument){given->name, indirect ? NULL : given->text, indirect};
+        int result = tl_package_identify(self->package, &items[i], error);
+        if (result == 0 && indirect && about_to_run)
+            result = read_secret(self, given, &items[i].value, error);
+        for (size_t j = 0; result == 0 && j < i; j++)
+            if (strcmp(items[j].name, items[i].name) == 0)
+                result =
+                    tl_fail(error, -EINVAL, "the parameter '%s' is given twice", items[i].name);
+        if (result < 0)
+            return result;
+    }
+    return 0;
+}
+
+int tl_launch_prepare(tl_launch *self, bool about_to_run, tl_error *error)
+{
+    int result = tl_package_load(self->file, &self->package, error);
+    if (result < 0 || (result = make_arguments(self, about_to_run, error)) < 0)
+        return result;
+    return tl_package_check(self->package, &self->arguments, &self->arena, &self->paths, error);
+}
+
+static int check_mask(const tl_package_paths *paths, const char *name, tl_error *error)
+{
+    if (strchr(name, ','))
+        return tl_fail(error, -EINVAL, "a name with a comma can be masked only by `tap add`");
+    tl_nearest nearest = {.wanted = name};
+    for (const tl_schema *path = paths->columns; path < paths->columns + paths->count; path++) {
+        if (path->width == 0)
+            return 0;
+        for (size_t i = 0; i < path->width; i++) {
+            if (tl_name_equal(path->fields[i].name, name))
+                return 0;
+            tl_nearest_offer(&nearest, path->fields[i].name);
+        }
+    }
+    return tl_nearest_fail(&nearest, "column", error);
+}
+
+int tl_launch_mask(tl_launch *self, char *const *names, size_t count, tl_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        int result = check_mask(&self->paths, names[i], error);
+        if (result < 0) {
+            tl_error_prefix(error, "--mask");
+            return result;
+        }
+        self->options.mask =
+            i ? tl_arena_printf(&self->arena, "%s,%s", self->options.mask, names[i]) : names[i];
+        if (!self->options.mask)
+            return tl_fail_memory(error);
+    }
+    return 0;
+}
+
+/* ---- Canceling ---- */
+
+static const int cancel_signals[] = {SIGINT, SIGTERM, SIGALRM};
+static atomic_bool canceled;
+
+/* The signal cuts short a wait for a pipe, and the alarm one that was just about to begin. */
+static void cancel(int number)
+{
+    (void)number;
+    atomic_store(&canceled, true);
+    alarm(1);
+}
+
+static void handle_cancel_signals(void (*handler)(int))
+{
+    for (size_t i = 0; i < TL_COUNT(cancel_signals); i++)
+        sigaction(cancel_signals[i], &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
+/* ---- The run ---- */
+
+/* On a terminal, one line at the bottom says how far the flow has got. */
+static void show_progress(const tapline_event *event)
+{
+    tl_screen screen = tl_screen_of(STDERR_FILENO);
+    if (!screen.redraws)
+        return;
+    tl_buffer text = {0}, line = {0};
+    if (event)
+        tl_buffer_printf(&text, "%3d%%  %s: %" PRIu64 " rows", event->percent, event->subcomponent,
+                         event->count);
+    tl_screen_add(&screen, &line, TL_DIM, tl_buffer_span(&text),
+                  screen.columns ? screen.columns - 1 : 0);
+    fprintf(stderr, "\r\033[K%s\r", tl_buffer_text(&line));
+    tl_buffer_free(&text);
+    tl_buffer_free(&line);
+}
+
+static void show(const char *task, const tapline_event *event)
+{
+    show_progress(event->type == TAPLINE_PROGRESS ? event : NULL);
+    if (event->type == TAPLINE_PROGRESS || event->type == TAPLINE_DIAGNOSTIC)
+        return;
+    const char *level = event->type == TAPLINE_ERROR     ? "error: "
+                        : event->type == TAPLINE_WARNING ? "warning: "
+                                                         : "";
+    tl_say("%s%s%s%s", task ? task : "", task ? ": " : "", level, event->description);
+}
+
+void tl_launch_begin(tl_launch *self)
+{
+    /* A reader of stderr that leaves must not stop the job. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    handle_cancel_signals(cancel);
+    self->options.uuid = self->uuid.text;
+    self->run = tapline_run(tl_package_name(self->package), &self->options);
+}
+
+int tl_launch_finish(tl_launch *self)
+{
+    int64_t began = tl_clock();
+    tl_execution execution = {self->run, self->id, &canceled, show};
+    tapline_outcome outcome = tl_package_run(self->package, &self->arguments, &execution);
+    int status = outcome == TAPLINE_SUCCEEDED ? TL_EXIT_DONE : TL_EXIT_FAILED;
+
+    handle_cancel_signals(SIG_IGN);
+    alarm(0);
+    const char *problem = tapline_problem(self->run);
+    if (problem)
+        tl_error_set(&self->problem, "%s", problem);
+    tapline_exit_status(self->run, status, 0);
+    tapline_end(self->run, outcome);
+    self->run = NULL;
+    handle_cancel_signals(SIG_DFL);
+
+    show_progress(NULL);
+    const char *verdict = outcome == TAPLINE_SUCCEEDED ? "succeeded in"
+                          : outcome == TAPLINE_FAILED  ? "failed after"
+                                                       : "was canceled after";
+    bool recorded = !*self->problem.text;
+    tl_say("%s %s %.2f s%s%s", tl_package_name(self->package), verdict,
+           (double)(tl_clock() - began) / TL_SECOND, recorded ? "; see: tapline report " : "",
+           recorded ? self->uuid.text : "");
+    if (!recorded)
+        tl_say("warning: %s", self->problem.text);
+    return status;
+}
+
+void tl_launch_free(tl_launch *self)
+{
+    tl_package_free(self->package);
+    tl_arena_free(&self->arena);
+}
