@@ -1,16 +1,6 @@
 #include "agent/runtime/handoff.h"
 
-#include <signal.h>
-
-int tl_thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int result = -pthread_create(thread, NULL, work, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return result;
-}
+#include "proto/thread.h"
 
 int tl_handoff_start(tl_handoff *self, void *(*work)(void *), void *argument, tl_error *error)
 {

@@ -21,9 +21,6 @@ typedef struct {
     bool started, closed;
 } tl_handoff;
 
-/* Starts a thread that leaves every signal to the others. Returns 0 or a negative errno. */
-int tl_thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
-
 /* Starts the second thread, which may take either side. */
 int tl_handoff_start(tl_handoff *self, void *(*work)(void *), void *argument, tl_error *error);
 

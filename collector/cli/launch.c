@@ -114,14 +114,19 @@ int tl_launch_mask(tl_launch *self, char *const *names, size_t count, tl_error *
 
 /* ---- Canceling ---- */
 
+enum { CANCEL_SECONDS_MAX = 30 };
+
 static const int cancel_signals[] = {SIGINT, SIGTERM, SIGALRM};
 static atomic_bool canceled;
 
-/* The signal cuts short a wait for a pipe, and the alarm one that was just about to begin. */
+/* The signal cuts short a wait for input, and the alarm one that was just about to begin. A run
+ * that still cannot stop, as when nobody reads its output, is killed. */
 static void cancel(int number)
 {
-    (void)number;
+    static volatile sig_atomic_t seconds;
     atomic_store(&canceled, true);
+    if (number == SIGALRM && ++seconds == CANCEL_SECONDS_MAX)
+        raise(SIGKILL);
     alarm(1);
 }
 

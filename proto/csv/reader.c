@@ -3,13 +3,12 @@
 #include "proto/csv/reader.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "proto/csv/parser.h"
 #include "proto/csv/scan.h"
 #include "proto/csv/source.h"
+#include "proto/thread.h"
 
 enum { SLOTS = 8 };
 
@@ -94,20 +93,10 @@ static void *read_ahead(void *context)
     return NULL;
 }
 
-/* The thread takes none of the program's signals. If there is none to be had, the caller parses. */
-static void start_thread(tl_csv_reader *self)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    self->threaded = pthread_create(&self->thread, NULL, read_ahead, self) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static slot *advance(tl_csv_reader *self)
 {
     if (!self->current && self->source.large)
-        start_thread(self);
+        self->threaded = tl_thread_start(&self->thread, read_ahead, self) == 0;
     if (!self->threaded) {
         fill(self, self->slots);
         self->filled++;

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "agent/runtime/handoff.h"
+#include "proto/thread.h"
 
 enum {
     PREFIX_SIZE = sizeof(uint64_t),
