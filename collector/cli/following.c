@@ -9,7 +9,8 @@
 
 enum {
     LONGEST_PAUSE_MS = 500, /* so that the times of running tasks keep moving */
-    FRAME_LINES = 12,       /* that a progress screen needs besides its tasks and paths */
+    FEWEST_TASKS = 8,
+    FRAME_LINES = 16, /* that a progress screen needs besides its tasks and paths */
 };
 
 static bool has_ended(const tl_reading *reading)
@@ -71,7 +72,8 @@ static int redraw(progress *self, tl_span text, tl_error *error)
         self->lines_drawn++;
         line = end + 1;
     }
-    tl_buffer_add_text(&out, "\033[J\033[?7h");
+    /* Erasing from the second column keeps tmux from saving a full screen to its history. */
+    tl_buffer_add_text(&out, "\033[K\033[C\033[J\r\033[?7h");
     int result = tl_listing_write(&self->style, &out, error);
     tl_buffer_free(&out);
     return result;
@@ -85,7 +87,7 @@ static int show_screen(void *context, tl_error *error)
     int64_t room =
         (int64_t)screen->lines - FRAME_LINES - (int64_t)self->shown.sections[TL_REPORT_PATHS].rows;
     tl_report_bounds bounds = TL_REPORT_BRIEF;
-    bounds.tasks = room > FRAME_LINES / 2 ? room : FRAME_LINES / 2;
+    bounds.tasks = room > FEWEST_TASKS ? room : FEWEST_TASKS;
 
     tl_buffer text = {0};
     tl_report_free(&self->shown);

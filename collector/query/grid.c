@@ -87,21 +87,33 @@ static void draw_row(drawing *self, const tl_value *row, tl_buffer *out)
     tl_buffer_add_byte(out, '\n');
 }
 
-void tl_grid_draw(tl_grid *self, const tl_screen *screen, const tl_table *table, tl_buffer *out)
+static bool needs_headings(const tl_grid *self)
 {
-    if (table->rows == 0)
-        return;
+    return !self->begun && self->columns[0].heading;
+}
+
+void tl_grid_measure(tl_grid *self, const tl_screen *screen, const tl_table *table)
+{
     drawing state = {self, screen, table->schema};
-    bool headed = !self->begun && self->columns[0].heading;
     for (size_t i = 0; i < self->count; i++) {
         /* Nothing follows the last column, so it is enough to know that it is not empty. */
         bool open_ended = i + 1 == self->count && !self->columns[i].right;
         for (size_t row = 0; row < table->rows && !(open_ended && self->widths[i]); row++)
             widen(&state, i, tl_table_row(table, row));
-        if (headed && (self->widths[i] > 0 || self->more_to_come))
+        if (needs_headings(self) && (self->widths[i] > 0 || self->more_to_come))
             widen(&state, i, NULL);
     }
-    if (headed)
+    tl_buffer_free(&state.text);
+    tl_buffer_free(&state.scratch);
+}
+
+void tl_grid_draw(tl_grid *self, const tl_screen *screen, const tl_table *table, tl_buffer *out)
+{
+    if (table->rows == 0)
+        return;
+    tl_grid_measure(self, screen, table);
+    drawing state = {self, screen, table->schema};
+    if (needs_headings(self))
         draw_row(&state, NULL, out);
     for (size_t row = 0; row < table->rows; row++)
         draw_row(&state, tl_table_row(table, row), out);

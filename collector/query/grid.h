@@ -31,6 +31,9 @@ typedef struct {
 
 #define TL_GRID(array) ((tl_grid){.columns = (array), .count = TL_COUNT(array)})
 
+/* Makes room for a table that is to be drawn in parts. */
+void tl_grid_measure(tl_grid *self, const tl_screen *screen, const tl_table *table);
+
 /* Only the last column's text may take several lines. */
 void tl_grid_draw(tl_grid *self, const tl_screen *screen, const tl_table *table, tl_buffer *out);
 

@@ -75,6 +75,7 @@ static void put_by_task(page self, const char *title, tl_grid grid, const tl_tab
 {
     if (table->rows > 0)
         put_title(self, title);
+    tl_grid_measure(&grid, self.screen, table);
     for (size_t first = 0, rows; first < table->rows; first += rows) {
         rows = count_alike(table, first, field);
         const char *task = tl_table_row(table, first)[field].text.data;

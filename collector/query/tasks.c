@@ -120,7 +120,7 @@ static void read_nodes(tl_store *store, int64_t run, tl_buffer *nodes)
 
 size_t tl_tasks_read(tl_store *store, int64_t run, size_t most, tl_table *table)
 {
-    enum { LONG_LIST_END = 10 };
+    enum { LONG_LIST_END = 5 };
     tl_buffer nodes = {0};
     read_nodes(store, run, &nodes);
     table->cells.failed |= nodes.failed;

@@ -1,0 +1,216 @@
+#include <stdio.h>
+
+#include "collector/query/lookup.h"
+#include "collector/query/report.h"
+#include "tests/unit/unit.h"
+
+#define SERIES(count)                                                                              \
+    "WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < " #count ") "
+#define ADD_EVENTS "INSERT INTO events (run, task, clock, time, type, code, message) "
+
+static tl_store *store;
+
+static void run_sql(const char *sql)
+{
+    char *problem = NULL;
+    ck_assert_msg(sqlite3_exec(tl_store_connection(store), sql, NULL, NULL, &problem) == SQLITE_OK,
+                  "%s", problem);
+}
+
+/* With one run, which is the only one of its package to have failed, and its root task. */
+static void open_store(void)
+{
+    tl_home home;
+    snprintf(home.path, sizeof home.path, "%s", unit_folder());
+    ck_assert_int_eq(tl_store_open_writer(&home, &store, NULL), 0);
+    run_sql("PRAGMA synchronous = OFF;"
+            "INSERT INTO runs (uuid, package, status, created_time) VALUES ('1', 'rare', 4, 9);"
+            "INSERT INTO tasks (run, key) VALUES (1, 0);"
+            "INSERT INTO task_values VALUES (1, 1, 1, 0, 'day', 'first', 0)");
+}
+
+/* Keeps the first field of each row, which is an id. */
+typedef struct {
+    tl_sink sink;
+    size_t count;
+    int64_t ids[10000];
+} id_list;
+
+static int add_id(tl_sink *sink, const tl_value *row, tl_error *error)
+{
+    id_list *self = (id_list *)sink;
+    if (self->count == TL_COUNT(self->ids) || !sqlite3_get_autocommit(tl_store_connection(store)) ||
+        sqlite3_txn_state(tl_store_connection(store), NULL) != SQLITE_TXN_NONE)
+        return tl_fail(error, -EINVAL, "too many rows, or a transaction is open");
+    self->ids[self->count++] = row[0].integer;
+    return 0;
+}
+
+static id_list found = {{add_id}};
+
+static void expect_found(const char *sql)
+{
+    size_t count = 0;
+    sqlite3_stmt *row = tl_store_select(store, sql);
+    for (; tl_store_step(store, row); count++)
+        unit_expect(found.ids[count] == sqlite3_column_int64(row, 0), "row %zu differs", count);
+    tl_store_finish(store, row);
+    ck_assert_uint_gt(count, 0);
+    ck_assert_uint_eq(found.count, count);
+    found.count = 0;
+}
+
+static void read_in_pages(tl_event_filter filter, uint64_t seed)
+{
+    for (size_t earlier = SIZE_MAX; earlier != found.count;) {
+        earlier = found.count;
+        filter.limit = 1 + (int64_t)unit_below(&seed, unit_below(&seed, 4) ? 100 : 2500);
+        if (found.count > 0)
+            *(filter.reverse ? &filter.before : &filter.after) = found.ids[found.count - 1];
+        unit_expect(tl_events_list(store, &filter, &found.sink, NULL) == 0, "at %zu", earlier);
+    }
+}
+
+UNIT_TEST(pages_of_any_size_make_up_the_log_whatever_the_ties)
+{
+    open_store();
+    run_sql(SERIES(7000) ADD_EVENTS "SELECT 1 + (n % 5 = 0), 1, iif(n % 2, 40, n * 7919 % 83), 0,"
+                                    " iif(n % 3, 70, 120), 0, '' FROM s");
+    read_in_pages((tl_event_filter){1}, 1);
+    expect_found("SELECT id FROM events WHERE run = 1 ORDER BY clock, id");
+    read_in_pages((tl_event_filter){1, .reverse = true}, 2);
+    expect_found("SELECT id FROM events WHERE run = 1 ORDER BY clock DESC, id DESC");
+    read_in_pages((tl_event_filter){1, TL_LEVEL_ERROR, .after = 3, .before = 6003}, 3);
+    expect_found("SELECT id FROM events WHERE run = 1 AND type = 120 AND clock = 40"
+                 " AND id BETWEEN 4 AND 6002 ORDER BY id");
+    tl_store_close(store);
+}
+
+UNIT_TEST(a_feed_gives_an_event_that_arrives_late)
+{
+    open_store();
+    tl_event_feed feed = {{1, .limit = INT64_MAX}};
+    run_sql(SERIES(3) ADD_EVENTS "SELECT 1, 1, 100000 - n, 0, 70, 0, '' FROM s");
+    ck_assert_int_eq(tl_event_feed_read(&feed, store, &found.sink, NULL), 0);
+    expect_found("VALUES (3), (2), (1)");
+    run_sql(SERIES(9000) ADD_EVENTS "SELECT 1 + (n % 9 = 0), 1, n / 50, 0, 70, 0, '' FROM s");
+    for (int twice = 0; twice < 2; twice++)
+        ck_assert_int_eq(tl_event_feed_read(&feed, store, &found.sink, NULL), 0);
+    expect_found("SELECT id FROM events WHERE run = 1 AND id > 3 ORDER BY id");
+    tl_store_close(store);
+}
+
+static void add_other_runs(void)
+{
+    run_sql(
+        SERIES(3000) "INSERT INTO runs (uuid, package, status, created_time)"
+                     " SELECT -n, 'common', 7, 5 FROM s;"
+                     "INSERT INTO tasks (run, key) SELECT id, 0 FROM runs WHERE id > 1;"
+                     "INSERT INTO task_values SELECT id, id, id, 0, 'day', 'any', 0 FROM runs"
+                     " WHERE id > 1;"
+                     "INSERT INTO paths (run, key, task) SELECT id, 1, id FROM runs WHERE id > 1;"
+                     "INSERT INTO taps (run, key) SELECT id, 1 FROM runs WHERE id > 1;" ADD_EVENTS
+                     "SELECT id, id, 0, 0, 120, 0, '' FROM runs WHERE id > 1");
+}
+
+UNIT_TEST(runs_are_listed_across_pages)
+{
+    open_store();
+    add_other_runs();
+    bool more = false;
+    tl_run_filter filter = {.parameters = &(tl_run_parameter){"DAY", "any"}, 1, .since = 5};
+    for (filter.limit = 2999; filter.limit <= 3000; filter.limit++) {
+        found.count = 0;
+        ck_assert_int_eq(tl_runs_list(store, &filter, &found.sink, &more, NULL), 0);
+        ck_assert(more == (filter.limit == 2999));
+    }
+    expect_found("SELECT id FROM runs WHERE id > 1 ORDER BY id DESC");
+    tl_store_close(store);
+}
+
+static int count_step(void *steps)
+{
+    ++*(int64_t *)steps;
+    return 0;
+}
+
+/* In instructions of SQLite's virtual machine, which are the same on every run. */
+static int64_t cost_of_asking(void)
+{
+    const tl_run_filter filters[] = {
+        {.limit = 1},
+        {"rare", .limit = 9},
+        {.status = TAPLINE__STATUS__FAILED, .limit = 9},
+        {"common", TAPLINE__STATUS__FAILED, .limit = 9},
+        {.since = 7, .limit = 9},
+        {.parameters = &(tl_run_parameter){"day", "first"}, 1, .limit = 9},
+        {.parameters = &(tl_run_parameter){"day", "any"}, 1, .limit = 1},
+    };
+    int64_t steps = 0, run = 0;
+    sqlite3_progress_handler(tl_store_connection(store), 1, count_step, &steps);
+    for (size_t i = 0; i < TL_COUNT(filters); i++)
+        ck_assert_int_eq(tl_runs_list(store, &filters[i], &found.sink, &(bool){0}, NULL), 0);
+    ck_assert_int_eq(tl_lookup_run(store, "rarr", &run, NULL), -ENOENT);
+    ck_assert_int_eq(tl_lookup_run(store, "rare", &run, NULL), 0);
+    tl_event_filter page = {run, .task = "rare", .limit = 9};
+    ck_assert_int_eq(tl_events_list(store, &page, &found.sink, NULL), 0);
+    tl_report report;
+    ck_assert_int_eq(tl_report_read(&report, store, run, TL_REPORT_BRIEF, NULL), 0);
+    tl_taps_read(store, 0, &report.sections[TL_REPORT_TAPS]);
+    tl_report_free(&report);
+    sqlite3_progress_handler(tl_store_connection(store), 0, NULL, NULL);
+    return steps;
+}
+
+UNIT_TEST(asking_costs_no_more_in_a_large_store)
+{
+    open_store();
+    int64_t alone = cost_of_asking();
+    add_other_runs();
+    ck_assert_int_lt(cost_of_asking(), 2 * alone);
+    tl_store_close(store);
+}
+
+UNIT_TEST(a_page_among_many_ties_does_not_pass_over_them)
+{
+    open_store();
+    run_sql(SERIES(20000) ADD_EVENTS "SELECT 1, 1, 5, 0, 70, 0, '' FROM s");
+    int64_t steps = 0;
+    sqlite3_progress_handler(tl_store_connection(store), 1, count_step, &steps);
+    tl_event_filter onward = {1, .after = 10000, .limit = 10};
+    tl_event_filter back = {1, .before = 10000, .reverse = true, .limit = 10};
+    ck_assert_int_eq(tl_events_list(store, &onward, &found.sink, NULL), 0);
+    ck_assert_int_eq(tl_events_list(store, &back, &found.sink, NULL), 0);
+    ck_assert_uint_eq(found.count, 20);
+    ck_assert_int_lt(steps, 5000);
+    tl_store_close(store);
+}
+
+UNIT_TEST(a_tree_of_any_shape_is_cut_to_size_with_parents_first)
+{
+    static const char *const parents[] = {"1", "n", "1 + n / 20", "1 + n * 7919 % 10007 % n"};
+    open_store();
+    for (size_t shape = 0; shape < TL_COUNT(parents); shape++) {
+        char sql[512];
+        snprintf(sql, sizeof sql,
+                 "DELETE FROM tasks WHERE id > 1;" SERIES(
+                     2000) "INSERT INTO tasks (id, run, key,"
+                           " parent, status) SELECT n + 1, 1, n, %s, iif(n %% 97, 7, 4) FROM s",
+                 parents[shape]);
+        run_sql(sql);
+        tl_table tasks = {&tl_task_schema};
+        size_t left_out = tl_tasks_read(store, 1, 100, &tasks);
+        ck_assert_int_eq(tl_table_check(&tasks, store, NULL), 0);
+        ck_assert(tasks.rows > 10 && tasks.rows <= 101 && tasks.rows + left_out == 2001);
+        int64_t above[TL_TASK_DEPTH_MAX + 2] = {0};
+        for (size_t i = 0; i < tasks.rows; i++) {
+            const tl_value *task = tl_table_row(&tasks, i);
+            int64_t depth = task[TL_TASK_DEPTH].integer;
+            unit_expect(task[TL_TASK_PARENT].integer == above[depth], "shape %zu, row %zu", shape,
+                        i);
+            above[depth + 1] = task[TL_TASK_ID].integer;
+        }
+        tl_table_free(&tasks);
+    }
+    tl_store_close(store);
+}
