@@ -1,0 +1,100 @@
+#include "collector/query/paths.h"
+
+#include "agent/runtime/package.h"
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/known_paths.h"
+#include "collector/cli/options.h"
+#include "collector/query/layouts.h"
+
+typedef struct {
+    const char *subject;
+    tl_buffer arguments; /* of tl_argument */
+    tl_listing_style style;
+    tl_arena arena;
+} request;
+
+enum { PARAM = 256 };
+
+static const struct argp_option options[] = {
+    {"param", PARAM, "NAME=VALUE", 0, "A package's parameter, if its columns depend on one"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key == PARAM) {
+        tl_argument argument = {text, tl_option_pair(state, "--param", text)};
+        tl_buffer_add(&self->arguments, &argument, sizeof argument);
+    } else if (key == ARGP_KEY_END) {
+        if (!self->subject)
+            argp_error(state, "name a run, or a package's file");
+        else if (self->arguments.size > 0 && !tl_names_package_file(self->subject))
+            argp_error(state, "--param is for a package's file; a run has its parameters already");
+    } else {
+        return tl_format_parse_rest(key, text, state, &self->style, &self->subject);
+    }
+    return 0;
+}
+
+static const struct argp argp = {
+    options, parse_option, "RUN\nPACKAGE",
+    "List the paths that can be tapped, with their columns and, for a run, their row counts.\v"
+    "Example:\n  tapline paths customers.yaml --param input=customers.csv",
+    tl_format_children};
+
+static void add_declared(tl_table *table, const tl_package_paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        tl_paths_add(table, &paths->names[i], &paths->columns[i]);
+}
+
+static int read_package(request *self, tl_table *table, tl_error *error)
+{
+    tl_arguments arguments = {(const tl_argument *)self->arguments.data,
+                              self->arguments.size / sizeof(tl_argument)};
+    tl_package_paths paths;
+    int result = tl_package_list_paths(self->subject, &arguments, &self->arena, &paths, error);
+    if (result == 0)
+        add_declared(table, &paths);
+    return result == 0 && (self->arguments.failed || table->cells.failed) ? tl_fail_memory(error)
+                                                                          : result;
+}
+
+static int read_run(request *self, tl_table *table, tl_error *error)
+{
+    tl_reading reading;
+    tl_package_paths declared = {0};
+    int result = tl_reading_open(&reading, self->subject, error);
+    if (result == 0)
+        result = tl_created_run_paths(reading.store, reading.run, &self->arena, &declared, error);
+    if (result == 0) {
+        add_declared(table, &declared);
+        tl_paths_read(reading.store, reading.run, INT64_MAX, table);
+        result = tl_table_check(table, reading.store, error);
+    }
+    if (result == 0 && table->rows == 0)
+        tl_say("run %lld in %s has opened no path", (long long)reading.run, reading.home.path);
+    tl_reading_close(&reading);
+    return result;
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    tl_error error;
+    tl_table table = {&tl_path_schema};
+    int result =
+        (tl_names_package_file(self.subject) ? read_package : read_run)(&self, &table, &error);
+    if (result == 0)
+        result = tl_format_table(&self.style, &table, tl_layout_paths(), &error);
+    tl_table_free(&table);
+    tl_buffer_free(&self.arguments);
+    tl_arena_free(&self.arena);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_paths = {"paths", "List the paths of a run or a package",
+                                     TL_GROUP_RUNNING, &argp, command_main};

@@ -1,0 +1,214 @@
+#include <stdio.h>
+
+#include "collector/cli/command.h"
+#include "collector/cli/known_paths.h"
+#include "collector/cli/options.h"
+#include "collector/cli/tap_options.h"
+#include "collector/query/lookup.h"
+#include "collector/query/runs.h"
+#include "proto/id.h"
+#include "proto/names.h"
+
+/* What a file's name can have, less room for a number in brackets. */
+enum { LONGEST_FILE_NAME = NAME_MAX - 16 };
+
+typedef struct {
+    char *target;
+    bool next;
+    tl_tap_options options;
+    Tapline__AddTap order;
+    tl_reading reading;
+    tl_arena arena;
+} request;
+
+enum { FILE_NAME = 256, NEXT };
+
+static const struct argp_option options[] = {
+    {"file", FILE_NAME, "NAME", 0, "When the run ends, write the rows to dumps/NAME in the home"},
+    {"next", NEXT, NULL, 0, "Tap the next run of PACKAGE (a name or a file), whoever starts it"},
+    {0},
+};
+
+static void check_request(struct argp_state *state, const Tapline__Tap *tap)
+{
+    if (!*tap->path)
+        argp_error(state, "name a run and one of its paths; `tapline paths RUN` lists them");
+    if (*tap->file && strcmp(tap->path, TL_EVERY_PATH) == 0)
+        argp_error(state, "--file holds the rows of one path, so it cannot go with '*'");
+}
+
+static void check_file_name(struct argp_state *state, const char *name)
+{
+    if (strchr(name, '/') || !name[strspn(name, ".")] || strlen(name) > LONGEST_FILE_NAME)
+        argp_error(state,
+                   "--file takes a plain name of up to %d bytes for the dumps folder, not '%s'; "
+                   "`tapline export -o` writes elsewhere",
+                   LONGEST_FILE_NAME, name);
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &self->options;
+        return 0;
+    case FILE_NAME:
+        check_file_name(state, text);
+        self->options.tap.file = text;
+        return 0;
+    case NEXT:
+        self->next = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        *(state->arg_num == 0 ? &self->target : &self->options.tap.path) = text;
+        return state->arg_num < 2 ? 0 : ARGP_ERR_UNKNOWN;
+    case ARGP_KEY_END:
+        check_request(state, &self->options.tap);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_child children[] = {{&tl_tap_options_argp, 0, "Which rows to keep:"}, {0}};
+
+static const struct argp argp = {
+    options, parse_option, "RUN PATH\n--next PACKAGE PATH",
+    "Keep the rows of a path, in a run that is created or running. Prints the tap's id.\v"
+    "Example:\n  tapline tap add 12 Capital --max-rows 1000 --file capital.csv",
+    children};
+
+/* Whether some path has the tap's text in its name, so that a failure to choose one is no miss. */
+static bool fits_any(const tl_package_paths *paths, const Tapline__Tap *tap)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (tl_path_matches(&paths->names[i], TL_EVERY_PATH, tap->task) &&
+            tl_name_contains(paths->names[i].id_string, tap->path))
+            return true;
+    return false;
+}
+
+/* Names the tap's path in full, and checks the tap against that path's columns. */
+static int resolve(request *self, const tl_package_paths *paths, bool complete, tl_error *error)
+{
+    Tapline__Tap *tap = &self->options.tap;
+    if (strcmp(tap->path, TL_EVERY_PATH) == 0)
+        return 0;
+    if (!complete && !fits_any(paths, tap)) {
+        tl_say("no path '%s' is known yet; the tap waits for one of that name", tap->path);
+        return 0;
+    }
+    int index = tl_path_choose(paths->names, paths->count, tap->path, tap->task, error);
+    if (index < 0)
+        return index;
+    const tl_path_name *path = &paths->names[index];
+    if (!tl_path_matches(path, tap->path, NULL))
+        tl_say("'%s' is taken to mean %s", tap->path, path->id_string);
+    tap->path = (char *)path->id_string;
+    tap->task = (char *)path->package_path;
+
+    /* The next run may have other columns than any that are known now. */
+    if (self->next || paths->columns[index].width == 0)
+        return 0;
+    return tl_tap_options_check(&self->options, &paths->columns[index], error);
+}
+
+static int aim_at_run(request *self, tl_error *error)
+{
+    tl_reading *reading = &self->reading;
+    tl_table table = {&tl_run_schema};
+    int result = tl_reading_open(reading, self->target, error);
+    if (result == 0)
+        result = tl_run_read(reading->store, reading->run, &table, error);
+    if (result == 0) {
+        const tl_value *run = tl_table_row(&table, 0);
+        self->order.target_case = TAPLINE__ADD_TAP__TARGET_RUN;
+        self->order.run = tl_arena_text(&self->arena, run[TL_RUN_UUID].text.data);
+        if (!self->order.run)
+            result = tl_fail_memory(error);
+        else if (tl_run_has_ended(run))
+            result = tl_fail(
+                error, -EINVAL,
+                "run %lld has ended; to tap the next one: tapline tap add --next '%s' '%s'",
+                (long long)reading->run, run[TL_RUN_PACKAGE].text.data, self->options.tap.path);
+    }
+    tl_table_free(&table);
+
+    tl_package_paths paths;
+    bool complete = false;
+    if (result == 0)
+        result =
+            tl_known_paths(reading->store, reading->run, &self->arena, &paths, &complete, error);
+    return result < 0 ? result : resolve(self, &paths, complete, error);
+}
+
+static int aim_at_package_file(request *self, tl_error *error)
+{
+    tl_package *package = NULL;
+    int result = tl_package_load(self->target, &package, error);
+    if (result < 0)
+        return result;
+    self->order.package = tl_arena_text(&self->arena, tl_package_name(package));
+    tl_package_free(package);
+    if (!self->order.package)
+        return tl_fail_memory(error);
+    tl_package_paths paths;
+    result = tl_package_list_paths(self->target, NULL, &self->arena, &paths, error);
+    return result < 0 ? result : resolve(self, &paths, true, error);
+}
+
+/* The package's newest run says what its paths are likely to be. */
+static int aim_at_package_name(request *self, tl_error *error)
+{
+    tl_store *store = self->reading.store;
+    const char *package = self->target;
+    int result =
+        store ? tl_lookup_package(store, self->target, &self->arena, &package, error) : -ENOENT;
+    self->order.package = (char *)package;
+    if (result == -ENOENT) {
+        tl_say("%s; the tap waits for a first run of '%s'", error->text, package);
+        return 0;
+    }
+    tl_package_paths paths = {0};
+    if (result == 0)
+        result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), &self->arena,
+                                 &paths.names, &paths.count, error);
+    return result < 0 ? result : resolve(self, &paths, false, error);
+}
+
+static int aim_at_next_run(request *self, tl_error *error)
+{
+    self->order.target_case = TAPLINE__ADD_TAP__TARGET_PACKAGE;
+    int result = tl_reading_open(&self->reading, NULL, error);
+    if (result < 0 && result != -ENOENT)
+        return result;
+    return tl_names_package_file(self->target) ? aim_at_package_file(self, error)
+                                               : aim_at_package_name(self, error);
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {.order = TAPLINE__ADD_TAP__INIT};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    self.options.tap.key = tl_key_new();
+    self.order.tap = &self.options.tap;
+    Tapline__Request addition = TAPLINE__REQUEST__INIT;
+    addition.kind_case = TAPLINE__REQUEST__KIND_ADD_TAP;
+    addition.add_tap = &self.order;
+
+    tl_error error;
+    int64_t id = 0;
+    int result = self.next ? aim_at_next_run(&self, &error) : aim_at_run(&self, &error);
+    if (result == 0)
+        result = tl_reading_ask(&self.reading, &addition, &id, &error);
+    if (result == 0)
+        printf("%lld\n", (long long)id);
+    tl_reading_close(&self.reading);
+    tl_tap_options_free(&self.options);
+    tl_arena_free(&self.arena);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_tap_add = {"tap add", "Keep the rows of a path, before or during a run",
+                                       TL_GROUP_RUNNING, &argp, command_main};
