@@ -5,8 +5,10 @@ import io
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -99,6 +101,12 @@ class Tapline:
     def messages(self, run="last", event_name="OnInformation"):
         return [e["message"] for e in self.json("log", run) if e["event_name"] == event_name]
 
+    def query(self, sql):
+        """Rows straight from the store, once the collector has caught up."""
+        self("ls")
+        with closing(sqlite3.connect(f"file:{self.home}/store.db?mode=ro", uri=True)) as store:
+            return store.execute(sql).fetchall()
+
     def collector(self):
         """The pid of this home's collector, or None."""
         return self.json("status")[0]["pid"]
@@ -115,3 +123,43 @@ class Tapline:
         log = self.home / "collector.log"
         said = log.read_text(errors="replace") if log.exists() else ""
         assert "Sanitizer" not in said and "runtime error:" not in said, said
+
+
+class Actor:
+    """tests/jobs/actor.c, held at each of its `wait` steps."""
+
+    def __init__(self, tapline, *steps, **options):
+        self.process = tapline.start(job("actor"), *steps, **options)
+        self.await_ready()
+
+    def await_ready(self):
+        assert self.process.stdout.readline() == b"ready\n"
+
+    def advance(self):
+        """Lets it go on to its next `wait`."""
+        self.process.stdin.write(b"\n")
+        self.process.stdin.flush()
+        self.await_ready()
+
+    def finish(self):
+        self.process.stdin.close()
+        return self.process.wait(TIMEOUT)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def act(tapline, steps, **options):
+    """Runs tests/jobs/actor.c to its end."""
+    return tapline.execute(job("actor"), *steps.split(), **options)
+
+
+def actor_rows(ids):
+    """What the actor's rows with these ids are as CSV."""
+    return [["id", "name"]] + [[str(n), f"name-{n}"] for n in ids]
+
+
+def files_holding(folder, text):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return [path for path in files if text.encode() in path.read_bytes()]

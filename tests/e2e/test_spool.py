@@ -1,0 +1,165 @@
+"""The job comes first, and nothing is lost silently: a full or damaged spool, a bad home."""
+
+import os
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from harness import Actor, Tapline, act, actor_rows, job, wait_until
+
+SMALL_SPOOL = {"TAPLINE_SPOOL_MIB": "1"}
+NO_COLLECTOR = {"PATH": "/nowhere"}
+
+
+def test_a_publisher_waits_for_a_shipper_that_advances(tapline):
+    tapline("tap", "add", "--next", "job", "p")
+    assert act(tapline, "run=job path=p batches=200 end", env=SMALL_SPOOL).stderr == ""
+    assert tapline.csv("export", "job", "p") == actor_rows(range(1, 200001))
+    assert tapline.json("status")[0]["spool_bytes"] == 0
+
+
+def test_with_a_frozen_collector_rows_go_before_events_and_are_counted(tapline):
+    tapline("tap", "add", "--next", "job", "p")
+    collector = tapline.collector()
+    os.kill(collector, signal.SIGSTOP)
+    result = act(tapline, "run=job path=p batches=200 info=100 end", env=SMALL_SPOOL)
+    assert "incomplete: the spool was full" in result.stderr
+    assert tapline.json("status")[0]["spool_bytes"] <= 1 << 20
+    os.kill(collector, signal.SIGCONT)
+
+    assert len(tapline.messages()) == 100
+    ((kept, dropped),) = tapline.query("SELECT kept, dropped FROM captures")
+    assert kept > 0 and dropped > 0 and kept + dropped == 200000
+    export = tapline("export", "job", "p")
+    assert export.stdout.count("\n") == kept + 1 and "incomplete" in export.stderr
+    assert tapline.json("ls")[0]["status"] == "succeeded"
+
+
+def test_a_runs_end_fits_in_a_full_spool(tapline):
+    act(tapline, "run=job info=100000 end=failed", env={**SMALL_SPOOL, **NO_COLLECTOR})
+    assert tapline.json("ls")[0]["status"] == "failed"
+    ((lost,),) = tapline.query("SELECT lost_records FROM runs")
+    assert lost > 0 and len(tapline.messages()) + lost == 100000
+    assert "incomplete" in tapline("report", "job").stdout.lower()
+
+
+def test_runs_that_waited_in_the_spool_get_their_ids_in_order(tapline):
+    for n in range(20):
+        act(tapline, f"run=job{n} end", env=NO_COLLECTOR)
+    assert tapline.collector() is None
+    assert [run["package_name"] for run in tapline.json("ls")] == [
+        f"job{n}" for n in reversed(range(20))
+    ]
+
+
+def test_a_collector_that_is_killed_again_and_again_stores_each_record_once(tapline):
+    tapline("tap", "add", "--next", "job", "p")
+    actor = Actor(tapline, *("run=job path=p" + " info=5000 batches=20 wait" * 6 + " end").split())
+    for _ in range(5):
+        tapline("ls")
+        victim = tapline.collector()
+        actor.advance()
+        os.kill(victim, signal.SIGKILL)
+        wait_until(lambda: tapline.collector() != victim, "it to die")
+    actor.finish()
+    assert tapline.messages() == [str(n) for n in range(1, 30001)]
+    assert tapline.csv("export", "job", "p") == actor_rows(range(1, 120001))
+    assert tapline.query("SELECT status, lost_records, damaged_records FROM runs") == [(7, 0, 0)]
+
+
+def segments(tapline):
+    return sorted((tapline.home / "spool").glob("*.seg"), key=lambda path: path.name[17:].zfill(9))
+
+
+def test_a_damaged_record_is_counted_and_costs_no_other(tapline):
+    act(tapline, "run=job say=first say=victim say=last end", env=NO_COLLECTOR)
+    (segment,) = segments(tapline)
+    segment.write_bytes(segment.read_bytes().replace(b"victim", b"vandal"))
+    assert tapline.messages() == ["first", "last"]
+    assert tapline.query("SELECT status, damaged_records FROM runs") == [(7, 1)]
+
+
+def test_a_damaged_segment_is_set_aside_and_its_records_counted(tapline):
+    act(tapline, "run=job info=5000 end", env=NO_COLLECTOR)
+    victim = segments(tapline)[1]
+    victim.write_bytes(b"?" + victim.read_bytes()[1:])
+    kept = [int(message) for message in tapline.messages()]
+    ((status, damaged),) = tapline.query("SELECT status, damaged_records FROM runs")
+    assert status == 7 and damaged > 0 and len(kept) + damaged == 5000
+    assert kept == sorted(set(kept)) and (kept[0], kept[-1]) == (1, 5000)
+    assert (tapline.home / "damaged" / victim.name).exists()
+
+
+def test_a_job_runs_with_no_usable_home(tapline):
+    steps = "run=job info=3 task=t path=p rows=30 batches=1 end end"
+    result = act(tapline, steps, env={"TAPLINE_HOME": "/dev/null/home"})
+    assert result.stderr.startswith("recording is off: cannot create the home /dev/null/home")
+
+
+@pytest.mark.parametrize("blocks, said", [(8, "is off"), (100, "is incomplete")])
+def test_a_file_size_limit_does_not_kill_the_job(tapline, blocks, said):
+    line = f"ulimit -f {blocks}; exec {job('actor')} run=job info=5000 end"
+    assert said in tapline.execute("/bin/sh", "-c", line, env=NO_COLLECTOR).stderr
+
+
+def test_a_home_with_a_long_path(tmp_path):
+    tapline = Tapline(tmp_path, tmp_path / ("long" * 40) / ("path" * 40))
+    act(tapline, "run=job say=hello end")
+    assert tapline.messages() == ["hello"]
+    assert tapline.home.stat().st_mode & 0o777 == 0o700
+    tapline.close()
+
+
+def test_a_collector_started_on_demand_has_nothing_of_the_job_and_leaves_when_idle(tapline):
+    with open(tapline.folder / "held", "w") as held:
+        actor = Actor(
+            tapline, "run=job", "wait", "end", env={"PASSWORD": "hunter22"}, pass_fds=[held.fileno()]
+        )
+    tapline("ls")
+    process = Path("/proc") / str(tapline.collector())
+    assert (process / "environ").read_bytes() == f"TAPLINE_HOME={tapline.home}\0".encode()
+    assert (process / "cwd").resolve() == tapline.home
+    assert os.getsid(int(process.name)) != os.getsid(actor.process.pid)
+    targets = [os.path.realpath(link) for link in (process / "fd").iterdir()]
+    assert not any("held" in target or "pipe:" in target for target in targets)
+    actor.finish()
+    wait_until(lambda: tapline.collector() is None, "the collector to leave")
+    assert tapline.json("status")[0]["spool_bytes"] == 0
+
+
+def test_only_one_collector_runs(tapline):
+    act(tapline, "run=job end")
+    assert "already running" in tapline("serve", status=2).stderr
+    tapline("serve", "--stop")
+    assert tapline.collector() is None
+
+
+def test_a_newer_store_is_refused_untouched(tapline):
+    act(tapline, "run=job end")
+    tapline("ls")
+    tapline("serve", "--stop")
+    store = tapline.home / "store.db"
+    with closing(sqlite3.connect(store)) as connection:
+        connection.execute("PRAGMA user_version = 999")
+    before = store.read_bytes()
+    for command in ("ls", "serve"):
+        assert "newer Tapline" in tapline(command, status=2).stderr
+    assert store.read_bytes() == before
+
+
+def test_publishers_outlast_another_program_that_holds_the_write_lock(tapline):
+    act(tapline, "run=first end")
+    tapline("ls")
+    with closing(sqlite3.connect(tapline.home / "store.db")) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        jobs = [tapline.start(job("actor"), "run=job", "info=1000", "end") for _ in range(16)]
+        assert [process.wait() for process in jobs] == [0] * 16
+        stale = tapline("ls", "--format", "json")
+        assert stale.stdout.count("\n") == 1 and "may be missing" in stale.stderr
+        log = tapline.home / "collector.log"
+        wait_until(lambda: "locked" in log.read_text(), "the collector to give up once")
+    wait_until(lambda: len(tapline.json("ls", "--status", "succeeded")) == 17, "the runs")
+    assert tapline.query("SELECT count(*) FROM events WHERE type = 70") == [(16000,)]

@@ -1,0 +1,157 @@
+"""The public protocol, spoken with pyzmq and the .proto file alone."""
+
+import importlib
+import random
+import struct
+import subprocess
+import sys
+import uuid
+
+import pytest
+import zmq
+
+from harness import BUILD, EXAMPLES, ROOT, TIMEOUT
+
+SECOND = 10**9
+NOON = 1767268800 * SECOND  # 2026-01-01T12:00:00Z
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    proto = ROOT / "proto"
+    command = ["protoc", f"-I{proto}", f"--python_out={folder}", proto / "tapline.proto"]
+    subprocess.run(command, check=True)
+    return folder
+
+
+@pytest.fixture
+def pb(generated, monkeypatch):
+    monkeypatch.syspath_prepend(generated)
+    return importlib.import_module("tapline_pb2")
+
+
+@pytest.fixture
+def endpoint(tapline):
+    server = tapline.start(BUILD / "tapline", "serve", stderr=subprocess.PIPE)
+    assert b"collecting" in server.stderr.readline()
+    yield tapline.json("status")[0]["endpoint"]
+    server.terminate()
+    assert server.wait() == 0, server.stderr.read()
+
+
+class Publisher:
+    def __init__(self, pb, socket):
+        self.pb, self.socket, self.run = pb, socket, str(uuid.uuid4())
+
+    def ask(self, *frames):
+        self.socket.send_multipart(frames)
+        assert self.socket.poll(TIMEOUT * 1000)
+        return self.pb.Reply.FromString(self.socket.recv())
+
+    def send(self, first, *records, stream=1):
+        envelope = dict(run=self.run, stream=stream, first_sequence=first, records=records)
+        return self.ask(self.pb.Request(envelope=envelope).SerializeToString())
+
+
+@pytest.fixture
+def publisher(pb, endpoint):
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        socket.linger = 0
+        socket.connect(endpoint)
+        yield Publisher(pb, socket)
+
+
+BEGIN = dict(run_begin=dict(package="wire"))
+END = dict(end=dict(status="SUCCEEDED"))
+
+
+def say(text, **fields):
+    return dict(event=dict(description=text.encode()), **fields)
+
+
+def test_the_example_client_publishes_rows(tapline, generated, endpoint):
+    client = EXAMPLES / "wire_client.py"
+    tapline.execute(sys.executable, client, endpoint, env={"PYTHONPATH": str(generated)})
+    export = tapline("export", "wire", "cities")
+    assert export.stdout == "city,people\nOslo,717710\nLima,10092000\nAtlantis,\n"
+    assert export.stderr == ""
+    assert tapline.json("paths", "wire")[0]["rows_sent"] == 3
+
+
+def test_the_end_then_the_start_twice_then_progress(tapline, publisher):
+    begin = dict(BEGIN, clock=5 * SECOND, time=NOON)
+    progress = dict(event=dict(type="PROGRESS", percent=50), clock=6 * SECOND, time=NOON + SECOND)
+    end = dict(END, clock=8 * SECOND, time=NOON + 3 * SECOND)
+    order = [(3, end), (1, begin), (1, begin), (2, progress)]
+    assert [publisher.send(*each).ack.sequence for each in order] == [0, 1, 1, 3]
+    (run,) = tapline.json("ls")
+    assert (run["status"], run["start_time"], run["end_time"]) == (
+        "succeeded",
+        "2026-01-01T12:00:00+00:00",
+        "2026-01-01T12:00:03+00:00",
+    )
+    names = [event["event_name"] for event in tapline.json("log", "wire")]
+    assert names == ["OnPreExecute", "OnProgress", "OnPostExecute"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_order_overlap_and_repetition_stores_each_record_once(tapline, publisher, seed):
+    chance = random.Random(seed)
+    records = [BEGIN] + [say(str(n), clock=chance.randrange(1, 99)) for n in range(200)] + [END]
+    pieces = [(first, first + 5) for first in range(0, len(records), 5)]
+    pieces += [(first, first + chance.randrange(1, 20)) for first in chance.sample(range(200), 40)]
+    chance.shuffle(pieces)
+    acks = [publisher.send(a + 1, *records[a:b]).ack.sequence for a, b in pieces]
+    assert acks == sorted(acks) and acks[-1] == len(records)
+    assert tapline.messages() == [str(n) for n in range(200)]
+    assert tapline.query("SELECT status, damaged_records FROM runs") == [(7, 0)]
+
+
+def test_a_wall_clock_stepped_back_gives_no_negative_duration(tapline, publisher):
+    publisher.send(1, dict(BEGIN, clock=SECOND, time=NOON), say("a", clock=2 * SECOND, time=NOON))
+    back = NOON - 120 * SECOND
+    publisher.send(3, say("b", clock=3 * SECOND, time=back), dict(END, clock=4 * SECOND, time=back))
+    assert tapline.messages() == ["a", "b"]
+    assert tapline.query("SELECT duration, end_time - start_time FROM runs") == [(3 * SECOND,) * 2]
+
+
+def test_only_the_owner_ends_a_run_and_later_records_are_kept(tapline, publisher):
+    publisher.send(1, BEGIN)
+    assert "did not begin it" in publisher.send(1, END, stream=2).error
+    assert tapline.json("ls")[0]["status"] == "running"
+    publisher.send(2, END)
+    publisher.send(2, say("late"), stream=2)
+    assert (tapline.json("ls")[0]["status"], tapline.messages()) == ("succeeded", ["late"])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        dict(count=2, columns=[dict(values=b"ab", offsets=struct.pack("<2i", 0, 1))]),
+        dict(count=1, columns=[dict(values=b"ab", offsets=struct.pack("<2i", 0, 3))]),
+        dict(count=1, columns=[dict(values=b"ab", offsets=struct.pack("<2i", -1, 1))]),
+        dict(count=2**63, columns=[dict(values=b"ab", offsets=struct.pack("<2i", 0, 1))]),
+        dict(count=1, columns=[]),
+        dict(count=1, block=b"no block"),
+    ],
+)
+def test_rows_that_make_no_sense_are_refused_by_name_and_cost_nothing_else(tapline, publisher, rows):
+    schema = dict(schema=dict(key=1, path=1, fields=[dict(name="a")]))
+    bad = dict(rows=dict(path=1, tap=1, schema=1, **rows))
+    reply = publisher.send(1, BEGIN, schema, bad, say("after"))
+    assert reply.ack.sequence == 4 and ("Rows" in reply.error or "Column" in reply.error)
+    assert tapline.messages() == ["after"]
+    assert tapline.query("SELECT damaged_records, (SELECT count(*) FROM blocks) FROM runs") == [
+        (1, 0)
+    ]
+
+
+def test_what_is_no_request_gets_an_answer_and_harms_nothing(tapline, publisher):
+    assert "no Request" in publisher.ask(b"\xff\xff\xff", b"a second frame").error
+    assert "does not know" in publisher.ask(b"").error
+    publisher.run, run = "../elsewhere", publisher.run
+    assert "no UUID" in publisher.send(1, BEGIN).error
+    publisher.run = run
+    assert publisher.send(1, BEGIN, END).ack.sequence == 2
+    assert len(tapline.json("ls")) == 1
