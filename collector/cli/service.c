@@ -114,7 +114,12 @@ int tl_service_run(const tl_home *home, bool on_demand, tl_error *error)
     struct service self = {on_demand ? TL_HOME_LOCK_FD : take_lock(home, error)};
     if (self.lock < 0)
         return self.lock;
+    /* The other threads inherit the mask, so that a signal always cuts this one's wait short. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     int result = start(&self, home, error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (result == 0 && !on_demand)
         tl_say("collecting in %s, at %s", home->path,
                tl_socket_endpoint(home, TL_REQUEST_SOCKET, getpid()).text);

@@ -146,9 +146,12 @@ static void run_script(tl_store *self, const char *sql)
 /* Returns the schema's version, which is 0 in an empty file. */
 static int read_version(tl_store *self, tl_error *error)
 {
+    /* In one transaction, since a collector may be creating the store at this moment. */
+    tl_store_run(self, "BEGIN");
     int64_t version = tl_store_int(self, "PRAGMA user_version");
     bool foreign = tl_store_int(self, "PRAGMA application_id") != APPLICATION_ID &&
                    tl_store_int(self, "SELECT 1 FROM sqlite_schema");
+    tl_store_run(self, "COMMIT");
     int result = tl_store_check(self, error);
     if (result < 0)
         return result;

@@ -161,5 +161,10 @@ def actor_rows(ids):
 
 
 def files_holding(folder, text):
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    return [path for path in files if text.encode() in path.read_bytes()]
+    def holds(path):
+        try:
+            return path.is_file() and text.encode() in path.read_bytes()
+        except FileNotFoundError:  # the collector has just removed it
+            return False
+
+    return [path for path in folder.rglob("*") if holds(path)]
