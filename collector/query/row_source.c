@@ -14,7 +14,7 @@
 
 /* A tap's choice of rows, in the words of the options that make it. */
 #define TAP_OPTIONS                                                                                \
-    "coalesce(' --where ' || quote(filter), '') || coalesce(' --sample ' || sample_every, '')"     \
+    "coalesce(' --where \"' || filter || '\"', '') || coalesce(' --sample ' || sample_every, '')"  \
     " || iif(sample_share, format(' --sample %g%%', sample_share * 100), '')"                      \
     " || coalesce(':' || sample_key, '') || coalesce(' --max-rows ' || max_rows, '')"              \
     " || coalesce(' --columns ' || (SELECT group_concat(value) FROM json_each(columns)), '')"      \
