@@ -56,13 +56,28 @@ static int open_unseen(tl_output *self, mode_t mode)
     return fd;
 }
 
+/* The standard stream that is redirected to this file, or -1. */
+static int stream_to(const struct stat *file)
+{
+    struct stat stream;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &stream) == 0 && stream.st_dev == file->st_dev &&
+            stream.st_ino == file->st_ino)
+            return fd;
+    return -1;
+}
+
 int tl_output_open(tl_output *self, const char *path, mode_t mode, tl_error *error)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    *self = (tl_output){.fd = -1, .direct = exists && !S_ISREG(old.st_mode)};
+    /* Replacing what /dev/stdout leads to would lose what `>>` was meant to keep. */
+    int stream = exists && S_ISREG(old.st_mode) ? stream_to(&old) : -1;
+    *self = (tl_output){.fd = -1, .direct = stream >= 0 || (exists && !S_ISREG(old.st_mode))};
     self->path = exists && !self->direct ? realpath(path, NULL) : strdup(path);
-    if (self->path)
+    if (self->path && stream >= 0)
+        self->fd = fcntl(stream, F_DUPFD_CLOEXEC, 0);
+    else if (self->path)
         self->fd = self->direct ? open(path, O_WRONLY | O_CLOEXEC) : open_unseen(self, mode);
     if (self->fd < 0)
         return tl_fail_errno(error, "cannot write %s", path);

@@ -17,7 +17,7 @@ typedef struct {
     int fd;
     char *path;
     char *temporary; /* only where the file system cannot make a file with no name */
-    bool direct;     /* `path` is a device or a pipe, and is written as it is */
+    bool direct;     /* `path` is a device, a pipe or a standard stream, and is written as it is */
 } tl_output;
 
 /* A symbolic link is followed. A file that is replaced passes on its permissions; a new one gets

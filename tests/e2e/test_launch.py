@@ -163,3 +163,10 @@ def test_with_a_frozen_collector_run_names_the_export_to_run_later(tapline):
     os.kill(collector, signal.SIGCONT)
     tapline.execute("sh", "-c", result.stderr.splitlines()[-1])
     assert rows_of(tapline.folder / "it's.csv") == rows_of(tapline.folder / "out.csv")
+
+
+def test_output_to_a_redirected_stdout_keeps_what_the_file_held(tapline):
+    (tapline.folder / "log").write_text("earlier\n")
+    line = 'tapline run "$0" --param output=/dev/stdout >> log'
+    tapline.execute("sh", "-c", line, EXAMPLES / "customers.yaml")
+    assert (tapline.folder / "log").read_text().startswith("earlier\nCustomerCode,")
