@@ -25,7 +25,7 @@ static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_v
 {
     self->text.size = 0;
     if (!row) {
-        tl_buffer_add_text(&self->text, column->heading);
+        tl_buffer_add_text(&self->text, tl_span_of(column->heading).data);
         return TL_DIM;
     }
     if (column->look)

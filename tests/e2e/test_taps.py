@@ -89,6 +89,13 @@ def test_a_tap_for_the_next_run_is_taken_once(tapline):
         assert [tap["rows_kept"] for tap in tapline.json("tap", "list", "last")] == kept
 
 
+def test_the_next_run_of_a_program_may_have_the_path_in_another_task(tapline):
+    play(tapline, "job", "begin Monday", "rows orders 1", "end 7", "end 7")
+    tapline("tap", "add", "--next", "job", "ord")
+    play(tapline, "job", "begin Tuesday", "rows orders 3", "end 7", "end 7")
+    assert [tap["rows_kept"] for tap in tapline.json("tap", "list", "last")] == [3]
+
+
 def test_the_next_run_of_a_package_file(tapline):
     assert "nearest" in tapline("tap", "add", "--next", PACKAGE, "Capitol", status=2).stderr
     tapline("tap", "add", "--next", PACKAGE, "capital")

@@ -128,6 +128,34 @@ UNIT_TEST(runs_are_listed_across_pages)
     tl_store_close(store);
 }
 
+UNIT_TEST(a_report_tells_of_all_that_was_lost)
+{
+    static const char *const expected[] = {
+        ("the log is incomplete: the job had to drop 3 of its records, and 2 of those spooled "
+         "never arrived whole (the spool was full)"),
+        "tap 1 is incomplete: 4 of its rows were lost",
+        "tap 2 is incomplete: 7 of its rows were lost",
+        "the dump of tap 2 was not written: no room",
+        "the last rows were not kept",
+    };
+    open_store();
+    run_sql(
+        "UPDATE runs SET lost_records = 3, damaged_records = 2,"
+        " loss_reason = 'the spool was full';"
+        "INSERT INTO paths (run, key, task, id_string, rows) VALUES (1, 1, 1, 'Paths[a.b]', 10);"
+        "INSERT INTO taps (run, key, dump_error) VALUES (1, 1, NULL), (1, 2, 'no room');"
+        "INSERT INTO captures VALUES (1, 1, 10, 10, 6, 4, NULL), (2, 1, 10, 10, 3, 0, NULL)");
+    tl_report report;
+    ck_assert_int_eq(tl_report_read(&report, store, 1, TL_REPORT_BRIEF, NULL), 0);
+    const tl_table *notes = &report.sections[TL_REPORT_NOTES];
+    ck_assert(tl_table_row(&report.run, 0)[TL_RUN_INCOMPLETE].boolean);
+    ck_assert_uint_eq(notes->rows, TL_COUNT(expected));
+    for (size_t i = 0; i < notes->rows; i++)
+        ck_assert_str_eq(tl_table_row(notes, i)[TL_NOTE_TEXT].text.data, expected[i]);
+    tl_report_free(&report);
+    tl_store_close(store);
+}
+
 static int count_step(void *steps)
 {
     ++*(int64_t *)steps;

@@ -106,7 +106,10 @@ static int resolve(request *self, const tl_package_paths *paths, bool complete, 
     if (!tl_path_matches(path, tap->path, NULL))
         tl_say("'%s' is taken to mean %s", tap->path, path->id_string);
     tap->path = (char *)path->id_string;
-    tap->task = (char *)path->package_path;
+
+    /* A program's next run may have other tasks than its last, such as one named for the day. */
+    if (complete || !self->next)
+        tap->task = (char *)path->package_path;
 
     /* The next run may have other columns than any that are known now. */
     if (self->next || paths->columns[index].width == 0)
@@ -135,7 +138,7 @@ static int aim_at_run(request *self, tl_error *error)
     }
     tl_table_free(&table);
 
-    tl_package_paths paths;
+    tl_package_paths paths = {0};
     bool complete = false;
     if (result == 0)
         result =
