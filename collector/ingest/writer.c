@@ -82,18 +82,21 @@ static void hold_early(tl_writer *self, int64_t run, const Tapline__Envelope *en
 
 static void apply_records(tl_intake *intake, const Tapline__Envelope *envelope, size_t first)
 {
-    int64_t arrival_clock = tl_clock(), arrival_time = tl_wall_time();
+    int64_t arrival_clock = tl_clock(), arrival_time = tl_wall_time(), latest = intake->clock;
     for (size_t i = first; i < envelope->n_records; i++) {
         const Tapline__Record *record = envelope->records[i];
-        /* A stream's order is its sequence, so its clock is never let go back. A record from the
-         * spool with no clock is a stand-in for a damaged one, and says nothing of the time. */
+        /* A stream's order is its sequence, so its clock is never let go back. But merged rows
+         * are sent after records that followed their first, and keep that one's clock. */
+        bool merged = envelope->last_sequence;
         int64_t clock = (int64_t)record->clock > 0 ? (int64_t)record->clock
-                        : envelope->last_sequence  ? intake->clock
+                        : merged                   ? latest
                                                    : arrival_clock;
-        intake->clock = MAX(intake->clock, clock);
+        latest = MAX(latest, clock);
+        intake->clock = merged && record->kind_case == TAPLINE__RECORD__KIND_ROWS ? clock : latest;
         intake->time = record->time ? (int64_t)record->time : arrival_time;
         tl_intake_record(intake, record);
     }
+    intake->clock = latest;
     tl_event_batch_flush(intake->events);
 }
 

@@ -92,7 +92,7 @@ def test_children_forked_beside_a_busy_thread(tapline):
     assert sorted(tapline.messages()) == sorted(["once"] + [f"child {n}" for n in range(100)])
     assert tapline.messages(event_name="OnWarning") == [f"chatter {n}" for n in numbers(chatter)]
     ids = [int(row[0]) for row in tapline.csv("export", "job", "p")[1:]]
-    assert (ids[0], sorted(ids[1:-1]), ids[-1]) == (1, list(range(-99, 1)), 2)
+    assert (ids[0], sorted(ids)) == (1, list(range(-99, 3)))
     assert tapline.json("paths", "job")[0]["rows_sent"] == 102
 
 
