@@ -1,6 +1,7 @@
 #include "agent/lib/spool/mapping.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -17,7 +18,15 @@ static int map(tl_mapping *self, int fd, size_t size, int flags)
     return 0;
 }
 
-int tl_mapping_create(tl_mapping *self, const char *path, size_t size)
+/* Writing gives the file its pages in large pieces, at half the cost of faulting each one in. */
+static void write_zeros(int fd, size_t size)
+{
+    static char zeros[1 << 20];
+    for (ssize_t written = 0; size && written >= 0; size -= (size_t)written)
+        written = write(fd, zeros, size < sizeof zeros ? size : sizeof zeros);
+}
+
+static int create(tl_mapping *self, const char *path, size_t size, bool warm)
 {
     /* Growing a file past the limit would kill the job with SIGXFSZ. */
     struct rlimit limit;
@@ -30,9 +39,24 @@ int tl_mapping_create(tl_mapping *self, const char *path, size_t size)
     do
         result = -posix_fallocate(fd, 0, (off_t)size);
     while (result == -EINTR);
+    if (result >= 0 && warm)
+        write_zeros(fd, size);
     if (result >= 0)
         result = map(self, fd, size, MAP_SHARED);
     close(fd);
+    return result;
+}
+
+int tl_mapping_create(tl_mapping *self, const char *path, size_t size)
+{
+    return create(self, path, size, false);
+}
+
+int tl_mapping_create_warm(tl_mapping *self, const char *path, size_t size)
+{
+    int result = create(self, path, size, true);
+    if (result == 0)
+        (void)madvise(self->data, size, MADV_POPULATE_WRITE);
     return result;
 }
 

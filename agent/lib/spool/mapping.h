@@ -13,6 +13,9 @@ typedef struct {
  * reserved first, since a store that found the disk full would raise SIGBUS in the job. */
 int tl_mapping_create(tl_mapping *self, const char *path, size_t size);
 
+/* The same for a new file that will be written from end to end: its pages are made ready now. */
+int tl_mapping_create_warm(tl_mapping *self, const char *path, size_t size);
+
 /* Maps all of a file that exists. Returns -ENODATA if it has fewer than `least` bytes. */
 int tl_mapping_open(tl_mapping *self, const char *path, size_t least);
 

@@ -42,7 +42,8 @@ int tl_segment_create(tl_segment *self, const tl_home *home, const tl_stream_nam
      * before, which must stay in use if this fails. */
     tl_file_name draft = tl_home_file(home, "spool/%016" PRIx64 ".new", stream->key);
     tl_mapping mapping;
-    int result = tl_mapping_create(&mapping, draft.text, size);
+    /* Most streams never fill their first segment. One that has will fill the next. */
+    int result = (index ? tl_mapping_create_warm : tl_mapping_create)(&mapping, draft.text, size);
     if (result == 0) {
         tl_segment_header *header = mapping.data;
         header->stream = *stream;

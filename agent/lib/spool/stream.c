@@ -1,7 +1,6 @@
 #include "agent/lib/spool/stream.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
@@ -77,9 +76,6 @@ static int add_segment(tl_stream *self, tl_priority priority, size_t payload)
     if (result < 0)
         return result;
     atomic_fetch_add(&ledger->bytes, (int64_t)size);
-    /* A busy stream will touch every page, and one call is far cheaper than a fault for each. */
-    if (self->next_index > 0)
-        (void)madvise(next.mapping.data, size, MADV_POPULATE_WRITE);
     next.frames.size -= END_RESERVE;
     tl_segment_close(&self->segment);
     self->segment = next;
