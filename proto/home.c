@@ -110,7 +110,8 @@ pid_t tl_home_await_collector(const tl_home *self)
 
 int tl_home_lock(const tl_home *self)
 {
-    int fd = open(tl_home_file(self, "collector.lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int fd = open(tl_home_file(self, "collector.lock").text,
+                  O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd < 0)
         return tl_errno();
     if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 && ftruncate(fd, 0) == 0)

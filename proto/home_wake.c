@@ -59,13 +59,13 @@ struct launch {
 
 static int plan_files(posix_spawn_file_actions_t *files, const char *log, int lock)
 {
-    bool failed =
-        posix_spawn_file_actions_adddup2(files, lock, TL_HOME_LOCK_FD) ||
-        posix_spawn_file_actions_addclosefrom_np(files, TL_HOME_LOCK_FD + 1) ||
-        posix_spawn_file_actions_addopen(files, 0, "/dev/null", O_RDWR, 0) ||
-        posix_spawn_file_actions_adddup2(files, 0, 1) ||
-        posix_spawn_file_actions_addopen(files, 2, log, O_WRONLY | O_CREAT | O_APPEND, 0600) ||
-        posix_spawn_file_actions_addchdir_np(files, "/");
+    bool failed = posix_spawn_file_actions_adddup2(files, lock, TL_HOME_LOCK_FD) ||
+                  posix_spawn_file_actions_addclosefrom_np(files, TL_HOME_LOCK_FD + 1) ||
+                  posix_spawn_file_actions_addopen(files, 0, "/dev/null", O_RDWR, 0) ||
+                  posix_spawn_file_actions_adddup2(files, 0, 1) ||
+                  posix_spawn_file_actions_addopen(
+                      files, 2, log, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600) ||
+                  posix_spawn_file_actions_addchdir_np(files, "/");
     return failed ? -ENOMEM : 0;
 }
 

@@ -102,8 +102,10 @@ int tl_socket_receive(void *socket, const ProtobufCMessageDescriptor *type, tl_a
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     int size = TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT));
-    void *unpacked =
-        size < 0 ? NULL : tl_wire_unpack(type, (tl_span){zmq_msg_data(&frame), size}, arena);
+    tl_span bytes = {zmq_msg_data(&frame), zmq_msg_size(&frame)};
+    void *unpacked = size < 0                                ? NULL
+                     : type == &tapline__request__descriptor ? tl_wire_unpack_request(bytes, arena)
+                                                             : tl_wire_unpack(type, bytes, arena);
     while (zmq_msg_more(&frame) && TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, socket, 0)) >= 0)
         ;
     zmq_msg_close(&frame);

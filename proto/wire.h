@@ -35,8 +35,24 @@ void tl_wire_pack(const ProtobufCMessage *message, tl_buffer *out);
 /* The message lives in `arena`. NULL if the bytes are no such message, or the arena is full. */
 void *tl_wire_unpack(const ProtobufCMessageDescriptor *type, tl_span bytes, tl_arena *arena);
 
-/* Protobuf's own encoding, for the two places where the library is too slow: writing an event, and
- * joining records that are already packed. Each returns the end of what it wrote. */
+/* The same for a Request, and several times as fast if it is an envelope full of events. */
+Tapline__Request *tl_wire_unpack_request(tl_span bytes, tl_arena *arena);
+
+/* Protobuf's own encoding, for where the library is too slow: writing and reading an event, and
+ * joining records that are already packed. Each `put` returns the end of what it wrote. */
+enum { TL_REQUEST_ENVELOPE = 2, TL_ENVELOPE_RECORDS = 6 };
+enum { TL_RECORD_CLOCK = 1, TL_RECORD_TIME, TL_RECORD_TASK, TL_RECORD_EVENT };
+enum {
+    TL_EVENT_TYPE = 1,
+    TL_EVENT_DESCRIPTION,
+    TL_EVENT_CODE,
+    TL_EVENT_SUBCOMPONENT,
+    TL_EVENT_HELP_FILE,
+    TL_EVENT_HELP_CONTEXT,
+    TL_EVENT_PERCENT,
+    TL_EVENT_COUNT,
+};
+
 enum { TL_WIRE_VARINT = 0, TL_WIRE_FIXED64 = 1, TL_WIRE_SIZED = 2 };
 
 static inline char *tl_wire_put_varint(char *out, uint64_t value)

@@ -4,10 +4,6 @@
 
 #include "agent/lib/task.h"
 
-/* Field numbers from tapline.proto. */
-enum { CLOCK = 1, TIME, TASK, EVENT };
-enum { TYPE = 1, DESCRIPTION, CODE, SUBCOMPONENT, HELP_FILE, HELP_CONTEXT, PERCENT, COUNT };
-
 enum { MOST_OVERHEAD = 128 }; /* all that is not text */
 
 static char *put_fixed(char *out, unsigned field, uint64_t value)
@@ -53,20 +49,20 @@ static void write_event(tl_recorder *recorder, uint64_t task, const tapline_even
         return;
     }
     int64_t clock = tl_clock();
-    char *out = put_fixed(start, CLOCK, (uint64_t)clock);
-    out = put_fixed(out, TIME, (uint64_t)tl_recorder_wall_time(recorder, clock));
-    out = task ? put_fixed(out, TASK, task) : out;
+    char *out = put_fixed(start, TL_RECORD_CLOCK, (uint64_t)clock);
+    out = put_fixed(out, TL_RECORD_TIME, (uint64_t)tl_recorder_wall_time(recorder, clock));
+    out = task ? put_fixed(out, TL_RECORD_TASK, task) : out;
 
-    char *size = tl_wire_put_tag(out, EVENT, TL_WIRE_SIZED);
+    char *size = tl_wire_put_tag(out, TL_RECORD_EVENT, TL_WIRE_SIZED);
     char *fields = size + TL_WIRE_PADDED_SIZE;
-    out = put_unsigned(fields, TYPE, event->type);
-    out = put_text(out, DESCRIPTION, description);
-    out = put_signed(out, CODE, event->code);
-    out = put_text(out, SUBCOMPONENT, subcomponent);
-    out = put_text(out, HELP_FILE, help_file);
-    out = put_signed(out, HELP_CONTEXT, event->help_context);
-    out = put_signed(out, PERCENT, event->percent);
-    out = put_unsigned(out, COUNT, event->count);
+    out = put_unsigned(fields, TL_EVENT_TYPE, event->type);
+    out = put_text(out, TL_EVENT_DESCRIPTION, description);
+    out = put_signed(out, TL_EVENT_CODE, event->code);
+    out = put_text(out, TL_EVENT_SUBCOMPONENT, subcomponent);
+    out = put_text(out, TL_EVENT_HELP_FILE, help_file);
+    out = put_signed(out, TL_EVENT_HELP_CONTEXT, event->help_context);
+    out = put_signed(out, TL_EVENT_PERCENT, event->percent);
+    out = put_unsigned(out, TL_EVENT_COUNT, event->count);
     tl_wire_put_padded_size(size, (size_t)(out - fields));
     tl_stream_commit(&recorder->stream, TL_FRAME_RECORD, (size_t)(out - start));
 }

@@ -5,9 +5,6 @@
 #include "agent/lib/spool/plain.h"
 #include "proto/block.h"
 
-/* Field numbers from tapline.proto. */
-enum { REQUEST_ENVELOPE = 2, ENVELOPE_RECORDS = 6 };
-
 enum {
     PREFIX_SIZE = 1 + TL_WIRE_PADDED_SIZE, /* the envelope's tag and size */
     ENVELOPE_TARGET = 256 << 10,
@@ -61,7 +58,8 @@ static char *add_room(tl_packer *self, size_t size)
     char *start = tl_buffer_room(&self->request, PREFIX_SIZE + size);
     if (!start)
         return NULL;
-    char *room = tl_wire_put_varint(tl_wire_put_tag(start, ENVELOPE_RECORDS, TL_WIRE_SIZED), size);
+    char *room =
+        tl_wire_put_varint(tl_wire_put_tag(start, TL_ENVELOPE_RECORDS, TL_WIRE_SIZED), size);
     self->request.size += (size_t)(room - start) + size;
     return room;
 }
@@ -175,7 +173,7 @@ int tl_packer_send(tl_packer *self, const Tapline__Envelope *header, tl_link *li
     int result = -ENOMEM;
     tl_wire_pack(&header->base, &self->request);
     if (!self->request.failed) {
-        char *size = tl_wire_put_tag(self->request.data, REQUEST_ENVELOPE, TL_WIRE_SIZED);
+        char *size = tl_wire_put_tag(self->request.data, TL_REQUEST_ENVELOPE, TL_WIRE_SIZED);
         tl_wire_put_padded_size(size, self->request.size - PREFIX_SIZE);
         result = tl_link_send(link, &self->request, receipt);
     }

@@ -1,9 +1,11 @@
 #include "collector/cli/service.h"
 
+#include <grp.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,11 +66,27 @@ static int take_lock(const tl_home *home, tl_error *error)
     return lock;
 }
 
-static int start(struct service *self, const tl_home *home, tl_error *error)
+/* Root often looks into the home of a cron job's user. Files that its collector made there would
+ * lock that user's jobs out, so it works as the home's owner. */
+static int become_owner(const struct service *self, bool on_demand)
+{
+    struct stat home;
+    if (geteuid() != 0 || stat(".", &home) < 0 || home.st_uid == 0)
+        return 0;
+    if (fchown(self->lock, home.st_uid, home.st_gid) < 0 ||
+        (on_demand && fchown(STDERR_FILENO, home.st_uid, home.st_gid) < 0))
+        return -1;
+    if (setgroups(0, NULL) < 0 || setgid(home.st_gid) < 0 || setuid(home.st_uid) < 0)
+        return -1;
+    return prctl(PR_SET_DUMPABLE, 1); /* or its owner could not reach a long home through /proc */
+}
+
+static int start(struct service *self, const tl_home *home, bool on_demand, tl_error *error)
 {
     if (dprintf(self->lock, "%d\n", getpid()) < 0 && errno == EBADF)
         return tl_fail(error, -EBADF, "--on-demand is for Tapline's own use");
-    if (chdir(home->path) < 0 || !(self->context = zmq_ctx_new()))
+    if (chdir(home->path) < 0 || become_owner(self, on_demand) < 0 ||
+        !(self->context = zmq_ctx_new()))
         return tl_fail_errno(error, "cannot work in %s", home->path);
     int result = tl_collector_open(home, self->context, &self->collector, error);
     if (result == 0)
@@ -118,7 +136,7 @@ int tl_service_run(const tl_home *home, bool on_demand, tl_error *error)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int result = start(&self, home, error);
+    int result = start(&self, home, on_demand, error);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (result == 0 && !on_demand)
         tl_say("collecting in %s, at %s", home->path,

@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -163,3 +164,17 @@ def test_publishers_outlast_another_program_that_holds_the_write_lock(tapline):
         wait_until(lambda: "locked" in log.read_text(), "the collector to give up once")
     wait_until(lambda: len(tapline.json("ls", "--status", "succeeded")) == 17, "the runs")
     assert tapline.query("SELECT count(*) FROM events WHERE type = 70") == [(16000,)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_root_reading_another_users_home_leaves_nothing_that_the_user_cannot_use(tmp_path):
+    nobody = 65534
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        tapline = Tapline(tmp_path, Path(folder) / "home")
+        act(tapline, "run=job say=hello end", env=NO_COLLECTOR)
+        for path in [tapline.home, *tapline.home.rglob("*")]:
+            os.chown(path, nobody, nobody)
+        assert tapline.messages() == ["hello"]
+        tapline.close()
+        assert {path.stat().st_uid for path in tapline.home.rglob("*")} == {nobody}
