@@ -137,6 +137,17 @@ tl_span tl_sql_column_span(sqlite3_stmt *statement, int column)
     return (tl_span){data ? data : "", (size_t)sqlite3_column_bytes(statement, column)};
 }
 
+tl_sql_value tl_sql_value_of(sqlite3_value *value)
+{
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_INTEGER)
+        return tl_sql_int(sqlite3_value_int64(value));
+    if (type == SQLITE_FLOAT)
+        return tl_sql_real(sqlite3_value_double(value));
+    const char *data = sqlite3_value_blob(value);
+    return (tl_sql_value){type, .bytes = {data ? data : "", (size_t)sqlite3_value_bytes(value)}};
+}
+
 static void run_script(tl_store *self, const char *sql)
 {
     if (self->failure == 0)

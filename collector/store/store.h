@@ -83,4 +83,7 @@ void tl_store_finish(tl_store *self, sqlite3_stmt *statement);
 const char *tl_sql_column_text(sqlite3_stmt *statement, int column);
 tl_span tl_sql_column_span(sqlite3_stmt *statement, int column);
 
+/* Its bytes last as long as `value` stays as it is. */
+tl_sql_value tl_sql_value_of(sqlite3_value *value);
+
 #endif

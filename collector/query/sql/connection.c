@@ -1,0 +1,230 @@
+#include "collector/query/sql/connection.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "collector/query/sql/guard.h"
+#include "collector/query/sql/place.h"
+#include "collector/query/sql/token.h"
+#include "proto/arena.h"
+#include "proto/clock.h"
+
+enum {
+    STEPS_BETWEEN_CHECKS = 20000,
+    QUERY_BYTES_MAX = 16 << 20,
+    VALUE_BYTES_MAX = 256 << 20,
+    LOG_GROWTH_LIMIT = 1 << 30,
+};
+
+struct tl_sql {
+    tl_store *store;
+    sqlite3 *connection;
+    tl_sql_options options;
+    tl_sql_guard guard;
+    atomic_bool interrupted;
+
+    /* Of the statement that is running. */
+    int64_t deadline, log_size_limit;
+    int stop; /* why it was stopped */
+    tl_error reason;
+};
+
+static int64_t log_size(const tl_sql *self)
+{
+    struct stat status;
+    tl_file_name file = tl_home_file(tl_store_home(self->store), "store.db-wal");
+    return stat(file.text, &status) == 0 ? status.st_size : 0;
+}
+
+static bool is_reading_store(const tl_sql *self)
+{
+    return sqlite3_txn_state(self->connection, "main") > SQLITE_TXN_NONE ||
+           sqlite3_txn_state(self->connection, "catalog") > SQLITE_TXN_NONE;
+}
+
+static int check_progress(void *context)
+{
+    tl_sql *self = context;
+    if (atomic_exchange(&self->interrupted, false))
+        self->stop = tl_fail(&self->reason, -EINTR, "the query was interrupted");
+    else if (self->deadline && tl_clock() > self->deadline)
+        self->stop =
+            tl_fail(&self->reason, -ETIMEDOUT, "the query was stopped at its limit of %g s",
+                    (double)self->options.time_limit / TL_SECOND);
+    else if (self->log_size_limit && is_reading_store(self) &&
+             log_size(self) > self->log_size_limit)
+        self->stop = tl_fail(&self->reason, -ETIMEDOUT,
+                             "the query was stopped, as the store's log cannot be reused while it "
+                             "runs and has grown by %lld MiB; narrow it, or run it on a backup",
+                             (long long)(self->options.log_growth_limit >> 20));
+    return self->stop != 0;
+}
+
+static void restrict_connection(tl_sql *self)
+{
+    sqlite3 *connection = self->connection;
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+    /* Otherwise a misspelt "column" is taken for a string. */
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_limit(connection, SQLITE_LIMIT_SQL_LENGTH, QUERY_BYTES_MAX);
+    sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX);
+    sqlite3_set_authorizer(connection, tl_sql_guard_authorize, &self->guard);
+    sqlite3_progress_handler(connection, STEPS_BETWEEN_CHECKS, check_progress, self);
+}
+
+int tl_sql_open(const tl_home *home, const tl_sql_options *options, tl_sql **sql, tl_error *error)
+{
+    tl_sql *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    self->options = *options;
+    if (!options->log_growth_limit)
+        self->options.log_growth_limit = LOG_GROWTH_LIMIT;
+    self->guard.temporary_tables = options->temporary_tables;
+    int result = tl_store_open_reader(home, &self->store, error);
+    if (result < 0) {
+        tl_sql_close(self);
+        return result;
+    }
+    self->connection = tl_store_connection(self->store);
+    restrict_connection(self);
+    *sql = self;
+    return 0;
+}
+
+void tl_sql_close(tl_sql *self)
+{
+    if (!self)
+        return;
+    tl_store_close(self->store);
+    free(self);
+}
+
+sqlite3 *tl_sql_connection(const tl_sql *self)
+{
+    return self->connection;
+}
+
+void tl_sql_trust(tl_sql *self, bool trusted)
+{
+    self->guard.trusted = trusted;
+}
+
+void tl_sql_interrupt(tl_sql *self)
+{
+    atomic_store(&self->interrupted, true);
+}
+
+static int explain(tl_sql *self, tl_error *error)
+{
+    if (self->stop)
+        return tl_fail(error, self->stop, "%s", self->reason.text);
+    if (self->guard.refused)
+        return tl_sql_guard_fail(error);
+    if (sqlite3_errcode(self->connection) == SQLITE_NOMEM)
+        return tl_fail_memory(error);
+    return tl_fail(error, -EINVAL, "%s", sqlite3_errmsg(self->connection));
+}
+
+static int check_statement(tl_sql *self, sqlite3_stmt *statement, const char *text,
+                           const char *rest, tl_error *error)
+{
+    if (!statement)
+        return tl_fail(error, -EINVAL, "the query is empty");
+    if (!tl_sql_guard_admits(&self->guard, statement))
+        return tl_sql_guard_fail(error);
+    tl_sql_token next = tl_sql_next_token(rest);
+    while (next.kind == TL_SQL_SYMBOL && *next.text.data == ';')
+        next = tl_sql_token_after(next);
+    if (next.kind == TL_SQL_END)
+        return 0;
+    tl_error_set(error, "only one statement can be run at a time, and a second begins here");
+    tl_sql_show_place(text, (size_t)(next.text.data - text), error);
+    return -EINVAL;
+}
+
+int tl_sql_prepare(tl_sql *self, const char *text, sqlite3_stmt **statement, tl_error *error)
+{
+    sqlite3_stmt *prepared = NULL;
+    const char *rest = NULL;
+    self->stop = 0;
+    self->guard.refused = false;
+    if (sqlite3_prepare_v2(self->connection, text, -1, &prepared, &rest) != SQLITE_OK) {
+        int offset = sqlite3_error_offset(self->connection), result = explain(self, error);
+        if (offset >= 0)
+            tl_sql_show_place(text, (size_t)offset, error);
+        return result;
+    }
+    int result = check_statement(self, prepared, text, rest, error);
+    if (result < 0)
+        sqlite3_finalize(prepared);
+    else
+        *statement = prepared;
+    return result;
+}
+
+static tl_sql_value value_at(sqlite3_stmt *statement, int column)
+{
+    return tl_sql_value_of(sqlite3_column_value(statement, column));
+}
+
+static int pour(tl_sql *self, sqlite3_stmt *statement, const char *const *names, tl_sql_value *row,
+                tl_sql_sink *sink, tl_error *error)
+{
+    int width = sqlite3_column_count(statement), result = 0, status = sqlite3_step(statement);
+    if (sink && width && (status == SQLITE_ROW || status == SQLITE_DONE))
+        result = sink->begin(sink, names, (size_t)width, error);
+    while (result == 0 && status == SQLITE_ROW) {
+        for (int i = 0; i < width; i++)
+            row[i] = value_at(statement, i);
+        result = sink ? sink->add(sink, row, error) : 0;
+        if (result == 0)
+            status = sqlite3_step(statement);
+    }
+    return result == 0 && status != SQLITE_DONE ? explain(self, error) : result;
+}
+
+/* The columns take their names from `named`. */
+static int run_as(tl_sql *self, sqlite3_stmt *statement, sqlite3_stmt *named, tl_sql_sink *sink,
+                  tl_error *error)
+{
+    tl_arena arena = {0};
+    int width = sqlite3_column_count(statement);
+    const char **names = tl_arena_array(&arena, (size_t)width + 1, sizeof *names);
+    tl_sql_value *row = tl_arena_array(&arena, (size_t)width + 1, sizeof *row);
+    int result = names && row ? 0 : tl_fail_memory(error);
+    /* Copies, as SQLite's own go if it compiles the statement again. */
+    for (int i = 0; i < width && result == 0; i++)
+        if (!(names[i] = tl_arena_text(&arena, sqlite3_column_name(named, i))))
+            result = tl_fail_memory(error);
+
+    self->stop = 0;
+    self->guard.refused = false;
+    self->deadline = self->options.time_limit ? tl_clock() + self->options.time_limit : 0;
+    self->log_size_limit = log_size(self) + self->options.log_growth_limit;
+    if (result == 0)
+        result = check_progress(self) ? explain(self, error)
+                                      : pour(self, statement, names, row, sink, error);
+    self->deadline = self->log_size_limit = 0;
+    sqlite3_reset(statement);
+    tl_arena_free(&arena);
+    return result;
+}
+
+int tl_sql_run(tl_sql *self, sqlite3_stmt *statement, tl_sql_sink *sink, tl_error *error)
+{
+    return run_as(self, statement, statement, sink, error);
+}
+
+int tl_sql_query(tl_sql *self, const char *text, tl_sql_sink *sink, tl_error *error)
+{
+    sqlite3_stmt *statement = NULL;
+    int result = tl_sql_prepare(self, text, &statement, error);
+    if (result == 0)
+        result = tl_sql_run(self, statement, sink, error);
+    sqlite3_finalize(statement);
+    return result;
+}

@@ -1,0 +1,69 @@
+#include "collector/query/sql/token.h"
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+static bool is_in_name(char letter)
+{
+    return ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z') || is_digit(letter) ||
+           letter == '_' || letter == '$' || (letter & 0x80);
+}
+
+static const char *skip_blanks(const char *at)
+{
+    for (;;) {
+        at += strspn(at, " \t\r\n\f");
+        if (strncmp(at, "--", 2) == 0) {
+            at = strchrnul(at, '\n');
+        } else if (strncmp(at, "/*", 2) == 0) {
+            const char *end = strstr(at + 2, "*/");
+            at = end ? end + 2 : at + strlen(at);
+        } else {
+            return at;
+        }
+    }
+}
+
+static const char *skip_quoted(const char *at)
+{
+    int quote = *at == '[' ? ']' : *at;
+    do {
+        at = strchrnul(at + 1, quote);
+        at += *at != '\0';
+    } while (*at == quote && quote != ']');
+    return at;
+}
+
+static const char *skip_number(const char *at)
+{
+    while (is_in_name(*at) || *at == '.' || ((*at == '+' || *at == '-') && (at[-1] | 0x20) == 'e'))
+        at++;
+    return at;
+}
+
+tl_sql_token tl_sql_next_token(const char *text)
+{
+    const char *start = skip_blanks(text), *end = start;
+    tl_sql_token token = {TL_SQL_SYMBOL};
+    if (!*start) {
+        token.kind = TL_SQL_END;
+    } else if (strchr("'\"`[", *start)) {
+        token.kind = *start == '\'' ? TL_SQL_STRING : TL_SQL_NAME;
+        end = skip_quoted(start);
+    } else if (is_digit(*start) || (*start == '.' && is_digit(start[1]))) {
+        token.kind = TL_SQL_NUMBER;
+        end = skip_number(start);
+    } else if (is_in_name(*start)) {
+        token.kind = TL_SQL_NAME;
+        while (is_in_name(*end))
+            end++;
+    } else if (strncmp(start, "->", 2) == 0) {
+        end += 2 + (start[2] == '>');
+    } else {
+        end += strchr("<>=!", *start) ? strspn(start, "<>=!") : 1;
+    }
+    token.text = (tl_span){start, (size_t)(end - start)};
+    return token;
+}
