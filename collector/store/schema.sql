@@ -27,6 +27,13 @@ CREATE TABLE runs (
     user TEXT,
     pid INTEGER,
     owner INTEGER,              -- the key of the stream that began it
+    stopped_by TEXT,
+    -- What it ran, if that was deployed. The version and the file may since have been cleared away.
+    project INTEGER REFERENCES deployed_projects,
+    project_version INTEGER,
+    project_file INTEGER,
+    reference INTEGER REFERENCES project_references,
+    caller TEXT,
     -- What `create` was told, for `start`.
     source TEXT,
     folder TEXT,
@@ -68,6 +75,7 @@ CREATE TABLE tasks (
     signal INTEGER,
     UNIQUE (run, key)
 );
+CREATE INDEX tasks_by_path ON tasks (run, package_path);
 
 -- A run's events are in the order (clock, id). `id` alone is the order of arrival.
 CREATE TABLE events (
@@ -97,6 +105,7 @@ CREATE TABLE task_values (
     name TEXT NOT NULL,
     value TEXT,
     sensitive INTEGER NOT NULL,
+    given INTEGER NOT NULL DEFAULT 0, -- by a command, before the run began
     UNIQUE (run, task, kind, name)
 );
 CREATE INDEX runs_by_parameter ON task_values (name COLLATE NOCASE, value, run) WHERE kind = 0;

@@ -12,6 +12,10 @@ enum {
 
 static const char schema[] = {
 #include "collector/store/schema.sql.inc"
+    ,
+#include "collector/store/deployed.sql.inc"
+    ,
+#include "collector/store/views.sql.inc"
     , 0};
 
 struct tl_store {
@@ -258,6 +262,11 @@ void tl_store_close(tl_store *self)
         sqlite3_finalize(self->kept[i].statement);
     sqlite3_close(self->connection);
     free(self);
+}
+
+void tl_store_show_catalog(tl_store *self)
+{
+    went_well(self, sqlite3_db_config(self->connection, SQLITE_DBCONFIG_MAINDBNAME, "catalog"));
 }
 
 const tl_home *tl_store_home(const tl_store *self)

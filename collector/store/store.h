@@ -20,6 +20,10 @@ int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
 
 void tl_store_close(tl_store *self);
 
+/* Makes `catalog.executions` and the other views of views.sql known by those names. Nothing is
+ * attached: `catalog` becomes a second name for `main`. */
+void tl_store_show_catalog(tl_store *self);
+
 const tl_home *tl_store_home(const tl_store *self);
 sqlite3 *tl_store_connection(const tl_store *self);
 

@@ -26,7 +26,7 @@ static void open_store(void)
     run_sql("PRAGMA synchronous = OFF;"
             "INSERT INTO runs (uuid, package, status, created_time) VALUES ('1', 'rare', 4, 9);"
             "INSERT INTO tasks (run, key) VALUES (1, 0);"
-            "INSERT INTO task_values VALUES (1, 1, 1, 0, 'day', 'first', 0)");
+            "INSERT INTO task_values VALUES (1, 1, 1, 0, 'day', 'first', 0, 0)");
 }
 
 /* Keeps the first field of each row, which is an id. */

@@ -1,0 +1,267 @@
+-- The views of SSIS's catalog, with its names, columns and codes. docs/catalog.md describes them.
+--
+-- They use only what every SQLite has, so that any client can read them. That is why the one way
+-- to write a time, `2027-01-31 09:15:02.1234567+00:00`, is spelled out wherever it is needed.
+
+-- ---- What the SSIS views share ----
+
+-- An executable is all the times that one task ran in a run, and has the id of the first.
+CREATE VIEW placed_tasks AS
+SELECT t.*, r.package, r.logging,
+    (SELECT min(id) FROM tasks WHERE run = t.run AND package_path = t.package_path) AS executable,
+    '{' || upper(coalesce(trim(t.guid, '{}'), substr(r.uuid, 1, 24) || printf('%012x',
+        (SELECT min(id) FROM tasks WHERE run = t.run AND package_path = t.package_path)))) || '}'
+        AS source_id,
+    iif(t.key = 0, '\' || t.name,
+        (WITH RECURSIVE climb (next, path) AS (
+             SELECT t.id, ''
+             UNION ALL
+             SELECT parent, iif(pass, '[' || pass || ']', '') || '\' || name || path
+             FROM climb JOIN tasks ON id = next)
+         SELECT path FROM climb WHERE next IS NULL)) AS execution_path,
+    datetime(t.start_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', t.start_time % 1000000000 / 100) AS start_text,
+    datetime((t.start_time + t.duration) / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', (t.start_time + t.duration) % 1000000000 / 100) AS end_text
+FROM tasks t JOIN runs r ON r.id = t.run;
+
+CREATE VIEW current_versions AS
+SELECT v.* FROM project_versions v
+WHERE v.id = (SELECT max(id) FROM project_versions WHERE project = v.project);
+
+-- ---- What is deployed ----
+
+CREATE VIEW folders AS
+SELECT id AS folder_id, name, NULL AS description, NULL AS created_by_sid,
+    created_by AS created_by_name,
+    datetime(created_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', created_time % 1000000000 / 100) AS created_time
+FROM deployed_folders;
+
+CREATE VIEW projects AS
+SELECT p.id AS project_id, p.folder AS folder_id, p.name, NULL AS description,
+    1 AS project_format_version, NULL AS deployed_by_sid, v.deployed_by AS deployed_by_name,
+    datetime(v.deployed_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', v.deployed_time % 1000000000 / 100) AS last_deployed_time,
+    datetime(p.created_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', p.created_time % 1000000000 / 100) AS created_time,
+    v.id AS object_version_lsn, 'N' AS validation_status, NULL AS last_validation_time
+FROM deployed_projects p JOIN current_versions v ON v.project = p.id;
+
+CREATE VIEW packages AS
+SELECT f.id AS package_id, f.package AS name, NULL AS package_guid, f.description,
+    1 AS package_format_version, 1 AS version_major, 0 AS version_minor, v.id AS version_build,
+    NULL AS version_comments, upper(v.uuid) AS version_guid, v.project AS project_id,
+    1 AS entry_point, 'N' AS validation_status, NULL AS last_validation_time
+FROM current_versions v JOIN project_files f ON f.version = v.id
+WHERE f.package IS NOT NULL;
+
+CREATE VIEW environments AS
+SELECT id AS environment_id, name, folder AS folder_id, NULL AS description,
+    NULL AS created_by_sid, created_by AS created_by_name,
+    datetime(created_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', created_time % 1000000000 / 100) AS created_time
+FROM folder_environments;
+
+CREATE VIEW environment_variables AS
+SELECT id AS variable_id, environment AS environment_id, name, NULL AS description,
+    'String' AS type, origin != 0 AS sensitive, iif(origin = 0, text, NULL) AS value
+FROM environment_values;
+
+CREATE VIEW environment_references AS
+SELECT r.id AS reference_id, r.project AS project_id,
+    iif(e.folder = p.folder, 'R', 'A') AS reference_type,
+    iif(e.folder = p.folder, NULL, f.name) COLLATE NOCASE AS environment_folder_name,
+    e.name AS environment_name, 'N' AS validation_status, NULL AS last_validation_time
+FROM project_references r
+JOIN deployed_projects p ON p.id = r.project
+JOIN folder_environments e ON e.id = r.environment
+JOIN deployed_folders f ON f.id = e.folder;
+
+-- A variable of a referenced environment supplies the parameter that has its name.
+CREATE VIEW object_parameters AS
+SELECT d.id AS parameter_id, v.project AS project_id, iif(d.file IS NULL, 20, 30) AS object_type,
+    coalesce(f.package, p.name) COLLATE NOCASE AS object_name, d.name AS parameter_name,
+    d.type AS data_type, d.required, d.sensitive, NULL AS description,
+    d.initial AS design_default_value, NULL AS default_value,
+    iif(e.id IS NULL, 'V', 'R') AS value_type, e.id IS NOT NULL AS value_set,
+    e.name AS referenced_variable_name, 'N' AS validation_status, NULL AS last_validation_time
+FROM current_versions v
+JOIN deployed_projects p ON p.id = v.project
+JOIN project_parameters d ON d.version = v.id
+LEFT JOIN project_files f ON f.id = d.file
+LEFT JOIN environment_values e ON e.id =
+    (SELECT min(x.id) FROM project_references r JOIN environment_values x USING (environment)
+     WHERE r.project = v.project AND x.name = d.name);
+
+CREATE VIEW catalog_properties AS
+SELECT name AS property_name, CAST(value AS TEXT) AS property_value FROM properties;
+
+-- ---- Runs ----
+
+CREATE VIEW executions AS
+SELECT r.id AS execution_id, f.name AS folder_name, p.name AS project_name,
+    r.package AS package_name, r.reference AS reference_id,
+    CASE e.folder = p.folder WHEN 1 THEN 'R' WHEN 0 THEN 'A' END AS reference_type,
+    (SELECT name FROM deployed_folders WHERE id = e.folder AND id != p.folder) COLLATE NOCASE
+        AS environment_folder_name,
+    e.name AS environment_name, r.project_version AS project_lsn, NULL AS executed_as_sid,
+    coalesce(r.user, r.caller) AS executed_as_name, 0 AS use32bitruntime, 200 AS operation_type,
+    datetime(r.created_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', r.created_time % 1000000000 / 100) AS created_time,
+    20 AS object_type, r.project AS object_id, r.status,
+    datetime(r.start_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', r.start_time % 1000000000 / 100) AS start_time,
+    datetime(r.end_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', r.end_time % 1000000000 / 100) AS end_time,
+    NULL AS caller_sid, coalesce(r.caller, r.user) AS caller_name, r.pid AS process_id,
+    NULL AS stopped_by_sid, r.stopped_by AS stopped_by_name, upper(r.uuid) AS dump_id,
+    r.host AS server_name, r.host AS machine_name, NULL AS worker_agent_id,
+    NULL AS total_physical_memory_kb, NULL AS available_physical_memory_kb,
+    NULL AS total_page_file_kb, NULL AS available_page_file_kb, NULL AS cpu_count,
+    iif(r.start_time IS NULL, NULL, 1) AS executed_count
+FROM runs r
+LEFT JOIN deployed_projects p ON p.id = r.project
+LEFT JOIN deployed_folders f ON f.id = p.folder
+LEFT JOIN project_references x ON x.id = r.reference
+LEFT JOIN folder_environments e ON e.id = x.environment;
+
+CREATE VIEW operations AS
+SELECT execution_id AS operation_id, operation_type, created_time, object_type, object_id,
+    coalesce(project_name, package_name) COLLATE NOCASE AS object_name, status, start_time,
+    end_time, caller_sid, caller_name, process_id, stopped_by_sid, stopped_by_name, server_name,
+    machine_name, dump_id AS operation_guid
+FROM executions;
+
+CREATE VIEW extended_operation_info AS
+SELECT execution_id AS info_id, execution_id AS operation_id, package_name AS object_name,
+    30 AS object_type, reference_id, status, start_time, end_time
+FROM executions WHERE start_time IS NOT NULL;
+
+-- The run's parameters; those that a created run has yet to take from their defaults; and the
+-- system's. Only the first are rows of their own, so the others have negative ids.
+CREATE VIEW execution_parameter_values AS
+SELECT v.id AS execution_parameter_id, v.run AS execution_id,
+    iif(d.id IS NOT NULL AND d.file IS NULL, 20, 30) AS object_type,
+    coalesce(d.type, 'String') AS parameter_data_type, v.name AS parameter_name,
+    CASE WHEN v.value IS NULL THEN NULL
+         WHEN d.type = 'Boolean' THEN lower(v.value) IN ('true', '1')
+         WHEN d.type IN ('Int64', 'Single', 'Double') THEN v.value + 0
+         ELSE v.value END AS parameter_value,
+    v.sensitive, coalesce(d.required, 0) AS required, v.given OR r.source IS NULL AS value_set,
+    v.given OR r.source IS NULL AS runtime_override
+FROM task_values v JOIN runs r ON r.id = v.run
+LEFT JOIN project_parameters d ON d.version = r.project_version AND d.name = v.name
+    AND coalesce(d.file = r.project_file, 1)
+WHERE v.kind = 0
+UNION ALL
+SELECT -(r.id << 20) - 8 - d.id % 1000000, r.id, iif(d.file IS NULL, 20, 30), d.type, d.name,
+    d.initial, d.sensitive, d.required, 0, 0
+FROM runs r JOIN project_parameters d
+    ON d.version = r.project_version AND coalesce(d.file = r.project_file, 1)
+WHERE NOT EXISTS (SELECT 1 FROM task_values WHERE run = r.id AND kind = 0 AND name = d.name)
+UNION ALL
+SELECT -(r.id << 20) - s.column1, r.id, 50, s.column2, s.column3,
+    CASE WHEN s.column3 = 'LOGGING_LEVEL' THEN iif(r.logging < 2, 1 - r.logging, r.logging)
+         WHEN v.id IS NULL THEN s.column4
+         WHEN s.column2 = 'Boolean' THEN v.value + 0
+         ELSE v.value END,
+    0, 0, v.id IS NOT NULL, v.id IS NOT NULL
+FROM runs r
+CROSS JOIN (VALUES (1, 'Boolean', 'DUMP_ON_ERROR', 0), (2, 'Boolean', 'DUMP_ON_EVENT', 0),
+                   (3, 'String', 'DUMP_EVENT_CODE', '0'), (4, 'Int32', 'LOGGING_LEVEL', NULL),
+                   (5, 'String', 'CALLER_INFO', NULL), (6, 'Boolean', 'SYNCHRONIZED', 0)) s
+LEFT JOIN task_values v ON v.run = r.id AND v.kind = 2 AND v.name = s.column3
+    AND v.task = (SELECT id FROM tasks WHERE run = r.id AND key = 0);
+
+-- ---- Messages ----
+
+CREATE VIEW event_messages AS
+SELECT e.id AS event_message_id, e.run AS operation_id,
+    datetime(e.time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', e.time % 1000000000 / 100) AS message_time,
+    iif(e.type > 1000, 70, e.type) AS message_type,
+    CASE WHEN t.key = 0 THEN 30 WHEN t.kind = 1 THEN 50 WHEN t.kind = 2 THEN 60 ELSE 40 END
+        AS message_source_type,
+    CASE WHEN e.type > 1000 THEN e.message
+         WHEN e.type = 70 THEN t.name || ':Information: ' || e.message
+         WHEN e.type = 110 THEN t.name || ':Warning: ' || e.message
+         WHEN e.type = 120 THEN t.name || ':Error: ' || e.message
+         -- The time of day goes after the first word: `Start, 9:15:02 AM.`
+         WHEN e.type IN (30, 40) THEN printf('%s:%s, %d:%s %s%s.', t.name,
+             substr(e.message, 1, instr(e.message || ',', ',') - 1),
+             (e.time / 3600000000000 + 11) % 12 + 1,
+             strftime('%M:%S', e.time / 1000000000, 'unixepoch'),
+             iif(e.time / 3600000000000 % 24 < 12, 'AM', 'PM'),
+             substr(e.message, instr(e.message || ',', ',')))
+         ELSE t.name || ':' || e.message END AS message,
+    NULL AS extended_info_id, t.package AS package_name,
+    CASE e.type WHEN 70 THEN 'OnInformation' WHEN 1001 THEN 'OnOutput' WHEN 1002 THEN 'OnOutput'
+        WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute' WHEN 60 THEN 'OnProgress'
+        WHEN 80 THEN 'OnVariableValueChanged' WHEN 90 THEN 'Diagnostic' WHEN 110 THEN 'OnWarning'
+        WHEN 120 THEN 'OnError' WHEN 130 THEN 'OnTaskFailed' END AS event_name,
+    t.name AS message_source_name, t.source_id AS message_source_id,
+    CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' ELSE e.subcomponent END
+        AS subcomponent_name,
+    t.package_path, t.execution_path, NULL AS threadID, e.code AS message_code,
+    NULL AS event_message_guid
+FROM events e JOIN placed_tasks t ON t.id = e.task;
+
+CREATE VIEW operation_messages AS
+SELECT event_message_id AS operation_message_id, operation_id, message_time, message_type,
+    message_source_type, message, extended_info_id
+FROM event_messages;
+
+-- For each error, the parameters, variables and details of its task and of the run.
+CREATE VIEW event_message_context AS
+SELECT (e.id << 20) + v.id % 1000000 AS context_id, e.id AS event_message_id,
+    iif(v.task = e.task, 1, 2) AS context_depth, t.package_path,
+    CASE WHEN v.kind != 2 THEN 70 WHEN t.key = 0 THEN 60 ELSE 10 END AS context_type,
+    t.name AS context_source_name, t.source_id AS context_source_id, v.name AS property_name,
+    v.value AS property_value, NULL AS event_message_guid
+FROM events e JOIN task_values v ON v.run = e.run JOIN placed_tasks t ON t.id = v.task
+WHERE e.type BETWEEN 110 AND 130 AND e.type = 120 AND (t.id = e.task OR t.key = 0);
+
+-- ---- Tasks and rows. The logging level None, which is 1 here, shows none of them. ----
+
+CREATE VIEW executable_statistics AS
+SELECT id AS statistics_id, run AS execution_id, executable AS executable_id, execution_path,
+    start_text AS start_time, end_text AS end_time, duration / 1000000 AS execution_duration,
+    CASE status WHEN 7 THEN 0 WHEN 3 THEN 3 ELSE 1 END AS execution_result,
+    exit_code AS execution_value
+FROM placed_tasks WHERE duration IS NOT NULL AND logging != 1;
+
+CREATE VIEW executables AS
+SELECT id AS executable_id, run AS execution_id, name AS executable_name,
+    source_id AS executable_guid, package AS package_name, package_path
+FROM placed_tasks t
+WHERE id = executable AND logging != 1 AND EXISTS
+    (SELECT 1 FROM tasks WHERE run = t.run AND package_path = t.package_path AND duration >= 0);
+
+-- One row for each opening of a path, with all the rows that have passed so far.
+CREATE VIEW execution_data_statistics AS
+SELECT p.id AS data_stats_id, p.run AS execution_id, t.package AS package_name,
+    t.name AS task_name, p.id_string AS dataflow_path_id_string, p.output AS dataflow_path_name,
+    p.source AS source_component_name, p.destination AS destination_component_name,
+    p.rows AS rows_sent,
+    datetime((t.start_time - t.start_clock + coalesce(p.rows_clock, p.open_clock)) / 1000000000,
+             'unixepoch') || printf('.%07d+00:00',
+        (t.start_time - t.start_clock + coalesce(p.rows_clock, p.open_clock)) % 1000000000 / 100)
+        AS created_time,
+    t.execution_path
+FROM paths p JOIN placed_tasks t ON t.id = p.task WHERE t.logging != 1;
+
+-- Only the stages of a pipeline are timed one by one.
+CREATE VIEW execution_component_phases AS
+SELECT s.id AS phase_stats_id, s.run AS execution_id, s.package AS package_name,
+    t.name AS task_name, s.name AS subcomponent_name, 'ProcessInput' AS phase,
+    s.start_text AS start_time, s.end_text AS end_time, t.execution_path
+FROM placed_tasks s JOIN placed_tasks t ON t.id = s.parent WHERE s.kind = 3 AND s.logging != 1;
+
+CREATE VIEW execution_data_taps AS
+SELECT id AS data_tap_id, run AS execution_id, iif(by_guid, NULL, task) AS package_path,
+    path AS dataflow_path_id_string,
+    iif(by_guid, upper(trim(task, '{}')), NULL) AS dataflow_task_guid,
+    coalesce(max_rows, -1) AS max_rows, file AS filename
+FROM (SELECT *, trim(task, '{}') LIKE '________-____-____-____-____________' AS by_guid FROM taps)
+WHERE run IS NOT NULL;
