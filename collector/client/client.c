@@ -126,6 +126,14 @@ int tl_client_catch_up(tl_client *self, tl_error *error)
     return tl_client_ask(self, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY), NULL, error);
 }
 
+int tl_client_set_property(tl_client *self, const char *name, const char *value, tl_error *error)
+{
+    Tapline__Property property = TAPLINE__PROPERTY__INIT;
+    property.name = (char *)name;
+    property.value = (char *)value;
+    return tl_client_ask(self, &TL_REQUEST(SET_PROPERTY, set_property, &property), NULL, error);
+}
+
 int tl_client_await_commit(tl_client *self, int timeout_ms, tl_error *error)
 {
     if (!self->commits) {

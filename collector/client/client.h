@@ -21,6 +21,9 @@ int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, t
 /* Returns once all that was spooled before the call is in the store. */
 int tl_client_catch_up(tl_client *self, tl_error *error);
 
+/* Changes a setting of store/properties.h. */
+int tl_client_set_property(tl_client *self, const char *name, const char *value, tl_error *error);
+
 /* For following: waits until something is committed, or `timeout_ms` at most. Read the store after
  * every call, since announcements can be missed. The collector stays while it has a follower. */
 int tl_client_await_commit(tl_client *self, int timeout_ms, tl_error *error);

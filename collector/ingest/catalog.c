@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "collector/store/properties.h"
 #include "proto/clock.h"
 
 int64_t tl_catalog_run(tl_store *store, const tl_uuid *uuid, int64_t time)
@@ -244,6 +245,9 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
         return remove_tap(store, request->remove_tap, arena, change, error);
     case TAPLINE__REQUEST__KIND_DUMPED:
         return note_dump(store, request->dumped, change);
+    case TAPLINE__REQUEST__KIND_SET_PROPERTY:
+        return tl_property_set(store, request->set_property->name, request->set_property->value,
+                               error);
     default:
         return tl_fail(error, -ENOTSUP,
                        "the collector does not know this request; if Tapline was upgraded, run "

@@ -198,3 +198,18 @@ CREATE TABLE blocks (
     data BLOB NOT NULL
 );
 CREATE INDEX blocks_in_order ON blocks (path, tap, clock, id, rows, schema);
+
+-- Settings. properties.c says what values each takes.
+CREATE TABLE properties (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+INSERT INTO properties VALUES
+    ('RETENTION_WINDOW', '365'),            -- days
+    ('OPERATION_CLEANUP_ENABLED', 'TRUE'),
+    ('MAX_PROJECT_VERSIONS', '10'),
+    ('VERSION_CLEANUP_ENABLED', 'TRUE'),
+    ('SERVER_LOGGING_LEVEL', '1'),          -- SSIS's number, not tapline.proto's: 1 is Basic
+    ('ROWS_RETENTION_WINDOW', '3650'),      -- rows never outlast their run
+    ('LAST_ROWS_RETENTION_WINDOW', '30'),
+    ('MAX_STORE_SIZE', '0');                -- bytes; 0 for no cap
