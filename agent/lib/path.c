@@ -21,7 +21,7 @@ static uint32_t wanted_last_rows(const tl_recorder *recorder)
     return setting < MOST_LAST_ROWS ? (uint32_t)setting : MOST_LAST_ROWS;
 }
 
-static bool is_masked(const tapline_path *self, const char *column)
+bool tl_path_is_masked(const tapline_path *self, const char *column)
 {
     for (size_t at = 0; at < self->masks.size; at += strlen(self->masks.data + at) + 1)
         if (tl_name_equal(self->masks.data + at, column))
@@ -113,7 +113,7 @@ static void attach(tapline_path *self, const tl_tap_file *file)
     const Tapline__Tap *tap = file->order->tap;
     /* A mask outlasts its tap, and covers the path's other taps too. */
     for (size_t i = 0; i < tap->n_mask; i++)
-        if (!is_masked(self, tap->mask[i]))
+        if (!tl_path_is_masked(self, tap->mask[i]))
             tl_buffer_add(&self->masks, tap->mask[i], strlen(tap->mask[i]) + 1);
     if (tap->n_mask)
         tl_tail_wipe(&self->tail);
@@ -139,7 +139,7 @@ static int bind_views(tapline_path *self)
     if (!masked || self->masks.failed)
         return -ENOMEM;
     for (size_t i = 0; i < shape->schema.width; i++)
-        masked[i] = is_masked(self, shape->schema.fields[i].name);
+        masked[i] = tl_path_is_masked(self, shape->schema.fields[i].name);
     shape->masked = masked;
 
     int result = tl_view_bind(&self->last_rows, shape, NULL, 0, NULL);
@@ -151,7 +151,8 @@ static int bind_views(tapline_path *self)
         self->last_rows.schema = 0;
         (void)tl_view_announce(&self->last_rows, shape, true);
     }
-    for (size_t i = 0; i < self->capture_count; i++)
+    /* A tap must not fail for want of columns that are not known yet. */
+    for (size_t i = 0; shape->schema.width && !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
             tl_capture_bind(&self->captures[i], shape);
     return 0;
@@ -217,7 +218,6 @@ static int set_name(tapline_path *self, const tapline_route *route)
     const tl_secrets *secrets = &self->shape.recorder->secrets;
     tl_arena *arena = &self->name_arena;
     Tapline__Path *names = &self->route;
-    tapline__path__init(names);
     names->source = tl_secrets_hide_text(secrets, route->source ?: "", arena);
     names->output = tl_secrets_hide_text(secrets, route->output ?: "Output", arena);
     names->destination = tl_secrets_hide_text(secrets, route->destination, arena);
@@ -262,13 +262,16 @@ static int open_path(tapline_path *self, const tapline_route *route, const tapli
     return tl_path_refresh(self);
 }
 
-tapline_path *tapline_route_open(tapline_task *task, const tapline_route *route,
-                                 const tapline_field *fields, size_t width)
+tapline_path *tl_path_open(tapline_task *task, const tapline_route *route, bool waiting,
+                           const tapline_field *fields, size_t width)
 {
     tapline_path *self = task && route ? calloc(1, sizeof *self) : NULL;
     if (!self)
         return NULL;
     self->task = task;
+    self->masks_allowed = SIZE_MAX;
+    tapline__path__init(&self->route);
+    self->route.waiting = waiting;
     tl_recorder_lock(task->recorder);
     int result = open_path(self, route, fields, width);
     if (result == 0) {
@@ -285,6 +288,12 @@ tapline_path *tapline_route_open(tapline_task *task, const tapline_route *route,
                         "no valid type and scale.",
                         route->source ?: "", TL_COLUMNS_MAX);
     return self;
+}
+
+tapline_path *tapline_route_open(tapline_task *task, const tapline_route *route,
+                                 const tapline_field *fields, size_t width)
+{
+    return tl_path_open(task, route, false, fields, width);
 }
 
 tapline_path *tapline_path_open(tapline_task *task, const char *source, const tapline_field *fields,

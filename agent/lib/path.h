@@ -12,6 +12,8 @@ struct tapline_path {
     uint32_t generation;      /* of the taps that it has met */
     uint32_t opened_at_forks; /* a forked child opens it again, as a path of its own */
     bool stale;               /* the columns have changed */
+    bool draft;               /* see probing.h for both */
+    size_t masks_allowed;
 
     tl_tail tail;
     tl_view last_rows;
@@ -30,6 +32,9 @@ struct tapline_path {
     LIST_ENTRY(tapline_path) siblings;
 };
 
+/* Whether a user has masked a column of this name. */
+bool tl_path_is_masked(const tapline_path *self, const char *column);
+
 /* The slow half of tl_path_ready. */
 int tl_path_refresh(tapline_path *self);
 
@@ -44,5 +49,9 @@ static inline int tl_path_ready(tapline_path *self)
 }
 
 void tl_path_close_all(tapline_task *task);
+
+/* tapline_route_open, which takes the lock itself. See Path.waiting in tapline.proto. */
+tapline_path *tl_path_open(tapline_task *task, const tapline_route *route, bool waiting,
+                           const tapline_field *fields, size_t width);
 
 #endif

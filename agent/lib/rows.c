@@ -7,13 +7,18 @@ _Static_assert(sizeof(tapline_value) == sizeof(tl_value) && (int)TAPLINE_GUID ==
                    (int)TAPLINE__TYPE__GUID == TL_GUID,
                "tapline.h, batch.h and tapline.proto must agree on types");
 
+static _Atomic uint64_t *row_count(tapline_path *self)
+{
+    return self->draft ? &self->tail.header->draft_rows : &self->tail.header->rows;
+}
+
 static void count_unseen(tapline_path *self, uint64_t rows)
 {
     tl_tail_header *counts = self->tail.header;
-    for (size_t i = 0; i < self->capture_count; i++)
+    for (size_t i = 0; !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
             tl_capture_miss(&self->captures[i], rows, &counts->tallies[i]);
-    tl_count_add(&counts->rows, rows);
+    tl_count_add(row_count(self), rows);
 }
 
 static void keep_last_rows(tapline_path *self, const tl_batch *batch, uint64_t position)
@@ -37,15 +42,15 @@ static int take(tapline_path *self, size_t rows, int fault)
         return -ENOMEM;
     }
     tl_batch batch = {self->columns, self->shape.schema.width, rows};
-    if (fault < 0 || batch.width == 0) {
+    if (fault < 0 || batch.width == 0 || self->masks.size > self->masks_allowed) {
         count_unseen(self, rows);
         return fault;
     }
     /* Counted first, so that after a kill no row is stored beyond the count. */
-    uint64_t position = atomic_load_explicit(&self->tail.header->rows, memory_order_relaxed);
-    tl_count_add(&self->tail.header->rows, rows);
+    uint64_t position = atomic_load_explicit(row_count(self), memory_order_relaxed);
+    tl_count_add(row_count(self), rows);
     keep_last_rows(self, &batch, position);
-    for (size_t i = 0; i < self->capture_count; i++)
+    for (size_t i = 0; !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
             tl_capture_take(&self->captures[i], &self->shape, &batch, position,
                             &self->tail.header->tallies[i], &self->scratch);

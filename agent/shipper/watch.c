@@ -70,6 +70,16 @@ static void add_last_rows(void *packer, tl_span plain)
     (void)tl_packer_add_rows(packer, plain);
 }
 
+/* Rows that passed a probe which died before it knew what they were. No tap has had them. */
+static void count_draft(Tapline__Count *count, uint64_t rows)
+{
+    count->rows += rows;
+    for (size_t i = 0; i < count->n_captures; i++) {
+        count->captures[i]->seen += rows;
+        count->captures[i]->dropped += rows;
+    }
+}
+
 static int report_tail(tl_tail *tail, const char *file, void *context)
 {
     struct run_watch *self = context;
@@ -78,6 +88,8 @@ static int report_tail(tl_tail *tail, const char *file, void *context)
     bool still = atomic_load(&header->closed) || !has_stream(self, header->stream);
     tl_tail_counts counts;
     tl_tail_count(tail, &counts);
+    if (still)
+        count_draft(&counts.count, header->draft_rows);
 
     /* It may speak of a path, tap or schema that the collector has yet to hear of. A clock in the
      * future is from before a reboot. */

@@ -19,7 +19,7 @@ typedef struct {
 /* Opens the files, so that one that cannot be written is refused before the run. */
 int tl_dumps_open(tl_dump *dumps, size_t count, tl_error *error);
 
-/* Gives each tap a key and puts it on a run that has yet to begin. */
+/* Gives each tap a key, unless it has one, and puts it on a run before its rows pass. */
 int tl_dumps_place(tl_dump *dumps, size_t count, const tl_uuid *run, tl_error *error);
 
 /* Waits for the run's rows to be stored, and writes the files. */

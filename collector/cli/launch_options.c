@@ -3,7 +3,6 @@
 #include "collector/cli/options.h"
 
 enum { PARAM = 'p', PARAM_ENV = 0x7b00, PARAM_FILE, LAST_ROWS, LOGGING };
-enum { LAST_ROWS_MAX = 10000 };
 
 static const struct argp_option options[] = {
     {"param", PARAM, "NAME=VALUE", 0, "Set a parameter"},
@@ -49,13 +48,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case PARAM_FILE:
         add_given(state, TL_FROM_FILE, text);
         return 0;
-    case LAST_ROWS: {
-        int64_t count = tl_option_count(state, "--last-rows", text);
-        if (count > LAST_ROWS_MAX)
-            argp_error(state, "--last-rows is at most %d; a tap keeps more", LAST_ROWS_MAX);
-        self->options.last_rows = count ? (int)count : TAPLINE_NO_LAST_ROWS;
+    case LAST_ROWS:
+        self->options.last_rows = tl_option_last_rows(state, text);
         return 0;
-    }
     case LOGGING:
         self->options.logging =
             tl_option_choice(state, "--logging", text, levels, TL_COUNT(levels));

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "agent/include/tapline.h"
 #include "collector/cli/command.h"
 #include "collector/query/local_time.h"
 #include "proto/clock.h"
@@ -25,6 +26,15 @@ int64_t tl_option_id(struct argp_state *state, const char *option, const char *t
     if (id == 0)
         argp_error(state, "%s takes an id, and they begin at 1", option);
     return id;
+}
+
+int tl_option_last_rows(struct argp_state *state, const char *text)
+{
+    enum { MOST = 10000 };
+    int64_t count = tl_option_count(state, "--last-rows", text);
+    if (count > MOST)
+        argp_error(state, "--last-rows is at most %d; a tap keeps more", MOST);
+    return count ? (int)count : TAPLINE_NO_LAST_ROWS;
 }
 
 int64_t tl_option_time(struct argp_state *state, const char *option, const char *text)

@@ -16,6 +16,9 @@ int64_t tl_option_count(struct argp_state *state, const char *option, const char
 /* The same from 1. */
 int64_t tl_option_id(struct argp_state *state, const char *option, const char *text);
 
+/* The value of --last-rows, as tapline_run_options takes it. */
+int tl_option_last_rows(struct argp_state *state, const char *text);
+
 /* A time, in the forms that tl_local_time_parse reads. Never 0. */
 int64_t tl_option_time(struct argp_state *state, const char *option, const char *text);
 

@@ -17,7 +17,8 @@ void tl_intake_path(tl_intake *self, uint64_t task_key, const Tapline__Path *pat
                  tl_sql_int(tl_intake_task(self, task_key)), tl_sql_text(path->source),
                  tl_sql_text(*path->output ? path->output : "Output"),
                  tl_sql_text_or_null(path->destination), tl_sql_int(path->secondary),
-                 tl_sql_int(self->clock), tl_sql_int(path_row(self, path->key)));
+                 path->waiting ? tl_sql_null() : tl_sql_int(self->clock),
+                 tl_sql_int(path_row(self, path->key)));
 }
 
 void tl_intake_schema(tl_intake *self, const Tapline__Schema *schema)

@@ -97,7 +97,7 @@ int tl_lookup_paths(tl_store *store, int64_t run, tl_arena *arena, tl_path_name 
         "SELECT t.package_path, t.guid, p.id_string, p.source, p.secondary,"
         " min(p.open_clock) AS opened FROM paths p JOIN tasks t ON t.id = p.task"
         " WHERE p.run = ? AND p.id_string <> '' GROUP BY t.package_path, p.id_string"
-        " ORDER BY opened, p.id",
+        " ORDER BY opened NULLS LAST, p.id",
         tl_sql_int(run));
     while (tl_store_step(store, row)) {
         tl_path_name path = {

@@ -80,8 +80,8 @@ void tl_paths_read(tl_store *store, int64_t run, int64_t limit, tl_table *table)
             " FROM (SELECT t.package_path, p.id_string, p.source, p.destination,"
             "  sum(p.rows) AS rows, " OWN_SCHEMA " AS own, json_group_array(p.id) AS openings,"
             "  min(p.open_clock) AS opened, min(p.id) AS first " OPENINGS " AND p.id_string <> ''"
-            "  GROUP BY t.package_path, p.id_string ORDER BY opened, first LIMIT ?2)"
-            " ORDER BY opened, first",
+            "  GROUP BY t.package_path, p.id_string ORDER BY opened NULLS LAST, first LIMIT ?2)"
+            " ORDER BY opened NULLS LAST, first",
             tl_sql_int(run), tl_sql_int(limit)));
 
     tl_arena arena = {0};

@@ -40,6 +40,18 @@ static int start(tl_csv_decoder *self, tl_span *bytes, bool last, tl_error *erro
     return 0;
 }
 
+/* Passes on a whole code unit, so that the characters after it are still in step. */
+static void keep_bad_unit(tl_csv_decoder *self, tl_span *bytes, tl_buffer *out)
+{
+    size_t size = strncasecmp(self->encoding, "UTF-16", 6) == 0   ? 2
+                  : strncasecmp(self->encoding, "UTF-32", 6) == 0 ? 4
+                                                                  : 1;
+    tl_span unit = tl_span_first(*bytes, size);
+    tl_buffer_add(out, unit.data, unit.size);
+    self->bad_bytes += unit.size;
+    *bytes = tl_span_after(*bytes, unit.size);
+}
+
 /* Takes all but an unfinished character from `bytes`. */
 static int convert(tl_csv_decoder *self, tl_span *bytes, bool last, tl_buffer *out, tl_error *error)
 {
@@ -55,7 +67,9 @@ static int convert(tl_csv_decoder *self, tl_span *bytes, bool last, tl_buffer *o
         out->size = (size_t)(to - out->data);
         if (result != (size_t)-1 || (errno == EINVAL && !last))
             return 0;
-        if (errno != E2BIG)
+        if (errno != E2BIG && self->keep_bad_bytes && !flush)
+            keep_bad_unit(self, bytes, out);
+        else if (errno != E2BIG)
             return tl_fail(error, -EINVAL,
                            "the byte 0x%02X starts no character of %s; check that the file is "
                            "whole, or set `encoding` to the one that it was saved in",

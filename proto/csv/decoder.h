@@ -10,6 +10,8 @@
  * is dropped. UTF-8 is passed on unchecked. */
 typedef struct {
     const char *encoding;
+    bool keep_bad_bytes; /* pass on, as they are, those that the encoding does not have */
+    size_t bad_bytes;
     bool started;
     iconv_t converter;
     tl_buffer held; /* what may be the start of a mark or of a character */

@@ -331,6 +331,39 @@ static size_t table_width(const reading *self, const tl_csv_options *options)
     return options->no_header ? header->width : used;
 }
 
+/* `2024` or `2024-03`, which can head a column of a pivot table. */
+static bool is_period(const char *name)
+{
+    size_t size = strlen(name);
+    bool year =
+        strspn(name, "0123456789") == 4 && (!memcmp(name, "19", 2) || !memcmp(name, "20", 2));
+    return year && (size == 4 || size == 7);
+}
+
+static void judge_header(const reading *best, tl_csv_dialect *dialect)
+{
+    const shape *header = &best->shapes[best->header];
+    bool numbers = false, addresses = false, sentence = false;
+    for (size_t i = 0; i < dialect->schema.width; i++) {
+        const char *name = dialect->schema.fields[i].name;
+        size_t spaces = 0;
+        for (const char *at = name; *at; at++)
+            spaces += *at == ' ';
+        sentence |= spaces >= 3;
+        addresses |= *name && strchr(name + 1, '@');
+        numbers |= is_numeric(tl_span_of(name)) && ((header->numbers & 1) || !is_period(name));
+    }
+    bool ragged = best->score < 1;
+    dialect->title_records = best->header;
+    if (heads_numbers(best, best->header))
+        dialect->header = numbers || addresses ? TL_CSV_HEADER_LIKELY : TL_CSV_HEADER_EVIDENT;
+    else if (ragged ? sentence || memmem(header->record.data, header->record.size, ", ", 2)
+                    : sentence && header->width <= 3 && best->separator == ',' && !numbers)
+        dialect->header = TL_CSV_HEADER_PROSE;
+    else if (numbers)
+        dialect->header = TL_CSV_HEADER_UNLIKELY;
+}
+
 static int settle(tl_span head, const reading *best, const tl_csv_options *options, tl_arena *arena,
                   tl_column_builder *fields, tl_csv_dialect *dialect, tl_error *error)
 {
@@ -352,8 +385,11 @@ static int settle(tl_span head, const reading *best, const tl_csv_options *optio
     tl_column names = tl_column_builder_view(fields);
     dialect->size = (size_t)(header->record.data - head.data);
     dialect->size += options->no_header ? 0 : header->record.size;
-    return tl_csv_header_schema(options->no_header ? NULL : &names, table_width(best, options),
-                                arena, &dialect->schema);
+    result = tl_csv_header_schema(options->no_header ? NULL : &names, table_width(best, options),
+                                  arena, &dialect->schema);
+    if (result == 0 && !options->no_header)
+        judge_header(best, dialect);
+    return result;
 }
 
 /* Whether more records could well change the answer. */

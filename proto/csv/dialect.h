@@ -18,6 +18,15 @@ typedef struct {
     char separator;
     tl_schema schema;
     size_t size; /* of all that comes before the first row; it ends between records */
+
+    /* For a caller that was not promised a table with a header. */
+    enum {
+        TL_CSV_HEADER_LIKELY,
+        TL_CSV_HEADER_EVIDENT,  /* it has no number, and a word over a column of numbers */
+        TL_CSV_HEADER_UNLIKELY, /* it has numbers, as a row would */
+        TL_CSV_HEADER_PROSE,    /* it is a sentence that happens to hold the separator */
+    } header;
+    size_t title_records;
 } tl_csv_dialect;
 
 /* Text past this much is looked at only if the header or the first row is longer. */

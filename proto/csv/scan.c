@@ -129,11 +129,12 @@ SHARED tl_csv_extent scan(tl_csv_scanner *self, tl_span text, size_t limit, clas
 {
     const char separator = self->separator;
     carry last = carry_of(self->state);
-    size_t records = 0, last_block = 0;
+    size_t records = 0, stops = 0, last_block = 0;
     uint64_t last_breaks = 0;
     for (size_t at = 0; at < text.size; at += BLOCK) {
         block_marks marks = mark(text.data + at, text.size - at, separator, &last, classify);
         records += (size_t)__builtin_popcountll(marks.ends);
+        stops += (size_t)__builtin_popcountll(marks.stops);
         if (records >= limit) {
             for (; records > limit; records--)
                 marks.ends ^= UINT64_C(1) << (63 - __builtin_clzll(marks.ends));
@@ -145,8 +146,8 @@ SHARED tl_csv_extent scan(tl_csv_scanner *self, tl_span text, size_t limit, clas
         last_breaks = (last_breaks & keep) | marks.breaks;
     }
     self->state = state_of(last);
-    return (tl_csv_extent){records,
-                           last_breaks ? last_block + BLOCK - __builtin_clzll(last_breaks) : 0};
+    return (tl_csv_extent){
+        records, last_breaks ? last_block + BLOCK - __builtin_clzll(last_breaks) : 0, stops};
 }
 
 SHARED size_t list_stops(tl_csv_scanner *self, tl_span text, uint32_t base, uint32_t *stops,

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     size_t records; /* how many ended in this piece */
     size_t size;    /* the bytes up to the last line break outside quotes; 0 if there is none */
+    size_t stops;   /* as tl_csv_scan_stops would list; not set if `limit` was reached */
 } tl_csv_extent;
 
 tl_csv_extent tl_csv_scan(tl_csv_scanner *self, tl_span text);

@@ -1,0 +1,124 @@
+#include "agent/wrap/probe.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "agent/wrap/probe/records.h"
+
+enum {
+    CHUNK_SIZE = 256 << 10,
+    PAUSE_MILLISECONDS = 1000, /* after which a guess at the kind of input may stand */
+};
+
+static volatile sig_atomic_t stop_signal;
+static int dead_end = -1;
+
+/* With both streams gone, not even a call that was just about to begin can block. */
+static void stop(int number)
+{
+    int saved = errno;
+    stop_signal = number;
+    dup2(dead_end, STDIN_FILENO);
+    dup2(dead_end, STDOUT_FILENO);
+    errno = saved;
+}
+
+/* Puts off each signal that would end `cat`, until what has passed is recorded. */
+static void catch_signals(void)
+{
+    static const int numbers[] = {SIGPIPE, SIGINT, SIGTERM, SIGHUP};
+    dead_end = open("/", O_PATH | O_CLOEXEC);
+    for (size_t i = 0; dead_end >= 0 && i < TL_COUNT(numbers); i++) {
+        struct sigaction before, action = {.sa_handler = stop, .sa_flags = (int)SA_RESETHAND};
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+    signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files must not kill it for its spool */
+}
+
+/* Returns false if the time ran out. */
+static bool await(int fd, short event, int milliseconds)
+{
+    return poll(&(struct pollfd){fd, event}, 1, milliseconds) != 0;
+}
+
+/* Both wait on a stream that another program has left non-blocking. */
+static ssize_t read_some(char *chunk)
+{
+    for (;;) {
+        ssize_t size = read(STDIN_FILENO, chunk, CHUNK_SIZE);
+        if (size >= 0 || (errno != EAGAIN && errno != EINTR))
+            return size;
+        await(STDIN_FILENO, POLLIN, -1);
+    }
+}
+
+static int pass_on(tl_span bytes)
+{
+    while (bytes.size) {
+        ssize_t size = write(STDOUT_FILENO, bytes.data, bytes.size);
+        if (size >= 0)
+            bytes = tl_span_after(bytes, (size_t)size);
+        else if (errno == EAGAIN || errno == EINTR)
+            await(STDOUT_FILENO, POLLOUT, -1);
+        else
+            return -1;
+    }
+    return 0;
+}
+
+/* Each chunk is recorded before it goes on, so a kill loses nothing that the reader has seen. */
+static int copy(tl_records *records, tl_error *error)
+{
+    static char chunk[CHUNK_SIZE] __attribute__((aligned(4096)));
+    (void)fcntl(STDIN_FILENO, F_SETPIPE_SZ, CHUNK_SIZE);
+    for (;;) {
+        if (records && tl_records_can_settle(records) &&
+            !await(STDIN_FILENO, POLLIN, PAUSE_MILLISECONDS))
+            tl_records_settle(records);
+        ssize_t size = read_some(chunk);
+        if (size <= 0)
+            return size ? tl_fail_errno(error, "cannot read standard input") : 0;
+        tl_span bytes = {chunk, (size_t)size};
+        if (records)
+            tl_records_add(records, bytes);
+        if (pass_on(bytes) < 0)
+            return tl_fail_errno(error, "cannot write to standard output");
+    }
+}
+
+static void explain(tl_sheet *sheet, int result, const tl_probe_end *end)
+{
+    if (end->signal == SIGPIPE || result == -EPIPE)
+        tl_sheet_say(sheet, TAPLINE_WARNING,
+                     "its reader closed the pipe before the input ended, and may not have read "
+                     "the last rows that are counted");
+    else if (end->signal)
+        tl_sheet_say(sheet, TAPLINE_WARNING, "stopped by SIG%s", sigabbrev_np(end->signal));
+    else if (result < 0)
+        tl_sheet_say(sheet, TAPLINE_ERROR, "%s", end->error.text);
+}
+
+tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
+{
+    catch_signals();
+    tapline_path *path = tl_probing_open(task, &options->path);
+    tl_records records = {.sheet = {task, path, options}};
+    if (path && tl_probing_has_twin(path))
+        tl_sheet_say(&records.sheet, TAPLINE_WARNING,
+                     "another probe of this name is running, and the two are one path; to count "
+                     "their rows apart, give each its own name");
+
+    tl_probe_end end = {0};
+    int result = copy(path ? &records : NULL, &end.error);
+    end.signal = stop_signal;
+    if (path) {
+        tl_records_end(&records, result == 0);
+        explain(&records.sheet, result, &end);
+    }
+    tl_records_free(&records);
+    tapline_path_close(path);
+    return end;
+}

@@ -1,0 +1,32 @@
+/* probe.h - a tap point in a pipe: stdin goes to stdout unchanged, and its records down a path.
+ *
+ *   probe.c           moves the bytes
+ *   probe/records.c   finds where records end, and parses those that anyone wants
+ *   probe/sniff.c     finds out what kind of input it is
+ *   probe/json.c      takes a line of JSON apart
+ *   probe/sheet.c     hands rows to the path, and sees that no mask is got round */
+#ifndef TL_PROBE_H
+#define TL_PROBE_H
+
+#include "agent/lib/probing.h"
+#include "proto/csv/dialect.h"
+
+typedef enum { TL_INPUT_ANY, TL_INPUT_CSV, TL_INPUT_TSV, TL_INPUT_JSONL, TL_INPUT_LINES } tl_input;
+
+typedef struct {
+    tl_probing_options path;
+    tl_input input;
+    tl_csv_options csv; /* its encoding is for every kind of input */
+    bool header;        /* the user says that there is one */
+} tl_probe_options;
+
+/* How the copy ended. All zeros is at the end of the input. */
+typedef struct {
+    int signal;     /* the caller is to die of it, as `cat` would have */
+    tl_error error; /* else, if it has any text, why a read or a write failed */
+} tl_probe_end;
+
+/* Copies stdin to stdout. Nothing that goes wrong with the recording stops that. */
+tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options);
+
+#endif

@@ -1,0 +1,27 @@
+/* json.h - a line of JSON as a row, with a column for each key.
+ *
+ * A string is unescaped and null is NULL. Any other value stays the text that it was, which is why
+ * no JSON library does this: they round numbers and lay nested values out anew. */
+#ifndef TL_PROBE_JSON_H
+#define TL_PROBE_JSON_H
+
+#include <search.h>
+
+#include "agent/wrap/probe/sheet.h"
+
+/* All zeros has met no key. */
+typedef struct {
+    struct hsearch_data places; /* of each key's column */
+    bool has_places;
+    tl_buffer members, text, key;
+    tl_buffer hidden;  /* tl_span: the values inside this line's nested ones that a mask covers */
+    tl_buffer seen_on; /* uint64_t: for each column, the latest line that had its key */
+    uint64_t line;
+} tl_json_lines;
+
+/* Adds a row to the sheet, as raw text if the line is not one JSON object. */
+void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_sheet *sheet);
+
+void tl_json_lines_free(tl_json_lines *self);
+
+#endif

@@ -1,0 +1,390 @@
+#include "agent/wrap/probe/records.h"
+
+#include <inttypes.h>
+
+#include "proto/csv/syntax.h"
+#include "proto/lanes.h"
+
+enum {
+    RECORD_MAX = 4 << 20,
+    RAW_START = 64 << 10, /* what is kept of a longer record */
+    SLICE = 256 << 10,    /* of text that is parsed at once */
+
+    /* With no tap, faults are looked for at the start, and then where the separators do not add
+     * up. Some files never add up, so there is an end to that too. */
+    CHECKED_START = 64 << 10,
+    CHECKED_MAX = 4 << 20,
+
+    SCAN_STEP = 8 << 10,
+};
+
+/* The whole records at the front of a text. */
+typedef struct {
+    size_t size;
+    size_t start;    /* of those that are wanted */
+    size_t unwanted; /* how many come before that */
+    bool uneven;     /* they do not all have the header's number of fields */
+} extent;
+
+static bool is_table(const tl_records *self)
+{
+    return self->format.input == TL_INPUT_CSV;
+}
+
+/* ---- Parsing ---- */
+
+static bool keep_fault(void *sheet, const tl_csv_fault *fault)
+{
+    static const char *const words[] = {
+        [TL_CSV_TOO_FEW_FIELDS] = "has too few fields",
+        [TL_CSV_TOO_MANY_FIELDS] = "has too many fields",
+        [TL_CSV_STRAY_QUOTE] = "has a stray quote",
+        [TL_CSV_UNCLOSED_QUOTE] = "has a quote that is not closed",
+    };
+    tl_sheet_add_raw(sheet, fault->record, words[fault->kind]);
+    return true;
+}
+
+/* Takes a line off the front of `text`, and gives it without its line break. */
+static tl_span take_line(tl_span *text, char line_end)
+{
+    const char *end = memchr(text->data, line_end, text->size);
+    tl_span line = {text->data, end ? (size_t)(end - text->data) : text->size};
+    *text = tl_span_after(*text, line.size + (end != NULL));
+    line.size -= line.size && line.data[line.size - 1] == '\r';
+    return line;
+}
+
+static bool is_blank(tl_span line)
+{
+    size_t at = 0;
+    while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
+        at++;
+    return at == line.size;
+}
+
+static void add_line(tl_sheet *sheet, tl_span line)
+{
+    if (sheet->freeform && tl_sheet_mentions_secret(sheet, line))
+        tl_sheet_add_raw(sheet, line, "is part of a larger JSON value");
+    else if (sheet->table.width)
+        tl_column_builder_add_text(sheet->table.columns, line.data, line.size);
+}
+
+static void parse(tl_records *self, tl_span text)
+{
+    tl_sheet *sheet = &self->sheet;
+    if (is_table(self)) {
+        (void)tl_csv_parse(&self->parser, text, &sheet->table);
+        return;
+    }
+    while (text.size) {
+        tl_span line = take_line(&text, self->format.separator);
+        if (self->format.input == TL_INPUT_LINES)
+            add_line(sheet, line);
+        else if (!is_blank(line))
+            tl_json_lines_add(&self->json, line, sheet);
+    }
+}
+
+/* ---- Counting ---- */
+
+/* The text cannot be read backwards, so the scan notes where it was at each step. */
+static extent measure_table(tl_records *self, tl_span text, size_t wanted)
+{
+    struct {
+        size_t size, records;
+    } steps[SLICE / SCAN_STEP + 1] = {0}, *last = steps;
+    size_t stops = 0;
+    for (size_t at = 0; at < text.size; at += SCAN_STEP) {
+        tl_csv_extent found =
+            tl_csv_scan(&self->scanner, tl_span_first(tl_span_after(text, at), SCAN_STEP));
+        stops += found.stops;
+        if (found.size) {
+            last++;
+            last->size = at + found.size;
+            last->records = last[-1].records + found.records;
+        }
+    }
+    tl_csv_scanner again = {self->format.separator};
+    stops -= tl_csv_scan(&again, tl_span_after(text, last->size)).stops;
+    extent whole = {last->size, .uneven = stops != last->records * self->sheet.table.width};
+    if (last->records <= wanted)
+        return whole;
+
+    whole.unwanted = last->records - wanted;
+    while (last->records >= whole.unwanted)
+        last--;
+    again.state = TL_CSV_BETWEEN_RECORDS;
+    whole.start = last->size + tl_csv_scan_some(&again, tl_span_after(text, last->size),
+                                                whole.unwanted - last->records)
+                                   .size;
+    return whole;
+}
+
+static size_t count_byte(tl_span text, char byte)
+{
+    size_t count = 0, at = 0;
+    while (at + TL_LANES <= text.size) {
+        tl_lanes counts = {0};
+        for (int i = 0; i < UINT8_MAX && at + TL_LANES <= text.size; i++, at += TL_LANES)
+            counts -= (tl_lanes)(tl_lanes_load(text.data + at) == (uint8_t)byte);
+        for (int i = 0; i < TL_LANES; i++)
+            count += counts[i];
+    }
+    for (; at < text.size; at++)
+        count += text.data[at] == byte;
+    return count;
+}
+
+/* The size of the lines that end in the first `size` bytes. */
+static size_t size_of_lines(const char *text, size_t size, char line_end)
+{
+    const char *last = memrchr(text, line_end, size);
+    return last ? (size_t)(last - text) + 1 : 0;
+}
+
+static extent measure_lines(const tl_records *self, tl_span text, size_t wanted)
+{
+    const char line_end = self->format.separator;
+    const bool blanks_count = self->format.input == TL_INPUT_LINES;
+    extent whole = {size_of_lines(text.data, text.size, line_end)};
+    whole.start = wanted == SIZE_MAX ? 0 : whole.size;
+    while (wanted && whole.start) {
+        whole.start = size_of_lines(text.data, whole.start - 1, line_end);
+        tl_span rest = tl_span_after(text, whole.start);
+        wanted -= blanks_count || !is_blank(take_line(&rest, line_end));
+    }
+    tl_span before = tl_span_first(text, whole.start);
+    if (blanks_count)
+        whole.unwanted = count_byte(before, line_end);
+    while (!blanks_count && before.size)
+        whole.unwanted += !is_blank(take_line(&before, line_end));
+    return whole;
+}
+
+/* Takes the whole records of a text that starts between two. Returns their size. */
+static size_t take_whole(tl_records *self, tl_span text, size_t wanted)
+{
+    extent whole =
+        is_table(self) ? measure_table(self, text, wanted) : measure_lines(self, text, wanted);
+    if (whole.start && !self->sheet.blind && self->format.input != TL_INPUT_LINES &&
+        self->checked < (whole.uneven ? CHECKED_MAX : CHECKED_START)) {
+        self->checked += whole.start;
+        whole.start = whole.unwanted = 0;
+    }
+    self->sampled |= whole.unwanted > 0;
+    tl_sheet_skip(&self->sheet, whole.unwanted);
+    parse(self, (tl_span){text.data + whole.start, whole.size - whole.start});
+    return whole.size;
+}
+
+/* ---- Records that span pieces ---- */
+
+/* The size of the text up to the first byte that ends a line, with that byte; 0 if there is none.
+ */
+static size_t find_line_end(const tl_records *self, tl_span text)
+{
+    const char *end = memchr(text.data, is_table(self) ? '\n' : self->format.separator, text.size);
+    if (is_table(self))
+        end = memchr(text.data, '\r', end ? (size_t)(end - text.data) : text.size) ?: end;
+    return end ? (size_t)(end - text.data) + 1 : 0;
+}
+
+static void keep_start(tl_sheet *sheet, tl_span record)
+{
+    tl_buffer hidden = {0};
+    tl_probing_hide_secrets(sheet->path, record, &hidden);
+    tl_sheet_add_raw(sheet, tl_span_first(tl_buffer_span(&hidden), RAW_START),
+                     "is over 4 MiB, and was cut to 64 KiB");
+    tl_buffer_free(&hidden);
+}
+
+/* A record has outgrown the limit. If it has lines, a quote must have been left open: they become
+ * rows of raw text, and the table goes on from the last. */
+static void give_up_record(tl_records *self)
+{
+    tl_span rest = tl_buffer_span(&self->unfinished);
+    for (size_t at = 0, start = 0; is_table(self) && at < self->unfinished.size; at++) {
+        if (!tl_csv_is_break(self->unfinished.data[at]))
+            continue;
+        if (at > start)
+            tl_sheet_add_raw(&self->sheet, tl_span_first(rest, at - start),
+                             "has a quote that is not closed within 4 MiB");
+        start = at + 1;
+        rest = tl_span_after(tl_buffer_span(&self->unfinished), start);
+    }
+    self->overlong = rest.size > RECORD_MAX || self->unfinished.failed;
+    if (self->overlong)
+        keep_start(&self->sheet, rest);
+    self->unfinished.failed = false;
+    tl_buffer_drop(&self->unfinished, self->unfinished.size - (self->overlong ? 0 : rest.size));
+    self->scanner.state = TL_CSV_BETWEEN_RECORDS;
+    tl_csv_scan(&self->scanner, tl_buffer_span(&self->unfinished));
+}
+
+/* Takes what belongs to the record that the last piece began. Returns its size. */
+static size_t finish_record(tl_records *self, tl_span text)
+{
+    if (self->overlong) {
+        size_t size = find_line_end(self, text);
+        self->overlong = size == 0;
+        return size ?: text.size;
+    }
+    size_t end =
+        is_table(self) ? tl_csv_scan_some(&self->scanner, text, 1).size : find_line_end(self, text);
+    tl_buffer_add(&self->unfinished, text.data, end ?: text.size);
+    if (self->unfinished.failed || self->unfinished.size > RECORD_MAX + (end != 0)) {
+        give_up_record(self);
+    } else if (end) {
+        parse(self, tl_buffer_span(&self->unfinished));
+        tl_buffer_clear(&self->unfinished);
+    }
+    return end ?: text.size;
+}
+
+static void add_text(tl_records *self, tl_span text)
+{
+    size_t wanted = tl_sheet_wanted(&self->sheet);
+    while (text.size) {
+        tl_span slice = tl_span_first(text, SLICE);
+        if (self->overlong || self->unfinished.size) {
+            slice.size = finish_record(self, slice);
+        } else {
+            tl_span rest = tl_span_after(slice, take_whole(self, slice, wanted));
+            tl_buffer_add(&self->unfinished, rest.data, rest.size);
+        }
+        text = tl_span_after(text, slice.size);
+    }
+    tl_sheet_flush(&self->sheet);
+}
+
+/* ---- The start and the end ---- */
+
+/* Reads the head, if its kind can be told from the first `sample` bytes. */
+static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
+{
+    tl_format format;
+    if (!tl_sniff(tl_span_first(head, sample), whole, &self->sheet, &format))
+        return false;
+    tl_probing_draft(self->sheet.path, self->sheet.draft);
+    self->format = format;
+    self->scanner.separator = format.separator;
+    self->parser = (tl_csv_parser){format.separator, .keep_empty_rows = true,
+                                   .on_fault = keep_fault, .context = &self->sheet};
+    add_text(self, tl_span_after(head, format.start));
+    return true;
+}
+
+/* The size of the head's lines that have ended, or of all of it if none has. */
+static size_t ended_lines(tl_span head)
+{
+    return size_of_lines(head.data, head.size, '\n')
+               ?: size_of_lines(head.data, head.size, '\r') ?: head.size;
+}
+
+void tl_records_settle(tl_records *self)
+{
+    tl_span head = tl_buffer_span(&self->head);
+    begin(self, head, ended_lines(head), true);
+}
+
+/* Records the head as it would be read if nothing followed, in case nothing does. */
+static void draft(tl_records *self)
+{
+    tl_records guess = {{self->sheet.task, self->sheet.path, self->sheet.options, .draft = true}};
+    tl_span head = tl_buffer_span(&self->head);
+    size_t size = ended_lines(head), last = size_of_lines(head.data, size - 1, '\n');
+    begin(&guess, head, size, true);
+    bool could_be_header = false;
+    for (const char *separator = TL_CSV_SEPARATORS; *separator; separator++)
+        could_be_header |= memchr(head.data + last, *separator, size - last) != NULL;
+    self->drafted = guess.sheet.position > 1 && (is_table(&guess) || !could_be_header);
+    tl_records_free(&guess);
+}
+
+static void add_to_head(tl_records *self, tl_span text)
+{
+    tl_buffer_add(&self->head, text.data, text.size);
+    if (self->head.size > RECORD_MAX || self->head.failed)
+        tl_records_settle(self);
+    else if ((memchr(text.data, '\n', text.size) || memchr(text.data, '\r', text.size)) &&
+             !begin(self, tl_buffer_span(&self->head), SIZE_MAX, false))
+        draft(self);
+}
+
+/* No bytes mean the end. */
+static void decode(tl_records *self, tl_span bytes)
+{
+    if (!self->decoder.started)
+        self->decoder.encoding = self->sheet.options->csv.encoding;
+    self->decoder.keep_bad_bytes = true;
+    tl_span text = bytes;
+    if (!tl_csv_decoder_is_idle(&self->decoder)) {
+        tl_buffer_clear(&self->decoded);
+        (void)tl_csv_decode(&self->decoder, bytes, &self->decoded, NULL);
+        text = tl_buffer_span(&self->decoded);
+    }
+    if (self->format.input)
+        add_text(self, text);
+    else
+        add_to_head(self, text);
+}
+
+void tl_records_add(tl_records *self, tl_span bytes)
+{
+    tl_probing_reach(self->sheet.path);
+    decode(self, bytes);
+    if (self->format.input)
+        tl_buffer_free(&self->head);
+}
+
+/* Many files lack their last line break, so a record that parses is taken to be whole. */
+static void take_last_record(tl_records *self)
+{
+    tl_sheet *sheet = &self->sheet;
+    uint64_t unparsed = sheet->unparsed;
+    parse(self, tl_buffer_span(&self->unfinished));
+    tl_sheet_flush(sheet);
+    if (sheet->unparsed == unparsed && !self->overlong)
+        return;
+    tapline_keep_last_rows(sheet->task);
+    tl_sheet_say(sheet, TAPLINE_WARNING,
+                 "the input ended in mid-record, in row %" PRIu64 "; its writer may have failed",
+                 sheet->position);
+}
+
+void tl_records_end(tl_records *self, bool whole)
+{
+    tl_sheet *sheet = &self->sheet;
+    tl_probing_reach(sheet->path);
+    if (whole)
+        decode(self, tl_span_of(""));
+    tl_span head = tl_buffer_span(&self->head);
+    if (!self->format.input && head.size)
+        begin(self, head, whole ? head.size : ended_lines(head), true);
+    if (whole && self->format.input)
+        take_last_record(self);
+
+    if (self->decoder.bad_bytes)
+        tl_sheet_say(sheet, TAPLINE_WARNING,
+                     "bytes that are not %s were kept as they are: %zu; check --encoding",
+                     self->decoder.encoding, self->decoder.bad_bytes);
+    if (sheet->unparsed > 1)
+        tl_sheet_say(sheet, TAPLINE_WARNING,
+                     "%s%" PRIu64 " of %" PRIu64 " rows could not be parsed: %" PRIu64
+                     " taken as raw text, and %" PRIu64 " only counted",
+                     self->sampled ? "at least " : "", sheet->unparsed, sheet->position,
+                     sheet->unparsed - sheet->withheld, sheet->withheld);
+}
+
+void tl_records_free(tl_records *self)
+{
+    tl_sheet_free(&self->sheet);
+    tl_buffer_free(&self->head);
+    tl_csv_decoder_free(&self->decoder);
+    tl_buffer_free(&self->decoded);
+    tl_buffer_free(&self->unfinished);
+    tl_csv_parser_free(&self->parser);
+    tl_json_lines_free(&self->json);
+}

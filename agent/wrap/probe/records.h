@@ -1,0 +1,47 @@
+/* records.h - a stream of bytes as the rows of a path: all are counted, and those that a tap or
+ * the last rows want are parsed. Any bytes will do, in pieces of any size. */
+#ifndef TL_PROBE_RECORDS_H
+#define TL_PROBE_RECORDS_H
+
+#include "agent/wrap/probe/json.h"
+#include "agent/wrap/probe/sniff.h"
+#include "proto/csv/decoder.h"
+#include "proto/csv/parser.h"
+#include "proto/csv/scan.h"
+
+/* Begin the sheet as sheet.h says, and leave the rest zero. */
+typedef struct {
+    tl_sheet sheet;
+
+    tl_format format; /* its input is ANY until it is known */
+    tl_buffer head;   /* all the text until then */
+    bool drafted;     /* the head has rows, and does not look like the lines above a table */
+
+    tl_csv_decoder decoder;
+    tl_buffer decoded;
+    tl_buffer unfinished; /* the start of a record */
+    bool overlong;        /* the rest of this line is to be let by */
+
+    uint64_t checked; /* how many bytes were parsed though nobody wanted their rows */
+    bool sampled;     /* some rows were not parsed */
+    tl_csv_scanner scanner;
+    tl_csv_parser parser;
+    tl_json_lines json;
+} tl_records;
+
+void tl_records_add(tl_records *self, tl_span bytes);
+
+/* A few lines may leave the kind of input in doubt, and then taps wait for more. If the input
+ * pauses, the second ends the wait, provided that the first says so. */
+static inline bool tl_records_can_settle(const tl_records *self)
+{
+    return !self->format.input && self->drafted;
+}
+void tl_records_settle(tl_records *self);
+
+/* Unless the input came to its own end, a last record with no line break is left out. */
+void tl_records_end(tl_records *self, bool whole);
+
+void tl_records_free(tl_records *self);
+
+#endif

@@ -1,0 +1,178 @@
+#include "agent/wrap/probe/sniff.h"
+
+#include "proto/csv/header.h"
+#include "proto/csv/syntax.h"
+
+enum { HEADER_LINES = 16, NAME_SIZE_MAX = 80 };
+
+/* LF, unless there are only CRs. Returns 0 if no line is known to have ended. */
+static char find_line_end(tl_span head)
+{
+    if (memchr(head.data, '\n', head.size))
+        return '\n';
+    return head.size && memchr(head.data, '\r', head.size - 1) ? '\r' : 0;
+}
+
+static bool is_one_of(char byte, const char *bytes)
+{
+    return byte && strchr(bytes, byte);
+}
+
+/* Whether the text starts as a JSON object does, with its first key on the same line. */
+static bool starts_object(tl_span text)
+{
+    size_t at = 1;
+    while (at < text.size && is_one_of(text.data[at], " \t"))
+        at++;
+    return at < text.size && text.data[0] == '{' && is_one_of(text.data[at], "\"}");
+}
+
+/* A first line that is no object may be a banner, or the end of one that was cut. */
+static bool is_json_lines(tl_span text, char line_end)
+{
+    size_t objects = 0, lines = 0;
+    for (; text.size && lines < HEADER_LINES; lines++) {
+        objects += starts_object(text);
+        if (objects > lines / 2 && *text.data != '[')
+            return true;
+        const char *end = memchr(text.data, line_end, text.size);
+        text = tl_csv_trim(tl_span_after(text, end ? (size_t)(end - text.data) : text.size));
+    }
+    return false;
+}
+
+/* Whether lines that were not understood as a table could be one with a column of secrets. */
+static bool may_head_secrets(tl_span head, tl_sheet *sheet)
+{
+    size_t start = 0, line = 0;
+    bool is_name = true, spaced = false, in_table = false;
+    for (size_t at = 0; at < head.size && line < HEADER_LINES; at++) {
+        char byte = head.data[at];
+        bool separator = is_one_of(byte, TL_CSV_SEPARATORS);
+        if (!separator && !tl_csv_is_break(byte)) {
+            is_name &= !is_one_of(byte, ":=") && at - start < NAME_SIZE_MAX;
+            spaced |= byte == ' ';
+            continue;
+        }
+        if (is_name && (separator || in_table || !spaced) &&
+            tl_sheet_mentions_secret(sheet, (tl_span){head.data + start, at - start}))
+            return true;
+        line += !separator && at > start;
+        in_table = separator;
+        start = at + 1;
+        is_name = true;
+        spaced = false;
+    }
+    return false;
+}
+
+static void choose_lines(tl_span head, tl_sheet *sheet)
+{
+    tl_sheet_add_column(sheet, tl_span_of("line"));
+    sheet->names = TL_NAMES_NONE;
+    if (sheet->options->input == TL_INPUT_LINES)
+        return;
+    tl_span text = tl_csv_trim(head);
+    sheet->freeform = text.size && is_one_of(*text.data, "{[");
+    sheet->blind = may_head_secrets(head, sheet);
+    if (sheet->blind)
+        tl_sheet_say(sheet, TAPLINE_WARNING,
+                     "rows are only counted: they may be a table with a column of secrets; say "
+                     "what they are with --input");
+}
+
+/* The dialect's messages name `settings`, which here are --options. */
+static void explain_refusal(const tl_error *error, tl_sheet *sheet)
+{
+    tl_buffer text = {0};
+    bool in_name = false;
+    for (const char *at = error->text; *at; at++) {
+        in_name ^= *at == '`';
+        if (*at != '`')
+            tl_buffer_add_byte(&text, in_name && *at == '_' ? '-' : *at);
+        else if (in_name)
+            tl_buffer_add_text(&text, "--");
+    }
+    /* The one about a malformed header quotes it, and it may be a row. */
+    bool quotes_input = strncmp(error->text, "line ", strlen("line ")) == 0;
+    tl_sheet_say(sheet, TAPLINE_WARNING,
+                 "the input could not be parsed as a table, and is taken as lines of raw text: %s",
+                 quotes_input ? "its first record has a stray quote or too many fields"
+                              : tl_buffer_text(&text));
+    tl_buffer_free(&text);
+}
+
+static void choose_table(const tl_csv_dialect *dialect, bool has_header, tl_sheet *sheet)
+{
+    const tl_probe_options *options = sheet->options;
+    for (size_t i = 0; i < dialect->schema.width; i++)
+        tl_sheet_add_column(sheet, tl_span_of(dialect->schema.fields[i].name));
+    sheet->fixed = true;
+    bool sure = options->header || (has_header && dialect->header == TL_CSV_HEADER_EVIDENT);
+    sheet->names = sure ? TL_NAMES_SURE : TL_NAMES_UNSURE;
+    if (dialect->title_records)
+        tl_sheet_say(sheet, TAPLINE_INFORMATION,
+                     "lines above the header are taken as a title, and are not rows: %zu",
+                     dialect->title_records);
+    if (!has_header && !options->csv.no_header)
+        tl_sheet_say(sheet, TAPLINE_WARNING,
+                     "the first line has numbers, so it is taken as a row; say which it is with "
+                     "--header or --no-header");
+    else if (dialect->header == TL_CSV_HEADER_UNLIKELY && !options->header)
+        tl_sheet_say(sheet, TAPLINE_WARNING,
+                     "the first line is taken as the header, though it has numbers; say which it "
+                     "is with --header or --no-header");
+}
+
+/* Returns 0, -EAGAIN, or another negative errno if the input is no table. */
+static int find_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
+{
+    const tl_probe_options *options = sheet->options;
+    tl_csv_options csv = options->csv;
+    csv.keep_empty_rows = true;
+    if (options->input == TL_INPUT_TSV && !csv.separator)
+        csv.separator = '\t';
+    bool promised = options->input || csv.separator || csv.no_header || options->header;
+
+    tl_arena arena = {0};
+    tl_csv_dialect dialect;
+    tl_error error;
+    int result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
+    if (result == 0 && dialect.header == TL_CSV_HEADER_UNLIKELY && !options->input &&
+        !options->header && !dialect.title_records && dialect.schema.width > 1 &&
+        !may_head_secrets(tl_span_first(head, dialect.size + 1), sheet)) {
+        csv.no_header = true;
+        csv.separator = dialect.separator;
+        result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
+    }
+    if (result < 0 && result != -EAGAIN && tl_csv_trim(head).size)
+        explain_refusal(&error, sheet);
+    if (result == 0 && (dialect.schema.width < (promised ? 1U : 2U) ||
+                        (!promised && dialect.header == TL_CSV_HEADER_PROSE)))
+        result = -ENOENT;
+    if (result == 0) {
+        choose_table(&dialect, !csv.no_header, sheet);
+        *format = (tl_format){TL_INPUT_CSV, dialect.separator, dialect.size};
+    }
+    tl_arena_free(&arena);
+    return result;
+}
+
+bool tl_sniff(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
+{
+    tl_input input = sheet->options->input;
+    char line_end = find_line_end(head);
+    if (!line_end && !whole)
+        return false;
+    *format = (tl_format){TL_INPUT_LINES, line_end ?: '\n'};
+    if (input == TL_INPUT_JSONL ||
+        (!input && is_json_lines(tl_csv_trim(head), format->separator))) {
+        format->input = TL_INPUT_JSONL;
+        sheet->freeform = true;
+        return true;
+    }
+    int result = input == TL_INPUT_LINES ? -ENOENT : find_table(head, whole, sheet, format);
+    if (result < 0 && result != -EAGAIN)
+        choose_lines(head, sheet);
+    return result != -EAGAIN;
+}

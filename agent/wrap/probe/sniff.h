@@ -1,0 +1,17 @@
+/* sniff.h - what kind of input a probe has, from its first lines and its options. */
+#ifndef TL_PROBE_SNIFF_H
+#define TL_PROBE_SNIFF_H
+
+#include "agent/wrap/probe/sheet.h"
+
+typedef struct {
+    tl_input input; /* CSV, JSONL or LINES */
+    char separator; /* of CSV's fields, or else of lines */
+    size_t start;   /* of the first row */
+} tl_format;
+
+/* Gives an empty sheet its columns, and says there what was doubtful. Input that is nothing else is
+ * plain lines. Unless `head` is `whole`, it returns false if it takes more text to tell. */
+bool tl_sniff(tl_span head, bool whole, tl_sheet *sheet, tl_format *format);
+
+#endif

@@ -1,0 +1,368 @@
+"""tapline probe, on input of every kind and in pipes that go wrong."""
+
+import csv
+import io
+import json
+import os
+import random
+import signal
+import subprocess
+import threading
+
+import pytest
+
+from harness import BUILD, wait_until
+
+PROGRAM = BUILD / "tapline"
+TABLE = [["id", "name"], ["1", "Ada"], ["2", "Bo, Jr"], ["3", "Zoë"]]
+CLEAN = 'id,name\n1,Ada\n2,"Bo, Jr"\n3,Zoë\n'
+
+
+def probe(tapline, data, *options, **settings):
+    data = data.encode() if isinstance(data, str) else data
+    result = tapline("probe", "p", *options, input=data, text=False, **settings)
+    assert result.stdout == data
+    return result
+
+
+def rows(tapline, *options):
+    return tapline.csv("export", "last", "p", "--exact", *options)
+
+
+def objects(tapline, *options):
+    return tapline.json("export", "last", "p", *options)
+
+
+def counts(tapline):
+    return [(p["source_component_name"], p["rows_sent"]) for p in tapline.json("paths", "last")]
+
+
+def warnings(tapline):
+    return "\n".join(tapline.messages(event_name="OnWarning"))
+
+
+def numbered(first, last):
+    return "".join(f"{i},name {i}\n" for i in range(first, last + 1))
+
+
+def assert_nowhere(tapline, text):
+    """Stored rows are compressed, so callers look at those themselves."""
+    assert text not in tapline("report", "last").stdout + tapline("paths", "last").stdout
+    tapline("serve", "--stop")
+    for file in tapline.home.rglob("*"):
+        assert not file.is_file() or text.encode() not in file.read_bytes(), file
+
+
+class Live:
+    """A probe that is fed by hand."""
+
+    def __init__(self, tapline, *options, **settings):
+        self.process = tapline.start(PROGRAM, "probe", "p", *options, **settings)
+
+    def send(self, text):
+        """Returns once all of it has come out again."""
+        data = text.encode() if isinstance(text, str) else text
+        writer = threading.Thread(target=os.write, args=(self.process.stdin.fileno(), data))
+        writer.start()
+        assert self.process.stdout.read(len(data)) == data
+        writer.join()
+
+    def end(self):
+        self.process.stdin.close()
+        assert self.process.wait() == 0
+
+    def kill(self, number=signal.SIGKILL):
+        self.process.send_signal(number)
+        assert self.process.wait() == -number
+
+
+@pytest.mark.parametrize(
+    "data, options",
+    [
+        (CLEAN, []),
+        (CLEAN[:-1], []),
+        (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), []),
+        (CLEAN.replace("\n", "\r"), []),
+        (CLEAN.encode("utf-16"), []),
+        (CLEAN.encode("cp1252"), ["--encoding", "cp1252"]),
+        ("Customers of May\n\n" + CLEAN.replace("\n2", "\n\n2"), []),
+        ("sep=;\n id ; name \n1;Ada\n2;Bo, Jr\n3;Zoë\n", []),
+        ("id\tname\n1\tAda\n2\tBo, Jr\n3\tZoë\n", []),
+        ("id\tname\n1\tAda\n2\tBo, Jr\n3\tZoë\n", ["--input", "tsv"]),
+        ("id:name\n1:Ada\n2:Bo, Jr\n3:Zoë\n", ["--separator", ":"]),
+        ('{"id":1,"name":"Ada"}\r\n\n{"name":"Bo, Jr","id":2}\n{"id":3,"name":"Zo\\u00eb"}', []),
+    ],
+)
+def test_a_table_is_the_same_however_it_was_saved(tapline, data, options):
+    assert probe(tapline, data, "--tap", *options).stderr == ""
+    assert rows(tapline) == TABLE
+    assert warnings(tapline) == ""
+    run = tapline.json("ls")[0]
+    assert (run["package_name"], run["status"]) == ("p", "succeeded")
+
+
+@pytest.mark.parametrize(
+    "data, options, expected",
+    [
+        ("one\n\ntwo, and a half\r\nthree", [], [["line"], ["one"], [""], ["two, and a half"],
+                                                 ["three"]]),
+        ("a,b\n1,2\n", ["--input", "lines"], [["line"], ["a,b"], ["1,2"]]),
+        ("name\nAda\n", ["--input", "csv"], [["name"], ["Ada"]]),
+        ("1,Ada\n2,Bo\n", [], [["Column 0", "Column 1"], ["1", "Ada"], ["2", "Bo"]]),
+        ("1,Ada\n2,Bo\n", ["--header"], [["1", "Ada"], ["2", "Bo"]]),
+        ("a,b\nc,d\n", ["--no-header"], [["Column 0", "Column 1"], ["a", "b"], ["c", "d"]]),
+        ("city,2023,2024\nOslo,1,2\n", [], [["city", "2023", "2024"], ["Oslo", "1", "2"]]),
+        ("a,b\n", [], [["a", "b"]]),
+    ],
+)
+def test_finds_or_is_told_the_kind_of_input(tapline, data, options, expected):
+    probe(tapline, data, "--tap", *options)
+    assert rows(tapline) == expected
+    assert counts(tapline) == [("p", len(expected) - 1)]
+
+
+def test_an_ambiguous_table_is_kept_as_lines_and_names_the_option(tapline):
+    probe(tapline, "a,b;c\nd,e;f\n", "--tap")
+    assert rows(tapline) == [["line"], ["a,b;c"], ["d,e;f"]]
+    assert "--separator" in warnings(tapline)
+
+
+def test_json_values_keep_their_text_and_keys_may_vary(tapline):
+    live = Live(tapline, "--tap")
+    live.send('{"n": 1.10, "big": 123456789012345678901234567890, "s": "a\\n\\ud83d\\ude00"}\n')
+    live.send('{"s": "", "deep": {"a": [1e3, null,  "}"]}, "n": null}\n[1]\n{"n": 1, "n": 2}\n')
+    live.end()
+    assert [{k: v for k, v in row.items() if v is not None} for row in objects(tapline)] == [
+        {"n": "1.10", "big": "123456789012345678901234567890", "s": "a\n😀"},
+        {"s": "", "deep": '{"a": [1e3, null,  "}"]}'},
+        {"_raw": "[1]"},
+        {"_raw": '{"n": 1, "n": 2}'},
+    ]
+
+
+def test_bad_records_are_kept_as_raw_text_and_reported(tapline):
+    probe(tapline, 'id,name\n1,Ada\n2\n3,a,b\n4,"x"y"\n5,Eve\n', "--tap")
+    assert rows(tapline)[1:] == [
+        ["1", "Ada", ""], ["", "", "2"], ["", "", "3,a,b"], ["", "", '4,"x"y"'], ["5", "Eve", ""],
+    ]
+    assert "3 of 5 rows could not be parsed" in tapline("report", "last").stdout
+
+
+def test_a_ragged_row_is_noticed_with_no_tap(tapline):
+    probe(tapline, "id,name\n" + numbered(1, 49_999) + "oops\n" + numbered(50_001, 99_000))
+    assert counts(tapline) == [("p", 99_000)]
+    assert "row 50000 could not be parsed, since it has too few fields" in warnings(tapline)
+
+
+def test_endless_records_are_cut_and_the_table_goes_on(tapline):
+    filler = ("9," + "x" * 9998 + "\n") * 500
+    probe(tapline, "id,name\n1,a\n2," + "y" * (5 << 20) + '\n3,"open\n' + filler + "4,d\n", "--tap")
+    found = objects(tapline)
+    assert len(found) == 504 and found[-1]["name"] == "d"
+    assert found[1]["_raw"] == "2," + "y" * (65536 - 2) and found[2]["_raw"] == '3,"open'
+
+
+@pytest.mark.parametrize("kind", [None, "csv", "jsonl", "lines"])
+def test_any_bytes_pass_and_count_alike_tapped_or_not(tapline, kind):
+    chance = random.Random(kind)
+    pieces = [b",", b"\n", b"\r\n", b'"', b'{"a":', b"}", b"[", b"\\", b"1", b"\0", b"\xff", b" "]
+    options = ["--input", kind] if kind else []
+    for start in b"", b"a,b\n1,2\n", b"\xff\xfe":
+        data = start + b"".join(chance.choices(pieces, k=120_000)) + chance.randbytes(20_000)
+        probe(tapline, data, *options)
+        untapped = counts(tapline)
+        probe(tapline, data, "--tap", *options)
+        assert counts(tapline) == untapped
+        assert tapline.json("tap", "list", "last")[0]["rows_kept"] == untapped[0][1]
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_pieces_of_any_size_give_the_rows_that_python_wrote(tapline, kind):
+    chance = random.Random(3)
+    table = [
+        {"id": str(i), "text": "x" + "".join(chance.choices('ab,"\n\r é\\', k=chance.randrange(40)))}
+        for i in range(3000)
+    ]
+    text = io.StringIO()
+    if kind == "csv":
+        csv.writer(text).writerows([table[0].keys(), *(row.values() for row in table)])
+    else:
+        text.writelines(json.dumps(row) + "\n" for row in table)
+    for options, expected in (["--tap"], table), ([], table[-20:]):
+        live, data = Live(tapline, *options), text.getvalue().encode()
+        while data:
+            size = chance.choice([1, 2, 7, 100, 9000])
+            live.send(data[:size])
+            data = data[size:]
+        live.kill()
+        assert objects(tapline, *([] if options else ["--at-failure"])) == expected
+        assert counts(tapline) == [("p", 3000)]
+
+
+@pytest.mark.parametrize(
+    "data, last, count",
+    [
+        ("id,name\n" + numbered(1, 73_412) + "73413,ha", ["73412", "name 73412"], 73_412),
+        ("too few\nto tell\n", ["to tell"], 2),
+        ("Sales of May\n\nid,name\n1,Ada\n", ["1", "Ada"], 1),
+    ],
+    ids=["table", "lines", "title"],
+)
+def test_what_was_passed_on_survives_a_kill(tapline, data, last, count):
+    live = Live(tapline)
+    live.send(data)
+    live.kill()
+    assert counts(tapline) == [("p", count)]
+    assert rows(tapline, "--at-failure")[-1] == last
+
+
+def test_a_first_guess_leaves_no_trace(tapline):
+    live = Live(tapline, "--tap", "--where", "id > 1")
+    live.send("Customers of May\n")
+    assert counts(tapline) == [("p", 0)]
+    live.send("\n" + CLEAN)
+    live.end()
+    assert rows(tapline) == [TABLE[0], *TABLE[2:]]
+    assert counts(tapline) == [("p", 3)]
+    assert tapline.json("tap", "list", "last")[0]["error"] is None
+
+
+def test_a_tap_says_what_it_lost_to_a_kill_while_the_kind_was_in_doubt(tapline):
+    live = Live(tapline, "--tap")
+    live.send("one line\n")
+    live.kill()
+    assert tapline.json("tap", "list", "last")[0]["rows_dropped"] == 1
+
+
+def test_a_few_lines_reach_a_tap_when_the_input_pauses(tapline):
+    Live(tapline, "--tap").send("one\ntwo\n")
+    wait_until(lambda: counts(tapline) == [("p", 2)], "the lines")
+    assert rows(tapline) == [["line"], ["one"], ["two"]]
+
+
+def test_a_tap_comes_and_goes_while_it_runs(tapline):
+    live = Live(tapline)
+    live.send("id,name\n" + numbered(1, 100) + "101,na")
+    tap = tapline("tap", "add", "last", "p").stdout.strip()
+    live.send("me 101\n" + numbered(102, 200))
+    tapline("tap", "remove", tap)
+    live.send(numbered(201, 300))
+    live.end()
+    assert [row[0] for row in rows(tapline)[1:]] == [str(i) for i in range(101, 201)]
+    assert counts(tapline) == [("p", 300)]
+
+
+@pytest.mark.parametrize("data", [CLEAN + '4,"Ev', CLEAN + "4", '{"id": 1}\n{"id": '])
+def test_input_that_ends_in_mid_record_keeps_the_last_rows(tapline, data):
+    probe(tapline, data)
+    assert objects(tapline, "--at-failure")[-1]["_raw"] == data.split("\n")[-1]
+    assert "ended in mid-record" in warnings(tapline)
+
+
+@pytest.mark.parametrize(
+    "data, options, kept",
+    [
+        ("id,email\n1,hunter2\n2,hunter2,x\n3,hunter2\n", ["--mask", "email"], 2),
+        ("id,Password\n1,hunter2\nhunter2\n", [], 1),
+        ("Ada,hunter2\nBo,hunter2\n", ["--mask", "email"], 0),
+        ("1,hunter2\n2,hunter2\n", ["--mask", "email", "--input", "csv"], 0),
+        ("1,hunter2\n2,hunter2\n", ["--mask", "Column 1", "--no-header"], 2),
+        ("id,email\n1,hunter2\n", ["--mask", "emial"], 0),
+        ('a,"hunter2"x\n1,2\n', ["--mask", "email", "--input", "csv"], 0),
+        ("email\nhunter2\n", ["--mask", "email"], 0),
+        ("password\nhunter2\n", [], 0),
+        ("a,b;password\nc,d;hunter2\n", [], 0),
+        ("2024,7,password\n1,2,hunter2\n", [], 1),
+        ("id,password\n1,hunter2\n".encode("utf-16-le"), [], 0),
+        ('{"token": "hunter2"\n{"a": 1}\n', [], 1),
+        ('{"a": {"b": [{"api_key": "hunter2"}]}}\n"hunter2"}]}}\n', [], 1),
+        ('{"a": {"\\u0065mail": ["hunter2"]}}\n{"email": "hunter2"}\n', ["--mask", "email"], 2),
+        ('{\n  "password": "hunter2"\n}\n', [], 2),
+    ],
+)
+def test_a_mask_is_not_got_round(tapline, data, options, kept):
+    probe(tapline, data, "--tap", *options)
+    assert tapline.json("tap", "list", "last")[0]["rows_kept"] == kept
+    assert "hunter2" not in tapline("export", "last", "p", status=None).stdout.replace("\0", "")
+    assert kept == counts(tapline)[0][1] or "only counted" in warnings(tapline)
+    assert_nowhere(tapline, "hunter2")
+
+
+def test_a_mask_added_later_covers_raw_text_and_the_last_rows(tapline):
+    live = Live(tapline)
+    live.send("id,email\n1,hunter2\n")
+    live.send("2,hunter2,x\n")
+    tapline("tap", "add", "last", "p", "--mask", "email")
+    live.send("3,hunter2,x\n4,hunter2\n")
+    live.kill()
+    assert rows(tapline) == rows(tapline, "--at-failure") == [["id", "email", "_raw"],
+                                                              ["4", "***", ""]]
+
+
+def test_a_secret_of_the_environment_is_hidden_in_cells_and_raw_text(tapline):
+    probe(tapline, "id,url\n1,u:opensesame@h\nopensesame\n", "--tap", env={"TOKEN": "opensesame"})
+    assert rows(tapline)[1:] == [["1", "u:***@h", ""], ["", "", "***"]]
+
+
+def test_ends_as_cat_would_when_its_reader_leaves(tapline):
+    line = "yes a,b | tapline probe p | head -1; echo ${PIPESTATUS[1]}"
+    result = tapline.execute("bash", "-c", line)
+    assert (result.stdout, result.stderr) == ("a,b\n141\n", "")
+    assert "its reader closed the pipe" in warnings(tapline)
+    run = tapline.json("ls")[0]
+    assert (run["status"], run["signal"]) == ("canceled", signal.SIGPIPE)
+
+
+def test_a_signal_or_a_failed_write_ends_its_own_run(tapline):
+    live = Live(tapline, "--tap")
+    live.send(CLEAN + "4,half")
+    live.kill(signal.SIGTERM)
+    assert rows(tapline) == TABLE
+    result = tapline.execute("sh", "-c", "tapline probe p > /dev/full", input=CLEAN, status=2)
+    assert "No space left" in result.stderr
+    assert [run["status"] for run in tapline.json("ls")] == ["failed", "canceled"]
+
+
+@pytest.mark.parametrize("collector", ["frozen", "absent"])
+def test_output_does_not_depend_on_the_collector(tapline, collector):
+    data = "id,name\n" + numbered(1, 100_000)
+    if collector == "frozen":
+        probe(tapline, "")
+        pid = wait_until(tapline.collector, "the collector")
+        os.kill(pid, signal.SIGSTOP)
+        probe(tapline, data, "--tap")
+        os.kill(pid, signal.SIGCONT)
+    else:
+        serving = tapline.start(PROGRAM, "serve", stderr=subprocess.DEVNULL)
+        wait_until(tapline.collector, "the collector")
+        live = Live(tapline, "--tap")
+        live.send(data[:20])
+        serving.kill()
+        serving.wait()
+        live.send(data[20:])
+        live.end()
+    assert tapline("export", "last", "p").stdout == data
+
+
+def test_with_no_usable_home_it_warns_once(tapline):
+    result = probe(tapline, CLEAN, "--tap", env={"TAPLINE_HOME": "/dev/null/home"})
+    assert result.stderr.count("\n") == 1 and "warning" in result.stderr
+
+
+def test_writes_the_dump_that_it_is_asked_for(tapline):
+    probe(tapline, CLEAN, "--tap=some.csv", "--columns", "name", "--max-rows", "1")
+    assert (tapline.folder / "some.csv").read_text() == "name\nAda\n"
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ([], "give the probe a name"),
+        (["p", "--where", "a = 1"], "add --tap"),
+        (["p", "--encoding", "klingon"], "iconv -l"),
+        (["p", "--separator", "ab"], "one ASCII character"),
+        (["p", "--input", "lines", "--header"], "for csv and tsv"),
+    ],
+)
+def test_wrong_usage(tapline, options, cause):
+    assert cause in tapline("probe", *options, status=2).stderr
