@@ -38,7 +38,8 @@ def main(endpoint: str) -> None:
             socket.linger = 0
             socket.connect(endpoint)
             socket.send(pb.Request(envelope=envelope).SerializeToString())
-            if socket.poll(5000) and pb.Reply.FromString(socket.recv()).ack.sequence == len(records):
+            reply = pb.Reply.FromString(socket.recv() if socket.poll(5000) else b"")
+            if reply.ack.sequence == len(records):
                 return
     sys.exit(f"no collector at {endpoint} has stored the run")
 

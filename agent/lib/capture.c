@@ -8,6 +8,7 @@
 enum {
     FRAME_TARGET = 1 << 20, /* larger batches are spooled in parts */
     PIECE_ROWS = 1 << 15,   /* and filtered in parts, so that the job's memory does not grow */
+    MOST_STOPS = 10000,     /* in one batch: more than anyone will sit through */
 };
 
 void tl_capture_fail(tl_capture *self, const tl_shape *shape, const char *reason)
@@ -47,13 +48,17 @@ static int bind(tl_capture *self, const tl_shape *shape, tl_error *error)
     if (result == 0 && *tap->where)
         result = tl_expr_compile_condition(tap->where, &(tl_expr_scope){shape->schema},
                                            &self->filter, error);
+    if (result == 0 && *tap->break_when)
+        result = tl_expr_compile_condition(tap->break_when, &(tl_expr_scope){shape->schema},
+                                           &self->breakpoint, error);
     return result;
 }
 
 void tl_capture_bind(tl_capture *self, const tl_shape *shape)
 {
     tl_expr_free(self->filter);
-    self->filter = NULL;
+    tl_expr_free(self->breakpoint);
+    self->filter = self->breakpoint = NULL;
     self->sample_column = -1;
     self->broken = false;
     self->selective = *self->file->order->tap->where || is_sampled(self->file->order->tap);
@@ -145,29 +150,37 @@ static bool in_sample(tl_capture *self, const tl_shape *shape, const tl_batch *b
     return tl_hash_in_share(hash, tap->sample_share);
 }
 
-static bool filter_reads_hidden(const tl_capture *self, const tl_shape *shape)
+static bool reads_hidden(const tl_expr *condition, const tl_shape *shape)
 {
     for (size_t i = 0; i < shape->schema.width; i++)
-        if (tl_expr_reads(self->filter, i) &&
+        if (tl_expr_reads(condition, i) &&
             (shape->masked[i] ||
              tl_secrets_cover_name(&shape->recorder->secrets, shape->schema.fields[i].name)))
             return true;
     return false;
 }
 
+/* As tl_expr_select. A row that has no answer stops the capture. */
+static int select_rows(tl_capture *self, const tl_shape *shape, tl_expr *condition,
+                       const tl_batch *batch, uint32_t *rows, size_t *count)
+{
+    tl_error error;
+    int result = tl_expr_select(condition, batch, rows, count, &error);
+    if (result < 0) /* the message quotes the value */
+        tl_capture_fail(self, shape,
+                        reads_hidden(condition, shape) ? "the condition failed on a masked value"
+                                                       : error.text);
+    return result;
+}
+
 /* Lists the rows that the filter and the sample want. */
 static int choose(tl_capture *self, const tl_shape *shape, const tl_batch *batch, uint32_t *rows,
                   size_t *count, tl_capture_scratch *scratch)
 {
-    tl_error error;
     if (!self->filter) {
         for (size_t i = 0; i < batch->rows; i++)
             rows[i] = (uint32_t)i;
-    } else if (tl_expr_select(self->filter, batch, rows, count, &error) < 0) {
-        /* The message would quote the value. */
-        tl_capture_fail(self, shape,
-                        filter_reads_hidden(self, shape) ? "the filter failed on a masked value"
-                                                         : error.text);
+    } else if (select_rows(self, shape, self->filter, batch, rows, count) < 0) {
         return -EDOM;
     }
     if (is_sampled(self->file->order->tap)) {
@@ -186,7 +199,7 @@ static size_t allow(tl_capture *self, size_t count)
     const Tapline__Tap *tap = self->file->order->tap;
     if (!tap->limited_case)
         return count;
-    uint64_t taken = atomic_fetch_add(self->file->taken, count);
+    uint64_t taken = atomic_fetch_add(&self->file->state->taken, count);
     size_t allowed = taken >= tap->max_rows ? 0 : MIN(count, tap->max_rows - taken);
     self->full = allowed < count;
     return allowed;
@@ -201,9 +214,24 @@ void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tally *tally)
         tl_count_add(&tally->matched, rows);
 }
 
+static void find_breakpoints(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
+                             uint64_t position, tl_capture_scratch *scratch)
+{
+    size_t count = 0;
+    tl_buffer_clear(&scratch->chosen);
+    uint32_t *rows = tl_buffer_extend(&scratch->chosen, batch->rows * sizeof *rows);
+    if (!rows || select_rows(self, shape, self->breakpoint, batch, rows, &count) < 0)
+        return;
+    for (size_t i = 0; i < count && scratch->stops.size < MOST_STOPS * sizeof(tl_stop); i++)
+        tl_buffer_add(&scratch->stops, &(tl_stop){self->key, shape->path, position + rows[i], true},
+                      sizeof(tl_stop));
+}
+
 static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
                        uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
 {
+    if (self->breakpoint && !self->broken)
+        find_breakpoints(self, shape, batch, position, scratch);
     size_t count = batch->rows;
     uint32_t *chosen = NULL;
     bool usable = !self->broken && !self->full;
@@ -224,8 +252,8 @@ static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *
                      count - keep(self, shape, batch, chosen, count, position, scratch));
 }
 
-void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                     uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
+static void take_in_pieces(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
+                           uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
 {
     if (batch->rows <= PIECE_ROWS) {
         take_piece(self, shape, batch, position, tally, scratch);
@@ -245,15 +273,30 @@ void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *ba
     }
 }
 
+void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
+                     uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
+{
+    bool viewer = self->file->order->tap->viewer;
+    if (viewer && !tl_tap_is_watched(self->file->state))
+        return;
+    take_in_pieces(self, shape, batch, position, tally, scratch);
+    if (viewer && !self->broken && (scratch->stops.size || self->file->state->stepping))
+        tl_buffer_add(&scratch->stops,
+                      &(tl_stop){self->key, shape->path, position + batch->rows - 1},
+                      sizeof(tl_stop));
+}
+
 void tl_capture_release(tl_capture *self)
 {
     tl_expr_free(self->filter);
+    tl_expr_free(self->breakpoint);
     *self = (tl_capture){0};
 }
 
 void tl_capture_scratch_free(tl_capture_scratch *self)
 {
     tl_view_scratch_free(&self->view);
+    tl_buffer_free(&self->stops);
     tl_buffer_free(&self->chosen);
     tl_buffer_free(&self->cells);
     tl_buffer_free(&self->pieces);

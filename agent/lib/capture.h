@@ -2,6 +2,7 @@
 #ifndef TL_CAPTURE_H
 #define TL_CAPTURE_H
 
+#include "agent/lib/hold.h"
 #include "agent/lib/spool/tail.h"
 #include "agent/lib/view.h"
 #include "proto/expr.h"
@@ -13,6 +14,7 @@ typedef struct {
     tl_buffer cells;  /* a key's text, or the positions of the rows chosen */
     tl_buffer pieces; /* tl_column: a part of a large batch */
     tl_builder gathered;
+    tl_buffer stops; /* tl_stop: where viewers may want to hold this batch */
 } tl_capture_scratch;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     const tl_tap_file *file;
     tl_view view;
     tl_expr *filter;
+    tl_expr *breakpoint;
     int sample_column;
     uint64_t candidates; /* rows offered to the sample so far */
     bool selective;      /* it has a filter or a sample */

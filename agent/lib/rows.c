@@ -57,6 +57,14 @@ static int take(tapline_path *self, size_t rows, int fault)
     return 0;
 }
 
+static void unlock_and_hold(tapline_path *self)
+{
+    if (self->scratch.stops.size)
+        tl_hold_at(self->shape.recorder, &self->scratch.stops);
+    else
+        tl_recorder_unlock(self->shape.recorder);
+}
+
 static int point_at_columns(tapline_path *self, const tapline_column *columns, size_t rows)
 {
     for (size_t i = 0; i < self->shape.schema.width; i++) {
@@ -79,7 +87,7 @@ int tapline_rows(tapline_path *path, const tapline_column *columns, size_t rows)
         return 0;
     tl_recorder_lock(path->shape.recorder);
     int result = take(path, rows, columns ? point_at_columns(path, columns, rows) : -EINVAL);
-    tl_recorder_unlock(path->shape.recorder);
+    unlock_and_hold(path);
     return result;
 }
 
@@ -109,7 +117,7 @@ int tapline_row(tapline_path *path, const tapline_value *values)
         return 0;
     tl_recorder_lock(path->shape.recorder);
     int result = take(path, 1, values ? point_at_values(path, values) : -EINVAL);
-    tl_recorder_unlock(path->shape.recorder);
+    unlock_and_hold(path);
     return result;
 }
 
@@ -123,7 +131,8 @@ size_t tapline_rows_wanted(tapline_path *path)
         wanted = path->tail.header->wanted_rows;
         for (size_t i = 0; i < path->capture_count; i++) {
             const tl_capture *capture = &path->captures[i];
-            if (capture->key && !capture->full && !capture->broken)
+            if (capture->key && !capture->broken &&
+                (!capture->full || capture->file->order->tap->viewer))
                 wanted = SIZE_MAX;
         }
     }

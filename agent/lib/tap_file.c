@@ -10,9 +10,21 @@
 
 #include "agent/lib/spool/control.h"
 #include "agent/lib/spool/tail.h"
+#include "proto/clock.h"
 #include "proto/file.h"
+#include "proto/id.h"
 #include "proto/names.h"
 #include "proto/wire.h"
+
+#define LEASE (4 * TL_SECOND)
+
+bool tl_tap_is_watched(const tl_tap_state *state)
+{
+    /* A lease with longer to run than any is given is from before a reboot. */
+    int64_t lease_clock = atomic_load(&state->lease_clock);
+    int64_t left = lease_clock - tl_clock();
+    return left > 0 && left <= LEASE;
+}
 
 /* With no run, it is the file of a tap that waits. */
 static tl_file_name file_of(const tl_home *home, const char *run, uint64_t key)
@@ -50,7 +62,8 @@ static int wipe_if_covered(tl_tail *tail, const char *file, void *context)
 static int write_tap(const char *path, const Tapline__AddTap *order, tl_error *error)
 {
     tl_buffer contents = {0};
-    tl_buffer_add(&contents, &(uint64_t){0}, sizeof(uint64_t));
+    tl_tap_state state = {.lease_clock = tl_clock() + LEASE, .stepping = order->tap->pause};
+    tl_buffer_add(&contents, &state, sizeof state);
     tl_wire_pack(&order->base, &contents);
     tl_output output = {0};
     int result =
@@ -87,10 +100,36 @@ int tl_tap_file_place(const tl_home *home, const Tapline__AddTap *order, tl_erro
     return 0;
 }
 
+int tl_tap_file_map(tl_mapping *mapping, const tl_home *home, const char *run, uint64_t key)
+{
+    return tl_mapping_open(mapping, file_of(home, run, key).text, sizeof(tl_tap_state));
+}
+
+int tl_tap_file_steer(const tl_home *home, const Tapline__Steer *steer, tl_error *error)
+{
+    tl_uuid run;
+    tl_mapping file;
+    if (!tl_uuid_parse(steer->run, &run) || tl_tap_file_map(&file, home, run.text, steer->tap) < 0)
+        return tl_fail(error, -ENOENT, "the viewer is no longer attached");
+    /* The release goes last, so that the job goes on in the new manner. */
+    tl_tap_state *state = file.data;
+    atomic_store(&state->lease_clock, tl_clock() + LEASE);
+    atomic_store(&state->stepping, steer->stepping);
+    if (steer->release > atomic_load(&state->released))
+        atomic_store(&state->released, steer->release);
+    tl_mapping_close(&file);
+    return 0;
+}
+
 int tl_tap_file_withdraw(const tl_home *home, const Tapline__AddTap *order, tl_error *error)
 {
     const char *run = run_of(order);
     tl_file_name file = file_of(home, run, order->tap->key);
+    tl_mapping mapping;
+    if (tl_tap_file_map(&mapping, home, run, order->tap->key) == 0) {
+        atomic_store(&((tl_tap_state *)mapping.data)->lease_clock, 0); /* lets a held job go */
+        tl_mapping_close(&mapping);
+    }
     if (unlink(file.text) < 0 && errno != ENOENT)
         return tl_fail_errno(error, "cannot remove %s", file.text);
     if (run)
@@ -112,10 +151,10 @@ void tl_tap_file_claim(const tl_home *home, const char *package, const char *run
 static tl_tap_file *read_tap(const char *path)
 {
     tl_tap_file *self = calloc(1, sizeof *self);
-    if (self && tl_mapping_open(&self->mapping, path, sizeof *self->taken) == 0) {
-        self->taken = self->mapping.data;
-        tl_span packed = {(const char *)(self->taken + 1),
-                          self->mapping.size - sizeof *self->taken};
+    if (self && tl_mapping_open(&self->mapping, path, sizeof *self->state) == 0) {
+        self->state = self->mapping.data;
+        tl_span packed = {(const char *)(self->state + 1),
+                          self->mapping.size - sizeof *self->state};
         self->order = tl_wire_unpack(&tapline__add_tap__descriptor, packed, &self->arena);
         if (self->order && self->order->tap && self->order->target_case)
             return self;

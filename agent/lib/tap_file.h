@@ -1,7 +1,7 @@
 /* tap_file.h - taps as files in the home, where a job finds them without asking anyone.
  *
- * `runs/UUID/<key>.tap`, or `next/<key>.tap` until a run claims it by renaming it. Each is eight
- * bytes that count the rows taken, shared by the run's processes, and then a packed AddTap. */
+ * `runs/UUID/<key>.tap`, or `next/<key>.tap` until a run claims it by renaming it. Each is a
+ * tl_tap_state, which the run's processes share, and then a packed AddTap. */
 #ifndef TL_TAP_FILE_H
 #define TL_TAP_FILE_H
 
@@ -12,12 +12,30 @@
 #include "proto/home.h"
 #include "proto/tapline.pb-c.h"
 
+typedef struct {
+    _Atomic uint64_t taken; /* rows, towards `max_rows` */
+
+    /* A viewer's. See Steer and Hold in tapline.proto. */
+    _Atomic int64_t lease_clock;
+    _Atomic uint64_t stepping;
+    _Atomic uint64_t holds;
+    _Atomic uint64_t released;
+} tl_tap_state;
+
+/* Whether a viewer's lease is still running. */
+bool tl_tap_is_watched(const tl_tap_state *state);
+
 /* Puts a tap on a run, begun or not, or on a package's next run. Once this returns, no row passes
  * unseen. A run's processes tell the collector of every tap that they find. */
 int tl_tap_file_place(const tl_home *home, const Tapline__AddTap *order, tl_error *error);
 
 /* Takes it away again. One that is not there is no failure. */
 int tl_tap_file_withdraw(const tl_home *home, const Tapline__AddTap *order, tl_error *error);
+
+int tl_tap_file_steer(const tl_home *home, const Tapline__Steer *steer, tl_error *error);
+
+/* Maps the file of a run's tap, which starts with its tl_tap_state. */
+int tl_tap_file_map(tl_mapping *mapping, const tl_home *home, const char *run, uint64_t key);
 
 /* Moves the taps that wait for `package` to `run`. Of two runs that try, one gets each tap. */
 void tl_tap_file_claim(const tl_home *home, const char *package, const char *run);
@@ -27,7 +45,7 @@ typedef struct tl_tap_file {
     tl_mapping mapping;
     tl_arena arena;
     const Tapline__AddTap *order;
-    _Atomic uint64_t *taken;
+    tl_tap_state *state;
     bool announced; /* for its holder to use */
 } tl_tap_file;
 

@@ -47,6 +47,9 @@ static void obey(tl_link *self, const Tapline__Control *control)
     case TAPLINE__CONTROL__KIND_WITHDRAW_TAP:
         result = tl_tap_file_withdraw(self->home, control->withdraw_tap, &error);
         break;
+    case TAPLINE__CONTROL__KIND_STEER:
+        result = tl_tap_file_steer(self->home, control->steer, &error);
+        break;
     default:
         result = tl_fail(&error, -ENOTSUP, "the shipper is too old for this; upgrade it");
     }

@@ -7,6 +7,7 @@
 
 #include "agent/lib/spool/control.h"
 #include "agent/lib/spool/tail.h"
+#include "agent/lib/tap_file.h"
 #include "proto/clock.h"
 #include "proto/hash.h"
 
@@ -122,6 +123,21 @@ static void report_loss(const struct run_watch *self, tl_control *control)
         tl_packer_add_record(self->watch->shipping->packer, &record);
 }
 
+/* A viewer that has died or lost touch must not go on filling the store. */
+static void withdraw_abandoned_taps(const struct run_watch *self, const char *folder)
+{
+    tl_shipping *shipping = self->watch->shipping;
+    tl_tap_file *taps = tl_tap_file_list(folder);
+    for (const tl_tap_file *file = taps; file; file = file->next) {
+        const Tapline__Tap *tap = file->order->tap;
+        if (tap->viewer && !tl_tap_is_watched(file->state) &&
+            tl_tap_file_withdraw(shipping->home, file->order, NULL) == 0)
+            tl_packer_add_record(shipping->packer,
+                                 &TL_RECORD(ABANDONED_TAP, abandoned_tap, tap->key));
+    }
+    tl_tap_file_free_list(taps);
+}
+
 static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
 {
     tl_mapping mapping;
@@ -142,6 +158,7 @@ static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
         tl_mapping_close(&mapping);
 
     tl_file_name folder = tl_control_folder(watch->shipping->home, run->text);
+    withdraw_abandoned_taps(&self, folder.text);
     result = tl_tail_each(folder.text, report_tail, &self);
     if (deserted && self.all_reported)
         tl_buffer_add(spent, folder.text, strlen(folder.text) + 1);

@@ -65,14 +65,14 @@ void tl_catalog_describe_tap(tl_store *store, int64_t id, const Tapline__Tap *ta
     tl_store_run(store,
                  "UPDATE taps SET path = ?, task = ?, max_rows = ?, columns = ?, mask = ?,"
                  " filter = ?, sample_every = ?, sample_share = ?, sample_key = ?, file = ?,"
-                 " exact = ? WHERE id = ?",
+                 " exact = ?, viewer = ? WHERE id = ?",
                  tl_sql_text(tap->path), tl_sql_text_or_null(tap->task),
                  tap->limited_case ? tl_sql_int(tap->max_rows) : tl_sql_null(),
                  tl_sql_text(columns), tl_sql_text(mask), tl_sql_text_or_null(tap->where),
                  tl_sql_int_or_null((int64_t)tap->sample_every),
                  tap->sample_share > 0 ? tl_sql_real(tap->sample_share) : tl_sql_null(),
                  tl_sql_text_or_null(tap->sample_key), tl_sql_text_or_null(tap->file),
-                 tl_sql_int(tap->exact), tl_sql_int(id));
+                 tl_sql_int(tap->exact), tl_sql_int(tap->viewer), tl_sql_int(id));
     free(columns);
     free(mask);
 }

@@ -98,7 +98,9 @@ static void take_command(tl_collector *self, const tl_asker *asker, const Taplin
     tl_error error = {""};
     tl_catalog_change change = {.control = TL_CONTROL(FLUSH, flush, TL_EMPTY)};
     int result = 0;
-    if (request->kind_case != TAPLINE__REQUEST__KIND_CATCH_UP) {
+    if (request->kind_case == TAPLINE__REQUEST__KIND_STEER) {
+        change.control = TL_CONTROL(STEER, steer, request->steer);
+    } else if (request->kind_case != TAPLINE__REQUEST__KIND_CATCH_UP) {
         begin_writing(self);
         result = tl_catalog_apply(self->store, request, &self->request_arena, &change, &error);
         note_change(self, change.run);

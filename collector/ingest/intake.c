@@ -60,6 +60,13 @@ void tl_intake_record(tl_intake *self, const Tapline__Record *record)
     case TAPLINE__RECORD__KIND_COUNT:
         tl_intake_count(self, record->count, record->clock != 0);
         break;
+    case TAPLINE__RECORD__KIND_HOLD:
+        tl_intake_hold(self, record->hold);
+        break;
+    case TAPLINE__RECORD__KIND_ABANDONED_TAP:
+        tl_store_run(self->store, "UPDATE taps SET removed = 1 WHERE run = ? AND key = ?",
+                     tl_sql_int(self->run), tl_sql_int(record->abandoned_tap));
+        break;
     case TAPLINE__RECORD__KIND_LOSS:
         take_loss(self, record->loss);
         break;

@@ -46,6 +46,7 @@ void tl_intake_value(tl_intake *self, uint64_t task_key, const Tapline__Value *v
 void tl_intake_path(tl_intake *self, uint64_t task_key, const Tapline__Path *path);
 void tl_intake_schema(tl_intake *self, const Tapline__Schema *schema);
 void tl_intake_count(tl_intake *self, const Tapline__Count *count, bool timed);
+void tl_intake_hold(tl_intake *self, const Tapline__Hold *hold);
 void tl_intake_rows(tl_intake *self, const Tapline__Rows *rows);
 
 #endif

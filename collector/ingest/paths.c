@@ -78,6 +78,17 @@ void tl_intake_count(tl_intake *self, const Tapline__Count *count, bool timed)
                       count->captures[i], 0);
 }
 
+void tl_intake_hold(tl_intake *self, const Tapline__Hold *hold)
+{
+    tl_store_run(self->store,
+                 "INSERT INTO captures (tap, path, hold, hold_position, at_breakpoint)"
+                 " VALUES (?, ?, ?, ?, ?)"
+                 " ON CONFLICT DO UPDATE SET hold = ?3, hold_position = ?4, at_breakpoint = ?5",
+                 tl_sql_int(tl_catalog_tap(self->store, self->run, hold->tap)),
+                 tl_sql_int(path_row(self, hold->path)), tl_sql_int_or_null((int64_t)hold->number),
+                 tl_sql_int(hold->position), tl_sql_int(hold->at_breakpoint));
+}
+
 /* The types that the rows must have: the schema's, and then that of the positions. */
 static void expect_columns(tl_intake *self, int64_t schema, bool positioned, tl_buffer *columns)
 {

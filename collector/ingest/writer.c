@@ -114,20 +114,23 @@ static uint64_t apply_due(tl_intake *intake, const Tapline__Envelope *envelope, 
 
 static uint64_t apply_early(tl_writer *self, tl_intake *intake, uint64_t stored)
 {
-    for (struct early *early = TAILQ_FIRST(&self->early); early;) {
-        if (early->run != intake->run || early->stream != intake->stream ||
-            early->first_sequence > stored + 1) {
-            early = TAILQ_NEXT(early, others);
-            continue;
+    /* Each one that is applied can make another due. */
+    for (uint64_t before = stored - 1; before != stored;) {
+        before = stored;
+        for (struct early *early = TAILQ_FIRST(&self->early); early;) {
+            if (early->run != intake->run || early->stream != intake->stream ||
+                early->first_sequence > stored + 1) {
+                early = TAILQ_NEXT(early, others);
+                continue;
+            }
+            tl_arena arena = {0};
+            const Tapline__Envelope *envelope = tl_wire_unpack(
+                &tapline__envelope__descriptor, tl_buffer_span(&early->packed), &arena);
+            if (envelope && envelope->first_sequence)
+                stored = apply_due(intake, envelope, stored);
+            tl_arena_free(&arena);
+            early = forget_early(self, early);
         }
-        tl_arena arena = {0};
-        const Tapline__Envelope *envelope =
-            tl_wire_unpack(&tapline__envelope__descriptor, tl_buffer_span(&early->packed), &arena);
-        if (envelope && envelope->first_sequence)
-            stored = apply_due(intake, envelope, stored);
-        tl_arena_free(&arena);
-        forget_early(self, early);
-        early = TAILQ_FIRST(&self->early);
     }
     return stored;
 }

@@ -165,6 +165,7 @@ CREATE TABLE taps (
     sample_key TEXT,
     file TEXT,
     exact INTEGER NOT NULL DEFAULT 0,
+    viewer INTEGER NOT NULL DEFAULT 0,
     removed INTEGER NOT NULL DEFAULT 0, -- taken off a live run; the rows that it kept remain
     dump_file TEXT,             -- where `file` was written
     dump_error TEXT,            -- or why it was not
@@ -182,6 +183,9 @@ CREATE TABLE captures (
     kept INTEGER NOT NULL DEFAULT 0,    -- rows in `blocks`
     dropped INTEGER NOT NULL DEFAULT 0,
     error TEXT,
+    hold INTEGER,               -- its number, while the job waits here for a viewer
+    hold_position INTEGER,      -- these two are of the latest hold
+    at_breakpoint INTEGER,
     PRIMARY KEY (tap, path)
 ) WITHOUT ROWID;
 

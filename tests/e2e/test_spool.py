@@ -116,9 +116,8 @@ def test_a_home_with_a_long_path(tmp_path):
 
 def test_a_collector_started_on_demand_has_nothing_of_the_job_and_leaves_when_idle(tapline):
     with open(tapline.folder / "held", "w") as held:
-        actor = Actor(
-            tapline, "run=job", "wait", "end", env={"PASSWORD": "hunter22"}, pass_fds=[held.fileno()]
-        )
+        belongings = dict(env={"PASSWORD": "hunter22"}, pass_fds=[held.fileno()])
+        actor = Actor(tapline, "run=job", "wait", "end", **belongings)
     tapline("ls")
     process = Path("/proc") / str(tapline.collector())
     assert (process / "environ").read_bytes() == f"TAPLINE_HOME={tapline.home}\0".encode()

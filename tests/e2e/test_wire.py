@@ -10,7 +10,7 @@ import uuid
 import pytest
 import zmq
 
-from harness import BUILD, EXAMPLES, ROOT, TIMEOUT
+from harness import BUILD, EXAMPLES, ROOT, TIMEOUT, Actor, wait_until
 
 SECOND = 10**9
 NOON = 1767268800 * SECOND  # 2026-01-01T12:00:00Z
@@ -136,7 +136,7 @@ def test_only_the_owner_ends_a_run_and_later_records_are_kept(tapline, publisher
         dict(count=1, block=b"no block"),
     ],
 )
-def test_rows_that_make_no_sense_are_refused_by_name_and_cost_nothing_else(tapline, publisher, rows):
+def test_rows_that_make_no_sense_are_refused_and_cost_nothing_else(tapline, publisher, rows):
     schema = dict(schema=dict(key=1, path=1, fields=[dict(name="a")]))
     bad = dict(rows=dict(path=1, tap=1, schema=1, **rows))
     reply = publisher.send(1, BEGIN, schema, bad, say("after"))
@@ -155,3 +155,44 @@ def test_what_is_no_request_gets_an_answer_and_harms_nothing(tapline, publisher)
     publisher.run = run
     assert publisher.send(1, BEGIN, END).ack.sequence == 2
     assert len(tapline.json("ls")) == 1
+
+
+class Viewer:
+    """A viewer's side of the protocol, on a job that waits before its first rows."""
+
+    def __init__(self, tapline, publisher, steps, **tap):
+        self.tapline, self.publisher = tapline, publisher
+        self.actor = Actor(tapline, "run=job", "path=p", "wait", *steps.split(), "end")
+        ((self.run,),) = tapline.query("SELECT uuid FROM runs")
+        self.ask(add_tap=dict(run=self.run, tap=dict(key=7, path="p", viewer=True, **tap)))
+        self.actor.process.stdin.close()
+
+    def ask(self, **request):
+        reply = self.publisher.ask(self.publisher.pb.Request(**request).SerializeToString())
+        assert reply.error == ""
+
+    def steer(self, **how):
+        self.ask(steer=dict(run=self.run, tap=7, **how))
+
+    def await_hold(self, number):
+        sql = f"SELECT hold_position, at_breakpoint, kept FROM captures WHERE hold = {number}"
+        return wait_until(lambda: self.tapline.query(sql), f"hold {number}")[0]
+
+
+def test_a_viewer_steps_by_batch_and_stops_at_each_breakpoint(tapline, publisher):
+    viewer = Viewer(tapline, publisher, "batches=5", pause=True, break_when="id % 1250 = 0")
+    assert viewer.await_hold(1) == (999, 0, 1000)
+    viewer.steer(release=1)
+    assert viewer.await_hold(2) == (1249, 1, 2000)
+    viewer.steer(release=2, stepping=True)
+    assert viewer.await_hold(3) == (2999, 0, 3000)
+    viewer.ask(remove_tap=1)
+    assert viewer.actor.finish() == 0
+    assert tapline.query("SELECT hold, kept FROM captures") == [(None, 3000)]
+
+
+def test_a_held_job_goes_on_when_its_viewer_falls_silent(tapline, publisher):
+    viewer = Viewer(tapline, publisher, "rows=5", pause=True)
+    assert viewer.await_hold(1) == (0, 0, 1)
+    assert viewer.actor.finish() == 0
+    assert tapline.query("SELECT removed, kept FROM taps JOIN captures ON tap = id") == [(1, 1)]

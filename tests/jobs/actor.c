@@ -125,10 +125,11 @@ static void fire_every_kind(void)
 
 static void spawn_inside(char *command)
 {
-    for (const char *const *setting = tapline_environment(tasks[depth]); *setting; setting++)
-        putenv(strdup(*setting));
-    if (fork() == 0)
+    if (fork() == 0) {
+        for (const char *const *setting = tapline_environment(tasks[depth]); *setting; setting++)
+            putenv((char *)*setting);
         _exit(execl("/bin/sh", "sh", "-c", command, NULL));
+    }
     wait(NULL);
 }
 
