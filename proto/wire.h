@@ -40,17 +40,22 @@ Tapline__Request *tl_wire_unpack_request(tl_span bytes, tl_arena *arena);
 
 /* Protobuf's own encoding, for where the library is too slow: writing and reading an event, and
  * joining records that are already packed. Each `put` returns the end of what it wrote. */
-enum { TL_REQUEST_ENVELOPE = 2, TL_ENVELOPE_RECORDS = 6 };
-enum { TL_RECORD_CLOCK = 1, TL_RECORD_TIME, TL_RECORD_TASK, TL_RECORD_EVENT };
+enum { TL_FIELD_REQUEST_ENVELOPE = 2, TL_FIELD_ENVELOPE_RECORDS = 6 };
 enum {
-    TL_EVENT_TYPE = 1,
-    TL_EVENT_DESCRIPTION,
-    TL_EVENT_CODE,
-    TL_EVENT_SUBCOMPONENT,
-    TL_EVENT_HELP_FILE,
-    TL_EVENT_HELP_CONTEXT,
-    TL_EVENT_PERCENT,
-    TL_EVENT_COUNT,
+    TL_FIELD_RECORD_CLOCK = 1,
+    TL_FIELD_RECORD_TIME,
+    TL_FIELD_RECORD_TASK,
+    TL_FIELD_RECORD_EVENT
+};
+enum {
+    TL_FIELD_EVENT_TYPE = 1,
+    TL_FIELD_EVENT_DESCRIPTION,
+    TL_FIELD_EVENT_CODE,
+    TL_FIELD_EVENT_SUBCOMPONENT,
+    TL_FIELD_EVENT_HELP_FILE,
+    TL_FIELD_EVENT_HELP_CONTEXT,
+    TL_FIELD_EVENT_PERCENT,
+    TL_FIELD_EVENT_COUNT,
 };
 
 enum { TL_WIRE_VARINT = 0, TL_WIRE_FIXED64 = 1, TL_WIRE_SIZED = 2 };

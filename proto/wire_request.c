@@ -49,13 +49,13 @@ static bool read_event(tl_span in, Tapline__Event *event)
         if (!take_field(&in, &field))
             return false;
         uint32_t low = (uint32_t)field.number;
-        if (field.tag == TAG(TL_EVENT_TYPE, VARINT))
+        if (field.tag == TAG(TL_FIELD_EVENT_TYPE, VARINT))
             event->type = (Tapline__Event__Type)low;
-        else if (field.tag == TAG(TL_EVENT_DESCRIPTION, SIZED))
+        else if (field.tag == TAG(TL_FIELD_EVENT_DESCRIPTION, SIZED))
             event->description = tl_wire_bytes(field.bytes);
-        else if (field.tag == TAG(TL_EVENT_CODE, VARINT))
+        else if (field.tag == TAG(TL_FIELD_EVENT_CODE, VARINT))
             event->code = (int32_t)(low >> 1 ^ -(low & 1));
-        else if (field.tag == TAG(TL_EVENT_SUBCOMPONENT, SIZED))
+        else if (field.tag == TAG(TL_FIELD_EVENT_SUBCOMPONENT, SIZED))
             event->subcomponent = tl_wire_bytes(field.bytes);
         else
             return false;
@@ -72,14 +72,14 @@ static bool read_event_record(tl_span in, struct event_record *out)
 {
     *out = (struct event_record){TL_RECORD(EVENT, event, &out->event), TAPLINE__EVENT__INIT};
     for (struct field field = {0}; take_field(&in, &field);) {
-        if (field.tag == TAG(TL_RECORD_CLOCK, FIXED64))
+        if (field.tag == TAG(TL_FIELD_RECORD_CLOCK, FIXED64))
             out->record.clock = field.number;
-        else if (field.tag == TAG(TL_RECORD_TIME, FIXED64))
+        else if (field.tag == TAG(TL_FIELD_RECORD_TIME, FIXED64))
             out->record.time = field.number;
-        else if (field.tag == TAG(TL_RECORD_TASK, FIXED64))
+        else if (field.tag == TAG(TL_FIELD_RECORD_TASK, FIXED64))
             out->record.task = field.number;
         else
-            return field.tag == TAG(TL_RECORD_EVENT, SIZED) && in.size == 0 &&
+            return field.tag == TAG(TL_FIELD_RECORD_EVENT, SIZED) && in.size == 0 &&
                    read_event(field.bytes, &out->event);
     }
     return false;
@@ -104,7 +104,7 @@ static Tapline__Envelope *unpack_envelope(tl_span in, tl_arena *arena)
     tl_span rest = in;
     struct field field = {0};
     for (tl_span next = in;
-         take_field(&next, &field) && field.tag == TAG(TL_ENVELOPE_RECORDS, SIZED); count++)
+         take_field(&next, &field) && field.tag == TAG(TL_FIELD_ENVELOPE_RECORDS, SIZED); count++)
         rest = next;
     Tapline__Envelope *envelope = tl_wire_unpack(&tapline__envelope__descriptor, rest, arena);
     if (!envelope || envelope->n_records)
@@ -122,8 +122,8 @@ Tapline__Request *tl_wire_unpack_request(tl_span bytes, tl_arena *arena)
 {
     tl_span rest = bytes;
     struct field first = {0};
-    if (take_field(&rest, &first) && first.tag == TAG(TL_REQUEST_ENVELOPE, SIZED) &&
-        first.bytes.size && first.bytes.data[0] == TAG(TL_ENVELOPE_RECORDS, SIZED)) {
+    if (take_field(&rest, &first) && first.tag == TAG(TL_FIELD_REQUEST_ENVELOPE, SIZED) &&
+        first.bytes.size && first.bytes.data[0] == TAG(TL_FIELD_ENVELOPE_RECORDS, SIZED)) {
         Tapline__Request *request = tl_wire_unpack(&tapline__request__descriptor, rest, arena);
         if (request && !request->kind_case &&
             (request->envelope = unpack_envelope(first.bytes, arena))) {

@@ -49,20 +49,20 @@ static void write_event(tl_recorder *recorder, uint64_t task, const tapline_even
         return;
     }
     int64_t clock = tl_clock();
-    char *out = put_fixed(start, TL_RECORD_CLOCK, (uint64_t)clock);
-    out = put_fixed(out, TL_RECORD_TIME, (uint64_t)tl_recorder_wall_time(recorder, clock));
-    out = task ? put_fixed(out, TL_RECORD_TASK, task) : out;
+    char *out = put_fixed(start, TL_FIELD_RECORD_CLOCK, (uint64_t)clock);
+    out = put_fixed(out, TL_FIELD_RECORD_TIME, (uint64_t)tl_recorder_wall_time(recorder, clock));
+    out = task ? put_fixed(out, TL_FIELD_RECORD_TASK, task) : out;
 
-    char *size = tl_wire_put_tag(out, TL_RECORD_EVENT, TL_WIRE_SIZED);
+    char *size = tl_wire_put_tag(out, TL_FIELD_RECORD_EVENT, TL_WIRE_SIZED);
     char *fields = size + TL_WIRE_PADDED_SIZE;
-    out = put_unsigned(fields, TL_EVENT_TYPE, event->type);
-    out = put_text(out, TL_EVENT_DESCRIPTION, description);
-    out = put_signed(out, TL_EVENT_CODE, event->code);
-    out = put_text(out, TL_EVENT_SUBCOMPONENT, subcomponent);
-    out = put_text(out, TL_EVENT_HELP_FILE, help_file);
-    out = put_signed(out, TL_EVENT_HELP_CONTEXT, event->help_context);
-    out = put_signed(out, TL_EVENT_PERCENT, event->percent);
-    out = put_unsigned(out, TL_EVENT_COUNT, event->count);
+    out = put_unsigned(fields, TL_FIELD_EVENT_TYPE, event->type);
+    out = put_text(out, TL_FIELD_EVENT_DESCRIPTION, description);
+    out = put_signed(out, TL_FIELD_EVENT_CODE, event->code);
+    out = put_text(out, TL_FIELD_EVENT_SUBCOMPONENT, subcomponent);
+    out = put_text(out, TL_FIELD_EVENT_HELP_FILE, help_file);
+    out = put_signed(out, TL_FIELD_EVENT_HELP_CONTEXT, event->help_context);
+    out = put_signed(out, TL_FIELD_EVENT_PERCENT, event->percent);
+    out = put_unsigned(out, TL_FIELD_EVENT_COUNT, event->count);
     tl_wire_put_padded_size(size, (size_t)(out - fields));
     tl_stream_commit(&recorder->stream, TL_FRAME_RECORD, (size_t)(out - start));
 }

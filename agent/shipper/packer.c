@@ -59,7 +59,7 @@ static char *add_room(tl_packer *self, size_t size)
     if (!start)
         return NULL;
     char *room =
-        tl_wire_put_varint(tl_wire_put_tag(start, TL_ENVELOPE_RECORDS, TL_WIRE_SIZED), size);
+        tl_wire_put_varint(tl_wire_put_tag(start, TL_FIELD_ENVELOPE_RECORDS, TL_WIRE_SIZED), size);
     self->request.size += (size_t)(room - start) + size;
     return room;
 }
@@ -173,7 +173,7 @@ int tl_packer_send(tl_packer *self, const Tapline__Envelope *header, tl_link *li
     int result = -ENOMEM;
     tl_wire_pack(&header->base, &self->request);
     if (!self->request.failed) {
-        char *size = tl_wire_put_tag(self->request.data, TL_REQUEST_ENVELOPE, TL_WIRE_SIZED);
+        char *size = tl_wire_put_tag(self->request.data, TL_FIELD_REQUEST_ENVELOPE, TL_WIRE_SIZED);
         tl_wire_put_padded_size(size, self->request.size - PREFIX_SIZE);
         result = tl_link_send(link, &self->request, receipt);
     }

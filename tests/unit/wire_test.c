@@ -24,7 +24,7 @@ static void add_random_record(tl_buffer *envelope, uint64_t *seed)
     record.task = unit_below(seed, 2);
     tl_buffer packed = {0};
     tl_wire_pack(&record.base, &packed);
-    add_sized(envelope, TL_ENVELOPE_RECORDS, &packed);
+    add_sized(envelope, TL_FIELD_ENVELOPE_RECORDS, &packed);
     tl_buffer_free(&packed);
 }
 
@@ -37,7 +37,7 @@ static void make_request(tl_buffer *out, uint64_t *seed)
     header.run = "a run";
     header.first_sequence = unit_random(seed);
     tl_wire_pack(&header.base, &envelope);
-    add_sized(out, TL_REQUEST_ENVELOPE, &envelope);
+    add_sized(out, TL_FIELD_REQUEST_ENVELOPE, &envelope);
     Tapline__Request id = TAPLINE__REQUEST__INIT;
     id.id = unit_random(seed);
     tl_wire_pack(&id.base, out);
