@@ -204,7 +204,8 @@ typedef struct {
     const uint8_t *validity; /* a set bit, lowest first, for each row that is not NULL; or NULL */
 } tapline_column;
 
-/* Opens `Paths[<source>.Output]`, which a tap can call just <source>. At most 16,384 columns. */
+/* Opens `Paths[<source>.Output]`, which a tap can call just <source>. At most 16,384 columns,
+ * or none if they are not known yet. */
 tapline_path *tapline_path_open(tapline_task *task, const char *source, const tapline_field *fields,
                                 size_t width);
 
@@ -225,6 +226,13 @@ int tapline_path_columns(tapline_path *path, const tapline_field *fields, size_t
 /* Both take one element for each of the path's fields. */
 int tapline_row(tapline_path *path, const tapline_value *values);
 int tapline_rows(tapline_path *path, const tapline_column *columns, size_t rows);
+
+/* Takes a record batch through the Arrow C Data Interface, or any other array as one column, and
+ * gives the path its columns. It only borrows: releasing both is still up to the caller. */
+struct ArrowSchema;
+struct ArrowArray;
+int tapline_arrow(tapline_path *path, const struct ArrowSchema *schema,
+                  const struct ArrowArray *array);
 
 /* For a caller to whom making rows is costly: how many from the end of its next batch are of any
  * use, which is SIZE_MAX while the path is tapped. It may skip the others, which counts them. */

@@ -134,6 +134,8 @@ static void attach(tapline_path *self, const tl_tap_file *file)
 static int bind_views(tapline_path *self)
 {
     tl_shape *shape = &self->shape;
+    if (shape->schema.width == 0)
+        return 0; /* a tap that names columns must not fail before they are known */
     tl_arena_clear(shape->arena);
     bool *masked = tl_arena_array(shape->arena, shape->schema.width, sizeof *masked);
     if (!masked || self->masks.failed)
@@ -302,21 +304,41 @@ tapline_path *tapline_path_open(tapline_task *task, const char *source, const ta
     return tapline_route_open(task, &(tapline_route){source}, fields, width);
 }
 
+static bool has_fields(const tapline_path *self, const tapline_field *fields, size_t width)
+{
+    if (width != self->shape.schema.width || (width && !fields))
+        return false;
+    for (size_t i = 0; i < width; i++) {
+        const tl_field *own = &self->shape.schema.fields[i];
+        if ((int)own->type != (int)fields[i].type || own->scale != fields[i].scale ||
+            strcmp(own->name, fields[i].name ?: "") != 0)
+            return false;
+    }
+    return true;
+}
+
+int tl_path_set_columns(tapline_path *self, const tapline_field *fields, size_t width)
+{
+    if (has_fields(self, fields, width))
+        return 0;
+    int result = set_fields(self, fields, width);
+    if (result < 0) {
+        /* The rows that follow would be read with the wrong types, so they are only counted. */
+        tl_recorder_note_loss(self->shape.recorder, result, 1);
+        self->shape.schema.width = 0;
+        self->stale = true;
+    }
+    (void)tl_path_ready(self);
+    return result;
+}
+
 int tapline_path_columns(tapline_path *path, const tapline_field *fields, size_t width)
 {
     if (!path)
         return 0;
-    tl_recorder *recorder = path->shape.recorder;
-    tl_recorder_lock(recorder);
-    int result = set_fields(path, fields, width);
-    if (result < 0) {
-        /* The rows that follow would be read with the wrong types, so they are only counted. */
-        tl_recorder_note_loss(recorder, result, 1);
-        path->shape.schema.width = 0;
-        path->stale = true;
-    }
-    (void)tl_path_ready(path);
-    tl_recorder_unlock(recorder);
+    tl_recorder_lock(path->shape.recorder);
+    int result = tl_path_set_columns(path, fields, width);
+    tl_recorder_unlock(path->shape.recorder);
     return result;
 }
 

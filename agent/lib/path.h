@@ -48,6 +48,17 @@ static inline int tl_path_ready(tapline_path *self)
     return current && !self->stale ? 0 : tl_path_refresh(self);
 }
 
+/* What is behind tapline_path_columns, tapline_rows_wanted and tapline_rows_skip. */
+int tl_path_set_columns(tapline_path *self, const tapline_field *fields, size_t width);
+size_t tl_path_wanted(tapline_path *self);
+void tl_path_skip(tapline_path *self, uint64_t rows);
+
+/* Takes the rows in `self->columns`, or only counts them if `fault` says why they are not there. */
+int tl_path_take(tapline_path *self, size_t rows, int fault);
+
+/* Unlocks the recorder, and waits if a viewer wants to stop at the rows just taken. */
+void tl_path_unlock_and_hold(tapline_path *self);
+
 void tl_path_close_all(tapline_task *task);
 
 /* tapline_route_open, which takes the lock itself. See Path.waiting in tapline.proto. */

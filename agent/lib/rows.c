@@ -34,8 +34,7 @@ static void keep_last_rows(tapline_path *self, const tl_batch *batch, uint64_t p
         tl_tail_add(&self->tail, header, rows);
 }
 
-/* The rows are in `self->columns`, unless `fault` says why not. */
-static int take(tapline_path *self, size_t rows, int fault)
+int tl_path_take(tapline_path *self, size_t rows, int fault)
 {
     if (tl_path_ready(self) < 0) {
         tl_recorder_note_loss(self->shape.recorder, -ENOMEM, 1);
@@ -57,7 +56,7 @@ static int take(tapline_path *self, size_t rows, int fault)
     return 0;
 }
 
-static void unlock_and_hold(tapline_path *self)
+void tl_path_unlock_and_hold(tapline_path *self)
 {
     if (self->scratch.stops.size)
         tl_hold_at(self->shape.recorder, &self->scratch.stops);
@@ -86,8 +85,9 @@ int tapline_rows(tapline_path *path, const tapline_column *columns, size_t rows)
     if (!path || rows == 0)
         return 0;
     tl_recorder_lock(path->shape.recorder);
-    int result = take(path, rows, columns ? point_at_columns(path, columns, rows) : -EINVAL);
-    unlock_and_hold(path);
+    int result =
+        tl_path_take(path, rows, columns ? point_at_columns(path, columns, rows) : -EINVAL);
+    tl_path_unlock_and_hold(path);
     return result;
 }
 
@@ -116,9 +116,22 @@ int tapline_row(tapline_path *path, const tapline_value *values)
     if (!path)
         return 0;
     tl_recorder_lock(path->shape.recorder);
-    int result = take(path, 1, values ? point_at_values(path, values) : -EINVAL);
-    unlock_and_hold(path);
+    int result = tl_path_take(path, 1, values ? point_at_values(path, values) : -EINVAL);
+    tl_path_unlock_and_hold(path);
     return result;
+}
+
+size_t tl_path_wanted(tapline_path *self)
+{
+    if (tl_path_ready(self) < 0)
+        return 0;
+    for (size_t i = 0; i < self->capture_count; i++) {
+        const tl_capture *capture = &self->captures[i];
+        if (capture->key && !capture->broken &&
+            (!capture->full || capture->file->order->tap->viewer))
+            return SIZE_MAX;
+    }
+    return self->tail.header->wanted_rows;
 }
 
 size_t tapline_rows_wanted(tapline_path *path)
@@ -126,29 +139,24 @@ size_t tapline_rows_wanted(tapline_path *path)
     if (!path)
         return 0;
     tl_recorder_lock(path->shape.recorder);
-    size_t wanted = 0;
-    if (tl_path_ready(path) == 0) {
-        wanted = path->tail.header->wanted_rows;
-        for (size_t i = 0; i < path->capture_count; i++) {
-            const tl_capture *capture = &path->captures[i];
-            if (capture->key && !capture->broken &&
-                (!capture->full || capture->file->order->tap->viewer))
-                wanted = SIZE_MAX;
-        }
-    }
+    size_t wanted = tl_path_wanted(path);
     tl_recorder_unlock(path->shape.recorder);
     return wanted;
+}
+
+/* A tap that came after tapline_rows_wanted must not find these rows missing: it starts later. */
+void tl_path_skip(tapline_path *self, uint64_t rows)
+{
+    bool open = self->tail.header && self->opened_at_forks == self->shape.recorder->forks;
+    if (open || tl_path_ready(self) == 0)
+        count_unseen(self, rows);
 }
 
 void tapline_rows_skip(tapline_path *path, uint64_t rows)
 {
     if (!path)
         return;
-    tl_recorder *recorder = path->shape.recorder;
-    tl_recorder_lock(recorder);
-    /* A tap that came after tapline_rows_wanted must not find these rows missing: it starts later.
-     */
-    if ((path->tail.header && path->opened_at_forks == recorder->forks) || tl_path_ready(path) == 0)
-        count_unseen(path, rows);
-    tl_recorder_unlock(recorder);
+    tl_recorder_lock(path->shape.recorder);
+    tl_path_skip(path, rows);
+    tl_recorder_unlock(path->shape.recorder);
 }

@@ -1,13 +1,10 @@
-/* json.h - values as strict JSON that loses nothing, even in a reader with only doubles. */
+/* json.h - the rows of an answer as JSON. */
 #ifndef TL_JSON_H
 #define TL_JSON_H
 
-#include "proto/batch.h"
+#include "proto/json_text.h"
 
-/* NUL is kept, and a byte that is not UTF-8 becomes the four characters `\xNN`. */
-void tl_json_string(tl_span text, tl_buffer *out);
-
-/* Decimals, NaN, infinities and integers beyond 2^53 are strings, as are times and bytes. */
+/* As tl_json_scalar, but a list is an array. */
 void tl_json_value(tl_type type, int scale, const tl_value *value, tl_buffer *out);
 
 /* `"name":value` for each field, with commas between and no braces round them. */
