@@ -1,5 +1,5 @@
 # make setup    install what building and testing need (Debian 12)
-# make          build build/tapline and libtapline
+# make          build build/tapline, libtapline and the Python package
 # make demo     run the example with a tap, in a home of its own
 # make test     run every test, then again under ASan and UBSan
 # make lint     check the format and run the linters
@@ -26,7 +26,7 @@ setup:
 $(LATER): setup
 	@:
 else
-include make/build.mk make/test.mk
+include make/build.mk make/test.mk make/python.mk
 -include make/bench.mk
 
 demo: all

@@ -17,7 +17,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 COMMANDS := $(sort $(basename $(notdir $(wildcard collector/cli/commands/*.c))))
 EXAMPLES := $(patsubst agent/%.c,$(BUILD)/%,$(wildcard agent/examples/*.c))
-SOURCES  := $(filter-out agent/examples/%,$(call sources,proto agent collector))
+SOURCES  := $(filter-out agent/examples/% agent/python/%,$(call sources,proto agent collector))
 OBJECTS  := $(call objects,$(SOURCES)) $(GENERATED)/proto/tapline.pb-c.o
 HEADERS  := $(GENERATED)/proto/tapline.pb-c.h $(GENERATED)/commands.def \
             $(patsubst %,$(GENERATED)/%.inc,$(wildcard collector/*/*.sql))

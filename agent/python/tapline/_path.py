@@ -1,0 +1,85 @@
+"""A path, and rows that are Python objects."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from . import _native
+from ._values import is_a, members_of, text_of
+
+Names = tuple[str, ...]
+PIECE_ROWS = 2048  # converted at a time, so that a tap does not double the job's memory
+
+
+class Path:
+    def __init__(self, name: str, task: _native.Task, handle: _native.Path) -> None:
+        self.name = name
+        self.handle = handle
+        self._task = task
+        self._said: set[str] = set()
+        self._has_columns = False
+        # The keys that dicts have had so far, and their names: one value, as threads share it.
+        self._keyed: tuple[tuple[object, ...], Names] = (), ()
+        self._numbered: Names = ()
+
+    def complain(self, cause: str) -> None:
+        """Says in the run's log, once, why rows are missing."""
+        if cause not in self._said:
+            self._said.add(cause)
+            text = f"Rows of '{self.name}' are not recorded: {cause}"
+            self._task.fire(_native.WARNING, text, "tapline", 0, 0)
+
+    def fail(self, fault: Exception) -> None:
+        self.complain(f"reading them raised {type(fault).__name__}.")  # its text may quote a cell
+
+    def wanted(self, rows: int, names: Sequence[object] = ()) -> range:
+        """Counts the first of so many rows, which nobody wants, and gives the rest."""
+        first = self.handle.skip(rows)
+        if first == rows and names and not self._has_columns:
+            self.handle.rows([], tuple(map(text_of, names)), None)
+        self._has_columns = self._has_columns or first < rows or bool(names)
+        return range(first, rows)
+
+    def add_all(self, rows: Sequence[Any], names: Names) -> None:
+        for first in self.wanted(len(rows), names)[::PIECE_ROWS]:
+            self.add(list(rows[first:first + PIECE_ROWS]), names)
+
+    def add(self, rows: list[Any], names: Names) -> None:
+        """`names` are for rows that have none of their own."""
+        kind = type(rows[0])
+        if kind is dict and self.handle.rows(rows, self._keyed[1], self._keyed[0]):
+            return
+        if names and kind is not tuple and is_a(rows[0], "sqlite3", "Row"):
+            rows, kind = list(map(tuple, rows)), tuple  # a dict would lose a repeated name
+        if kind in (tuple, list) and self.handle.rows(rows, names or self._numbered, None):
+            return
+        for keyed, alike in itertools.groupby(map(_simplify, rows), lambda row: type(row) is dict):
+            if keyed:
+                self._add_dicts(list(alike))
+            else:
+                self._add_tuples(list(alike), names)
+
+    def _add_dicts(self, rows: list[Any]) -> None:
+        keys, names = self._keyed
+        if not self.handle.rows(rows, names, keys):
+            keys = tuple(dict.fromkeys(itertools.chain(keys, *rows)))
+            names = tuple(map(text_of, keys))
+            self._keyed = keys, names
+            self.handle.rows(rows, names, keys)
+
+    def _add_tuples(self, rows: list[Any], names: Names) -> None:
+        width = max(map(len, rows))
+        if not names:
+            width = max(width, len(self._numbered))
+        numbered = tuple(f"column_{place + 1}" for place in range(len(names), width))
+        if not names:
+            self._numbered = numbered
+        self.handle.rows(rows, names + numbered, None)
+
+
+def _simplify(row: object) -> dict[Any, Any] | tuple[Any, ...]:
+    if (members := members_of(row)) is not None:
+        return dict(members)
+    if isinstance(row, Sequence) and not isinstance(row, (str, bytes, bytearray, memoryview)):
+        return tuple(row)
+    return {"value": row}

@@ -1,0 +1,31 @@
+# The Python package. $(BUILD)/python can go on PYTHONPATH as it is; pip has setup.py copy from it.
+
+PACKAGE        := $(BUILD)/python/tapline
+NATIVE_SOURCES := $(call sources,agent/python/native)
+NATIVE_OBJECTS := $(call objects,$(NATIVE_SOURCES))
+NATIVE_TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%,$(NATIVE_SOURCES))
+PYTHON_HEADERS  = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+.PHONY: python lint-python
+all: python
+python: $(PACKAGE)/_native.abi3.so $(PACKAGE)/tapline \
+        $(patsubst agent/%,$(BUILD)/%,$(wildcard $(addprefix agent/python/tapline/,*.py *.pyi py.typed)))
+
+$(NATIVE_OBJECTS) $(NATIVE_TIDIED): private LANGUAGE += -isystem $(PYTHON_HEADERS)
+
+$(PACKAGE)/_native.abi3.so: $(NATIVE_OBJECTS) $(BUILD)/parts.a agent/python/native/exports.map
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-z,nodelete,--version-script=$(filter %.map,$^) -o $@ \
+	    $(filter-out %.map,$^) $(LIBRARY_LIBS)
+
+$(PACKAGE)/tapline: | $(BUILD)/tapline
+	@mkdir -p $(@D) && ln -sf ../../tapline $@
+
+$(PACKAGE)/%: agent/python/tapline/%
+	@mkdir -p $(@D) && cp $< $@
+
+lint: $(NATIVE_TIDIED) lint-python
+lint-python:
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy agent/python/tapline agent/examples/orders.py
+
+-include $(NATIVE_OBJECTS:.o=.d)
