@@ -1,0 +1,80 @@
+"""A probe in a pipe: with no tap, and with every row tapped until it is committed."""
+
+import filecmp
+from dataclasses import replace
+
+from measure import MIB, Contender, Sample, Word, compare, expect, report, run, verdict
+from workshop import Home, Workshop
+
+TARGET_MIB = 32
+
+# The file, then where the output goes, and then the command in the middle.
+PIPELINE = ["bash", "-o", "pipefail", "-c", 'cat "$0" | "${@:2}" | cat > "$1"']
+
+
+def through(workshop: Workshop, home: Home, check: bool, *command: Word) -> Sample:
+    output = workshop.fresh("passed.csv") if check else "/dev/null"
+    sample = home.run(*PIPELINE, workshop.table, output, *command)
+    if check:
+        expect(filecmp.cmp(output, workshop.table, shallow=False), True, "the same bytes")
+        workshop.fresh("passed.csv")
+    return sample
+
+
+def measure_untapped(workshop: Workshop, home: Home) -> None:
+    peaks = []
+
+    def tapline(check: bool) -> Sample:
+        sample = through(workshop, home, check, home.program, "probe", "orders")
+        home.catch_up()
+        expect(home.query("SELECT min(rows), max(rows) FROM paths"), (workshop.rows,) * 2, "rows")
+        peaks.append(sample.peak_bytes / MIB)
+        return sample
+
+    def cat(check: bool) -> Sample:
+        return through(workshop, home, check, "cat")
+
+    def tee(check: bool) -> Sample:
+        return through(workshop, home, check, "tee", workshop.fresh("copy.csv"))
+
+    compare(
+        f"A probe with no tap, on {workshop.rows:,} rows",
+        workshop.runs,
+        [
+            Contender("Tapline", tapline),
+            Contender("cat", cat, target=1 / 1.25),
+            Contender("tee to a file", tee, target=2),
+        ],
+    )
+    workshop.fresh("copy.csv")
+    met = verdict(f"{TARGET_MIB} MiB", max(peaks) <= TARGET_MIB)
+    report("The probe's memory", f"{max(peaks):8.0f} MiB  {met}")
+
+
+def measure_tapped(workshop: Workshop) -> None:
+    def tapline(check: bool) -> Sample:
+        with workshop.empty_home() as home:
+            sample = through(workshop, home, check, home.program, "probe", "orders", "--tap")
+            seconds = sample.seconds + home.catch_up().seconds
+            expect(home.query("SELECT sum(rows) FROM blocks"), (workshop.rows,), "rows stored")
+            return replace(sample, seconds=seconds)
+
+    def duckdb(check: bool) -> Sample:
+        shell = [workshop.peer("duckdb"), workshop.fresh("loaded.duckdb"), "-list", "-noheader"]
+        sample = run(*shell, "-c", f"CREATE TABLE orders AS FROM read_csv('{workshop.table}')")
+        loaded = run(*shell, "-c", "SELECT count(*) FROM orders").stdout
+        expect(int(loaded), workshop.rows, "rows loaded")
+        return sample
+
+    compare(
+        f"Tap {workshop.rows:,} rows through a probe, until committed",
+        workshop.runs,
+        [Contender("Tapline", tapline), Contender("DuckDB load", duckdb, target=2)],
+    )
+    workshop.fresh("loaded.duckdb")
+
+
+def measure(workshop: Workshop) -> None:
+    with workshop.empty_home() as home:
+        measure_untapped(workshop, home)
+    measure_tapped(workshop)
