@@ -1,16 +1,13 @@
 #include "agent/wrap/probe.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "agent/wrap/probe/pump.h"
 #include "agent/wrap/probe/records.h"
 
-enum {
-    CHUNK_SIZE = 256 << 10,
-    PAUSE_MILLISECONDS = 1000, /* after which a guess at the kind of input may stand */
-};
+enum { PAUSE_MILLISECONDS = 1000 }; /* after which a guess at the kind of input may stand */
 
 static volatile sig_atomic_t stop_signal;
 static int dead_end = -1;
@@ -38,53 +35,20 @@ static void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files must not kill it for its spool */
 }
 
-/* Returns false if the time ran out. */
-static bool await(int fd, short event, int milliseconds)
-{
-    return poll(&(struct pollfd){fd, event}, 1, milliseconds) != 0;
-}
-
-/* Both wait on a stream that another program has left non-blocking. */
-static ssize_t read_some(char *chunk)
-{
-    for (;;) {
-        ssize_t size = read(STDIN_FILENO, chunk, CHUNK_SIZE);
-        if (size >= 0 || (errno != EAGAIN && errno != EINTR))
-            return size;
-        await(STDIN_FILENO, POLLIN, -1);
-    }
-}
-
-static int pass_on(tl_span bytes)
-{
-    while (bytes.size) {
-        ssize_t size = write(STDOUT_FILENO, bytes.data, bytes.size);
-        if (size >= 0)
-            bytes = tl_span_after(bytes, (size_t)size);
-        else if (errno == EAGAIN || errno == EINTR)
-            await(STDOUT_FILENO, POLLOUT, -1);
-        else
-            return -1;
-    }
-    return 0;
-}
-
 /* Each chunk is recorded before it goes on, so a kill loses nothing that the reader has seen. */
-static int copy(tl_records *records, tl_error *error)
+static int copy(tl_pump *pump, tl_records *records, tl_error *error)
 {
-    static char chunk[CHUNK_SIZE] __attribute__((aligned(4096)));
-    (void)fcntl(STDIN_FILENO, F_SETPIPE_SZ, CHUNK_SIZE);
     for (;;) {
-        if (records && tl_records_can_settle(records) &&
-            !await(STDIN_FILENO, POLLIN, PAUSE_MILLISECONDS))
+        if (records && tl_records_can_settle(records) && tl_pump_is_idle(PAUSE_MILLISECONDS))
             tl_records_settle(records);
-        ssize_t size = read_some(chunk);
-        if (size <= 0)
-            return size ? tl_fail_errno(error, "cannot read standard input") : 0;
-        tl_span bytes = {chunk, (size_t)size};
+        tl_span bytes;
+        if (tl_pump_look(pump, &bytes) < 0)
+            return tl_fail_errno(error, "cannot read standard input");
+        if (bytes.size == 0)
+            return 0;
         if (records)
             tl_records_add(records, bytes);
-        if (pass_on(bytes) < 0)
+        if (tl_pump_pass(pump, bytes) < 0)
             return tl_fail_errno(error, "cannot write to standard output");
     }
 }
@@ -112,7 +76,10 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
                      "their rows apart, give each its own name");
 
     tl_probe_end end = {0};
-    int result = copy(path ? &records : NULL, &end.error);
+    static tl_pump pump;
+    tl_pump_open(&pump);
+    int result = copy(&pump, path ? &records : NULL, &end.error);
+    tl_pump_close(&pump);
     end.signal = stop_signal;
     if (path) {
         tl_records_end(&records, result == 0);

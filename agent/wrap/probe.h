@@ -1,6 +1,6 @@
 /* probe.h - a tap point in a pipe: stdin goes to stdout unchanged, and its records down a path.
  *
- *   probe.c           moves the bytes
+ *   probe/pump.c      moves the bytes
  *   probe/records.c   finds where records end, and parses those that anyone wants
  *   probe/sniff.c     finds out what kind of input it is
  *   probe/json.c      takes a line of JSON apart

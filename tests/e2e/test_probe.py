@@ -1,13 +1,17 @@
 """tapline probe, on input of every kind and in pipes that go wrong."""
 
 import csv
+import fcntl
 import io
 import json
 import os
 import random
 import signal
 import subprocess
+import sys
+import termios
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +55,10 @@ def assert_nowhere(tapline, text):
     tapline("serve", "--stop")
     for file in tapline.home.rglob("*"):
         assert not file.is_file() or text.encode() not in file.read_bytes(), file
+
+
+def is_drained(pipe):
+    return not any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))
 
 
 class Live:
@@ -127,6 +135,21 @@ def test_an_ambiguous_table_is_kept_as_lines_and_names_the_option(tapline):
     assert "--separator" in warnings(tapline)
 
 
+@pytest.mark.parametrize(
+    "data, count, words",
+    [
+        (CLEAN + ",\n", 4, "row 4 has nothing but separators"),
+        (CLEAN + "  \n", 4, "has nothing but spaces"),
+        ('[{"a": 1}, {"a": 2}]\n', 1, "not an object a line"),
+        ('[\n  {"a": 1},\n  {"a": 2}\n]\n', 4, "not an object a line"),
+    ],
+)
+def test_says_what_it_made_of_doubtful_rows(tapline, data, count, words):
+    probe(tapline, data)
+    assert counts(tapline) == [("p", count)]
+    assert words in warnings(tapline)
+
+
 def test_json_values_keep_their_text_and_keys_may_vary(tapline):
     live = Live(tapline, "--tap")
     live.send('{"n": 1.10, "big": 123456789012345678901234567890, "s": "a\\n\\ud83d\\ude00"}\n')
@@ -179,10 +202,8 @@ def test_any_bytes_pass_and_count_alike_tapped_or_not(tapline, kind):
 @pytest.mark.parametrize("kind", ["csv", "jsonl"])
 def test_pieces_of_any_size_give_the_rows_that_python_wrote(tapline, kind):
     chance = random.Random(3)
-    table = [
-        {"id": str(i), "text": "x" + "".join(chance.choices('ab,"\n\r é\\', k=chance.randrange(40)))}
-        for i in range(3000)
-    ]
+    texts = ("".join(chance.choices('ab,"\n\r é\\', k=1 + i % 40)) for i in range(3000))
+    table = [{"id": str(i), "text": text} for i, text in enumerate(texts)]
     text = io.StringIO()
     if kind == "csv":
         csv.writer(text).writerows([table[0].keys(), *(row.values() for row in table)])
@@ -277,6 +298,7 @@ def test_input_that_ends_in_mid_record_keeps_the_last_rows(tapline, data):
         ('{"token": "hunter2"\n{"a": 1}\n', [], 1),
         ('{"a": {"b": [{"api_key": "hunter2"}]}}\n"hunter2"}]}}\n', [], 1),
         ('{"a": {"\\u0065mail": ["hunter2"]}}\n{"email": "hunter2"}\n', ["--mask", "email"], 2),
+        ('[{"a": 1, "password": "hunter2"}, {"a": 2}]\n', [], 0),
         ('{\n  "password": "hunter2"\n}\n', [], 2),
     ],
 )
@@ -313,6 +335,22 @@ def test_ends_as_cat_would_when_its_reader_leaves(tapline):
     assert (run["status"], run["signal"]) == ("canceled", signal.SIGPIPE)
 
 
+def test_many_small_writes_fit_the_pipe_of_a_reader_that_waits(tapline):
+    live = Live(tapline, "--input", "lines")
+    for _ in range(40):
+        os.write(live.process.stdin.fileno(), b"x\n")
+        wait_until(lambda: is_drained(live.process.stdin), "the probe to read")
+    live.end()
+    assert live.process.stdout.read() == b"x\n" * 40
+
+
+def test_streams_may_be_non_blocking(tapline):
+    data = "id,name\n" + numbered(1, 100_000)
+    line = "import os, sys; os.set_blocking(0, False); os.set_blocking(1, False); "
+    line += "os.execvp('tapline', ['tapline', 'probe', 'p'])"
+    assert tapline.execute(sys.executable, "-c", line, input=data).stdout == data
+
+
 def test_a_signal_or_a_failed_write_ends_its_own_run(tapline):
     live = Live(tapline, "--tap")
     live.send(CLEAN + "4,half")
@@ -342,6 +380,19 @@ def test_output_does_not_depend_on_the_collector(tapline, collector):
         live.send(data[20:])
         live.end()
     assert tapline("export", "last", "p").stdout == data
+
+
+def test_memory_stays_small_whatever_comes(tapline):
+    live = Live(tapline)
+    live.send(",".join(f"c{i}" for i in range(500)) + "\n" + "1," * 499 + "1\n")
+    live.send("x\n" * 20_000)
+    for _ in range(48):
+        live.send(b"y" * (1 << 20))
+    status = Path(f"/proc/{live.process.pid}/status").read_text()
+    if "libasan" not in Path(f"/proc/{live.process.pid}/maps").read_text():
+        assert int(status.split("VmHWM:")[1].split()[0]) < 32 << 10
+    live.end()
+    assert counts(tapline) == [("p", 20_002)]
 
 
 def test_with_no_usable_home_it_warns_once(tapline):

@@ -33,6 +33,14 @@ static bool is_table(const tl_records *self)
 
 /* ---- Parsing ---- */
 
+static bool is_blank(tl_span line)
+{
+    size_t at = 0;
+    while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
+        at++;
+    return at == line.size;
+}
+
 static bool keep_fault(void *sheet, const tl_csv_fault *fault)
 {
     static const char *const words[] = {
@@ -41,7 +49,8 @@ static bool keep_fault(void *sheet, const tl_csv_fault *fault)
         [TL_CSV_STRAY_QUOTE] = "has a stray quote",
         [TL_CSV_UNCLOSED_QUOTE] = "has a quote that is not closed",
     };
-    tl_sheet_add_raw(sheet, fault->record, words[fault->kind]);
+    tl_sheet_add_raw(sheet, fault->record,
+                     is_blank(fault->record) ? "has nothing but spaces" : words[fault->kind]);
     return true;
 }
 
@@ -53,14 +62,6 @@ static tl_span take_line(tl_span *text, char line_end)
     *text = tl_span_after(*text, line.size + (end != NULL));
     line.size -= line.size && line.data[line.size - 1] == '\r';
     return line;
-}
-
-static bool is_blank(tl_span line)
-{
-    size_t at = 0;
-    while (at < line.size && (line.data[at] == ' ' || line.data[at] == '\t'))
-        at++;
-    return at == line.size;
 }
 
 static void add_line(tl_sheet *sheet, tl_span line)

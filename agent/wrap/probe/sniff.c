@@ -18,13 +18,19 @@ static bool is_one_of(char byte, const char *bytes)
     return byte && strchr(bytes, byte);
 }
 
-/* Whether the text starts as a JSON object does, with its first key on the same line. */
-static bool starts_object(tl_span text)
+/* Whether the text starts with `opener`, and then after any spaces with one of `next`. */
+static bool opens(tl_span text, char opener, const char *next)
 {
     size_t at = 1;
     while (at < text.size && is_one_of(text.data[at], " \t"))
         at++;
-    return at < text.size && text.data[0] == '{' && is_one_of(text.data[at], "\"}");
+    return at < text.size && text.data[0] == opener && is_one_of(text.data[at], next);
+}
+
+/* Its commas would pass for a table's, and its values for the names of columns. */
+static bool is_other_json(tl_span text)
+{
+    return opens(text, '[', "{[\"\r\n") || opens(text, '{', "\r\n");
 }
 
 /* A first line that is no object may be a banner, or the end of one that was cut. */
@@ -32,8 +38,8 @@ static bool is_json_lines(tl_span text, char line_end)
 {
     size_t objects = 0, lines = 0;
     for (; text.size && lines < HEADER_LINES; lines++) {
-        objects += starts_object(text);
-        if (objects > lines / 2 && *text.data != '[')
+        objects += opens(text, '{', "\"}");
+        if (objects > lines / 2)
             return true;
         const char *end = memchr(text.data, line_end, text.size);
         text = tl_csv_trim(tl_span_after(text, end ? (size_t)(end - text.data) : text.size));
@@ -72,8 +78,11 @@ static void choose_lines(tl_span head, tl_sheet *sheet)
     sheet->names = TL_NAMES_NONE;
     if (sheet->options->input == TL_INPUT_LINES)
         return;
-    tl_span text = tl_csv_trim(head);
-    sheet->freeform = text.size && is_one_of(*text.data, "{[");
+    sheet->freeform = is_other_json(tl_csv_trim(head));
+    if (sheet->freeform)
+        tl_sheet_say(sheet, TAPLINE_WARNING,
+                     "the input looks like JSON, but not an object a line, so it is taken as plain "
+                     "lines; `jq -c '.[]'` makes rows of an array");
     sheet->blind = may_head_secrets(head, sheet);
     if (sheet->blind)
         tl_sheet_say(sheet, TAPLINE_WARNING,
@@ -165,6 +174,8 @@ bool tl_sniff(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
     if (!line_end && !whole)
         return false;
     *format = (tl_format){TL_INPUT_LINES, line_end ?: '\n'};
+    if (!input && is_other_json(tl_csv_trim(head)))
+        input = TL_INPUT_LINES;
     if (input == TL_INPUT_JSONL ||
         (!input && is_json_lines(tl_csv_trim(head), format->separator))) {
         format->input = TL_INPUT_JSONL;
