@@ -1,10 +1,12 @@
 #include "agent/lib/secrets.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "proto/names.h"
-
-enum { SHORTEST_GUESS = 8 };
 
 struct tl_secret_name {
     struct tl_secret_name *next;
@@ -79,15 +81,41 @@ static int add_one(tl_secrets *self, tl_span value, bool inherited)
     return 0;
 }
 
+static bool is_pipe_numbered(const struct stat *about, ino_t inode)
+{
+    return S_ISFIFO(about->st_mode) && about->st_ino == inode;
+}
+
+/* The wrapper may have gone, and its pid to a stranger: hence the inode. Opened for reading too,
+ * the pipe can raise no SIGPIPE. */
+static void tell_wrapper(const char *value)
+{
+    char *path = secure_getenv(TL_WRAPPER_VARIABLE);
+    ino_t inode = path ? strtoull(path, &path, 10) : 0;
+    struct stat about;
+    if (!path || *path++ != ':' || stat(path, &about) < 0 || !is_pipe_numbered(&about, inode))
+        return;
+    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    struct iovec note[] = {{(char[]){0, TL_SECRET_NOTE}, 2}, {(char *)value, strlen(value) + 1}};
+    if (fstat(fd, &about) == 0 && is_pipe_numbered(&about, inode))
+        (void)!writev(fd, note, TL_COUNT(note));
+    close(fd);
+}
+
 /* Output is recorded a line at a time, so each line of a long secret is one too. */
 static int add(tl_secrets *self, const char *value, size_t shortest, bool inherited)
 {
     if (!value || strlen(value) < shortest)
         return 0;
+    const tl_secret *newest = self->first;
     int result = add_one(self, tl_span_of(value), inherited);
+    if (self->first != newest)
+        tell_wrapper(value);
     while (result == 0 && *value) {
         size_t size = strcspn(value, "\r\n");
-        if (size >= SHORTEST_GUESS)
+        if (size >= TL_SHORTEST_GUESS)
             result = add_one(self, (tl_span){value, size}, inherited);
         value += size + strspn(value + size, "\r\n");
     }
@@ -109,7 +137,7 @@ int tl_secrets_declare(tl_secrets *self, const char *name, const char *value)
 
 int tl_secrets_guess(tl_secrets *self, const char *value)
 {
-    return add(self, value, SHORTEST_GUESS, false);
+    return add(self, value, TL_SHORTEST_GUESS, false);
 }
 
 int tl_secrets_read_environment(tl_secrets *self)
@@ -124,7 +152,7 @@ int tl_secrets_read_environment(tl_secrets *self)
         tl_buffer_add(&name, *entry, (size_t)(equals - *entry));
         bool declared = strncmp(*entry, TL_SECRET_VARIABLE, strlen(TL_SECRET_VARIABLE)) == 0;
         if (tl_name_suggests_secret(tl_buffer_text(&name)))
-            result = add(self, equals + 1, declared ? 1 : SHORTEST_GUESS, true);
+            result = add(self, equals + 1, declared ? 1 : TL_SHORTEST_GUESS, true);
         if (name.failed)
             result = -ENOMEM;
     }
@@ -192,25 +220,30 @@ static size_t match(const tl_secret *secret, const char *text, const char *end)
     return (size_t)(next - text);
 }
 
-void tl_secrets_hide(const tl_secrets *self, tl_span text, tl_buffer *out)
+void tl_secrets_hide_start(const tl_secrets *self, tl_span text, size_t size, tl_buffer *out)
 {
     if (!tl_secrets_may_be_in(self, text)) {
-        tl_buffer_add(out, text.data, text.size);
+        tl_buffer_add(out, text.data, size);
         return;
     }
     /* Every position is tried, even inside a match, since two secrets may overlap. */
     const char *end = text.data + text.size, *hidden_to = text.data;
-    for (const char *at = text.data; at < end; at++) {
+    for (const char *at = text.data; at < text.data + size; at++) {
         bool was_hidden = at < hidden_to;
         for (const tl_secret *secret = self->first; secret; secret = secret->next) {
-            size_t size = match(secret, at, end);
-            hidden_to = at + size > hidden_to ? at + size : hidden_to;
+            const char *match_end = at + match(secret, at, end);
+            hidden_to = match_end > hidden_to ? match_end : hidden_to;
         }
         if (at >= hidden_to)
             tl_buffer_add_byte(out, *at);
         else if (!was_hidden)
             tl_buffer_add_text(out, TL_HIDDEN);
     }
+}
+
+void tl_secrets_hide(const tl_secrets *self, tl_span text, tl_buffer *out)
+{
+    tl_secrets_hide_start(self, text, text.size, out);
 }
 
 char *tl_secrets_hide_text(const tl_secrets *self, const char *text, tl_arena *arena)

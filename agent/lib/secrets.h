@@ -10,6 +10,13 @@
 /* A variable with this prefix hands a secret to a child process. */
 #define TL_SECRET_VARIABLE "TAPLINE_SECRET_"
 
+/* "<inode>:<path>" of a pipe to the `tapline exec` that records this process's output, and so must
+ * know its secrets. Each is sent as this letter, the value and a NUL. */
+#define TL_WRAPPER_VARIABLE "TAPLINE_WRAPPER"
+#define TL_SECRET_NOTE      'S'
+
+enum { TL_SHORTEST_GUESS = 8 };
+
 typedef struct tl_secret {
     struct tl_secret *next;
     tl_span value;
@@ -46,7 +53,10 @@ bool tl_secrets_may_be_in(const tl_secrets *self, tl_span text);
 /* Adds the text with *** for each secret, plain or escaped as in a URL, JSON, CSV or a shell. */
 void tl_secrets_hide(const tl_secrets *self, tl_span text, tl_buffer *out);
 
-/* The same as a string in `arena`. NULL gives NULL, and so does a lack of memory. */
+/* The same for the first `size` bytes. A secret that begins in them is hidden wherever it ends. */
+void tl_secrets_hide_start(const tl_secrets *self, tl_span text, size_t size, tl_buffer *out);
+
+/* tl_secrets_hide as a string in `arena`. NULL gives NULL, and so does a lack of memory. */
 char *tl_secrets_hide_text(const tl_secrets *self, const char *text, tl_arena *arena);
 
 void tl_secrets_free(tl_secrets *self);

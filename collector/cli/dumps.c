@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "agent/lib/tap_file.h"
+#include "agent/wrap/exec/script.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
 #include "collector/query/export.h"
@@ -53,10 +54,8 @@ static int open_caught_up(tl_reading *self, tl_error *error)
 
 static void add_quoted(tl_buffer *command, const char *before, const char *word)
 {
-    tl_buffer_printf(command, "%s'", before);
-    for (; *word; word++)
-        tl_buffer_add(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    tl_buffer_add_byte(command, '\'');
+    tl_buffer_add_text(command, before);
+    tl_script_quote(word, command);
 }
 
 static void add_export(tl_buffer *commands, const char *run, const char *path, const char *task,

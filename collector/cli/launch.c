@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collector/cli/command.h"
+#include "collector/cli/options.h"
 #include "collector/query/screen.h"
 #include "proto/clock.h"
 #include "proto/names.h"
@@ -81,8 +82,6 @@ int tl_launch_prepare(tl_launch *self, bool about_to_run, tl_error *error)
 
 static int check_mask(const tl_package_paths *paths, const char *name, tl_error *error)
 {
-    if (strchr(name, ','))
-        return tl_fail(error, -EINVAL, "a name with a comma can be masked only by `tap add`");
     tl_nearest nearest = {.wanted = name};
     for (const tl_schema *path = paths->columns; path < paths->columns + paths->count; path++) {
         if (path->width == 0)
@@ -98,18 +97,11 @@ static int check_mask(const tl_package_paths *paths, const char *name, tl_error 
 
 int tl_launch_mask(tl_launch *self, char *const *names, size_t count, tl_error *error)
 {
-    for (size_t i = 0; i < count; i++) {
-        int result = check_mask(&self->paths, names[i], error);
-        if (result < 0) {
+    int result = tl_option_run_mask(names, count, &self->arena, &self->options.mask, error);
+    for (size_t i = 0; result == 0 && i < count; i++)
+        if ((result = check_mask(&self->paths, names[i], error)) < 0)
             tl_error_prefix(error, "--mask");
-            return result;
-        }
-        self->options.mask =
-            i ? tl_arena_printf(&self->arena, "%s,%s", self->options.mask, names[i]) : names[i];
-        if (!self->options.mask)
-            return tl_fail_memory(error);
-    }
-    return 0;
+    return result;
 }
 
 /* ---- Canceling ---- */

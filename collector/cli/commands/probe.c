@@ -1,6 +1,8 @@
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "agent/wrap/exec.h"
 #include "agent/wrap/probe.h"
 #include "collector/cli/command.h"
 #include "collector/cli/dumps.h"
@@ -9,7 +11,6 @@
 #include "proto/csv/decoder.h"
 #include "proto/csv/syntax.h"
 #include "proto/hash.h"
-#include "proto/home.h"
 #include "proto/path_match.h"
 #include "proto/wire.h"
 
@@ -154,14 +155,6 @@ static int place_tap(request *self, const tl_uuid *run, tl_error *error)
     return tl_dumps_place(&self->dump, 1, run, error);
 }
 
-/* Whoever began the run warns of what its processes lost, and of a home that none can use. */
-static bool is_ours_to_warn_of(const char *problem_at_start, bool joined)
-{
-    tl_home home;
-    return !joined ||
-           (problem_at_start && tl_home_find(&home, NULL) == 0 && tl_home_create(&home, NULL) == 0);
-}
-
 static tl_probe_end record(request *self)
 {
     tapline_task *task = tapline_join();
@@ -169,7 +162,8 @@ static tl_probe_end record(request *self)
     if (!joined)
         task = tapline_run(self->probe.path.name,
                            &(tapline_run_options){.last_rows = self->probe.path.last_rows});
-    bool warns = is_ours_to_warn_of(tapline_problem(task), joined);
+    /* Whoever began the run warns of what its processes lose on the way. */
+    bool warns = !joined || (tapline_problem(task) && !getenv(TL_WARNED_VARIABLE));
     tl_uuid run = {""};
     tl_error trouble = {""};
     bool tapped = self->tapped && task && tl_uuid_parse(tapline_uuid(task), &run) &&

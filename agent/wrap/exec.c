@@ -1,0 +1,303 @@
+#include "agent/wrap/exec.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/lib/task.h"
+#include "agent/wrap/exec/channel.h"
+#include "agent/wrap/exec/command_line.h"
+#include "agent/wrap/exec/name.h"
+
+/* Lists the streams that an `exec` further out is recording, as "[device:inode]". */
+#define RECORDED_VARIABLE "TAPLINE_RECORDED"
+
+enum { OUTPUT_LOST = 2 };
+
+/* How long a job that was told to end waits for a reader who has stalled. */
+#define READER_PATIENCE TL_SECOND
+
+typedef struct {
+    tl_channel channels[2];
+    size_t count;
+    int streams[2]; /* the job's stdout and stderr */
+    tl_inbox inbox;
+    tl_stages stages;
+} wiring;
+
+/* ---- Before the command ---- */
+
+static void set_variable(tl_exec *self, const char *name, const char *value)
+{
+    if (name && value)
+        setenv(name, value, 1);
+    else
+        self->say("warning: out of memory");
+}
+
+static void warn_once(tl_exec *self)
+{
+    const char *problem = tapline_problem(self->task);
+    if (problem && !self->warned && !getenv(TL_WARNED_VARIABLE))
+        self->say("warning: %s", problem);
+    self->warned |= problem != NULL;
+}
+
+/* Through the environment, so that they are hidden from the run's first record on. */
+static void declare_secret_variables(tl_exec *self)
+{
+    for (size_t i = 0; i < self->secret_count; i++) {
+        const char *name = self->secret_variables[i], *value = getenv(name);
+        if (value)
+            set_variable(self, tl_arena_printf(&self->arena, TL_SECRET_VARIABLE "%s", name), value);
+        else /* It is not repeated, since `--secret $NAME` is an easy slip. */
+            self->say("warning: --secret takes the name of a variable that is exported, and was "
+                      "given something else");
+    }
+}
+
+/* Every secret is found before anything that might repeat it is recorded. */
+static void record_invocation(tl_exec *self)
+{
+    tapline_task *task = self->task;
+    for (size_t i = 0; i < self->secret_count; i++)
+        tapline_secret(task, self->secret_variables[i], NULL);
+    for (char **entry = environ; *entry; entry++)
+        if (strstr(*entry, "://"))
+            (void)tl_hide_in_text(task, strchrnul(*entry, '='), &self->arena);
+    for (size_t i = 0; i < self->parameter_count; i++) {
+        tl_exec_parameter *each = &self->parameters[i];
+        if (tl_secrets_cover_name(&task->recorder->secrets, each->name))
+            tl_hide_guess(task, each->value);
+        each->value = tl_hide_in_text(task, each->value, &self->arena);
+    }
+    tapline_detail(task, "command",
+                   self->line ? tl_hide_in_text(task, self->line, &self->arena)
+                              : tl_hide_in_words(task, self->command, &self->arena));
+    char *folder = getcwd(NULL, 0);
+    tapline_detail(task, "folder", folder);
+    free(folder);
+    for (size_t i = 0; i < self->parameter_count; i++)
+        tapline_parameter(task, self->parameters[i].name, self->parameters[i].value);
+}
+
+void tl_exec_begin(tl_exec *self)
+{
+    tl_job_open(&self->job);
+    declare_secret_variables(self);
+    char *as_command[] = {"bash", "-c", self->line, NULL};
+    const char *name =
+        self->name ?: tl_name_of_command(self->line ? as_command : self->command, &self->arena);
+    self->task = tapline_run(name, &self->options);
+    self->recording = self->task && !self->task->recorder->off;
+    if (self->recording)
+        record_invocation(self);
+    warn_once(self);
+}
+
+/* ---- Its output ---- */
+
+typedef struct {
+    char text[48];
+} stream_id;
+
+static stream_id identify(int fd)
+{
+    struct stat about = {0};
+    fstat(fd, &about);
+    stream_id id;
+    snprintf(id.text, sizeof id.text, "[%llx:%llx]", (unsigned long long)about.st_dev,
+             (unsigned long long)about.st_ino);
+    return id;
+}
+
+/* Not if a write to it would fail, which the job must find out for itself; nor if an outer `exec`
+ * is going to record it. */
+static bool is_worth_a_channel(const tl_exec *self, int fd)
+{
+    struct pollfd state = {fd};
+    const char *recorded = self->task->key ? getenv(RECORDED_VARIABLE) : NULL;
+    return (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY && poll(&state, 1, 0) == 0 &&
+           !(recorded && strstr(recorded, identify(fd).text));
+}
+
+/* Only one pipe can keep the order of two streams, and it cannot tell them apart. */
+static bool is_order_seen(void)
+{
+    struct stat about;
+    bool is_sink =
+        fstat(STDOUT_FILENO, &about) == 0 && S_ISCHR(about.st_mode) && !isatty(STDOUT_FILENO);
+    return !is_sink && strcmp(identify(STDOUT_FILENO).text, identify(STDERR_FILENO).text) == 0;
+}
+
+static bool add_channel(tl_exec *self, wiring *wires, int fd)
+{
+    if (!is_worth_a_channel(self, fd))
+        return false;
+    tl_channel *channel = &wires->channels[wires->count];
+    tl_lines lines = {self->task, fd == STDOUT_FILENO ? TAPLINE_STDOUT : TAPLINE_STDERR,
+                      self->max_lines};
+    int result = tl_channel_open(channel, fd, &lines, &wires->inbox);
+    if (result < 0) {
+        tapline_warning(self->task, "output is not recorded: %s", strerror(-result));
+        return false;
+    }
+    wires->count++;
+    wires->streams[fd - STDOUT_FILENO] = channel->job_end;
+    set_variable(self, RECORDED_VARIABLE,
+                 tl_arena_printf(&self->arena, "%s%s", getenv(RECORDED_VARIABLE) ?: "",
+                                 identify(channel->job_end).text));
+    return true;
+}
+
+static void wire_up(tl_exec *self, wiring *wires)
+{
+    if (tl_inbox_open(&wires->inbox, self->task, &wires->stages) == 0 && self->line)
+        tl_stages_watch(&wires->stages, self->task, self->line, wires->inbox.path);
+    if (self->output != TL_OUTPUT_ALL)
+        tapline_detail(self->task, "output",
+                       self->output == TL_OUTPUT_NONE ? "not recorded" : "stdout is not recorded");
+    if (self->output == TL_OUTPUT_ALL && add_channel(self, wires, STDOUT_FILENO) &&
+        !self->separate && is_order_seen()) {
+        wires->streams[1] = wires->streams[0];
+        tapline_detail(self->task, "output", "stderr went with stdout, and is recorded as that");
+    } else if (self->output != TL_OUTPUT_NONE) {
+        add_channel(self, wires, STDERR_FILENO);
+    }
+}
+
+/* ---- While it runs ---- */
+
+static void start(tl_exec *self, wiring *wires)
+{
+    for (const char *const *each = tapline_environment(self->task); *each; each++) {
+        size_t size = strcspn(*each, "=");
+        set_variable(self, tl_arena_copy(&self->arena, *each, size), *each + size + 1);
+    }
+    if (self->warned)
+        set_variable(self, TL_WARNED_VARIABLE, "1");
+    const char *outer_wrapper = tl_arena_text(&self->arena, getenv(TL_WRAPPER_VARIABLE));
+    set_variable(self, TL_WRAPPER_VARIABLE, wires->inbox.address);
+
+    /* Without --norc, a bash that takes itself to be under sshd skips BASH_ENV. */
+    char *bash[] = {"bash", "--norc", "-c", "--", self->line, NULL};
+    tl_error error;
+    if (tl_job_start(&self->job, self->line ? bash : self->command, wires->streams,
+                     self->line ?: self->command[0], &error) < 0) {
+        tapline_error(self->task, "%s", error.text);
+        self->say("%s", error.text);
+    }
+    /* The secrets that this process hears of are passed on outwards. */
+    set_variable(self, TL_WRAPPER_VARIABLE, outer_wrapper ?: "");
+    for (size_t i = 0; i < wires->count; i++)
+        tl_channel_start(&wires->channels[i]);
+}
+
+/* The job heard of the new size before its terminal had it, so it is told again. */
+static void follow_size(wiring *wires)
+{
+    bool changed = false;
+    for (size_t i = 0; i < wires->count; i++)
+        changed |= tl_channel_resize(&wires->channels[i]);
+    if (changed)
+        kill(0, SIGWINCH);
+}
+
+static void supervise(tl_job *job, wiring *wires)
+{
+    while (!job->ended) {
+        struct pollfd waits[] = {{job->signals, POLLIN}, {wires->inbox.fd, POLLIN}};
+        poll(waits, TL_COUNT(waits), -1);
+        for (int number; (number = tl_job_take_signal(job));)
+            if (number == SIGWINCH || number == SIGCONT)
+                follow_size(wires);
+        tl_inbox_read(&wires->inbox);
+        tl_job_follow_stop(job);
+    }
+}
+
+/* ---- After it ---- */
+
+static void drain(tl_job *job, tl_channel *channel)
+{
+    int64_t deadline = tl_clock() + READER_PATIENCE;
+    job->told_to_end &= job->status != 0; /* one that went on to succeed is owed its output */
+    while (!tl_channel_drain(channel, job->told_to_end && tl_clock() > deadline))
+        while (tl_job_take_signal(job))
+            continue;
+}
+
+static void unwire(tl_exec *self, wiring *wires)
+{
+    for (size_t i = 0; i < wires->count; i++)
+        drain(&self->job, &wires->channels[i]);
+    for (tl_channel *each = wires->channels; each < wires->channels + wires->count; each++) {
+        tl_channel_close(each);
+        if (!each->failure)
+            continue;
+        /* Unwrapped, the job would have had this error, and perhaps it has had none. */
+        tl_error error;
+        tl_error_set_system(&error, -each->failure, "cannot write the job's %s",
+                            each->target == STDOUT_FILENO ? "stdout" : "stderr");
+        tapline_error(self->task, "%s", error.text);
+        self->say("%s", error.text);
+        self->job.status = self->job.status ?: OUTPUT_LOST;
+    }
+    tl_inbox_read(&wires->inbox);
+    tl_stages_close(&wires->stages);
+    tl_inbox_close(&wires->inbox);
+}
+
+static double in_seconds(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+static void record_end(tl_exec *self)
+{
+    const tl_job *job = &self->job;
+    double user = in_seconds(job->usage.ru_utime), system = in_seconds(job->usage.ru_stime);
+    if (job->usage.ru_maxrss) {
+        tapline_detail(self->task, "cpu time",
+                       tl_arena_printf(&self->arena, "%.3f s (%.3f user, %.3f system)",
+                                       user + system, user, system));
+        tapline_detail(self->task, "peak memory",
+                       tl_arena_printf(&self->arena, "%.1f MiB", job->usage.ru_maxrss / 1024.0));
+    }
+    warn_once(self);
+    tapline_exit_status(self->task, job->status, job->signal);
+    tapline_end(self->task, job->status == 0   ? TAPLINE_SUCCEEDED
+                            : job->interrupted ? TAPLINE_CANCELED
+                                               : TAPLINE_FAILED);
+    self->task = NULL;
+}
+
+int tl_exec_finish(tl_exec *self)
+{
+    wiring wires = {.streams = {STDOUT_FILENO, STDERR_FILENO}, .inbox.fd = -1};
+    if (self->recording) {
+        /* The collector hears of a tap that nothing ever matches only from here. */
+        tl_recorder_lock(self->task->recorder);
+        tl_recorder_load_taps(self->task->recorder);
+        tl_recorder_unlock(self->task->recorder);
+        wire_up(self, &wires);
+    }
+    start(self, &wires);
+    supervise(&self->job, &wires);
+    unwire(self, &wires);
+    record_end(self);
+    tl_job_close(&self->job);
+    return self->job.status;
+}
+
+void tl_exec_close(tl_exec *self)
+{
+    if (self->job.group_interrupted && self->job.signal == SIGINT) {
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+    }
+    tl_arena_free(&self->arena);
+}

@@ -1,0 +1,164 @@
+#include "agent/wrap/exec/command_line.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "agent/lib/secrets.h"
+#include "agent/wrap/exec/script.h"
+
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+typedef struct {
+    tapline_task *task;
+    tl_arena *arena;
+    tl_buffer out;
+} hider;
+
+void tl_hide_guess(tapline_task *task, const char *value)
+{
+    if (value && strlen(value) >= TL_SHORTEST_GUESS)
+        tapline_secret(task, NULL, value);
+}
+
+/* As in a URL, where the job will see it without its escapes. */
+static void guess_decoded(hider *self, const char *value)
+{
+    char *plain = tl_arena_text(self->arena, value), *out = plain;
+    for (; plain && *value; value++) {
+        bool escaped = *value == '%' && isxdigit((uint8_t)value[1]) && isxdigit((uint8_t)value[2]);
+        *out++ = escaped ? (char)strtol((char[]){value[1], value[2], 0}, NULL, 16) : *value;
+        value += escaped ? 2 : 0;
+    }
+    if (plain)
+        *out = '\0';
+    tl_hide_guess(self->task, plain);
+}
+
+static void hide(hider *self, const char *value)
+{
+    tl_hide_guess(self->task, value);
+    guess_decoded(self, value);
+    tl_buffer_add_text(&self->out, TL_HIDDEN);
+}
+
+/* Not so for --no-password or --token-file, which have no secret after them. */
+static bool names_secret(const char *text, size_t size)
+{
+    static const char *const endings[] = {"file", "path", "dir", "stdin", "env", "url"};
+    char name[128];
+    snprintf(name, sizeof name, "%.*s", (int)size, text);
+    for (size_t i = 0, length = strlen(name); i < TL_COUNT(endings); i++)
+        if (length > strlen(endings[i]) &&
+            strcasecmp(name + length - strlen(endings[i]), endings[i]) == 0)
+            return false;
+    return strncmp(name, "--no-", 5) != 0 && tl_name_suggests_secret(name);
+}
+
+/* The password of the URL whose "://" is at `text`; no bytes if it has none. People leave @ and /
+ * in one unescaped, so it runs to the last @, unless what follows the colon is a port. */
+static tl_span url_password(const char *text)
+{
+    const char *user = text + 3, *colon = user + strcspn(user, ":/?#[ \t\n");
+    if (*colon != ':')
+        return (tl_span){text, 0};
+    const char *start = colon + 1, *at = memrchr(start, '@', strcspn(start, " \t\n"));
+    bool is_port = isdigit((uint8_t)*start) && strchr("/?,", start[strspn(start, "0123456789")]);
+    return (tl_span){start, at && !is_port ? (size_t)(at - start) : 0};
+}
+
+/* Where the value begins, if the name at `name` announces a secret one. */
+static const char *announced_value(const char *text, const char *name, size_t size)
+{
+    const char *after = name + size;
+    bool in_connection_string = name > text && name[-1] == ';';
+    if (*after == '=' && (names_secret(name, size) ||
+                          (in_connection_string && size == 3 && !strncasecmp(name, "pwd", 3))))
+        return after + 1;
+    const char *next = after + strspn(after, " \t");
+    bool takes_next = (*name == '-' && names_secret(name, size)) ||
+                      (size == 6 && strncmp(name, "Bearer", size) == 0);
+    return takes_next && next > after && *next != '-' ? next : NULL;
+}
+
+/* `quote` is the one that is open here, or 0. */
+static tl_span value_at(const char *value, char quote)
+{
+    if (*value == '$' || *value == '`' || strncmp(value, "\"$", 2) == 0)
+        return (tl_span){value, 0}; /* it only says where the secret is */
+    if (!quote)
+        return (tl_span){value, (size_t)(tl_script_word_end(value) - value)};
+    char inner = quote == '"' ? '\'' : '"';
+    const char *close = *value == inner ? strchr(value + 1, inner) : NULL;
+    return (tl_span){value, close ? (size_t)(close + 1 - value)
+                                  : strcspn(value, (char[]){quote, ' ', '\t', '\n', ';', '&', 0})};
+}
+
+static void hide_in_text(hider *self, const char *text)
+{
+    char quote = 0;
+    for (const char *at = text; *at;) {
+        size_t size = strspn(at, NAME_LETTERS);
+        const char *value = size ? announced_value(text, at, size) : NULL;
+        bool in_url = strncmp(at, "://", 3) == 0;
+        tl_span secret = value ? value_at(value, quote) : in_url ? url_password(at) : (tl_span){0};
+        if (secret.size && *secret.data != '$') {
+            tl_buffer_add(&self->out, at, (size_t)(secret.data - at));
+            tl_hide_guess(self->task, tl_arena_copy(self->arena, secret.data, secret.size));
+            hide(self, tl_script_unquote(secret, self->arena));
+            at = secret.data + secret.size;
+            continue;
+        }
+        if (quote ? *at == quote : *at == '\'' || *at == '"')
+            quote = quote ? 0 : *at;
+        tl_buffer_add(&self->out, at, size ?: 1);
+        at += size ?: 1;
+    }
+}
+
+static char *finish(tl_buffer *text, tl_arena *arena)
+{
+    char *result = tl_arena_text(arena, tl_buffer_text(text));
+    tl_buffer_free(text);
+    return result;
+}
+
+char *tl_hide_in_text(tapline_task *task, const char *text, tl_arena *arena)
+{
+    hider self = {task, arena};
+    hide_in_text(&self, text);
+    return finish(&self.out, arena);
+}
+
+/* The shell has been at these already, so a value is all the rest of its word, whatever is in it.
+ */
+static void hide_in_word(hider *self, const char *before, const char *word)
+{
+    size_t size = strspn(word, NAME_LETTERS);
+    bool after_option = *before == '-' && !before[strspn(before, NAME_LETTERS)] &&
+                        names_secret(before, strlen(before));
+    if (word[size] == '=' && word[size + 1] && names_secret(word, size)) {
+        tl_buffer_add(&self->out, word, size + 1);
+        (void)tl_hide_in_text(self->task, word, self->arena); /* it may be a connection string */
+        hide(self, word + size + 1);
+    } else if (after_option && strncmp(word, "--", 2) != 0 && !getenv(word)) {
+        hide(self, word);
+    } else {
+        hide_in_text(self, word);
+    }
+}
+
+char *tl_hide_in_words(tapline_task *task, char *const *words, tl_arena *arena)
+{
+    hider self = {task, arena};
+    tl_buffer line = {0};
+    for (size_t i = 0; words[i]; i++) {
+        tl_buffer_clear(&self.out);
+        hide_in_word(&self, i ? words[i - 1] : "", words[i]);
+        tl_buffer_add_text(&line, i ? " " : "");
+        tl_script_quote(tl_buffer_text(&self.out), &line);
+    }
+    tl_buffer_free(&self.out);
+    return finish(&line, arena);
+}

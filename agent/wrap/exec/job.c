@@ -1,0 +1,233 @@
+#include "agent/wrap/exec/job.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "proto/clock.h"
+
+enum {
+    CANNOT_RUN = 126,
+    NOT_FOUND = 127,
+    /* A service manager or pkill signals processes one by one, and may get to the witness later. */
+    WITNESS_GRACE = 20 * TL_MILLISECOND,
+    WITNESS_PATIENCE_MS = 2000,
+};
+
+static sigset_t only(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    return set;
+}
+
+void tl_job_open(tl_job *self)
+{
+    *self = (tl_job){.witness_line = -1};
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &self->callers_mask);
+    /* Were it ignored, the job's status would be thrown away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &self->callers_sigchld);
+    self->signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+/* ---- The witness ---- */
+
+static _Noreturn void be_witness(int line, const char *shown)
+{
+    /* Whatever picks processes by name or arguments must not take this one for the wrapper. */
+    prctl(PR_SET_NAME, "signal-witness");
+    memset(program_invocation_name, ' ', (size_t)(shown - program_invocation_name));
+    dup2(line, 0);
+    closefrom(1);
+    for (unsigned char number; read(0, &number, 1) == 1;) {
+        sigset_t asked = only(number);
+        bool seen = sigtimedwait(&asked, NULL, &(struct timespec){0, WITNESS_GRACE}) == number;
+        send(0, &seen, 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+static void start_witness(tl_job *self, const char *shown)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return;
+    if ((self->witness = fork()) == 0)
+        be_witness(ends[1], shown);
+    close(ends[1]);
+    self->witness_line = ends[0];
+}
+
+static void dismiss_witness(tl_job *self)
+{
+    if (self->witness > 0 && kill(self->witness, SIGKILL) == 0)
+        waitpid(self->witness, NULL, 0);
+    close(self->witness_line);
+    self->witness = self->witness_line = -1;
+}
+
+static bool was_witnessed(tl_job *self, unsigned char number)
+{
+    bool seen = false;
+    if (send(self->witness_line, &number, 1, MSG_NOSIGNAL) != 1 ||
+        poll(&(struct pollfd){self->witness_line, POLLIN}, 1, WITNESS_PATIENCE_MS) != 1 ||
+        read(self->witness_line, &seen, 1) != 1)
+        dismiss_witness(self);
+    return seen;
+}
+
+/* ---- Starting ---- */
+
+/* Returns only if the command cannot be run. */
+static void become(const tl_job *self, char *const *command, const int streams[2], pid_t wrapper)
+{
+    /* SIGKILL cannot be forwarded, but whoever sends it means the job. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != wrapper)
+        raise(SIGKILL);
+    dup2(streams[0], STDOUT_FILENO);
+    dup2(streams[1], STDERR_FILENO);
+    sigaction(SIGCHLD, &self->callers_sigchld, NULL);
+    sigprocmask(SIG_SETMASK, &self->callers_mask, NULL);
+    execvp(command[0], command);
+}
+
+/* Returns 0, or the errno that kept the command from running. */
+static int spawn(tl_job *self, char *const *command, const int streams[2], const char *shown)
+{
+    int verdict[2], code = 0;
+    if (self->signals < 0 || pipe2(verdict, O_CLOEXEC) < 0)
+        return EMFILE;
+    pid_t wrapper = getpid();
+    if ((self->pid = fork()) == 0) {
+        become(self, command, streams, wrapper);
+        (void)!write(verdict[1], &errno, sizeof errno);
+        _exit(CANNOT_RUN);
+    }
+    code = self->pid < 0 ? errno : 0;
+    close(verdict[1]);
+    /* Second, so that it cannot have seen a signal that the job was too late for. */
+    start_witness(self, shown);
+    if (read(verdict[0], &code, sizeof code) > 0)
+        waitpid(self->pid, NULL, 0);
+    close(verdict[0]);
+    return code;
+}
+
+void tl_job_let_go_of(int fd)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup3(nothing, fd, O_CLOEXEC);
+    close(nothing);
+}
+
+/* When the job closes a pipe or a lock that it was given, no copy may keep that open. */
+static void let_go_of_inherited(void)
+{
+    tl_job_let_go_of(STDIN_FILENO);
+    DIR *listing = opendir("/proc/self/fd");
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+int tl_job_start(tl_job *self, char *const *command, const int streams[2], const char *shown,
+                 tl_error *error)
+{
+    int code = spawn(self, command, streams, shown);
+    if (code == 0) {
+        let_go_of_inherited();
+        return 0;
+    }
+    self->ended = true;
+    self->status = code == ENOENT ? NOT_FOUND : CANNOT_RUN;
+    if (code == ENOENT && !strchr(command[0], '/'))
+        return tl_fail(error, -code, "%s: command not found in the PATH, which is %s", command[0],
+                       getenv("PATH") ?: "not set");
+    if (code == ENOENT && access(command[0], F_OK) == 0)
+        return tl_fail(error, -code,
+                       "cannot run %s: its interpreter was not found; check its #! line, and that "
+                       "its lines do not end in CR LF",
+                       command[0]);
+    tl_error_set_system(error, -code, "cannot run %s", command[0]);
+    return -code;
+}
+
+/* ---- Running ---- */
+
+static void look_at_job(tl_job *self)
+{
+    int status;
+    while (!self->ended &&
+           wait4(self->pid, &status, WNOHANG | WUNTRACED | WCONTINUED, &self->usage) > 0) {
+        self->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        self->ended = WIFEXITED(status) || WIFSIGNALED(status);
+        self->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        self->status = self->signal ? 128 + self->signal : WEXITSTATUS(status);
+    }
+}
+
+static void forward(tl_job *self, int number)
+{
+    bool to_group = was_witnessed(self, (unsigned char)number);
+    if (!self->ended && (!to_group || getpgid(self->pid) != getpgrp()))
+        kill(self->pid, number);
+    self->interrupted |= number == SIGINT;
+    self->group_interrupted |= number == SIGINT && to_group;
+    self->told_to_end |=
+        number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
+        self->told_to_stop = number != SIGCONT;
+}
+
+int tl_job_take_signal(tl_job *self)
+{
+    struct signalfd_siginfo about;
+    if (read(self->signals, &about, sizeof about) != sizeof about)
+        return 0;
+    int number = (int)about.ssi_signo;
+    if (number == SIGCHLD)
+        look_at_job(self);
+    else if ((pid_t)about.ssi_pid != getpid())
+        forward(self, number);
+    return number;
+}
+
+void tl_job_follow_stop(tl_job *self)
+{
+    /* A job that was stopped by its own pid will be continued by it, and this process would not. */
+    bool suspended_itself = self->stopped_by == SIGTSTP && tcgetpgrp(STDERR_FILENO) == getpgrp();
+    if (!self->stopped_by || !(self->told_to_stop || suspended_itself))
+        return;
+    sigset_t stop = only(self->stopped_by);
+    raise(self->stopped_by);
+    pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+    pthread_sigmask(SIG_BLOCK, &stop, NULL);
+    self->told_to_stop = false;
+    self->stopped_by = 0;
+}
+
+void tl_job_close(tl_job *self)
+{
+    while (tl_job_take_signal(self))
+        continue;
+    dismiss_witness(self);
+    close(self->signals);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &self->callers_mask, NULL);
+}

@@ -1,0 +1,172 @@
+#include "agent/wrap/exec/lines.h"
+
+#include <inttypes.h>
+
+#include "agent/lib/task.h"
+#include "proto/escape.h"
+
+enum {
+    HEAD_BYTES = 96 << 20,
+    TAIL_LINES = 1000,
+    TAIL_BYTES = 2 * TL_TEXT_MAX,
+    LINE_KEPT = TL_TEXT_MAX - 64,
+    /* Room for the whole of a secret that begins before the cut, escaped. */
+    LINE_HELD = LINE_KEPT + (512 << 10),
+    SHORTEST_RETURN_TO_TEXT = 8,
+};
+
+static const char *stream_name(const tl_lines *self)
+{
+    return self->type == TAPLINE_STDOUT ? "stdout" : "stderr";
+}
+
+static bool has_odd_controls(tl_span line, size_t count)
+{
+    for (size_t i = 0; count && i < line.size; i++) {
+        unsigned char byte = line.data[i];
+        count -= byte < ' ' && (byte < '\a' || byte > '\r') && byte != '\033';
+    }
+    return count == 0;
+}
+
+/* A stray byte does not make text binary, nor do a few letters between two LFs end binary data. */
+static bool is_binary(const tl_lines *self, tl_span line)
+{
+    if (self->in_binary)
+        return line.size < SHORTEST_RETURN_TO_TEXT || has_odd_controls(line, 1) ||
+               !tl_utf8_is_valid(line);
+    return (memchr(line.data, 0, line.size) || !tl_utf8_is_valid(line)) &&
+           has_odd_controls(line, 2 + line.size / 64);
+}
+
+static void record(const tl_lines *self, tl_span line)
+{
+    tapline_fire(self->task, &(tapline_event){self->type, line.size ? line.data : "", line.size});
+}
+
+/* The last whole lines of the tail that are within its limits. */
+static tl_span trimmed_tail(const tl_lines *self, uint64_t *count)
+{
+    tl_span tail = tl_buffer_span(&self->tail);
+    size_t start = tail.size;
+    for (*count = 0; start > 0 && *count < TAIL_LINES; ++*count) {
+        const char *before = memrchr(tail.data, '\n', start - 1);
+        size_t next = before ? (size_t)(before + 1 - tail.data) : 0;
+        if (tail.size - next > TAIL_BYTES)
+            break;
+        start = next;
+    }
+    return tl_span_after(tail, start);
+}
+
+static void keep(tl_lines *self, tl_span line)
+{
+    if (self->kept < self->most && self->kept_bytes < HEAD_BYTES) {
+        self->kept++;
+        self->kept_bytes += line.size;
+        record(self, line);
+        return;
+    }
+    if (self->past_cap++ == 0)
+        tapline_warning(self->task,
+                        "%s has reached its cap of %" PRIu64 " lines; of the rest, only the end "
+                        "will be recorded",
+                        stream_name(self), self->kept);
+    uint64_t count;
+    if (self->tail.size > 2 * TAIL_BYTES)
+        tl_buffer_drop(&self->tail, self->tail.size - trimmed_tail(self, &count).size);
+    char *room = tl_buffer_extend(&self->tail, line.size + 1);
+    if (room)
+        *(char *)mempcpy(room, line.data, line.size) = '\n';
+}
+
+static void keep_start(tl_lines *self, tl_span held, uint64_t size)
+{
+    tl_buffer start = {0};
+    size_t cut = LINE_KEPT;
+    for (int i = 0; i < 3 && (held.data[cut] & 0xc0) == 0x80; i++)
+        cut--; /* to the start of a UTF-8 character */
+    tl_recorder_lock(self->task->recorder);
+    tl_secrets_hide_start(&self->task->recorder->secrets, held, cut, &start);
+    tl_recorder_unlock(self->task->recorder);
+    tl_buffer_printf(&start, " [cut from %" PRIu64 " bytes]", size);
+    keep(self, tl_buffer_span(&start));
+    tl_buffer_free(&start);
+}
+
+/* `size` is the line's whole size, and `ending` that of its LF. */
+static void take_line(tl_lines *self, tl_span held, uint64_t size, size_t ending)
+{
+    self->in_binary = is_binary(self, held);
+    if (self->in_binary)
+        self->binary_bytes += size + ending;
+    else if (held.size > LINE_KEPT)
+        keep_start(self, held, size);
+    else
+        keep(self, tl_span_first(held, held.size - (size && held.data[held.size - 1] == '\r')));
+}
+
+static void hold(tl_lines *self, tl_span part)
+{
+    self->line_size += part.size;
+    part = tl_span_first(part, LINE_HELD - self->line.size);
+    tl_buffer_add(&self->line, part.data, part.size);
+}
+
+static void take_held_line(tl_lines *self, size_t ending)
+{
+    tl_span held = self->line.failed ? tl_span_of("[out of memory]") : tl_buffer_span(&self->line);
+    take_line(self, held, self->line_size, ending);
+    tl_buffer_clear(&self->line);
+    self->line_size = 0;
+}
+
+void tl_lines_add(tl_lines *self, tl_span bytes)
+{
+    self->bytes += bytes.size;
+    for (const char *end; (end = memchr(bytes.data, '\n', bytes.size));) {
+        tl_span part = {bytes.data, (size_t)(end - bytes.data)};
+        bytes = tl_span_after(bytes, part.size + 1);
+        if (self->line_size == 0) {
+            take_line(self, part, part.size, 1);
+        } else {
+            hold(self, part);
+            take_held_line(self, 1);
+        }
+    }
+    hold(self, bytes);
+}
+
+static void record_tail(const tl_lines *self)
+{
+    uint64_t count;
+    tl_span tail = trimmed_tail(self, &count);
+    if (self->past_cap > count)
+        tapline_warning(self->task, "%" PRIu64 " lines of %s are left out here",
+                        self->past_cap - count, stream_name(self));
+    for (const char *end; (end = memchr(tail.data, '\n', tail.size));) {
+        size_t size = (size_t)(end - tail.data);
+        record(self, tl_span_first(tail, size));
+        tail = tl_span_after(tail, size + 1);
+    }
+}
+
+void tl_lines_finish(tl_lines *self)
+{
+    if (self->line_size)
+        take_held_line(self, 0);
+    record_tail(self);
+
+    uint64_t lines = self->kept + self->past_cap;
+    tl_buffer summary = {0};
+    tl_buffer_printf(&summary, "%" PRIu64 " line%s, %" PRIu64 " bytes", lines,
+                     lines == 1 ? "" : "s", self->bytes);
+    if (self->binary_bytes)
+        tl_buffer_printf(&summary, "; %" PRIu64 " bytes of binary data were only counted",
+                         self->binary_bytes);
+    if (self->bytes)
+        tapline_detail(self->task, stream_name(self), tl_buffer_text(&summary));
+    tl_buffer_free(&summary);
+    tl_buffer_free(&self->line);
+    tl_buffer_free(&self->tail);
+}

@@ -1,0 +1,217 @@
+#include "agent/wrap/exec/stages.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "agent/wrap/exec/command_line.h"
+#include "proto/file.h"
+
+/* ---- Having bash report ---- */
+
+/* A note costs more than a builtin does, so a busy loop is left alone after this many. */
+#define NOTES_MAX "20000"
+
+/* A note is "<subshells>:<statuses>;<command>". It is sent first, while PIPESTATUS is the line's.
+ * The last argument of a command becomes $_, and stderr is dropped for the sake of `set -x`. */
+#define TRAP                                                                                       \
+    "{ builtin printf '%c%%s:%%s;%%.1000s\\0%%.0s' \"$BASH_SUBSHELL\" \"${PIPESTATUS[*]/%%/ }\" "  \
+    "%s \"$_\" >>%s && ((++_tapline_notes < " NOTES_MAX                                            \
+    ")) || builtin trap - DEBUG; } 2>/dev/null"
+
+static bool is_recorded(const tl_pipeline *pipeline)
+{
+    return pipeline->is_step && pipeline->count > 1 && pipeline->count <= TL_STAGES_MAX;
+}
+
+static void add_trap(tl_stages *self, const char *event, const char *command, const char *inbox,
+                     tl_buffer *out)
+{
+    tl_buffer_add_text(out, "trap ");
+    tl_script_quote(tl_arena_printf(&self->arena, TRAP, TL_STAGES_NOTE, command, inbox) ?: "", out);
+    tl_buffer_printf(out, " %s\n", event);
+}
+
+static void write_start_up_file(tl_stages *self, const char *inbox)
+{
+    tl_buffer text = {0};
+    const char *users = getenv("BASH_ENV");
+    tl_buffer_add_text(&text, users ? "BASH_ENV=" : "unset BASH_ENV");
+    if (users) {
+        tl_script_quote(users, &text);
+        tl_buffer_add_text(&text, "; [[ ! -e ${BASH_ENV@P} ]] || . \"${BASH_ENV@P}\"");
+    }
+    tl_buffer_add_text(&text, "\n_tapline_notes=0\n");
+    add_trap(self, "EXIT", "''", inbox, &text);
+    add_trap(self, "DEBUG", "\"$BASH_COMMAND\"", inbox, &text);
+
+    self->start_up_file = memfd_create("tapline", MFD_CLOEXEC);
+    char *path = tl_arena_printf(&self->arena, "/proc/%d/fd/%d", getpid(), self->start_up_file);
+    if (path && !text.failed && tl_write_all(self->start_up_file, text.data, text.size) == 0)
+        setenv("BASH_ENV", path, 1);
+    tl_buffer_free(&text);
+}
+
+void tl_stages_watch(tl_stages *self, tapline_task *task, const char *line, const char *inbox)
+{
+    self->task = task;
+    tl_pipeline **link = &self->pipelines;
+    for (tl_pipeline *each = tl_script_read(line, &self->arena); each; each = each->next)
+        if (is_recorded(each)) {
+            *link = each;
+            link = &each->next;
+        }
+    *link = NULL;
+    if (self->pipelines && getenv("POSIXLY_CORRECT"))
+        tapline_warning(task, "stages are not recorded, since POSIXLY_CORRECT is set");
+    else if (self->pipelines)
+        write_start_up_file(self, inbox);
+}
+
+/* ---- Telling which pipeline bash is at ---- */
+
+static const char *past_blanks(const char *text, const char *end)
+{
+    while (text < end && (strchr(" \t\n", *text) || strncmp(text, "\\\n", 2) == 0))
+        text++;
+    return text;
+}
+
+/* Bash prints a command in its own way: with other spacing, with redirections respelled and last,
+ * and with substitutions reformatted. So they are compared up to the first of those. */
+static bool is_same_command(tl_span typed, const char *printed)
+{
+    const char *at = typed.data, *end = at + typed.size, *printed_end = printed + strlen(printed);
+    for (;; at++, printed++) {
+        at = past_blanks(at, end);
+        printed = past_blanks(printed, printed_end);
+        if (at == end)
+            return !*printed || strcmp(printed, "2>&1") == 0;
+        const char *sign = at + strspn(at, "0123456789&");
+        if (*sign == '<' || *sign == '>' || strncmp(at, "$(", 2) == 0 || strncmp(at, "$'", 2) == 0)
+            return true;
+        if (*at != *printed)
+            return !*printed && at - typed.data > 900; /* the note was cut */
+    }
+}
+
+static const tl_stage *next_simple(const tl_stage *stage)
+{
+    while (stage && stage->compound)
+        stage = stage->next;
+    return stage;
+}
+
+typedef enum { DIFFERENT, ITS_START, WHOLE } likeness;
+
+static likeness compare(const tl_pipeline *pipeline, tl_span commands)
+{
+    const tl_stage *stage = next_simple(pipeline->stages);
+    for (; commands.size; stage = next_simple(stage->next)) {
+        if (!stage || !is_same_command(stage->text, commands.data))
+            return DIFFERENT;
+        commands = tl_span_after(commands, strlen(commands.data) + 1);
+    }
+    return stage ? ITS_START : WHOLE;
+}
+
+static void begin(tl_stages *self, const tl_pipeline *pipeline)
+{
+    self->latest = pipeline;
+    tl_buffer_clear(&self->commands);
+    tl_arena scratch = {0};
+    for (const tl_stage *stage = pipeline->stages; stage; stage = stage->next) {
+        const char *text = tl_arena_copy(&scratch, stage->text.data, stage->text.size);
+        self->running[self->running_count++] =
+            tapline_task_begin(self->task, tl_hide_in_text(self->task, text ?: "", &scratch),
+                               &(tapline_task_options){TAPLINE_STAGE});
+    }
+    tl_arena_free(&scratch);
+}
+
+/* Looks from the one after the latest, and round, since two may begin alike. `count` is the number
+ * of stages, or 0 for any. Returns whether the commands so far belong to a pipeline. */
+static bool recognise(tl_stages *self, size_t count)
+{
+    const tl_pipeline *first =
+        self->latest && self->latest->next ? self->latest->next : self->pipelines;
+    const tl_pipeline *each = first;
+    do {
+        likeness found = compare(each, tl_buffer_span(&self->commands));
+        if (found == WHOLE && (!count || each->count == count)) {
+            begin(self, each);
+            return true;
+        }
+        if (found == ITS_START && !count)
+            return true;
+    } while ((each = each->next ?: self->pipelines) != first);
+    return false;
+}
+
+/* ---- Recording ---- */
+
+static void end_running(tl_stages *self, const int *statuses, size_t count)
+{
+    for (size_t i = 0; i < self->running_count; i++) {
+        tapline_outcome outcome = TAPLINE_CANCELED;
+        if (count == self->running_count) {
+            int signal = statuses[i] > 128 && statuses[i] < 128 + NSIG ? statuses[i] - 128 : 0;
+            bool reader_had_enough = signal == SIGPIPE && i + 1 < count;
+            outcome = !statuses[i] || reader_had_enough ? TAPLINE_SUCCEEDED : TAPLINE_FAILED;
+            tapline_exit_status(self->running[i], statuses[i], signal);
+        }
+        tapline_end(self->running[i], outcome);
+    }
+    self->running_count = 0;
+}
+
+static size_t read_statuses(const char *note, int statuses[TL_STAGES_MAX])
+{
+    size_t count = 0;
+    for (char *end; count < TL_STAGES_MAX; note = end) {
+        note += strcspn(note, "0123456789;");
+        statuses[count] = (int)strtol(note, &end, 10);
+        if (end == note)
+            break;
+        count++;
+    }
+    return count;
+}
+
+void tl_stages_observe(tl_stages *self, const char *note)
+{
+    const char *command = strchr(note, ';'), *last = tl_buffer_text(&self->last_note);
+    if (!command || strncmp(note, "0:", 2) != 0 || !self->pipelines)
+        return;
+    int statuses[TL_STAGES_MAX];
+    size_t count = read_statuses(note + 2, statuses);
+
+    /* Nothing announces a pipeline with no simple command, but new statuses show that one ran. */
+    bool are_new = strncmp(note, last, (size_t)(command + 1 - note)) != 0;
+    if (!self->running_count && are_new && count > 1) {
+        tl_buffer_clear(&self->commands);
+        recognise(self, count);
+    }
+    /* The commands of a trap are announced with the text of the one before them. */
+    bool is_echo = self->running_count && strcmp(command, strchrnul(last, ';')) == 0;
+    end_running(self, statuses, count);
+    tl_buffer_clear(&self->last_note);
+    tl_buffer_add_text(&self->last_note, note);
+    if (is_echo || !*++command)
+        return;
+
+    tl_buffer_add(&self->commands, command, strlen(command) + 1);
+    while (self->commands.size && !recognise(self, 0))
+        tl_buffer_drop(&self->commands, strlen(self->commands.data) + 1);
+}
+
+void tl_stages_close(tl_stages *self)
+{
+    end_running(self, NULL, 0);
+    if (self->start_up_file > 0)
+        close(self->start_up_file);
+    tl_buffer_free(&self->commands);
+    tl_buffer_free(&self->last_note);
+    tl_arena_free(&self->arena);
+}

@@ -1,0 +1,39 @@
+"""The examples in docs/shell.md do what it says."""
+
+import re
+
+from harness import BUILD, ROOT
+
+GUIDE = (ROOT / "docs" / "shell.md").read_text()
+
+
+def examples(language):
+    return re.findall(rf"```{language}\n(.*?)```", GUIDE, re.DOTALL)
+
+
+def write_script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
+def test_the_shell_examples(tapline):
+    write_script(tapline.folder / "nightly.sh", "echo loaded")
+    write_script(tapline.folder / "extract", "printf 'id,name\\n2,b\\n1,a\\n'")
+    write_script(tapline.folder / "load", "cat >/dev/null")
+    job, pipeline, events = [tapline.execute("sh", "-ec", text).stdout for text in examples("sh")]
+    assert "2026-03-31" in job and "succeeded" in job
+    assert (tapline.folder / "raw.csv").read_text() == "id,name\n2,b\n1,a\n"
+    assert [tap["tap_id"] for tap in tapline.json("tap", "list")] == [int(pipeline)]
+    assert "12 rows have no key" in events and "half" not in events
+
+
+def test_the_cron_line_in_crons_bare_environment(tapline, tmp_path):
+    write_script(tmp_path / "nightly.sh", "tapline fire info begun; echo loaded")
+    setting, entry = examples("crontab")[0].replace("/usr/local/bin", str(BUILD)).splitlines()
+    bare = [f"HOME={tmp_path}", "LOGNAME=ada", "SHELL=/bin/sh", setting]
+    tapline.home = tmp_path / ".local" / "state" / "tapline"
+    tapline.env["TAPLINE_HOME"] = str(tapline.home)
+    tapline.execute("env", "-i", *bare, "/bin/sh", "-c", entry.split(maxsplit=5)[5])
+    assert (tmp_path / "nightly.log").read_text() == "loaded\n"
+    assert tapline.messages("nightly.sh") == ["begun"]
+    assert tapline.messages("nightly.sh", "OnOutput") == ["loaded"]
