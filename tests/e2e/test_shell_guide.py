@@ -23,7 +23,7 @@ def test_the_shell_examples(tapline):
     job, pipeline, events = [tapline.execute("sh", "-ec", text).stdout for text in examples("sh")]
     assert "2026-03-31" in job and "succeeded" in job
     assert (tapline.folder / "raw.csv").read_text() == "id,name\n2,b\n1,a\n"
-    assert [tap["tap_id"] for tap in tapline.json("tap", "list")] == [int(pipeline)]
+    assert [tap["data_tap_id"] for tap in tapline.json("tap", "list")] == [int(pipeline)]
     assert "12 rows have no key" in events and "half" not in events
 
 
