@@ -239,6 +239,11 @@ int tapline_arrow(tapline_path *path, const struct ArrowSchema *schema,
 size_t tapline_rows_wanted(tapline_path *path);
 void tapline_rows_skip(tapline_path *path, uint64_t rows);
 
+/* Says which row of the path's latest batch made a step fail, counting from 0, and gives that
+ * batch's columns again. The path's last rows then end with that row, and `tapline why` marks it.
+ */
+int tapline_bad_row(tapline_path *path, const tapline_column *columns, size_t row);
+
 /* Has the run's last rows stored even if nothing fails. */
 void tapline_keep_last_rows(tapline_task *task);
 

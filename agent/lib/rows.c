@@ -48,6 +48,7 @@ int tl_path_take(tapline_path *self, size_t rows, int fault)
     /* Counted first, so that after a kill no row is stored beyond the count. */
     uint64_t position = atomic_load_explicit(row_count(self), memory_order_relaxed);
     tl_count_add(row_count(self), rows);
+    atomic_store_explicit(&self->tail.header->last_batch, rows, memory_order_relaxed);
     keep_last_rows(self, &batch, position);
     for (size_t i = 0; !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
@@ -88,6 +89,33 @@ int tapline_rows(tapline_path *path, const tapline_column *columns, size_t rows)
     int result =
         tl_path_take(path, rows, columns ? point_at_columns(path, columns, rows) : -EINVAL);
     tl_path_unlock_and_hold(path);
+    return result;
+}
+
+static int mark_bad_row(tapline_path *self, const tapline_column *columns, size_t row)
+{
+    if (tl_path_ready(self) < 0)
+        return -ENOMEM;
+    tl_tail_header *counts = self->tail.header;
+    if (!columns || row >= counts->last_batch || point_at_columns(self, columns, row + 1) < 0)
+        return -EINVAL;
+    uint64_t position = counts->rows - counts->last_batch;
+    counts->bad_row = position + row + 1;
+    if (row + 1 < counts->last_batch && self->shape.schema.width) {
+        tl_tail_wipe(&self->tail);
+        keep_last_rows(self, &(tl_batch){self->columns, self->shape.schema.width, row + 1},
+                       position);
+    }
+    return 0;
+}
+
+int tapline_bad_row(tapline_path *path, const tapline_column *columns, size_t row)
+{
+    if (!path)
+        return 0;
+    tl_recorder_lock(path->shape.recorder);
+    int result = mark_bad_row(path, columns, row);
+    tl_recorder_unlock(path->shape.recorder);
     return result;
 }
 

@@ -83,7 +83,8 @@ static inline tl_schema tl_step_input(const tl_step *self, size_t input)
 /* Records a batch on an output's path, and hands it to the next step. */
 int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error);
 
-/* Says where a row of the first input's current batch came from. It serves as `locate` for a kind
+/* Says where a row of the first input's current batch came from, and records it as the bad one.
+ * It serves as `locate` for a kind
  * that passes on its rows one for one. */
 void tl_step_locate_input(tl_step *self, size_t row, tl_error *error);
 

@@ -55,26 +55,24 @@ typedef struct {
     size_t lines_drawn;
 } progress;
 
-/* Puts `text` in place of what was drawn before. Lines do not wrap, and those that the terminal
- * has no room for are left out, since the cursor could not get back above them. */
-static int redraw(progress *self, tl_span text, tl_error *error)
+int tl_redraw(const tl_listing_style *style, size_t *lines_drawn, tl_span text, tl_error *error)
 {
     tl_buffer out = {0};
-    if (self->lines_drawn > 0)
-        tl_buffer_printf(&out, "\r\033[%zuA", self->lines_drawn);
+    if (*lines_drawn > 0)
+        tl_buffer_printf(&out, "\r\033[%zuA", *lines_drawn);
     tl_buffer_add_text(&out, "\033[?7l");
-    self->lines_drawn = 0;
+    *lines_drawn = 0;
     const char *line = text.data, *end;
-    while (self->lines_drawn + 1 < self->style.screen.lines &&
+    while (*lines_drawn + 1 < style->screen.lines &&
            (end = memchr(line, '\n', text.size - (line - text.data)))) {
         tl_buffer_add_text(&out, "\033[K");
         tl_buffer_add(&out, line, end + 1 - line);
-        self->lines_drawn++;
+        ++*lines_drawn;
         line = end + 1;
     }
     /* Erasing from the second column keeps tmux from saving a full screen to its history. */
     tl_buffer_add_text(&out, "\033[K\033[C\033[J\r\033[?7h");
-    int result = tl_listing_write(&self->style, &out, error);
+    int result = tl_listing_write(style, &out, error);
     tl_buffer_free(&out);
     return result;
 }
@@ -95,7 +93,9 @@ static int show_screen(void *context, tl_error *error)
         tl_report_read(&self->shown, self->reading->store, self->reading->run, bounds, error);
     if (result == 0) {
         tl_report_draw_progress(&self->shown, screen, &text);
-        result = text.failed ? tl_fail_memory(error) : redraw(self, tl_buffer_span(&text), error);
+        result = text.failed
+                     ? tl_fail_memory(error)
+                     : tl_redraw(&self->style, &self->lines_drawn, tl_buffer_span(&text), error);
     }
     tl_buffer_free(&text);
     return result;
@@ -146,7 +146,7 @@ int tl_follow_progress(tl_reading *reading, const tl_listing_style *style, tl_er
     if (style->format == TL_FORMAT_TEXT && style->screen.redraws) {
         result = tl_follow(reading, show_screen, &state, error);
         if (result == 0)
-            result = redraw(&state, tl_span_of(""), error);
+            result = tl_redraw(&state.style, &state.lines_drawn, tl_span_of(""), error);
     } else {
         tl_grid grid = TL_GRID(columns);
         grid.widths[0] = strlen("999,999,999 rows");

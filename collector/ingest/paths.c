@@ -46,13 +46,18 @@ void tl_intake_schema(tl_intake *self, const Tapline__Schema *schema)
     }
 }
 
+/* The rate is a moving average over 3 s, or over the path's life if that is shorter. */
 static void raise_count(tl_intake *self, int64_t path, uint64_t rows, bool timed)
 {
-    tl_store_run(self->store,
-                 "UPDATE paths SET rows = ?1, rows_clock = coalesce(?2, rows_clock, open_clock)"
-                 " WHERE id = ?3 AND rows < ?1",
-                 tl_sql_int(rows), timed ? tl_sql_int(self->clock) : tl_sql_null(),
-                 tl_sql_int(path));
+    tl_store_run(
+        self->store,
+        "UPDATE paths SET (rows, rows_clock, rate) = (SELECT ?1, last + gap,"
+        "  rate * max(0, 1 - gap / span) + (?1 - rows) * 1e9 / max(gap, span)"
+        " FROM (SELECT last, max(0, coalesce(?2, last) - last) AS gap,"
+        "  max(1e6, min(3e9, coalesce(?2, last) - coalesce(open_clock, last))) * 1.0 AS span"
+        " FROM (SELECT coalesce(rows_clock, open_clock, ?2, 0) AS last)))"
+        " WHERE id = ?3 AND rows < ?1",
+        tl_sql_int(rows), timed ? tl_sql_int(self->clock) : tl_sql_null(), tl_sql_int(path));
 }
 
 /* Totals only ever rise, but for `kept`, which adds up. */
@@ -73,6 +78,12 @@ void tl_intake_count(tl_intake *self, const Tapline__Count *count, bool timed)
 {
     int64_t path = path_row(self, count->path);
     raise_count(self, path, count->rows, timed);
+    if (count->last_batch)
+        tl_store_run(self->store,
+                     "UPDATE paths SET last_batch = ?, bad_position = nullif(?, 0) - 1"
+                     " WHERE id = ? AND rows = ?",
+                     tl_sql_int(count->last_batch), tl_sql_int(count->bad_row), tl_sql_int(path),
+                     tl_sql_int(count->rows));
     for (size_t i = 0; i < count->n_captures; i++)
         raise_capture(self, tl_catalog_tap(self->store, self->run, count->captures[i]->tap), path,
                       count->captures[i], 0);

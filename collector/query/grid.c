@@ -198,7 +198,9 @@ tl_ink tl_look_status(const tl_value *row, size_t field, tl_buffer *text)
         tl_ink ink;
     } inks[] = {{"succeeded", TL_GREEN}, {"running", TL_YELLOW}, {"live", TL_YELLOW},
                 {"failed", TL_RED},      {"crashed", TL_RED},    {"incomplete", TL_RED},
-                {"unmatched", TL_RED},   {"created", TL_CYAN},   {"waiting", TL_CYAN}};
+                {"unmatched", TL_RED},   {"created", TL_CYAN},   {"waiting", TL_CYAN},
+                {"moving", TL_GREEN},    {"slow", TL_YELLOW},    {"stalled", TL_RED},
+                {"held", TL_CYAN},       {"dead", TL_RED}};
     tl_buffer_add_text(text, row[field].text.data);
     for (size_t i = 0; i < TL_COUNT(inks); i++)
         if (strcmp(inks[i].word, row[field].text.data) == 0)

@@ -125,6 +125,9 @@ CREATE TABLE paths (
     open_clock INTEGER,
     rows INTEGER NOT NULL DEFAULT 0,
     rows_clock INTEGER,         -- when `rows` last grew
+    rate REAL NOT NULL DEFAULT 0, -- rows a second, over the few seconds up to then
+    last_batch INTEGER,         -- how many of the rows came together at the end
+    bad_position INTEGER,       -- of the row that made a step fail, where that is known
     UNIQUE (run, key)
 );
 

@@ -121,3 +121,24 @@ def test_a_secret_is_hidden_in_cells_and_in_child_processes(tapline):
     assert tapline.messages() == ["is_***!"]
     for options in ([], ["--at-failure"]):
         assert tapline.csv("export", "job", "p", *options)[2] == ["2", "***"]
+
+
+PACKAGE_THAT_DIVIDES = """
+name: job
+tasks:
+  - name: Flow
+    type: data flow
+    components:
+      - {name: Read, type: flat file source, file: in.csv}
+      - {name: Divide, type: derived column, columns: {share: 100 / n}}
+"""
+
+
+def test_the_last_rows_of_a_failed_step_end_with_the_bad_row(tapline):
+    (tapline.folder / "in.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(-50, 50)))
+    (tapline.folder / "job.yaml").write_text(PACKAGE_THAT_DIVIDES)
+    tapline("run", "job.yaml", status=1)
+    assert tapline.csv("export", "job", "Read", "--at-failure")[1:] == [
+        [str(n)] for n in range(-19, 1)
+    ]
+    assert tapline.query("SELECT bad_position, last_batch FROM paths ORDER BY id")[0] == (50, 100)

@@ -182,6 +182,7 @@ class Viewer:
 def test_a_viewer_steps_by_batch_and_stops_at_each_breakpoint(tapline, publisher):
     viewer = Viewer(tapline, publisher, "batches=5", pause=True, break_when="id % 1250 = 0")
     assert viewer.await_hold(1) == (999, 0, 1000)
+    assert tapline.json("top")[0]["state"] == "held"
     viewer.steer(release=1)
     assert viewer.await_hold(2) == (1249, 1, 2000)
     viewer.steer(release=2, stepping=True)
@@ -196,3 +197,28 @@ def test_a_held_job_goes_on_when_its_viewer_falls_silent(tapline, publisher):
     assert viewer.await_hold(1) == (0, 0, 1)
     assert viewer.actor.finish() == 0
     assert tapline.query("SELECT removed, kept FROM taps JOIN captures ON tap = id") == [(1, 1)]
+
+
+def test_top_judges_live_runs_by_their_rows_and_by_earlier_runs(tapline, publisher):
+    def publish(package, seconds, rows, silence=0, ended=False):
+        """A run on another host, so that its present is its last record's clock."""
+        publisher.run = str(uuid.uuid4())
+        records = [dict(run_begin=dict(package=package)), dict(path=dict(key=1, source="p"))]
+        records = [dict(record, clock=SECOND) for record in records]
+        for second in range(1, seconds + 1):
+            count = dict(path=1, rows=rows * second // seconds)
+            records.append(dict(count=count, clock=(1 + second) * SECOND))
+        last = END if ended else say("still here")
+        publisher.send(1, *records, dict(last, clock=(1 + seconds + silence) * SECOND))
+
+    for seconds in (90, 100, 500):
+        publish("nightly", seconds, 10000, ended=True)
+    publish("nightly", 40, 5000)
+    publish("nightly", 200, 8000)
+    publish("first", 10, 100, silence=20)
+    keys = "state rows_sent rows_per_second since_last_row usual_duration time_left".split()
+    assert [[run[key] for key in keys] for run in tapline.json("top")] == [
+        ["moving", 5000, 125, 0, 100000, 40000],
+        ["slow", 8000, 40, 0, 100000, 50000],
+        ["quiet", 100, 0, 20000, None, None],
+    ]

@@ -218,4 +218,6 @@ void tl_tail_count(const tl_tail *self, tl_tail_counts *counts)
             counts->pointers[count->n_captures++] = capture;
     }
     count->rows = self->header->rows;
+    count->last_batch = self->header->last_batch;
+    count->bad_row = self->header->bad_row;
 }

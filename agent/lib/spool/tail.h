@@ -36,6 +36,8 @@ typedef struct {
     _Atomic int64_t described_clock; /* the stream has had all that this refers to since then */
     uint64_t reported;               /* the shipper's mark */
     _Atomic uint64_t rows;
+    _Atomic uint64_t last_batch; /* these two are as in Count */
+    _Atomic uint64_t bad_row;
     _Atomic uint64_t draft_rows; /* they count only if the writer dies: see probing.h */
     tl_tally tallies[TL_TAPS_PER_PATH];
 } tl_tail_header;

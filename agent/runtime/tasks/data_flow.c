@@ -54,6 +54,7 @@ void tl_step_locate_input(tl_step *self, size_t row, tl_error *error)
 {
     const tl_channel *channel = self->inputs[0];
     const tl_component *from = channel->from->component;
+    tapline_bad_row(channel->recording, channel->views, row);
     if (from->kind->locate)
         from->kind->locate(channel->from, row, error);
     else
