@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import Tapline
+from python_jobs import Python, arrow_interpreter
 
 
 @pytest.fixture
@@ -21,3 +22,13 @@ def corpus():
     if not os.environ.get("TAPLINE_CORPUS"):
         pytest.skip("TAPLINE_CORPUS is not set")
     return Path(os.environ["TAPLINE_CORPUS"])
+
+
+@pytest.fixture
+def python(tapline):
+    return Python(tapline)
+
+
+@pytest.fixture
+def arrow_python(tapline):
+    return Python(tapline, arrow_interpreter())

@@ -4,18 +4,28 @@
 
 PyTypeObject *tl_py_task_type, *tl_py_path_type;
 
-static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
+unsigned tl_py_forks;
+
+/* Shared, so that while a viewer holds one thread at a row the others go on. */
+static pthread_rwlock_t handles_lock = PTHREAD_RWLOCK_INITIALIZER;
 
 PyThreadState *tl_py_enter(void)
 {
     PyThreadState *thread = PyEval_SaveThread();
-    pthread_mutex_lock(&handles_lock);
+    pthread_rwlock_rdlock(&handles_lock);
+    return thread;
+}
+
+PyThreadState *tl_py_enter_alone(void)
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    pthread_rwlock_wrlock(&handles_lock);
     return thread;
 }
 
 void tl_py_leave(PyThreadState *thread)
 {
-    pthread_mutex_unlock(&handles_lock);
+    pthread_rwlock_unlock(&handles_lock);
     PyEval_RestoreThread(thread);
 }
 
@@ -23,7 +33,8 @@ void tl_py_leave(PyThreadState *thread)
  * a handle is forgotten before it is ended, so the child has nothing to repair. */
 static void after_fork_in_child(void)
 {
-    pthread_mutex_init(&handles_lock, NULL);
+    pthread_rwlock_init(&handles_lock, NULL);
+    tl_py_forks++;
 }
 
 static PyObject *run(PyObject *Py_UNUSED(module), PyObject *arguments)

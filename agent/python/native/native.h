@@ -19,10 +19,14 @@ typedef struct tl_py_task {
 extern PyType_Spec tl_py_task_spec, tl_py_path_spec;
 extern PyTypeObject *tl_py_task_type, *tl_py_path_type;
 
-/* Every call into the library lies between these two. They let go of the GIL, since the library
- * may wait for room, and take a lock under which no handle can be ended. */
+/* Every call into the library lies between an enter and a leave. They let go of the GIL, since the
+ * library may wait for room, and take a lock under which no handle can be ended. */
 PyThreadState *tl_py_enter(void);
+PyThreadState *tl_py_enter_alone(void); /* to end one */
 void tl_py_leave(PyThreadState *thread);
+
+/* How many forks lie behind this process. A lock from before one may be held by nobody. */
+extern unsigned tl_py_forks;
 
 /* Between those: the task's handle, or NULL if it or a task round it has ended. */
 tapline_task *tl_py_task_handle(const tl_py_task *self);

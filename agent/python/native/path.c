@@ -1,6 +1,8 @@
 /* path.c - a path's handle, which ends with its task, and the ways of giving it rows. */
 #include "agent/python/native/native.h"
 
+#include <pthread.h>
+
 #include "agent/lib/arrow/abi.h"
 #include "proto/builder.h"
 
@@ -10,11 +12,29 @@ typedef struct {
     tl_py_task *task;
     PyObject *describe;
     tl_buffer last_fields; /* so that a None does not change its column's type; under the GIL */
+    pthread_mutex_t lock;  /* keeps other columns from coming between ours and their rows */
+    unsigned lock_forks;
 } path;
 
 static tapline_path *handle_of(const path *self)
 {
     return tl_py_task_handle(self->task) ? self->handle : NULL;
+}
+
+static PyThreadState *enter(path *self)
+{
+    if (self->lock_forks != tl_py_forks)
+        pthread_mutex_init(&self->lock, NULL);
+    self->lock_forks = tl_py_forks;
+    PyThreadState *thread = tl_py_enter();
+    pthread_mutex_lock(&self->lock);
+    return thread;
+}
+
+static void leave(path *self, PyThreadState *thread)
+{
+    pthread_mutex_unlock(&self->lock);
+    tl_py_leave(thread);
 }
 
 PyObject *tl_py_path_open(PyObject *task, PyObject *arguments)
@@ -27,6 +47,7 @@ PyObject *tl_py_path_open(PyObject *task, PyObject *arguments)
         self = (path *)PyType_GenericAlloc(tl_py_path_type, 0);
     if (self) {
         self->task = (tl_py_task *)Py_NewRef(task);
+        pthread_mutex_init(&self->lock, NULL);
         self->describe = Py_NewRef(describe);
         PyThreadState *thread = tl_py_enter();
         self->handle = tapline_path_open(tl_py_task_handle(self->task), source.data, NULL, 0);
@@ -141,14 +162,14 @@ static bool table_give(table *self, path *owner)
     tl_buffer_clear(&owner->last_fields);
     tl_buffer_add(&owner->last_fields, self->fields, self->width * sizeof *self->fields);
 
-    PyThreadState *thread = tl_py_enter();
+    PyThreadState *thread = enter(owner);
     tapline_path *handle = handle_of(owner);
     (void)tapline_path_columns(handle, self->fields, self->width);
     if (row)
         (void)tapline_row(handle, row);
     else
         give_batch(self, handle);
-    tl_py_leave(thread);
+    leave(owner, thread);
     return true;
 }
 
@@ -245,9 +266,9 @@ static PyObject *take_columns(path *self, PyObject *arguments)
 
 static void give_arrow(path *self, const struct ArrowSchema *schema, const struct ArrowArray *array)
 {
-    PyThreadState *thread = tl_py_enter();
+    PyThreadState *thread = enter(self);
     (void)tapline_arrow(handle_of(self), schema, array);
-    tl_py_leave(thread);
+    leave(self, thread);
 }
 
 /* Here and below, the capsules release what they hold. */

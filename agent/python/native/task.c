@@ -55,7 +55,7 @@ static PyObject *end(tl_py_task *self, PyObject *arguments)
     int outcome, exit_code;
     if (!PyArg_ParseTuple(arguments, "ii", &outcome, &exit_code))
         return NULL;
-    PyThreadState *thread = tl_py_enter();
+    PyThreadState *thread = tl_py_enter_alone();
     tapline_task *handle = take_handle(self);
     if (exit_code)
         tapline_exit_status(handle, exit_code, 0);
@@ -73,7 +73,7 @@ static void end_by_status(int status, void *handle)
 /* Python tells no one what sys.exit was given, but the C library does. For an outermost task. */
 static PyObject *end_at_exit(tl_py_task *self, PyObject *Py_UNUSED(none))
 {
-    PyThreadState *thread = tl_py_enter();
+    PyThreadState *thread = tl_py_enter_alone();
     if (!self->parent)
         on_exit(end_by_status, take_handle(self));
     tl_py_leave(thread);
@@ -145,8 +145,12 @@ static PyObject *hides(tl_py_task *self, PyObject *name)
         return NULL;
     PyThreadState *thread = tl_py_enter();
     tapline_task *handle = tl_py_task_handle(self);
-    bool hidden =
-        handle && text.data && tl_secrets_cover_name(&handle->recorder->secrets, text.data);
+    bool hidden = false;
+    if (handle && text.data) {
+        tl_recorder_lock(handle->recorder);
+        hidden = tl_secrets_cover_name(&handle->recorder->secrets, text.data);
+        tl_recorder_unlock(handle->recorder);
+    }
     tl_py_leave(thread);
     tl_arena_free(&arena);
     return PyBool_FromLong(hidden);
@@ -180,7 +184,7 @@ static PyObject *problem(tl_py_task *self, PyObject *Py_UNUSED(none))
 
 static PyObject *environment(tl_py_task *self, PyObject *Py_UNUSED(none))
 {
-    PyThreadState *thread = tl_py_enter();
+    PyThreadState *thread = tl_py_enter_alone();
     return leave_with(thread, tapline_environment(tl_py_task_handle(self)));
 }
 

@@ -68,6 +68,8 @@ def flatten(value: object, hides: Hides) -> str:
     """JSON for a container, and otherwise the value's own text."""
     try:
         plain = _plain(value, hides)
+        if type(plain) is str:
+            return plain
         if isinstance(plain, (dict, list)):
             return json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
     except Exception as fault:

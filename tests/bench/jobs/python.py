@@ -1,0 +1,54 @@
+"""What a message, and a table that nobody taps, cost a Python job."""
+
+import sys
+from functools import partial
+
+from measure import Contender, Missing, Sample, Word, compare, expect, report
+from workshop import HERE, Home, Workshop
+
+TAPS = 1000
+FEW_ROWS = 1000
+
+
+def measure(workshop: Workshop) -> None:
+    count = workshop.message_count
+
+    def job(home: Home, interpreter: Word, *arguments: Word) -> Sample:
+        command = [interpreter, HERE / "programs" / "python_job.py", *arguments]
+        sample = home.run("env", f"PYTHONPATH={workshop.build / 'python'}", *command)
+        home.catch_up()
+        return sample.by_its_own_clock()
+
+    def messages(way: str, check: bool) -> Sample:
+        file = workshop.fresh("python.log")
+        with workshop.empty_home() as home:
+            sample = job(home, sys.executable, way, count, file)
+            (stored,) = home.query("SELECT count(*) FROM events WHERE length(message) = 80")
+        expect(file.stat().st_size // 81 if way == "file" else stored, count, "messages kept")
+        return sample
+
+    def taps(library: str, rows: int, check: bool) -> Sample:
+        interpreter = sys.executable if library == "pandas" else workshop.peer_python(library)
+        with workshop.empty_home() as home:
+            sample = job(home, interpreter, library, TAPS, rows)
+            expect(home.query("SELECT sum(rows) FROM paths"), (TAPS * rows,), "rows counted")
+        return sample
+
+    for way, title in ("info", "tapline.info"), ("handler", "tapline.LogHandler"):
+        peer = Contender("logging.FileHandler", partial(messages, "file"), target=2)
+        contenders = [Contender("Tapline", partial(messages, way)), peer]
+        compare(f"A message by {title}, {count:,} in a row", workshop.runs, contenders, per=count)
+
+    for library in "pandas", "polars", "pyarrow":
+        contenders = [
+            Contender("Tapline", partial(taps, library, workshop.rows)),
+            Contender(f"with {FEW_ROWS:,} rows", partial(taps, library, FEW_ROWS)),
+        ]
+        try:
+            if library != "pandas":
+                workshop.peer_python(library)
+        except Missing as reason:
+            report(library, f"missing: {reason}")
+            continue
+        title = f"An untapped tap() of {workshop.rows:,} rows in {library}"
+        compare(title, workshop.runs, contenders, per=TAPS)
