@@ -293,6 +293,8 @@ def test_input_that_ends_in_mid_record_keeps_the_last_rows(tapline, data):
         ("email\nhunter2\n", ["--mask", "email"], 0),
         ("password\nhunter2\n", [], 0),
         ("a,b;password\nc,d;hunter2\n", [], 0),
+        ("Users,May\nuser,password\nada,hunter2\n", [], 0),
+        ("user,password\nada,hunter2\n", ["--no-header"], 0),
         ("2024,7,password\n1,2,hunter2\n", [], 1),
         ("id,password\n1,hunter2\n".encode("utf-16-le"), [], 0),
         ('{"token": "hunter2"\n{"a": 1}\n', [], 1),
@@ -417,3 +419,48 @@ def test_writes_the_dump_that_it_is_asked_for(tapline):
 )
 def test_wrong_usage(tapline, options, cause):
     assert cause in tapline("probe", *options, status=2).stderr
+
+
+def test_probes_are_listed_as_the_data_met_them(tapline):
+    """The first starts last, and the last gets no data."""
+    os.mkfifo(tapline.folder / "gate")
+    line = "{ read < gate; tapline probe z; } | tapline probe y | sed d | tapline probe x"
+    process = tapline.start(PROGRAM, "exec", "-c", line)
+    process.stdin.write(CLEAN.encode())
+    process.stdin.close()
+    wait_until(lambda: tapline.json("ls") and len(counts(tapline)) == 2, "two probes")
+    (tapline.folder / "gate").write_text("\n")
+    assert process.wait() == 0
+    assert counts(tapline) == [("z", 3), ("y", 3), ("x", 0)]
+
+
+def test_the_passes_of_a_loop_share_one_path_and_one_tap(tapline):
+    line = r"for i in 1 2 3; do printf 'n,m\n%s,x\n' $i | tapline probe p --tap; done"
+    tapline("exec", "--", "bash", "-c", line)
+    assert rows(tapline) == [["n", "m"], ["1", "x"], ["2", "x"], ["3", "x"]]
+    assert counts(tapline) == [("p", 3)]
+    assert len(tapline.json("tap", "list", "last")) == 1 and warnings(tapline) == ""
+
+
+def test_two_probes_with_one_name_are_pointed_out(tapline):
+    process = tapline.start(PROGRAM, "exec", "--", "sh", "-c", "tapline probe p | tapline probe p")
+    process.stdin.write(CLEAN.encode())
+    process.stdin.flush()
+    assert process.stdout.read(len(CLEAN.encode())) == CLEAN.encode()
+    process.stdin.close()
+    assert process.wait() == 0
+    assert counts(tapline) == [("p", 6)]
+    assert "give each its own name" in warnings(tapline)
+
+
+def test_takes_the_taps_and_masks_of_its_run(tapline):
+    line = "tapline probe p | cut -d, -f1 | tapline probe ids --input csv --header; exit 1"
+    tapline("exec", "--tap", "p=p.csv", "--mask", "name", "-c", line, input=CLEAN, status=1)
+    assert (tapline.folder / "p.csv").read_text() == "id,name\n1,***\n2,***\n3,***\n"
+    assert tapline("export", "last", "ids", "--at-failure").stdout == "id\n1\n2\n3\n"
+
+
+def test_a_run_with_no_usable_home_warns_once_for_all_its_probes(tapline):
+    line = "tapline probe a --tap | tapline probe b"
+    result = tapline("exec", "-c", line, input=CLEAN, env={"TAPLINE_HOME": "/dev/null/home"})
+    assert result.stdout == CLEAN and result.stderr.count("\n") == 1

@@ -3,7 +3,11 @@
 #include "proto/csv/header.h"
 #include "proto/csv/syntax.h"
 
-enum { HEADER_LINES = 16, NAME_SIZE_MAX = 80 };
+enum {
+    HEADER_LINES = 16,
+    LATE_HEADER_LINES = 2, /* under a title that was taken for the header */
+    NAME_SIZE_MAX = 80,
+};
 
 /* LF, unless there are only CRs. Returns 0 if no line is known to have ended. */
 static char find_line_end(tl_span head)
@@ -47,12 +51,12 @@ static bool is_json_lines(tl_span text, char line_end)
     return false;
 }
 
-/* Whether lines that were not understood as a table could be one with a column of secrets. */
-static bool may_head_secrets(tl_span head, tl_sheet *sheet)
+/* Whether one of the first lines could be the header of a table with a column of secrets. */
+static bool may_head_secrets(tl_span head, size_t lines, tl_sheet *sheet)
 {
     size_t start = 0, line = 0;
     bool is_name = true, spaced = false, in_table = false;
-    for (size_t at = 0; at < head.size && line < HEADER_LINES; at++) {
+    for (size_t at = 0; at < head.size && line < lines; at++) {
         char byte = head.data[at];
         bool separator = is_one_of(byte, TL_CSV_SEPARATORS);
         if (!separator && !tl_csv_is_break(byte)) {
@@ -72,6 +76,15 @@ static bool may_head_secrets(tl_span head, tl_sheet *sheet)
     return false;
 }
 
+static void suspect_secrets(tl_sheet *sheet, const char *options)
+{
+    sheet->blind = true;
+    tl_sheet_say(sheet, TAPLINE_WARNING,
+                 "rows are only counted: one of the first could be a header that names a column of "
+                 "secrets; say what the input is with %s",
+                 options);
+}
+
 static void choose_lines(tl_span head, tl_sheet *sheet)
 {
     tl_sheet_add_column(sheet, tl_span_of("line"));
@@ -83,11 +96,8 @@ static void choose_lines(tl_span head, tl_sheet *sheet)
         tl_sheet_say(sheet, TAPLINE_WARNING,
                      "the input looks like JSON, but not an object a line, so it is taken as plain "
                      "lines; `jq -c '.[]'` makes rows of an array");
-    sheet->blind = may_head_secrets(head, sheet);
-    if (sheet->blind)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "rows are only counted: they may be a table with a column of secrets; say "
-                     "what they are with --input");
+    if (may_head_secrets(head, HEADER_LINES, sheet))
+        suspect_secrets(sheet, "--input");
 }
 
 /* The dialect's messages name `settings`, which here are --options. */
@@ -149,7 +159,7 @@ static int find_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *form
     int result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
     if (result == 0 && dialect.header == TL_CSV_HEADER_UNLIKELY && !options->input &&
         !options->header && !dialect.title_records && dialect.schema.width > 1 &&
-        !may_head_secrets(tl_span_first(head, dialect.size + 1), sheet)) {
+        !may_head_secrets(tl_span_first(head, dialect.size + 1), 1, sheet)) {
         csv.no_header = true;
         csv.separator = dialect.separator;
         result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
@@ -161,6 +171,9 @@ static int find_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *form
         result = -ENOENT;
     if (result == 0) {
         choose_table(&dialect, !csv.no_header, sheet);
+        if (sheet->names == TL_NAMES_UNSURE && !sheet->secret &&
+            may_head_secrets(tl_span_after(head, dialect.size), LATE_HEADER_LINES, sheet))
+            suspect_secrets(sheet, "--header or --skip-lines");
         *format = (tl_format){TL_INPUT_CSV, dialect.separator, dialect.size};
     }
     tl_arena_free(&arena);
