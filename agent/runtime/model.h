@@ -7,11 +7,6 @@
 
 #include "agent/runtime/package.h"
 
-typedef struct {
-    const char *file;
-    size_t line;
-} tl_place;
-
 /* Puts "file:line: " in front of a failure's message, and passes any result through. */
 static inline int tl_at(tl_place place, int result, tl_error *error)
 {
@@ -92,23 +87,9 @@ typedef struct {
     tl_graph flow;
 } tl_task;
 
-/* A parameter or a variable. */
-typedef struct {
-    tl_place place;
-    tl_field field;
-    const char *initial; /* as text; NULL for NULL */
-    bool required;
-    bool sensitive;
-} tl_declaration;
-
-typedef struct {
-    tl_declaration *items;
-    size_t count;
-} tl_declarations;
-
 struct tl_package {
     tl_arena arena;
-    const char *name;
+    const char *name, *description;
     const char *folder; /* that the file names in it are relative to */
     tl_declarations parameters, variables;
     tl_task *tasks;

@@ -1,11 +1,37 @@
 #include "agent/runtime/package.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "agent/runtime/task.h"
 #include "agent/runtime/yaml_loader.h"
+#include "proto/names.h"
 
-int tl_package_load(const char *file, tl_package **package, tl_error *error)
+enum { FILE_SIZE_MAX = 4 << 20 };
+
+bool tl_package_names_file(const char *file)
+{
+    const char *ending = strrchr(file, '.');
+    return ending && (tl_name_equal(ending, ".yaml") || tl_name_equal(ending, ".yml"));
+}
+
+int tl_package_read(const char *file, tl_buffer *text, tl_error *error)
+{
+    if (!tl_buffer_room(text, FILE_SIZE_MAX + 1))
+        return tl_fail_memory(error);
+    FILE *stream = fopen(file, "re");
+    if (stream)
+        text->size = fread(text->data, 1, FILE_SIZE_MAX + 1, stream);
+    int result = !stream || ferror(stream) ? tl_fail_errno(error, "cannot read %s", file) : 0;
+    if (stream)
+        fclose(stream);
+    if (text->size > FILE_SIZE_MAX)
+        return tl_fail(error, -EFBIG, "%s is not a package: one has at most %d MiB", file,
+                       FILE_SIZE_MAX >> 20);
+    return result;
+}
+
+int tl_package_load(const char *file, tl_span text, tl_package **package, tl_error *error)
 {
     tl_package *self = calloc(1, sizeof *self);
     if (!self)
@@ -14,7 +40,7 @@ int tl_package_load(const char *file, tl_package **package, tl_error *error)
     self->name = tl_arena_copy(&self->arena, name, dot ? (size_t)(dot - name) : strlen(name));
     self->folder = name == file ? "." : tl_arena_copy(&self->arena, file, name - file - 1);
     int result =
-        self->name && self->folder ? tl_yaml_load(self, file, error) : tl_fail_memory(error);
+        self->name && self->folder ? tl_yaml_load(self, file, text, error) : tl_fail_memory(error);
     if (result < 0) {
         tl_package_free(self);
         return result;
@@ -33,6 +59,25 @@ void tl_package_free(tl_package *self)
 const char *tl_package_name(const tl_package *self)
 {
     return self->name;
+}
+
+const char *tl_package_description(const tl_package *self)
+{
+    return self->description;
+}
+
+tl_declarations tl_package_parameters(const tl_package *self)
+{
+    return self->parameters;
+}
+
+int tl_package_check_argument(const tl_package *self, const tl_argument *argument, tl_error *error)
+{
+    tl_arena arena = {0};
+    tl_scope scope;
+    int result = tl_scope_open(&scope, self, &(tl_arguments){argument, 1}, NULL, &arena, error);
+    tl_arena_free(&arena);
+    return result;
 }
 
 int tl_package_identify(const tl_package *self, tl_argument *argument, tl_error *error)
@@ -110,17 +155,12 @@ int tl_package_check(const tl_package *self, const tl_arguments *arguments, tl_a
     return check_tasks(self, arguments, &(tl_context){.arena = arena}, paths, error);
 }
 
-int tl_package_list_paths(const char *file, const tl_arguments *arguments, tl_arena *arena,
+int tl_package_list_paths(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,
                           tl_package_paths *paths, tl_error *error)
 {
     static const tl_arguments none;
-    tl_package *self = NULL;
-    int result = tl_package_load(file, &self, error);
-    if (result == 0)
-        result = check_tasks(self, arguments ? arguments : &none,
-                             &(tl_context){.arena = arena, .lenient = true}, paths, error);
-    tl_package_free(self);
-    return result;
+    return check_tasks(self, arguments ? arguments : &none,
+                       &(tl_context){.arena = arena, .lenient = true}, paths, error);
 }
 
 /* ---- Running ---- */

@@ -6,16 +6,46 @@
 
 #include "proto/arena.h"
 #include "proto/batch.h"
+#include "proto/buffer.h"
 #include "proto/path_match.h"
 #include "tapline.h"
 
 typedef struct tl_package tl_package;
 
+/* Whether a file's name is that of a package, in a format that can be loaded. */
+bool tl_package_names_file(const char *file);
+
+/* Fills an empty buffer with the file. */
+int tl_package_read(const char *file, tl_buffer *text, tl_error *error);
+
 /* Refuses what is wrong whatever the parameters and the data are. Messages give file and line. */
-int tl_package_load(const char *file, tl_package **package, tl_error *error);
+int tl_package_load(const char *file, tl_span text, tl_package **package, tl_error *error);
 void tl_package_free(tl_package *self);
 
 const char *tl_package_name(const tl_package *self);
+const char *tl_package_description(const tl_package *self); /* NULL if it has none */
+
+typedef struct {
+    const char *file;
+    size_t line;
+} tl_place;
+
+/* A parameter or a variable. */
+typedef struct {
+    tl_place place;
+    tl_field field;
+    const char *initial; /* as text; NULL for NULL */
+    const char *description;
+    bool required;
+    bool sensitive;
+} tl_declaration;
+
+typedef struct {
+    tl_declaration *items;
+    size_t count;
+} tl_declarations;
+
+tl_declarations tl_package_parameters(const tl_package *self);
 
 /* A value for a parameter. */
 typedef struct {
@@ -34,6 +64,9 @@ typedef struct {
 /* Spells the argument's name as the package does, and marks it if its parameter is sensitive. */
 int tl_package_identify(const tl_package *self, tl_argument *argument, tl_error *error);
 
+/* Refuses a value that is not of its parameter's type. */
+int tl_package_check_argument(const tl_package *self, const tl_argument *argument, tl_error *error);
+
 /* In the order that a run opens them. `names` is ready for tl_path_choose. */
 typedef struct {
     tl_path_name *names;
@@ -41,9 +74,9 @@ typedef struct {
     size_t count;
 } tl_package_paths;
 
-/* Lists the paths of a package file, even if it cannot run for want of a parameter or an input.
+/* Lists the paths of a package, even if it cannot run for want of a parameter or an input.
  * `arguments` may be NULL. The result lives in `arena`. */
-int tl_package_list_paths(const char *file, const tl_arguments *arguments, tl_arena *arena,
+int tl_package_list_paths(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,
                           tl_package_paths *paths, tl_error *error);
 
 /* Refuses all that can be seen to be wrong without moving a row, and lists the paths. It changes

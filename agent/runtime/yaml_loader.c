@@ -76,6 +76,7 @@ static int load_declaration(tl_declaration *self, const tl_node *node, const tl_
         .place = node->place,
         .field = {node->name, type, (int)scale.integer},
         .initial = found[INITIAL] ? found[INITIAL]->text : NULL,
+        .description = found[ABOUT] ? found[ABOUT]->text : NULL,
         .required = keys == parameter_keys && required.boolean,
         .sensitive = sensitive.boolean,
     };
@@ -262,9 +263,9 @@ static int load_tasks(tl_package *package, const tl_node *list, tl_error *error)
     return tl_graph_order(&package->precedence, members.elements, &package->arena, error);
 }
 
-int tl_yaml_load(tl_package *package, const char *file, tl_error *error)
+int tl_yaml_load(tl_package *package, const char *file, tl_span text, tl_error *error)
 {
-    enum { TASKS, PACKAGE_NAME, PARAMETERS, VARIABLES };
+    enum { TASKS, PACKAGE_NAME, PARAMETERS, VARIABLES, PURPOSE };
     static const tl_key keys[] = {
         {"tasks", TL_KEY_LIST, true}, {"name"},        {"parameters", TL_KEY_MAP},
         {"variables", TL_KEY_MAP},    {"description"}, {0},
@@ -273,9 +274,10 @@ int tl_yaml_load(tl_package *package, const char *file, tl_error *error)
     tl_arena *arena = &package->arena;
     tl_node root;
     tl_key_set set = {keys, found};
-    int result = tl_yaml_tree_read(file, arena, &root, error);
+    int result = tl_yaml_tree_read(file, text, arena, &root, error);
     if (result == 0)
         result = tl_yaml_match(&root, "package", &set, 1, arena, error);
+    package->description = found[PURPOSE] ? found[PURPOSE]->text : NULL;
     if (result == 0 && found[PACKAGE_NAME]) {
         package->name = found[PACKAGE_NAME]->text;
         result = check_name(found[PACKAGE_NAME]->place, package->name, "\\/", error);

@@ -5,6 +5,6 @@
 #include "agent/runtime/model.h"
 
 /* Leaves the package's name as it is, unless the file gives one. */
-int tl_yaml_load(tl_package *package, const char *file, tl_error *error);
+int tl_yaml_load(tl_package *package, const char *file, tl_span text, tl_error *error);
 
 #endif

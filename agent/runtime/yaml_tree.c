@@ -1,9 +1,8 @@
 #include "agent/runtime/yaml_tree.h"
 
-#include <stdio.h>
 #include <yaml.h>
 
-enum { DEPTH_MAX = 32, FILE_SIZE_MAX = 4 << 20 };
+enum { DEPTH_MAX = 32 };
 
 typedef struct {
     const char *file;
@@ -131,36 +130,15 @@ static int read_stream(reader *self, tl_node *root, tl_error *error)
     return result;
 }
 
-static int read_file(const char *file, tl_buffer *text, tl_error *error)
+int tl_yaml_tree_read(const char *file, tl_span text, tl_arena *arena, tl_node *root,
+                      tl_error *error)
 {
-    if (!tl_buffer_room(text, FILE_SIZE_MAX + 1))
-        return tl_fail_memory(error);
-    FILE *stream = fopen(file, "re");
-    if (stream)
-        text->size = fread(text->data, 1, FILE_SIZE_MAX + 1, stream);
-    int result = !stream || ferror(stream) ? tl_fail_errno(error, "cannot read %s", file) : 0;
-    if (stream)
-        fclose(stream);
-    if (text->size > FILE_SIZE_MAX)
-        return tl_fail(error, -EFBIG, "%s is not a package: one has at most %d MiB", file,
-                       FILE_SIZE_MAX >> 20);
-    return result;
-}
-
-int tl_yaml_tree_read(const char *file, tl_arena *arena, tl_node *root, tl_error *error)
-{
-    reader self = {.file = tl_arena_text(arena, file), .arena = arena};
+    reader self = {.file = tl_arena_text(arena, file), .text = text, .arena = arena};
     if (!self.file || !yaml_parser_initialize(&self.parser))
         return tl_fail_memory(error);
-    tl_buffer text = {0};
-    int result = read_file(file, &text, error);
-    if (result == 0) {
-        self.text = tl_buffer_span(&text);
-        yaml_parser_set_input_string(&self.parser, (const yaml_char_t *)self.text.data, text.size);
-        result = read_stream(&self, root, error);
-    }
+    yaml_parser_set_input_string(&self.parser, (const yaml_char_t *)text.data, text.size);
+    int result = read_stream(&self, root, error);
     yaml_event_delete(&self.event);
     yaml_parser_delete(&self.parser);
-    tl_buffer_free(&text);
     return result;
 }

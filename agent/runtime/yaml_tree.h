@@ -5,6 +5,7 @@
 #include "agent/runtime/model.h"
 
 /* Every scalar but a null is text, so `no` and `007` stay as they were typed. */
-int tl_yaml_tree_read(const char *file, tl_arena *arena, tl_node *root, tl_error *error);
+int tl_yaml_tree_read(const char *file, tl_span text, tl_arena *arena, tl_node *root,
+                      tl_error *error);
 
 #endif

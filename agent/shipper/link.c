@@ -1,6 +1,7 @@
 #include "agent/shipper/link.h"
 
 #include "agent/lib/tap_file.h"
+#include "agent/shipper/stop.h"
 #include "proto/clock.h"
 #include "proto/id.h"
 
@@ -49,6 +50,9 @@ static void obey(tl_link *self, const Tapline__Control *control)
         break;
     case TAPLINE__CONTROL__KIND_STEER:
         result = tl_tap_file_steer(self->home, control->steer, &error);
+        break;
+    case TAPLINE__CONTROL__KIND_STOP_RUN:
+        result = tl_stop_run(self->home, control->stop_run, &error);
         break;
     default:
         result = tl_fail(&error, -ENOTSUP, "the shipper is too old for this; upgrade it");

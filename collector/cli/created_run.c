@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include "agent/lib/secrets.h"
+#include "collector/cli/deployed.h"
+#include "collector/cli/reading.h"
+#include "proto/wire.h"
 
 /* Where a sensitive value is to be found is kept as a detail, named by one of these and then the
  * parameter. */
@@ -18,6 +21,14 @@ static const tapline_logging levels[] = {
     [TAPLINE__LOGGING__PERFORMANCE] = TAPLINE_LOG_PERFORMANCE,
     [TAPLINE__LOGGING__VERBOSE] = TAPLINE_LOG_VERBOSE,
 };
+
+Tapline__Logging tl_logging_on_wire(tapline_logging logging)
+{
+    for (size_t i = 0; i < TL_COUNT(levels); i++)
+        if (levels[i] == logging)
+            return (Tapline__Logging)i;
+    return TAPLINE__LOGGING__BASIC;
+}
 
 /* With no text, the value is a sensitive one. */
 static int add_value(Tapline__CreateRun *order, tl_arena *arena, Tapline__Value__Kind kind,
@@ -35,8 +46,7 @@ static int add_value(Tapline__CreateRun *order, tl_arena *arena, Tapline__Value_
     return 0;
 }
 
-/* By its declaration, by its name, or because it quotes a secret of the environment's. */
-static bool is_secret(const tl_argument *argument, tl_arena *arena)
+bool tl_argument_is_secret(const tl_argument *argument, tl_arena *arena)
 {
     if (argument->sensitive || tl_name_suggests_secret(argument->name))
         return true;
@@ -57,7 +67,11 @@ static int add_parameters(Tapline__CreateRun *order, tl_launch *launch, tl_error
         const tl_argument *argument = &launch->arguments.items[i];
         const tl_given *given = &launch->given[i];
         const char *name = argument->name, *prefix = detail_prefixes[given->origin];
-        if (argument->value && is_secret(argument, arena))
+        if (order->starter) {
+            result = add_value(order, arena, TAPLINE__VALUE__KIND__PARAMETER, name, NULL, error);
+            continue;
+        }
+        if (argument->value && tl_argument_is_secret(argument, arena))
             return tl_fail(error, -EINVAL,
                            "the parameter '%s' is sensitive, so its value cannot be stored; use "
                            "--param-env %s=VARIABLE or --param-file %s=FILE, which `start` reads",
@@ -71,7 +85,7 @@ static int add_parameters(Tapline__CreateRun *order, tl_launch *launch, tl_error
     return result;
 }
 
-int tl_created_run_save(tl_launch *launch, tl_client *client, tl_error *error)
+int tl_created_run_save(tl_launch *launch, bool starting, tl_error *error)
 {
     char folder[PATH_MAX];
     if (!getcwd(folder, sizeof folder))
@@ -80,22 +94,20 @@ int tl_created_run_save(tl_launch *launch, tl_client *client, tl_error *error)
     order.run = launch->uuid.text;
     order.package = (char *)tl_package_name(launch->package);
     order.folder = folder;
+    order.user = tl_user_name();
+    order.deployed_file = launch->deployed_file;
+    order.reference = launch->reference;
+    order.starter = starting ? tl_key_new() : 0;
     order.source = *launch->file == '/'
                        ? (char *)launch->file
                        : tl_arena_printf(&launch->arena, "%s/%s", folder, launch->file);
     order.last_rows = launch->options.last_rows;
     order.mask = (char *)tl_span_of(launch->options.mask).data;
-    for (size_t i = 0; i < TL_COUNT(levels); i++)
-        if (levels[i] == launch->options.logging)
-            order.logging = (Tapline__Logging)i;
+    order.logging = tl_logging_on_wire(launch->options.logging);
     int result = order.source ? add_parameters(&order, launch, error) : tl_fail_memory(error);
     if (result < 0)
         return result;
-
-    Tapline__Request request = TAPLINE__REQUEST__INIT;
-    request.kind_case = TAPLINE__REQUEST__KIND_CREATE_RUN;
-    request.create_run = &order;
-    return tl_client_ask(client, &request, &launch->id, error);
+    return tl_ask(&TL_REQUEST(CREATE_RUN, create_run, &order), &launch->id, error);
 }
 
 static const char *copy_column(tl_launch *launch, sqlite3_stmt *row, int column, bool *failed)
@@ -116,9 +128,9 @@ static int load_given(tl_launch *launch, tl_store *store, tl_error *error)
         "  iif(variable.id, ?2, iif(file.id, ?4, 0))"
         " FROM task_values AS given"
         " LEFT JOIN task_values AS variable ON variable.run = ?1 AND variable.kind = ?6"
-        "  AND variable.name = ?3 || given.name"
+        "  AND variable.name = ?3 || given.name AND given.sensitive"
         " LEFT JOIN task_values AS file ON file.run = ?1 AND file.kind = ?6"
-        "  AND file.name = ?5 || given.name"
+        "  AND file.name = ?5 || given.name AND given.sensitive"
         " WHERE given.run = ?1 AND given.kind = ?7 ORDER BY given.id",
         tl_sql_int(launch->id), tl_sql_int(TL_FROM_VARIABLE),
         tl_sql_text(detail_prefixes[TL_FROM_VARIABLE]), tl_sql_int(TL_FROM_FILE),
@@ -135,13 +147,13 @@ static int load_given(tl_launch *launch, tl_store *store, tl_error *error)
     return failed ? tl_fail_memory(error) : tl_store_check(store, error);
 }
 
-int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error)
+int tl_created_run_recall(tl_launch *launch, tl_store *store, int64_t run, tl_error *error)
 {
     sqlite3_stmt *row = tl_store_select(
         store,
-        "SELECT uuid, source, nullif(folder, ''), mask, last_rows, logging FROM runs"
-        " WHERE id = ? AND status = ? AND source IS NOT NULL",
-        tl_sql_int(run), tl_sql_int(TAPLINE__STATUS__CREATED));
+        "SELECT uuid, source, nullif(folder, ''), mask, last_rows, logging, project_file FROM runs"
+        " WHERE id = ? AND source IS NOT NULL",
+        tl_sql_int(run));
     bool failed = false;
     if (tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &launch->uuid)) {
         launch->id = run;
@@ -152,13 +164,18 @@ int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_erro
             .last_rows = sqlite3_column_int(row, 4),
             .logging = levels[(size_t)sqlite3_column_int(row, 5) % TL_COUNT(levels)],
         };
+        launch->deployed_file = sqlite3_column_int64(row, 6);
     }
     tl_store_finish(store, row);
     int result = failed ? tl_fail_memory(error) : tl_store_check(store, error);
     if (result == 0 && !launch->file)
-        result = tl_fail(error, -EALREADY,
-                         "run %" PRId64 " has already been started; `tapline create` makes another",
-                         run);
+        result = tl_fail(error, -ENOENT, "run %" PRId64 " has no package to load", run);
+    return result < 0 || !launch->deployed_file ? result : tl_deployed_read(launch, store, error);
+}
+
+int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error)
+{
+    int result = tl_created_run_recall(launch, store, run, error);
     return result < 0 ? result : load_given(launch, store, error);
 }
 

@@ -6,10 +6,21 @@
 #include "collector/client/client.h"
 #include "collector/store/store.h"
 
-/* Stores a prepared launch, and sets its id. Refuses a sensitive value that was given as text. */
-int tl_created_run_save(tl_launch *launch, tl_client *client, tl_error *error);
+Tapline__Logging tl_logging_on_wire(tapline_logging logging);
 
-/* Fills an empty launch, for tl_launch_prepare. Refuses a run that is not waiting to start. */
+/* Whether a value must not be stored: by its declaration, by its name, or because it quotes a
+ * secret of the environment's. */
+bool tl_argument_is_secret(const tl_argument *argument, tl_arena *arena);
+
+/* Stores a launch that has its arguments, and sets its id. Refuses a sensitive value that was given
+ * as text. One that is `starting` now takes the right to start, and leaves its values for the run
+ * to record. */
+int tl_created_run_save(tl_launch *launch, bool starting, tl_error *error);
+
+/* Fills an empty launch with the package alone of any run that was created, for tl_launch_load. */
+int tl_created_run_recall(tl_launch *launch, tl_store *store, int64_t run, tl_error *error);
+
+/* The same with its parameters, for a run that is waiting to start. */
 int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error);
 
 /* Takes the right to start it, which is given only once. */

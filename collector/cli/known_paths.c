@@ -7,32 +7,25 @@
 int tl_created_run_paths(tl_store *store, int64_t run, tl_arena *arena, tl_package_paths *paths,
                          tl_error *error)
 {
+    if (tl_store_int(store, "SELECT status FROM runs WHERE id = ?", tl_sql_int(run)) !=
+        TAPLINE__STATUS__CREATED)
+        return tl_store_check(store, error);
     tl_launch launch = {0};
     int result = tl_created_run_load(&launch, store, run, error);
-    tl_argument *items = tl_arena_array(arena, launch.given_count, sizeof *items);
-    if (result == 0 && !items)
-        result = tl_fail_memory(error);
-    for (size_t i = 0; result == 0 && i < launch.given_count; i++) {
-        const tl_given *given = &launch.given[i];
-        items[i] = (tl_argument){given->name, given->origin == TL_FROM_TEXT ? given->text : NULL};
-    }
     if (result == 0)
-        result = tl_package_list_paths(launch.file,
-                                       &(tl_arguments){items, launch.given_count, launch.folder},
-                                       arena, paths, error);
+        result = tl_launch_list_paths(&launch, arena, paths, error);
     tl_launch_free(&launch);
-    return result == -EALREADY ? 0 : result;
+    return result;
 }
 
 /* The names alone of a started package's paths, if its file is still there to be read. */
 static bool read_declared(tl_store *store, int64_t run, tl_arena *arena, tl_package_paths *paths)
 {
-    sqlite3_stmt *row = tl_store_select(
-        store, "SELECT source FROM runs WHERE id = ? AND source <> ''", tl_sql_int(run));
-    const char *file =
-        tl_store_step(store, row) ? tl_arena_text(arena, tl_sql_column_text(row, 0)) : NULL;
-    tl_store_finish(store, row);
-    return file && tl_package_list_paths(file, NULL, arena, paths, NULL) == 0;
+    tl_launch launch = {0};
+    bool read = tl_created_run_recall(&launch, store, run, NULL) == 0 &&
+                tl_launch_list_paths(&launch, arena, paths, NULL) == 0;
+    tl_launch_free(&launch);
+    return read;
 }
 
 int tl_known_paths(tl_store *store, int64_t run, tl_arena *arena, tl_package_paths *paths,

@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include "collector/cli/command.h"
+#include "collector/cli/deployed.h"
 #include "collector/cli/options.h"
+#include "collector/cli/reading.h"
+#include "collector/query/lookup.h"
 #include "collector/query/screen.h"
 #include "proto/clock.h"
 #include "proto/names.h"
@@ -72,9 +75,42 @@ static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
     return 0;
 }
 
+static int fetch_text(tl_launch *self, tl_error *error)
+{
+    if (self->deployed_file)
+        return 0;
+    if (tl_deployed_is_meant(self->file))
+        return tl_deployed_resolve(self, error);
+    if (self->environment)
+        return tl_fail(error, -EINVAL, "--env is for a deployed package, and %s is a file",
+                       self->file);
+    return tl_package_read(self->file, &self->text, error);
+}
+
+int tl_launch_load(tl_launch *self, tl_error *error)
+{
+    int result = self->package ? 0 : fetch_text(self, error);
+    if (result < 0 || self->package)
+        return result;
+    return tl_package_load(self->file, tl_buffer_span(&self->text), &self->package, error);
+}
+
+int tl_launch_outline(tl_launch *self, tl_error *error)
+{
+    int result = tl_launch_load(self, error);
+    return result < 0 ? result : make_arguments(self, false, error);
+}
+
+int tl_launch_list_paths(tl_launch *self, tl_arena *arena, tl_package_paths *paths, tl_error *error)
+{
+    int result = tl_launch_outline(self, error);
+    return result < 0 ? result
+                      : tl_package_list_paths(self->package, &self->arguments, arena, paths, error);
+}
+
 int tl_launch_prepare(tl_launch *self, bool about_to_run, tl_error *error)
 {
-    int result = tl_package_load(self->file, &self->package, error);
+    int result = tl_launch_load(self, error);
     if (result < 0 || (result = make_arguments(self, about_to_run, error)) < 0)
         return result;
     return tl_package_check(self->package, &self->arguments, &self->arena, &self->paths, error);
@@ -110,14 +146,14 @@ enum { CANCEL_SECONDS_MAX = 30 };
 
 static const int cancel_signals[] = {SIGINT, SIGTERM, SIGALRM};
 static atomic_bool canceled;
+static volatile sig_atomic_t seconds_canceled;
 
 /* The signal cuts short a wait for input, and the alarm one that was just about to begin. A run
  * that still cannot stop, as when nobody reads its output, is killed. */
 static void cancel(int number)
 {
-    static volatile sig_atomic_t seconds;
     atomic_store(&canceled, true);
-    if (number == SIGALRM && ++seconds == CANCEL_SECONDS_MAX)
+    if (number == SIGALRM && ++seconds_canceled == CANCEL_SECONDS_MAX)
         raise(SIGKILL);
     alarm(1);
 }
@@ -163,13 +199,34 @@ void tl_launch_begin(tl_launch *self)
     /* A reader of stderr that leaves must not stop the job. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    atomic_store(&canceled, false);
+    seconds_canceled = 0;
     handle_cancel_signals(cancel);
     self->options.uuid = self->uuid.text;
     self->run = tapline_run(tl_package_name(self->package), &self->options);
 }
 
+/* The collector numbers a run when it hears of it. Only a package that can see the number waits. */
+static void learn_id(tl_launch *self)
+{
+    if (self->id || !strcasestr(tl_buffer_text(&self->text), "ServerExecutionID"))
+        return;
+    tl_reading reading = {0};
+    if (tl_home_find(&reading.home, NULL) == 0 &&
+        tl_client_open(&reading.home, &reading.client, NULL) == 0) {
+        tl_client_hurry(reading.client);
+        if (tl_client_catch_up(reading.client, NULL) == 0 &&
+            tl_store_open_reader(&reading.home, &reading.store, NULL) == 0)
+            (void)tl_lookup_run(reading.store, self->uuid.text, &self->id, NULL);
+    }
+    tl_reading_close(&reading);
+    if (!self->id)
+        tl_say("warning: the collector has not numbered the run, so ServerExecutionID is 0");
+}
+
 int tl_launch_finish(tl_launch *self)
 {
+    learn_id(self);
     int64_t began = tl_clock();
     tl_execution execution = {self->run, self->id, &canceled, show};
     tapline_outcome outcome = tl_package_run(self->package, &self->arguments, &execution);
@@ -201,5 +258,6 @@ int tl_launch_finish(tl_launch *self)
 void tl_launch_free(tl_launch *self)
 {
     tl_package_free(self->package);
+    tl_buffer_free(&self->text);
     tl_arena_free(&self->arena);
 }

@@ -7,6 +7,7 @@
 #include "agent/runtime/package.h"
 #include "proto/id.h"
 
+/* The numbers are those of SetEnvironment.Variable.Origin. */
 typedef enum { TL_FROM_TEXT, TL_FROM_VARIABLE, TL_FROM_FILE, TL_ORIGIN_COUNT } tl_origin;
 
 /* A parameter as the user gave it. One that comes from a variable or a file is sensitive. */
@@ -18,13 +19,17 @@ typedef struct {
 
 /* Begins as all zeros. */
 typedef struct {
-    const char *file;
-    const char *folder; /* that the arguments are relative to; NULL for the working folder */
+    const char *file;        /* or FOLDER/PROJECT/PACKAGE, until it is loaded */
+    const char *environment; /* that is to supply a deployed package's parameters */
+    const char *folder;      /* that the arguments are relative to; NULL for the working folder */
     tl_given *given;
     size_t given_count;
     tapline_run_options options;
     tl_uuid uuid;
     int64_t id;
+
+    int64_t deployed_file, reference; /* their ids, or 0 */
+    tl_buffer text;                   /* of the package */
 
     /* Set by tl_launch_prepare. There is an argument for each of `given`. */
     tl_package *package;
@@ -39,6 +44,20 @@ typedef struct {
 /* A child parser for PACKAGE, --param and its kin, --last-rows and --logging. On ARGP_KEY_INIT,
  * point its `state->child_inputs` entry at a tl_launch. */
 extern const struct argp tl_launch_argp;
+
+/* Reads NAME=TEXT, or ends the program with a usage error. */
+tl_given tl_given_parse(struct argp_state *state, tl_origin origin, const char *text,
+                        tl_arena *arena);
+
+/* Loads the package from its file or from the catalog, unless that has been done. */
+int tl_launch_load(tl_launch *self, tl_error *error);
+
+/* Loads it, and lists its paths as tl_package_list_paths does. */
+int tl_launch_list_paths(tl_launch *self, tl_arena *arena, tl_package_paths *paths,
+                         tl_error *error);
+
+/* Makes the arguments, without reading any variable or file or looking for missing ones. */
+int tl_launch_outline(tl_launch *self, tl_error *error);
 
 /* Loads and checks the package. Variables and files are read only if it is about to run. */
 int tl_launch_prepare(tl_launch *self, bool about_to_run, tl_error *error);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "agent/include/tapline.h"
+#include "agent/runtime/package.h"
 #include "collector/cli/command.h"
 #include "collector/query/local_time.h"
 #include "proto/clock.h"
@@ -126,7 +127,5 @@ int tl_option_run_mask(char *const *names, size_t count, tl_arena *arena, const 
 
 bool tl_names_package_file(const char *word)
 {
-    const char *ending = strrchr(word, '.');
-    return strchr(word, '/') ||
-           (ending && (tl_name_equal(ending, ".yaml") || tl_name_equal(ending, ".yml")));
+    return strchr(word, '/') || tl_package_names_file(word);
 }

@@ -37,7 +37,7 @@ void tl_option_names(struct argp_state *state, const char *option, const char *t
 int tl_option_run_mask(char *const *names, size_t count, tl_arena *arena, const char **mask,
                        tl_error *error);
 
-/* Whether a word that could be a package's name is meant as its file, be there one or not. */
+/* Whether a word that could be a package's name is meant as its file, or as a deployed one. */
 bool tl_names_package_file(const char *word);
 
 #endif

@@ -56,10 +56,39 @@ int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
     return result;
 }
 
+int tl_reading_need_collector(const tl_reading *self, tl_error *error)
+{
+    return self->caught_up ? 0
+                           : tl_fail(error, -ETIMEDOUT,
+                                     "only the collector can change a run or the catalog; try "
+                                     "again, or use `tapline run FILE`, which needs none");
+}
+
+int tl_find_run(const char *text, int64_t *run, tl_error *error)
+{
+    tl_reading reading;
+    int result = tl_reading_open(&reading, text, error);
+    if (result == 0)
+        result = tl_reading_need_collector(&reading, error);
+    *run = reading.run;
+    tl_reading_close(&reading);
+    return result;
+}
+
 int tl_reading_ask(tl_reading *self, Tapline__Request *request, int64_t *number, tl_error *error)
 {
     int result = self->client ? 0 : tl_client_open(&self->home, &self->client, error);
     return result < 0 ? result : tl_client_ask(self->client, request, number, error);
+}
+
+int tl_ask(Tapline__Request *request, int64_t *number, tl_error *error)
+{
+    tl_reading reading = {0};
+    int result = tl_home_find(&reading.home, error);
+    if (result == 0)
+        result = tl_reading_ask(&reading, request, number, error);
+    tl_reading_close(&reading);
+    return result;
 }
 
 void tl_reading_close(tl_reading *self)

@@ -7,9 +7,7 @@
 #include "proto/clock.h"
 #include "proto/socket.h"
 
-#define PATIENCE (5 * TL_SECOND)
-
-enum { LOOK_INTERVAL_MS = 50, MOST_WAKES = 3 };
+enum { PATIENCE_SECONDS = 5, LOOK_INTERVAL_MS = 50, MOST_WAKES = 3 };
 
 struct tl_client {
     tl_home home;
@@ -17,6 +15,7 @@ struct tl_client {
     void *context;
     void *requests;
     void *commits;
+    int patience; /* in seconds */
     uint64_t last_id;
     tl_arena arena;
 };
@@ -30,6 +29,7 @@ int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
     if (!self)
         return tl_fail_memory(error);
     self->home = *home;
+    self->patience = PATIENCE_SECONDS;
     self->home_fd = open(home->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     self->context = self->home_fd < 0 ? NULL : zmq_ctx_new();
     if (!self->context) {
@@ -53,6 +53,11 @@ void tl_client_close(tl_client *self)
         close(self->home_fd);
     tl_arena_free(&self->arena);
     free(self);
+}
+
+void tl_client_hurry(tl_client *self)
+{
+    self->patience = 1;
 }
 
 static void *connect_to(const tl_client *self, int type, const char *name)
@@ -95,7 +100,7 @@ int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, t
     request->id = ++self->last_id;
     pid_t asked = 0; /* the collector that has the request; -1 for the one that is starting */
     int wakes = 0;
-    for (int64_t deadline = tl_clock() + PATIENCE; tl_clock() < deadline;) {
+    for (int64_t deadline = tl_clock() + self->patience * TL_SECOND; tl_clock() < deadline;) {
         pid_t collector = tl_home_collector(&self->home);
         if (collector == 0 && wakes++ == MOST_WAKES)
             return tl_fail(error, -ECONNREFUSED,
@@ -110,15 +115,15 @@ int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, t
 
         const Tapline__Reply *reply = receive(self);
         if (reply && reply->kind_case == TAPLINE__REPLY__KIND_WORKING) {
-            deadline = tl_clock() + PATIENCE;
+            deadline = tl_clock() + self->patience * TL_SECOND;
         } else if (reply) {
             if (number && reply->kind_case == TAPLINE__REPLY__KIND_NUMBER)
                 *number = reply->number;
             return *reply->error ? tl_fail(error, -EINVAL, "%s", reply->error) : 0;
         }
     }
-    return tl_fail(error, -ETIMEDOUT, "the collector of %s has not answered for 5 s",
-                   self->home.path);
+    return tl_fail(error, -ETIMEDOUT, "the collector of %s has not answered for %d s",
+                   self->home.path, self->patience);
 }
 
 int tl_client_catch_up(tl_client *self, tl_error *error)

@@ -14,6 +14,9 @@ typedef struct tl_client tl_client;
 int tl_client_open(const tl_home *home, tl_client **client, tl_error *error);
 void tl_client_close(tl_client *self);
 
+/* Makes it give up after 1 s, for an answer that a job can do without. */
+void tl_client_hurry(tl_client *self);
+
 /* Sends any request and waits for its answer. `number`, which may be NULL, gets the id of the run
  * or tap that it made. */
 int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error);

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "collector/ingest/projects.h"
 #include "collector/store/properties.h"
 #include "proto/clock.h"
 
@@ -88,12 +89,26 @@ void tl_catalog_set_value(tl_store *store, int64_t run, int64_t task, const Tapl
         tl_sql_int(value->sensitive));
 }
 
+static void give_value(tl_store *store, int64_t run, const Tapline__Value *value)
+{
+    int64_t root = tl_catalog_row(store, TL_CATALOG_TASKS, run, 0);
+    tl_catalog_set_value(store, run, root, value);
+    tl_store_run(
+        store,
+        "UPDATE task_values SET given = 1 WHERE run = ? AND task = ? AND kind = ? AND name = ?",
+        tl_sql_int(run), tl_sql_int(root), tl_sql_int(value->kind), tl_sql_text(value->name));
+}
+
 static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_catalog_change *change,
                       tl_error *error)
 {
     tl_uuid uuid;
     if (!tl_uuid_parse(create->run, &uuid))
         return tl_fail(error, -EINVAL, "'%s' is no UUID", create->run);
+    int64_t version = tl_store_int(store, "SELECT version FROM project_files WHERE id = ?",
+                                   tl_sql_int(create->deployed_file));
+    if (create->deployed_file && !version)
+        return tl_fail(error, -ENOENT, "the project has just been deployed anew; try again");
     int64_t run = change->run = change->number = tl_catalog_run(store, &uuid, tl_wall_time());
     /* The request may be a repeat, or so late that the run has begun without it. */
     if (!tl_store_run(store,
@@ -104,11 +119,18 @@ static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_cata
                       tl_sql_text_or_null(create->mask), tl_sql_text_or_null(create->folder),
                       tl_sql_int(run)))
         return 0;
-    int64_t root = tl_catalog_row(store, TL_CATALOG_TASKS, run, 0);
-    tl_store_run(store, "UPDATE tasks SET status = 1, name = ? WHERE id = ?",
-                 tl_sql_text(create->package), tl_sql_int(root));
+    tl_store_run(
+        store,
+        "UPDATE runs SET project_version = ?1, project_file = ?, reference = ?, caller = ?,"
+        " starter = ?, project = (SELECT project FROM project_versions WHERE id = ?1)"
+        " WHERE id = ?",
+        tl_sql_int_or_null(version), tl_sql_int_or_null(create->deployed_file),
+        tl_sql_int_or_null(create->reference), tl_sql_text_or_null(create->user),
+        tl_sql_int_or_null((int64_t)create->starter), tl_sql_int(run));
+    tl_store_run(store, "UPDATE tasks SET status = 1, name = ? WHERE run = ? AND key = 0",
+                 tl_sql_text(create->package), tl_sql_int(run));
     for (size_t i = 0; i < create->n_parameters; i++)
-        tl_catalog_set_value(store, run, root, create->parameters[i]);
+        give_value(store, run, create->parameters[i]);
     return 0;
 }
 
@@ -139,6 +161,60 @@ static int start_run(tl_store *store, const Tapline__StartRun *start, tl_catalog
 static bool has_ended(tl_store *store, int64_t run)
 {
     return tl_store_int(store, "SELECT status > 2 FROM runs WHERE id = ?", tl_sql_int(run));
+}
+
+static bool awaits_start(tl_store *store, int64_t run)
+{
+    return tl_store_int(store, "SELECT status = 1 AND starter IS NULL FROM runs WHERE id = ?",
+                        tl_sql_int(run));
+}
+
+static int set_parameter(tl_store *store, const Tapline__SetParameter *order,
+                         tl_catalog_change *change, tl_error *error)
+{
+    tl_uuid uuid;
+    if (find_run(store, order->run, &uuid, &change->run, error) < 0)
+        return -ENOENT;
+    if (!awaits_start(store, change->run))
+        return tl_fail(error, -EALREADY, "run %lld has already been started",
+                       (long long)change->run);
+    if (order->value)
+        give_value(store, change->run, order->value);
+    if (order->level_case)
+        tl_store_run(store, "UPDATE runs SET logging = ? WHERE id = ?", tl_sql_int(order->logging),
+                     tl_sql_int(change->run));
+    return 0;
+}
+
+/* A running run is marked only once its owner has had the signal: see tl_catalog_note_stop. */
+static int stop_run(tl_store *store, Tapline__StopRun *order, tl_arena *arena,
+                    tl_catalog_change *change, tl_error *error)
+{
+    tl_uuid uuid;
+    if (find_run(store, order->run, &uuid, &change->run, error) < 0)
+        return -ENOENT;
+    const tl_sql_value run = tl_sql_int(change->number = change->run);
+    if (has_ended(store, change->run))
+        return 0;
+    order->owner = (uint64_t)tl_store_int(store, "SELECT owner FROM runs WHERE id = ?", run);
+    if (!order->owner && !awaits_start(store, change->run))
+        return tl_fail(error, -EAGAIN, "run %lld is just beginning; try again",
+                       (long long)change->run);
+    if (!(order->run = tl_arena_text(arena, uuid.text)))
+        return tl_fail_memory(error);
+    if (!order->owner) {
+        tl_store_run(store, "UPDATE runs SET status = 3, end_time = ?, stopped_by = ? WHERE id = ?",
+                     tl_sql_int(tl_wall_time()), tl_sql_text(order->user), run);
+        tl_store_run(store, "UPDATE tasks SET status = 3 WHERE run = ?", run);
+    }
+    change->control = TL_CONTROL(STOP_RUN, stop_run, order);
+    return 0;
+}
+
+void tl_catalog_note_stop(tl_store *store, const Tapline__StopRun *order)
+{
+    tl_store_run(store, "UPDATE runs SET stopped_by = ? WHERE uuid = ? AND status = 2",
+                 tl_sql_text(order->user), tl_sql_text(order->run));
 }
 
 static int add_tap(tl_store *store, Tapline__AddTap *order, tl_arena *arena,
@@ -248,6 +324,18 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
     case TAPLINE__REQUEST__KIND_SET_PROPERTY:
         return tl_property_set(store, request->set_property->name, request->set_property->value,
                                error);
+    case TAPLINE__REQUEST__KIND_SET_PARAMETER:
+        return set_parameter(store, request->set_parameter, change, error);
+    case TAPLINE__REQUEST__KIND_STOP_RUN:
+        return stop_run(store, request->stop_run, arena, change, error);
+    case TAPLINE__REQUEST__KIND_CREATE_FOLDER:
+        return tl_projects_add_folder(store, request->create_folder, &change->number, error);
+    case TAPLINE__REQUEST__KIND_DEPLOY:
+        return tl_projects_deploy(store, request->deploy, &change->number, error);
+    case TAPLINE__REQUEST__KIND_SET_ENVIRONMENT:
+        return tl_projects_set_environment(store, request->set_environment, &change->number, error);
+    case TAPLINE__REQUEST__KIND_ADD_REFERENCE:
+        return tl_projects_add_reference(store, request->add_reference, &change->number, error);
     default:
         return tl_fail(error, -ENOTSUP,
                        "the collector does not know this request; if Tapline was upgraded, run "

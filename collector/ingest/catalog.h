@@ -27,9 +27,12 @@ typedef struct {
     Tapline__Control control;
 } tl_catalog_change;
 
-/* Carries out CreateRun, StartRun, AddTap, remove_tap or Dumped. A refusal changes nothing. */
+/* Carries out a command's request. A refusal changes nothing. */
 int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena *arena,
                      tl_catalog_change *change, tl_error *error);
+
+/* For a run whose owner has been signalled: however it ends now, it was canceled. */
+void tl_catalog_note_stop(tl_store *store, const Tapline__StopRun *order);
 
 /* For a tap that could not be put in place. */
 void tl_catalog_forget_tap(tl_store *store, int64_t id);

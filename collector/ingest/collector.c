@@ -85,9 +85,16 @@ static void take_done(tl_collector *self, const Tapline__Done *done)
     tl_errand *errand = tl_relay_take(&self->relay, done->token);
     if (!errand)
         return;
-    if (*done->error && errand->places_tap) {
+    const Tapline__Control *control = tl_errand_control(errand, &self->request_arena);
+    Tapline__Control__KindCase kind =
+        control ? control->kind_case : TAPLINE__CONTROL__KIND__NOT_SET;
+    if (kind == TAPLINE__CONTROL__KIND_PLACE_TAP && *done->error) {
         begin_writing(self);
         tl_catalog_forget_tap(self->store, errand->number);
+    } else if (kind == TAPLINE__CONTROL__KIND_STOP_RUN && !*done->error) {
+        begin_writing(self);
+        tl_catalog_note_stop(self->store, control->stop_run);
+        self->ended_run |= !control->stop_run->owner;
     }
     answer_later(self, (struct answer){errand->asker, .number = errand->number}, done->error);
     tl_errand_free(errand);

@@ -17,12 +17,22 @@ struct tl_dumper {
     atomic_bool winding_down;
 };
 
+int tl_dumper_check_name(const char *name, tl_error *error)
+{
+    enum { LONGEST = NAME_MAX - 16 }; /* leaves room for a number in brackets */
+    if (strchr(name, '/') || strlen(name) > LONGEST || !name[strspn(name, ".")])
+        return tl_fail(error, -EINVAL,
+                       "a file in the dumps folder takes a plain name of up to %d bytes, not '%s'; "
+                       "`tapline export -o` writes elsewhere",
+                       LONGEST, name);
+    return 0;
+}
+
 static int write_dump(tl_store *store, int64_t tap, const char *name, tl_output *output,
                       tl_error *error)
 {
-    if (strchr(name, '/') || strlen(name) > NAME_MAX - 16 || name[strspn(name, ".")] == '\0')
-        return tl_fail(error, -EINVAL, "'%s' cannot be the name of a file in the dumps folder",
-                       name);
+    if (tl_dumper_check_name(name, error) < 0)
+        return -EINVAL;
     tl_buffer notes = {0};
     int result = tl_output_open(output, tl_home_file(tl_store_home(store), "dumps/%s", name).text,
                                 0600, error);

@@ -23,4 +23,7 @@ void tl_dumper_wind_down(tl_dumper *self);
 /* Accepts NULL. */
 void tl_dumper_free(tl_dumper *self);
 
+/* Refuses a name that would leave the dumps folder, or is too long for it. */
+int tl_dumper_check_name(const char *name, tl_error *error);
+
 #endif

@@ -13,7 +13,6 @@ int tl_relay_add(tl_relay *self, const tl_asker *asker, Tapline__Control control
         return -ENOMEM;
     errand->asker = *asker;
     errand->number = number;
-    errand->places_tap = control.kind_case == TAPLINE__CONTROL__KIND_PLACE_TAP;
     errand->token = control.token = ++self->last_token;
     tl_wire_pack(&control.base, &errand->control);
     if (errand->control.failed) {
@@ -34,14 +33,16 @@ void tl_relay_greet(tl_relay *self, const tl_asker *shipper)
         errand->sent = false;
 }
 
+Tapline__Control *tl_errand_control(const tl_errand *self, tl_arena *arena)
+{
+    return tl_wire_unpack(&tapline__control__descriptor, tl_buffer_span(&self->control), arena);
+}
+
 void tl_relay_dispatch(tl_relay *self)
 {
     tl_arena arena = {0};
     for (tl_errand *errand = self->errands; errand && self->shipper.size; errand = errand->next) {
-        Tapline__Control *control = errand->sent
-                                        ? NULL
-                                        : tl_wire_unpack(&tapline__control__descriptor,
-                                                         tl_buffer_span(&errand->control), &arena);
+        Tapline__Control *control = errand->sent ? NULL : tl_errand_control(errand, &arena);
         if (control) {
             tl_router_send(self->router, &self->shipper, &TL_REPLY(CONTROL, control, control));
             errand->sent = true;

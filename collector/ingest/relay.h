@@ -8,7 +8,6 @@ typedef struct tl_errand {
     struct tl_errand *next;
     tl_asker asker;
     int64_t number; /* for the answer */
-    bool places_tap;
     bool sent;
     uint64_t token;
     tl_buffer control; /* packed */
@@ -37,6 +36,9 @@ void tl_relay_reassure(tl_relay *self);
 /* Takes out the errand that a Done speaks of, for the caller to answer and free; or NULL. */
 tl_errand *tl_relay_take(tl_relay *self, uint64_t token);
 void tl_errand_free(tl_errand *self);
+
+/* What the shipper was told, in `arena`; NULL if that is full. */
+Tapline__Control *tl_errand_control(const tl_errand *self, tl_arena *arena);
 
 /* Answers every errand with this error; with NULL, drops them for their askers to ask again. */
 void tl_relay_fail_all(tl_relay *self, const char *error);

@@ -95,20 +95,29 @@ static void announce_end(tl_intake *self, int64_t task, Tapline__Status status)
     announce(self, task, TAPLINE__EVENT__TYPE__POST_EXECUTE, tl_span_of(text));
 }
 
+/* A job that `stop` has signalled may fail, die or leave quietly. All of these mean the same. */
+static Tapline__Status unless_stopped(tl_intake *self, Tapline__Status status)
+{
+    bool stopped = tl_store_int(self->store, "SELECT stopped_by IS NOT NULL FROM runs WHERE id = ?",
+                                tl_sql_int(self->run));
+    return stopped ? TAPLINE__STATUS__CANCELED : status;
+}
+
 void tl_intake_end(tl_intake *self, uint64_t key, const Tapline__End *end)
 {
-    bool failed = end->status == TAPLINE__STATUS__FAILED;
-    if (!failed && end->status != TAPLINE__STATUS__SUCCEEDED &&
+    if (end->status != TAPLINE__STATUS__FAILED && end->status != TAPLINE__STATUS__SUCCEEDED &&
         end->status != TAPLINE__STATUS__CANCELED) {
         tl_intake_refuse(self, "an End's status was not CANCELED, FAILED or SUCCEEDED");
         return;
     }
+    bool finished_task = key != 0 && end->status == TAPLINE__STATUS__SUCCEEDED;
+    Tapline__Status status = finished_task ? end->status : unless_stopped(self, end->status);
     int64_t task = tl_intake_task(self, key);
     if (!tl_store_run(self->store,
                       "UPDATE tasks SET status = ?, exit_code = ?, signal = ?,"
                       " duration = max(0, ? - coalesce(start_clock, ?4))"
                       " WHERE id = ? AND status IN (2, 6) AND coalesce(stream = ?, key != 0)",
-                      tl_sql_int(end->status),
+                      tl_sql_int(status),
                       end->exited_case ? tl_sql_int(end->exit_code) : tl_sql_null(),
                       tl_sql_int_or_null(end->signal), tl_sql_int(self->clock), tl_sql_int(task),
                       tl_sql_int(self->stream))) {
@@ -116,11 +125,11 @@ void tl_intake_end(tl_intake *self, uint64_t key, const Tapline__End *end)
                          "a run or task was ended twice, or by a stream that did not begin it");
         return;
     }
-    if (failed && key != 0) {
+    if (status == TAPLINE__STATUS__FAILED && key != 0) {
         count_failed_tasks(self, 1);
         announce(self, task, TAPLINE__EVENT__TYPE__TASK_FAILED, tl_span_of("Task failed"));
     }
-    announce_end(self, task, end->status);
+    announce_end(self, task, status);
     if (key == 0)
         end_run(self);
 }
@@ -130,15 +139,16 @@ void tl_intake_vanished(tl_intake *self, const Tapline__Record *record)
     const tl_sql_value run = tl_sql_int(self->run), stream = tl_sql_int(self->stream);
     bool owned_run = tl_store_int(
         self->store, "SELECT 1 FROM runs WHERE id = ? AND owner = ? AND status = 2", run, stream);
+    Tapline__Status status = unless_stopped(self, TAPLINE__STATUS__CRASHED);
     int64_t crashed =
         tl_store_run(self->store,
-                     "UPDATE tasks SET status = 6, duration = max(0, max(?3, coalesce("
+                     "UPDATE tasks SET status = ?4, duration = max(0, max(?3, coalesce("
                      " (SELECT clock FROM streams WHERE run = ?1 AND key = ?2), 0)) - start_clock)"
                      " WHERE run = ?1 AND stream = ?2 AND status = 2",
-                     run, stream, tl_sql_int(record->clock));
+                     run, stream, tl_sql_int(record->clock), tl_sql_int(status));
     if (owned_run)
         end_run(self);
-    else if (crashed)
+    else if (crashed && status == TAPLINE__STATUS__CRASHED)
         count_failed_tasks(self, crashed);
 }
 

@@ -37,12 +37,14 @@ CREATE TABLE project_files (
     UNIQUE (version, package)
 );
 
+-- These outlast their version, since they give the types of old runs' values.
 CREATE TABLE project_parameters (
     id INTEGER PRIMARY KEY,
-    version INTEGER NOT NULL REFERENCES project_versions,
-    file INTEGER REFERENCES project_files, -- NULL for one of the whole project's
+    version INTEGER NOT NULL,
+    file INTEGER,               -- NULL for one of the whole project's
     name TEXT NOT NULL,
     type TEXT NOT NULL,         -- as .NET names it
+    description TEXT,
     required INTEGER NOT NULL,
     sensitive INTEGER NOT NULL,
     initial                     -- a number or text, as its type has it

@@ -82,7 +82,7 @@ JOIN deployed_folders f ON f.id = e.folder;
 CREATE VIEW object_parameters AS
 SELECT d.id AS parameter_id, v.project AS project_id, iif(d.file IS NULL, 20, 30) AS object_type,
     coalesce(f.package, p.name) COLLATE NOCASE AS object_name, d.name AS parameter_name,
-    d.type AS data_type, d.required, d.sensitive, NULL AS description,
+    d.type AS data_type, d.required, d.sensitive, d.description,
     d.initial AS design_default_value, NULL AS default_value,
     iif(e.id IS NULL, 'V', 'R') AS value_type, e.id IS NOT NULL AS value_set,
     e.name AS referenced_variable_name, 'N' AS validation_status, NULL AS last_validation_time
@@ -95,7 +95,7 @@ LEFT JOIN environment_values e ON e.id =
      WHERE r.project = v.project AND x.name = d.name);
 
 CREATE VIEW catalog_properties AS
-SELECT name AS property_name, CAST(value AS TEXT) AS property_value FROM properties;
+SELECT name COLLATE NOCASE AS property_name, value AS property_value FROM properties;
 
 -- ---- Runs ----
 
@@ -145,7 +145,7 @@ SELECT v.id AS execution_parameter_id, v.run AS execution_id,
     iif(d.id IS NOT NULL AND d.file IS NULL, 20, 30) AS object_type,
     coalesce(d.type, 'String') AS parameter_data_type, v.name AS parameter_name,
     CASE WHEN v.value IS NULL THEN NULL
-         WHEN d.type = 'Boolean' THEN lower(v.value) IN ('true', '1')
+         WHEN d.type = 'Boolean' THEN trim(lower(v.value)) IN ('true', '1', 'yes')
          WHEN d.type IN ('Int64', 'Single', 'Double') THEN v.value + 0
          ELSE v.value END AS parameter_value,
     v.sensitive, coalesce(d.required, 0) AS required, v.given OR r.source IS NULL AS value_set,
@@ -162,10 +162,9 @@ FROM runs r JOIN project_parameters d
 WHERE NOT EXISTS (SELECT 1 FROM task_values WHERE run = r.id AND kind = 0 AND name = d.name)
 UNION ALL
 SELECT -(r.id << 20) - s.column1, r.id, 50, s.column2, s.column3,
-    CASE WHEN s.column3 = 'LOGGING_LEVEL' THEN iif(r.logging < 2, 1 - r.logging, r.logging)
-         WHEN v.id IS NULL THEN s.column4
-         WHEN s.column2 = 'Boolean' THEN v.value + 0
-         ELSE v.value END,
+    CASE WHEN v.id IS NOT NULL THEN iif(s.column2 = 'String', v.value, v.value + 0)
+         WHEN s.column3 = 'LOGGING_LEVEL' THEN iif(r.logging < 2, 1 - r.logging, r.logging)
+         ELSE s.column4 END,
     0, 0, v.id IS NOT NULL, v.id IS NOT NULL
 FROM runs r
 CROSS JOIN (VALUES (1, 'Boolean', 'DUMP_ON_ERROR', 0), (2, 'Boolean', 'DUMP_ON_EVENT', 0),

@@ -22,15 +22,21 @@ static const char package[] = "parameters: {input: {}}\n"
                               "  - {name: Read, type: flat file source, file: =@input}\n"
                               "  - {name: Add, type: derived column, columns: {n: LEN(a)}}\n";
 
+static int list_paths(const tl_arguments *arguments, tl_arena *arena, tl_package_paths *paths)
+{
+    tl_package *loaded;
+    ck_assert_int_eq(tl_package_load("job.yaml", tl_span_of(package), &loaded, NULL), 0);
+    int result = tl_package_list_paths(loaded, arguments, arena, paths, &(tl_error){""});
+    tl_package_free(loaded);
+    return result;
+}
+
 UNIT_TEST(paths_are_listed_from_the_source_down_with_their_columns)
 {
     tl_arena arena = {0};
     tl_argument input = {"input", write_file(&arena, "in.csv", "a,b\n1,2\n")};
     tl_package_paths paths;
-    tl_error error;
-    ck_assert_int_eq(tl_package_list_paths(write_file(&arena, "job.yaml", package),
-                                           &(tl_arguments){&input, 1}, &arena, &paths, &error),
-                     0);
+    ck_assert_int_eq(list_paths(&(tl_arguments){&input, 1}, &arena, &paths), 0);
     ck_assert_uint_eq(paths.count, 2);
     ck_assert_str_eq(paths.names[0].id_string, "Paths[Read.Flat File Source Output]");
     ck_assert_str_eq(paths.names[1].id_string, "Paths[Add.Derived Column Output]");
@@ -45,13 +51,11 @@ UNIT_TEST(paths_are_listed_from_the_source_down_with_their_columns)
 UNIT_TEST(a_package_that_lacks_its_parameter_or_its_input_still_has_paths)
 {
     tl_arena arena = {0};
-    const char *file = write_file(&arena, "job.yaml", package);
     tl_argument missing = {"input", "missing.csv"};
     for (size_t count = 0; count <= 1; count++) {
         tl_arguments arguments = {&missing, count, unit_folder()};
         tl_package_paths paths;
-        tl_error error;
-        ck_assert_int_eq(tl_package_list_paths(file, &arguments, &arena, &paths, &error), 0);
+        ck_assert_int_eq(list_paths(&arguments, &arena, &paths), 0);
         ck_assert_uint_eq(paths.count, 2);
         ck_assert_uint_eq(paths.columns[1].width, 0);
     }

@@ -42,18 +42,6 @@ static const struct argp argp = {
     (const struct argp_child[]){{&tl_launch_argp}, {0}},
 };
 
-static int save(tl_launch *launch, tl_error *error)
-{
-    tl_home home;
-    tl_client *client;
-    int result = tl_home_find(&home, error);
-    if (result < 0 || (result = tl_client_open(&home, &client, error)) < 0)
-        return result;
-    result = tl_created_run_save(launch, client, error);
-    tl_client_close(client);
-    return result;
-}
-
 static int create(int argc, char **argv)
 {
     request self = {.launch.uuid = tl_uuid_new()};
@@ -62,7 +50,7 @@ static int create(int argc, char **argv)
     int result = tl_launch_prepare(&self.launch, false, &error);
     if (result == 0)
         result = tl_launch_mask(&self.launch, self.mask, self.mask_count, &error);
-    if (result == 0 && (result = save(&self.launch, &error)) == 0)
+    if (result == 0 && (result = tl_created_run_save(&self.launch, false, &error)) == 0)
         printf("%" PRId64 "\n", self.launch.id);
     tl_launch_free(&self.launch);
     return tl_exit_status(result, &error);

@@ -1,23 +1,25 @@
 #include "collector/query/paths.h"
 
-#include "agent/runtime/package.h"
 #include "collector/cli/command.h"
 #include "collector/cli/format_options.h"
 #include "collector/cli/known_paths.h"
+#include "collector/cli/launch.h"
 #include "collector/cli/options.h"
 #include "collector/query/layouts.h"
 
 typedef struct {
     const char *subject;
-    tl_buffer arguments; /* of tl_argument */
+    tl_buffer given; /* of tl_given */
+    const char *environment;
     tl_listing_style style;
     tl_arena arena;
 } request;
 
-enum { PARAM = 256 };
+enum { PARAM = 256, ENVIRONMENT };
 
 static const struct argp_option options[] = {
     {"param", PARAM, "NAME=VALUE", 0, "A package's parameter, if its columns depend on one"},
+    {"env", ENVIRONMENT, "NAME", 0, "The environment that supplies a deployed one's parameters"},
     {0},
 };
 
@@ -25,12 +27,15 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *self = state->input;
     if (key == PARAM) {
-        tl_argument argument = {text, tl_option_pair(state, "--param", text)};
-        tl_buffer_add(&self->arguments, &argument, sizeof argument);
+        tl_given given = {text, TL_FROM_TEXT, tl_option_pair(state, "--param", text)};
+        tl_buffer_add(&self->given, &given, sizeof given);
+    } else if (key == ENVIRONMENT) {
+        self->environment = text;
     } else if (key == ARGP_KEY_END) {
         if (!self->subject)
             argp_error(state, "name a run, or a package's file");
-        else if (self->arguments.size > 0 && !tl_names_package_file(self->subject))
+        else if ((self->given.size > 0 || self->environment) &&
+                 !tl_names_package_file(self->subject))
             argp_error(state, "--param is for a package's file; a run has its parameters already");
     } else {
         return tl_format_parse_rest(key, text, state, &self->style, &self->subject);
@@ -52,14 +57,17 @@ static void add_declared(tl_table *table, const tl_package_paths *paths)
 
 static int read_package(request *self, tl_table *table, tl_error *error)
 {
-    tl_arguments arguments = {(const tl_argument *)self->arguments.data,
-                              self->arguments.size / sizeof(tl_argument)};
+    tl_launch launch = {.file = self->subject,
+                        .environment = self->environment,
+                        .given = (tl_given *)self->given.data,
+                        .given_count = self->given.size / sizeof(tl_given)};
     tl_package_paths paths;
-    int result = tl_package_list_paths(self->subject, &arguments, &self->arena, &paths, error);
+    int result = tl_launch_list_paths(&launch, &self->arena, &paths, error);
     if (result == 0)
         add_declared(table, &paths);
-    return result == 0 && (self->arguments.failed || table->cells.failed) ? tl_fail_memory(error)
-                                                                          : result;
+    tl_launch_free(&launch);
+    return result == 0 && (self->given.failed || table->cells.failed) ? tl_fail_memory(error)
+                                                                      : result;
 }
 
 static int read_run(request *self, tl_table *table, tl_error *error)
@@ -91,7 +99,7 @@ static int command_main(int argc, char **argv)
     if (result == 0)
         result = tl_format_table(&self.style, &table, tl_layout_paths(), &error);
     tl_table_free(&table);
-    tl_buffer_free(&self.arguments);
+    tl_buffer_free(&self.given);
     tl_arena_free(&self.arena);
     return tl_exit_status(result, &error);
 }

@@ -1,6 +1,6 @@
 #include "collector/cli/command.h"
+#include "collector/cli/created_run.h"
 #include "collector/cli/dump_options.h"
-#include "collector/cli/launch.h"
 
 typedef struct {
     tl_launch launch;
@@ -51,7 +51,12 @@ static int prepare(request *self, tl_error *error)
         result = tl_launch_mask(&self->launch, shared->mask, shared->n_mask, error);
     for (size_t i = 0; result == 0 && i < self->taps.count; i++)
         result = aim_tap(self, &self->taps.dumps[i], error);
-    return result < 0 ? result : tl_dumps_open(self->taps.dumps, self->taps.count, error);
+    if (result == 0)
+        result = tl_dumps_open(self->taps.dumps, self->taps.count, error);
+    /* A file needs no collector, but a deployed package's run is filed under its version. */
+    if (result == 0 && self->launch.deployed_file)
+        result = tl_created_run_save(&self->launch, true, error);
+    return result;
 }
 
 static int execute(request *self)

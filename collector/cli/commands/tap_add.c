@@ -2,15 +2,14 @@
 
 #include "collector/cli/command.h"
 #include "collector/cli/known_paths.h"
+#include "collector/cli/launch.h"
 #include "collector/cli/options.h"
 #include "collector/cli/tap_options.h"
+#include "collector/ingest/dumper.h"
 #include "collector/query/lookup.h"
 #include "collector/query/runs.h"
 #include "proto/id.h"
 #include "proto/names.h"
-
-/* What a file's name can have, less room for a number in brackets. */
-enum { LONGEST_FILE_NAME = NAME_MAX - 16 };
 
 typedef struct {
     char *target;
@@ -37,24 +36,17 @@ static void check_request(struct argp_state *state, const Tapline__Tap *tap)
         argp_error(state, "--file holds the rows of one path, so it cannot go with '*'");
 }
 
-static void check_file_name(struct argp_state *state, const char *name)
-{
-    if (strchr(name, '/') || !name[strspn(name, ".")] || strlen(name) > LONGEST_FILE_NAME)
-        argp_error(state,
-                   "--file takes a plain name of up to %d bytes for the dumps folder, not '%s'; "
-                   "`tapline export -o` writes elsewhere",
-                   LONGEST_FILE_NAME, name);
-}
-
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *self = state->input;
+    tl_error error;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &self->options;
         return 0;
     case FILE_NAME:
-        check_file_name(state, text);
+        if (tl_dumper_check_name(text, &error) < 0)
+            argp_error(state, "--file: %s", error.text);
         self->options.tap.file = text;
         return 0;
     case NEXT:
@@ -148,16 +140,13 @@ static int aim_at_run(request *self, tl_error *error)
 
 static int aim_at_package_file(request *self, tl_error *error)
 {
-    tl_package *package = NULL;
-    int result = tl_package_load(self->target, &package, error);
-    if (result < 0)
-        return result;
-    self->order.package = tl_arena_text(&self->arena, tl_package_name(package));
-    tl_package_free(package);
-    if (!self->order.package)
-        return tl_fail_memory(error);
+    tl_launch launch = {.file = self->target};
     tl_package_paths paths;
-    result = tl_package_list_paths(self->target, NULL, &self->arena, &paths, error);
+    int result = tl_launch_list_paths(&launch, &self->arena, &paths, error);
+    if (result == 0 &&
+        !(self->order.package = tl_arena_text(&self->arena, tl_package_name(launch.package))))
+        result = tl_fail_memory(error);
+    tl_launch_free(&launch);
     return result < 0 ? result : resolve(self, &paths, true, error);
 }
 

@@ -1,0 +1,12 @@
+/* stop.h - stopping a run of this machine's, on the collector's order. */
+#ifndef TL_STOP_H
+#define TL_STOP_H
+
+#include "proto/home.h"
+#include "proto/tapline.pb-c.h"
+
+/* Sends SIGTERM to the process that began the run, if that very process is still there. For a run
+ * that never began, clears away the taps that were waiting for it. */
+int tl_stop_run(const tl_home *home, const Tapline__StopRun *order, tl_error *error);
+
+#endif

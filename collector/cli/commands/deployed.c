@@ -1,0 +1,83 @@
+#include "collector/cli/deployed.h"
+
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/reading.h"
+#include "collector/query/deployed.h"
+
+typedef struct {
+    const char *within;
+    const tl_catalog_list *list;
+    tl_listing_style style;
+} request;
+
+enum { VERSIONS = 256, PARAMETERS, ENVIRONMENTS };
+
+static const struct argp_option options[] = {
+    {"versions", VERSIONS, NULL, 0, "List the projects' versions"},
+    {"parameters", PARAMETERS, NULL, 0, "List the packages' parameters"},
+    {"environments", ENVIRONMENTS, NULL, 0, "List the environments' variables"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key < VERSIONS || key > ENVIRONMENTS)
+        return tl_format_parse_rest(key, text, state, &self->style, &self->within);
+    if (self->list != &tl_list_of_packages)
+        argp_error(state, "choose one of --versions, --parameters and --environments");
+    self->list = key == VERSIONS     ? &tl_list_of_versions
+                 : key == PARAMETERS ? &tl_list_of_parameters
+                                     : &tl_list_of_variables;
+    return 0;
+}
+
+static const struct argp argp = {
+    options, parse_option, "[FOLDER[/PROJECT]]",
+    "Lists the packages that are deployed, or other things in the catalog.\v"
+    "Example:\n  tapline deployed Demo/examples --parameters",
+    tl_format_children};
+
+static int read_list(const request *self, tl_store *store, tl_table *table, tl_error *error)
+{
+    int64_t folder = 0, project = 0;
+    int result = 0;
+    if (self->within) {
+        char text[PATH_MAX];
+        snprintf(text, sizeof text, "%s", self->within);
+        tl_catalog_place place;
+        int parts = tl_catalog_place_cut(text, &place);
+        result = parts == 1   ? tl_deployed_folder(store, place, &folder, error)
+                 : parts == 2 ? tl_deployed_project(store, place, &project, error)
+                              : tl_fail(error, -EINVAL, "'%s' is neither FOLDER nor FOLDER/PROJECT",
+                                        self->within);
+    }
+    return result < 0 ? result
+                      : tl_catalog_list_read(self->list, store, folder, project, table, error);
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {.list = &tl_list_of_packages};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    tl_error error;
+    tl_reading reading;
+    tl_table table = {&self.list->schema};
+    int result = tl_reading_open(&reading, NULL, &error);
+    if (result == 0)
+        result = read_list(&self, reading.store, &table, &error);
+    else if (result == -ENOENT && !self.within)
+        result = 0;
+    if (result == 0)
+        result = tl_format_table(&self.style, &table, self.list->grid, &error);
+    if (result == 0 && table.rows == 0)
+        tl_say("there are no %s in the catalog of %s", self.list->what, reading.home.path);
+    tl_table_free(&table);
+    tl_reading_close(&reading);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_deployed = {"deployed",
+                                        "List the catalog's packages, versions and environments",
+                                        TL_GROUP_ASKING, &argp, command_main};
