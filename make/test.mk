@@ -15,6 +15,11 @@ $(BUILD)/tests/jobs/%: tests/jobs/%.c $(BUILD)/libtapline.a
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $(BUILD)/libtapline.a $(LIBRARY_LIBS)
 
+# This one is no job: it makes the catalog's calls, so it is linked as the program is.
+$(BUILD)/tests/jobs/catalog_call: tests/jobs/catalog_call.c $(BUILD)/parts.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(BUILD)/parts.a $(PROGRAM_LIBS)
+
 .PHONY: test test-unit test-e2e test-sanitized test-programs
 test-programs: all $(BUILD)/tests/unit $(JOBS)
 
