@@ -83,9 +83,10 @@ def test_the_cap_keeps_the_start_and_the_end(tapline):
 
 def test_binary_output_is_only_counted(tapline):
     packed = gzip.compress(random.Random(1).randbytes(200_000), mtime=0)
-    data = b"a stray \xa2 or \0 is text\n" + packed + b"\nall done here\n"
+    data = b"a stray \xa2 or \0 is text\n" + packed + b"\nall done, and no errors\n"
     assert tapline("exec", "cat", input=data, text=False).stdout == data
-    assert [text for _, text in output(tapline)] == ["a stray \\xA2 or \0 is text", "all done here"]
+    lines = [text for _, text in output(tapline)]
+    assert lines == ["a stray \\xA2 or \0 is text", "all done, and no errors"]
     assert f"{len(packed) + 1} bytes of binary" in details(tapline)["stdout"]
 
 
@@ -205,6 +206,9 @@ LOOP = "while read x; do echo $x; done"
         ("trap 'echo bye' EXIT; false | cat", [("false", "failed", 1), ("cat", OK, 0)]),
         ("cat <<END | wc -l\nit's | not\nEND", [("cat <<END", OK, 0), ("wc -l", OK, 0)]),
         ("set -x; echo $0 $BASH_ENV; set +x; ls /proc/self/fd | cat", None),
+        ("set -e -v; true | cat", []),
+        (f"true | {LOOP}; true | {LOOP}", [("true", OK, 0), (LOOP, OK, 0)] * 2),
+        (f"trap ':; :' EXIT; true | {LOOP}", [("true", OK, 0), (LOOP, OK, 0)]),
         ("echo a | | b", []),
     ],
 )

@@ -191,6 +191,13 @@ def test_curses_gets_each_key_as_it_is_typed(tapline, terminal):
     terminal.shows("key q")
 
 
+def test_keys_reach_a_job_that_reads_stderr_as_pagers_do(terminal):
+    terminal.enter("tapline exec -c 'echo asking $((1 + 1)); read -r word <&2; echo got $word'")
+    terminal.shows("asking 2")
+    terminal.enter("keys")
+    terminal.shows("got keys")
+
+
 def test_ctrl_z_suspends_and_ctrl_c_leaves_the_shells_loop(tapline, terminal):
     (tapline.folder / "job.sh").write_text("echo started; exec sed s/^/got-/")
     terminal.enter("tapline exec sh job.sh")

@@ -23,6 +23,7 @@ UNIT_TEST(a_job_is_named_for_its_script)
         {"java -cp lib -jar etl.jar", "etl.jar"},
         {"set -e; cd /x && A=1 <in ./extract | load", "extract"},
         {"for f in *.csv; do gzip $f; done", "gzip"},
+        {"extract | while read x; do :; done", "extract"},
         {"env", "env"},
     };
     tl_arena arena = {0};

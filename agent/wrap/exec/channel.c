@@ -11,7 +11,8 @@
 
 enum {
     CHUNK_SIZE = 64 << 10,
-    TERMINAL_CAPACITY = 256 << 10, /* more than the kernel holds for one */
+    CAPACITY = 256 << 10,  /* of a pipe; a terminal holds less */
+    KEYS_INTERVAL_MS = 20, /* between looks at keys that were for someone else */
     DRAIN_WAIT = 100 * TL_MILLISECOND,
 };
 
@@ -34,6 +35,7 @@ int tl_channel_open(tl_channel *self, int target, const tl_lines *lines, tl_inbo
     self->source = ends[0];
     self->job_end = ends[1];
     fcntl(self->source, F_SETFL, O_NONBLOCK);
+    fcntl(self->source, F_SETPIPE_SZ, CAPACITY);
     return 0;
 }
 
@@ -95,7 +97,7 @@ static size_t move(tl_channel *self)
 /* Takes all that is there now, but does not chase a writer who goes on. */
 static void move_backlog(tl_channel *self)
 {
-    ssize_t left = self->is_terminal ? TERMINAL_CAPACITY : fcntl(self->source, F_GETPIPE_SZ);
+    ssize_t left = self->is_terminal ? CAPACITY : fcntl(self->source, F_GETPIPE_SZ);
     for (size_t size = 1; size && left >= 0 && self->source >= 0; left -= (ssize_t)size)
         size = move(self);
 }
@@ -104,16 +106,21 @@ static void *carry(void *context)
 {
     tl_channel *self = context;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    bool wants_keys = self->is_terminal;
     while (self->source >= 0) {
-        struct pollfd waits[] = {{self->source, POLLIN}, {self->job_ended, POLLIN}, {self->target}};
-        poll(waits, TL_COUNT(waits), -1);
+        struct pollfd waits[] = {{self->source, POLLIN},
+                                 {self->job_ended, POLLIN},
+                                 {self->target, wants_keys ? POLLIN : 0}};
+        poll(waits, TL_COUNT(waits), wants_keys == self->is_terminal ? -1 : KEYS_INTERVAL_MS);
         if (waits[1].revents) {
             move_backlog(self);
             break;
         }
+        wants_keys = self->is_terminal && (waits[2].revents != POLLIN ||
+                                           tl_terminal_pass_keys(self->source, self->target));
         if (waits[0].revents)
             move(self);
-        else if (waits[2].revents)
+        else if (waits[2].revents & ~POLLIN)
             hang_up(self);
     }
     /* A job that closes its stdout early means its reader to see the end. */

@@ -12,7 +12,6 @@ enum {
     LINE_KEPT = TL_TEXT_MAX - 64,
     /* Room for the whole of a secret that begins before the cut, escaped. */
     LINE_HELD = LINE_KEPT + (512 << 10),
-    SHORTEST_RETURN_TO_TEXT = 8,
 };
 
 static const char *stream_name(const tl_lines *self)
@@ -29,11 +28,17 @@ static bool has_odd_controls(tl_span line, size_t count)
     return count == 0;
 }
 
-/* A stray byte does not make text binary, nor do a few letters between two LFs end binary data. */
+/* The more binary data there has been, the longer the stretch of it that may look like a line. */
+static size_t shortest_return_to_text(const tl_lines *self)
+{
+    return (size_t)(63 - __builtin_clzll(self->binary_bytes | 1)) * 3 / 4;
+}
+
+/* A stray byte does not make text binary. */
 static bool is_binary(const tl_lines *self, tl_span line)
 {
     if (self->in_binary)
-        return line.size < SHORTEST_RETURN_TO_TEXT || has_odd_controls(line, 1) ||
+        return line.size < shortest_return_to_text(self) || has_odd_controls(line, 1) ||
                !tl_utf8_is_valid(line);
     return (memchr(line.data, 0, line.size) || !tl_utf8_is_valid(line)) &&
            has_odd_controls(line, 2 + line.size / 64);
@@ -103,7 +108,8 @@ static void take_line(tl_lines *self, tl_span held, uint64_t size, size_t ending
     else if (held.size > LINE_KEPT)
         keep_start(self, held, size);
     else
-        keep(self, tl_span_first(held, held.size - (size && held.data[held.size - 1] == '\r')));
+        keep(self,
+             tl_span_first(held, held.size - (held.size && held.data[held.size - 1] == '\r')));
 }
 
 static void hold(tl_lines *self, tl_span part)

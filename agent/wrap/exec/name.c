@@ -54,15 +54,21 @@ static char **split(tl_span command, tl_arena *arena)
 /* The first command that does more than prepare for the next. */
 static const char *name_of_line(const char *line, tl_arena *arena)
 {
+    const char *first = NAMELESS, *first_at = line + strlen(line);
     for (const tl_pipeline *each = tl_script_read(line, arena); each; each = each->next)
         for (const tl_stage *stage = each->stages; stage; stage = stage->next) {
-            char **words = stage->compound ? NULL : split(stage->text, arena);
+            if (stage->compound || stage->text.data > first_at)
+                continue;
+            char **words = split(stage->text, arena);
             bool is_loop_head = words && words[0] && words[1] && strcmp(words[1], "in") == 0;
             const char *name = words && !is_loop_head ? tl_name_of_command(words, arena) : NAMELESS;
-            if (!matches("@(" NAMELESS "|cd|set|export|source|.|umask|ulimit|trap|tapline)", name))
-                return name;
+            if (!matches("@(" NAMELESS "|cd|set|export|source|.|umask|ulimit|trap|tapline)",
+                         name)) {
+                first = name;
+                first_at = stage->text.data;
+            }
         }
-    return NAMELESS;
+    return first;
 }
 
 static const char *name_behind(const runner *self, char *const *words, tl_arena *arena)

@@ -1,5 +1,6 @@
 #include "agent/wrap/exec/stages.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -53,6 +54,15 @@ static void write_start_up_file(tl_stages *self, const char *inbox)
     tl_buffer_free(&text);
 }
 
+/* Bash would skip the start-up file, or print it or the traps among the job's own output. */
+static bool is_unwatchable(const char *line)
+{
+    return getenv("POSIXLY_CORRECT") ||
+           fnmatch("*@(posix|verbose|xtrace)*", getenv("SHELLOPTS") ?: "", FNM_EXTMATCH) == 0 ||
+           fnmatch("?(*[ ;&\n])set *([-+]+([a-z]) |pipefail )@(-*([a-z])v|verbose)*", line,
+                   FNM_EXTMATCH) == 0;
+}
+
 void tl_stages_watch(tl_stages *self, tapline_task *task, const char *line, const char *inbox)
 {
     self->task = task;
@@ -63,8 +73,8 @@ void tl_stages_watch(tl_stages *self, tapline_task *task, const char *line, cons
             link = &each->next;
         }
     *link = NULL;
-    if (self->pipelines && getenv("POSIXLY_CORRECT"))
-        tapline_warning(task, "stages are not recorded, since POSIXLY_CORRECT is set");
+    if (self->pipelines && is_unwatchable(line))
+        tapline_warning(task, "stages are not recorded, since bash is in verbose or POSIX mode");
     else if (self->pipelines)
         write_start_up_file(self, inbox);
 }
@@ -193,8 +203,9 @@ void tl_stages_observe(tl_stages *self, const char *note)
         tl_buffer_clear(&self->commands);
         recognise(self, count);
     }
-    /* The commands of a trap are announced with the text of the one before them. */
-    bool is_echo = self->running_count && strcmp(command, strchrnul(last, ';')) == 0;
+    /* The commands of an EXIT trap are announced with the text of the line's last. */
+    bool is_echo = self->latest && !self->latest->next && !self->commands.size &&
+                   strcmp(command, strchrnul(last, ';')) == 0;
     end_running(self, statuses, count);
     tl_buffer_clear(&self->last_note);
     tl_buffer_add_text(&self->last_note, note);

@@ -1,5 +1,6 @@
 #include "agent/wrap/exec/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +63,29 @@ ssize_t tl_terminal_read(int master, int real, char **data, size_t size)
         if (**data & TIOCPKT_IOCTL)
             pass_modes_on(master, real);
     }
+}
+
+/* A terminal serves one reader at a time, so while one waits, even a read of nothing would block.
+ */
+static bool has_waiting_reader(int master)
+{
+    char nothing;
+    int slave = ioctl(master, TIOCGPTPEER, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (slave < 0)
+        return false;
+    bool taken = read(slave, &nothing, 0) < 0 && errno == EAGAIN;
+    close(slave);
+    return taken;
+}
+
+bool tl_terminal_pass_keys(int master, int real)
+{
+    char keys[256];
+    int typed = 0;
+    if (!has_waiting_reader(master) || ioctl(real, FIONREAD, &typed) < 0 || typed == 0)
+        return false;
+    ssize_t size = read(real, keys, sizeof keys);
+    return size > 0 && write(master, keys, (size_t)size) == size;
 }
 
 bool tl_terminal_resize(int master, int real)
