@@ -3,6 +3,7 @@
 #include <csv.h>
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "agent/include/tapline.h"
 #include "agent/runtime/package.h"
@@ -86,6 +87,16 @@ static void add_name(void *name, size_t size, void *context)
     name_list *list = context;
     if (size > 0 && !(list->names[list->count++] = tl_arena_copy(list->arena, name, size)))
         list->failed = true;
+}
+
+int tl_option_level(struct argp_state *state, const char *text)
+{
+    static const char *const levels[] = {"all", "info", "warning", "error"};
+    static const char *const also[] = {"debug", "information", "warn", "errors"};
+    for (size_t i = 0; i < TL_COUNT(also); i++)
+        if (strcasecmp(text, also[i]) == 0)
+            return (int)i;
+    return tl_option_choice(state, "--level", text, levels, TL_COUNT(levels));
 }
 
 void tl_option_names(struct argp_state *state, const char *option, const char *text,

@@ -29,6 +29,9 @@ char *tl_option_pair(struct argp_state *state, const char *option, char *text);
 int tl_option_choice(struct argp_state *state, const char *option, const char *text,
                      const char *const *words, size_t count);
 
+/* The tl_level that --level names. */
+int tl_option_level(struct argp_state *state, const char *text);
+
 /* Adds the names of `A,B` to a list. One that holds a comma is quoted, as in CSV. */
 void tl_option_names(struct argp_state *state, const char *option, const char *text,
                      tl_arena *arena, char ***names, size_t *count);

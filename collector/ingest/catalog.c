@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "collector/ingest/projects.h"
+#include "collector/store/age.h"
 #include "collector/store/properties.h"
 #include "proto/clock.h"
 
@@ -306,6 +307,16 @@ static int note_dump(tl_store *store, const Tapline__Dumped *dumped, tl_catalog_
     return 0;
 }
 
+static int pin_run(tl_store *store, const Tapline__Pin *pin, tl_catalog_change *change,
+                   tl_error *error)
+{
+    /* A run ages while it is pinned. */
+    tl_age_settle_runs(store);
+    change->run = tl_store_int(store, "UPDATE runs SET pinned = ? WHERE id = ? RETURNING id",
+                               tl_sql_int(pin->pinned), tl_sql_int(pin->run));
+    return change->run ? 0 : tl_fail(error, -ENOENT, "there is no run %lld", (long long)pin->run);
+}
+
 int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena *arena,
                      tl_catalog_change *change, tl_error *error)
 {
@@ -321,6 +332,8 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
         return remove_tap(store, request->remove_tap, arena, change, error);
     case TAPLINE__REQUEST__KIND_DUMPED:
         return note_dump(store, request->dumped, change);
+    case TAPLINE__REQUEST__KIND_PIN:
+        return pin_run(store, request->pin, change, error);
     case TAPLINE__REQUEST__KIND_SET_PROPERTY:
         return tl_property_set(store, request->set_property->name, request->set_property->value,
                                error);

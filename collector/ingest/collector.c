@@ -6,6 +6,7 @@
 
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/relay.h"
+#include "collector/ingest/upkeep.h"
 #include "collector/ingest/writer.h"
 #include "proto/clock.h"
 
@@ -33,6 +34,7 @@ struct tl_collector {
     void *router;
     void *commits;
     tl_relay relay;
+    tl_upkeep upkeep;
     tl_arena request_arena;
     int subscriptions;
     int64_t busy_clock;
@@ -100,6 +102,15 @@ static void take_done(tl_collector *self, const Tapline__Done *done)
     tl_errand_free(errand);
 }
 
+static void take_prune(tl_collector *self, const tl_asker *asker, const Tapline__Prune *prune)
+{
+    tl_error error = {""};
+    if (prune->n_items > 0)
+        begin_writing(self);
+    int unfinished = tl_upkeep_take_prune(&self->upkeep, prune, &error);
+    answer_later(self, (struct answer){*asker, .number = unfinished > 0}, error.text);
+}
+
 static void take_command(tl_collector *self, const tl_asker *asker, const Tapline__Request *request)
 {
     tl_error error = {""};
@@ -137,6 +148,8 @@ static int take_request(tl_collector *self)
         tl_relay_greet(&self->relay, &asker);
     else if (request->kind_case == TAPLINE__REQUEST__KIND_DONE)
         take_done(self, request->done);
+    else if (request->kind_case == TAPLINE__REQUEST__KIND_PRUNE)
+        take_prune(self, &asker, request->prune);
     else
         take_command(self, &asker, request);
     return size < 0 ? 0 : size;
@@ -195,6 +208,7 @@ static void finish_transaction(tl_collector *self)
         if (self->writing)
             announce_commit(self);
     }
+    tl_upkeep_note_requests(&self->upkeep, self->writing);
     self->writing = false;
     tl_buffer_clear(&self->answers);
     tl_buffer_clear(&self->changed_runs);
@@ -215,8 +229,10 @@ bool tl_collector_step(tl_collector *self, int timeout_ms)
 {
     count_subscriptions(self);
     self->ended_run = false;
-    if (!tl_socket_ready(self->router, timeout_ms))
+    if (!tl_socket_ready(self->router, tl_upkeep_wait_ms(&self->upkeep, timeout_ms))) {
+        tl_upkeep_step(&self->upkeep);
         return false;
+    }
     int64_t deadline = tl_clock() + TRANSACTION_TIME;
     size_t bytes = 0;
     for (int size; bytes < TRANSACTION_BYTES && tl_clock() < deadline &&
@@ -224,13 +240,14 @@ bool tl_collector_step(tl_collector *self, int timeout_ms)
                    (size = take_request(self)) >= 0;)
         bytes += (size_t)size;
     finish_transaction(self);
+    tl_upkeep_step(&self->upkeep);
     self->busy_clock = tl_clock();
     return self->ended_run;
 }
 
 int64_t tl_collector_last_busy(const tl_collector *self)
 {
-    return self->subscriptions > 0 ? tl_clock() : self->busy_clock;
+    return self->subscriptions > 0 || self->upkeep.pruning ? tl_clock() : self->busy_clock;
 }
 
 static int bind_in_home(void *socket, const tl_home *home, const char *name, tl_error *error)
@@ -246,6 +263,7 @@ static int start(tl_collector *self, const tl_home *home, void *context, tl_erro
     int result = tl_store_open_writer(home, &self->store, error);
     if (result < 0)
         return result;
+    self->upkeep.store = self->store;
     self->writer = tl_writer_new(self->store);
     if (!self->writer)
         return tl_fail_memory(error);
@@ -281,6 +299,7 @@ void tl_collector_close(tl_collector *self)
     tl_relay_fail_all(&self->relay, NULL);
     tl_socket_close(self->router);
     tl_socket_close(self->commits);
+    tl_upkeep_free(&self->upkeep);
     tl_writer_free(self->writer);
     tl_store_close(self->store);
     tl_arena_free(&self->request_arena);

@@ -15,7 +15,7 @@ int tl_collector_open(const tl_home *home, void *context, tl_collector **collect
  * whether a run ended in it. */
 bool tl_collector_step(tl_collector *self, int timeout_ms);
 
-/* The clock reading at the last request; the present while there is a follower. */
+/* The clock reading at the last request; the present while there is a follower, or pruning. */
 int64_t tl_collector_last_busy(const tl_collector *self);
 
 void tl_collector_close(tl_collector *self);

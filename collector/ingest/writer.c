@@ -6,6 +6,7 @@
 
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/intake.h"
+#include "collector/store/sweep.h"
 #include "proto/clock.h"
 
 /* Past either, the oldest early envelope is forgotten: its sender still has it. */
@@ -160,12 +161,30 @@ static uint64_t take_numbered(tl_writer *self, tl_intake *intake, const Tapline_
     return stored;
 }
 
+/* Late records of a pruned run are acknowledged and dropped. It comes back only from its start. */
+static bool is_for_pruned_run(tl_store *store, const tl_uuid *uuid,
+                              const Tapline__Envelope *envelope)
+{
+    if (!tl_sweep_has_taken(store, uuid->text))
+        return false;
+    for (size_t i = 0; i < envelope->n_records; i++)
+        if (envelope->records[i]->kind_case == TAPLINE__RECORD__KIND_RUN_BEGIN)
+            return false;
+    return true;
+}
+
 int tl_writer_take(tl_writer *self, const Tapline__Envelope *envelope, tl_written *written)
 {
     tl_uuid uuid;
     *written = (tl_written){0};
     if (!tl_uuid_parse(envelope->run, &uuid))
         return tl_fail(&written->complaint, -EINVAL, "the envelope's run is no UUID");
+    if (is_for_pruned_run(self->store, &uuid, envelope)) {
+        if (envelope->first_sequence)
+            written->sequence =
+                envelope->last_sequence ?: envelope->first_sequence + envelope->n_records - 1;
+        return 0;
+    }
     int64_t time = envelope->n_records ? (int64_t)envelope->records[0]->time : 0;
     tl_intake intake = {self->store, self->events, self->codec,
                         tl_catalog_run(self->store, &uuid, time ?: tl_wall_time()),

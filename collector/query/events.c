@@ -1,9 +1,10 @@
 #include "collector/query/events.h"
 
+#include "collector/query/holds.h"
 #include "proto/names.h"
 #include "proto/path_match.h"
 
-static const tl_field fields[TL_EVENT_FIELDS] = {
+static const tl_field fields[TL_HIT_FIELDS] = {
     {"event_message_id", TL_INT},
     {"execution_id", TL_INT},
     {"message_time", TL_TIMESTAMPTZ, TL_MICROSECONDS},
@@ -20,25 +21,31 @@ static const tl_field fields[TL_EVENT_FIELDS] = {
     {"help_context", TL_INT},
     {"percent_complete", TL_INT},
     {"progress_count", TL_UINT},
+    {"package_name", TL_TEXT},
+    {"parameter_name", TL_TEXT},
 };
 const tl_schema tl_event_schema = {fields, TL_EVENT_FIELDS};
+const tl_schema tl_hit_schema = {fields, TL_HIT_FIELDS};
 
-#define SELECT_EVENTS                                                                              \
-    "SELECT e.id, e.run, e.time, e.type, CASE e.type WHEN 1001 THEN 'OnOutput'"                    \
+#define COLUMNS                                                                                    \
+    "e.id, e.run, e.time, e.type, CASE e.type WHEN 1001 THEN 'OnOutput'"                           \
     " WHEN 1002 THEN 'OnOutput' WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute'"          \
     " WHEN 60 THEN 'OnProgress' WHEN 80 THEN 'OnVariableValueChanged' WHEN 90 THEN 'Diagnostic'"   \
     " WHEN 110 THEN 'OnWarning' WHEN 120 THEN 'OnError' WHEN 130 THEN 'OnTaskFailed'"              \
     " ELSE 'OnInformation' END, e.message, e.code, e.subcomponent,"                                \
-    " iif(t.key = 0, (SELECT package FROM runs WHERE id = ?1), t.name), t.package_path,"           \
+    " iif(t.key = 0, (SELECT package FROM runs WHERE id = e.run), t.name), t.package_path,"        \
     " nullif(t.pass, 0), CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' END,"         \
-    " e.help_file, e.help_context, iif(e.type = 60, coalesce(e.percent, 0), NULL), e.count"        \
-    " FROM events e "
-#define JOIN_TASK " CROSS JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
+    " e.help_file, e.help_context, iif(e.type = 60, coalesce(e.percent, 0), NULL), e.count"
+#define SELECT_EVENTS "SELECT " COLUMNS " FROM events e "
+#define JOIN_TASK     " CROSS JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
 
 /* The last two are spelt so that SQLite sees that events_of_trouble covers them. */
 #define MESSAGES " AND type NOT IN (30, 40, 60, 80, 90)"
 #define WARNINGS " AND type BETWEEN 110 AND 130"
 #define ERRORS   WARNINGS " AND type <> 110"
+
+const char tl_event_columns_sql[] = COLUMNS;
+const char *const tl_level_sql[] = {"", MESSAGES, WARNINGS, ERRORS};
 
 /* Parts the package paths in a list of them that SQL searches. */
 #define MARK "\x1f"
@@ -56,6 +63,7 @@ typedef struct {
     tl_event_filter filter;
     place from, to;        /* in the direction of reading; neither is included */
     tl_buffer task_paths;  /* those that `filter.task` stands for */
+    tl_buffer text;        /* `filter.text`, folded */
     int64_t arrived_after; /* only ids above this, */
     int64_t arrived_by;    /* and up to this */
 } walk;
@@ -142,7 +150,6 @@ static int begin_walk(walk *self, tl_error *error)
  * with the last place and then the rest, or each page would pass over all earlier ties. */
 static void read_step(walk *self, bool ties, tl_table *page)
 {
-    static const char *const levels[] = {"", MESSAGES, WARNINGS, ERRORS};
     const tl_event_filter *filter = &self->filter;
     char onward = filter->reverse ? '<' : '>', backward = filter->reverse ? '>' : '<';
     const char *order = filter->reverse ? " DESC" : "";
@@ -150,7 +157,7 @@ static void read_step(walk *self, bool ties, tl_table *page)
                         : filter->level >= TL_LEVEL_WARNING ? "INDEXED BY events_of_trouble"
                                                             : "INDEXED BY events_in_order";
     tl_buffer sql = {0};
-    tl_buffer_printf(&sql, SELECT_EVENTS "%s" JOIN_TASK "%s", index, levels[filter->level]);
+    tl_buffer_printf(&sql, SELECT_EVENTS "%s" JOIN_TASK "%s", index, tl_level_sql[filter->level]);
     if (ties)
         tl_buffer_printf(&sql, " AND e.clock = ?2 AND e.id %c ?3", onward);
     else
@@ -161,24 +168,28 @@ static void read_step(walk *self, bool ties, tl_table *page)
         tl_buffer_add_text(&sql, " AND e.time >= ?8");
     if (filter->task)
         tl_buffer_add_text(&sql, " AND instr(?9, '" MARK "' || t.package_path || '" MARK "')");
-    tl_buffer_printf(&sql, " ORDER BY e.clock%s, e.id%s LIMIT ?10", order, order);
+    if (filter->text.size > 0)
+        tl_buffer_add_text(&sql, " AND holds(?10, e.message)");
+    tl_buffer_printf(&sql, " ORDER BY e.clock%s, e.id%s LIMIT ?11", order, order);
 
     int64_t wanted = filter->limit < TL_PAGE_ROWS ? filter->limit : TL_PAGE_ROWS;
-    tl_table_read_page(page, self->store,
-                       tl_store_select(self->store, tl_buffer_text(&sql), tl_sql_int(filter->run),
-                                       tl_sql_int(self->from.clock), tl_sql_int(self->from.id),
-                                       tl_sql_int(self->to.clock), tl_sql_int(self->to.id),
-                                       tl_sql_int(self->arrived_after),
-                                       tl_sql_int(self->arrived_by), tl_sql_int(filter->since),
-                                       tl_sql_span(tl_buffer_span(&self->task_paths)),
-                                       tl_sql_int(wanted - (int64_t)page->rows)));
+    tl_table_read_page(
+        page, self->store,
+        tl_store_select(
+            self->store, tl_buffer_text(&sql), tl_sql_int(filter->run),
+            tl_sql_int(self->from.clock), tl_sql_int(self->from.id), tl_sql_int(self->to.clock),
+            tl_sql_int(self->to.id), tl_sql_int(self->arrived_after), tl_sql_int(self->arrived_by),
+            tl_sql_int(filter->since), tl_sql_span(tl_buffer_span(&self->task_paths)),
+            tl_sql_blob(tl_buffer_span(&self->text)), tl_sql_int(wanted - (int64_t)page->rows)));
     tl_buffer_free(&sql);
 }
 
 static int walk_pages(walk *self, tl_sink *sink, tl_error *error)
 {
     tl_table page = {&tl_event_schema};
-    int result = begin_walk(self, error);
+    if (self->filter.text.size > 0)
+        tl_holds_prepare(self->store, self->filter.text, &self->text);
+    int result = self->text.failed ? tl_fail_memory(error) : begin_walk(self, error);
     for (bool full = true; full && self->filter.limit > 0 && result == 0; tl_table_clear(&page)) {
         /* One transaction, so that an event stored between the steps cannot slip behind. */
         tl_store_run(self->store, "BEGIN");
@@ -195,6 +206,7 @@ static int walk_pages(walk *self, tl_sink *sink, tl_error *error)
             result = tl_table_pour(&page, sink, error);
     }
     tl_table_free(&page);
+    tl_buffer_free(&self->text);
     return result;
 }
 

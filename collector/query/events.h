@@ -25,6 +25,10 @@ enum {
 };
 extern const tl_schema tl_event_schema;
 
+/* What a search finds: an event, or a parameter in the shape of one. */
+enum { TL_HIT_PACKAGE = TL_EVENT_FIELDS, TL_HIT_PARAMETER, TL_HIT_FIELDS };
+extern const tl_schema tl_hit_schema;
+
 /* Each level has the events of those after it. */
 typedef enum {
     TL_LEVEL_ALL,
@@ -33,11 +37,17 @@ typedef enum {
     TL_LEVEL_ERROR,
 } tl_level;
 
+/* For a statement over `events e` and `tasks t`: tl_event_schema's columns, and each level's terms.
+ */
+extern const char tl_event_columns_sql[];
+extern const char *const tl_level_sql[];
+
 /* All zeros, but for `run` and `limit`, is the whole log. */
 typedef struct {
     int64_t run;
     tl_level level;
     const char *task; /* a name, package path or GUID; the tasks inside it count too */
+    tl_span text;     /* only messages that hold this, in any case */
     int64_t since;    /* a time; 0 for any */
     int64_t after;    /* the ids of two of the run's events, which are themselves left out */
     int64_t before;

@@ -26,6 +26,12 @@ static tl_ink look_run_trouble(const tl_value *run, size_t field, tl_buffer *tex
     return TL_RED;
 }
 
+static tl_ink look_pinned(const tl_value *run, size_t field, tl_buffer *text)
+{
+    tl_buffer_add_text(text, run[field].boolean ? "pinned" : "");
+    return TL_CYAN;
+}
+
 tl_grid tl_layout_runs(void)
 {
     static const tl_grid_column columns[] = {
@@ -34,6 +40,7 @@ tl_grid tl_layout_runs(void)
         {"STATUS", TL_RUN_STATUS, tl_look_status},
         {"STARTED", TL_RUN_START, tl_look_date_time},
         {"TOOK", TL_RUN_DURATION, tl_look_duration, .right = true},
+        {"PINNED", TL_RUN_PINNED, look_pinned},
         {"TROUBLE", TL_RUN_EXIT_CODE, look_run_trouble},
     };
     return TL_GRID(columns);
@@ -197,6 +204,27 @@ static tl_ink look_brief_message(const tl_value *event, size_t field, tl_buffer 
     tl_ink ink = look_message(event, field, text);
     tl_layout_shorten(text);
     return ink;
+}
+
+static tl_ink look_hit_kind(const tl_value *hit, size_t field, tl_buffer *text)
+{
+    if (hit[TL_HIT_PARAMETER].null)
+        return look_event_kind(hit, field, text);
+    tl_buffer_add_text(text, "param");
+    return TL_CYAN;
+}
+
+tl_grid tl_layout_hits(bool brief)
+{
+#define HIT_COLUMNS(message)                                                                       \
+    {                                                                                              \
+        {"RUN", TL_EVENT_RUN, .right = true}, {"PACKAGE", TL_HIT_PACKAGE, .most = 24},             \
+            {"TIME", TL_EVENT_TIME, tl_look_date_time}, {"KIND", TL_EVENT_TYPE, look_hit_kind},    \
+            {"MESSAGE", TL_EVENT_MESSAGE, message},                                                \
+    }
+    static const tl_grid_column columns[][5] = {HIT_COLUMNS(look_message),
+                                                HIT_COLUMNS(look_brief_message)};
+    return TL_GRID(columns[brief]);
 }
 
 tl_grid tl_layout_events(tl_log_layout layout)

@@ -18,6 +18,9 @@ typedef enum {
 
 tl_grid tl_layout_events(tl_log_layout layout);
 
+/* Of what a search found. If `brief`, only the start of a long message. */
+tl_grid tl_layout_hits(bool brief);
+
 /* Cuts what was written for a cell to a few lines' worth, and says how long it was. */
 void tl_layout_shorten(tl_buffer *text);
 

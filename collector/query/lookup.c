@@ -65,6 +65,14 @@ static int64_t run_by_id(tl_store *store, const char *text)
     return 0;
 }
 
+int64_t tl_lookup_pruned_run(tl_store *store, const char *text)
+{
+    tl_uuid uuid;
+    return tl_store_int(store, "SELECT run FROM pruned_runs WHERE run = ? OR uuid = ?",
+                        tl_sql_text(is_number(text) ? text : NULL),
+                        tl_sql_text(tl_uuid_parse(text, &uuid) ? uuid.text : NULL));
+}
+
 int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *error)
 {
     tl_arena arena = {0};
@@ -79,6 +87,8 @@ int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *err
     const char *home = tl_store_home(store)->path;
     if (result == -ENOENT && tl_name_equal(text, "last"))
         tl_error_set(error, "there are no runs in %s", home);
+    else if (result == -ENOENT && tl_lookup_pruned_run(store, text))
+        tl_error_set(error, "run %s was pruned from %s; `tapline ls` lists the runs", text, home);
     else if (result == -ENOENT && (is_number(text) || tl_uuid_parse(text, &uuid)))
         tl_error_set(error, "there is no run %s in %s; `tapline ls` lists the runs", text, home);
     if (result == 0)

@@ -9,6 +9,9 @@
 /* RUN is an id, a UUID, `last` or a package's name. A miss is -ENOENT, and names the home. */
 int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *error);
 
+/* The id of a run that was pruned lately, given its id or UUID; or 0. */
+int64_t tl_lookup_pruned_run(tl_store *store, const char *text);
+
 /* A package's name as the store's `=` knows it. A miss is -ENOENT, and names the home. */
 int tl_lookup_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
                       tl_error *error);

@@ -55,7 +55,7 @@ static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *
     sqlite3_stmt *row =
         tl_store_select(store,
                         "SELECT id, path, task, tap IS NOT NULL, " TAP_OPTIONS ", kept,"
-                        " json_array(" TAP_OPTIONS ", seen, kept,"
+                        " json_array(" TAP_OPTIONS ", seen, kept, pruned,"
                         " iif(sample_share AND sample_key IS NULL OR dropped OR removed, id, 0)), "
                         "?4" TAPS_WITH_TOTALS " ORDER BY tap IS NULL, id",
                         TL_SOURCE_VALUES(self));
@@ -84,6 +84,17 @@ static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *
     return differ ? 0 : first;
 }
 
+static int refuse_if_pruned(tl_store *store, int64_t tap, tl_error *error)
+{
+    if (!tl_store_int(store, "SELECT pruned FROM taps WHERE id = ?", tl_sql_int(tap)))
+        return 0;
+    return tl_fail(
+        error, -ENOENT,
+        "the rows of tap %lld were pruned; `tapline config` says how long rows are kept, "
+        "and `tapline pin RUN` keeps a run's for good",
+        (long long)tap);
+}
+
 int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *error)
 {
     tl_buffer list = {0};
@@ -104,6 +115,8 @@ int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *err
     tl_buffer_free(&list);
     if (result == 0 && !named)
         self->tap = only;
+    if (result == 0)
+        result = refuse_if_pruned(store, self->tap, error);
     int failure = tl_store_check(store, error);
     return failure < 0 ? failure : result;
 }
@@ -124,7 +137,8 @@ int tl_row_source_of_tap(tl_row_source *self, tl_store *store, int64_t tap, tl_a
     int64_t run = tl_store_int(store, "SELECT run FROM taps WHERE id = ?", tl_sql_int(tap));
     tl_path_name *paths = NULL;
     size_t count = 0, met = 0;
-    int result = tl_lookup_paths(store, run, arena, &paths, &count, error);
+    int result = refuse_if_pruned(store, tap, error)
+                     ?: tl_lookup_paths(store, run, arena, &paths, &count, error);
     if (result < 0)
         return result;
     for (size_t i = 0; i < count; i++) {
@@ -151,9 +165,16 @@ int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl
         tl_store_int(store, "SELECT status FROM runs WHERE id = ?", tl_sql_int(self->run));
     bool failed = status == TAPLINE__STATUS__FAILED || status == TAPLINE__STATUS__CRASHED;
     bool usable = has_last_rows(self, store) || (failed && rows_passed(self, store) == 0);
+    bool pruned = tl_store_int(store, "SELECT last_rows_pruned FROM runs WHERE id = ?",
+                               tl_sql_int(self->run));
     int result = tl_store_check(store, error);
     if (result < 0 || usable)
         return result;
+    if (pruned)
+        return tl_fail(
+            error, -ENOENT,
+            "the last rows of run %lld were pruned; `tapline config` says how long they are kept",
+            (long long)self->run);
     return tl_fail(error, -ENOENT, "run %lld has no last rows on %s: %s", (long long)self->run,
                    self->path.id_string,
                    failed ? "it was told to keep none, or they were lost; run it again with a tap"

@@ -24,6 +24,7 @@ static const tl_field fields[TL_RUN_FIELDS] = {
     {"machine_name", TL_TEXT},
     {"executed_as_name", TL_TEXT},
     {"process_id", TL_INT},
+    {"pinned", TL_BOOL},
 };
 const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
 
@@ -35,7 +36,7 @@ const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
     "  JOIN captures c ON c.tap = t.id WHERE t.run = r.id AND c.dropped > 0),"                     \
     " r.lost_records, r.damaged_records, r.loss_reason, CASE r.logging WHEN 1 THEN 'none'"         \
     "  WHEN 2 THEN 'performance' WHEN 3 THEN 'verbose' ELSE 'basic' END,"                          \
-    " r.host, r.user, r.pid FROM "
+    " r.host, r.user, r.pid, r.pinned FROM "
 /* clang-format on */
 
 const char *const tl_status_words[] = {

@@ -20,7 +20,8 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
 /* clang-format off */
 #define SELECT_TAPS(which)                                                                         \
     "SELECT id, run, name, iif(paths = 1, id_string, path), iif(paths = 1, package_path, task),"   \
-    " CASE WHEN error IS NOT NULL THEN 'failed' WHEN lost > 0 THEN 'incomplete'"                   \
+    " CASE WHEN pruned THEN 'pruned'"                                                              \
+    "  WHEN error IS NOT NULL THEN 'failed' WHEN lost > 0 THEN 'incomplete'"                       \
     "  WHEN removed THEN 'removed' WHEN captures = 0 THEN iif(ended, 'unmatched', 'waiting')"      \
     "  ELSE iif(ended, 'done', 'live') END, seen, matched, kept, lost, max_rows,"                  \
     LIST("columns") LIST("mask") " filter, CASE WHEN sample_every THEN sample_every"               \

@@ -10,7 +10,7 @@ enum {
     TL_TAP_PACKAGE,
     TL_TAP_PATH, /* the path that it met; as it was asked for if it met none, or several */
     TL_TAP_TASK,
-    TL_TAP_STATUS, /* waiting, live, done, removed, unmatched, incomplete or failed */
+    TL_TAP_STATUS, /* waiting, live, done, removed, unmatched, incomplete, failed or pruned */
     TL_TAP_SEEN,
     TL_TAP_MATCHED,
     TL_TAP_KEPT,

@@ -34,6 +34,9 @@ CREATE TABLE runs (
     project_file INTEGER,
     reference INTEGER REFERENCES project_references,
     caller TEXT,
+    pinned INTEGER NOT NULL DEFAULT 0,
+    settled INTEGER,            -- by `age_clock`, when it began to grow old
+    last_rows_pruned INTEGER NOT NULL DEFAULT 0,
     -- What `create` was told, for `start`.
     source TEXT,
     folder TEXT,
@@ -79,7 +82,7 @@ CREATE INDEX tasks_by_path ON tasks (run, package_path);
 
 -- A run's events are in the order (clock, id). `id` alone is the order of arrival.
 CREATE TABLE events (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT, -- followers and the search index count on it to rise
     run INTEGER NOT NULL REFERENCES runs,
     task INTEGER NOT NULL REFERENCES tasks,
     clock INTEGER NOT NULL,
@@ -170,6 +173,7 @@ CREATE TABLE taps (
     exact INTEGER NOT NULL DEFAULT 0,
     viewer INTEGER NOT NULL DEFAULT 0,
     removed INTEGER NOT NULL DEFAULT 0, -- taken off a live run; the rows that it kept remain
+    pruned INTEGER NOT NULL DEFAULT 0,  -- its rows are gone, or going
     dump_file TEXT,             -- where `file` was written
     dump_error TEXT,            -- or why it was not
     UNIQUE (run, key)

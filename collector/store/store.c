@@ -15,6 +15,8 @@ static const char schema[] = {
     ,
 #include "collector/store/deployed.sql.inc"
     ,
+#include "collector/store/upkeep.sql.inc"
+    ,
 #include "collector/store/views.sql.inc"
     , 0};
 
@@ -37,7 +39,10 @@ static bool went_well(tl_store *self, int status)
         return true;
     if (self->failure == 0) {
         int kind = status & 0xff;
-        self->failure = kind == SQLITE_BUSY ? -EBUSY : kind == SQLITE_FULL ? -ENOSPC : -EIO;
+        self->failure = kind == SQLITE_BUSY                               ? -EBUSY
+                        : kind == SQLITE_FULL                             ? -ENOSPC
+                        : kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB ? -EBADMSG
+                                                                          : -EIO;
         tl_error_set(&self->reason, "%s: %s", tl_home_file(&self->home, "store.db").text,
                      sqlite3_errmsg(self->connection));
     }
@@ -242,6 +247,7 @@ int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
         return version;
     if (version == 0)
         create_schema(self);
+    run_script(self, "PRAGMA journal_mode = WAL"); /* a restored backup is not in that mode */
     /* FULL, because an ack lets the shipper delete the only other copy. */
     run_script(self, "PRAGMA synchronous = FULL; PRAGMA cache_size = -16384;"
                      "PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 67108864;"

@@ -27,7 +27,8 @@ void tl_store_show_catalog(tl_store *self);
 const tl_home *tl_store_home(const tl_store *self);
 sqlite3 *tl_store_connection(const tl_store *self);
 
-/* Reports and forgets the first failure since the last check. -EBUSY means that it may pass. */
+/* Reports and forgets the first failure since the last check. -EBUSY means that it may pass, and
+ * -EBADMSG that the file is damaged. */
 int tl_store_check(tl_store *self, tl_error *error);
 
 /* A value for a statement's `?`. Text and blobs are not copied. */

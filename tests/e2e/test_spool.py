@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Actor, Tapline, act, actor_rows, job, wait_until
+from harness import BUILD, Actor, Tapline, act, actor_rows, job, parse_csv, wait_until
 
 SMALL_SPOOL = {"TAPLINE_SPOOL_MIB": "1"}
 NO_COLLECTOR = {"PATH": "/nowhere"}
@@ -150,19 +150,26 @@ def test_a_newer_store_is_refused_untouched(tapline):
     assert store.read_bytes() == before
 
 
-def test_publishers_outlast_another_program_that_holds_the_write_lock(tapline):
-    act(tapline, "run=first end")
-    tapline("ls")
+def test_publishers_and_an_export_outlast_another_program_that_holds_the_write_lock(tapline):
+    tapline("tap", "add", "--next", "first", "Read")
+    act(tapline, "run=first path=Read rows=50000 end")
+    export = tapline.start(BUILD / "tapline", "export", "first", "Read")
+    header = export.stdout.readline()  # it then waits, part of the way through, for us to read on
     with closing(sqlite3.connect(tapline.home / "store.db")) as connection:
         connection.execute("BEGIN IMMEDIATE")
         jobs = [tapline.start(job("actor"), "run=job", "info=1000", "end") for _ in range(16)]
         assert [process.wait() for process in jobs] == [0] * 16
-        stale = tapline("ls", "--format", "json")
-        assert stale.stdout.count("\n") == 1 and "may be missing" in stale.stderr
+        for _ in range(2):  # each waits 5 s for the collector, so the lock is held for 10
+            stale = tapline("ls", "--format", "json")
+            assert stale.stdout.count("\n") == 1 and "may be missing" in stale.stderr
         log = tapline.home / "collector.log"
         wait_until(lambda: "locked" in log.read_text(), "the collector to give up once")
+        assert export.poll() is None
     wait_until(lambda: len(tapline.json("ls", "--status", "succeeded")) == 17, "the runs")
-    assert tapline.query("SELECT count(*) FROM events WHERE type = 70") == [(16000,)]
+    assert parse_csv((header + export.stdout.read()).decode()) == actor_rows(range(1, 50001))
+    assert export.wait() == 0
+    counts = "SELECT count(*), count(DISTINCT message) FROM events WHERE type = 70 GROUP BY run"
+    assert tapline.query(counts) == [(1000, 1000)] * 16
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

@@ -222,3 +222,11 @@ def test_top_judges_live_runs_by_their_rows_and_by_earlier_runs(tapline, publish
         ["slow", 8000, 40, 0, 100000, 50000],
         ["quiet", 100, 0, 20000, None, None],
     ]
+
+
+def test_a_late_record_does_not_bring_back_a_pruned_run(tapline, publisher):
+    publisher.send(1, dict(run_begin=dict(package="job")), dict(end=dict(status="SUCCEEDED")))
+    tapline("prune", "job")
+    assert publisher.send(3, dict(event=dict(description=b"late"))).ack.sequence == 3
+    assert tapline.json("ls") == []
+    assert tapline.query("SELECT * FROM events") == []

@@ -13,12 +13,13 @@ typedef struct {
     tl_listing listing;
 } request;
 
-enum { LEVEL = 256, TASK, SINCE, AFTER, BEFORE };
+enum { LEVEL = 256, TASK, GREP, SINCE, AFTER, BEFORE };
 
 static const struct argp_option options[] = {
     {"follow", 'f', NULL, 0, "Go on with new events until the run ends"},
     {"level", LEVEL, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
     {"task", TASK, "TASK", 0, "Only this task and those in it: a name, package path or GUID"},
+    {"grep", GREP, "TEXT", 0, "Only messages that hold this text, in any case"},
     {"since", SINCE, "TIME", 0, "Only events since then: 10m, today, '2026-03-31 18:00'"},
     {"reverse", 'r', NULL, 0, "Newest first"},
     {"limit", 'n', "N", 0, "At most N events"},
@@ -26,16 +27,6 @@ static const struct argp_option options[] = {
     {"before", BEFORE, "ID", 0, "Only events before it; with --reverse, the next page"},
     {0},
 };
-
-static tl_level read_level(struct argp_state *state, const char *text)
-{
-    static const char *const levels[] = {"all", "info", "warning", "error"};
-    static const char *const also[] = {"debug", "information", "warn", "errors"};
-    for (size_t i = 0; i < TL_COUNT(also); i++)
-        if (strcasecmp(text, also[i]) == 0)
-            return i;
-    return tl_option_choice(state, "--level", text, levels, TL_COUNT(levels));
-}
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -46,10 +37,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         self->follow = true;
         return 0;
     case LEVEL:
-        filter->level = read_level(state, text);
+        filter->level = tl_option_level(state, text);
         return 0;
     case TASK:
         filter->task = text;
+        return 0;
+    case GREP:
+        filter->text = tl_span_of(text);
         return 0;
     case SINCE:
         filter->since = tl_option_time(state, "--since", text);

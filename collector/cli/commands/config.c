@@ -1,0 +1,81 @@
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/reading.h"
+#include "collector/store/properties.h"
+
+typedef struct {
+    const char *name, *value;
+    tl_listing_style style;
+} request;
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    char *equals = key == ARGP_KEY_ARG && state->arg_num == 0 ? strchr(text, '=') : NULL;
+    if (equals) {
+        *equals = '\0';
+        self->value = equals + 1;
+    }
+    if (key != ARGP_KEY_ARG || state->arg_num != 1 || self->value)
+        return tl_format_parse_rest(key, text, state, &self->style, &self->name);
+    self->value = text;
+    return 0;
+}
+
+static const struct argp argp = {
+    NULL, parse_option, "[NAME [VALUE]]",
+    "Show the store's settings, or change one. They say how long runs and rows are kept.\v"
+    "Examples:\n  tapline config RETENTION_WINDOW 90\n  tapline config MAX_STORE_SIZE 20GB",
+    tl_format_children};
+
+static int show(const request *self, tl_store *store, tl_error *error)
+{
+    static const tl_field fields[] = {{"property_name", TL_TEXT}, {"property_value", TL_TEXT}};
+    static const tl_schema schema = {fields, TL_COUNT(fields)};
+    static const tl_grid_column columns[] = {{"NAME", 0}, {"VALUE", 1}};
+    tl_table table = {&schema};
+    tl_table_read(&table, store,
+                  tl_store_select(store,
+                                  "SELECT name, value FROM properties"
+                                  " WHERE coalesce(name = upper(trim(?)), 1) ORDER BY name",
+                                  tl_sql_text(self->name)));
+    int result = tl_table_check(&table, store, error);
+    if (result == 0)
+        result = tl_format_table(&self->style, &table, TL_GRID(columns), error);
+    tl_table_free(&table);
+    return result;
+}
+
+/* In an empty home this makes the store, which is where the defaults are. */
+static int configure(const request *self, tl_reading *reading, tl_error *error)
+{
+    tl_property property;
+    int result =
+        self->name ? tl_property_parse(self->name, self->value ?: "", &property, error) : 0;
+    if (result == -ENOENT || (result < 0 && self->value))
+        return result;
+    result = tl_home_find(&reading->home, error);
+    if (result == 0)
+        result = tl_client_open(&reading->home, &reading->client, error);
+    if (result == 0)
+        result = self->value
+                     ? tl_client_set_property(reading->client, self->name, self->value, error)
+                     : tl_client_catch_up(reading->client, error);
+    if (result == 0)
+        result = tl_store_open_reader(&reading->home, &reading->store, error);
+    return result < 0 ? result : show(self, reading->store, error);
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    tl_error error;
+    tl_reading reading = {0};
+    int result = configure(&self, &reading, &error);
+    tl_reading_close(&reading);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_config = {"config", "Show or change how long runs and rows are kept",
+                                      TL_GROUP_OPERATING, &argp, command_main};

@@ -1,0 +1,219 @@
+#include <sys/param.h>
+
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/options.h"
+#include "collector/cli/reading.h"
+#include "collector/query/lookup.h"
+#include "collector/query/prunings.h"
+#include "collector/store/properties.h"
+#include "proto/clock.h"
+#include "proto/wire.h"
+
+enum { ASKED_AT_ONCE = 200 };
+
+#define LOOK_INTERVAL (30 * TL_MILLISECOND)
+
+typedef struct {
+    const char *run, *package;
+    tl_prune_choice choice;
+    bool dry_run;
+    tl_listing_style style;
+    tl_reading reading;
+    tl_arena arena;
+} request;
+
+enum { TAP = 256, OLDER_THAN, PACKAGE, ROWS };
+
+static const struct argp_option options[] = {
+    {"dry-run", 'n', NULL, 0, "Only list what would go"},
+    {"tap", TAP, "ID", 0, "The rows of this tap"},
+    {"older-than", OLDER_THAN, "TIME", 0, "Runs that ended before then: 90d, 2026-03-31"},
+    {"package", PACKAGE, "PACKAGE", 0, "With --older-than: only this package's runs"},
+    {"rows", ROWS, NULL, 0, "With RUN or --older-than: only tapped rows and last rows"},
+    {0},
+};
+
+static void check_request(const request *self, struct argp_state *state)
+{
+    const tl_prune_choice *choice = &self->choice;
+    if (!!self->run + !!choice->tap + !!choice->ended_before > 1)
+        argp_error(state, "give only one of RUN, --tap and --older-than");
+    if (self->package && !choice->ended_before)
+        argp_error(state, "--package goes with --older-than; `--older-than 0s` takes all its runs");
+    if (choice->only_rows && !self->run && !choice->ended_before)
+        argp_error(state, "--rows goes with RUN or --older-than");
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key == 'n')
+        self->dry_run = true;
+    else if (key == TAP)
+        self->choice.tap = tl_option_id(state, "--tap", text);
+    else if (key == OLDER_THAN)
+        self->choice.ended_before = tl_option_time(state, "--older-than", text);
+    else if (key == PACKAGE)
+        self->package = text;
+    else if (key == ROWS)
+        self->choice.only_rows = true;
+    else if (key == ARGP_KEY_END)
+        check_request(self, state);
+    else
+        return tl_format_parse_rest(key, text, state, &self->style, &self->run);
+    return 0;
+}
+
+static const struct argp argp = {options, parse_option, "[RUN]",
+                                 "Remove a run, a tap's rows, or all that `tapline config` says is "
+                                 "due, and give the space back. "
+                                 "A run that is running or pinned is never touched.\v"
+                                 "Example:\n  tapline prune --older-than 90d --dry-run",
+                                 tl_format_children};
+
+/* Naming a run again is no mistake: the first prune may have been cut short. */
+static int choose_run(request *self, tl_error *error)
+{
+    tl_store *store = self->reading.store;
+    int result = tl_lookup_run(store, self->run, &self->choice.run, error);
+    if (result == -ENOENT && (self->choice.run = tl_lookup_pruned_run(store, self->run)))
+        return 0;
+    return result < 0 ? result : tl_retention_allows(store, self->choice.run, error);
+}
+
+static int choose_tap(request *self, tl_error *error)
+{
+    tl_store *store = self->reading.store;
+    long long tap = self->choice.tap;
+    int64_t run = tl_store_int(store,
+                               "SELECT r.id FROM taps t JOIN runs r ON r.id = t.run"
+                               " WHERE t.id = ? AND r.status > 1",
+                               tl_sql_int(tap));
+    if (!run)
+        return tl_fail(error, -ENOENT,
+                       "no tap %lld has kept rows in %s; `tapline tap list RUN` shows a run's taps",
+                       tap, self->reading.home.path);
+    return tl_retention_allows(store, run, error);
+}
+
+static int choose(request *self, tl_error *error)
+{
+    if (self->package)
+        return tl_lookup_package(self->reading.store, self->package, &self->arena,
+                                 &self->choice.package, error);
+    return self->run ? choose_run(self, error) : self->choice.tap ? choose_tap(self, error) : 0;
+}
+
+/* Asks again until the collector has finished, and gives the space back. */
+static int carry_out(tl_reading *reading, const tl_pruning *plan, size_t count, tl_error *error)
+{
+    Tapline__Prune__Item items[ASKED_AT_ONCE], *pointers[ASKED_AT_ONCE];
+    Tapline__Prune prune = TAPLINE__PRUNE__INIT;
+    prune.items = pointers;
+    for (size_t done = 0;; done += prune.n_items) {
+        prune.n_items = MIN(count - done, ASKED_AT_ONCE);
+        for (size_t i = 0; i < prune.n_items; i++) {
+            tapline__prune__item__init(pointers[i] = &items[i]);
+            items[i].run = plan[done + i].run;
+            items[i].tap = plan[done + i].tap;
+            items[i].last_rows = plan[done + i].kind == TL_PRUNE_LAST_ROWS;
+        }
+        int64_t unfinished = 0;
+        int result = tl_reading_ask(reading, &TL_REQUEST(PRUNE, prune, &prune), &unfinished, error);
+        if (result < 0 || !unfinished)
+            return result;
+        if (done == count)
+            tl_sleep(LOOK_INTERVAL);
+    }
+}
+
+/* Plans, describes the plan in `table`, and carries it out. Returns whether there was anything. */
+static int prune_once(request *self, bool by_properties, tl_table *table, tl_error *error)
+{
+    tl_store *store = self->reading.store;
+    tl_buffer plan = {0};
+    tl_store_run(store, "BEGIN");
+    if (by_properties) {
+        tl_retention_plan_by_age(store, INT64_MAX, &plan);
+        tl_retention_plan_by_size(store, INT64_MAX, 0, &plan);
+    } else {
+        tl_retention_plan_chosen(store, &self->choice, &plan);
+    }
+    const tl_pruning *prunings = (const tl_pruning *)tl_buffer_span(&plan).data;
+    size_t count = plan.size / sizeof(tl_pruning);
+    for (size_t i = 0; i < count; i++)
+        tl_pruning_read(&prunings[i], store, table);
+    tl_store_run(store, "COMMIT");
+    int result = plan.failed ? tl_fail_memory(error) : tl_table_check(table, store, error);
+    if (result == 0 && !self->dry_run)
+        result = carry_out(&self->reading, prunings, count, error);
+    tl_buffer_free(&plan);
+    return result < 0 ? result : count > 0;
+}
+
+static void sum_up(const request *self, const tl_table *table, int64_t size_before)
+{
+    long long bytes = 0, dumps = 0;
+    for (size_t i = 0; i < table->rows; i++) {
+        bytes += tl_table_row(table, i)[TL_PRUNING_BYTES].integer;
+        dumps += tl_table_row(table, i)[TL_PRUNING_DUMPS].integer;
+    }
+    int64_t size = tl_retention_store_size(self->reading.store);
+    int64_t cap = tl_property_number(self->reading.store, "MAX_STORE_SIZE");
+    if (table->rows == 0)
+        tl_say("there is nothing to prune in %s", self->reading.home.path);
+    else if (self->dry_run)
+        tl_say("nothing was removed; this would free about %.1f MB", (double)bytes / 1e6);
+    else
+        tl_say("the store went from %.1f MB to %.1f MB", (double)size_before / 1e6,
+               (double)size / 1e6);
+    if (dumps > 0)
+        tl_say("dump files are yours to remove: %lld written by these taps are left in %s", dumps,
+               tl_home_file(&self->reading.home, "dumps").text);
+    if (!self->dry_run && cap && size > cap)
+        tl_say("the store is still over MAX_STORE_SIZE, which spares running and pinned runs, and "
+               "the newest");
+}
+
+static int prune(request *self, tl_error *error)
+{
+    bool by_properties = !self->run && !self->choice.tap && !self->choice.ended_before;
+    int64_t size_before = tl_retention_store_size(self->reading.store);
+    tl_table table = {&tl_pruning_schema};
+
+    /* Sizes can be judged only with nothing left to sweep, and are estimates, so it looks again. */
+    int result = self->dry_run ? 0 : carry_out(&self->reading, NULL, 0, error);
+    if (result == 0)
+        result = choose(self, error);
+    if (result == 0)
+        do
+            result = prune_once(self, by_properties, &table, error);
+        while (result > 0 && by_properties && !self->dry_run);
+    if (result >= 0)
+        result = tl_format_table(&self->style, &table, tl_layout_prunings(), error);
+    if (result == 0)
+        sum_up(self, &table, size_before);
+    tl_table_free(&table);
+    return result;
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    tl_error error;
+    int result = tl_reading_open(&self.reading, NULL, &error);
+    if (result == 0) {
+        result = prune(&self, &error);
+    } else if (result == -ENOENT && !self.run && !self.choice.tap) {
+        tl_say("%s", error.text);
+        result = 0;
+    }
+    tl_reading_close(&self.reading);
+    tl_arena_free(&self.arena);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_prune = {"prune", "Remove old runs or rows, and give the space back",
+                                     TL_GROUP_OPERATING, &argp, command_main};

@@ -1,0 +1,113 @@
+#include "collector/query/search.h"
+
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/options.h"
+#include "collector/cli/reading.h"
+#include "collector/query/layouts.h"
+#include "collector/query/lookup.h"
+
+enum { SCREENFUL = 50 };
+
+typedef struct {
+    const char *text, *package, *run;
+    tl_search_filter filter;
+    bool limited;
+    tl_listing_style style;
+} request;
+
+enum { PACKAGE = 256, RUN, LEVEL, SINCE, UNTIL };
+
+static const struct argp_option options[] = {
+    {"package", PACKAGE, "PACKAGE", 0, "Only in this package's runs"},
+    {"run", RUN, "RUN", 0, "Only in this run"},
+    {"level", LEVEL, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
+    {"since", SINCE, "TIME", 0, "Only since then: 2h, yesterday, 2026-03-31"},
+    {"until", UNTIL, "TIME", 0, "Only before then"},
+    {"limit", 'n', "N", 0, "At most N matches. By default a terminal gets 50, and a pipe all"},
+    {"all", 'a', NULL, 0, "However many there are"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    switch (key) {
+    case PACKAGE:
+        self->package = text;
+        return 0;
+    case RUN:
+        self->run = text;
+        return 0;
+    case LEVEL:
+        self->filter.level = tl_option_level(state, text);
+        return 0;
+    case SINCE:
+        self->filter.since = tl_option_time(state, "--since", text);
+        return 0;
+    case UNTIL:
+        self->filter.until = tl_option_time(state, "--until", text);
+        return 0;
+    case 'a':
+    case 'n':
+        self->limited = true;
+        self->filter.limit = key == 'n' ? tl_option_count(state, "--limit", text) : INT64_MAX;
+        return 0;
+    case ARGP_KEY_END:
+        if (!self->text || !*self->text)
+            argp_error(state, "give the text to look for, in quotes if it has several words");
+        return 0;
+    default:
+        return tl_format_parse_rest(key, text, state, &self->style, &self->text);
+    }
+}
+
+static const struct argp argp = {
+    options, parse_option, "TEXT",
+    "Find a text, in any case, in the messages and parameters of all runs, newest first.\v"
+    "Example:\n  tapline search 'connection reset' --package nightly --since 30d",
+    tl_format_children};
+
+static int show_matches(request *self, tl_reading *reading, tl_error *error)
+{
+    tl_listing listing;
+    tl_listing_open(&listing, &self->style, &tl_hit_schema,
+                    tl_layout_hits(self->style.screen.terminal));
+    bool more = false;
+    int result =
+        reading->store ? tl_search(reading->store, &self->filter, &listing.sink, &more, error) : 0;
+    bool none = listing.rows == 0 && !more;
+    result = tl_format_finish(&listing, result, error);
+    if (result == 0 && none)
+        tl_say("no message or parameter in %s matches", reading->home.path);
+    if (result == 0 && more && !self->limited)
+        tl_say("these are the newest %d matches; --all or --limit shows more", SCREENFUL);
+    return result;
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {.filter.limit = INT64_MAX};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+    if (!self.limited && self.style.format == TL_FORMAT_TEXT && self.style.screen.terminal)
+        self.filter.limit = SCREENFUL;
+
+    tl_error error;
+    tl_arena arena = {0};
+    tl_reading reading;
+    int result = tl_reading_open(&reading, self.run, &error);
+    if (result == 0 && self.package)
+        result =
+            tl_lookup_package(reading.store, self.package, &arena, &self.filter.package, &error);
+    self.filter.text = tl_span_of(self.text);
+    self.filter.run = reading.run;
+    if (result == 0 || (result == -ENOENT && !self.run && !self.package))
+        result = show_matches(&self, &reading, &error);
+    tl_reading_close(&reading);
+    tl_arena_free(&arena);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_search = {"search",
+                                      "Find a text in the messages and parameters of all runs",
+                                      TL_GROUP_ASKING, &argp, command_main};

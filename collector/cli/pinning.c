@@ -1,0 +1,34 @@
+#include "collector/cli/pinning.h"
+
+#include "collector/cli/command.h"
+#include "collector/cli/reading.h"
+#include "proto/wire.h"
+
+error_t tl_pinning_parse(int key, char *text, struct argp_state *state)
+{
+    if (key == ARGP_KEY_ARG && state->arg_num == 0)
+        *(char **)state->input = text;
+    else if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, TL_NAME_A_RUN);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+int tl_pinning_main(const struct argp *argp, int argc, char **argv, bool pinned)
+{
+    char *run = NULL;
+    argp_parse(argp, argc, argv, 0, NULL, &run);
+    tl_error error;
+    tl_reading reading;
+    int result = tl_reading_open(&reading, run, &error);
+    Tapline__Pin pin = TAPLINE__PIN__INIT;
+    pin.run = reading.run;
+    pin.pinned = pinned;
+    if (result == 0)
+        result = tl_reading_ask(&reading, &TL_REQUEST(PIN, pin, &pin), NULL, &error);
+    if (result == 0)
+        tl_say("run %lld is %s", (long long)pin.run, pinned ? "pinned" : "no longer pinned");
+    tl_reading_close(&reading);
+    return tl_exit_status(result, &error);
+}

@@ -1,0 +1,13 @@
+/* pinning.h - what `pin` and `unpin` share. */
+#ifndef TL_PINNING_H
+#define TL_PINNING_H
+
+#include <argp.h>
+#include <stdbool.h>
+
+error_t tl_pinning_parse(int key, char *text, struct argp_state *state);
+
+/* Returns the exit status. */
+int tl_pinning_main(const struct argp *argp, int argc, char **argv, bool pinned);
+
+#endif

@@ -1,0 +1,40 @@
+/* upkeep.h - the collector's work between transactions: pruning, giving space back and indexing.
+ *
+ * It goes in steps of about 20 ms. While requests keep coming, pruning gets a fifth of the time and
+ * indexing none. */
+#ifndef TL_UPKEEP_H
+#define TL_UPKEEP_H
+
+#include "collector/store/search_index.h"
+#include "proto/tapline.pb-c.h"
+
+/* All zeros but for `store` is one that has yet to look at the store. */
+typedef struct {
+    tl_store *store;
+    tl_indexer indexer;
+    int64_t stepped_clock; /* when the last step ended */
+    int64_t step_time;     /* and how long it took */
+    int64_t served_clock;  /* when the last requests were answered */
+    bool changed;          /* they wrote something */
+    bool pruning;          /* there is more to delete, or space to give back */
+    bool indexing;
+    bool swept;       /* the search index may have segments to spare */
+    bool vacuumed;    /* the file shrinks at the next checkpoint */
+    tl_error failure; /* of the last step; empty if it went well */
+} tl_upkeep;
+
+/* Notes that requests were just answered. */
+void tl_upkeep_note_requests(tl_upkeep *self, bool wrote);
+
+/* How long to wait for requests before the next step: `longest_ms` at most. */
+int tl_upkeep_wait_ms(const tl_upkeep *self, int longest_ms);
+
+/* Takes a step if one is due. Call it outside any transaction. */
+void tl_upkeep_step(tl_upkeep *self);
+
+/* Carries out a Prune inside the writer's transaction. Returns 1 while pruning goes on, then 0. */
+int tl_upkeep_take_prune(tl_upkeep *self, const Tapline__Prune *prune, tl_error *error);
+
+void tl_upkeep_free(tl_upkeep *self);
+
+#endif

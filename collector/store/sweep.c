@@ -1,0 +1,122 @@
+#include "collector/store/sweep.h"
+
+#include <ftw.h>
+#include <stdio.h>
+
+#include "proto/id.h"
+
+enum { REMEMBERED_RUNS = 10000 };
+
+#define PATHS "(SELECT id FROM paths WHERE run = ?1)"
+
+static void hide_run(tl_store *store, tl_sql_value run)
+{
+    tl_store_run(store,
+                 "INSERT INTO sweepings (run, folder)"
+                 " SELECT id, iif(status = 1, uuid, NULL) FROM runs WHERE id = ?",
+                 run);
+    tl_store_run(store,
+                 "INSERT OR REPLACE INTO pruned_runs (run, uuid)"
+                 " SELECT id, uuid FROM runs WHERE id = ?",
+                 run);
+    tl_store_run(store, "DELETE FROM pruned_runs WHERE id <= (SELECT max(id) FROM pruned_runs) - ?",
+                 tl_sql_int(REMEMBERED_RUNS));
+    tl_store_run(store, "UPDATE taps SET pruned = 1 WHERE run = ?", run);
+    tl_store_run(store, "DELETE FROM runs WHERE id = ?", run);
+}
+
+void tl_sweep_begin(tl_store *store, const tl_pruning *pruning)
+{
+    tl_sql_value run = tl_sql_int(pruning->run), tap = tl_sql_int(pruning->tap);
+    if (tl_retention_allows(store, pruning->run, NULL) < 0)
+        return;
+    if (pruning->kind == TL_PRUNE_RUN) {
+        hide_run(store, run);
+    } else if (pruning->kind == TL_PRUNE_LAST_ROWS) {
+        tl_store_run(store, "DELETE FROM blocks WHERE path IN " PATHS " AND tap IS NULL", run);
+        tl_store_run(store, "UPDATE runs SET last_rows_pruned = 1 WHERE id = ?", run);
+    } else if (tl_store_run(store,
+                            "UPDATE taps SET pruned = 1 WHERE run = ? AND id = ? AND NOT pruned",
+                            run, tap)) {
+        tl_store_run(store, "INSERT INTO sweepings (run, tap) VALUES (?, ?)", run, tap);
+    }
+}
+
+bool tl_sweep_has_taken(tl_store *store, const char *uuid)
+{
+    return tl_store_int(store,
+                        "SELECT 1 FROM pruned_runs WHERE uuid = ?1"
+                        " AND NOT EXISTS (SELECT 1 FROM runs WHERE uuid = ?1)",
+                        tl_sql_text(uuid));
+}
+
+/* Deletes a little of a run. A row goes before those that it refers to, whose ids may come again.
+ * Returns false once there is no more. */
+static bool sweep_run(tl_store *store, tl_sql_value run)
+{
+#define SOME(table, count)                                                                         \
+    "DELETE FROM " table " WHERE id IN (SELECT id FROM " table " WHERE run = ?1 LIMIT " #count ")"
+#define FIRST(table) "(SELECT id FROM " table " WHERE run = ?1 ORDER BY key LIMIT 100)"
+    if (tl_store_run(store, SOME("events", 2000), run) ||
+        tl_store_run(store, SOME("task_values", 1000), run) ||
+        tl_store_run(store,
+                     "DELETE FROM blocks WHERE id IN"
+                     " (SELECT id FROM blocks WHERE path IN " FIRST("paths") " LIMIT 4)",
+                     run))
+        return true;
+    tl_store_run(store, "DELETE FROM fields WHERE schema IN " FIRST("schemas"), run);
+    tl_store_run(store, "DELETE FROM captures WHERE tap IN (SELECT id FROM taps WHERE run = ?)",
+                 run);
+    return tl_store_run(store, "DELETE FROM schemas WHERE id IN " FIRST("schemas"), run) ||
+           tl_store_run(store, "DELETE FROM paths WHERE id IN " FIRST("paths"), run) ||
+           tl_store_run(store, SOME("tasks", 1000), run);
+}
+
+/* The tables that are left hold little of any run. The schema says which they are. */
+static void sweep_the_rest(tl_store *store, tl_sql_value run)
+{
+    tl_buffer sql = {0};
+    sqlite3_stmt *row = tl_store_select(store, "SELECT name FROM sqlite_schema WHERE type = 'table'"
+                                               " AND instr(sql, 'REFERENCES runs')");
+    while (tl_store_step(store, row)) {
+        tl_buffer_clear(&sql);
+        tl_buffer_printf(&sql, "DELETE FROM %s WHERE run = ?", tl_sql_column_text(row, 0));
+        tl_store_run(store, tl_buffer_text(&sql), run);
+    }
+    tl_store_finish(store, row);
+    tl_buffer_free(&sql);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+bool tl_sweep_some(tl_store *store)
+{
+    sqlite3_stmt *row =
+        tl_store_select(store, "SELECT id, run, tap, folder FROM sweepings ORDER BY id LIMIT 1");
+    bool found = tl_store_step(store, row);
+    int64_t id = found ? sqlite3_column_int64(row, 0) : 0;
+    tl_sql_value run = tl_sql_int(found ? sqlite3_column_int64(row, 1) : 0);
+    int64_t tap = found ? sqlite3_column_int64(row, 2) : 0;
+    tl_uuid uuid;
+    if (found && tl_uuid_parse(tl_sql_column_text(row, 3) ?: "", &uuid))
+        nftw(tl_home_file(tl_store_home(store), "runs/%s", uuid.text).text, remove_entry, 4,
+             FTW_DEPTH | FTW_PHYS);
+    tl_store_finish(store, row);
+    if (!found)
+        return false;
+
+    if (tap ? tl_store_run(store,
+                           "DELETE FROM blocks WHERE id IN (SELECT id FROM blocks WHERE tap = ?1"
+                           " AND path IN (SELECT path FROM captures WHERE tap = ?1) LIMIT 4)",
+                           tl_sql_int(tap))
+            : sweep_run(store, run))
+        return true;
+    if (!tap)
+        sweep_the_rest(store, run);
+    tl_store_run(store, "DELETE FROM sweepings WHERE id = ?", tl_sql_int(id));
+    return true;
+}
