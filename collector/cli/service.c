@@ -162,7 +162,7 @@ int tl_service_stop(const tl_home *home, tl_error *error)
             return told != 0;
         if (collector > 0 && !told) {
             told = collector;
-            if ((kill(told, SIGTERM) < 0 || kill(told, SIGCONT) < 0) && errno != ESRCH)
+            if ((kill(told, SIGCONT) < 0 || kill(told, SIGTERM) < 0) && errno != ESRCH)
                 return tl_fail_errno(error, "cannot stop the collector, process %d", told);
         }
         tl_sleep(2 * TL_MILLISECOND);

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import signal
 import sqlite3
 import subprocess
 import time
@@ -117,8 +116,6 @@ class Tapline:
             process.wait()
         if not (self.home / "collector.lock").exists():
             return
-        if pid := self.collector():
-            os.kill(pid, signal.SIGCONT)
         self("serve", "--stop")
         log = self.home / "collector.log"
         said = log.read_text(errors="replace") if log.exists() else ""
