@@ -23,6 +23,15 @@ void tl_say(const char *format, ...)
     tl_buffer_free(&shown);
 }
 
+void tl_say_lines(const char *lines)
+{
+    while (*lines) {
+        int size = (int)strcspn(lines, "\n");
+        tl_say("%.*s", size, lines);
+        lines += size + (lines[size] != '\0');
+    }
+}
+
 int tl_exit_status(int result, const tl_error *error)
 {
     /* Where SIGPIPE is ignored, this is how a command learns that its reader has had enough. */

@@ -30,6 +30,9 @@ typedef struct {
 /* Prints "tapline: <text>" on stderr, with control characters escaped on a terminal. */
 void tl_say(const char *format, ...) TL_PRINTF(1);
 
+/* The same for each line of a text. */
+void tl_say_lines(const char *lines);
+
 /* Turns a function's result into an exit status, saying why if it failed. */
 int tl_exit_status(int result, const tl_error *error);
 

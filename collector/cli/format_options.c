@@ -33,13 +33,19 @@ static const struct argp parser = {options, parse_option};
 
 const struct argp_child tl_format_children[] = {{&parser}, {0}};
 
+void tl_format_say_guarded(size_t cells)
+{
+    if (cells > 0)
+        tl_say("%zu %s that a spreadsheet would run as a formula got a leading apostrophe; "
+               "--exact leaves them as they are",
+               cells, cells == 1 ? "cell" : "cells");
+}
+
 int tl_format_finish(tl_listing *listing, int result, tl_error *error)
 {
     result = tl_listing_close(listing, result, error);
-    if (result == 0 && listing->guarded > 0)
-        tl_say("%zu %s that a spreadsheet would run as a formula got a leading apostrophe; "
-               "--exact leaves them as they are",
-               listing->guarded, listing->guarded == 1 ? "cell" : "cells");
+    if (result == 0)
+        tl_format_say_guarded(listing->guarded);
     return result;
 }
 

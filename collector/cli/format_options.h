@@ -18,7 +18,10 @@ error_t tl_format_parse_rest(int key, const char *text, struct argp_state *state
 int tl_format_table(const tl_listing_style *style, const tl_table *table, tl_grid grid,
                     tl_error *error);
 
-/* tl_listing_close, which also says on stderr how many cells were guarded. */
+/* Says on stderr how many cells were guarded, if any were. */
+void tl_format_say_guarded(size_t cells);
+
+/* tl_listing_close, which also says that. */
 int tl_format_finish(tl_listing *listing, int result, tl_error *error);
 
 #endif

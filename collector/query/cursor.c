@@ -178,18 +178,9 @@ static int apply_filter(tl_cursor *self, uint32_t *selection, size_t *count, tl_
 static int give_positions(tl_cursor *self, const uint32_t *selection, size_t count, tl_rows *rows,
                           tl_error *error)
 {
-    tl_stored_block *block = &self->block;
-    int result = 0;
-    tl_column_builder_reset(&self->positions, TL_INT, 0);
-    if (block->positioned)
-        result =
-            tl_stored_block_read(block, block->width, selection, count, &self->positions, error);
-    for (size_t i = 0; !block->positioned && i < count; i++) {
-        uint64_t position = (uint64_t)block->first_position + selection[i];
-        tl_buffer_add(&self->positions.values, &position, sizeof position);
-    }
+    int result = tl_stored_block_positions(&self->block, selection, count, &self->positions, error);
     rows->positions = (const int64_t *)self->positions.values.data;
-    return self->positions.values.failed ? tl_fail_memory(error) : result;
+    return result;
 }
 
 static int give_rows(tl_cursor *self, const uint32_t *selection, size_t count, tl_rows *rows,

@@ -20,6 +20,11 @@ typedef struct {
     tl_buffer scratch; /* for measuring it */
 } drawing;
 
+static size_t *widths_of(tl_grid *grid)
+{
+    return grid->own_widths ? grid->own_widths : grid->widths;
+}
+
 /* `row` is NULL for the headings. */
 static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_value *row)
 {
@@ -57,8 +62,8 @@ static void widen(drawing *self, size_t index, const tl_value *row)
     write_cell(self, column, row);
     size_t width = measure_cell(self, column);
     width = width < WIDEST ? width : WIDEST;
-    if (width > self->grid->widths[index])
-        self->grid->widths[index] = width;
+    if (width > widths_of(self->grid)[index])
+        widths_of(self->grid)[index] = width;
 }
 
 static void draw_row(drawing *self, const tl_value *row, tl_buffer *out)
@@ -68,12 +73,13 @@ static void draw_row(drawing *self, const tl_value *row, tl_buffer *out)
     size_t reached = 0;          /* by the text so far */
     for (size_t i = 0; i < grid->count; i++) {
         const tl_grid_column *column = &grid->columns[i];
-        if (grid->widths[i] == 0)
+        if (widths_of(self->grid)[i] == 0)
             continue;
         tl_ink ink = write_cell(self, column, row);
         if (self->text.size > 0) {
-            size_t width = column->right ? measure_cell(self, column) : grid->widths[i];
-            size_t place = start + (width < grid->widths[i] ? grid->widths[i] - width : 0);
+            size_t width = column->right ? measure_cell(self, column) : widths_of(self->grid)[i];
+            size_t place =
+                start + (width < widths_of(self->grid)[i] ? widths_of(self->grid)[i] - width : 0);
             if (reached > 0 && place < reached + GAP)
                 place = reached + GAP;
             tl_screen_pad(out, place - reached);
@@ -82,7 +88,7 @@ static void draw_row(drawing *self, const tl_value *row, tl_buffer *out)
             else
                 reached = place + add_cell(self, column, ink, out);
         }
-        start += grid->widths[i] + GAP;
+        start += widths_of(self->grid)[i] + GAP;
     }
     tl_buffer_add_byte(out, '\n');
 }
@@ -98,9 +104,9 @@ void tl_grid_measure(tl_grid *self, const tl_screen *screen, const tl_table *tab
     for (size_t i = 0; i < self->count; i++) {
         /* Nothing follows the last column, so it is enough to know that it is not empty. */
         bool open_ended = i + 1 == self->count && !self->columns[i].right;
-        for (size_t row = 0; row < table->rows && !(open_ended && self->widths[i]); row++)
+        for (size_t row = 0; row < table->rows && !(open_ended && widths_of(self)[i]); row++)
             widen(&state, i, tl_table_row(table, row));
-        if (needs_headings(self) && (self->widths[i] > 0 || self->more_to_come))
+        if (needs_headings(self) && (widths_of(self)[i] > 0 || self->more_to_come))
             widen(&state, i, NULL);
     }
     tl_buffer_free(&state.text);

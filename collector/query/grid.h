@@ -27,6 +27,7 @@ typedef struct {
     /* A later part of the same table is drawn no narrower, and with no headings. */
     bool begun;
     size_t widths[TL_GRID_COLUMNS_MAX];
+    size_t *own_widths; /* if set, used instead, for any number of columns */
 } tl_grid;
 
 #define TL_GRID(array) ((tl_grid){.columns = (array), .count = TL_COUNT(array)})

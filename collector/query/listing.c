@@ -84,6 +84,8 @@ static int write_page(tl_listing *self, bool last, tl_error *error)
     self->begun = true;
     self->out.failed |= self->page.cells.failed;
     tl_table_clear(&self->page);
+    if (self->backlog)
+        return tl_backlog_write(self->backlog, self->style.fd, &self->out, error);
     return tl_listing_write(&self->style, &self->out, error);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TL_LISTING_H
 #define TL_LISTING_H
 
+#include "collector/query/backlog.h"
 #include "collector/query/grid.h"
 #include "proto/csv/writer.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     size_t rows;    /* taken so far */
     size_t guarded; /* CSV cells that were given an apostrophe */
 
+    tl_backlog *backlog; /* may be set, for a writer that must not wait */
     tl_listing_style style;
     tl_grid grid;
     tl_table page;

@@ -98,17 +98,16 @@ int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *err
     return result;
 }
 
-int tl_lookup_paths(tl_store *store, int64_t run, tl_arena *arena, tl_path_name **paths,
-                    size_t *count, tl_error *error)
+#define PATHS_WHERE(condition)                                                                     \
+    "SELECT t.package_path, t.guid, p.id_string, p.source, p.secondary,"                           \
+    " min(p.open_clock) AS opened FROM paths p JOIN tasks t ON t.id = p.task"                      \
+    " WHERE " condition " AND p.id_string <> '' GROUP BY t.package_path, p.id_string"              \
+    " ORDER BY opened NULLS LAST, p.id"
+
+static int read_paths(tl_store *store, sqlite3_stmt *row, tl_arena *arena, tl_path_name **paths,
+                      size_t *count, tl_error *error)
 {
     tl_buffer list = {0};
-    sqlite3_stmt *row = tl_store_select(
-        store,
-        "SELECT t.package_path, t.guid, p.id_string, p.source, p.secondary,"
-        " min(p.open_clock) AS opened FROM paths p JOIN tasks t ON t.id = p.task"
-        " WHERE p.run = ? AND p.id_string <> '' GROUP BY t.package_path, p.id_string"
-        " ORDER BY opened NULLS LAST, p.id",
-        tl_sql_int(run));
     while (tl_store_step(store, row)) {
         tl_path_name path = {
             .package_path = tl_arena_text(arena, tl_sql_column_text(row, 0)),
@@ -132,6 +131,22 @@ int tl_lookup_paths(tl_store *store, int64_t run, tl_arena *arena, tl_path_name 
     }
     tl_buffer_free(&list);
     return result;
+}
+
+int tl_lookup_paths(tl_store *store, int64_t run, tl_arena *arena, tl_path_name **paths,
+                    size_t *count, tl_error *error)
+{
+    sqlite3_stmt *row = tl_store_select(store, PATHS_WHERE("p.run = ?"), tl_sql_int(run));
+    return read_paths(store, row, arena, paths, count, error);
+}
+
+int tl_lookup_package_paths(tl_store *store, const char *package, tl_arena *arena,
+                            tl_path_name **paths, size_t *count, tl_error *error)
+{
+    sqlite3_stmt *row =
+        tl_store_select(store, PATHS_WHERE("p.run IN (SELECT id FROM runs WHERE package = ?)"),
+                        tl_sql_text(package));
+    return read_paths(store, row, arena, paths, count, error);
 }
 
 int tl_lookup_path(tl_store *store, int64_t run, const char *text, const char *task,

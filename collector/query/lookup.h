@@ -23,6 +23,10 @@ int64_t tl_lookup_newest_run(tl_store *store, const char *package);
 int tl_lookup_paths(tl_store *store, int64_t run, tl_arena *arena, tl_path_name **paths,
                     size_t *count, tl_error *error);
 
+/* The same for all the runs of a package that tl_lookup_package gave. */
+int tl_lookup_package_paths(tl_store *store, const char *package, tl_arena *arena,
+                            tl_path_name **paths, size_t *count, tl_error *error);
+
 /* PATH, in the task that --task names; `task` may be NULL. A miss lists the paths there are. */
 int tl_lookup_path(tl_store *store, int64_t run, const char *text, const char *task,
                    tl_arena *arena, tl_path_name *path, tl_error *error);

@@ -4,14 +4,14 @@ static int explain(const tl_stored_block *self, int result, tl_error *error)
 {
     if (result == -ENOMEM)
         return tl_fail_memory(error);
-    tl_file_name file = tl_home_file(tl_store_home(self->store), "store.db");
+    const char *file = sqlite3_db_filename(tl_store_connection(self->store), "main");
     if (result == -EBADMSG)
         return tl_fail(error, result,
                        "block %lld of %s is damaged, and its rows cannot be read; those in other "
                        "blocks can, with --limit or --offset",
-                       (long long)self->id, file.text);
+                       (long long)self->id, file);
     if (result < 0)
-        tl_error_set(error, "%s: %s", file.text, sqlite3_errmsg(tl_store_connection(self->store)));
+        tl_error_set(error, "%s: %s", file, sqlite3_errmsg(tl_store_connection(self->store)));
     return result;
 }
 
@@ -82,6 +82,21 @@ int tl_stored_block_read(tl_stored_block *self, size_t place, const uint32_t *ch
     else if (result == 0)
         result = tl_block_decode_column(self->codec, &column, self->rows, self->bytes.data, out);
     return result < 0 ? explain(self, result, error) : 0;
+}
+
+int tl_stored_block_positions(tl_stored_block *self, const uint32_t *chosen, size_t count,
+                              tl_column_builder *out, tl_error *error)
+{
+    if (self->positioned)
+        return tl_stored_block_read(self, self->width, chosen, count, out, error);
+    tl_column_builder_reset(out, TL_INT, 0);
+    uint64_t *positions = tl_buffer_extend(&out->values, count * sizeof *positions);
+    if (!positions)
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        positions[i] = (uint64_t)self->first_position + (chosen ? chosen[i] : i);
+    out->rows = count;
+    return 0;
 }
 
 void tl_stored_block_close(tl_stored_block *self)

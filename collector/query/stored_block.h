@@ -36,6 +36,10 @@ static inline tl_block_column tl_stored_block_column(const tl_stored_block *self
 int tl_stored_block_read(tl_stored_block *self, size_t place, const uint32_t *chosen, size_t count,
                          tl_column_builder *out, tl_error *error);
 
+/* The same for the rows' positions on their opening of the path, as integers. */
+int tl_stored_block_positions(tl_stored_block *self, const uint32_t *chosen, size_t count,
+                              tl_column_builder *out, tl_error *error);
+
 /* Both accept one that failed to open. */
 void tl_stored_block_close(tl_stored_block *self);
 void tl_stored_block_free(tl_stored_block *self);

@@ -22,6 +22,7 @@ static const char schema[] = {
 
 struct tl_store {
     tl_home home;
+    tl_file_name file;
     sqlite3 *connection;
     int failure;
     tl_error reason;
@@ -43,8 +44,7 @@ static bool went_well(tl_store *self, int status)
                         : kind == SQLITE_FULL                             ? -ENOSPC
                         : kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB ? -EBADMSG
                                                                           : -EIO;
-        tl_error_set(&self->reason, "%s: %s", tl_home_file(&self->home, "store.db").text,
-                     sqlite3_errmsg(self->connection));
+        tl_error_set(&self->reason, "%s: %s", self->file.text, sqlite3_errmsg(self->connection));
     }
     return false;
 }
@@ -175,26 +175,26 @@ static int read_version(tl_store *self, tl_error *error)
     int result = tl_store_check(self, error);
     if (result < 0)
         return result;
-    tl_file_name file = tl_home_file(&self->home, "store.db");
     if (foreign)
-        return tl_fail(error, -ENOTSUP, "%s is not a Tapline store; move it away", file.text);
+        return tl_fail(error, -ENOTSUP, "%s is not a Tapline store; move it away", self->file.text);
     if (version > SCHEMA_VERSION)
         return tl_fail(error, -ENOTSUP,
                        "%s was written by a newer Tapline (format %lld; this one reads up to %d): "
                        "upgrade, or set TAPLINE_HOME to another folder",
-                       file.text, (long long)version, SCHEMA_VERSION);
+                       self->file.text, (long long)version, SCHEMA_VERSION);
     return (int)version;
 }
 
 /* Returns the schema's version. */
-static int connect(const tl_home *home, int flags, tl_store **store, tl_error *error)
+static int connect_to(const char *file, const tl_home *home, int flags, tl_store **store,
+                      tl_error *error)
 {
     tl_store *self = calloc(1, sizeof *self);
     if (!self)
         return tl_fail_memory(error);
     self->home = *home;
-    went_well(self, sqlite3_open_v2(tl_home_file(home, "store.db").text, &self->connection,
-                                    flags | SQLITE_OPEN_NOMUTEX, NULL));
+    sqlite3_snprintf(sizeof self->file.text, self->file.text, "%s", file);
+    went_well(self, sqlite3_open_v2(file, &self->connection, flags | SQLITE_OPEN_NOMUTEX, NULL));
     sqlite3_busy_timeout(self->connection, READER_PATIENCE_MS);
     int version = read_version(self, error);
     if (version < 0)
@@ -202,6 +202,20 @@ static int connect(const tl_home *home, int flags, tl_store **store, tl_error *e
     else
         *store = self;
     return version;
+}
+
+static int connect(const tl_home *home, int flags, tl_store **store, tl_error *error)
+{
+    return connect_to(tl_home_file(home, "store.db").text, home, flags, store, error);
+}
+
+int tl_store_open_file(const char *file, tl_store **store, tl_error *error)
+{
+    tl_home folder;
+    sqlite3_snprintf(sizeof folder.path, folder.path, "%.*s", (int)(strrchr(file, '/') - file),
+                     file);
+    int version = connect_to(file, &folder, SQLITE_OPEN_READONLY, store, error);
+    return version < 0 ? version : 0;
 }
 
 int tl_store_open_reader(const tl_home *home, tl_store **store, tl_error *error)

@@ -15,6 +15,9 @@ typedef struct tl_store tl_store;
 /* Returns -ENOENT if nothing was ever recorded, and -ENOTSUP for a newer release's store. */
 int tl_store_open_reader(const tl_home *home, tl_store **store, tl_error *error);
 
+/* The same for a store or a copy of one under any name. `file` is an absolute path. */
+int tl_store_open_file(const char *file, tl_store **store, tl_error *error);
+
 /* For the collector alone. Creates the store if there is none. */
 int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error);
 

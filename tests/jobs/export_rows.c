@@ -1,5 +1,6 @@
 /* export_rows KIND [fail] - a run of the package `rows`, which sends rows of that kind down the
  * path `out`. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <tapline.h>
@@ -52,6 +53,24 @@ static void send_times(tapline_task *run)
     tapline_row(tapline_path_open(run, "out", fields, COUNT(fields)), row);
 }
 
+static void send_edges(tapline_task *run)
+{
+    tapline_field fields[] = {{"real", TAPLINE_DOUBLE},
+                              {"single", TAPLINE_FLOAT},
+                              {"exact", TAPLINE_DECIMAL, 18},
+                              {"text", TAPLINE_TEXT}};
+    const int64_t one = 1000000000000000000;
+    const double reals[] = {1.5, NAN, -INFINITY, 0};
+    const float singles[] = {0.1F, NAN, INFINITY, -0.0F};
+    const int64_t decimals[][2] = {{one, 0}, {one + 1, 0}, {0, 1}, {-1, -1}};
+    const int32_t offsets[] = {0, 3, 4, 4, 5};
+    tapline_column columns[] = {{reals, .validity = (const uint8_t[]){7}},
+                                {singles},
+                                {decimals},
+                                {"a\0bac", .offsets = offsets}};
+    tapline_rows(tapline_path_open(run, "out", fields, COUNT(fields)), columns, COUNT(reals));
+}
+
 static void send_twins(tapline_task *run)
 {
     tapline_field fields[] = {{"a", TAPLINE_INT}, {"a", TAPLINE_INT}, {"a_2", TAPLINE_INT}};
@@ -95,9 +114,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*send)(tapline_task *run);
     } kinds[] = {
-        {"quotes", send_quotes},     {"nulls", send_nulls},       {"bytes", send_bytes},
-        {"formulas", send_formulas}, {"integers", send_integers}, {"times", send_times},
-        {"twins", send_twins},       {"passes", send_passes},     {"tasks", send_from_two_tasks},
+        {"quotes", send_quotes},        {"nulls", send_nulls},       {"bytes", send_bytes},
+        {"formulas", send_formulas},    {"integers", send_integers}, {"times", send_times},
+        {"edges", send_edges},          {"twins", send_twins},       {"passes", send_passes},
+        {"tasks", send_from_two_tasks},
     };
     if (argc < 2)
         return 2;

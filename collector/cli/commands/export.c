@@ -164,11 +164,8 @@ static int write_rows(request *self, tl_store *store, const tl_row_source *sourc
     }
     if (result == 0)
         result = tl_output_keep(output, error);
-    for (const char *line = tl_buffer_text(&notes); result == 0 && *line;) {
-        int size = (int)strcspn(line, "\n");
-        tl_say("%.*s", size, line);
-        line += size + (line[size] != '\0');
-    }
+    if (result == 0)
+        tl_say_lines(tl_buffer_text(&notes));
     tl_output_close(&file);
     tl_buffer_free(&notes);
     return result;

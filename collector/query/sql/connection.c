@@ -4,8 +4,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "collector/query/sql/advice.h"
 #include "collector/query/sql/guard.h"
+#include "collector/query/sql/numerals.h"
+#include "collector/query/sql/order.h"
 #include "collector/query/sql/place.h"
+#include "collector/query/sql/table_name.h"
 #include "collector/query/sql/token.h"
 #include "proto/arena.h"
 #include "proto/clock.h"
@@ -21,6 +25,7 @@ struct tl_sql {
     tl_store *store;
     sqlite3 *connection;
     tl_sql_options options;
+    tl_sql_tables tables;
     tl_sql_guard guard;
     atomic_bool interrupted;
 
@@ -37,10 +42,9 @@ static int64_t log_size(const tl_sql *self)
     return stat(file.text, &status) == 0 ? status.st_size : 0;
 }
 
-static bool is_reading_store(const tl_sql *self)
+bool tl_sql_is_reading_store(const tl_sql *self)
 {
-    return sqlite3_txn_state(self->connection, "main") > SQLITE_TXN_NONE ||
-           sqlite3_txn_state(self->connection, "catalog") > SQLITE_TXN_NONE;
+    return sqlite3_txn_state(self->connection, "main") > SQLITE_TXN_NONE;
 }
 
 static int check_progress(void *context)
@@ -52,7 +56,7 @@ static int check_progress(void *context)
         self->stop =
             tl_fail(&self->reason, -ETIMEDOUT, "the query was stopped at its limit of %g s",
                     (double)self->options.time_limit / TL_SECOND);
-    else if (self->log_size_limit && is_reading_store(self) &&
+    else if (self->log_size_limit && tl_sql_is_reading_store(self) &&
              log_size(self) > self->log_size_limit)
         self->stop = tl_fail(&self->reason, -ETIMEDOUT,
                              "the query was stopped, as the store's log cannot be reused while it "
@@ -69,10 +73,22 @@ static void restrict_connection(tl_sql *self)
     sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     /* Otherwise a misspelt "column" is taken for a string. */
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_limit(connection, SQLITE_LIMIT_SQL_LENGTH, QUERY_BYTES_MAX);
     sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX);
     sqlite3_set_authorizer(connection, tl_sql_guard_authorize, &self->guard);
     sqlite3_progress_handler(connection, STEPS_BETWEEN_CHECKS, check_progress, self);
+}
+
+static int add_tables(tl_sql *self, tl_error *error)
+{
+    self->tables = (tl_sql_tables){.should_stop = check_progress, .context = self};
+    int result = tl_store_open_reader(tl_store_home(self->store), &self->tables.store, error);
+    if (result == 0 && (sqlite3_create_module(self->connection, TL_SQL_MODULE, &tl_sql_module,
+                                              &self->tables) != SQLITE_OK ||
+                        tl_sql_add_orders(self->connection) != SQLITE_OK))
+        result = tl_fail_memory(error);
+    return result;
 }
 
 int tl_sql_open(const tl_home *home, const tl_sql_options *options, tl_sql **sql, tl_error *error)
@@ -85,11 +101,15 @@ int tl_sql_open(const tl_home *home, const tl_sql_options *options, tl_sql **sql
         self->options.log_growth_limit = LOG_GROWTH_LIMIT;
     self->guard.temporary_tables = options->temporary_tables;
     int result = tl_store_open_reader(home, &self->store, error);
+    if (result == 0) {
+        self->connection = tl_store_connection(self->store);
+        tl_store_show_catalog(self->store);
+        result = add_tables(self, error);
+    }
     if (result < 0) {
         tl_sql_close(self);
         return result;
     }
-    self->connection = tl_store_connection(self->store);
     restrict_connection(self);
     *sql = self;
     return 0;
@@ -100,6 +120,7 @@ void tl_sql_close(tl_sql *self)
     if (!self)
         return;
     tl_store_close(self->store);
+    tl_store_close(self->tables.store);
     free(self);
 }
 
@@ -111,6 +132,11 @@ sqlite3 *tl_sql_connection(const tl_sql *self)
 void tl_sql_trust(tl_sql *self, bool trusted)
 {
     self->guard.trusted = trusted;
+}
+
+int tl_sql_notes(const tl_sql *self, tl_buffer *notes, tl_error *error)
+{
+    return tl_sql_add_notes(&self->tables, notes, error);
 }
 
 void tl_sql_interrupt(tl_sql *self)
@@ -146,17 +172,58 @@ static int check_statement(tl_sql *self, sqlite3_stmt *statement, const char *te
     return -EINVAL;
 }
 
+/* The name in SQLite's message that there is no such thing, or NULL for any other message. */
+static const char *missing(const char *message, const char *start)
+{
+    return strncmp(message, start, strlen(start)) == 0 ? message + strlen(start) : NULL;
+}
+
+static int create_table(tl_sql *self, const char *name, tl_error *error)
+{
+    bool trusted = self->guard.trusted;
+    char *text = sqlite3_mprintf("CREATE VIRTUAL TABLE temp.\"%w\" USING " TL_SQL_MODULE, name);
+    if (!text)
+        return tl_fail_memory(error);
+    self->guard.trusted = true;
+    int status = sqlite3_exec(self->connection, text, NULL, NULL, NULL);
+    self->guard.trusted = trusted;
+    sqlite3_free(text);
+    return status == SQLITE_OK ? 0 : explain(self, error);
+}
+
+/* After a failure to compile. Returns 0 if it was for want of a table that there now is. */
+static int remedy(tl_sql *self, const char *text, tl_error *error)
+{
+    tl_error cause;
+    int offset = sqlite3_error_offset(self->connection), result = explain(self, &cause);
+    const char *table = missing(cause.text, "no such table: ");
+    const char *column = missing(cause.text, "no such column: ");
+    tl_error_set(error, "%s", cause.text);
+    if (table && tl_table_name_is_tapped(table))
+        result = create_table(self, table, error);
+    else if (table)
+        tl_sql_suggest_table(&self->tables, self->connection, table, error);
+    else if (column)
+        tl_sql_suggest_column(&self->tables, column, error);
+    if (offset < 0 && (table || column))
+        offset = tl_sql_find_name(text, table ? table : column);
+    else if (strcmp(cause.text, "incomplete input") == 0)
+        offset = (int)strlen(text);
+    if (result < 0 && offset >= 0)
+        tl_sql_show_place(text, (size_t)offset, error);
+    return result;
+}
+
 int tl_sql_prepare(tl_sql *self, const char *text, sqlite3_stmt **statement, tl_error *error)
 {
     sqlite3_stmt *prepared = NULL;
     const char *rest = NULL;
     self->stop = 0;
     self->guard.refused = false;
-    if (sqlite3_prepare_v2(self->connection, text, -1, &prepared, &rest) != SQLITE_OK) {
-        int offset = sqlite3_error_offset(self->connection), result = explain(self, error);
-        if (offset >= 0)
-            tl_sql_show_place(text, (size_t)offset, error);
-        return result;
+    while (sqlite3_prepare_v2(self->connection, text, -1, &prepared, &rest) != SQLITE_OK) {
+        int result = remedy(self, text, error);
+        if (result < 0)
+            return result;
     }
     int result = check_statement(self, prepared, text, rest, error);
     if (result < 0)
@@ -221,10 +288,20 @@ int tl_sql_run(tl_sql *self, sqlite3_stmt *statement, tl_sql_sink *sink, tl_erro
 
 int tl_sql_query(tl_sql *self, const char *text, tl_sql_sink *sink, tl_error *error)
 {
-    sqlite3_stmt *statement = NULL;
-    int result = tl_sql_prepare(self, text, &statement, error);
+    /* As it was typed, for the places of its mistakes and the names of its columns. */
+    sqlite3_stmt *typed = NULL, *amended = NULL;
+    tl_buffer amended_text = {0};
+    int result = tl_sql_prepare(self, text, &typed, error);
+    if (result == 0 && tl_sql_tables_next(&self->tables, NULL)) {
+        tl_sql_keep_numeric(&self->tables, text, &amended_text);
+        result = amended_text.failed
+                     ? tl_fail_memory(error)
+                     : tl_sql_prepare(self, tl_buffer_text(&amended_text), &amended, error);
+    }
     if (result == 0)
-        result = tl_sql_run(self, statement, sink, error);
-    sqlite3_finalize(statement);
+        result = run_as(self, amended ? amended : typed, typed, sink, error);
+    sqlite3_finalize(typed);
+    sqlite3_finalize(amended);
+    tl_buffer_free(&amended_text);
     return result;
 }

@@ -1,7 +1,8 @@
 /* connection.h - a connection on which a user's SQL can read the store, and do nothing else.
  *
  * Read-only is no sandbox: such a connection can still attach any file, and write one with VACUUM
- * INTO. This one allows only what it lists. One thread uses it at a time. */
+ * INTO. This one allows only what it lists. It has catalog.VIEW, and makes the tables tap_ID and
+ * "PACKAGE/PATH" when a statement first names them. One thread uses it at a time. */
 #ifndef TL_SQL_CONNECTION_H
 #define TL_SQL_CONNECTION_H
 
@@ -44,8 +45,14 @@ int tl_sql_prepare(tl_sql *self, const char *text, sqlite3_stmt **statement, tl_
  * no columns. Returns -EINTR if interrupted, and -ETIMEDOUT past a limit of the options. */
 int tl_sql_run(tl_sql *self, sqlite3_stmt *statement, tl_sql_sink *sink, tl_error *error);
 
-/* Both of those, for a query as a user typed it. */
+/* Both of those, for a query as a user typed it, with the care of numerals.h. */
 int tl_sql_query(tl_sql *self, const char *text, tl_sql_sink *sink, tl_error *error);
+
+/* Adds a line for each thing to know about the tapped rows that were read, such as sampling. */
+int tl_sql_notes(const tl_sql *self, tl_buffer *notes, tl_error *error);
+
+/* Whether a statement holds a read transaction on the store. Tapped rows are read without one. */
+bool tl_sql_is_reading_store(const tl_sql *self);
 
 /* Stops the statement that is running, or else the next. Safe in a signal handler or any thread. */
 void tl_sql_interrupt(tl_sql *self);

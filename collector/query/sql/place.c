@@ -1,10 +1,27 @@
 #include "collector/query/sql/place.h"
 
+#include <strings.h>
 #include <utf8proc.h>
 
-#include "proto/buffer.h"
+#include "collector/query/sql/token.h"
 
 enum { CONTEXT = 60 }; /* bytes on each side of the place */
+
+int tl_sql_find_name(const char *text, const char *name)
+{
+    tl_buffer found = {0};
+    tl_sql_token token = tl_sql_next_token(text);
+    for (const char *dot = strrchr(name, '.'); token.kind != TL_SQL_END;
+         token = tl_sql_token_after(token)) {
+        found.size = 0;
+        tl_sql_unquote(token.text, &found);
+        if (strcasecmp(tl_buffer_text(&found), name) == 0 ||
+            (dot && strcasecmp(tl_buffer_text(&found), dot + 1) == 0))
+            break;
+    }
+    tl_buffer_free(&found);
+    return token.kind == TL_SQL_END ? -1 : (int)(token.text.data - text);
+}
 
 static bool continues_character(char byte)
 {

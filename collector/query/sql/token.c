@@ -67,3 +67,15 @@ tl_sql_token tl_sql_next_token(const char *text)
     token.text = (tl_span){start, (size_t)(end - start)};
     return token;
 }
+
+void tl_sql_unquote(tl_span text, tl_buffer *out)
+{
+    if (text.size < 2 || !strchr("'\"`[", *text.data)) {
+        tl_buffer_add(out, text.data, text.size);
+        return;
+    }
+    for (size_t i = 1; i + 1 < text.size; i++) {
+        tl_buffer_add_byte(out, text.data[i]);
+        i += text.data[i] == *text.data && *text.data != '[';
+    }
+}

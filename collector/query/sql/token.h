@@ -17,4 +17,7 @@ static inline tl_sql_token tl_sql_token_after(tl_sql_token self)
     return tl_sql_next_token(self.text.data + self.text.size);
 }
 
+/* Adds a name or a string without its quotes, if it has any. */
+void tl_sql_unquote(tl_span text, tl_buffer *out);
+
 #endif

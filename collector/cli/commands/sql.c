@@ -1,0 +1,117 @@
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/options.h"
+#include "collector/cli/reading.h"
+#include "collector/query/sql/result.h"
+#include "collector/query/sql/table_name.h"
+#include "proto/clock.h"
+#include "proto/file.h"
+
+#define EVERY_TABLE                                                                                \
+    "SELECT * FROM (" TL_TAPPED_TABLES ") UNION ALL SELECT * FROM"                                 \
+    " (SELECT 'catalog.' || name, NULL, NULL, NULL FROM catalog.sqlite_schema"                     \
+    " WHERE type = 'view' ORDER BY name)"
+
+typedef struct {
+    const char *query;
+    bool tables;
+    tl_sql_options limits;
+    tl_listing_style style;
+} request;
+
+enum { TABLES = 256, TIMEOUT };
+
+static const struct argp_option options[] = {
+    {"tables", TABLES, NULL, 0, "List the tables"},
+    {"timeout", TIMEOUT, "SECONDS", 0, "Stop a query that takes longer"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    switch (key) {
+    case TABLES:
+        self->tables = true;
+        return 0;
+    case TIMEOUT:
+        self->limits.time_limit =
+            MIN(tl_option_id(state, "--timeout", text), INT32_MAX) * TL_SECOND;
+        return 0;
+    case ARGP_KEY_END:
+        if (self->tables == (self->query != NULL))
+            argp_error(state, "give one query in quotes, or - to read it from stdin, or --tables");
+        return 0;
+    default:
+        return tl_format_parse_rest(key, text, state, &self->style, &self->query);
+    }
+}
+
+static const struct argp argp = {
+    options, parse_option, "QUERY",
+    "Run read-only SQLite SQL over catalog.VIEW, over tap_ID, and over \"PACKAGE/PATH\", which has "
+    "the tapped rows of every run, with _run and _row. A QUERY of - is read from stdin.\v"
+    "Example:\n  tapline sql 'SELECT _run, count(*) FROM \"customers/Capital\" GROUP BY _run'",
+    tl_format_children};
+
+static int read_query(tl_buffer *query, tl_error *error)
+{
+    int result = tl_read_all(STDIN_FILENO, query);
+    if (result < 0)
+        tl_error_set_system(error, result, "cannot read the query");
+    else if (strlen(tl_buffer_text(query)) < query->size)
+        result = tl_fail(error, -EINVAL, "the query holds a NUL byte; save it as UTF-8");
+    return result;
+}
+
+/* Ctrl-C ends the process as it stands, even in mid-write: there is nothing to undo. */
+static int answer(const request *self, const tl_home *home, const char *query, tl_error *error)
+{
+    tl_sql *sql = NULL;
+    int result = tl_sql_open(home, &self->limits, &sql, error);
+    if (result < 0)
+        return result;
+    tl_sql_result listed;
+    tl_buffer notes = {0};
+    tl_sql_result_open(&listed, sql, &self->style);
+    result = tl_sql_result_close(&listed, tl_sql_query(sql, query, &listed.sink, error), error);
+    if (result == 0)
+        result = tl_sql_notes(sql, &notes, error);
+    if (result == 0) {
+        tl_say_lines(tl_buffer_text(&notes));
+        tl_format_say_guarded(listed.listing.guarded);
+    }
+    tl_buffer_free(&notes);
+    tl_sql_close(sql);
+    return result;
+}
+
+static int run(int argc, char **argv)
+{
+    request self = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+
+    tl_error error;
+    tl_reading reading = {0};
+    tl_buffer piped = {0};
+    const char *query = self.query ? self.query : EVERY_TABLE;
+    int result = 0;
+    if (strcmp(query, "-") == 0) {
+        result = read_query(&piped, &error);
+        query = tl_buffer_text(&piped);
+    }
+    if (result == 0)
+        result = tl_reading_open(&reading, NULL, &error);
+    tl_reading_close(&reading);
+    if (result == 0)
+        result = answer(&self, &reading.home, query, &error);
+    tl_buffer_free(&piped);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_sql = {
+    "sql", "Query the catalog and tapped rows in SQL", TL_GROUP_ASKING, &argp, run,
+};

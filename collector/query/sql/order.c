@@ -1,0 +1,120 @@
+#include "collector/query/sql/order.h"
+
+#include <sys/param.h>
+
+#include "proto/clock.h"
+#include "proto/digits.h"
+#include "proto/value_text.h"
+
+int tl_sql_compare_bytes(tl_span left, tl_span right)
+{
+    size_t shared = MIN(left.size, right.size);
+    int order = shared ? memcmp(left.data, right.data, shared) : 0;
+    return order ? order : (left.size > right.size) - (left.size < right.size);
+}
+
+bool tl_sql_read_number(const tl_sql_value *value, double *number)
+{
+    tl_value parsed;
+    if (value->type == SQLITE_INTEGER)
+        parsed.real = (double)value->integer;
+    else if (value->type == SQLITE_FLOAT)
+        parsed.real = value->real;
+    else if (value->type != SQLITE_TEXT || !tl_text_is_number(value->bytes) ||
+             tl_value_parse(TL_DOUBLE, 0, value->bytes, &parsed) != 0)
+        return false;
+    *number = parsed.real;
+    return true;
+}
+
+/* As among SQLite's own values, what is no number comes after all that are. */
+static int compare_numbers(void *unused, int left_size, const void *left_data, int right_size,
+                           const void *right_data)
+{
+    (void)unused;
+    tl_span left = {left_data, (size_t)left_size}, right = {right_data, (size_t)right_size};
+    tl_numeral left_numeral, right_numeral;
+    bool left_is = tl_numeral_read(left, &left_numeral);
+    bool right_is = tl_numeral_read(right, &right_numeral);
+    if (left_is && right_is)
+        return tl_numeral_compare(&left_numeral, &right_numeral);
+    return left_is || right_is ? right_is - left_is : tl_sql_compare_bytes(left, right);
+}
+
+bool tl_sql_read_instant(tl_span text, tl_int128 *instant)
+{
+    /* Nanoseconds reach only the year 2262, and a tenth of a microsecond reaches 9999. */
+    static const struct {
+        tl_type type;
+        int scale;
+        int64_t tick;
+    } forms[] = {{TL_TIMESTAMPTZ, 7, 100},
+                 {TL_TIMESTAMP, 7, 100},
+                 {TL_DATE, 0, 86400 * TL_SECOND},
+                 {TL_TIMESTAMPTZ, 9, 1},
+                 {TL_TIMESTAMP, 9, 1}};
+    tl_value value;
+    for (size_t i = 0; i < TL_COUNT(forms); i++)
+        if (tl_value_parse(forms[i].type, forms[i].scale, text, &value) == 0) {
+            *instant =
+                (tl_int128)(forms[i].type == TL_DATE ? value.days : value.integer) * forms[i].tick;
+            return true;
+        }
+    return false;
+}
+
+/* Whether they differ only in the digits of the date and time, so that their bytes give the order.
+ */
+static bool are_spelt_alike(tl_span left, tl_span right)
+{
+    enum { DATE_SIZE = 10 };
+    if (left.size != right.size)
+        return false;
+    bool in_zone = false;
+    for (size_t i = 0; i < left.size; i++) {
+        char a = left.data[i], b = right.data[i];
+        if (a != b && (in_zone || a < '0' || a > '9' || b < '0' || b > '9'))
+            return false;
+        in_zone |= (i == 0 || i > DATE_SIZE) && (a == '+' || a == '-');
+    }
+    return true;
+}
+
+static int compare_instants(void *unused, int left_size, const void *left_data, int right_size,
+                            const void *right_data)
+{
+    (void)unused;
+    tl_span left = {left_data, (size_t)left_size}, right = {right_data, (size_t)right_size};
+    tl_int128 left_instant, right_instant;
+    if (are_spelt_alike(left, right) || !tl_sql_read_instant(left, &left_instant) ||
+        !tl_sql_read_instant(right, &right_instant))
+        return tl_sql_compare_bytes(left, right);
+    return (left_instant > right_instant) - (left_instant < right_instant);
+}
+
+static void give_number(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    tl_sql_value value = tl_sql_value_of(arguments[0]);
+    tl_value whole;
+    double real;
+    if (value.type == SQLITE_INTEGER)
+        sqlite3_result_int64(context, value.integer);
+    else if (value.type == SQLITE_TEXT && tl_value_parse(TL_INT, 0, value.bytes, &whole) == 0)
+        sqlite3_result_int64(context, whole.integer);
+    else if (tl_sql_read_number(&value, &real))
+        sqlite3_result_double(context, real);
+}
+
+int tl_sql_add_orders(sqlite3 *connection)
+{
+    int status = sqlite3_create_collation(connection, "number", SQLITE_UTF8, NULL, compare_numbers);
+    if (status == SQLITE_OK)
+        status =
+            sqlite3_create_collation(connection, "instant", SQLITE_UTF8, NULL, compare_instants);
+    if (status == SQLITE_OK)
+        status = sqlite3_create_function(connection, "number", 1,
+                                         SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
+                                         NULL, give_number, NULL, NULL);
+    return status;
+}

@@ -1,0 +1,329 @@
+"""`tapline sql` and the loadable extension."""
+
+import random
+import re
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from decimal import Decimal
+
+import pytest
+
+from harness import BUILD, EXAMPLES, ROOT, TIMEOUT, job, wait_until
+
+MANY = 100_000  # several blocks
+READ = '"customers/Read Customer"'
+EXTENSION = BUILD / "tapline_sqlite"
+FOREVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+
+
+def record(tapline, kind, *taps):
+    for options in taps or [""]:
+        tapline("tap", "add", "--next", "rows", "out", *options.split())
+    tapline.execute(job("export_rows"), kind)
+
+
+def load(tapline, text, status=0):
+    (tapline.folder / "in.csv").write_text(text)
+    tapline(
+        "run", EXAMPLES / "customers.yaml", "--param", f"input={tapline.folder}/in.csv",
+        "--param", "output=/dev/null", "--tap", "Read Customer", "--tap", "Capital", status=status,
+    )
+
+
+def load_amounts(tapline, *amounts):
+    load(tapline, "CustomerName,amount\n" + "".join(f"c{i},{a}\n" for i, a in enumerate(amounts)))
+
+
+def rows(tapline, query, **options):
+    return [tuple(row.values()) for row in tapline.json("sql", query, **options)]
+
+
+def column(tapline, query):
+    return [value for (value,) in rows(tapline, query)]
+
+
+def refusal(tapline, query, *options):
+    result = tapline("sql", query, *options, status=2)
+    assert result.stdout == ""
+    return result.stderr
+
+
+def test_large_integers_keep_every_digit(tapline):
+    record(tapline, "integers")
+    values = [2**53, 2**53 + 1, -(2**63), 2**63 - 1, -1]
+    found = rows(tapline, "SELECT n, u FROM tap_1")
+    assert [(int(n), int(u)) for n, u in found] == [(n, n % 2**64) for n in values]
+    for name, wanted in [("n", values), ("u", [n % 2**64 for n in values])]:
+        ordered = column(tapline, f"SELECT {name} FROM tap_1 ORDER BY 1")
+        assert [int(n) for n in ordered] == sorted(wanted)
+        for n in wanted:
+            assert column(tapline, f"SELECT count(*) FROM tap_1 WHERE {name} = {n}") == [1]
+    assert column(tapline, f"SELECT count(*) FROM tap_1 WHERE u = {2**64 - 2}") == [0]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "XXX+8"])
+def test_times_keep_their_offset_and_compare_as_times(tapline, zone):
+    record(tapline, "times")
+    query = (
+        "SELECT * FROM tap_1 WHERE zoned = '2020-11-03T17:00:00Z' AND zoned < '2020-11-04'"
+        " AND plain > '2020-01-01' AND plain < '2020-01-01 00:00:01'"
+    )
+    assert rows(tapline, query, env={"TZ": zone}) == [
+        ("2020-11-04T00:00:00+07:00", "2020-01-01T00:00:00.000001")
+    ]
+
+
+def test_nan_decimals_and_nul_survive(tapline):
+    record(tapline, "edges")
+    assert tapline.json("sql", "SELECT * FROM tap_1") == tapline.json("export", "last", "out")
+    assert rows(tapline, "SELECT count(real), count(*) FROM tap_1") == [(3, 4)]
+    assert column(tapline, "SELECT text FROM tap_1 WHERE text = 'a' || char(0) || 'b'") == ["a\0b"]
+    assert column(tapline, "SELECT _row FROM tap_1 WHERE single = 0.1") == [1]
+    assert column(tapline, "SELECT _row FROM tap_1 WHERE exact = 1") == [1]
+    assert column(tapline, "SELECT _row FROM tap_1 ORDER BY exact") == [4, 1, 2, 3]
+
+
+def test_numbers_from_a_file_are_numeric_and_show_as_typed(tapline):
+    typed = ["00123", "1.10", "9", "10", "-2", "3873194.8699999987", "12345678901234567890.1234"]
+    load_amounts(tapline, *typed)
+    ordered = sorted(typed, key=Decimal)
+    assert column(tapline, f"SELECT amount FROM {READ}") == typed
+    assert column(tapline, f"SELECT amount FROM {READ} ORDER BY amount") == ordered
+    assert column(tapline, f"SELECT amount FROM {READ} WHERE amount > 9 ORDER BY 1") == ordered[3:]
+    for text in typed:
+        assert column(tapline, f"SELECT amount FROM {READ} WHERE {text} = amount") == [text]
+    small = f"FROM {READ} WHERE amount BETWEEN -2 AND 200"
+    assert rows(tapline, f"SELECT min(amount), max(amount), sum(amount) {small}") == [
+        ("-2", "00123", pytest.approx(141.1))
+    ]
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT max(amount) FROM {} GROUP BY _row HAVING max(amount) > 9 ORDER BY max(amount)",
+    "SELECT * FROM (SELECT min(t.amount) amount FROM {} t GROUP BY _row) WHERE 9<amount ORDER BY 1",
+    "SELECT amount FROM {} WHERE coalesce(amount, 0) BETWEEN 9.5 AND 100 ORDER BY 1",
+    "SELECT amount FROM {} WHERE 0 + amount > 9.0000000000000000001 ORDER BY 1",
+])
+def test_a_function_does_not_make_a_comparison_textual(tapline, query):
+    load_amounts(tapline, 100, 9, 20, 3)
+    assert column(tapline, query.format(READ)) == ["20", "100"]
+
+
+def test_an_odd_cell_leaves_the_others_numeric(tapline):
+    load_amounts(tapline, "n/a", 100, 9, 20)
+    ordered = f"SELECT amount FROM {READ} ORDER BY 1"
+    assert column(tapline, ordered) == ["9", "20", "100", "n/a"]
+    assert "amount has values that are not numbers, such as 'n/a'" in tapline("sql", ordered).stderr
+    assert column(tapline, f"SELECT amount FROM {READ} WHERE amount < 21") == ["9", "20"]
+    assert column(tapline, f"SELECT avg(number(amount)) FROM {READ}") == [43]
+
+
+def test_a_path_spans_runs_and_joins_columns_by_name(tapline):
+    load(tapline, "CustomerName,a,A,_run\nx,1,2,mine\n")
+    load(tapline, "new,A,customername\nn,3,y\n")
+    assert tapline.json("sql", 'SELECT * FROM "CUSTOMERS/read"') == [
+        {"CustomerName": "x", "a": "1", "A_2": "2", "_run_2": "mine", "new": None,
+         "_run": 1, "_row": 1},
+        {"CustomerName": "y", "a": None, "A_2": "3", "_run_2": None, "new": "n",
+         "_run": 2, "_row": 1},
+    ]
+    assert column(tapline, f"SELECT new FROM {READ} WHERE _run IN (2, 7)") == ["n"]
+
+
+def test_a_row_that_several_taps_kept_appears_once(tapline):
+    record(tapline, MANY, "--max-rows 40000", "--where id%3=0", "--where id%2=0 --columns id")
+    kept = [i for i in range(MANY) if i < 40000 or i % 3 == 0 or i % 2 == 0]
+    named = [i for i in kept if i % 5 and (i < 40000 or i % 3 == 0)]
+    query = 'SELECT count(*), sum(id), sum(_row - 1), count(name) FROM "rows/out"'
+    assert rows(tapline, query) == [(len(kept), sum(kept), sum(kept), len(named))]
+    assert "tap 1 is capped" in tapline("sql", query).stderr
+
+
+def test_rows_are_numbered_on_through_a_loop(tapline):
+    record(tapline, "passes", "", "")
+    assert rows(tapline, 'SELECT _row, id, extra FROM "rows/out"') == [
+        (1, 0, None), (2, 0, None), (3, 1, None), (4, None, "new")
+    ]
+
+
+def test_a_miss_names_the_nearest_and_shows_the_place(tapline):
+    record(tapline, "tasks")
+    assert "the nearest package is 'rows'" in refusal(tapline, 'SELECT * FROM "rowz/out"')
+    assert "PACKAGE/TASK/PATH" in refusal(tapline, 'SELECT * FROM "rows/out"')
+    assert "several paths" in refusal(tapline, "SELECT * FROM tap_1")
+    assert "has a tap 9" in refusal(tapline, "SELECT * FROM tap_9")
+    assert "'catalog.executions'" in refusal(tapline, "SELECT * FROM catalog.execution")
+    assert "the nearest is 'v'" in refusal(tapline, 'SELECT "vv" FROM "rows/second/out"')
+    assert refusal(tapline, "SELECT 1,\n'é' FORM x").splitlines()[1:] == [
+        "  line 2, column 10:", "  'é' FORM x", "           ^"
+    ]
+    names = [table["name"] for table in tapline.json("sql", "--tables")]
+    assert "catalog.executions" in names
+    assert [column(tapline, f'SELECT v FROM "{name}"') for name in names[:2]] == [["one"], ["two"]]
+
+
+def test_sql_can_only_read(tapline):
+    record(tapline, 3)
+    for query in [
+        "DELETE FROM runs", "CREATE TEMP TABLE t(a)", "ATTACH 'other.db' AS other", "VACUUM",
+        "VACUUM INTO 'copy.db'", "PRAGMA writable_schema = 1", "SELECT load_extension('x')",
+        "BEGIN", "CREATE VIRTUAL TABLE temp.t USING tapline(tap_1)", "PRAGMA wal_checkpoint",
+    ]:
+        assert "read-only" in refusal(tapline, query), query
+    assert "only one statement" in refusal(tapline, "SELECT 1; DELETE FROM runs")
+    assert "empty" in refusal(tapline, " -- nothing")
+    assert list(tapline.folder.iterdir()) == []
+    assert column(tapline, "SELECT value FROM json_each('[1, \"a\", 2.5]');; --") == [1, "a", 2.5]
+
+
+def test_every_format_shows_mixed_types_and_many_columns(tapline):
+    record(tapline, 3)
+    query = "SELECT 1 AS a, NULL AS a UNION ALL SELECT 'x,y', x'00ff' UNION ALL SELECT -2.5, ''"
+    csv = tapline("sql", "-", "--format", "csv", input=query).stdout
+    assert csv.lower() == 'a,a_2\n1,\n"x,y",00ff\n-2.5,""\n'
+    wide = tapline("sql", "SELECT " + ", ".join(f"{i} AS c{i}" for i in range(40))).stdout
+    assert wide.splitlines()[1].split() == [str(i) for i in range(40)]
+
+
+def test_a_join_reads_each_table_once(tapline):
+    """Pair by pair, any of these would take hours."""
+    record(tapline, MANY)
+    record(tapline, MANY, "--where id%2=0")
+    for query in [
+        "tap_1 a JOIN tap_2 b USING (id)",
+        "tap_1 a LEFT JOIN tap_2 b ON b.id = a.id AND b.name IS a.name WHERE b.id IS NULL",
+        "tap_1 a WHERE EXISTS (SELECT 1 FROM tap_2 b WHERE b.id = a.id || '')",
+        '"rows/out" a JOIN "rows/out" b ON b._run = a._run + 1 AND b._row = a._row',
+    ]:
+        assert column(tapline, f"SELECT count(*) FROM {query}") == [MANY // 2], query
+
+
+def test_only_the_needed_blocks_and_columns_are_read(tapline):
+    record(tapline, MANY)
+    tapline("ls")
+    tapline("serve", "--stop")
+    with closing(sqlite3.connect(tapline.home / "store.db")) as store, store:
+        block, data = store.execute("SELECT id, data FROM blocks ORDER BY id").fetchone()
+        damaged = data[:-1] + bytes([data[-1] ^ 1])  # in `name`, the last column
+        store.execute("UPDATE blocks SET data = ? WHERE id = ?", (damaged, block))
+    assert "damaged" in refusal(tapline, "SELECT max(name) FROM tap_1")
+    assert rows(tapline, "SELECT count(*), max(id) FROM tap_1") == [(MANY, MANY - 1)]
+    for condition in [f"id = {MANY - 1}", f"_row = {MANY}"]:
+        query = f"SELECT count(*) FROM tap_1 WHERE name >= 'n' AND {condition}"
+        assert column(tapline, query) == [1]
+
+
+def test_a_query_can_be_stopped(tapline):
+    record(tapline, 3)
+    endless = FOREVER + "SELECT count(*) FROM n"
+    assert "its limit of 1 s" in refusal(tapline, endless, "--timeout", 1)
+    for stop, status in [(lambda p: p.send_signal(signal.SIGINT), -signal.SIGINT),
+                         (lambda p: p.stdout.close(), -signal.SIGPIPE)]:
+        process = tapline.start(
+            BUILD / "tapline", "sql", FOREVER + "SELECT i FROM n",
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        assert process.stdout.readline().strip() == b"i"
+        stop(process)
+        assert process.wait(TIMEOUT) == status
+
+
+@pytest.mark.parametrize("tables", ["tap_1", "tap_1, catalog.executions"])
+def test_a_stalled_reader_does_not_pin_the_log(tapline, tables):
+    record(tapline, MANY)
+    process = tapline.start(BUILD / "tapline", "sql", f"SELECT id FROM {tables}")
+    assert process.stdout.readline().strip() == b"id"
+    record(tapline, 3)
+    tapline("ls")
+    tapline("serve", "--stop")
+    with closing(sqlite3.connect(tapline.home / "store.db", timeout=0)) as store:
+        truncate = "PRAGMA wal_checkpoint(TRUNCATE)"
+        wait_until(lambda: store.execute(truncate).fetchone()[0] == 0, "a whole checkpoint")
+    assert [int(line) for line in process.stdout] == list(range(MANY))
+    assert process.wait(TIMEOUT) == 0
+
+
+def test_the_cookbook(tapline):
+    header = "CustomerCode,CustomerName,CustomerAmount\n"
+    load(tapline, header + "1001,ANN,10.50\n1002,bob,9\n1003,CY,100\n")
+    load(tapline, header + "1001,ANN,n/a\n1002,bob,-4\n1001,ANN,20\n")
+    load(tapline, header + '1004,"unclosed', status=1)
+    queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "sql.md").read_text(), re.DOTALL)
+    failed, slowest, counts, totals, since, *rest = [rows(tapline, query) for query in queries]
+    assert {row[:2] for row in failed} == {(3, "customers")} and "quote" in str(failed)
+    assert ("\\customers\\Data Flow Task", 3) in [row[:2] for row in slowest]
+    assert counts[:2] == [(1, 3, None), (2, 3, 0)]
+    assert totals[:2] == [(1, 3, 119.5, "9"), (2, 3, 16, "-4")]
+    assert [(run, count) for run, _, count in since] == [(2, 1)]
+    assert rest == [
+        [(1, 2, "BOB", "9"), (2, 2, "BOB", "-4")],
+        [("1002", "bob", "BOB")],
+        [("1003", "CY")],
+        [(2, "1001", 2, "1,3")],
+        [(2, 1, "n/a")],
+    ]
+
+
+def host(tapline, *command, **options):
+    """Runs a program that loads the extension, after the sanitizer if that was built with one."""
+    needs = subprocess.run(["ldd", f"{EXTENSION}.so"], capture_output=True, text=True).stdout
+    sanitizer = " ".join(re.findall(r"=> (\S*libasan\S*)", needs))
+    env = {"LD_PRELOAD": sanitizer, "ASAN_OPTIONS": "detect_leaks=0"}
+    return tapline.execute(*command, env=env, **options).stdout
+
+
+def test_the_stock_shell_has_the_same_tables(tapline):
+    load_amounts(tapline, "00123", "9", "10")
+    tapline.query("VACUUM INTO '%s'" % (tapline.folder / "copy.db"))
+    load_amounts(tapline, "77")
+    script = f""".load {EXTENSION}
+        SELECT amount FROM {READ} WHERE amount > 9 ORDER BY amount;
+        CREATE VIRTUAL TABLE temp.t USING tapline('customers/capit');
+        SELECT CustomerName FROM t JOIN tap_1 USING (_run, _row, amount) WHERE amount = 9;
+    """.replace("CustomerName", "t.CustomerName")
+    for file, amounts in [(tapline.home / "store.db", "10 77 00123"), ("copy.db", "10 00123")]:
+        assert host(tapline, "sqlite3", "-readonly", file, input=script).split() == [
+            *amounts.split(), "C1"
+        ]
+
+
+def test_conditions_and_joins_agree_with_sqlites_own_tables(tapline):
+    chance = random.Random(4)
+    cells = ["", "0", "7", "007", "7.0", "-7", "1.10", "1.1", "1e3", "1000", str(2**53 + 1), "x"]
+    words = ["", "a", "A", "b", "ab", "a" * 20, "a" * 20 + "b", "é"]
+    for run in range(4):
+        some = chance.sample(cells, 5) if run else cells
+        lines = [f"{chance.choice(words)},{chance.choice(some)}\n" for _ in range(40)]
+        load(tapline, "CustomerName,n\n" + "".join(lines))
+    tapline("ls")
+
+    def condition():
+        name = chance.choice(["n", "CustomerName", "_run", "_row"])
+        value = chance.choice([
+            repr(chance.choice(cells + words)), chance.choice(cells[1:-1]), "2", "NULL",
+            f"b.{name}", f"b.{name}", "b.n + 0", "b._row", f"b.{name} COLLATE NOCASE",
+        ])
+        comparison = chance.choice(["=", "=", "IS", "<", "<=", ">", ">=", "IN"])
+        return f"a.{name} {comparison} " + (f"(1, {value})" if comparison == "IN" else value)
+
+    program = f"""if True:
+        import sqlite3, sys
+        db = sqlite3.connect(":memory:")
+        db.enable_load_extension(True)
+        db.load_extension({str(EXTENSION)!r})
+        db.execute("CREATE TABLE own(CustomerName TEXT, n TEXT COLLATE number, _run INT, _row INT)")
+        db.execute('INSERT INTO own SELECT * FROM {READ}')
+        db.execute("PRAGMA automatic_index = off")
+        for test in sys.stdin:
+            query = "SELECT count(*), total(a._row * b._run) FROM %s b CROSS JOIN %s a WHERE "
+            found = [db.execute(query % (t, t) + test).fetchone() for t in ("own", {READ!r})]
+            assert found[0] == found[1], (test, found)
+            print(found[0][0])
+    """
+    tests = [chance.choice([" AND ", " AND ", " OR "]).join(condition() for _ in range(1 + i % 3))
+             for i in range(300)]
+    counts = host(tapline, sys.executable, "-c", program, input="\n".join(tests)).split()
+    assert len(counts) == len(tests) and len(set(counts)) > 50
