@@ -35,5 +35,9 @@ with tempfile.TemporaryDirectory() as scratch:
         ext_modules=[Extension("tapline._native", [], py_limited_api=True)],
         cmdclass={"build_ext": BuildWithMake},
         data_files=[("bin", [os.path.relpath(BUILD / "tapline")])],
-        options={"bdist_wheel": {"py_limited_api": "cp311"}, "build": {"build_base": scratch}},
+        options={
+            "bdist_wheel": {"py_limited_api": "cp311"},
+            "build": {"build_base": scratch},
+            "egg_info": {"egg_base": scratch},
+        },
     )

@@ -1,7 +1,6 @@
 """Runs, tasks and messages from Python."""
 
 import re
-import shutil
 import signal
 import sqlite3
 import sys
@@ -293,7 +292,6 @@ def test_pip_installs_a_package_that_starts_its_own_collector(python, tapline):
     tapline.execute(venv / "bin" / "python", "-m", "pip", "install", "--no-index",
                     "--no-build-isolation", ROOT / "agent" / "python",
                     env={"TAPLINE_BUILD": str(BUILD)})
-    shutil.rmtree(ROOT / "agent" / "python" / "tapline.egg-info", ignore_errors=True)
     assert list(venv.glob("lib/*/site-packages/tapline/py.typed"))
     tapline.execute(venv / "bin" / "python", python.write("tapline.start()"), env={"PATH": ""})
     assert tapline.collector()

@@ -190,7 +190,7 @@ static size_t find_run(const tl_arrow_node *ends, size_t position)
 /* Goes through dictionaries and runs to the node and row that have the value. NULL if none has. */
 static const tl_arrow_node *follow(const tl_arrow_node *self, size_t *row)
 {
-    for (; self->layout != TL_ARROW_UNKNOWN; self = &self->children[1]) {
+    for (; self->array; self = &self->children[1]) {
         if (self->layout == TL_ARROW_NULL || *row >= (size_t)self->array->length ||
             tl_arrow_is_null(self, *row))
             return NULL;

@@ -240,7 +240,7 @@ static int read_node(tl_arrow_node *self, const struct ArrowSchema *schema,
         return -ENOMEM;
     if (!children_fit(self)) {
         give_up(self);
-    } else if (self->layout >= TL_ARROW_DICTIONARY) {
+    } else if (self->layout >= TL_ARROW_DICTIONARY && self->children) {
         self->type = self->children[1].type;
         self->scale = self->children[1].scale;
     }

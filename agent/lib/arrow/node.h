@@ -43,7 +43,7 @@ typedef struct tl_arrow_node {
     int offset_minutes;
     const char *name;
     const char *format;
-    const struct ArrowArray *array;
+    const struct ArrowArray *array; /* NULL if the layout is unknown */
     const uint8_t *validity;
     struct tl_arrow_node *children; /* a dictionary's are its indices and its values */
     size_t child_count;
