@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -13,13 +14,16 @@ from harness import BUILD
 
 
 @functools.cache
-def sanitizer_settings():
+def sanitizer_settings(interpreter=sys.executable):
     """An interpreter that was built without ASan has to load it first, and leaks by design."""
     extension = BUILD / "python" / "tapline" / "_native.abi3.so"
     needed = subprocess.run(["ldd", extension], capture_output=True, text=True).stdout
-    runtimes = re.findall(r"=> (\S+/lib(?:asan|stdc\+\+)\S+)", needed)
+    runtimes = re.findall(r"=> (\S+/libasan\S+)", needed)
     if not runtimes:
         return {}
+    # ASan must find the C++ runtime when it starts, and conda's packages need their own.
+    own = Path(interpreter).parents[1] / "lib" / "libstdc++.so.6"
+    runtimes.append(str(own) if own.exists() else own.name)
     return {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
 
 
@@ -33,7 +37,7 @@ class Python:
     def __init__(self, tapline, interpreter=sys.executable):
         self.tapline = tapline
         self.interpreter = interpreter
-        self.env = {"PYTHONPATH": str(BUILD / "python"), **sanitizer_settings()}
+        self.env = {"PYTHONPATH": str(BUILD / "python"), **sanitizer_settings(interpreter)}
 
     def write(self, source):
         script = self.tapline.folder / "job.py"
