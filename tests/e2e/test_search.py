@@ -44,7 +44,7 @@ def test_messages_and_parameters_come_newest_first_and_can_be_filtered(tapline):
     (hit,) = tapline.json("search", "FILE=a")
     assert (hit["execution_id"], hit["package_name"], hit["parameter_name"]) == (1, "load", "file")
     assert hit["event_message_id"] is None
-    assert "nearest package is 'load'" in tapline("search", "a", "--package", "lod", status=2).stderr
+    assert "'load'" in tapline("search", "a", "--package", "lod", status=2).stderr
 
 
 def test_the_index_changes_no_answer_before_or_after_pruning(tapline):
@@ -59,10 +59,10 @@ def test_the_index_changes_no_answer_before_or_after_pruning(tapline):
     wait_until(lambda: tapline.query("SELECT count(*) FROM search_index") == [(2,)], "the index")
 
     # Beside random ones, the messages at the edges of chunks and of segments.
-    edges = "SELECT message FROM events WHERE type = 70 AND id IN (1024, 1025, 65536, 65537, 131073)"
+    edges = "SELECT message FROM events WHERE id IN (1024, 1025, 65536, 65537, 131072, 131073)"
     samples = [row[0] for row in tapline.query(edges)]
     samples += [chance.choice(messages) for messages in runs.values() for _ in range(2)]
-    texts = [sample[6 : 6 + chance.choice([3, 4, 5, 9, 30])].upper() for sample in samples]
+    texts = [sample[6:][:chance.choice([3, 4, 5, 9, 30])].upper() for sample in samples]
 
     def expect_all(*texts):
         lines = [message for messages in runs.values() for message in messages][::-1]

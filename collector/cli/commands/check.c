@@ -2,6 +2,7 @@
 
 #include "collector/cli/command.h"
 #include "collector/cli/format_options.h"
+#include "collector/cli/reading.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -23,21 +24,18 @@ static tl_ink look_finding(const tl_value *finding, size_t field, tl_buffer *tex
     return TL_RED;
 }
 
-/* No collector is started: the store is checked as it lies, and a damaged one is not written to. */
-static int check(tl_home *home, tl_table *damage, tl_error *error)
+/* A collector is started only if there is no store yet, so that none writes to a damaged one. */
+static int check(tl_reading *reading, tl_table *damage, tl_error *error)
 {
-    tl_store *store = NULL;
-    int result = tl_home_find(home, error);
+    int result = tl_home_find(&reading->home, error);
     if (result == 0)
-        result = tl_store_open_reader(home, &store, error);
-    if (result == -EBADMSG) {
-        tl_check_add_unreadable(damage, error->text);
-        return 0;
-    }
-    if (result == 0)
-        result = tl_check_store(store, damage, error);
-    tl_store_close(store);
-    return result;
+        result = tl_store_open_reader(&reading->home, &reading->store, error);
+    if (result == -ENOENT)
+        result = tl_reading_open(reading, NULL, error);
+    if (result != -EBADMSG)
+        return result < 0 ? result : tl_check_store(reading->store, damage, error);
+    tl_check_add_unreadable(damage, error->text);
+    return 0;
 }
 
 static int command_main(int argc, char **argv)
@@ -48,15 +46,17 @@ static int command_main(int argc, char **argv)
     tl_listing_style style = {0};
     argp_parse(&argp, argc, argv, 0, NULL, &style);
     tl_error error;
-    tl_home home;
+    tl_reading reading = {0};
     tl_table damage = {&tl_damage_schema};
-    int result = check(&home, &damage, &error);
+    int result = check(&reading, &damage, &error);
     bool damaged = damage.rows > 0;
     if (result == 0)
         result = tl_format_table(&style, &damage, TL_GRID(columns), &error);
     if (result == 0)
-        tl_say("%s is %s", tl_home_file(&home, "store.db").text, damaged ? "damaged" : "sound");
+        tl_say("%s is %s", tl_home_file(&reading.home, "store.db").text,
+               damaged ? "damaged" : "sound");
     tl_table_free(&damage);
+    tl_reading_close(&reading);
     int status = tl_exit_status(result, &error);
     return status == TL_EXIT_DONE && damaged ? TL_EXIT_FAILED : status;
 }

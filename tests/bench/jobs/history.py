@@ -1,0 +1,128 @@
+"""Questions to a store of 100,000 runs and 10 million events, and search beside grep."""
+
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from measure import Contender, Sample, compare, expect, report, run
+from workshop import Home, Workshop
+
+EVENTS_PER_RUN = 100
+ROWS_PER_RUN = 50  # so that --rows scales this job too
+RARE_WORD = "Deadlock"
+RARE_COUNT = 5
+
+MESSAGE = """printf('%-80.80s', 'Batch ' || number || ' of file ' || lower(hex(randomblob(6)))
+    || '.csv was loaded: ' || abs(random() % 1000000) || ' rows in ' || abs(random() % 10000)
+    || ' ms, none refused')"""
+
+
+def record_one_run(workshop: Workshop, path: Path) -> None:
+    lines = workshop.fresh("one-run.txt")
+    lines.write_text(f"{'A message':.<80}\n" * (EVENTS_PER_RUN - 2))  # the start and end are events
+    with workshop.serving(path) as home:
+        home.run(workshop.program("publish"), lines)
+        home.catch_up()
+
+
+def copy_rows(store: sqlite3.Connection, table: str, **changed: str) -> None:
+    """Adds the first run's rows again for each later run."""
+    names = [row[1] for row in store.execute(f"PRAGMA table_info({table})")]
+    values = ", ".join(changed.get(name, f"t.{name}") for name in names)
+    store.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
+    store.execute(f"INSERT INTO {table} SELECT {values} FROM later CROSS JOIN first_{table} t")
+
+
+def multiply(path: Path, runs: int, text: Path) -> None:
+    """Copies the recorded run in SQL, with new messages and parameters, which `text` gets too."""
+    with closing(sqlite3.connect(path / "store.db")) as store, store:
+        store.execute("PRAGMA journal_mode = OFF")
+        store.execute(
+            "CREATE TEMP TABLE later AS WITH RECURSIVE n (number) AS"
+            f" (SELECT 2 UNION ALL SELECT number + 1 FROM n WHERE number < {runs}) SELECT * FROM n"
+        )
+        uuid = "printf('%08x', number) || substr(t.uuid, 9)"
+        copy_rows(store, "runs", id="number", uuid=uuid, package="'job' || (number % 50)")
+        copy_rows(store, "tasks", id="number", run="number")
+        copy_rows(store, "events", id="NULL", run="number", task="number", message=MESSAGE)
+        store.execute(
+            "INSERT INTO task_values (run, task, kind, name, value, sensitive)"
+            " SELECT number, number, 0, 'input', '/data/' || hex(randomblob(6)) || '.csv', 0"
+            " FROM later"
+        )
+        for part in range(RARE_COUNT):
+            event = runs * EVENTS_PER_RUN * part // RARE_COUNT + 7
+            store.execute(f"UPDATE events SET message = 'A {RARE_WORD} arose' WHERE id = {event}")
+    everything = "SELECT message FROM events; SELECT name || '=' || value FROM task_values"
+    run("sqlite3", path / "store.db", "PRAGMA journal_mode = WAL", f".output '{text}'", everything)
+
+
+def await_index(home: Home, events: int) -> None:
+    start, indexed = time.perf_counter(), 0
+    while events - indexed > 1 << 16:
+        time.sleep(0.2)
+        (indexed,) = home.query("SELECT coalesce(max(last_event), 0) FROM search_index")
+    (size,) = home.query("SELECT total(length(data)) FROM search_index")
+    share = size / (home.path / "store.db").stat().st_size
+    print(f"\nIndexing {events:,} events")
+    report("Tapline", f"{time.perf_counter() - start:8.3f} s   {share:.0%} of the store")
+
+
+def lines_of(command: Callable[[], Sample], lines: int | None) -> Callable[[bool], Sample]:
+    def attempt(check: bool) -> Sample:
+        sample = command()
+        if lines is not None:
+            expect(sample.stdout.count("\n"), lines, "lines")
+        return sample
+
+    return attempt
+
+
+def compare_question(workshop: Workshop, big: Home, small: Home, *words: str) -> None:
+    lines = {"ls": None, "report": None, "log": 50}[words[0]]
+    compare(
+        f"`{' '.join(words)}`",
+        workshop.runs,
+        [
+            Contender("Tapline", lines_of(lambda: big.tapline(*words), lines)),
+            Contender("in a store of one run", lines_of(lambda: small.tapline(*words), lines), 0.5),
+        ],
+    )
+
+
+def compare_search(workshop: Workshop, home: Home, text: Path, word: str) -> None:
+    lines = int(run("grep", "-icF", word, text).stdout)
+    search = ["search", word, "--format", "json"]
+
+    def grep(flags: str) -> Contender:
+        words = ["grep", flags, word, str(text)]
+        attempt = lines_of(lambda: run(*words, env={"LC_ALL": "C"}), lines)
+        return Contender(f"grep {flags}", attempt, target=2)
+
+    ours = Contender("Tapline", lines_of(lambda: home.tapline(*search), lines))
+    title = f"Searching for '{word}', which is in {lines} of the messages"
+    compare(title, workshop.runs, [ours, grep("-iF"), grep("-F")])
+
+
+def measure(workshop: Workshop) -> None:
+    runs = max(workshop.rows // ROWS_PER_RUN, 2)
+    one, many, text = (workshop.scratch / name for name in ("one", "many", "history.txt"))
+    record_one_run(workshop, one)
+    record_one_run(workshop, many)
+    multiply(many, runs, text)
+    with workshop.serving(one) as small, workshop.serving(many) as big:
+        events = runs * EVENTS_PER_RUN
+        stored = big.query("SELECT count(*), count(DISTINCT run) FROM events")
+        expect(stored, (events, runs), "events and runs")
+        await_index(big, events)
+        print(f"\nIn a store of {runs:,} runs:")
+        for words in ["ls"], ["report", "last"], ["log", "last", "--limit", "50"]:
+            compare_question(workshop, big, small, *words)
+        (message,) = big.query(f"SELECT message FROM events WHERE id = {events // 2 + 20}")
+        for word in RARE_WORD, str(message).split()[4].removesuffix(".csv"):
+            compare_search(workshop, big, text, word)
+    shutil.rmtree(many)
+    text.unlink()
