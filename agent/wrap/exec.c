@@ -277,7 +277,7 @@ static void record_end(tl_exec *self)
 
 int tl_exec_finish(tl_exec *self)
 {
-    wiring wires = {.streams = {STDOUT_FILENO, STDERR_FILENO}, .inbox.fd = -1};
+    static wiring wires = {.streams = {STDOUT_FILENO, STDERR_FILENO}, .inbox.fd = -1};
     if (self->recording) {
         /* The collector hears of a tap that nothing ever matches only from here. */
         tl_recorder_lock(self->task->recorder);

@@ -155,12 +155,17 @@ def terminal(tapline):
 
 
 def test_a_terminal_stays_a_terminal_and_its_size_follows(tapline, terminal):
-    (tapline.folder / "job.sh").write_text(
-        "trap 'echo size $(stty size <&2)' WINCH\n"
-        "test -t 0 -a -t 1 -a -t 2 && echo size $(stty size <&2)\n"
-        "until read -t 0.1 word; do :; done; echo got $word"
+    (tapline.folder / "job.py").write_text(
+        "import os, signal\n"
+        "assert all(map(os.isatty, (0, 1, 2)))\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGWINCH})\n"
+        "while (size := os.get_terminal_size(1)) != (90, 30):\n"
+        "    print('size', size.lines, size.columns)\n"
+        "    signal.sigwait({signal.SIGWINCH})\n"
+        "print('size', size.lines, size.columns)\n"
+        "print('got', input())"
     )
-    terminal.enter("tapline exec bash job.sh")
+    terminal.enter(f"tapline exec {sys.executable} job.py")
     terminal.shows("size 40 100")
     terminal.tmux("resize-window", "-x", "90", "-y", "30")
     terminal.shows("size 30 90")

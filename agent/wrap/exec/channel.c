@@ -48,11 +48,10 @@ static void hang_up(tl_channel *self)
     pthread_mutex_unlock(&self->source_lock);
 }
 
-/* Whoever shares `target` may have made it non-blocking. Only here can the thread be canceled. */
+/* Whoever shares `target` may have made it non-blocking. */
 static int deliver(int target, tl_span bytes)
 {
     int failure = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
     while (bytes.size && !failure) {
         ssize_t written = write(target, bytes.data, bytes.size);
         if (written >= 0)
@@ -62,7 +61,6 @@ static int deliver(int target, tl_span bytes)
         else if (errno != EINTR)
             failure = errno;
     }
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     return failure;
 }
 
@@ -85,7 +83,10 @@ static size_t move(tl_channel *self)
         tl_inbox_read(self->inbox);
         tl_lines_add(&self->lines, bytes);
     }
+    atomic_store(&self->delivering, true);
     int failure = deliver(self->target, bytes);
+    if (!atomic_exchange(&self->delivering, false))
+        pause(); /* it was given up on; with every signal blocked, this lasts until the exit */
     if (failure) {
         self->failure =
             failure == EPIPE || failure == ECONNRESET || self->is_terminal ? 0 : failure;
@@ -105,7 +106,6 @@ static void move_backlog(tl_channel *self)
 static void *carry(void *context)
 {
     tl_channel *self = context;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     bool wants_keys = self->is_terminal;
     while (self->source >= 0) {
         struct pollfd waits[] = {{self->source, POLLIN},
@@ -168,8 +168,8 @@ bool tl_channel_drain(tl_channel *self, bool give_up)
     if (!self->threaded)
         return true;
     eventfd_write(self->job_ended, 1);
-    if (give_up)
-        pthread_cancel(self->thread);
+    if (give_up && atomic_exchange(&self->delivering, false))
+        return true;
     int64_t until = tl_wall_time() + DRAIN_WAIT;
     struct timespec deadline = {until / TL_SECOND, until % TL_SECOND};
     self->threaded = pthread_timedjoin_np(self->thread, NULL, &deadline) != 0;

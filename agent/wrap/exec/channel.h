@@ -6,6 +6,7 @@
 #define TL_EXEC_CHANNEL_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "agent/wrap/exec/inbox.h"
 #include "agent/wrap/exec/lines.h"
@@ -21,6 +22,7 @@ typedef struct {
     int job_ended; /* an eventfd */
     bool threaded;
     pthread_t thread;
+    atomic_bool delivering; /* whoever clears it has the channel */
     tl_inbox *inbox;
     tl_lines lines;
 } tl_channel;
@@ -35,7 +37,7 @@ void tl_channel_start(tl_channel *self);
 bool tl_channel_resize(tl_channel *self);
 
 /* For when the job has ended: waits a moment for what it wrote to be passed on, and returns whether
- * it has been. `give_up` stops waiting for the reader. */
+ * it has been. `give_up` leaves the thread in its write, so `self` must last until the exit. */
 bool tl_channel_drain(tl_channel *self, bool give_up);
 
 /* If the job left children that hold its end, a small process stays to pass their output on. */
