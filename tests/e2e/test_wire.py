@@ -230,3 +230,44 @@ def test_a_late_record_does_not_bring_back_a_pruned_run(tapline, publisher):
     assert publisher.send(3, dict(event=dict(description=b"late"))).ack.sequence == 3
     assert tapline.json("ls") == []
     assert tapline.query("SELECT * FROM events") == []
+
+
+def test_stop_does_not_signal_a_pid_that_a_publisher_only_claimed(tapline, publisher):
+    bystander = tapline.start("cat")
+    publisher.send(1, dict(run_begin=dict(package="wire", pid=bystander.pid)))
+    assert "stop its publisher itself" in tapline("stop", "wire", status=2).stderr
+    publisher.send(2, END)
+    assert tapline.json("ls")[0]["status"] == "succeeded"
+    assert bystander.communicate(b"alive", TIMEOUT)[0] == b"alive"
+
+
+def test_the_views_show_a_published_loop(tapline, publisher):
+    guid = "0a1b2c3d-0000-4000-8000-00000000000f"
+    loop = dict(task=1, task_begin=dict(name="Each", kind="CONTAINER"))
+    records = [dict(BEGIN, clock=SECOND, time=NOON + 1234567_89), loop]
+    for key in (2, 3):
+        begin = {"name": "Load", "parent": 1, "pass": key - 1, "guid": guid}
+        records += [dict(task=key, task_begin=begin), dict(END, task=key)]
+    publisher.send(1, *records, dict(END, task=1), END)
+    first = tapline.query("SELECT message_time, message FROM event_messages ORDER BY 1 LIMIT 1")
+    assert first == [("2026-01-01 12:00:00.1234567+00:00", "wire:Start, 12:00:00 PM.")]
+    assert tapline.query(
+        "SELECT package_path, execution_path, executable_guid FROM executables"
+        " JOIN executable_statistics USING (execution_id, executable_id)"
+        " WHERE executable_name = 'Load' ORDER BY statistics_id"
+    ) == [
+        ("\\Package\\Each\\Load", f"\\wire\\Each[{n}]\\Load", f"{{{guid.upper()}}}") for n in (1, 2)
+    ]
+
+
+def test_the_catalog_follows_its_properties(tapline, pb, publisher):
+    for name, value in [("MAX_PROJECT_VERSIONS", "2"), ("SERVER_LOGGING_LEVEL", "0")]:
+        request = pb.Request(set_property=dict(name=name, value=value))
+        assert publisher.ask(request.SerializeToString()).error == ""
+        assert (name, value) in tapline.query("SELECT * FROM catalog_properties")
+    for _ in range(3):
+        tapline("deploy", EXAMPLES, "--folder", "F", "--project", "P")
+    assert [v["project_lsn"] for v in tapline.json("deployed", "--versions")] == [3, 2]
+    for options, heard in [([], False), (["--logging", "basic"], True)]:
+        tapline("run", "F/P/customers", "--param", "output=out.csv", *options)
+        assert ("I am customers" in tapline.messages()) == heard

@@ -1,0 +1,66 @@
+"""`stop`, for every kind of run."""
+
+import os
+import pwd
+import signal
+import subprocess
+
+import pytest
+
+from harness import BUILD, EXAMPLES, TIMEOUT, Actor, act, wait_until
+
+CUSTOMERS = [EXAMPLES / "customers.yaml", "--param", "output=out.csv"]
+
+
+def stop(tapline):
+    """Stops the newest run, and returns what `ls` then says of it."""
+    tapline("stop", "last")
+    user = pwd.getpwuid(os.geteuid()).pw_name
+    assert (3, user) in tapline.query("SELECT status, stopped_by_name FROM executions")
+    assert tapline.query("SELECT 1 FROM executable_statistics WHERE execution_result = 1") == []
+    run = tapline.json("ls")[0]
+    assert run["status"] == "canceled"
+    return run
+
+
+def test_a_package_stops_and_leaves_no_output(tapline):
+    os.mkfifo(tapline.folder / "pipe")
+    options = [*CUSTOMERS, "--param", "input=pipe"]
+    process = tapline.start(BUILD / "tapline", "run", *options, stderr=subprocess.DEVNULL)
+    with open(tapline.folder / "pipe", "w"):
+        stop(tapline)
+        assert process.wait(TIMEOUT) == 1
+    assert not (tapline.folder / "out.csv").exists()
+
+
+@pytest.mark.parametrize("trap", ["", "trap 'exit 0' TERM;", "trap 'exit 3' TERM;"])
+def test_a_command_is_canceled_however_it_takes_the_signal(tapline, trap):
+    line = f"{trap} echo ready; read line"
+    process = tapline.start(BUILD / "tapline", "exec", "--", "sh", "-c", line)
+    assert process.stdout.readline() == b"ready\n"
+    stop(tapline)
+    process.wait(TIMEOUT)
+
+
+def test_a_program_that_dies_of_it_was_canceled_and_no_other_is_touched(tapline):
+    bystander = Actor(tapline, "run=other", "wait", "end")
+    actor = Actor(tapline, "run=job", "task=Load", "wait")
+    assert stop(tapline)["package_name"] == "job"
+    assert actor.process.wait(TIMEOUT) == -signal.SIGTERM
+    assert bystander.finish() == 0
+    assert tapline.json("ls", "other")[0]["status"] == "succeeded"
+
+
+def test_a_created_run_never_starts_and_its_taps_are_cleared_away(tapline):
+    run = tapline("create", *CUSTOMERS).stdout.strip()
+    tapline("tap", "add", run, "Capital", "--file", "a.csv")
+    stop(tapline)
+    assert "already been canceled" in tapline("start", run, status=2).stderr
+    wait_until(lambda: not list((tapline.home / "runs").iterdir()), "the run's folder to go")
+    tapline("report", run)
+
+
+def test_a_run_that_has_ended_stays_as_it_was(tapline):
+    act(tapline, "run=job kill", status=-signal.SIGKILL)
+    assert "already ended" in tapline("stop", "job", status=2).stderr
+    assert tapline.json("ls")[0]["status"] == "crashed"
