@@ -32,7 +32,7 @@ def test_a_synchronized_run_leaves_its_dump(tapline, call):
     assert call("create", "F", "P", "customers", 0) == -27146
     tapline("deploy", EXAMPLES, "--folder", "F", "--project", "P")
     assert call("create", "F", "P", "customers.dtsx", 0) == 1
-    for setting in [(30, "output", "o.csv"), (50, "LOGGING_LEVEL", 2), (50, "SYNCHRONIZED", "True")]:
+    for setting in [(30, "output", "o.csv"), (50, "LOGGING_LEVEL", 2), (50, "SYNCHRONIZED", 1)]:
         assert call("set", 1, *setting) == 0
     assert call("tap", 1, TASK, CAPITAL, "a.csv", 3) == 1
     assert call("tap", 1, TASK, CAPITAL, "b.csv", -1) == -27213

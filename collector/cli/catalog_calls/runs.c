@@ -140,6 +140,8 @@ static int run_attached(tl_launch *launch)
 
 int tl_call_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
 {
+    if (run <= 0)
+        return tl_refuse_call(refusal, TL_CAUSE_BAD_ARGUMENT, "an execution id is 1 or more");
     tl_call_run found;
     tl_launch launch = {0};
     int result = tl_call_open_created(&found, run, TL_CAUSE_STARTED_ALREADY, refusal);
