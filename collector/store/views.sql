@@ -2,14 +2,19 @@
 --
 -- They use only what every SQLite has, so that any client can read them. That is why the one way
 -- to write a time, `2027-01-31 09:15:02.1234567+00:00`, is spelled out wherever it is needed.
+--
+-- The big views read one table, and look the rest up in subqueries. On the right of a LEFT JOIN,
+-- SQLite would work out all of a view that is itself a join, and not only the rows of one run.
 
 -- ---- What the SSIS views share ----
 
 -- An executable is all the times that one task ran in a run, and has the id of the first.
 CREATE VIEW placed_tasks AS
-SELECT t.*, r.package, r.logging,
+SELECT t.*, (SELECT package FROM runs WHERE id = t.run) COLLATE NOCASE AS package,
+    (SELECT logging FROM runs WHERE id = t.run) AS logging,
     (SELECT min(id) FROM tasks WHERE run = t.run AND package_path = t.package_path) AS executable,
-    '{' || upper(coalesce(trim(t.guid, '{}'), substr(r.uuid, 1, 24) || printf('%012x',
+    '{' || upper(coalesce(trim(t.guid, '{}'),
+        (SELECT substr(uuid, 1, 24) FROM runs WHERE id = t.run) || printf('%012x',
         (SELECT min(id) FROM tasks WHERE run = t.run AND package_path = t.package_path)))) || '}'
         AS source_id,
     iif(t.key = 0, '\' || t.name,
@@ -23,7 +28,7 @@ SELECT t.*, r.package, r.logging,
         || printf('.%07d+00:00', t.start_time % 1000000000 / 100) AS start_text,
     datetime((t.start_time + t.duration) / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', (t.start_time + t.duration) % 1000000000 / 100) AS end_text
-FROM tasks t JOIN runs r ON r.id = t.run;
+FROM tasks t;
 
 CREATE VIEW current_versions AS
 SELECT v.* FROM project_versions v
@@ -100,12 +105,18 @@ SELECT name COLLATE NOCASE AS property_name, value AS property_value FROM proper
 -- ---- Runs ----
 
 CREATE VIEW executions AS
-SELECT r.id AS execution_id, f.name AS folder_name, p.name AS project_name,
+SELECT r.id AS execution_id,
+    (SELECT f.name FROM deployed_projects p JOIN deployed_folders f ON f.id = p.folder
+     WHERE p.id = r.project) COLLATE NOCASE AS folder_name,
+    (SELECT name FROM deployed_projects WHERE id = r.project) COLLATE NOCASE AS project_name,
     r.package AS package_name, r.reference AS reference_id,
-    CASE e.folder = p.folder WHEN 1 THEN 'R' WHEN 0 THEN 'A' END AS reference_type,
-    (SELECT name FROM deployed_folders WHERE id = e.folder AND id != p.folder) COLLATE NOCASE
-        AS environment_folder_name,
-    e.name AS environment_name, r.project_version AS project_lsn, NULL AS executed_as_sid,
+    (SELECT reference_type FROM environment_references WHERE reference_id = r.reference)
+        AS reference_type,
+    (SELECT environment_folder_name FROM environment_references WHERE reference_id = r.reference)
+        COLLATE NOCASE AS environment_folder_name,
+    (SELECT environment_name FROM environment_references WHERE reference_id = r.reference)
+        COLLATE NOCASE AS environment_name,
+    r.project_version AS project_lsn, NULL AS executed_as_sid,
     coalesce(r.user, r.caller) AS executed_as_name, 0 AS use32bitruntime, 200 AS operation_type,
     datetime(r.created_time / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', r.created_time % 1000000000 / 100) AS created_time,
@@ -120,11 +131,7 @@ SELECT r.id AS execution_id, f.name AS folder_name, p.name AS project_name,
     NULL AS total_physical_memory_kb, NULL AS available_physical_memory_kb,
     NULL AS total_page_file_kb, NULL AS available_page_file_kb, NULL AS cpu_count,
     iif(r.start_time IS NULL, NULL, 1) AS executed_count
-FROM runs r
-LEFT JOIN deployed_projects p ON p.id = r.project
-LEFT JOIN deployed_folders f ON f.id = p.folder
-LEFT JOIN project_references x ON x.id = r.reference
-LEFT JOIN folder_environments e ON e.id = x.environment;
+FROM runs r;
 
 CREATE VIEW operations AS
 SELECT execution_id AS operation_id, operation_type, created_time, object_type, object_id,
@@ -180,31 +187,34 @@ SELECT e.id AS event_message_id, e.run AS operation_id,
     datetime(e.time / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', e.time % 1000000000 / 100) AS message_time,
     iif(e.type > 1000, 70, e.type) AS message_type,
-    CASE WHEN t.key = 0 THEN 30 WHEN t.kind = 1 THEN 50 WHEN t.kind = 2 THEN 60 ELSE 40 END
-        AS message_source_type,
-    CASE WHEN e.type > 1000 THEN e.message
-         WHEN e.type = 70 THEN t.name || ':Information: ' || e.message
-         WHEN e.type = 110 THEN t.name || ':Warning: ' || e.message
-         WHEN e.type = 120 THEN t.name || ':Error: ' || e.message
+    (SELECT CASE WHEN key = 0 THEN 30 WHEN kind = 1 THEN 50 WHEN kind = 2 THEN 60 ELSE 40 END
+     FROM tasks WHERE id = e.task) AS message_source_type,
+    iif(e.type > 1000, '', (SELECT name || ':' FROM tasks WHERE id = e.task)) || CASE
+         WHEN e.type = 70 THEN 'Information: ' || e.message
+         WHEN e.type = 110 THEN 'Warning: ' || e.message
+         WHEN e.type = 120 THEN 'Error: ' || e.message
          -- The time of day goes after the first word: `Start, 9:15:02 AM.`
-         WHEN e.type IN (30, 40) THEN printf('%s:%s, %d:%s %s%s.', t.name,
+         WHEN e.type IN (30, 40) THEN printf('%s, %d:%s %s%s.',
              substr(e.message, 1, instr(e.message || ',', ',') - 1),
              (e.time / 3600000000000 + 11) % 12 + 1,
              strftime('%M:%S', e.time / 1000000000, 'unixepoch'),
              iif(e.time / 3600000000000 % 24 < 12, 'AM', 'PM'),
              substr(e.message, instr(e.message || ',', ',')))
-         ELSE t.name || ':' || e.message END AS message,
-    NULL AS extended_info_id, t.package AS package_name,
+         ELSE e.message END AS message,
+    NULL AS extended_info_id,
+    (SELECT package FROM runs WHERE id = e.run) COLLATE NOCASE AS package_name,
     CASE e.type WHEN 70 THEN 'OnInformation' WHEN 1001 THEN 'OnOutput' WHEN 1002 THEN 'OnOutput'
         WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute' WHEN 60 THEN 'OnProgress'
         WHEN 80 THEN 'OnVariableValueChanged' WHEN 90 THEN 'Diagnostic' WHEN 110 THEN 'OnWarning'
         WHEN 120 THEN 'OnError' WHEN 130 THEN 'OnTaskFailed' END AS event_name,
-    t.name AS message_source_name, t.source_id AS message_source_id,
+    (SELECT name FROM tasks WHERE id = e.task) AS message_source_name,
+    (SELECT source_id FROM placed_tasks WHERE id = e.task) AS message_source_id,
     CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' ELSE e.subcomponent END
         AS subcomponent_name,
-    t.package_path, t.execution_path, NULL AS threadID, e.code AS message_code,
-    NULL AS event_message_guid
-FROM events e JOIN placed_tasks t ON t.id = e.task;
+    (SELECT package_path FROM tasks WHERE id = e.task) AS package_path,
+    (SELECT execution_path FROM placed_tasks WHERE id = e.task) AS execution_path,
+    NULL AS threadID, e.code AS message_code, NULL AS event_message_guid
+FROM events e;
 
 CREATE VIEW operation_messages AS
 SELECT event_message_id AS operation_message_id, operation_id, message_time, message_type,
@@ -239,16 +249,17 @@ WHERE id = executable AND logging != 1 AND EXISTS
 
 -- One row for each opening of a path, with all the rows that have passed so far.
 CREATE VIEW execution_data_statistics AS
-SELECT p.id AS data_stats_id, p.run AS execution_id, t.package AS package_name,
-    t.name AS task_name, p.id_string AS dataflow_path_id_string, p.output AS dataflow_path_name,
-    p.source AS source_component_name, p.destination AS destination_component_name,
-    p.rows AS rows_sent,
-    datetime((t.start_time - t.start_clock + coalesce(p.rows_clock, p.open_clock)) / 1000000000,
-             'unixepoch') || printf('.%07d+00:00',
-        (t.start_time - t.start_clock + coalesce(p.rows_clock, p.open_clock)) % 1000000000 / 100)
-        AS created_time,
-    t.execution_path
-FROM paths p JOIN placed_tasks t ON t.id = p.task WHERE t.logging != 1;
+SELECT p.id AS data_stats_id, p.run AS execution_id,
+    (SELECT package FROM runs WHERE id = p.run) COLLATE NOCASE AS package_name,
+    (SELECT name FROM tasks WHERE id = p.task) AS task_name, p.id_string AS dataflow_path_id_string,
+    p.output AS dataflow_path_name, p.source AS source_component_name,
+    p.destination AS destination_component_name, p.rows AS rows_sent,
+    (SELECT datetime(time / 1000000000, 'unixepoch')
+         || printf('.%07d+00:00', time % 1000000000 / 100)
+     FROM (SELECT start_time - start_clock + coalesce(p.rows_clock, p.open_clock) AS time
+           FROM tasks WHERE id = p.task)) AS created_time,
+    (SELECT execution_path FROM placed_tasks WHERE id = p.task) AS execution_path
+FROM paths p WHERE (SELECT logging FROM runs WHERE id = p.run) != 1;
 
 -- Only the stages of a pipeline are timed one by one.
 CREATE VIEW execution_component_phases AS

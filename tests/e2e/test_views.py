@@ -168,3 +168,15 @@ def test_a_created_run_shows_its_defaults_and_what_was_set(tapline):
     assert select(tapline, "SELECT status, start_time FROM executions") == [(1, None)]
     tapline("start", "1")
     assert select(tapline, values) == expected
+
+
+def test_a_left_join_to_one_run_works_out_no_whole_view(tapline):
+    act(tapline, "run=job end")
+    for view in ["executions", "operations", "event_messages", "operation_messages", "executables",
+                 "executable_statistics", "execution_data_statistics", "execution_data_taps"]:
+        key = "execution_id" if "execution_id" in VIEWS[view] else "operation_id"
+        plan = tapline.query(
+            "EXPLAIN QUERY PLAN SELECT * FROM executions x"
+            f" LEFT JOIN {view} y ON y.{key} = x.execution_id WHERE x.execution_id = 1"
+        )
+        assert not [s for *_, s in plan if re.match("(MATERIALIZE|SCAN) (?!climb|CONS)", s)], view
