@@ -1,6 +1,7 @@
 /* paths.c - the records about paths: their names, columns, counts and rows. */
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/intake.h"
+#include "collector/store/window.h"
 #include "proto/path_match.h"
 
 static int64_t path_row(tl_intake *self, uint64_t key)
@@ -174,6 +175,8 @@ static void insert_block(tl_intake *self, const Tapline__Rows *rows, int64_t sch
                  tl_sql_int(path), tl_sql_int_or_null(tap), tl_sql_int(schema),
                  tl_sql_int(self->clock), tl_sql_int(rows->first_position),
                  tl_sql_int(rows->positioned), tl_sql_int(rows->count), tl_sql_blob(block));
+    if (tap)
+        tl_window_slide(self->store, tap, block.size);
 }
 
 void tl_intake_rows(tl_intake *self, const Tapline__Rows *rows)

@@ -62,7 +62,8 @@ static const char miscounted_taps[] =
     "SELECT format('tap %d kept %d rows of %s, but the store has %d', tap, kept, id_string, "
     "stored),"
     " run, format('export what is left, then run `tapline prune --tap %d`', tap) FROM"
-    " (SELECT c.tap, kept, id_string, t.run, (SELECT coalesce(sum(rows), 0) FROM blocks"
+    " (SELECT c.tap, kept - expired AS kept, id_string, t.run, (SELECT coalesce(sum(rows), 0) FROM "
+    "blocks"
     " WHERE path = c.path AND tap = c.tap) AS stored FROM captures c"
     " JOIN taps t ON t.id = c.tap AND NOT pruned JOIN paths p ON p.id = c.path)"
     " WHERE kept <> stored";

@@ -51,17 +51,17 @@ static void explain_no_tap(const tl_row_source *self, tl_store *store, tl_error 
 /* Lists the taps on the path. Returns the first, or 0 if there is none or another differs. */
 static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *list, bool *named)
 {
-    enum { ID, PATH, TASK, CAPTURED, OPTIONS, KEPT, LIKENESS };
+    enum { ID, PATH, TASK, CAPTURED, OPTIONS, KEPT, LIKENESS, VIEWER };
     sqlite3_stmt *row =
         tl_store_select(store,
                         "SELECT id, path, task, tap IS NOT NULL, " TAP_OPTIONS ", kept,"
                         " json_array(" TAP_OPTIONS ", seen, kept, pruned,"
                         " iif(sample_share AND sample_key IS NULL OR dropped OR removed, id, 0)), "
-                        "?4" TAPS_WITH_TOTALS " ORDER BY tap IS NULL, id",
+                        "viewer, ?4" TAPS_WITH_TOTALS " ORDER BY tap IS NULL, viewer, id",
                         TL_SOURCE_VALUES(self));
     tl_buffer likeness = {0};
     int64_t first = 0;
-    bool differ = false, any_captured = false;
+    bool differ = false, any_captured = false, any_lasting = false;
     while (tl_store_step(store, row)) {
         bool captured = sqlite3_column_int(row, CAPTURED);
         if (!captured && !tl_path_matches(&self->path, tl_sql_column_text(row, PATH),
@@ -69,7 +69,10 @@ static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *
             continue;
         *named |= count_at(row, ID) == self->tap;
         any_captured |= captured;
-        if (!captured && any_captured)
+        /* That someone had a look must not change what a script exports. */
+        bool viewer = sqlite3_column_int(row, VIEWER);
+        any_lasting |= !viewer;
+        if ((!captured && any_captured) || (viewer && any_lasting))
             continue;
         tl_buffer_printf(list, "\n  --tap %lld: %lld rows%s", count_at(row, ID),
                          count_at(row, KEPT), tl_sql_column_text(row, OPTIONS));
@@ -196,7 +199,8 @@ enum {
     MAX_ROWS,
     REMOVED,
     OVER_CAP,
-    SHORTFALL
+    SHORTFALL,
+    EXPIRED
 };
 
 static void note_choices(sqlite3_stmt *row, long long tap, tl_buffer *notes)
@@ -224,6 +228,10 @@ static void note_losses(sqlite3_stmt *row, long long tap, long long passed, bool
     if (count_at(row, OVER_CAP) && missing > lost)
         tl_buffer_printf(notes, "tap %lld is capped: --max-rows %lld left later rows out\n", tap,
                          count_at(row, MAX_ROWS));
+    if (count_at(row, EXPIRED))
+        tl_buffer_printf(notes,
+                         "tap %lld was a viewer's: its oldest %lld rows made room for newer ones\n",
+                         tap, count_at(row, EXPIRED));
     if (lost)
         tl_buffer_printf(notes, "tap %lld is incomplete: %lld of its rows were lost\n", tap, lost);
     if (tl_sql_column_text(row, FAILURE))
@@ -248,7 +256,8 @@ int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *n
         " sample_key, max_rows, removed,"
         " (SELECT sum(matched) FROM captures WHERE tap = ?4) > max_rows,"
         " min((SELECT sum(matched) FROM captures WHERE tap = ?4), coalesce(max_rows, 9e18))"
-        " - (SELECT sum(kept) FROM captures WHERE tap = ?4)" TAPS_WITH_TOTALS " AND id = ?4",
+        " - (SELECT sum(kept) FROM captures WHERE tap = ?4),"
+        " (SELECT sum(expired) FROM captures WHERE tap = ?4)" TAPS_WITH_TOTALS " AND id = ?4",
         TL_SOURCE_VALUES(self));
     if (tl_store_step(store, row)) {
         note_choices(row, self->tap, notes);

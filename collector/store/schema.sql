@@ -172,6 +172,7 @@ CREATE TABLE taps (
     file TEXT,
     exact INTEGER NOT NULL DEFAULT 0,
     viewer INTEGER NOT NULL DEFAULT 0,
+    window_bytes INTEGER NOT NULL DEFAULT 0, -- what a viewer's blocks take: see window.c
     removed INTEGER NOT NULL DEFAULT 0, -- taken off a live run; the rows that it kept remain
     pruned INTEGER NOT NULL DEFAULT 0,  -- its rows are gone, or going
     dump_file TEXT,             -- where `file` was written
@@ -187,7 +188,8 @@ CREATE TABLE captures (
     path INTEGER NOT NULL REFERENCES paths,
     seen INTEGER NOT NULL DEFAULT 0,
     matched INTEGER NOT NULL DEFAULT 0, -- more than `kept` + `dropped` once `max_rows` is reached
-    kept INTEGER NOT NULL DEFAULT 0,    -- rows in `blocks`
+    kept INTEGER NOT NULL DEFAULT 0,    -- rows in `blocks`, and those that have expired
+    expired INTEGER NOT NULL DEFAULT 0, -- a viewer's oldest, which made room for newer ones
     dropped INTEGER NOT NULL DEFAULT 0,
     error TEXT,
     hold INTEGER,               -- its number, while the job waits here for a viewer

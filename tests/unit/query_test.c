@@ -144,7 +144,8 @@ UNIT_TEST(a_report_tells_of_all_that_was_lost)
         " loss_reason = 'the spool was full';"
         "INSERT INTO paths (run, key, task, id_string, rows) VALUES (1, 1, 1, 'Paths[a.b]', 10);"
         "INSERT INTO taps (run, key, dump_error) VALUES (1, 1, NULL), (1, 2, 'no room');"
-        "INSERT INTO captures VALUES (1, 1, 10, 10, 6, 4, NULL), (2, 1, 10, 10, 3, 0, NULL)");
+        "INSERT INTO captures (tap, path, seen, matched, kept, dropped, error)"
+        " VALUES (1, 1, 10, 10, 6, 4, NULL), (2, 1, 10, 10, 3, 0, NULL)");
     tl_report report;
     ck_assert_int_eq(tl_report_read(&report, store, 1, TL_REPORT_BRIEF, NULL), 0);
     const tl_table *notes = &report.sections[TL_REPORT_NOTES];
