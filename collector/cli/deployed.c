@@ -226,7 +226,7 @@ int tl_deployed_resolve(tl_launch *launch, tl_error *error)
 {
     const char *typed = launch->file;
     tl_catalog_place place;
-    if (!tl_catalog_place_cut(tl_arena_text(&launch->arena, typed), &place))
+    if (!tl_catalog_place_cut(tl_arena_text(&launch->arena, typed), &place) || !place.package)
         return tl_fail_memory(error);
     tl_reading reading;
     int result = tl_reading_open(&reading, NULL, error);

@@ -41,7 +41,9 @@ def test_the_example_is_deployed_listed_tapped_and_run(tapline):
     run = tapline("create", *package).stdout.strip()
     tapline("tap", "add", run, "Capital", "--file", "capital.csv")
     tapline("start", run)
+    tapline("tap", "add", "--next", package[0], "Sort")
     tapline("run", *package, "--tap", "Capital=capital.csv")
+    assert len(tapline.csv("export", "last", "Sort")) == 9
     dump = (tapline.home / "dumps" / "capital.csv").read_text()
     assert len(parse_csv(dump)) == 9 and dump == (tapline.folder / "capital.csv").read_text()
     assert tapline.query(

@@ -4,10 +4,12 @@ import os
 import pwd
 import signal
 import subprocess
+import sys
 
 import pytest
 
 from harness import BUILD, EXAMPLES, TIMEOUT, Actor, act, wait_until
+from python_jobs import sanitizer_settings
 
 CUSTOMERS = [EXAMPLES / "customers.yaml", "--param", "output=out.csv"]
 
@@ -49,6 +51,15 @@ def test_a_program_that_dies_of_it_was_canceled_and_no_other_is_touched(tapline)
     assert actor.process.wait(TIMEOUT) == -signal.SIGTERM
     assert bystander.finish() == 0
     assert tapline.json("ls", "other")[0]["status"] == "succeeded"
+
+
+def test_a_python_job_is_canceled(tapline):
+    code = "import tapline\nwith tapline.run('py'):\n    print('ready', flush=True)\n    input()"
+    env = {"PYTHONPATH": str(BUILD / "python"), **sanitizer_settings()}
+    process = tapline.start(sys.executable, "-c", code, env=env)
+    assert process.stdout.readline() == b"ready\n"
+    stop(tapline)
+    assert process.wait(TIMEOUT) != 0
 
 
 def test_a_created_run_never_starts_and_its_taps_are_cleared_away(tapline):

@@ -9,7 +9,7 @@
 
 static int64_t number(const char *word)
 {
-    return strtoll(word, NULL, 10);
+    return word ? strtoll(word, NULL, 10) : 0;
 }
 
 static int call(const char *name, char **word, int64_t *id, tl_refusal *refusal)
@@ -22,7 +22,7 @@ static int call(const char *name, char **word, int64_t *id, tl_refusal *refusal)
     if (strcmp(name, "set") == 0)
         return tl_call_set_parameter(target, number(word[1]), word[2], word[3], refusal);
     if (strcmp(name, "tap") == 0) {
-        tl_data_tap tap = {word[1], *word[1] == '{', word[2], word[3], number(word[4])};
+        tl_data_tap tap = {word[1], word[1] && *word[1] == '{', word[2], word[3], number(word[4])};
         return tl_call_add_tap(target, &tap, id, refusal);
     }
     if (strcmp(name, "untap") == 0)
