@@ -104,6 +104,7 @@ def test_numbers_from_a_file_are_numeric_and_show_as_typed(tapline):
 @pytest.mark.parametrize("query", [
     "SELECT max(amount) FROM {} GROUP BY _row HAVING max(amount) > 9 ORDER BY max(amount)",
     "SELECT * FROM (SELECT min(t.amount) amount FROM {} t GROUP BY _row) WHERE 9<amount ORDER BY 1",
+    "SELECT max(amount) FROM {} GROUP BY _row HAVING max(amount) > count(*) * 9 ORDER BY 1",
     "SELECT amount FROM {} WHERE coalesce(amount, 0) BETWEEN 9.5 AND 100 ORDER BY 1",
     "SELECT amount FROM {} WHERE 0 + amount > 9.0000000000000000001 ORDER BY 1",
 ])
@@ -282,8 +283,8 @@ def test_the_stock_shell_has_the_same_tables(tapline):
     script = f""".load {EXTENSION}
         SELECT amount FROM {READ} WHERE amount > 9 ORDER BY amount;
         CREATE VIRTUAL TABLE temp.t USING tapline('customers/capit');
-        SELECT CustomerName FROM t JOIN tap_1 USING (_run, _row, amount) WHERE amount = 9;
-    """.replace("CustomerName", "t.CustomerName")
+        SELECT t.CustomerName FROM t JOIN tap_1 USING (_run, _row, amount) WHERE amount = 9;
+    """
     for file, amounts in [(tapline.home / "store.db", "10 77 00123"), ("copy.db", "10 00123")]:
         assert host(tapline, "sqlite3", "-readonly", file, input=script).split() == [
             *amounts.split(), "C1"

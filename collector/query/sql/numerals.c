@@ -50,20 +50,28 @@ static bool is_alias(const rewriting *self, const char *name)
     return false;
 }
 
-/* The collation of the tapped columns that a token names; NULL unless they agree on one of ours. */
-static const char *collation_at(rewriting *self, long index)
+/* The kind of the tapped columns that a token names; plain text if there are none, or they differ.
+ */
+static tl_sql_kind kind_at(rewriting *self, long index)
 {
-    const char *name = name_at(self, index), *found = NULL;
+    const char *name = name_at(self, index);
+    const tl_tapped_column *found = NULL;
     for (tl_tapped *table = NULL; name && (table = tl_sql_tables_next(self->tables, table));)
         for (size_t i = 0; i < table->width; i++) {
-            if (sqlite3_stricmp(table->columns[i].sql_name, name) != 0)
+            const tl_tapped_column *column = &table->columns[i];
+            if (sqlite3_stricmp(column->sql_name, name) != 0)
                 continue;
-            const char *own = tl_sql_kind_collation(table->columns[i].kind);
-            if (strcmp(own, "binary") == 0 || (found && strcmp(found, own) != 0))
-                return NULL;
-            found = own;
+            if (found && found->kind != column->kind &&
+                (found->kind > TL_AS_NUMERAL || column->kind > TL_AS_NUMERAL))
+                return TL_AS_TEXT;
+            found = found && found->kind > column->kind ? found : column;
         }
-    return found;
+    return found ? found->kind : TL_AS_TEXT;
+}
+
+static bool is_numerals(tl_sql_kind kind)
+{
+    return kind == TL_AS_NUMERAL || kind == TL_AS_UNSIGNED;
 }
 
 /* Where the name that ends at `index` begins, with its table's. */
@@ -77,8 +85,7 @@ static long start_of_name(const rewriting *self, long index)
 /* Whether an operand is a column of numerals and nothing more. */
 static bool is_bare_column(rewriting *self, long index)
 {
-    const char *collation = collation_at(self, index);
-    return collation && strcmp(collation, "number") == 0 && !is_alias(self, name_at(self, index)) &&
+    return is_numerals(kind_at(self, index)) && !is_alias(self, name_at(self, index)) &&
            !is(self, start_of_name(self, index) - 1, OPERATORS) &&
            !is(self, index + 1, OPERATORS "( ");
 }
@@ -134,12 +141,19 @@ static void rewrite_argument(rewriting *self, long index)
     if (!is(self, index + 1, ", ) ") || !is(self, start - 1, "( ") ||
         !is(self, start - 2, CHOOSERS))
         return;
-    const char *collation = collation_at(self, index);
-    if (collation) {
-        tl_span name = self->tokens[index].text;
-        insert(self, name.data + name.size, " COLLATE ");
-        tl_buffer_add_text(self->out, collation);
-    }
+    tl_sql_kind kind = kind_at(self, index);
+    if (!is_numerals(kind) && kind != TL_AS_INSTANT)
+        return;
+    /* With the column's type back, a number that it meets is turned to text and collated. */
+    bool typed = kind == TL_AS_NUMERAL && is(self, start - 2, "min max ") &&
+                 is(self, index + 1, ") ") && !is(self, index + 2, "OVER FILTER ");
+    if (typed)
+        insert(self, self->tokens[start - 2].text.data, " CAST(");
+    tl_span name = self->tokens[index].text;
+    insert(self, name.data + name.size, " COLLATE ");
+    tl_buffer_add_text(self->out, tl_sql_kind_collation(kind));
+    if (typed)
+        insert(self, self->tokens[index + 1].text.data + 1, " AS TEXT)");
 }
 
 void tl_sql_keep_numeric(const tl_sql_tables *tables, const char *query, tl_buffer *out)
@@ -151,7 +165,7 @@ void tl_sql_keep_numeric(const tl_sql_tables *tables, const char *query, tl_buff
     rewriting self = {tables, (const tl_sql_token *)tokens.data,
                       (long)(tokens.size / sizeof(tl_sql_token)), .copied = query, .out = out};
     for (long i = 0; i < self.count; i++)
-        if (is(&self, i - 1, "AS ) END ") && collation_at(&self, i) &&
+        if (is(&self, i - 1, "AS ) END ") && is_numerals(kind_at(&self, i)) &&
             !is_alias(&self, self.name.data))
             tl_buffer_add(&self.aliases, self.name.data, self.name.size + 1);
     for (long i = 0; i < self.count; i++)

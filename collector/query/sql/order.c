@@ -73,7 +73,7 @@ static bool are_spelt_alike(tl_span left, tl_span right)
     bool in_zone = false;
     for (size_t i = 0; i < left.size; i++) {
         char a = left.data[i], b = right.data[i];
-        if (a != b && (in_zone || a < '0' || a > '9' || b < '0' || b > '9'))
+        if (a != b && (in_zone || !tl_is_digit(a) || !tl_is_digit(b)))
             return false;
         in_zone |= (i == 0 || i > DATE_SIZE) && (a == '+' || a == '-');
     }

@@ -74,7 +74,7 @@ static int choose_fresh_rows(tl_tapped *self, tl_tapped_block *block, merging *s
     if (result < 0)
         return result;
 
-    const int64_t *positions = (const int64_t *)state->positions.values.data;
+    const int64_t *positions = tl_column_builder_view(&state->positions).values;
     tl_buffer_clear(&state->fresh);
     for (uint32_t row = 0; row < block->count; row++) {
         if (positions[row] < 0 || positions[row] >= POSITION_MAX)

@@ -1,13 +1,10 @@
 #include "collector/query/sql/token.h"
 
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
+#include "proto/digits.h"
 
 static bool is_in_name(char letter)
 {
-    return ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z') || is_digit(letter) ||
+    return ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z') || tl_is_digit(letter) ||
            letter == '_' || letter == '$' || (letter & 0x80);
 }
 
@@ -52,7 +49,7 @@ tl_sql_token tl_sql_next_token(const char *text)
     } else if (strchr("'\"`[", *start)) {
         token.kind = *start == '\'' ? TL_SQL_STRING : TL_SQL_NAME;
         end = skip_quoted(start);
-    } else if (is_digit(*start) || (*start == '.' && is_digit(start[1]))) {
+    } else if (tl_is_digit(*start) || (*start == '.' && tl_is_digit(start[1]))) {
         token.kind = TL_SQL_NUMBER;
         end = skip_number(start);
     } else if (is_in_name(*start)) {
