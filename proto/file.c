@@ -146,3 +146,19 @@ void tl_output_close(tl_output *self)
     free(self->path);
     *self = (tl_output){0};
 }
+
+const char *tl_scratch_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+int tl_scratch_open(void)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/tapline-XXXXXX", tl_scratch_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}

@@ -12,6 +12,12 @@ int tl_write_all(int fd, const void *data, size_t size);
 /* Adds all that is left to read to `out`. */
 int tl_read_all(int fd, tl_buffer *out);
 
+/* Where large temporary files go: TMPDIR, or else a folder that is on disk. */
+const char *tl_scratch_folder(void);
+
+/* Opens a file there that vanishes when it is closed. Returns -1 and sets errno if it cannot. */
+int tl_scratch_open(void);
+
 /* A file that is being written. Nobody sees it until it is kept, and a crash leaves nothing. */
 typedef struct {
     int fd;

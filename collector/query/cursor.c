@@ -243,6 +243,18 @@ int tl_cursor_read(tl_cursor *self, size_t block, tl_rows *rows, tl_error *error
     return result;
 }
 
+int tl_cursor_pick(tl_cursor *self, size_t block, const uint32_t *chosen, size_t count,
+                   tl_rows *rows, tl_error *error)
+{
+    *rows = (tl_rows){0};
+    self->index = block;
+    int result = tl_stored_block_open(&self->block, self->rowset, block, error);
+    if (result == 0)
+        result = give_rows(self, chosen, count, rows, error);
+    tl_stored_block_close(&self->block);
+    return result;
+}
+
 int tl_cursor_next(tl_cursor *self, tl_rows *rows, tl_error *error)
 {
     int result = 0;

@@ -42,6 +42,10 @@ int tl_cursor_next(tl_cursor *self, tl_rows *rows, tl_error *error);
  * the blocks of a query, unless tl_row_query_is_sequential: then one must read them in order. */
 int tl_cursor_read(tl_cursor *self, size_t block, tl_rows *rows, tl_error *error);
 
+/* Gives the rows of one block that `chosen` lists in rising order, whatever the query's filter. */
+int tl_cursor_pick(tl_cursor *self, size_t block, const uint32_t *chosen, size_t count,
+                   tl_rows *rows, tl_error *error);
+
 static inline bool tl_row_query_is_sequential(const tl_row_query *self)
 {
     return self->where && (self->offset || self->limited);

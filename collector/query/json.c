@@ -30,3 +30,14 @@ void tl_json_members(const tl_schema *schema, const tl_value *row, tl_buffer *ou
         tl_json_value(field->type, field->scale, &row[i], out);
     }
 }
+
+void tl_json_table(const char *name, const tl_table *table, tl_buffer *out)
+{
+    tl_buffer_printf(out, ",\"%s\":[", name);
+    for (size_t row = 0; row < table->rows; row++) {
+        tl_buffer_add_text(out, row ? ",{" : "{");
+        tl_json_members(table->schema, tl_table_row(table, row), out);
+        tl_buffer_add_byte(out, '}');
+    }
+    tl_buffer_add_byte(out, ']');
+}

@@ -48,16 +48,8 @@ void tl_report_json(const tl_report *self, tl_buffer *out)
 {
     tl_buffer_add_byte(out, '{');
     tl_json_members(self->run.schema, tl_table_row(&self->run, 0), out);
-    for (size_t i = 0; i < TL_REPORT_SECTIONS; i++) {
-        const tl_table *table = &self->sections[i];
-        tl_buffer_printf(out, ",\"%s\":[", sections[i].name);
-        for (size_t row = 0; row < table->rows; row++) {
-            tl_buffer_add_text(out, row ? ",{" : "{");
-            tl_json_members(table->schema, tl_table_row(table, row), out);
-            tl_buffer_add_byte(out, '}');
-        }
-        tl_buffer_add_byte(out, ']');
-    }
+    for (size_t i = 0; i < TL_REPORT_SECTIONS; i++)
+        tl_json_table(sections[i].name, &self->sections[i], out);
     tl_buffer_add_text(out, "}\n");
 }
 

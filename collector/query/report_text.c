@@ -1,117 +1,31 @@
 #include "collector/query/report_text.h"
 
 #include "collector/query/layouts.h"
+#include "collector/query/page.h"
 
-enum { INDENT = 2, NEWEST_MESSAGES = 5 };
+enum { NEWEST_MESSAGES = 5 };
 
-typedef struct {
-    const tl_screen *screen;
-    tl_buffer *out;
-} page;
-
-static void put(page self, tl_ink ink, const char *text)
+static void put_head(tl_page self, const tl_value *run)
 {
-    tl_screen_add(self.screen, self.out, ink, tl_span_of(text), 0);
-}
-
-/* Writes nothing, not even `before`, if the field looks like nothing. */
-static void put_field(page self, const char *before, tl_look *look, const tl_value *row,
-                      size_t field)
-{
-    tl_buffer text = {0};
-    tl_ink ink = look(row, field, &text);
-    if (text.size > 0) {
-        put(self, TL_PLAIN, before);
-        tl_screen_add(self.screen, self.out, ink, tl_buffer_span(&text), 0);
-    }
-    self.out->failed |= text.failed;
-    tl_buffer_free(&text);
-}
-
-static void end_line(page self)
-{
-    tl_buffer_add_byte(self.out, '\n');
-}
-
-static void put_title(page self, const char *title)
-{
-    end_line(self);
-    put(self, TL_BOLD, title);
-    end_line(self);
-}
-
-static void put_grid(page self, tl_grid grid, const tl_table *table)
-{
-    grid.indent = INDENT;
-    tl_grid_draw(&grid, self.screen, table, self.out);
-}
-
-static void put_section(page self, const char *title, tl_grid grid, const tl_table *table)
-{
-    if (table->rows > 0)
-        put_title(self, title);
-    put_grid(self, grid, table);
-}
-
-/* A view of some of a table's rows. */
-static tl_table part_of(const tl_table *table, size_t first, size_t rows)
-{
-    return (tl_table){table->schema, rows, {rows ? (char *)tl_table_row(table, first) : NULL}};
-}
-
-/* How many rows from `first` on have the same text in this field. */
-static size_t count_alike(const tl_table *table, size_t first, size_t field)
-{
-    const char *text = tl_table_row(table, first)[field].text.data;
-    size_t end = first + 1;
-    while (end < table->rows && strcmp(tl_table_row(table, end)[field].text.data, text) == 0)
-        end++;
-    return end - first;
-}
-
-/* Rows under the name of the task that they belong to, which is in `field`. */
-static void put_by_task(page self, const char *title, tl_grid grid, const tl_table *table,
-                        size_t field, const char *root)
-{
-    if (table->rows > 0)
-        put_title(self, title);
-    tl_grid_measure(&grid, self.screen, table);
-    for (size_t first = 0, rows; first < table->rows; first += rows) {
-        rows = count_alike(table, first, field);
-        const char *task = tl_table_row(table, first)[field].text.data;
-        bool named = first > 0 || strcmp(task, root) != 0;
-        if (named) {
-            tl_screen_pad(self.out, INDENT);
-            put(self, TL_CYAN, task);
-            end_line(self);
-        }
-        tl_table part = part_of(table, first, rows);
-        grid.indent = named ? 2 * INDENT : INDENT;
-        tl_grid_draw(&grid, self.screen, &part, self.out);
-    }
-}
-
-static void put_head(page self, const tl_value *run)
-{
-    put(self, TL_BOLD, run[TL_RUN_PACKAGE].text.data);
+    tl_page_put(self, TL_BOLD, run[TL_RUN_PACKAGE].text.data);
     tl_buffer_printf(self.out, "  run %lld", (long long)run[TL_RUN_ID].integer);
-    put_field(self, "  ", tl_look_status, run, TL_RUN_STATUS);
-    put_field(self,
-              tl_run_is(run, TAPLINE__STATUS__SUCCEEDED) ? " in "
-              : tl_run_has_ended(run)                    ? " after "
-                                                         : " for ",
-              tl_look_duration, run, TL_RUN_DURATION);
-    put_field(self, ", ", tl_look_exit, run, TL_RUN_EXIT_CODE);
-    end_line(self);
+    tl_page_field(self, "  ", tl_look_status, run, TL_RUN_STATUS);
+    tl_page_field(self,
+                  tl_run_is(run, TAPLINE__STATUS__SUCCEEDED) ? " in "
+                  : tl_run_has_ended(run)                    ? " after "
+                                                             : " for ",
+                  tl_look_duration, run, TL_RUN_DURATION);
+    tl_page_field(self, ", ", tl_look_exit, run, TL_RUN_EXIT_CODE);
+    tl_page_end_line(self);
 
     bool started = !run[TL_RUN_START].null;
-    put_field(self, started ? "started " : "created ", tl_look_date_time, run,
-              started ? TL_RUN_START : TL_RUN_CREATED);
-    put_field(self, " by ", tl_look_text, run, TL_RUN_USER);
-    put_field(self, " on ", tl_look_text, run, TL_RUN_HOST);
+    tl_page_field(self, started ? "started " : "created ", tl_look_date_time, run,
+                  started ? TL_RUN_START : TL_RUN_CREATED);
+    tl_page_field(self, " by ", tl_look_text, run, TL_RUN_USER);
+    tl_page_field(self, " on ", tl_look_text, run, TL_RUN_HOST);
     if (run[TL_RUN_PID].integer)
         tl_buffer_printf(self.out, ", pid %lld", (long long)run[TL_RUN_PID].integer);
-    end_line(self);
+    tl_page_end_line(self);
 }
 
 /* Whether the task at `index` is followed by another inside the same parent. */
@@ -156,7 +70,7 @@ static void add_branch(tl_table *lines, const tl_value *task, const bool *open)
     tl_buffer_free(&label);
 }
 
-static void put_tasks(page self, const tl_table *tasks)
+static void put_tasks(tl_page self, const tl_table *tasks)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_TASK_NAME, .most = 60},
@@ -172,7 +86,7 @@ static void put_tasks(page self, const tl_table *tasks)
         open[task[TL_TASK_DEPTH].integer] = has_next_sibling(tasks, i);
         add_branch(&lines, task, open);
     }
-    put_section(self, "Tasks", TL_GRID(columns), &lines);
+    tl_page_section(self, "Tasks", TL_GRID(columns), &lines);
     self.out->failed |= lines.cells.failed;
     tl_table_free(&lines);
 }
@@ -189,7 +103,7 @@ static tl_ink look_path_remarks(const tl_value *path, size_t field, tl_buffer *t
     return TL_DIM;
 }
 
-static void put_progress(page self, const tl_table *sections)
+static void put_progress(tl_page self, const tl_table *sections)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_PATH_ID_STRING},
@@ -197,9 +111,9 @@ static void put_progress(page self, const tl_table *sections)
         {NULL, TL_PATH_MASKED, look_path_remarks},
     };
     put_tasks(self, &sections[TL_REPORT_TASKS]);
-    put_by_task(self, "Rows", TL_GRID(columns), &sections[TL_REPORT_PATHS], TL_PATH_PACKAGE_PATH,
-                "\\Package");
-    put_section(self, "Taps", tl_layout_taps(true), &sections[TL_REPORT_TAPS]);
+    tl_page_groups(self, "Rows", TL_GRID(columns), &sections[TL_REPORT_PATHS], TL_PATH_PACKAGE_PATH,
+                   "\\Package");
+    tl_page_section(self, "Taps", tl_layout_taps(true), &sections[TL_REPORT_TAPS]);
 }
 
 static tl_ink look_value(const tl_value *value, size_t field, tl_buffer *text)
@@ -215,7 +129,7 @@ static tl_ink look_value(const tl_value *value, size_t field, tl_buffer *text)
     return TL_PLAIN;
 }
 
-static void put_values(page self, const tl_table *sections)
+static void put_values(tl_page self, const tl_table *sections)
 {
     static const char *const titles[] = {"Parameters", "Variables", "Details"};
     static const tl_grid_column columns[] = {{NULL, TL_VALUE_NAME},
@@ -223,8 +137,8 @@ static void put_values(page self, const tl_table *sections)
     const tl_table *tasks = &sections[TL_REPORT_TASKS];
     const char *root = tasks->rows ? tl_table_row(tasks, 0)[TL_TASK_EXECUTION_PATH].text.data : "";
     for (size_t i = 0; i < TL_COUNT(titles); i++)
-        put_by_task(self, titles[i], TL_GRID(columns), &sections[TL_REPORT_PARAMETERS + i],
-                    TL_VALUE_TASK, root);
+        tl_page_groups(self, titles[i], TL_GRID(columns), &sections[TL_REPORT_PARAMETERS + i],
+                       TL_VALUE_TASK, root);
 }
 
 static tl_ink look_note(const tl_value *note, size_t field, tl_buffer *text)
@@ -240,28 +154,28 @@ static tl_ink look_note(const tl_value *note, size_t field, tl_buffer *text)
 void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *out)
 {
     static const tl_grid_column notes[] = {{NULL, TL_NOTE_TEXT, look_note}};
-    page sheet = {screen, out};
+    tl_page sheet = {screen, out};
     const tl_value *run = tl_table_row(&self->run, 0);
     put_head(sheet, run);
-    put(sheet, TL_DIM, run[TL_RUN_UUID].text.data);
-    end_line(sheet);
+    tl_page_put(sheet, TL_DIM, run[TL_RUN_UUID].text.data);
+    tl_page_end_line(sheet);
 
     /* What is looked for first comes last, where a terminal leaves it in sight. */
     put_values(sheet, self->sections);
-    put_section(sheet, "Messages", tl_layout_events(TL_LOG_BRIEF),
-                &self->sections[TL_REPORT_MESSAGES]);
+    tl_page_section(sheet, "Messages", tl_layout_events(TL_LOG_BRIEF),
+                    &self->sections[TL_REPORT_MESSAGES]);
     put_progress(sheet, self->sections);
-    put_section(sheet, "Notes", TL_GRID(notes), &self->sections[TL_REPORT_NOTES]);
+    tl_page_section(sheet, "Notes", TL_GRID(notes), &self->sections[TL_REPORT_NOTES]);
 }
 
 void tl_report_draw_progress(const tl_report *self, const tl_screen *screen, tl_buffer *out)
 {
-    page sheet = {screen, out};
+    tl_page sheet = {screen, out};
     put_head(sheet, tl_table_row(&self->run, 0));
     put_progress(sheet, self->sections);
 
     const tl_table *messages = &self->sections[TL_REPORT_MESSAGES];
     size_t count = messages->rows < NEWEST_MESSAGES ? messages->rows : NEWEST_MESSAGES;
-    tl_table newest = part_of(messages, messages->rows - count, count);
-    put_section(sheet, "Newest messages", tl_layout_events(TL_LOG_BRIEF), &newest);
+    tl_table newest = tl_table_part(messages, messages->rows - count, count);
+    tl_page_section(sheet, "Newest messages", tl_layout_events(TL_LOG_BRIEF), &newest);
 }

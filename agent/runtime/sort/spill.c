@@ -1,8 +1,5 @@
 #include "agent/runtime/sort/spill.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,7 +15,6 @@ typedef struct {
 
 struct tl_spill {
     int fd;
-    const char *folder;
     off_t size;
     tl_buffer run_array;
     run **heap; /* the runs that have a record left, the least first */
@@ -26,9 +22,9 @@ struct tl_spill {
     size_t read_size;
 };
 
-static int fail(const tl_spill *self, tl_error *error)
+static int fail(tl_error *error)
 {
-    int result = tl_fail_errno(error, "the sort cannot keep its rows in %s", self->folder);
+    int result = tl_fail_errno(error, "the sort cannot keep its rows in %s", tl_scratch_folder());
     tl_error_append(error, "; set TMPDIR to a folder with room, or raise the sort's 'memory_mib'");
     return result;
 }
@@ -38,16 +34,11 @@ int tl_spill_open(tl_spill **spill, tl_error *error)
     tl_spill *self = calloc(1, sizeof *self);
     if (!self)
         return tl_fail_memory(error);
-    const char *folder = getenv("TMPDIR");
-    self->folder = folder && *folder ? folder : "/var/tmp";
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/tapline-sort-XXXXXX", self->folder);
-    if ((self->fd = mkostemp(path, O_CLOEXEC)) < 0) {
-        int result = fail(self, error);
+    if ((self->fd = tl_scratch_open()) < 0) {
+        int result = fail(error);
         free(self);
         return result;
     }
-    unlink(path);
     *spill = self;
     return 0;
 }
@@ -64,7 +55,7 @@ int tl_spill_add_run(tl_spill *self, const tl_sort_entry *entries, size_t count,
         if (chunk.size < TRANSFER_SIZE && i + 1 < count)
             continue;
         if (tl_write_all(self->fd, chunk.data, chunk.size) < 0)
-            result = fail(self, error);
+            result = fail(error);
         self->size += (off_t)chunk.size;
         chunk.size = 0;
     }
@@ -104,7 +95,7 @@ static int load_head(tl_spill *self, run *from, tl_error *error)
             return tl_fail_memory(error);
         ssize_t got = TEMP_FAILURE_RETRY(pread(self->fd, room, size, from->next));
         if (got <= 0)
-            return fail(self, error);
+            return fail(error);
         buffer->size += (size_t)got;
         from->next += got;
     }
