@@ -38,6 +38,19 @@ void tl_page_grid(tl_page self, tl_grid grid, const tl_table *table)
     tl_grid_draw(&grid, self.screen, table, self.out);
 }
 
+void tl_page_fitted(tl_page self, tl_grid_column *columns, size_t count, const tl_table *table)
+{
+    enum { GAP = 2, LEAST_ROOM = 12 };
+    tl_grid grid = {columns, count};
+    tl_grid_measure(&grid, self.screen, table);
+    size_t used = INDENT, edge = self.screen->columns;
+    for (size_t i = 0; i + 1 < count; i++)
+        used += grid.widths[i] ? grid.widths[i] + GAP : 0;
+    if (edge)
+        columns[count - 1].most = edge > used + LEAST_ROOM ? edge - used : LEAST_ROOM;
+    tl_page_grid(self, grid, table);
+}
+
 void tl_page_section(tl_page self, const char *title, tl_grid grid, const tl_table *table)
 {
     if (table->rows > 0)

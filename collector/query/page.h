@@ -19,6 +19,9 @@ void tl_page_end_line(tl_page self);
 void tl_page_title(tl_page self, const char *title);
 void tl_page_grid(tl_page self, tl_grid grid, const tl_table *table);
 
+/* A grid whose last column is cut at the edge of a terminal. */
+void tl_page_fitted(tl_page self, tl_grid_column *columns, size_t count, const tl_table *table);
+
 /* A title and a grid, unless the table is empty. */
 void tl_page_section(tl_page self, const char *title, tl_grid grid, const tl_table *table);
 

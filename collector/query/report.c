@@ -1,5 +1,10 @@
 #include "collector/query/report.h"
 
+#include "collector/query/diff/baseline.h"
+#include "collector/query/flow/words.h"
+#include "collector/query/profile/profile.h"
+#include "collector/query/row_source.h"
+
 static const tl_field value_fields[TL_VALUE_FIELDS] = {
     {"execution_path", TL_TEXT}, {"name", TL_TEXT}, {"value", TL_TEXT}, {"sensitive", TL_BOOL}};
 static const tl_schema value_schema = {value_fields, TL_VALUE_FIELDS};
@@ -104,6 +109,68 @@ static void note_paths(tl_report *self, const tl_value *run)
         note(self, "info", "the last rows were not kept");
 }
 
+static tl_path_name name_of(const tl_value *path)
+{
+    return (tl_path_name){.package_path = path[TL_PATH_PACKAGE_PATH].text.data,
+                          .id_string = path[TL_PATH_ID_STRING].text.data};
+}
+
+/* Returns whether the path had rows in most of the last good runs, and so made a note. */
+static bool note_empty_path(tl_report *self, tl_store *store, tl_row_source source)
+{
+    enum { RECENT_RUNS = 5 };
+    int64_t latest = 0;
+    int runs = 0, with_rows = 0;
+    for (; runs < RECENT_RUNS && (source.run = tl_baseline_of(store, source.run)); runs++) {
+        int64_t rows = tl_row_source_passed(&source, store);
+        with_rows += rows > 0;
+        latest = latest ?: rows;
+    }
+    if (2 * with_rows <= runs)
+        return false;
+    note(self, "warning", "%s carried no rows, but usually does: %s the last time",
+         source.path.id_string, tl_count_words(latest).text);
+    return true;
+}
+
+/* After a failure, empty paths are no surprise. */
+static void note_empty_paths(tl_report *self, tl_store *store, const tl_value *run)
+{
+    const tl_table *paths = &self->sections[TL_REPORT_PATHS];
+    size_t count = tl_run_is(run, TAPLINE__STATUS__SUCCEEDED) ? paths->rows : 0;
+    for (size_t i = 0, named = 0; i < count && named < MOST_NAMED; i++) {
+        const tl_value *path = tl_table_row(paths, i);
+        if (path[TL_PATH_ROWS].integer == 0)
+            named += note_empty_path(self, store,
+                                     (tl_row_source){run[TL_RUN_ID].integer, name_of(path)});
+    }
+}
+
+static int read_profiles(tl_report *self, tl_store *store, int64_t run, tl_report_bounds bounds,
+                         tl_error *error)
+{
+    const tl_table *paths = &self->sections[TL_REPORT_PATHS];
+    size_t count = self->sections[TL_REPORT_TAPS].rows ? paths->rows : 0;
+    int64_t tapped = 0;
+    bool cut = false;
+    int result = 0;
+    for (size_t i = 0; i < count && tapped <= bounds.profiles && result == 0; i++) {
+        tl_path_name name = name_of(tl_table_row(paths, i));
+        tl_kept kept;
+        result = tl_kept_open(&kept, store, run, &name, 0, error);
+        bool wanted = result == 0 && kept.rowset.rows > 0;
+        if (wanted && ++tapped <= bounds.profiles)
+            result = tl_profile_sample(store, &kept, bounds.columns,
+                                       &self->sections[TL_REPORT_PROFILES], error);
+        cut |= wanted && (int64_t)kept.rowset.schema.width > bounds.columns;
+        tl_kept_close(&kept);
+    }
+    if (cut || tapped > bounds.profiles)
+        note(self, "info", "some columns are not profiled; `tapline report %lld --all` has them",
+             (long long)run);
+    return result;
+}
+
 /* Those of the tasks that the report shows. Returns whether there are more than `most`. */
 static bool read_values(tl_report *self, tl_store *store, Tapline__Value__Kind kind, int64_t most)
 {
@@ -140,6 +207,7 @@ static void read_sections(tl_report *self, tl_store *store, int64_t id, tl_repor
     for (size_t i = 0; i < sections[TL_REPORT_TAPS].rows; i++)
         note_tap(self, tl_table_row(&sections[TL_REPORT_TAPS], i));
     note_paths(self, run);
+    note_empty_paths(self, store, run);
 
     if (tasks_cut)
         note(self, "info", "%zu tasks are left out; `tapline report %lld --all` has them",
@@ -167,12 +235,15 @@ int tl_report_read(tl_report *self, tl_store *store, int64_t run, tl_report_boun
                      {&value_schema},
                      {&value_schema},
                      {&tl_event_schema},
+                     {&tl_profile_schema},
                      {&note_schema}},
     };
     tl_store_run(store, "BEGIN");
     int result = tl_run_read(store, run, &self->run, error);
     if (result == 0)
         read_sections(self, store, run, bounds);
+    if (result == 0)
+        result = read_profiles(self, store, run, bounds, error);
     for (size_t i = 0; i < TL_REPORT_SECTIONS && result == 0; i++)
         result = tl_table_check(&self->sections[i], store, error);
     tl_store_run(store, "ROLLBACK");

@@ -22,6 +22,7 @@ typedef enum {
     TL_REPORT_VARIABLES,
     TL_REPORT_DETAILS,
     TL_REPORT_MESSAGES,
+    TL_REPORT_PROFILES, /* of tapped paths, each from a sample */
     TL_REPORT_NOTES,
     TL_REPORT_SECTIONS
 } tl_report_section;
@@ -37,10 +38,13 @@ typedef struct {
     int64_t paths;
     int64_t values;   /* of each kind */
     int64_t messages; /* see tl_events_read_digest */
+    int64_t profiles; /* paths that are profiled */
+    int64_t columns;  /* of each of those */
 } tl_report_bounds;
 
-#define TL_REPORT_BRIEF ((tl_report_bounds){200, 200, 200, 30})
-#define TL_REPORT_WHOLE ((tl_report_bounds){INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX})
+#define TL_REPORT_BRIEF ((tl_report_bounds){200, 200, 200, 30, 8, 40})
+#define TL_REPORT_WHOLE                                                                            \
+    ((tl_report_bounds){INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX})
 
 /* Reads it in one transaction. The caller frees it even after a failure. */
 int tl_report_read(tl_report *self, tl_store *store, int64_t run, tl_report_bounds bounds,

@@ -1,6 +1,7 @@
 #include "collector/query/report_data.h"
 
 #include "collector/query/json.h"
+#include "collector/query/profile/profile.h"
 
 static const tl_field line_fields[TL_LINE_FIELDS] = {
     {"section", TL_TEXT},
@@ -41,6 +42,8 @@ static const section sections[TL_REPORT_SECTIONS] = {
     {"messages",
      {TL_EVENT_PACKAGE_PATH, TL_EVENT_SUBCOMPONENT, TL_EVENT_NAME, TL_EVENT_TIME, NONE, NONE,
       TL_EVENT_MESSAGE}},
+    {"profiles",
+     {TL_PROFILE_PATH, TL_PROFILE_COLUMN, NONE, NONE, NONE, TL_PROFILE_ROWS, TL_PROFILE_TYPE}},
     {"notes", {NONE, NONE, TL_NOTE_LEVEL, NONE, NONE, NONE, TL_NOTE_TEXT}},
 };
 

@@ -2,6 +2,7 @@
 
 #include "collector/query/layouts.h"
 #include "collector/query/page.h"
+#include "collector/query/profile/profile.h"
 
 enum { NEWEST_MESSAGES = 5 };
 
@@ -161,6 +162,7 @@ void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *o
     tl_page_end_line(sheet);
 
     /* What is looked for first comes last, where a terminal leaves it in sight. */
+    tl_profiles_draw(sheet, &self->sections[TL_REPORT_PROFILES]);
     put_values(sheet, self->sections);
     tl_page_section(sheet, "Messages", tl_layout_events(TL_LOG_BRIEF),
                     &self->sections[TL_REPORT_MESSAGES]);

@@ -33,7 +33,7 @@ static bool has_last_rows(const tl_row_source *self, tl_store *store)
                         TL_SOURCE_VALUES(&last));
 }
 
-static int64_t rows_passed(const tl_row_source *self, tl_store *store)
+int64_t tl_row_source_passed(const tl_row_source *self, tl_store *store)
 {
     return tl_store_int(store, "SELECT sum(rows), ?4 FROM paths WHERE id IN " TL_SOURCE_PATHS,
                         TL_SOURCE_VALUES(self));
@@ -167,7 +167,7 @@ int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl
     int64_t status =
         tl_store_int(store, "SELECT status FROM runs WHERE id = ?", tl_sql_int(self->run));
     bool failed = status == TAPLINE__STATUS__FAILED || status == TAPLINE__STATUS__CRASHED;
-    bool usable = has_last_rows(self, store) || (failed && rows_passed(self, store) == 0);
+    bool usable = has_last_rows(self, store) || (failed && tl_row_source_passed(self, store) == 0);
     bool pruned = tl_store_int(store, "SELECT last_rows_pruned FROM runs WHERE id = ?",
                                tl_sql_int(self->run));
     int result = tl_store_check(store, error);
@@ -261,8 +261,8 @@ int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *n
         TL_SOURCE_VALUES(self));
     if (tl_store_step(store, row)) {
         note_choices(row, self->tap, notes);
-        note_losses(row, self->tap, rows_passed(self, store), status == TAPLINE__STATUS__RUNNING,
-                    notes);
+        note_losses(row, self->tap, tl_row_source_passed(self, store),
+                    status == TAPLINE__STATUS__RUNNING, notes);
     }
     tl_store_finish(store, row);
     return tl_store_check(store, error);

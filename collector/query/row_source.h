@@ -15,6 +15,9 @@ int tl_row_source_of_tap(tl_row_source *self, tl_store *store, int64_t tap, tl_a
 /* Fails, and says why, unless the path's last rows were stored or none passed. */
 int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl_error *error);
 
+/* How many rows went along the path, kept or not. */
+int64_t tl_row_source_passed(const tl_row_source *self, tl_store *store);
+
 /* Adds a line for each reason why these are not all the rows of the path. */
 int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *notes,
                         tl_error *error);

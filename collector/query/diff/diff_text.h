@@ -1,0 +1,14 @@
+/* diff_text.h - a diff for people to read. */
+#ifndef TL_DIFF_TEXT_H
+#define TL_DIFF_TEXT_H
+
+#include "collector/query/diff/diff.h"
+#include "collector/query/page.h"
+
+/* Shows only the most telling findings, unless `all`. */
+void tl_diff_draw(const tl_diff *self, bool all, tl_page page);
+
+/* For a listing of tl_cell_schema. */
+tl_grid tl_layout_cells(void);
+
+#endif

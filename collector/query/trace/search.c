@@ -1,0 +1,238 @@
+#include "collector/query/trace/search.h"
+
+#include "collector/query/bound.h"
+#include "collector/query/cursor.h"
+#include "collector/query/flow/cells.h"
+#include "collector/query/paths.h"
+#include "collector/query/stored_block.h"
+#include "proto/hash.h"
+#include "proto/names.h"
+#include "proto/value_text.h"
+
+typedef struct {
+    tl_search *search;
+    tl_store *store;
+    const tl_field *field;
+    tl_column_builder value; /* one row, of the column's type; none if it cannot hold the value */
+    tl_buffer text;          /* of that, as a tap writes it */
+    tl_cursor *keys, *rows;
+    tl_stored_block block;
+    tl_buffer hashes;
+} seeker;
+
+static int keep_rows(tl_search *self, const tl_rows *rows, tl_error *error)
+{
+    size_t held = self->rows.rows;
+    if (held == 0 && tl_builder_reset_like(&self->builder, &rows->batch) < 0)
+        return tl_fail_memory(error);
+    memcpy(self->positions + held, rows->positions, rows->batch.rows * sizeof *rows->positions);
+    tl_builder_append(&self->builder, &rows->batch, 0, rows->batch.rows);
+    return tl_builder_view(&self->builder, &self->rows) < 0 ? tl_fail_memory(error) : 0;
+}
+
+static int check_ranges(seeker *self, size_t block, bool *possible, tl_error *error)
+{
+    const tl_rowset *rowset = &self->search->kept.rowset;
+    int place = tl_rowset_place(rowset, block, (size_t)self->search->key);
+    *possible = place >= 0;
+    int result = *possible ? tl_stored_block_open(&self->block, rowset, block, error) : 0;
+    if (*possible && result == 0) {
+        tl_block_column stored = tl_stored_block_column(&self->block, (size_t)place);
+        tl_bound bound = {.text = tl_buffer_span(&self->text)};
+        *possible = stored.type != self->field->type ||
+                    !tl_bound_rules_out(&bound, &stored, self->block.rows);
+    }
+    tl_stored_block_close(&self->block);
+    return result;
+}
+
+static int search_block(seeker *self, size_t block, uint64_t wanted, tl_error *error)
+{
+    tl_search *search = self->search;
+    bool possible;
+    tl_rows rows;
+    int result = check_ranges(self, block, &possible, error);
+    if (result < 0 || !possible || (result = tl_cursor_read(self->keys, block, &rows, error)) < 0)
+        return result;
+    size_t count = rows.batch.rows, found = 0;
+    uint64_t *hashes = (uint64_t *)tl_buffer_room(&self->hashes, count * sizeof *hashes);
+    if (!hashes || (count && tl_cells_hash(rows.batch.columns, count, self->field, 0, hashes) < 0))
+        return tl_fail_memory(error);
+    uint32_t chosen[TL_SEARCH_ROWS];
+    for (size_t row = 0; row < count; row++) {
+        if (hashes[row] != wanted)
+            continue;
+        if (search->count == 0)
+            search->first = search->kept.rowset.blocks[block].rows_before + row;
+        if (search->count++ < TL_SEARCH_ROWS)
+            chosen[found++] = row;
+    }
+    if (found == 0)
+        return 0;
+    result = tl_cursor_pick(self->rows, block, chosen, found, &rows, error);
+    return result < 0 ? result : keep_rows(search, &rows, error);
+}
+
+static int search_blocks(seeker *self, tl_error *error)
+{
+    const tl_rowset *rowset = &self->search->kept.rowset;
+    tl_column value = tl_column_builder_view(&self->value);
+    size_t key = (size_t)self->search->key;
+    uint64_t wanted;
+    if (tl_cells_hash(&value, 1, self->field, 0, &wanted) < 0)
+        return tl_fail_memory(error);
+    int result = tl_cursor_open(self->store, rowset, &(tl_row_query){&key, 1}, &self->keys, error);
+    if (result == 0)
+        result = tl_cursor_open(self->store, rowset, &(tl_row_query){.positions = true},
+                                &self->rows, error);
+    for (size_t block = 0; block < rowset->block_count && result == 0; block++)
+        result = search_block(self, block, wanted, error);
+    return result;
+}
+
+/* Whether the tap's filter reads nothing but the key, and lets this value through. */
+static bool filter_passes(const seeker *self)
+{
+    tl_column value = tl_column_builder_view(&self->value);
+    tl_expr *filter = NULL;
+    uint32_t row;
+    size_t count = 0;
+    bool passes =
+        tl_expr_compile_condition(self->search->kept.filter, &(tl_expr_scope){{self->field, 1}},
+                                  &filter, NULL) == 0 &&
+        tl_expr_select(filter, &(tl_batch){&value, 1, 1}, &row, &count, NULL) == 0 && count == 1;
+    tl_expr_free(filter);
+    return passes;
+}
+
+static tl_blindness judge_tap(const seeker *self)
+{
+    const tl_kept *kept = &self->search->kept;
+    bool by_key = kept->sample_key && tl_name_equal(kept->sample_key, self->field->name);
+    tl_span text = tl_buffer_span(&self->text);
+    if (by_key && kept->share > 0 && !tl_hash_in_share(tl_hash(text.data, text.size), kept->share))
+        return TL_BLIND_SAMPLE;
+    if (kept->filter && !filter_passes(self))
+        return TL_BLIND_FILTER;
+    if (kept->every || (kept->share > 0 && !by_key))
+        return TL_BLIND_SAMPLE;
+    return kept->gaps ? TL_BLIND_GAPS : kept->capped ? TL_BLIND_CAP : TL_BLIND_NOT;
+}
+
+/* Bytes are given as they are shown, in hexadecimal. */
+static bool read_bytes(tl_span text, tl_buffer *bytes)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i + 1 < text.size; i += 2) {
+        const char *high = strchr(digits, text.data[i] | 0x20);
+        const char *low = strchr(digits, text.data[i + 1] | 0x20);
+        if (!high || !low)
+            return false;
+        tl_buffer_add_byte(bytes, (char)((high - digits) << 4 | (low - digits)));
+    }
+    return text.size % 2 == 0;
+}
+
+static bool read_value(seeker *self, tl_span text)
+{
+    const tl_field *field = self->field;
+    tl_value value = {0};
+    if (field->type == TL_BYTES ? !read_bytes(text, &self->hashes)
+                                : tl_value_parse(field->type, field->scale, text, &value) < 0)
+        return false;
+    if (field->type == TL_BYTES)
+        value.text = tl_buffer_span(&self->hashes);
+    tl_column_builder_reset(&self->value, field->type, field->scale);
+    tl_column_builder_add(&self->value, &value);
+    tl_value_print(field->type, field->scale, &value, &self->text);
+    self->hashes.size = 0;
+    return true;
+}
+
+static int search_tap(tl_search *search, tl_store *store, tl_span value, tl_error *error)
+{
+    seeker self = {search, store, &search->kept.rowset.schema.fields[search->key],
+                   .block = {store}};
+    int result = 0;
+    if (read_value(&self, value))
+        result = tl_column_builder_failed(&self.value) || self.text.failed
+                     ? tl_fail_memory(error)
+                     : search_blocks(&self, error);
+    if (result == 0 && self.value.rows)
+        search->blindness = judge_tap(&self);
+    tl_cursor_close(self.keys);
+    tl_cursor_close(self.rows);
+    tl_stored_block_free(&self.block);
+    tl_column_builder_free(&self.value);
+    tl_buffer_free(&self.text);
+    tl_buffer_free(&self.hashes);
+    return result;
+}
+
+static int try_tap(tl_search *self, tl_store *store, const char *column, tl_span value,
+                   tl_error *error)
+{
+    int key = tl_schema_find(&self->kept.rowset.schema, column, NULL);
+    self->blindness = !self->kept.source.tap   ? TL_BLIND_NO_TAP
+                      : key < 0                ? TL_BLIND_COLUMN_NOT_KEPT
+                      : self->kept.masked[key] ? TL_BLIND_MASKED
+                                               : TL_BLIND_NOT;
+    self->key = self->blindness ? -1 : key;
+    return self->blindness ? 0 : search_tap(self, store, value, error);
+}
+
+static bool is_better(const tl_search *one, const tl_search *other)
+{
+    return one->blindness == TL_BLIND_NOT || one->count > other->count;
+}
+
+int tl_search_run(tl_search *self, tl_store *store, int64_t run, const tl_flow_path *path,
+                  const char *column, tl_span value, tl_error *error)
+{
+    *self = (tl_search){.key = -1};
+    int result = 0;
+    bool more = true;
+    for (size_t rank = 0; more && result == 0; rank++) {
+        tl_search tried = {0};
+        result = tl_kept_open(&tried.kept, store, run, &path->name, rank, error);
+        if (result == 0)
+            result = try_tap(&tried, store, column, value, error);
+        more = tried.kept.source.tap && tried.blindness;
+        if (rank == 0 || is_better(&tried, self)) {
+            tl_search_free(self);
+            *self = tried;
+        } else {
+            tl_search_free(&tried);
+        }
+    }
+    tl_schema columns = {0};
+    if (result == 0 && self->key < 0)
+        result = tl_path_columns(store, run, &path->name, &self->kept.arena, &columns, error);
+    if (columns.width > 0 && tl_schema_find(&columns, column, NULL) < 0)
+        self->blindness = TL_BLIND_NO_COLUMN;
+    else if (path->rows == 0)
+        self->blindness = TL_BLIND_NOT;
+    return result;
+}
+
+int tl_search_take(tl_search *self, tl_store *store, uint64_t row, tl_error *error)
+{
+    tl_row_query query = {.offset = row, .limit = 1, .limited = true, .positions = true};
+    tl_cursor *cursor = NULL;
+    tl_rows rows = {0};
+    int result = tl_cursor_open(store, &self->kept.rowset, &query, &cursor, error);
+    if (result == 0)
+        result = tl_cursor_next(cursor, &rows, error);
+    if (result == 0 && rows.batch.rows > 0)
+        result = keep_rows(self, &rows, error);
+    self->count = self->rows.rows;
+    self->first = row;
+    tl_cursor_close(cursor);
+    return result;
+}
+
+void tl_search_free(tl_search *self)
+{
+    tl_kept_close(&self->kept);
+    tl_builder_free(&self->builder);
+}

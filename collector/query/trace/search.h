@@ -1,0 +1,46 @@
+/* search.h - looking for a key on one path, and what it means not to find it there. */
+#ifndef TL_SEARCH_H
+#define TL_SEARCH_H
+
+#include "collector/query/flow/flow.h"
+#include "collector/query/flow/kept.h"
+#include "proto/builder.h"
+
+enum { TL_SEARCH_ROWS = 20 };
+
+/* Why rows with the key may have passed unseen. */
+typedef enum {
+    TL_BLIND_NOT,
+    TL_BLIND_NO_TAP,
+    TL_BLIND_NO_COLUMN,
+    TL_BLIND_COLUMN_NOT_KEPT,
+    TL_BLIND_MASKED,
+    TL_BLIND_SAMPLE,
+    TL_BLIND_FILTER,
+    TL_BLIND_CAP,
+    TL_BLIND_GAPS,
+} tl_blindness;
+
+typedef struct {
+    tl_kept kept;
+    tl_blindness blindness;
+    int key;        /* its column, if that can be read; otherwise -1 */
+    uint64_t count; /* of the rows that have it */
+
+    /* The first of those, at most TL_SEARCH_ROWS. */
+    tl_batch rows;
+    int64_t positions[TL_SEARCH_ROWS]; /* on the path, from 0 */
+    uint64_t first;                    /* the number of the first in the tap, from 0 */
+    tl_builder builder;
+} tl_search;
+
+/* Tries the path's taps until one can answer. Free it even after a failure. */
+int tl_search_run(tl_search *self, tl_store *store, int64_t run, const tl_flow_path *path,
+                  const char *column, tl_span value, tl_error *error);
+
+/* Takes the tap's row of this number as the one that was found. */
+int tl_search_take(tl_search *self, tl_store *store, uint64_t row, tl_error *error);
+
+void tl_search_free(tl_search *self);
+
+#endif
