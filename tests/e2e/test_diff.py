@@ -48,7 +48,7 @@ def test_a_lossy_join_and_a_null_column_are_the_top_two(tapline, count, first):
     assert {("rows", "Join"), ("nulls", "Region")} <= followers
     text = tapline("diff", "last", status=1).stdout
     assert f"The runs first part at {first}." in text and "region turned NULL" in text
-    assert ("12% fewer rows" if count == 2000 else "88% of what Orders gave") in text
+    assert "12% fewer rows" in text
 
 
 def test_a_run_with_a_failed_stage_is_no_baseline(tapline):

@@ -56,24 +56,21 @@ static const tl_flow_path *examine_inputs(const tl_comparison *self, intake *nea
     return path->destination && all.before == before && all.after == after ? all.path : NULL;
 }
 
-static void describe_counts(double before, double after, tl_buffer *text)
+static void describe_change(double expected, double rows, tl_buffer *text)
 {
-    if (after == 0 || before == 0)
-        tl_buffer_add_text(text, after == 0 ? "no rows" : "rows where there were none");
-    else if (after >= 2 * before)
-        tl_buffer_printf(text, "%.10g times the rows", round(after / before * 10) / 10);
+    if (rows == 0 || expected == 0)
+        tl_buffer_add_text(text, rows == 0 ? "no rows" : "rows where there were none");
+    else if (rows >= 2 * expected)
+        tl_buffer_printf(text, "%.10g times the rows", round(rows / expected * 10) / 10);
     else
-        tl_buffer_printf(text, "%s %s rows", tl_share_words(fabs(after / before - 1)).text,
-                         after < before ? "fewer" : "more");
-    tl_buffer_printf(text, ": %s → %s", tl_count_words((uint64_t)before).text,
-                     tl_count_words((uint64_t)after).text);
+        tl_buffer_printf(text, "%s %s rows", tl_share_words(fabs(rows / expected - 1)).text,
+                         rows < expected ? "fewer" : "more");
 }
 
-static double weigh(intake in, double before, double after)
+static double weigh(bool of_source, double expected, double rows)
 {
-    double expected = in.path && in.before > 0 ? before * in.after / in.before : before;
-    double degree = expected > 0 ? fmin(fabs(after / expected - 1), 1) : 1;
-    if (!in.path)
+    double degree = expected > 0 ? fmin(fabs(rows / expected - 1), 1) : 1;
+    if (of_source)
         return TL_WEIGHT_SOURCE_ROWS + 2 * TL_WEIGHT_DEGREE * degree;
     return degree < 0.01 ? TL_WEIGHT_FEW : TL_WEIGHT_STEP_ROWS + TL_WEIGHT_DEGREE * degree;
 }
@@ -82,24 +79,30 @@ void tl_compare_counts(tl_comparison *self)
 {
     const tl_flow_path *const *sides = self->pair->sides;
     double before = (double)sides[TL_BEFORE]->rows, after = (double)sides[TL_AFTER]->rows;
-    if (before == after)
-        return;
+    bool of_step = tl_comparison_is_of_step(self);
     intake in = {0};
-    const tl_flow_path *cause = tl_comparison_is_of_step(self) ? NULL : examine_inputs(self, &in);
-    const tl_finding *earlier = cause ? tl_comparison_found(self, cause, "rows") : NULL;
+    const tl_flow_path *cause = of_step ? NULL : examine_inputs(self, &in);
+    bool scaled = !cause && in.before != in.after && in.before > 0 && in.after > 0;
+    /* A step that used to pass on every row has changed if it stays put while its input grows. */
+    if (before == after && !(scaled && before == in.before))
+        return;
+
+    double expected = scaled ? before * in.after / in.before : before;
     tl_buffer text = {0};
-    describe_counts(before, after, &text);
+    describe_change(expected, after, &text);
+    tl_buffer_printf(&text, "%s: %s → %s", scaled ? " for its input" : "",
+                     tl_count_words(sides[TL_BEFORE]->rows).text,
+                     tl_count_words(sides[TL_AFTER]->rows).text);
     if (in.path && !cause && in.before == in.after)
         tl_buffer_printf(&text, ", while %s still gave %s", in.path->label,
                          tl_count_words(in.path->rows).text);
-    else if (in.path && !cause && in.before > 0 && in.after > 0)
-        tl_buffer_printf(&text, ", which is %s of what %s gave, and was %s",
-                         tl_share_words(after / in.after).text, in.path->label,
-                         tl_share_words(before / in.before).text);
-    tl_finding finding = {
-        "rows", .follows = earlier && earlier->follows ? earlier->follows : cause,
-        .weight =
-            weigh(tl_comparison_is_of_step(self) ? (intake){.path = *sides} : in, before, after)};
+    else if (in.path && !cause)
+        tl_buffer_printf(&text, ", while %s went %s → %s", in.path->label,
+                         tl_count_words((uint64_t)in.before).text,
+                         tl_count_words(in.path->rows).text);
+    const tl_finding *earlier = cause ? tl_comparison_found(self, cause, "rows") : NULL;
+    tl_finding finding = {"rows", .weight = weigh(!in.path && !of_step, expected, after),
+                          .follows = earlier && earlier->follows ? earlier->follows : cause};
     tl_comparison_find(self, finding, "%s", tl_buffer_text(&text));
     self->findings.failed |= text.failed;
     tl_buffer_free(&text);

@@ -130,10 +130,10 @@ static tl_ink look_change(const tl_value *path, size_t field, tl_buffer *text)
 static tl_ink look_compared(const tl_value *path, size_t field, tl_buffer *text)
 {
     bool differs = path[TL_COMPARED_DIFFERS].boolean;
-    if (differs)
-        tl_buffer_printf(text, "differs, by %s", text_of(path, field));
-    else
-        tl_buffer_printf(text, "same %s", text_of(path, field));
+    const char *by = text_of(path, field);
+    tl_buffer_add_text(text, differs ? "differs" : "same");
+    if (strcmp(by, "rows") != 0)
+        tl_buffer_printf(text, " (only %s compared)", by);
     return differs ? TL_PLAIN : TL_DIM;
 }
 
@@ -326,20 +326,29 @@ static void put_keyed(tl_page page, const tl_diff *diff, const tl_value *summary
     put_cells(page, &diff->sections[TL_DIFF_CELLS], summary);
 }
 
-/* Offers a key for the first path where that could show more. */
-static void put_next_step(tl_page page, const tl_diff *diff, const tl_value *summary)
+static bool is_tapped(const tl_table *paths, const tl_value *finding)
 {
-    const tl_table *paths = &diff->sections[TL_DIFF_PATHS];
     for (size_t i = 0; i < paths->rows; i++) {
         const tl_value *path = tl_table_row(paths, i);
-        if (!path[TL_COMPARED_DIFFERS].boolean ||
-            strcmp(text_of(path, TL_COMPARED_BY), "counts") == 0)
+        if (strcmp(text_of(path, TL_COMPARED_LABEL), text_of(finding, TL_FINDING_LABEL)) == 0)
+            return strcmp(text_of(path, TL_COMPARED_BY), "counts") != 0;
+    }
+    return false;
+}
+
+/* Offers a key for the most telling finding that one could say more about. */
+static void put_next_step(tl_page page, const tl_diff *diff)
+{
+    const tl_table *paths = &diff->sections[TL_DIFF_PATHS];
+    for (size_t i = 0; i < diff->sections[TL_DIFF_FINDINGS].rows; i++) {
+        const tl_value *finding = tl_table_row(&diff->sections[TL_DIFF_FINDINGS], i);
+        if (!finding[TL_FINDING_DIFFERS].boolean || !is_tapped(paths, finding))
             continue;
         tl_page_end_line(page);
         tl_page_put(page, TL_DIM, "To see which rows differ, add ");
-        if (summary[TL_DIFF_FROM].null && paths->rows > 1) {
+        if (paths->rows > 1) {
             tl_page_put(page, TL_PLAIN, "--path '");
-            tl_page_put(page, TL_PLAIN, text_of(path, TL_COMPARED_PATH));
+            tl_page_put(page, TL_PLAIN, text_of(finding, TL_FINDING_PATH));
             tl_page_put(page, TL_PLAIN, "' ");
         }
         tl_page_put(page, TL_PLAIN, "--key COLUMN");
@@ -366,5 +375,5 @@ void tl_diff_draw(const tl_diff *self, bool all, tl_page page)
                    TL_PARAMETER_TASK, "\\Package");
     tl_remarks_draw(page, &self->sections[TL_DIFF_NOTES]);
     if (!keyed)
-        put_next_step(page, self, summary);
+        put_next_step(page, self);
 }

@@ -200,9 +200,12 @@ static int add_step(tracer *self, const step *here, tl_error *error)
     const tl_search *search = &here->search;
     int64_t number = here - self->steps + 1;
     tl_cell_tally tally = {0};
-    int result = search->count ? tl_trace_cells(here->origin ? &here->origin->search : NULL, search,
-                                                number, &self->trace->cells, &tally, error)
-                               : 0;
+    /* Of more rows than are held, the first may be other ones on each path. */
+    const tl_search *earlier =
+        here->origin && here->origin->search.count <= TL_SEARCH_ROWS ? &here->origin->search : NULL;
+    int result = search->count
+                     ? tl_trace_cells(earlier, search, number, &self->trace->cells, &tally, error)
+                     : 0;
     self->text.size = 0;
     const char *verdict = search->count       ? explain_sighting(self, here, &tally)
                           : search->blindness ? explain_blindness(self, search)
@@ -251,7 +254,8 @@ static int sum_up(tracer *self, const char *value, tl_error *error)
         found |= each->search.count > 0;
         untapped |= each->search.blindness == TL_BLIND_NO_TAP;
         if (each->search.count > TL_SEARCH_ROWS)
-            tl_remark(notes, "only the first %d rows on each path are compared", TL_SEARCH_ROWS);
+            tl_remark(notes, "where over %d rows have the key, they are counted but not compared",
+                      TL_SEARCH_ROWS);
     }
     int result = tl_run_read(self->store, self->flow.run, &run, error);
     if (result == 0) {

@@ -32,7 +32,7 @@ enum {
     TL_SIGHT_STEP,
     TL_SIGHT_POSITION, /* of its row on the path, from 1 */
     TL_SIGHT_COLUMN,
-    TL_SIGHT_CHANGE, /* same, changed, added or removed; NULL where the key is first seen */
+    TL_SIGHT_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
     TL_SIGHT_BEFORE,
     TL_SIGHT_VALUE,
     TL_SIGHT_FIELDS
