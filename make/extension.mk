@@ -3,7 +3,7 @@
 
 EXTENSION_SOURCES := collector/extension/extension.c collector/store/store.c \
     $(patsubst %,collector/query/%.c,bound lookup row_source rowset stored_block) \
-    $(patsubst %,collector/query/sql/%.c,columns condition join_index module order plan sheet \
+    $(patsubst %,collector/query/sql/%.c,borrow columns condition join_index module order plan sheet \
                                          table_name tapped token)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/extension/%.o,$(EXTENSION_SOURCES))
 

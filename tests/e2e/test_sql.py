@@ -143,6 +143,16 @@ def test_a_row_that_several_taps_kept_appears_once(tapline):
     assert "tap 1 is capped" in tapline("sql", query).stderr
 
 
+def test_taps_that_kept_different_columns_make_whole_rows(tapline):
+    record(tapline, MANY, "--columns id", "--columns name --where id%2=0")
+    ids = [i for i in range(MANY) if i % 2 == 0 and i % 5 and i % 7 == 3]
+    query = "SELECT count(*), sum(id) FROM \"rows/out\" WHERE name = 'name 3'"
+    assert rows(tapline, query) == [(len(ids), sum(ids))]
+    assert rows(tapline, 'SELECT id, name FROM "rows/out" WHERE _row IN (2, 3)') == [
+        (1, None), (2, "name 2")
+    ]
+
+
 def test_rows_are_numbered_on_through_a_loop(tapline):
     record(tapline, "passes", "", "")
     assert rows(tapline, 'SELECT _row, id, extra FROM "rows/out"') == [

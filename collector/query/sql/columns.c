@@ -193,6 +193,11 @@ static int choose_kinds(tl_tapped *table, tl_error *error)
     for (size_t i = 0; i < count && result == 0; i++)
         result = sample_block(table, &table->blocks[i], i % stride == 0 || i + 1 == count, tallies,
                               error);
+    /* A column may be only in blocks whose rows another tap stands for. */
+    for (const tl_tapped_block *block = table->blocks; block < table->blocks + count; block++)
+        if (block == table->blocks || block->siblings != block[-1].siblings)
+            for (size_t i = 0; i < block->sibling_count && result == 0; i++)
+                result = sample_block(table, &block->siblings[i], false, tallies, error);
     for (size_t i = 0; i < table->width && result == 0; i++) {
         bool numbers =
             tallies[i].numbers && tallies[i].numbers * NUMBERS_ONE_IN >= tallies[i].values;

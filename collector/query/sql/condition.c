@@ -45,7 +45,7 @@ bool tl_sql_condition_rules_out(const tl_sql_condition *self, const tl_tapped *t
     }
     int place = tl_tapped_place(block, self->column);
     if (place < 0)
-        return true;
+        return !block->siblings;
     tl_block_column stored = tl_stored_block_column(reader, (size_t)place);
     if (is_numeric(self)) /* A float's digits can lie outside its range. */
         return (stored.ranges & TL_RANGE_NUMBERS) && stored.type != TL_FLOAT &&

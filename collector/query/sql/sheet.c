@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "collector/query/sql/borrow.h"
 #include "proto/value_text.h"
 
 #define MEMORY_MAX ((size_t)4 << 30)
@@ -38,22 +39,41 @@ static void note_oddity(tl_tapped *table, tl_tapped_column *column, const sheet_
     }
 }
 
-/* From the block that the table's reader has open. */
-static int decode(tl_sql_sheet *self, tl_tapped *table, size_t column, tl_error *error)
+/* May leave the table's reader open on the sheet's block. */
+static int decode(tl_sql_sheet *self, tl_tapped *table, size_t column, bool *all_numbers,
+                  tl_error *error)
 {
-    sheet_column *own = &self->columns[column];
+    tl_column_builder *out = &self->columns[column].decoded;
     tl_stored_block *reader = &table->reader;
     int place = tl_tapped_place(self->block, column);
-    int result = place < 0 ? tl_stored_block_positions(reader, self->chosen, self->count,
-                                                       &own->decoded, error)
-                           : tl_stored_block_read(reader, (size_t)place, self->chosen, self->count,
-                                                  &own->decoded, error);
+    if (place < 0 && column < table->width) {
+        tl_stored_block_close(reader);
+        return tl_borrow_column(table, self->block, column, self->chosen, self->count, out, error);
+    }
+    int result = reader->row ? 0 : tl_tapped_fetch(table, self->block, error);
+    if (result < 0)
+        return result;
+    if (place < 0)
+        return tl_stored_block_positions(reader, self->chosen, self->count, out, error);
+    *all_numbers = tl_stored_block_column(reader, (size_t)place).ranges & TL_RANGE_NUMBERS;
+    return tl_stored_block_read(reader, (size_t)place, self->chosen, self->count, out, error);
+}
+
+static int load(tl_sql_sheet *self, tl_tapped *table, size_t column, tl_error *error)
+{
+    sheet_column *own = &self->columns[column];
+    if (column < table->width && tl_tapped_place(self->block, column) < 0 &&
+        !self->block->siblings) {
+        own->state = ABSENT;
+        return 0;
+    }
+    bool all_numbers = false;
+    int result = decode(self, table, column, &all_numbers, error);
     if (result < 0)
         return result;
     own->view = tl_column_builder_view(&own->decoded);
     own->state = READ;
-    if (table->columns[column].kind == TL_AS_NUMERAL && own->view.type == TL_TEXT &&
-        !(tl_stored_block_column(reader, (size_t)place).ranges & TL_RANGE_NUMBERS))
+    if (table->columns[column].kind == TL_AS_NUMERAL && own->view.type == TL_TEXT && !all_numbers)
         note_oddity(table, &table->columns[column], own);
 
     table->memory -= own->memory;
@@ -67,17 +87,9 @@ static int read_column(tl_sql_sheet *self, tl_tapped *table, size_t column, bool
 {
     size_t first = others ? 0 : column, last = others ? tl_tapped_row_column(table) : column;
     int result = 0;
-    for (size_t i = first; i <= last && result == 0; i++) {
-        if (self->columns[i].state != UNREAD || (i != column && !self->columns[i].wanted))
-            continue;
-        if (i < table->width && tl_tapped_place(self->block, i) < 0) {
-            self->columns[i].state = ABSENT;
-            continue;
-        }
-        result = table->reader.row ? 0 : tl_tapped_fetch(table, self->block, error);
-        if (result == 0)
-            result = decode(self, table, i, error);
-    }
+    for (size_t i = first; i <= last && result == 0; i++)
+        if (self->columns[i].state == UNREAD && (i == column || self->columns[i].wanted))
+            result = load(self, table, i, error);
     tl_stored_block_close(&table->reader);
     return result;
 }

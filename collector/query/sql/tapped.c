@@ -75,6 +75,8 @@ static int choose_fresh_rows(tl_tapped *self, tl_tapped_block *block, merging *s
         return result;
 
     const int64_t *positions = tl_column_builder_view(&state->positions).values;
+    block->first_position = positions[0];
+    block->last_position = positions[block->count - 1];
     tl_buffer_clear(&state->fresh);
     for (uint32_t row = 0; row < block->count; row++) {
         if (positions[row] < 0 || positions[row] >= POSITION_MAX)
@@ -109,10 +111,18 @@ static int merge_taps(tl_tapped *self, tl_tapped_block *blocks, size_t count, tl
     qsort(blocks, count, sizeof *blocks, by_opening);
     merging state = {0};
     int result = 0;
-    for (size_t i = 0; i < count && result == 0; i++) {
-        if (i > 0 && blocks[i].opening != blocks[i - 1].opening)
-            tl_buffer_clear(&state.seen);
-        result = choose_fresh_rows(self, &blocks[i], &state, error);
+    for (size_t first = 0, end = 0; first < count && result == 0; first = end) {
+        tl_buffer_clear(&state.seen);
+        while (end < count && blocks[end].opening == blocks[first].opening && result == 0)
+            result = choose_fresh_rows(self, &blocks[end++], &state, error);
+        const void *siblings =
+            tl_arena_copy(&self->arena, blocks + first, (end - first) * sizeof *blocks);
+        if (!siblings)
+            result = tl_fail_memory(error);
+        for (size_t i = first; i < end && result == 0; i++) {
+            blocks[i].siblings = siblings;
+            blocks[i].sibling_count = end - first;
+        }
     }
     tl_buffer_free(&state.seen);
     tl_buffer_free(&state.fresh);

@@ -31,12 +31,17 @@ typedef struct {
     bool was_read;
 } tl_tapped_part;
 
-typedef struct {
+typedef struct tl_tapped_block {
     tl_tapped_part *part;
     size_t index; /* in the part's rowset */
     int64_t opening, rows_in_earlier_openings;
     const uint32_t *chosen; /* the rows that no earlier part has; NULL for all */
     size_t count;
+
+    /* Only where a run has several taps on the path. */
+    int64_t first_position, last_position;
+    const struct tl_tapped_block *siblings; /* every tap's blocks of the same opening */
+    size_t sibling_count;
 } tl_tapped_block;
 
 /* Set `reader.store` in one of all zeros. */
