@@ -165,6 +165,8 @@ def test_a_miss_names_the_nearest_and_shows_the_place(tapline):
     assert "the nearest package is 'rows'" in refusal(tapline, 'SELECT * FROM "rowz/out"')
     assert "PACKAGE/TASK/PATH" in refusal(tapline, 'SELECT * FROM "rows/out"')
     assert "several paths" in refusal(tapline, "SELECT * FROM tap_1")
+    assert "needs its quotes" in refusal(tapline, "SELECT * FROM rows/out")
+    assert "line 2, column 8" in refusal(tapline, "-- a comment\nSELECT nothing")
     assert "has a tap 9" in refusal(tapline, "SELECT * FROM tap_9")
     assert "'catalog.executions'" in refusal(tapline, "SELECT * FROM catalog.execution")
     assert "the nearest is 'v'" in refusal(tapline, 'SELECT "vv" FROM "rows/second/out"')

@@ -92,6 +92,10 @@ static int answer(const request *self, const tl_home *home, const char *query, t
 static int run(int argc, char **argv)
 {
     request self = {0};
+    /* A query that begins with a comment is no option: leave that line out of argp's sight. */
+    for (int i = 1; i < argc; i++)
+        if (strncmp(argv[i], "--", 2) == 0 && strchr(argv[i], '\n'))
+            argv[i] = strchr(argv[i], '\n');
     argp_parse(&argp, argc, argv, 0, NULL, &self);
 
     tl_error error;

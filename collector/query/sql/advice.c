@@ -30,8 +30,7 @@ void tl_sql_suggest_table(const tl_sql_tables *tables, sqlite3 *connection, cons
                &arena);
     if (nearest.best)
         tl_error_append(error, "; the nearest is '%s'", nearest.best);
-    tl_error_append(error,
-                    "; `tapline sql --tables` lists them, and \"PACKAGE/PATH\" needs its quotes");
+    tl_error_append(error, "; `tapline sql --tables` lists them");
     tl_arena_free(&arena);
 }
 

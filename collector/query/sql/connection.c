@@ -205,6 +205,8 @@ static int remedy(tl_sql *self, const char *text, tl_error *error)
         tl_sql_suggest_table(&self->tables, self->connection, table, error);
     else if (column)
         tl_sql_suggest_column(&self->tables, column, error);
+    else if (strcmp(cause.text, "near \"/\": syntax error") == 0)
+        tl_error_append(error, "; the name of a table needs its quotes: \"PACKAGE/PATH\"");
     if (offset < 0 && (table || column))
         offset = tl_sql_find_name(text, table ? table : column);
     else if (strcmp(cause.text, "incomplete input") == 0)

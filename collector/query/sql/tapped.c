@@ -57,7 +57,7 @@ static bool mark_seen(tl_buffer *seen, size_t position)
     char *added = missing ? tl_buffer_extend(seen, missing) : NULL;
     if (added)
         memset(added, 0, missing);
-    if (seen->failed || tl_bit((const uint8_t *)seen->data, position))
+    if (seen->failed || !seen->data || tl_bit((const uint8_t *)seen->data, position))
         return false;
     ((uint8_t *)seen->data)[byte] |= 1U << (position % 8);
     return true;
