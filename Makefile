@@ -26,7 +26,7 @@ setup:
 $(LATER): setup
 	@:
 else
-include make/build.mk make/extension.mk make/test.mk make/python.mk
+include make/build.mk make/dashboards.mk make/extension.mk make/test.mk make/python.mk
 -include make/bench.mk
 
 demo: all
