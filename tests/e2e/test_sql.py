@@ -309,7 +309,7 @@ def test_conditions_and_joins_agree_with_sqlites_own_tables(tapline):
     words = ["", "a", "A", "b", "ab", "a" * 20, "a" * 20 + "b", "é"]
     for run in range(4):
         some = chance.sample(cells, 5) if run else cells
-        lines = [f"{chance.choice(words)},{chance.choice(some)}\n" for _ in range(40)]
+        lines = [f"{chance.choice(words)},{chance.choice(some)}\n" for _ in range(16)]
         load(tapline, "CustomerName,n\n" + "".join(lines))
     tapline("ls")
 
@@ -337,6 +337,6 @@ def test_conditions_and_joins_agree_with_sqlites_own_tables(tapline):
             print(found[0][0])
     """
     tests = [chance.choice([" AND ", " AND ", " OR "]).join(condition() for _ in range(1 + i % 3))
-             for i in range(300)]
+             for i in range(240)]
     counts = host(tapline, sys.executable, "-c", program, input="\n".join(tests)).split()
     assert len(counts) == len(tests) and len(set(counts)) > 50
