@@ -95,18 +95,22 @@ static bool find_gaps(const column *self, size_t field)
         return false;
     tl_finding finding = {field == TL_PROFILE_NULLS ? "nulls" : "empty", self->name,
                           .size = change};
-    finding.weight = change < 0              ? TL_WEIGHT_SHIFT - TL_WEIGHT_DEGREE * change
-                     : notable || after == 1 ? TL_WEIGHT_NULLS + TL_WEIGHT_DEGREE * change
-                     : before == 0           ? TL_WEIGHT_FEW
-                                             : TL_WEIGHT_SHIFT;
-    const char *how = after == 1 || before == 0 ? "turned"
-                      : change > 0              ? "is more often"
-                                                : "is less often";
-    tl_comparison_find(self->comparison, finding, "%s %s %s: %s → %s of the rows (%s → %s)%s",
-                       self->name, how, word, tl_share_words(before).text,
-                       tl_share_words(after).text, tl_count_words(self->before[field].integer).text,
-                       tl_count_words(self->after[field].integer).text,
-                       self->exact ? "" : ", in samples");
+    const char *how = change > 0 ? "is more often" : "is less often";
+    tl_words counts[] = {tl_count_words(self->before[field].integer),
+                         tl_count_words(self->after[field].integer)};
+    if (!notable && before > 0 && after < 1) {
+        finding.weight = TL_WEIGHT_VALUES;
+        tl_comparison_find(self->comparison, finding, "%s %s %s: %s → %s rows", self->name, how,
+                           word, counts[0].text, counts[1].text);
+        return true;
+    }
+    finding.weight = change < 0       ? TL_WEIGHT_SHIFT - TL_WEIGHT_DEGREE * change
+                     : change >= 0.01 ? TL_WEIGHT_NULLS + TL_WEIGHT_DEGREE * change
+                                      : TL_WEIGHT_FEW;
+    tl_comparison_find(self->comparison, finding, "%s %s %s: %s → %s of the %s (%s → %s)",
+                       self->name, after == 1 || before == 0 ? "turned" : how, word,
+                       tl_share_words(before).text, tl_share_words(after).text,
+                       self->exact ? "rows" : "rows sampled", counts[0].text, counts[1].text);
     return true;
 }
 
@@ -169,11 +173,10 @@ static tl_ink look_commonest(const tl_value *profile, size_t field, tl_buffer *t
 {
     tl_value first[TL_PROFILE_FIELDS];
     memcpy(first, profile, sizeof first);
-    if (first[field].text.size == 0)
-        tl_buffer_add_text(text, "none");
-    else
-        first[field].text.size = strlen(first[field].text.data) + 1;
-    return tl_look_commonest(first, field, text);
+    first[field].text = tl_span_first(first[field].text, strlen(first[field].text.data) + 1);
+    tl_look_commonest(first, field, text);
+    tl_buffer_add_text(text, text->size ? "" : "none");
+    return TL_PLAIN;
 }
 
 static tl_ink look_mean(const tl_value *profile, size_t field, tl_buffer *text)

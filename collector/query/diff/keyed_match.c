@@ -29,10 +29,13 @@ typedef struct {
     uint8_t *null_keys;
 } sums;
 
+/* The hashes are well mixed already, so this need only make their order count. */
 static void fold(uint64_t *restrict sum, const uint64_t *restrict hashes, size_t rows)
 {
-    for (size_t row = 0; row < rows; row++)
-        sum[row] = tl_hash_mix(sum[row] + hashes[row]);
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t word = sum[row] + hashes[row];
+        sum[row] = (word << 31 | word >> 33) * UINT64_C(0x9e3779b97f4a7c15);
+    }
 }
 
 static int hash_rows(const tl_keyed_request *request, int side, const tl_batch *batch, sums to)
@@ -153,7 +156,9 @@ static void send_for(matcher *self, int side, const print *which, tl_row_change 
 static void record(matcher *self, tl_row_change change, const print *before, const print *after)
 {
     tl_keyed_job *job = self->job;
-    uint64_t place = after ? job->request->kept[TL_BEFORE]->rowset.rows + after->row : before->row;
+    uint64_t place = before ? before->row : 0;
+    if (after)
+        place = job->request->kept[TL_BEFORE]->rowset.rows + after->row;
     job->counts->rows[change]++;
     job->listed[place / job->shelf_places][change]++;
     if (before)

@@ -83,7 +83,8 @@ static int hash_meanings(const tl_column *column, size_t rows, const tl_field *o
     return result;
 }
 
-static void hash_values(const tl_column *column, size_t rows, uint64_t seed, uint64_t *hashes)
+__attribute__((flatten)) static void hash_values(const tl_column *column, size_t rows,
+                                                 uint64_t seed, uint64_t *hashes)
 {
     const char *values = column->values;
     size_t width = tl_type_width(column->type);

@@ -4,6 +4,9 @@
 #include "collector/query/flow/words.h"
 #include "collector/query/profile/profile.h"
 
+/* A value that is rarer than this is not worth the room. */
+#define COMMON_SHARE 0.005
+
 static double share_of(const tl_value *profile, int64_t count)
 {
     return (double)count / (double)profile[TL_PROFILE_ROWS].integer;
@@ -21,10 +24,16 @@ static tl_ink look_empty(const tl_value *row, size_t field, tl_buffer *text)
     return row[field].integer ? look_nulls(row, field, text) : TL_PLAIN;
 }
 
+/* An estimate gets no more digits than it deserves. */
 tl_ink tl_look_distinct(const tl_value *row, size_t field, tl_buffer *text)
 {
-    tl_buffer_add(text, "~", row[TL_PROFILE_APPROXIMATE].boolean);
-    return tl_look_count(row, field, text);
+    if (!row[TL_PROFILE_APPROXIMATE].boolean)
+        return tl_look_count(row, field, text);
+    uint64_t count = row[field].unsigned_integer, unit = 1;
+    while (count / unit >= 100)
+        unit *= 10;
+    tl_buffer_printf(text, "~%s", tl_count_words((count + unit / 2) / unit * unit).text);
+    return TL_PLAIN;
 }
 
 tl_ink tl_look_range(const tl_value *row, size_t field, tl_buffer *text)
@@ -43,11 +52,15 @@ tl_ink tl_look_range(const tl_value *row, size_t field, tl_buffer *text)
 tl_ink tl_look_commonest(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_span values = row[field].text, counts = row[field + 1].text, value, count;
-    while (tl_list_next(&values, &value) && tl_list_next(&counts, &count)) {
+    const char *comma = "";
+    for (; tl_list_next(&values, &value) && tl_list_next(&counts, &count); comma = ", ") {
+        double share = share_of(row, strtoll(count.data, NULL, 10));
+        if (share < COMMON_SHARE)
+            break;
+        tl_buffer_add_text(text, comma);
         tl_cell_quote(&(tl_value){.text = value}, text);
-        tl_buffer_printf(text, " %s%s%s", row[TL_PROFILE_APPROXIMATE].boolean ? "≥" : "",
-                         tl_share_words(share_of(row, strtoll(count.data, NULL, 10))).text,
-                         values.size ? ", " : "");
+        tl_buffer_printf(text, " (%s%s)", row[TL_PROFILE_APPROXIMATE].boolean ? "≥" : "",
+                         tl_share_words(share).text);
     }
     return TL_PLAIN;
 }

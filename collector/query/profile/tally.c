@@ -31,18 +31,22 @@ static void observe(uint8_t *registers, uint64_t hash)
 /* Moves to a table of `size` slots, with `toll` taken off every count. */
 static int rebuild(tl_tally *self, size_t size, uint64_t toll)
 {
-    tl_tally old = *self;
-    tl_tally_entry *slots = calloc(size, sizeof *slots);
-    if (!slots)
+    tl_tally fresh = {self->most_slots, .size = MAX(size, (size_t)FIRST_SLOTS),
+                      .registers = self->registers};
+    if (!(fresh.slots = calloc(fresh.size, sizeof *fresh.slots)))
         return -ENOMEM;
-    *self = (tl_tally){old.most_slots, slots, size, 0, old.registers};
-    for (const tl_tally_entry *entry = old.slots; entry < old.slots + old.size; entry++)
-        if (entry->count > toll) {
-            *find(self, entry->hash) =
-                (tl_tally_entry){entry->hash, entry->count - toll, entry->row};
-            self->used++;
+    for (size_t i = 0; self->slots && i < self->size; i++) {
+        tl_tally_entry entry = self->slots[i];
+        if (entry.count > toll) {
+            entry.count -= toll;
+            *find(&fresh, entry.hash) = entry;
+            fresh.used++;
         }
-    free(old.slots);
+    }
+    free(self->slots);
+    self->slots = fresh.slots;
+    self->size = fresh.size;
+    self->used = fresh.used;
     return 0;
 }
 
@@ -56,11 +60,8 @@ static size_t count_above(const tl_tally *self, uint64_t toll)
 
 static int make_room(tl_tally *self)
 {
-    if (!self->registers && self->size < self->most_slots)
-        return rebuild(self,
-                       MAX(self->size * 4 <= self->most_slots ? self->size * 4 : self->most_slots,
-                           (size_t)FIRST_SLOTS),
-                       0);
+    if (!self->slots || (!self->registers && self->size < self->most_slots))
+        return rebuild(self, MIN(self->size * 4, self->most_slots), 0);
     if (!self->registers) {
         if (!(self->registers = calloc(REGISTERS, 1)))
             return -ENOMEM;

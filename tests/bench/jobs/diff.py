@@ -60,7 +60,8 @@ def measure(workshop: Workshop) -> None:
         if check:
             for name, table in ("orders", workshop.table), ("edited", edited):
                 source = f"read_csv('{table}', types = {{'Amount': 'DECIMAL(9, 2)'}})"
-                run(workshop.peer("duckdb"), database, "-c", f"CREATE TABLE {name} AS FROM {source}")
+                create = f"CREATE TABLE {name} AS FROM {source}"
+                run(workshop.peer("duckdb"), database, "-c", create)
         sample = run(workshop.peer("duckdb"), "-json", database, "-c", query)
         expect(+Counter(json.loads(sample.stdout)[0]), edits, "DuckDB's counts")
         return sample
