@@ -42,15 +42,16 @@ static void read_page(search *self, tl_table *page, const char *sql, int64_t aft
 
 static int find_parameters(search *self, tl_error *error)
 {
-    /* The page holds each one's id where an event has its own, until it is given. */
+    /* The page holds each one's id where an event has its own, until it is given. A name and
+     * a value are joined, which is slow, only for a text with an `=` in it. */
     static const char sql[] =
         "SELECT v.id, v.run, coalesce(r.start_time, r.created_time) AS time, NULL, 'Parameter',"
         " v.name || coalesce('=' || v.value, ''), NULL, NULL, iif(t.key = 0, r.package, t.name),"
         " t.package_path, NULL, NULL, NULL, NULL, NULL, NULL, r.package, v.name"
         " FROM task_values v NOT INDEXED CROSS JOIN runs r ON r.id = v.run"
         " CROSS JOIN tasks t ON t.id = v.task WHERE v.id > ?6 AND v.id < ?7 AND v.kind = 0"
-        " AND holds(?1, v.name || coalesce('=' || v.value, ''))" FILTERS(
-            "time") " ORDER BY v.id DESC";
+        " AND iif(instr(?1, x'3d'), holds(?1, v.name || coalesce('=' || v.value, '')),"
+        " holds(?1, v.value) OR holds(?1, v.name))" FILTERS("time") " ORDER BY v.id DESC";
     tl_table *page = &self->parameters;
     read_page(self, page, sql, 0, self->parameters_before);
     self->parameters_given = 0;

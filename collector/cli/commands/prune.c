@@ -164,7 +164,7 @@ static void sum_up(const request *self, const tl_table *table, int64_t size_befo
     if (table->rows == 0)
         tl_say("there is nothing to prune in %s", self->reading.home.path);
     else if (self->dry_run)
-        tl_say("nothing was removed; this would free about %.1f MB", (double)bytes / 1e6);
+        tl_say("nothing was removed; this would free about %.2f MB", (double)bytes / 1e6);
     else
         tl_say("the store went from %.1f MB to %.1f MB", (double)size_before / 1e6,
                (double)size / 1e6);
