@@ -14,8 +14,7 @@ static tl_span trimmed(const char *name)
     return span;
 }
 
-/* Takes one letter off the front. A byte that is not UTF-8 equals only itself. */
-static int32_t take_folded(tl_span *text)
+int32_t tl_name_take_folded(tl_span *text)
 {
     int32_t letter;
     utf8proc_ssize_t size =
@@ -27,11 +26,10 @@ static int32_t take_folded(tl_span *text)
     return letter;
 }
 
-/* Takes `start` off the front of `text`, if that is how it starts. */
-static bool take_start(tl_span *text, tl_span start)
+bool tl_name_take_start(tl_span *text, tl_span start)
 {
     while (start.size)
-        if (!text->size || take_folded(text) != take_folded(&start))
+        if (!text->size || tl_name_take_folded(text) != tl_name_take_folded(&start))
             return false;
     return true;
 }
@@ -39,14 +37,14 @@ static bool take_start(tl_span *text, tl_span start)
 bool tl_name_equal(const char *left, const char *right)
 {
     tl_span rest = trimmed(left);
-    return take_start(&rest, trimmed(right)) && rest.size == 0;
+    return tl_name_take_start(&rest, trimmed(right)) && rest.size == 0;
 }
 
 bool tl_name_contains(const char *name, const char *part)
 {
-    for (tl_span from = tl_span_of(name); from.size; take_folded(&from)) {
+    for (tl_span from = tl_span_of(name); from.size; tl_name_take_folded(&from)) {
         tl_span rest = from;
-        if (take_start(&rest, trimmed(part)))
+        if (tl_name_take_start(&rest, trimmed(part)))
             return true;
     }
     return false;
@@ -56,7 +54,7 @@ static size_t fold(const char *name, int32_t letters[COMPARED_LETTERS])
 {
     size_t count = 0;
     for (tl_span text = trimmed(name); text.size && count < COMPARED_LETTERS;)
-        letters[count++] = take_folded(&text);
+        letters[count++] = tl_name_take_folded(&text);
     return count;
 }
 

@@ -5,11 +5,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "proto/error.h"
+#include "proto/buffer.h"
 
 /* Both ignore Unicode case and spaces round the outside. */
 bool tl_name_equal(const char *left, const char *right);
 bool tl_name_contains(const char *name, const char *part);
+
+/* Takes one letter off the front, and returns it in small case. A byte that is not UTF-8 is
+ * negative, and equals only itself. */
+int32_t tl_name_take_folded(tl_span *text);
+
+/* Takes `start` off the front of `text`, if that is how it starts in any case. */
+bool tl_name_take_start(tl_span *text, tl_span start);
 
 /* Set `wanted`, offer every valid name, then fail. The offered names must outlive it. */
 typedef struct {

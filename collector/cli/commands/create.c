@@ -3,17 +3,21 @@
 #include "collector/cli/command.h"
 #include "collector/cli/created_run.h"
 #include "collector/cli/options.h"
+#include "collector/cli/script_writer.h"
 
 typedef struct {
     tl_launch launch;
     char **mask;
     size_t mask_count;
+    bool script;
 } request;
 
-enum { MASK = 0x100 };
+enum { MASK = 0x100, SCRIPT };
 
 static const struct argp_option options[] = {
     {"mask", MASK, "A,B", 0, "Hide these columns' values on every path"},
+    {"script", SCRIPT, NULL, 0,
+     "Create nothing, and print a T-SQL script that creates, taps and starts the run"},
     {0},
 };
 
@@ -24,6 +28,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &self->launch;
     else if (key == MASK)
         tl_option_names(state, "--mask", text, &self->launch.arena, &self->mask, &self->mask_count);
+    else if (key == SCRIPT)
+        self->script = true;
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -42,16 +48,26 @@ static const struct argp argp = {
     (const struct argp_child[]){{&tl_launch_argp}, {0}},
 };
 
+static int save(request *self, tl_error *error)
+{
+    int result = tl_launch_prepare(&self->launch, false, error);
+    if (result == 0)
+        result = tl_launch_mask(&self->launch, self->mask, self->mask_count, error);
+    if (result == 0 && (result = tl_created_run_save(&self->launch, false, error)) == 0)
+        printf("%" PRId64 "\n", self->launch.id);
+    return result;
+}
+
 static int create(int argc, char **argv)
 {
     request self = {.launch.uuid = tl_uuid_new()};
     argp_parse(&argp, argc, argv, 0, NULL, &self);
     tl_error error;
-    int result = tl_launch_prepare(&self.launch, false, &error);
-    if (result == 0)
-        result = tl_launch_mask(&self.launch, self.mask, self.mask_count, &error);
-    if (result == 0 && (result = tl_created_run_save(&self.launch, false, &error)) == 0)
-        printf("%" PRId64 "\n", self.launch.id);
+    int result;
+    if (self.script && (self.mask_count || self.launch.options.last_rows))
+        result = tl_fail(&error, -EINVAL, "a script has no way to say --mask or --last-rows");
+    else
+        result = self.script ? tl_script_write(&self.launch, &error) : save(&self, &error);
     tl_launch_free(&self.launch);
     return tl_exit_status(result, &error);
 }

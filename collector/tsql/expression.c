@@ -1,0 +1,287 @@
+/* expression.c - values and conditions, which T-SQL never lets stand for each other. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "collector/tsql/translator.h"
+
+typedef enum { NONE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, OPERAND } precedence;
+
+static tsql_value read_from(tsql_translator *self, precedence least);
+
+static tsql_value condition_of(const char *sql)
+{
+    return (tsql_value){sql, {TSQL_CONDITION}};
+}
+
+static tsql_value need_value(tsql_translator *self, tsql_value value)
+{
+    if (value.type.kind == TSQL_CONDITION)
+        tsql_refuse(self, self->at - 1, "a condition is not a value; use CASE WHEN or IIF");
+    return value;
+}
+
+static tsql_value need_condition(tsql_translator *self, tsql_value value)
+{
+    if (value.type.kind != TSQL_CONDITION)
+        tsql_expected(self, "a comparison");
+    return value;
+}
+
+tsql_value tsql_expression(tsql_translator *self)
+{
+    return need_value(self, read_from(self, SUM));
+}
+
+const char *tsql_condition(tsql_translator *self)
+{
+    return need_condition(self, read_from(self, OR)).sql;
+}
+
+tsql_values tsql_expressions(tsql_translator *self)
+{
+    tsql_values values = {0};
+    do
+        tsql_push(self, &values, tsql_expression(self));
+    while (tsql_take(self, ","));
+    return values;
+}
+
+static tsql_value read_number(tsql_translator *self)
+{
+    const char *text = self->at++->text, *point = strchr(text, '.');
+    tsql_value value = {text, tsql_type_of(TSQL_FLOAT), .literal = text};
+    if (strpbrk(text, "eE"))
+        return value;
+    errno = 0;
+    long long whole = strtoll(text, NULL, 10);
+    if (!point && !errno) {
+        value.type = tsql_type_of(whole > INT32_MAX ? TSQL_BIGINT : TSQL_INT);
+        return value;
+    }
+    size_t digits = strlen(text + strspn(text, "0")) - (point != NULL);
+    if (digits > TSQL_PRECISION_MAX)
+        tsql_refuse(self, self->at - 1, "a number has at most %d digits", TSQL_PRECISION_MAX);
+    value.type = (tsql_type){TSQL_DECIMAL, MAX((int)digits, 1), point ? (int)strlen(point + 1) : 0};
+    return value;
+}
+
+static tsql_value negated(tsql_translator *self, tsql_value value)
+{
+    if (!tsql_is_number(value.type) && value.type.kind != TSQL_NULL)
+        tsql_refuse(self, self->at - 1, "%s has no negative", tsql_type_name(value.type));
+    return (tsql_value){tsql_print(self, "(- %s)", value.sql),
+                        value.type.kind < TSQL_SMALLINT ? tsql_type_of(TSQL_SMALLINT) : value.type};
+}
+
+tsql_value tsql_constant(tsql_translator *self)
+{
+    if (tsql_is(self->at, "+ -") && self->at[1].kind == TSQL_NUMBER)
+        return *self->at++->text == '-' ? negated(self, read_number(self)) : read_number(self);
+    if (self->at->kind == TSQL_NUMBER)
+        return read_number(self);
+    if (self->at->kind == TSQL_STRING)
+        return tsql_string(self, self->at++->text);
+    if (tsql_take(self, "NULL"))
+        return (tsql_value){"NULL"};
+    if (self->at->kind != TSQL_VARIABLE)
+        tsql_expected(self, "a value");
+    tsql_variable *variable = tsql_find_variable(self);
+    variable->last_read = self->at - 1;
+    return (tsql_value){tsql_print(self, "@%zu", variable->number), variable->type};
+}
+
+static tsql_value read_case(tsql_translator *self)
+{
+    tsql_value subject = tsql_is(self->at, "WHEN") ? (tsql_value){0} : tsql_expression(self);
+    tsql_texts arms = {0};
+    tsql_values results = {0};
+    tsql_expect(self, "WHEN");
+    do {
+        tsql_push(self, &arms,
+                  subject.sql ? tsql_compare(self, subject, "=", tsql_expression(self)).sql
+                              : tsql_condition(self));
+        tsql_expect(self, "THEN");
+        tsql_push(self, &results, tsql_expression(self));
+    } while (tsql_take(self, "WHEN"));
+    tsql_push(self, &results,
+              tsql_take(self, "ELSE") ? tsql_expression(self) : (tsql_value){"NULL"});
+    tsql_expect(self, "END");
+
+    tsql_type type = tsql_unify(self, results.items, results.count);
+    for (size_t i = 0; i < arms.count; i++)
+        arms.items[i] = tsql_print(self, "WHEN %s THEN %s", arms.items[i], results.items[i].sql);
+    return (tsql_value){tsql_print(self, "CASE %s ELSE %s END", tsql_join(self, &arms, " "),
+                                   results.items[arms.count].sql),
+                        type};
+}
+
+static bool is_at_subquery(const tsql_translator *self)
+{
+    return tsql_is(self->at, "(") && tsql_is(self->at + 1, "SELECT");
+}
+
+/* Returns the subquery's one column, and sets `from` to what gives it. */
+static tsql_value read_one_column(tsql_translator *self, const char **from)
+{
+    const tsql_token *place = self->at;
+    tsql_table query = tsql_subquery(self);
+    if (query.columns.count != 1)
+        tsql_refuse(self, place, "this subquery must have one column, and has %zu",
+                    query.columns.count);
+    *from = query.sql;
+    return (tsql_value){"c0", query.columns.items[0].type};
+}
+
+static tsql_value read_operand(tsql_translator *self)
+{
+    const tsql_token *first = self->at;
+    if (is_at_subquery(self)) {
+        const char *from;
+        tsql_type type = read_one_column(self, &from).type;
+        return (tsql_value){tsql_print(self, "(SELECT tsql_only(c0) FROM (%s))", from), type};
+    }
+    if (tsql_take(self, "(")) {
+        tsql_value inner = read_from(self, OR);
+        tsql_expect(self, ")");
+        return inner;
+    }
+    if (tsql_take(self, "NOT"))
+        return condition_of(
+            tsql_print(self, "(NOT %s)", need_condition(self, read_from(self, NOT)).sql));
+    if (tsql_take(self, "- +")) {
+        tsql_value value = need_value(self, read_from(self, OPERAND));
+        return *first->text == '-' ? negated(self, value) : value;
+    }
+    if (tsql_take(self, "EXISTS"))
+        return condition_of(tsql_print(self, "(EXISTS (%s))", tsql_subquery(self).sql));
+    if (tsql_take(self, "CASE"))
+        return read_case(self);
+    if (tsql_take(self, "CURRENT_TIMESTAMP"))
+        return tsql_convert(self, (tsql_value){TSQL_NOW, tsql_type_of(TSQL_DATETIMEOFFSET)},
+                            tsql_type_of(TSQL_DATETIME));
+    if (tsql_is(first, "ALL ANY SOME CURRENT_USER SESSION_USER SYSTEM_USER ~"))
+        tsql_unsupported(self, first, first->text);
+    if ((first->kind == TSQL_WORD || tsql_is(first, "LEFT RIGHT")) && tsql_is(first + 1, "(")) {
+        self->at += 2;
+        return tsql_function(self, first);
+    }
+    return tsql_is_name(first) ? tsql_column(self) : tsql_constant(self);
+}
+
+static const char *read_in(tsql_translator *self, tsql_value subject)
+{
+    if (is_at_subquery(self)) {
+        const char *from;
+        tsql_value sides[] = {subject, read_one_column(self, &from)};
+        tsql_unify(self, sides, 2);
+        return tsql_print(self, "(%s IN (SELECT %s FROM (%s)))", tsql_collated(self, sides[0]),
+                          tsql_collated(self, sides[1]), from);
+    }
+    tsql_expect(self, "(");
+    tsql_values values = tsql_expressions(self);
+    tsql_expect(self, ")");
+    tsql_push(self, &values, subject);
+    tsql_unify(self, values.items, values.count--);
+    tsql_texts list = {0};
+    for (size_t i = 0; i < values.count; i++)
+        tsql_push(self, &list, values.items[i].sql);
+    return tsql_print(self, "(%s IN (%s))", tsql_collated(self, values.items[values.count]),
+                      tsql_join(self, &list, ", "));
+}
+
+static const char *read_like(tsql_translator *self, tsql_value subject)
+{
+    const char *pattern = tsql_as(self, tsql_expression(self), TSQL_TEXT);
+    if (subject.type.is_package)
+        pattern = tsql_print(self, "tsql_replace(%s, '.dtsx', '')", pattern);
+    const char *escape =
+        tsql_take(self, "ESCAPE") ? tsql_as(self, tsql_expression(self), TSQL_TEXT) : "''";
+    return tsql_print(self, "tsql_like(%s, %s, %s)", tsql_as(self, subject, TSQL_TEXT), pattern,
+                      escape);
+}
+
+static const char *read_between(tsql_translator *self, tsql_value subject)
+{
+    tsql_expect(self, "BETWEEN");
+    tsql_value low = tsql_compare(self, subject, ">=", tsql_expression(self));
+    tsql_expect(self, "AND");
+    return tsql_print(self, "(%s AND %s)", low.sql,
+                      tsql_compare(self, subject, "<=", tsql_expression(self)).sql);
+}
+
+static tsql_value read_comparison(tsql_translator *self, tsql_value left)
+{
+    if (self->at->kind == TSQL_SYMBOL) {
+        const tsql_token *sign = self->at++;
+        return tsql_compare(self, left,
+                            tsql_is(sign, "!<")   ? ">="
+                            : tsql_is(sign, "!>") ? "<="
+                                                  : sign->text,
+                            tsql_expression(self));
+    }
+    bool is = tsql_take(self, "IS"), opposite = tsql_take(self, "NOT");
+    if (is)
+        tsql_expect(self, "NULL");
+    const char *sql = is                        ? tsql_print(self, "(%s IS NULL)", left.sql)
+                      : tsql_take(self, "IN")   ? read_in(self, left)
+                      : tsql_take(self, "LIKE") ? read_like(self, left)
+                                                : read_between(self, left);
+    return condition_of(opposite ? tsql_print(self, "(NOT %s)", sql) : sql);
+}
+
+static precedence next_precedence(tsql_translator *self)
+{
+    static const char *const operators[OPERAND] = {
+        [OR] = "OR",
+        [AND] = "AND",
+        [COMPARISON] = "= <> != < > <= >= !< !> IS NOT IN LIKE BETWEEN",
+        [SUM] = "+ - & |",
+        [PRODUCT] = "* / %",
+    };
+    if (tsql_is(self->at, "COLLATE ^"))
+        tsql_unsupported(self, self->at, self->at->text);
+    if (tsql_is(self->at, "AT") && tsql_is(self->at + 1, "TIME"))
+        tsql_unsupported(self, self->at, "AT TIME ZONE");
+    for (precedence level = OR; level < OPERAND; level++)
+        if (operators[level] && tsql_is(self->at, operators[level]))
+            return level;
+    return NONE;
+}
+
+static tsql_value read_operation(tsql_translator *self, tsql_value left, precedence level)
+{
+    if (level == COMPARISON)
+        return read_comparison(self, need_value(self, left));
+    left = level < COMPARISON ? need_condition(self, left) : need_value(self, left);
+    char sign = *self->at++->text;
+    tsql_value right = read_from(self, level + 1);
+    if (level > COMPARISON)
+        return tsql_calculate(self, left, sign, need_value(self, right));
+    return tsql_chain(self, left, level == OR ? "OR" : "AND", need_condition(self, right).sql,
+                      left.type);
+}
+
+bool tsql_is_key(const tsql_scope *scope, tsql_value value)
+{
+    for (size_t i = 0; i < scope->keys.count; i++)
+        if (strcmp(scope->keys.items[i].sql, value.sql) == 0)
+            return true;
+    return false;
+}
+
+static tsql_value read_from(tsql_translator *self, precedence least)
+{
+    tsql_descend(self);
+    const tsql_token *loose = self->scope->loose;
+    tsql_value value = read_operand(self);
+    for (;;) {
+        if (tsql_is_key(self->scope, value))
+            self->scope->loose = loose;
+        precedence level = next_precedence(self);
+        if (level < least)
+            break;
+        value = read_operation(self, value, level);
+    }
+    tsql_ascend(self);
+    return value;
+}

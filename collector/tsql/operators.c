@@ -1,0 +1,72 @@
+/* operators.c - arithmetic and comparison, by the types of the two sides. */
+#include "collector/tsql/translator.h"
+
+/* SQLite's parser takes only so many open brackets, so `a + b + c` is kept flat. */
+tsql_value tsql_chain(tsql_translator *self, tsql_value left, const char *sign, const char *right,
+                      tsql_type type)
+{
+    int chain = *sign == '-' ? '+' : *sign;
+    bool flat = left.chain == chain;
+    const char *sql = tsql_print(self, "(%.*s %s %s)", (int)strlen(left.sql) - 2 * flat,
+                                 left.sql + flat, sign, right);
+    return (tsql_value){sql, type, .chain = chain};
+}
+
+/* Beside a decimal, a whole literal has only the digits that were written. */
+static tsql_type exact_type(tsql_value value, tsql_type common)
+{
+    if (!tsql_is_number(value.type))
+        return common;
+    if (value.literal && tsql_is_whole(value.type))
+        return (tsql_type){TSQL_DECIMAL, (int)strlen(value.literal)};
+    return value.type;
+}
+
+static tsql_value calculate_plainly(tsql_translator *self, tsql_value left, char sign,
+                                    tsql_value right, tsql_type type)
+{
+    const char *second = tsql_convert(self, right, type).sql;
+    if (sign == '/' || sign == '%')
+        second = tsql_print(self, "tsql_divisor(%s)", second);
+    return tsql_chain(self, tsql_convert(self, left, type), (char[]){sign, '\0'}, second, type);
+}
+
+static tsql_value calculate_decimal(tsql_translator *self, tsql_value left, char sign,
+                                    tsql_value right, tsql_type common)
+{
+    tsql_type type =
+        tsql_type_of_decimal_result(exact_type(left, common), sign, exact_type(right, common));
+    tsql_value result = calculate_plainly(self, left, sign, right, tsql_type_of(TSQL_FLOAT));
+    return (tsql_value){
+        tsql_print(self, "tsql_round(%s, %d, %d)", result.sql, type.scale, sign == '/'), type};
+}
+
+tsql_value tsql_calculate(tsql_translator *self, tsql_value left, char sign, tsql_value right)
+{
+    tsql_type type = tsql_type_common(left.type, right.type);
+    if (type.kind == TSQL_NULL)
+        return left;
+    if (tsql_is_text(type) && sign == '+')
+        return tsql_chain(self, left, "||", right.sql, tsql_type_of(TSQL_TEXT));
+    if (tsql_counts_days(type) && (sign == '+' || sign == '-')) {
+        tsql_value days =
+            calculate_plainly(self, tsql_convert(self, left, type), sign,
+                              tsql_convert(self, right, type), tsql_type_of(TSQL_FLOAT));
+        return tsql_convert(self, days, type);
+    }
+    if (!tsql_is_whole(type) && (!tsql_is_number(type) || strchr("%&|", sign)))
+        tsql_refuse(self, self->at - 1, "the operator %c cannot take %s and %s; use %s", sign,
+                    tsql_type_name(left.type), tsql_type_name(right.type),
+                    tsql_is_temporal(type) ? "DATEADD or DATEDIFF" : "CAST");
+    return type.kind == TSQL_DECIMAL ? calculate_decimal(self, left, sign, right, type)
+                                     : calculate_plainly(self, left, sign, right, type);
+}
+
+tsql_value tsql_compare(tsql_translator *self, tsql_value left, const char *sign, tsql_value right)
+{
+    tsql_value sides[] = {left, right};
+    tsql_unify(self, sides, 2);
+    return (tsql_value){
+        tsql_print(self, "(%s %s %s)", tsql_collated(self, sides[0]), sign, sides[1].sql),
+        {TSQL_CONDITION}};
+}

@@ -1,0 +1,61 @@
+/* program.h - a script once it is translated: a list of steps, each one statement of SQLite's.
+ *
+ * The variable numbered 7 is the parameter `@7` of a step's SQL. */
+#ifndef TL_TSQL_PROGRAM_H
+#define TL_TSQL_PROGRAM_H
+
+#include "collector/tsql/tsql.h"
+#include "proto/arena.h"
+
+/* A list in the script's arena. All zeros is empty. */
+#define TSQL_LIST(type)                                                                            \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
+/* An expression, or a column. */
+typedef struct {
+    const char *sql;
+    tsql_type type;
+    const char *name;    /* NULL if it has none */
+    const char *literal; /* its text, if it is nothing but a string or a number */
+    size_t target;       /* the variable that a SELECT puts it in; 0 for none */
+    int chain;           /* the precedence of its operator, if `sql` is `(a operator b)` */
+} tsql_value;
+
+typedef TSQL_LIST(tsql_value) tsql_values;
+
+/* Variable 0 is the time at which the step began. */
+#define TSQL_NOW "@0"
+
+typedef enum {
+    TSQL_SHOW,   /* hands its rows to the host */
+    TSQL_ASSIGN, /* puts each row in the columns' targets */
+    TSQL_CHANGE, /* a temporary table */
+    TSQL_BRANCH, /* goes to `next`, unless it has SQL and that gives a row */
+    TSQL_CALL,   /* its row is the procedure's arguments */
+    TSQL_PRINT,
+    TSQL_RAISE, /* its row is a message, a severity and an error number */
+    TSQL_WAIT,
+} tsql_action;
+
+typedef struct {
+    tsql_action action;
+    int line;
+    const char *sql;
+    bool reads_catalog;
+    tsql_values columns;
+    size_t next;
+    const tl_tsql_procedure *procedure;
+    size_t output, status; /* the variables that a call sets; 0 for none */
+} tsql_step;
+
+struct tl_tsql {
+    tl_tsql_host *host;
+    tl_arena arena;
+    TSQL_LIST(tsql_step) steps;
+    size_t variable_count;
+};
+
+#endif

@@ -1,0 +1,184 @@
+#include "collector/tsql/translator.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "collector/tsql/functions/functions.h"
+#include "proto/names.h"
+
+enum { DEPTH_MAX = 200, MEMORY_MAX = 1 << 30 };
+
+void tsql_refuse(tsql_translator *self, const tsql_token *place, const char *format, ...)
+{
+    tl_error cause;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause.text, sizeof cause.text, format, arguments);
+    va_end(arguments);
+    tl_error_set(self->error, "line %d: %s", place ? place->line : self->line, cause.text);
+    longjmp(self->escape, 1);
+}
+
+void tsql_unsupported(tsql_translator *self, const tsql_token *place, const char *what)
+{
+    tsql_refuse(self, place, "%s is not supported; docs/tsql.md lists what is", what);
+}
+
+void tsql_expected(tsql_translator *self, const char *what)
+{
+    if (self->at->kind == TSQL_END)
+        tsql_refuse(self, self->at - 1, "expected %s, but the script ends", what);
+    tsql_refuse(self, self->at, "expected %s, but found '%.60s'", what, self->at->text);
+}
+
+void *tsql_allocated(tsql_translator *self, void *memory)
+{
+    if (!memory)
+        tsql_refuse(self, self->at, "the script is too large to translate; split it");
+    return memory;
+}
+
+/* A list has room up to the next power of two. */
+void *tsql_make_room(tsql_translator *self, void *items, size_t count, size_t size)
+{
+    if (count & (count - 1))
+        return items;
+    void *larger = tl_arena_take(&self->script->arena, (count ? 2 * count : 1) * size);
+    tsql_allocated(self, larger);
+    return count ? memcpy(larger, items, count * size) : larger;
+}
+
+const char *tsql_join(tsql_translator *self, const tsql_texts *texts, const char *separator)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < texts->count; i++)
+        size += strlen(texts->items[i]) + strlen(separator);
+    char *joined = tsql_allocated(self, tl_arena_array(&self->script->arena, size, 1));
+    char *end = joined;
+    for (size_t i = 0; i < texts->count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), texts->items[i]);
+    return joined;
+}
+
+bool tsql_is(const tsql_token *token, const char *words)
+{
+    return (token->kind == TSQL_KEYWORD || token->kind == TSQL_WORD ||
+            token->kind == TSQL_SYMBOL) &&
+           tsql_is_among(token->text, words);
+}
+
+bool tsql_take(tsql_translator *self, const char *words)
+{
+    bool found = tsql_is(self->at, words);
+    self->at += found;
+    return found;
+}
+
+void tsql_expect(tsql_translator *self, const char *word)
+{
+    if (!tsql_take(self, word))
+        tsql_expected(self, tsql_print(self, "'%s'", word));
+}
+
+const char *tsql_name(tsql_translator *self)
+{
+    if (!tsql_is_name(self->at))
+        tsql_expected(self, "a name");
+    return self->at++->text;
+}
+
+const char *tsql_catalog_name(tsql_translator *self)
+{
+    const tsql_token *place = self->at;
+    tsql_texts parts = {0};
+    do
+        tsql_push(self, &parts, tsql_is(self->at, ".") ? "" : tsql_name(self));
+    while (tsql_take(self, "."));
+    if (parts.count < 2 || parts.count > 3 ||
+        !tl_name_equal(parts.items[parts.count - 2], "catalog") ||
+        (parts.count == 3 && !tl_name_equal(parts.items[0], "SSISDB")))
+        tsql_refuse(self, place,
+                    "%s is not supported: only the views and procedures of SSISDB.catalog are, "
+                    "as in catalog.executions",
+                    tsql_join(self, &parts, "."));
+    return parts.items[parts.count - 1];
+}
+
+const tsql_token *tsql_after_brackets(tsql_translator *self, const tsql_token *open)
+{
+    int depth = 0;
+    for (const tsql_token *at = open; at->kind > TSQL_GO; at++)
+        if (at->kind == TSQL_SYMBOL && (depth += (*at->text == '(') - (*at->text == ')')) == 0)
+            return at + 1;
+    tsql_refuse(self, open, "this '(' is never closed");
+}
+
+void tsql_descend(tsql_translator *self)
+{
+    if (++self->depth > DEPTH_MAX)
+        tsql_refuse(self, self->at, "the script is nested more than %d deep", DEPTH_MAX);
+}
+
+size_t tsql_emit(tsql_translator *self, tsql_step step)
+{
+    step.line = self->line;
+    step.reads_catalog = self->reads_catalog;
+    sqlite3_stmt *statement = NULL;
+    tl_error cause;
+    /* The rest of the message would show SQL that the user did not write. */
+    if (step.sql && tl_sql_prepare(self->script->host->sql, step.sql, &statement, &cause) < 0)
+        tsql_refuse(self, NULL, "SQLite cannot run this statement: %.*s",
+                    (int)strcspn(cause.text, "\n"), cause.text);
+    sqlite3_finalize(statement);
+    tsql_push(self, &self->script->steps, step);
+    return self->script->steps.count - 1;
+}
+
+tsql_variable *tsql_find_variable(tsql_translator *self)
+{
+    const tsql_token *name = self->at;
+    if (name->kind != TSQL_VARIABLE)
+        tsql_expected(self, "a variable");
+    if (name->text[1] == '@')
+        tsql_unsupported(self, name, name->text);
+    self->at++;
+    for (size_t i = self->variables.count; i-- > 0;)
+        if (tl_name_equal(self->variables.items[i].name, name->text))
+            return &self->variables.items[i];
+    tsql_refuse(self, name, "%s is not declared; a variable lasts only until the next GO",
+                name->text);
+}
+
+static int translate(tsql_translator *self, tl_span text)
+{
+    if (setjmp(self->escape))
+        return -EINVAL;
+    self->at = tsql_tokens(self, text);
+    if (self->at->kind == TSQL_END)
+        return tl_fail(self->error, -EINVAL, "the script has no statements");
+    tsql_batches(self);
+    return 0;
+}
+
+int tl_tsql_translate(tl_tsql_host *host, tl_span text, tl_tsql **script, tl_error *error)
+{
+    tl_tsql *self = malloc(sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    *self = (tl_tsql){.host = host, .arena.limit = MEMORY_MAX, .variable_count = 1};
+    int result = tsql_add_functions(tl_sql_connection(host->sql))
+                     ? translate(&(tsql_translator){.script = self, .error = error}, text)
+                     : tl_fail_memory(error);
+    if (result < 0)
+        tl_tsql_free(self);
+    else
+        *script = self;
+    return result;
+}
+
+void tl_tsql_free(tl_tsql *self)
+{
+    if (self)
+        tl_arena_free(&self->arena);
+    free(self);
+}

@@ -1,0 +1,218 @@
+/* translator.h - what the parts of the translator share.
+ *
+ * It descends through the tokens once and writes SQLite's SQL as it goes. It resolves every name
+ * and knows every expression's type, which is how `+`, `=` and `/` get T-SQL's meaning. No name of
+ * the user's reaches SQLite.
+ *
+ * All memory is the script's arena, so a refusal simply jumps out. */
+#ifndef TL_TSQL_TRANSLATOR_H
+#define TL_TSQL_TRANSLATOR_H
+
+#include <setjmp.h>
+
+#include "collector/tsql/program.h"
+
+typedef enum {
+    TSQL_END,
+    TSQL_GO,
+    TSQL_KEYWORD, /* a reserved word */
+    TSQL_WORD,
+    TSQL_QUOTED, /* [name] or "name" */
+    TSQL_VARIABLE,
+    TSQL_STRING, /* also the value of a `?` */
+    TSQL_NUMBER,
+    TSQL_SYMBOL,
+} tsql_token_kind;
+
+typedef struct {
+    tsql_token_kind kind;
+    int line;
+    const char *text; /* without quotes */
+} tsql_token;
+
+/* A query, a view, a temporary table, or one of them in a FROM. */
+typedef struct {
+    const char *name, *sql;
+    tsql_values columns;
+    size_t exists; /* of a temporary table: the variable that is NULL while it does not */
+    bool dropped;
+} tsql_table;
+
+typedef TSQL_LIST(tsql_table) tsql_tables;
+
+/* The names of one SELECT. */
+typedef struct tsql_scope {
+    struct tsql_scope *outer;
+    tsql_tables sources;
+    tsql_values keys; /* of GROUP BY */
+    bool aggregated;
+    const tsql_token *loose; /* a column that was used outside the keys and the aggregates */
+} tsql_scope;
+
+typedef struct {
+    const char *name;
+    tsql_type type;
+    size_t number;
+    const tsql_token *last_read;
+} tsql_variable;
+
+typedef TSQL_LIST(size_t) tsql_jumps;
+
+typedef struct {
+    size_t start;
+    tsql_jumps breaks;
+} tsql_loop;
+
+typedef struct {
+    tl_tsql *script;
+    tl_error *error;
+    jmp_buf escape;
+
+    const tsql_token *at;
+    int depth;
+    int aliases; /* made so far */
+    tsql_tables views, temporaries;
+
+    /* Of the batch. */
+    TSQL_LIST(tsql_variable) variables;
+    tsql_jumps returns;
+    tsql_loop *loop;
+
+    /* Of the statement. */
+    int line;
+    bool reads_catalog;
+    tsql_tables common_tables;
+    tsql_scope *scope;
+} tsql_translator;
+
+/* ---- translator.c ---- */
+
+_Noreturn void tsql_refuse(tsql_translator *self, const tsql_token *place, const char *format, ...)
+    TL_PRINTF(3);
+_Noreturn void tsql_unsupported(tsql_translator *self, const tsql_token *place, const char *what);
+_Noreturn void tsql_expected(tsql_translator *self, const char *what);
+
+/* Refuses the script if an allocation failed. */
+void *tsql_allocated(tsql_translator *self, void *memory);
+#define tsql_print(self, ...)                                                                      \
+    ((const char *)tsql_allocated(self, tl_arena_printf(&(self)->script->arena, __VA_ARGS__)))
+
+void *tsql_make_room(tsql_translator *self, void *items, size_t count, size_t size);
+#define tsql_push(self, list, ...)                                                                 \
+    do {                                                                                           \
+        __typeof__(*(list)->items) item_ = __VA_ARGS__;                                            \
+        (list)->items = tsql_make_room(self, (list)->items, (list)->count, sizeof item_);          \
+        (list)->items[(list)->count++] = item_;                                                    \
+    } while (0)
+
+typedef TSQL_LIST(const char *) tsql_texts;
+const char *tsql_join(tsql_translator *self, const tsql_texts *texts, const char *separator);
+
+/* `words` are alternatives that spaces separate, and may be symbols. */
+bool tsql_is(const tsql_token *token, const char *words);
+bool tsql_take(tsql_translator *self, const char *words);
+void tsql_expect(tsql_translator *self, const char *word);
+
+static inline bool tsql_is_name(const tsql_token *token)
+{
+    return token->kind == TSQL_WORD || token->kind == TSQL_QUOTED;
+}
+
+const char *tsql_name(tsql_translator *self);
+
+/* Reads `catalog.name` or `SSISDB.catalog.name`, and returns the last part. */
+const char *tsql_catalog_name(tsql_translator *self);
+
+/* The token after the bracket that closes this one. */
+const tsql_token *tsql_after_brackets(tsql_translator *self, const tsql_token *open);
+
+/* Each call that may recurse is between these two. */
+void tsql_descend(tsql_translator *self);
+static inline void tsql_ascend(tsql_translator *self)
+{
+    self->depth--;
+}
+
+/* Adds a step, once SQLite has compiled it. Returns its index. */
+size_t tsql_emit(tsql_translator *self, tsql_step step);
+
+/* Reads the name of a declared variable. */
+tsql_variable *tsql_find_variable(tsql_translator *self);
+
+/* ---- lexer.c ---- */
+
+const tsql_token *tsql_tokens(tsql_translator *self, tl_span text);
+
+/* ---- conversion.c ---- */
+
+/* `length` is that of a text type that states none. */
+tsql_type tsql_read_type(tsql_translator *self, int length);
+
+tsql_value tsql_string(tsql_translator *self, const char *text);
+
+/* CONVERT. With `or_null`, TRY_CONVERT. */
+tsql_value tsql_convert_as(tsql_translator *self, tsql_value value, tsql_type type, int style,
+                           bool or_null);
+tsql_value tsql_convert(tsql_translator *self, tsql_value value, tsql_type type);
+const char *tsql_as(tsql_translator *self, tsql_value value, tsql_kind kind);
+
+/* Converts them all to their common type, and returns it. */
+tsql_type tsql_unify(tsql_translator *self, tsql_value *values, size_t count);
+
+/* Its SQL, for wherever it is compared, sorted or grouped. */
+const char *tsql_collated(tsql_translator *self, tsql_value value);
+
+/* ---- expression.c ---- */
+
+tsql_value tsql_expression(tsql_translator *self);
+const char *tsql_condition(tsql_translator *self);
+tsql_values tsql_expressions(tsql_translator *self);
+
+bool tsql_is_key(const tsql_scope *scope, tsql_value value);
+
+/* A literal or a variable, with any sign. */
+tsql_value tsql_constant(tsql_translator *self);
+
+/* ---- operators.c ---- */
+
+tsql_value tsql_chain(tsql_translator *self, tsql_value left, const char *sign, const char *right,
+                      tsql_type type);
+tsql_value tsql_calculate(tsql_translator *self, tsql_value left, char sign, tsql_value right);
+tsql_value tsql_compare(tsql_translator *self, tsql_value left, const char *sign, tsql_value right);
+
+/* ---- builtins.c and aggregates.c. Both begin after the name and its bracket. ---- */
+
+tsql_value tsql_function(tsql_translator *self, const tsql_token *name);
+bool tsql_aggregate(tsql_translator *self, const tsql_token *name, tsql_value *value);
+
+/* ---- select.c ---- */
+
+/* Its columns are c0, c1 and so on. `into` is NULL where INTO and assignments cannot stand. */
+tsql_table tsql_query(tsql_translator *self, const tsql_token **into);
+
+/* The same in brackets. */
+tsql_table tsql_subquery(tsql_translator *self);
+
+/* A select list, in the scope that there is. */
+tsql_values tsql_select_list(tsql_translator *self, bool may_assign);
+
+/* The list after ORDER BY. It may name the `selected` columns. */
+const char *tsql_order(tsql_translator *self, const tsql_values *selected);
+
+/* ---- from.c ---- */
+
+/* Adds the sources to the scope. */
+const char *tsql_from(tsql_translator *self);
+
+/* Reads the tables after WITH, and returns the clause. */
+const char *tsql_common_tables(tsql_translator *self);
+
+tsql_value tsql_column(tsql_translator *self);
+tsql_table *tsql_find_table(const tsql_tables *tables, const char *name);
+
+/* ---- exec.c and statement.c ---- */
+
+void tsql_exec(tsql_translator *self);
+void tsql_batches(tsql_translator *self);
+
+#endif
