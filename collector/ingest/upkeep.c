@@ -8,8 +8,8 @@
 #include "collector/store/sweep.h"
 
 #define STEP_TIME     (20 * TL_MILLISECOND)
-#define PRUNING_LULL  (5 * TL_MILLISECOND) /* with no request, after which it goes flat out */
-#define INDEXING_LULL (100 * TL_MILLISECOND)
+#define PRUNING_LULL  (5 * TL_MILLISECOND)   /* with no request, after which it goes flat out */
+#define INDEXING_LULL (100 * TL_MILLISECOND) /* with nothing to store; readers do not count */
 #define AFTER_CHANGE  TL_SECOND
 #define AT_REST       (60 * TL_SECOND)
 #define SIZE_GRACE    (60 * TL_SECOND) /* for the command that ran a job to write its files */
@@ -24,12 +24,14 @@ static int64_t due_clock(const tl_upkeep *self)
     if (!self->stepped_clock)
         return 0;
     int64_t look = self->stepped_clock + (self->changed ? AFTER_CHANGE : AT_REST);
-    return self->indexing ? MIN(look, self->served_clock + INDEXING_LULL) : look;
+    return self->indexing ? MIN(look, self->written_clock + INDEXING_LULL) : look;
 }
 
 void tl_upkeep_note_requests(tl_upkeep *self, bool wrote)
 {
     self->served_clock = tl_clock();
+    if (wrote)
+        self->written_clock = self->served_clock;
     self->changed |= wrote;
 }
 
@@ -82,7 +84,7 @@ static void work(tl_upkeep *self, int64_t start)
     while (self->pruning && tl_clock() < start + STEP_TIME);
 
     self->indexing = !self->pruning;
-    if (start >= self->served_clock + INDEXING_LULL)
+    if (start >= self->written_clock + INDEXING_LULL)
         while (self->indexing && tl_clock() < start + STEP_TIME)
             self->indexing = tl_indexer_step(&self->indexer, store);
     tl_store_run(store, "COMMIT");

@@ -1,6 +1,6 @@
 /* upkeep.h - the collector's work between transactions: pruning, giving space back and indexing.
  *
- * It goes in steps of about 20 ms. While requests keep coming, pruning gets a fifth of the time and
+ * It goes in steps of about 20 ms. While records keep coming, pruning gets a fifth of the time and
  * indexing none. */
 #ifndef TL_UPKEEP_H
 #define TL_UPKEEP_H
@@ -15,7 +15,8 @@ typedef struct {
     int64_t stepped_clock; /* when the last step ended */
     int64_t step_time;     /* and how long it took */
     int64_t served_clock;  /* when the last requests were answered */
-    bool changed;          /* they wrote something */
+    int64_t written_clock; /* and the last that stored something */
+    bool changed;          /* something was stored since the last step */
     bool pruning;          /* there is more to delete, or space to give back */
     bool indexing;
     bool swept;       /* the search index may have segments to spare */
