@@ -74,3 +74,12 @@ void tl_escape(tl_span text, tl_escape_level level, tl_buffer *out)
     }
     tl_buffer_add(out, added, (size_t)(end - added));
 }
+
+void tl_shell_quote(const char *word, tl_buffer *out)
+{
+    const char *quote = !*word || strpbrk(word, " \t\r\n;&|()<>'\"`\\$*?[]{}#~!") ? "'" : "";
+    tl_buffer_add_text(out, quote);
+    for (; *word; word++)
+        tl_buffer_add(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    tl_buffer_add_text(out, quote);
+}

@@ -17,4 +17,7 @@ bool tl_utf8_is_valid(tl_span text);
 /* Adds `text` to `out`. What it adds is always valid UTF-8. */
 void tl_escape(tl_span text, tl_escape_level level, tl_buffer *out);
 
+/* Adds a word, in quotes if a shell would need them. */
+void tl_shell_quote(const char *word, tl_buffer *out);
+
 #endif

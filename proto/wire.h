@@ -83,4 +83,9 @@ static inline void tl_wire_put_padded_size(char *out, size_t size)
     out[TL_WIRE_PADDED_SIZE - 1] = (char)size;
 }
 
+/* What `exec` records for `why`: the name of a detail that counts the processes which the kernel
+ * killed for want of memory, and a value of the detail `output`. */
+#define TL_OOM_DETAIL    "out-of-memory kills"
+#define TL_MERGED_OUTPUT "stderr went with stdout, and is recorded as that"
+
 #endif

@@ -11,6 +11,8 @@
 #include "agent/wrap/exec/channel.h"
 #include "agent/wrap/exec/command_line.h"
 #include "agent/wrap/exec/name.h"
+#include "agent/wrap/exec/oom.h"
+#include "proto/wire.h"
 
 /* Lists the streams that an `exec` further out is recording, as "[device:inode]". */
 #define RECORDED_VARIABLE "TAPLINE_RECORDED"
@@ -163,7 +165,7 @@ static void wire_up(tl_exec *self, wiring *wires)
     if (self->output == TL_OUTPUT_ALL && add_channel(self, wires, STDOUT_FILENO) &&
         !self->separate && is_order_seen()) {
         wires->streams[1] = wires->streams[0];
-        tapline_detail(self->task, "output", "stderr went with stdout, and is recorded as that");
+        tapline_detail(self->task, "output", TL_MERGED_OUTPUT);
     } else if (self->output != TL_OUTPUT_NONE) {
         add_channel(self, wires, STDERR_FILENO);
     }
@@ -256,6 +258,14 @@ static double in_seconds(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
+static void record_oom_kills(tl_exec *self, int64_t before)
+{
+    int64_t kills = before < 0 ? 0 : tl_oom_kills("") - before;
+    if (kills > 0)
+        tapline_detail(self->task, TL_OOM_DETAIL,
+                       tl_arena_printf(&self->arena, "%lld", (long long)kills));
+}
+
 static void record_end(tl_exec *self)
 {
     const tl_job *job = &self->job;
@@ -285,9 +295,11 @@ int tl_exec_finish(tl_exec *self)
         tl_recorder_unlock(self->task->recorder);
         wire_up(self, &wires);
     }
+    int64_t oom_kills = self->recording ? tl_oom_kills("") : -1;
     start(self, &wires);
     supervise(&self->job, &wires);
     unwire(self, &wires);
+    record_oom_kills(self, oom_kills);
     record_end(self);
     tl_job_close(&self->job);
     return self->job.status;

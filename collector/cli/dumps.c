@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "agent/lib/tap_file.h"
-#include "agent/wrap/exec/script.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
 #include "collector/query/export.h"
+#include "proto/escape.h"
 
 int tl_dumps_open(tl_dump *dumps, size_t count, tl_error *error)
 {
@@ -55,7 +55,7 @@ static int open_caught_up(tl_reading *self, tl_error *error)
 static void add_quoted(tl_buffer *command, const char *before, const char *word)
 {
     tl_buffer_add_text(command, before);
-    tl_script_quote(word, command);
+    tl_shell_quote(word, command);
 }
 
 static void add_export(tl_buffer *commands, const char *run, const char *path, const char *task,

@@ -13,7 +13,7 @@ void tl_intake_path(tl_intake *self, uint64_t task_key, const Tapline__Path *pat
 {
     tl_store_run(self->store,
                  "UPDATE paths SET task = ?, source = ?2, output = ?3, destination = ?,"
-                 " secondary = ?, open_clock = ?,"
+                 " secondary = ?, open_clock = ?6, piped = piped OR ?6 IS NULL,"
                  " id_string = printf('" TL_ID_STRING_FORMAT "', ?2, ?3) WHERE id = ?",
                  tl_sql_int(tl_intake_task(self, task_key)), tl_sql_text(path->source),
                  tl_sql_text(*path->output ? path->output : "Output"),

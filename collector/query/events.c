@@ -259,3 +259,28 @@ bool tl_events_read_digest(tl_store *store, int64_t run, int64_t each, tl_table 
            tl_store_int(store, "SELECT 1 FROM events WHERE run = ?" MESSAGES " LIMIT 1 OFFSET ?",
                         tl_sql_int(run), tl_sql_int(table->rows));
 }
+
+void tl_events_read_first_error(tl_store *store, int64_t run, tl_table *table)
+{
+    static const char sql[] = SELECT_EVENTS "INDEXED BY events_of_trouble" JOIN_TASK WARNINGS
+                                            " AND type = 120 ORDER BY e.clock, e.id LIMIT 1";
+    tl_table_read(table, store, tl_store_select(store, sql, tl_sql_int(run)));
+}
+
+#define LAST(kind)                                                                                 \
+    SELECT_EVENTS                                                                                  \
+        "NOT INDEXED" JOIN_TASK " AND e.id IN (SELECT id FROM (SELECT id, type"                    \
+        " FROM events WHERE run = ?1 ORDER BY clock DESC, id DESC LIMIT 5000) WHERE 1" kind        \
+        " LIMIT ?2) ORDER BY e.clock, e.id"
+
+void tl_events_read_last(tl_store *store, int64_t run, tl_last_events kind, int64_t count,
+                         tl_table *table)
+{
+    static const char *const sql[] = {
+        [TL_LAST_MESSAGES] = LAST(MESSAGES " AND type <> 130"),
+        [TL_LAST_STDERR] = LAST(" AND type = 1002"),
+        [TL_LAST_OUTPUT] = LAST(" AND type IN (1001, 1002)"),
+    };
+    tl_table_read(table, store,
+                  tl_store_select(store, sql[kind], tl_sql_int(run), tl_sql_int(count)));
+}

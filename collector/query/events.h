@@ -71,4 +71,18 @@ int tl_event_feed_read(tl_event_feed *self, tl_store *store, tl_sink *sink, tl_e
  * last of its warnings and its errors, `each` of every kind. Returns whether any were left out. */
 bool tl_events_read_digest(tl_store *store, int64_t run, int64_t each, tl_table *table);
 
+/* Adds the run's first error, if it has one. */
+void tl_events_read_first_error(tl_store *store, int64_t run, tl_table *table);
+
+typedef enum {
+    TL_LAST_MESSAGES, /* what the job said, without the collector's notices of failed tasks */
+    TL_LAST_STDERR,
+    TL_LAST_OUTPUT, /* both streams */
+} tl_last_events;
+
+/* Adds the last `count` of a kind, in order. Only the run's last few thousand events are looked
+ * through, so the time does not grow with the log. */
+void tl_events_read_last(tl_store *store, int64_t run, tl_last_events kind, int64_t count,
+                         tl_table *table);
+
 #endif

@@ -41,7 +41,9 @@ static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_v
         tl_list_print(value->text, &self->text);
     else if (!value->null)
         tl_value_print(field->type, field->scale, value, &self->text);
-    return TL_PLAIN;
+    else if (column->null)
+        tl_buffer_add_text(&self->text, column->null);
+    return value->null ? TL_DIM : TL_PLAIN;
 }
 
 static size_t add_cell(drawing *self, const tl_grid_column *column, tl_ink ink, tl_buffer *out)

@@ -11,9 +11,10 @@ typedef tl_ink tl_look(const tl_value *row, size_t field, tl_buffer *text);
 typedef struct {
     const char *heading; /* NULL in every column of a grid that has no headings */
     size_t field;
-    tl_look *look; /* NULL for the value's own text */
-    bool right;    /* aligned to the right */
-    size_t most;   /* on a terminal, wider text is cut; 0 for never */
+    tl_look *look;    /* NULL for the value's own text */
+    bool right;       /* aligned to the right */
+    size_t most;      /* on a terminal, wider text is cut; 0 for never */
+    const char *null; /* what stands for NULL where there is no look; by default nothing */
 } tl_grid_column;
 
 enum { TL_GRID_COLUMNS_MAX = 16 };

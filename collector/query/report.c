@@ -9,30 +9,12 @@ static const tl_field value_fields[TL_VALUE_FIELDS] = {
     {"execution_path", TL_TEXT}, {"name", TL_TEXT}, {"value", TL_TEXT}, {"sensitive", TL_BOOL}};
 static const tl_schema value_schema = {value_fields, TL_VALUE_FIELDS};
 
-static const tl_field note_fields[TL_NOTE_FIELDS] = {{"level", TL_TEXT}, {"message", TL_TEXT}};
-static const tl_schema note_schema = {note_fields, TL_NOTE_FIELDS};
-
 /* A note names this many things of a kind at most. */
 enum { MOST_NAMED = 5 };
 
-/* Empties `text`, which makes no note if it was empty. */
-static void add_note(tl_report *self, const char *level, tl_buffer *text)
+static tl_table *notes_of(tl_report *self)
 {
-    tl_table *notes = &self->sections[TL_REPORT_NOTES];
-    if (text->size > 0)
-        tl_table_add(notes, (tl_value[]){tl_text_value(level), {.text = tl_buffer_span(text)}});
-    notes->cells.failed |= text->failed;
-    tl_buffer_free(text);
-}
-
-TL_PRINTF(3) static void note(tl_report *self, const char *level, const char *format, ...)
-{
-    tl_buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    tl_buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    add_note(self, level, &text);
+    return &self->sections[TL_REPORT_NOTES];
 }
 
 static void note_failed_tasks(tl_report *self, tl_store *store, const tl_value *run)
@@ -54,22 +36,22 @@ static void note_failed_tasks(tl_report *self, tl_store *store, const tl_value *
     tl_store_finish(store, row);
     if (named < failed)
         tl_buffer_printf(&text, " and %lld more", failed - named);
-    add_note(self, "error", &text);
+    tl_note_take(notes_of(self), "error", &text);
 }
 
 static void note_outcome(tl_report *self, tl_store *store, const tl_value *run)
 {
     if (tl_run_is(run, TAPLINE__STATUS__CREATED))
-        note(self, "info", "the run has not started; `tapline start %lld` starts it",
-             (long long)run[TL_RUN_ID].integer);
+        tl_note(notes_of(self), "info", "the run has not started; `tapline start %lld` starts it",
+                (long long)run[TL_RUN_ID].integer);
     if (tl_run_is(run, TAPLINE__STATUS__CRASHED))
-        note(self, "error",
-             "the job vanished without ending its run; the times count up to when "
-             "it was last seen");
+        tl_note(notes_of(self), "error",
+                "the job vanished without ending its run; the times count up to when "
+                "it was last seen");
     note_failed_tasks(self, store, run);
     tl_buffer text = {0};
     tl_run_explain_loss(run, &text);
-    add_note(self, "warning", &text);
+    tl_note_take(notes_of(self), "warning", &text);
 }
 
 static void note_tap(tl_report *self, const tl_value *tap)
@@ -77,18 +59,20 @@ static void note_tap(tl_report *self, const tl_value *tap)
     long long id = tap[TL_TAP_ID].integer, kept = tap[TL_TAP_KEPT].integer;
     long long matched = tap[TL_TAP_MATCHED].integer, dropped = tap[TL_TAP_DROPPED].integer;
     if (strcmp(tap[TL_TAP_STATUS].text.data, "unmatched") == 0)
-        note(self, "warning", "tap %lld never matched: the run had no path '%s'%s%s", id,
-             tap[TL_TAP_PATH].text.data, tap[TL_TAP_TASK].null ? "" : " in ",
-             tap[TL_TAP_TASK].text.data);
+        tl_note(notes_of(self), "warning", "tap %lld never matched: the run had no path '%s'%s%s",
+                id, tap[TL_TAP_PATH].text.data, tap[TL_TAP_TASK].null ? "" : " in ",
+                tap[TL_TAP_TASK].text.data);
     if (!tap[TL_TAP_ERROR].null)
-        note(self, "warning", "tap %lld failed: %s", id, tap[TL_TAP_ERROR].text.data);
+        tl_note(notes_of(self), "warning", "tap %lld failed: %s", id, tap[TL_TAP_ERROR].text.data);
     if (dropped > 0)
-        note(self, "warning", "tap %lld is incomplete: %lld of its rows were lost", id, dropped);
+        tl_note(notes_of(self), "warning", "tap %lld is incomplete: %lld of its rows were lost", id,
+                dropped);
     if (!tap[TL_TAP_MAX_ROWS].null && kept >= tap[TL_TAP_MAX_ROWS].integer && matched > kept)
-        note(self, "info", "tap %lld is capped at %lld of its %lld rows", id, kept, matched);
+        tl_note(notes_of(self), "info", "tap %lld is capped at %lld of its %lld rows", id, kept,
+                matched);
     if (!tap[TL_TAP_DUMP_ERROR].null)
-        note(self, "warning", "the dump of tap %lld was not written: %s", id,
-             tap[TL_TAP_DUMP_ERROR].text.data);
+        tl_note(notes_of(self), "warning", "the dump of tap %lld was not written: %s", id,
+                tap[TL_TAP_DUMP_ERROR].text.data);
 }
 
 static void note_paths(tl_report *self, const tl_value *run)
@@ -103,10 +87,11 @@ static void note_paths(tl_report *self, const tl_value *run)
     bool went_wrong = tl_run_is(run, TAPLINE__STATUS__FAILED) ||
                       tl_run_is(run, TAPLINE__STATUS__CRASHED) || run[TL_RUN_FAILED_TASKS].integer;
     if (with_last_rows)
-        note(self, "info", "the last rows were kept: `tapline export %lld PATH --at-failure`",
-             (long long)run[TL_RUN_ID].integer);
+        tl_note(notes_of(self), "info",
+                "the last rows were kept: `tapline export %lld PATH --at-failure`",
+                (long long)run[TL_RUN_ID].integer);
     else if (any_rows && went_wrong && tl_run_has_ended(run))
-        note(self, "info", "the last rows were not kept");
+        tl_note(notes_of(self), "info", "the last rows were not kept");
 }
 
 static tl_path_name name_of(const tl_value *path)
@@ -128,8 +113,8 @@ static bool note_empty_path(tl_report *self, tl_store *store, tl_row_source sour
     }
     if (2 * with_rows <= runs)
         return false;
-    note(self, "warning", "%s carried no rows, but usually does: %s the last time",
-         source.path.id_string, tl_count_words(latest).text);
+    tl_note(notes_of(self), "warning", "%s carried no rows, but usually does: %s the last time",
+            source.path.id_string, tl_count_words(latest).text);
     return true;
 }
 
@@ -166,8 +151,9 @@ static int read_profiles(tl_report *self, tl_store *store, int64_t run, tl_repor
         tl_kept_close(&kept);
     }
     if (cut || tapped > bounds.profiles)
-        note(self, "info", "some columns are not profiled; `tapline report %lld --all` has them",
-             (long long)run);
+        tl_note(notes_of(self), "info",
+                "some columns are not profiled; `tapline report %lld --all` has them",
+                (long long)run);
     return result;
 }
 
@@ -210,17 +196,19 @@ static void read_sections(tl_report *self, tl_store *store, int64_t id, tl_repor
     note_empty_paths(self, store, run);
 
     if (tasks_cut)
-        note(self, "info", "%zu tasks are left out; `tapline report %lld --all` has them",
-             tasks_cut, (long long)id);
+        tl_note(notes_of(self), "info",
+                "%zu tasks are left out; `tapline report %lld --all` has them", tasks_cut,
+                (long long)id);
     if (paths_cut)
-        note(self, "info", "some paths are left out; `tapline paths %lld` has all", (long long)id);
+        tl_note(notes_of(self), "info", "some paths are left out; `tapline paths %lld` has all",
+                (long long)id);
     if (values_cut)
-        note(self, "info", "some values are left out; `tapline report %lld --all` has them",
-             (long long)id);
+        tl_note(notes_of(self), "info",
+                "some values are left out; `tapline report %lld --all` has them", (long long)id);
     if (messages_cut)
-        note(self, "info",
-             "the messages are the first, the last and the worst; `tapline log %lld` has all",
-             (long long)id);
+        tl_note(notes_of(self), "info",
+                "the messages are the first, the last and the worst; `tapline log %lld` has all",
+                (long long)id);
 }
 
 int tl_report_read(tl_report *self, tl_store *store, int64_t run, tl_report_bounds bounds,
@@ -236,7 +224,7 @@ int tl_report_read(tl_report *self, tl_store *store, int64_t run, tl_report_boun
                      {&value_schema},
                      {&tl_event_schema},
                      {&tl_profile_schema},
-                     {&note_schema}},
+                     {&tl_note_schema}},
     };
     tl_store_run(store, "BEGIN");
     int result = tl_run_read(store, run, &self->run, error);

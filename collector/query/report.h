@@ -3,6 +3,7 @@
 #define TL_REPORT_H
 
 #include "collector/query/events.h"
+#include "collector/query/notes.h"
 #include "collector/query/paths.h"
 #include "collector/query/runs.h"
 #include "collector/query/taps.h"
@@ -10,9 +11,6 @@
 
 /* A parameter, a variable's latest value, or a detail. */
 enum { TL_VALUE_TASK, TL_VALUE_NAME, TL_VALUE_TEXT, TL_VALUE_SENSITIVE, TL_VALUE_FIELDS };
-
-/* Something that the reader should not miss. Its level is `error`, `warning` or `info`. */
-enum { TL_NOTE_LEVEL, TL_NOTE_TEXT, TL_NOTE_FIELDS };
 
 typedef enum {
     TL_REPORT_TASKS,

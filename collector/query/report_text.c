@@ -6,7 +6,7 @@
 
 enum { NEWEST_MESSAGES = 5 };
 
-static void put_head(tl_page self, const tl_value *run)
+void tl_report_draw_head(tl_page self, const tl_value *run)
 {
     tl_page_put(self, TL_BOLD, run[TL_RUN_PACKAGE].text.data);
     tl_buffer_printf(self.out, "  run %lld", (long long)run[TL_RUN_ID].integer);
@@ -144,12 +144,9 @@ static void put_values(tl_page self, const tl_table *sections)
 
 static tl_ink look_note(const tl_value *note, size_t field, tl_buffer *text)
 {
-    const char *level = note[TL_NOTE_LEVEL].text.data;
     tl_buffer_add_text(text, "• ");
     tl_look_text(note, field, text);
-    return strcmp(level, "error") == 0     ? TL_RED
-           : strcmp(level, "warning") == 0 ? TL_YELLOW
-                                           : TL_PLAIN;
+    return tl_note_ink(note);
 }
 
 void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *out)
@@ -157,7 +154,7 @@ void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *o
     static const tl_grid_column notes[] = {{NULL, TL_NOTE_TEXT, look_note}};
     tl_page sheet = {screen, out};
     const tl_value *run = tl_table_row(&self->run, 0);
-    put_head(sheet, run);
+    tl_report_draw_head(sheet, run);
     tl_page_put(sheet, TL_DIM, run[TL_RUN_UUID].text.data);
     tl_page_end_line(sheet);
 
@@ -173,7 +170,7 @@ void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *o
 void tl_report_draw_progress(const tl_report *self, const tl_screen *screen, tl_buffer *out)
 {
     tl_page sheet = {screen, out};
-    put_head(sheet, tl_table_row(&self->run, 0));
+    tl_report_draw_head(sheet, tl_table_row(&self->run, 0));
     put_progress(sheet, self->sections);
 
     const tl_table *messages = &self->sections[TL_REPORT_MESSAGES];

@@ -2,12 +2,15 @@
 #ifndef TL_REPORT_TEXT_H
 #define TL_REPORT_TEXT_H
 
+#include "collector/query/page.h"
 #include "collector/query/report.h"
-#include "collector/query/screen.h"
 
 void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *out);
 
 /* The parts that move while a run goes on: its tasks, row counts, taps and newest messages. */
 void tl_report_draw_progress(const tl_report *self, const tl_screen *screen, tl_buffer *out);
+
+/* Two lines on a run: how it went, and who started it. */
+void tl_report_draw_head(tl_page self, const tl_value *run);
 
 #endif

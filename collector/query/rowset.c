@@ -70,16 +70,19 @@ static int find_version(tl_rowset *self, tl_store *store, int64_t schema, int64_
     return result < 0 ? result : count;
 }
 
+#define BLOCKS_OF(paths)                                                                           \
+    "SELECT id, clock, rows, schema FROM blocks WHERE path IN " paths " AND tap IS ?4"             \
+    " AND NOT EXISTS (SELECT 1 FROM taps WHERE id = ?4 AND pruned) AND rows > 0 ORDER BY clock, "  \
+    "id"
+
 static int list_blocks(tl_rowset *self, tl_store *store, const tl_row_source *source,
                        tl_error *error)
 {
     sqlite3_stmt *row =
-        tl_store_select(store,
-                        "SELECT id, clock, rows, schema FROM blocks"
-                        " WHERE path IN " TL_SOURCE_PATHS " AND tap IS ?4"
-                        " AND NOT EXISTS (SELECT 1 FROM taps WHERE id = ?4 AND pruned)"
-                        " AND rows > 0 ORDER BY clock, id",
-                        TL_SOURCE_VALUES(source));
+        source->opening
+            ? tl_store_select(store, BLOCKS_OF("(?5)"), TL_SOURCE_VALUES(source),
+                              tl_sql_int(source->opening))
+            : tl_store_select(store, BLOCKS_OF(TL_SOURCE_PATHS), TL_SOURCE_VALUES(source));
     int64_t highest = 0;
     int version = 0;
     while (version >= 0 && tl_store_step(store, row)) {

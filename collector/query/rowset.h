@@ -16,6 +16,7 @@ typedef struct {
     int64_t run;
     tl_path_name path; /* every opening of it */
     int64_t tap;       /* 0 for the path's last rows */
+    int64_t opening;   /* to have just one of the openings, its id; otherwise 0 */
 } tl_row_source;
 
 /* The openings of a source's path, for a statement whose first values are TL_SOURCE_VALUES. Those

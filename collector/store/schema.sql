@@ -79,6 +79,7 @@ CREATE TABLE tasks (
     UNIQUE (run, key)
 );
 CREATE INDEX tasks_by_path ON tasks (run, package_path);
+CREATE INDEX tasks_in_doubt ON tasks (run, status) WHERE status <> 7;
 
 -- A run's events are in the order (clock, id). `id` alone is the order of arrival.
 CREATE TABLE events (
@@ -131,8 +132,10 @@ CREATE TABLE paths (
     rate REAL NOT NULL DEFAULT 0, -- rows a second, over the few seconds up to then
     last_batch INTEGER,         -- how many of the rows came together at the end
     bad_position INTEGER,       -- of the row that made a step fail, where that is known
+    piped INTEGER NOT NULL DEFAULT 0, -- a probe's: its reader may be any number of rows behind
     UNIQUE (run, key)
 );
+CREATE INDEX paths_by_task ON paths (run, task);
 
 -- A path's own columns are its newest schema that is not derived.
 CREATE TABLE schemas (

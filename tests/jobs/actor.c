@@ -192,6 +192,10 @@ static void act(const char *step, char *value)
         run_threads(value);
     else if (is(step, "spawn"))
         spawn_inside(value);
+    else if (is(step, "oom"))
+        tapline_detail(tasks[depth], "out-of-memory kills", "1");
+    else if (is(step, "signal"))
+        tapline_exit_status(tasks[depth], 1, (int)number(value));
     else if (is(step, "skew"))
         wall_skew = number(value);
     else if (is(step, "wait"))

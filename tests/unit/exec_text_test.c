@@ -1,6 +1,7 @@
 #include "agent/wrap/exec/command_line.h"
 #include "agent/wrap/exec/name.h"
 #include "agent/wrap/exec/script.h"
+#include "proto/escape.h"
 #include "tests/unit/unit.h"
 
 static const char *name_of(const char *line, tl_arena *arena)
@@ -69,7 +70,7 @@ UNIT_TEST(any_line_is_read_within_its_bounds_and_quotes_back)
             for (const tl_stage *stage = each->stages; stage; stage = stage->next)
                 unit_expect(stage->text.data + stage->text.size <= text + line.size, "%s", text);
         unit_expect(*name_of(text, &arena) && tl_hide_in_text(NULL, text, &arena), "%s", text);
-        tl_script_quote(text, &quoted);
+        tl_shell_quote(text, &quoted);
         unit_expect(strcmp(tl_script_unquote(tl_buffer_span(&quoted), &arena), text) == 0, "%s",
                     text);
         tl_buffer_free(&line);

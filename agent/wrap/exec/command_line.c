@@ -7,6 +7,7 @@
 
 #include "agent/lib/secrets.h"
 #include "agent/wrap/exec/script.h"
+#include "proto/escape.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
@@ -157,7 +158,7 @@ char *tl_hide_in_words(tapline_task *task, char *const *words, tl_arena *arena)
         tl_buffer_clear(&self.out);
         hide_in_word(&self, i ? words[i - 1] : "", words[i]);
         tl_buffer_add_text(&line, i ? " " : "");
-        tl_script_quote(tl_buffer_text(&self.out), &line);
+        tl_shell_quote(tl_buffer_text(&self.out), &line);
     }
     tl_buffer_free(&self.out);
     return finish(&line, arena);

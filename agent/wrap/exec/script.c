@@ -59,15 +59,6 @@ char *tl_script_unquote(tl_span word, tl_arena *arena)
     return plain;
 }
 
-void tl_script_quote(const char *word, tl_buffer *out)
-{
-    const char *quote = !*word || strpbrk(word, " \t\r\n;&|()<>'\"`\\$*?[]{}#~!") ? "'" : "";
-    tl_buffer_add_text(out, quote);
-    for (; *word; word++)
-        tl_buffer_add(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    tl_buffer_add_text(out, quote);
-}
-
 /* ---- Pipelines ---- */
 
 typedef struct {

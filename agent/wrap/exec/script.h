@@ -31,7 +31,4 @@ const char *tl_script_word_end(const char *text);
 /* A word without its quotes and backslashes. Nothing is expanded. */
 char *tl_script_unquote(tl_span word, tl_arena *arena);
 
-/* Adds a word, in quotes if a shell would need them. */
-void tl_script_quote(const char *word, tl_buffer *out);
-
 #endif

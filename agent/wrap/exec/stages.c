@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/wrap/exec/command_line.h"
+#include "proto/escape.h"
 #include "proto/file.h"
 
 /* ---- Having bash report ---- */
@@ -30,7 +31,7 @@ static void add_trap(tl_stages *self, const char *event, const char *command, co
                      tl_buffer *out)
 {
     tl_buffer_add_text(out, "trap ");
-    tl_script_quote(tl_arena_printf(&self->arena, TRAP, TL_STAGES_NOTE, command, inbox) ?: "", out);
+    tl_shell_quote(tl_arena_printf(&self->arena, TRAP, TL_STAGES_NOTE, command, inbox) ?: "", out);
     tl_buffer_printf(out, " %s\n", event);
 }
 
@@ -40,7 +41,7 @@ static void write_start_up_file(tl_stages *self, const char *inbox)
     const char *users = getenv("BASH_ENV");
     tl_buffer_add_text(&text, users ? "BASH_ENV=" : "unset BASH_ENV");
     if (users) {
-        tl_script_quote(users, &text);
+        tl_shell_quote(users, &text);
         tl_buffer_add_text(&text, "; [[ ! -e ${BASH_ENV@P} ]] || . \"${BASH_ENV@P}\"");
     }
     tl_buffer_add_text(&text, "\n_tapline_notes=0\n");

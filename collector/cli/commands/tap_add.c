@@ -1,5 +1,7 @@
 #include <stdio.h>
 
+#include <unistd.h>
+
 #include "collector/cli/command.h"
 #include "collector/cli/known_paths.h"
 #include "collector/cli/launch.h"
@@ -175,8 +177,13 @@ static int aim_at_next_run(request *self, tl_error *error)
     int result = tl_reading_open(&self->reading, NULL, error);
     if (result < 0 && result != -ENOENT)
         return result;
-    return tl_names_package_file(self->target) ? aim_at_package_file(self, error)
-                                               : aim_at_package_name(self, error);
+    /* A recorded package may have a name that looks like a file's. */
+    const char *package;
+    bool is_name =
+        !tl_names_package_file(self->target) ||
+        (result == 0 && access(self->target, F_OK) != 0 &&
+         tl_lookup_package(self->reading.store, self->target, &self->arena, &package, NULL) == 0);
+    return is_name ? aim_at_package_name(self, error) : aim_at_package_file(self, error);
 }
 
 static int command_main(int argc, char **argv)

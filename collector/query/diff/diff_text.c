@@ -149,7 +149,7 @@ static void put_paths(tl_page page, const tl_table *paths)
     tl_page_section(page, "Rows", TL_GRID(columns), paths);
 }
 
-static tl_ink look_parameter(const tl_value *parameter, size_t field, tl_buffer *text)
+tl_ink tl_look_parameter_change(const tl_value *parameter, size_t field, tl_buffer *text)
 {
     static const char *const absent[TL_SIDES] = {"added", "removed"};
     for (int side = 0; side < TL_SIDES; side++) {
@@ -359,8 +359,8 @@ static void put_next_step(tl_page page, const tl_diff *diff)
 
 void tl_diff_draw(const tl_diff *self, bool all, tl_page page)
 {
-    static const tl_grid_column parameters[] = {{NULL, TL_PARAMETER_NAME},
-                                                {NULL, TL_PARAMETER_BASELINE, look_parameter}};
+    static const tl_grid_column parameters[] = {
+        {NULL, TL_PARAMETER_NAME}, {NULL, TL_PARAMETER_BASELINE, tl_look_parameter_change}};
     const tl_value *summary = tl_table_row(&self->summary, 0);
     bool keyed = !summary[TL_DIFF_KEY].null;
     put_head(page, self, summary);

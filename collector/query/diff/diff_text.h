@@ -11,4 +11,7 @@ void tl_diff_draw(const tl_diff *self, bool all, tl_page page);
 /* For a listing of tl_cell_schema. */
 tl_grid tl_layout_cells(void);
 
+/* `old → new`, for the field TL_PARAMETER_BASELINE. */
+tl_look tl_look_parameter_change;
+
 #endif

@@ -26,6 +26,9 @@ def record_one_run(workshop: Workshop, path: Path) -> None:
     with workshop.serving(path) as home:
         home.run(workshop.program("publish"), lines)
         home.catch_up()
+    with closing(sqlite3.connect(path / "store.db")) as store, store:  # so that `why` has work
+        store.execute("UPDATE runs SET status = 4, exit_code = 1")
+        store.execute(f"UPDATE events SET type = 120 WHERE id = {EVENTS_PER_RUN - 1}")
 
 
 def copy_rows(store: sqlite3.Connection, table: str, **changed: str) -> None:
@@ -82,7 +85,7 @@ def lines_of(command: Callable[[], Sample], lines: int | None) -> Callable[[bool
 
 
 def compare_question(workshop: Workshop, big: Home, small: Home, *words: str) -> None:
-    lines = {"ls": None, "report": None, "log": 50}[words[0]]
+    lines = {"ls": None, "report": None, "why": None, "log": 50}[words[0]]
     compare(
         f"`{' '.join(words)}`",
         workshop.runs,
@@ -119,7 +122,7 @@ def measure(workshop: Workshop) -> None:
         expect(stored, (events, runs), "events and runs")
         await_index(big, events)
         print(f"\nIn a store of {runs:,} runs:")
-        for words in ["ls"], ["report", "last"], ["log", "last", "--limit", "50"]:
+        for words in ["ls"], ["report", "last"], ["why", "last"], ["log", "last", "--limit", "50"]:
             compare_question(workshop, big, small, *words)
         (message,) = big.query(f"SELECT message FROM events WHERE id = {events // 2 + 20}")
         for word in RARE_WORD, str(message).split()[4].removesuffix(".csv"):

@@ -1,0 +1,58 @@
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/reading.h"
+#include "collector/query/why/text.h"
+
+typedef struct {
+    const char *run;
+    tl_listing_style style;
+} request;
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, TL_NAME_A_RUN);
+    return tl_format_parse_rest(key, text, state, &self->style, &self->run);
+}
+
+static const struct argp argp = {
+    NULL, parse_option, "RUN",
+    "Show on one screen what failed in a run, the rows that led up to it, and what to try next.\v"
+    "Example:\n  tapline why last",
+    tl_format_children};
+
+static int write_answer(const tl_listing_style *style, const tl_why *why, tl_error *error)
+{
+    if (style->format == TL_FORMAT_CSV)
+        return tl_format_table(style, &why->tables[TL_WHY_VERDICT], (tl_grid){0}, error);
+    tl_buffer text = {0};
+    if (style->format == TL_FORMAT_JSON)
+        tl_why_json(why, &text);
+    else
+        tl_why_draw(why, &style->screen, &text);
+    int result = tl_listing_write(style, &text, error);
+    tl_buffer_free(&text);
+    return result;
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+
+    tl_error error;
+    tl_reading reading;
+    tl_why why = {0};
+    int result = tl_reading_open(&reading, self.run, &error);
+    if (result == 0)
+        result = tl_why_read(&why, reading.store, reading.run, &error);
+    tl_reading_close(&reading);
+    if (result == 0)
+        result = write_answer(&self.style, &why, &error);
+    tl_why_free(&why);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_why = {"why", "Show on one screen why a run failed", TL_GROUP_ASKING,
+                                   &argp, command_main};
