@@ -116,6 +116,9 @@ static void read_word(lexer *self, tsql_token *token)
     while (is_in_word(self))
         self->at++;
     token->text = copy_from(self, start);
+    if (strstr(token->text, "‘") || strstr(token->text, "’"))
+        tsql_refuse(self->translator, token, "%s has a curly quote; a string is in straight ones",
+                    token->text);
     bool begins_line =
         !self->tokens.count || self->tokens.items[self->tokens.count - 1].line < token->line;
     token->kind = *start == '@'                                     ? TSQL_VARIABLE

@@ -52,14 +52,13 @@ static tsql_value read_item(tsql_translator *self, bool may_assign)
     bool named_first = is_alias(first) && tsql_is(first + 1, "=");
     self->at += named_first ? 2 : 0;
     tsql_value value = tsql_expression(self);
-    if (named_first) {
+    bool lone_variable = first->kind == TSQL_VARIABLE && self->at == first + 1;
+    if (named_first || lone_variable)
         value.name = first->text;
-    } else if (tsql_take(self, "AS") || is_alias(self->at)) {
+    if (!named_first && (tsql_take(self, "AS") || is_alias(self->at))) {
         if (!is_alias(self->at))
             tsql_expected(self, "a name");
         value.name = self->at++->text;
-    } else if (first->kind == TSQL_VARIABLE && self->at == first + 1) {
-        value.name = first->text;
     }
     return value;
 }

@@ -141,7 +141,7 @@ tsql_variable *tsql_find_variable(tsql_translator *self);
 
 /* ---- lexer.c ---- */
 
-const tsql_token *tsql_tokens(tsql_translator *self, tl_span text);
+const tsql_token *tsql_tokens(tsql_translator *translator, tl_span text);
 
 /* ---- conversion.c ---- */
 

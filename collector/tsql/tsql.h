@@ -55,7 +55,7 @@ typedef struct tl_tsql tl_tsql;
 int tl_tsql_translate(tl_tsql_host *host, tl_span text, tl_tsql **script, tl_error *error);
 
 /* Stops at the first error. Returns 1 if it reached the end, but a procedure returned 1. */
-int tl_tsql_run(tl_tsql *self, tl_error *error);
+int tl_tsql_run(tl_tsql *script, tl_error *error);
 
 void tl_tsql_free(tl_tsql *self);
 

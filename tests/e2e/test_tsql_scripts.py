@@ -98,6 +98,11 @@ def test_a_failed_run_lets_the_script_go_on_and_exits_with_1(demo):
     assert "line 8: error 50000: Run 2 of it failed" in said and "too far" not in said
 
 
+def test_stop_operation_cancels(demo):
+    script = CREATE + "EXEC catalog.stop_operation @e SELECT status FROM catalog.operations"
+    assert demo.json("tsql", input=script) == [{"status": 3}]
+
+
 def test_errors_have_their_numbers_in_their_order(demo):
     set_value = "EXEC catalog.set_execution_parameter_value"
     for number, script in [
@@ -168,6 +173,7 @@ def test_what_is_refused_has_its_name_and_line_and_changes_nothing(tapline):
         ("needs @execution_id", "EXEC catalog.create_execution a, b, c"),
         ("no parameter @name", "EXEC catalog.create_folder @name = a"),
         ("marker ? number 1", "SELECT ?"),
+        ("curly quote", "SELECT ‘a’"),
         ("never closed", "SELECT 'a"),
         ("nested more than", "SELECT " + "(" * 5000 + "1" + ")" * 5000),
     ]:
