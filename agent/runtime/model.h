@@ -36,6 +36,8 @@ typedef enum {
     TL_KEY_BOOL,
     TL_KEY_NAMES,       /* a list of texts */
     TL_KEY_EXPRESSIONS, /* a map of names to expressions */
+    TL_KEY_EXPRESSION,  /* one, which the kind works out when it needs to */
+    TL_KEY_VALUES,      /* a list of texts, any of which may be computed */
     TL_KEY_LIST,
     TL_KEY_MAP,
 } tl_key_type;
@@ -66,11 +68,18 @@ typedef struct {
     const struct tl_component_kind *kind;
 } tl_component;
 
+typedef enum { TL_AFTER_SUCCESS, TL_AFTER_FAILURE, TL_AFTER_COMPLETION } tl_after;
+
 /* A path between two components of a flow, or a constraint between two tasks, by their indexes. */
 typedef struct {
     tl_place place;
     size_t from, to;
     size_t output, input; /* of a path */
+
+    /* Of a constraint. One that has only an expression waits for completion. */
+    tl_after outcome;
+    const tl_node *condition; /* or NULL */
+    bool either;              /* the outcome or the condition is enough */
 } tl_link;
 
 typedef struct {
@@ -80,20 +89,56 @@ typedef struct {
     size_t *order; /* their indexes: each after all that lead to it, and else as they were listed */
 } tl_graph;
 
-typedef struct {
+typedef enum {
+    TL_ON_ERROR,
+    TL_ON_WARNING,
+    TL_ON_INFORMATION,
+    TL_ON_TASK_FAILED,
+    TL_ON_PRE_EXECUTE,
+    TL_ON_POST_EXECUTE,
+    TL_HANDLER_COUNT,
+} tl_handler_kind;
+
+#define TL_NO_ERROR_LIMIT SIZE_MAX
+
+/* Zero is the default of everything after `kind`. docs/control-flow.md has the meanings. */
+typedef struct tl_task {
     tl_element element;
     const struct tl_task_kind *kind;
+    const char *guid;
+    tl_declarations variables;
+    const tl_node *disabled; /* true or false, and may be computed */
+    bool after_any;          /* one of the constraints that lead to it is enough */
+    bool check_late;         /* SSIS's DelayValidation */
+    bool keeps_errors;       /* they do not count in its containers: SSIS's Propagate is false */
+    size_t max_errors;       /* 0 stands for 1 */
+    struct tl_task *handlers[TL_HANDLER_COUNT]; /* sequences, named as SSIS does: "OnError" */
+
     tl_component *components; /* of a data flow */
     tl_graph flow;
+
+    struct tl_task *tasks; /* of a container */
+    tl_graph precedence;
+
+    tl_package *child; /* of an execute package, in place of its 'file'; the loader's to free */
 } tl_task;
+
+/* A database that tasks and components name in their 'connection'. */
+typedef struct {
+    tl_place place;
+    const char *name;
+    const tl_node *string; /* for ODBC, and may be computed; NULL if the user must give one */
+} tl_connection;
 
 struct tl_package {
     tl_arena arena;
     const char *name, *description;
-    const char *folder; /* that the file names in it are relative to */
-    tl_declarations parameters, variables;
-    tl_task *tasks;
-    tl_graph precedence;
+    const char *folder;         /* that the file names in it are relative to */
+    tl_declarations parameters; /* its project's too */
+    tl_connection *connections;
+    size_t connection_count;
+    tl_task root;    /* a sequence, with the package's tasks, variables and handlers */
+    bool keep_going; /* as in SSIS, a failure stops only the tasks that wait for its success */
 };
 
 /* Each finds a kind by its name, in which `_` and `-` may stand for spaces. */

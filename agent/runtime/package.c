@@ -129,16 +129,16 @@ static int check_tasks(const tl_package *self, const tl_arguments *arguments, tl
                        tl_package_paths *paths, tl_error *error)
 {
     size_t path_count = 0;
-    for (size_t i = 0; i < self->precedence.count; i++)
-        path_count += self->tasks[i].flow.link_count;
+    for (size_t i = 0; i < self->root.precedence.count; i++)
+        path_count += self->root.tasks[i].flow.link_count;
     context->paths.names = tl_arena_array(context->arena, path_count, sizeof(tl_path_name));
     context->paths.columns = tl_arena_array(context->arena, path_count, sizeof(tl_schema));
     if (!context->paths.names || !context->paths.columns)
         return tl_fail_memory(error);
 
     int result = open_context(context, self, arguments, error);
-    for (size_t i = 0; result == 0 && i < self->precedence.count; i++) {
-        const tl_task *task = &self->tasks[self->precedence.order[i]];
+    for (size_t i = 0; result == 0 && i < self->root.precedence.count; i++) {
+        const tl_task *task = &self->root.tasks[self->root.precedence.order[i]];
         if ((result = enter_task(context, task, error)) == 0)
             result = task->kind->check(context, error);
         if (result == TL_NOT_YET || (context->lenient && result != -ENOMEM))
@@ -218,8 +218,8 @@ tapline_outcome tl_package_run(const tl_package *self, const tl_arguments *argum
     if (result == 0)
         record_values(&context.scope, execution->run);
     tapline_outcome outcome = conclude(&context, result, &error);
-    for (size_t i = 0; outcome == TAPLINE_SUCCEEDED && i < self->precedence.count; i++)
-        outcome = run_task(&context, &self->tasks[self->precedence.order[i]]);
+    for (size_t i = 0; outcome == TAPLINE_SUCCEEDED && i < self->root.precedence.count; i++)
+        outcome = run_task(&context, &self->root.tasks[self->root.precedence.order[i]]);
     tl_arena_free(&arena);
     return outcome;
 }

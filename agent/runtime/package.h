@@ -38,6 +38,8 @@ typedef struct {
     const char *description;
     bool required;
     bool sensitive;
+    const char *space;                /* "$Project", say; NULL for "$Package" or "User" */
+    const struct tl_node *expression; /* of a variable, which has its value whenever it is read */
 } tl_declaration;
 
 typedef struct {
@@ -54,11 +56,25 @@ typedef struct {
     bool sensitive;
 } tl_argument;
 
+/* Something that the package's author had, and what stands for it here. */
+typedef struct {
+    const char *from, *to;
+} tl_redirection;
+
+typedef struct {
+    const tl_redirection *items;
+    size_t count;
+} tl_redirections;
+
 /* All zeros leaves every parameter at its default. */
 typedef struct {
     const tl_argument *items;
     size_t count;
     const char *folder; /* that their file names are relative to; NULL for the working folder */
+
+    tl_redirections paths;       /* the start of a file's name, to a folder or file */
+    tl_redirections connections; /* a connection's name or `*`, to an ODBC string */
+    tl_redirections scripts;     /* a script task's name or `*`, to a shell command */
 } tl_arguments;
 
 /* Spells the argument's name as the package does, and marks it if its parameter is sensitive. */

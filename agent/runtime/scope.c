@@ -101,7 +101,7 @@ int tl_scope_find_parameter(const tl_package *package, const char *name, tl_erro
         tl_nearest_offer(&nearest, package->parameters.items[i].field.name);
     }
     tl_nearest_explain(&nearest, "parameter", error);
-    tl_error_prefix(error, "%s", package->tasks->element.place.file);
+    tl_error_prefix(error, "%s", package->root.element.place.file);
     return -ENOENT;
 }
 
@@ -126,7 +126,7 @@ static int bind_argument(tl_scope *self, const tl_package *package, const tl_arg
 int tl_scope_open(tl_scope *self, const tl_package *package, const tl_arguments *arguments,
                   const tl_execution *execution, tl_arena *arena, tl_error *error)
 {
-    size_t count = SYSTEM_COUNT + package->parameters.count + package->variables.count;
+    size_t count = SYSTEM_COUNT + package->parameters.count + package->root.variables.count;
     *self = (tl_scope){
         .arena = arena,
         .package_folder = package->folder,
@@ -140,8 +140,8 @@ int tl_scope_open(tl_scope *self, const tl_package *package, const tl_arguments 
             add_slot(self, TL_SLOT_SYSTEM, &(tl_declaration){.field = system_fields[i]}, error);
     for (size_t i = 0; result == 0 && i < package->parameters.count; i++)
         result = add_slot(self, TL_SLOT_PARAMETER, &package->parameters.items[i], error);
-    for (size_t i = 0; result == 0 && i < package->variables.count; i++)
-        result = add_slot(self, TL_SLOT_VARIABLE, &package->variables.items[i], error);
+    for (size_t i = 0; result == 0 && i < package->root.variables.count; i++)
+        result = add_slot(self, TL_SLOT_VARIABLE, &package->root.variables.items[i], error);
     for (size_t i = 0; result == 0 && i < arguments->count; i++)
         result = bind_argument(self, package, &arguments->items[i], error);
     if (result == 0)

@@ -39,7 +39,11 @@ typedef struct tl_task_kind {
 } tl_task_kind;
 
 extern const tl_task_kind tl_data_flow_task; /* its first key holds its components */
-extern const tl_task_kind tl_log_task;
+extern const tl_task_kind tl_log_task, tl_expression_task, tl_execute_sql_task,
+    tl_execute_package_task, tl_execute_process_task, tl_script_task, tl_file_system_task;
+
+/* The containers. The first key of each is 'tasks', which only the YAML loader reads. */
+extern const tl_task_kind tl_sequence_task, tl_for_loop_task, tl_for_each_file_task;
 
 /* Records an event in the current task, and shows it to whoever watches. */
 void tl_context_announce(const tl_context *self, const tapline_event *event);

@@ -244,11 +244,11 @@ static int load_tasks(tl_package *package, const tl_node *list, tl_error *error)
     static const tl_key keys[] = {
         {"name", .required = true}, {"type"}, {"description"}, {"after", TL_KEY_NAMES}, {0},
     };
-    family members = {"task", keys, &package->precedence, &package->arena};
-    package->tasks = tl_arena_array(&package->arena, list->count, sizeof *package->tasks);
-    int result = package->tasks ? 0 : tl_fail_memory(error);
+    family members = {"task", keys, &package->root.precedence, &package->arena};
+    package->root.tasks = tl_arena_array(&package->arena, list->count, sizeof *package->root.tasks);
+    int result = package->root.tasks ? 0 : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < list->count; i++) {
-        tl_task *task = &package->tasks[i];
+        tl_task *task = &package->root.tasks[i];
         const tl_node *type, *node = &list->items[i];
         if ((result = find_type(&members, node, &type, error)) < 0)
             return result;
@@ -260,7 +260,7 @@ static int load_tasks(tl_package *package, const tl_node *list, tl_error *error)
     }
     if (result < 0 || (result = link_members(&members, error)) < 0)
         return result;
-    return tl_graph_order(&package->precedence, members.elements, &package->arena, error);
+    return tl_graph_order(&package->root.precedence, members.elements, &package->arena, error);
 }
 
 int tl_yaml_load(tl_package *package, const char *file, tl_span text, tl_error *error)
@@ -277,6 +277,7 @@ int tl_yaml_load(tl_package *package, const char *file, tl_span text, tl_error *
     int result = tl_yaml_tree_read(file, text, arena, &root, error);
     if (result == 0)
         result = tl_yaml_match(&root, "package", &set, 1, arena, error);
+    package->root.element.place = root.place;
     package->description = found[PURPOSE] ? found[PURPOSE]->text : NULL;
     if (result == 0 && found[PACKAGE_NAME]) {
         package->name = found[PACKAGE_NAME]->text;
@@ -286,7 +287,7 @@ int tl_yaml_load(tl_package *package, const char *file, tl_span text, tl_error *
         result = load_declarations(&package->parameters, found[PARAMETERS], parameter_keys, arena,
                                    error);
     if (result == 0)
-        result =
-            load_declarations(&package->variables, found[VARIABLES], variable_keys, arena, error);
+        result = load_declarations(&package->root.variables, found[VARIABLES], variable_keys, arena,
+                                   error);
     return result == 0 ? load_tasks(package, found[TASKS], error) : result;
 }

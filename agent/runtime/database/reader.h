@@ -1,0 +1,32 @@
+/* reader.h - the rows of a table or a query, fetched through ODBC an array at a time. */
+#ifndef TL_DATABASE_READER_H
+#define TL_DATABASE_READER_H
+
+#include "agent/runtime/task.h"
+
+typedef struct tl_db_reader tl_db_reader;
+
+/* The settings of a component that say what to read. Any but the first may be NULL or not given. */
+typedef struct {
+    const tl_setting *connection;
+    const tl_setting *table, *query; /* exactly one of them */
+    const tl_setting *parameters;    /* TL_KEY_VALUES: one for each `?` */
+
+    /* Columns to read as these types, whatever the driver says. The others are read too. */
+    tl_schema declared;
+} tl_db_request;
+
+/* Connects, and runs the query. A check touches no database: it refuses a connection that has no
+ * string, and otherwise returns TL_NOT_YET. */
+int tl_db_reader_open(tl_context *context, const tl_db_request *request, tl_db_reader **reader,
+                      tl_error *error);
+
+/* They last as long as the context's arena. */
+tl_schema tl_db_reader_columns(const tl_db_reader *self);
+
+/* The batch lasts until the next call, and has no rows at the end. */
+int tl_db_reader_next(tl_db_reader *self, tl_batch *batch, tl_error *error);
+
+void tl_db_reader_close(tl_db_reader *self); /* takes NULL */
+
+#endif
