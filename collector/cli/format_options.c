@@ -29,9 +29,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
-static const struct argp parser = {options, parse_option};
+const struct argp tl_format_argp = {options, parse_option};
 
-const struct argp_child tl_format_children[] = {{&parser}, {0}};
+const struct argp_child tl_format_children[] = {{&tl_format_argp}, {0}};
 
 void tl_format_say_guarded(size_t cells)
 {

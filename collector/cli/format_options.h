@@ -9,6 +9,7 @@
 /* The `children` of a parser that takes --format and --exact. On ARGP_KEY_INIT, point
  * `state->child_inputs[0]` at a tl_listing_style, which is then set up for stdout. */
 extern const struct argp_child tl_format_children[];
+extern const struct argp tl_format_argp; /* the same, for a command with other children after it */
 
 /* Does that for a parser whose own options did not match, and takes one argument into `word`. */
 error_t tl_format_parse_rest(int key, const char *text, struct argp_state *state,

@@ -9,6 +9,7 @@
 #include "collector/cli/deployed.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
+#include "collector/cli/redirections.h"
 #include "collector/query/lookup.h"
 #include "collector/query/screen.h"
 #include "proto/clock.h"
@@ -58,6 +59,7 @@ static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
     if (!items)
         return tl_fail_memory(error);
     self->arguments = (tl_arguments){items, self->given_count, self->folder};
+    tl_redirections_apply(&self->arguments);
     for (size_t i = 0; i < self->given_count; i++) {
         const tl_given *given = &self->given[i];
         bool indirect = given->origin != TL_FROM_TEXT;

@@ -5,6 +5,7 @@
 #include "collector/cli/known_paths.h"
 #include "collector/cli/launch.h"
 #include "collector/cli/options.h"
+#include "collector/cli/redirections.h"
 #include "collector/query/layouts.h"
 
 typedef struct {
@@ -47,7 +48,7 @@ static const struct argp argp = {
     options, parse_option, "RUN\nPACKAGE",
     "List the paths that can be tapped, with their columns and, for a run, their row counts.\v"
     "Example:\n  tapline paths customers.yaml --param input=customers.csv",
-    tl_format_children};
+    (const struct argp_child[]){{&tl_format_argp}, {&tl_redirections_argp}, {0}}};
 
 static void add_declared(tl_table *table, const tl_package_paths *paths)
 {

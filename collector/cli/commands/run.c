@@ -1,6 +1,7 @@
 #include "collector/cli/command.h"
 #include "collector/cli/created_run.h"
 #include "collector/cli/dump_options.h"
+#include "collector/cli/redirections.h"
 
 typedef struct {
     tl_launch launch;
@@ -24,7 +25,8 @@ static const struct argp argp = {
     "Runs a package, and records it. The status is 1 if the run fails or is canceled, and 2 if it "
     "is refused before it begins.\v"
     "Example:\n  tapline run customers.yaml --param input=may.csv --tap Capital=capital.csv",
-    (const struct argp_child[]){{&tl_launch_argp}, {&tl_dump_options_argp}, {0}},
+    (const struct argp_child[]){
+        {&tl_launch_argp}, {&tl_dump_options_argp}, {&tl_redirections_argp}, {0}},
 };
 
 /* Makes the tap name its path exactly, and checks it against the columns where they are known. */

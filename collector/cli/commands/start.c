@@ -1,6 +1,7 @@
 #include "collector/cli/catalog_calls.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
+#include "collector/cli/redirections.h"
 
 typedef struct {
     const char *run;
@@ -33,6 +34,7 @@ static const struct argp argp = {
     "Starts a run that `tapline create` made, and waits for its end and its dump files. The status "
     "is 1 if the run fails or is canceled.\v"
     "Example:\n  tapline start 12",
+    (const struct argp_child[]){{&tl_redirections_argp}, {0}},
 };
 
 static int start(int argc, char **argv)

@@ -5,6 +5,7 @@
 #include "collector/cli/format_options.h"
 #include "collector/cli/procedures.h"
 #include "collector/cli/reading.h"
+#include "collector/cli/redirections.h"
 #include "collector/query/sql/result.h"
 #include "proto/csv/decoder.h"
 
@@ -57,7 +58,7 @@ static const struct argp argp = {
     "fill its ? markers. The status is 1 if the script fails, and 2 if it is refused, which is "
     "before any of it has run.\v"
     "Example:\n  tapline create Demo/Sales/customers --script > run.sql\n  tapline tsql run.sql",
-    tl_format_children};
+    (const struct argp_child[]){{&tl_format_argp}, {&tl_redirections_argp}, {0}}};
 
 static int decode(int fd, const char *encoding, tl_buffer *text, tl_error *error)
 {
