@@ -54,7 +54,7 @@ int tl_source_open(tl_source *self)
         return 0;
     int result = open_from(self, self->oldest);
     self->gone = result == -ENOENT;
-    if (result < 0)
+    if (result != 0)
         return self->gone ? 0 : result;
     self->name = self->segment.header->stream;
     self->next_sequence = self->segment.header->first_sequence;

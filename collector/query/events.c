@@ -269,9 +269,9 @@ void tl_events_read_first_error(tl_store *store, int64_t run, tl_table *table)
 
 #define LAST(kind)                                                                                 \
     SELECT_EVENTS                                                                                  \
-        "NOT INDEXED" JOIN_TASK " AND e.id IN (SELECT id FROM (SELECT id, type"                    \
-        " FROM events WHERE run = ?1 ORDER BY clock DESC, id DESC LIMIT 5000) WHERE 1" kind        \
-        " LIMIT ?2) ORDER BY e.clock, e.id"
+    "NOT INDEXED" JOIN_TASK " AND e.id IN (SELECT id FROM (SELECT id, type"                        \
+    " FROM events WHERE run = ?1 ORDER BY clock DESC, id DESC LIMIT 5000) WHERE 1" kind            \
+    " LIMIT ?2) ORDER BY e.clock, e.id"
 
 void tl_events_read_last(tl_store *store, int64_t run, tl_last_events kind, int64_t count,
                          tl_table *table)

@@ -157,7 +157,10 @@ int64_t tl_pruning_size(const tl_pruning *self, tl_store *store)
 
 int64_t tl_retention_store_size(tl_store *store)
 {
-    return (tl_store_int(store, "PRAGMA page_count") -
-            tl_store_int(store, "PRAGMA freelist_count")) *
-           tl_store_int(store, "PRAGMA page_size");
+    enum {
+        WAL_INDEX_SIZE = 32 << 10
+    }; /* the `-shm` file, which is there whenever the store is open */
+    return WAL_INDEX_SIZE + (tl_store_int(store, "PRAGMA page_count") -
+                             tl_store_int(store, "PRAGMA freelist_count")) *
+                                tl_store_int(store, "PRAGMA page_size");
 }

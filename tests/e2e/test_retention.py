@@ -119,9 +119,11 @@ def test_the_size_cap_takes_the_oldest_runs_and_no_more_than_it_must(tapline):
         play(tapline, name, *[f"info {'x' * 1000}"] * 1000, "end 7")
         tapline("ls")
     tapline("pin", "a")
-    tapline("config", "MAX_STORE_SIZE", "5.5MB")
+    ((pages, page_size),) = tapline.query("SELECT * FROM pragma_page_count, pragma_page_size")
+    cap = pages * page_size - 500_000  # half a run less than there is
+    tapline("config", "MAX_STORE_SIZE", f"{cap / 1e6}MB")
     assert [p["package_name"] for p in tapline.json("prune")] == ["b"]
-    assert size(tapline) <= 5_500_000
+    assert size(tapline) <= cap
     tapline("config", "MAX_STORE_SIZE", "1MB")
     let_days_pass(tapline, 1)
     wait_until(lambda: packages(tapline) == ["a", "e"], "the collector to keep to the cap")

@@ -292,6 +292,7 @@ def test_the_stock_shell_has_the_same_tables(tapline):
     load_amounts(tapline, "00123", "9", "10")
     tapline.query("VACUUM INTO '%s'" % (tapline.folder / "copy.db"))
     load_amounts(tapline, "77")
+    tapline("ls")  # the stock shell does not ask the collector to catch up
     script = f""".load {EXTENSION}
         SELECT amount FROM {READ} WHERE amount > 9 ORDER BY amount;
         CREATE VIRTUAL TABLE temp.t USING tapline('customers/capit');

@@ -106,7 +106,7 @@ static void add_other_runs(void)
         SERIES(3000) "INSERT INTO runs (uuid, package, status, created_time)"
                      " SELECT -n, 'common', 7, 5 FROM s;"
                      "INSERT INTO tasks (run, key) SELECT id, 0 FROM runs WHERE id > 1;"
-                     "INSERT INTO task_values SELECT id, id, id, 0, 'day', 'any', 0 FROM runs"
+                     "INSERT INTO task_values SELECT id, id, id, 0, 'day', 'any', 0, 0 FROM runs"
                      " WHERE id > 1;"
                      "INSERT INTO paths (run, key, task) SELECT id, 1, id FROM runs WHERE id > 1;"
                      "INSERT INTO taps (run, key) SELECT id, 1 FROM runs WHERE id > 1;" ADD_EVENTS
