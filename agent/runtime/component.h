@@ -6,9 +6,8 @@
 #ifndef TL_COMPONENT_H
 #define TL_COMPONENT_H
 
+#include "agent/runtime/bad_rows.h"
 #include "agent/runtime/task.h"
-
-typedef struct tl_step tl_step;
 
 /* A path of a flow that is being checked or run. */
 typedef struct {
@@ -33,15 +32,26 @@ struct tl_step {
     tl_outlet *outputs;
     void *state; /* the kind's own, all zeros at first */
     bool opened;
+
+    /* The flow's own. */
+    size_t taking;          /* the input whose batch is passing */
+    const uint32_t *picked; /* while it emits some rows of a batch: which they are */
+    tl_builder gathered;
+    tl_bad_rows bad;
 };
 
 /* Any function but `open` may be NULL. */
 typedef struct tl_component_kind {
     const char *name;
     const tl_key *keys;
-    size_t inputs;
+    size_t inputs, optional_inputs;
     const char *const *outputs; /* SSIS's names, the main one first, ending with NULL */
+    const char *error_output;   /* if it has one: see bad_rows.h */
+    const char *copies;         /* if it has an output for each path: their name, less a number */
     size_t state_size;
+
+    /* Adds the outputs that its settings name, which come first. */
+    int (*name_outputs)(tl_component *component, tl_arena *arena, tl_error *error);
 
     /* Checks the settings against the inputs, and sets the outputs' columns, which must last as
      * long as the context's arena. In a check it changes nothing, and may return TL_NOT_YET. */
@@ -83,9 +93,12 @@ static inline tl_schema tl_step_input(const tl_step *self, size_t input)
 /* Records a batch on an output's path, and hands it to the next step. */
 int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error);
 
-/* Says where a row of the first input's current batch came from, and records it as the bad one.
- * It serves as `locate` for a kind
- * that passes on its rows one for one. */
+/* The same for the rows listed, which are in order. `locate` is told their place in `batch`. */
+int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const uint32_t *rows,
+                      size_t count, tl_error *error);
+
+/* Says where a row of the batch that it is taking came from, and records it as the bad one. It
+ * serves as `locate` for a kind that passes on the rows of that batch. */
 void tl_step_locate_input(tl_step *self, size_t row, tl_error *error);
 
 /* Says how far a long job has got, each time that it passes another tenth. */

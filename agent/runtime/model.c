@@ -47,6 +47,19 @@ int tl_component_kind_find(const char *name, const tl_component_kind **kind, tl_
     return tl_nearest_fail(&nearest, "type of component", error);
 }
 
+int tl_node_choose(const tl_node *self, const char *text, const char *const *words, tl_error *error)
+{
+    tl_nearest nearest = {.wanted = text};
+    for (int i = 0; words[i]; i++)
+        if (is_kind(words[i], &nearest))
+            return i;
+    tl_error_set(error, "'%s' takes ", self->name);
+    for (int i = 0; words[i]; i++)
+        tl_error_append(error, "%s`%s`", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+    tl_error_append(error, ", not '%s'", text);
+    return tl_at(self->place, -EINVAL, error);
+}
+
 #define ORDERED SIZE_MAX
 
 /* A link that keeps `to` waiting. Whatever could not be ordered has one. */

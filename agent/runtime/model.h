@@ -38,6 +38,7 @@ typedef enum {
     TL_KEY_EXPRESSIONS, /* a map of names to expressions */
     TL_KEY_EXPRESSION,  /* one, which the kind works out when it needs to */
     TL_KEY_VALUES,      /* a list of texts, any of which may be computed */
+    TL_KEY_COLUMNS,     /* a map of names to entries: texts, maps of further keys, or lists */
     TL_KEY_LIST,
     TL_KEY_MAP,
 } tl_key_type;
@@ -54,7 +55,7 @@ static inline bool tl_key_is_single(const tl_key *self)
     return self->type < TL_KEY_NAMES;
 }
 
-#define TL_KEYS_MAX 8
+#define TL_KEYS_MAX 24
 
 /* What a task and a component have in common. */
 typedef struct {
@@ -66,6 +67,8 @@ typedef struct {
 typedef struct {
     tl_element element;
     const struct tl_component_kind *kind;
+    const char **outputs; /* their names, which a loader may change; an error output is the last */
+    size_t output_count, input_count;
 } tl_component;
 
 typedef enum { TL_AFTER_SUCCESS, TL_AFTER_FAILURE, TL_AFTER_COMPLETION } tl_after;
@@ -145,6 +148,23 @@ struct tl_package {
 int tl_task_kind_find(const char *name, const struct tl_task_kind **kind, tl_error *error);
 int tl_component_kind_find(const char *name, const struct tl_component_kind **kind,
                            tl_error *error);
+
+#define TL_OUTPUTS_MAX 1000
+
+/* Gives a component the outputs of its kind, in the order of docs/data-flows.md. A loader calls it
+ * once the settings are in place. A multicast has none, and is given one for each of its paths. */
+int tl_component_name_outputs(tl_component *self, tl_arena *arena, tl_error *error);
+
+/* Both return the output's index. The second takes any part of a name that only one has. */
+int tl_component_add_output(tl_component *self, const char *name, tl_arena *arena, tl_error *error);
+int tl_component_find_output(const tl_component *self, const char *name, tl_error *error);
+
+/* Counts each component's inputs, and refuses paths that do not fit. A loader calls it last. */
+int tl_flow_check_paths(tl_task *task, tl_error *error);
+
+/* The index of a setting's text among `words`, which end with NULL. */
+int tl_node_choose(const tl_node *self, const char *text, const char *const *words,
+                   tl_error *error);
 
 /* Fills in the order, or refuses a cycle and names what is on it. */
 int tl_graph_order(tl_graph *self, const tl_element *const *elements, tl_arena *arena,

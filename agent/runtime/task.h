@@ -28,6 +28,7 @@ typedef struct {
     tl_setting settings[TL_KEYS_MAX];
     tapline_task *recording;
     const char *culprit; /* the component that made it fail */
+    bool forgiving;      /* the row that is being located does not make it fail */
 } tl_context;
 
 typedef struct tl_task_kind {

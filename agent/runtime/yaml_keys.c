@@ -74,10 +74,24 @@ static int take_expressions(tl_node *node, tl_error *error)
     return result < 0 ? result : tl_yaml_check_unique(node, error);
 }
 
+/* A list of names, or one name, stands for a map with empty entries. */
+static int take_columns(tl_node *node, tl_arena *arena, tl_error *error)
+{
+    int result = node->shape == TL_NODE_MAP ? 0 : take_names(node, arena, error);
+    for (size_t i = 0; result == 0 && node->shape == TL_NODE_LIST && i < node->count; i++)
+        node->items[i] = (tl_node){node->items[i].place, TL_NODE_NULL, node->items[i].text};
+    node->shape = TL_NODE_MAP;
+    if (result == 0 && node->count > TL_COLUMNS_MAX)
+        result = tl_refuse(node->place, error, "a path has at most %d columns", TL_COLUMNS_MAX);
+    return result < 0 ? result : tl_yaml_check_unique(node, error);
+}
+
 static int take(tl_node *node, const tl_key *key, bool computable, tl_arena *arena, tl_error *error)
 {
     if (key->type == TL_KEY_NAMES)
         return take_names(node, arena, error);
+    if (key->type == TL_KEY_COLUMNS)
+        return take_columns(node, arena, error);
     if (key->type == TL_KEY_EXPRESSIONS)
         return take_expressions(node, error);
     if (!tl_key_is_single(key))

@@ -177,40 +177,75 @@ static int link_members(family *self, tl_error *error)
 
 /* ---- Data flows ---- */
 
-/* A component that names no input takes the rows of the one above it. */
-static int link_neighbours(const family *members, tl_task *task, tl_error *error)
+/* Leads a link from the output that was named, or else from the first, or from a new copy. */
+static int choose_output(tl_component *from, const char *name, tl_link *link, tl_arena *arena,
+                         tl_error *error)
 {
-    for (size_t i = 0; i < task->flow.count; i++) {
-        const tl_component *component = &task->components[i];
-        const tl_node *from = members->before[i];
-        if (from && from->count != component->kind->inputs)
-            return tl_refuse(from->place, error, "a %s takes rows from %zu component(s), not %zu",
-                             component->kind->name, component->kind->inputs, from->count);
-        if (from || component->kind->inputs == 0)
-            continue;
-        if (i == 0)
-            return tl_refuse(component->element.place, error,
-                             "'%s' has no input; put a source above it, or name one with 'from'",
-                             component->element.name);
-        task->flow.links[task->flow.link_count++] = (tl_link){component->element.place, i - 1, i};
+    int output = 0;
+    if (from->kind->copies) {
+        if (!name)
+            name = tl_arena_printf(arena, "%s %zu", from->kind->copies, from->output_count + 1);
+        output = name ? tl_component_add_output(from, name, arena, error) : tl_fail_memory(error);
+    } else if (name) {
+        output = tl_at(link->place, tl_component_find_output(from, name, error), error);
     }
-    return 0;
+    link->output = (size_t)output;
+    return output < 0 ? output : 0;
 }
 
-static int check_outputs(const tl_task *task, tl_error *error)
+/* `Name` or `Name.Output`, in which both may have dots of their own. */
+static int link_named(const family *members, tl_task *task, const tl_node *from, tl_link *link,
+                      tl_error *error)
 {
-    const tl_link *links = task->flow.links;
-    for (const tl_link *link = links; link < links + task->flow.link_count; link++) {
-        const tl_component *from = &task->components[link->from];
-        if (!from->kind->outputs[link->output])
-            return tl_refuse(link->place, error, "'%s' is a %s, and passes on no rows",
-                             from->element.name, from->kind->name);
-        for (const tl_link *other = links; other < link; other++)
-            if (other->from == link->from && other->output == link->output)
-                return tl_refuse(link->place, error, "the rows of '%s' already go to '%s'",
-                                 from->element.name, task->components[other->to].element.name);
+    char *name = tl_arena_text(members->arena, from->text);
+    if (!name)
+        return tl_fail_memory(error);
+    const char *output = NULL;
+    int result;
+    while ((result = find_member(members, &(tl_node){from->place, .text = name}, &link->from,
+                                 error)) < 0) {
+        char *dot = strrchr(name, '.');
+        if (!dot)
+            return result;
+        *dot = '\0';
+        output = from->text + (dot + 1 - name);
     }
-    return 0;
+    return choose_output(&task->components[link->from], output, link, members->arena, error);
+}
+
+/* A component that names no input takes the rows of the one above it. */
+static int link_inputs(const family *members, tl_task *task, size_t to, tl_error *error)
+{
+    const tl_component *component = &task->components[to];
+    const tl_node *from = members->before[to];
+    int result = 0;
+    for (size_t i = 0; result == 0 && from && i < from->count; i++) {
+        tl_link *link = &task->flow.links[task->flow.link_count++];
+        *link = (tl_link){.place = from->items[i].place, .to = to, .input = i};
+        result = link_named(members, task, &from->items[i], link, error);
+    }
+    if (from || component->kind->inputs == 0)
+        return result;
+    if (to == 0)
+        return tl_refuse(component->element.place, error,
+                         "'%s' has no input; put a source above it, or name one with 'from'",
+                         component->element.name);
+    tl_link *link = &task->flow.links[task->flow.link_count++];
+    *link = (tl_link){.place = component->element.place, .from = to - 1, .to = to};
+    return choose_output(&task->components[to - 1], NULL, link, members->arena, error);
+}
+
+static int link_flow(const family *members, tl_task *task, tl_error *error)
+{
+    task->flow.count = members->count;
+    task->flow.links =
+        tl_arena_array(members->arena, members->named_links + members->count, sizeof(tl_link));
+    int result = task->flow.links ? 0 : tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < members->count; i++)
+        result = link_inputs(members, task, i, error);
+    if (result == 0)
+        result = tl_graph_order(&task->flow, members->elements, members->arena, error);
+    return result < 0 ? result : tl_flow_check_paths(task, error);
 }
 
 static int load_flow(tl_task *task, const tl_node *list, tl_arena *arena, tl_error *error)
@@ -229,12 +264,10 @@ static int load_flow(tl_task *task, const tl_node *list, tl_arena *arena, tl_err
         if ((result = tl_component_kind_find(type->text, &component->kind, error)) < 0)
             return tl_at(type->place, result, error);
         result = add_member(&members, &component->element, node, component->kind->keys, error);
+        if (result == 0)
+            result = tl_component_name_outputs(component, arena, error);
     }
-    if (result < 0 || (result = link_members(&members, error)) < 0 ||
-        (result = link_neighbours(&members, task, error)) < 0 ||
-        (result = tl_graph_order(&task->flow, members.elements, arena, error)) < 0)
-        return result;
-    return check_outputs(task, error);
+    return result < 0 ? result : link_flow(&members, task, error);
 }
 
 /* ---- The package ---- */

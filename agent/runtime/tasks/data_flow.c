@@ -45,18 +45,40 @@ int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *
         channel->views[i] = (tapline_column){column->values, column->offsets, column->validity};
     }
     tapline_rows(channel->recording, channel->views, batch->rows);
+    channel->to->taking = channel->link->input;
     result = channel->to->component->kind->take(channel->to, channel->link->input, batch, error);
     channel->rows += batch->rows;
     return blame(channel->to, result);
 }
 
+int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const uint32_t *rows,
+                      size_t count, tl_error *error)
+{
+    if (count == 0 || !self->outputs[output].channel)
+        return 0;
+    if (count == batch->rows)
+        return tl_step_emit(self, output, batch, error);
+    tl_batch some;
+    if (tl_builder_reset_like(&self->gathered, batch) < 0)
+        return tl_fail_memory(error);
+    tl_builder_gather(&self->gathered, batch, rows, count);
+    if (tl_builder_view(&self->gathered, &some) < 0)
+        return tl_fail_memory(error);
+    self->picked = rows;
+    int result = tl_step_emit(self, output, &some, error);
+    self->picked = NULL;
+    return result;
+}
+
 void tl_step_locate_input(tl_step *self, size_t row, tl_error *error)
 {
-    const tl_channel *channel = self->inputs[0];
+    const tl_channel *channel = self->inputs[self->taking];
+    const uint32_t *picked = channel->from->picked;
     const tl_component *from = channel->from->component;
-    tapline_bad_row(channel->recording, channel->views, row);
+    if (!self->context->forgiving)
+        tapline_bad_row(channel->recording, channel->views, row);
     if (from->kind->locate)
-        from->kind->locate(channel->from, row, error);
+        from->kind->locate(channel->from, picked ? picked[row] : row, error);
     else
         tl_error_prefix(error, "row %" PRIu64 " from '%s'", channel->rows + row + 1,
                         from->element.name);
@@ -89,14 +111,11 @@ void tl_step_announce_written(const tl_step *self)
 static int build_step(tl_step *step, const tl_component *component, tl_context *context)
 {
     const tl_component_kind *kind = component->kind;
-    size_t outputs = 0;
-    while (kind->outputs[outputs])
-        outputs++;
     *step = (tl_step){
         .component = component,
         .context = context,
-        .inputs = tl_arena_array(context->arena, kind->inputs, sizeof *step->inputs),
-        .outputs = tl_arena_array(context->arena, outputs, sizeof *step->outputs),
+        .inputs = tl_arena_array(context->arena, component->input_count, sizeof *step->inputs),
+        .outputs = tl_arena_array(context->arena, component->output_count, sizeof *step->outputs),
         .state = tl_arena_array(context->arena, 1, kind->state_size),
     };
     return step->inputs && step->outputs && step->state ? 0 : -ENOMEM;
@@ -143,7 +162,7 @@ static int open_step(tl_step *step, tl_error *error)
                                  step->settings, error);
     if (result != 0)
         return result;
-    for (size_t i = 0; i < component->kind->inputs; i++)
+    for (size_t i = 0; i < component->input_count; i++)
         if (!step->inputs[i]->from->opened)
             return TL_NOT_YET;
     result = component->kind->open(step, error);
@@ -153,9 +172,13 @@ static int open_step(tl_step *step, tl_error *error)
 
 static void close_steps(const flow *self)
 {
-    for (size_t i = 0; i < self->graph->count; i++)
-        if (self->steps[i].component->kind->close)
-            self->steps[i].component->kind->close(&self->steps[i]);
+    for (size_t i = 0; i < self->graph->count; i++) {
+        tl_step *step = &self->steps[i];
+        if (step->component->kind->close)
+            step->component->kind->close(step);
+        tl_builder_free(&step->gathered);
+        tl_bad_rows_free(&step->bad);
+    }
 }
 
 /* ---- Checking ---- */
@@ -167,8 +190,8 @@ static int list_path(const tl_step *step, size_t output, tl_error *error)
     const char *source = step->component->element.name;
     tl_path_name name = {
         .package_path = tl_arena_printf(arena, "\\Package\\%s", step->context->task->element.name),
-        .id_string = tl_arena_printf(arena, TL_ID_STRING_FORMAT, source,
-                                     step->component->kind->outputs[output]),
+        .id_string =
+            tl_arena_printf(arena, TL_ID_STRING_FORMAT, source, step->component->outputs[output]),
         .source = tl_arena_text(arena, source),
         .secondary = output > 0,
     };
@@ -187,7 +210,7 @@ static int check_step(tl_step *step, tl_error *error)
         result = kind->foresee(step, error);
     if (result == TL_NOT_YET || (step->context->lenient && result != -ENOMEM))
         result = 0;
-    for (size_t i = 0; result == 0 && kind->outputs[i]; i++)
+    for (size_t i = 0; result == 0 && i < step->component->output_count; i++)
         if (step->outputs[i].channel)
             result = list_path(step, i, error);
     return result;
@@ -220,7 +243,7 @@ static int open_path(const tl_step *step, size_t output, tl_error *error)
     }
     tapline_route route = {
         .source = step->component->element.name,
-        .output = step->component->kind->outputs[output],
+        .output = step->component->outputs[output],
         .destination = channel->to->component->element.name,
         .secondary = output > 0,
     };
@@ -232,7 +255,7 @@ static int open_path(const tl_step *step, size_t output, tl_error *error)
 static int open_paths(tl_step *step, tl_error *error)
 {
     int result = 0;
-    for (size_t i = 0; result == 0 && step->component->kind->outputs[i]; i++)
+    for (size_t i = 0; result == 0 && i < step->component->output_count; i++)
         if (step->outputs[i].channel)
             result = open_path(step, i, error);
     return result;
@@ -242,6 +265,8 @@ static int drain_step(tl_step *step, tl_error *error)
 {
     const tl_component_kind *kind = step->component->kind;
     int result = kind->drain ? kind->drain(step, error) : 0;
+    if (result == 0)
+        tl_bad_rows_announce(step);
     return result < 0 ? result : tl_context_check_canceled(step->context, error);
 }
 
