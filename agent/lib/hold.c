@@ -1,5 +1,10 @@
 #include "agent/lib/hold.h"
 
+#include <poll.h>
+#include <signal.h>
+
+#include "agent/lib/task.h"
+
 #define LOOK_INTERVAL (5 * TL_MILLISECOND)
 
 static int announce(tl_recorder *recorder, const tl_stop *stop, uint64_t number)
@@ -17,13 +22,39 @@ static int announce(tl_recorder *recorder, const tl_stop *stop, uint64_t number)
     return result;
 }
 
+void tl_hold_no_more(tapline_task *task)
+{
+    if (task)
+        atomic_store(&task->recorder->control->stopping, 1);
+}
+
+/* Returns whether the job has handled SIGINT or SIGTERM meanwhile. Other signals wait for the end
+ * of the nap, so that they cannot be taken for those. */
+static bool nap(void)
+{
+    sigset_t blocked, wanted;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    sigfillset(&wanted);
+    if (!sigismember(&blocked, SIGINT))
+        sigdelset(&wanted, SIGINT);
+    if (!sigismember(&blocked, SIGTERM))
+        sigdelset(&wanted, SIGTERM);
+    return ppoll(NULL, 0, &(struct timespec){0, LOOK_INTERVAL}, &wanted) < 0 && errno == EINTR;
+}
+
+static bool may_hold(const tl_recorder *recorder, const tl_tap_state *state)
+{
+    return tl_tap_is_watched(state) && !atomic_load(&recorder->control->stopping);
+}
+
 static void hold(tl_recorder *recorder, const tl_stop *stop, tl_tap_state *state)
 {
     uint64_t number = atomic_fetch_add(&state->holds, 1) + 1;
     if (announce(recorder, stop, number) < 0)
         return; /* nobody would know that there is a hold to release */
-    while (atomic_load(&state->released) < number && tl_tap_is_watched(state))
-        tl_sleep(LOOK_INTERVAL);
+    while (atomic_load(&state->released) < number && may_hold(recorder, state))
+        if (nap())
+            atomic_store(&recorder->control->stopping, 1);
     (void)announce(recorder, stop, 0);
 }
 
@@ -45,7 +76,7 @@ void tl_hold_at(tl_recorder *recorder, tl_buffer *stops)
             held_in_batch = false;
         }
         tl_tap_state *state = file.data;
-        if (!state || !tl_tap_is_watched(state))
+        if (!state || !may_hold(recorder, state))
             continue;
         /* One who steps on from a breakpoint wants the next batch, not the end of this one. */
         bool stepping = atomic_load(&state->stepping);

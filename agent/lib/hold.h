@@ -2,7 +2,8 @@
  *
  * Where to stop is worked out with the batch in hand. The waiting comes afterwards, when the rows
  * are in the spool for the viewer to see, and with the recorder unlocked, so that the job's other
- * threads go on. It lasts only while the viewer renews its lease. */
+ * threads go on. It lasts only while the viewer renews its lease, and until the job is told to
+ * stop. */
 #ifndef TL_HOLD_H
 #define TL_HOLD_H
 
@@ -17,5 +18,8 @@ typedef struct {
 
 /* Unlocks the recorder, and waits at each tl_stop that its viewer wants. Empties `stops`. */
 void tl_hold_at(tl_recorder *recorder, tl_buffer *stops);
+
+/* Lets go of the whole run, for good. It is safe in a signal handler, and accepts NULL. */
+void tl_hold_no_more(tapline_task *task);
 
 #endif

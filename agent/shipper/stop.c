@@ -38,6 +38,15 @@ static int desert(const tl_home *home, const tl_uuid *run)
     return 0;
 }
 
+static void let_go_of_viewers(const tl_home *home, const tl_uuid *run)
+{
+    tl_mapping mapping;
+    if (tl_control_open(&mapping, home, run->text) < 0)
+        return;
+    atomic_store(&((tl_control *)mapping.data)->stopping, 1);
+    tl_mapping_close(&mapping);
+}
+
 int tl_stop_run(const tl_home *home, const Tapline__StopRun *order, tl_error *error)
 {
     tl_uuid run;
@@ -59,5 +68,6 @@ int tl_stop_run(const tl_home *home, const Tapline__StopRun *order, tl_error *er
         return tl_fail(error, -ESRCH, "the run has just ended");
     if (kill((pid_t)search.owner.pid, SIGTERM) < 0)
         return tl_fail_errno(error, "cannot signal process %d", (int)search.owner.pid);
+    let_go_of_viewers(home, &run);
     return 0;
 }

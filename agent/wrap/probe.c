@@ -1,4 +1,5 @@
 #include "agent/wrap/probe.h"
+#include "agent/lib/hold.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -81,6 +82,8 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
     int result = copy(&pump, path ? &records : NULL, &end.error);
     tl_pump_close(&pump);
     end.signal = stop_signal;
+    if (end.signal == SIGINT || end.signal == SIGTERM)
+        tl_hold_no_more(task);
     if (path) {
         tl_records_end(&records, result == 0);
         explain(&records.sheet, result, &end);

@@ -1,4 +1,5 @@
 #include "collector/cli/launch.h"
+#include "agent/lib/hold.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -148,6 +149,7 @@ enum { CANCEL_SECONDS_MAX = 30 };
 
 static const int cancel_signals[] = {SIGINT, SIGTERM, SIGALRM};
 static atomic_bool canceled;
+static tapline_task *_Atomic cancelable;
 static volatile sig_atomic_t seconds_canceled;
 
 /* The signal cuts short a wait for input, and the alarm one that was just about to begin. A run
@@ -155,6 +157,7 @@ static volatile sig_atomic_t seconds_canceled;
 static void cancel(int number)
 {
     atomic_store(&canceled, true);
+    tl_hold_no_more(cancelable);
     if (number == SIGALRM && ++seconds_canceled == CANCEL_SECONDS_MAX)
         raise(SIGKILL);
     alarm(1);
@@ -205,7 +208,7 @@ void tl_launch_begin(tl_launch *self)
     seconds_canceled = 0;
     handle_cancel_signals(cancel);
     self->options.uuid = self->uuid.text;
-    self->run = tapline_run(tl_package_name(self->package), &self->options);
+    cancelable = self->run = tapline_run(tl_package_name(self->package), &self->options);
 }
 
 /* The collector numbers a run when it hears of it. Only a package that can see the number waits. */
@@ -235,6 +238,7 @@ int tl_launch_finish(tl_launch *self)
     int status = outcome == TAPLINE_SUCCEEDED ? TL_EXIT_DONE : TL_EXIT_FAILED;
 
     handle_cancel_signals(SIG_IGN);
+    cancelable = NULL;
     alarm(0);
     const char *problem = tapline_problem(self->run);
     if (problem)

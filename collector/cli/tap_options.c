@@ -110,6 +110,18 @@ static int check_names(const char *option, char *const *names, size_t count,
     return 0;
 }
 
+static int check_condition(const char *option, const char *text, const tl_schema *schema,
+                           tl_error *error)
+{
+    tl_expr *condition = NULL;
+    int result =
+        *text ? tl_expr_compile_condition(text, &(tl_expr_scope){*schema}, &condition, error) : 0;
+    if (result < 0)
+        tl_error_prefix(error, "%s", option);
+    tl_expr_free(condition);
+    return result;
+}
+
 int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl_error *error)
 {
     const Tapline__Tap *tap = &self->tap;
@@ -118,16 +130,9 @@ int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl
         result = check_names("--mask", tap->mask, tap->n_mask, schema, error);
     if (result == 0 && *tap->sample_key)
         result = check_names("--sample", &tap->sample_key, 1, schema, error);
-    if (result < 0 || !*tap->where)
-        return result;
-
-    tl_expr *filter = NULL;
-    result = tl_expr_compile_condition(tap->where, &(tl_expr_scope){*schema}, &filter, error);
-    if (result < 0)
-        tl_error_prefix(error, "--where");
-    else
-        tl_expr_free(filter);
-    return result;
+    if (result == 0)
+        result = check_condition("--where", tap->where, schema, error);
+    return result < 0 ? result : check_condition("--break-when", tap->break_when, schema, error);
 }
 
 void tl_tap_options_free(tl_tap_options *self)

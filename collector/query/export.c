@@ -18,7 +18,7 @@ typedef struct {
     const tl_export_options *options;
     const tl_home *home;
     tl_output *output;
-    tl_rowset rowset;
+    const tl_rowset *rowset;
     tl_row_query query;
     tl_span *keys; /* for JSON: what comes before each value */
     tl_arena arena;
@@ -170,7 +170,7 @@ static void work(worker *self)
 {
     export_job *job = self->job;
     int result = 0;
-    for (size_t block; result == 0 && (block = job->next_block++) < job->rowset.block_count;) {
+    for (size_t block; result == 0 && (block = job->next_block++) < job->rowset->block_count;) {
         tl_rows rows;
         result = tl_cursor_read(self->cursor, block, &rows, &self->error);
         for (size_t done = 0; result == 0 && done < rows.batch.rows;) {
@@ -199,7 +199,7 @@ static void *help(void *argument)
     worker self = {job};
     tl_store *store = NULL;
     if (tl_store_open_reader(job->home, &store, NULL) == 0 &&
-        tl_cursor_open(store, &job->rowset, &job->query, &self.cursor, NULL) == 0)
+        tl_cursor_open(store, job->rowset, &job->query, &self.cursor, NULL) == 0)
         work(&self);
     worker_close(&self);
     tl_store_close(store);
@@ -210,9 +210,9 @@ static int count_workers(const export_job *job)
 {
     const tl_row_query *query = &job->query;
     uint64_t rows =
-        query->limited && query->limit < job->rowset.rows ? query->limit : job->rowset.rows;
+        query->limited && query->limit < job->rowset->rows ? query->limit : job->rowset->rows;
     cpu_set_t cores;
-    if (job->rowset.block_count < 2 || rows * job->rowset.schema.width < SHARED_CELLS ||
+    if (job->rowset->block_count < 2 || rows * job->rowset->schema.width < SHARED_CELLS ||
         tl_row_query_is_sequential(query) || sched_getaffinity(0, sizeof cores, &cores) < 0)
         return 1;
     return CPU_COUNT(&cores) < WORKERS_MAX ? CPU_COUNT(&cores) : WORKERS_MAX;
@@ -224,7 +224,7 @@ static int write_all(worker *first, tl_error *error)
     const tl_schema *schema = tl_cursor_schema(first->cursor);
     if (job->options->json)
         first->text.failed = make_keys(job, schema) < 0;
-    else if (schema->width)
+    else if (schema->width && !job->options->headless)
         job->guarded_cells = tl_csv_write_header(&job->options->csv, schema, &first->text);
     int result = write_text(first);
     if (result < 0)
@@ -251,7 +251,7 @@ static int find_columns(export_job *job, tl_error *error)
     if (!columns)
         return tl_fail_memory(error);
     for (size_t i = 0; i < options->column_count; i++) {
-        int column = tl_schema_find(&job->rowset.schema, options->columns[i], error);
+        int column = tl_schema_find(&job->rowset->schema, options->columns[i], error);
         if (column < 0)
             return column;
         columns[i] = (size_t)column;
@@ -261,32 +261,42 @@ static int find_columns(export_job *job, tl_error *error)
     return 0;
 }
 
-int tl_export(tl_store *store, const tl_row_source *source, const tl_export_options *options,
-              tl_output *output, tl_buffer *notes, tl_error *error)
+int tl_export_rowset(tl_store *store, const tl_rowset *rowset, const tl_export_options *options,
+                     tl_output *output, size_t *guarded_cells, tl_error *error)
 {
     export_job job = {
         .options = options,
         .home = tl_store_home(store),
         .output = output,
+        .rowset = rowset,
         .query = options->rows,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .turn_passed = PTHREAD_COND_INITIALIZER,
     };
     worker first = {&job};
-
-    /* The notes come first: a run that ends in between must not pass for complete. */
-    size_t earlier_notes = notes->size;
-    int result = tl_row_source_notes(source, store, notes, error);
+    int result = find_columns(&job, error);
     if (result == 0)
-        result = tl_rowset_open(&job.rowset, store, source, error);
-    if (result == 0)
-        result = find_columns(&job, error);
-    if (result == 0)
-        result = tl_cursor_open(store, &job.rowset, &job.query, &first.cursor, error);
+        result = tl_cursor_open(store, rowset, &job.query, &first.cursor, error);
     if (result == 0)
         result = write_all(&first, error);
+    *guarded_cells += job.guarded_cells;
+    worker_close(&first);
+    tl_arena_free(&job.arena);
+    return result;
+}
 
-    size_t guarded = job.guarded_cells;
+int tl_export(tl_store *store, const tl_row_source *source, const tl_export_options *options,
+              tl_output *output, tl_buffer *notes, tl_error *error)
+{
+    /* The notes come first: a run that ends in between must not pass for complete. */
+    size_t earlier_notes = notes->size, guarded = 0;
+    tl_rowset rowset = {0};
+    int result = tl_row_source_notes(source, store, notes, error);
+    if (result == 0)
+        result = tl_rowset_open(&rowset, store, source, error);
+    if (result == 0)
+        result = tl_export_rowset(store, &rowset, options, output, &guarded, error);
+
     if (result < 0)
         notes->size = earlier_notes;
     else if (guarded)
@@ -294,9 +304,7 @@ int tl_export(tl_store *store, const tl_row_source *source, const tl_export_opti
                          "%zu %s that a spreadsheet would run as a formula got a leading "
                          "apostrophe; --exact leaves it out\n",
                          guarded, guarded == 1 ? "cell" : "cells");
-    worker_close(&first);
-    tl_rowset_close(&job.rowset);
-    tl_arena_free(&job.arena);
+    tl_rowset_close(&rowset);
     return result;
 }
 

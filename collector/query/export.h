@@ -16,6 +16,7 @@ typedef struct {
     size_t column_count;
     tl_row_query rows; /* but for its columns */
     bool json;         /* an object to a line, in place of CSV */
+    bool headless;     /* CSV that goes on from an earlier part */
     tl_csv_style csv;
     tl_screen screen; /* where the output is shown, if it is */
 } tl_export_options;
@@ -24,6 +25,10 @@ typedef struct {
  * however many there are. Nothing is written if the options do not fit the rows. */
 int tl_export(tl_store *store, const tl_row_source *source, const tl_export_options *options,
               tl_output *output, tl_buffer *notes, tl_error *error);
+
+/* The same for rows that are already listed, with no notes. It adds to `guarded_cells`. */
+int tl_export_rowset(tl_store *store, const tl_rowset *rowset, const tl_export_options *options,
+                     tl_output *output, size_t *guarded_cells, tl_error *error);
 
 /* Writes all the rows of the tap with this id as CSV. Fails unless it matched just one path. */
 int tl_export_dump(tl_store *store, int64_t tap, tl_output *output, tl_buffer *notes,

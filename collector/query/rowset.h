@@ -67,6 +67,15 @@ static inline int tl_rowset_place(const tl_rowset *self, size_t block, size_t co
     return column < version->known ? version->columns[column] : -1;
 }
 
+/* Some of its blocks, for as long as it is open. The part is not to be closed. */
+static inline tl_rowset tl_rowset_part(const tl_rowset *self, size_t first, size_t count)
+{
+    tl_rowset part = {self->schema, 0, self->blocks + first, count, self->versions};
+    for (size_t i = 0; i < count; i++)
+        part.rows += part.blocks[i].rows;
+    return part;
+}
+
 /* Accepts all zeros, and one that failed to open. */
 void tl_rowset_close(tl_rowset *self);
 

@@ -26,6 +26,15 @@ class Tmux:
     def press(self, *keys):
         self._tmux("send-keys", *keys)
 
+    def resize(self, columns, lines):
+        self._tmux("resize-window", "-x", columns, "-y", lines)
+
+    def accept_clipboard(self):
+        self._tmux("set-option", "-s", "set-clipboard", "on")
+
+    def clipboard(self):
+        return self._tmux("show-buffer")
+
     def screen(self):
         return self._tmux("capture-pane", "-p")
 

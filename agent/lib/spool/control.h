@@ -24,6 +24,7 @@ typedef struct {
     char mask[3072];
 
     _Atomic uint32_t keep_last_rows; /* something has failed */
+    _Atomic uint32_t stopping;       /* it has been told to, so no viewer may hold it */
     _Atomic int32_t open_tasks;      /* any left when every process has gone were killed */
     _Atomic int32_t loss_cause;      /* a negative errno, once anything has been dropped */
     _Atomic uint64_t lost_records;   /* rows aside, which their taps count */

@@ -3,15 +3,13 @@
 #include <unistd.h>
 
 #include "collector/cli/command.h"
-#include "collector/cli/known_paths.h"
 #include "collector/cli/launch.h"
 #include "collector/cli/options.h"
-#include "collector/cli/tap_options.h"
+#include "collector/cli/tap_aim.h"
 #include "collector/ingest/dumper.h"
 #include "collector/query/lookup.h"
 #include "collector/query/runs.h"
 #include "proto/id.h"
-#include "proto/names.h"
 
 typedef struct {
     char *target;
@@ -73,44 +71,6 @@ static const struct argp argp = {
     "Example:\n  tapline tap add 12 Capital --max-rows 1000 --file capital.csv",
     children};
 
-/* Whether some path has the tap's text in its name, so that a failure to choose one is no miss. */
-static bool fits_any(const tl_package_paths *paths, const Tapline__Tap *tap)
-{
-    for (size_t i = 0; i < paths->count; i++)
-        if (tl_path_matches(&paths->names[i], TL_EVERY_PATH, tap->task) &&
-            tl_name_contains(paths->names[i].id_string, tap->path))
-            return true;
-    return false;
-}
-
-/* Names the tap's path in full, and checks the tap against that path's columns. */
-static int resolve(request *self, const tl_package_paths *paths, bool complete, tl_error *error)
-{
-    Tapline__Tap *tap = &self->options.tap;
-    if (strcmp(tap->path, TL_EVERY_PATH) == 0)
-        return 0;
-    if (!complete && !fits_any(paths, tap)) {
-        tl_say("no path '%s' is known yet; the tap waits for one of that name", tap->path);
-        return 0;
-    }
-    int index = tl_path_choose(paths->names, paths->count, tap->path, tap->task, error);
-    if (index < 0)
-        return index;
-    const tl_path_name *path = &paths->names[index];
-    if (!tl_path_matches(path, tap->path, NULL))
-        tl_say("'%s' is taken to mean %s", tap->path, path->id_string);
-    tap->path = (char *)path->id_string;
-
-    /* A program's next run may have other tasks than its last, such as one named for the day. */
-    if (complete || !self->next)
-        tap->task = (char *)path->package_path;
-
-    /* The next run may have other columns than any that are known now. */
-    if (self->next || paths->columns[index].width == 0)
-        return 0;
-    return tl_tap_options_check(&self->options, &paths->columns[index], error);
-}
-
 static int aim_at_run(request *self, tl_error *error)
 {
     tl_reading *reading = &self->reading;
@@ -131,13 +91,7 @@ static int aim_at_run(request *self, tl_error *error)
                 (long long)reading->run, run[TL_RUN_PACKAGE].text.data, self->options.tap.path);
     }
     tl_table_free(&table);
-
-    tl_package_paths paths = {0};
-    bool complete = false;
-    if (result == 0)
-        result =
-            tl_known_paths(reading->store, reading->run, &self->arena, &paths, &complete, error);
-    return result < 0 ? result : resolve(self, &paths, complete, error);
+    return result < 0 ? result : tl_tap_aim_at_run(&self->options, reading, NULL, error);
 }
 
 static int aim_at_package_file(request *self, tl_error *error)
@@ -149,7 +103,7 @@ static int aim_at_package_file(request *self, tl_error *error)
         !(self->order.package = tl_arena_text(&self->arena, tl_package_name(launch.package))))
         result = tl_fail_memory(error);
     tl_launch_free(&launch);
-    return result < 0 ? result : resolve(self, &paths, true, error);
+    return result < 0 ? result : tl_tap_aim_at_next_run(&self->options, &paths, true, error);
 }
 
 /* The package's newest run says what its paths are likely to be. */
@@ -168,7 +122,7 @@ static int aim_at_package_name(request *self, tl_error *error)
     if (result == 0)
         result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), &self->arena,
                                  &paths.names, &paths.count, error);
-    return result < 0 ? result : resolve(self, &paths, false, error);
+    return result < 0 ? result : tl_tap_aim_at_next_run(&self->options, &paths, false, error);
 }
 
 static int aim_at_next_run(request *self, tl_error *error)

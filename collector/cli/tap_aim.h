@@ -1,0 +1,19 @@
+/* tap_aim.h - from the path that a user typed to the one that a new tap names in full.
+ *
+ * A path that is not known, where more may yet appear, is left as it was typed. */
+#ifndef TL_TAP_AIM_H
+#define TL_TAP_AIM_H
+
+#include "collector/cli/known_paths.h"
+#include "collector/cli/tap_options.h"
+
+/* Also checks the options against the path's columns, if they are known. `columns`, which may be
+ * NULL, then gets them. */
+int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema *columns,
+                      tl_error *error);
+
+/* `complete` says that the run can have no other paths than these. */
+int tl_tap_aim_at_next_run(tl_tap_options *self, const tl_package_paths *paths, bool complete,
+                           tl_error *error);
+
+#endif

@@ -1,0 +1,193 @@
+/* stream.c - `view` off a terminal: the rows as they come, or a chart once they have. */
+#include <inttypes.h>
+#include <poll.h>
+
+#include "collector/cli/command.h"
+#include "collector/cli/format_options.h"
+#include "collector/cli/view/chart_text.h"
+#include "collector/cli/view/watch.h"
+#include "collector/query/export.h"
+#include "collector/query/row_source.h"
+
+enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, CHART_COLUMNS = 80, CHART_LINES = 24 };
+
+typedef struct {
+    tl_watch *watch;
+    const tl_listing_style *style;
+    int64_t last_block; /* that has been written; ids rise in the order of arrival */
+    uint64_t rows;
+    size_t header_width, guarded;
+} stream;
+
+static int write_blocks(stream *self, size_t first, size_t count, tl_error *error)
+{
+    const tl_watch *watch = self->watch;
+    tl_rowset part = tl_rowset_part(&watch->rowset, first, count);
+    tl_export_options options = {
+        .rows.where = watch->where,
+        .json = self->style->format == TL_FORMAT_JSON,
+        .headless = self->header_width > 0,
+        .csv = self->style->csv,
+        .screen = self->style->screen,
+    };
+    if (!watch->viewer) {
+        options.columns = watch->tap->columns;
+        options.column_count = watch->tap->n_columns;
+    }
+    if (!options.json && self->header_width && self->header_width != part.schema.width) {
+        tl_say("the path's columns have changed, so a new header follows row %" PRIu64, self->rows);
+        options.headless = false;
+    }
+    self->header_width = part.schema.width;
+    tl_output output = {.fd = self->style->fd, .path = "the output", .direct = true};
+    int result =
+        tl_export_rowset(watch->reading.store, &part, &options, &output, &self->guarded, error);
+    self->rows += result == 0 ? part.rows : 0;
+    return result;
+}
+
+/* One by one, since a block may expire while a slow reader takes the one before it. */
+static int write_new_rows(stream *self, tl_error *error)
+{
+    const tl_rowset *rowset = &self->watch->rowset;
+    int64_t written = self->last_block;
+    for (size_t i = 0; i < rowset->block_count && !tl_watch_signal; i++) {
+        int64_t id = rowset->blocks[i].id;
+        int result = id > written ? write_blocks(self, i, 1, error) : 0;
+        if (result < 0 && result != -ENOENT)
+            return result;
+        self->last_block = id > self->last_block ? id : self->last_block;
+    }
+    return 0;
+}
+
+static bool has_seen_enough(const tl_watch *watch)
+{
+    return tl_viewing_is_over(&watch->state) || watch->state.at_breakpoint ||
+           (watch->tap->limited_case && watch->state.shown >= watch->tap->max_rows);
+}
+
+static int await_news(const stream *self, tl_error *error)
+{
+    struct pollfd output = {self->style->fd};
+    do {
+        if (poll(&output, 1, self->watch->tap->pause ? STEPPING_LOOK_MS : LOOK_MS) > 0)
+            return tl_fail(error, -EPIPE, "the output is closed");
+    } while (!tl_watch_signal && !tl_watch_has_news(self->watch));
+    return 0;
+}
+
+static int follow(stream *self, tl_error *error)
+{
+    tl_watch *watch = self->watch;
+    for (;;) {
+        int result = tl_watch_refresh(watch, error);
+        if (result == 0 && !watch->charting)
+            result = write_new_rows(self, error);
+        if (result < 0 || tl_watch_signal || has_seen_enough(watch))
+            return result;
+        if (watch->state.phase == TL_VIEWING_HELD)
+            result = tl_watch_steer(watch, TL_VIEWER_STEP, error);
+        if (result < 0 || (result = await_news(self, error)) < 0)
+            return result;
+    }
+}
+
+/* The run's other processes may have sent rows that its end has overtaken. */
+static int follow_to_the_end(stream *self, tl_error *error)
+{
+    tl_watch *watch = self->watch;
+    int result = follow(self, error);
+    if (result == 0 && watch->state.phase == TL_VIEWING_ENDED) {
+        tl_reading_catch_up(&watch->reading);
+        result = follow(self, error);
+    }
+    if (result == 0 && watch->state.at_breakpoint)
+        tl_say("row %" PRId64 " met the breakpoint; the job goes on, and the rest is left out",
+               watch->state.position + 1);
+    return result;
+}
+
+static int write_chart(const stream *self, tl_error *error)
+{
+    tl_watch *watch = self->watch;
+    tl_chart_request request;
+    tl_chart chart = {0};
+    tl_watch_freeze(watch);
+    int result = tl_watch_refresh(watch, error);
+    if (result == 0)
+        result = tl_watch_choose_chart(watch, watch->chart, &request, error);
+    if (result == 0) {
+        tl_chart_text_fit(&request, CHART_COLUMNS, CHART_LINES);
+        result = tl_chart_make(&chart, watch->reading.store, &watch->rowset, &request, error);
+    }
+    result = tl_watch_thaw(watch, result, error);
+
+    tl_buffer text = {0};
+    if (result == 0 && self->style->format == TL_FORMAT_JSON) {
+        tl_chart_json(&chart, &text);
+        tl_buffer_add_byte(&text, '\n');
+    } else if (result == 0) {
+        tl_chart_text(&chart, CHART_COLUMNS, CHART_LINES, &text);
+    }
+    if (result == 0)
+        result = tl_listing_write(self->style, &text, error);
+    if (result == 0 && watch->viewer && watch->state.expired)
+        tl_say("the chart is of the newest %" PRIu64 " rows, of %" PRIu64, watch->rowset.rows,
+               watch->state.shown);
+    tl_buffer_free(&text);
+    tl_chart_free(&chart);
+    return result;
+}
+
+/* Output that is not all that was asked for must not pass for it. */
+static int check_outcome(const stream *self, tl_error *error)
+{
+    const tl_watch *watch = self->watch;
+    const tl_viewing *state = &watch->state;
+    uint64_t missed = state->dropped + (watch->charting ? 0 : state->shown - self->rows);
+    if (state->failure)
+        return tl_fail(error, -EINVAL, "the viewer's tap failed: %s", state->failure);
+    if (tl_watch_signal)
+        return 0;
+    if (state->phase == TL_VIEWING_DETACHED)
+        return tl_fail(error, -ECANCELED, "the viewer's tap was removed before the run ended");
+    if (!state->met && state->phase == TL_VIEWING_ENDED)
+        return tl_fail(error, -ENOENT,
+                       "the run ended without opening '%s'; `tapline paths %" PRId64
+                       "` lists the paths there were",
+                       watch->tap->path, watch->source.run);
+    if (missed)
+        return tl_fail(error, -ENOBUFS,
+                       "%" PRIu64 " rows are missing, as they came faster than they were read; "
+                       "--pause makes the job wait, and `tapline tap add` keeps them all",
+                       missed);
+    return 0;
+}
+
+static int say_notes(const tl_watch *watch, tl_error *error)
+{
+    tl_buffer notes = {0};
+    int result = tl_row_source_notes(&watch->source, watch->reading.store, &notes, error);
+    tl_say_lines(tl_buffer_text(&notes));
+    tl_buffer_free(&notes);
+    return result;
+}
+
+int tl_watch_as_stream(tl_watch *self, const tl_listing_style *style, tl_error *error)
+{
+    stream out = {self, style};
+    int result = self->viewer ? follow_to_the_end(&out, error) : tl_watch_refresh(self, error);
+    if (result == 0 && self->viewer)
+        result = check_outcome(&out, error);
+    if (result == 0)
+        result = tl_watch_steer(self, TL_VIEWER_DETACH, error);
+    if (result == 0 && self->charting)
+        result = write_chart(&out, error);
+    else if (result == 0 && out.header_width == 0)
+        result = write_blocks(&out, 0, self->rowset.block_count, error);
+    if (result == 0 && !self->viewer)
+        result = say_notes(self, error);
+    tl_format_say_guarded(result == 0 ? out.guarded : 0);
+    return result;
+}
