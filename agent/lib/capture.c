@@ -103,8 +103,8 @@ static size_t keep(tl_capture *self, const tl_shape *shape, const tl_batch *batc
         if (tl_builder_view(&scratch->gathered, &rows.batch) < 0)
             return 0;
     }
-    if (tl_view_announce(&self->view, shape, true) < 0 ||
-        tl_view_show(&self->view, &shape->recorder->secrets, &rows, &scratch->view) < 0)
+    if (tl_view_show(&self->view, &shape->recorder->secrets, &rows, &scratch->view) < 0 ||
+        tl_view_announce(&self->view, shape, true) < 0)
         return 0;
     tl_plain_header header = {tl_clock(), shape->path, self->key, self->view.schema, position};
     if (!chosen)

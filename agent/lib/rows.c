@@ -25,13 +25,18 @@ static void keep_last_rows(tapline_path *self, const tl_batch *batch, uint64_t p
 {
     size_t count = MIN(batch->rows, self->tail.header->wanted_rows);
     tl_slice rows = {*batch, batch->rows - count, count};
-    tl_plain_header header = {.path = self->shape.path,
-                              .schema = self->last_rows.schema,
-                              .first_position = position + rows.first};
     const tl_secrets *secrets = &self->shape.recorder->secrets;
-    if (count && header.schema &&
-        tl_view_show(&self->last_rows, secrets, &rows, &self->scratch.view) == 0)
-        tl_tail_add(&self->tail, header, rows);
+    position += rows.first;
+    if (!count || tl_view_show(&self->last_rows, secrets, &rows, &self->scratch.view) < 0)
+        return;
+    if (!self->last_rows.schema) {
+        if (tl_view_announce(&self->last_rows, &self->shape, true) < 0)
+            return;
+        self->tail.header->described_clock = tl_clock();
+    }
+    tl_plain_header header = {
+        .path = self->shape.path, .schema = self->last_rows.schema, .first_position = position};
+    tl_tail_add(&self->tail, header, rows);
 }
 
 int tl_path_take(tapline_path *self, size_t rows, int fault)

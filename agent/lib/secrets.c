@@ -78,6 +78,8 @@ static int add_one(tl_secrets *self, tl_span value, bool inherited)
         return -ENOMEM;
     *secret = (tl_secret){self->first, value, longest_plain_run(value), inherited};
     self->first = secret;
+    self->any_like_number |= !value.data[strspn(value.data, "0123456789+-.:Te")];
+    self->any_like_guid |= !value.data[strspn(value.data, "0123456789abcdef-")];
     return 0;
 }
 

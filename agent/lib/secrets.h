@@ -28,6 +28,8 @@ typedef struct tl_secret {
 typedef struct {
     tl_secret *first;
     struct tl_secret_name *names;
+    bool any_like_number; /* or like a date or time */
+    bool any_like_guid;
     tl_arena arena;
 } tl_secrets;
 

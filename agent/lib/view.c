@@ -1,5 +1,7 @@
 #include "agent/lib/view.h"
 
+#include "proto/value_text.h"
+
 int tl_view_bind(tl_view *self, const tl_shape *shape, char *const *names, size_t name_count,
                  tl_error *error)
 {
@@ -33,7 +35,7 @@ static int write_schema(const tl_view *self, const tl_shape *shape, Tapline__Sch
         return -ENOMEM;
     for (size_t i = 0; i < self->width; i++) {
         const tl_field *source = &shape->schema.fields[self->columns[i].source];
-        bool as_text = self->columns[i].masked && schema->derived;
+        bool as_text = self->columns[i].spelt || (self->columns[i].masked && schema->derived);
         Tapline__Field *field = schema->fields[schema->n_fields++] = &fields[i];
         tapline__field__init(field);
         field->name = tl_secrets_hide_text(&shape->recorder->secrets, source->name, arena);
@@ -80,15 +82,48 @@ static int choose_columns(tl_view *self, tl_slice *rows, tl_column_builder *star
     return 0;
 }
 
-static bool may_hold_secret(const tl_secrets *secrets, const tl_slice *rows, size_t index)
+/* `digits` holds the text of a cell that has none of its own. */
+static tl_span text_of(const tl_column *column, size_t row, char digits[TL_VALUE_TEXT_MAX])
+{
+    if (tl_type_is_variable(column->type))
+        return tl_column_text(column, row);
+    tl_value value = tl_column_value(column, row);
+    return (tl_span){digits, tl_value_format(column->type, column->scale, &value, digits)};
+}
+
+static bool has_secret_value(const tl_secrets *secrets, const tl_slice *rows, size_t index,
+                             tl_buffer *cell)
 {
     const tl_column *column = &rows->batch.columns[index];
-    if (!tl_type_is_variable(column->type))
+    if (!(column->type == TL_GUID ? secrets->any_like_guid : secrets->any_like_number))
         return false;
-    const int32_t *offsets = column->offsets + rows->first;
-    tl_span all = {(const char *)column->values + offsets[0],
-                   (size_t)(offsets[rows->count] - offsets[0])};
-    return tl_secrets_may_be_in(secrets, all);
+    for (size_t row = rows->first; row < rows->first + rows->count; row++) {
+        if (tl_column_is_null(column, row))
+            continue;
+        char digits[TL_VALUE_TEXT_MAX];
+        tl_buffer_clear(cell);
+        tl_secrets_hide(secrets, text_of(column, row, digits), cell);
+        if (cell->failed || strstr(tl_buffer_text(cell), TL_HIDDEN))
+            return true;
+    }
+    return false;
+}
+
+static bool needs_cleaning(tl_view *self, const tl_secrets *secrets, const tl_slice *rows,
+                           size_t index, tl_buffer *cell)
+{
+    const tl_column *column = &rows->batch.columns[index];
+    if (tl_type_is_variable(column->type)) {
+        const int32_t *offsets = column->offsets + rows->first;
+        tl_span all = {(const char *)column->values + offsets[0],
+                       (size_t)(offsets[rows->count] - offsets[0])};
+        return tl_secrets_may_be_in(secrets, all);
+    }
+    if (!self->columns[index].spelt && has_secret_value(secrets, rows, index, cell)) {
+        self->columns[index].spelt = true;
+        self->schema = 0;
+    }
+    return self->columns[index].spelt;
 }
 
 static void add_cleaned(const tl_secrets *secrets, const tl_column *column, size_t row,
@@ -98,16 +133,19 @@ static void add_cleaned(const tl_secrets *secrets, const tl_column *column, size
         tl_column_builder_add_null(out);
         return;
     }
+    char digits[TL_VALUE_TEXT_MAX];
     tl_buffer_clear(cell);
-    tl_secrets_hide(secrets, tl_column_text(column, row), cell);
+    tl_secrets_hide(secrets, text_of(column, row, digits), cell);
     tl_column_builder_add_text(out, cell->data, cell->size);
     out->values.failed |= cell->failed;
 }
 
-static int hide_secrets(const tl_secrets *secrets, tl_slice *rows, tl_view_scratch *scratch)
+static int hide_secrets(tl_view *self, const tl_secrets *secrets, tl_slice *rows,
+                        tl_view_scratch *scratch)
 {
     size_t first_suspect = 0;
-    while (first_suspect < rows->batch.width && !may_hold_secret(secrets, rows, first_suspect))
+    while (first_suspect < rows->batch.width &&
+           !needs_cleaning(self, secrets, rows, first_suspect, &scratch->cell))
         first_suspect++;
     if (first_suspect == rows->batch.width)
         return 0;
@@ -116,11 +154,14 @@ static int hide_secrets(const tl_secrets *secrets, tl_slice *rows, tl_view_scrat
     for (size_t i = 0; i < rows->batch.width; i++) {
         const tl_column *column = &rows->batch.columns[i];
         tl_column_builder *out = &scratch->cleaned.columns[i];
-        if (i < first_suspect || !may_hold_secret(secrets, rows, i))
+        if (i < first_suspect || !needs_cleaning(self, secrets, rows, i, &scratch->cell)) {
             tl_column_builder_append(out, column, rows->first, rows->count);
-        else
-            for (size_t row = rows->first; row < rows->first + rows->count; row++)
-                add_cleaned(secrets, column, row, out, &scratch->cell);
+            continue;
+        }
+        if (self->columns[i].spelt)
+            tl_column_builder_reset(out, TL_TEXT, 0);
+        for (size_t row = rows->first; row < rows->first + rows->count; row++)
+            add_cleaned(secrets, column, row, out, &scratch->cell);
     }
     rows->first = 0;
     return tl_builder_view(&scratch->cleaned, &rows->batch);
@@ -129,7 +170,7 @@ static int hide_secrets(const tl_secrets *secrets, tl_slice *rows, tl_view_scrat
 int tl_view_show(tl_view *self, const tl_secrets *secrets, tl_slice *rows, tl_view_scratch *scratch)
 {
     int result = self->plain ? 0 : choose_columns(self, rows, &scratch->stars);
-    return result == 0 && secrets->first ? hide_secrets(secrets, rows, scratch) : result;
+    return result == 0 && secrets->first ? hide_secrets(self, secrets, rows, scratch) : result;
 }
 
 void tl_view_scratch_free(tl_view_scratch *self)

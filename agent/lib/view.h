@@ -20,6 +20,7 @@ typedef struct {
     struct tl_view_column {
         uint32_t source;
         bool masked;
+        bool spelt; /* as text, ever since one of its values was a secret */
     } * columns;
     bool any_masked;
     bool plain;      /* all the columns as they are */
@@ -41,7 +42,8 @@ int tl_view_bind(tl_view *self, const tl_shape *shape, char *const *names, size_
 /* Writes the view's Schema unless that was done. A view that is `derived` is not the path's own. */
 int tl_view_announce(tl_view *self, const tl_shape *shape, bool derived);
 
-/* Turns rows of the path into rows of the view, valid until the next call with this scratch. */
+/* Turns rows of the path into rows of the view, valid until the next call with this scratch. A
+ * secret can turn a column into text, so the view is announced after this. */
 int tl_view_show(tl_view *self, const tl_secrets *secrets, tl_slice *rows,
                  tl_view_scratch *scratch);
 

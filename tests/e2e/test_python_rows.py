@@ -177,3 +177,21 @@ def test_pandas(tapline, newest):
     assert python.columns("chunks") == {"a": [1, 2, 3]}
     assert tapline.csv("export", "last", "empty") == [list(python.columns("frame"))]
     assert python.said() == []
+
+
+def test_a_secret_is_hidden_in_cells_that_are_not_text(tapline, python):
+    guid = "0b9e4c52-7a31-4f6d-9c0e-5d2a8f71b3e4"
+    python(f"""
+        import decimal, uuid
+        with tapline.run("job"):
+            for pin, guid in (1, None), (48151623, uuid.UUID("{guid}")), (2, uuid.UUID(int=0)):
+                tapline.tap("p", dict(a=pin, b=pin + 0.5, c=decimal.Decimal(pin), d=guid, e=7))
+            raise SystemExit(3)
+    """, tap=True, env={"PIN_SECRET": "48151623", "API_TOKEN": guid}, status=3)
+    for options in ([], ["--at-failure"]):
+        assert tapline.csv("export", "job", "p", *options)[1:] == [
+            ["1", "1.5", "1", "", "7"],
+            ["***", "***.5", "***", "***", "7"],
+            ["2", "2.5", "2", "00000000-0000-0000-0000-000000000000", "7"],
+        ]
+    assert [row["e"] for row in tapline.json("export", "job", "p")] == [7, 7, 7]
