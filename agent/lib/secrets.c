@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include "proto/names.h"
 
@@ -183,11 +184,28 @@ static bool starts_with(const char *text, const char *end, const char *start, si
     return (size_t)(end - text) >= size && memcmp(text, start, size) == 0;
 }
 
-static bool is_percent_escape(const char *text, const char *end, unsigned char byte)
+/* The size of `prefix` and then `number` in so many hexadecimal digits, if `text` starts so. */
+static size_t hex_escape_size(const char *text, const char *end, const char *prefix, size_t digits,
+                              unsigned number)
 {
-    static const char digits[] = "0123456789abcdef";
-    return end - text >= 3 && text[0] == '%' && (text[1] | 0x20) == digits[byte >> 4] &&
-           (text[2] | 0x20) == digits[byte & 15];
+    size_t size = strlen(prefix) + digits;
+    if ((size_t)(end - text) < size || !starts_with(text, end, prefix, size - digits))
+        return 0;
+    for (size_t i = 1; i <= digits; i++, number >>= 4)
+        if ((text[size - i] | 0x20) != "0123456789abcdef"[number & 15])
+            return 0;
+    return size;
+}
+
+/* As JSON spells a character, which past U+FFFF takes a pair of surrogates. */
+static size_t unicode_escape_size(const char *text, const char *end, unsigned character)
+{
+    if (character <= 0xffff)
+        return hex_escape_size(text, end, "\\u", 4, character);
+    size_t high = hex_escape_size(text, end, "\\u", 4, 0xd800 + ((character - 0x10000) >> 10));
+    size_t low =
+        high ? hex_escape_size(text + high, end, "\\u", 4, 0xdc00 + (character & 0x3ff)) : 0;
+    return low ? high + low : 0;
 }
 
 /* How many bytes at `text` are an escaped spelling of `byte`; 0 if none are. */
@@ -195,8 +213,10 @@ static size_t escape_size(const char *text, const char *end, char byte)
 {
     if (is_alphanumeric(byte))
         return 0;
-    if (is_percent_escape(text, end, (unsigned char)byte))
-        return 3;
+    size_t size = hex_escape_size(text, end, "%", 2, (unsigned char)byte)
+                      ?: hex_escape_size(text, end, "\\x", 2, (unsigned char)byte);
+    if (size)
+        return size;
     if (byte == ' ' && *text == '+')
         return 1;
     if (byte == '\'' && starts_with(text, end, "'\\''", 4))
@@ -212,12 +232,23 @@ static size_t match(const tl_secret *secret, const char *text, const char *end)
     if (starts_with(text, end, secret->value.data, secret->value.size))
         return secret->value.size;
     const char *next = text;
-    for (size_t i = 0; i < secret->value.size; i++) {
-        char byte = secret->value.data[i];
-        size_t size = next == end ? 0 : escape_size(next, end, byte) ?: *next == byte;
+    for (tl_span rest = secret->value; rest.size;) {
+        if (next == end)
+            return 0;
+        utf8proc_int32_t character = -1;
+        utf8proc_ssize_t bytes = *next == '\\'
+                                     ? utf8proc_iterate((const uint8_t *)rest.data,
+                                                        (utf8proc_ssize_t)rest.size, &character)
+                                     : 0;
+        size_t size = bytes > 0 ? unicode_escape_size(next, end, (unsigned)character) : 0;
+        if (size == 0) {
+            bytes = 1;
+            size = escape_size(next, end, *rest.data) ?: *next == *rest.data;
+        }
         if (size == 0)
             return 0;
         next += size;
+        rest = tl_span_after(rest, (size_t)bytes);
     }
     return (size_t)(next - text);
 }

@@ -1,6 +1,7 @@
 """What `exec` and `fire` record."""
 
 import gzip
+import json
 import os
 import random
 import signal
@@ -290,3 +291,11 @@ def test_a_value_given_to_secret_by_mistake_is_not_repeated(tapline):
     result = tapline("exec", "--secret", SECRET, sys.executable, "-c", "pass")
     assert "--secret takes the name" in result.stderr and SECRET not in result.stderr
     assert_nowhere(tapline, SECRET)
+
+
+def test_a_secret_is_hidden_where_its_characters_are_escaped_by_number(tapline):
+    secret = "pässw&rd😀12345"
+    quoted = json.dumps(secret)
+    spellings = [quoted, quoted.replace("&", "\\u0026"), repr(secret.encode())]
+    tapline("exec", "--", "cat", input="\n".join(spellings), env={"API_TOKEN": secret})
+    assert tapline.messages(event_name="OnOutput") == ['"***"', '"***"', "b'***'"]
