@@ -43,13 +43,13 @@ static int copy(tl_pump *pump, tl_records *records, tl_error *error)
         if (records && tl_records_can_settle(records) && tl_pump_is_idle(PAUSE_MILLISECONDS))
             tl_records_settle(records);
         tl_span bytes;
-        if (tl_pump_look(pump, &bytes) < 0)
+        if (tl_pump_read(pump, &bytes) < 0)
             return tl_fail_errno(error, "cannot read standard input");
         if (bytes.size == 0)
             return 0;
         if (records)
             tl_records_add(records, bytes);
-        if (tl_pump_pass(pump, bytes) < 0)
+        if (tl_pump_write(bytes) < 0)
             return tl_fail_errno(error, "cannot write to standard output");
     }
 }
@@ -78,9 +78,8 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
 
     tl_probe_end end = {0};
     static tl_pump pump;
-    tl_pump_open(&pump);
+    tl_pump_widen_input();
     int result = copy(&pump, path ? &records : NULL, &end.error);
-    tl_pump_close(&pump);
     end.signal = stop_signal;
     if (end.signal == SIGINT || end.signal == SIGTERM)
         tl_hold_no_more(task);

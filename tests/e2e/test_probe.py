@@ -1,9 +1,11 @@
 """tapline probe, on input of every kind and in pipes that go wrong."""
 
 import csv
+import ctypes
 import fcntl
 import io
 import json
+import mmap
 import os
 import random
 import signal
@@ -464,3 +466,24 @@ def test_a_run_with_no_usable_home_warns_once_for_all_its_probes(tapline):
     line = "tapline probe a --tap | tapline probe b"
     result = tapline("exec", "-c", line, input=CLEAN, env={"TAPLINE_HOME": "/dev/null/home"})
     assert result.stdout == CLEAN and result.stderr.count("\n") == 1
+
+
+def test_a_writer_may_reuse_pages_that_it_lent_to_the_pipe(tapline):
+    """With vmsplice a buffer is free again once the pipe is empty, as it is behind `cat`."""
+    probe = tapline.start(PROGRAM, "probe", "p")
+    size, letters = 16 << 10, b"abc"
+    pages = mmap.mmap(-1, size)
+    vector = (ctypes.c_size_t * 2)(ctypes.addressof(ctypes.c_char.from_buffer(pages)), size)
+    unread = ctypes.c_int()
+
+    def is_drained():
+        fcntl.ioctl(probe.stdin, termios.FIONREAD, unread)
+        return unread.value == 0
+
+    for letter in letters:
+        pages[:] = bytes([letter]) * size
+        assert ctypes.CDLL(None).vmsplice(probe.stdin.fileno(), vector, 1, 0) == size
+        wait_until(is_drained, "the probe to read")
+    pages[:] = b"!" * size
+    probe.stdin.close()
+    assert probe.stdout.read() == b"".join(bytes([letter]) * size for letter in letters)
