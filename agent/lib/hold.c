@@ -50,6 +50,8 @@ static bool may_hold(const tl_recorder *recorder, const tl_tap_state *state)
 static void hold(tl_recorder *recorder, const tl_stop *stop, tl_tap_state *state)
 {
     uint64_t number = atomic_fetch_add(&state->holds, 1) + 1;
+    if (number <= atomic_load(&state->released))
+        return; /* the viewer has let several through at once */
     if (announce(recorder, stop, number) < 0)
         return; /* nobody would know that there is a hold to release */
     while (atomic_load(&state->released) < number && may_hold(recorder, state))

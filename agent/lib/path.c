@@ -108,16 +108,23 @@ static void detach_withdrawn(tapline_path *self)
     }
 }
 
-static void attach(tapline_path *self, const tl_tap_file *file)
+/* A mask outlasts its tap. It covers the run's other taps and paths too, or the values would still
+ * be on disk, in the last rows of the step before. */
+static void adopt_masks(tapline_path *self, const Tapline__Tap *tap)
 {
-    const Tapline__Tap *tap = file->order->tap;
-    /* A mask outlasts its tap, and covers the path's other taps too. */
+    size_t before = self->masks.size;
     for (size_t i = 0; i < tap->n_mask; i++)
         if (!tl_path_is_masked(self, tap->mask[i]))
             tl_buffer_add(&self->masks, tap->mask[i], strlen(tap->mask[i]) + 1);
-    if (tap->n_mask)
+    if (self->masks.size != before || self->masks.failed) {
         tl_tail_wipe(&self->tail);
+        self->stale = true;
+    }
+}
 
+static void attach(tapline_path *self, const tl_tap_file *file)
+{
+    const Tapline__Tap *tap = file->order->tap;
     tl_capture *capture = find_capture(self, 0);
     if (!capture) {
         tl_capture_fail(&(tl_capture){tap->key}, &self->shape, "the path already has 32 taps");
@@ -173,6 +180,7 @@ int tl_path_refresh(tapline_path *self)
     detach_withdrawn(self);
     for (const tl_tap_file *file = recorder->taps; file; file = file->next) {
         const Tapline__Tap *tap = file->order->tap;
+        adopt_masks(self, tap);
         if (!find_capture(self, tap->key) && tl_path_matches(&self->name, tap->path, tap->task))
             attach(self, file);
     }

@@ -49,13 +49,10 @@ static void tell_run(const tl_home *home, const char *run)
 }
 
 /* A path's writer wipes its own rows when it meets the mask, but it may be idle or gone. */
-static int wipe_if_covered(tl_tail *tail, const char *file, void *context)
+static int wipe(tl_tail *tail, const char *file, void *context)
 {
-    (void)file;
-    const Tapline__Tap *tap = context;
-    tl_path_name name = tl_tail_name(tail);
-    if (tl_path_matches(&name, tap->path, tap->task))
-        tl_tail_wipe(tail);
+    (void)file, (void)context;
+    tl_tail_wipe(tail);
     return 0;
 }
 
@@ -95,7 +92,7 @@ int tl_tap_file_place(const tl_home *home, const Tapline__AddTap *order, tl_erro
     if (result < 0)
         return result;
     if (order->tap->n_mask)
-        tl_tail_each(folder.text, wipe_if_covered, order->tap);
+        tl_tail_each(folder.text, wipe, NULL);
     tell_run(home, run);
     return 0;
 }

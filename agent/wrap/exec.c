@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/lib/hold.h"
 #include "agent/lib/task.h"
 #include "agent/wrap/exec/channel.h"
 #include "agent/wrap/exec/command_line.h"
@@ -208,7 +209,7 @@ static void follow_size(wiring *wires)
         kill(0, SIGWINCH);
 }
 
-static void supervise(tl_job *job, wiring *wires)
+static void supervise(tl_job *job, tapline_task *task, wiring *wires)
 {
     while (!job->ended) {
         struct pollfd waits[] = {{job->signals, POLLIN}, {wires->inbox.fd, POLLIN}};
@@ -216,6 +217,8 @@ static void supervise(tl_job *job, wiring *wires)
         for (int number; (number = tl_job_take_signal(job));)
             if (number == SIGWINCH || number == SIGCONT)
                 follow_size(wires);
+        if (job->told_to_end)
+            tl_hold_no_more(task);
         tl_inbox_read(&wires->inbox);
         tl_job_follow_stop(job);
     }
@@ -297,7 +300,7 @@ int tl_exec_finish(tl_exec *self)
     }
     int64_t oom_kills = self->recording ? tl_oom_kills("") : -1;
     start(self, &wires);
-    supervise(&self->job, &wires);
+    supervise(&self->job, self->task, &wires);
     unwire(self, &wires);
     record_oom_kills(self, oom_kills);
     record_end(self);

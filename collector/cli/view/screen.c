@@ -228,7 +228,8 @@ static void steer(screen *self, tl_viewer_order order)
         self->sheet.held_end = -1;
         self->sheet.following = true;
     }
-    self->alarming = tl_watch_steer(self->watch, order, &self->message) < 0;
+    self->alarming =
+        tl_watch_steer(self->watch, order, self->watch->state.hold, &self->message) < 0;
 }
 
 static void turn_to(screen *self, int page)

@@ -1,6 +1,7 @@
 /* stream.c - `view` off a terminal: the rows as they come, or a chart once they have. */
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/param.h>
 
 #include "collector/cli/command.h"
 #include "collector/cli/format_options.h"
@@ -9,7 +10,7 @@
 #include "collector/query/export.h"
 #include "collector/query/row_source.h"
 
-enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, CHART_COLUMNS = 80, CHART_LINES = 24 };
+enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, ROWS_AHEAD = 256, CHART_COLUMNS = 80, CHART_LINES = 24 };
 
 typedef struct {
     tl_watch *watch;
@@ -17,6 +18,8 @@ typedef struct {
     int64_t last_block; /* that has been written; ids rise in the order of arrival */
     uint64_t rows;
     size_t header_width, guarded;
+    uint64_t hold; /* the latest */
+    int64_t rows_at_hold;
 } stream;
 
 static int write_blocks(stream *self, size_t first, size_t count, tl_error *error)
@@ -77,6 +80,18 @@ static int await_news(const stream *self, tl_error *error)
     return 0;
 }
 
+/* A job that publishes a row at a time would crawl if it had to wait for each. */
+static int let_more_through(stream *self, tl_error *error)
+{
+    const tl_viewing *state = &self->watch->state;
+    int64_t rows = state->position + 1 - self->rows_at_hold;
+    uint64_t batches = state->hold - self->hold;
+    uint64_t credit = rows > 0 ? MIN(ROWS_AHEAD * batches / (uint64_t)rows, ROWS_AHEAD) : 0;
+    self->hold = state->hold;
+    self->rows_at_hold = state->position + 1;
+    return tl_watch_steer(self->watch, TL_VIEWER_STEP, state->hold + credit, error);
+}
+
 static int follow(stream *self, tl_error *error)
 {
     tl_watch *watch = self->watch;
@@ -87,7 +102,7 @@ static int follow(stream *self, tl_error *error)
         if (result < 0 || tl_watch_signal || has_seen_enough(watch))
             return result;
         if (watch->state.phase == TL_VIEWING_HELD)
-            result = tl_watch_steer(watch, TL_VIEWER_STEP, error);
+            result = let_more_through(self, error);
         if (result < 0 || (result = await_news(self, error)) < 0)
             return result;
     }
@@ -181,7 +196,7 @@ int tl_watch_as_stream(tl_watch *self, const tl_listing_style *style, tl_error *
     if (result == 0 && self->viewer)
         result = check_outcome(&out, error);
     if (result == 0)
-        result = tl_watch_steer(self, TL_VIEWER_DETACH, error);
+        result = tl_watch_steer(self, TL_VIEWER_DETACH, 0, error);
     if (result == 0 && self->charting)
         result = write_chart(&out, error);
     else if (result == 0 && out.header_width == 0)

@@ -67,11 +67,11 @@ int tl_watch_thaw(tl_watch *self, int result, tl_error *error)
     return result < 0 ? result : failure;
 }
 
-int tl_watch_steer(tl_watch *self, tl_viewer_order order, tl_error *error)
+int tl_watch_steer(tl_watch *self, tl_viewer_order order, uint64_t hold, tl_error *error)
 {
     self->version = -1;
     self->hurry_until = tl_clock() + HURRY;
-    return self->viewer ? tl_viewer_steer(self->viewer, order, self->state.hold, error) : 0;
+    return self->viewer ? tl_viewer_steer(self->viewer, order, hold, error) : 0;
 }
 
 static int find_column(const tl_watch *self, const char *option, const char *name, size_t *column,

@@ -47,7 +47,7 @@ int tl_watch_refresh(tl_watch *self, tl_error *error);
 void tl_watch_freeze(tl_watch *self);
 int tl_watch_thaw(tl_watch *self, int result, tl_error *error);
 
-int tl_watch_steer(tl_watch *self, tl_viewer_order order, tl_error *error);
+int tl_watch_steer(tl_watch *self, tl_viewer_order order, uint64_t hold, tl_error *error);
 
 /* A request for this kind of chart: of the columns that were asked for, or else of likely ones. */
 int tl_watch_choose_chart(tl_watch *self, tl_chart_kind kind, tl_chart_request *request,
