@@ -122,6 +122,30 @@ def test_an_odd_cell_leaves_the_others_numeric(tapline):
     assert column(tapline, f"SELECT avg(number(amount)) FROM {READ}") == [43]
 
 
+def test_an_odd_cell_is_neither_more_nor_less_than_a_number(tapline):
+    load_amounts(tapline, "n/a", 100, 9, 20)
+    for test in ["amount > 9", "t.amount>=10", "9 < t.amount", "amount > 3 * 3", "20 <= amount",
+                 "amount > (SELECT 9)", "amount BETWEEN 10 AND 100"]:
+        assert column(tapline, f"SELECT amount FROM {READ} t WHERE {test}") == ["100", "20"], test
+    assert rows(tapline, f"SELECT min(amount), max(amount) FROM {READ}") == [("9", "100")]
+    assert tapline.json("sql", f"SELECT amount > 9 FROM {READ} LIMIT 1") == [{"amount > 9": 0}]
+
+
+def test_zeros_in_front_make_another_id_but_not_another_number(tapline):
+    both = ["00123", "123"]
+    load_amounts(tapline, *both, "0.5", ".50")
+    assert column(tapline, f"SELECT count(*) FROM {READ} GROUP BY amount") == [2, 1, 1]
+    assert column(tapline, f"SELECT count(*) FROM {READ} JOIN {READ} b USING (amount)") == [6]
+    for test, found in {
+        "amount = '123'": ["123"], "amount IN ('00123')": ["00123"], "amount = 123": both,
+        "123 = amount": both, "amount >= 123": both, "amount IN (123, 7)": both,
+        "amount BETWEEN 123 AND 123": both, "CASE amount WHEN 123 THEN 1 END": both,
+        "amount < 123": ["0.5", ".50"], "amount NOT IN (123)": ["0.5", ".50"],
+        "amount IS NOT 123": ["0.5", ".50"],
+    }.items():
+        assert column(tapline, f"SELECT amount FROM {READ} WHERE {test}") == found, test
+
+
 def test_a_path_spans_runs_and_joins_columns_by_name(tapline):
     load(tapline, "CustomerName,a,A,_run\nx,1,2,mine\n")
     load(tapline, "new,A,customername\nn,3,y\n")

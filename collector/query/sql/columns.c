@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "collector/query/sql/order.h"
 #include "collector/query/sql/table_name.h"
 #include "proto/names.h"
 #include "proto/value_text.h"
@@ -219,7 +220,7 @@ int tl_columns_settle(tl_tapped *table, tl_error *error)
 const char *tl_sql_kind_collation(tl_sql_kind kind)
 {
     if (kind == TL_AS_NUMERAL || kind == TL_AS_UNSIGNED)
-        return "number";
+        return TL_SQL_NUMBER_ORDER;
     return kind == TL_AS_INSTANT ? "instant" : "binary";
 }
 

@@ -1,6 +1,7 @@
 #include "collector/query/sql/numerals.h"
 
 #include "collector/query/sql/columns.h"
+#include "collector/query/sql/order.h"
 #include "collector/query/sql/token.h"
 
 enum { DIGITS_OF_A_DOUBLE = 15 };
@@ -90,6 +91,14 @@ static bool is_bare_column(rewriting *self, long index)
            !is(self, index + 1, OPERATORS "( ");
 }
 
+/* Where the name that begins at `index` ends. */
+static long end_of_name(const rewriting *self, long index)
+{
+    while (is(self, index + 1, ". "))
+        index += 2;
+    return index;
+}
+
 /* The last token of what the literal from `first` to `last` is compared with, or -1. */
 static long find_other_operand(const rewriting *self, long first, long last)
 {
@@ -103,10 +112,7 @@ static long find_other_operand(const rewriting *self, long first, long last)
         return is(self, last + 1, OPERATORS) ? -1 : before - 1 - is(self, before - 1, "NOT ");
     if (!is(self, last + 1, COMPARISONS) || is(self, before, OPERATORS))
         return -1;
-    long other = last + 2;
-    while (is(self, other + 1, ". "))
-        other += 2;
-    return other;
+    return end_of_name(self, last + 2);
 }
 
 static void insert(rewriting *self, const char *place, const char *words)
@@ -134,6 +140,45 @@ static void rewrite_literal(rewriting *self, long index)
     }
 }
 
+static bool is_of_kind(const rewriting *self, long index, unsigned kind)
+{
+    return index >= 0 && index < self->count && self->tokens[index].kind == kind;
+}
+
+/* The order for a column in a comparison, or NULL for its own. `other` is the nearest token of
+ * what it meets. The side that must be the greater ranks a stray `n/a` lowest, so that it fails. */
+static const char *order_against(rewriting *self, long comparison, long other, const char *greater)
+{
+    if (is_of_kind(self, other, TL_SQL_STRING) || is_bare_column(self, other))
+        return NULL;
+    if (is(self, comparison, greater))
+        return TL_SQL_VALUE_ORDER_OTHERS_FIRST;
+    bool by_value = is(self, comparison, "< <= > >= BETWEEN ") || is(self, other, "+ - ") ||
+                    is_of_kind(self, other, TL_SQL_NUMBER);
+    return by_value ? TL_SQL_VALUE_ORDER : NULL;
+}
+
+static void rewrite_operand(rewriting *self, long index)
+{
+    if (kind_at(self, index) != TL_AS_NUMERAL || !is_bare_column(self, index) ||
+        is(self, index + 1, ". COLLATE "))
+        return;
+    long before = start_of_name(self, index) - 1, after = index + 1 + is(self, index + 1, "NOT ");
+    const char *order = NULL;
+    if (is(self, after, COMPARISONS "BETWEEN IN ") ||
+        (is(self, before, "CASE ") && is(self, after, "WHEN "))) {
+        long other = after + 1 + (is(self, after, "IN ") || is(self, after + 1, "NOT "));
+        order = order_against(self, after, end_of_name(self, other), "> >= ");
+    } else if (is(self, before, COMPARISONS)) {
+        order = order_against(self, before, before - 1, "< <= ");
+    }
+    if (order) {
+        tl_span name = self->tokens[index].text;
+        insert(self, name.data + name.size, " COLLATE ");
+        tl_buffer_printf(self->out, "%s ", order);
+    }
+}
+
 /* An explicit collation is passed on by the function round it. */
 static void rewrite_argument(rewriting *self, long index)
 {
@@ -151,7 +196,9 @@ static void rewrite_argument(rewriting *self, long index)
         insert(self, self->tokens[start - 2].text.data, " CAST(");
     tl_span name = self->tokens[index].text;
     insert(self, name.data + name.size, " COLLATE ");
-    tl_buffer_add_text(self->out, tl_sql_kind_collation(kind));
+    tl_buffer_add_text(self->out, is_numerals(kind) && is(self, start - 2, "max ")
+                                      ? TL_SQL_VALUE_ORDER_OTHERS_FIRST
+                                      : tl_sql_kind_collation(kind));
     if (typed)
         insert(self, self->tokens[index + 1].text.data + 1, " AS TEXT)");
 }
@@ -168,11 +215,12 @@ void tl_sql_keep_numeric(const tl_sql_tables *tables, const char *query, tl_buff
         if (is(&self, i - 1, "AS ) END ") && is_numerals(kind_at(&self, i)) &&
             !is_alias(&self, self.name.data))
             tl_buffer_add(&self.aliases, self.name.data, self.name.size + 1);
-    for (long i = 0; i < self.count; i++)
+    for (long i = 0; i < self.count; i++) {
         if (self.tokens[i].kind == TL_SQL_NUMBER)
             rewrite_literal(&self, i);
-        else
-            rewrite_argument(&self, i);
+        rewrite_operand(&self, i);
+        rewrite_argument(&self, i);
+    }
     tl_buffer_add_text(out, self.copied);
     out->failed |= tokens.failed || self.aliases.failed || self.name.failed;
     tl_buffer_free(&tokens);

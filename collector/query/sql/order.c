@@ -27,18 +27,43 @@ bool tl_sql_read_number(const tl_sql_value *value, double *number)
     return true;
 }
 
-/* As among SQLite's own values, what is no number comes after all that are. */
-static int compare_numbers(void *unused, int left_size, const void *left_data, int right_size,
+/* The zeros in front that the value does not need: two in 00123, and none in 0.5. */
+static size_t padding_of(tl_span text)
+{
+    size_t at = 0, zeros = 0;
+    while (at < text.size && !tl_is_digit(text.data[at]) && text.data[at] != '.')
+        at++;
+    for (; at + 1 < text.size && text.data[at] == '0' && tl_is_digit(text.data[at + 1]); at++)
+        zeros++;
+    return zeros;
+}
+
+typedef struct {
+    const char *name;
+    bool padding_counts;
+    int rank_of_others; /* where text that is no number goes: 1 for last, -1 for first */
+} number_order;
+
+static const number_order number_orders[] = {
+    {TL_SQL_NUMBER_ORDER, true, 1},
+    {TL_SQL_VALUE_ORDER, false, 1},
+    {TL_SQL_VALUE_ORDER_OTHERS_FIRST, false, -1},
+};
+
+static int compare_numbers(void *context, int left_size, const void *left_data, int right_size,
                            const void *right_data)
 {
-    (void)unused;
+    const number_order *rules = context;
     tl_span left = {left_data, (size_t)left_size}, right = {right_data, (size_t)right_size};
     tl_numeral left_numeral, right_numeral;
     bool left_is = tl_numeral_read(left, &left_numeral);
     bool right_is = tl_numeral_read(right, &right_numeral);
-    if (left_is && right_is)
-        return tl_numeral_compare(&left_numeral, &right_numeral);
-    return left_is || right_is ? right_is - left_is : tl_sql_compare_bytes(left, right);
+    if (left_is != right_is)
+        return (right_is - left_is) * rules->rank_of_others;
+    if (!left_is)
+        return tl_sql_compare_bytes(left, right);
+    int order = tl_numeral_compare(&left_numeral, &right_numeral);
+    return order || !rules->padding_counts ? order : (int)padding_of(right) - (int)padding_of(left);
 }
 
 bool tl_sql_read_instant(tl_span text, tl_int128 *instant)
@@ -108,10 +133,11 @@ static void give_number(sqlite3_context *context, int count, sqlite3_value **arg
 
 int tl_sql_add_orders(sqlite3 *connection)
 {
-    int status = sqlite3_create_collation(connection, "number", SQLITE_UTF8, NULL, compare_numbers);
-    if (status == SQLITE_OK)
-        status =
-            sqlite3_create_collation(connection, "instant", SQLITE_UTF8, NULL, compare_instants);
+    int status =
+        sqlite3_create_collation(connection, "instant", SQLITE_UTF8, NULL, compare_instants);
+    for (size_t i = 0; status == SQLITE_OK && i < TL_COUNT(number_orders); i++)
+        status = sqlite3_create_collation(connection, number_orders[i].name, SQLITE_UTF8,
+                                          (void *)&number_orders[i], compare_numbers);
     if (status == SQLITE_OK)
         status = sqlite3_create_function(connection, "number", 1,
                                          SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,

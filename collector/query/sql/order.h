@@ -5,7 +5,14 @@
 #include "collector/store/store.h"
 #include "proto/batch.h"
 
-/* Adds both, and the function number(x), which is NULL where x is none. Returns SQLite's status. */
+/* A column's own order is by value, but keeps 00123 and 123 apart, as they may be two postcodes.
+ * The others, whose names begin with its name, are for comparing with a number. What is no number
+ * comes last, as among SQLite's own values, except in the third. */
+#define TL_SQL_NUMBER_ORDER             "number"
+#define TL_SQL_VALUE_ORDER              TL_SQL_NUMBER_ORDER "_value"
+#define TL_SQL_VALUE_ORDER_OTHERS_FIRST TL_SQL_VALUE_ORDER "_others_first"
+
+/* Adds them all, and number(x), which is NULL where x is none. Returns SQLite's status. */
 int tl_sql_add_orders(sqlite3 *connection);
 
 /* The order of SQLite's own text. */

@@ -25,7 +25,8 @@ static char classify(const tl_tapped *table, sqlite3_index_info *info, int index
     if (!constraint->usable || constraint->iColumn < 0)
         return 0;
     const char *collation = sqlite3_vtab_collation(info, index);
-    bool own = sqlite3_stricmp(collation, tl_sql_kind_collation(table->columns[column].kind)) == 0;
+    const char *family = tl_sql_kind_collation(table->columns[column].kind);
+    bool own = sqlite3_strnicmp(collation, family, (int)strlen(family)) == 0;
     switch (constraint->op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
     case SQLITE_INDEX_CONSTRAINT_IS:
