@@ -2,7 +2,7 @@
 
 # libtapline is loaded into other people's programs, so it links only small, threadless libraries.
 LIBRARY_LIBS := -lprotobuf-c -lxxhash -lutf8proc -luuid -lm
-PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lyaml \
+PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lyaml -lzip \
                 -lncursesw -ltinfo -lresolv
 
 GENERATED := $(BUILD)/generated
@@ -21,7 +21,7 @@ EXAMPLES := $(patsubst agent/%.c,$(BUILD)/%,$(wildcard agent/examples/*.c))
 SOURCES  := $(filter-out agent/examples/% agent/python/%,$(call sources,proto agent collector))
 OBJECTS  := $(call objects,$(SOURCES)) $(GENERATED)/proto/tapline.pb-c.o
 HEADERS  := $(GENERATED)/proto/tapline.pb-c.h $(GENERATED)/commands.def \
-            $(patsubst %,$(GENERATED)/%.inc,$(wildcard collector/*/*.sql))
+            $(patsubst %,$(GENERATED)/%.inc,$(wildcard collector/*/*.sql collector/*/*.css))
 MAIN     := $(call objects,collector/cli/main.c)
 LIBRARY  := $(call objects,$(call sources,agent/lib))
 

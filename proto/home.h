@@ -5,6 +5,7 @@
  *   spool/            each process's records, until the collector has them
  *   runs/UUID/        a live run's control block, taps and last rows
  *   next/             taps that wait for a package's next run
+ *   bundling/         the parts of a bundle, while it is being made
  *   collector.sock    requests; commits.sock announces commits
  *   collector.lock    held by the one collector, and has its pid
  *   collector.log     what a collector started on demand had to say */

@@ -7,21 +7,29 @@
 
 enum { FORMAT = 0x7b00, EXACT };
 
+#define EXACT_OPTION                                                                               \
+    {                                                                                              \
+        "exact", EXACT, NULL, 0, "CSV with no guard against spreadsheet formulas"                  \
+    }
+
+static const char *const formats[] = {[TL_FORMAT_TEXT] = "text",
+                                      [TL_FORMAT_JSON] = "json",
+                                      [TL_FORMAT_CSV] = "csv",
+                                      [TL_FORMAT_HTML] = "html"};
+
 static const struct argp_option options[] = {
     {"format", FORMAT, "FORMAT", 0, "text (the default), json (an object a line) or csv"},
-    {"exact", EXACT, NULL, 0, "CSV with no guard against spreadsheet formulas"},
+    EXACT_OPTION,
     {0},
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    static const char *const formats[] = {
-        [TL_FORMAT_TEXT] = "text", [TL_FORMAT_JSON] = "json", [TL_FORMAT_CSV] = "csv"};
     tl_listing_style *style = state->input;
     if (key == ARGP_KEY_INIT)
         *style = (tl_listing_style){.screen = tl_screen_of(STDOUT_FILENO), .fd = STDOUT_FILENO};
     else if (key == FORMAT)
-        style->format = tl_option_choice(state, "--format", text, formats, TL_COUNT(formats));
+        style->format = tl_option_choice(state, "--format", text, formats, TL_FORMAT_HTML);
     else if (key == EXACT)
         style->csv.exact = true;
     else
@@ -32,6 +40,24 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 const struct argp tl_format_argp = {options, parse_option};
 
 const struct argp_child tl_format_children[] = {{&tl_format_argp}, {0}};
+
+static const struct argp_option page_options[] = {
+    {"format", FORMAT, "FORMAT", 0, "text (the default), json, csv, or html for one page"},
+    EXACT_OPTION,
+    {0},
+};
+
+static error_t parse_page_option(int key, char *text, struct argp_state *state)
+{
+    if (key != FORMAT)
+        return parse_option(key, text, state);
+    tl_listing_style *style = state->input;
+    style->format = tl_option_choice(state, "--format", text, formats, TL_COUNT(formats));
+    return 0;
+}
+
+const struct argp_child tl_page_format_children[] = {
+    {&(const struct argp){page_options, parse_page_option}}, {0}};
 
 void tl_format_say_guarded(size_t cells)
 {

@@ -11,6 +11,9 @@
 extern const struct argp_child tl_format_children[];
 extern const struct argp tl_format_argp; /* the same, for a command with other children after it */
 
+/* The same, with html among the formats. */
+extern const struct argp_child tl_page_format_children[];
+
 /* Does that for a parser whose own options did not match, and takes one argument into `word`. */
 error_t tl_format_parse_rest(int key, const char *text, struct argp_state *state,
                              tl_listing_style *style, const char **word);

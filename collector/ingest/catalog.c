@@ -6,6 +6,7 @@
 #include "collector/ingest/projects.h"
 #include "collector/store/age.h"
 #include "collector/store/properties.h"
+#include "collector/store/transfer.h"
 #include "proto/clock.h"
 
 int64_t tl_catalog_run(tl_store *store, const tl_uuid *uuid, int64_t time)
@@ -317,6 +318,14 @@ static int pin_run(tl_store *store, const Tapline__Pin *pin, tl_catalog_change *
     return change->run ? 0 : tl_fail(error, -ENOENT, "there is no run %lld", (long long)pin->run);
 }
 
+static int import_page(tl_store *store, const Tapline__Import *import, tl_catalog_change *change,
+                       tl_error *error)
+{
+    int result = tl_transfer_import(store, import, &change->run, error);
+    change->number = change->run;
+    return result;
+}
+
 int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena *arena,
                      tl_catalog_change *change, tl_error *error)
 {
@@ -334,6 +343,8 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
         return note_dump(store, request->dumped, change);
     case TAPLINE__REQUEST__KIND_PIN:
         return pin_run(store, request->pin, change, error);
+    case TAPLINE__REQUEST__KIND_IMPORT:
+        return import_page(store, request->import, change, error);
     case TAPLINE__REQUEST__KIND_SET_PROPERTY:
         return tl_property_set(store, request->set_property->name, request->set_property->value,
                                error);

@@ -25,6 +25,22 @@ static size_t *widths_of(tl_grid *grid)
     return grid->own_widths ? grid->own_widths : grid->widths;
 }
 
+tl_ink tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
+                          const tl_value *row, tl_buffer *text)
+{
+    if (column->look)
+        return column->look(row, column->field, text);
+    const tl_field *field = &schema->fields[column->field];
+    const tl_value *value = &row[column->field];
+    if (field->type == TL_TEXT && field->scale == TL_LIST)
+        tl_list_print(value->text, text);
+    else if (!value->null)
+        tl_value_print(field->type, field->scale, value, text);
+    else if (column->null)
+        tl_buffer_add_text(text, column->null);
+    return value->null ? TL_DIM : TL_PLAIN;
+}
+
 /* `row` is NULL for the headings. */
 static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_value *row)
 {
@@ -33,17 +49,7 @@ static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_v
         tl_buffer_add_text(&self->text, tl_span_of(column->heading).data);
         return TL_DIM;
     }
-    if (column->look)
-        return column->look(row, column->field, &self->text);
-    const tl_field *field = &self->schema->fields[column->field];
-    const tl_value *value = &row[column->field];
-    if (field->type == TL_TEXT && field->scale == TL_LIST)
-        tl_list_print(value->text, &self->text);
-    else if (!value->null)
-        tl_value_print(field->type, field->scale, value, &self->text);
-    else if (column->null)
-        tl_buffer_add_text(&self->text, column->null);
-    return value->null ? TL_DIM : TL_PLAIN;
+    return tl_grid_write_cell(column, self->schema, row, &self->text);
 }
 
 static size_t add_cell(drawing *self, const tl_grid_column *column, tl_ink ink, tl_buffer *out)

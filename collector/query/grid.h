@@ -33,6 +33,10 @@ typedef struct {
 
 #define TL_GRID(array) ((tl_grid){.columns = (array), .count = TL_COUNT(array)})
 
+/* Adds the text of one cell, and gives its ink. */
+tl_ink tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
+                          const tl_value *row, tl_buffer *text);
+
 /* Makes room for a table that is to be drawn in parts. */
 void tl_grid_measure(tl_grid *self, const tl_screen *screen, const tl_table *table);
 

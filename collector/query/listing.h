@@ -6,7 +6,12 @@
 #include "collector/query/grid.h"
 #include "proto/csv/writer.h"
 
-typedef enum { TL_FORMAT_TEXT, TL_FORMAT_JSON, TL_FORMAT_CSV } tl_format;
+typedef enum {
+    TL_FORMAT_TEXT,
+    TL_FORMAT_JSON,
+    TL_FORMAT_CSV,
+    TL_FORMAT_HTML /* reports alone */
+} tl_format;
 
 typedef struct {
     tl_format format;

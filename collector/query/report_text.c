@@ -71,7 +71,7 @@ static void add_branch(tl_table *lines, const tl_value *task, const bool *open)
     tl_buffer_free(&label);
 }
 
-static void put_tasks(tl_page self, const tl_table *tasks)
+tl_grid tl_report_task_tree(const tl_table *tasks, tl_table *lines)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_TASK_NAME, .most = 60},
@@ -81,18 +81,23 @@ static void put_tasks(tl_page self, const tl_table *tasks)
         {NULL, TL_TASK_EXIT_CODE, tl_look_exit},
     };
     bool open[TL_TASK_DEPTH_MAX + 1] = {0};
-    tl_table lines = {tasks->schema};
     for (size_t i = 0; i < tasks->rows; i++) {
         const tl_value *task = tl_table_row(tasks, i);
         open[task[TL_TASK_DEPTH].integer] = has_next_sibling(tasks, i);
-        add_branch(&lines, task, open);
+        add_branch(lines, task, open);
     }
-    tl_page_section(self, "Tasks", TL_GRID(columns), &lines);
+    return TL_GRID(columns);
+}
+
+static void put_tasks(tl_page self, const tl_table *tasks)
+{
+    tl_table lines = {tasks->schema};
+    tl_page_section(self, "Tasks", tl_report_task_tree(tasks, &lines), &lines);
     self.out->failed |= lines.cells.failed;
     tl_table_free(&lines);
 }
 
-static tl_ink look_path_remarks(const tl_value *path, size_t field, tl_buffer *text)
+tl_ink tl_look_path_remarks(const tl_value *path, size_t field, tl_buffer *text)
 {
     if (path[field].text.size > 0) {
         tl_buffer_add_text(text, "masked: ");
@@ -109,7 +114,7 @@ static void put_progress(tl_page self, const tl_table *sections)
     static const tl_grid_column columns[] = {
         {NULL, TL_PATH_ID_STRING},
         {NULL, TL_PATH_ROWS, tl_look_count, .right = true},
-        {NULL, TL_PATH_MASKED, look_path_remarks},
+        {NULL, TL_PATH_MASKED, tl_look_path_remarks},
     };
     put_tasks(self, &sections[TL_REPORT_TASKS]);
     tl_page_groups(self, "Rows", TL_GRID(columns), &sections[TL_REPORT_PATHS], TL_PATH_PACKAGE_PATH,
@@ -117,7 +122,7 @@ static void put_progress(tl_page self, const tl_table *sections)
     tl_page_section(self, "Taps", tl_layout_taps(true), &sections[TL_REPORT_TAPS]);
 }
 
-static tl_ink look_value(const tl_value *value, size_t field, tl_buffer *text)
+tl_ink tl_look_value(const tl_value *value, size_t field, tl_buffer *text)
 {
     if (value[TL_VALUE_SENSITIVE].boolean || value[field].text.size == 0) {
         tl_buffer_add_text(text, value[TL_VALUE_SENSITIVE].boolean ? "(hidden)"
@@ -134,7 +139,7 @@ static void put_values(tl_page self, const tl_table *sections)
 {
     static const char *const titles[] = {"Parameters", "Variables", "Details"};
     static const tl_grid_column columns[] = {{NULL, TL_VALUE_NAME},
-                                             {NULL, TL_VALUE_TEXT, look_value}};
+                                             {NULL, TL_VALUE_TEXT, tl_look_value}};
     const tl_table *tasks = &sections[TL_REPORT_TASKS];
     const char *root = tasks->rows ? tl_table_row(tasks, 0)[TL_TASK_EXECUTION_PATH].text.data : "";
     for (size_t i = 0; i < TL_COUNT(titles); i++)

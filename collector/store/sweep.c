@@ -5,7 +5,7 @@
 
 #include "proto/id.h"
 
-enum { REMEMBERED_RUNS = 10000 };
+enum { REMEMBERED_RUNS = 10000, IMPORT_PATIENCE_SECONDS = 600 };
 
 #define PATHS "(SELECT id FROM paths WHERE run = ?1)"
 
@@ -95,8 +95,13 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 bool tl_sweep_some(tl_store *store)
 {
-    sqlite3_stmt *row =
-        tl_store_select(store, "SELECT id, run, tap, folder FROM sweepings ORDER BY id LIMIT 1");
+    tl_store_run(store,
+                 "UPDATE sweepings SET importer = NULL WHERE importer NOT NULL AND abs(unixepoch() "
+                 "- heard) > ?",
+                 tl_sql_int(IMPORT_PATIENCE_SECONDS));
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT id, run, tap, folder FROM sweepings WHERE importer IS NULL ORDER BY id LIMIT 1");
     bool found = tl_store_step(store, row);
     int64_t id = found ? sqlite3_column_int64(row, 0) : 0;
     tl_sql_value run = tl_sql_int(found ? sqlite3_column_int64(row, 1) : 0);

@@ -25,8 +25,13 @@ CREATE TABLE sweepings (
     id INTEGER PRIMARY KEY,
     run INTEGER NOT NULL,
     tap INTEGER,                -- only this tap's blocks
-    folder TEXT                 -- in the home's `runs`, of a run that never began
+    folder TEXT,                -- in the home's `runs`, of a run that never began
+    -- A run that is being imported is spared for as long as its pages keep coming: see transfer.h.
+    importer INTEGER,
+    pages INTEGER,
+    heard INTEGER               -- when the last came, in seconds since 1970
 );
+CREATE INDEX sweepings_of_imports ON sweepings (importer) WHERE importer NOT NULL;
 
 -- The runs pruned most lately, so that a late record does not bring one back in part.
 CREATE TABLE pruned_runs (

@@ -2,6 +2,7 @@
 #include "collector/cli/following.h"
 #include "collector/cli/format_options.h"
 #include "collector/query/report_data.h"
+#include "collector/query/report_html.h"
 #include "collector/query/report_text.h"
 
 typedef struct {
@@ -24,6 +25,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         self->follow = true;
     else if (key == 'a')
         self->bounds = TL_REPORT_WHOLE;
+    else if (key == ARGP_KEY_END && self->follow && self->style.format == TL_FORMAT_HTML)
+        argp_error(state, "a page cannot follow a run; leave out --follow");
     else if (key == ARGP_KEY_NO_ARGS)
         argp_error(state, TL_NAME_A_RUN);
     else
@@ -35,9 +38,10 @@ static const struct argp argp = {
     options, parse_option, "RUN",
     "Show how a run went: its tasks with their times, row counts, taps, parameters and messages.\v"
     "Example:\n  tapline report last --follow",
-    tl_format_children};
+    tl_page_format_children};
 
-static int write_report(const request *self, const tl_report *report, tl_error *error)
+static int write_report(const request *self, const tl_report *report, const tl_why *why,
+                        tl_error *error)
 {
     const tl_listing_style *style = &self->style;
     if (style->format == TL_FORMAT_CSV) {
@@ -49,6 +53,8 @@ static int write_report(const request *self, const tl_report *report, tl_error *
     tl_buffer text = {0};
     if (style->format == TL_FORMAT_JSON) {
         tl_report_json(report, &text);
+    } else if (style->format == TL_FORMAT_HTML) {
+        tl_report_html(report, why, &text);
     } else {
         tl_buffer_add(&text, "\n", self->follow && !style->screen.redraws);
         tl_report_draw(report, &style->screen, &text);
@@ -66,14 +72,18 @@ static int command_main(int argc, char **argv)
     tl_error error;
     tl_reading reading;
     tl_report report = {0};
+    tl_why why = {0};
     int result = tl_reading_open(&reading, self.run, &error);
     if (result == 0 && self.follow)
         result = tl_follow_progress(&reading, &self.style, &error);
     if (result == 0)
         result = tl_report_read(&report, reading.store, reading.run, self.bounds, &error);
+    if (result == 0 && self.style.format == TL_FORMAT_HTML)
+        result = tl_why_read(&why, reading.store, reading.run, &error);
     tl_reading_close(&reading);
     if (result == 0)
-        result = write_report(&self, &report, &error);
+        result = write_report(&self, &report, &why, &error);
+    tl_why_free(&why);
     tl_report_free(&report);
     return tl_exit_status(result, &error);
 }

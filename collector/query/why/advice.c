@@ -38,7 +38,7 @@ static void note_memory(tl_why *self)
     else if (tl_why_was_killed(self))
         tl_note(notes, "info",
                 "SIGKILL alone does not say who sent it: a timeout, a scheduler, a person or the "
-                "kernel. No evidence of that was recorded");
+                "kernel. Nothing recorded points to memory");
     else if (tl_run_is(tl_why_first(self, TL_WHY_RUN), TAPLINE__STATUS__CRASHED))
         tl_note(notes, "info",
                 "nothing saw how the process ended; under `tapline exec` its signal is recorded");
@@ -52,14 +52,15 @@ static void note_history(tl_why *self)
     long long count = compared->integer;
     if (latest)
         tl_note(notes, "warning",
-                "this has happened before: in %zu of the %lld %s before this one, last in run %lld",
-                self->tables[TL_WHY_SAME_CAUSE].rows, count, count == 1 ? "run" : "runs",
-                (long long)latest[TL_RUN_ID].integer);
+                "this has happened before, last in run %lld (%zu of %lld earlier %s)",
+                (long long)latest[TL_RUN_ID].integer, self->tables[TL_WHY_SAME_CAUSE].rows, count,
+                count == 1 ? "run" : "runs");
+    else if (count == 1)
+        tl_note(notes, "info", "this is new: it did not happen in the run before");
     else if (count)
-        tl_note(notes, "info", "this is new: it did not happen in the %lld %s before this one",
-                count, count == 1 ? "run" : "runs");
+        tl_note(notes, "info", "this is new: it did not happen in the %lld runs before", count);
     else if (!compared->null)
-        tl_note(notes, "info", "this is the package's first run");
+        tl_note(notes, "info", "there is no earlier run to compare with");
 }
 
 static void note_run(tl_why *self, tl_store *store)

@@ -1,5 +1,6 @@
 #include "collector/query/why/text.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 #include "collector/query/diff/baseline.h"
@@ -98,12 +99,20 @@ static size_t measure_column(tl_page page, const tl_table *rows, const tl_grid_c
     return grid.widths[0];
 }
 
-static tl_grid_column column_for(const tl_table *rows, size_t field)
+tl_grid_column tl_why_column(const tl_table *rows, size_t field)
 {
     const tl_field *about = &rows->schema->fields[field];
     bool is_number = about->type >= TL_INT && about->type <= TL_DECIMAL;
     return (tl_grid_column){about->name, field, .right = is_number, .most = WIDEST_CELL,
                             .null = "NULL"};
+}
+
+static bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; *word && (at = strstr(at, word)); at++)
+        if ((at == text || !isalnum((uint8_t)at[-1])) && !isalnum((uint8_t)at[strlen(word)]))
+            return true;
+    return false;
 }
 
 /* As many as fit, and first those that the error names. Returns the new count. */
@@ -114,8 +123,8 @@ static size_t choose_columns(tl_page page, const tl_table *rows, const char *cau
     for (int named = 1; named >= 0; named--)
         for (size_t field = 1; field < rows->schema->width && count < TL_GRID_COLUMNS_MAX;
              field++) {
-            tl_grid_column column = column_for(rows, field);
-            if ((strstr(cause, column.heading) != NULL) != named)
+            tl_grid_column column = tl_why_column(rows, field);
+            if (has_word(cause, column.heading) != named)
                 continue;
             size_t width = GAP + measure_column(page, rows, &column), place = count;
             if (used + width > page.screen->columns)
@@ -136,10 +145,21 @@ static tl_ink look_bad_row(const tl_value *row, size_t field, tl_buffer *text)
     return TL_RED;
 }
 
+void tl_why_title_rows(const tl_value *path, const tl_table *rows, size_t fields, tl_buffer *out)
+{
+    const char *side = path[TL_NEAR_SIDE].text.data;
+    tl_buffer_printf(out, "%s %s%s %s: ", rows->rows ? "Last rows" : "Rows", side,
+                     strcmp(side, "on") == 0 ? "" : " the step, on",
+                     path[TL_NEAR_ID_STRING].text.data);
+    tl_look_count(path, TL_NEAR_ROWS, out);
+    tl_buffer_add_text(out, " passed");
+    if (rows->rows && fields < rows->schema->width)
+        tl_buffer_printf(out, "; %zu of %zu columns", fields - 1, rows->schema->width - 1);
+}
+
 static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
 {
     const tl_value *path = tl_table_row(&why->tables[TL_WHY_PATHS], index);
-    const char *side = path[TL_NEAR_SIDE].text.data;
     tl_table rows = last_of(&why->rows[index].table, most);
     bool ends_badly =
         rows.rows && path[TL_NEAR_BAD_ROW].integer == tl_table_row(&rows, rows.rows - 1)[0].integer;
@@ -149,12 +169,7 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     tl_grid grid = {columns, rows.rows ? choose_columns(page, &rows, cause, columns) : 0, INDENT};
 
     tl_buffer title = {0};
-    tl_buffer_printf(&title, "%s %s%s %s: ", rows.rows ? "Last rows" : "Rows", side,
-                     strcmp(side, "on") == 0 ? "" : " it, on", path[TL_NEAR_ID_STRING].text.data);
-    tl_look_count(path, TL_NEAR_ROWS, &title);
-    tl_buffer_add_text(&title, " passed");
-    if (rows.rows && grid.count < rows.schema->width)
-        tl_buffer_printf(&title, "; %zu of %zu columns", grid.count - 1, rows.schema->width - 1);
+    tl_why_title_rows(path, &rows, grid.count, &title);
     tl_buffer_add(page.out, "\n", index == 0 || why->rows[index - 1].table.rows > 0);
     put_wrapped(page, TL_BOLD, "", 0, tl_buffer_span(&title), 1);
     tl_buffer_free(&title);
@@ -172,6 +187,21 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
 
 /* ---- The rest ---- */
 
+/* A long old value would push the new one off the screen. */
+static tl_ink look_change(const tl_value *parameter, size_t field, tl_buffer *text)
+{
+    if (parameter[field].text.size <= WIDEST_CELL || parameter[TL_PARAMETER_VALUE].null)
+        return tl_look_parameter_change(parameter, field, text);
+    const char *old = parameter[field].text.data, *now = parameter[TL_PARAMETER_VALUE].text.data;
+    size_t same = 0, skipped = 0; /* up to the last `/` or space that they share */
+    for (; old[same] && old[same] == now[same]; same++)
+        skipped = old[same] == '/' || old[same] == ' ' ? same : skipped;
+    tl_buffer_add_text(text, skipped ? "…" : "");
+    tl_screen_add(&(tl_screen){0}, text, TL_PLAIN, tl_span_of(old + skipped), WIDEST_CELL);
+    tl_buffer_printf(text, " → %s%s", skipped ? "…" : "", now + skipped);
+    return TL_PLAIN;
+}
+
 static void put_parameters(tl_page page, const tl_why *why, size_t most)
 {
     const tl_table *all = &why->tables[TL_WHY_PARAMETERS];
@@ -184,7 +214,7 @@ static void put_parameters(tl_page page, const tl_why *why, size_t most)
     tl_page_title(page, tl_buffer_text(&title));
     tl_buffer_free(&title);
     tl_grid_column columns[] = {{NULL, TL_PARAMETER_NAME, .most = 24},
-                                {NULL, TL_PARAMETER_BASELINE, tl_look_parameter_change}};
+                                {NULL, TL_PARAMETER_BASELINE, look_change}};
     tl_table first = tl_table_part(all, 0, MIN(most, all->rows));
     tl_page_fitted(page, columns, TL_COUNT(columns), &first);
 }

@@ -1,0 +1,44 @@
+#include <stdio.h>
+
+#include "collector/bundle/bundle.h"
+#include "collector/cli/command.h"
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    if (key == ARGP_KEY_ARG && state->arg_num == 0)
+        *(char **)state->input = text;
+    else if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "name a file that `tapline bundle` made");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp argp = {
+    NULL, parse_option, "FILE",
+    "Load a bundle's run, unless it is here already, and print its execution id.\v"
+    "Example:\n  tapline why $(tapline import failure.zip)"};
+
+static int command_main(int argc, char **argv)
+{
+    char *file = NULL;
+    argp_parse(&argp, argc, argv, 0, NULL, (void *)&file);
+
+    tl_error error;
+    tl_home home;
+    tl_client *client = NULL;
+    int64_t run = 0;
+    bool known = false;
+    int result = tl_home_find(&home, &error);
+    result = result ?: tl_client_open(&home, &client, &error);
+    result = result ?: tl_bundle_import(file, &home, client, &run, &known, &error);
+    tl_client_close(client);
+    if (result == 0 && known)
+        tl_say("this home has that run already, so nothing was loaded");
+    if (result == 0)
+        printf("%lld\n", (long long)run);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_import = {"import", "Load a run from a bundle", TL_GROUP_ASKING, &argp,
+                                      command_main};
