@@ -28,7 +28,7 @@ SELECT t.*, (SELECT package FROM runs WHERE id = t.run) COLLATE NOCASE AS packag
         || printf('.%07d+00:00', t.start_time % 1000000000 / 100) AS start_text,
     datetime((t.start_time + t.duration) / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', (t.start_time + t.duration) % 1000000000 / 100) AS end_text
-FROM tasks t;
+FROM tasks t WHERE t.run NOT IN (SELECT run FROM sweepings WHERE tap IS NULL); -- half pruned or imported
 
 CREATE VIEW current_versions AS
 SELECT v.* FROM project_versions v
@@ -214,7 +214,7 @@ SELECT e.id AS event_message_id, e.run AS operation_id,
     (SELECT package_path FROM tasks WHERE id = e.task) AS package_path,
     (SELECT execution_path FROM placed_tasks WHERE id = e.task) AS execution_path,
     NULL AS threadID, e.code AS message_code, NULL AS event_message_guid
-FROM events e;
+FROM events e WHERE e.run NOT IN (SELECT run FROM sweepings WHERE tap IS NULL);
 
 CREATE VIEW operation_messages AS
 SELECT event_message_id AS operation_message_id, operation_id, message_time, message_type,

@@ -40,7 +40,7 @@ def test_every_command_has_an_example_and_is_in_the_manual(tapline):
         (["ls", "--param", "day"], "NAME=VALUE"),
         (["log"], "name a run"),
         (["log", "1", "--follow", "--reverse"], "neither --reverse"),
-        (["report", "1", "--format", "xml"], "text, json or csv"),
+        (["report", "1", "--format", "xml"], "text, json, csv or html"),
     ],
 )
 def test_wrong_usage_exits_2(tapline, words, said):
