@@ -8,6 +8,7 @@
  *   bundling/         the parts of a bundle, while it is being made
  *   collector.sock    requests; commits.sock announces commits
  *   collector.lock    held by the one collector, and has its pid
+ *   start.lock        a byte for each created run, held by whoever is starting it
  *   collector.log     what a collector started on demand had to say */
 #ifndef TL_HOME_H
 #define TL_HOME_H

@@ -1,11 +1,13 @@
 #include "collector/cli/created_run.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "agent/lib/secrets.h"
+#include "agent/lib/spool/control.h"
 #include "collector/cli/deployed.h"
-#include "collector/cli/reading.h"
+#include "proto/hash.h"
 #include "proto/wire.h"
 
 /* Where a sensitive value is to be found is kept as a detail, named by one of these and then the
@@ -179,13 +181,53 @@ int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_erro
     return result < 0 ? result : load_given(launch, store, error);
 }
 
-int tl_created_run_claim(const tl_launch *launch, tl_client *client, tl_error *error)
+/* The run's byte of one file, so that the claim ends with its holder and leaves nothing behind. */
+static bool is_held_by_another(const tl_home *home, int64_t run, int *lock)
+{
+    struct flock byte = {.l_type = F_WRLCK, .l_start = run, .l_len = 1};
+    *lock = open(tl_home_file(home, "start.lock").text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return *lock >= 0 && fcntl(*lock, F_OFD_SETLK, &byte) < 0 && errno == EAGAIN;
+}
+
+static bool has_begun_in_spool(const tl_home *home, const char *run)
+{
+    tl_mapping mapping;
+    if (tl_control_open(&mapping, home, run) < 0)
+        return false;
+    bool begun = atomic_load(&((tl_control *)mapping.data)->phase) != TL_RUN_UNOWNED;
+    tl_mapping_close(&mapping);
+    return begun;
+}
+
+/* From then on the collector takes no more parameters for the run. */
+static void tell_collector(tl_reading *reading, const char *run, uint64_t starter)
 {
     Tapline__StartRun order = TAPLINE__START_RUN__INIT;
-    order.run = (char *)launch->uuid.text;
-    order.starter = tl_key_new();
-    Tapline__Request request = TAPLINE__REQUEST__INIT;
-    request.kind_case = TAPLINE__REQUEST__KIND_START_RUN;
-    request.start_run = &order;
-    return tl_client_ask(client, &request, NULL, error);
+    order.run = (char *)run;
+    order.starter = starter;
+    tl_error ignored;
+    if (tl_client_open(&reading->home, &reading->client, &ignored) < 0)
+        return;
+    tl_client_hurry(reading->client);
+    (void)tl_client_ask(reading->client, &TL_REQUEST(START_RUN, start_run, &order), NULL, &ignored);
+}
+
+int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock, tl_error *error)
+{
+    const char *run = launch->uuid.text;
+    uint64_t starter = tl_hash(run, strlen(run)) | 1;
+    /* The store is asked last: a control block goes only once the store has the whole run. */
+    if (!is_held_by_another(&reading->home, launch->id, lock) &&
+        !has_begun_in_spool(&reading->home, run)) {
+        tell_collector(reading, run, starter);
+        if (tl_store_int(reading->store,
+                         "SELECT status = 1 AND coalesce(starter = ?, 1) FROM runs WHERE id = ?",
+                         tl_sql_int(starter), tl_sql_int(launch->id)))
+            return 0;
+    }
+    return tl_store_check(reading->store, error)
+               ?: tl_fail(error, -EALREADY,
+                          "run %" PRId64
+                          " has already been started; `tapline create` makes another",
+                          launch->id);
 }

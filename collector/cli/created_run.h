@@ -3,6 +3,7 @@
 #define TL_CREATED_RUN_H
 
 #include "collector/cli/launch.h"
+#include "collector/cli/reading.h"
 #include "collector/client/client.h"
 #include "collector/store/store.h"
 
@@ -23,7 +24,8 @@ int tl_created_run_recall(tl_launch *launch, tl_store *store, int64_t run, tl_er
 /* The same with its parameters, for a run that is waiting to start. */
 int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error);
 
-/* Takes the right to start it, which is given only once. */
-int tl_created_run_claim(const tl_launch *launch, tl_client *client, tl_error *error);
+/* Takes the right to start it, or returns -EALREADY. The right lasts until `lock` is closed, which
+ * must not be before the run has begun; one that never began can be claimed again. */
+int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock, tl_error *error);
 
 #endif

@@ -165,6 +165,28 @@ def test_with_a_frozen_collector_run_names_the_export_to_run_later(tapline):
     assert rows_of(tapline.folder / "it's.csv") == rows_of(tapline.folder / "out.csv")
 
 
+def test_with_a_frozen_collector_start_runs_the_package_and_only_once(tapline):
+    run = tapline("create", *CUSTOMERS).stdout.strip()
+    tapline("tap", "add", run, "Sort")
+    collector = tapline.collector()
+    os.kill(collector, signal.SIGSTOP)
+    try:
+        starts = [tapline.start(BUILD / "tapline", "start", run) for _ in range(3)]
+        assert sorted(start.wait() for start in starts) == [0, 2, 2]
+    finally:
+        os.kill(collector, signal.SIGCONT)
+    assert tapline.csv("export", run, "Sort") == rows_of(tapline.folder / "out.csv")
+    assert status(tapline) == "succeeded"
+
+
+def test_a_run_whose_start_recorded_nothing_can_be_started_again(tapline):
+    run = tapline("create", EXAMPLES / "customers.yaml", "--param", "output=/dev/null").stdout
+    tapline.execute("sh", "-c", f"ulimit -f 1; tapline start {run}")
+    assert status(tapline) == "created"
+    tapline("start", run.strip())
+    assert status(tapline) == "succeeded"
+
+
 def test_output_to_a_redirected_stdout_keeps_what_the_file_held(tapline):
     (tapline.folder / "log").write_text("earlier\n")
     line = 'tapline run "$0" --param output=/dev/stdout >> log'

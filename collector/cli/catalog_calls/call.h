@@ -31,4 +31,7 @@ int tl_call_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal);
 int tl_call_open_run(tl_call_run *run, int64_t id, tl_cause missing, tl_refusal *refusal);
 int tl_call_open_created(tl_call_run *run, int64_t id, tl_cause late, tl_refusal *refusal);
 
+/* As the last, but it needs no collector, whose faults must not stop a job. */
+int tl_call_open_to_start(tl_call_run *run, int64_t id, tl_refusal *refusal);
+
 #endif

@@ -84,7 +84,7 @@ static bool lacks_a_value(const tl_launch *launch)
 }
 
 /* A run that is refused here stays as it was, and can be started once the cause is mended. */
-static int claim(tl_launch *launch, const tl_call_run *run, tl_refusal *refusal)
+static int claim(tl_launch *launch, tl_call_run *run, int *lock, tl_refusal *refusal)
 {
     tl_error *error = &refusal->error;
     int result = check_version(run, refusal);
@@ -95,8 +95,9 @@ static int claim(tl_launch *launch, const tl_call_run *run, tl_refusal *refusal)
     tl_cause cause = lacks_a_value(launch) ? TL_CAUSE_VALUE_REQUIRED : TL_CAUSE_OTHER;
     if ((result = tl_launch_prepare(launch, true, error)) < 0)
         return tl_blame(refusal, cause, result);
-    result = tl_created_run_claim(launch, run->reading.client, error);
-    return tl_blame(refusal, result == -EINVAL ? TL_CAUSE_STARTED_ALREADY : TL_CAUSE_OTHER, result);
+    result = tl_created_run_claim(launch, &run->reading, lock, error);
+    return tl_blame(refusal, result == -EALREADY ? TL_CAUSE_STARTED_ALREADY : TL_CAUSE_OTHER,
+                    result);
 }
 
 /* The child keeps none of the caller's descriptors, or `$(tapline start --detach)` would wait. */
@@ -144,7 +145,7 @@ int tl_call_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
         return tl_refuse_call(refusal, TL_CAUSE_BAD_ARGUMENT, "an execution id is 1 or more");
     tl_call_run found;
     tl_launch launch = {0};
-    int result = tl_call_open_created(&found, run, TL_CAUSE_STARTED_ALREADY, refusal);
+    int lock = -1, result = tl_call_open_to_start(&found, run, refusal);
     if (result == 0 && waiting == TL_WAIT_IF_SYNCHRONIZED)
         waiting = tl_store_int(
                       found.reading.store,
@@ -154,11 +155,13 @@ int tl_call_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
                       ? TL_WAIT
                       : TL_DETACH;
     if (result == 0)
-        result = claim(&launch, &found, refusal);
+        result = claim(&launch, &found, &lock, refusal);
     tl_reading_close(&found.reading);
     if (result == 0)
         result =
             waiting == TL_WAIT ? run_attached(&launch) : run_detached(&launch, &refusal->error);
+    if (lock >= 0)
+        close(lock);
     tl_launch_free(&launch);
     return result;
 }

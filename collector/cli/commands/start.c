@@ -42,10 +42,11 @@ static int start(int argc, char **argv)
     request self = {0};
     argp_parse(&argp, argc, argv, 0, NULL, &self);
     tl_refusal refusal;
-    int64_t run;
-    int result = tl_find_run(self.run, &run, &refusal.error);
+    tl_reading reading;
+    int result = tl_reading_open(&reading, self.run, &refusal.error);
+    tl_reading_close(&reading);
     if (result == 0)
-        result = tl_call_start(run, self.detach ? TL_DETACH : TL_WAIT, &refusal);
+        result = tl_call_start(reading.run, self.detach ? TL_DETACH : TL_WAIT, &refusal);
     return result > 0 ? TL_EXIT_FAILED : tl_exit_status(result, &refusal.error);
 }
 
