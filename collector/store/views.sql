@@ -28,7 +28,7 @@ SELECT t.*, (SELECT package FROM runs WHERE id = t.run) COLLATE NOCASE AS packag
         || printf('.%07d+00:00', t.start_time % 1000000000 / 100) AS start_text,
     datetime((t.start_time + t.duration) / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', (t.start_time + t.duration) % 1000000000 / 100) AS end_text
-FROM tasks t WHERE t.run NOT IN (SELECT run FROM sweepings WHERE tap IS NULL); -- half pruned or imported
+FROM tasks t WHERE EXISTS (SELECT 1 FROM runs WHERE id = t.run); -- not half pruned or imported
 
 CREATE VIEW current_versions AS
 SELECT v.* FROM project_versions v
@@ -214,7 +214,7 @@ SELECT e.id AS event_message_id, e.run AS operation_id,
     (SELECT package_path FROM tasks WHERE id = e.task) AS package_path,
     (SELECT execution_path FROM placed_tasks WHERE id = e.task) AS execution_path,
     NULL AS threadID, e.code AS message_code, NULL AS event_message_guid
-FROM events e WHERE e.run NOT IN (SELECT run FROM sweepings WHERE tap IS NULL);
+FROM events e WHERE EXISTS (SELECT 1 FROM runs WHERE id = e.run);
 
 CREATE VIEW operation_messages AS
 SELECT event_message_id AS operation_message_id, operation_id, message_time, message_type,
@@ -274,4 +274,4 @@ SELECT id AS data_tap_id, run AS execution_id, iif(by_guid, NULL, task) AS packa
     iif(by_guid, upper(trim(task, '{}')), NULL) AS dataflow_task_guid,
     coalesce(max_rows, -1) AS max_rows, file AS filename
 FROM (SELECT *, trim(task, '{}') LIKE '________-____-____-____-____________' AS by_guid FROM taps)
-WHERE run IS NOT NULL;
+WHERE EXISTS (SELECT 1 FROM runs WHERE runs.id = run);
