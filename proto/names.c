@@ -95,3 +95,20 @@ void tl_nearest_explain(const tl_nearest *self, const char *what, tl_error *erro
     if (self->best)
         tl_error_append(error, "; the nearest is '%s'", self->best);
 }
+
+int tl_name_choose(const char *taker, const char *text, const char *const *words, size_t count,
+                   tl_error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (words[i] && tl_name_equal(words[i], text))
+            return (int)i;
+    tl_error list = {0};
+    for (size_t i = 0; i < count; i++)
+        if (words[i])
+            tl_error_append(&list, "%s%s",
+                            !*list.text     ? ""
+                            : i + 1 < count ? ", "
+                                            : " or ",
+                            words[i]);
+    return tl_fail(error, -EINVAL, "%s takes %s, not '%s'", taker, list.text, text);
+}

@@ -18,6 +18,11 @@ int32_t tl_name_take_folded(tl_span *text);
 /* Takes `start` off the front of `text`, if that is how it starts in any case. */
 bool tl_name_take_start(tl_span *text, tl_span start);
 
+/* The index of one of `count` words, where NULL is a gap. Otherwise -EINVAL, and a message that
+ * lists what `taker` takes. */
+int tl_name_choose(const char *taker, const char *text, const char *const *words, size_t count,
+                   tl_error *error);
+
 /* Set `wanted`, offer every valid name, then fail. The offered names must outlive it. */
 typedef struct {
     const char *wanted;

@@ -18,6 +18,23 @@ int tl_created_run_paths(tl_store *store, int64_t run, tl_arena *arena, tl_packa
     return result;
 }
 
+void tl_package_paths_add(const tl_package_paths *paths, tl_table *table)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        tl_paths_add(table, &paths->names[i], &paths->columns[i]);
+}
+
+int tl_created_run_read_paths(tl_store *store, int64_t run, tl_table *table, tl_error *error)
+{
+    tl_arena arena = {0};
+    tl_package_paths declared = {0};
+    int result = tl_created_run_paths(store, run, &arena, &declared, error);
+    if (result == 0)
+        tl_package_paths_add(&declared, table);
+    tl_arena_free(&arena);
+    return result;
+}
+
 /* The names alone of a started package's paths, if its file is still there to be read. */
 static bool read_declared(tl_store *store, int64_t run, tl_arena *arena, tl_package_paths *paths)
 {

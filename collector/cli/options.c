@@ -8,6 +8,7 @@
 #include "agent/include/tapline.h"
 #include "agent/runtime/package.h"
 #include "collector/cli/command.h"
+#include "collector/query/events.h"
 #include "collector/query/local_time.h"
 #include "proto/clock.h"
 #include "proto/names.h"
@@ -60,19 +61,11 @@ char *tl_option_pair(struct argp_state *state, const char *option, char *text)
 int tl_option_choice(struct argp_state *state, const char *option, const char *text,
                      const char *const *words, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (words[i] && tl_name_equal(words[i], text))
-            return (int)i;
-    tl_error list = {0};
-    for (size_t i = 0; i < count; i++)
-        if (words[i])
-            tl_error_append(&list, "%s%s",
-                            !*list.text     ? ""
-                            : i + 1 < count ? ", "
-                                            : " or ",
-                            words[i]);
-    argp_error(state, "%s takes %s, not '%s'", option, list.text, text);
-    return 0;
+    tl_error error;
+    int index = tl_name_choose(option, text, words, count, &error);
+    if (index < 0)
+        argp_error(state, "%s", error.text);
+    return index < 0 ? 0 : index;
 }
 
 typedef struct {
@@ -91,12 +84,11 @@ static void add_name(void *name, size_t size, void *context)
 
 int tl_option_level(struct argp_state *state, const char *text)
 {
-    static const char *const levels[] = {"all", "info", "warning", "error"};
     static const char *const also[] = {"debug", "information", "warn", "errors"};
     for (size_t i = 0; i < TL_COUNT(also); i++)
         if (strcasecmp(text, also[i]) == 0)
             return (int)i;
-    return tl_option_choice(state, "--level", text, levels, TL_COUNT(levels));
+    return tl_option_choice(state, "--level", text, tl_level_words, TL_COUNT(tl_level_words));
 }
 
 void tl_option_names(struct argp_state *state, const char *option, const char *text,

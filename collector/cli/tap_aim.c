@@ -1,7 +1,22 @@
 #include "collector/cli/tap_aim.h"
 
 #include "collector/cli/command.h"
+#include "collector/query/lookup.h"
+#include "collector/query/runs.h"
 #include "proto/names.h"
+
+TL_PRINTF(2) static void note(const tl_tap_options *self, const char *format, ...)
+{
+    tl_buffer own = {0}, *lines = self->notes ?: &own;
+    va_list arguments;
+    va_start(arguments, format);
+    tl_buffer_vprintf(lines, format, arguments);
+    va_end(arguments);
+    tl_buffer_add_byte(lines, '\n');
+    if (!self->notes)
+        tl_say_lines(tl_buffer_text(&own));
+    tl_buffer_free(&own);
+}
 
 /* Whether some path has the tap's text in its name, so that a failure to choose one is no miss. */
 static bool fits_any(const tl_package_paths *paths, const Tapline__Tap *tap)
@@ -14,13 +29,14 @@ static bool fits_any(const tl_package_paths *paths, const Tapline__Tap *tap)
 }
 
 /* `path` is left NULL for every path, and for one that is yet to appear. */
-static int choose(Tapline__Tap *tap, const tl_package_paths *paths, bool complete,
+static int choose(tl_tap_options *self, const tl_package_paths *paths, bool complete,
                   const tl_path_name **path, tl_error *error)
 {
+    Tapline__Tap *tap = &self->tap;
     if (strcmp(tap->path, TL_EVERY_PATH) == 0)
         return 0;
     if (!complete && !fits_any(paths, tap)) {
-        tl_say("no path '%s' is known yet; the tap waits for one of that name", tap->path);
+        note(self, "no path '%s' is known yet; the tap waits for one of that name", tap->path);
         return 0;
     }
     int index = tl_path_choose(paths->names, paths->count, tap->path, tap->task, error);
@@ -28,7 +44,7 @@ static int choose(Tapline__Tap *tap, const tl_package_paths *paths, bool complet
         return index;
     *path = &paths->names[index];
     if (!tl_path_matches(*path, tap->path, NULL))
-        tl_say("'%s' is taken to mean %s", tap->path, (*path)->id_string);
+        note(self, "'%s' is taken to mean %s", tap->path, (*path)->id_string);
     tap->path = (char *)(*path)->id_string;
     return 0;
 }
@@ -42,7 +58,7 @@ int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema
     int result =
         tl_known_paths(reading->store, reading->run, &self->arena, &paths, &complete, error);
     if (result == 0)
-        result = choose(&self->tap, &paths, complete, &path, error);
+        result = choose(self, &paths, complete, &path, error);
     if (!path)
         return result;
     self->tap.task = (char *)path->package_path;
@@ -58,8 +74,49 @@ int tl_tap_aim_at_next_run(tl_tap_options *self, const tl_package_paths *paths, 
                            tl_error *error)
 {
     const tl_path_name *path = NULL;
-    int result = choose(&self->tap, paths, complete, &path, error);
+    int result = choose(self, paths, complete, &path, error);
     if (path && complete)
         self->tap.task = (char *)path->package_path;
     return result;
+}
+
+int tl_tap_order_for_run(tl_tap_options *self, const tl_reading *reading, Tapline__AddTap *order,
+                         tl_error *error)
+{
+    tl_table table = {&tl_run_schema};
+    int result = tl_run_read(reading->store, reading->run, &table, error);
+    if (result == 0) {
+        const tl_value *run = tl_table_row(&table, 0);
+        order->target_case = TAPLINE__ADD_TAP__TARGET_RUN;
+        order->run = tl_arena_text(&self->arena, run[TL_RUN_UUID].text.data);
+        if (!order->run)
+            result = tl_fail_memory(error);
+        else if (tl_run_has_ended(run))
+            result =
+                tl_fail(error, -EINVAL,
+                        "run %lld has ended; to tap the next one: tapline tap add --next '%s' '%s'",
+                        (long long)reading->run, run[TL_RUN_PACKAGE].text.data, self->tap.path);
+    }
+    tl_table_free(&table);
+    return result < 0 ? result : tl_tap_aim_at_run(self, reading, NULL, error);
+}
+
+/* The package's newest run says what its paths are likely to be. */
+int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *name,
+                             Tapline__AddTap *order, tl_error *error)
+{
+    const char *package = name;
+    int result = store ? tl_lookup_package(store, name, &self->arena, &package, error) : -ENOENT;
+    order->target_case = TAPLINE__ADD_TAP__TARGET_PACKAGE;
+    if (!(order->package = tl_arena_text(&self->arena, package)))
+        return tl_fail_memory(error);
+    if (result == -ENOENT) {
+        note(self, "%s; the tap waits for a first run of '%s'", error->text, package);
+        return 0;
+    }
+    tl_package_paths paths = {0};
+    if (result == 0)
+        result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), &self->arena,
+                                 &paths.names, &paths.count, error);
+    return result < 0 ? result : tl_tap_aim_at_next_run(self, &paths, false, error);
 }

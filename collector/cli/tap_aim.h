@@ -16,4 +16,11 @@ int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema
 int tl_tap_aim_at_next_run(tl_tap_options *self, const tl_package_paths *paths, bool complete,
                            tl_error *error);
 
+/* Both aim the tap and set the order's target. The first refuses a run that has ended. The second
+ * is for the next run of a package with this name; `store` is NULL if nothing was ever recorded. */
+int tl_tap_order_for_run(tl_tap_options *self, const tl_reading *reading, Tapline__AddTap *order,
+                         tl_error *error);
+int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *name,
+                             Tapline__AddTap *order, tl_error *error);
+
 #endif

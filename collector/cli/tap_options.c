@@ -21,14 +21,16 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static void read_sample(struct argp_state *state, char *text, Tapline__Tap *tap)
+int tl_tap_read_sample(Tapline__Tap *tap, char *text, tl_error *error)
 {
     char *end = text + strspn(text, "0123456789");
     tap->sample_every = 0;
     tap->sample_share = 0;
     tap->sample_key = "";
     if (end > text && !*end) {
-        tap->sample_every = (uint64_t)tl_option_count(state, "--sample", text);
+        errno = 0;
+        long long every = strtoll(text, NULL, 10);
+        tap->sample_every = errno ? 0 : (uint64_t)every;
     } else {
         double share = strtod(text, &end);
         if (*end == '%') {
@@ -42,10 +44,11 @@ static void read_sample(struct argp_state *state, char *text, Tapline__Tap *tap)
         }
     }
     if (!tap->sample_every && tap->sample_share == 0)
-        argp_error(state,
-                   "--sample takes 100 (every 100th row), 5%% (a random share) or 5%%:COLUMN "
-                   "(a share by key), not '%s'",
-                   text);
+        return tl_fail(error, -EINVAL,
+                       "--sample takes 100 (every 100th row), 5%% (a random share) or 5%%:COLUMN "
+                       "(a share by key), not '%s'",
+                       text);
+    return 0;
 }
 
 static void read_where(struct argp_state *state, char *text, Tapline__Tap *tap)
@@ -62,6 +65,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     tl_tap_options *self = state->input;
     Tapline__Tap *tap = &self->tap;
+    tl_error error;
     switch (key) {
     case ARGP_KEY_INIT:
         tapline__tap__init(tap);
@@ -83,7 +87,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         read_where(state, text, tap);
         break;
     case SAMPLE:
-        read_sample(state, text, tap);
+        if (tl_tap_read_sample(tap, text, &error) < 0)
+            argp_error(state, "%s", error.text);
         break;
     case EXACT:
         tap->exact = true;

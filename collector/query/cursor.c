@@ -195,6 +195,7 @@ static int give_rows(tl_cursor *self, const uint32_t *selection, size_t count, t
     if (tl_builder_view(&self->chosen, &rows->batch) < 0)
         return tl_fail_memory(error);
     rows->batch.rows = count;
+    rows->places = selection;
     return self->wants_positions ? give_positions(self, selection, count, rows, error) : 0;
 }
 

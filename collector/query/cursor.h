@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     tl_batch batch;
     const int64_t *positions; /* if asked for: each row's, on its opening of the path, from 0 */
+    const uint32_t *places;   /* each row's in its block */
 } tl_rows;
 
 /* The store and the rowset must outlive it. */

@@ -44,6 +44,7 @@ const tl_schema tl_hit_schema = {fields, TL_HIT_FIELDS};
 #define WARNINGS " AND type BETWEEN 110 AND 130"
 #define ERRORS   WARNINGS " AND type <> 110"
 
+const char *const tl_level_words[] = {"all", "info", "warning", "error"};
 const char tl_event_columns_sql[] = COLUMNS;
 const char *const tl_level_sql[] = {"", MESSAGES, WARNINGS, ERRORS};
 
@@ -53,38 +54,35 @@ const char *const tl_level_sql[] = {"", MESSAGES, WARNINGS, ERRORS};
 /* How many ids a feed looks through at once. */
 enum { ARRIVAL_WINDOW = 4 * TL_PAGE_ROWS };
 
-/* An event's place in the order of its run. */
-typedef struct {
-    int64_t clock, id;
-} place;
-
 typedef struct {
     tl_store *store;
     tl_event_filter filter;
-    place from, to;        /* in the direction of reading; neither is included */
-    tl_buffer task_paths;  /* those that `filter.task` stands for */
-    tl_buffer text;        /* `filter.text`, folded */
-    int64_t arrived_after; /* only ids above this, */
-    int64_t arrived_by;    /* and up to this */
+    tl_event_place from, to; /* in the direction of reading; neither is included */
+    tl_buffer task_paths;    /* those that `filter.task` stands for */
+    tl_buffer text;          /* `filter.text`, folded */
+    int64_t arrived_after;   /* only ids above this */
 } walk;
 
-static int find_place(const walk *self, int64_t event, place *found, tl_error *error)
+int tl_event_find(tl_store *store, int64_t run, int64_t event, tl_event_place *place,
+                  tl_error *error)
 {
-    if (event == 0)
-        return 0;
-    sqlite3_stmt *row =
-        tl_store_select(self->store, "SELECT clock FROM events WHERE id = ? AND run = ?",
-                        tl_sql_int(event), tl_sql_int(self->filter.run));
-    bool exists = tl_store_step(self->store, row);
+    sqlite3_stmt *row = tl_store_select(store, "SELECT clock FROM events WHERE id = ? AND run = ?",
+                                        tl_sql_int(event), tl_sql_int(run));
+    bool exists = tl_store_step(store, row);
     if (exists)
-        *found = (place){sqlite3_column_int64(row, 0), event};
-    tl_store_finish(self->store, row);
-    int result = tl_store_check(self->store, error);
+        *place = (tl_event_place){sqlite3_column_int64(row, 0), event};
+    tl_store_finish(store, row);
+    int result = tl_store_check(store, error);
     if (result == 0 && !exists)
         return tl_fail(error, -ENOENT,
                        "run %lld has no event %lld; use an event_message_id of its log",
-                       (long long)self->filter.run, (long long)event);
+                       (long long)run, (long long)event);
     return result;
+}
+
+static int find_place(const walk *self, int64_t event, tl_event_place *found, tl_error *error)
+{
+    return event ? tl_event_find(self->store, self->filter.run, event, found, error) : 0;
 }
 
 /* A task sorts before the tasks inside it, so its path is in the list by the time that they come.
@@ -137,7 +135,11 @@ static int find_task(walk *self, tl_error *error)
 
 static int begin_walk(walk *self, tl_error *error)
 {
-    place first = {INT64_MIN, 0}, last = {INT64_MAX, INT64_MAX};
+    if (self->filter.text.size > 0)
+        tl_holds_prepare(self->store, self->filter.text, &self->text);
+    if (self->text.failed)
+        return tl_fail_memory(error);
+    tl_event_place first = {INT64_MIN, 0}, last = {INT64_MAX, INT64_MAX};
     int result = find_place(self, self->filter.after, &first, error);
     if (result == 0)
         result = find_place(self, self->filter.before, &last, error);
@@ -148,7 +150,7 @@ static int begin_walk(walk *self, tl_error *error)
 
 /* SQLite seeks by a row's id only among equal clocks. So a page is read in two steps, the ties
  * with the last place and then the rest, or each page would pass over all earlier ties. */
-static void read_step(walk *self, bool ties, tl_table *page)
+static sqlite3_stmt *select_step(walk *self, bool ties, bool only_places, int64_t limit)
 {
     const tl_event_filter *filter = &self->filter;
     char onward = filter->reverse ? '<' : '>', backward = filter->reverse ? '>' : '<';
@@ -157,7 +159,10 @@ static void read_step(walk *self, bool ties, tl_table *page)
                         : filter->level >= TL_LEVEL_WARNING ? "INDEXED BY events_of_trouble"
                                                             : "INDEXED BY events_in_order";
     tl_buffer sql = {0};
-    tl_buffer_printf(&sql, SELECT_EVENTS "%s" JOIN_TASK "%s", index, tl_level_sql[filter->level]);
+    tl_buffer_printf(&sql, "%s%s%s%s",
+                     only_places ? "SELECT e.clock, e.id FROM events e " : SELECT_EVENTS, index,
+                     only_places && !filter->task ? " WHERE e.run = ?1" : JOIN_TASK,
+                     tl_level_sql[filter->level]);
     if (ties)
         tl_buffer_printf(&sql, " AND e.clock = ?2 AND e.id %c ?3", onward);
     else
@@ -172,24 +177,27 @@ static void read_step(walk *self, bool ties, tl_table *page)
         tl_buffer_add_text(&sql, " AND holds(?10, e.message)");
     tl_buffer_printf(&sql, " ORDER BY e.clock%s, e.id%s LIMIT ?11", order, order);
 
-    int64_t wanted = filter->limit < TL_PAGE_ROWS ? filter->limit : TL_PAGE_ROWS;
-    tl_table_read_page(
-        page, self->store,
-        tl_store_select(
-            self->store, tl_buffer_text(&sql), tl_sql_int(filter->run),
-            tl_sql_int(self->from.clock), tl_sql_int(self->from.id), tl_sql_int(self->to.clock),
-            tl_sql_int(self->to.id), tl_sql_int(self->arrived_after), tl_sql_int(self->arrived_by),
-            tl_sql_int(filter->since), tl_sql_span(tl_buffer_span(&self->task_paths)),
-            tl_sql_blob(tl_buffer_span(&self->text)), tl_sql_int(wanted - (int64_t)page->rows)));
+    sqlite3_stmt *statement = tl_store_select(
+        self->store, tl_buffer_text(&sql), tl_sql_int(filter->run), tl_sql_int(self->from.clock),
+        tl_sql_int(self->from.id), tl_sql_int(self->to.clock), tl_sql_int(self->to.id),
+        tl_sql_int(self->arrived_after), tl_sql_int(filter->arrived_by ?: INT64_MAX),
+        tl_sql_int(filter->since), tl_sql_span(tl_buffer_span(&self->task_paths)),
+        tl_sql_blob(tl_buffer_span(&self->text)), tl_sql_int(limit));
     tl_buffer_free(&sql);
+    return statement;
+}
+
+static void read_step(walk *self, bool ties, tl_table *page)
+{
+    int64_t wanted = self->filter.limit < TL_PAGE_ROWS ? self->filter.limit : TL_PAGE_ROWS;
+    tl_table_read_page(page, self->store,
+                       select_step(self, ties, false, wanted - (int64_t)page->rows));
 }
 
 static int walk_pages(walk *self, tl_sink *sink, tl_error *error)
 {
     tl_table page = {&tl_event_schema};
-    if (self->filter.text.size > 0)
-        tl_holds_prepare(self->store, self->filter.text, &self->text);
-    int result = self->text.failed ? tl_fail_memory(error) : begin_walk(self, error);
+    int result = begin_walk(self, error);
     for (bool full = true; full && self->filter.limit > 0 && result == 0; tl_table_clear(&page)) {
         /* One transaction, so that an event stored between the steps cannot slip behind. */
         tl_store_run(self->store, "BEGIN");
@@ -212,12 +220,32 @@ static int walk_pages(walk *self, tl_sink *sink, tl_error *error)
 
 int tl_events_list(tl_store *store, const tl_event_filter *filter, tl_sink *sink, tl_error *error)
 {
-    walk state = {store, *filter, .arrived_by = INT64_MAX};
+    walk state = {store, *filter};
     int result = filter->task ? find_task(&state, error) : 0;
     if (result == 0)
         result = walk_pages(&state, sink, error);
     tl_buffer_free(&state.task_paths);
     return result;
+}
+
+int tl_events_visit(tl_store *store, const tl_event_filter *filter, tl_event_place after,
+                    bool (*visit)(void *context, tl_event_place place), void *context,
+                    tl_error *error)
+{
+    walk state = {store, *filter};
+    int result = (filter->task ? find_task(&state, error) : 0) ?: begin_walk(&state, error);
+    state.from = after;
+    bool wanted = result == 0;
+    for (int step = 0; step < 2 && wanted; step++) {
+        sqlite3_stmt *row = select_step(&state, step == 0, true, INT64_MAX);
+        while (wanted && tl_store_step(store, row))
+            wanted = visit(context, (tl_event_place){sqlite3_column_int64(row, 0),
+                                                     sqlite3_column_int64(row, 1)});
+        tl_store_finish(store, row);
+    }
+    tl_buffer_free(&state.task_paths);
+    tl_buffer_free(&state.text);
+    return result ?: tl_store_check(store, error);
 }
 
 int tl_event_feed_read(tl_event_feed *self, tl_store *store, tl_sink *sink, tl_error *error)
@@ -234,7 +262,7 @@ int tl_event_feed_read(tl_event_feed *self, tl_store *store, tl_sink *sink, tl_e
     while (result == 0 && self->arrived < newest) {
         bool whole = self->arrived == 0 || newest - self->arrived < ARRIVAL_WINDOW;
         state.arrived_after = self->arrived;
-        state.arrived_by = self->arrived = whole ? newest : self->arrived + ARRIVAL_WINDOW;
+        state.filter.arrived_by = self->arrived = whole ? newest : self->arrived + ARRIVAL_WINDOW;
         result = walk_pages(&state, sink, error);
     }
     self->filter.limit = state.filter.limit;

@@ -36,6 +36,7 @@ typedef enum {
     TL_LEVEL_WARNING,
     TL_LEVEL_ERROR,
 } tl_level;
+extern const char *const tl_level_words[TL_LEVEL_ERROR + 1];
 
 /* For a statement over `events e` and `tasks t`: tl_event_schema's columns, and each level's terms.
  */
@@ -53,10 +54,25 @@ typedef struct {
     int64_t before;
     bool reverse;
     int64_t limit;
+    int64_t arrived_by; /* only events with ids up to this; 0 for any */
 } tl_event_filter;
 
 /* An unknown task or cursor is -ENOENT. */
 int tl_events_list(tl_store *store, const tl_event_filter *filter, tl_sink *sink, tl_error *error);
+
+/* An event's place in the order of its run. */
+typedef struct {
+    int64_t clock, id;
+} tl_event_place;
+
+int tl_event_find(tl_store *store, int64_t run, int64_t event, tl_event_place *place,
+                  tl_error *error);
+
+/* Shows `visit` the places of the events that match and follow `after`, until it returns false.
+ * The filter has no cursors and is not in reverse. A transaction is open, so it must not wait. */
+int tl_events_visit(tl_store *store, const tl_event_filter *filter, tl_event_place after,
+                    bool (*visit)(void *context, tl_event_place place), void *context,
+                    tl_error *error);
 
 /* A log that is read as it grows. An event that arrives late is given late, and none is missed. */
 typedef struct {

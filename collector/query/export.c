@@ -213,7 +213,8 @@ static int count_workers(const export_job *job)
         query->limited && query->limit < job->rowset->rows ? query->limit : job->rowset->rows;
     cpu_set_t cores;
     if (job->rowset->block_count < 2 || rows * job->rowset->schema.width < SHARED_CELLS ||
-        tl_row_query_is_sequential(query) || sched_getaffinity(0, sizeof cores, &cores) < 0)
+        job->options->one_core || tl_row_query_is_sequential(query) ||
+        sched_getaffinity(0, sizeof cores, &cores) < 0)
         return 1;
     return CPU_COUNT(&cores) < WORKERS_MAX ? CPU_COUNT(&cores) : WORKERS_MAX;
 }

@@ -19,6 +19,7 @@ typedef struct {
     bool headless;     /* CSV that goes on from an earlier part */
     tl_csv_style csv;
     tl_screen screen; /* where the output is shown, if it is */
+    bool one_core;    /* to spare memory */
 } tl_export_options;
 
 /* Works on several cores, each with a connection of its own, and holds a few blocks in memory

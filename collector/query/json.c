@@ -31,13 +31,29 @@ void tl_json_members(const tl_schema *schema, const tl_value *row, tl_buffer *ou
     }
 }
 
+static int add_object(tl_sink *sink, const tl_value *row, tl_error *error)
+{
+    tl_json_array *self = (tl_json_array *)sink;
+    tl_buffer_add_text(self->out, self->count++ ? ",{" : "{");
+    tl_json_members(self->schema, row, self->out);
+    tl_buffer_add_byte(self->out, '}');
+    return self->out->failed ? tl_fail_memory(error) : 0;
+}
+
+tl_json_array tl_json_array_of(const tl_schema *schema, tl_buffer *out)
+{
+    return (tl_json_array){{add_object}, schema, out};
+}
+
+void tl_json_table_after(char before, const char *name, const tl_table *table, tl_buffer *out)
+{
+    tl_json_array array = tl_json_array_of(table->schema, out);
+    tl_buffer_printf(out, "%c\"%s\":[", before, name);
+    (void)tl_table_pour(table, &array.sink, NULL); /* a failure sticks in `out` */
+    tl_buffer_add_byte(out, ']');
+}
+
 void tl_json_table(const char *name, const tl_table *table, tl_buffer *out)
 {
-    tl_buffer_printf(out, ",\"%s\":[", name);
-    for (size_t row = 0; row < table->rows; row++) {
-        tl_buffer_add_text(out, row ? ",{" : "{");
-        tl_json_members(table->schema, tl_table_row(table, row), out);
-        tl_buffer_add_byte(out, '}');
-    }
-    tl_buffer_add_byte(out, ']');
+    tl_json_table_after(',', name, table, out);
 }

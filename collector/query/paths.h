@@ -19,6 +19,14 @@ enum {
 };
 extern const tl_schema tl_path_schema;
 
+/* Of a row of that schema. */
+static inline tl_path_name tl_path_name_of(const tl_value *path)
+{
+    return (tl_path_name){.package_path = path[TL_PATH_PACKAGE_PATH].text.data,
+                          .id_string = path[TL_PATH_ID_STRING].text.data,
+                          .source = path[TL_PATH_SOURCE].text.data};
+}
+
 /* Adds the run's paths to a table, in the order that they were opened: `limit` at most. */
 void tl_paths_read(tl_store *store, int64_t run, int64_t limit, tl_table *table);
 

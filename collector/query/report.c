@@ -94,12 +94,6 @@ static void note_paths(tl_report *self, const tl_value *run)
         tl_note(notes_of(self), "info", "the last rows were not kept");
 }
 
-static tl_path_name name_of(const tl_value *path)
-{
-    return (tl_path_name){.package_path = path[TL_PATH_PACKAGE_PATH].text.data,
-                          .id_string = path[TL_PATH_ID_STRING].text.data};
-}
-
 /* Returns whether the path had rows in most of the last good runs, and so made a note. */
 static bool note_empty_path(tl_report *self, tl_store *store, tl_row_source source)
 {
@@ -126,8 +120,8 @@ static void note_empty_paths(tl_report *self, tl_store *store, const tl_value *r
     for (size_t i = 0, named = 0; i < count && named < MOST_NAMED; i++) {
         const tl_value *path = tl_table_row(paths, i);
         if (path[TL_PATH_ROWS].integer == 0)
-            named += note_empty_path(self, store,
-                                     (tl_row_source){run[TL_RUN_ID].integer, name_of(path)});
+            named += note_empty_path(
+                self, store, (tl_row_source){run[TL_RUN_ID].integer, tl_path_name_of(path)});
     }
 }
 
@@ -135,12 +129,12 @@ static int read_profiles(tl_report *self, tl_store *store, int64_t run, tl_repor
                          tl_error *error)
 {
     const tl_table *paths = &self->sections[TL_REPORT_PATHS];
-    size_t count = self->sections[TL_REPORT_TAPS].rows ? paths->rows : 0;
+    size_t count = bounds.profiles && self->sections[TL_REPORT_TAPS].rows ? paths->rows : 0;
     int64_t tapped = 0;
     bool cut = false;
     int result = 0;
     for (size_t i = 0; i < count && tapped <= bounds.profiles && result == 0; i++) {
-        tl_path_name name = name_of(tl_table_row(paths, i));
+        tl_path_name name = tl_path_name_of(tl_table_row(paths, i));
         tl_kept kept;
         result = tl_kept_open(&kept, store, run, &name, 0, error);
         bool wanted = result == 0 && kept.rowset.rows > 0;
@@ -185,8 +179,8 @@ static void read_sections(tl_report *self, tl_store *store, int64_t id, tl_repor
     bool paths_cut = tl_table_cut(&sections[TL_REPORT_PATHS], bounds.paths), values_cut = false;
     for (int kind = TAPLINE__VALUE__KIND__PARAMETER; kind <= TAPLINE__VALUE__KIND__DETAIL; kind++)
         values_cut |= read_values(self, store, kind, bounds.values);
-    bool messages_cut =
-        tl_events_read_digest(store, id, bounds.messages, &sections[TL_REPORT_MESSAGES]);
+    bool messages_cut = bounds.messages && tl_events_read_digest(store, id, bounds.messages,
+                                                                 &sections[TL_REPORT_MESSAGES]);
 
     const tl_value *run = tl_table_row(&self->run, 0);
     note_outcome(self, store, run);

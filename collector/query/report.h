@@ -30,7 +30,8 @@ typedef struct {
     tl_table sections[TL_REPORT_SECTIONS];
 } tl_report;
 
-/* What keeps the report of a huge run short. Whatever they leave out, a note says so. */
+/* What keeps the report of a huge run short. Whatever they leave out, a note says so, unless
+ * they ask for no messages or profiles at all. */
 typedef struct {
     int64_t tasks;
     int64_t paths;

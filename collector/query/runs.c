@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "collector/query/holds.h"
 #include "proto/clock.h"
 
 static const tl_field fields[TL_RUN_FIELDS] = {
@@ -54,7 +55,7 @@ const char *tl_host_name(void)
 }
 
 /* The statement's values, by their numbers. Each parameter's name and value follow. */
-enum { HOST = 1, NOW, BEFORE, PACKAGE, STATUS, SINCE, LIMIT, PARAMETERS };
+enum { HOST = 1, NOW, BEFORE, PACKAGE, STATUS, SINCE, TEXT, LIMIT, PARAMETERS };
 
 #define BEGAN_SINCE                                                                                \
     "FROM runs INDEXED BY runs_by_time WHERE coalesce(start_time, created_time) >= ?"
@@ -66,7 +67,8 @@ static bool few_began_since(tl_store *store, int64_t since)
                          tl_sql_int(TL_PAGE_ROWS));
 }
 
-/* Every filter has an index that yields its runs in order, so none reads all runs to find few. */
+/* Every filter but `text` has an index that yields its runs in order, so that it need not read all
+ * runs to find few. */
 static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer *sql)
 {
     const char *id = filter->parameter_count ? "v0.run" : "r.id";
@@ -87,6 +89,13 @@ static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer 
         tl_buffer_printf(sql, " AND r.id IN (SELECT id " BEGAN_SINCE "%d)", SINCE);
     else if (filter->since)
         tl_buffer_printf(sql, " AND +coalesce(r.start_time, r.created_time) >= ?%d", SINCE);
+    if (filter->text)
+        tl_buffer_printf(sql,
+                         " AND (CAST(r.id AS BLOB) = ?%1$d OR holds(?%1$d, r.package)"
+                         " OR length(?%1$d) >= 8 AND holds(?%1$d, r.uuid)"
+                         " OR EXISTS (SELECT 1 FROM task_values WHERE run = r.id AND +kind = 0"
+                         " AND holds(?%1$d, name || '=' || coalesce(value, ''))))",
+                         TEXT);
     for (size_t i = 0; i < filter->parameter_count; i++)
         tl_buffer_printf(sql,
                          " AND v%zu.kind = 0 AND v%zu.name = ?%zu COLLATE NOCASE"
@@ -95,12 +104,16 @@ static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer 
     tl_buffer_printf(sql, " GROUP BY %s ORDER BY %s DESC LIMIT ?%d", id, id, LIMIT);
 }
 
-static void add_values(const tl_run_filter *filter, tl_buffer *values)
+static void add_values(const tl_run_filter *filter, tl_span folded, tl_buffer *values)
 {
     const tl_sql_value fixed[PARAMETERS - 1] = {
-        TL_SQL_HERE_AND_NOW,          tl_sql_int(filter->before ? filter->before : INT64_MAX),
-        tl_sql_text(filter->package), tl_sql_int(filter->status),
-        tl_sql_int(filter->since),    tl_sql_int(0),
+        TL_SQL_HERE_AND_NOW,
+        tl_sql_int(filter->before ? filter->before : INT64_MAX),
+        tl_sql_text(filter->package),
+        tl_sql_int(filter->status),
+        tl_sql_int(filter->since),
+        tl_sql_blob(folded),
+        tl_sql_int(0),
     };
     tl_buffer_add(values, fixed, sizeof fixed);
     for (size_t i = 0; i < filter->parameter_count; i++) {
@@ -135,16 +148,20 @@ static int list_pages(tl_store *store, const char *sql, tl_sql_value *values, in
 int tl_runs_list(tl_store *store, const tl_run_filter *filter, tl_sink *sink, bool *more,
                  tl_error *error)
 {
-    tl_buffer sql = {0}, values = {0};
+    tl_buffer sql = {0}, values = {0}, folded = {0};
+    if (filter->text)
+        tl_holds_prepare(store, tl_span_of(filter->text), &folded);
     write_query(store, filter, &sql);
-    add_values(filter, &values);
+    add_values(filter, tl_buffer_span(&folded), &values);
     const char *text = tl_buffer_text(&sql);
     *more = false;
-    int result = sql.failed || values.failed ? tl_fail_memory(error)
-                                             : list_pages(store, text, (tl_sql_value *)values.data,
-                                                          filter->limit, sink, more, error);
+    int result = sql.failed || values.failed || folded.failed
+                     ? tl_fail_memory(error)
+                     : list_pages(store, text, (tl_sql_value *)values.data, filter->limit, sink,
+                                  more, error);
     tl_buffer_free(&sql);
     tl_buffer_free(&values);
+    tl_buffer_free(&folded);
     return result;
 }
 

@@ -59,7 +59,8 @@ typedef struct {
     int64_t since; /* a time; 0 for any */
     const tl_run_parameter *parameters;
     size_t parameter_count;
-    int64_t before; /* only runs older than the one with this id */
+    const char *text; /* its id, or part of its package, its UUID or a NAME=VALUE, in any case */
+    int64_t before;   /* only runs older than the one with this id */
     int64_t limit;
 } tl_run_filter;
 

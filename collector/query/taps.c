@@ -1,5 +1,7 @@
 #include "collector/query/taps.h"
 
+#include "collector/query/rowset.h"
+
 static const tl_field fields[TL_TAP_FIELDS] = {
     {"data_tap_id", TL_INT},    {"execution_id", TL_INT},
     {"package_name", TL_TEXT},  {"dataflow_path_id_string", TL_TEXT},
@@ -42,6 +44,9 @@ static const char of_a_run[] = SELECT_TAPS("SELECT id FROM taps WHERE run = ?");
 static const char still_open[] = SELECT_TAPS(
     "SELECT id FROM taps WHERE run IS NULL AND NOT removed UNION ALL SELECT taps.id FROM runs"
     " CROSS JOIN taps ON run = runs.id WHERE status IN (1, 2) AND NOT removed");
+static const char on_a_path[] = SELECT_TAPS(
+    "SELECT id FROM taps w WHERE run = ?1 AND (EXISTS (SELECT 1 FROM captures WHERE tap = w.id"
+    " AND path IN " TL_SOURCE_PATHS ") OR w.path IN (?3, '*') AND coalesce(w.task, ?2) = ?2)");
 /* clang-format on */
 
 void tl_taps_read(tl_store *store, int64_t run, tl_table *table)
@@ -49,4 +54,21 @@ void tl_taps_read(tl_store *store, int64_t run, tl_table *table)
     tl_table_read(table, store,
                   run ? tl_store_select(store, of_a_run, tl_sql_int(run))
                       : tl_store_select(store, still_open));
+}
+
+void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path, tl_table *table)
+{
+    tl_table_read(table, store,
+                  tl_store_select(store, on_a_path, tl_sql_int(run),
+                                  tl_sql_text(path->package_path), tl_sql_text(path->id_string)));
+}
+
+int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error)
+{
+    bool exists = tl_store_int(store, "SELECT 1 FROM taps WHERE id = ?", tl_sql_int(tap));
+    int result = tl_store_check(store, error);
+    if (result == 0 && !exists)
+        return tl_fail(error, -ENOENT, "there is no tap %lld in %s; `tapline tap list` shows them",
+                       (long long)tap, tl_store_home(store)->path);
+    return result;
 }

@@ -3,6 +3,7 @@
 #define TL_TAPS_H
 
 #include "collector/query/table.h"
+#include "proto/path_match.h"
 
 enum {
     TL_TAP_ID,
@@ -30,5 +31,11 @@ extern const tl_schema tl_tap_schema;
 
 /* Adds a run's taps to a table, oldest first; for run 0, all that are waiting or live. */
 void tl_taps_read(tl_store *store, int64_t run, tl_table *table);
+
+/* Adds those that have met a path, or are aimed at it. */
+void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path, tl_table *table);
+
+/* Returns -ENOENT, and names the home, if there is no such tap. */
+int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);
 
 #endif

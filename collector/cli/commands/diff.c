@@ -89,20 +89,8 @@ static const struct argp argp = {
 static int find_other(request *self, const tl_reading *reading, tl_error *error)
 {
     int64_t *other = &self->diff.runs[TL_BEFORE];
-    int result = 0;
-    if (self->other)
-        result = tl_lookup_run(reading->store, self->other, other, error);
-    else if (!(*other = tl_baseline_of(reading->store, reading->run)))
-        result = tl_store_check(reading->store, error)
-                     ?: tl_fail(error, -ENOENT,
-                                "no earlier run of the package succeeded with no failed stage; "
-                                "name one to compare with: `tapline diff %lld OTHER`",
-                                (long long)reading->run);
-    if (result == 0 && *other == reading->run)
-        return tl_fail(error, -EINVAL,
-                       "both are run %lld; name another, or two paths with --from and --to",
-                       (long long)*other);
-    return result;
+    int result = self->other ? tl_lookup_run(reading->store, self->other, other, error) : 0;
+    return result < 0 ? result : tl_baseline_choose(reading->store, reading->run, other, error);
 }
 
 static int find_sides(request *self, const tl_reading *reading, tl_error *error)

@@ -50,12 +50,6 @@ static const struct argp argp = {
     "Example:\n  tapline paths customers.yaml --param input=customers.csv",
     (const struct argp_child[]){{&tl_format_argp}, {&tl_redirections_argp}, {0}}};
 
-static void add_declared(tl_table *table, const tl_package_paths *paths)
-{
-    for (size_t i = 0; i < paths->count; i++)
-        tl_paths_add(table, &paths->names[i], &paths->columns[i]);
-}
-
 static int read_package(request *self, tl_table *table, tl_error *error)
 {
     tl_launch launch = {.file = self->subject,
@@ -65,7 +59,7 @@ static int read_package(request *self, tl_table *table, tl_error *error)
     tl_package_paths paths;
     int result = tl_launch_list_paths(&launch, &self->arena, &paths, error);
     if (result == 0)
-        add_declared(table, &paths);
+        tl_package_paths_add(&paths, table);
     tl_launch_free(&launch);
     return result == 0 && (self->given.failed || table->cells.failed) ? tl_fail_memory(error)
                                                                       : result;
@@ -74,12 +68,10 @@ static int read_package(request *self, tl_table *table, tl_error *error)
 static int read_run(request *self, tl_table *table, tl_error *error)
 {
     tl_reading reading;
-    tl_package_paths declared = {0};
     int result = tl_reading_open(&reading, self->subject, error);
     if (result == 0)
-        result = tl_created_run_paths(reading.store, reading.run, &self->arena, &declared, error);
+        result = tl_created_run_read_paths(reading.store, reading.run, table, error);
     if (result == 0) {
-        add_declared(table, &declared);
         tl_paths_read(reading.store, reading.run, INT64_MAX, table);
         result = tl_table_check(table, reading.store, error);
     }

@@ -8,7 +8,6 @@
 #include "collector/cli/tap_aim.h"
 #include "collector/ingest/dumper.h"
 #include "collector/query/lookup.h"
-#include "collector/query/runs.h"
 #include "proto/id.h"
 
 typedef struct {
@@ -73,25 +72,8 @@ static const struct argp argp = {
 
 static int aim_at_run(request *self, tl_error *error)
 {
-    tl_reading *reading = &self->reading;
-    tl_table table = {&tl_run_schema};
-    int result = tl_reading_open(reading, self->target, error);
-    if (result == 0)
-        result = tl_run_read(reading->store, reading->run, &table, error);
-    if (result == 0) {
-        const tl_value *run = tl_table_row(&table, 0);
-        self->order.target_case = TAPLINE__ADD_TAP__TARGET_RUN;
-        self->order.run = tl_arena_text(&self->arena, run[TL_RUN_UUID].text.data);
-        if (!self->order.run)
-            result = tl_fail_memory(error);
-        else if (tl_run_has_ended(run))
-            result = tl_fail(
-                error, -EINVAL,
-                "run %lld has ended; to tap the next one: tapline tap add --next '%s' '%s'",
-                (long long)reading->run, run[TL_RUN_PACKAGE].text.data, self->options.tap.path);
-    }
-    tl_table_free(&table);
-    return result < 0 ? result : tl_tap_aim_at_run(&self->options, reading, NULL, error);
+    return tl_reading_open(&self->reading, self->target, error)
+               ?: tl_tap_order_for_run(&self->options, &self->reading, &self->order, error);
 }
 
 static int aim_at_package_file(request *self, tl_error *error)
@@ -106,25 +88,6 @@ static int aim_at_package_file(request *self, tl_error *error)
     return result < 0 ? result : tl_tap_aim_at_next_run(&self->options, &paths, true, error);
 }
 
-/* The package's newest run says what its paths are likely to be. */
-static int aim_at_package_name(request *self, tl_error *error)
-{
-    tl_store *store = self->reading.store;
-    const char *package = self->target;
-    int result =
-        store ? tl_lookup_package(store, self->target, &self->arena, &package, error) : -ENOENT;
-    self->order.package = (char *)package;
-    if (result == -ENOENT) {
-        tl_say("%s; the tap waits for a first run of '%s'", error->text, package);
-        return 0;
-    }
-    tl_package_paths paths = {0};
-    if (result == 0)
-        result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), &self->arena,
-                                 &paths.names, &paths.count, error);
-    return result < 0 ? result : tl_tap_aim_at_next_run(&self->options, &paths, false, error);
-}
-
 static int aim_at_next_run(request *self, tl_error *error)
 {
     self->order.target_case = TAPLINE__ADD_TAP__TARGET_PACKAGE;
@@ -137,7 +100,9 @@ static int aim_at_next_run(request *self, tl_error *error)
         !tl_names_package_file(self->target) ||
         (result == 0 && access(self->target, F_OK) != 0 &&
          tl_lookup_package(self->reading.store, self->target, &self->arena, &package, NULL) == 0);
-    return is_name ? aim_at_package_name(self, error) : aim_at_package_file(self, error);
+    return is_name ? tl_tap_order_for_package(&self->options, self->reading.store, self->target,
+                                              &self->order, error)
+                   : aim_at_package_file(self, error);
 }
 
 static int command_main(int argc, char **argv)

@@ -1,6 +1,7 @@
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
+#include "collector/query/taps.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -21,13 +22,9 @@ static const struct argp argp = {
 
 static int remove_tap(tl_reading *reading, int64_t tap, tl_error *error)
 {
-    bool exists = tl_store_int(reading->store, "SELECT 1 FROM taps WHERE id = ?", tl_sql_int(tap));
-    int result = tl_store_check(reading->store, error);
+    int result = tl_tap_check_exists(reading->store, tap, error);
     if (result < 0)
         return result;
-    if (!exists)
-        return tl_fail(error, -ENOENT, "there is no tap %lld in %s; `tapline tap list` shows them",
-                       (long long)tap, reading->home.path);
     Tapline__Request request = TAPLINE__REQUEST__INIT;
     request.kind_case = TAPLINE__REQUEST__KIND_REMOVE_TAP;
     request.remove_tap = tap;

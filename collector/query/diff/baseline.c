@@ -39,3 +39,18 @@ void tl_parameter_changes_read(tl_store *store, int64_t baseline, int64_t run, i
         table, store,
         tl_store_select(store, sql, tl_sql_int(baseline), tl_sql_int(run), tl_sql_int(limit)));
 }
+
+int tl_baseline_choose(tl_store *store, int64_t run, int64_t *other, tl_error *error)
+{
+    if (*other == run)
+        return tl_fail(error, -EINVAL,
+                       "both are run %lld; name another, or two paths with --from and --to",
+                       (long long)run);
+    if (*other || (*other = tl_baseline_of(store, run)))
+        return 0;
+    return tl_store_check(store, error)
+               ?: tl_fail(error, -ENOENT,
+                          "no earlier run of the package succeeded with no failed stage; "
+                          "name one to compare with: `tapline diff %lld OTHER`",
+                          (long long)run);
+}

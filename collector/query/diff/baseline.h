@@ -8,6 +8,9 @@
  * 0 if there is none. */
 int64_t tl_baseline_of(tl_store *store, int64_t run);
 
+/* Checks `other` as a run to compare with. If it is 0, sets it to the baseline. */
+int tl_baseline_choose(tl_store *store, int64_t run, int64_t *other, tl_error *error);
+
 enum {
     TL_PARAMETER_TASK,
     TL_PARAMETER_NAME,

@@ -11,8 +11,7 @@ typedef struct {
 
 static int explain(int code, tl_error *error)
 {
-    tl_error_set_system(error, code, "the comparison cannot keep its rows in %s",
-                        tl_scratch_folder());
+    tl_error_set_system(error, code, "cannot set rows aside in %s", tl_scratch_folder());
     tl_error_append(error, "; set TMPDIR to a folder with room");
     return code;
 }
@@ -64,20 +63,27 @@ static int read_back(const tl_buckets *self, extent part, tl_buffer *out, tl_err
     return 0;
 }
 
-int tl_buckets_take(tl_buckets *self, size_t index, tl_buffer *out, tl_error *error)
+int tl_buckets_read(const tl_buckets *self, size_t index, tl_buffer *out, tl_error *error)
 {
-    tl_bucket *bucket = &self->buckets[index];
+    const tl_bucket *bucket = &self->buckets[index];
     const extent *extents = (const extent *)bucket->extents.data;
     int result = 0;
     tl_buffer_clear(out);
     for (size_t i = 0; i < bucket->extents.size / sizeof *extents && result == 0; i++)
         result = read_back(self, extents[i], out, error);
     tl_buffer_add(out, bucket->held.data, bucket->held.size);
+    return result == 0 && out->failed ? tl_fail_memory(error) : result;
+}
+
+int tl_buckets_take(tl_buckets *self, size_t index, tl_buffer *out, tl_error *error)
+{
+    tl_bucket *bucket = &self->buckets[index];
+    int result = tl_buckets_read(self, index, out, error);
     self->held -= bucket->held.capacity;
     bucket->spilled = 0;
     tl_buffer_free(&bucket->held);
     tl_buffer_free(&bucket->extents);
-    return result == 0 && out->failed ? tl_fail_memory(error) : result;
+    return result;
 }
 
 void tl_buckets_close(tl_buckets *self)

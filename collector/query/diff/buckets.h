@@ -40,7 +40,9 @@ static inline size_t tl_buckets_size(const tl_buckets *self, size_t index)
     return self->buckets[index].spilled + self->buckets[index].held.size;
 }
 
-/* Moves a bucket's bytes, in the order that they were added, into `out` in place of what it had. */
+/* Both put a bucket's bytes, in the order that they were added, into `out` in place of what it had.
+ * The second empties the bucket. */
+int tl_buckets_read(const tl_buckets *self, size_t index, tl_buffer *out, tl_error *error);
 int tl_buckets_take(tl_buckets *self, size_t index, tl_buffer *out, tl_error *error);
 
 void tl_buckets_close(tl_buckets *self);

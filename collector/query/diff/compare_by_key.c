@@ -16,21 +16,11 @@ static int collect(tl_sink *sink, const tl_value *row, tl_error *error)
 static int find_key(tl_comparison *self, const tl_tap_pair *taps, const char *name, size_t *index,
                     tl_error *error)
 {
-    const tl_shared_columns *columns = &taps->columns;
     int found = 0;
     for (int side = 0; side < TL_SIDES && found >= 0; side++)
         if ((found = tl_schema_find(&taps->kept[side].rowset.schema, name, error)) < 0)
             tl_error_prefix(error, "--key: in the tap of %s", tl_comparison_side(self, side));
-    if (found >= 0)
-        found =
-            tl_schema_find(&(tl_schema){columns->fields[TL_AFTER], columns->count}, name, error);
-    if (found < 0)
-        return found;
-    if (columns->masked[found])
-        return tl_fail(error, -EINVAL,
-                       "%s is masked, so it cannot match rows; choose another --key", name);
-    *index = (size_t)found;
-    return 0;
+    return found < 0 ? found : tl_shared_columns_find_key(&taps->columns, name, index, error);
 }
 
 static void note_keys(tl_comparison *self, const tl_keyed_counts *counts)
@@ -101,7 +91,7 @@ int tl_compare_by_key(tl_comparison *self, const tl_tap_pair *taps, tl_error *er
         .key_count = asked->key_count,
         .limit = asked->limit,
         .sink = asked->cells ?: &own.sink,
-        .memory = TL_KEYED_MEMORY,
+        .memory = asked->memory ?: TL_KEYED_MEMORY,
     };
     if (result == 0)
         result = tl_keyed_compare(self->store, &request, &counts, error);

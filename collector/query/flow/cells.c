@@ -181,3 +181,16 @@ int tl_shared_columns_hash(const tl_shared_columns *self, int side, size_t index
         hashes[row] = tl_column_is_null(column, row) ? TL_NULL_HASH : 0;
     return 0;
 }
+
+int tl_shared_columns_find_key(const tl_shared_columns *self, const char *name, size_t *index,
+                               tl_error *error)
+{
+    int found = tl_schema_find(&(tl_schema){self->fields[TL_AFTER], self->count}, name, error);
+    if (found < 0)
+        return found;
+    if (self->masked[found])
+        return tl_fail(error, -EINVAL,
+                       "%s is masked, so it cannot match rows; choose another --key", name);
+    *index = (size_t)found;
+    return 0;
+}

@@ -49,6 +49,10 @@ typedef struct {
 int tl_shared_columns_find(tl_shared_columns *self, const tl_kept *before, const tl_kept *after,
                            tl_arena *arena, tl_error *error);
 
+/* Finds one of them by name, to match rows by. */
+int tl_shared_columns_find_key(const tl_shared_columns *self, const char *name, size_t *index,
+                               tl_error *error);
+
 /* tl_cells_hash for the shared column at `index`, on one side. */
 int tl_shared_columns_hash(const tl_shared_columns *self, int side, size_t index,
                            const tl_column *column, size_t rows, uint64_t *hashes);

@@ -77,11 +77,10 @@ static bool arrange(tl_flow *self)
         const tl_value *row = tl_table_row(&self->listed, i);
         tl_span destination = row[TL_PATH_DESTINATION].text;
         opened[i] = (tl_flow_path){
-            .name = {.package_path = row[TL_PATH_PACKAGE_PATH].text.data,
-                     .id_string = row[TL_PATH_ID_STRING].text.data,
-                     .source = row[TL_PATH_SOURCE].text.data},
+            .name = tl_path_name_of(row),
             .destination = destination.size ? destination.data : NULL,
             .rows = row[TL_PATH_ROWS].integer,
+            .last_rows = row[TL_PATH_LAST_ROWS].integer,
         };
     }
     for (size_t i = 0; i < count; i++)

@@ -14,7 +14,7 @@ typedef struct {
     tl_path_name name;
     const char *label;       /* the shortest name that tells it from the others */
     const char *destination; /* NULL outside a graph */
-    int64_t rows;
+    int64_t rows, last_rows;
     const size_t *inputs; /* earlier paths: those into its source, or all outside a graph */
     size_t input_count;
 } tl_flow_path;

@@ -10,7 +10,7 @@ static bool read_tap(tl_kept *self, tl_store *store, size_t rank)
         "SELECT id, filter, iif(sample_every > 1, sample_every, 0),"
         " iif(sample_share < 1, sample_share, 0), sample_key, short AND full,"
         " broken OR (short AND NOT full) OR (seen < passed AND kept < passed),"
-        " columns IS NOT NULL, ?4"
+        " columns IS NOT NULL"
         " FROM (SELECT t.*, sum(c.kept) AS kept, sum(c.seen) AS seen,"
         "  sum(c.dropped) OR count(c.error) AS broken,"
         "  coalesce((SELECT sum(kept) FROM captures WHERE tap = t.id) >= t.max_rows, 0) AS full,"
@@ -18,7 +18,8 @@ static bool read_tap(tl_kept *self, tl_store *store, size_t rank)
         "   sum(c.seen), sum(c.matched)) AS short,"
         "  (SELECT sum(rows) FROM paths WHERE id IN " TL_SOURCE_PATHS ") AS passed"
         "  FROM taps t JOIN captures c ON c.tap = t.id"
-        "  WHERE t.run = ?1 AND c.path IN " TL_SOURCE_PATHS " GROUP BY t.id)"
+        "  WHERE t.run = ?1 AND c.path IN " TL_SOURCE_PATHS
+        " AND t.id = coalesce(?4, t.id) GROUP BY t.id)"
         " ORDER BY kept DESC, columns IS NOT NULL, mask IS NOT NULL, id LIMIT 1 OFFSET ?5",
         TL_SOURCE_VALUES(&self->source), tl_sql_int(rank));
     bool whole = true;
@@ -56,16 +57,36 @@ static bool read_masks(tl_kept *self, tl_store *store)
     return masked;
 }
 
+static int open_rows(tl_kept *self, tl_store *store, bool any, tl_error *error)
+{
+    int result = any ? tl_rowset_open(&self->rowset, store, &self->source, error) : 0;
+    if (result == 0 && !read_masks(self, store))
+        result = tl_fail_memory(error);
+    return result < 0 ? result : tl_store_check(store, error);
+}
+
 int tl_kept_open(tl_kept *self, tl_store *store, int64_t run, const tl_path_name *path, size_t rank,
                  tl_error *error)
 {
     *self = (tl_kept){.source = {run, *path}};
-    int result = read_tap(self, store, rank) ? 0 : tl_fail_memory(error);
-    if (result == 0 && self->source.tap)
-        result = tl_rowset_open(&self->rowset, store, &self->source, error);
-    if (result == 0 && !read_masks(self, store))
-        result = tl_fail_memory(error);
-    return result < 0 ? result : tl_store_check(store, error);
+    return read_tap(self, store, rank) ? open_rows(self, store, self->source.tap, error)
+                                       : tl_fail_memory(error);
+}
+
+int tl_kept_open_source(tl_kept *self, tl_store *store, const tl_row_source *source,
+                        tl_error *error)
+{
+    *self = (tl_kept){.source = *source};
+    return !source->tap || read_tap(self, store, 0) ? open_rows(self, store, true, error)
+                                                    : tl_fail_memory(error);
+}
+
+int64_t tl_kept_best_tap(tl_store *store, const tl_row_source *source)
+{
+    tl_kept kept = {.source = {source->run, source->path}};
+    (void)read_tap(&kept, store, 0);
+    tl_arena_free(&kept.arena);
+    return kept.source.tap;
 }
 
 void tl_kept_close(tl_kept *self)

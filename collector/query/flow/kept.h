@@ -23,6 +23,14 @@ typedef struct {
 /* Opens the tap of this rank, where 0 is the one that kept most. Close it even after a failure. */
 int tl_kept_open(tl_kept *self, tl_store *store, int64_t run, const tl_path_name *path, size_t rank,
                  tl_error *error);
+
+/* The same for one tap that has met the path, or for its last rows. */
+int tl_kept_open_source(tl_kept *self, tl_store *store, const tl_row_source *source,
+                        tl_error *error);
+
+/* The tap of rank 0, or 0. */
+int64_t tl_kept_best_tap(tl_store *store, const tl_row_source *source);
+
 void tl_kept_close(tl_kept *self);
 
 static inline bool tl_kept_is_whole(const tl_kept *self)

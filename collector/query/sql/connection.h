@@ -17,6 +17,8 @@ typedef struct {
     /* A statement that reads the catalog keeps the collector from reusing its log. It is stopped
      * once the log has grown by this many bytes; 0 for 1 GiB. */
     int64_t log_growth_limit;
+
+    size_t table_memory; /* for the tapped rows of a table that is joined; 0 for 4 GiB */
 } tl_sql_options;
 
 /* Takes a statement's result. Any value may be of any of SQLite's types, and lasts for the call;

@@ -75,6 +75,7 @@ static int declare(table *self, sqlite3 *connection, int count, const char *cons
     else
         tl_buffer_add_text(&name, arguments[OWN_NAME]);
     int result = tl_tapped_open(&self->rows, tl_buffer_text(&name), &self->error);
+    self->rows.memory_limit = self->owner->memory;
     if (result == 0)
         tl_columns_declare(&self->rows, &declaration);
     if (result == 0 && sqlite3_declare_vtab(connection, tl_buffer_text(&declaration)) != SQLITE_OK)

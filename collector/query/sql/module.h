@@ -14,6 +14,7 @@ typedef struct {
     tl_store *store;
     int (*should_stop)(void *context); /* asked between blocks; may be NULL */
     void *context;
+    size_t memory; /* that each table may take; 0 for the usual */
     struct tl_sql_table *tables;
 } tl_sql_tables;
 

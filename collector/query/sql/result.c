@@ -3,7 +3,7 @@
 #include "collector/query/json.h"
 #include "proto/value_text.h"
 
-static tl_type type_of(const tl_sql_value *from, tl_value *value)
+tl_type tl_sql_value_type(const tl_sql_value *from, tl_value *value)
 {
     switch (from->type) {
     case SQLITE_INTEGER:
@@ -26,7 +26,7 @@ static int add_json(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
     tl_buffer *out = &self->listing.out;
     for (size_t i = 0; i < self->schema.width; i++) {
         tl_value value;
-        tl_type type = type_of(&row[i], &value);
+        tl_type type = tl_sql_value_type(&row[i], &value);
         tl_buffer_add_byte(out, i ? ',' : '{');
         tl_json_string(tl_span_of(self->schema.fields[i].name), out);
         tl_buffer_add_byte(out, ':');
@@ -42,7 +42,7 @@ static int add_as_text(tl_sql_sink *sink, const tl_sql_value *row, tl_error *err
     self->text.size = 0;
     for (size_t i = 0; i < self->schema.width; i++) {
         tl_value *value = &self->row[i];
-        tl_type type = type_of(&row[i], value);
+        tl_type type = tl_sql_value_type(&row[i], value);
         if (type != TL_TEXT) {
             size_t before = self->text.size;
             tl_value_print(type, 0, value, &self->text);

@@ -24,4 +24,7 @@ void tl_sql_result_open(tl_sql_result *self, tl_sql *sql, const tl_listing_style
 /* As tl_listing_close. Call it once the statement has ended, as it waits for the reader. */
 int tl_sql_result_close(tl_sql_result *self, int result, tl_error *error);
 
+/* Gives one of SQLite's values as one of a batch's, and returns its type. */
+tl_type tl_sql_value_type(const tl_sql_value *from, tl_value *value);
+
 #endif

@@ -21,13 +21,14 @@ typedef struct tl_sql_sheet_column {
 
 int tl_sql_sheet_reserve(tl_tapped *table, size_t size, tl_error *error)
 {
+    size_t limit = table->memory_limit ?: MEMORY_MAX;
     table->memory += size;
-    if (table->memory <= MEMORY_MAX)
+    if (table->memory <= limit)
         return 0;
     return tl_fail(error, -E2BIG,
-                   "the query needs more than %zu GiB of %s in memory; narrow it by _run, or write "
+                   "the query needs more than %zu MiB of %s in memory; narrow it by _run, or write "
                    "LARGE CROSS JOIN SMALL, which holds only the second table",
-                   MEMORY_MAX >> 30, table->name);
+                   limit >> 20, table->name);
 }
 
 static void note_oddity(tl_tapped *table, tl_tapped_column *column, const sheet_column *own)

@@ -1,0 +1,155 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "collector/cli/command.h"
+#include "collector/cli/options.h"
+#include "collector/cli/tap_aim.h"
+#include "collector/query/runs.h"
+#include "collector/web/server.h"
+#include "proto/clock.h"
+#include "proto/id.h"
+
+typedef struct {
+    tl_server_options server;
+    bool no_open;
+} request;
+
+enum { PORT = 256, NO_OPEN, SQL_TIMEOUT };
+enum { USUAL_SQL_SECONDS = 10 };
+
+static const struct argp_option options[] = {
+    {"port", PORT, "N", 0, "Listen on this port, or on any for 0 (7470, or any if that is taken)"},
+    {"no-open", NO_OPEN, NULL, 0, "Do not open a browser"},
+    {"sql-timeout", SQL_TIMEOUT, "SECONDS", 0, "Stop a query that takes longer (10)"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key == PORT) {
+        int64_t port = tl_option_count(state, "--port", text);
+        if (port > UINT16_MAX)
+            argp_error(state, "--port is at most %d", UINT16_MAX);
+        self->server.port = (int)port;
+    } else if (key == NO_OPEN) {
+        self->no_open = true;
+    } else if (key == SQL_TIMEOUT) {
+        int64_t seconds = tl_option_count(state, "--sql-timeout", text);
+        if (seconds == 0)
+            argp_error(state, "--sql-timeout is at least 1");
+        self->server.sql_time_limit = MIN(seconds, INT32_MAX) * TL_SECOND;
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp argp = {
+    options, parse_option, NULL,
+    "Serve the web pages on this machine's loopback, until Ctrl-C. The first line is their "
+    "address, with the token that lets a browser in.\v"
+    "Example:\n  tapline dashboard --port 8080 --no-open"};
+
+static int aim_at_next_run(tl_tap_options *asked, const tl_reading *reading, Tapline__AddTap *order,
+                           tl_error *error)
+{
+    tl_table run = {&tl_run_schema};
+    int result = tl_run_read(reading->store, reading->run, &run, error)
+                     ?: tl_tap_order_for_package(asked, reading->store,
+                                                 tl_table_row(&run, 0)[TL_RUN_PACKAGE].text.data,
+                                                 order, error);
+    tl_table_free(&run);
+    return result;
+}
+
+static int aim_tap(tl_store *store, tl_tap_wish *wish, tl_arena *arena, tl_buffer *notes,
+                   tl_error *error)
+{
+    tl_tap_options asked = {.tap = *wish->order.tap, .arena = *arena, .notes = notes};
+    tl_reading reading = {.store = store, .run = wish->run};
+    asked.tap.key = tl_key_new();
+    int result = wish->sample ? tl_tap_read_sample(&asked.tap, wish->sample, error) : 0;
+    if (result == 0)
+        result = (wish->next ? aim_at_next_run : tl_tap_order_for_run)(&asked, &reading,
+                                                                       &wish->order, error);
+    *wish->order.tap = asked.tap;
+    *arena = asked.arena;
+    return result;
+}
+
+/* With no desktop, xdg-open would take over the terminal with a text browser. */
+static void open_browser(tl_server *server)
+{
+    if (!getenv("DISPLAY") && !getenv("WAYLAND_DISPLAY") && !getenv("BROWSER"))
+        return;
+    tl_buffer address = {0};
+    tl_server_invitation(server, &address);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    char *command[] = {"xdg-open", (char *)tl_buffer_text(&address), NULL};
+    int failure = posix_spawnp(NULL, command[0], &files, &attributes, command, environ);
+    if (failure)
+        tl_say("cannot run xdg-open: %s; open the address yourself", strerror(failure));
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    tl_buffer_free(&address);
+}
+
+static int announce(const tl_server *server, tl_error *error)
+{
+    tl_buffer address = {0};
+    tl_server_address(server, &address);
+    int result = puts(tl_buffer_text(&address)) < 0 || fflush(stdout) != 0
+                     ? tl_fail_errno(error, "cannot print the address")
+                     : 0;
+    tl_buffer_free(&address);
+    if (isatty(STDERR_FILENO))
+        tl_say("serving the dashboard; Ctrl-C stops it");
+    return result;
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {{.port = TL_SERVER_USUAL_PORT,
+                     .sql_time_limit = USUAL_SQL_SECONDS * TL_SECOND,
+                     .read_declared_paths = tl_created_run_read_paths,
+                     .aim_tap = aim_tap}};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+
+    /* The server's threads inherit the mask. A second signal ends the process without waiting. */
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &stops, NULL);
+
+    tl_error error;
+    tl_server *server = NULL;
+    int result = tl_home_find(&self.server.home, &error)
+                     ?: tl_server_start(&self.server, &server, &error) ?: announce(server, &error);
+    if (result == 0 && !self.no_open)
+        open_browser(server);
+    if (result == 0)
+        sigwait(&stops, &(int){0});
+    pthread_sigmask(SIG_UNBLOCK, &stops, NULL);
+    tl_server_stop(server);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_dashboard = {"dashboard", "Show runs, flows and rows in a browser",
+                                         TL_GROUP_ASKING, &argp, command_main};

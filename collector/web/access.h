@@ -1,0 +1,37 @@
+/* access.h - who may ask: the token, the tickets that stand in for it, and the sites. */
+#ifndef TL_WEB_ACCESS_H
+#define TL_WEB_ACCESS_H
+
+#include <pthread.h>
+
+#include "proto/buffer.h"
+
+typedef struct {
+    char text[33]; /* 128 random bits in hexadecimal */
+} tl_pass;
+
+enum { TL_TICKETS_MAX = 64 };
+
+typedef struct {
+    tl_pass token;
+
+    pthread_mutex_t lock; /* of the rest */
+    struct {
+        tl_pass pass;
+        int64_t expiry;
+    } tickets[TL_TICKETS_MAX];
+    size_t issued;
+} tl_access;
+
+void tl_access_open(tl_access *self);
+
+/* In all of these, what the client did not send is NULL. */
+bool tl_access_admits(const tl_access *self, const char *authorization);
+
+tl_pass tl_access_issue_ticket(tl_access *self);
+bool tl_access_spend_ticket(tl_access *self, const char *ticket);
+
+/* Refuses, with -EPERM, a name that another site has pointed at loopback, and that site's pages. */
+int tl_access_check_site(const char *host, const char *origin, tl_error *error);
+
+#endif

@@ -1,0 +1,118 @@
+/* A run's log, and the search of all logs. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "collector/query/json.h"
+#include "collector/query/log_index.h"
+#include "collector/query/search.h"
+#include "collector/web/api.h"
+
+enum { USUAL_EVENTS = 200, USUAL_HITS = 50, MESSAGE_BYTES_MAX = 16 << 10 };
+
+/* As the JSON array that it begins with, but long messages are cut. */
+static int add_event(tl_sink *sink, const tl_value *row, tl_error *error)
+{
+    tl_json_array *self = (tl_json_array *)sink;
+    tl_value cut[TL_HIT_FIELDS];
+    memcpy(cut, row, self->schema->width * sizeof *row);
+    tl_span whole = row[TL_EVENT_MESSAGE].text;
+    size_t size = MIN(whole.size, MESSAGE_BYTES_MAX);
+    while (size < whole.size && size > MESSAGE_BYTES_MAX - 3 && (whole.data[size] & 0xc0) == 0x80)
+        size--;
+    cut[TL_EVENT_MESSAGE].text = tl_span_first(whole, size);
+    tl_buffer_add_text(self->out, self->count++ ? ",{" : "{");
+    tl_json_members(self->schema, cut, self->out);
+    tl_buffer_printf(self->out, ",\"message_size\":%zu}", whole.size);
+    return self->out->failed ? tl_fail_memory(error) : 0;
+}
+
+static tl_level read_level(tl_call *call)
+{
+    return tl_call_choice(call, "level", tl_level_words, TL_COUNT(tl_level_words));
+}
+
+/* Where the page begins. `limit` is lowered so that one `before` an event ends there. */
+static uint64_t find_start(tl_call *call, const tl_log_index *log, int64_t *limit)
+{
+    int64_t after = tl_call_id(call, "after"), before = tl_call_id(call, "before");
+    int64_t around = tl_call_id(call, "around");
+    if (!!after + !!before + !!around + !!tl_call_text(call, "offset") > 1)
+        tl_call_refuse(call, -EINVAL, "give only one of 'offset', 'after', 'before' and 'around'");
+    if (call->result < 0 || !(after || before || around))
+        return tl_call_offset(call, tl_log_index_total(log));
+
+    uint64_t earlier = 0;
+    call->result = tl_log_index_count(log, call->store, after + before + around, after > 0,
+                                      &earlier, &call->error);
+    uint64_t back = MIN(earlier, (uint64_t)(after ? 0 : before ? *limit : *limit / 2));
+    if (before)
+        *limit = (int64_t)back;
+    return earlier - back;
+}
+
+static void write_page(tl_call *call, const tl_log_index *log, int64_t limit)
+{
+    uint64_t offset = find_start(call, log, &limit);
+    tl_json_array events = {{add_event}, &tl_event_schema, &call->out};
+    tl_buffer_printf(&call->out, "{\"total\":%" PRIu64 ",\"offset\":%" PRIu64 ",\"events\":[",
+                     tl_log_index_total(log), offset);
+    if (call->result == 0)
+        call->result =
+            tl_log_index_list(log, call->store, offset, limit, &events.sink, &call->error);
+    tl_buffer_add_text(&call->out, "]}");
+}
+
+void tl_api_log(tl_call *call)
+{
+    tl_event_filter filter = {call->run, read_level(call), tl_call_text(call, "task"),
+                              tl_span_of(tl_call_text(call, "q"))};
+    int64_t limit = tl_call_limit(call, USUAL_EVENTS);
+    tl_buffer key = {0};
+    tl_buffer_printf(&key, "%" PRId64 " %d %s%c%s", filter.run, filter.level, filter.task ?: "", 0,
+                     filter.text.data);
+    if (key.failed)
+        tl_call_refuse(call, -ENOMEM, "out of memory");
+    if (call->result == 0) {
+        tl_shelf_place *place = tl_shelf_borrow(&call->shared->logs, tl_buffer_span(&key));
+        tl_log_index *log = place->thing;
+        if (tl_call_take(call, tl_log_index_update(&log, call->store, &filter, &call->error)))
+            write_page(call, log, limit);
+        place->thing = log;
+        tl_shelf_return(&call->shared->logs, place);
+    }
+    tl_buffer_free(&key);
+}
+
+void tl_api_message(tl_call *call)
+{
+    sqlite3_stmt *row =
+        tl_store_select(call->store, "SELECT message FROM events WHERE id = ? AND run = ?",
+                        tl_sql_int(call->id), tl_sql_int(call->run));
+    if (tl_store_step(call->store, row)) {
+        tl_buffer_add_text(&call->out, "{\"message\":");
+        tl_json_string(tl_sql_column_span(row, 0), &call->out);
+        tl_buffer_add_byte(&call->out, '}');
+    } else if (tl_call_take(call, tl_store_check(call->store, &call->error))) {
+        tl_call_refuse(call, -ENOENT, "run %" PRId64 " has no event %" PRId64, call->run, call->id);
+    }
+    tl_store_finish(call->store, row);
+}
+
+void tl_api_search(tl_call *call)
+{
+    tl_search_filter filter = {
+        .text = tl_span_of(tl_call_needed(call, "q")),
+        .package = tl_call_package(call),
+        .run = tl_call_run(call, "run"),
+        .level = read_level(call),
+        .since = tl_call_time(call, "since"),
+        .limit = tl_call_limit(call, USUAL_HITS),
+    };
+    if (call->result < 0)
+        return;
+    bool more = false;
+    tl_json_array hits = {{add_event}, &tl_hit_schema, &call->out};
+    tl_buffer_add_text(&call->out, "{\"hits\":[");
+    call->result = tl_search(call->store, &filter, &hits.sink, &more, &call->error);
+    tl_buffer_printf(&call->out, "],\"more\":%s}", tl_json_truth(more));
+}

@@ -1,0 +1,257 @@
+/* The rows that were kept on a path: as pages, a file, a profile and charts. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "collector/query/chart.h"
+#include "collector/query/export.h"
+#include "collector/query/json.h"
+#include "collector/query/profile/profile.h"
+#include "collector/query/row_source.h"
+#include "collector/query/rows/order.h"
+#include "collector/query/rows/picked.h"
+#include "collector/web/api.h"
+#include "collector/web/download.h"
+
+enum { USUAL_ROWS = 200 };
+
+/* In one transaction, since a viewer's oldest rows make room for new ones at any moment. */
+static void with_rows(tl_call *call, void (*answer)(tl_call *, const tl_kept *))
+{
+    tl_path_name path = tl_call_path(call, "path", "task");
+    tl_kept kept;
+    tl_store_run(call->store, "SAVEPOINT answer");
+    tl_call_open_rows(call, &path, &kept);
+    if (call->result == 0)
+        answer(call, &kept);
+    tl_call_take(call, tl_store_check(call->store, call->result < 0 ? NULL : &call->error));
+    tl_store_run(call->store, "RELEASE answer");
+    tl_kept_close(&kept);
+}
+
+static size_t find_column(tl_call *call, const tl_rowset *rowset, const char *name)
+{
+    int found = name && call->result == 0 ? tl_schema_find(&rowset->schema, name, &call->error) : 0;
+    return tl_call_take(call, found) ? (size_t)found : 0;
+}
+
+/* ---- Pages ---- */
+
+typedef struct {
+    uint64_t total, offset;
+    uint64_t numbers[TL_PAGE_ROWS];
+    size_t count;
+} page;
+
+static void set_bounds(tl_call *call, page *self, uint64_t total)
+{
+    self->total = total;
+    self->offset = tl_call_offset(call, total);
+    uint64_t limit = (uint64_t)tl_call_limit(call, USUAL_ROWS);
+    self->count = MIN(limit, total - self->offset);
+}
+
+static void list_as_passed(tl_call *call, const tl_rowset *rowset, page *self)
+{
+    set_bounds(call, self, rowset->rows);
+    int64_t batch = tl_call_number(call, "batch", -1, 0, INT64_MAX);
+    if (batch >= (int64_t)rowset->block_count) {
+        tl_call_refuse(call, -ENOENT, "there are only %zu batches, from 0", rowset->block_count);
+    } else if (batch >= 0) {
+        set_bounds(call, self, rowset->blocks[batch].rows);
+        self->offset += rowset->blocks[batch].rows_before;
+        self->total = rowset->rows;
+    }
+    for (size_t i = 0; i < self->count; i++)
+        self->numbers[i] = self->offset + i;
+}
+
+static void list_in_order(tl_call *call, const tl_kept *kept, const tl_row_ordering *wanted,
+                          page *self)
+{
+    const tl_row_source *source = &kept->source;
+    tl_buffer key = {0};
+    tl_buffer_printf(&key, "%" PRId64 " %" PRId64 " %d %zu %d %s%c%s%c%s", source->run, source->tap,
+                     wanted->sorted, wanted->column, wanted->descending, source->path.package_path,
+                     0, source->path.id_string, 0, wanted->where ?: "");
+    if (key.failed)
+        tl_call_refuse(call, -ENOMEM, "out of memory");
+    if (tl_call_text(call, "batch"))
+        tl_call_refuse(call, -EINVAL, "'batch' does not go with 'where' or 'sort'");
+    if (call->result == 0) {
+        tl_shelf_place *place = tl_shelf_borrow(&call->shared->orders, tl_buffer_span(&key));
+        tl_row_order *order = place->thing;
+        if (tl_call_take(call, tl_row_order_update(&order, call->store, &kept->rowset, wanted,
+                                                   &call->error)))
+            set_bounds(call, self, tl_row_order_total(order));
+        if (call->result == 0)
+            call->result =
+                tl_row_order_list(order, call->store, &kept->rowset, wanted, self->offset,
+                                  self->count, self->numbers, &call->error);
+        place->thing = order;
+        tl_shelf_return(&call->shared->orders, place);
+    }
+    tl_buffer_free(&key);
+}
+
+static void write_page(tl_call *call, const tl_kept *kept, const page *listed,
+                       const tl_picked *picked)
+{
+    tl_buffer *out = &call->out, notes = {0};
+    tl_buffer_add_text(out, "{\"data_tap_id\":");
+    tl_json_scalar(TL_INT, 0, &(tl_value){.integer = kept->source.tap, .null = !kept->source.tap},
+                   out);
+    tl_buffer_printf(out,
+                     ",\"rows_passed\":%" PRId64 ",\"rows_kept\":%" PRIu64 ",\"batches\":%zu"
+                     ",\"total\":%" PRIu64 ",\"offset\":%" PRIu64 ",\"columns\":",
+                     tl_row_source_passed(&kept->source, call->store), kept->rowset.rows,
+                     kept->rowset.block_count, listed->total, listed->offset);
+    tl_picked_columns_json(picked, out);
+    tl_buffer_add_text(out, ",\"rows\":[");
+    for (size_t i = 0; i < picked->table.rows; i++) {
+        tl_buffer_add(out, ",", i > 0);
+        tl_picked_row_json(picked, i, out);
+    }
+    tl_buffer_add_byte(out, ']');
+    call->result = tl_row_source_notes(&kept->source, call->store, &notes, &call->error);
+    tl_call_add_notes(call, &notes);
+    tl_buffer_add_byte(out, '}');
+    tl_buffer_free(&notes);
+}
+
+static void answer_rows(tl_call *call, const tl_kept *kept)
+{
+    const tl_rowset *rowset = &kept->rowset;
+    tl_row_query query = {0};
+    char **names = tl_call_list(call, "column", &query.column_count);
+    size_t *columns = tl_arena_array(&call->arena, query.column_count + 1, sizeof *columns);
+    if (!columns)
+        tl_call_refuse(call, -ENOMEM, "out of memory");
+    for (size_t i = 0; columns && i < query.column_count; i++)
+        columns[i] = find_column(call, rowset, names[i]);
+    query.columns = names ? columns : NULL;
+
+    const char *sort = tl_call_text(call, "sort");
+    tl_row_ordering wanted = {tl_call_text(call, "where"), sort != NULL,
+                              find_column(call, rowset, sort), tl_call_flag(call, "descending")};
+    page listed = {0};
+    if (wanted.where || wanted.sorted)
+        list_in_order(call, kept, &wanted, &listed);
+    else
+        list_as_passed(call, rowset, &listed);
+
+    tl_picked picked = {0};
+    if (call->result == 0)
+        call->result = tl_picked_read(&picked, call->store, rowset, &query, listed.numbers,
+                                      listed.count, &call->error);
+    if (call->result == 0)
+        write_page(call, kept, &listed, &picked);
+    tl_picked_free(&picked);
+}
+
+void tl_api_rows(tl_call *call)
+{
+    with_rows(call, answer_rows);
+}
+
+/* ---- The file ---- */
+
+typedef struct {
+    const tl_home *home;
+    tl_row_source source;
+    tl_export_options options;
+} export_job;
+
+static int export(void *context, int fd, tl_error *error)
+{
+    export_job *job = context;
+    tl_output output = {.fd = fd, .path = "the download", .direct = true};
+    tl_buffer notes = {0};
+    tl_store *store = NULL;
+    int result = tl_store_open_reader(job->home, &store, error)
+                     ?: tl_export(store, &job->source, &job->options, &output, &notes, error);
+    tl_store_close(store);
+    tl_buffer_free(&notes);
+    return result;
+}
+
+static void answer_csv(tl_call *call, const tl_kept *kept)
+{
+    export_job *job = tl_arena_array(&call->arena, 1, sizeof *job);
+    if (!job) {
+        tl_call_refuse(call, -ENOMEM, "out of memory");
+        return;
+    }
+    int64_t limit = tl_call_number(call, "limit", -1, 0, INT64_MAX);
+    job->home = &call->shared->options.home;
+    job->source = kept->source;
+    job->options = (tl_export_options){
+        .rows = {.where = tl_call_text(call, "where"),
+                 .offset = (uint64_t)tl_call_number(call, "offset", 0, 0, INT64_MAX),
+                 .limit = (uint64_t)MAX(limit, 0),
+                 .limited = limit >= 0},
+        .csv = {.null = tl_call_text(call, "null"),
+                .excel = tl_call_flag(call, "excel"),
+                .exact = tl_call_flag(call, "exact")},
+        .one_core = true,
+    };
+    job->options.columns = tl_call_list(call, "column", &job->options.column_count);
+    if (job->options.csv.null && strpbrk(job->options.csv.null, ",\"\r\n"))
+        tl_call_refuse(call, -EINVAL, "'null' cannot hold a comma, a quote or a line end");
+    tl_download_start(
+        call,
+        tl_arena_printf(&call->arena, "run-%" PRId64 "-%s", call->run, job->source.path.source),
+        export, job);
+}
+
+void tl_api_rows_csv(tl_call *call)
+{
+    with_rows(call, answer_csv);
+}
+
+/* ---- Summaries ---- */
+
+static void answer_profile(tl_call *call, const tl_kept *kept)
+{
+    tl_table profiles = {&tl_profile_schema};
+    bool whole = tl_call_flag(call, "whole");
+    if (call->result == 0)
+        call->result =
+            whole ? tl_profile_read(call->store, kept, NULL, &profiles, &call->error)
+                  : tl_profile_sample(call->store, kept, SIZE_MAX, &profiles, &call->error);
+    tl_json_table_after('{', "profiles", &profiles, &call->out);
+    tl_buffer_add_byte(&call->out, '}');
+    tl_table_free(&profiles);
+}
+
+void tl_api_profile(tl_call *call)
+{
+    with_rows(call, answer_profile);
+}
+
+static void answer_chart(tl_call *call, const tl_kept *kept)
+{
+    const char *x = tl_call_text(call, "x"), *y = tl_call_text(call, "y");
+    tl_chart_request request = {
+        .kind = tl_call_choice(call, "chart", tl_chart_words, TL_CHART_KINDS),
+        .x_bins = (size_t)tl_call_number(call, "x_bins", 0, 1, TL_CHART_BINS_MAX),
+        .y_bins = (size_t)tl_call_number(call, "y_bins", 0, 1, TL_CHART_BINS_MAX),
+        .where = tl_call_text(call, "where"),
+    };
+    if (call->result == 0 && (!x || (!y && request.kind == TL_SCATTER)))
+        call->result = tl_chart_suggest(&request, call->store, &kept->rowset, &call->error);
+    request.x = x ? find_column(call, &kept->rowset, x) : request.x;
+    request.y = y ? find_column(call, &kept->rowset, y) : request.y;
+    request.sums = y != NULL;
+    if (call->result < 0)
+        return;
+    tl_chart chart;
+    if (tl_call_take(call,
+                     tl_chart_make(&chart, call->store, &kept->rowset, &request, &call->error)))
+        tl_chart_json(&chart, &call->out);
+    tl_chart_free(&chart);
+}
+
+void tl_api_chart(tl_call *call)
+{
+    with_rows(call, answer_chart);
+}

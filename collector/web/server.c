@@ -1,0 +1,306 @@
+#include "collector/web/server.h"
+
+#include <arpa/inet.h>
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "collector/web/api.h"
+#include "collector/web/download.h"
+#include "collector/web/pages.h"
+#include "proto/json_text.h"
+
+enum {
+    USUAL_PORT = 7470,
+    CONNECTIONS_MAX = 128,
+    HEAD_BYTES_MAX = 128 << 10, /* a download's query is in its address */
+    BODY_BYTES_MAX = 1 << 20,
+    CHUNK_BYTES = 64 << 10,
+    IDLE_SECONDS = 60,
+    STALLED_DOWNLOAD_SECONDS = 600,
+};
+
+#define INVITATION "/enter"
+
+struct tl_server {
+    tl_web_shared shared;
+    struct MHD_Daemon *daemon;
+    int port;
+};
+
+/* ---- Responses ---- */
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+                               struct MHD_Response *response)
+{
+    const char *const headers[][2] = {
+        {"Content-Type", type},
+        {"Content-Security-Policy",
+         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+         "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+        {"X-Content-Type-Options", "nosniff"},
+        {"Cross-Origin-Resource-Policy", "same-origin"},
+        {"Cross-Origin-Opener-Policy", "same-origin"},
+        {"Referrer-Policy", "no-referrer"},
+        {"Cache-Control", "no-store"},
+    };
+    if (!response)
+        return MHD_NO;
+    bool whole = status != MHD_HTTP_UNAUTHORIZED ||
+                 MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    for (size_t i = 0; i < TL_COUNT(headers); i++)
+        whole = whole && MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result queued = whole ? MHD_queue_response(connection, status, response) : MHD_NO;
+    MHD_destroy_response(response);
+    return queued;
+}
+
+/* The bytes are not copied: they last as long as the call, or the program. */
+static struct MHD_Response *response_of(tl_span bytes)
+{
+    return MHD_create_response_from_buffer(bytes.size, (void *)bytes.data, MHD_RESPMEM_PERSISTENT);
+}
+
+static unsigned status_of(int code)
+{
+    switch (-code) {
+    case EINVAL:
+    case EDOM:
+    case ERANGE:
+        return MHD_HTTP_BAD_REQUEST;
+    case EKEYREJECTED:
+        return MHD_HTTP_UNAUTHORIZED;
+    case EPERM:
+        return MHD_HTTP_FORBIDDEN;
+    case ENOENT:
+        return MHD_HTTP_NOT_FOUND;
+    case ENOSYS:
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    case E2BIG:
+        return MHD_HTTP_CONTENT_TOO_LARGE;
+    case ETIME:
+        return MHD_HTTP_UNPROCESSABLE_CONTENT;
+    case EUSERS:
+        return MHD_HTTP_TOO_MANY_REQUESTS;
+    case ETIMEDOUT:
+    case ECONNREFUSED:
+    case EBUSY:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    default:
+        return MHD_HTTP_INTERNAL_SERVER_ERROR;
+    }
+}
+
+static ssize_t read_download(void *download, uint64_t position, char *bytes, size_t size)
+{
+    (void)position;
+    ssize_t count = tl_download_read(download, bytes, size);
+    return count < 0 ? MHD_CONTENT_READER_END_WITH_ERROR : count ?: MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+static enum MHD_Result send_download(struct MHD_Connection *connection, tl_download *download)
+{
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        MHD_SIZE_UNKNOWN, CHUNK_BYTES, read_download, download, NULL);
+    if (response)
+        MHD_add_response_header(response, "Content-Disposition", tl_download_disposition(download));
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              (unsigned)STALLED_DOWNLOAD_SECONDS);
+    return respond(connection, MHD_HTTP_OK, "text/csv; charset=utf-8", response);
+}
+
+static enum MHD_Result send_answer(struct MHD_Connection *connection, tl_call *call)
+{
+    if (call->result == 0 && call->download)
+        return send_download(connection, call->download);
+    if (call->result < 0) {
+        tl_buffer_clear(&call->out);
+        tl_buffer_add_text(&call->out, "{\"error\":");
+        tl_json_string(tl_span_of(call->error.text), &call->out);
+        tl_buffer_add_byte(&call->out, '}');
+    }
+    return respond(connection, call->result < 0 ? status_of(call->result) : MHD_HTTP_OK,
+                   "application/json", response_of(tl_buffer_span(&call->out)));
+}
+
+static enum MHD_Result send_page(struct MHD_Connection *connection, tl_call *call,
+                                 const char *address)
+{
+    tl_access *access = &call->shared->access;
+    if (strcmp(address, INVITATION) != 0) {
+        tl_page_file file = tl_page_file_at(address);
+        return respond(connection, MHD_HTTP_OK, file.type, response_of(file.bytes));
+    }
+    tl_buffer_add_text(&call->out, "/");
+    if (tl_access_spend_ticket(access, tl_call_text(call, "ticket")))
+        tl_buffer_printf(&call->out, "?token=%s", access->token.text);
+    struct MHD_Response *response = response_of(tl_span_of(""));
+    if (response)
+        MHD_add_response_header(response, "Location", tl_buffer_text(&call->out));
+    return respond(connection, MHD_HTTP_SEE_OTHER, "text/plain", response);
+}
+
+/* ---- Requests ---- */
+
+static const char *header(struct MHD_Connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+static enum MHD_Result take_parameter(void *call, enum MHD_ValueKind kind, const char *name,
+                                      size_t name_size, const char *value, size_t value_size)
+{
+    (void)kind;
+    tl_call_add_parameter(call, (tl_span){name, name_size}, (tl_span){value, value_size});
+    return MHD_YES;
+}
+
+static bool is_for_api(const char *address)
+{
+    return strncmp(address, TL_API_PREFIX, strlen(TL_API_PREFIX)) == 0;
+}
+
+static void admit(struct MHD_Connection *connection, tl_call *call, const char *method,
+                  const char *address)
+{
+    tl_access *access = &call->shared->access;
+    call->result = tl_access_check_site(header(connection, "Host"), header(connection, "Origin"),
+                                        &call->error);
+    MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, take_parameter, call);
+    if (!is_for_api(address)) {
+        if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+            tl_call_refuse(call, -ENOSYS, "a page takes GET, not %s", method);
+    } else if (!tl_access_admits(access, header(connection, "Authorization")) &&
+               !tl_access_spend_ticket(access, tl_call_text(call, "ticket"))) {
+        /* The table of routes lets only a download have a ticket. */
+        tl_call_refuse(call, -EKEYREJECTED,
+                       "the token is missing or out of date; open the address that "
+                       "`tapline dashboard` printed");
+    }
+}
+
+/* Is called for the head, for each piece of the body, and then once more. */
+static enum MHD_Result handle(void *shared, struct MHD_Connection *connection, const char *address,
+                              const char *method, const char *version, const char *piece,
+                              size_t *piece_size, void **state)
+{
+    (void)version;
+    tl_call *call = *state;
+    if (!call) {
+        if (!(*state = call = calloc(1, sizeof *call)))
+            return MHD_NO;
+        call->shared = shared;
+        admit(connection, call, method, address);
+        return MHD_YES;
+    }
+    if (*piece_size > 0) {
+        if (call->body.size + *piece_size > BODY_BYTES_MAX)
+            tl_call_refuse(call, -E2BIG, "a request's body is at most %d MiB",
+                           BODY_BYTES_MAX >> 20);
+        if (call->result == 0)
+            tl_buffer_add(&call->body, piece, *piece_size);
+        *piece_size = 0;
+        return MHD_YES;
+    }
+    if (call->result == 0 && !is_for_api(address))
+        return send_page(connection, call, address);
+    if (call->result == 0)
+        tl_api_answer(call, method, address + strlen(TL_API_PREFIX));
+    return send_answer(connection, call);
+}
+
+static void forget(void *shared, struct MHD_Connection *connection, void **state,
+                   enum MHD_RequestTerminationCode reason)
+{
+    (void)shared, (void)connection, (void)reason;
+    tl_call *call = *state;
+    if (!call)
+        return;
+    tl_download_close(call->download);
+    tl_buffer_free(&call->parameters);
+    tl_buffer_free(&call->body);
+    tl_buffer_free(&call->out);
+    tl_arena_free(&call->arena);
+    free(call);
+    *state = NULL;
+}
+
+/* ---- The server ---- */
+
+/* Returns the socket, and sets the port that it got. */
+static int listen_on(int *port, tl_error *error)
+{
+    struct sockaddr_in place = {AF_INET, htons((uint16_t)*port), {htonl(INADDR_LOOPBACK)}};
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(fd, (struct sockaddr *)&place, sizeof place) == 0 && listen(fd, SOMAXCONN) == 0 &&
+        getsockname(fd, (struct sockaddr *)&place, &(socklen_t){sizeof place}) == 0) {
+        *port = ntohs(place.sin_port);
+        return fd;
+    }
+    int result = tl_fail_errno(error, "cannot listen on port %d", *port);
+    tl_error_append(error, "; choose another with --port, or any with --port 0");
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+static int serve(tl_server *self, int wanted_port, tl_error *error)
+{
+    self->port = wanted_port == TL_SERVER_USUAL_PORT ? USUAL_PORT : wanted_port;
+    int fd = listen_on(&self->port, error);
+    if (fd == -EADDRINUSE && wanted_port == TL_SERVER_USUAL_PORT) {
+        self->port = 0;
+        fd = listen_on(&self->port, error);
+    }
+    if (fd < 0)
+        return fd;
+    /* clang-format off */
+    self->daemon = MHD_start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
+        handle, &self->shared,
+        MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_OPTION_NOTIFY_COMPLETED, forget, NULL,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEAD_BYTES_MAX,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_END);
+    /* clang-format on */
+    return self->daemon ? 0 : tl_fail_errno(error, "cannot start the HTTP server");
+}
+
+int tl_server_start(const tl_server_options *options, tl_server **server, tl_error *error)
+{
+    tl_server *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    int result =
+        tl_web_shared_open(&self->shared, options, error) ?: serve(self, options->port, error);
+    if (result < 0)
+        tl_server_stop(self);
+    else
+        *server = self;
+    return result;
+}
+
+void tl_server_stop(tl_server *self)
+{
+    if (!self)
+        return;
+    if (self->daemon)
+        MHD_stop_daemon(self->daemon);
+    tl_web_shared_close(&self->shared);
+    free(self);
+}
+
+void tl_server_address(const tl_server *self, tl_buffer *out)
+{
+    tl_buffer_printf(out, "http://127.0.0.1:%d/?token=%s", self->port,
+                     self->shared.access.token.text);
+}
+
+void tl_server_invitation(tl_server *self, tl_buffer *out)
+{
+    tl_buffer_printf(out, "http://127.0.0.1:%d" INVITATION "?ticket=%s", self->port,
+                     tl_access_issue_ticket(&self->shared.access).text);
+}

@@ -1,0 +1,31 @@
+/* shared.h - what all requests share, and how they divide the server's memory among them. */
+#ifndef TL_WEB_SHARED_H
+#define TL_WEB_SHARED_H
+
+#include <semaphore.h>
+
+#include "collector/web/access.h"
+#include "collector/web/freshness.h"
+#include "collector/web/server.h"
+#include "collector/web/shelf.h"
+#include "collector/web/viewers.h"
+
+/* A request that reads a whole tap may hold this much, and a page of an answer a quarter of it. */
+#define TL_WEB_WORK_MEMORY ((size_t)16 << 20)
+
+/* How many requests of each kind go on at once. More wait their turn, but a download is refused. */
+enum { TL_WEB_SCANS = 2, TL_WEB_QUERIES = 2, TL_WEB_DOWNLOADS = 4 };
+
+typedef struct {
+    tl_server_options options;
+    tl_access access;
+    tl_freshness *freshness;
+    tl_shelf stores, logs, orders;
+    tl_viewers viewers;
+    sem_t scans, queries, downloads;
+} tl_web_shared;
+
+int tl_web_shared_open(tl_web_shared *self, const tl_server_options *options, tl_error *error);
+void tl_web_shared_close(tl_web_shared *self);
+
+#endif
