@@ -78,8 +78,7 @@ static int decode(masker *self, int64_t schema, tl_span block, tl_batch *batch, 
         tl_block_decode(self->codec, block, &self->rows) ?: tl_builder_view(&self->rows, batch);
     if (result == -ENOMEM || self->chosen.failed)
         return tl_fail_memory(error);
-    return result < 0 ? tl_fail(error, result, "a block of rows is damaged; run `tapline check`")
-                      : 0;
+    return result ? tl_fail(error, -EBADMSG, "a block of rows is damaged; run `tapline check`") : 0;
 }
 
 static bool is_chosen(const masker *self, size_t column)

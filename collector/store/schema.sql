@@ -112,6 +112,7 @@ CREATE TABLE task_values (
     given INTEGER NOT NULL DEFAULT 0, -- by a command, before the run began
     UNIQUE (run, task, kind, name)
 );
+CREATE INDEX parameters_of_run ON task_values (run) WHERE kind = 0;
 CREATE INDEX runs_by_parameter ON task_values (name COLLATE NOCASE, value, run) WHERE kind = 0;
 
 -- One row for each opening of a path. To a user, those with the same task path and identification

@@ -97,7 +97,8 @@ def test_a_bundle_reads_as_it_is_and_says_what_was_sampled(tapline):
 
 def test_an_import_restores_every_stored_value(tapline, tmp_path):
     record_failure(tapline)
-    tapline("exec", "--param=a=1", "--tap=p=p.csv", "-c", "seq 9 | tapline probe p | false", status=1)
+    line = "seq 9 | tapline probe p | false"
+    tapline("exec", "--param=a=1", "--tap=p=p.csv", "-c", line, status=1)
     for kind in "edges", "times", "passes", "tasks":
         tapline("tap", "add", "--next", "rows", "out")
         tapline.execute(job("export_rows"), kind)
@@ -136,7 +137,8 @@ def test_a_mask_reaches_every_part(tapline, other):
     line = "grep -v p7@hush.example.net in.csv | tapline probe raw | python3 check.py"
     options = ["--param=who=p3@hush.example", "--tap=raw", "--where=pay > 6999999"]
     tapline("exec", *options, "-c", line, status=1)
-    assert "nearest is 'email'" in tapline("bundle", "1", "-ob.zip", "--mask=emial", status=2).stderr
+    refusal = tapline("bundle", "last", "-o", "b.zip", "--mask=emial", status=2).stderr
+    assert "nearest is 'email'" in refusal
     assert not (tapline.folder / "b.zip").exists()
 
     tapline("bundle", "last", "-o", "b.zip", "--mask", "Email,pay")
@@ -160,6 +162,7 @@ def test_what_is_no_sound_bundle_is_refused_and_leaves_nothing(tapline, other):
     tapline("bundle", "last", "-o", "b.zip")
     whole, parts, before = (tapline.folder / "b.zip").read_bytes(), unpack(tapline), stored(other)
     manifest, pages = json.loads(parts["manifest.json"]), parts["run.pages"]
+    second = 4 + int.from_bytes(pages[:4], "little")
 
     def refusal():
         return other("import", "b.zip", status=2).stderr
@@ -171,7 +174,7 @@ def test_what_is_no_sound_bundle_is_refused_and_leaves_nothing(tapline, other):
         ("manifest.json", json.dumps({**manifest, "execution_uuid": "x"}), "no UUID"),
         ("run.pages", pages[:-10], "ends early"),
         ("run.pages", pages + pages, "makes no sense"),
-        ("run.pages", pages[4 + int.from_bytes(pages[:4], "little") :], "events makes no sense"),
+        ("run.pages", pages[second:], "events makes no sense"),
         ("run.pages", b"\xff" * 8, "too large"),
     ]:
         repack(tapline, {**parts, name: data})
@@ -193,7 +196,8 @@ def test_a_bundle_with_any_byte_changed_is_refused_or_harmless(tapline, other):
     parts, chance = unpack(tapline), random.Random(1)
     uuid = json.loads(parts["manifest.json"])["execution_uuid"].encode()
     for attempt in range(30):
-        fresh = {name: data.replace(uuid, b"%08d" % attempt + uuid[8:]) for name, data in parts.items()}
+        another = b"%08d" % attempt + uuid[8:]
+        fresh = {name: data.replace(uuid, another) for name, data in parts.items()}
         pages = bytearray(fresh["run.pages"])
         pages[chance.randrange(len(pages))] ^= 1 << chance.randrange(8)
         repack(tapline, {**fresh, "run.pages": bytes(pages)})

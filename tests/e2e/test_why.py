@@ -156,7 +156,8 @@ def test_runs_that_did_not_fail_get_an_answer_too(tapline):
 def test_much_and_wide_still_fits_one_screen(tapline):
     rows = [[f"column_{n}" for n in range(60)]] + [["\033[2J" + "é" * 50] * 60] * 30
     (tapline.folder / "in.csv").write_text("".join(",".join(row) + "\n" for row in rows))
-    line = "cat in.csv | tapline probe a | (cat; seq 99 >&2; echo $E >&2; exit $X) | tapline probe b"
+    noisy = "(cat; seq 99 >&2; echo $E >&2; exit $X)"
+    line = f"cat in.csv | tapline probe a | {noisy} | tapline probe b"
     for fail in 0, 1:
         values = [f"--param=p{n}={str(fail) * 200}" for n in range(30)]
         env = {"X": str(fail), "E": "error in column_59 " + "word " * 999}

@@ -20,7 +20,8 @@ int64_t tl_baseline_of(tl_store *store, int64_t run)
 /* A task that ran several times counts with the value that it had last. */
 #define PARAMETERS_OF(run, side)                                                                   \
     "SELECT " side " AS side, t.package_path AS task, v.name, v.value, v.sensitive, max(v.id)"     \
-    " FROM task_values v JOIN tasks t ON t.id = v.task WHERE v.run = " run " AND +v.kind = 0"      \
+    " FROM task_values v INDEXED BY parameters_of_run CROSS JOIN tasks t ON t.id = v.task"         \
+    " WHERE v.run = " run " AND v.kind = 0"                                                        \
     " GROUP BY task, v.name"
 
 void tl_parameter_changes_read(tl_store *store, int64_t baseline, int64_t run, int64_t limit,
