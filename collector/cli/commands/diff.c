@@ -89,6 +89,7 @@ static const struct argp argp = {
 static int find_other(request *self, const tl_reading *reading, tl_error *error)
 {
     int64_t *other = &self->diff.runs[TL_BEFORE];
+    *other = 0;
     int result = self->other ? tl_lookup_run(reading->store, self->other, other, error) : 0;
     return result < 0 ? result : tl_baseline_choose(reading->store, reading->run, other, error);
 }
