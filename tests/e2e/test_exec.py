@@ -211,6 +211,12 @@ LOOP = "while read x; do echo $x; done"
         (f"true | {LOOP}; true | {LOOP}", [("true", OK, 0), (LOOP, OK, 0)] * 2),
         (f"trap ':; :' EXIT; true | {LOOP}", [("true", OK, 0), (LOOP, OK, 0)]),
         ("echo a | | b", []),
+        ("false | cat; (echo $? ${PIPESTATUS[@]})", [("false", "failed", 1), ("cat", OK, 0)]),
+        ("true | false || (cd /; exit 4)", [("true", OK, 0), ("false", "failed", 1)]),
+        (
+            "f() { seq 2; return 3; }; f | cat $(true) && (true); (exit 5) | cat; (true | cat)",
+            [("f", "failed", 3), ("cat $(true)", OK, 0), ("(exit 5)", "failed", 5), ("cat", OK, 0)],
+        ),
     ],
 )
 def test_bash_does_what_it_would_have_and_each_stage_is_recorded(tapline, line, stages):

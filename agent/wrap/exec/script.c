@@ -201,9 +201,26 @@ static void read_list(reader *self, int depth)
     }
 }
 
-tl_pipeline *tl_script_read(const char *line, tl_arena *arena)
+static tl_pipeline *read_all(const char *line, tl_arena *arena)
 {
     tl_pipeline *first = NULL;
     read_list(&(reader){line, .last = &first, .arena = arena}, 0);
+    return first;
+}
+
+static const tl_stage *first_in_subshell(const tl_stage *stage, tl_arena *arena)
+{
+    if (*stage->text.data != '(')
+        return NULL;
+    const char *inside = tl_arena_copy(arena, stage->text.data + 1, stage->text.size - 1);
+    const tl_pipeline *first = read_all(inside ?: "", arena);
+    return first && !first->stages->compound ? first->stages : NULL;
+}
+
+tl_pipeline *tl_script_read(const char *line, tl_arena *arena)
+{
+    tl_pipeline *first = read_all(line, arena);
+    for (tl_pipeline *each = first; each && each->next; each = each->next)
+        each->then_in_subshell = first_in_subshell(each->next->stages, arena);
     return first;
 }

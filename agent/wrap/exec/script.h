@@ -20,6 +20,7 @@ typedef struct tl_pipeline {
     tl_stage *stages;
     size_t count;
     bool is_step; /* not a condition, nor in the background: its failure would be the job's */
+    const tl_stage *then_in_subshell; /* the first command of a subshell that comes next, if any */
 } tl_pipeline;
 
 /* Lists them in the order that they end in the line, those inside compound commands too. */

@@ -19,7 +19,7 @@
  * The last argument of a command becomes $_, and stderr is dropped for the sake of `set -x`. */
 #define TRAP                                                                                       \
     "{ builtin printf '%c%%s:%%s;%%.1000s\\0%%.0s' \"$BASH_SUBSHELL\" \"${PIPESTATUS[*]/%%/ }\" "  \
-    "%s \"$_\" >>%s && ((++_tapline_notes < " NOTES_MAX                                            \
+    "%s \"$_\" >>%s && ((!BASH_SUBSHELL && ++_tapline_notes < " NOTES_MAX                          \
     ")) || builtin trap - DEBUG; } 2>/dev/null"
 
 static bool is_recorded(const tl_pipeline *pipeline)
@@ -45,6 +45,12 @@ static void write_start_up_file(tl_stages *self, const char *inbox)
         tl_buffer_add_text(&text, "; [[ ! -e ${BASH_ENV@P} ]] || . \"${BASH_ENV@P}\"");
     }
     tl_buffer_add_text(&text, "\n_tapline_notes=0\n");
+    /* Bash does not announce a subshell, whose status then takes the place of the stages'. With
+     * -T the subshell inherits the trap, and sends them before its first command. */
+    const tl_pipeline *each = self->pipelines;
+    while (each && !each->then_in_subshell)
+        each = each->next;
+    tl_buffer_add_text(&text, each ? "set -T\n" : "");
     add_trap(self, "EXIT", "''", inbox, &text);
     add_trap(self, "DEBUG", "\"$BASH_COMMAND\"", inbox, &text);
 
@@ -193,10 +199,17 @@ static size_t read_statuses(const char *note, int statuses[TL_STAGES_MAX])
 void tl_stages_observe(tl_stages *self, const char *note)
 {
     const char *command = strchr(note, ';'), *last = tl_buffer_text(&self->last_note);
-    if (!command || strncmp(note, "0:", 2) != 0 || !self->pipelines)
+    if (!command || !self->pipelines)
         return;
     int statuses[TL_STAGES_MAX];
-    size_t count = read_statuses(note + 2, statuses);
+    size_t count = read_statuses(note + strcspn(note, ":;"), statuses);
+    if (strncmp(note, "0:", 2) != 0) {
+        const tl_stage *next =
+            count == self->running_count && count ? self->latest->then_in_subshell : NULL;
+        if (next && is_same_command(next->text, command + 1))
+            end_running(self, statuses, count);
+        return;
+    }
 
     /* Nothing announces a pipeline with no simple command, but new statuses show that one ran. */
     bool are_new = strncmp(note, last, (size_t)(command + 1 - note)) != 0;
