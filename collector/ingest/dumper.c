@@ -7,7 +7,10 @@
 
 #include "collector/client/client.h"
 #include "collector/query/export.h"
+#include "proto/clock.h"
 #include "proto/wire.h"
+
+#define RETRY_INTERVAL (500 * TL_MILLISECOND)
 
 struct tl_dumper {
     const tl_home *home;
@@ -57,10 +60,20 @@ static int64_t next_owed(tl_store *store, tl_buffer *name)
     return tap;
 }
 
-static int dump_one(tl_store *store, tl_client *client, int64_t tap, const char *name)
+/* A store that is locked or full may recover, and no later nudge need come. */
+static int insist(const tl_dumper *self, tl_client *client, Tapline__Request *request)
+{
+    int result;
+    while ((result = tl_client_ask(client, request, NULL, NULL)) < 0 && !self->winding_down)
+        tl_sleep(RETRY_INTERVAL);
+    return result;
+}
+
+static int dump_one(const tl_dumper *self, tl_store *store, tl_client *client, int64_t tap,
+                    const char *name)
 {
     /* The run's end can reach the store ahead of its other processes' rows. */
-    int result = tl_client_catch_up(client, NULL);
+    int result = insist(self, client, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY));
     if (result < 0)
         return result;
     tl_error error;
@@ -71,7 +84,7 @@ static int dump_one(tl_store *store, tl_client *client, int64_t tap, const char 
         dumped.file = output.path;
     else
         dumped.error = error.text;
-    result = tl_client_ask(client, &TL_REQUEST(DUMPED, dumped, &dumped), NULL, NULL);
+    result = insist(self, client, &TL_REQUEST(DUMPED, dumped, &dumped));
     tl_output_close(&output);
     return result;
 }
@@ -85,7 +98,7 @@ static void dump_all(tl_dumper *self)
     for (int64_t tap; result == 0 && !self->winding_down && (tap = next_owed(store, &name));) {
         result = client ? 0 : tl_client_open(self->home, &client, NULL);
         if (result == 0)
-            result = dump_one(store, client, tap, tl_buffer_text(&name));
+            result = dump_one(self, store, client, tap, tl_buffer_text(&name));
     }
     tl_buffer_free(&name);
     tl_client_close(client);

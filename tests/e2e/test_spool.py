@@ -184,3 +184,16 @@ def test_root_reading_another_users_home_leaves_nothing_that_the_user_cannot_use
         assert tapline.messages() == ["hello"]
         tapline.close()
         assert {path.stat().st_uid for path in tapline.home.rglob("*")} == {nobody}
+
+
+def test_a_dump_is_finished_once_the_store_takes_writes_again(tapline):
+    tapline("tap", "add", "--next", "job", "p", "--file", "a.csv")
+    with closing(sqlite3.connect(tapline.home / "store.db", isolation_level=None)) as store:
+        store.execute("CREATE TRIGGER refuse BEFORE UPDATE OF dump_file ON taps"
+                      " BEGIN SELECT raise(ABORT, 'no room'); END")
+        act(tapline, "run=job path=p rows=3 end")
+        log = tapline.home / "collector.log"
+        wait_until(lambda: "no room" in log.read_text(), "the collector to fail")
+        store.execute("DROP TRIGGER refuse")
+    wait_until(lambda: tapline.json("tap", "list", "job")[0]["dump_file"], "the dump")
+    assert [file.name for file in (tapline.home / "dumps").iterdir()] == ["a.csv"]
