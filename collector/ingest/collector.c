@@ -57,8 +57,11 @@ static void begin_writing(tl_collector *self)
 
 static void note_change(tl_collector *self, int64_t run)
 {
-    if (run && !memmem(tl_buffer_span(&self->changed_runs).data, self->changed_runs.size, &run,
-                       sizeof run))
+    const int64_t *runs = (const int64_t *)self->changed_runs.data;
+    for (size_t i = 0; i < self->changed_runs.size / sizeof run; i++)
+        if (runs[i] == run)
+            return;
+    if (run)
         tl_buffer_add(&self->changed_runs, &run, sizeof run);
 }
 
