@@ -197,3 +197,21 @@ def test_a_dump_is_finished_once_the_store_takes_writes_again(tapline):
         store.execute("DROP TRIGGER refuse")
     wait_until(lambda: tapline.json("tap", "list", "job")[0]["dump_file"], "the dump")
     assert [file.name for file in (tapline.home / "dumps").iterdir()] == ["a.csv"]
+
+
+def test_a_job_in_another_container_runs_until_it_dies(tapline):
+    container = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if tapline.execute(*container, "true", status=None).returncode:
+        pytest.skip("needs user namespaces")
+    if "overlay" in tapline.execute("stat", "-f", ".").stdout:
+        pytest.skip("a mapping holds no lock on an overlay")
+    act(tapline, "run=outside end")
+    tapline("ls")
+    line = '"$0" run=job info=20000 wait kill; true'
+    process = tapline.start(*container, "sh", "-c", line, job("actor"))
+    assert process.stdout.readline() == b"ready\n"
+    assert tapline.json("ls", "job")[0]["status"] == "running"
+    process.communicate(b"\n")
+    assert tapline.json("ls", "job")[0]["status"] == "crashed"
+    assert len(tapline.messages("job")) == 20000
+    assert tapline.json("status")[0]["spool_bytes"] == 0

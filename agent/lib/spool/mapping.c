@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdbool.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -35,6 +36,7 @@ static int create(tl_mapping *self, const char *path, size_t size, bool warm)
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return tl_errno();
+    (void)flock(fd, LOCK_SH | LOCK_NB);
     int result;
     do
         result = -posix_fallocate(fd, 0, (off_t)size);
@@ -69,6 +71,16 @@ int tl_mapping_open(tl_mapping *self, const char *path, size_t least)
     int result = fstat(fd, &file) < 0           ? tl_errno()
                  : (size_t)file.st_size < least ? -ENODATA
                                                 : map(self, fd, (size_t)file.st_size, MAP_SHARED);
+    close(fd);
+    return result;
+}
+
+int tl_mapping_is_held(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return tl_errno();
+    int result = flock(fd, LOCK_EX | LOCK_NB) == 0 ? 0 : errno == EWOULDBLOCK ? 1 : tl_errno();
     close(fd);
     return result;
 }

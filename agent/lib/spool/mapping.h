@@ -19,6 +19,11 @@ int tl_mapping_create_warm(tl_mapping *self, const char *path, size_t size);
 /* Maps all of a file that exists. Returns -ENODATA if it has fewer than `least` bytes. */
 int tl_mapping_open(tl_mapping *self, const char *path, size_t least);
 
+/* A mapping that was created keeps its file open, and with it a lock, until it is closed or its
+ * process dies; but not on every file system. Returns 1 if there is such a lock, 0 if there is
+ * none, or a negative errno. */
+int tl_mapping_is_held(const char *path);
+
 /* Zeroed memory with no file behind it, for carrying on when there can be none. */
 int tl_mapping_anonymous(tl_mapping *self, size_t size);
 

@@ -49,6 +49,7 @@ int tl_segment_create(tl_segment *self, const tl_home *home, const tl_stream_nam
         header->stream = *stream;
         header->first_sequence = first_sequence;
         header->checksum = header_checksum(header);
+        header->held = tl_mapping_is_held(draft.text) > 0;
         header->magic = MAGIC;
         if (rename(draft.text, tl_segment_file(home, stream->key, index).text) == 0) {
             *self = over(mapping);

@@ -31,6 +31,7 @@ typedef struct {
     tl_stream_name stream;
     uint64_t first_sequence;
     _Atomic uint64_t closed; /* the stream ends with this segment's last frame */
+    uint64_t held;           /* tl_mapping_is_held tells whether the writer still has it */
 
     /* When the shipper last saw the writer alive. */
     int64_t seen_clock;
