@@ -7,6 +7,7 @@ import pytest
 
 from harness import Tapline
 from python_jobs import Python, arrow_interpreter
+from web import Dashboard
 
 
 @pytest.fixture
@@ -32,3 +33,10 @@ def python(tapline):
 @pytest.fixture
 def arrow_python(tapline):
     return Python(tapline, arrow_interpreter())
+
+
+@pytest.fixture
+def web(tapline):
+    dashboard = Dashboard(tapline)
+    yield dashboard
+    dashboard.stop()
