@@ -36,6 +36,7 @@ tl_field tl_expr_type(const tl_expr *self);
 
 /* Whether it reads the column at this index. Columns that it does not read may be left unset. */
 bool tl_expr_reads(const tl_expr *self, size_t column);
+bool tl_expr_reads_variable(const tl_expr *self, const tl_variable *variable);
 
 /* Computes a value for each row. The result lasts until the next call, and may point into the
  * batch. Returns 0, -ENOMEM, or -EDOM for a row that has no answer, such as a division by zero:

@@ -7,10 +7,20 @@
 #include "proto/names.h"
 #include "proto/value_text.h"
 
-static const tl_task_kind *const task_kinds[] = {&tl_data_flow_task, &tl_log_task};
+static const tl_task_kind *const task_kinds[] = {
+    &tl_data_flow_task,       &tl_log_task,
+    &tl_sequence_task,        &tl_for_loop_task,
+    &tl_for_each_file_task,   &tl_expression_task,
+    &tl_execute_package_task, &tl_execute_process_task,
+    &tl_script_task,          &tl_file_system_task,
+};
 
 static const tl_component_kind *const component_kinds[] = {
     &tl_flat_file_source, &tl_derived_column, &tl_row_count, &tl_sort, &tl_flat_file_destination,
+};
+
+const char *const tl_handler_names[TL_HANDLER_COUNT] = {
+    "OnError", "OnWarning", "OnInformation", "OnTaskFailed", "OnPreExecute", "OnPostExecute",
 };
 
 static bool is_kind(const char *kind, tl_nearest *nearest)

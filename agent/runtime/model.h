@@ -102,6 +102,8 @@ typedef enum {
     TL_HANDLER_COUNT,
 } tl_handler_kind;
 
+extern const char *const tl_handler_names[TL_HANDLER_COUNT]; /* "OnError" and so on */
+
 #define TL_NO_ERROR_LIMIT SIZE_MAX
 
 /* Zero is the default of everything after `kind`. docs/control-flow.md has the meanings. */
@@ -110,12 +112,13 @@ typedef struct tl_task {
     const struct tl_task_kind *kind;
     const char *guid;
     tl_declarations variables;
-    const tl_node *disabled; /* true or false, and may be computed */
-    bool after_any;          /* one of the constraints that lead to it is enough */
-    bool check_late;         /* SSIS's DelayValidation */
-    bool keeps_errors;       /* they do not count in its containers: SSIS's Propagate is false */
-    size_t max_errors;       /* 0 stands for 1 */
-    struct tl_task *handlers[TL_HANDLER_COUNT]; /* sequences, named as SSIS does: "OnError" */
+    const tl_node *disabled;  /* true or false, and may be computed */
+    const tl_node *condition; /* that must hold, besides its constraints */
+    bool after_any;           /* one of the constraints that lead to it is enough */
+    bool check_late;          /* SSIS's DelayValidation */
+    bool keeps_errors;        /* they do not count in its containers: SSIS's Propagate is false */
+    size_t max_errors;        /* 0 stands for 1 */
+    struct tl_task *handlers[TL_HANDLER_COUNT]; /* sequences, with those names */
 
     tl_component *components; /* of a data flow */
     tl_graph flow;
@@ -142,7 +145,11 @@ struct tl_package {
     size_t connection_count;
     tl_task root;    /* a sequence, with the package's tasks, variables and handlers */
     bool keep_going; /* as in SSIS, a failure stops only the tasks that wait for its success */
+    struct tl_package *children, *sibling;
 };
+
+/* Makes a child package last as long as its parent. */
+void tl_package_adopt(const tl_package *self, tl_package *child);
 
 /* Each finds a kind by its name, in which `_` and `-` may stand for spaces. */
 int tl_task_kind_find(const char *name, const struct tl_task_kind **kind, tl_error *error);

@@ -87,7 +87,7 @@ int tl_package_check_argument(const tl_package *self, const tl_argument *argumen
 typedef struct {
     tl_path_name *names;
     tl_schema *columns; /* of each; no fields where they cannot be known yet */
-    size_t count;
+    size_t count, room;
 } tl_package_paths;
 
 /* Lists the paths of a package, even if it cannot run for want of a parameter or an input.

@@ -86,6 +86,24 @@ static int take_columns(tl_node *node, tl_arena *arena, tl_error *error)
     return result < 0 ? result : tl_yaml_check_unique(node, error);
 }
 
+int tl_yaml_take_value(tl_node *node, const char *name, tl_error *error)
+{
+    int result = expect(node, TL_NODE_TEXT, name, error);
+    return result == 0 && node->text[0] == '=' && node->text[1] ? take_expression(node, error)
+                                                                : result;
+}
+
+/* One value may stand for a list of one. A null in the list is a NULL. */
+static int take_values(tl_node *node, tl_arena *arena, tl_error *error)
+{
+    int result = node->shape == TL_NODE_TEXT ? take_names(node, arena, error)
+                                             : expect(node, TL_NODE_LIST, node->name, error);
+    for (size_t i = 0; result == 0 && i < node->count; i++)
+        if (node->items[i].shape != TL_NODE_NULL)
+            result = tl_yaml_take_value(&node->items[i], node->name, error);
+    return result;
+}
+
 static int take(tl_node *node, const tl_key *key, bool computable, tl_arena *arena, tl_error *error)
 {
     if (key->type == TL_KEY_NAMES)
@@ -94,12 +112,14 @@ static int take(tl_node *node, const tl_key *key, bool computable, tl_arena *are
         return take_columns(node, arena, error);
     if (key->type == TL_KEY_EXPRESSIONS)
         return take_expressions(node, error);
+    if (key->type == TL_KEY_VALUES)
+        return take_values(node, arena, error);
+    if (key->type == TL_KEY_EXPRESSION)
+        return expect(node, TL_NODE_TEXT, key->name, error) ?: take_expression(node, error);
     if (!tl_key_is_single(key))
         return expect(node, key->type == TL_KEY_MAP ? TL_NODE_MAP : TL_NODE_LIST, key->name, error);
-    int result = expect(node, TL_NODE_TEXT, key->name, error);
-    if (result == 0 && computable && node->text[0] == '=' && node->text[1])
-        result = take_expression(node, error);
-    return result;
+    return computable ? tl_yaml_take_value(node, key->name, error)
+                      : expect(node, TL_NODE_TEXT, key->name, error);
 }
 
 static int match_item(tl_node *item, const tl_key_set *sets, size_t set_count, tl_arena *arena,

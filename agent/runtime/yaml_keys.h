@@ -16,6 +16,9 @@ typedef struct {
 int tl_yaml_match(const tl_node *map, const char *what, const tl_key_set *sets, size_t set_count,
                   tl_arena *arena, tl_error *error);
 
+/* Refuses all but a single value, and marks one that starts with `=` as computed. */
+int tl_yaml_take_value(tl_node *node, const char *name, tl_error *error);
+
 /* The text under a key, for when that decides which other keys there are. NULL if there is none. */
 const tl_node *tl_yaml_peek(const tl_node *map, const char *name);
 

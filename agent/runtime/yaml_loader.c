@@ -51,14 +51,17 @@ static int read_type(const tl_node *node, tl_type *type, tl_error *error)
     return tl_at(node->place, -EINVAL, error);
 }
 
-static int load_declaration(tl_declaration *self, const tl_node *node, const tl_key *keys,
+static int load_declaration(tl_declaration *self, tl_node *node, const tl_key *keys,
                             tl_arena *arena, tl_error *error)
 {
     const tl_node *found[DECLARATION_KEYS] = {[INITIAL] =
                                                   node->shape == TL_NODE_TEXT ? node : NULL};
     int result = check_name(node->place, node->name, "[]:=", error);
+    tl_key_set set = {keys, found, keys == variable_keys};
     if (result == 0 && !node->text)
-        result = tl_yaml_match(node, "declaration", &(tl_key_set){keys, found}, 1, arena, error);
+        result = tl_yaml_match(node, "declaration", &set, 1, arena, error);
+    else if (result == 0 && set.computable)
+        result = tl_yaml_take_value(node, node->name, error);
 
     tl_type type = TL_TEXT;
     tl_value scale = {0}, sensitive = {0}, required = {.boolean = !found[INITIAL]}, initial;
@@ -72,10 +75,12 @@ static int load_declaration(tl_declaration *self, const tl_node *node, const tl_
                          "a scale is 0 to 38 for a decimal and 0 to 9 for a time, and no other "
                          "type has one");
 
+    bool computed = found[INITIAL] && found[INITIAL]->computed;
     *self = (tl_declaration){
         .place = node->place,
         .field = {node->name, type, (int)scale.integer},
-        .initial = found[INITIAL] ? found[INITIAL]->text : NULL,
+        .initial = found[INITIAL] && !computed ? found[INITIAL]->text : NULL,
+        .expression = computed ? found[INITIAL] : NULL,
         .description = found[ABOUT] ? found[ABOUT]->text : NULL,
         .required = keys == parameter_keys && required.boolean,
         .sensitive = sensitive.boolean,
@@ -129,12 +134,15 @@ static int find_type(const family *self, const tl_node *node, const tl_node **ty
     return *type ? 0 : tl_refuse(node->place, error, "this %s needs 'type'", self->what);
 }
 
+/* `more` is two further sets of keys, or NULL. */
 static int add_member(family *self, tl_element *element, const tl_node *node, const tl_key *keys,
-                      tl_error *error)
+                      const tl_key_set *more, tl_error *error)
 {
     const tl_node *found[ELEMENT_KEYS] = {0};
-    tl_key_set sets[] = {{self->keys, found}, {keys, element->settings, true}};
-    int result = tl_yaml_match(node, self->what, sets, TL_COUNT(sets), self->arena, error);
+    tl_key_set sets[4] = {{self->keys, found}, {keys, element->settings, true}};
+    if (more)
+        memcpy(sets + 2, more, 2 * sizeof *more);
+    int result = tl_yaml_match(node, self->what, sets, more ? 4 : 2, self->arena, error);
     if (result < 0 || (result = check_name(node->place, found[NAME]->text, "\\[]=", error)) < 0)
         return result;
     element->place = node->place;
@@ -151,27 +159,6 @@ static int add_member(family *self, tl_element *element, const tl_node *node, co
     self->before[count] = found[LINKS];
     self->named_links += found[LINKS] ? found[LINKS]->count : 0;
     self->count++;
-    return 0;
-}
-
-/* Makes the links that were asked for by name, and leaves room for one more to each member. */
-static int link_members(family *self, tl_error *error)
-{
-    tl_graph *graph = self->graph;
-    graph->count = self->count;
-    graph->links = tl_arena_array(self->arena, self->named_links + graph->count, sizeof(tl_link));
-    if (!graph->links)
-        return tl_fail_memory(error);
-    for (size_t to = 0; to < graph->count; to++) {
-        for (size_t i = 0; self->before[to] && i < self->before[to]->count; i++) {
-            const tl_node *name = &self->before[to]->items[i];
-            tl_link *link = &graph->links[graph->link_count++];
-            *link = (tl_link){.place = name->place, .to = to, .input = i};
-            int result = find_member(self, name, &link->from, error);
-            if (result < 0)
-                return result;
-        }
-    }
     return 0;
 }
 
@@ -263,64 +250,188 @@ static int load_flow(tl_task *task, const tl_node *list, tl_arena *arena, tl_err
             return result;
         if ((result = tl_component_kind_find(type->text, &component->kind, error)) < 0)
             return tl_at(type->place, result, error);
-        result = add_member(&members, &component->element, node, component->kind->keys, error);
+        result =
+            add_member(&members, &component->element, node, component->kind->keys, NULL, error);
         if (result == 0)
             result = tl_component_name_outputs(component, arena, error);
     }
     return result < 0 ? result : link_flow(&members, task, error);
 }
 
+/* ---- Control flow ---- */
+
+/* A package takes these too. The handlers come first, in the order of tl_handler_kind. */
+enum { VARIABLES = TL_HANDLER_COUNT, MAX_ERRORS, OWNER_KEYS };
+
+static const tl_key owner_keys[] = {
+    {"on_error", TL_KEY_LIST},
+    {"on_warning", TL_KEY_LIST},
+    {"on_information", TL_KEY_LIST},
+    {"on_task_failed", TL_KEY_LIST},
+    {"on_pre_execute", TL_KEY_LIST},
+    {"on_post_execute", TL_KEY_LIST},
+    {"variables", TL_KEY_MAP},
+    {"max_errors"},
+    {0},
+};
+
+/* The constraints come first, in the order of tl_after. */
+enum { AFTER_ANY = TL_AFTER_COMPLETION + 1, WHEN, DISABLED, CHECK_LATE, PROPAGATE, ORDER_KEYS };
+
+static const tl_key order_keys[] = {
+    {"after", TL_KEY_NAMES},
+    {"after_failure", TL_KEY_NAMES},
+    {"after_completion", TL_KEY_NAMES},
+    {"after_any"},
+    {"when", TL_KEY_EXPRESSION},
+    {"disabled"},
+    {"check_late"},
+    {"propagate"},
+    {0},
+};
+
+typedef struct {
+    const tl_node *found[ORDER_KEYS];
+} order_nodes;
+
+static int load_tasks(tl_task *container, const tl_node *list, tl_arena *arena, tl_error *error);
+
+static int load_owner(tl_task *task, const tl_node *const *found, tl_arena *arena, tl_error *error)
+{
+    tl_value limit = {.unsigned_integer = 1};
+    int result = read_literal(found[MAX_ERRORS], TL_UINT, &limit, error);
+    task->max_errors = limit.unsigned_integer ?: TL_NO_ERROR_LIMIT;
+    if (result == 0)
+        result = load_declarations(&task->variables, found[VARIABLES], variable_keys, arena, error);
+    for (size_t i = 0; result == 0 && i < TL_HANDLER_COUNT; i++) {
+        if (!found[i])
+            continue;
+        tl_task *handler = task->handlers[i] = tl_arena_take(arena, sizeof *handler);
+        if (!handler)
+            return tl_fail_memory(error);
+        *handler = (tl_task){{found[i]->place, tl_handler_names[i]}, &tl_sequence_task};
+        result = load_tasks(handler, found[i], arena, error);
+    }
+    return result;
+}
+
+static int load_order(tl_task *task, const tl_node *const *found, tl_error *error)
+{
+    tl_value any = {0}, late = {0}, propagate = {.boolean = true};
+    int result = read_literal(found[AFTER_ANY], TL_BOOL, &any, error)
+                     ?: read_literal(found[CHECK_LATE], TL_BOOL, &late, error)
+                     ?: read_literal(found[PROPAGATE], TL_BOOL, &propagate, error);
+    task->after_any = any.boolean;
+    task->check_late = late.boolean;
+    task->keeps_errors = !propagate.boolean;
+    task->condition = found[WHEN];
+    task->disabled = found[DISABLED];
+    return result;
+}
+
+static int load_task(family *members, tl_task *task, const tl_node *node, order_nodes *order,
+                     tl_error *error)
+{
+    const tl_node *type, *owned[OWNER_KEYS] = {0};
+    tl_key_set more[] = {{order_keys, order->found, true}, {owner_keys, owned}};
+    int result = find_type(members, node, &type, error);
+    if (result < 0)
+        return result;
+    if ((result = tl_task_kind_find(type->text, &task->kind, error)) < 0)
+        return tl_at(type->place, result, error);
+    if ((result = add_member(members, &task->element, node, task->kind->keys, more, error)) < 0 ||
+        (result = load_order(task, order->found, error)) < 0 ||
+        (result = load_owner(task, owned, members->arena, error)) < 0)
+        return result;
+    for (tl_after outcome = 0; outcome <= TL_AFTER_COMPLETION; outcome++)
+        members->named_links += order->found[outcome] ? order->found[outcome]->count : 0;
+    if (task->kind == &tl_data_flow_task)
+        return load_flow(task, task->element.settings[0], members->arena, error);
+    if (task->kind->recorded_as == TAPLINE_CONTAINER)
+        return load_tasks(task, task->element.settings[0], members->arena, error);
+    return 0;
+}
+
+static int link_task(const family *members, size_t to, const order_nodes *order, tl_error *error)
+{
+    tl_graph *graph = members->graph;
+    int result = 0;
+    for (tl_after outcome = 0; outcome <= TL_AFTER_COMPLETION; outcome++) {
+        const tl_node *names = order->found[outcome];
+        for (size_t i = 0; result == 0 && names && i < names->count; i++) {
+            tl_link *link = &graph->links[graph->link_count++];
+            *link = (tl_link){.place = names->items[i].place, .to = to, .outcome = outcome};
+            result = find_member(members, &names->items[i], &link->from, error);
+        }
+    }
+    return result;
+}
+
+static int load_tasks(tl_task *container, const tl_node *list, tl_arena *arena, tl_error *error)
+{
+    static const tl_key keys[] = {{"name", .required = true}, {"type"}, {"description"}, {0}};
+    tl_graph *graph = &container->precedence;
+    family members = {"task", keys, graph, arena};
+    size_t room = list->count > ELEMENTS_MAX ? ELEMENTS_MAX + 1 : list->count;
+    order_nodes *orders = tl_arena_array(arena, room, sizeof *orders);
+    container->tasks = tl_arena_array(arena, room, sizeof *container->tasks);
+    int result = orders && container->tasks ? 0 : tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < list->count; i++)
+        result = load_task(&members, &container->tasks[i], &list->items[i], &orders[i], error);
+    graph->count = members.count;
+    graph->links = tl_arena_array(arena, members.named_links, sizeof *graph->links);
+    if (!graph->links)
+        return tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < graph->count; i++)
+        result = link_task(&members, i, &orders[i], error);
+    return result < 0 ? result : tl_graph_order(graph, members.elements, arena, error);
+}
+
 /* ---- The package ---- */
 
-static int load_tasks(tl_package *package, const tl_node *list, tl_error *error)
+static int load_connections(tl_package *package, const tl_node *map, tl_error *error)
 {
-    static const tl_key keys[] = {
-        {"name", .required = true}, {"type"}, {"description"}, {"after", TL_KEY_NAMES}, {0},
-    };
-    family members = {"task", keys, &package->root.precedence, &package->arena};
-    package->root.tasks = tl_arena_array(&package->arena, list->count, sizeof *package->root.tasks);
-    int result = package->root.tasks ? 0 : tl_fail_memory(error);
-    for (size_t i = 0; result == 0 && i < list->count; i++) {
-        tl_task *task = &package->root.tasks[i];
-        const tl_node *type, *node = &list->items[i];
-        if ((result = find_type(&members, node, &type, error)) < 0)
-            return result;
-        if ((result = tl_task_kind_find(type->text, &task->kind, error)) < 0)
-            return tl_at(type->place, result, error);
-        result = add_member(&members, &task->element, node, task->kind->keys, error);
-        if (result == 0 && task->kind == &tl_data_flow_task)
-            result = load_flow(task, task->element.settings[0], &package->arena, error);
+    if (!map)
+        return 0;
+    package->connection_count = map->count;
+    package->connections = tl_arena_array(&package->arena, map->count, sizeof(tl_connection));
+    int result = package->connections ? tl_yaml_check_unique(map, error) : tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < map->count; i++) {
+        tl_node *item = &map->items[i];
+        package->connections[i] =
+            (tl_connection){item->place, item->name, item->text ? item : NULL};
+        if (item->shape != TL_NODE_NULL)
+            result = tl_yaml_take_value(item, item->name, error);
     }
-    if (result < 0 || (result = link_members(&members, error)) < 0)
-        return result;
-    return tl_graph_order(&package->root.precedence, members.elements, &package->arena, error);
+    return result;
 }
 
 int tl_yaml_load(tl_package *package, const char *file, tl_span text, tl_error *error)
 {
-    enum { TASKS, PACKAGE_NAME, PARAMETERS, VARIABLES, PURPOSE };
+    enum { TASKS, PACKAGE_NAME, PARAMETERS, CONNECTIONS, PURPOSE };
     static const tl_key keys[] = {
         {"tasks", TL_KEY_LIST, true}, {"name"},        {"parameters", TL_KEY_MAP},
-        {"variables", TL_KEY_MAP},    {"description"}, {0},
+        {"connections", TL_KEY_MAP},  {"description"}, {0},
     };
-    const tl_node *found[TL_COUNT(keys)] = {0};
+    const tl_node *found[TL_COUNT(keys)] = {0}, *owned[OWNER_KEYS] = {0};
     tl_arena *arena = &package->arena;
     tl_node root;
-    tl_key_set set = {keys, found};
+    tl_key_set sets[] = {{keys, found}, {owner_keys, owned}};
     int result = tl_yaml_tree_read(file, text, arena, &root, error);
-    if (result == 0)
-        result = tl_yaml_match(&root, "package", &set, 1, arena, error);
+    if (result < 0 ||
+        (result = tl_yaml_match(&root, "package", sets, TL_COUNT(sets), arena, error)) < 0)
+        return result;
     package->root.element.place = root.place;
     package->description = found[PURPOSE] ? found[PURPOSE]->text : NULL;
-    if (result == 0 && found[PACKAGE_NAME]) {
+    if (found[PACKAGE_NAME]) {
         package->name = found[PACKAGE_NAME]->text;
         result = check_name(found[PACKAGE_NAME]->place, package->name, "\\/", error);
     }
-    if (result == 0)
-        result = load_declarations(&package->parameters, found[PARAMETERS], parameter_keys, arena,
-                                   error);
-    if (result == 0)
-        result = load_declarations(&package->root.variables, found[VARIABLES], variable_keys, arena,
-                                   error);
-    return result == 0 ? load_tasks(package, found[TASKS], error) : result;
+    if (result < 0 ||
+        (result = load_declarations(&package->parameters, found[PARAMETERS], parameter_keys, arena,
+                                    error)) < 0 ||
+        (result = load_connections(package, found[CONNECTIONS], error)) < 0 ||
+        (result = load_owner(&package->root, owned, arena, error)) < 0)
+        return result;
+    return load_tasks(&package->root, found[TASKS], arena, error);
 }

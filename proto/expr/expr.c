@@ -72,6 +72,14 @@ bool tl_expr_reads(const tl_expr *self, size_t column)
     return false;
 }
 
+bool tl_expr_reads_variable(const tl_expr *self, const tl_variable *variable)
+{
+    for (const tl_node *node = self->tree.newest; node; node = node->older)
+        if (node->kind == TL_NODE_VARIABLE && node->variable == &variable->value)
+            return true;
+    return false;
+}
+
 typedef struct {
     const tl_node *nodes[COLUMNS_SHOWN];
     size_t count;

@@ -189,7 +189,8 @@ static int list_path(const tl_step *step, size_t output, tl_error *error)
     tl_package_paths *paths = &step->context->paths;
     const char *source = step->component->element.name;
     tl_path_name name = {
-        .package_path = tl_arena_printf(arena, "\\Package\\%s", step->context->task->element.name),
+        .package_path = step->context->package_path,
+        .task_guid = tl_arena_text(arena, step->context->task->guid),
         .id_string =
             tl_arena_printf(arena, TL_ID_STRING_FORMAT, source, step->component->outputs[output]),
         .source = tl_arena_text(arena, source),

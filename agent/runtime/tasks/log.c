@@ -1,7 +1,7 @@
 /* The log task: raises an event, and can first list every parameter and variable. */
 #include "agent/lib/secrets.h"
 #include "agent/runtime/task.h"
-#include "proto/names.h"
+#include "agent/wrap/exec/command_line.h"
 #include "proto/value_text.h"
 
 enum { MESSAGE, LEVEL, CODE, SUBCOMPONENT, HELP_FILE, HELP_CONTEXT, VALUES };
@@ -17,27 +17,9 @@ static const tl_key keys[] = {
     {0},
 };
 
-static int read_level(const tl_setting *level, tapline_event_type *type, tl_error *error)
-{
-    static const struct {
-        const char *name;
-        tapline_event_type type;
-    } levels[] = {
-        {"information", TAPLINE_INFORMATION},
-        {"warning", TAPLINE_WARNING},
-        {"diagnostic", TAPLINE_DIAGNOSTIC},
-    };
-    if (!level->node)
-        return 0;
-    tl_nearest nearest = {.wanted = level->text};
-    for (size_t i = 0; i < TL_COUNT(levels); i++) {
-        *type = levels[i].type;
-        if (tl_name_equal(levels[i].name, level->text))
-            return 0;
-        tl_nearest_offer(&nearest, levels[i].name);
-    }
-    return tl_at(level->node->place, tl_nearest_fail(&nearest, "level", error), error);
-}
+static const char *const levels[] = {"information", "warning", "diagnostic", NULL};
+static const tapline_event_type types[] = {TAPLINE_INFORMATION, TAPLINE_WARNING,
+                                           TAPLINE_DIAGNOSTIC};
 
 static int read_code(const tl_setting *setting, int32_t *code, tl_error *error)
 {
@@ -51,7 +33,6 @@ static int make_event(const tl_context *context, tapline_event *event, tl_error 
 {
     const tl_setting *settings = context->settings;
     *event = (tapline_event){
-        .type = TAPLINE_INFORMATION,
         .description = settings[MESSAGE].text,
         .subcomponent = settings[SUBCOMPONENT].text,
         .help_file = settings[HELP_FILE].text,
@@ -59,18 +40,22 @@ static int make_event(const tl_context *context, tapline_event *event, tl_error 
     if (!settings[MESSAGE].node && !settings[VALUES].node)
         return tl_refuse(context->task->element.place, error,
                          "a log task needs 'message', 'values: true' or both");
-    int result = read_level(&settings[LEVEL], &event->type, error);
-    if (result < 0 || (result = read_code(&settings[CODE], &event->code, error)) < 0)
-        return result;
-    return read_code(&settings[HELP_CONTEXT], &event->help_context, error);
+    int level = tl_setting_choose(&settings[LEVEL], levels, error);
+    if (level < 0)
+        return level;
+    event->type = types[level];
+    int result = read_code(&settings[CODE], &event->code, error);
+    return result < 0 ? result : read_code(&settings[HELP_CONTEXT], &event->help_context, error);
 }
 
 static void list_values(const tl_context *context)
 {
     tl_buffer text = {0};
     for (size_t i = 0; i < context->scope.count; i++) {
-        const tl_slot *slot = &context->scope.slots[i];
+        tl_slot *slot = context->scope.slots[i];
         const tl_variable *variable = &slot->variable;
+        if (tl_slot_refresh(slot, NULL) < 0)
+            continue;
         tl_buffer_clear(&text);
         if (slot->sensitive || tl_name_suggests_secret(slot->name))
             tl_buffer_add_text(&text, TL_HIDDEN);
@@ -79,7 +64,8 @@ static void list_values(const tl_context *context)
         else
             tl_value_print(variable->field.type, variable->field.scale, &variable->value, &text);
         if (!tapline_info(context->recording, "%s = %s", variable->field.name,
-                          tl_buffer_text(&text)))
+                          tl_hide_in_text(context->recording, tl_buffer_text(&text), context->arena)
+                              ?: ""))
             break;
     }
     tl_buffer_free(&text);

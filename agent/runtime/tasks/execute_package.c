@@ -1,0 +1,116 @@
+/* The execute package task: runs another package inside itself. */
+#include "agent/runtime/task.h"
+
+enum { PATH, PARAMETERS };
+
+static const tl_key keys[] = {
+    [PATH] = {"file", TL_KEY_FILE, true},
+    [PARAMETERS] = {"parameters", TL_KEY_EXPRESSIONS},
+    {0},
+};
+
+static int load(const tl_setting *path, tl_package **child, tl_error *error)
+{
+    tl_buffer text = {0};
+    int result = tl_package_read(path->text, &text, error);
+    if (result == 0)
+        result = tl_package_load(path->text, tl_buffer_span(&text), child, error);
+    tl_buffer_free(&text);
+    return tl_at(path->node->place, result, error);
+}
+
+static int share_project(const tl_scope *parent, const tl_scope *child, tl_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < child->package->parameters.count; i++) {
+        tl_slot *slot = child->slots[i], *shared;
+        const char *name = slot->variable.field.name;
+        if (strncmp(name, "$Project::", strlen("$Project::")) != 0 ||
+            tl_scope_find(parent, name, &shared, NULL) < 0 || !shared->given)
+            continue;
+        slot->sensitive |= shared->sensitive;
+        result = tl_slot_assign(
+            slot, &(tl_datum){shared->variable.field, shared->variable.value, shared->folder},
+            error);
+        slot->given = true;
+        slot->unknown = shared->unknown;
+    }
+    return result;
+}
+
+static int pass_parameter(const tl_scope *parent, const tl_node *node, const tl_scope *child,
+                          tl_error *error)
+{
+    int index = tl_scope_find_parameter(child->package, node->name, error);
+    if (index < 0)
+        return tl_at(node->place, index, error);
+    tl_slot *slot = child->slots[index];
+    slot->given = slot->unknown = true;
+    tl_datum datum;
+    int result = tl_scope_evaluate(parent, node, &datum, error);
+    if (result != 0)
+        return result < 0 ? result : 0;
+    datum.folder = datum.folder ?: parent->package->folder;
+    return tl_at(node->place, tl_slot_assign(slot, &datum, error), error);
+}
+
+static int check_given(const tl_context *context, const tl_scope *child, tl_error *error)
+{
+    for (size_t i = 0; !context->lenient && i < child->own_count; i++)
+        if (child->slots[i]->declaration->required && !child->slots[i]->given)
+            return tl_refuse(context->task->element.place, error,
+                             "%s needs a value for '%s'; give it under 'parameters'",
+                             child->package->name, child->slots[i]->name);
+    return 0;
+}
+
+static int call(tl_context *context, const tl_package *child, tl_error *error)
+{
+    const tl_node *parameters = context->task->element.settings[PARAMETERS];
+    tl_arguments arguments = *context->scope.arguments;
+    arguments.count = 0;
+    tl_scope scope;
+    int result =
+        tl_scope_open(&scope, child, &arguments, context->execution, context->arena, error);
+    if (result == 0)
+        result = share_project(&context->scope, &scope, error);
+    for (size_t i = 0; result == 0 && parameters && i < parameters->count; i++)
+        result = pass_parameter(&context->scope, &parameters->items[i], &scope, error);
+    if (result == 0 && (result = check_given(context, &scope, error)) == 0)
+        result = context->execution ? tl_context_run_package(context, &scope, error)
+                                    : tl_context_check_package(context, &scope, error);
+    tl_scope_close(&scope);
+    return result;
+}
+
+/* A child is looked into even where the task is not sure to run, so that its paths are listed. */
+static int check(tl_context *context, tl_error *error)
+{
+    tl_package *child = context->task->child;
+    if (child)
+        return call(context, child, error);
+    tl_scope today = context->scope;
+    today.files_unknown = false;
+    tl_setting settings[TL_KEYS_MAX];
+    int result = tl_scope_settle(&today, &context->task->element, keys, settings, error);
+    if (result == 0)
+        result = load(&settings[PATH], &child, error);
+    if (result != 0) {
+        context->changes_files = true;
+        return result == -ENOENT && context->scope.files_unknown ? TL_NOT_YET : result;
+    }
+    tl_package_adopt(context->scope.package, child);
+    return call(context, child, error);
+}
+
+static int run(tl_context *context, tl_error *error)
+{
+    tl_package *loaded = NULL;
+    int result = context->task->child ? 0 : load(&context->settings[PATH], &loaded, error);
+    if (result == 0)
+        result = call(context, loaded ?: context->task->child, error);
+    tl_package_free(loaded);
+    return result;
+}
+
+const tl_task_kind tl_execute_package_task = {"execute package", TAPLINE_TASK, keys, check, run};

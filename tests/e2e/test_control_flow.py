@@ -1,0 +1,297 @@
+"""Control flow: which tasks run, how often, with which variables, and what a failure does."""
+
+import os
+import random
+import signal
+import subprocess
+
+import pytest
+import yaml
+
+from harness import BUILD, files_holding, wait_until
+
+
+def task(name, kind, **keys):
+    return {"name": name, "type": kind, **keys}
+
+
+def say(name, message=None, **keys):
+    return task(name, "log", message=message or name, code=7, **keys)
+
+
+def fail(name, **keys):
+    return task(name, "script", command="exit 3", **keys)
+
+
+def write(tapline, *tasks, file="job.yaml", **keys):
+    text = yaml.safe_dump({**keys, "tasks": list(tasks)}, sort_keys=False)
+    (tapline.folder / file).write_text(text)
+
+
+def run(tapline, *tasks, options=(), status=0, **keys):
+    write(tapline, *tasks, **keys)
+    return tapline("run", "job.yaml", *options, status=status).stderr
+
+
+def said(tapline):
+    return [event["message"] for event in tapline.json("log", "last") if event["message_code"] == 7]
+
+
+def make(tapline, *names):
+    for name in names:
+        (tapline.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (tapline.folder / name).write_text(f"from\n{name}\n")
+
+
+def tree(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def count_to(limit, *tasks, name="Loop", counter="i", **keys):
+    return task(
+        name,
+        "for loop",
+        variables={counter: {"type": "int"}},
+        start={counter: "1"},
+        next={counter: f"=@{counter} + 1"},
+        tasks=list(tasks),
+        **{"while": f"=@{counter} <= {limit}"},
+        **keys,
+    )
+
+
+def read(file):
+    return [
+        task("Read", "flat file source", file=file),
+        task("Count", "row count"),
+    ]
+
+
+def test_after_a_failure_only_what_waits_for_one_runs(tapline):
+    run(
+        tapline,
+        say("first"),
+        fail("Bad"),
+        say("unrelated"),
+        say("success", after="Bad"),
+        say("after a skipped task", after_completion="success"),
+        say("failure", after_failure="Bad"),
+        say("follows", after="failure"),
+        say("completion", after_completion="Bad"),
+        say("both", after="Bad", after_completion="first"),
+        say("either", after="Bad", after_completion="first", after_any=True),
+        status=1,
+    )
+    assert said(tapline) == ["first", "failure", "follows", "completion", "either"]
+
+
+def test_random_constraints_agree_with_a_model(tapline):
+    chance = random.Random(8)
+    keys = {"after": {True}, "after_failure": {False}, "after_completion": {True, False}}
+    tasks, outcomes, expected = [], {}, []
+    for name in (f"t{number}" for number in range(120)):
+        others = chance.sample([*outcomes], min(len(outcomes), chance.randrange(3)))
+        links = dict(zip(chance.sample([*keys], 2), others))
+        any_, when, fails = chance.random() < 0.6, chance.random() < 0.9, chance.random() < 0.3
+        held = [outcomes[other] in keys[key] for key, other in links.items()]
+        runs = (all(held) or any_ and any(held)) and when
+        outcomes[name] = not fails if runs else None
+        expected += [name] * runs
+        body = [say(name)] + [task("Bad", "expression", set={"n": "1 / @n"})] * fails
+        tasks.append(task(name, "sequence", tasks=body, after_any=any_, when=f"={when}", **links))
+    run(tapline, *tasks, max_errors=0, variables={"n": {"type": "int", "value": 0}})
+    assert said(tapline) == expected and 30 < len(expected) < 110
+
+
+def test_a_disabled_task_is_not_checked_and_counts_as_a_success(tapline):
+    flow = task("Off", "data flow", components=read("missing.csv"), disabled="=1 == 1")
+    run(tapline, flow, say("next", after="Off"))
+    assert said(tapline) == ["next"]
+
+
+def test_a_task_that_may_not_run_need_not_have_its_file(tapline):
+    flow = task("Maybe", "data flow", components=read("missing.csv"))
+    run(tapline, {**flow, "when": "=1 == 2"})
+    assert "missing.csv" in run(tapline, flow, status=2)
+    run(tapline, task("Make", "script", command="echo a > missing.csv"), flow)
+
+
+def test_errors_count_in_every_container_until_its_limit(tapline):
+    run(tapline, count_to(5, say("pass"), fail("Bad"), max_errors=3), max_errors=0)
+    assert said(tapline) == ["pass"] * 3
+    run(tapline, count_to(2, fail("Bad", propagate=False), say("on")), on_error=[say("heard")])
+    assert said(tapline) == ["on"] * 2
+
+
+def test_nested_loops_and_scoped_variables(tapline):
+    inner = count_to("@i", say("Tell", '=@Label + (DT_WSTR,9)@j'), name="Inner", counter="j")
+    inner["variables"]["Label"] = '=@Name + (DT_WSTR,9)@i + "."'
+    inner["variables"]["Name"] = "in"
+    run(tapline, count_to(2, inner), say("End", "=@Name"), variables={"Name": "out"})
+    assert said(tapline) == ["in1.1", "in2.1", "in2.2", "out"]
+    assert "no variable 'i'" in run(tapline, count_to(1, say("a")), say("b", "=@i"), status=2)
+
+
+@pytest.mark.parametrize(
+    "variables, assignments, status, message",
+    [
+        ({"a": "=@b", "b": "=@a", "c": ""}, {"c": "@a"}, 2, "depends on itself"),
+        ({"a": '="x"'}, {"a": "1"}, 2, "is an expression, and cannot be set"),
+        ({"a": "=@nothing", "c": ""}, {"c": "1"}, 2, "no variable 'nothing'"),
+        ({"a": {"type": "int"}}, {"a": "1.5"}, 1, "'1.5'"),
+    ],
+)
+def test_bad_variables(tapline, variables, assignments, status, message):
+    setter = task("Set", "expression", set=assignments)
+    assert message in run(tapline, setter, variables=variables, status=status)
+
+
+@pytest.mark.parametrize(
+    "keys, names",
+    [
+        ({"files": "*.TXT", "give": "name"}, ["a.txt", "B.Txt", "c[1].x.txt"]),
+        ({"files": "?.t*", "give": "stem", "recurse": True}, ["a", "B", "d"]),
+        ({"files": "c[1]*", "give": "stem"}, ["c[1].x"]),
+        ({"files": "*.*", "give": "name"}, ["a.txt", "B.Txt", "c[1].x.txt", "plain"]),
+        ({"files": "*.csv"}, []),
+    ],
+)
+def test_for_each_file(tapline, keys, names):
+    make(tapline, "in/B.Txt", "in/a.txt", "in/c[1].x.txt", "in/plain", "in/sub/d.txt")
+    loop = task("Each", "for each file", folder="in", variable="f", tasks=[say("S", "=@f")], **keys)
+    assert ("no file in" in run(tapline, loop, variables={"f": ""})) == (not names)
+    assert said(tapline) == names
+
+
+def test_handlers_run_from_the_inside_out(tapline):
+    def tell(what):
+        return [say("Tell", f'="{what} " + @[System::SourceName]')]
+
+    why = say("Why", "=RIGHT(@[System::ErrorDescription], 8)")
+    tasks = [task("Warn", "log", level="warning", message="odd"), fail("Bad", on_error=[why])]
+    run(
+        tapline,
+        task("Box", "sequence", tasks=tasks, on_pre_execute=tell("pre")),
+        on_error=tell("error"),
+        on_warning=tell("warning"),
+        on_task_failed=tell("failed"),
+        on_post_execute=tell("post"),
+        status=1,
+    )
+    assert ", ".join(said(tapline)) == (
+        "pre Box, pre Warn, warning Warn, post Warn, pre Bad, status 3, error Bad, failed Bad, "
+        "post Bad, post Box, post job"
+    )
+
+
+def test_a_failing_handler_fails_its_owner_and_raises_no_handler(tapline):
+    run(tapline, say("a", on_post_execute=[fail("Bad")]), on_error=[say("heard")], status=1)
+    assert said(tapline) == ["a"]
+
+
+def test_a_child_package_takes_parameters_and_can_be_tapped(tapline):
+    make(tapline, "in.csv", "sub/in.csv")
+    flow = task("Load", "data flow", components=read("=@input"))
+    name = say("Name", "=@[System::PackageName]")
+    write(tapline, flow, name, file="sub/child.yaml", parameters={"input": {}})
+    call = task("Call", "execute package", file="sub/child.yaml")
+    assert "child needs a value for 'input'" in run(tapline, call, status=2)
+    run(tapline, {**call, "parameters": {"input": '"in.csv"'}}, options=["--tap", "Read"])
+    assert said(tapline) == ["child"]
+    assert tapline.csv("export", "last", "Read", "--task", r"\Package\Call\Load")[1] == ["in.csv"]
+
+    write(tapline, fail("Bad"), file="sub/child.yaml")
+    run(tapline, call, say("not run"), on_error=[say("Heard", "=@[System::SourceName]")], status=1)
+    assert said(tapline) == ["Bad"]
+
+
+def test_a_package_that_runs_itself_is_refused(tapline):
+    calls = [task(name, "execute package", file="job.yaml") for name in "ab"]
+    assert "does a package run itself?" in run(tapline, *calls, status=2)
+
+
+def operate(*steps):
+    keys = ["operation", "source", "destination", "overwrite"]
+    return [task(f"t{n}", "file system", **dict(zip(keys, step))) for n, step in enumerate(steps)]
+
+
+def test_file_system_operations(tapline):
+    make(tapline, "d/a", "d/b", "d/c", "d/old/x", "d/junk/deep/y", "kept/z")
+    (tapline.folder / "d/junk/link").symlink_to("../../kept")
+    steps = operate(
+        ("create folder", "d/new/deep"),
+        ("copy", "d/a", "d/new"),
+        ("move", "d/b", "d/new/deep"),
+        ("rename", "d/c", "d/a", True),
+        ("copy folder", "d/new", "d/twin"),
+        ("move folder", "d/old", "d/twin"),
+        ("delete", "d/new/a"),
+        ("empty folder", "d/junk"),
+        ("delete folder", "d/twin/deep"),
+    )
+    run(tapline, *steps)
+    assert tree(tapline.folder / "d") == ["a", "new/deep/b", "twin/a", "twin/x"]
+    assert (tapline.folder / "d/a").read_text() == "from\nd/c\n"
+    assert os.listdir(tapline.folder / "d/junk") == [] and tree(tapline.folder / "kept") == ["z"]
+
+
+@pytest.mark.parametrize(
+    "step, message",
+    [
+        (("copy", "d/a", "d/b"), "exists already"),
+        (("move", "d/a", "d/b"), "exists already"),
+        (("move folder", "d", "d", True), "inside itself"),
+        (("empty folder", "d/.."), "holds the package itself"),
+        (("delete", "d"), "cannot delete"),
+    ],
+)
+def test_the_file_system_task_loses_nothing(tapline, step, message):
+    make(tapline, "d/a", "d/b")
+    assert message in run(tapline, *operate(step), status=1)
+    assert [(tapline.folder / "d" / name).read_text()[-2] for name in "ab"] == ["a", "b"]
+
+
+def test_a_process_gets_its_arguments_as_they_are(tapline):
+    process = task(
+        "Run",
+        "execute process",
+        command="sh",
+        arguments=["-c", 'printf "[%s]" "$@"; cat; echo oops >&2; exit 4', "-", "$HOME; a", "=1+1"],
+        argument_line=r'"b c" d\e "f\\" \"g ""',
+        input="typed\n",
+        output="Out",
+        success=4,
+    )
+    run(tapline, process, say("Tell", "=@Out"), variables={"Out": ""})
+    assert said(tapline) == [r'[$HOME; a][2][b c][d\e][f\]["g][]typed']
+    del process["success"]
+    assert "status 4: oops" in run(tapline, process, variables={"Out": ""}, status=1)
+    missing = task("Run", "execute process", command="./none")
+    assert "cannot run ./none" in run(tapline, missing, status=1)
+
+
+def test_a_process_is_ended_at_its_timeout_or_a_cancel(tapline):
+    wait = task("Wait", "execute process", command="sh", arguments=["-c", "touch up; sleep 600"])
+    write(tapline, wait, say("never", after_completion="Wait"))
+    running = tapline.start(BUILD / "tapline", "run", "job.yaml", stderr=subprocess.PIPE)
+    wait_until((tapline.folder / "up").exists, "the process")
+    running.send_signal(signal.SIGTERM)
+    assert b"was canceled" in running.communicate()[1] and said(tapline) == []
+    assert "ended after 1 s" in run(tapline, {**wait, "timeout": 1}, status=1)
+
+
+def test_a_script_reads_and_sets_variables_and_raises_events(tapline):
+    command = 'tapline fire info "$VAR_Name" --code 7; echo n=$((VAR_n + 1)) > $TAPLINE_SET'
+    script = task("Script", "script", command=command)
+    variables = {"Name": "$(a); b", "n": {"type": "int", "value": 41}}
+    run(tapline, script, say("Tell", "=@n"), variables=variables)
+    assert said(tapline) == ["$(a); b", "42"]
+    message = run(tapline, {**script, "writes": "Name"}, variables=variables, status=1)
+    assert "not in its 'writes'" in message
+    assert "--script 'Script=COMMAND'" in run(tapline, task("Script", "script"), status=2)
+
+
+def test_a_password_in_a_variable_is_not_recorded(tapline):
+    run(tapline, task("List", "log", values=True), variables={"Dw": "Server=a;Pwd=hunter2;Uid=b"})
+    tapline("ls")
+    assert files_holding(tapline.home, "Server=a") and not files_holding(tapline.home, "hunter2")
