@@ -1,4 +1,13 @@
 import { render } from "preact";
-import "./styles/base.css";
+import { adoptToken } from "./api/client";
+import { watchChanges } from "./api/connection";
+import { startRouter } from "./lib/router";
+import { startTheme } from "./lib/theme";
+import { Shell } from "./shell/Shell";
+import "./styles/index.css";
 
-render(<h1>Tapline</h1>, document.body);
+adoptToken();
+startTheme();
+startRouter();
+void watchChanges();
+render(<Shell />, document.body);

@@ -1,0 +1,368 @@
+// The answers of docs/api.md, as far as the pages read them.
+
+/** Decimals, NaN, infinities and integers beyond 2^53 arrive as strings, and stay so. */
+export type Cell = string | number | boolean | null;
+
+export type Status = "created" | "running" | "succeeded" | "failed" | "canceled" | "crashed";
+
+export interface Run {
+  execution_id: number;
+  execution_uuid: string;
+  package_name: string;
+  status: Status;
+  exit_code: number | null;
+  signal: number | null;
+  start_time: string | null;
+  end_time: string | null;
+  execution_duration: number | null;
+  failed_tasks: number;
+  incomplete: boolean;
+  logging_level: string | null;
+  machine_name: string | null;
+  executed_as_name: string | null;
+  process_id: number | null;
+}
+
+export interface Report extends Run {
+  tasks: Task[];
+  paths: Path[];
+  taps: Tap[];
+  parameters: NamedValue[];
+  variables: NamedValue[];
+  details: NamedValue[];
+  notes: Note[];
+}
+
+export interface Note {
+  level?: string;
+  message: string;
+}
+
+export interface Task {
+  statistics_id: number;
+  depth: number;
+  executable_name: string;
+  pass: number | null;
+  package_path: string;
+  kind: string;
+  status: Status;
+  start_time: string | null;
+  execution_duration: number | null;
+  exit_code: number | null;
+  signal: number | null;
+  left_out_before: number;
+}
+
+export interface PathName {
+  package_path: string;
+  dataflow_path_id_string: string;
+}
+
+export interface Path extends PathName {
+  source_component_name: string | null;
+  destination_component_name: string | null;
+  rows_sent: number | null;
+  columns: string[] | null;
+  column_types: string[] | null;
+  masked_columns: string[] | null;
+  last_rows: number | null;
+}
+
+export interface Tap extends PathName {
+  data_tap_id: number;
+  status: string;
+  rows_seen: number | null;
+  rows_kept: number | null;
+  rows_dropped: number | null;
+  max_rows: number | null;
+  columns: string[] | null;
+  mask: string[] | null;
+  where: string | null;
+  sample: string | null;
+  error: string | null;
+}
+
+export interface TappedPath extends Path {
+  taps: Tap[];
+}
+
+export interface NamedValue {
+  execution_path: string;
+  name: string;
+  value: Cell;
+  sensitive: boolean;
+}
+
+export interface LogEvent {
+  event_message_id: number;
+  execution_id: number;
+  message_time: string;
+  event_name: string;
+  message: string;
+  message_code: number | null;
+  subcomponent_name: string | null;
+  message_source_name: string | null;
+  package_path: string | null;
+  stream: string | null;
+  message_size?: number;
+}
+
+export interface Slice {
+  total: number;
+  offset: number;
+}
+
+export interface Log extends Slice {
+  events: LogEvent[];
+}
+
+export interface Hit extends Omit<LogEvent, "event_message_id"> {
+  event_message_id: number | null;
+  package_name: string;
+  parameter_name: string | null;
+}
+
+export interface PastRun {
+  execution_id: number;
+  status: Status;
+  start_time: string | null;
+  execution_duration: number | null;
+  rows_sent: number | null;
+}
+
+export interface Package {
+  package_name: string;
+  runs: number;
+  history: PastRun[];
+}
+
+export interface Packages {
+  more: boolean;
+  packages: Package[];
+}
+
+export interface Runs {
+  more: boolean;
+  runs: Run[];
+}
+
+export interface LiveRun {
+  execution_id: number;
+  package_name: string;
+  state: string;
+  execution_duration: number | null;
+  rows_sent: number | null;
+  rows_per_second: number | null;
+  time_left: number | null;
+  task_name: string | null;
+}
+
+export interface GraphComponent {
+  id: number;
+  name: string;
+  package_path: string;
+  kind: string;
+  state: string;
+}
+
+export interface GraphPath extends PathName {
+  label: string;
+  output: string | null;
+  from: number;
+  to: number | null;
+  rows_sent: number | null;
+  tapped: boolean;
+}
+
+export interface Graph {
+  components: GraphComponent[];
+  paths: GraphPath[];
+}
+
+export interface Column {
+  name: string;
+  type?: string;
+}
+
+export interface Row {
+  number: number;
+  position: number;
+  batch: number;
+  cells: Cell[];
+}
+
+export interface Rows extends Slice {
+  columns: Column[];
+  rows_passed: number | null;
+  rows_kept: number;
+  batches: number;
+  rows: Row[];
+  notes: string[];
+}
+
+export interface Profile {
+  column: string;
+  rows_kept: number;
+  rows_profiled: number;
+  nulls: number;
+  empty: number | null;
+  distinct: number | null;
+  approximate: boolean | null;
+  min: Cell;
+  max: Cell;
+  sum: Cell;
+  commonest: string[] | null;
+  commonest_counts: string[] | null;
+}
+
+export type ChartKind = "histogram" | "scatter" | "column";
+
+export interface Axis {
+  column: string;
+  nulls: number;
+  nans: number;
+  infinities: number;
+  others: number;
+  labels?: string[];
+}
+
+export interface Bar {
+  label: string;
+  rows: number;
+  sum?: number | string;
+}
+
+export interface Chart {
+  chart: ChartKind;
+  rows: number;
+  drawn: number;
+  x: Axis;
+  y?: Axis;
+  counts?: number[];
+  cells?: [x: number, y: number, rows: number][];
+  bars?: Bar[];
+  rest?: Bar;
+}
+
+export interface Viewing {
+  state: "waiting" | "flowing" | "held" | "detached" | "failed" | "ended";
+  data_tap_id: number;
+  error: string | null;
+  rows_passed: number;
+  rows_shown: number;
+  rows_expired: number;
+  rows_dropped: number;
+  hold: { number: number; position: number; at_breakpoint: boolean } | null;
+}
+
+export interface ParameterChange {
+  name: string;
+  change: string;
+  baseline_value: Cell;
+  value: Cell;
+  sensitive: boolean;
+}
+
+export interface WhyPath extends PathName {
+  side: string;
+  rows_sent: number | null;
+  bad_row: number | null;
+  columns: string[];
+  last_rows: { row: number; values: Cell[] }[];
+}
+
+export interface Why {
+  summary: string;
+  cause: string | null;
+  memory_evidence: string | null;
+  baseline_execution_id: number | null;
+  error: LogEvent | null;
+  messages: LogEvent[];
+  parameters: ParameterChange[];
+  same_cause: Run[];
+  notes: Note[];
+  commands: { command: string; purpose: string }[];
+  paths: WhyPath[];
+}
+
+export interface Finding {
+  kind: string;
+  path: string | null;
+  column: string | null;
+  message: string;
+  follows: string | null;
+  differs: boolean;
+}
+
+export interface DiffPath extends PathName {
+  path: string;
+  baseline_rows_sent: number | null;
+  rows_sent: number | null;
+  compared_by: string;
+  differs: boolean;
+}
+
+export interface DiffCell {
+  change: string;
+  key: string;
+  column: string;
+  baseline_value: Cell;
+  value: Cell;
+}
+
+export interface Diff {
+  differs: boolean;
+  rows_removed: number | null;
+  rows_added: number | null;
+  rows_changed: number | null;
+  rows_same: number | null;
+  runs: Run[];
+  findings: Finding[];
+  paths: DiffPath[];
+  parameters: ParameterChange[];
+  cells: DiffCell[];
+  notes: Note[];
+}
+
+export interface TraceStep extends PathName {
+  step: number;
+  path: string;
+  verdict: string;
+  message: string;
+}
+
+export interface TraceCell {
+  step: number;
+  position: number;
+  column: string;
+  change: string | null;
+  previous_value: Cell;
+  value: Cell;
+}
+
+export interface Trace {
+  found: boolean;
+  steps: TraceStep[];
+  cells: TraceCell[];
+  notes: Note[];
+}
+
+export interface Pair {
+  change: "same" | "changed" | "added" | "removed";
+  from: Row | null;
+  to: Row | null;
+  changed: string[];
+}
+
+export interface SideBySide extends Slice {
+  from_columns: Column[];
+  to_columns: Column[];
+  pairs: Pair[];
+}
+
+export interface SqlResult {
+  columns: string[];
+  rows: Cell[][];
+  more: boolean;
+  notes: string[];
+}

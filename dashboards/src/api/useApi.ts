@@ -1,0 +1,68 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useStore } from "../lib/store";
+import { ApiError, request, UNREACHABLE } from "./client";
+import { reconnections, refreshes, type Refresh } from "./connection";
+
+export interface Answer<T> {
+  data?: T;
+  error?: ApiError;
+  /** Asks again. What is shown stays until the answer comes. */
+  reload: () => void;
+}
+
+interface Options {
+  refresh?: Refresh;
+  /** While this stays the same, the last answer stands in for the next. By default, the URL. */
+  subject?: string | null;
+  /** Makes it a POST. */
+  body?: string;
+}
+
+interface Outcome<T> {
+  subject: string | null;
+  data?: T;
+  error?: ApiError;
+}
+
+/** One request is out at a time, so a slow answer delays the next and they never pile up. */
+export function useApi<T>(url: string | null, options: Options = {}): Answer<T> {
+  const { refresh = "never", subject = url, body } = options;
+  const [outcome, setOutcome] = useState<Outcome<T>>({ subject });
+  const [reloads, setReloads] = useState(0);
+  const [finished, setFinished] = useState(0);
+  const counters = [useStore(refreshes[refresh]), useStore(reconnections), reloads];
+  const question = [url, subject, refresh, ...counters].join("\n");
+  const flight = useRef<{ question?: string; controller?: AbortController }>({});
+
+  useLayoutEffect(
+    () => () => {
+      flight.current.controller?.abort();
+      flight.current = {};
+    },
+    [subject],
+  );
+
+  useLayoutEffect(() => {
+    if (url === null || flight.current.controller || flight.current.question === question) return;
+    const controller = new AbortController();
+    flight.current = { question, controller };
+    const finish = (update: (last: Outcome<T>) => Outcome<T>): void => {
+      if (controller.signal.aborted) return;
+      flight.current = { question };
+      setOutcome(update);
+      setFinished((times) => times + 1);
+    };
+    request<T>(url, { method: body ? "POST" : "GET", body, signal: controller.signal }).then(
+      (data) => finish(() => ({ subject, data })),
+      (error: ApiError) =>
+        finish((last) =>
+          error.status === UNREACHABLE && last.subject === subject && last.data
+            ? last
+            : { subject, error },
+        ),
+    );
+  }, [url, body, subject, question, finished]);
+
+  const { data, error } = outcome.subject === subject ? outcome : ({} as Outcome<T>);
+  return { data, error, reload: () => setReloads(reloads + 1) };
+}

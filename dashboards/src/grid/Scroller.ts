@@ -1,0 +1,58 @@
+import { baseInList, baseOnTrack } from "./track";
+
+export const ROW_HEIGHT = 28;
+
+/** No wheel or key moves this many pixels between two frames; a pixel of the scroll bar does. */
+const LEAP = 2000;
+
+/** Where a long list is scrolled to, in its own rows. See track.ts. */
+export class Scroller {
+  base = 0;
+  total = 0;
+  element: HTMLElement | null = null;
+  private lastTop = 0;
+
+  constructor(private readonly headerHeight: number) {}
+
+  /** The row at the top, with a fraction. */
+  get top(): number {
+    return this.base + (this.element?.scrollTop ?? 0) / ROW_HEIGHT;
+  }
+
+  get rowsInView(): number {
+    return ((this.element?.clientHeight ?? 0) - this.headerHeight) / ROW_HEIGHT;
+  }
+
+  get atEnd(): boolean {
+    return this.top + this.rowsInView > this.total - 0.5;
+  }
+
+  scrollTo(row: number): void {
+    if (!this.element) return;
+    this.base = baseInList(row, this.total);
+    this.element.scrollTop = (row - this.base) * ROW_HEIGHT;
+    this.lastTop = this.element.scrollTop;
+  }
+
+  /** A row that is near comes to the edge, and one that is far to the middle. */
+  reveal(row: number): void {
+    const { top, rowsInView } = this;
+    if (row < top - rowsInView || row > top + 2 * rowsInView) this.scrollTo(row - rowsInView / 2);
+    else if (row < top) this.scrollTo(row);
+    else if (row + 1 > top + rowsInView) this.scrollTo(row + 1 - rowsInView);
+  }
+
+  /** Takes note of a scroll event, and returns how many pixels down the user went. */
+  scrolled(): number {
+    const top = this.element?.scrollTop ?? 0;
+    const moved = top - this.lastTop;
+    this.lastTop = top;
+    if (Math.abs(moved) > LEAP) this.base = baseOnTrack(top / ROW_HEIGHT, this.total);
+    return moved;
+  }
+
+  /** Puts the scroll bar right after small moves, and leaves the rows where they are. */
+  settle(): void {
+    if (baseInList(this.top, this.total) !== this.base) this.scrollTo(this.top);
+  }
+}

@@ -1,0 +1,67 @@
+// The address is the state of the view, so each view can be shared and Back undoes a step.
+import { useEffect } from "preact/hooks";
+import { address, type Params } from "./address";
+import { Store, useStore } from "./store";
+
+const here = new Store(new URL(location.href));
+
+function readAddress(): void {
+  here.set(new URL(location.href));
+}
+
+export function navigate(href: string, replace = false): void {
+  if (href === location.pathname + location.search) return;
+  history[replace ? "replaceState" : "pushState"](null, "", href);
+  readAddress();
+}
+
+function followLink(event: MouseEvent): void {
+  if (event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  const link = event.target instanceof Element ? event.target.closest("a:not([download])") : null;
+  const href = link?.getAttribute("href");
+  if (!href?.startsWith("/")) return;
+  event.preventDefault();
+  navigate(href);
+}
+
+export function startRouter(): void {
+  readAddress();
+  addEventListener("popstate", readAddress);
+  addEventListener("click", followLink);
+}
+
+export function useSegments(): string[] {
+  return useStore(here).pathname.split("/").filter(Boolean);
+}
+
+export interface Query {
+  text(name: string): string;
+  list(name: string): string[];
+  /** A whole number from 0, or undefined for anything else. */
+  number(name: string): number | undefined;
+  /** This view's address, with some parameters changed. */
+  href(changes: Params): string;
+  set(changes: Params): void;
+  /** As `set`, for steps too small to go Back over. */
+  amend(changes: Params): void;
+}
+
+export function useQuery(): Query {
+  const { pathname, searchParams } = useStore(here);
+  const text = (name: string): string => searchParams.get(name) ?? "";
+  const href = (changes: Params): string => address(pathname, changes, searchParams);
+  return {
+    text,
+    href,
+    list: (name) => searchParams.getAll(name),
+    number: (name) => (/^\d{1,15}$/.test(text(name)) ? Number(text(name)) : undefined),
+    set: (changes) => navigate(href(changes)),
+    amend: (changes) => navigate(href(changes), true),
+  };
+}
+
+export function useTitle(title: string): void {
+  useEffect(() => {
+    document.title = `${title} · Tapline`;
+  }, [title]);
+}

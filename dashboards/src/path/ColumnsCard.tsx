@@ -1,0 +1,99 @@
+import type { JSX } from "preact";
+import type { Cell, Path, Profile } from "../api/types";
+import { useApi } from "../api/useApi";
+import { address } from "../lib/address";
+import { count } from "../lib/format";
+import { useQuery } from "../lib/router";
+import { Card } from "../ui/Card";
+import { Loaded } from "../ui/Loaded";
+import { Notes } from "../ui/Notes";
+import { Table, type TableColumn } from "../ui/Table";
+import { Text } from "../ui/Text";
+import { Value } from "../ui/Value";
+import { scanRefresh, type Source } from "./source";
+
+interface Described {
+  name: string;
+  type?: string;
+  masked?: boolean;
+  profile?: Profile;
+}
+
+const METADATA: TableColumn<Described>[] = [
+  {
+    heading: "Column",
+    cell: ({ name }) => (
+      <span class="name">
+        <Text text={name} />
+      </span>
+    ),
+  },
+  { heading: "Type", cell: ({ type, masked }) => `${type}${masked ? ", masked" : ""}` },
+];
+
+const known = (value: Cell): JSX.Element | string =>
+  value === null ? "–" : <Value value={value} />;
+
+function commonest({ commonest, commonest_counts }: Profile): JSX.Element[] | undefined {
+  return commonest?.map((value, i) => (
+    <span class="chip">
+      <Value value={value} />
+      <small>{count(Number(commonest_counts?.[i]))}</small>
+    </span>
+  ));
+}
+
+const PROFILE: TableColumn<Profile>[] = [
+  { heading: "NULL", look: "number", cell: (p) => count(p.nulls) },
+  { heading: "Empty", look: "number", cell: (p) => count(p.empty) },
+  {
+    heading: "Distinct",
+    look: "number",
+    cell: (p) => (p.approximate ? "~" : "") + count(p.distinct),
+  },
+  { heading: "Least", cell: (p) => known(p.min) },
+  { heading: "Greatest", cell: (p) => known(p.max) },
+  { heading: "Sum", look: "number", cell: (p) => known(p.sum) },
+  { heading: "Commonest", look: "wide", cell: commonest },
+];
+
+export function ColumnsCard({ path, source }: { path: Path; source?: Source }): JSX.Element {
+  const query = useQuery();
+  const whole = query.text("whole");
+  const answer = useApi<{ profiles: Profile[] }>(
+    source ? address(`${source.api}/profile`, { ...source.params, whole }) : null,
+    { refresh: source && scanRefresh(source) },
+  );
+  const profiles = answer.data?.profiles ?? [];
+  const rows = (path.columns ?? []).map((name, i) => ({
+    name,
+    type: path.column_types?.[i],
+    masked: path.masked_columns?.includes(name),
+    profile: profiles.find(({ column }) => column === name),
+  }));
+  const profiled = PROFILE.map((column) => ({
+    ...column,
+    cell: ({ profile }: Described) => profile && column.cell(profile),
+  }));
+  const [first] = profiles;
+  const extent = first && (
+    <>
+      <small>
+        Profiled {count(first.rows_profiled)} of {count(first.rows_kept)} rows
+      </small>
+      {first.rows_profiled < first.rows_kept && (
+        <a href={query.href({ whole: true })}>Profile them all</a>
+      )}
+    </>
+  );
+  return (
+    <Card title="Columns" tools={extent}>
+      <Table rows={rows} columns={first ? [...METADATA, ...profiled] : METADATA} />
+      {source ? (
+        <Loaded answer={answer}>{() => null}</Loaded>
+      ) : (
+        <Notes notes={["With a tap on the path, each column's values are profiled here."]} />
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,40 @@
+import type { JSX } from "preact";
+import { request } from "../api/client";
+import type { Tap } from "../api/types";
+import { count } from "../lib/format";
+import { announce, attempt } from "../lib/toast";
+import { Badge } from "../ui/Badge";
+import { Button } from "../ui/Button";
+import { Card } from "../ui/Card";
+import { Empty } from "../ui/Empty";
+import { Table, type TableColumn } from "../ui/Table";
+import { whatItKeeps } from "./source";
+
+async function remove({ data_tap_id: id }: Tap): Promise<void> {
+  await request(`/taps/${id}`, { method: "DELETE" });
+  announce(`Tap ${id} was removed. The rows that it kept can still be read.`);
+}
+
+const COLUMNS: TableColumn<Tap>[] = [
+  { heading: "Tap", cell: (tap) => tap.data_tap_id },
+  { heading: "Status", cell: (tap) => <Badge word={tap.status} /> },
+  { heading: "Keeps", look: "wide", cell: (tap) => tap.error ?? whatItKeeps(tap) },
+  { heading: "Seen", look: "number", cell: (tap) => count(tap.rows_seen) },
+  { heading: "Kept", look: "number", cell: (tap) => count(tap.rows_kept) },
+  { heading: "Dropped", look: "number", cell: (tap) => count(tap.rows_dropped) },
+  {
+    heading: "",
+    cell: (tap) =>
+      ["waiting", "live"].includes(tap.status) && (
+        <Button onClick={() => attempt(() => remove(tap))}>Remove</Button>
+      ),
+  },
+];
+
+export function TapsCard({ taps }: { taps: Tap[] }): JSX.Element {
+  return (
+    <Card title="Taps on this path">
+      {taps.length ? <Table rows={taps} columns={COLUMNS} /> : <Empty icon="tap" title="No taps" />}
+    </Card>
+  );
+}

@@ -1,0 +1,59 @@
+import type { Refresh } from "../api/connection";
+import type { Tap, TappedPath } from "../api/types";
+import { pathParams, type Params } from "../lib/address";
+import { count, counted } from "../lib/format";
+import type { Choice } from "../ui/Select";
+
+/** In the address, in place of a tap's id: the rows kept for a failure. */
+export const LAST_ROWS = "last";
+
+/** The rows that the viewers of a path show. */
+export interface Source {
+  /** The run's part of the API. */
+  api: string;
+  params: Params;
+  columns: string[];
+  /** More rows may come. */
+  live: boolean;
+}
+
+export function sourceOf(run: number, path: TappedPath, tap: string, live: boolean): Source {
+  const kept = path.taps.find((each) => String(each.data_tap_id) === tap)?.columns;
+  return {
+    api: `/runs/${run}`,
+    params: { ...pathParams(path), ...(tap === LAST_ROWS ? { last_rows: true } : { tap }) },
+    columns: kept?.length ? kept : (path.columns ?? []),
+    live,
+  };
+}
+
+/** For answers that read every row. */
+export function scanRefresh(source: Source): Refresh {
+  return source.live ? "slowly" : "never";
+}
+
+/** The tap that kept most, or else the last rows, or else nothing. */
+export function defaultTap({ taps, last_rows }: TappedPath): string {
+  const [best] = [...taps].sort((a, b) => (b.rows_kept ?? 0) - (a.rows_kept ?? 0));
+  if (best?.rows_kept || !last_rows) return String(best?.data_tap_id ?? "");
+  return LAST_ROWS;
+}
+
+export function tapChoices({ taps, last_rows }: TappedPath): Choice[] {
+  const choices = taps.map(({ data_tap_id: id, rows_kept }): Choice => [
+    String(id),
+    `Tap ${id} (${counted(rows_kept ?? 0, "row")})`,
+  ]);
+  return last_rows ? [...choices, [LAST_ROWS, `The last ${counted(last_rows, "row")}`]] : choices;
+}
+
+export function whatItKeeps(tap: Tap): string {
+  const limits = [
+    tap.where && `where ${tap.where}`,
+    tap.sample && `sample ${tap.sample}`,
+    tap.max_rows && `at most ${count(tap.max_rows)}`,
+    tap.columns?.length && `columns ${tap.columns.join(", ")}`,
+    tap.mask?.length && `masking ${tap.mask.join(", ")}`,
+  ];
+  return limits.filter(Boolean).join("; ") || "every row";
+}

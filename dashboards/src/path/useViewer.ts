@@ -1,0 +1,72 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { ApiError, post, request, UNREACHABLE } from "../api/client";
+import type { PathName, Viewing } from "../api/types";
+import { pathParams } from "../lib/address";
+
+/** Each poll renews the lease of 4 s. */
+const POLL_INTERVAL = 400;
+
+export interface Viewer {
+  state: Viewing | undefined;
+  attached: boolean;
+  /** The breakpoint, or "". */
+  condition: string;
+  /** Takes the place of the viewer that is attached, if any. */
+  attach: (options: { pause?: boolean; break_when?: string }) => Promise<void>;
+  steer: (order: "pause" | "step" | "continue" | "detach") => Promise<void>;
+}
+
+const isAttached = (state?: Viewing): boolean =>
+  state !== undefined && ["waiting", "flowing", "held"].includes(state.state);
+
+/** A tap that can hold the job. It lets go when the page is left. */
+export function useViewer(run: number, path: PathName): Viewer {
+  const [state, setState] = useState<Viewing>();
+  const [condition, setCondition] = useState("");
+  // Counts orders, so that a poll which an order has overtaken is not believed.
+  const orders = useRef(0);
+  const attached = isAttached(state);
+  const url = attached ? `/viewers/${state?.data_tap_id}` : undefined;
+
+  useEffect(() => {
+    if (!url) return;
+    let left = false;
+    const timer = setInterval(() => {
+      const asked = orders.current;
+      const current = (): boolean => !left && asked === orders.current;
+      request<Viewing>(url).then(
+        (now) => current() && setState(now),
+        (error: ApiError) => current() && error.status !== UNREACHABLE && setState(undefined),
+      );
+    }, POLL_INTERVAL);
+    // If this request is lost, the lease runs out and has the same effect.
+    const detach = (): void =>
+      void request(`${url}/detach`, { method: "POST", keepalive: true }).catch(() => undefined);
+    addEventListener("pagehide", detach);
+    return () => {
+      left = true;
+      clearInterval(timer);
+      removeEventListener("pagehide", detach);
+      detach();
+    };
+  }, [url]);
+
+  function adopt(now: Viewing): void {
+    orders.current++;
+    setState(now);
+  }
+
+  return {
+    state,
+    attached,
+    condition: attached ? condition : "",
+    async attach(options) {
+      adopt(await post<Viewing>(`/runs/${run}/viewers`, { ...pathParams(path), ...options }));
+      setCondition(options.break_when ?? "");
+    },
+    async steer(order) {
+      const endsHold = order === "step" || order === "continue";
+      adopt(await post<Viewing>(`${url}/${order}`, { hold: endsHold && state?.hold?.number }));
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import type { JSX } from "preact";
+import type { Path, Report } from "../api/types";
+import { FlowCard } from "../flow/FlowCard";
+import { pathAddress, samePath } from "../lib/address";
+import { count, counted, pathName } from "../lib/format";
+import { Card } from "../ui/Card";
+import { Notes } from "../ui/Notes";
+import { Table } from "../ui/Table";
+import { TaskTree } from "./TaskTree";
+
+function kept(run: Report, path: Path): string {
+  const taps = run.taps.filter((tap) => samePath(tap, path));
+  if (taps.length) return counted(Math.max(...taps.map((tap) => tap.rows_kept ?? 0)), "row");
+  return path.last_rows ? `the last ${path.last_rows}` : "–";
+}
+
+export function FlowTab({ run }: { run: Report }): JSX.Element {
+  const link = (path: Path): JSX.Element => (
+    <a class="row-link" href={pathAddress(run.execution_id, path)} title={path.package_path}>
+      {pathName(path)}
+    </a>
+  );
+  return (
+    <>
+      <Notes notes={run.notes} />
+      <FlowCard run={run} />
+      <div class="side-by-side">
+        <Card title="Progress">
+          <TaskTree run={run} />
+        </Card>
+        {run.paths.length > 0 && (
+          <Card title="Paths">
+            <Table
+              rows={run.paths}
+              columns={[
+                { heading: "Path", look: "wide", cell: link },
+                { heading: "Rows", look: "number", cell: (path) => count(path.rows_sent) },
+                { heading: "Kept", look: "number", cell: (path) => kept(run, path) },
+              ]}
+            />
+          </Card>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+import type { JSX } from "preact";
+import type { Run, Why } from "../api/types";
+import { runAddress } from "../lib/address";
+import { Icon } from "../ui/Icon";
+import { lookOf } from "../ui/looks";
+import { Prose } from "../ui/Prose";
+import { Text } from "../ui/Text";
+
+export function Verdict({ run, why }: { run: Run; why: Why }): JSX.Element {
+  const id = run.execution_id;
+  const [tone, icon] = lookOf(run.failed_tasks ? "failed" : run.status);
+  const said = why.error?.message ?? why.cause;
+  const good = why.baseline_execution_id;
+  return (
+    <section class={`card verdict ${tone}`} aria-label="Why">
+      <h2>
+        <Icon name={icon} />
+        <Prose text={why.summary} />
+      </h2>
+      {said && (
+        <pre tabIndex={0}>
+          <Text text={said} multiline />
+        </pre>
+      )}
+      {why.memory_evidence && <p>It ran out of memory: {why.memory_evidence}.</p>}
+      <p class="links">
+        {why.error && (
+          <a href={runAddress(id, "log", { event: why.error.event_message_id })}>
+            See it in the log
+          </a>
+        )}
+        {good && (
+          <a href={runAddress(id, "compare", { other: good })}>
+            Compare with #{good}, the last good run
+          </a>
+        )}
+        {why.same_cause.length > 0 && (
+          <span>
+            The same happened in
+            {why.same_cause.map(({ execution_id: other }) => [
+              " ",
+              <a href={runAddress(other)}>#{other}</a>,
+            ])}
+          </span>
+        )}
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,77 @@
+import type { JSX } from "preact";
+import type { Hit } from "../api/types";
+import { useApi } from "../api/useApi";
+import { address, runAddress } from "../lib/address";
+import { dateTime, shortened } from "../lib/format";
+import { useQuery, useTitle } from "../lib/router";
+import { EventKind } from "../log/EventKind";
+import { Empty } from "../ui/Empty";
+import { Field } from "../ui/Field";
+import { Loaded } from "../ui/Loaded";
+import { Notes } from "../ui/Notes";
+import { Table, type TableColumn } from "../ui/Table";
+import { Text } from "../ui/Text";
+
+const LIMIT = 200;
+
+function hitAddress({ execution_id: run, event_message_id: event }: Hit): string {
+  return event ? runAddress(run, "log", { event }) : runAddress(run, "parameters");
+}
+
+function columns(q: string): TableColumn<Hit>[] {
+  return [
+    {
+      heading: "Run",
+      cell: (hit) => (
+        <a class="row-link" href={hitAddress(hit)}>
+          #{hit.execution_id}
+        </a>
+      ),
+    },
+    { heading: "Package", cell: (hit) => <span class="name">{hit.package_name}</span> },
+    { heading: "Time", cell: (hit) => dateTime(hit.message_time) },
+    { heading: "Kind", cell: (hit) => (hit.parameter_name ? "Parameter" : <EventKind of={hit} />) },
+    {
+      heading: "Text",
+      look: "wide",
+      cell: (hit) => (
+        <span class="value">
+          <Text text={shortened(hit.message, 400)} highlight={q} />
+        </span>
+      ),
+    },
+  ];
+}
+
+export function SearchPage(): JSX.Element {
+  useTitle("Search");
+  const query = useQuery();
+  const q = query.text("q");
+  const url = q ? address("/search", { q, limit: LIMIT }) : null;
+  const answer = useApi<{ more: boolean; hits: Hit[] }>(url);
+  return (
+    <div class="page">
+      <h1>Search</h1>
+      <section class="card">
+        <header class="toolbar">
+          <Field label="Search every run" value={q} onSubmit={(text) => query.set({ q: text })} />
+        </header>
+        {q ? (
+          <Loaded answer={answer}>
+            {({ hits, more }) => (
+              <>
+                {hits.length > 0 && <Table rows={hits} columns={columns(q)} />}
+                {hits.length === 0 && <Empty icon="search" title="Nothing holds that text" />}
+                {more && <Notes notes={[`These are the first ${LIMIT}. Try a longer text.`]} />}
+              </>
+            )}
+          </Loaded>
+        ) : (
+          <Empty icon="search" title="Find a message or a parameter">
+            <p>Type part of an error, a file name or a key, in any case, and press Enter.</p>
+          </Empty>
+        )}
+      </section>
+    </div>
+  );
+}

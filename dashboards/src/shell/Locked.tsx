@@ -1,0 +1,15 @@
+import type { JSX } from "preact";
+import { useTitle } from "../lib/router";
+import { Empty } from "../ui/Empty";
+
+export function Locked(): JSX.Element {
+  useTitle("Locked");
+  return (
+    <Empty icon="lock" title="This dashboard needs its token" command="tapline dashboard">
+      <p>
+        Open the address that the command printed, in any tab, and this page will carry on. The
+        token is new each time that the command starts.
+      </p>
+    </Empty>
+  );
+}

@@ -1,0 +1,47 @@
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { connection } from "../api/connection";
+import { useSegments } from "../lib/router";
+import { useStore } from "../lib/store";
+import { RunPage } from "../run/RunPage";
+import { PackagesPage } from "../runs/PackagesPage";
+import { RunsPage } from "../runs/RunsPage";
+import { SearchPage } from "../runs/SearchPage";
+import { SqlPage } from "../sql/SqlPage";
+import { ConnectionBanner } from "./ConnectionBanner";
+import { Locked } from "./Locked";
+import { NoSuchPage } from "./NoSuchPage";
+import { Toast } from "./Toast";
+import { TopBar } from "./TopBar";
+
+function page([section = "runs", run, tab]: string[]): JSX.Element {
+  if (section === "runs") return run ? <RunPage key={run} name={run} tab={tab} /> : <RunsPage />;
+  if (section === "packages") return <PackagesPage />;
+  if (section === "search") return <SearchPage />;
+  if (section === "sql") return <SqlPage />;
+  return <NoSuchPage />;
+}
+
+export function Shell(): JSX.Element {
+  const segments = useSegments();
+  const locked = useStore(connection) === "locked";
+  const main = useRef<HTMLElement>(null);
+
+  // A new page starts at its top. If the link that led to it has gone, the keyboard does too.
+  const place = segments.join("/");
+  useEffect(() => {
+    main.current?.scrollTo(0, 0);
+    if (document.activeElement === document.body) main.current?.focus();
+  }, [place]);
+
+  return (
+    <div class="shell">
+      <TopBar section={segments[0] ?? "runs"} />
+      <ConnectionBanner />
+      <main ref={main} tabIndex={-1}>
+        {locked ? <Locked /> : page(segments)}
+      </main>
+      <Toast />
+    </div>
+  );
+}

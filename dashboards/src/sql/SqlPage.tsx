@@ -1,0 +1,76 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { download } from "../api/client";
+import type { SqlResult } from "../api/types";
+import { useApi } from "../api/useApi";
+import { useQuery, useTitle } from "../lib/router";
+import { attempt } from "../lib/toast";
+import { Button } from "../ui/Button";
+import { Loaded } from "../ui/Loaded";
+import { SqlExamples } from "./SqlExamples";
+import { SqlRows } from "./SqlRows";
+
+export function SqlPage(): JSX.Element {
+  useTitle("SQL");
+  const query = useQuery();
+  const q = query.text("q");
+  const [draft, setDraft] = useState(q);
+  const [runs, setRuns] = useState(0);
+  useLayoutEffect(() => setDraft(q), [q]);
+  const answer = useApi<SqlResult>(q ? "/sql?limit=10000" : null, {
+    body: q,
+    subject: `${runs} ${q}`,
+  });
+
+  function run(): void {
+    query.set({ q: draft.trim(), row: null });
+    setRuns(runs + 1);
+  }
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    run();
+  }
+
+  return (
+    <div class="page">
+      <h1>SQL</h1>
+      <section class="card" aria-label="Console">
+        <textarea
+          class="editor"
+          aria-label="Query"
+          placeholder="SELECT * FROM catalog.executions ORDER BY execution_id DESC"
+          rows={5}
+          spellcheck={false}
+          value={draft}
+          onInput={(event) => setDraft(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+        <footer class="toolbar">
+          <Button icon="play" primary disabled={!draft.trim()} onClick={run}>
+            Run
+          </Button>
+          <span>
+            <kbd>Ctrl</kbd>
+            <kbd>Enter</kbd>
+          </span>
+          <span class="spacer" />
+          <Button
+            icon="download"
+            disabled={!answer.data}
+            onClick={() => attempt(() => download("/sql.csv", { q }))}
+          >
+            Download CSV
+          </Button>
+        </footer>
+      </section>
+      {q ? (
+        <section class="card fill" aria-label="Result">
+          <Loaded answer={answer}>{(result) => <SqlRows result={result} />}</Loaded>
+        </section>
+      ) : (
+        <SqlExamples />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,8 @@
+import type { JSX } from "preact";
+import { sentence } from "../lib/format";
+
+/** One of Tapline's own messages, which put commands between backticks. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  const parts = sentence(text).split(/`([^`]+)`/);
+  return <span class="prose">{parts.map((part, i) => (i % 2 ? <code>{part}</code> : part))}</span>;
+}

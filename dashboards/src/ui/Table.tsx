@@ -1,0 +1,42 @@
+import type { ComponentChildren, JSX } from "preact";
+
+export interface TableColumn<T> {
+  heading: ComponentChildren;
+  cell: (row: T) => ComponentChildren;
+  /** `number` aligns to the right, and `wide` takes the spare room and wraps. */
+  look?: "number" | "wide";
+}
+
+interface Props<T> {
+  rows: T[];
+  columns: TableColumn<T>[];
+  rowClass?: (row: T) => string;
+}
+
+/** For lists short enough to draw whole. */
+export function Table<T>({ rows, columns, rowClass }: Props<T>): JSX.Element {
+  return (
+    <div class="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ heading, look }) => (
+              <th scope="col" class={look}>
+                {heading}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr class={rowClass?.(row)}>
+              {columns.map(({ cell, look }) => (
+                <td class={look}>{cell(row)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
