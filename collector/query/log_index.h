@@ -1,7 +1,8 @@
 /* log_index.h - a run's log, or a filtered one, that can be read from any index.
  *
  * It remembers the place of every so many events, and keeps up with a log that grows at the cost
- * of what is new. An event that arrives late moves those after it along. */
+ * of what is new. An event that arrives late moves those after it along. The two ends of a whole
+ * log are read without those places, so that a long one opens quickly. */
 #ifndef TL_LOG_INDEX_H
 #define TL_LOG_INDEX_H
 
@@ -18,10 +19,10 @@ int tl_log_index_update(tl_log_index **index, tl_store *store, const tl_event_fi
 uint64_t tl_log_index_total(const tl_log_index *self);
 
 /* How many come before any event of the run, which itself counts if it matches and `inclusive`. */
-int tl_log_index_count(const tl_log_index *self, tl_store *store, int64_t event, bool inclusive,
+int tl_log_index_count(tl_log_index *self, tl_store *store, int64_t event, bool inclusive,
                        uint64_t *count, tl_error *error);
 
-int tl_log_index_list(const tl_log_index *self, tl_store *store, uint64_t offset, int64_t limit,
+int tl_log_index_list(tl_log_index *self, tl_store *store, uint64_t offset, int64_t limit,
                       tl_sink *sink, tl_error *error);
 
 /* Accepts NULL. */

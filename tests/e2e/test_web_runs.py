@@ -13,7 +13,7 @@ def run_example(tapline, *options, source=EXAMPLES / "customers.csv", output="o.
 
 
 def settled(tapline, web):
-    """The API waits only a second for the collector, and the command line for as long as it takes."""
+    """The API waits only a second for the collector, and the command line longer."""
     tapline("ls")
     return web
 

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "collector/query/log_index.h"
 #include "collector/query/lookup.h"
 #include "collector/query/report.h"
 #include "tests/unit/unit.h"
@@ -69,6 +70,48 @@ static void read_in_pages(tl_event_filter filter, uint64_t seed)
             *(filter.reverse ? &filter.before : &filter.after) = found.ids[found.count - 1];
         unit_expect(tl_events_list(store, &filter, &found.sink, NULL) == 0, "at %zu", earlier);
     }
+}
+
+static void expect_page_at(tl_log_index *log, const char *terms, uint64_t offset)
+{
+    char sql[200];
+    snprintf(sql, sizeof sql,
+             "SELECT id FROM events WHERE run = 1%s ORDER BY clock, id LIMIT 70 OFFSET %d", terms,
+             (int)offset);
+    ck_assert_int_eq(tl_log_index_list(log, store, offset, 70, &found.sink, NULL), 0);
+    expect_found(sql);
+}
+
+UNIT_TEST(an_index_keeps_up_with_events_that_arrive_late_and_with_ties)
+{
+    open_store();
+    uint64_t seed = 25;
+    for (tl_level level = TL_LEVEL_ALL; level <= TL_LEVEL_WARNING; level += 2) {
+        tl_event_filter filter = {1, level};
+        tl_log_index *log = NULL;
+        for (int round = 0; round < 6; round++) {
+            char sql[400];
+            snprintf(sql, sizeof sql,
+                     SERIES(1100) ADD_EVENTS
+                     "SELECT 1, 1, %d + n / 100, 0, iif(n %% 3, 70, 110), 0, '' FROM s",
+                     (int)unit_below(&seed, 40));
+            run_sql(sql);
+            ck_assert_int_eq(tl_log_index_update(&log, store, &filter, NULL), 0);
+            snprintf(sql, sizeof sql, "SELECT count(*) FROM events WHERE 1%s", tl_level_sql[level]);
+            uint64_t total = tl_log_index_total(log);
+            ck_assert_uint_eq(total, tl_store_int(store, sql));
+            expect_page_at(log, tl_level_sql[level], total - 1 - unit_below(&seed, 100));
+            for (int page = 0; page < 8 * (round % 2); page++) {
+                uint64_t offset = unit_below(&seed, total), earlier = 0;
+                expect_page_at(log, tl_level_sql[level], offset);
+                ck_assert_int_eq(
+                    tl_log_index_count(log, store, found.ids[0], false, &earlier, NULL), 0);
+                ck_assert_uint_eq(earlier, offset);
+            }
+        }
+        tl_log_index_close(log);
+    }
+    tl_store_close(store);
 }
 
 UNIT_TEST(pages_of_any_size_make_up_the_log_whatever_the_ties)

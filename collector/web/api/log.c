@@ -32,7 +32,7 @@ static tl_level read_level(tl_call *call)
 }
 
 /* Where the page begins. `limit` is lowered so that one `before` an event ends there. */
-static uint64_t find_start(tl_call *call, const tl_log_index *log, int64_t *limit)
+static uint64_t find_start(tl_call *call, tl_log_index *log, int64_t *limit)
 {
     int64_t after = tl_call_id(call, "after"), before = tl_call_id(call, "before");
     int64_t around = tl_call_id(call, "around");
@@ -50,7 +50,7 @@ static uint64_t find_start(tl_call *call, const tl_log_index *log, int64_t *limi
     return earlier - back;
 }
 
-static void write_page(tl_call *call, const tl_log_index *log, int64_t limit)
+static void write_page(tl_call *call, tl_log_index *log, int64_t limit)
 {
     uint64_t offset = find_start(call, log, &limit);
     tl_json_array events = {{add_event}, &tl_event_schema, &call->out};

@@ -77,9 +77,7 @@ def record(workshop: Workshop, home: Home, name: str, rows: int, messages: int) 
     program, table = shlex.quote(str(home.program)), shlex.quote(str(workshop.table))
     line = (
         f"seq -f 'Batch %.0f was loaded, and none of its rows was refused' {messages}; "
-        f"{program} probe orders --tap < {table} > /dev/null"
-        if rows == workshop.rows
-        else f"seq {messages}; head -{rows + 1} {table} | {program} probe orders --tap > /dev/null"
+        f"head -{rows + 1} {table} | {program} probe orders --tap > /dev/null"
     )
     home.tapline("exec", "--name", name, "--", "/bin/sh", "-c", f"PATH=/usr/bin:/bin; {line}")
     home.catch_up()
