@@ -1,6 +1,8 @@
 """Live taps: how soon one takes effect, what an idle filter costs, and the viewer's charts."""
 
 import json
+import os
+import signal
 import statistics
 import subprocess
 import time
@@ -37,12 +39,13 @@ def measure_effect(workshop: Workshop) -> None:
         with subprocess.Popen(
             [home.program, "exec", "-c", line],
             env={"TAPLINE_HOME": str(home.path), "PATH": "/usr/bin:/bin"},
+            start_new_session=True,
         ) as clock:
             try:
                 wait_until(lambda: home.query("SELECT sum(rows) FROM paths")[0], "the pipeline")
                 times = [time_to_effect(home, clock) for _ in range(4 * workshop.runs)]
             finally:
-                clock.terminate()
+                os.killpg(clock.pid, signal.SIGTERM)  # the whole pipeline
     figures = f"{statistics.median(times) * 1000:8.1f} ms  slowest {max(times) * 1000:.1f} ms "
     report("Tapline", figures + verdict("100 ms", max(times) <= EFFECT_TARGET))
 
