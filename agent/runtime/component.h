@@ -79,6 +79,8 @@ typedef struct tl_component_kind {
 extern const tl_component_kind tl_flat_file_source, tl_derived_column, tl_row_count, tl_sort,
     tl_flat_file_destination;
 
+extern const tl_component_kind tl_database_source, tl_database_destination, tl_database_command;
+
 static inline bool tl_step_is_checking(const tl_step *self)
 {
     return !self->context->execution;

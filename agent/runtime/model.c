@@ -13,10 +13,18 @@ static const tl_task_kind *const task_kinds[] = {
     &tl_for_each_file_task,   &tl_expression_task,
     &tl_execute_package_task, &tl_execute_process_task,
     &tl_script_task,          &tl_file_system_task,
+    &tl_execute_sql_task,
 };
 
 static const tl_component_kind *const component_kinds[] = {
-    &tl_flat_file_source, &tl_derived_column, &tl_row_count, &tl_sort, &tl_flat_file_destination,
+    &tl_database_source,
+    &tl_database_destination,
+    &tl_database_command,
+    &tl_flat_file_source,
+    &tl_derived_column,
+    &tl_row_count,
+    &tl_sort,
+    &tl_flat_file_destination,
 };
 
 const char *const tl_handler_names[TL_HANDLER_COUNT] = {

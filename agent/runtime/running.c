@@ -1,5 +1,6 @@
 /* Running a package's tasks: their constraints, their errors and their event handlers. */
 #include "agent/runtime/context.h"
+#include "agent/runtime/database/connection_string.h"
 
 static bool is_canceled(const tl_context *self)
 {
@@ -92,6 +93,10 @@ static tapline_outcome perform(tl_context *self)
     tl_buffer events = {0};
     tl_error error;
     self->events = &events;
+    if (is_root(self)) {
+        tl_connections_hide(self);
+        tl_scope_record(self->scope.outer, self->recording);
+    }
     tl_scope_record(&self->scope, self->recording);
     run_handlers(self, TL_ON_PRE_EXECUTE, &plain);
     int result = 0;
@@ -140,7 +145,6 @@ static tapline_outcome run_task(tl_context *parent, const tl_scope *outer, const
 
 int tl_context_run_package(tl_context *self, const tl_scope *scope, tl_error *error)
 {
-    tl_scope_record(scope, self->recording);
     tapline_outcome outcome = run_task(self, scope, &scope->package->root);
     if (outcome == TAPLINE_FAILED && !self->errors)
         self->errors = 1;

@@ -122,6 +122,7 @@ static int nest(tl_scope *self, const tl_scope *outer, tl_slot_kind kind, tl_dec
 {
     size_t count = declared.count + system_count + outer->count;
     *self = *outer;
+    self->outer = kind == TL_SLOT_PARAMETER ? NULL : outer;
     self->arena = arena;
     self->count = self->own_count = 0;
     self->slots = tl_arena_array(arena, count, sizeof *self->slots);

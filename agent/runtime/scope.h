@@ -32,6 +32,7 @@ typedef struct {
 
 /* What a task can see. It must stay where it is until it is closed. */
 typedef struct tl_scope {
+    const struct tl_scope *outer;
     tl_arena *arena;
     const tl_package *package;
     const tl_arguments *arguments;
@@ -96,6 +97,10 @@ int tl_slot_refresh(tl_slot *self, tl_error *error);
 
 int tl_scope_compile(const tl_scope *self, const tl_node *node, tl_schema columns, tl_expr **expr,
                      tl_error *error);
+
+/* Whoever wrote the start of a file's name decides which folder it is relative to. Gives the folder
+ * of a value that `path` starts with and that `expr`, if there is one, reads; else NULL. */
+const char *tl_scope_base_folder(const tl_scope *self, const tl_expr *expr, tl_span path);
 
 /* These return 0, TL_NOT_YET or a failure. The value of a node that is not computed is its text.
  * Text lasts as long as the scope's arena. */

@@ -15,8 +15,7 @@ static int compile(const tl_scope *self, const tl_node *node, tl_schema columns,
     return tl_at(node->place, tl_expr_compile(node->text, &names, expr, error), error);
 }
 
-/* Whoever wrote the start of a file name decides which folder it is relative to. */
-static const char *base_folder(const tl_scope *self, const tl_expr *expr, tl_span path)
+const char *tl_scope_base_folder(const tl_scope *self, const tl_expr *expr, tl_span path)
 {
     for (size_t i = 0; i < self->count; i++) {
         const tl_slot *slot = self->slots[i];
@@ -24,7 +23,7 @@ static const char *base_folder(const tl_scope *self, const tl_expr *expr, tl_spa
         if (slot->folder && slot->variable.field.type == TL_TEXT && !value->null &&
             value->text.size && value->text.size <= path.size &&
             memcmp(path.data, value->text.data, value->text.size) == 0 &&
-            tl_expr_reads_variable(expr, &slot->variable))
+            (!expr || tl_expr_reads_variable(expr, &slot->variable)))
             return slot->folder;
     }
     return NULL;
@@ -64,7 +63,7 @@ static int evaluate(const tl_scope *self, const tl_node *node, int depth, tl_exp
         return tl_at(node->place, result, error);
     datum->value = tl_column_value(&column, 0);
     if (column.type == TL_TEXT && !datum->value.null)
-        datum->folder = base_folder(self, *expr, datum->value.text);
+        datum->folder = tl_scope_base_folder(self, *expr, datum->value.text);
     return 0;
 }
 

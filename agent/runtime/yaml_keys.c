@@ -98,9 +98,12 @@ static int take_values(tl_node *node, tl_arena *arena, tl_error *error)
 {
     int result = node->shape == TL_NODE_TEXT ? take_names(node, arena, error)
                                              : expect(node, TL_NODE_LIST, node->name, error);
-    for (size_t i = 0; result == 0 && i < node->count; i++)
-        if (node->items[i].shape != TL_NODE_NULL)
+    for (size_t i = 0; result == 0 && i < node->count; i++) {
+        if (node->items[i].shape == TL_NODE_NULL)
+            node->items[i].text = NULL;
+        else
             result = tl_yaml_take_value(&node->items[i], node->name, error);
+    }
     return result;
 }
 

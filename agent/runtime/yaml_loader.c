@@ -399,7 +399,7 @@ static int load_connections(tl_package *package, const tl_node *map, tl_error *e
     for (size_t i = 0; result == 0 && i < map->count; i++) {
         tl_node *item = &map->items[i];
         package->connections[i] =
-            (tl_connection){item->place, item->name, item->text ? item : NULL};
+            (tl_connection){item->place, item->name, item->shape == TL_NODE_NULL ? NULL : item};
         if (item->shape != TL_NODE_NULL)
             result = tl_yaml_take_value(item, item->name, error);
     }

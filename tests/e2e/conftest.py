@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from databases import Sqlite, postgres_server
 from harness import Tapline
 from python_jobs import Python, arrow_interpreter
 from web import Dashboard
@@ -40,3 +41,24 @@ def web(tapline):
     dashboard = Dashboard(tapline)
     yield dashboard
     dashboard.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres_cluster():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_cluster):
+    return postgres_cluster.new_database()
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return Sqlite(tmp_path / "test.db")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    return request.getfixturevalue(request.param)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "agent/runtime/component.h"
+#include "agent/runtime/database/connection.h"
 
 #define PIPELINE "SSIS.Pipeline"
 
@@ -100,8 +101,9 @@ void tl_step_announce_written(const tl_step *self)
 {
     tapline_event event = {
         .type = TAPLINE_INFORMATION, .code = WROTE_ROWS, .subcomponent = PIPELINE};
-    event.description = tl_arena_printf(self->context->arena, "\"%s\" wrote %" PRIu64 " rows.",
-                                        self->component->element.name, self->inputs[0]->rows);
+    event.description = tl_arena_printf(
+        self->context->arena, "\"%s\" wrote %" PRIu64 " rows.", self->component->element.name,
+        self->inputs[0]->rows - self->bad.total_redirected - self->bad.total_ignored);
     if (event.description)
         tl_context_announce(self->context, &event);
 }
@@ -271,8 +273,13 @@ static int drain_step(tl_step *step, tl_error *error)
     return result < 0 ? result : tl_context_check_canceled(step->context, error);
 }
 
+/* The databases go first: a commit can still be refused there, and then no file must have changed.
+ */
 static int commit_step(tl_step *step, tl_error *error)
 {
+    int result = tl_db_commit_all(step->context, error);
+    if (result < 0)
+        return result;
     return step->component->kind->commit ? step->component->kind->commit(step, error) : 0;
 }
 

@@ -1,0 +1,141 @@
+/* The database destination: inserts rows, which are committed when the whole flow has succeeded. */
+#include "agent/runtime/component.h"
+#include "agent/runtime/database/writer.h"
+
+enum { CONNECTION, TABLE, COLUMNS, ON_ERROR };
+
+static const tl_key keys[] = {
+    [CONNECTION] = {"connection", .required = true},
+    [TABLE] = {"table", .required = true},
+    [COLUMNS] = {"columns", TL_KEY_COLUMNS},
+    [ON_ERROR] = {"on_error"},
+    {0},
+};
+
+typedef struct {
+    tl_db_writer writer;
+    tl_dispositions dispositions;
+} destination;
+
+static bool refused(void *owner, size_t row, const tl_error *reason)
+{
+    tl_step *step = owner;
+    const destination *self = step->state;
+    tl_fault fault = {self->dispositions.on_error, TL_DB_ROW_REFUSED};
+    tl_error *why = tl_bad_rows_note(step, row, fault);
+    if (why)
+        tl_error_set(why, "%s refused the row: %s", step->settings[TABLE].text, reason->text);
+    return fault.disposition != TL_FAIL;
+}
+
+/* Finds the input's columns, which a check can do too. */
+static int choose_sources(tl_step *step, tl_error *error)
+{
+    tl_db_writer *writer = &((destination *)step->state)->writer;
+    const tl_node *map = step->settings[COLUMNS].node;
+    tl_schema input = tl_step_input(step, 0);
+    writer->fill_count = map ? map->count : input.width;
+    writer->fills = tl_arena_array(step->context->arena, writer->fill_count, sizeof(tl_db_fill));
+    if (!writer->fills)
+        return tl_fail_memory(error);
+    if (writer->fill_count == 0)
+        return tl_refuse(step->component->element.place, error, "there is no column to insert");
+    for (size_t i = 0; i < writer->fill_count; i++) {
+        const tl_node *entry = map ? &map->items[i] : NULL;
+        if (entry && entry->shape > TL_NODE_TEXT)
+            return tl_refuse(entry->place, error, "'%s' takes the name of a column", entry->name);
+        int index =
+            entry ? tl_schema_find(&input, entry->shape == TL_NODE_TEXT ? entry->text : entry->name,
+                                   error)
+                  : (int)i;
+        if (index < 0)
+            return entry ? tl_at(entry->place, index, error) : index;
+        writer->fills[i].source = (size_t)index;
+    }
+    return 0;
+}
+
+static int choose_targets(tl_step *step, tl_error *error)
+{
+    tl_db_writer *writer = &((destination *)step->state)->writer;
+    const tl_node *map = step->settings[COLUMNS].node;
+    tl_schema table = tl_db_schema(&writer->columns), input = tl_step_input(step, 0);
+    for (size_t i = 0; i < writer->fill_count; i++) {
+        int index = tl_schema_find(&table, map ? map->items[i].name : input.fields[i].name, error);
+        if (index < 0) {
+            tl_error_prefix(error, "in the table %s", step->settings[TABLE].text);
+            tl_error_append(error, "; say what goes where with 'columns'");
+            return tl_at(step->settings[TABLE].node->place, index, error);
+        }
+        writer->fills[i].target = (size_t)index;
+        for (size_t j = 0; j < i; j++)
+            if (writer->fills[j].target == writer->fills[i].target)
+                return tl_refuse(step->settings[TABLE].node->place, error,
+                                 "two columns would fill '%s'; choose with 'columns'",
+                                 table.fields[index].name);
+    }
+    return 0;
+}
+
+static int open_destination(tl_step *step, tl_error *error)
+{
+    destination *self = step->state;
+    tl_db_writer *writer = &self->writer;
+    const tl_setting *settings = step->settings;
+    *writer = (tl_db_writer){.refused = refused, .owner = step};
+    int result =
+        tl_dispositions_read(step, settings[ON_ERROR].node, NULL, NULL, &self->dispositions, error);
+    if (result < 0 || (result = choose_sources(step, error)) < 0 ||
+        (result = tl_bad_rows_open(step, tl_step_input(step, 0), error)) < 0 ||
+        tl_step_is_checking(step))
+        return result;
+    if ((result = tl_db_open(step->context, &settings[CONNECTION], TL_DB_LOADING, &writer->db,
+                             error)) < 0 ||
+        (result = tl_db_find_table(writer->db, &settings[TABLE], &writer->table, &writer->columns,
+                                   error)) < 0)
+        return result;
+    return choose_targets(step, error);
+}
+
+static int foresee(tl_step *step, tl_error *error)
+{
+    return tl_db_open(step->context, &step->settings[CONNECTION], TL_DB_LOADING, NULL, error);
+}
+
+static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+{
+    (void)input;
+    destination *self = step->state;
+    tl_bad_rows_begin(step, batch->rows);
+    int result = tl_db_writer_add(&self->writer, batch, error);
+    if (result < 0)
+        tl_error_prefix(error, "cannot insert into %s", step->settings[TABLE].text);
+    return result < 0 ? result : tl_bad_rows_end(step, batch, error);
+}
+
+static int commit(tl_step *step, tl_error *error)
+{
+    (void)error;
+    tl_step_announce_written(step);
+    return 0;
+}
+
+static void close_destination(tl_step *step)
+{
+    tl_db_writer_close(&((destination *)step->state)->writer);
+}
+
+const tl_component_kind tl_database_destination = {
+    .name = "database destination",
+    .keys = keys,
+    .inputs = 1,
+    .outputs = (const char *const[]){NULL},
+    .error_output = "Database Destination Error Output",
+    .state_size = sizeof(destination),
+    .open = open_destination,
+    .foresee = foresee,
+    .take = take,
+    .commit = commit,
+    .close = close_destination,
+    .locate = tl_step_locate_input,
+};

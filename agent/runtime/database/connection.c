@@ -1,0 +1,253 @@
+#include "agent/runtime/database/connection.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "agent/runtime/database/connection_string.h"
+#include "proto/digits.h"
+#include "proto/names.h"
+
+/* ---- Failures ---- */
+
+static bool blames_row(const tl_db *self, const char *state, SQLINTEGER native)
+{
+    enum { SQLITE_TOO_BIG = 18, SQLITE_MISMATCH = 20 }; /* with a failed constraint between them */
+    if (self->dialect == TL_DB_SQLITE)
+        return native >= SQLITE_TOO_BIG && native <= SQLITE_MISMATCH;
+
+    /* Bad data, a constraint, a view's check, and an exception that a trigger raised. */
+    static const char *const classes[] = {"22", "23", "44", "P0"};
+    for (size_t i = 0; i < TL_COUNT(classes); i++)
+        if (strncmp(state, classes[i], 2) == 0)
+            return true;
+    return false;
+}
+
+static int explain(const tl_db *self, SQLSMALLINT kind, SQLHANDLE handle, tl_error *error)
+{
+    /* Far longer than a message, so that it is not this that cuts a secret in two. */
+    char state[SQL_SQLSTATE_SIZE + 1] = "HY000", text[4 * sizeof error->text] = "no reason given";
+    SQLINTEGER native = 0;
+    tl_odbc.GetDiagRec(kind, handle, 1, (SQLCHAR *)state, &native, (SQLCHAR *)text, sizeof text,
+                       &(SQLSMALLINT){0});
+    char *start = text, *filler = strstr(text, ";\nError while ");
+    while (*start == '[' && strchr(start, ']')) /* who passed it on: [unixODBC][Driver Manager] */
+        start = strchr(start, ']') + 1;
+    if (filler)
+        *filler = '\0';
+    for (char *end = start; (end = strpbrk(end, "\n\t"));)
+        *end = ' ';
+    tl_span reason = tl_span_trimmed(tl_span_of(start));
+    tl_error_set(error, "%.*s [%s]", (int)reason.size, reason.data, state);
+    return blames_row(self, state, native) ? -EDOM : -EIO;
+}
+
+int tl_db_check(const tl_db *self, SQLHSTMT statement, SQLRETURN code, tl_error *error)
+{
+    return SQL_SUCCEEDED(code) || code == SQL_NO_DATA
+               ? 0
+               : explain(self, SQL_HANDLE_STMT, statement, error);
+}
+
+static int check_connection(const tl_db *self, SQLRETURN code, tl_error *error)
+{
+    return SQL_SUCCEEDED(code) ? 0 : explain(self, SQL_HANDLE_DBC, self->handle, error);
+}
+
+/* ---- Statements ---- */
+
+int tl_db_statement_open(const tl_db *self, SQLHSTMT *statement, tl_error *error)
+{
+    return check_connection(self, tl_odbc.AllocHandle(SQL_HANDLE_STMT, self->handle, statement),
+                            error);
+}
+
+void tl_db_statement_close(SQLHSTMT statement)
+{
+    if (statement)
+        tl_odbc.FreeHandle(SQL_HANDLE_STMT, statement);
+}
+
+int tl_db_execute(const tl_db *self, const char *sql, tl_error *error)
+{
+    SQLHSTMT statement = NULL;
+    int result = tl_db_statement_open(self, &statement, error);
+    if (result == 0)
+        result = tl_db_check(self, statement,
+                             tl_odbc.ExecDirect(statement, (SQLCHAR *)sql, SQL_NTS), error);
+    tl_db_statement_close(statement);
+    return result;
+}
+
+/* ---- Connecting ---- */
+
+/* From the name of a driver, or of the product behind it. */
+static tl_db_dialect dialect_of(const char *name)
+{
+    return tl_name_contains(name, "sqlite")       ? TL_DB_SQLITE
+           : tl_name_contains(name, "postgres")   ? TL_DB_POSTGRESQL
+           : tl_name_contains(name, "sql server") ? TL_DB_SQL_SERVER
+                                                  : TL_DB_OTHER;
+}
+
+/* What a driver must be told. Without the first, each holds a whole result in memory. With the
+ * protocol's `-2`, a statement that fails undoes only itself. */
+static const struct {
+    tl_db_dialect dialect;
+    tl_db_use use;
+    const char *key, *value;
+} options[] = {
+    {TL_DB_SQLITE, TL_DB_READING, "stepapi", "1"},
+    {TL_DB_SQLITE, TL_DB_READING, "nocreat", "1"},
+    {TL_DB_SQLITE, TL_DB_LOADING, "nocreat", "1"},
+    {TL_DB_POSTGRESQL, TL_DB_READING, "usedeclarefetch", "1"},
+    {TL_DB_POSTGRESQL, TL_DB_READING, "fetch", "4096"},
+    {TL_DB_POSTGRESQL, TL_DB_LOADING, "protocol", "7.4-2"},
+};
+
+static int connect_as(tl_db *self, tl_db_dialect dialect, tl_error *error)
+{
+    tl_buffer string = {0};
+    tl_buffer_add_text(&string, self->string);
+    for (size_t i = 0; i < TL_COUNT(options); i++) {
+        /* What keeps a load whole is not the user's to change. */
+        if (options[i].dialect == dialect && options[i].use == self->use &&
+            (self->use == TL_DB_LOADING || !tl_connection_value(self->string, options[i].key).data))
+            tl_buffer_printf(&string, "%s%s=%s",
+                             string.size && string.data[string.size - 1] == ';' ? "" : ";",
+                             options[i].key, options[i].value);
+    }
+    SQLRETURN code = tl_odbc.DriverConnect(self->handle, NULL, (SQLCHAR *)tl_buffer_text(&string),
+                                           SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
+    tl_buffer_free(&string);
+    int result = check_connection(self, code, error);
+    char product[128] = "";
+    if (result == 0)
+        tl_odbc.GetInfo(self->handle, SQL_DBMS_NAME, product, sizeof product, NULL);
+    self->dialect = dialect_of(product);
+    return result;
+}
+
+static int connect_to(tl_db *self, tl_error *error)
+{
+    if (!SQL_SUCCEEDED(tl_odbc.AllocHandle(SQL_HANDLE_DBC, tl_odbc.environment, &self->handle)))
+        return tl_fail_memory(error);
+    tl_arena *arena = self->context->arena;
+    tl_span driver = tl_connection_value(self->string, "driver");
+    tl_db_dialect guess = dialect_of(tl_arena_copy(arena, driver.data ?: "", driver.size) ?: "");
+    int result = connect_as(self, guess, error);
+
+    /* A data source's name says nothing of its driver. */
+    if (result == 0 && self->dialect != guess && self->dialect != TL_DB_SQL_SERVER &&
+        self->use != TL_DB_STATEMENTS) {
+        tl_odbc.Disconnect(self->handle);
+        result = connect_as(self, self->dialect, error);
+    }
+    if (result < 0)
+        return result;
+    char file[PATH_MAX] = "", real[PATH_MAX];
+    if (self->dialect == TL_DB_SQLITE)
+        tl_odbc.GetInfo(self->handle, SQL_DATABASE_NAME, file, sizeof file, NULL);
+    self->file = tl_arena_text(arena, realpath(file, real));
+    if (self->use != TL_DB_LOADING)
+        return 0;
+    return check_connection(self,
+                            tl_odbc.SetConnectAttr(self->handle, SQL_ATTR_AUTOCOMMIT,
+                                                   tl_odbc_number(SQL_AUTOCOMMIT_OFF), 0),
+                            error);
+}
+
+static bool is_same_file(const tl_db *left, const tl_db *right)
+{
+    return left->file && right->file && strcmp(left->file, right->file) == 0;
+}
+
+/* Two transactions could wait for each other for ever, and one could commit without the other. */
+static tl_db *share(const tl_db *wanted)
+{
+    for (tl_db *db = wanted->context->databases; db && wanted->use == TL_DB_LOADING;
+         db = db->next) {
+        if (db != wanted && db->use == TL_DB_LOADING &&
+            (strcmp(db->string, wanted->string) == 0 || is_same_file(db, wanted))) {
+            db->users++;
+            return db;
+        }
+    }
+    return NULL;
+}
+
+int tl_db_open(tl_context *context, const tl_setting *connection, tl_db_use use, tl_db **db,
+               tl_error *error)
+{
+    const char *string = NULL;
+    int result = tl_connection_string(context, connection, &string, error);
+    if (result != 0 || !context->execution)
+        return result ?: TL_NOT_YET;
+    if ((result = tl_odbc_load(error)) < 0)
+        return result;
+    tl_db *self = tl_arena_take(context->arena, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    *self = (tl_db){context->databases, context, connection->text, string, use, 1};
+    context->databases = self;
+    if (!(*db = share(self)) && (result = connect_to(self, error)) == 0 && !(*db = share(self))) {
+        *db = self;
+        return 0;
+    }
+    tl_db_close(self);
+    if (result < 0)
+        tl_error_prefix(error, "cannot connect to '%s'", connection->text);
+    return tl_at(connection->node->place, result, error);
+}
+
+int tl_db_begin_writing(tl_db *self, tl_error *error)
+{
+    if (self->writing || self->dialect != TL_DB_SQLITE)
+        return 0;
+    self->writing = true;
+
+    /* It cannot write pages early while the same flow reads the file, and would wait to. */
+    int result = 0;
+    for (const tl_db *other = self->context->databases; result == 0 && other; other = other->next)
+        if (other != self && is_same_file(other, self))
+            result = tl_db_execute(self, "PRAGMA cache_size = -1073741824", error);
+    return result < 0 ? result : tl_db_execute(self, "SAVEPOINT tapline", error);
+}
+
+bool tl_db_is_in_transaction(const tl_db *self)
+{
+    return self->dialect != TL_DB_SQLITE || (tl_db_execute(self, "RELEASE tapline", NULL) == 0 &&
+                                             tl_db_execute(self, "SAVEPOINT tapline", NULL) == 0);
+}
+
+int tl_db_commit_all(tl_context *context, tl_error *error)
+{
+    for (tl_db *db = context->databases; db; db = db->next) {
+        if (db->use != TL_DB_LOADING || db->committed)
+            continue;
+        int result =
+            check_connection(db, tl_odbc.EndTran(SQL_HANDLE_DBC, db->handle, SQL_COMMIT), error);
+        if (result < 0) {
+            tl_error_prefix(error, "'%s' did not commit the rows", db->name);
+            return result;
+        }
+        db->committed = true;
+    }
+    return 0;
+}
+
+void tl_db_close(tl_db *self)
+{
+    if (!self || --self->users)
+        return;
+    tl_db **link = &self->context->databases;
+    while (*link != self)
+        link = &(*link)->next;
+    *link = self->next;
+    if (!self->handle)
+        return;
+    if (self->use == TL_DB_LOADING && !self->committed)
+        tl_odbc.EndTran(SQL_HANDLE_DBC, self->handle, SQL_ROLLBACK);
+    tl_odbc.Disconnect(self->handle);
+    tl_odbc.FreeHandle(SQL_HANDLE_DBC, self->handle);
+}

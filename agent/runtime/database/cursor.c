@@ -1,0 +1,172 @@
+/* Every value but bytes is fetched as text: it is what drivers have at hand, and their own
+ * conversions round, wrap and cut without a word. */
+#include "agent/runtime/database/cursor.h"
+
+#include <inttypes.h>
+
+#include "proto/value_text.h"
+
+enum {
+    CELL_MIN = 64,
+    CELL_MAX = 512, /* a longer value is fetched by itself */
+    ARRAYS_MAX = 1 << 20,
+    BATCH_BYTES = 8 << 20,
+    PIECE = 1 << 16,
+    SHOWN_MAX = 200,
+};
+
+typedef struct tl_db_array {
+    SQLSMALLINT form;
+    size_t cell_size;
+    char *cells;
+    SQLLEN *sizes;
+} array;
+
+static int check(const tl_db_cursor *self, SQLRETURN code, tl_error *error)
+{
+    return tl_db_check(self->statement->db, self->statement->handle, code, error);
+}
+
+int tl_db_cursor_open(tl_db_cursor *self, const tl_db_statement *statement, tl_error *error)
+{
+    *self = (tl_db_cursor){statement};
+    for (;;) {
+        int result = tl_db_describe(statement->db, statement->handle, &self->columns, error);
+        if (result < 0 || self->columns.width)
+            return result;
+        SQLRETURN code = tl_odbc.MoreResults(statement->handle);
+        if (!SQL_SUCCEEDED(code))
+            return check(self, code, error) ?: tl_fail(error, -EINVAL, "the SQL gives no columns");
+    }
+}
+
+/* Whether any column can overflow its cell is not known: SQLite, for one, keeps to no length. So
+ * arrays need a driver that can go back to a row of one for the rest of a value. */
+static int bind_arrays(tl_db_cursor *self, size_t most, tl_error *error)
+{
+    const tl_db *db = self->statement->db;
+    SQLHSTMT handle = self->statement->handle;
+    size_t width = self->columns.width, row_size = 0;
+    if (!(self->arrays = tl_arena_array(db->context->arena, width, sizeof *self->arrays)))
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < width; i++) {
+        tl_type type = self->columns.fields[i].type;
+        size_t size = tl_type_is_variable(type) ? self->columns.sizes[i] ?: CELL_MAX : 0;
+        self->arrays[i] = (array){type == TL_BYTES ? SQL_C_BINARY : SQL_C_CHAR,
+                                  size < CELL_MAX - CELL_MIN ? size + CELL_MIN : CELL_MAX};
+        row_size += self->arrays[i].cell_size;
+    }
+    SQLUINTEGER abilities = 0;
+    tl_odbc.GetInfo(db->handle, SQL_GETDATA_EXTENSIONS, &abilities, sizeof abilities, NULL);
+    self->bound = abilities & SQL_GD_BOUND;
+    self->array_rows = self->bound && (abilities & SQL_GD_BLOCK) ? most : 1;
+    while (self->array_rows > 1 && self->array_rows * row_size > ARRAYS_MAX)
+        self->array_rows /= 2;
+    tl_odbc.SetStmtAttr(handle, SQL_ATTR_ROW_ARRAY_SIZE, tl_odbc_number(self->array_rows), 0);
+    int result = check(
+        self, tl_odbc.SetStmtAttr(handle, SQL_ATTR_ROWS_FETCHED_PTR, &self->fetched, 0), error);
+
+    for (size_t i = 0; result == 0 && self->bound && i < width; i++) {
+        array *each = &self->arrays[i];
+        each->cells = tl_arena_array(db->context->arena, self->array_rows, each->cell_size);
+        each->sizes = tl_arena_array(db->context->arena, self->array_rows, sizeof *each->sizes);
+        if (!each->cells || !each->sizes)
+            return tl_fail_memory(error);
+        result = check(self,
+                       tl_odbc.BindCol(handle, (SQLUSMALLINT)(i + 1), each->form, each->cells,
+                                       (SQLLEN)each->cell_size, each->sizes),
+                       error);
+    }
+    return result;
+}
+
+static int fetch_whole(tl_db_cursor *self, size_t row, size_t column, tl_value *cell,
+                       tl_error *error)
+{
+    SQLHSTMT handle = self->statement->handle;
+    SQLSMALLINT form = self->arrays[column].form;
+    int result =
+        self->array_rows == 1
+            ? 0
+            : check(self, tl_odbc.SetPos(handle, row + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE), error);
+    tl_buffer *value = &self->long_value;
+    SQLLEN left = 0;
+    value->size = 0;
+    for (size_t piece = PIECE; result == 0; piece = left > 0 ? (size_t)left : 2 * piece) {
+        char *room = tl_buffer_room(value, piece + 1);
+        if (!room)
+            return tl_fail_memory(error);
+        SQLRETURN code = tl_odbc.GetData(handle, (SQLUSMALLINT)(column + 1), form, room,
+                                         (SQLLEN)piece + (form == SQL_C_CHAR), &left);
+        if ((result = check(self, code, error)) < 0 || code == SQL_NO_DATA || left == SQL_NULL_DATA)
+            break;
+        bool last = left >= 0 && (size_t)left <= piece;
+        value->size += last ? (size_t)left : piece;
+        if (last)
+            break;
+    }
+    *cell = (tl_value){.text = tl_buffer_span(value), .null = left == SQL_NULL_DATA};
+    return result;
+}
+
+static int refuse_value(const tl_db_cursor *self, const tl_field *field, tl_span text,
+                        tl_error *error)
+{
+    bool shown = text.size <= SHOWN_MAX; /* whole or not at all, as it may hold a secret */
+    return tl_fail(error, -EDOM,
+                   "row %" PRIu64 ": column '%s' has '%.*s', which its type %s cannot hold; cast "
+                   "it in a query, or give it another type under 'columns'",
+                   self->rows + 1, field->name, shown ? (int)text.size : 3,
+                   shown ? text.data : "...", tl_type_name(field->type));
+}
+
+static int add_cell(tl_db_cursor *self, size_t row, size_t column, tl_error *error)
+{
+    const array *each = &self->arrays[column];
+    SQLLEN size = self->bound ? each->sizes[row] : SQL_NO_TOTAL;
+    tl_value cell = {.null = true};
+    if (size >= 0 && (size_t)size < each->cell_size) {
+        cell = (tl_value){.text = {each->cells + row * each->cell_size, (size_t)size}};
+    } else if (size != SQL_NULL_DATA) {
+        int result = fetch_whole(self, row, column, &cell, error);
+        if (result < 0)
+            return result;
+    }
+    const tl_field *field = &self->columns.fields[column];
+    tl_value value = cell;
+    if (!cell.null && !tl_type_is_variable(field->type) &&
+        tl_value_parse(field->type, field->scale, cell.text, &value) < 0)
+        return refuse_value(self, field, cell.text, error);
+    tl_column_builder_add(&self->builder.columns[column], &value);
+    return 0;
+}
+
+int tl_db_cursor_next(tl_db_cursor *self, size_t most, tl_batch *batch, tl_error *error)
+{
+    tl_schema schema = tl_db_schema(&self->columns);
+    if (tl_builder_reset(&self->builder, &schema) < 0)
+        return tl_fail_memory(error);
+    int result = self->arrays ? 0 : bind_arrays(self, most, error);
+    for (size_t rows = 0; result == 0 && !self->ended && rows < most; rows += self->fetched) {
+        if ((self->long_value.size || self->array_rows > 1) &&
+            tl_builder_size(&self->builder) > BATCH_BYTES)
+            break;
+        SQLRETURN code = tl_odbc.Fetch(self->statement->handle);
+        self->ended = code == SQL_NO_DATA;
+        result = check(self, code, error);
+        for (size_t row = 0; result == 0 && !self->ended && row < self->fetched; row++) {
+            for (size_t column = 0; result == 0 && column < schema.width; column++)
+                result = add_cell(self, row, column, error);
+            self->rows++;
+        }
+    }
+    if (result == 0 && tl_builder_view(&self->builder, batch) < 0)
+        return tl_fail_memory(error);
+    return result;
+}
+
+void tl_db_cursor_free(tl_db_cursor *self)
+{
+    tl_buffer_free(&self->long_value);
+    tl_builder_free(&self->builder);
+}

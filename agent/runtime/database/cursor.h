@@ -1,0 +1,29 @@
+/* cursor.h - turns the result of a statement into batches. */
+#ifndef TL_DATABASE_CURSOR_H
+#define TL_DATABASE_CURSOR_H
+
+#include "agent/runtime/database/statement.h"
+#include "agent/runtime/database/table.h"
+#include "proto/builder.h"
+
+/* All zeros can be freed. It must stay where it is, and be freed after its statement. */
+typedef struct {
+    const tl_db_statement *statement;
+    tl_db_columns columns; /* their types may be changed until the first batch is read */
+    uint64_t rows;         /* that it has read */
+
+    struct tl_db_array *arrays;
+    SQLULEN array_rows, fetched;
+    bool bound, ended;
+    tl_buffer long_value;
+    tl_builder builder;
+} tl_db_cursor;
+
+/* Goes to the statement's first result that has columns, and refuses one that has none. */
+int tl_db_cursor_open(tl_db_cursor *self, const tl_db_statement *statement, tl_error *error);
+
+/* Gives about `most` rows, and none at the end. The first call's `most` holds for the others. */
+int tl_db_cursor_next(tl_db_cursor *self, size_t most, tl_batch *batch, tl_error *error);
+void tl_db_cursor_free(tl_db_cursor *self);
+
+#endif

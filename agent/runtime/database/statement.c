@@ -1,0 +1,162 @@
+#include "agent/runtime/database/statement.h"
+
+#include <stdlib.h>
+
+#include "proto/value_text.h"
+
+enum { SHORT_MAX = 4000 }; /* the longest value that SQL Server takes in a type that is not LONG */
+
+/* The driver keeps the addresses, so it is told again only when the buffer has moved or grown. */
+typedef struct tl_db_marker {
+    tl_buffer value;
+    SQLLEN size;
+    const char *bound;
+    size_t bound_capacity;
+} marker;
+
+static int make_markers(tl_db_statement *self, size_t count, tl_error *error)
+{
+    self->markers = calloc(count + 1, sizeof *self->markers);
+    self->marker_count = self->markers ? count : 0;
+    return self->markers ? 0 : tl_fail_memory(error);
+}
+
+int tl_db_statement_prepare(tl_db_statement *self, const char *sql, size_t marker_count,
+                            tl_error *error)
+{
+    int result = self->handle ? 0 : tl_db_statement_open(self->db, &self->handle, error);
+    if (result < 0 || (result = make_markers(self, marker_count, error)) < 0)
+        return result;
+    result = tl_db_check(self->db, self->handle,
+                         tl_odbc.Prepare(self->handle, (SQLCHAR *)sql, SQL_NTS), error);
+    SQLSMALLINT wanted = 0;
+    if (result == 0 && SQL_SUCCEEDED(tl_odbc.NumParams(self->handle, &wanted)) &&
+        (size_t)wanted != marker_count)
+        return tl_fail(error, -EINVAL, "the SQL has %d `?`, but 'parameters' has %zu", wanted,
+                       marker_count);
+    return result;
+}
+
+/* Text is exact for every type, and each database reads it as the type that it needs. But SQLite
+ * would keep a number as the text that it came in. */
+static SQLSMALLINT form_of(const tl_db *db, tl_type type)
+{
+    if (type == TL_BYTES)
+        return SQL_C_BINARY;
+    if (db->dialect == TL_DB_POSTGRESQL)
+        return SQL_C_CHAR;
+    return type == TL_INT || type == TL_BOOL ? SQL_C_SBIGINT
+           : type == TL_DOUBLE               ? SQL_C_DOUBLE
+                                             : SQL_C_CHAR;
+}
+
+static int bind_marker(tl_db_statement *self, size_t index, SQLSMALLINT form, tl_error *error)
+{
+    marker *each = &self->markers[index];
+    each->bound = each->value.data;
+    each->bound_capacity = each->value.capacity;
+    bool is_long = each->bound_capacity > SHORT_MAX;
+    int type = form == SQL_C_SBIGINT                   ? SQL_BIGINT
+               : form == SQL_C_DOUBLE                  ? SQL_DOUBLE
+               : form == SQL_C_BINARY                  ? is_long ? SQL_LONGVARBINARY : SQL_VARBINARY
+               : self->db->dialect != TL_DB_SQL_SERVER ? SQL_VARCHAR
+               : is_long                               ? SQL_WLONGVARCHAR
+                                                       : SQL_WVARCHAR;
+    SQLRETURN code = tl_odbc.BindParameter(
+        self->handle, (SQLUSMALLINT)(index + 1), SQL_PARAM_INPUT, form, (SQLSMALLINT)type,
+        each->bound_capacity, 0, each->value.data, (SQLLEN)each->bound_capacity, &each->size);
+    return tl_db_check(self->db, self->handle, code, error);
+}
+
+static void encode(SQLSMALLINT form, tl_type type, int scale, const tl_value *value, tl_buffer *out)
+{
+    if (tl_type_is_variable(type)) {
+        tl_buffer_add(out, value->text.data, value->text.size);
+    } else if (type == TL_BOOL && form == SQL_C_CHAR) {
+        tl_buffer_add_text(out, value->boolean ? "1" : "0");
+    } else if (form != SQL_C_CHAR) {
+        tl_buffer_add(out, type == TL_BOOL ? &(int64_t){value->boolean} : &value->integer,
+                      sizeof(int64_t));
+    } else {
+        tl_value_print(type, scale, value, out);
+        char *joint = type >= TL_TIMESTAMP && out->size ? memchr(out->data, 'T', out->size) : NULL;
+        if (joint)
+            *joint = ' ';
+    }
+}
+
+int tl_db_statement_set(tl_db_statement *self, size_t index, tl_type type, int scale,
+                        const tl_value *value, tl_error *error)
+{
+    marker *each = &self->markers[index];
+    SQLSMALLINT form = form_of(self->db, type);
+    if (!value->null && type == TL_TEXT && value->text.size &&
+        memchr(value->text.data, 0, value->text.size))
+        return tl_fail(error, -EDOM, "a driver would cut the text at the NUL in it");
+    if (each->value.capacity > SHORT_MAX)
+        tl_buffer_free(&each->value);
+    each->value.size = 0;
+    if (!value->null)
+        encode(form, type, scale, value, &each->value);
+    each->size = value->null ? SQL_NULL_DATA : (SQLLEN)each->value.size;
+    tl_buffer_add_byte(&each->value, '\0');
+    if (each->value.failed)
+        return tl_fail_memory(error);
+    /* SQLite's driver reads the size of bytes only when they are bound. */
+    if (form != SQL_C_BINARY && each->bound == each->value.data &&
+        each->bound_capacity == each->value.capacity)
+        return 0;
+    return bind_marker(self, index, form, error);
+}
+
+int tl_db_statement_execute(tl_db_statement *self, tl_error *error)
+{
+    return tl_db_check(self->db, self->handle, tl_odbc.Execute(self->handle), error);
+}
+
+static int set_values(tl_db_statement *self, const tl_node *values, tl_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < values->count; i++) {
+        tl_datum datum;
+        result = tl_scope_evaluate(&self->db->context->scope, &values->items[i], &datum, error)
+                     ?: tl_db_statement_set(self, i, datum.field.type, datum.field.scale,
+                                            &datum.value, error);
+    }
+    return result;
+}
+
+int tl_db_statement_run(tl_db_statement *self, const char *sql, const tl_node *values,
+                        int64_t timeout, tl_error *error)
+{
+    int result = tl_db_statement_open(self->db, &self->handle, error);
+    if (result < 0)
+        return result;
+    if (timeout > 0)
+        tl_odbc.SetStmtAttr(self->handle, SQL_ATTR_QUERY_TIMEOUT, tl_odbc_number((SQLULEN)timeout),
+                            0);
+    if (!values || values->count == 0)
+        return tl_db_check(self->db, self->handle,
+                           tl_odbc.ExecDirect(self->handle, (SQLCHAR *)sql, SQL_NTS), error);
+    if ((result = tl_db_statement_prepare(self, sql, values->count, error)) < 0 ||
+        (result = set_values(self, values, error)) < 0)
+        return result;
+    return tl_db_statement_execute(self, error);
+}
+
+int tl_db_check_values(const tl_context *context, const tl_node *values, tl_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; result >= 0 && values && i < values->count; i++)
+        result = tl_scope_evaluate(&context->scope, &values->items[i], &(tl_datum){0}, error);
+    return result < 0 ? result : 0;
+}
+
+void tl_db_statement_free(tl_db_statement *self)
+{
+    tl_db_statement_close(self->handle);
+    for (size_t i = 0; i < self->marker_count; i++)
+        tl_buffer_free(&self->markers[i].value);
+    free(self->markers);
+    *self = (tl_db_statement){self->db};
+}

@@ -1,0 +1,35 @@
+/* statement.h - SQL that is run with a value for each `?`. */
+#ifndef TL_DATABASE_STATEMENT_H
+#define TL_DATABASE_STATEMENT_H
+
+#include "agent/runtime/database/connection.h"
+
+/* All zeros but for `db` is one that is not prepared. */
+typedef struct {
+    const tl_db *db;
+    SQLHSTMT handle;
+    struct tl_db_marker *markers;
+    size_t marker_count;
+} tl_db_statement;
+
+int tl_db_statement_prepare(tl_db_statement *self, const char *sql, size_t marker_count,
+                            tl_error *error);
+
+/* Copies a value in. A marker takes values of one type. Returns -EDOM for one that cannot be sent.
+ */
+int tl_db_statement_set(tl_db_statement *self, size_t marker, tl_type type, int scale,
+                        const tl_value *value, tl_error *error);
+int tl_db_statement_execute(tl_db_statement *self, tl_error *error);
+
+/* Runs a user's SQL once, with the values of a TL_KEY_VALUES node, which may be NULL. `timeout` is
+ * in seconds, or 0 for none. */
+int tl_db_statement_run(tl_db_statement *self, const char *sql, const tl_node *values,
+                        int64_t timeout, tl_error *error);
+
+/* Refuses values that could not be worked out, as far as a check can tell. */
+int tl_db_check_values(const tl_context *context, const tl_node *values, tl_error *error);
+
+/* Leaves it as it was before it was prepared. */
+void tl_db_statement_free(tl_db_statement *self);
+
+#endif

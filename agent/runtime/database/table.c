@@ -1,0 +1,219 @@
+#include "agent/runtime/database/table.h"
+
+#include <ctype.h>
+
+#include "proto/digits.h"
+#include "proto/names.h"
+
+enum { NAME_SIZE = 1024 };
+
+/* ---- Types ---- */
+
+/* SQL Server's own numbers for `time` and `datetimeoffset`. */
+enum { SERVER_TIME = -154, SERVER_OFFSET = -155 };
+
+static tl_type type_of(SQLSMALLINT type)
+{
+    switch (type) {
+    case SQL_BIT:
+        return TL_BOOL;
+    case SQL_TINYINT:
+    case SQL_SMALLINT:
+    case SQL_INTEGER:
+    case SQL_BIGINT:
+        return TL_INT;
+    case SQL_REAL:
+        return TL_FLOAT;
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+        return TL_DOUBLE;
+    case SQL_NUMERIC:
+    case SQL_DECIMAL:
+        return TL_DECIMAL;
+    case SQL_TYPE_DATE:
+        return TL_DATE;
+    case SQL_TYPE_TIME:
+    case SERVER_TIME:
+        return TL_TIME;
+    case SQL_TYPE_TIMESTAMP:
+        return TL_TIMESTAMP;
+    case SERVER_OFFSET:
+        return TL_TIMESTAMPTZ;
+    case SQL_GUID:
+        return TL_GUID;
+    case SQL_BINARY:
+    case SQL_VARBINARY:
+    case SQL_LONGVARBINARY:
+        return TL_BYTES;
+    default:
+        return TL_TEXT;
+    }
+}
+
+/* Where no type is sure to hold every value of a column, its text does. */
+static tl_field choose_type(const tl_db *db, SQLSMALLINT reported, const char *name, SQLULEN size,
+                            int scale)
+{
+    enum { UNLIMITED_NUMERIC_SIZE = 28, SSIS_TIME_SCALE = 7 };
+    tl_type type = type_of(reported);
+    bool has_time = type >= TL_TIME && type <= TL_TIMESTAMPTZ;
+    if (db->dialect == TL_DB_SQLITE && has_time)
+        scale = SSIS_TIME_SCALE;
+    if (db->dialect == TL_DB_SQLITE && tl_name_contains(name, "numeric"))
+        type = TL_TEXT;
+    if (db->dialect == TL_DB_POSTGRESQL) {
+        if (strcmp(name, "bool") == 0)
+            type = TL_BOOL;
+        else if (strcmp(name, "money") == 0 ||
+                 (type == TL_DECIMAL && size == UNLIMITED_NUMERIC_SIZE))
+            type = TL_TEXT;
+    }
+    if (type == TL_DECIMAL && size > TL_DECIMAL_DIGITS)
+        type = TL_TEXT;
+    scale = has_time || type == TL_DECIMAL ? scale : 0;
+    return tl_type_is_valid(type, scale) ? (tl_field){NULL, type, scale} : (tl_field){0};
+}
+
+static int describe_column(const tl_db *db, SQLHSTMT statement, tl_db_columns *columns,
+                           size_t index, tl_error *error)
+{
+    char name[NAME_SIZE] = "", type_name[128] = "";
+    SQLUSMALLINT number = (SQLUSMALLINT)(index + 1);
+    SQLSMALLINT type = 0, scale = 0, unused;
+    SQLULEN size = 0;
+    SQLRETURN code = tl_odbc.DescribeCol(statement, number, (SQLCHAR *)name, sizeof name, &unused,
+                                         &type, &size, &scale, &unused);
+    int result = tl_db_check(db, statement, code, error);
+    if (result < 0)
+        return result;
+    tl_odbc.ColAttribute(statement, number, SQL_DESC_TYPE_NAME, type_name, sizeof type_name,
+                         &unused, NULL);
+
+    tl_arena *arena = db->context->arena;
+    tl_field *field = &columns->fields[index];
+    *field = choose_type(db, type, type_name, size, scale);
+    field->name = *name ? tl_arena_text(arena, name) : tl_arena_printf(arena, "Column %zu", index);
+    columns->type_names[index] = tl_arena_text(arena, type_name);
+    columns->sizes[index] = size;
+    return field->name && columns->type_names[index] ? 0 : tl_fail_memory(error);
+}
+
+int tl_db_describe(const tl_db *db, SQLHSTMT statement, tl_db_columns *columns, tl_error *error)
+{
+    SQLSMALLINT count = 0;
+    int result = tl_db_check(db, statement, tl_odbc.NumResultCols(statement, &count), error);
+    tl_arena *arena = db->context->arena;
+    size_t width = (size_t)count;
+    *columns = (tl_db_columns){
+        tl_arena_array(arena, width, sizeof *columns->fields),
+        tl_arena_array(arena, width, sizeof *columns->type_names),
+        tl_arena_array(arena, width, sizeof *columns->sizes),
+        width,
+    };
+    if (!columns->fields || !columns->type_names || !columns->sizes)
+        return tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < width; i++)
+        result = describe_column(db, statement, columns, i, error);
+    return result;
+}
+
+/* ---- Names ---- */
+
+void tl_db_quote(const tl_db *db, tl_span name, tl_buffer *sql)
+{
+    char quote[8] = "\"";
+    tl_odbc.GetInfo(db->handle, SQL_IDENTIFIER_QUOTE_CHAR, quote, sizeof quote, NULL);
+    tl_buffer_add_byte(sql, *quote);
+    for (size_t i = 0; i < name.size; i++) {
+        if (name.data[i] == *quote)
+            tl_buffer_add_byte(sql, *quote);
+        tl_buffer_add_byte(sql, name.data[i]);
+    }
+    tl_buffer_add_byte(sql, *quote);
+}
+
+/* Takes `name`, `[name]` or `"name"`, in which the closing mark is doubled to stand for itself. */
+static const char *take_part(const char *at, bool fold, tl_buffer *part)
+{
+    char close = (char)(*at == '[' ? ']' : *at == '"' ? '"' : '.');
+    at += close != '.';
+    for (; *at && (*at != close || (close != '.' && *++at == close)); at++)
+        tl_buffer_add_byte(part, (char)(fold ? tolower((uint8_t)*at) : *at));
+    return at;
+}
+
+static const char *quote_table(const tl_db *db, const char *name, bool fold)
+{
+    tl_buffer sql = {0}, part = {0};
+    for (const char *at = name; *at; at += *at == '.') {
+        tl_buffer_clear(&part);
+        at = take_part(at, fold, &part);
+        bool is_default = *at && (!part.size || tl_name_equal(tl_buffer_text(&part), "dbo"));
+        if (is_default && db->dialect != TL_DB_SQL_SERVER) {
+            sql.size = 0; /* with the name of the author's database, if that came before it */
+            continue;
+        }
+        if (part.size)
+            tl_db_quote(db, tl_buffer_span(&part), &sql);
+        tl_buffer_add_text(&sql, *at ? "." : "");
+    }
+    const char *quoted =
+        sql.failed || part.failed ? NULL : tl_arena_text(db->context->arena, tl_buffer_text(&sql));
+    tl_buffer_free(&sql);
+    tl_buffer_free(&part);
+    return quoted;
+}
+
+/* SQLite's driver describes a column by what follows the last dot in its name. */
+static int restore_names(const tl_db *db, const char *quoted, tl_db_columns *columns,
+                         SQLHSTMT statement, tl_error *error)
+{
+    enum { NAME = 2, HIDDEN = 7 };
+    char *sql = tl_arena_printf(db->context->arena, "PRAGMA table_xinfo(%s)", quoted);
+    tl_odbc.FreeStmt(statement, SQL_CLOSE);
+    if (!sql || !SQL_SUCCEEDED(tl_odbc.ExecDirect(statement, (SQLCHAR *)sql, SQL_NTS)))
+        return sql ? 0 : tl_fail_memory(error); /* the pragma takes no schema there */
+    for (size_t i = 0; i < columns->width && SQL_SUCCEEDED(tl_odbc.Fetch(statement));) {
+        char name[NAME_SIZE] = "", hidden[4] = "";
+        tl_odbc.GetData(statement, NAME, SQL_C_CHAR, name, sizeof name, &(SQLLEN){0});
+        tl_odbc.GetData(statement, HIDDEN, SQL_C_CHAR, hidden, sizeof hidden, &(SQLLEN){0});
+        if (*hidden != '1' &&
+            !(columns->fields[i++].name = tl_arena_text(db->context->arena, name)))
+            return tl_fail_memory(error);
+    }
+    return 0;
+}
+
+static int describe_table(const tl_db *db, const char *quoted, tl_db_columns *columns,
+                          tl_error *error)
+{
+    char *sql =
+        quoted ? tl_arena_printf(db->context->arena, "SELECT * FROM %s WHERE 1 = 0", quoted) : NULL;
+    SQLHSTMT statement = NULL;
+    int result = sql ? tl_db_statement_open(db, &statement, error) : tl_fail_memory(error);
+    if (result == 0)
+        result = tl_db_check(db, statement, tl_odbc.ExecDirect(statement, (SQLCHAR *)sql, SQL_NTS),
+                             error);
+    if (result == 0)
+        result = tl_db_describe(db, statement, columns, error);
+    if (result == 0 && db->dialect == TL_DB_SQLITE)
+        result = restore_names(db, quoted, columns, statement, error);
+    tl_db_statement_close(statement);
+    return result;
+}
+
+int tl_db_find_table(const tl_db *db, const tl_setting *table, const char **quoted,
+                     tl_db_columns *columns, tl_error *error)
+{
+    *quoted = quote_table(db, table->text, false);
+    int result = describe_table(db, *quoted, columns, error);
+
+    /* A table that was made as Users, without quotes, is users there. */
+    if (result == -EIO && db->dialect == TL_DB_POSTGRESQL) {
+        *quoted = quote_table(db, table->text, true);
+        result = describe_table(db, *quoted, columns, NULL) == 0 ? 0 : result;
+    }
+    if (result < 0)
+        tl_error_prefix(error, "cannot open the table %s of '%s'", table->text, db->name);
+    return tl_at(table->node->place, result, error);
+}

@@ -1,0 +1,119 @@
+/* One INSERT of many rows is several times as fast as ODBC's arrays of parameters, which drivers
+ * send as a statement for each row. One that is refused is halved until the bad rows stand alone.
+ */
+#include "agent/runtime/database/writer.h"
+
+#include <float.h>
+
+#include "proto/digits.h"
+#include "proto/names.h"
+#include "proto/value_text.h"
+
+enum { MARKERS_MAX = 2000 }; /* SQL Server takes 2,100 */
+enum { STOPPED = 1 };
+
+/* Whether SQLite turns a long number into a double here, though the column is not called one. */
+static bool rounds_quietly(const tl_db_writer *self, size_t column)
+{
+    static const char *const words[] = {"int", "dec", "num", "money"};
+    for (size_t i = 0; self->db->dialect == TL_DB_SQLITE && i < TL_COUNT(words); i++)
+        if (tl_name_contains(self->columns.type_names[column], words[i]))
+            return true;
+    return false;
+}
+
+static int check_digits(const tl_column *column, const tl_value *value, tl_error *error)
+{
+    char room[TL_VALUE_TEXT_MAX];
+    tl_span text = {room, 0};
+    if (column->type == TL_TEXT)
+        text = value->text;
+    else if (column->type == TL_DECIMAL || column->type == TL_UINT)
+        text.size = tl_value_format(column->type, column->scale, value, room);
+    tl_numeral numeral;
+    if (text.size <= DBL_DIG || !tl_numeral_read(text, &numeral) || numeral.count <= DBL_DIG ||
+        (numeral.scale == 0 && tl_value_parse(TL_INT, 0, text, &(tl_value){0}) == 0))
+        return 0;
+    return tl_fail(error, -EDOM,
+                   "SQLite would round %.*s to %d digits; declare the column as TEXT or REAL",
+                   (int)text.size, text.data, DBL_DIG);
+}
+
+static int prepare(tl_db_writer *self, tl_db_statement *insert, size_t rows, tl_error *error)
+{
+    tl_buffer sql = {0};
+    tl_buffer_printf(&sql, "INSERT INTO %s (", self->table);
+    for (size_t i = 0; i < self->fill_count; i++) {
+        tl_buffer_add_text(&sql, i ? ", " : "");
+        tl_db_quote(self->db, tl_span_of(self->columns.fields[self->fills[i].target].name), &sql);
+    }
+    for (size_t i = 0; i < rows * self->fill_count; i++)
+        tl_buffer_add_text(&sql, i == 0 ? ") VALUES (?" : i % self->fill_count ? ",?" : "),(?");
+    tl_buffer_add_byte(&sql, ')');
+    insert->db = self->db;
+    int result = sql.failed ? tl_fail_memory(error)
+                            : tl_db_statement_prepare(insert, tl_buffer_text(&sql),
+                                                      rows * self->fill_count, error);
+    tl_buffer_free(&sql);
+    return result;
+}
+
+static int set_row(const tl_db_writer *self, tl_db_statement *insert, size_t marker,
+                   const tl_batch *batch, size_t row, tl_error *error)
+{
+    for (const tl_db_fill *fill = self->fills; fill < self->fills + self->fill_count; fill++) {
+        const tl_column *column = &batch->columns[fill->source];
+        tl_value value = tl_column_value(column, row);
+        int result = fill->rounds && !value.null ? check_digits(column, &value, error) : 0;
+        if (result == 0)
+            result =
+                tl_db_statement_set(insert, marker++, column->type, column->scale, &value, error);
+        if (result < 0) {
+            tl_error_prefix(error, "column '%s'", self->columns.fields[fill->target].name);
+            return result;
+        }
+    }
+    return 0;
+}
+
+/* Inserts 2^`size` rows. Returns 0, STOPPED or a failure. */
+static int insert_rows(tl_db_writer *self, const tl_batch *batch, size_t first, int size,
+                       tl_error *error)
+{
+    tl_db_statement *insert = &self->inserts[size];
+    size_t rows = (size_t)1 << size;
+    int result = insert->handle ? 0 : prepare(self, insert, rows, error);
+    for (size_t i = 0; result == 0 && i < rows; i++)
+        result = set_row(self, insert, i * self->fill_count, batch, first + i, error);
+    if (result == 0)
+        result = tl_db_statement_execute(insert, error);
+    if (result != -EDOM || !tl_db_is_in_transaction(self->db))
+        return result;
+    if (size == 0)
+        return self->refused(self->owner, first, error) ? 0 : STOPPED;
+    return insert_rows(self, batch, first, size - 1, error)
+               ?: insert_rows(self, batch, first + rows / 2, size - 1, error);
+}
+
+int tl_db_writer_add(tl_db_writer *self, const tl_batch *batch, tl_error *error)
+{
+    for (size_t i = 0; i < self->fill_count; i++)
+        self->fills[i].rounds = rounds_quietly(self, self->fills[i].target);
+    int result = tl_db_begin_writing(self->db, error);
+
+    /* Not every database takes several rows after VALUES. */
+    int size = self->db->dialect == TL_DB_OTHER ? 0 : TL_DB_INSERT_SIZES - 1;
+    for (size_t row = 0; result == 0 && row < batch->rows; row += (size_t)1 << size) {
+        while (size && ((batch->rows - row) >> size == 0 || self->fill_count << size > MARKERS_MAX))
+            size--;
+        result = insert_rows(self, batch, row, size, error);
+    }
+    return result == STOPPED ? 0 : result;
+}
+
+void tl_db_writer_close(tl_db_writer *self)
+{
+    for (size_t i = 0; i < TL_DB_INSERT_SIZES; i++)
+        tl_db_statement_free(&self->inserts[i]);
+    tl_db_close(self->db);
+}

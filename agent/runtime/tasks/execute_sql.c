@@ -1,0 +1,152 @@
+/* The execute SQL task: runs statements, and may keep the values of a row in variables. */
+#include <stdlib.h>
+
+#include "agent/runtime/database/cursor.h"
+#include "proto/digits.h"
+
+enum { CONNECTION, SQL, PATH, PARAMETERS, RESULTS, TIMEOUT };
+
+static const tl_key keys[] = {
+    [CONNECTION] = {"connection", .required = true},
+    [SQL] = {"sql"},
+    [PATH] = {"file", TL_KEY_FILE},
+    [PARAMETERS] = {"parameters", TL_KEY_VALUES},
+    [RESULTS] = {"results", TL_KEY_COLUMNS},
+    [TIMEOUT] = {"timeout", TL_KEY_INT},
+    {0},
+};
+
+static int read_sql(const tl_context *context, char **sql, tl_error *error)
+{
+    const tl_setting *path = &context->settings[PATH];
+    tl_buffer text = {0};
+    tl_buffer_add_text(&text, context->settings[SQL].text ?: "");
+    int result = path->text ? tl_package_read(path->text, &text, error) : 0;
+    const char *start = tl_buffer_text(&text);
+    if (result == 0 && strlen(start) != text.size)
+        result = tl_fail(error, -EINVAL, "%s is not UTF-8; save it as that", path->text);
+    *sql = tl_arena_text(context->arena, start + (strncmp(start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0));
+    tl_buffer_free(&text);
+    return tl_at(context->task->element.place, *sql ? result : tl_fail_memory(error), error);
+}
+
+/* Takes the SQL before the next line that says GO. Gives NULL once only blanks are left. */
+static const char *take_batch(char **rest)
+{
+    char *start = *rest, *line = start;
+    while (*line) {
+        char *end = strchrnul(line, '\n'), *next = end + (*end != '\0');
+        if (tl_span_is_word(tl_span_trimmed((tl_span){line, (size_t)(end - line)}), "go")) {
+            *line = '\0';
+            *rest = next;
+            if (tl_span_trimmed(tl_span_of(start)).size)
+                return start;
+            start = next;
+        }
+        line = next;
+    }
+    *rest = line;
+    return tl_span_trimmed(tl_span_of(start)).size ? start : NULL;
+}
+
+static int find_result(tl_schema columns, const char *name, tl_error *error)
+{
+    if (!*name || name[strspn(name, "0123456789")])
+        return tl_schema_find(&columns, name, error);
+    unsigned long position = strtoul(name, NULL, 10);
+    if (position >= columns.width)
+        return tl_fail(error, -EINVAL, "there is no column %s: the SQL gives %zu, counted from 0",
+                       name, columns.width);
+    return (int)position;
+}
+
+/* A check has no row. */
+static int assign_results(tl_context *context, tl_schema columns, const tl_batch *row,
+                          tl_error *error)
+{
+    const tl_node *results = context->task->element.settings[RESULTS];
+    int result = 0;
+    for (size_t i = 0; result == 0 && results && i < results->count; i++) {
+        const tl_node *item = &results->items[i];
+        int index =
+            row ? find_result(columns, item->shape == TL_NODE_TEXT ? item->text : item->name, error)
+                : 0;
+        tl_datum datum = {0};
+        if (row && index >= 0)
+            datum = (tl_datum){columns.fields[index], tl_column_value(&row->columns[index], 0)};
+        result = index < 0 ? index : tl_context_assign(context, item->name, &datum, error);
+    }
+    return result;
+}
+
+static int keep_results(tl_context *context, const tl_db_statement *statement, tl_db_cursor *cursor,
+                        tl_error *error)
+{
+    tl_batch row;
+    int result = tl_db_cursor_open(cursor, statement, error);
+    if (result < 0 || (result = tl_db_cursor_next(cursor, 1, &row, error)) < 0)
+        return result;
+    if (row.rows == 0)
+        return tl_fail(error, -ENODATA, "the SQL gave no row, and 'results' needs one");
+    return assign_results(context, tl_db_schema(&cursor->columns), &row, error);
+}
+
+/* The parameters and the results are the last batch's. */
+static int run_batch(tl_context *context, const tl_db *db, const char *sql, bool last,
+                     tl_error *error)
+{
+    const tl_setting *settings = context->settings;
+    tl_db_statement statement = {db};
+    tl_db_cursor cursor = {0};
+    int result = tl_db_statement_run(&statement, sql, last ? settings[PARAMETERS].node : NULL,
+                                     settings[TIMEOUT].value.integer, error);
+    if (result == 0 && last && settings[RESULTS].node && settings[RESULTS].node->count)
+        result = keep_results(context, &statement, &cursor, error);
+
+    /* A later statement's failure comes with its result. */
+    for (SQLRETURN code = SQL_SUCCESS; result == 0 && code != SQL_NO_DATA;) {
+        code = tl_odbc.MoreResults(statement.handle);
+        result = tl_db_check(db, statement.handle, code, error);
+    }
+    tl_db_statement_free(&statement);
+    tl_db_cursor_free(&cursor);
+    return result;
+}
+
+static int run(tl_context *context, tl_error *error)
+{
+    char *rest;
+    tl_db *db = NULL;
+    int result = read_sql(context, &rest, error);
+    if (result < 0 || (result = tl_db_open(context, &context->settings[CONNECTION],
+                                           TL_DB_STATEMENTS, &db, error)) < 0)
+        return result;
+    const char *sql = take_batch(&rest);
+    if (!sql)
+        result = tl_fail(error, -EINVAL, "the SQL is empty");
+    for (const char *next; result == 0 && sql; sql = next) {
+        next = take_batch(&rest);
+        result =
+            tl_context_check_canceled(context, error) ?: run_batch(context, db, sql, !next, error);
+    }
+    tl_db_close(db);
+    return tl_at(context->task->element.place, result, error);
+}
+
+static int check(tl_context *context, tl_error *error)
+{
+    const tl_element *task = &context->task->element;
+    char *sql;
+    int result = tl_db_check_values(context, task->settings[PARAMETERS], error);
+    if (result < 0 ||
+        (result = tl_at(task->place, assign_results(context, (tl_schema){0}, NULL, error), error)) <
+            0)
+        return result;
+    if (!task->settings[SQL] == !task->settings[PATH])
+        return tl_refuse(task->place, error, "this task needs either 'sql' or 'file'");
+    if ((result = read_sql(context, &sql, error)) < 0)
+        return result;
+    return tl_db_open(context, &context->settings[CONNECTION], TL_DB_STATEMENTS, NULL, error);
+}
+
+const tl_task_kind tl_execute_sql_task = {"execute sql", TAPLINE_TASK, keys, check, run};
