@@ -3,12 +3,13 @@
 # libtapline is loaded into other people's programs, so it links only small, threadless libraries.
 LIBRARY_LIBS := -lprotobuf-c -lxxhash -lutf8proc -luuid -lm
 PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lmicrohttpd -lyaml -lzip \
-                -lncursesw -ltinfo -lresolv
+                -lxml2 -lncursesw -ltinfo -lresolv
 
 GENERATED := $(BUILD)/generated
 WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
              -Wno-missing-field-initializers -Wno-format-truncation
-LANGUAGE  := -std=gnu17 -D_GNU_SOURCE -I. -I$(GENERATED) -Iagent/include
+LANGUAGE  := -std=gnu17 -D_GNU_SOURCE -I. -I$(GENERATED) -Iagent/include \
+             $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libxml-2.0))
 COMPILE    = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC \
              -fno-semantic-interposition -pthread -MMD -MP
 LINK       = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed

@@ -136,6 +136,13 @@ typedef struct {
     const tl_node *string; /* for ODBC, and may be computed; NULL if the user must give one */
 } tl_connection;
 
+/* Something in an SSIS package that cannot be done as its author meant. */
+typedef struct {
+    const char *text;   /* with its place */
+    const char *script; /* the script task that a command would clear it for, or NULL */
+    bool minor;         /* the package runs in spite of it */
+} tl_obstacle;
+
 struct tl_package {
     tl_arena arena;
     const char *name, *description;
@@ -146,6 +153,12 @@ struct tl_package {
     tl_task root;    /* a sequence, with the package's tasks, variables and handlers */
     bool keep_going; /* as in SSIS, a failure stops only the tasks that wait for its success */
     struct tl_package *children, *sibling;
+
+    /* An SSIS package states its paths' columns. Its tasks are not whole if it has obstacles. */
+    bool is_ssis;
+    tl_package_paths paths;
+    const tl_obstacle *obstacles; /* its children's too */
+    size_t obstacle_count;
 };
 
 /* Makes a child package last as long as its parent. */

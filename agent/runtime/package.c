@@ -3,51 +3,77 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "agent/runtime/dtsx/loader.h"
 #include "agent/runtime/task.h"
 #include "agent/runtime/yaml_loader.h"
 #include "proto/names.h"
 
 enum { FILE_SIZE_MAX = 4 << 20 };
 
+static bool names_ssis_package(const char *file)
+{
+    return tl_file_has_ending(file, ".dtsx");
+}
+
 bool tl_package_names_file(const char *file)
 {
-    const char *ending = strrchr(file, '.');
-    return ending && (tl_name_equal(ending, ".yaml") || tl_name_equal(ending, ".yml"));
+    return tl_file_has_ending(file, ".yaml") || tl_file_has_ending(file, ".yml") ||
+           names_ssis_package(file);
 }
 
 int tl_package_read(const char *file, tl_buffer *text, tl_error *error)
 {
-    if (!tl_buffer_room(text, FILE_SIZE_MAX + 1))
+    size_t most = names_ssis_package(file) ? TL_SSIS_FILE_SIZE_MAX : FILE_SIZE_MAX;
+    if (!tl_buffer_room(text, most + 1))
         return tl_fail_memory(error);
     FILE *stream = fopen(file, "re");
     if (stream)
-        text->size = fread(text->data, 1, FILE_SIZE_MAX + 1, stream);
+        text->size = fread(text->data, 1, most + 1, stream);
     int result = !stream || ferror(stream) ? tl_fail_errno(error, "cannot read %s", file) : 0;
     if (stream)
         fclose(stream);
-    if (text->size > FILE_SIZE_MAX)
-        return tl_fail(error, -EFBIG, "%s is not a package: one has at most %d MiB", file,
-                       FILE_SIZE_MAX >> 20);
+    if (text->size > most)
+        return tl_fail(error, -EFBIG, "%s is not a package: one has at most %zu MiB", file,
+                       most >> 20);
+    return result;
+}
+
+static int load(tl_package *self, tl_project *project, const char *file, tl_span text,
+                tl_error *error)
+{
+    self->root.kind = &tl_sequence_task;
+    const char *name = basename(file), *dot = strrchr(name, '.');
+    self->name = tl_arena_copy(&self->arena, name, dot ? (size_t)(dot - name) : strlen(name));
+    self->folder = project        ? tl_arena_text(&self->arena, project->folder)
+                   : name == file ? "."
+                                  : tl_arena_copy(&self->arena, file, (name - file - 1) ?: 1);
+    if (!self->name || !self->folder)
+        return tl_fail_memory(error);
+    if (!names_ssis_package(file))
+        return tl_yaml_load(self, file, text, error);
+    tl_project beside = {0};
+    int result = project ? 0 : tl_project_open(&beside, self->folder, error);
+    if (result == 0)
+        result = tl_dtsx_load(self, file, text, project ?: &beside, error);
+    tl_project_close(&beside);
+    return result;
+}
+
+int tl_package_load_from(tl_project *project, const char *file, tl_span text, tl_package **package,
+                         tl_error *error)
+{
+    tl_package *self = calloc(1, sizeof *self);
+    int result = self ? load(self, project, file, text, error) : tl_fail_memory(error);
+    if (result < 0)
+        tl_package_free(self);
+    else
+        *package = self;
     return result;
 }
 
 int tl_package_load(const char *file, tl_span text, tl_package **package, tl_error *error)
 {
-    tl_package *self = calloc(1, sizeof *self);
-    if (!self)
-        return tl_fail_memory(error);
-    self->root.kind = &tl_sequence_task;
-    const char *name = basename(file), *dot = strrchr(name, '.');
-    self->name = tl_arena_copy(&self->arena, name, dot ? (size_t)(dot - name) : strlen(name));
-    self->folder = name == file ? "." : tl_arena_copy(&self->arena, file, (name - file - 1) ?: 1);
-    int result =
-        self->name && self->folder ? tl_yaml_load(self, file, text, error) : tl_fail_memory(error);
-    if (result < 0) {
-        tl_package_free(self);
-        return result;
-    }
-    *package = self;
-    return 0;
+    return tl_package_load_from(NULL, file, text, package, error);
 }
 
 void tl_package_free(tl_package *self)
@@ -78,6 +104,11 @@ const char *tl_package_description(const tl_package *self)
     return self->description;
 }
 
+bool tl_package_is_ssis(const tl_package *self)
+{
+    return self->is_ssis;
+}
+
 tl_declarations tl_package_parameters(const tl_package *self)
 {
     return self->parameters;
@@ -98,7 +129,11 @@ int tl_package_identify(const tl_package *self, tl_argument *argument, tl_error 
     int index = tl_scope_find_parameter(self, argument->name, error);
     if (index < 0)
         return index;
-    argument->name = self->parameters.items[index].field.name;
+    /* A project's parameter keeps its namespace where the package has one of the same name. */
+    const char *plain = self->parameters.items[index].field.name;
+    if (tl_scope_find_parameter(self, plain, NULL) == index)
+        argument->name = plain;
+    argument->of_project = tl_parameter_is_projects(&self->parameters.items[index]);
     argument->sensitive |= self->parameters.items[index].sensitive;
     return 0;
 }
@@ -119,6 +154,37 @@ static int open_package(const tl_package *self, const tl_arguments *arguments, t
     return result;
 }
 
+static int copy_path(const tl_package_paths *from, size_t index, tl_arena *arena,
+                     tl_package_paths *to)
+{
+    tl_path_name *name = &to->names[index];
+    *name = from->names[index];
+    const char **texts[] = {&name->package_path, &name->task_guid, &name->id_string, &name->source};
+    for (size_t i = 0; i < TL_COUNT(texts); i++)
+        if (!(*texts[i] = tl_arena_text(arena, *texts[i])))
+            return -ENOMEM;
+    tl_schema columns = from->columns[index];
+    tl_field *fields =
+        (tl_field *)tl_arena_copy(arena, columns.fields, columns.width * sizeof *fields);
+    for (size_t i = 0; fields && i < columns.width; i++)
+        if (!(fields[i].name = tl_arena_text(arena, fields[i].name)))
+            return -ENOMEM;
+    to->columns[index] = (tl_schema){fields, columns.width};
+    return fields ? 0 : -ENOMEM;
+}
+
+static int list_stated_paths(const tl_package *self, tl_arena *arena, tl_package_paths *paths,
+                             tl_error *error)
+{
+    size_t count = self->paths.count;
+    *paths = (tl_package_paths){tl_arena_array(arena, count, sizeof *paths->names),
+                                tl_arena_array(arena, count, sizeof *paths->columns), count, count};
+    int result = paths->names && paths->columns ? 0 : -ENOMEM;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = copy_path(&self->paths, i, arena, paths);
+    return result < 0 ? tl_fail_memory(error) : 0;
+}
+
 static int check(const tl_package *self, const tl_arguments *arguments, tl_context *outside,
                  tl_package_paths *paths, tl_error *error)
 {
@@ -131,13 +197,18 @@ static int check(const tl_package *self, const tl_arguments *arguments, tl_conte
 int tl_package_check(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,
                      tl_package_paths *paths, tl_error *error)
 {
-    return check(self, arguments, &(tl_context){.arena = arena}, paths, error);
+    int result = tl_package_vet(self, arguments, NULL, error);
+    if (result == 0)
+        result = check(self, arguments, &(tl_context){.arena = arena}, paths, error);
+    return result == 0 && self->is_ssis ? list_stated_paths(self, arena, paths, error) : result;
 }
 
 int tl_package_list_paths(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,
                           tl_package_paths *paths, tl_error *error)
 {
     static const tl_arguments none;
+    if (self->is_ssis)
+        return list_stated_paths(self, arena, paths, error);
     return check(self, arguments ? arguments : &none,
                  &(tl_context){.arena = arena, .lenient = true}, paths, error);
 }

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "agent/runtime/project.h"
 #include "proto/arena.h"
 #include "proto/batch.h"
 #include "proto/buffer.h"
@@ -20,15 +21,22 @@ int tl_package_read(const char *file, tl_buffer *text, tl_error *error);
 
 /* Refuses what is wrong whatever the parameters and the data are. Messages give file and line. */
 int tl_package_load(const char *file, tl_span text, tl_package **package, tl_error *error);
+
+/* The same for a package whose project is not the folder that `file` is in. */
+int tl_package_load_from(tl_project *project, const char *file, tl_span text, tl_package **package,
+                         tl_error *error);
 void tl_package_free(tl_package *self);
 
 const char *tl_package_name(const tl_package *self);
 const char *tl_package_description(const tl_package *self); /* NULL if it has none */
+bool tl_package_is_ssis(const tl_package *self);
 
 typedef struct {
     const char *file;
     size_t line;
 } tl_place;
+
+#define TL_PROJECT_SPACE "$Project"
 
 /* A parameter or a variable. */
 typedef struct {
@@ -49,11 +57,17 @@ typedef struct {
 
 tl_declarations tl_package_parameters(const tl_package *self);
 
+static inline bool tl_parameter_is_projects(const tl_declaration *self)
+{
+    return self->space && strcmp(self->space, TL_PROJECT_SPACE) == 0;
+}
+
 /* A value for a parameter. */
 typedef struct {
     const char *name;
     const char *value; /* NULL if it will be known only when the run starts */
     bool sensitive;
+    bool of_project; /* set by tl_package_identify */
 } tl_argument;
 
 /* Something that the package's author had, and what stands for it here. */
@@ -82,6 +96,11 @@ int tl_package_identify(const tl_package *self, tl_argument *argument, tl_error 
 
 /* Refuses a value that is not of its parameter's type. */
 int tl_package_check_argument(const tl_package *self, const tl_argument *argument, tl_error *error);
+
+/* Refuses a package that has parts which are not supported. With a `report`, each gets a line in
+ * it, and so does each that is only worth a warning. With no `arguments`, script tasks pass. */
+int tl_package_vet(const tl_package *self, const tl_arguments *arguments, tl_buffer *report,
+                   tl_error *error);
 
 /* In the order that a run opens them. `names` is ready for tl_path_choose. */
 typedef struct {

@@ -219,10 +219,14 @@ static void describe_run(tl_scope *self, const tl_execution *execution)
 int tl_scope_find_parameter(const tl_package *package, const char *name, tl_error *error)
 {
     tl_nearest nearest = {.wanted = name};
+    const char *colons = strstr(name, "::");
     for (size_t i = 0; i < package->parameters.count; i++) {
-        if (tl_name_equal(package->parameters.items[i].field.name, name))
+        const tl_declaration *each = &package->parameters.items[i];
+        bool in_space =
+            !colons || strncasecmp(name, each->space ?: "$Package", (size_t)(colons - name)) == 0;
+        if (in_space && tl_name_equal(each->field.name, colons ? colons + 2 : name))
             return (int)i;
-        tl_nearest_offer(&nearest, package->parameters.items[i].field.name);
+        tl_nearest_offer(&nearest, each->field.name);
     }
     tl_nearest_explain(&nearest, "parameter", error);
     tl_error_prefix(error, "%s", package->root.element.place.file);

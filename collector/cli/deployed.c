@@ -79,6 +79,26 @@ bool tl_deployed_is_meant(const char *word)
     return tl_catalog_place_cut(copy, &(tl_catalog_place){0}) == 3 && access(word, F_OK) < 0;
 }
 
+/* An SSIS package may use any file of its version. */
+static int read_project(tl_launch *launch, tl_store *store, tl_error *error)
+{
+    tl_project *project = &launch->project;
+    project->folder = tl_arena_copy(&project->arena, launch->file,
+                                    (size_t)(strrchr(launch->file, '/') - launch->file));
+    sqlite3_stmt *row = tl_store_select(store,
+                                        "SELECT name, data FROM project_files WHERE version ="
+                                        " (SELECT version FROM project_files WHERE id = ?)",
+                                        tl_sql_int(launch->deployed_file));
+    int result = project->folder ? 0 : tl_fail_memory(error);
+    while (result == 0 && tl_store_step(store, row)) {
+        tl_span data = tl_sql_column_span(row, 1);
+        result = tl_project_add(project, project->folder, tl_sql_column_text(row, 0),
+                                data.size ? data : tl_span_of(""), error);
+    }
+    tl_store_finish(store, row);
+    return result < 0 ? result : tl_store_check(store, error);
+}
+
 int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error)
 {
     sqlite3_stmt *row =
@@ -98,7 +118,11 @@ int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error)
         return tl_fail(error, -ESTALE,
                        "the run's version of the project has been cleared away; "
                        "`tapline create` makes a run of the newest");
-    return result == 0 && (!launch->file || launch->text.failed) ? tl_fail_memory(error) : result;
+    if (result == 0 && (!launch->file || launch->text.failed))
+        return tl_fail_memory(error);
+    return result == 0 && tl_file_has_ending(launch->file, ".dtsx")
+               ? read_project(launch, store, error)
+               : result;
 }
 
 /* By its name or its file's; or by either with another ending, as in a script made for SSIS. */

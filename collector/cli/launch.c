@@ -78,16 +78,29 @@ static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
     return 0;
 }
 
+static int fetch_from_archive(tl_launch *self, tl_error *error)
+{
+    tl_project_file *package;
+    int result = tl_project_open_at(&self->project, self->file, &package, error);
+    if (result < 0)
+        return result;
+    self->file = package->path;
+    tl_buffer_add(&self->text, package->text.data, package->text.size);
+    return self->text.failed ? tl_fail_memory(error) : 0;
+}
+
 static int fetch_text(tl_launch *self, tl_error *error)
 {
     if (self->deployed_file)
         return 0;
-    if (tl_deployed_is_meant(self->file))
+    bool archived = tl_project_archive_end(self->file);
+    if (!archived && tl_deployed_is_meant(self->file))
         return tl_deployed_resolve(self, error);
     if (self->environment)
         return tl_fail(error, -EINVAL, "--env is for a deployed package, and %s is a file",
                        self->file);
-    return tl_package_read(self->file, &self->text, error);
+    return archived ? fetch_from_archive(self, error)
+                    : tl_package_read(self->file, &self->text, error);
 }
 
 int tl_launch_load(tl_launch *self, tl_error *error)
@@ -95,7 +108,8 @@ int tl_launch_load(tl_launch *self, tl_error *error)
     int result = self->package ? 0 : fetch_text(self, error);
     if (result < 0 || self->package)
         return result;
-    return tl_package_load(self->file, tl_buffer_span(&self->text), &self->package, error);
+    return tl_package_load_from(self->project.folder ? &self->project : NULL, self->file,
+                                tl_buffer_span(&self->text), &self->package, error);
 }
 
 int tl_launch_outline(tl_launch *self, tl_error *error)
@@ -116,6 +130,16 @@ int tl_launch_prepare(tl_launch *self, bool about_to_run, tl_error *error)
     int result = tl_launch_load(self, error);
     if (result < 0 || (result = make_arguments(self, about_to_run, error)) < 0)
         return result;
+    tl_buffer report = {0};
+    result = tl_package_vet(self->package, about_to_run ? &self->arguments : NULL, &report, error);
+    if (report.size)
+        tl_say_lines(tl_buffer_text(&report));
+    tl_buffer_free(&report);
+    if (result < 0)
+        return result;
+    /* Where an SSIS package's files and servers are is said only when it starts. */
+    if (!about_to_run && tl_package_is_ssis(self->package))
+        return tl_launch_list_paths(self, &self->arena, &self->paths, error);
     return tl_package_check(self->package, &self->arguments, &self->arena, &self->paths, error);
 }
 
@@ -265,5 +289,6 @@ void tl_launch_free(tl_launch *self)
 {
     tl_package_free(self->package);
     tl_buffer_free(&self->text);
+    tl_project_close(&self->project);
     tl_arena_free(&self->arena);
 }

@@ -30,6 +30,8 @@ typedef struct {
 
     int64_t deployed_file, reference; /* their ids, or 0 */
     tl_buffer text;                   /* of the package */
+    tl_project
+        project; /* has no folder unless the package is in an .ispac, or is a deployed .dtsx */
 
     /* Set by tl_launch_prepare. There is an argument for each of `given`. */
     tl_package *package;

@@ -130,5 +130,5 @@ int tl_option_run_mask(char *const *names, size_t count, tl_arena *arena, const 
 
 bool tl_names_package_file(const char *word)
 {
-    return strchr(word, '/') || tl_package_names_file(word);
+    return strchr(word, '/') || tl_package_names_file(word) || tl_project_archive_end(word);
 }

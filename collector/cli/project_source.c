@@ -1,12 +1,11 @@
 #include "collector/cli/project_source.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 
+#include "agent/runtime/dtsx/loader.h"
+#include "collector/cli/command.h"
 #include "collector/cli/created_run.h"
 #include "collector/ingest/projects.h"
-
-enum { PROJECT_SIZE_MAX = 64 << 20 };
 
 static const char *dotnet_type(tl_type type)
 {
@@ -33,18 +32,19 @@ static int check_default(const tl_declaration *declared, tl_arena *arena, tl_err
         declared->place.file, declared->place.line, argument.name);
 }
 
-static int describe(Tapline__Deploy__File *file, const tl_package *package, tl_arena *arena,
-                    tl_error *error)
+/* Gives a file the package's own parameters, or those of its project. */
+static int add_parameters(Tapline__Deploy__File *file, const tl_package *package, bool of_project,
+                          tl_arena *arena, tl_error *error)
 {
     tl_declarations declared = tl_package_parameters(package);
     Tapline__Deploy__Parameter *items = tl_arena_array(arena, declared.count, sizeof *items);
     file->parameters = tl_arena_array(arena, declared.count, sizeof *file->parameters);
-    file->package = tl_arena_text(arena, tl_package_name(package));
-    file->description = tl_arena_text(arena, tl_package_description(package));
-    if (!items || !file->parameters || !file->package)
+    if (!items || !file->parameters)
         return tl_fail_memory(error);
     for (size_t i = 0; i < declared.count; i++) {
         const tl_declaration *from = &declared.items[i];
+        if (tl_parameter_is_projects(from) != of_project)
+            continue;
         Tapline__Deploy__Parameter *to = file->parameters[file->n_parameters++] = &items[i];
         tapline__deploy__parameter__init(to);
         to->name = tl_arena_text(arena, from->field.name);
@@ -62,78 +62,85 @@ static int describe(Tapline__Deploy__File *file, const tl_package *package, tl_a
     return 0;
 }
 
-static int add_package(Tapline__Deploy *order, const char *folder, const char *name,
-                       tl_arena *arena, tl_error *error)
+/* `shared` is the project's Project.params, or NULL. */
+static int describe(Tapline__Deploy__File *file, Tapline__Deploy__File *shared, tl_project *project,
+                    const tl_project_file *source, tl_arena *arena, tl_error *error)
 {
-    Tapline__Deploy__File *file = order->files[order->n_files++] =
-        tl_arena_take(arena, sizeof *file);
-    char *path = tl_arena_printf(arena, "%s/%s", folder, name);
-    if (!file || !path)
-        return tl_fail_memory(error);
-    tapline__deploy__file__init(file);
-    file->name = path + strlen(folder) + 1;
-
-    tl_buffer text = {0};
-    tl_package *package = NULL;
-    int result = tl_package_read(path, &text, error);
-    if (result == 0 &&
-        (result = tl_package_load(path, tl_buffer_span(&text), &package, error)) == 0)
-        result = describe(file, package, arena, error);
-    if (result == 0) {
-        file->data =
-            (ProtobufCBinaryData){text.size, (uint8_t *)tl_arena_copy(arena, text.data, text.size)};
-        result = file->data.data ? 0 : tl_fail_memory(error);
-    }
+    tl_package *package;
+    int result = tl_package_load_from(project, source->path, source->text, &package, error);
+    if (result < 0)
+        return result;
+    file->package = tl_arena_text(arena, tl_package_name(package));
+    file->description = tl_arena_text(arena, tl_package_description(package));
+    result =
+        file->package ? add_parameters(file, package, false, arena, error) : tl_fail_memory(error);
+    if (result == 0 && shared && !shared->n_parameters)
+        result = add_parameters(shared, package, true, arena, error);
+    tl_error why;
+    if (result == 0 && tl_package_vet(package, NULL, NULL, &why) < 0)
+        tl_say("warning: %s", why.text);
     tl_package_free(package);
-    tl_buffer_free(&text);
     return result;
 }
 
-static int is_package(const struct dirent *entry)
+static int add_file(Tapline__Deploy *order, tl_project *project, tl_project_file *source,
+                    tl_arena *arena, tl_error *error)
 {
-    return entry->d_name[0] != '.' && tl_package_names_file(entry->d_name);
+    Tapline__Deploy__File *file = order->files[order->n_files++] =
+        tl_arena_take(arena, sizeof *file);
+    int result = file ? tl_project_fetch(project, source, error) : tl_fail_memory(error);
+    if (result < 0)
+        return result;
+    tapline__deploy__file__init(file);
+    file->name = tl_arena_text(arena, source->name);
+    file->data = (ProtobufCBinaryData){
+        source->text.size, (uint8_t *)tl_arena_copy(arena, source->text.data, source->text.size)};
+    if (!file->name || !file->data.data)
+        return tl_fail_memory(error);
+    bool is_xml = !tl_package_names_file(file->name) || tl_file_has_ending(file->name, ".dtsx");
+    return is_xml ? tl_dtsx_check_storable(source, error) : 0;
 }
 
-static int add_packages(Tapline__Deploy *order, const char *folder, struct dirent *const *entries,
-                        int count, tl_arena *arena, tl_error *error)
+static int add_files(Tapline__Deploy *order, tl_project *project, const char *source,
+                     tl_arena *arena, tl_error *error)
 {
-    if (count == 0)
+    size_t packages = 0;
+    for (size_t i = 0; i < project->count; i++)
+        packages += tl_package_names_file(project->files[i].name);
+    if (packages == 0)
         return tl_fail(error, -ENOENT,
-                       "there is no package in %s; folders inside it are not searched", folder);
-    if (count > TL_PROJECT_FILES_MAX)
-        return tl_fail(error, -E2BIG, "%s has %d packages, and a project has at most %d", folder,
-                       count, TL_PROJECT_FILES_MAX);
-    order->files = tl_arena_array(arena, (size_t)count, sizeof *order->files);
+                       "there is no package in %s; folders inside it are not searched", source);
+    if (project->count > TL_PROJECT_FILES_MAX)
+        return tl_fail(error, -E2BIG, "%s has %zu files, and a project has at most %d", source,
+                       project->count, TL_PROJECT_FILES_MAX);
+    order->files = tl_arena_array(arena, project->count, sizeof *order->files);
     int result = order->files ? 0 : tl_fail_memory(error);
-    size_t size = 0;
-    for (int i = 0; result == 0 && i < count; i++) {
-        result = add_package(order, folder, entries[i]->d_name, arena, error);
-        if (result == 0 && (size += order->files[i]->data.len) > PROJECT_SIZE_MAX)
-            result = tl_fail(error, -EFBIG, "the packages of a project have at most %d MiB in all",
-                             PROJECT_SIZE_MAX >> 20);
-    }
+    for (size_t i = 0; result == 0 && i < project->count; i++)
+        result = add_file(order, project, &project->files[i], arena, error);
+    const tl_project_file *shared = tl_project_find(project, TL_PROJECT_PARAMETERS);
+    for (size_t i = 0; result == 0 && i < project->count; i++)
+        if (tl_package_names_file(project->files[i].name))
+            result =
+                describe(order->files[i], shared ? order->files[shared - project->files] : NULL,
+                         project, &project->files[i], arena, error);
     return result;
 }
 
 int tl_project_source_read(const char *source, Tapline__Deploy *order, tl_arena *arena,
                            tl_error *error)
 {
-    char directory[PATH_MAX];
-    struct dirent **entries = NULL;
-    int count =
-        realpath(source, directory) ? scandir(directory, &entries, is_package, alphasort) : -1;
-    if (count < 0 && errno == ENOTDIR)
-        return tl_fail(error, -ENOTDIR,
-                       "%s is a file; name the folder that holds the project's packages", source);
-    if (count < 0)
+    char path[PATH_MAX];
+    if (!realpath(source, path))
         return tl_fail_errno(error, "cannot read %s", source);
-    order->directory = tl_arena_text(arena, directory);
-    int result = order->directory ? add_packages(order, directory, entries, count, arena, error)
-                                  : tl_fail_memory(error);
-    if (result == 0 && !*order->project)
-        order->project = basename(order->directory);
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free((void *)entries);
+    tl_project project = {0};
+    int result = tl_project_open(&project, path, error);
+    if (result == 0) {
+        order->directory = tl_arena_text(arena, project.folder);
+        if (!*order->project)
+            order->project = tl_arena_text(arena, project.name ?: basename(path));
+        result = order->directory && order->project ? add_files(order, &project, path, arena, error)
+                                                    : tl_fail_memory(error);
+    }
+    tl_project_close(&project);
     return result;
 }

@@ -69,9 +69,11 @@ static int call(tl_context *context, const tl_package *child, tl_error *error)
     const tl_node *parameters = context->task->element.settings[PARAMETERS];
     tl_arguments arguments = *context->scope.arguments;
     arguments.count = 0;
-    tl_scope scope;
-    int result =
-        tl_scope_open(&scope, child, &arguments, context->execution, context->arena, error);
+    tl_scope scope = {0};
+    int result = tl_package_vet(child, &arguments, NULL, error);
+    if (result == 0)
+        result =
+            tl_scope_open(&scope, child, &arguments, context->execution, context->arena, error);
     if (result == 0)
         result = share_project(&context->scope, &scope, error);
     for (size_t i = 0; result == 0 && parameters && i < parameters->count; i++)

@@ -49,13 +49,18 @@ static int name_package_parameter(Tapline__Value *value, tl_launch *launch, int6
                                   tl_argument argument, tl_refusal *refusal)
 {
     tl_error *error = &refusal->error;
-    if (tl_package_identify(launch->package, &argument, error) < 0)
+    tl_argument spaced = argument;
+    spaced.name = tl_arena_printf(&launch->arena, TL_PROJECT_SPACE "::%s", argument.name);
+    if (object_type == TL_OF_PROJECT && spaced.name &&
+        tl_package_identify(launch->package, &spaced, NULL) == 0)
+        argument = spaced;
+    else if (tl_package_identify(launch->package, &argument, error) < 0)
         return tl_blame(refusal, TL_CAUSE_NO_PARAMETER, -ENOENT);
-    if (object_type != TL_OF_PACKAGE)
+    if (argument.of_project != (object_type == TL_OF_PROJECT))
         return tl_refuse_call(
-            refusal, TL_CAUSE_NO_PARAMETER,
-            "'%s' is the package's parameter, not the project's; its object type is 30",
-            argument.name);
+            refusal, TL_CAUSE_NO_PARAMETER, "'%s' is the %s", argument.name,
+            argument.of_project ? "project's parameter, not the package's; its object type is 20"
+                                : "package's parameter, not the project's; its object type is 30");
     if (tl_package_check_argument(launch->package, &argument, error) < 0)
         return tl_blame(refusal, TL_CAUSE_WRONG_TYPE, -EINVAL);
     if (tl_argument_is_secret(&argument, &launch->arena))

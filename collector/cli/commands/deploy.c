@@ -28,8 +28,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     else if (key == ARGP_KEY_ARG && !self->source)
         self->source = text;
     else if (key == ARGP_KEY_END && (!self->source || !self->folder))
-        argp_error(state,
-                   "name a folder of packages, and with --folder where it goes in the catalog");
+        argp_error(state, "name a folder of packages or an .ispac, and with --folder where it goes "
+                          "in the catalog");
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -37,7 +37,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static const struct argp argp = {
     options, parse_option, "SOURCE --folder NAME",
-    "Stores the packages in the folder SOURCE as a new version of a project, and prints the "
+    "Stores the packages in SOURCE, a folder or an .ispac, as a new version of a project, and "
+    "prints the "
     "version's number. If one of them does not load, nothing changes.\v"
     "Example:\n  tapline deploy agent/examples --folder Demo\n  tapline run "
     "Demo/examples/customers"};
@@ -59,8 +60,11 @@ static int deploy(int argc, char **argv)
     if (result == 0 &&
         (result = tl_ask(&TL_REQUEST(DEPLOY, deploy, order), &version, &error)) == 0) {
         printf("%" PRId64 "\n", version);
-        tl_say("%s/%s now has %zu %s; see: tapline deployed", self.folder, order->project,
-               order->n_files, order->n_files == 1 ? "package" : "packages");
+        size_t count = 0;
+        for (size_t i = 0; i < order->n_files; i++)
+            count += *order->files[i]->package != '\0';
+        tl_say("%s/%s now has %zu %s; see: tapline deployed", self.folder, order->project, count,
+               count == 1 ? "package" : "packages");
     }
     tl_arena_free(&arena);
     return tl_exit_status(result, &error);
