@@ -98,6 +98,14 @@ static inline size_t tl_type_width(tl_type type)
     return widths[type];
 }
 
+/* Text of this scale is a column of only NULLs, whose type its publisher has yet to learn. */
+enum { TL_UNTYPED_SCALE = 1 };
+
+static inline bool tl_is_untyped(int type, int scale)
+{
+    return type == TL_TEXT && scale == TL_UNTYPED_SCALE;
+}
+
 /* Whether these are a type and a scale that it can have. Both may come from outside. */
 bool tl_type_is_valid(int type, int scale);
 

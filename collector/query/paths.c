@@ -32,6 +32,7 @@ static bool read_schema(tl_store *store, int64_t id, tl_arena *arena, tl_schema 
         tl_sql_int(id));
     while (list && count < width && tl_store_step(store, row)) {
         int type = sqlite3_column_int(row, 1), scale = sqlite3_column_int(row, 2);
+        scale = tl_is_untyped(type, scale) ? 0 : scale;
         const char *name = tl_arena_text(arena, tl_sql_column_text(row, 0));
         if (name)
             list[count++] = tl_type_is_valid(type, scale) ? (tl_field){name, type, scale}

@@ -1,5 +1,7 @@
 #include "collector/query/rowset.h"
 
+enum { ONLY_NULLS = -2 }; /* the place of a column that a version has, but need not be read */
+
 /* The column that a version's field belongs to. A name that repeats takes the next column of that
  * name. The search starts at `likely`, since versions mostly keep their order. */
 static size_t join_field(tl_rowset *self, tl_field field, const int *taken, size_t known,
@@ -8,9 +10,12 @@ static size_t join_field(tl_rowset *self, tl_field field, const int *taken, size
     tl_field *fields = (tl_field *)self->field_list.data;
     for (size_t step = 0; step < known; step++) {
         size_t column = (likely + step) % known;
-        if (taken[column] >= 0 || strcmp(fields[column].name, field.name) != 0)
+        if (taken[column] != -1 || strcmp(fields[column].name, field.name) != 0)
             continue;
-        if (fields[column].type != field.type || fields[column].scale != field.scale)
+        if (tl_is_untyped(fields[column].type, fields[column].scale))
+            fields[column] = (tl_field){fields[column].name, field.type, field.scale};
+        else if (!tl_is_untyped(field.type, field.scale) &&
+                 (fields[column].type != field.type || fields[column].scale != field.scale))
             fields[column] = (tl_field){fields[column].name, TL_TEXT, 0};
         return column;
     }
@@ -42,7 +47,7 @@ static int add_version(tl_rowset *self, tl_store *store, int64_t schema, tl_erro
         size_t column = join_field(self, field, columns, known, likely);
         if (self->field_list.failed)
             break;
-        columns[column] = (int)place;
+        columns[column] = tl_is_untyped(field.type, field.scale) ? ONLY_NULLS : (int)place;
         likely = column + 1;
     }
     tl_store_finish(store, row);

@@ -31,8 +31,7 @@ typedef struct {
 typedef struct {
     int64_t schema; /* its id in the store */
     size_t width;
-    const int
-        *columns; /* for each of the rowset's first `known` columns, which of its own, or -1 */
+    const int *columns; /* the place of each of the rowset's first `known` columns */
     size_t known;
 } tl_rowset_version;
 
@@ -60,7 +59,7 @@ typedef struct {
 
 int tl_rowset_open(tl_rowset *self, tl_store *store, const tl_row_source *source, tl_error *error);
 
-/* Where a column is in a block, or -1 if the block lacks it. */
+/* Where a column is in a block, or below 0 if the block lacks it or has it untyped. */
 static inline int tl_rowset_place(const tl_rowset *self, size_t block, size_t column)
 {
     const tl_rowset_version *version = &self->versions[self->blocks[block].version];

@@ -195,3 +195,19 @@ def test_a_secret_is_hidden_in_cells_that_are_not_text(tapline, python):
             ["2", "2.5", "2", "00000000-0000-0000-0000-000000000000", "7"],
         ]
     assert [row["e"] for row in tapline.json("export", "job", "p")] == [7, 7, 7]
+
+
+def test_a_column_that_begins_with_none_takes_the_type_of_its_values(tapline, python):
+    rows = [{"ok": None, "n": None, "no": None}, {"ok": True, "n": 5, "no": None},
+            {"ok": False, "n": None, "no": None}]
+    for some in rows[:1], rows:
+        python(f"""
+            with tapline.run("job"):
+                list(tapline.tap("p", iter({some})))
+                raise SystemExit(3)
+        """, tap=True, status=3)
+        assert tapline.json("export", "job", "p") == some
+        assert tapline.json("export", "job", "p", "--at-failure") == some
+    assert tapline.json("export", "job", "p", "--where", "ok") == [rows[1]]
+    assert tapline.json("sql", 'SELECT n, no FROM "job/p" WHERE ok') == [{"n": 5, "no": None}]
+    assert "text(" not in tapline("diff", "2", "1", status=None).stdout

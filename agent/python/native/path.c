@@ -104,6 +104,8 @@ static bool table_begin(table *self, const path *owner, PyObject *names, Py_ssiz
     tl_span last =
         tl_span_first(tl_buffer_span(&owner->last_fields), self->width * sizeof *self->fields);
     memcpy(self->fields, last.data, last.size);
+    for (size_t i = last.size / sizeof *self->fields; i < self->width; i++)
+        self->fields[i].scale = TL_UNTYPED_SCALE;
     for (size_t i = 0; i < self->width; i++) {
         tl_span name;
         if (!tl_py_text(PyTuple_GetItem(names, (Py_ssize_t)i), &self->arena, &name))

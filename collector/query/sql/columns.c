@@ -17,6 +17,11 @@ enum {
     SAMPLED_VALUES = 100, /* of each block */
 };
 
+static unsigned type_bit(const tl_field *field)
+{
+    return tl_is_untyped(field->type, field->scale) ? 0 : 1U << field->type;
+}
+
 static bool is_same_name(const char *left, const char *right)
 {
     return strcmp(left, right) == 0;
@@ -31,7 +36,7 @@ static bool claim(tl_tapped *table, tl_tapped_part *part, size_t field,
         size_t column = (field + step) % table->width;
         if (part->columns[column] < 0 && equal(table->columns[column].name, own->name)) {
             part->columns[column] = (int)field;
-            table->columns[column].types |= 1U << own->type;
+            table->columns[column].types |= type_bit(own);
             return true;
         }
     }
@@ -69,7 +74,7 @@ int tl_columns_join(tl_tapped *table, tl_tapped_part *part, bool add, tl_error *
                            "`tapline export`, or tap fewer with --columns",
                            table->name, WIDTH_MAX);
         tl_tapped_column column = {tl_arena_text(&table->names, schema->fields[i].name),
-                                   .types = 1U << schema->fields[i].type};
+                                   .types = type_bit(&schema->fields[i])};
         int result = add_column(table, column, error);
         if (result < 0)
             return result;
