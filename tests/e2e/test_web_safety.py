@@ -18,6 +18,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 def record_rows(tapline, count):
     tapline("tap", "add", "--next", "rows", "out")
     tapline.execute(job("export_rows"), count)
+    tapline("ls")  # it waits for the collector longer than the API does
 
 
 def test_it_listens_on_loopback_alone_and_says_when_its_port_is_taken(tapline, web):
@@ -149,6 +150,12 @@ def test_sql_only_reads_and_has_limits(tapline):
     capped = web.post("sql", body=ENDLESS + "SELECT i FROM n", limit=3)
     assert (capped["rows"], capped["more"]) == ([[1], [2], [3]], True)
     web.stop()
+
+
+def test_a_join_too_large_for_the_dashboard_is_sent_to_the_command_line(tapline, web):
+    record_rows(tapline, 1_000_000)
+    query = "SELECT count(*), max(a.name), max(b.name) FROM tap_1 a JOIN tap_1 b USING (id)"
+    assert "`tapline sql` allows more" in web.post("sql", expect=400, body=query)
 
 
 def test_a_download_that_fails_midway_is_seen_to_fail(tapline, web):

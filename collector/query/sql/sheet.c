@@ -27,8 +27,9 @@ int tl_sql_sheet_reserve(tl_tapped *table, size_t size, tl_error *error)
         return 0;
     return tl_fail(error, -E2BIG,
                    "the query needs more than %zu MiB of %s in memory; narrow it by _run, or write "
-                   "LARGE CROSS JOIN SMALL, which holds only the second table",
-                   limit >> 20, table->name);
+                   "LARGE CROSS JOIN SMALL, which holds only the second table%s",
+                   limit >> 20, table->name,
+                   table->memory_limit ? "; `tapline sql` allows more" : "");
 }
 
 static void note_oddity(tl_tapped *table, tl_tapped_column *column, const sheet_column *own)

@@ -23,7 +23,7 @@ static int run_in_turn(tl_web_shared *shared, tl_sql *sql, const char *query, tl
     (void)TEMP_FAILURE_RETRY(sem_wait(&shared->queries));
     int result = tl_sql_query(sql, query, sink, error);
     sem_post(&shared->queries);
-    if (result == -ENOMEM || result == -E2BIG)
+    if (result == -ENOMEM)
         tl_error_append(error,
                         "; `tapline sql` allows a query more memory than the dashboard does");
     return result == -ETIMEDOUT ? -ETIME : result == -ENOMEM ? -E2BIG : result;
