@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "collector/query/lookup.h"
+#include "collector/query/taps.h"
 #include "proto/tapline.pb-c.h"
 
 /* Each tap of the run, with what it did on the source's path. */
@@ -185,6 +186,8 @@ int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl
                             "read a tap");
 }
 
+#define SHORTFALL_IN_ALL TL_TAP_SHORTFALL("sum(matched)", "sum(kept)")
+
 /* The columns of the statement in tl_row_source_notes. */
 enum {
     SEEN,
@@ -255,8 +258,7 @@ int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *n
         "SELECT seen, matched, kept, dropped, error, filter, sample_every, sample_share,"
         " sample_key, max_rows, removed,"
         " (SELECT sum(matched) FROM captures WHERE tap = ?4) > max_rows,"
-        " min((SELECT sum(matched) FROM captures WHERE tap = ?4), coalesce(max_rows, 9e18))"
-        " - (SELECT sum(kept) FROM captures WHERE tap = ?4),"
+        " (SELECT " SHORTFALL_IN_ALL " FROM captures WHERE tap = ?4),"
         " (SELECT sum(expired) FROM captures WHERE tap = ?4)" TAPS_WITH_TOTALS " AND id = ?4",
         TL_SOURCE_VALUES(self));
     if (tl_store_step(store, row)) {

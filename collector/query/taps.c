@@ -18,7 +18,6 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
 
 #define LIST(array) " (SELECT group_concat(value || char(0), '') FROM json_each(" array ")),"
 
-/* Once a run has ended, a row that a tap chose and that is not in the store was lost too. */
 /* clang-format off */
 #define SELECT_TAPS(which)                                                                         \
     "SELECT id, run, name, iif(paths = 1, id_string, path), iif(paths = 1, package_path, task),"   \
@@ -29,7 +28,7 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
     LIST("columns") LIST("mask") " filter, CASE WHEN sample_every THEN sample_every"               \
     "  WHEN sample_share THEN format('%g%%', sample_share * 100) || coalesce(':' || sample_key, '')" \
     " END, file, error, dump_file, dump_error FROM ("                                              \
-    "SELECT *, max(dropped, iif(ended, min(matched, coalesce(max_rows, matched)) - kept, 0))"      \
+    "SELECT *, max(dropped, iif(ended, " TL_TAP_SHORTFALL("matched", "kept") ", 0))"                \
     " AS lost FROM ("                                                                              \
     "SELECT t.*, coalesce(r.package, t.package) AS name, r.status > 2 AS ended,"                   \
     " count(c.path) AS captures, count(DISTINCT k.package_path || p.id_string) AS paths,"          \

@@ -38,4 +38,8 @@ void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path
 /* Returns -ENOENT, and names the home, if there is no such tap. */
 int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);
 
+/* SQL for the rows that a tap chose within its cap, and that are not in the store. Once its run has
+ * ended they were lost, whether or not anyone counted them as dropped. */
+#define TL_TAP_SHORTFALL(matched, kept) "min(" matched ", coalesce(max_rows, " matched ")) - " kept
+
 #endif
