@@ -7,7 +7,7 @@
 
 PEERS ?= $(BUILD)/peers
 
-DEBIAN_PEERS := time sqlite3 lttng-tools liblttng-ust-dev babeltrace2
+DEBIAN_PEERS := python3-pyodbc time sqlite3 lttng-tools liblttng-ust-dev babeltrace2
 CONDA_PEERS  := duckdb-cli polars pyarrow
 
 BENCH_SOURCES := $(wildcard tests/bench/programs/*.c)

@@ -125,6 +125,21 @@ int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *err
     return failure < 0 ? failure : result;
 }
 
+int tl_row_source_choose_pass(tl_row_source *self, tl_store *store, int64_t pass, tl_error *error)
+{
+    self->opening = tl_store_int(store,
+                                 "SELECT id, ?4 FROM paths WHERE id IN " TL_SOURCE_PATHS
+                                 " ORDER BY open_clock, id LIMIT 1 OFFSET ?5",
+                                 TL_SOURCE_VALUES(self), tl_sql_int(pass - 1));
+    long long passes =
+        tl_store_int(store, "SELECT count(*), ?4 FROM " TL_SOURCE_PATHS, TL_SOURCE_VALUES(self));
+    int result = tl_store_check(store, error);
+    if (result == 0 && !self->opening)
+        return tl_fail(error, -ENOENT, "%s has no pass %lld: it made %lld", self->path.id_string,
+                       (long long)pass, passes);
+    return result;
+}
+
 /* Whether the source's tap has been, or was to be, on its path. */
 static bool is_tapped(const tl_row_source *self, tl_store *store)
 {

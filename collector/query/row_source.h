@@ -8,6 +8,9 @@
  * that kept the same rows count as one. Otherwise it is -ENOENT, with the next step. */
 int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *error);
 
+/* Narrows a source to one of the times that its path was opened, counted from 1. */
+int tl_row_source_choose_pass(tl_row_source *self, tl_store *store, int64_t pass, tl_error *error);
+
 /* The source of a tap that met just one path. Its names are in `arena`. */
 int tl_row_source_of_tap(tl_row_source *self, tl_store *store, int64_t tap, tl_arena *arena,
                          tl_error *error);

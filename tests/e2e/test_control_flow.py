@@ -137,6 +137,19 @@ def test_for_each_file(tapline, keys, names):
     assert said(tapline) == names
 
 
+def test_a_tap_in_a_loop_keeps_each_pass_apart(tapline):
+    make(tapline, "in/a", "in/b")
+    flow = task("Load", "data flow", components=read("=@f"))
+    loop = task("Each", "for each file", folder="in", variable="f", tasks=[flow])
+    run(tapline, count_to(2, loop), variables={"f": ""}, options=["--tap", "Read"])
+    assert tapline("export", "last", "Read").stdout == "from\nin/a\nin/b\nin/a\nin/b\n"
+    for number, name in enumerate("abab", 1):
+        assert tapline("export", "last", "Read", "--pass", number).stdout == f"from\nin/{name}\n"
+    assert "it made 4" in tapline("export", "last", "Read", "--pass", 5, status=2).stderr
+    passes = tapline.query("SELECT pass FROM tasks WHERE name = 'Load' ORDER BY start_clock")
+    assert passes == [(1,), (2,), (1,), (2,)]
+
+
 def test_handlers_run_from_the_inside_out(tapline):
     def tell(what):
         return [say("Tell", f'="{what} " + @[System::SourceName]')]

@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *run, *path, *task, *file;
-    int64_t tap;
+    int64_t tap, pass;
     bool at_failure;
     char **columns;
     tl_export_options export;
@@ -26,6 +26,7 @@ enum {
     AT_FAILURE,
     TAP,
     TASK,
+    PASS,
     FORMAT,
     EXACT,
     EXCEL,
@@ -42,6 +43,7 @@ static const struct argp_option options[] = {
     {"at-failure", AT_FAILURE, NULL, 0, "The last rows of a run that failed, tapped or not"},
     {"tap", TAP, "ID", 0, "This tap's, where the path has several"},
     {"task", TASK, "TASK", 0, "The path in this task: a name, a package path or a GUID"},
+    {"pass", PASS, "N", 0, "Only those of the path's Nth pass through its loops, from 1"},
     {NULL, 0, NULL, 0, "In what form:"},
     {"format", FORMAT, "FORMAT", 0, "csv (the default), or json: an object to a line"},
     {"null", NULL_TEXT, "TEXT", 0, "What stands for NULL: nothing, or \\N if there is one column"},
@@ -126,6 +128,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         if ((self->tap = tl_option_count(state, "--tap", text)) == 0)
             argp_error(state, "--tap takes a tap's id; `tapline tap list RUN` shows them");
         return 0;
+    case PASS:
+        if ((self->pass = tl_option_count(state, "--pass", text)) == 0)
+            argp_error(state, "--pass counts from 1");
+        return 0;
     case TASK:
         self->task = text;
         return 0;
@@ -145,6 +151,8 @@ static int find_source(request *self, const tl_reading *reading, tl_row_source *
     *source = (tl_row_source){.run = reading->run, .tap = self->tap};
     int result = tl_lookup_path(reading->store, reading->run, self->path, self->task, &self->arena,
                                 &source->path, error);
+    if (result == 0 && self->pass)
+        result = tl_row_source_choose_pass(source, reading->store, self->pass, error);
     if (result < 0)
         return result;
     return self->at_failure ? tl_row_source_check_last_rows(source, reading->store, error)
