@@ -116,6 +116,13 @@ int tl_output_keep(tl_output *self, tl_error *error)
     return 0;
 }
 
+int tl_output_keep_new(tl_output *self, tl_error *error)
+{
+    return link_as(self, self->path, self->temporary) < 0
+               ? tl_fail_errno(error, "cannot write %s", self->path)
+               : 0;
+}
+
 int tl_output_keep_beside(tl_output *self, tl_error *error)
 {
     const char *slash = strrchr(self->path, '/');

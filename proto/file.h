@@ -34,6 +34,9 @@ int tl_output_write(tl_output *self, const void *data, size_t size, tl_error *er
 /* Puts the file at its path, in place of what was there. */
 int tl_output_keep(tl_output *self, tl_error *error);
 
+/* The same, but returns -EEXIST if something is there. */
+int tl_output_keep_new(tl_output *self, tl_error *error);
+
 /* Puts the file at its path or, if that is taken, at `a[1].csv`, `a[2].csv` and so on for
  * `a.csv`. `path` then says where. */
 int tl_output_keep_beside(tl_output *self, tl_error *error);

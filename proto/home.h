@@ -6,6 +6,8 @@
  *   runs/UUID/        a live run's control block, taps and last rows
  *   next/             taps that wait for a package's next run
  *   bundling/         the parts of a bundle, while it is being made
+ *   key, allowed      this host's private key, and the public keys of those that may ship here
+ *   destination       if it exists, the home has no store and ships its runs there
  *   collector.sock    requests; commits.sock announces commits
  *   collector.lock    held by the one collector, and has its pid
  *   start.lock        a byte for each created run, held by whoever is starting it
@@ -48,8 +50,13 @@ int tl_home_lock(const tl_home *self);
 /* The descriptor on which a collector started by tl_home_wake finds the lock, already taken. */
 #define TL_HOME_LOCK_FD 3
 
+/* Where a home that ships its runs elsewhere may have its key. */
+#define TL_PRIVATE_KEY_VARIABLE "TAPLINE_PRIVATE_KEY"
+#define TL_KEY_FILE_VARIABLE    "TAPLINE_KEY_FILE"
+
 /* Starts a collector unless one runs, without waiting for it. It is no child of the caller's, and
- * gets nothing of the caller's but the home. Returns -ENOENT if `tapline` cannot be found. */
+ * gets nothing of the caller's but the home and those two. Returns -ENOENT if `tapline` cannot be
+ * found. */
 int tl_home_wake(const tl_home *self);
 
 #endif

@@ -51,7 +51,7 @@ static bool find_program(tl_file_name *program)
 
 struct launch {
     tl_file_name program;
-    char *setting;
+    char *environment[4];
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     int result;
@@ -80,14 +80,25 @@ static void plan_signals(posix_spawnattr_t *attributes)
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 }
 
+static void pass_on_key(char **settings)
+{
+    static const char *const names[] = {TL_PRIVATE_KEY_VARIABLE "=", TL_KEY_FILE_VARIABLE "="};
+    for (size_t i = 0; i < TL_COUNT(names); i++) {
+        char **entry = environ;
+        while (entry && *entry && strncmp(*entry, names[i], strlen(names[i])) != 0)
+            entry++;
+        if (entry && *entry)
+            *settings++ = *entry;
+    }
+}
+
 static int launcher(void *argument)
 {
     struct launch *launch = argument;
     char *arguments[] = {launch->program.text, "serve", "--on-demand", NULL};
-    char *environment[] = {launch->setting, NULL};
     pid_t collector;
     launch->result = -posix_spawn(&collector, launch->program.text, &launch->files,
-                                  &launch->attributes, arguments, environment);
+                                  &launch->attributes, arguments, launch->environment);
     return 0;
 }
 
@@ -121,7 +132,8 @@ int tl_home_wake(const tl_home *self)
 
     char setting[sizeof self->path + 16];
     snprintf(setting, sizeof setting, "TAPLINE_HOME=%s", self->path);
-    struct launch launch = {.setting = setting};
+    struct launch launch = {.environment = {setting}};
+    pass_on_key(launch.environment + 1);
     posix_spawn_file_actions_init(&launch.files);
     posix_spawnattr_init(&launch.attributes);
     plan_signals(&launch.attributes);

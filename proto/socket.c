@@ -28,9 +28,9 @@ tl_endpoint tl_socket_own_endpoint(const tl_home *home, const char *name, int ho
     return endpoint_of(home, name, alias);
 }
 
-static void set_option(void *socket, int option, int value)
+bool tl_socket_set(void *socket, int option, int value)
 {
-    zmq_setsockopt(socket, option, &value, sizeof value);
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
 void *tl_socket_new(void *context, int type)
@@ -38,11 +38,11 @@ void *tl_socket_new(void *context, int type)
     void *socket = zmq_socket(context, type);
     if (!socket)
         return NULL;
-    set_option(socket, ZMQ_LINGER, 0);
-    set_option(socket, ZMQ_BACKLOG, 1024);
+    tl_socket_set(socket, ZMQ_LINGER, 0);
+    tl_socket_set(socket, ZMQ_BACKLOG, 1024);
     /* A collector that was just woken listens within milliseconds. */
-    set_option(socket, ZMQ_RECONNECT_IVL, 2);
-    set_option(socket, ZMQ_RECONNECT_IVL_MAX, 100);
+    tl_socket_set(socket, ZMQ_RECONNECT_IVL, 2);
+    tl_socket_set(socket, ZMQ_RECONNECT_IVL_MAX, 100);
     zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &(int64_t){TL_FRAME_MAX}, sizeof(int64_t));
     return socket;
 }
@@ -96,19 +96,22 @@ bool tl_socket_ready(void *socket, int timeout_ms)
     return zmq_poll(&(zmq_pollitem_t){.socket = socket, .events = ZMQ_POLLIN}, 1, timeout_ms) > 0;
 }
 
+void tl_socket_finish_message(void *socket, zmq_msg_t *frame)
+{
+    while (zmq_msg_more(frame) && TEMP_FAILURE_RETRY(zmq_msg_recv(frame, socket, 0)) >= 0)
+        ;
+    zmq_msg_close(frame);
+}
+
 int tl_socket_receive(void *socket, const ProtobufCMessageDescriptor *type, tl_arena *arena,
                       void *message)
 {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     int size = TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT));
-    tl_span bytes = {zmq_msg_data(&frame), zmq_msg_size(&frame)};
-    void *unpacked = size < 0                                ? NULL
-                     : type == &tapline__request__descriptor ? tl_wire_unpack_request(bytes, arena)
-                                                             : tl_wire_unpack(type, bytes, arena);
-    while (zmq_msg_more(&frame) && TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, socket, 0)) >= 0)
-        ;
-    zmq_msg_close(&frame);
+    void *unpacked =
+        size < 0 ? NULL : tl_wire_unpack(type, (tl_span){zmq_msg_data(&frame), size}, arena);
+    tl_socket_finish_message(socket, &frame);
     memcpy(message, &unpacked, sizeof unpacked);
     return size < 0 ? -EAGAIN : unpacked ? size : -EBADMSG;
 }

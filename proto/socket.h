@@ -4,6 +4,7 @@
 
 #include <zmq.h>
 
+#include "proto/clock.h"
 #include "proto/home.h"
 #include "proto/wire.h"
 
@@ -12,6 +13,9 @@
 
 /* How the shipper reaches a collector in its own process. */
 #define TL_INPROC_ENDPOINT "inproc://collector"
+
+/* After this long with no word, a host is out of contact. */
+#define TL_SILENCE_MAX (10 * TL_SECOND)
 
 typedef struct {
     char text[128];
@@ -30,12 +34,18 @@ void *tl_socket_new(void *context, int type);
 void *tl_socket_connect(void *context, int type, const char *endpoint);
 void tl_socket_close(void *socket);
 
+/* Sets an option that is an int, and returns whether that worked. */
+bool tl_socket_set(void *socket, int option, int value);
+
 /* Neither waits. The second takes over the buffer's memory, and leaves it empty. */
 int tl_socket_send(void *socket, const ProtobufCMessage *message);
 int tl_socket_send_buffer(void *socket, tl_buffer *frame);
 
 /* Whether there is something to receive within the time. A signal cuts the wait short. */
 bool tl_socket_ready(void *socket, int timeout_ms);
+
+/* Closes a frame that was received, and drops any more that its message has. */
+void tl_socket_finish_message(void *socket, zmq_msg_t *frame);
 
 /* Takes a message that is waiting, and unpacks its first frame into `arena`. Returns its size,
  * -EAGAIN if there is none, or -EBADMSG. */

@@ -38,6 +38,15 @@ static const char *run_of(const Tapline__AddTap *order)
     return order->target_case == TAPLINE__ADD_TAP__TARGET_RUN ? order->run : NULL;
 }
 
+/* An order may come from another host, and its run becomes the name of a folder. */
+static int check_order(const Tapline__AddTap *order, tl_error *error)
+{
+    tl_uuid uuid;
+    if (!order->tap || (run_of(order) && !tl_uuid_parse(order->run, &uuid)))
+        return tl_fail(error, -EINVAL, "the order names no tap, or a run that is no UUID");
+    return 0;
+}
+
 /* A run that has no control block yet will look at its folder when it begins. */
 static void tell_run(const tl_home *home, const char *run)
 {
@@ -77,7 +86,9 @@ static int write_tap(const char *path, const Tapline__AddTap *order, tl_error *e
 int tl_tap_file_place(const tl_home *home, const Tapline__AddTap *order, tl_error *error)
 {
     const char *run = run_of(order);
-    int result = tl_home_create(home, error);
+    int result = check_order(order, error);
+    if (result == 0)
+        result = tl_home_create(home, error);
     if (result < 0)
         return result;
     tl_file_name file = file_of(home, run, order->tap->key);
@@ -120,6 +131,8 @@ int tl_tap_file_steer(const tl_home *home, const Tapline__Steer *steer, tl_error
 
 int tl_tap_file_withdraw(const tl_home *home, const Tapline__AddTap *order, tl_error *error)
 {
+    if (check_order(order, error) < 0)
+        return -EINVAL;
     const char *run = run_of(order);
     tl_file_name file = file_of(home, run, order->tap->key);
     tl_mapping mapping;

@@ -12,18 +12,35 @@ enum {
 
 #define ACK_TIMEOUT (20 * TL_SECOND)
 
+static int say_hello(tl_link *self)
+{
+    self->hello_clock = tl_clock();
+    Tapline__Hello hello = TAPLINE__HELLO__INIT;
+    hello.shipper = self->dial.destination ? self->dial.destination->shipper : 0;
+    return tl_socket_send(self->dial.socket, &TL_REQUEST(HELLO, hello, &hello).base);
+}
+
 int tl_link_reconnect(tl_link *self)
 {
-    tl_socket_close(self->socket);
     self->answered = self->sent;
     self->bytes = 0;
     self->epoch = tl_key_new();
+    self->heard_clock = tl_clock();
     tl_buffer_clear(&self->flushes); /* the collector repeats its open controls after a Hello */
-    self->socket = tl_socket_connect(self->context, ZMQ_DEALER, self->endpoint);
-    if (!self->socket)
-        return tl_errno();
-    Tapline__Hello hello = TAPLINE__HELLO__INIT;
-    return tl_socket_send(self->socket, &TL_REQUEST(HELLO, hello, &hello).base);
+    int result = tl_dial_connect(&self->dial);
+    return result < 0 ? result : say_hello(self);
+}
+
+/* ZeroMQ's own heartbeats can abort the process, so a Hello serves as one. */
+static int keep_in_touch(tl_link *self)
+{
+    if (!self->dial.destination)
+        return 0;
+    int result = tl_dial_check(&self->dial);
+    if (result == 0 && tl_clock() > self->heard_clock + ACK_TIMEOUT)
+        return -ECONNRESET;
+    return result == 0 && tl_clock() > self->hello_clock + TL_SILENCE_MAX / 4 ? say_hello(self)
+                                                                              : result;
 }
 
 void tl_link_done(tl_link *self, uint64_t token, const char *error)
@@ -31,7 +48,7 @@ void tl_link_done(tl_link *self, uint64_t token, const char *error)
     Tapline__Done done = TAPLINE__DONE__INIT;
     done.token = token;
     done.error = (char *)error;
-    (void)tl_socket_send(self->socket, &TL_REQUEST(DONE, done, &done).base);
+    (void)tl_socket_send(self->dial.socket, &TL_REQUEST(DONE, done, &done).base);
 }
 
 static void obey(tl_link *self, const Tapline__Control *control)
@@ -78,13 +95,21 @@ static int receive(tl_link *self, int64_t deadline)
 {
     Tapline__Reply *reply;
     tl_arena_clear(&self->arena);
-    while (tl_socket_receive(self->socket, &tapline__reply__descriptor, &self->arena, &reply) < 0) {
+    while (tl_socket_receive(self->dial.socket, &tapline__reply__descriptor, &self->arena, &reply) <
+           0) {
         if (atomic_load(self->stop))
             return -ECANCELED;
+        int result = keep_in_touch(self);
+        if (result < 0)
+            return result;
         if (tl_clock() >= deadline)
             return -ETIMEDOUT;
-        tl_socket_ready(self->socket, STOP_CHECK_MS);
+        tl_socket_ready(self->dial.socket, STOP_CHECK_MS);
     }
+    self->heard_clock = tl_clock();
+    tl_dial_note_reply(&self->dial, reply->kind_case ? NULL : reply->error);
+    if (reply->kind_case == TAPLINE__REPLY__KIND_WORKING)
+        return 0;
     if (reply->kind_case != TAPLINE__REPLY__KIND_CONTROL)
         return take_answer(self, reply);
     obey(self, reply->control);
@@ -97,9 +122,13 @@ static int wait_for_room(tl_link *self, uint64_t most_envelopes, size_t most_byt
     while ((result = receive(self, 0)) == 0)
         ;
     result = result == -ETIMEDOUT ? 0 : result;
+    /* The wait is for an ack: answers to Hello must not prolong it. */
     while (result == 0 &&
-           (self->sent - self->answered > most_envelopes || self->bytes > most_bytes))
-        result = receive(self, tl_clock() + ACK_TIMEOUT);
+           (self->sent - self->answered > most_envelopes || self->bytes > most_bytes)) {
+        int64_t deadline = tl_clock() + ACK_TIMEOUT;
+        for (uint64_t answered = self->answered; result == 0 && self->answered == answered;)
+            result = receive(self, deadline);
+    }
     return result;
 }
 
@@ -115,7 +144,7 @@ int tl_link_send(tl_link *self, tl_buffer *request, tl_receipt receipt)
     self->window[id.id % TL_LINK_WINDOW].receipt = receipt;
     self->window[id.id % TL_LINK_WINDOW].size = request->size;
     self->bytes += request->size;
-    return tl_socket_send_buffer(self->socket, request);
+    return tl_socket_send_buffer(self->dial.socket, request);
 }
 
 int tl_link_drain(tl_link *self)
@@ -123,16 +152,18 @@ int tl_link_drain(tl_link *self)
     return wait_for_room(self, 0, 0);
 }
 
-void tl_link_rest(tl_link *self, int64_t duration)
+int tl_link_rest(tl_link *self, int64_t duration)
 {
     int64_t deadline = tl_clock() + duration;
-    while (self->flushes.size == 0 && receive(self, deadline) == 0)
+    int result = 0;
+    while (self->flushes.size == 0 && (result = receive(self, deadline)) == 0)
         ;
+    return result == -ETIMEDOUT ? 0 : result;
 }
 
 void tl_link_close(tl_link *self)
 {
-    tl_socket_close(self->socket);
+    tl_dial_close(&self->dial);
     tl_buffer_free(&self->flushes);
     tl_arena_free(&self->arena);
 }

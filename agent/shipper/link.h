@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "proto/socket.h"
+#include "agent/shipper/dial.h"
 
 #define TL_LINK_WINDOW 64
 
@@ -17,12 +17,12 @@ typedef struct tl_receipt {
 } tl_receipt;
 
 typedef struct {
-    void *context;
-    const char *endpoint;
+    tl_dial dial;
     const tl_home *home;
     const atomic_bool *stop;
 
-    void *socket;
+    int64_t heard_clock;
+    int64_t hello_clock;
     uint64_t epoch;    /* random, and new with each connection */
     tl_buffer flushes; /* uint64_t: the tokens of those asked for and not yet begun */
     tl_arena arena;
@@ -48,7 +48,7 @@ int tl_link_send(tl_link *self, tl_buffer *request, tl_receipt receipt);
 int tl_link_drain(tl_link *self);
 
 /* Carries out controls for this long, or until a flush is asked for. */
-void tl_link_rest(tl_link *self, int64_t duration);
+int tl_link_rest(tl_link *self, int64_t duration);
 
 /* Answers a Control. `error` may be NULL. */
 void tl_link_done(tl_link *self, uint64_t token, const char *error);

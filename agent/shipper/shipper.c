@@ -144,6 +144,8 @@ static int watch_when_due(tl_shipper *self, int64_t round_clock)
     tl_watch watch = {&self->shipping, .clock = round_clock};
     watch.sources = sources_of(self, &watch.source_count);
     int result = tl_watch_runs(&watch, &self->runs);
+    if (result == 0)
+        atomic_store(&self->shipping.ledger->settled_clock, round_clock);
     /* A thousand open paths take a while to look at, so they are looked at less often. */
     self->next_watch_clock = start + MAX(2 * ROUND_INTERVAL, 10 * (tl_clock() - start));
     return result;
@@ -182,8 +184,10 @@ static void start_afresh(tl_shipper *self)
     for (size_t i = 0; i < count; i++)
         tl_source_rewind(sources[i]);
     tl_buffer_clear(&self->flushes);
+    /* One that was turned away will be again, until somebody does something about it. */
+    bool refused = tl_clock() - self->shipping.ledger->refused_clock < RETRY_INTERVAL;
     do
-        tl_sleep(RETRY_INTERVAL);
+        tl_sleep(refused ? 5 * RETRY_INTERVAL : RETRY_INTERVAL);
     while (tl_link_reconnect(&self->shipping.link) < 0 && !atomic_load(&self->stop));
 }
 
@@ -194,8 +198,8 @@ static void *ship(void *argument)
         int64_t start = tl_clock();
         int result = run_round(self);
         if (result == 0)
-            tl_link_rest(&self->shipping.link, start + ROUND_INTERVAL - tl_clock());
-        else if (result != -EAGAIN && result != -ECANCELED)
+            result = tl_link_rest(&self->shipping.link, start + ROUND_INTERVAL - tl_clock());
+        if (result < 0 && result != -EAGAIN && result != -ECANCELED)
             start_afresh(self);
     }
     return NULL;
@@ -217,18 +221,19 @@ static void free_shipper(tl_shipper *self)
     free(self);
 }
 
-int tl_shipper_start(const tl_home *home, void *context, const char *endpoint, tl_shipper **shipper,
-                     tl_error *error)
+int tl_shipper_start(const tl_home *home, void *context, const tl_destination *destination,
+                     const tl_key_pair *keys, tl_shipper **shipper, tl_error *error)
 {
     tl_shipper *self = calloc(1, sizeof *self);
     if (!self)
         return tl_fail_memory(error);
     int result = tl_ledger_open(&self->ledger, home);
-    self->shipping = (tl_shipping){home,
-                                   self->ledger.data,
-                                   tl_process_self(),
-                                   {context, endpoint, home, &self->stop},
-                                   tl_packer_new()};
+    self->shipping =
+        (tl_shipping){home,
+                      self->ledger.data,
+                      tl_process_self(),
+                      {{context, destination, keys, self->ledger.data}, home, &self->stop},
+                      tl_packer_new()};
     if (result == 0)
         result = self->shipping.packer ? tl_link_reconnect(&self->shipping.link) : -ENOMEM;
     if (result == 0)
@@ -254,4 +259,28 @@ void tl_shipper_stop(tl_shipper *self)
     atomic_store(&self->stop, true);
     pthread_join(self->thread, NULL);
     free_shipper(self);
+}
+
+int tl_shipper_await(const tl_home *home, int64_t patience, tl_error *error)
+{
+    tl_mapping mapping;
+    int result = tl_ledger_open(&mapping, home);
+    if (result < 0)
+        return tl_fail(error, result, "cannot read the spool in %s", home->path);
+    const tl_ledger *ledger = mapping.data;
+    for (int64_t start = tl_clock();; tl_sleep(10 * TL_MILLISECOND)) {
+        /* Readings from before a reboot may lie in the future. */
+        int64_t settled = ledger->settled_clock, refused = ledger->refused_clock, now = tl_clock();
+        if (settled >= start && settled <= now)
+            break;
+        if ((refused >= start && refused <= now) || now > start + patience ||
+            tl_home_wake(home) < 0) {
+            result = tl_fail(error, -ETIMEDOUT, "%.*s", (int)sizeof ledger->trouble,
+                             *ledger->trouble ? ledger->trouble
+                                              : "the collector has not taken it all in time");
+            break;
+        }
+    }
+    tl_mapping_close(&mapping);
+    return result;
 }

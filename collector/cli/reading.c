@@ -5,6 +5,7 @@
 
 #include "collector/cli/command.h"
 #include "collector/query/lookup.h"
+#include "proto/remote.h"
 
 static bool has_spool(const tl_home *home)
 {
@@ -26,6 +27,14 @@ static bool may_hold_runs(const tl_home *home)
            tl_home_collector(home) != 0;
 }
 
+static void catch_up_with_host(tl_reading *self)
+{
+    tl_error error;
+    if (self->caught_up && self->run &&
+        tl_client_catch_up_run(self->client, self->store, self->run, &error) < 0)
+        tl_say("%s; the newest records may be missing", error.text);
+}
+
 void tl_reading_catch_up(tl_reading *self)
 {
     tl_error error;
@@ -33,12 +42,15 @@ void tl_reading_catch_up(tl_reading *self)
                       tl_client_catch_up(self->client, &error) == 0;
     if (!self->caught_up)
         tl_say("%s; the newest records may be missing", error.text);
+    catch_up_with_host(self);
 }
 
 int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
 {
     *self = (tl_reading){0};
     int result = tl_home_find(&self->home, error);
+    if (result == 0)
+        result = tl_home_check_local(&self->home, error);
     if (result < 0)
         return result;
 
@@ -53,6 +65,8 @@ int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
         result = tl_store_open_reader(&self->home, &self->store, error);
     if (result == 0 && run)
         result = tl_lookup_run(self->store, run, &self->run, error);
+    if (result == 0)
+        catch_up_with_host(self);
     return result;
 }
 

@@ -20,14 +20,19 @@
 #define IDLE_LIFE     (10 * TL_SECOND) /* long enough for a script's next command */
 #define STOP_PATIENCE (60 * TL_SECOND)
 
-enum { STEP_MS = 200, LARGE_ALLOCATION = 8 << 20 };
+#define ON_DEMAND_MARK " on demand"
+
+enum { TAKEOVER_TRIES = 5, STEP_MS = 200, LARGE_ALLOCATION = 8 << 20 };
 
 struct service {
     int lock;
     void *context;
     tl_collector *collector;
     tl_shipper *shipper;
-    tl_dumper *dumper;
+    tl_dumper *dumper; /* NULL, as `collector` is, in a home that has a destination */
+    tl_destination destination;
+    tl_key_pair keys;
+    int64_t busy_clock;
 };
 
 static volatile sig_atomic_t asked_to_stop;
@@ -51,12 +56,27 @@ static void prepare_process(void)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
+static bool holder_is_on_demand(const tl_home *home)
+{
+    char text[32] = "";
+    FILE *lock = tl_home_await_collector(home) > 0
+                     ? fopen(tl_home_file(home, "collector.lock").text, "re")
+                     : NULL;
+    bool on_demand = lock && fgets(text, sizeof text, lock) && strstr(text, ON_DEMAND_MARK);
+    if (lock)
+        fclose(lock);
+    return on_demand;
+}
+
 static int take_lock(const tl_home *home, tl_error *error)
 {
     int lock = tl_home_create(home, error);
     if (lock < 0)
         return lock;
-    lock = tl_home_lock(home);
+    /* One that was started on demand was only standing in. */
+    for (int tries = 0; (lock = tl_home_lock(home)) == -EAGAIN && tries < TAKEOVER_TRIES; tries++)
+        if (holder_is_on_demand(home))
+            (void)tl_service_stop(home, NULL);
     if (lock == -EAGAIN)
         return tl_fail(error, lock,
                        "a collector is already running in %s; `tapline serve --stop` stops it",
@@ -81,17 +101,54 @@ static int become_owner(const struct service *self, bool on_demand)
     return prctl(PR_SET_DUMPABLE, 1); /* or its owner could not reach a long home through /proc */
 }
 
-static int start(struct service *self, const tl_home *home, bool on_demand, tl_error *error)
+static int start_shipping(struct service *self, const tl_home *home,
+                          const tl_service_options *options, tl_error *error)
 {
-    if (dprintf(self->lock, "%d\n", getpid()) < 0 && errno == EBADF)
+    int result = options->listen ? tl_home_check_local(home, error) : 0;
+    if (result == 0 && !options->on_demand)
+        tl_say("shipping %s to %s", home->path, self->destination.address.text);
+    if (result == 0)
+        result = tl_shipper_start(home, self->context, &self->destination, &self->keys,
+                                  &self->shipper, error);
+    return result;
+}
+
+static int start_collecting(struct service *self, const tl_home *home,
+                            const tl_service_options *options, tl_error *error)
+{
+    int result = tl_collector_open(home, self->context, &self->collector, error);
+    if (result == 0 && options->listen)
+        result = tl_collector_listen(self->collector, self->context, options->listen, &self->keys,
+                                     error);
+    if (result == 0)
+        result = tl_shipper_start(home, self->context, NULL, NULL, &self->shipper, error);
+    if (result == 0)
+        result = tl_dumper_start(home, &self->dumper, error);
+    if (result == 0 && !options->on_demand)
+        tl_say("collecting in %s, at %s", home->path,
+               tl_socket_endpoint(home, TL_REQUEST_SOCKET, getpid()).text);
+    if (result == 0 && options->listen)
+        tl_say("listening on %s, with the key %s", options->listen->text,
+               tl_curve_key_text(&self->keys.public_key).text);
+    return result;
+}
+
+static int start(struct service *self, const tl_home *home, const tl_service_options *options,
+                 tl_error *error)
+{
+    if (dprintf(self->lock, "%d%s\n", getpid(), options->on_demand ? ON_DEMAND_MARK : "") < 0 &&
+        errno == EBADF)
         return tl_fail(error, -EBADF, "--on-demand is for Tapline's own use");
-    if (chdir(home->path) < 0 || become_owner(self, on_demand) < 0 ||
+    int result = tl_destination_read(home, &self->destination, error);
+    bool ships = result == 0;
+    if (result < 0 && result != -ENOENT)
+        return result;
+    if ((ships || options->listen) && (result = tl_key_pair_load(home, &self->keys, error)) < 0)
+        return result;
+    if (chdir(home->path) < 0 || become_owner(self, options->on_demand) < 0 ||
         !(self->context = zmq_ctx_new()))
         return tl_fail_errno(error, "cannot work in %s", home->path);
-    int result = tl_collector_open(home, self->context, &self->collector, error);
-    if (result == 0)
-        result = tl_shipper_start(home, self->context, TL_INPROC_ENDPOINT, &self->shipper, error);
-    return result < 0 ? result : tl_dumper_start(home, &self->dumper, error);
+    return (ships ? start_shipping : start_collecting)(self, home, options, error);
 }
 
 static bool home_is_gone(const struct service *self)
@@ -100,17 +157,25 @@ static bool home_is_gone(const struct service *self)
     return fstat(self->lock, &lock) == 0 && lock.st_nlink == 0;
 }
 
-static bool is_idle(const struct service *self)
+static bool is_idle(struct service *self)
 {
-    return tl_clock() > tl_collector_last_busy(self->collector) + IDLE_LIFE &&
-           tl_shipper_is_idle(self->shipper) && tl_dumper_is_idle(self->dumper);
+    if (self->collector)
+        self->busy_clock = tl_collector_last_busy(self->collector);
+    else if (!tl_shipper_is_idle(self->shipper))
+        self->busy_clock = tl_clock();
+    return tl_clock() > self->busy_clock + IDLE_LIFE && tl_shipper_is_idle(self->shipper) &&
+           (!self->dumper || tl_dumper_is_idle(self->dumper));
 }
 
 static void serve(struct service *self, bool on_demand)
 {
     while (!asked_to_stop && !home_is_gone(self) && !(on_demand && is_idle(self)))
-        if (tl_collector_step(self->collector, STEP_MS))
+        if (!self->collector)
+            tl_sleep(STEP_MS * TL_MILLISECOND);
+        else if (tl_collector_step(self->collector, STEP_MS))
             tl_dumper_nudge(self->dumper);
+    if (!self->dumper)
+        return;
     tl_dumper_wind_down(self->dumper);
     while (!tl_dumper_is_idle(self->dumper))
         tl_collector_step(self->collector, 1);
@@ -126,29 +191,26 @@ static void finish(struct service *self)
     close(self->lock);
 }
 
-int tl_service_run(const tl_home *home, bool on_demand, tl_error *error)
+int tl_service_run(const tl_home *home, const tl_service_options *options, tl_error *error)
 {
     prepare_process();
-    struct service self = {on_demand ? TL_HOME_LOCK_FD : take_lock(home, error)};
+    struct service self = {options->on_demand ? TL_HOME_LOCK_FD : take_lock(home, error),
+                           .busy_clock = tl_clock()};
     if (self.lock < 0)
         return self.lock;
     /* The other threads inherit the mask, so that a signal always cuts this one's wait short. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int result = start(&self, home, on_demand, error);
+    int result = start(&self, home, options, error);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (result == 0 && !on_demand)
-        tl_say("collecting in %s, at %s", home->path,
-               tl_socket_endpoint(home, TL_REQUEST_SOCKET, getpid()).text);
     if (result == 0)
-        serve(&self, on_demand);
+        serve(&self, options->on_demand);
     bool went_idle = result == 0 && !asked_to_stop && !home_is_gone(&self);
-    int64_t last_busy = went_idle ? tl_collector_last_busy(self.collector) : 0;
     finish(&self);
 
     /* A job that began just now saw the lock held, and counts on us. */
-    if (went_idle && tl_spool_has_stream_since(home, last_busy))
+    if (went_idle && tl_spool_has_stream_since(home, self.busy_clock - STEP_MS * TL_MILLISECOND))
         (void)tl_home_wake(home);
     return result;
 }

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "proto/clock.h"
+#include "proto/id.h"
+#include "proto/remote.h"
 #include "proto/socket.h"
 
 enum { PATIENCE_SECONDS = 5, LOOK_INTERVAL_MS = 50, MOST_WAKES = 3 };
@@ -22,7 +24,9 @@ struct tl_client {
 
 int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
 {
-    int result = tl_home_create(home, error);
+    int result = tl_home_check_local(home, error);
+    if (result == 0)
+        result = tl_home_create(home, error);
     if (result < 0)
         return result;
     tl_client *self = calloc(1, sizeof *self);
@@ -137,6 +141,23 @@ int tl_client_set_property(tl_client *self, const char *name, const char *value,
     property.name = (char *)name;
     property.value = (char *)value;
     return tl_client_ask(self, &TL_REQUEST(SET_PROPERTY, set_property, &property), NULL, error);
+}
+
+int tl_client_catch_up_run(tl_client *self, tl_store *store, int64_t run, tl_error *error)
+{
+    tl_uuid uuid;
+    sqlite3_stmt *row = tl_store_select(store,
+                                        "SELECT uuid FROM runs r JOIN hosts h ON h.id = r.origin "
+                                        "WHERE r.id = ? AND silent_since IS NULL",
+                                        tl_sql_int(run));
+    bool remote = tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &uuid);
+    tl_store_finish(store, row);
+    int result = remote ? tl_client_ask(self, &TL_REQUEST(CATCH_UP_RUN, catch_up_run, uuid.text),
+                                        NULL, error)
+                        : 0;
+    return result == -ETIMEDOUT
+               ? tl_fail(error, result, "the host of run %lld has not answered", (long long)run)
+               : result;
 }
 
 int tl_client_await_commit(tl_client *self, int timeout_ms, tl_error *error)

@@ -5,6 +5,7 @@
 #ifndef TL_CLIENT_H
 #define TL_CLIENT_H
 
+#include "collector/store/store.h"
 #include "proto/home.h"
 #include "proto/tapline.pb-c.h"
 
@@ -26,6 +27,10 @@ int tl_client_catch_up(tl_client *self, tl_error *error);
 
 /* Changes a setting of store/properties.h. */
 int tl_client_set_property(tl_client *self, const char *name, const char *value, tl_error *error);
+
+/* The same for the host that a run was shipped from, if it is in contact. A run of this home needs
+ * no request. */
+int tl_client_catch_up_run(tl_client *self, tl_store *store, int64_t run, tl_error *error);
 
 /* For following: waits until something is committed, or `timeout_ms` at most. Read the store after
  * every call, since announcements can be missed. The collector stays while it has a follower. */

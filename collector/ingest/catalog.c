@@ -240,9 +240,12 @@ static int add_tap(tl_store *store, Tapline__AddTap *order, tl_arena *arena,
     }
     change->number = tl_catalog_tap(store, change->run, tap->key);
     tl_catalog_describe_tap(store, change->number, tap);
-    if (waits)
-        tl_store_run(store, "UPDATE taps SET package = ? WHERE id = ?", tl_sql_text(order->package),
-                     tl_sql_int(change->number));
+    if (waits) /* on the host that last ran the package */
+        change->origin = tl_store_int(
+            store,
+            "UPDATE taps SET package = ?1, origin = (SELECT origin FROM runs"
+            " WHERE package = ?1 ORDER BY id DESC LIMIT 1) WHERE id = ?2 RETURNING origin",
+            tl_sql_text(order->package), tl_sql_int(change->number));
     change->control = TL_CONTROL(PLACE_TAP, place_tap, order);
     return 0;
 }
@@ -288,6 +291,7 @@ static int remove_tap(tl_store *store, int64_t id, tl_arena *arena, tl_catalog_c
     if (has_ended(store, change->run))
         return tl_fail(error, -EALREADY, "tap %lld is no longer at work: run %lld has ended",
                        (long long)id, (long long)change->run);
+    change->origin = tl_store_int(store, "SELECT origin FROM taps WHERE id = ?", tl_sql_int(id));
     /* A tap that never saw a running job leaves no trace. */
     if (!tl_store_run(store,
                       "UPDATE taps SET removed = 1"

@@ -22,6 +22,7 @@ void tl_catalog_set_value(tl_store *store, int64_t run, int64_t task, const Tapl
 typedef struct {
     int64_t number; /* for the reply */
     int64_t run;    /* the one that changed, if any */
+    int64_t origin; /* of a tap that waits for a package's next run: the host where it waits */
 
     /* What a shipper must do before the reply, if it has a kind. It lives in the arena. */
     Tapline__Control control;

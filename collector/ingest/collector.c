@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "collector/ingest/catalog.h"
@@ -17,6 +18,7 @@ enum {
 };
 
 #define TRANSACTION_TIME   (100 * TL_MILLISECOND)
+#define ROLL_CALL_INTERVAL TL_SECOND
 #define COMPLAINT_INTERVAL (60 * TL_SECOND)
 
 /* A reply that waits for the commit. */
@@ -33,6 +35,9 @@ struct tl_collector {
     tl_writer *writer;
     void *router;
     void *commits;
+    tl_gate gate;
+    tl_hosts hosts;
+    int64_t roll_call_clock;
     tl_relay relay;
     tl_upkeep upkeep;
     tl_arena request_arena;
@@ -85,9 +90,9 @@ static void take_envelope(tl_collector *self, const tl_asker *asker,
     self->ended_run |= written.ended_run;
 }
 
-static void take_done(tl_collector *self, const Tapline__Done *done)
+/* `done` says how it went. */
+static void finish_errand(tl_collector *self, tl_errand *errand, const Tapline__Done *done)
 {
-    tl_errand *errand = tl_relay_take(&self->relay, done->token);
     if (!errand)
         return;
     const Tapline__Control *control = tl_errand_control(errand, &self->request_arena);
@@ -114,6 +119,40 @@ static void take_prune(tl_collector *self, const tl_asker *asker, const Tapline_
     answer_later(self, (struct answer){*asker, .number = unfinished > 0}, error.text);
 }
 
+static int64_t origin_of(tl_collector *self, const char *uuid)
+{
+    return tl_store_int(self->store, "SELECT origin FROM runs WHERE uuid = ?", tl_sql_text(uuid));
+}
+
+static int check_contact(tl_collector *self, int64_t host, tl_error *error)
+{
+    if (!host || tl_hosts_find(&self->hosts, host))
+        return 0;
+    sqlite3_stmt *row =
+        tl_store_select(self->store, "SELECT name FROM hosts WHERE id = ?", tl_sql_int(host));
+    tl_error_set(error, "the host %s is out of contact; is `tapline ship` running there?",
+                 tl_store_step(self->store, row) ? tl_sql_column_text(row, 0) : "");
+    tl_store_finish(self->store, row);
+    return -EHOSTUNREACH;
+}
+
+/* A change that needs a host's shipper is not made while that is out of contact. */
+static int change_catalog(tl_collector *self, const Tapline__Request *request,
+                          tl_catalog_change *change, tl_error *error)
+{
+    begin_writing(self);
+    tl_store_run(self->store, "SAVEPOINT command");
+    int result = tl_catalog_apply(self->store, request, &self->request_arena, change, error);
+    if (result == 0 && change->control.kind_case && change->run)
+        change->origin = tl_store_int(self->store, "SELECT origin FROM runs WHERE id = ?",
+                                      tl_sql_int(change->run));
+    if (result == 0 && (result = check_contact(self, change->origin, error)) < 0)
+        tl_store_run(self->store, "ROLLBACK TO command");
+    tl_store_run(self->store, "RELEASE command");
+    note_change(self, change->run);
+    return result;
+}
+
 static void take_command(tl_collector *self, const tl_asker *asker, const Tapline__Request *request)
 {
     tl_error error = {""};
@@ -121,41 +160,126 @@ static void take_command(tl_collector *self, const tl_asker *asker, const Taplin
     int result = 0;
     if (request->kind_case == TAPLINE__REQUEST__KIND_STEER) {
         change.control = TL_CONTROL(STEER, steer, request->steer);
+        change.origin = origin_of(self, request->steer->run);
+        result = check_contact(self, change.origin, &error);
+    } else if (request->kind_case == TAPLINE__REQUEST__KIND_CATCH_UP_RUN) {
+        change.origin = origin_of(self, request->catch_up_run);
+        result = check_contact(self, change.origin, NULL);
     } else if (request->kind_case != TAPLINE__REQUEST__KIND_CATCH_UP) {
-        begin_writing(self);
-        result = tl_catalog_apply(self->store, request, &self->request_arena, &change, &error);
-        note_change(self, change.run);
+        result = change_catalog(self, request, &change, &error);
     }
     if (result == 0 && change.control.kind_case) {
-        if (tl_relay_add(&self->relay, asker, change.control, change.number) == 0)
+        if (tl_relay_add(&self->relay, asker, change.control, change.number, change.origin) == 0)
             return;
         tl_error_set(&error, "the collector is out of memory");
     }
     answer_later(self, (struct answer){*asker, .number = change.number}, error.text);
 }
 
+static void take_done(tl_collector *self, int64_t host, const Tapline__Done *done)
+{
+    if (done->token)
+        finish_errand(self, tl_relay_take(&self->relay, host, done->token), done);
+}
+
+static void take_local(tl_collector *self, const tl_asker *asker, const Tapline__Request *request)
+{
+    if (request->kind_case == TAPLINE__REQUEST__KIND_ENVELOPE) {
+        take_envelope(self, asker, request->envelope);
+    } else if (request->kind_case == TAPLINE__REQUEST__KIND_HELLO) {
+        self->relay.shipper = *asker;
+        tl_relay_greet(&self->relay, 0);
+    } else if (request->kind_case == TAPLINE__REQUEST__KIND_DONE) {
+        take_done(self, 0, request->done);
+    } else if (request->kind_case == TAPLINE__REQUEST__KIND_PRUNE) {
+        take_prune(self, asker, request->prune);
+    } else {
+        take_command(self, asker, request);
+    }
+}
+
+/* Returns why it is refused, or NULL. */
+static const char *take_remote(tl_collector *self, const tl_asker *asker,
+                               const Tapline__Request *request)
+{
+    tl_host *host = tl_hosts_hear(&self->hosts, asker);
+    if (!host && request->kind_case == TAPLINE__REQUEST__KIND_HELLO) {
+        begin_writing(self);
+        host = tl_hosts_meet(&self->hosts, asker, request->hello);
+        if (!host)
+            return "this host's key is no longer allowed";
+        tl_relay_greet(&self->relay, host->id);
+    }
+    if (!host)
+        return "a host must begin with Hello";
+    switch (request->kind_case) {
+    case TAPLINE__REQUEST__KIND_HELLO:
+        tl_router_send(asker, &TL_REPLY(WORKING, working, TL_EMPTY));
+        return NULL;
+    case TAPLINE__REQUEST__KIND_DONE:
+        take_done(self, host->id, request->done);
+        return NULL;
+    case TAPLINE__REQUEST__KIND_ENVELOPE:
+        begin_writing(self);
+        if (!tl_hosts_claim(&self->hosts, host, request->envelope))
+            return "that run is not this host's";
+        take_envelope(self, asker, request->envelope);
+        return NULL;
+    default:
+        return "another host can only publish";
+    }
+}
+
 /* Returns the request's size, or -EAGAIN. */
-static int take_request(tl_collector *self)
+static int take_request(tl_collector *self, void *router)
 {
     tl_asker asker;
     Tapline__Request *request;
     tl_arena_clear(&self->request_arena);
-    int size = tl_router_receive(self->router, &self->request_arena, &asker, &request);
+    int size = router ? tl_router_receive(router, &self->request_arena, &asker, &request) : -EAGAIN;
     if (size == -EAGAIN)
         return size;
-    if (size < 0)
-        answer_later(self, (struct answer){asker}, "the frame is no Request of tapline.proto");
-    else if (request->kind_case == TAPLINE__REQUEST__KIND_ENVELOPE)
-        take_envelope(self, &asker, request->envelope);
-    else if (request->kind_case == TAPLINE__REQUEST__KIND_HELLO)
-        tl_relay_greet(&self->relay, &asker);
-    else if (request->kind_case == TAPLINE__REQUEST__KIND_DONE)
-        take_done(self, request->done);
-    else if (request->kind_case == TAPLINE__REQUEST__KIND_PRUNE)
-        take_prune(self, &asker, request->prune);
-    else
-        take_command(self, &asker, request);
+    const char *refusal = size < 0 ? "the frame is no Request of tapline.proto" : NULL;
+    if (!refusal && router == self->router)
+        take_local(self, &asker, request);
+    else if (!refusal)
+        refusal = take_remote(self, &asker, request);
+    if (refusal)
+        answer_later(self, (struct answer){asker}, refusal);
     return size < 0 ? 0 : size;
+}
+
+/* Takes from this home and from other hosts in turn, for as much as one transaction should hold. */
+static void take_requests(tl_collector *self)
+{
+    int64_t deadline = tl_clock() + TRANSACTION_TIME;
+    for (size_t bytes = 0; bytes < TRANSACTION_BYTES && tl_clock() < deadline &&
+                           self->answers.size < TRANSACTION_ANSWERS * sizeof(struct answer);) {
+        int local = take_request(self, self->router),
+            remote = take_request(self, self->gate.router);
+        if (local < 0 && remote < 0)
+            return;
+        bytes += (size_t)MAX(local, 0) + (size_t)MAX(remote, 0);
+    }
+}
+
+/* What a lost host was asked to do has failed, but a wait for its records is simply over. */
+static void part_with_lost_hosts(tl_collector *self)
+{
+    for (tl_host *host; (host = tl_hosts_next_lost(&self->hosts));) {
+        int64_t id = host->id;
+        begin_writing(self);
+        tl_hosts_part(&self->hosts, host);
+        tl_error reason;
+        (void)check_contact(self, id, &reason);
+        for (tl_errand *errand; (errand = tl_relay_take(&self->relay, id, 0));) {
+            const Tapline__Control *control = tl_errand_control(errand, &self->request_arena);
+            Tapline__Done done = TAPLINE__DONE__INIT;
+            if (!control || control->kind_case != TAPLINE__CONTROL__KIND_FLUSH)
+                done.error = reason.text;
+            finish_errand(self, errand, &done);
+        }
+    }
 }
 
 /* After a failure, `failure` goes to everyone in place of what they would have been told. */
@@ -170,7 +294,7 @@ static void send_answers(tl_collector *self, char *failure)
         else if (!failure && answer->number)
             reply = TL_REPLY(NUMBER, number, answer->number);
         reply.error = failure ?: answer->error;
-        tl_router_send(self->router, &answer->asker, &reply);
+        tl_router_send(&answer->asker, &reply);
     }
 }
 
@@ -195,6 +319,8 @@ static void give_up(tl_collector *self, tl_error *failure)
     }
     send_answers(self, failure->text);
     tl_relay_fail_all(&self->relay, failure->text);
+    tl_buffer_clear(
+        &self->hosts.list); /* their rows may be among what was lost: they say Hello again */
     self->ended_run = false;
 }
 
@@ -228,24 +354,48 @@ static void count_subscriptions(tl_collector *self)
     }
 }
 
+/* Returns whether there are requests. */
+static bool await_requests(tl_collector *self, int timeout_ms)
+{
+    zmq_pollitem_t sockets[] = {{self->router, .events = ZMQ_POLLIN},
+                                {self->gate.router, .events = ZMQ_POLLIN},
+                                {self->gate.doorman, .events = ZMQ_POLLIN}};
+    zmq_poll(sockets, self->gate.router ? 3 : 1, timeout_ms);
+    if (sockets[2].revents) {
+        tl_gate_refresh(&self->gate);
+        tl_gate_admit(&self->gate);
+    }
+    return sockets[0].revents || sockets[1].revents;
+}
+
 bool tl_collector_step(tl_collector *self, int timeout_ms)
 {
     count_subscriptions(self);
     self->ended_run = false;
-    if (!tl_socket_ready(self->router, tl_upkeep_wait_ms(&self->upkeep, timeout_ms))) {
-        tl_upkeep_step(&self->upkeep);
-        return false;
+    bool asked = await_requests(self, tl_upkeep_wait_ms(&self->upkeep, timeout_ms));
+    if (asked)
+        take_requests(self);
+    if (self->gate.router && (tl_clock() >= self->roll_call_clock || self->relay.errands)) {
+        self->roll_call_clock = tl_clock() + ROLL_CALL_INTERVAL;
+        tl_gate_refresh(&self->gate);
+        part_with_lost_hosts(self);
     }
-    int64_t deadline = tl_clock() + TRANSACTION_TIME;
-    size_t bytes = 0;
-    for (int size; bytes < TRANSACTION_BYTES && tl_clock() < deadline &&
-                   self->answers.size < TRANSACTION_ANSWERS * sizeof(struct answer) &&
-                   (size = take_request(self)) >= 0;)
-        bytes += (size_t)size;
-    finish_transaction(self);
+    if (asked || self->writing) {
+        finish_transaction(self);
+        self->busy_clock = tl_clock();
+    }
     tl_upkeep_step(&self->upkeep);
-    self->busy_clock = tl_clock();
     return self->ended_run;
+}
+
+int tl_collector_listen(tl_collector *self, void *context, tl_address *address,
+                        const tl_key_pair *keys, tl_error *error)
+{
+    int result =
+        tl_gate_open(&self->gate, tl_store_home(self->store), context, address, keys, error);
+    if (result == 0)
+        *address = self->gate.address;
+    return result;
 }
 
 int64_t tl_collector_last_busy(const tl_collector *self)
@@ -270,7 +420,11 @@ static int start(tl_collector *self, const tl_home *home, void *context, tl_erro
     self->writer = tl_writer_new(self->store);
     if (!self->writer)
         return tl_fail_memory(error);
-    self->relay.router = self->router = tl_socket_new(context, ZMQ_ROUTER);
+    self->hosts = (tl_hosts){self->store, &self->gate};
+    self->relay.hosts = &self->hosts;
+    tl_hosts_part_all(&self->hosts);
+    (void)tl_store_check(self->store, NULL); /* no reason not to start */
+    self->router = tl_socket_new(context, ZMQ_ROUTER);
     self->commits = tl_socket_new(context, ZMQ_XPUB);
     result = bind_in_home(self->commits, home, TL_COMMIT_SOCKET, error);
     if (result == 0)
@@ -302,6 +456,8 @@ void tl_collector_close(tl_collector *self)
     tl_relay_fail_all(&self->relay, NULL);
     tl_socket_close(self->router);
     tl_socket_close(self->commits);
+    tl_gate_close(&self->gate);
+    tl_buffer_free(&self->hosts.list);
     tl_upkeep_free(&self->upkeep);
     tl_writer_free(self->writer);
     tl_store_close(self->store);

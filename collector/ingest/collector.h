@@ -2,7 +2,7 @@
 #ifndef TL_COLLECTOR_H
 #define TL_COLLECTOR_H
 
-#include "proto/home.h"
+#include "proto/remote.h"
 
 typedef struct tl_collector tl_collector;
 
@@ -10,6 +10,10 @@ typedef struct tl_collector tl_collector;
  * context; like `home`, it must outlive the collector. */
 int tl_collector_open(const tl_home *home, void *context, tl_collector **collector,
                       tl_error *error);
+
+/* Lets allowed hosts ship here too. `address` gets the port that was chosen for port 0. */
+int tl_collector_listen(tl_collector *self, void *context, tl_address *address,
+                        const tl_key_pair *keys, tl_error *error);
 
 /* Waits this long at most for requests, and handles those that came in one transaction. Returns
  * whether a run ended in it. */

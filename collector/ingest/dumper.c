@@ -76,6 +76,8 @@ static int dump_one(const tl_dumper *self, tl_store *store, tl_client *client, i
     int result = insist(self, client, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY));
     if (result < 0)
         return result;
+    int64_t run = tl_store_int(store, "SELECT run FROM taps WHERE id = ?", tl_sql_int(tap));
+    (void)tl_client_catch_up_run(client, store, run, NULL);
     tl_error error;
     tl_output output = {0};
     Tapline__Dumped dumped = TAPLINE__DUMPED__INIT;

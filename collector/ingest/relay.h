@@ -2,39 +2,42 @@
 #ifndef TL_RELAY_H
 #define TL_RELAY_H
 
-#include "collector/ingest/router.h"
+#include "collector/ingest/hosts.h"
 
 typedef struct tl_errand {
     struct tl_errand *next;
     tl_asker asker;
     int64_t number; /* for the answer */
+    int64_t host;   /* whose shipper must do it; 0 for our own */
     bool sent;
     uint64_t token;
     tl_buffer control; /* packed */
 } tl_errand;
 
-/* All zeros but for `router` is empty. */
+/* All zeros but for `hosts` is empty. */
 typedef struct {
-    void *router;
-    tl_asker shipper;
+    tl_hosts *hosts;
+    tl_asker shipper;   /* our own */
     tl_errand *errands; /* oldest first */
     uint64_t last_token;
     int64_t reassured_clock;
 } tl_relay;
 
 /* Notes an errand, to be sent by the next tl_relay_dispatch. Returns 0 or -ENOMEM. */
-int tl_relay_add(tl_relay *self, const tl_asker *asker, Tapline__Control control, int64_t number);
+int tl_relay_add(tl_relay *self, const tl_asker *asker, Tapline__Control control, int64_t number,
+                 int64_t host);
 
-/* A shipper has connected, and knows of no errand. */
-void tl_relay_greet(tl_relay *self, const tl_asker *shipper);
+/* A host's shipper has connected, and knows of no errand. */
+void tl_relay_greet(tl_relay *self, int64_t host);
 
 void tl_relay_dispatch(tl_relay *self);
 
 /* Tells those who wait that work is being done. */
 void tl_relay_reassure(tl_relay *self);
 
-/* Takes out the errand that a Done speaks of, for the caller to answer and free; or NULL. */
-tl_errand *tl_relay_take(tl_relay *self, uint64_t token);
+/* Takes out a host's errand with this token, or any if that is 0, for the caller to answer and
+ * free; or NULL. */
+tl_errand *tl_relay_take(tl_relay *self, int64_t host, uint64_t token);
 void tl_errand_free(tl_errand *self);
 
 /* What the shipper was told, in `arena`; NULL if that is full. */

@@ -9,19 +9,35 @@ int tl_router_receive(void *router, tl_arena *arena, tl_asker *asker, Tapline__R
     if (size < 0)
         return -EAGAIN;
     asker->size = (size_t)size;
-    size = tl_socket_receive(router, &tapline__request__descriptor, arena, request);
+    asker->router = router;
+    asker->key = (tl_curve_key){0};
+
+    /* The gate gave the connection its key as its user id. The route's frame may lack that. */
+    zmq_msg_t frame;
+    zmq_msg_init(&frame);
+    size = TEMP_FAILURE_RETRY(zmq_msg_recv(&frame, router, ZMQ_DONTWAIT));
+    tl_span user = tl_span_of(zmq_msg_gets(&frame, "User-Id"));
+    (void)tl_curve_key_parse(user.data, user.size, &asker->key);
+    *request =
+        size < 0 ? NULL : tl_wire_unpack_request((tl_span){zmq_msg_data(&frame), size}, arena);
+    tl_socket_finish_message(router, &frame);
+    size = *request ? size : -1;
     asker->request = size < 0 ? 0 : (*request)->id;
     return size < 0 ? -EBADMSG : size;
 }
 
-void tl_router_send(void *router, const tl_asker *asker, Tapline__Reply *reply)
+int tl_router_send(const tl_asker *asker, Tapline__Reply *reply)
 {
     /* Packed first: once the route is sent, the rest of the message must follow. */
     tl_buffer frame = {0};
     reply->id = asker->request;
     tl_wire_pack(&reply->base, &frame);
-    if (asker->size && !frame.failed &&
-        TEMP_FAILURE_RETRY(zmq_send(router, asker->route, asker->size, ZMQ_SNDMORE)) >= 0)
-        (void)TEMP_FAILURE_RETRY(zmq_send(router, frame.data, frame.size, 0));
+    int result = frame.failed ? -ENOMEM : 0;
+    if (result == 0 && asker->size &&
+        (TEMP_FAILURE_RETRY(
+             zmq_send(asker->router, asker->route, asker->size, ZMQ_SNDMORE | ZMQ_DONTWAIT)) < 0 ||
+         TEMP_FAILURE_RETRY(zmq_send(asker->router, frame.data, frame.size, ZMQ_DONTWAIT)) < 0))
+        result = tl_errno();
     tl_buffer_free(&frame);
+    return result;
 }

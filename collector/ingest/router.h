@@ -2,6 +2,7 @@
 #ifndef TL_ROUTER_H
 #define TL_ROUTER_H
 
+#include "proto/remote.h"
 #include "proto/socket.h"
 
 /* Where an answer goes. */
@@ -9,12 +10,15 @@ typedef struct {
     uint64_t request; /* its id */
     size_t size;      /* 0 for nobody */
     char route[255];
+    void *router;
+    tl_curve_key key; /* of one who came through the gate */
 } tl_asker;
 
 /* Takes a request that is waiting. Returns its size, -EAGAIN, or -EBADMSG with `asker` set. */
 int tl_router_receive(void *router, tl_arena *arena, tl_asker *asker, Tapline__Request **request);
 
-/* Gives the reply the request's id. One that cannot be delivered is dropped: askers ask again. */
-void tl_router_send(void *router, const tl_asker *asker, Tapline__Reply *reply);
+/* Gives the reply the request's id. One that cannot be delivered is dropped: askers ask again.
+ * Returns -EHOSTUNREACH if one who came through the gate has gone. */
+int tl_router_send(const tl_asker *asker, Tapline__Reply *reply);
 
 #endif

@@ -19,6 +19,10 @@ static tl_ink look_run_trouble(const tl_value *run, size_t field, tl_buffer *tex
         separate(text);
         tl_buffer_printf(text, "%lld failed %s", failed, failed == 1 ? "task" : "tasks");
     }
+    if (!run[TL_RUN_SILENT_SINCE].null) {
+        separate(text);
+        tl_buffer_add_text(text, "out of contact");
+    }
     if (run[TL_RUN_INCOMPLETE].boolean) {
         separate(text);
         tl_buffer_add_text(text, "incomplete");

@@ -112,11 +112,16 @@ static const char *judge(tl_store *store, tl_value *live, int64_t stall)
     activity now = read_activity(store, live);
     bool slow = judge_pace(store, live, &now);
     bool stalled = now.has_open_rows && now.silence >= stall / TL_MILLISECOND;
-    if (dead || now.held || stalled)
+    bool silent = tl_store_int(
+        store,
+        "SELECT 1 FROM runs r JOIN hosts h ON h.id = r.origin WHERE r.id = ? AND silent_since",
+        tl_sql_int(live[TL_LIVE_RUN].integer));
+    if (dead || silent || now.held || stalled)
         live[TL_LIVE_LEFT].null = true;
-    if (dead)
+    if (dead || silent)
         live[TL_LIVE_RATE].null = live[TL_LIVE_SINCE_ROW].null = true;
     return dead                         ? "dead"
+           : silent                     ? "out of contact"
            : now.held                   ? "held"
            : stalled                    ? "stalled"
            : slow                       ? "slow"

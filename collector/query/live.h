@@ -8,7 +8,7 @@
 enum {
     TL_LIVE_RUN,
     TL_LIVE_PACKAGE,
-    TL_LIVE_STATE,   /* moving, quiet, slow, stalled, held or dead: see docs/troubleshooting.md */
+    TL_LIVE_STATE,   /* one of those in docs/troubleshooting.md */
     TL_LIVE_ELAPSED, /* this and the other durations are in milliseconds */
     TL_LIVE_ROWS,    /* on its busiest path; NULL if it has none */
     TL_LIVE_RATE,    /* rows a second, on its fastest path */

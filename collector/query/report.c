@@ -48,6 +48,9 @@ static void note_outcome(tl_report *self, tl_store *store, const tl_value *run)
         tl_note(notes_of(self), "error",
                 "the job vanished without ending its run; the times count up to when "
                 "it was last seen");
+    if (!run[TL_RUN_SILENT_SINCE].null)
+        tl_note(notes_of(self), "warning",
+                "its host is out of contact, so the job may have got further, or ended");
     note_failed_tasks(self, store, run);
     tl_buffer text = {0};
     tl_run_explain_loss(run, &text);

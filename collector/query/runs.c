@@ -25,6 +25,7 @@ static const tl_field fields[TL_RUN_FIELDS] = {
     {"machine_name", TL_TEXT},
     {"executed_as_name", TL_TEXT},
     {"process_id", TL_INT},
+    {"out_of_contact_since", TL_TIMESTAMPTZ, TL_MICROSECONDS},
     {"pinned", TL_BOOL},
 };
 const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
@@ -37,7 +38,8 @@ const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
     "  JOIN captures c ON c.tap = t.id WHERE t.run = r.id AND c.dropped > 0),"                     \
     " r.lost_records, r.damaged_records, r.loss_reason, CASE r.logging WHEN 1 THEN 'none'"         \
     "  WHEN 2 THEN 'performance' WHEN 3 THEN 'verbose' ELSE 'basic' END,"                          \
-    " r.host, r.user, r.pid, r.pinned FROM "
+    " r.host, r.user, r.pid,"                                                                      \
+    " (SELECT silent_since FROM hosts WHERE id = r.origin AND r.status = 2), r.pinned FROM "
 /* clang-format on */
 
 const char *const tl_status_words[] = {

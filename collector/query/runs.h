@@ -25,6 +25,7 @@ enum {
     TL_RUN_HOST,
     TL_RUN_USER,
     TL_RUN_PID,
+    TL_RUN_SILENT_SINCE, /* of a live run whose host is out of contact */
     TL_RUN_PINNED,
     TL_RUN_FIELDS
 };

@@ -5,6 +5,15 @@
 -- A row may be made by the first record that mentions it, before the one that describes it has
 -- come from another process. Until then its columns have their defaults.
 
+-- The homes on other hosts that have shipped runs here.
+CREATE TABLE hosts (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,         -- as the list of allowed keys has it
+    shipper INTEGER NOT NULL,
+    silent_since INTEGER,       -- a time; NULL while it is in contact
+    UNIQUE (name, shipper)
+);
+
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     uuid TEXT NOT NULL UNIQUE,
@@ -26,6 +35,7 @@ CREATE TABLE runs (
     host TEXT,
     user TEXT,
     pid INTEGER,
+    origin INTEGER REFERENCES hosts, -- NULL for a run of this home
     owner INTEGER,              -- the key of the stream that began it
     stopped_by TEXT,
     -- What it ran, if that was deployed. The version and the file may since have been cleared away.
@@ -175,6 +185,7 @@ CREATE TABLE taps (
     sample_key TEXT,
     file TEXT,
     exact INTEGER NOT NULL DEFAULT 0,
+    origin INTEGER REFERENCES hosts, -- where it waits, if not in this home
     viewer INTEGER NOT NULL DEFAULT 0,
     window_bytes INTEGER NOT NULL DEFAULT 0, -- what a viewer's blocks take: see window.c
     removed INTEGER NOT NULL DEFAULT 0, -- taken off a live run; the rows that it kept remain

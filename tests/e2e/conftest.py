@@ -1,12 +1,14 @@
 """Every test gets the real program, with a home and a working folder of its own."""
 
+import importlib
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from databases import Sqlite, postgres_server
-from harness import Tapline
+from harness import ROOT, Tapline
 from python_jobs import Python, arrow_interpreter
 from web import Dashboard
 
@@ -44,6 +46,7 @@ def web(tapline):
 
 
 @pytest.fixture(scope="session")
+<<<<<<< HEAD
 def postgres_cluster():
     with postgres_server() as server:
         yield server
@@ -62,3 +65,17 @@ def sqlite(tmp_path):
 @pytest.fixture(params=["sqlite", "postgres"])
 def database(request):
     return request.getfixturevalue(request.param)
+=======
+def generated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    proto = ROOT / "proto"
+    command = ["protoc", f"-I{proto}", f"--python_out={folder}", proto / "tapline.proto"]
+    subprocess.run(command, check=True)
+    return folder
+
+
+@pytest.fixture
+def pb(generated, monkeypatch):
+    monkeypatch.syspath_prepend(generated)
+    return importlib.import_module("tapline_pb2")
+>>>>>>> b9626ee (Ship runs from many hosts to one collector, over CURVE)

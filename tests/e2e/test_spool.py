@@ -3,13 +3,14 @@
 import os
 import signal
 import sqlite3
+import subprocess
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Actor, Tapline, act, actor_rows, job, parse_csv, wait_until
+from harness import BUILD, BUILD, Actor, Tapline, act, actor_rows, job, parse_csv, wait_until
 
 SMALL_SPOOL = {"TAPLINE_SPOOL_MIB": "1"}
 NO_COLLECTOR = {"PATH": "/nowhere"}
@@ -130,8 +131,11 @@ def test_a_collector_started_on_demand_has_nothing_of_the_job_and_leaves_when_id
     assert tapline.json("status")[0]["spool_bytes"] == 0
 
 
-def test_only_one_collector_runs(tapline):
+def test_only_one_collector_runs_and_one_in_the_foreground_takes_over(tapline):
     act(tapline, "run=job end")
+    server = tapline.start(BUILD / "tapline", "serve", stderr=subprocess.PIPE)
+    assert b"collecting" in server.stderr.readline()
+    assert tapline.collector() == server.pid
     assert "already running" in tapline("serve", status=2).stderr
     tapline("serve", "--stop")
     assert tapline.collector() is None

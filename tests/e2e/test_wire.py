@@ -1,6 +1,5 @@
 """The public protocol, spoken with pyzmq and the .proto file alone."""
 
-import importlib
 import random
 import struct
 import subprocess
@@ -10,25 +9,11 @@ import uuid
 import pytest
 import zmq
 
-from harness import BUILD, EXAMPLES, ROOT, TIMEOUT, Actor, wait_until
+from harness import BUILD, EXAMPLES, TIMEOUT, Actor, wait_until
+from wire import BEGIN, END, Publisher, say
 
 SECOND = 10**9
 NOON = 1767268800 * SECOND  # 2026-01-01T12:00:00Z
-
-
-@pytest.fixture(scope="module")
-def generated(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("generated")
-    proto = ROOT / "proto"
-    command = ["protoc", f"-I{proto}", f"--python_out={folder}", proto / "tapline.proto"]
-    subprocess.run(command, check=True)
-    return folder
-
-
-@pytest.fixture
-def pb(generated, monkeypatch):
-    monkeypatch.syspath_prepend(generated)
-    return importlib.import_module("tapline_pb2")
 
 
 @pytest.fixture
@@ -40,34 +25,12 @@ def endpoint(tapline):
     assert server.wait() == 0, server.stderr.read()
 
 
-class Publisher:
-    def __init__(self, pb, socket):
-        self.pb, self.socket, self.run = pb, socket, str(uuid.uuid4())
-
-    def ask(self, *frames):
-        self.socket.send_multipart(frames)
-        assert self.socket.poll(TIMEOUT * 1000)
-        return self.pb.Reply.FromString(self.socket.recv())
-
-    def send(self, first, *records, stream=1):
-        envelope = dict(run=self.run, stream=stream, first_sequence=first, records=records)
-        return self.ask(self.pb.Request(envelope=envelope).SerializeToString())
-
-
 @pytest.fixture
 def publisher(pb, endpoint):
     with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
         socket.linger = 0
         socket.connect(endpoint)
         yield Publisher(pb, socket)
-
-
-BEGIN = dict(run_begin=dict(package="wire"))
-END = dict(end=dict(status="SUCCEEDED"))
-
-
-def say(text, **fields):
-    return dict(event=dict(description=text.encode()), **fields)
 
 
 def test_the_example_client_publishes_rows(tapline, generated, endpoint):

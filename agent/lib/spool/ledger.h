@@ -15,6 +15,11 @@ typedef struct {
 
     /* Changes whenever the shipper gets nearer to freeing a segment. */
     _Atomic uint64_t advances;
+
+    /* For a job that waits for its records to reach another host. */
+    _Atomic int64_t settled_clock; /* all that was spooled before it has been stored */
+    _Atomic int64_t refused_clock; /* when the collector last turned the shipper away */
+    char trouble[256];             /* what stands in the shipper's way, if anything */
 } tl_ledger;
 
 static inline int tl_ledger_open(tl_mapping *mapping, const tl_home *home)

@@ -169,8 +169,19 @@ int tl_job_start(tl_job *self, char *const *command, const int streams[2], const
 
 /* ---- Running ---- */
 
+/* As process 1 of a container, exec inherits every orphan. */
+static void reap_orphans(const tl_job *self)
+{
+    siginfo_t child = {0};
+    while (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid &&
+           child.si_pid != self->pid && child.si_pid != self->witness &&
+           waitpid(child.si_pid, NULL, 0) > 0)
+        child.si_pid = 0;
+}
+
 static void look_at_job(tl_job *self)
 {
+    reap_orphans(self);
     int status;
     while (!self->ended &&
            wait4(self->pid, &status, WNOHANG | WUNTRACED | WCONTINUED, &self->usage) > 0) {

@@ -5,10 +5,12 @@
 #include "collector/cli/command.h"
 #include "collector/cli/dump_options.h"
 #include "collector/cli/options.h"
+#include "collector/cli/shipping.h"
 
 typedef struct {
     tl_exec exec;
     tl_dump_options taps;
+    tl_shipping_options shipping;
     const char *id_file;
     bool output_chosen;
 } request;
@@ -34,6 +36,7 @@ static error_t begin_parsing(struct argp_state *state, request *self)
 {
     tl_exec *exec = &self->exec;
     state->child_inputs[0] = &self->taps;
+    state->child_inputs[1] = &self->shipping;
     exec->parameters = tl_arena_array(&exec->arena, (size_t)state->argc, sizeof *exec->parameters);
     exec->secret_variables = tl_arena_array(&exec->arena, (size_t)state->argc, sizeof(char *));
     return exec->parameters && exec->secret_variables ? 0 : ENOMEM;
@@ -99,7 +102,7 @@ static const struct argp argp = {
     "Runs any command as it would run unwrapped, and records it. The status is the command's.\v"
     "Examples:\n  tapline exec -- python3 load.py --day 2026-03-31\n"
     "  tapline exec --tap raw=raw.csv -c './extract | tapline probe raw | ./load'",
-    (const struct argp_child[]){{&tl_dump_options_argp}, {0}},
+    (const struct argp_child[]){{&tl_dump_options_argp}, {&tl_shipping_argp}, {0}},
 };
 
 static void write_id(tl_output *file, const tl_uuid *run)
@@ -117,6 +120,7 @@ static int execute(request *self, tl_output *id_file)
     /* What a pipeline prints is often the very rows whose columns are to be hidden. */
     if (exec->options.mask && !self->output_chosen)
         exec->output = TL_OUTPUT_STDERR;
+    tl_shipping_begin(&self->shipping);
     tl_exec_begin(exec);
 
     tl_uuid run = {""};
@@ -130,6 +134,7 @@ static int execute(request *self, tl_output *id_file)
         tl_say("warning: no rows will be tapped: %s", error.text);
 
     int status = tl_exec_finish(exec);
+    tl_shipping_finish(&self->shipping);
     if (tapped)
         tl_dumps_write(self->taps.dumps, self->taps.count, &run);
     return status;

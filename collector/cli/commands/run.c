@@ -2,10 +2,12 @@
 #include "collector/cli/created_run.h"
 #include "collector/cli/dump_options.h"
 #include "collector/cli/redirections.h"
+#include "collector/cli/shipping.h"
 
 typedef struct {
     tl_launch launch;
     tl_dump_options taps;
+    tl_shipping_options shipping;
 } request;
 
 static error_t parse_option(int key, __attribute__((unused)) char *text, struct argp_state *state)
@@ -15,6 +17,7 @@ static error_t parse_option(int key, __attribute__((unused)) char *text, struct 
         return ARGP_ERR_UNKNOWN;
     state->child_inputs[0] = &self->launch;
     state->child_inputs[1] = &self->taps;
+    state->child_inputs[2] = &self->shipping;
     return 0;
 }
 
@@ -25,8 +28,11 @@ static const struct argp argp = {
     "Runs a package, and records it. The status is 1 if the run fails or is canceled, and 2 if it "
     "is refused before it begins.\v"
     "Example:\n  tapline run customers.yaml --param input=may.csv --tap Capital=capital.csv",
-    (const struct argp_child[]){
-        {&tl_launch_argp}, {&tl_dump_options_argp}, {&tl_redirections_argp}, {0}},
+    (const struct argp_child[]){{&tl_launch_argp},
+                                {&tl_dump_options_argp},
+                                {&tl_shipping_argp},
+                                {&tl_redirections_argp},
+                                {0}},
 };
 
 /* Makes the tap name its path exactly, and checks it against the columns where they are known. */
@@ -65,11 +71,13 @@ static int execute(request *self)
 {
     tl_launch *launch = &self->launch;
     tl_error error;
+    tl_shipping_begin(&self->shipping);
     bool tapped = tl_dumps_place(self->taps.dumps, self->taps.count, &launch->uuid, &error) == 0;
     if (!tapped)
         tl_error_set(&launch->problem, "no rows were tapped: %s", error.text);
     tl_launch_begin(launch);
     int status = tl_launch_finish(launch);
+    tl_shipping_finish(&self->shipping);
     if (tapped)
         tl_dumps_write(self->taps.dumps, self->taps.count, &launch->uuid);
     return status;

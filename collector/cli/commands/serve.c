@@ -1,33 +1,41 @@
 #include "collector/cli/command.h"
 #include "collector/cli/service.h"
+#include "collector/cli/shipping.h"
 
 typedef struct {
     bool stop;
-    bool on_demand;
+    tl_service_options service;
+    tl_address address;
 } request;
 
-enum { STOP = 256, ON_DEMAND };
+enum { STOP = 256, LISTEN, ON_DEMAND };
 
 static const struct argp_option options[] = {
     {"stop", STOP, NULL, 0, "Stop the collector that is running, and wait for it"},
+    {"listen", LISTEN, "ADDRESS", 0, "Also take runs from allowed hosts, at tcp://IP:PORT"},
     {"on-demand", ON_DEMAND, NULL, OPTION_HIDDEN},
     {0},
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
-    (void)text;
     request *self = state->input;
-    if (key != STOP && key != ON_DEMAND)
+    if (key == STOP)
+        self->stop = true;
+    else if (key == ON_DEMAND)
+        self->service.on_demand = true;
+    else if (key == LISTEN)
+        tl_option_address(state, text, self->service.listen = &self->address);
+    else
         return ARGP_ERR_UNKNOWN;
-    *(key == STOP ? &self->stop : &self->on_demand) = true;
     return 0;
 }
 
 static const struct argp argp = {
     options, parse_option, NULL,
     "Run the collector in the foreground. Jobs and commands start one when they need it, so this "
-    "is only for a service manager, or for publishers that speak the wire protocol.\v"
+    "is only for a service manager, for other hosts to ship to, or for publishers that speak the "
+    "wire protocol.\v"
     "Example:\n  tapline serve --stop"};
 
 static int command_main(int argc, char **argv)
@@ -39,7 +47,7 @@ static int command_main(int argc, char **argv)
     tl_home home;
     int result = tl_home_find(&home, &error);
     if (result == 0 && !self.stop)
-        result = tl_service_run(&home, self.on_demand, &error);
+        result = tl_service_run(&home, &self.service, &error);
     else if (result == 0 && (result = tl_service_stop(&home, &error)) == 0)
         tl_say("no collector is running in %s", home.path);
     return tl_exit_status(result < 0 ? result : 0, &error);

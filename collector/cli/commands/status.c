@@ -1,9 +1,10 @@
 #include "agent/lib/spool/spool.h"
 #include "collector/cli/command.h"
 #include "collector/cli/format_options.h"
+#include "proto/remote.h"
 #include "proto/socket.h"
 
-enum { HOME, PID, STORE, ENDPOINT, SPOOL_BYTES };
+enum { HOME, PID, STORE, ENDPOINT, SPOOL_BYTES, DESTINATION };
 
 static const tl_field fields[] = {
     [HOME] = {"home"},
@@ -11,6 +12,7 @@ static const tl_field fields[] = {
     [STORE] = {"store"},
     [ENDPOINT] = {"endpoint"},
     [SPOOL_BYTES] = {"spool_bytes", TL_INT},
+    [DESTINATION] = {"destination"},
 };
 static const tl_schema schema = {fields, TL_COUNT(fields)};
 
@@ -33,8 +35,12 @@ static int print_text(const tl_listing_style *style, const tl_value *row, tl_err
         tl_buffer_add_text(&text, "Collector  not running; it starts when it is needed\n");
     else
         tl_buffer_printf(&text, "Collector  process %d\n", (int)row[PID].integer);
-    tl_buffer_printf(&text, "Store      %s\nEndpoint   %s\nSpool      ", row[STORE].text.data,
-                     row[ENDPOINT].text.data);
+    if (row[DESTINATION].null)
+        tl_buffer_printf(&text, "Store      %s\nEndpoint   %s\n", row[STORE].text.data,
+                         row[ENDPOINT].text.data);
+    else
+        tl_buffer_printf(&text, "Ships to   %s\n", row[DESTINATION].text.data);
+    tl_buffer_add_text(&text, "Spool      ");
     tl_look_count(row, SPOOL_BYTES, &text);
     tl_buffer_add_text(&text, " bytes\n");
     int result = tl_listing_write(style, &text, error);
@@ -50,10 +56,15 @@ static int show(const tl_listing_style *style, const tl_home *home, tl_error *er
     pid_t pid = tl_home_await_collector(home);
     tl_file_name store = tl_home_file(home, "store.db");
     tl_endpoint endpoint = tl_socket_endpoint(home, TL_REQUEST_SOCKET, pid);
+    tl_destination destination;
+    bool ships = tl_destination_read(home, &destination, NULL) == 0;
     tl_value row[] = {
-        [HOME] = tl_text_value(home->path),       [PID] = {.integer = pid, .null = pid <= 0},
-        [STORE] = tl_text_value(store.text),      [ENDPOINT] = tl_text_value(endpoint.text),
+        [HOME] = tl_text_value(home->path),
+        [PID] = {.integer = pid, .null = pid <= 0},
+        [STORE] = tl_text_value(store.text),
+        [ENDPOINT] = tl_text_value(endpoint.text),
         [SPOOL_BYTES] = {.integer = spool_bytes},
+        [DESTINATION] = tl_text_value(ships ? destination.address.text : NULL),
     };
     if (style->format == TL_FORMAT_TEXT)
         return print_text(style, row, error);

@@ -1,0 +1,46 @@
+#include <stdio.h>
+
+#include "collector/cli/command.h"
+#include "proto/remote.h"
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    if (key != ARGP_KEY_ARG || state->arg_num > 0)
+        return ARGP_ERR_UNKNOWN;
+    *(char **)state->input = text;
+    return 0;
+}
+
+static const struct argp argp = {
+    NULL, parse_option, "[FILE]",
+    "Print this home's public key, first making a private one if it has none. With FILE, do so for "
+    "a key kept there, such as one to hand to containers.\v"
+    "Example:\n  tapline keygen"};
+
+static int keep_key(const char *path, tl_error *error)
+{
+    tl_key_pair keys;
+    bool made;
+    int result = tl_key_pair_keep(path, &keys, &made, error);
+    if (result < 0)
+        return result;
+    if (made)
+        tl_say("the private key is in %s; this is the public one:", path);
+    puts(tl_curve_key_text(&keys.public_key).text);
+    return 0;
+}
+
+static int command_main(int argc, char **argv)
+{
+    char *file = NULL;
+    argp_parse(&argp, argc, argv, 0, NULL, &file);
+
+    tl_error error;
+    tl_home home;
+    if (!file && (tl_home_find(&home, &error) < 0 || tl_home_create(&home, &error) < 0))
+        return tl_exit_status(-EIO, &error);
+    return tl_exit_status(keep_key(file ?: tl_home_file(&home, "key").text, &error), &error);
+}
+
+const tl_command tl_command_keygen = {"keygen", "Make this host's key, and print its public half",
+                                      TL_GROUP_OPERATING, &argp, command_main};

@@ -1,0 +1,83 @@
+#include <unistd.h>
+
+#include "agent/lib/spool/spool.h"
+#include "collector/cli/command.h"
+#include "collector/cli/service.h"
+#include "collector/cli/shipping.h"
+
+typedef struct {
+    tl_destination destination;
+    const char *collector_key;
+    bool forget;
+} request;
+
+enum { TO = 256, COLLECTOR_KEY, FORGET };
+
+static const struct argp_option options[] = {
+    {"to", TO, "ADDRESS", 0, "The collector, at tcp://HOST:PORT. The home remembers it"},
+    {"collector-key", COLLECTOR_KEY, "KEY", 0, "Its public key"},
+    {"forget", FORGET, NULL, 0, "Stop shipping, and forget the destination"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    request *self = state->input;
+    if (key == TO)
+        tl_option_address(state, text, &self->destination.address);
+    else if (key == COLLECTOR_KEY)
+        self->collector_key = text;
+    else if (key == FORGET)
+        self->forget = true;
+    else if (key == ARGP_KEY_END && *self->destination.address.text)
+        tl_option_collector_key(state, self->collector_key, &self->destination.collector);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp argp = {
+    options, parse_option, NULL,
+    "Send this home's runs to a collector elsewhere, in the foreground. Once the home knows where, "
+    "jobs start a shipper when they need one.\v"
+    "Example:\n  tapline ship --to tcp://records.example:7411 --collector-key \"$KEY\""};
+
+static int forget(const tl_home *home, tl_error *error)
+{
+    int result = tl_service_stop(home, error);
+    if (result < 0)
+        return result;
+    if (unlink(tl_home_file(home, "destination").text) < 0 && errno != ENOENT)
+        return tl_fail_errno(error, "cannot forget the destination of %s", home->path);
+    if (tl_spool_list(home, NULL, NULL) > 0)
+        tl_say("unsent records remain; they go to the next destination, or else into a store here");
+    return 0;
+}
+
+static int ship(request *self, const tl_home *home, tl_error *error)
+{
+    tl_key_pair keys;
+    int result = tl_key_pair_load(home, &keys, error);
+    if (result == 0 && *self->destination.address.text)
+        result = tl_destination_record(home, &self->destination, error);
+    else if (result == 0 && tl_home_check_local(home, NULL) == 0)
+        result =
+            tl_fail(error, -ENOENT, "%s has no destination yet; name one with --to", home->path);
+    return result < 0 ? result : tl_service_run(home, &(tl_service_options){0}, error);
+}
+
+static int command_main(int argc, char **argv)
+{
+    request self = {0};
+    argp_parse(&argp, argc, argv, 0, NULL, &self);
+
+    tl_error error;
+    tl_home home;
+    int result = tl_home_find(&home, &error);
+    if (result == 0)
+        result = self.forget ? forget(&home, &error) : ship(&self, &home, &error);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_ship = {"ship", "Send this home's runs to a collector elsewhere",
+                                    TL_GROUP_OPERATING, &argp, command_main};

@@ -1,0 +1,44 @@
+/* hosts.h - the shippers on other hosts that are in contact, and which runs each may write.
+ *
+ * A run belongs to the name, on the gate's list, of the host that first spoke of it. So a host can
+ * change its key and keep its runs. What touches the store runs inside the writer's transaction. */
+#ifndef TL_HOSTS_H
+#define TL_HOSTS_H
+
+#include "collector/ingest/gate.h"
+#include "collector/ingest/router.h"
+#include "collector/store/store.h"
+
+typedef struct {
+    tl_asker connection;
+    int64_t id; /* its row in `hosts` */
+    int64_t heard_clock;
+    int64_t heard_time;
+    bool gone; /* its connection has closed */
+} tl_host;
+
+/* All zeros but for the first two is none. */
+typedef struct {
+    tl_store *store;
+    const tl_gate *gate;
+    tl_buffer list;
+} tl_hosts;
+
+/* Each is NULL if there is none in contact. The first also notes that it has been heard. */
+tl_host *tl_hosts_hear(tl_hosts *self, const tl_asker *connection);
+tl_host *tl_hosts_find(const tl_hosts *self, int64_t id);
+
+/* For a Hello on a new connection. NULL if its key is no longer allowed. */
+tl_host *tl_hosts_meet(tl_hosts *self, const tl_asker *connection, const Tapline__Hello *hello);
+
+/* Whether the host may write to this run, which it is given if the run is new. */
+bool tl_hosts_claim(tl_hosts *self, const tl_host *host, const Tapline__Envelope *envelope);
+
+/* One that has fallen silent, has gone or is no longer allowed; or NULL. */
+tl_host *tl_hosts_next_lost(const tl_hosts *self);
+void tl_hosts_part(tl_hosts *self, tl_host *host);
+
+/* Records that none is in contact, as when a collector starts. */
+void tl_hosts_part_all(tl_hosts *self);
+
+#endif

@@ -1,0 +1,237 @@
+"""Shipping between homes over loopback TCP."""
+
+import re
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+import uuid
+
+import pytest
+import zmq
+
+from harness import BUILD, Actor, Tapline, act, actor_rows, files_holding, job, wait_until
+from wire import BEGIN, Publisher, say
+
+
+class Site:
+    """A listening collector, and the hosts that a test gives it."""
+
+    def __init__(self, tapline, scratch):
+        self.tapline, self.scratch, self.hosts = tapline, scratch, []
+        self.key = tapline("keygen").stdout.strip()
+        self.address = "tcp://127.0.0.1:0"
+        self.listen()
+
+    def listen(self):
+        self.server = self.tapline.start(
+            BUILD / "tapline", "serve", "--listen", self.address, stderr=subprocess.PIPE
+        )
+        said = self.server.stderr.readline() + self.server.stderr.readline()
+        self.address = re.search(r"listening on (\S+),", said.decode())[1]
+
+    def stop(self):
+        self.server.terminate()
+        assert self.server.wait() == 0, self.server.stderr.read()
+
+    def host(self, name, allowed=True):
+        host = Tapline(self.scratch, self.scratch / f"home-{len(self.hosts)}")
+        host.env["TAPLINE_COLLECTOR_KEY"] = self.key
+        host.key = host("keygen").stdout.strip()
+        if allowed:
+            self.tapline("allow", name, host.key)
+        self.hosts.append(host)
+        return host
+
+    def ship(self, host, address=None):
+        shipper = host.start(
+            BUILD / "tapline", "ship", "--to", address or self.address, stderr=subprocess.PIPE
+        )
+        assert b"shipping" in shipper.stderr.readline()
+        return shipper
+
+    def await_run(self, package, **expected):
+        def found():
+            return any(expected.items() <= run.items() for run in self.tapline.json("ls", package))
+
+        wait_until(found, f"{package} with {expected}")
+
+
+@pytest.fixture
+def site(tapline, tmp_path):
+    site = Site(tapline, tmp_path)
+    yield site
+    for host in site.hosts:
+        host.close()
+    site.stop()
+
+
+def test_a_home_can_be_deleted_the_moment_exec_returns(tapline, site):
+    host = site.host("ci")
+    private = (host.home / "key").read_text().strip()
+    shutil.rmtree(host.home)
+    line = "echo $TAPLINE_PRIVATE_KEY; seq 50000 | tapline probe n --input lines >/dev/null; exit 3"
+    arguments = ["exec", "--ship-to", site.address, "--name", "ci", "--tap", "n", "-c", line]
+    assert host(*arguments, env={"TAPLINE_PRIVATE_KEY": private}, status=3).stderr == ""
+    assert files_holding(host.home, private) == []
+    host.close()
+    shutil.rmtree(host.home)
+
+    assert tapline.json("ls")[0]["exit_code"] == 3
+    assert tapline.csv("export", "ci", "n")[1:] == [[str(n)] for n in range(1, 50001)]
+    assert len(tapline.csv("export", "ci", "n", "--at-failure")) == 21
+    assert tapline.messages("ci", "OnOutput") == ["***"]
+
+
+def test_taps_and_stop_reach_a_job_on_another_host(tapline, site):
+    host = site.host("etl")
+    site.ship(host)
+    actor = Actor(host, *"run=job path=p rows=5 wait rows=5 wait rows=5 wait".split())
+    site.await_run("job")
+    tap = tapline("tap", "add", "job", "p").stdout.strip()
+    actor.advance()
+    assert tapline.csv("export", "job", "p") == actor_rows(range(6, 11))
+    tapline("tap", "remove", tap)
+    actor.advance()
+    tapline("stop", "job")
+    assert actor.process.wait() == -signal.SIGTERM
+    site.await_run("job", status="canceled")
+    assert tapline.csv("export", "job", "p") == actor_rows(range(6, 11))
+
+    tapline("tap", "add", "--next", "job", "p", "--file", "next.csv")
+    act(host, "run=job path=p rows=1 end")
+    wait_until((tapline.home / "dumps" / "next.csv").exists, "the dump")
+    assert (tapline.home / "dumps" / "next.csv").read_text() == "id,name\n1,name-1\n"
+    assert "that is where to ask" in host("ls", status=2).stderr
+
+
+def cut_connections(listener, port, budgets):
+    """Passes bytes on, and cuts each connection when the next budget is spent."""
+    for budget in budgets:
+        with listener.accept()[0] as near, socket.create_connection(("127.0.0.1", port)) as far:
+            while budget > 0:
+                source = select.select([near, far], [], [])[0][0]
+                try:
+                    data = source.recv(min(budget, 65536))
+                    (far if source is near else near).sendall(data)
+                except OSError:
+                    data = b""
+                budget = budget - len(data) if data else 0
+
+
+def test_cut_connections_lose_and_double_nothing(tapline, site):
+    host = site.host("etl")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        budgets = [100, 5000, 300_000, 700_000, 10**9]
+        arguments = (listener, int(site.address.split(":")[2]), budgets)
+        threading.Thread(target=cut_connections, args=arguments, daemon=True).start()
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        steps = "run=job path=p info=40000 batches=30 end".split()
+        result = host("exec", "--ship-to", address, "--tap", "p", "--", job("actor"), *steps)
+        assert result.stderr == ""
+    assert tapline.messages() == [str(n) for n in range(1, 40001)]
+    assert tapline.csv("export", "last", "p") == actor_rows(range(1, 30001))
+
+
+def test_a_silent_host_is_out_of_contact_and_its_backlog_comes_later(tapline, site):
+    host = site.host("etl")
+    shipper = site.ship(host)
+    actor = Actor(host, *"run=job path=p wait info=100 wait".split(), env={"PATH": "/nowhere"})
+    site.await_run("job")
+    shipper.terminate()
+    shipper.wait()
+    actor.advance()
+    actor.kill()
+    wait_until(lambda: "out of contact" in tapline("report", "job").stdout, "the silence to show")
+    assert tapline.json("ls")[0]["status"] == "running"
+    assert tapline.json("top")[0]["state"] == "out of contact"
+    assert "etl is out of contact" in tapline("tap", "add", "job", "p", status=2).stderr
+    assert tapline.json("tap", "list", "job") == []
+
+    site.stop()
+    site.ship(host)
+    site.listen()
+    site.await_run("job", status="crashed", out_of_contact_since=None)
+    assert len(tapline.messages()) == 100
+
+
+def test_a_refused_key_is_named_and_nothing_is_lost(tapline, site):
+    host = site.host("new", allowed=False)
+    result = host("exec", "--ship-to", site.address, "--name", "job", "--", "echo", "hello")
+    assert result.stdout == "hello\n" and result.stderr.count("\n") == 1
+    assert "unsent" in result.stderr and f"tapline allow NAME {host.key}" in result.stderr
+    assert tapline.json("ls") == []
+    tapline("allow", "new", host.key)
+    site.await_run("job", status="succeeded")
+
+
+def test_a_wrong_collector_key_or_address_is_named(site):
+    wrong_key, nobody = site.host("a"), site.host("b")
+    command = ["--ship-wait", "1", "--", "true"]
+    result = wrong_key("exec", "--ship-to", site.address, "--collector-key", nobody.key, *command)
+    assert "--collector-key is not its key" in result.stderr
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        assert "nothing answers" in nobody("exec", "--ship-to", address, *command).stderr
+    assert "already ships to" in nobody("ship", "--to", site.address, status=2).stderr
+    result = site.tapline("ship", "--to", address, "--collector-key", site.key, status=2)
+    assert "store of its own" in result.stderr
+
+
+def test_a_host_can_only_publish_its_own_runs(tapline, site, pb):
+    act(tapline, "run=local end")
+    context = zmq.Context()
+
+    def connect(host):
+        dealer = context.socket(zmq.DEALER)
+        dealer.curve_serverkey = bytes.fromhex(site.key)
+        dealer.curve_publickey = bytes.fromhex(host.key)
+        dealer.curve_secretkey = bytes.fromhex((host.home / "key").read_text())
+        dealer.connect(site.address)
+        publisher = Publisher(pb, dealer)
+        assert "Hello" in publisher.send(1, BEGIN).error
+        assert publisher.ask(pb.Request(hello={}).SerializeToString()).error == ""
+        return publisher
+
+    first, second = connect(site.host("one")), connect(site.host("two"))
+    assert first.send(1, BEGIN).ack.sequence == 1
+    for second.run in (first.run, tapline.json("ls", "local")[0]["execution_uuid"]):
+        assert "not this host's" in second.send(1, say("intruder"), stream=2).error
+    for request in (dict(catch_up={}), dict(remove_tap=1), dict(create_run=dict(run=first.run))):
+        assert "can only publish" in second.ask(pb.Request(**request).SerializeToString()).error
+    renewed = connect(site.host("one"))
+    renewed.run = first.run
+    assert renewed.send(2, say("same name, new key")).ack.sequence == 2
+
+    allowed = tapline.home / "allowed"
+    allowed.write_text(allowed.read_text().replace(site.hosts[1].key, "#"))
+    second.run = str(uuid.uuid4())
+    wait_until(lambda: second.send(1, BEGIN).error, "the key to be taken back")
+    context.destroy(linger=0)
+    assert tapline.query("SELECT message FROM events WHERE type = 70") == [("same name, new key",)]
+
+
+def test_there_is_no_way_in_without_curve(site):
+    with zmq.Context() as context, context.socket(zmq.DEALER) as dealer:
+        dealer.linger = 0
+        failures = zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+        with dealer.get_monitor_socket(failures | zmq.EVENT_HANDSHAKE_SUCCEEDED) as monitor:
+            dealer.connect(site.address)
+            assert int.from_bytes(monitor.recv_multipart()[0][:2], "little") & failures
+            dealer.disable_monitor()
+
+
+def test_as_process_1_exec_reaps_orphans_and_forwards_signals(tapline, site):
+    container = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    if subprocess.run([*container, "true"], capture_output=True).returncode:
+        pytest.skip("cannot make a pid namespace")
+    host = site.host("pod")
+    script = """orphan=$(sh -c 'sleep 0.01 >/dev/null & echo $!')
+        while [ -e /proc/$orphan ]; do sleep 0.01; done
+        trap 'exit 7' TERM; kill 1; while :; do sleep 0.01; done"""
+    command = [BUILD / "tapline", "exec", "--ship-to", site.address, "--", "sh", "-c", script]
+    assert host.execute(*container, *command, status=7).stderr == ""
+    assert tapline.json("ls")[0]["exit_code"] == 7

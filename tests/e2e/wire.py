@@ -1,0 +1,26 @@
+"""Speaking tapline.proto by hand."""
+
+import uuid
+
+from harness import TIMEOUT
+
+BEGIN = dict(run_begin=dict(package="wire"))
+END = dict(end=dict(status="SUCCEEDED"))
+
+
+def say(text, **fields):
+    return dict(event=dict(description=text.encode()), **fields)
+
+
+class Publisher:
+    def __init__(self, pb, socket):
+        self.pb, self.socket, self.run = pb, socket, str(uuid.uuid4())
+
+    def ask(self, *frames):
+        self.socket.send_multipart(frames)
+        assert self.socket.poll(TIMEOUT * 1000)
+        return self.pb.Reply.FromString(self.socket.recv())
+
+    def send(self, first, *records, stream=1):
+        envelope = dict(run=self.run, stream=stream, first_sequence=first, records=records)
+        return self.ask(self.pb.Request(envelope=envelope).SerializeToString())
