@@ -46,7 +46,6 @@ def web(tapline):
 
 
 @pytest.fixture(scope="session")
-<<<<<<< HEAD
 def postgres_cluster():
     with postgres_server() as server:
         yield server
@@ -65,7 +64,9 @@ def sqlite(tmp_path):
 @pytest.fixture(params=["sqlite", "postgres"])
 def database(request):
     return request.getfixturevalue(request.param)
-=======
+
+
+@pytest.fixture(scope="session")
 def generated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated")
     proto = ROOT / "proto"
@@ -78,4 +79,3 @@ def generated(tmp_path_factory):
 def pb(generated, monkeypatch):
     monkeypatch.syspath_prepend(generated)
     return importlib.import_module("tapline_pb2")
->>>>>>> b9626ee (Ship runs from many hosts to one collector, over CURVE)
