@@ -54,15 +54,15 @@ static void list_as_passed(tl_call *call, const tl_rowset *rowset, page *self)
 {
     set_bounds(call, self, rowset->rows);
     int64_t batch = tl_call_number(call, "batch", -1, 0, INT64_MAX);
+    uint64_t rows_before = 0;
     if (batch >= (int64_t)rowset->block_count) {
         tl_call_refuse(call, -ENOENT, "there are only %zu batches, from 0", rowset->block_count);
     } else if (batch >= 0) {
         set_bounds(call, self, rowset->blocks[batch].rows);
-        self->offset += rowset->blocks[batch].rows_before;
-        self->total = rowset->rows;
+        rows_before = rowset->blocks[batch].rows_before;
     }
     for (size_t i = 0; i < self->count; i++)
-        self->numbers[i] = self->offset + i;
+        self->numbers[i] = rows_before + self->offset + i;
 }
 
 static void list_in_order(tl_call *call, const tl_kept *kept, const tl_row_ordering *wanted,
