@@ -26,7 +26,6 @@ export interface Run {
 export interface Report extends Run {
   tasks: Task[];
   paths: Path[];
-  taps: Tap[];
   parameters: NamedValue[];
   variables: NamedValue[];
   details: NamedValue[];
@@ -68,7 +67,9 @@ export interface Path extends PathName {
   last_rows: number | null;
 }
 
-export interface Tap extends PathName {
+export interface Tap {
+  /** As it was asked for: `*` is every path. */
+  dataflow_path_id_string: string;
   data_tap_id: number;
   status: string;
   rows_seen: number | null;
@@ -223,6 +224,7 @@ export interface Axis {
   nans: number;
   infinities: number;
   others: number;
+  edges?: number[];
   labels?: string[];
 }
 

@@ -26,7 +26,8 @@ export function useSlice<T extends Slice, Item>(
   const [view, setView] = useState({ subject, first: 0, wide: false });
   const { first, wide } = view.subject === subject ? view : { first: 0, wide: false };
   const near = wide ? first : Math.max(0, Math.floor(first / STEP) * STEP - STEP / 2);
-  const url = address(path, { ...params, offset: tail ? -LIMIT : near, limit: LIMIT });
+  const last = wide ? STEP / 2 : LIMIT;
+  const url = address(path, { ...params, offset: tail ? -last : near, limit: LIMIT });
   const answer = useApi<T>(url, { refresh, subject });
 
   const { offset = 0, total = 0 } = answer.data ?? {};

@@ -60,7 +60,9 @@ export function ChartCard({ source, where, spec, onChange, onClose }: Props): JS
   const y = spec.y || (answer.data?.y?.column ?? "");
   const [anyColumn = ""] = source.columns;
   const heights: Choice[] =
-    kind === "column" ? [["", "Row count"], ...source.columns] : source.columns;
+    kind === "column"
+      ? [["", "Rows"], ...source.columns.map((name): Choice => [name, `Sum of ${name}`])]
+      : source.columns;
   const title = CHART_TITLES[kind];
   return (
     <section class="card chart" aria-label={title}>
@@ -76,7 +78,7 @@ export function ChartCard({ source, where, spec, onChange, onClose }: Props): JS
         />
         {kind !== "histogram" && (
           <Select
-            label={kind === "column" ? "Sum" : "Y"}
+            label="Y"
             value={y}
             choices={heights}
             onChange={(y) => onChange({ kind, x: x || anyColumn, y })}

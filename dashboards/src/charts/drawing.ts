@@ -1,6 +1,6 @@
 // The server has binned the rows, so the axes here count bins: bin i lies between i and i + 1.
 import uPlot from "uplot";
-import type { Chart } from "../api/types";
+import type { Axis, Chart } from "../api/types";
 import { compact, counted, shortened } from "../lib/format";
 
 export interface Inks {
@@ -25,14 +25,20 @@ function plainAxis({ text, rule, font }: Inks): uPlot.Axis {
   return { stroke: text, font, gap: 4, grid: { stroke: rule, width: 1 }, ticks: { show: false } };
 }
 
-/** Labels as many of the bins' edges as fit. */
-function edgeAxis(labels: string[], inks: Inks, upwards: boolean): uPlot.Axis {
+/** Labels as many of the bins' edges as fit, counting from zero so that they are round. */
+function edgeAxis(axis: Axis | undefined, inks: Inks, upwards: boolean): uPlot.Axis {
+  const { labels = [], edges: [start = 0, next = 1] = [] } = axis ?? {};
+  const binsBefore = Math.round(start / (next - start)) || 0;
   const width = longest(labels) * CHARACTER_WIDTH;
   return {
     ...plainAxis(inks),
     size: upwards ? width + 14 : 26,
     space: upwards ? 28 : width + 20,
     incrs: [1, 2, 5, 10, 20, 50, 100],
+    splits(_plot, _axis, _least, _most, step) {
+      const round = [...labels.keys()].filter((edge) => (binsBefore + edge) % step === 0);
+      return round.length ? round : [0];
+    },
     values: (_, edges) => edges.map((edge) => labels[edge] ?? ""),
   };
 }
@@ -65,10 +71,10 @@ function bars(
   };
 }
 
-function histogram({ x: { labels = [] }, counts = [] }: Chart, inks: Inks): Drawing {
+function histogram({ x, counts = [] }: Chart, inks: Inks): Drawing {
   return {
-    ...bars(counts, edgeAxis(labels, inks, false), 1, inks),
-    describe: (bin) => `${binRange(labels, bin)}: ${counted(counts[bin] ?? 0, "row")}`,
+    ...bars(counts, edgeAxis(x, inks, false), 1, inks),
+    describe: (bin) => `${binRange(x.labels ?? [], bin)}: ${counted(counts[bin] ?? 0, "row")}`,
   };
 }
 
@@ -96,8 +102,8 @@ function columnChart({ bars: all = [] }: Chart, inks: Inks): Drawing {
 }
 
 /** A dot for each cell that has rows, darker where it has more. */
-function scatter({ x: { labels: xs = [] }, y, cells = [] }: Chart, inks: Inks): Drawing {
-  const ys = y?.labels ?? [];
+function scatter({ x: across, y: up, cells = [] }: Chart, inks: Inks): Drawing {
+  const [xs, ys] = [across.labels ?? [], up?.labels ?? []];
   const most = Math.max(...cells.map(([, , rows]) => rows));
   function draw(plot: uPlot): void {
     const { ctx } = plot;
@@ -121,7 +127,7 @@ function scatter({ x: { labels: xs = [] }, y, cells = [] }: Chart, inks: Inks): 
     options: {
       series: [{}, { paths: () => null, points: { show: false } }],
       scales: { x: { time: false, range: [0, wide] }, y: { range: [0, high] } },
-      axes: [edgeAxis(xs, inks, false), edgeAxis(ys, inks, true)],
+      axes: [edgeAxis(across, inks, false), edgeAxis(up, inks, true)],
       hooks: { draw: [draw] },
     },
     describe(x, y) {

@@ -47,7 +47,7 @@ export function FlowGraph({ run, graph, labelChoice, zoom, steps }: Props): JSX.
                 path={path}
                 place={place}
                 label={labels[i]}
-                moving={source?.state === "running"}
+                moving={source?.state === "running" && Boolean(path.rows_sent)}
                 verdict={steps?.find((step) => samePath(step, path))?.verdict}
               />
             )

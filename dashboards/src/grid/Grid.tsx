@@ -49,8 +49,8 @@ export function Grid({ columns, at, sort, ...list }: Props): JSX.Element {
   const [element, setElement] = useState<HTMLElement | null>(null);
   const [first, setFirst] = useState(0);
   const nearby = Array.from({ length: 40 }, (_, i) => at(first + i));
-  const sizes = useRef({ label: 0, columns: [] as number[] }).current;
-  sizes.label = Math.max(sizes.label, ...nearby.map((row) => widthOf(row?.label.length ?? 3)));
+  const sizes = useRef({ label: widthOf(4), columns: [] as number[] }).current;
+  sizes.label = Math.max(sizes.label, ...nearby.map((row) => widthOf(row?.label.length ?? 0)));
   sizes.columns = widen(sizes.columns, columns, nearby);
   const width = sizes.columns.reduce((sum, each) => sum + each, sizes.label);
 

@@ -2,7 +2,7 @@ import { baseInList, baseOnTrack } from "./track";
 
 export const ROW_HEIGHT = 28;
 
-/** No wheel or key moves this many pixels between two frames; a pixel of the scroll bar does. */
+/** A pixel of the scroll bar moves further than this. Nothing else does, but a spun wheel. */
 const LEAP = 2000;
 
 /** Where a long list is scrolled to, in its own rows. See track.ts. */
@@ -10,6 +10,8 @@ export class Scroller {
   base = 0;
   total = 0;
   element: HTMLElement | null = null;
+  /** The wheel has turned since the list was last still. */
+  wheeling = false;
   private lastTop = 0;
 
   constructor(private readonly headerHeight: number) {}
@@ -47,12 +49,14 @@ export class Scroller {
     const top = this.element?.scrollTop ?? 0;
     const moved = top - this.lastTop;
     this.lastTop = top;
-    if (Math.abs(moved) > LEAP) this.base = baseOnTrack(top / ROW_HEIGHT, this.total);
+    if (Math.abs(moved) > LEAP && !this.wheeling)
+      this.base = baseOnTrack(top / ROW_HEIGHT, this.total);
     return moved;
   }
 
   /** Puts the scroll bar right after small moves, and leaves the rows where they are. */
   settle(): void {
+    this.wheeling = false;
     if (baseInList(this.top, this.total) !== this.base) this.scrollTo(this.top);
   }
 }

@@ -106,6 +106,8 @@ export function VirtualList(props: Props): JSX.Element {
       aria-activedescendant={current === undefined ? undefined : `${id}-${current}`}
       onKeyDown={onKeyDown}
       onKeyUp={onKeyUp}
+      onWheel={() => (list.wheeling = true)}
+      onPointerDown={() => (list.wheeling = false)}
       onScroll={() => list.scrolled() < 0 && follow && !list.atEnd && props.onLeaveEnd?.()}
     >
       <div class="list-header" role="row" style={{ height: headerHeight, width: props.width }}>

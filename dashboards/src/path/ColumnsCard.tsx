@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Cell, Path, Profile } from "../api/types";
 import { useApi } from "../api/useApi";
 import { address } from "../lib/address";
-import { count } from "../lib/format";
+import { count, counted } from "../lib/format";
 import { useQuery } from "../lib/router";
 import { Card } from "../ui/Card";
 import { Loaded } from "../ui/Loaded";
@@ -11,6 +11,8 @@ import { Table, type TableColumn } from "../ui/Table";
 import { Text } from "../ui/Text";
 import { Value } from "../ui/Value";
 import { scanRefresh, type Source } from "./source";
+
+const SAMPLED_ABOVE = 500_000;
 
 interface Described {
   name: string;
@@ -59,7 +61,7 @@ const PROFILE: TableColumn<Profile>[] = [
 
 export function ColumnsCard({ path, source }: { path: Path; source?: Source }): JSX.Element {
   const query = useQuery();
-  const whole = query.text("whole");
+  const whole = Boolean(query.text("whole")) || (path.rows_sent ?? 0) <= SAMPLED_ABOVE;
   const answer = useApi<{ profiles: Profile[] }>(
     source ? address(`${source.api}/profile`, { ...source.params, whole }) : null,
     { refresh: source && scanRefresh(source) },
@@ -76,14 +78,14 @@ export function ColumnsCard({ path, source }: { path: Path; source?: Source }): 
     cell: ({ profile }: Described) => profile && column.cell(profile),
   }));
   const [first] = profiles;
+  const sampled = first && first.rows_profiled < first.rows_kept;
   const extent = first && (
     <>
       <small>
-        Profiled {count(first.rows_profiled)} of {count(first.rows_kept)} rows
+        {sampled && `These figures are of a sample: ${count(first.rows_profiled)} of `}
+        {counted(first.rows_kept, "row")}
       </small>
-      {first.rows_profiled < first.rows_kept && (
-        <a href={query.href({ whole: true })}>Profile them all</a>
-      )}
+      {sampled && <a href={query.href({ whole: true })}>Profile them all</a>}
     </>
   );
   return (

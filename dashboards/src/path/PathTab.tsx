@@ -1,26 +1,34 @@
 import type { JSX } from "preact";
-import type { Report, TappedPath } from "../api/types";
+import { useRef } from "preact/hooks";
+import type { Path, Report, TappedPath } from "../api/types";
 import { useApi } from "../api/useApi";
-import { address, pathParams, samePath } from "../lib/address";
+import { address, pathParams } from "../lib/address";
 import { useQuery } from "../lib/router";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { PathView } from "./PathView";
+import { useTappedPaths } from "./useTappedPaths";
 
 export function PathTab({ run }: { run: Report }): JSX.Element {
   const query = useQuery();
-  const likeliest =
-    run.paths.find((path) => run.taps.some((tap) => samePath(tap, path))) ?? run.paths[0];
+  const tapped = useTappedPaths(run);
+  // Chosen once, so that a tap which someone else adds does not take the page away.
+  const likeliest = useRef<Path>();
+  if (tapped.data) likeliest.current ??= tapped.data[0] ?? run.paths[0];
   const named = query.text("path")
     ? { path: query.text("path"), task: query.text("task") }
-    : likeliest && pathParams(likeliest);
+    : likeliest.current && pathParams(likeliest.current);
   const url = named ? address(`/runs/${run.execution_id}/path`, named) : null;
   const answer = useApi<TappedPath>(url, { refresh: "changes" });
   if (!named)
     return (
-      <Empty icon="tap" title="This run has no paths">
-        <p>Rows appear here once they pass a probe, a data flow or a tap in the job's code.</p>
-      </Empty>
+      <Loaded answer={tapped}>
+        {() => (
+          <Empty icon="tap" title="This run has no paths">
+            <p>Rows appear here once they pass a probe, a data flow or a tap in the job's code.</p>
+          </Empty>
+        )}
+      </Loaded>
     );
   return <Loaded answer={answer}>{(path) => <PathView key={url} run={run} path={path} />}</Loaded>;
 }

@@ -54,7 +54,7 @@ export function RowsCard({ source, where, hold }: Props): JSX.Element {
     { ...params, sort, descending, batch },
     (slice: Rows) => slice.rows,
     {
-      refresh: scans || !source.live ? scanRefresh(source) : "changes",
+      refresh: scans ? scanRefresh(source) : "changes",
       tail: follow,
     },
   );

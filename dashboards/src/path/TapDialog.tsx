@@ -41,7 +41,9 @@ export function TapDialog({ run, path, onAdded, onClose }: Props): JSX.Element {
         next,
       },
     );
-    const done = next ? `waits for the next run of ${run.package_name}` : "is in place";
+    const done = next
+      ? `waits for the next run of ${run.package_name}; \`tapline tap remove ${tap}\` undoes that`
+      : "is in place";
     announce([`Tap ${tap} ${done}.`, ...notes].join(" "));
     if (!next) onAdded(tap);
     onClose();

@@ -5,7 +5,9 @@ import { count, counted } from "../lib/format";
 import type { Choice } from "../ui/Select";
 
 /** In the address, in place of a tap's id: the rows kept for a failure. */
-export const LAST_ROWS = "last";
+const LAST_ROWS = "last";
+/** Likewise: the tap that kept most on this path. */
+const FULLEST = "fullest";
 
 /** The rows that the viewers of a path show. */
 export interface Source {
@@ -21,7 +23,10 @@ export function sourceOf(run: number, path: TappedPath, tap: string, live: boole
   const kept = path.taps.find((each) => String(each.data_tap_id) === tap)?.columns;
   return {
     api: `/runs/${run}`,
-    params: { ...pathParams(path), ...(tap === LAST_ROWS ? { last_rows: true } : { tap }) },
+    params: {
+      ...pathParams(path),
+      ...(tap === LAST_ROWS ? { last_rows: true } : { tap: tap !== FULLEST && tap }),
+    },
     columns: kept?.length ? kept : (path.columns ?? []),
     live,
   };
@@ -34,16 +39,16 @@ export function scanRefresh(source: Source): Refresh {
 
 /** The tap that kept most, or else the last rows, or else nothing. */
 export function defaultTap({ taps, last_rows }: TappedPath): string {
-  const [best] = [...taps].sort((a, b) => (b.rows_kept ?? 0) - (a.rows_kept ?? 0));
-  if (best?.rows_kept || !last_rows) return String(best?.data_tap_id ?? "");
-  return LAST_ROWS;
+  if (last_rows && !taps.some((tap) => tap.rows_kept)) return LAST_ROWS;
+  return taps.length > 1 ? FULLEST : String(taps[0]?.data_tap_id ?? "");
 }
 
 export function tapChoices({ taps, last_rows }: TappedPath): Choice[] {
-  const choices = taps.map(({ data_tap_id: id, rows_kept }): Choice => [
-    String(id),
-    `Tap ${id} (${counted(rows_kept ?? 0, "row")})`,
+  const choices = taps.map((tap): Choice => [
+    String(tap.data_tap_id),
+    `Tap ${tap.data_tap_id}: ${whatItKeeps(tap)}`,
   ]);
+  if (taps.length > 1) choices.unshift([FULLEST, "The tap that kept most"]);
   return last_rows ? [...choices, [LAST_ROWS, `The last ${counted(last_rows, "row")}`]] : choices;
 }
 
@@ -55,5 +60,6 @@ export function whatItKeeps(tap: Tap): string {
     tap.columns?.length && `columns ${tap.columns.join(", ")}`,
     tap.mask?.length && `masking ${tap.mask.join(", ")}`,
   ];
-  return limits.filter(Boolean).join("; ") || "every row";
+  const rows = limits.filter(Boolean).join("; ") || "every row";
+  return tap.dataflow_path_id_string === "*" ? `${rows}, on every path` : rows;
 }

@@ -1,20 +1,21 @@
 import type { JSX } from "preact";
 import type { Path, Report } from "../api/types";
 import { FlowCard } from "../flow/FlowCard";
-import { pathAddress, samePath } from "../lib/address";
-import { count, counted, pathName } from "../lib/format";
+import { pathAddress } from "../lib/address";
+import { count, pathName } from "../lib/format";
+import { useTappedPaths } from "../path/useTappedPaths";
 import { Card } from "../ui/Card";
 import { Notes } from "../ui/Notes";
 import { Table } from "../ui/Table";
 import { TaskTree } from "./TaskTree";
 
-function kept(run: Report, path: Path): string {
-  const taps = run.taps.filter((tap) => samePath(tap, path));
-  if (taps.length) return counted(Math.max(...taps.map((tap) => tap.rows_kept ?? 0)), "row");
-  return path.last_rows ? `the last ${path.last_rows}` : "–";
+function kept(path: Path, tapped: Path[] = []): string {
+  if (tapped.includes(path)) return "Tapped";
+  return path.last_rows ? `The last ${path.last_rows}` : "–";
 }
 
 export function FlowTab({ run }: { run: Report }): JSX.Element {
+  const tapped = useTappedPaths(run).data;
   const link = (path: Path): JSX.Element => (
     <a class="row-link" href={pathAddress(run.execution_id, path)} title={path.package_path}>
       {pathName(path)}
@@ -35,7 +36,7 @@ export function FlowTab({ run }: { run: Report }): JSX.Element {
               columns={[
                 { heading: "Path", look: "wide", cell: link },
                 { heading: "Rows", look: "number", cell: (path) => count(path.rows_sent) },
-                { heading: "Kept", look: "number", cell: (path) => kept(run, path) },
+                { heading: "Kept", cell: (path) => kept(path, tapped) },
               ]}
             />
           </Card>

@@ -40,7 +40,7 @@ export function ParametersTab({ run }: { run: Report }): JSX.Element {
             ["Process", run.process_id],
             ["Logging", run.logging_level],
             ...run.details.map((each): [string, JSX.Element] => [
-              sentence(each.name),
+              sentence(each.name.replace("cpu", "CPU")),
               <Setting {...each} />,
             ]),
           ]}

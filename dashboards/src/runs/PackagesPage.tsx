@@ -25,8 +25,12 @@ const COLUMNS: TableColumn<Package>[] = [
   { heading: "Last run", cell: ({ history: [last] }) => last && <Badge word={last.status} /> },
   { heading: "Started", cell: ({ history: [last] }) => dateTime(last?.start_time ?? null) },
   { heading: "Runs", look: "number", cell: ({ runs }) => count(runs) },
-  { heading: "Durations", cell: ({ history }) => <History runs={history} of="duration" /> },
-  { heading: "Rows", cell: ({ history }) => <History runs={history} of="rows" /> },
+  {
+    heading: "Durations",
+    look: "number",
+    cell: ({ history }) => <History runs={history} of="duration" />,
+  },
+  { heading: "Rows", look: "number", cell: ({ history }) => <History runs={history} of="rows" /> },
 ];
 
 export function PackagesPage(): JSX.Element {
