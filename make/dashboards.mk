@@ -25,3 +25,26 @@ $(PAGES) &: $(PAGE_SOURCES) $(PAGE_LOCK) | $(PAGE_LIBRARIES)
 	@$(ESBUILD) --minify --target=es2022 --loader:.html=copy --outdir=$(GENERATED)/dashboards \
 	    dashboards/src/index.html dashboards/src/app.tsx
 	@touch $(PAGES)
+
+# Scripts that drive Chromium. They go inside node_modules, from where Node finds Playwright.
+BROWSER_SCRIPTS := dashboards/node_modules/.scripts
+
+$(BROWSER_SCRIPTS)/%.mjs: dashboards/tests/%.ts $(wildcard dashboards/tests/*) $(PAGE_SOURCES) $(PAGE_TOOLS)
+	@$(ESBUILD) --platform=node --packages=external --sourcemap=inline --outfile=$@ $<
+
+.PHONY: test-browser lint-pages format-pages
+
+# BROWSER_TESTS=PATTERN runs some.
+test-browser: all $(BUILD)/tests/jobs/actor $(BROWSER_SCRIPTS)/all.mjs
+	TAPLINE_BUILD=$(BUILD) node --enable-source-maps --test-reporter=spec \
+	    $(if $(BROWSER_TESTS),--test-name-pattern='$(BROWSER_TESTS)') $(BROWSER_SCRIPTS)/all.mjs
+
+bench: $(BROWSER_SCRIPTS)/timing.mjs
+
+lint: lint-pages
+lint-pages: $(PAGE_TOOLS)
+	cd dashboards && npx tsc && npx eslint --max-warnings 0 src tests && npx prettier --check src tests
+
+format: format-pages
+format-pages: $(PAGE_TOOLS)
+	cd dashboards && npx prettier --write --log-level warn src tests

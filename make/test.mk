@@ -26,6 +26,7 @@ test-programs: all $(BUILD)/tests/unit $(JOBS)
 test: test-programs
 	@$(MAKE) test-unit
 	@$(MAKE) test-e2e
+	@$(MAKE) test-browser
 	@$(MAKE) test-sanitized
 
 # CK_RUN_SUITE=NAME runs one file's tests.

@@ -1,0 +1,9 @@
+// One process, so that one browser serves every test.
+import "./compare.test";
+import "./large.test";
+import "./live.test";
+import "./path.test";
+import "./run.test";
+import "./shell.test";
+import "./track.test";
+import "./values.test";

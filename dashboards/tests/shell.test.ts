@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { browserTest, eventually } from "./harness";
+import { runOrders } from "./orders";
+
+browserTest(
+  "the token leaves the address, and a lost server is told of and found again",
+  async (d) => {
+    await d.page.goto(`${d.printed.origin}/packages`);
+    await d.see("This dashboard needs its token");
+    await d.page.goto(d.printed.href);
+    await d.see("No runs yet");
+    assert.equal(d.address, "/");
+
+    d.home.sh("tapline exec --name first -- true");
+    await d.link("first").waitFor();
+    await d.server.stop();
+    await d.see("Disconnected");
+    assert.ok(await d.link("first").isVisible());
+
+    const again = d.home.start(`tapline dashboard --port ${d.printed.port} --no-open`);
+    const printed = await again.line();
+    await d.see("This dashboard needs its token");
+    const other = await d.page.context().newPage();
+    await other.goto(printed);
+    await other.close();
+    await d.link("first").waitFor();
+  },
+);
+
+browserTest("runs are filtered and searched, and Back undoes each step", async (d) => {
+  runOrders(d.home);
+  runOrders(d.home, ["1,ada,many"], { status: 1, input: "march.csv" });
+  d.home.sh("tapline exec --name backup -- echo all is well");
+  const listed = (...runs: string[]): Promise<void> => eventually(() => d.column("Runs", 1), runs);
+  await d.open("/");
+  await listed("#3", "#2", "#1");
+  await d.choose("Package", "orders");
+  await listed("#2", "#1");
+  await d.choose("Status", "succeeded");
+  await listed("#1");
+  assert.equal(d.address, "/?package=orders&status=succeeded");
+  await d.enter("Search runs", "march");
+  await d.see("No run matches");
+  await d.page.goBack();
+  await d.page.goBack();
+  await listed("#2", "#1");
+  assert.equal(await d.page.getByRole("searchbox").inputValue(), "");
+
+  await d.link("Packages").click();
+  await d.link("orders").click();
+  await d.see("1 of the last 2 runs");
+  await d
+    .card("Rows on the busiest path")
+    .getByRole("link", { name: /^Run 1, succeeded, .*: 3$/ })
+    .waitFor();
+
+  await d.link("Search").click();
+  await d.enter("Search every run", "IS WELL");
+  await d.link("#3").last().click();
+  await d.page.getByRole("heading", { name: "backup #3" }).waitFor();
+});
+
+browserTest(
+  "the keyboard gets about, the theme is kept, and wrong addresses are explained",
+  async (d) => {
+    await d.open("/runs/99");
+    await d.page.getByRole("alert").getByText("Not found").waitFor();
+    await d.page.keyboard.type("gs");
+    await d.see("Find a message or a parameter");
+    await d.page.keyboard.type("/gr");
+    assert.equal(await d.page.getByRole("searchbox").inputValue(), "gr");
+    await d.page.getByRole("searchbox").blur();
+    await d.page.keyboard.press("?");
+    await d.page.getByRole("dialog").waitFor();
+    await d.page.keyboard.press("Escape");
+    await d.page.getByRole("dialog").waitFor({ state: "detached" });
+
+    const background = (): Promise<string> =>
+      d.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await d.button("Use the dark theme").click();
+    await d.open("/nowhere");
+    await d.see("There is no such page");
+    assert.notEqual(await background(), light);
+  },
+);
