@@ -188,6 +188,7 @@ static void start(tl_exec *self, wiring *wires)
     /* Without --norc, a bash that takes itself to be under sshd skips BASH_ENV. */
     char *bash[] = {"bash", "--norc", "-c", "--", self->line, NULL};
     tl_error error;
+    self->job.is_shell = self->line;
     if (tl_job_start(&self->job, self->line ? bash : self->command, wires->streams,
                      self->line ?: self->command[0], &error) < 0) {
         tapline_error(self->task, "%s", error.text);

@@ -75,3 +75,12 @@ def test_a_run_that_has_ended_stays_as_it_was(tapline):
     act(tapline, "run=job kill", status=-signal.SIGKILL)
     assert "already ended" in tapline("stop", "job", status=2).stderr
     assert tapline.json("ls")[0]["status"] == "crashed"
+
+
+def test_stop_ends_every_stage_of_a_pipeline(tapline):
+    line = "(while :; do echo row; sleep 0.05; done) | tapline probe p --input lines"
+    pipeline = tapline.start(BUILD / "tapline", "exec", "--no-stdout", "-c", line)
+    assert pipeline.stdout.readline() == b"row\n"
+    tapline("stop", "last")
+    pipeline.communicate(timeout=TIMEOUT)  # its output ends only when no stage is left
+    assert tapline.json("ls")[0]["status"] == "canceled"

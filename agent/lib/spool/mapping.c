@@ -22,7 +22,7 @@ static int map(tl_mapping *self, int fd, size_t size, int flags)
 /* Writing gives the file its pages in large pieces, at half the cost of faulting each one in. */
 static void write_zeros(int fd, size_t size)
 {
-    static char zeros[1 << 20];
+    static char zeros[2 << 20];
     for (ssize_t written = 0; size && written >= 0; size -= (size_t)written)
         written = write(fd, zeros, size < sizeof zeros ? size : sizeof zeros);
 }

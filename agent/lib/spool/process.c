@@ -10,7 +10,7 @@
 #include "proto/buffer.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STATE_FIELD = 3, THREADS_FIELD = 20, START_FIELD = 22 };
+enum { STATE_FIELD = 3, PARENT_FIELD = 4, THREADS_FIELD = 20, START_FIELD = 22 };
 
 static bool read_start_of(const char *path, char *text, size_t size)
 {
@@ -37,6 +37,19 @@ static uint64_t stat_number(const char *text, int field)
     return strtoull(stat_field(text, field), NULL, 10);
 }
 
+static bool read_stat(int64_t pid, char *text, size_t size)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    return read_start_of(path, text, size);
+}
+
+int64_t tl_process_parent(int64_t pid)
+{
+    char text[1024];
+    return read_stat(pid, text, sizeof text) ? (int64_t)stat_number(text, PARENT_FIELD) : 0;
+}
+
 tl_process tl_process_self(void)
 {
     tl_process self = {.pid = getpid()};
@@ -57,10 +70,9 @@ tl_liveness tl_process_check(const tl_process *process, const tl_process *observ
         return TL_DEAD;
     if (process->pid_namespace != observer->pid_namespace)
         return TL_OUT_OF_SIGHT;
-    char path[32], text[1024];
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)process->pid);
+    char text[1024];
     /* A failure to read may be ours, such as having no descriptor left. */
-    if (!read_start_of(path, text, sizeof text))
+    if (!read_stat(process->pid, text, sizeof text))
         return kill((pid_t)process->pid, 0) < 0 && errno == ESRCH ? TL_DEAD : TL_ALIVE;
     if (stat_number(text, START_FIELD) != process->start_ticks)
         return TL_DEAD;

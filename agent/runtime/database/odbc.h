@@ -9,10 +9,11 @@
 
 #define TL_ODBC_FUNCTIONS(X)                                                                       \
     X(AllocHandle)                                                                                 \
-    X(BindCol) X(BindParameter) X(ColAttribute) X(DescribeCol) X(Disconnect) X(DriverConnect)      \
-        X(EndTran) X(ExecDirect) X(Execute) X(Fetch) X(FreeHandle) X(FreeStmt) X(GetData)          \
-            X(GetDiagRec) X(GetInfo) X(MoreResults) X(NumParams) X(NumResultCols) X(Prepare)       \
-                X(SetConnectAttr) X(SetEnvAttr) X(SetPos) X(SetStmtAttr)
+    X(BindCol)                                                                                     \
+    X(BindParameter) X(ColAttribute) X(DescribeCol) X(Disconnect) X(DriverConnect) X(EndTran)      \
+        X(ExecDirect) X(Execute) X(Fetch) X(FreeHandle) X(FreeStmt) X(GetData) X(GetDiagRec)       \
+            X(GetInfo) X(MoreResults) X(NumParams) X(NumResultCols) X(Prepare) X(SetConnectAttr)   \
+                X(SetEnvAttr) X(SetPos) X(SetStmtAttr)
 
 #define TL_ODBC_MEMBER(name) __typeof__(SQL##name) *(name);
 

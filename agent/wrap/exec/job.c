@@ -11,6 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/lib/spool/process.h"
+#include "proto/buffer.h"
+
 #include "proto/clock.h"
 
 enum {
@@ -192,10 +195,34 @@ static void look_at_job(tl_job *self)
     }
 }
 
+/* A shell that is told to end leaves its commands running. They are listed before it is told,
+ * since afterwards they are no longer its children. */
+static void signal_with_descendants(pid_t shell, int number)
+{
+    tl_buffer family = {0};
+    DIR *listing = opendir("/proc");
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10), ancestor = pid;
+        while (ancestor > 1 && ancestor != shell)
+            ancestor = (pid_t)tl_process_parent(ancestor);
+        if (ancestor == shell && pid != shell && getpgid(pid) == getpgid(shell))
+            tl_buffer_add(&family, &pid, sizeof pid);
+    }
+    if (listing)
+        closedir(listing);
+    kill(shell, number);
+    for (size_t i = 0; i < family.size / sizeof(pid_t); i++)
+        kill(((pid_t *)family.data)[i], number);
+    tl_buffer_free(&family);
+}
+
 static void forward(tl_job *self, int number)
 {
     bool to_group = was_witnessed(self, (unsigned char)number);
-    if (!self->ended && (!to_group || getpgid(self->pid) != getpgrp()))
+    bool missed = !self->ended && (!to_group || getpgid(self->pid) != getpgrp());
+    if (missed && self->is_shell && number == SIGTERM)
+        signal_with_descendants(self->pid, number);
+    else if (missed)
         kill(self->pid, number);
     self->interrupted |= number == SIGINT;
     self->group_interrupted |= number == SIGINT && to_group;

@@ -25,6 +25,8 @@ typedef struct {
     bool group_interrupted; /* and the caller's shell may have had it too */
     bool told_to_end;       /* SIGINT, SIGTERM, SIGHUP or SIGQUIT came */
 
+    bool is_shell; /* one that we put round a line, whose commands are what the user means */
+
     pid_t pid, witness;
     int witness_line;
     bool told_to_stop;
