@@ -2,7 +2,7 @@
 
 # libtapline is loaded into other people's programs, so it links only small, threadless libraries.
 LIBRARY_LIBS := -lprotobuf-c -lxxhash -lutf8proc -luuid -lm
-PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lmicrohttpd -lyaml -lzip \
+PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lmicrohttpd -lyaml -licui18n -licuuc -lzip \
                 -lxml2 -lncursesw -ltinfo -lresolv
 
 GENERATED := $(BUILD)/generated

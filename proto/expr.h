@@ -45,6 +45,17 @@ bool tl_expr_reads_variable(const tl_expr *self, const tl_variable *variable);
 int tl_expr_evaluate(tl_expr *self, const tl_batch *batch, tl_column *result, tl_error *error);
 size_t tl_expr_failed_row(const tl_expr *self);
 
+/* The same, but it goes on past the rows that have no answer, and makes them NULL. Only the rows
+ * with a bit in `wanted` are computed, or all if it is NULL. Returns 1 if any failed, 0 or -ENOMEM.
+ */
+int tl_expr_try(tl_expr *self, const tl_batch *batch, const uint8_t *wanted, tl_column *result);
+
+/* Why a row failed in that call, or NULL if it did not. */
+const char *tl_expr_reason(const tl_expr *self, size_t row);
+
+/* Writes the message for a row that failed there, or whose answer was NULL. */
+void tl_expr_explain(const tl_expr *self, const tl_batch *batch, size_t row, tl_error *error);
+
 /* Lists the rows for which a condition is true, not false or NULL. `rows` has room for all. */
 int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t *count,
                    tl_error *error);

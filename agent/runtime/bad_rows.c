@@ -20,7 +20,9 @@ static int read_disposition(const tl_node *node, tl_disposition *disposition, tl
 int tl_dispositions_read(const tl_step *step, const tl_node *on_error, const tl_node *on_truncation,
                          const tl_dispositions *inherited, tl_dispositions *self, tl_error *error)
 {
-    tl_disposition usual = step->outputs[error_output(step)].channel ? TL_REDIRECT : TL_FAIL;
+    bool redirects =
+        step->component->kind->error_output && step->outputs[error_output(step)].channel;
+    tl_disposition usual = redirects ? TL_REDIRECT : TL_FAIL;
     *self = inherited ? *inherited : (tl_dispositions){usual, usual};
     int result = read_disposition(on_error, &self->on_error, error);
     return result < 0 ? result : read_disposition(on_truncation, &self->on_truncation, error);

@@ -6,6 +6,7 @@
 #ifndef TL_COMPONENT_H
 #define TL_COMPONENT_H
 
+#include "agent/runtime/backlog.h"
 #include "agent/runtime/bad_rows.h"
 #include "agent/runtime/task.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     tapline_path *recording;
     tapline_column *views; /* a batch's columns, as tapline.h takes them */
     uint64_t rows;         /* that came before the batch that is passing */
+    tl_backlog backlog;    /* rows that came before the step was ready for them */
+    bool late;             /* those are passing, and their source has moved on */
 } tl_channel;
 
 typedef struct {
@@ -34,6 +37,7 @@ struct tl_step {
     bool opened;
 
     /* The flow's own. */
+    bool drained;
     size_t taking;          /* the input whose batch is passing */
     const uint32_t *picked; /* while it emits some rows of a batch: which they are */
     tl_builder gathered;
@@ -45,6 +49,7 @@ typedef struct tl_component_kind {
     const char *name;
     const tl_key *keys;
     size_t inputs, optional_inputs;
+    bool second_input_first;    /* the rows of the first wait until the second has ended */
     const char *const *outputs; /* SSIS's names, the main one first, ending with NULL */
     const char *error_output;   /* if it has one: see bad_rows.h */
     const char *copies;         /* if it has an output for each path: their name, less a number */
@@ -76,6 +81,8 @@ typedef struct tl_component_kind {
     void (*locate)(tl_step *self, size_t row, tl_error *error);
 } tl_component_kind;
 
+extern const tl_component_kind tl_data_conversion, tl_conditional_split, tl_lookup, tl_multicast,
+    tl_union_all;
 extern const tl_component_kind tl_flat_file_source, tl_derived_column, tl_row_count, tl_sort,
     tl_flat_file_destination;
 

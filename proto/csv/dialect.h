@@ -8,10 +8,12 @@
 /* All zeros reads a UTF-8 file with a header, and finds its separator. */
 typedef struct {
     char separator;
-    const char *encoding; /* as iconv names it; a byte order mark overrides it */
-    size_t skip_lines;    /* above the header */
-    bool no_header;       /* the columns are then `Column 0`, `Column 1` and so on */
-    bool keep_empty_rows; /* a row of nothing but separators is a row of NULLs, and not skipped */
+    const char *encoding;  /* as iconv names it; a byte order mark overrides it */
+    size_t skip_lines;     /* above the header */
+    bool no_header;        /* the columns are then `Column 0`, `Column 1` and so on */
+    bool keep_empty_rows;  /* a row of nothing but separators is a row of NULLs, and not skipped */
+    bool keep_bad_records; /* one that is malformed is a row of NULLs, and does not end the file */
+    const struct tl_layout *layout; /* of a file that is not CSV */
 } tl_csv_options;
 
 typedef struct {

@@ -13,7 +13,7 @@
 enum { SLOTS = 8 };
 
 typedef struct {
-    tl_buffer text, starts;
+    tl_buffer text, starts, bad_records;
     tl_builder rows;
     uint64_t line;       /* on which the text starts */
     uint64_t empty_rows; /* in the file so far */
@@ -42,11 +42,28 @@ static uint64_t line_at(const slot *piece, size_t offset)
     return piece->line + tl_csv_count_lines((tl_span){piece->text.data, offset});
 }
 
+static bool keep_bad_record(void *context, const tl_csv_fault *fault)
+{
+    slot *piece = context;
+    tl_csv_bad_record record = {tl_builder_rows(&piece->rows), *fault};
+    tl_buffer_add(&piece->bad_records, &record, sizeof record);
+    tl_buffer_add(&piece->starts, &(uint32_t){fault->record.data - piece->text.data},
+                  sizeof(uint32_t));
+    piece->starts.failed |= piece->bad_records.failed;
+    for (size_t i = 0; i < piece->rows.width; i++)
+        tl_column_builder_add_null(&piece->rows.columns[i]);
+    return true;
+}
+
 static int parse_piece(tl_csv_reader *self, slot *piece)
 {
     const tl_schema *schema = &self->source.dialect.schema;
     self->parser.starts = &piece->starts;
-    int result = tl_csv_parse(&self->parser, tl_buffer_span(&piece->text), &piece->rows);
+    self->parser.context = piece;
+    tl_span text = tl_buffer_span(&piece->text);
+    int result = self->source.layout.width
+                     ? tl_layout_parse(&self->source.layout, &self->parser, text, &piece->rows)
+                     : tl_csv_parse(&self->parser, text, &piece->rows);
     if (result != -EINVAL)
         return result < 0 ? tl_fail_memory(&piece->error) : 0;
     const tl_csv_fault *fault = &self->parser.fault;
@@ -67,6 +84,7 @@ static bool is_last(const slot *piece)
 static void fill(tl_csv_reader *self, slot *piece)
 {
     tl_buffer_clear(&piece->starts);
+    tl_buffer_clear(&piece->bad_records);
     piece->line = self->source.line;
     if (tl_builder_resize(&piece->rows, self->source.dialect.schema.width) < 0)
         piece->result = tl_fail_memory(&piece->error);
@@ -131,6 +149,7 @@ int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_r
     }
     self->parser.separator = self->source.dialect.separator;
     self->parser.keep_empty_rows = options->keep_empty_rows;
+    self->parser.on_fault = options->keep_bad_records ? keep_bad_record : NULL;
     *reader = self;
     return 0;
 }
@@ -159,6 +178,20 @@ uint64_t tl_csv_reader_line(tl_csv_reader *self, size_t row)
     return line_at(self->current, starts[row]);
 }
 
+tl_span tl_csv_reader_record(const tl_csv_reader *self, size_t row)
+{
+    const uint32_t *starts = (const void *)self->current->starts.data;
+    tl_span rest = tl_span_after(tl_buffer_span(&self->current->text), starts[row]);
+    return self->source.layout.width ? tl_layout_record(&self->source.layout, rest)
+                                     : tl_csv_take_record(self->source.dialect.separator, &rest);
+}
+
+const tl_csv_bad_record *tl_csv_reader_bad_records(const tl_csv_reader *self, size_t *count)
+{
+    *count = self->current->bad_records.size / sizeof(tl_csv_bad_record);
+    return (const tl_csv_bad_record *)self->current->bad_records.data;
+}
+
 uint64_t tl_csv_reader_empty_rows(const tl_csv_reader *self)
 {
     return self->current ? self->current->empty_rows : 0;
@@ -178,6 +211,7 @@ void tl_csv_reader_close(tl_csv_reader *self)
     for (slot *piece = self->slots; piece < self->slots + SLOTS; piece++) {
         tl_buffer_free(&piece->text);
         tl_buffer_free(&piece->starts);
+        tl_buffer_free(&piece->bad_records);
         tl_builder_free(&piece->rows);
     }
     tl_csv_parser_free(&self->parser);

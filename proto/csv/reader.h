@@ -7,6 +7,7 @@
 
 #include "proto/builder.h"
 #include "proto/csv/dialect.h"
+#include "proto/csv/record.h"
 
 typedef struct tl_csv_reader tl_csv_reader;
 
@@ -23,6 +24,17 @@ int tl_csv_reader_next(tl_csv_reader *self, tl_batch *batch, tl_error *error);
 
 /* The line, from 1, on which a row of the latest batch starts. Meant for messages: may be slow. */
 uint64_t tl_csv_reader_line(tl_csv_reader *self, size_t row);
+
+/* The record that a row of the latest batch was made from, without its end. */
+tl_span tl_csv_reader_record(const tl_csv_reader *self, size_t row);
+
+typedef struct {
+    size_t row;
+    tl_csv_fault fault;
+} tl_csv_bad_record;
+
+/* Those of the latest batch, with `keep_bad_records`. */
+const tl_csv_bad_record *tl_csv_reader_bad_records(const tl_csv_reader *self, size_t *count);
 
 /* How many rows of nothing but separators have been skipped, up to the end of the latest batch. */
 uint64_t tl_csv_reader_empty_rows(const tl_csv_reader *self);

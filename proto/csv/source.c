@@ -63,8 +63,12 @@ static int find_dialect(tl_csv_source *self, bool regular, const tl_csv_options 
         do
             read_more(self, &self->rest);
         while (self->rest.size < wanted && !self->ended && !self->failure);
-        result = tl_csv_dialect_find(tl_buffer_span(&self->rest), self->ended && !self->failure,
-                                     options, arena, &self->dialect, error);
+        tl_span head = tl_buffer_span(&self->rest);
+        bool whole = self->ended && !self->failure;
+        result =
+            options->layout
+                ? tl_layout_find(&self->layout, head, whole, options, arena, &self->dialect, error)
+                : tl_csv_dialect_find(head, whole, options, arena, &self->dialect, error);
         wanted = self->rest.size < TL_CSV_SAMPLE_SIZE ? 0 : 2 * self->rest.size;
     }
     return result;
@@ -107,11 +111,28 @@ static size_t fill(tl_csv_source *self, tl_buffer *piece)
     }
 }
 
+/* The same for a layout, which is measured from the start of a record. Past a piece the text must
+ * double between tries, or the time would grow with its square. */
+static size_t fill_by_layout(tl_csv_source *self, tl_buffer *piece)
+{
+    for (size_t tried = 0;; read_more(self, piece)) {
+        if (self->ended && !self->failure)
+            return piece->size;
+        if (tried > PIECE_SIZE && piece->size < 2 * tried && piece->size <= TL_CSV_RECORD_MAX &&
+            !self->failure)
+            continue;
+        size_t size = tl_layout_measure(&self->layout, tl_buffer_span(piece));
+        if (size || self->failure)
+            return size;
+        tried = piece->size;
+    }
+}
+
 int tl_csv_source_next(tl_csv_source *self, tl_buffer *piece, tl_error *error)
 {
     tl_buffer_clear(piece);
     tl_buffer_add(piece, self->rest.data, self->rest.size);
-    size_t size = fill(self, piece);
+    size_t size = self->layout.width ? fill_by_layout(self, piece) : fill(self, piece);
     tl_span rest = tl_span_after(tl_buffer_span(piece), size);
     tl_buffer_clear(&self->rest);
     tl_buffer_add(&self->rest, rest.data, rest.size);

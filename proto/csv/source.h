@@ -3,7 +3,7 @@
 #define TL_CSV_SOURCE_H
 
 #include "proto/csv/decoder.h"
-#include "proto/csv/dialect.h"
+#include "proto/csv/layout.h"
 
 typedef struct {
     int fd;
@@ -11,7 +11,8 @@ typedef struct {
     bool ended;
     tl_csv_decoder decoder;
     tl_csv_dialect dialect;
-    uint64_t line; /* on which `rest` starts */
+    tl_layout_reader layout; /* of no width if the file is CSV */
+    uint64_t line;           /* on which `rest` starts */
     tl_buffer raw, rest;
     int failure; /* waits until the records before it have been given */
     tl_error explanation;

@@ -9,12 +9,18 @@ static void fail_memory(tl_pass *self)
     self->rows = 0;
 }
 
-static void fail_row(tl_pass *self, const tl_node *node, size_t row, const char *reason)
+static void fail_row(tl_pass *self, size_t row, tl_failure failure)
 {
-    self->status = -EDOM;
-    self->rows = row;
-    self->failed = node;
-    self->reason = reason;
+    if (!self->failures) {
+        self->status = -EDOM;
+        self->rows = row;
+        self->failure = failure;
+    } else if (self->failures->size ||
+               tl_pass_zeros(self, self->failures, self->rows * sizeof failure)) {
+        tl_failure *first = (tl_failure *)self->failures->data + row;
+        if (!first->node)
+            *first = failure;
+    }
 }
 
 void *tl_pass_zeros(tl_pass *self, tl_buffer *buffer, size_t size)
@@ -85,12 +91,14 @@ __attribute__((always_inline)) static inline void fill(tl_call *call, row_step *
             const char *reason = step(call, row, context);
             if (offsets && pass->text_size + node->values.size > TL_EXPR_TEXT_MAX)
                 reason = tl_too_much_text;
-            if (!reason)
+            if (!reason) {
                 store(node, row, &call->result);
-            else if (reason == tl_gives_null)
+            } else {
                 live[row / 8] &= (uint8_t) ~(1U << (row % 8));
-            else
-                fail_row(pass, node, row, reason);
+                node->values.size = call->text_start;
+                if (reason != tl_gives_null)
+                    fail_row(pass, row, (tl_failure){node, reason});
+            }
         } else if (!offsets && !live[row / 8]) {
             row |= 7;
         }
@@ -185,7 +193,7 @@ static void show_value(tl_pass *self, tl_node *node, const tl_value *value)
     if (!offsets || value->null || !value->text.size)
         return;
     if (value->text.size > TL_EXPR_TEXT_MAX)
-        fail_row(self, node, 0, tl_too_much_text);
+        fail_row(self, 0, (tl_failure){node, tl_too_much_text});
     offsets[1] = (int32_t)value->text.size;
     node->result.values = value->text.data;
 }
@@ -200,9 +208,10 @@ static void evaluate_uniform(tl_pass *self, tl_node *node, const uint8_t *active
     self->text_size = once.text_size;
     if (once.status == -ENOMEM)
         fail_memory(self);
-    else if (once.status)
-        fail_row(self, once.failed, first, once.reason);
-    if (first >= self->rows)
+    for (size_t row = first; once.status && row < self->rows;
+         row = tl_next_row(active, row + 1, self->rows))
+        fail_row(self, row, once.failure);
+    if (once.status || first >= self->rows)
         show_value(self, node, &(tl_value){.null = true});
 }
 

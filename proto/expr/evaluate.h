@@ -12,13 +12,21 @@
 #define TL_EXPR_TEXT_MAX  (1 << 30)  /* and in all that one pass makes */
 
 typedef struct {
+    const tl_node *node; /* NULL if the row has not failed */
+    const char *reason;
+} tl_failure;
+
+typedef struct {
     const tl_batch *batch;
     size_t rows; /* that still matter: after a failure, the number of its row */
     size_t text_size;
     bool uniform; /* inside a part that reads no column, where one row stands for all */
     int status;
-    const tl_node *failed;
-    const char *reason;
+    tl_failure failure;
+
+    /* If set, a row that fails is NULL from there up, and the pass goes on. The buffer is empty
+     * until one does, and then has a tl_failure for every row. */
+    tl_buffer *failures;
 } tl_pass;
 
 /* A function at work. */

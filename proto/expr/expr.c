@@ -10,7 +10,7 @@ enum { COLUMNS_SHOWN = 4 }; /* in the message about a row */
 struct tl_expr {
     tl_tree tree;
     tl_node *spread; /* holds a uniform result once for each row */
-    tl_buffer all_rows;
+    tl_buffer all_rows, failures, validity;
     size_t failed_row;
 };
 
@@ -98,11 +98,11 @@ static void find_inputs(const tl_node *node, inputs *found)
         found->nodes[found->count++] = node;
 }
 
-static void explain_input(const tl_node *node, const tl_pass *pass, tl_error *error)
+static void explain_input(const tl_node *node, const tl_batch *batch, size_t row, tl_error *error)
 {
     bool is_column = node->kind == TL_NODE_COLUMN;
-    tl_value value = is_column ? tl_column_value(&pass->batch->columns[node->column], pass->rows)
-                               : *node->variable;
+    tl_value value =
+        is_column ? tl_column_value(&batch->columns[node->column], row) : *node->variable;
     tl_error_append(error, "%s '%s' is ", is_column ? "column" : "variable", node->name);
     if (value.null) {
         tl_error_append(error, "NULL");
@@ -115,30 +115,34 @@ static void explain_input(const tl_node *node, const tl_pass *pass, tl_error *er
     tl_buffer_free(&buffer);
 }
 
+static void explain(tl_failure failure, const tl_batch *batch, size_t row, tl_error *error)
+{
+    tl_error_set(error, "cannot compute %.*s%s", TL_EXCERPT(failure.node->source));
+    inputs found = {0};
+    find_inputs(failure.node, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        tl_error_append(error, i ? " and " : " where ");
+        explain_input(found.nodes[i], batch, row, error);
+    }
+    tl_error_append(error, ": %s", failure.reason);
+}
+
 static int finish(tl_expr *self, const tl_pass *pass, tl_error *error)
 {
     if (pass->status != -EDOM)
         return pass->status ? tl_fail_memory(error) : 0;
     self->failed_row = pass->rows;
-    tl_error_set(error, "cannot compute %.*s%s", TL_EXCERPT(pass->failed->source));
-    inputs found = {0};
-    find_inputs(pass->failed, &found);
-    for (size_t i = 0; i < found.count; i++) {
-        tl_error_append(error, i ? " and " : " where ");
-        explain_input(found.nodes[i], pass, error);
-    }
-    tl_error_append(error, ": %s", pass->reason);
+    explain(pass->failure, pass->batch, pass->rows, error);
     return -EDOM;
 }
 
-static tl_pass run(tl_expr *self, const tl_batch *batch)
+static void run(tl_expr *self, tl_pass *pass, const uint8_t *wanted)
 {
-    tl_pass pass = {batch, batch->rows};
-    size_t size = tl_bitmap_size(batch->rows);
-    uint8_t *all = tl_pass_zeros(&pass, &self->all_rows, size);
+    size_t size = tl_bitmap_size(pass->rows);
+    uint8_t *all = wanted ? NULL : tl_pass_zeros(pass, &self->all_rows, size);
     if (all)
-        tl_pass_evaluate(&pass, self->tree.root, memset(all, 0xff, size));
-    return pass;
+        wanted = memset(all, 0xff, size);
+    tl_pass_evaluate(pass, self->tree.root, wanted);
 }
 
 /* Gives each row its own copy of a uniform result. */
@@ -163,23 +167,58 @@ static bool has_nulls(const tl_column *column, size_t rows)
     return all != 0xff;
 }
 
-int tl_expr_evaluate(tl_expr *self, const tl_batch *batch, tl_column *result, tl_error *error)
+static void compute(tl_expr *self, tl_pass *pass, const uint8_t *wanted, tl_column *result)
 {
     static const int32_t no_offsets[1];
     const tl_node *node = self->tree.root;
-    if (!batch->rows) {
+    if (!pass->rows) {
         *result = (tl_column){node->type, node->scale, NULL, no_offsets, ""};
-        return 0;
+        return;
     }
-    tl_pass pass = run(self, batch);
-    if (node->uniform && !pass.status)
-        node = spread(self, &pass);
-    if (pass.status)
-        return finish(self, &pass, error);
+    run(self, pass, wanted);
+    if (node->uniform && !pass->status)
+        node = spread(self, pass);
+    if (pass->status)
+        return;
     *result = node->result;
-    if (!has_nulls(result, batch->rows))
+    if (!has_nulls(result, pass->rows))
         result->validity = NULL;
-    return 0;
+}
+
+int tl_expr_evaluate(tl_expr *self, const tl_batch *batch, tl_column *result, tl_error *error)
+{
+    tl_pass pass = {batch, batch->rows};
+    compute(self, &pass, NULL, result);
+    return finish(self, &pass, error);
+}
+
+int tl_expr_try(tl_expr *self, const tl_batch *batch, const uint8_t *wanted, tl_column *result)
+{
+    tl_pass pass = {batch, batch->rows, .failures = &self->failures};
+    tl_buffer_clear(&self->failures);
+    compute(self, &pass, wanted, result);
+    if (pass.status || !self->failures.size)
+        return pass.status;
+
+    /* ISNULL and its like have made an answer of a failure. */
+    uint8_t *validity = tl_pass_zeros(&pass, &self->validity, tl_bitmap_size(batch->rows));
+    for (size_t row = 0; row < pass.rows; row++)
+        if (!tl_expr_reason(self, row) && !tl_column_is_null(result, row))
+            validity[row / 8] |= (uint8_t)(1U << (row % 8));
+    result->validity = validity;
+    return pass.status ? pass.status : 1;
+}
+
+const char *tl_expr_reason(const tl_expr *self, size_t row)
+{
+    return self->failures.size ? ((const tl_failure *)self->failures.data)[row].reason : NULL;
+}
+
+void tl_expr_explain(const tl_expr *self, const tl_batch *batch, size_t row, tl_error *error)
+{
+    tl_failure null = {self->tree.root, "the result is NULL"};
+    explain(tl_expr_reason(self, row) ? ((const tl_failure *)self->failures.data)[row] : null,
+            batch, row, error);
 }
 
 size_t tl_expr_failed_row(const tl_expr *self)
@@ -190,7 +229,8 @@ size_t tl_expr_failed_row(const tl_expr *self)
 int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t *count,
                    tl_error *error)
 {
-    tl_pass pass = run(self, batch);
+    tl_pass pass = {batch, batch->rows};
+    run(self, &pass, NULL);
     if (pass.status)
         return finish(self, &pass, error);
     size_t found = 0;
@@ -216,5 +256,7 @@ void tl_expr_free(tl_expr *self)
         return;
     tl_tree_free(&self->tree);
     tl_buffer_free(&self->all_rows);
+    tl_buffer_free(&self->failures);
+    tl_buffer_free(&self->validity);
     free(self);
 }

@@ -1,106 +1,156 @@
-/* The flat file destination: rows as delimited text, exactly as they are. While the flow's thread
- * formats one chunk, a second thread writes the ones before it. */
-#include "agent/runtime/component.h"
-#include "agent/runtime/flat_file.h"
-#include "agent/runtime/handoff.h"
-#include "proto/csv/writer.h"
-#include "proto/file.h"
+/* The flat file destination: rows as delimited text, or in columns of fixed widths. */
+#include <strings.h>
 
-enum { PATH, SEPARATOR, HEADER, NULL_TEXT };
+#include "agent/runtime/flat_file.h"
+#include "agent/runtime/formulas.h"
+#include "agent/runtime/text_sink.h"
+#include "proto/csv/syntax.h"
+#include "proto/csv/writer.h"
+#include "proto/names.h"
+
+enum { NULL_TEXT = TL_FLAT_KEY_COUNT, PREAMBLE, APPEND };
 
 static const tl_key keys[] = {
-    [PATH] = {"file", TL_KEY_FILE, true},
-    [SEPARATOR] = {"separator"},
-    [HEADER] = {"header", TL_KEY_BOOL},
+    TL_FLAT_KEYS,
     [NULL_TEXT] = {"null_text"},
+    [PREAMBLE] = {"preamble"},
+    [APPEND] = {"append", TL_KEY_BOOL},
     {0},
 };
 
 typedef struct {
+    tl_flat_format format;
     tl_csv_style style;
-    tl_output output;
-    tl_handoff handoff;
-    tl_buffer chunks[TL_HANDOFF_SLOTS];
-
-    /* The writing thread's, until it closes the handoff. */
-    int result;
-    tl_error error;
+    tl_formulas columns;
+    tl_text_sink sink;
 } destination;
 
-static void *write_chunks(void *state)
+static int add_column(tl_step *step, const tl_node *entry, tl_error *error)
 {
-    destination *self = state;
-    size_t slot;
-    while (self->result == 0 && tl_handoff_await_full(&self->handoff, &slot)) {
-        const tl_buffer *chunk = &self->chunks[slot];
-        self->result = chunk->failed
-                           ? tl_fail_memory(&self->error)
-                           : tl_output_write(&self->output, chunk->data, chunk->size, &self->error);
-        tl_handoff_emptied(&self->handoff);
-    }
-    tl_handoff_close(&self->handoff);
-    return NULL;
-}
-
-static int finish_writing(tl_step *step, tl_error *error)
-{
+    static const tl_key entry_keys[] = {{"from"},      {"type"},      {"width"},
+                                        {"delimiter"}, {"qualified"}, {0}};
+    static const char *const without_zeros[] = {"DT_CY", "DT_DATE", "DT_DBTIMESTAMP"};
     destination *self = step->state;
-    tl_handoff_join(&self->handoff);
-    return self->result < 0 ? tl_fail(error, self->result, "%s", self->error.text) : 0;
-}
-
-/* With no batch, it sends the header. */
-static int send_chunk(tl_step *step, const tl_batch *batch, tl_error *error)
-{
-    destination *self = step->state;
-    size_t slot;
-    if (!tl_handoff_await_empty(&self->handoff, &slot))
-        return finish_writing(step, error);
-    tl_schema columns = tl_step_input(step, 0);
-    tl_buffer_clear(&self->chunks[slot]);
-    if (batch)
-        tl_csv_write_rows(&self->style, batch, &self->chunks[slot]);
-    else
-        tl_csv_write_header(&self->style, &columns, &self->chunks[slot]);
-    tl_handoff_filled(&self->handoff);
+    const tl_node *found[TL_COUNT(entry_keys)] = {0};
+    tl_schema input = tl_step_input(step, 0);
+    size_t index = self->columns.count;
+    int result = tl_entry_read(step, entry, entry_keys, found, error);
+    if (result < 0 ||
+        (result = tl_flat_format_read_column(&self->format, index, entry, found[2], found[3],
+                                             found[4], error)) < 0 ||
+        (result = tl_column_find(input, found[0], entry, error)) < 0 ||
+        (result = tl_formulas_add(&self->columns, step, input,
+                                  (tl_recipe){entry, NULL, (size_t)result, found[1]}, error)) < 0 ||
+        !found[1])
+        return result;
+    tl_layout_column *column = &self->format.layout.columns[index];
+    const char *cast = self->columns.items[index].type.cast;
+    column->as_ssis = true;
+    column->without_zeros = tl_name_contains(cast, "DT_DECIMAL");
+    for (size_t i = 0; i < TL_COUNT(without_zeros); i++)
+        column->without_zeros |= tl_name_equal(cast, without_zeros[i]);
+    self->format.is_csv &= self->columns.items[index].type.type == TL_TEXT;
     return 0;
 }
 
-static int open_output(tl_step *step, tl_error *error)
+static int choose_columns(tl_step *step, tl_error *error)
 {
     destination *self = step->state;
-    const tl_setting *path = &step->settings[PATH];
-    self->style = (tl_csv_style){.null = step->settings[NULL_TEXT].text, .exact = true};
-    int result = tl_flat_file_separator(&step->settings[SEPARATOR], &self->style.separator, error);
-    if (result < 0 || (tl_step_is_checking(step) && tl_flat_file_is_stream(path->text)))
+    const tl_node *map = step->settings[TL_FLAT_COLUMNS].node;
+    tl_schema input = tl_step_input(step, 0);
+    size_t count = map ? map->count : 0;
+    int result = tl_flat_format_read(&self->format, step, count ? count : input.width, error);
+    if (result < 0 || (result = tl_locale_read(&self->columns.locale,
+                                               &step->settings[TL_FLAT_LOCALE], NULL, error)) < 0)
         return result;
-    return tl_at(path->node->place, tl_output_open(&self->output, path->text, 0666, error), error);
+    if (!count && self->format.layout.format != TL_DELIMITED)
+        return tl_refuse(step->settings[TL_FLAT_FORMAT].node->place, error,
+                         "this 'format' needs 'columns', each with its 'width'");
+    result = tl_formulas_open(&self->columns, step, count ? (tl_schema){0} : input, count, error);
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = add_column(step, &map->items[i], error);
+    return result;
+}
+
+static void choose_style(tl_step *step)
+{
+    destination *self = step->state;
+    tl_layout *layout = &self->format.layout;
+    const char *null = step->settings[NULL_TEXT].text;
+    layout->schema = tl_row_shape_schema(&self->columns.shape);
+    layout->null = tl_span_of(null);
+    layout->decimal_comma = self->columns.locale.decimal == ',';
+    if (!layout->row_delimiter.size && !step->settings[TL_FLAT_ROW_DELIMITER].text)
+        layout->row_delimiter = tl_span_of("\n");
+    self->format.is_csv &= !layout->decimal_comma;
+    self->style = (tl_csv_style){*layout->separator.data, null, .exact = true};
+}
+
+static int open_sink(tl_step *step, tl_error *error)
+{
+    destination *self = step->state;
+    const tl_setting *path = &step->settings[TL_FLAT_PATH];
+    self->sink.path = path->text;
+    self->sink.encoding = self->format.encoding;
+    self->sink.append = tl_setting_is_on(&step->settings[APPEND], false);
+    return tl_at(path->node->place, tl_text_sink_open(&self->sink, error), error);
+}
+
+static void write_start(const tl_step *step, tl_buffer *out)
+{
+    const destination *self = step->state;
+    const tl_layout *layout = &self->format.layout;
+    const char *encoding = self->format.encoding, *preamble = step->settings[PREAMBLE].text;
+    tl_span end = layout->row_delimiter;
+    if (self->sink.line_is_open && end.size && tl_csv_is_break(end.data[end.size - 1]))
+        tl_buffer_add(out, end.data, end.size);
+    if (self->sink.continues)
+        return;
+    if (encoding &&
+        (strcasecmp(encoding, "UTF-16LE") == 0 || strcasecmp(encoding, "UTF-16BE") == 0))
+        tl_buffer_add_text(out, TL_CSV_BYTE_ORDER_MARK);
+    if (preamble && *preamble) {
+        tl_buffer_add_text(out, preamble);
+        if (!tl_csv_is_break(preamble[strlen(preamble) - 1]))
+            tl_buffer_add(out, end.data, end.size);
+    }
+    if (!tl_setting_is_on(&step->settings[TL_FLAT_HEADER], true))
+        return;
+    if (self->format.is_csv)
+        tl_csv_write_header(&self->style, &layout->schema, out);
+    else
+        tl_layout_write_header(layout, out);
 }
 
 static int open_destination(tl_step *step, tl_error *error)
 {
     destination *self = step->state;
-    if (tl_step_is_checking(step))
-        return 0;
-    int result = open_output(step, error);
-    if (result == 0)
-        result = tl_handoff_start(&self->handoff, write_chunks, self, error);
-    if (result == 0 && tl_setting_is_on(&step->settings[HEADER], true))
-        result = send_chunk(step, NULL, error);
-    return result;
+    int result = choose_columns(step, error);
+    if (result < 0)
+        return result;
+    choose_style(step);
+    tl_buffer *chunk;
+    if (tl_step_is_checking(step) || (result = open_sink(step, error)) < 0 ||
+        (result = tl_text_sink_start(&self->sink, error)) < 0 ||
+        (result = tl_text_sink_take(&self->sink, &chunk, error)) < 0)
+        return result;
+    write_start(step, chunk);
+    tl_text_sink_send(&self->sink);
+    return 0;
 }
 
 /* Whether the file can be written does not depend on the columns, so it is tried here. */
 static int foresee(tl_step *step, tl_error *error)
 {
-    const tl_setting *path = &step->settings[PATH];
-    if (!path->text)
+    destination *self = step->state;
+    const tl_setting *path = &step->settings[TL_FLAT_PATH];
+    if (!path->text || tl_flat_file_is_stream(path->text))
         return TL_NOT_YET;
-    int result = step->context->lenient ? 0 : open_output(step, error);
-    if (result < 0 || tl_flat_file_is_stream(path->text))
+    int result = step->context->lenient ? 0 : open_sink(step, error);
+    if (result < 0)
         return result;
-    bool header = step->opened && tl_setting_is_on(&step->settings[HEADER], true);
-    tl_schema columns = header ? tl_step_input(step, 0) : (tl_schema){0};
+    bool header = step->opened && tl_setting_is_on(&step->settings[TL_FLAT_HEADER], true);
+    tl_schema columns = header ? self->format.layout.schema : (tl_schema){0};
     return tl_at(path->node->place, tl_flat_file_plan(step->context, path->text, columns, error),
                  error);
 }
@@ -108,13 +158,35 @@ static int foresee(tl_step *step, tl_error *error)
 static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
 {
     (void)input;
-    return send_chunk(step, batch, error);
+    destination *self = step->state;
+    tl_batch rows = {self->columns.shape.columns, self->columns.shape.width, batch->rows};
+    tl_buffer *chunk;
+    size_t failed_row;
+    tl_bad_rows_begin(step, batch->rows);
+    int result = tl_formulas_compute(&self->columns, step, batch, error);
+    if (result < 0 || (result = tl_bad_rows_end(step, batch, error)) < 0 ||
+        (result = tl_text_sink_take(&self->sink, &chunk, error)) < 0)
+        return result;
+    if (self->format.is_csv)
+        tl_csv_write_rows(&self->style, &rows, chunk);
+    else if ((result =
+                  tl_layout_write_rows(&self->format.layout, &rows, chunk, &failed_row, error)) < 0)
+        tl_step_locate_input(step, failed_row, error);
+    if (result == 0)
+        tl_text_sink_send(&self->sink);
+    return result;
+}
+
+static int drain(tl_step *step, tl_error *error)
+{
+    destination *self = step->state;
+    return tl_text_sink_finish(&self->sink, error);
 }
 
 static int commit(tl_step *step, tl_error *error)
 {
     destination *self = step->state;
-    int result = tl_output_keep(&self->output, error);
+    int result = tl_text_sink_keep(&self->sink, error);
     if (result == 0)
         tl_step_announce_written(step);
     return result;
@@ -123,22 +195,19 @@ static int commit(tl_step *step, tl_error *error)
 static void close_destination(tl_step *step)
 {
     destination *self = step->state;
-    tl_handoff_join(&self->handoff);
-    tl_output_close(&self->output);
-    for (size_t i = 0; i < TL_HANDOFF_SLOTS; i++)
-        tl_buffer_free(&self->chunks[i]);
+    tl_text_sink_close(&self->sink);
+    tl_formulas_free(&self->columns);
 }
 
 const tl_component_kind tl_flat_file_destination = {
     .name = "flat file destination",
     .keys = keys,
     .inputs = 1,
-    .outputs = (const char *const[]){NULL},
     .state_size = sizeof(destination),
     .open = open_destination,
     .foresee = foresee,
     .take = take,
-    .drain = finish_writing,
+    .drain = drain,
     .commit = commit,
     .close = close_destination,
 };

@@ -35,21 +35,42 @@ static int blame(const tl_step *step, int result)
     return result;
 }
 
+static void view(tl_channel *channel, const tl_batch *batch)
+{
+    for (size_t i = 0; i < batch->width; i++) {
+        const tl_column *column = &batch->columns[i];
+        channel->views[i] = (tapline_column){column->values, column->offsets, column->validity};
+    }
+}
+
+/* Records a batch on its path only as the next step takes it, so that the last rows of a path are
+ * those before a failure. */
+static int deliver(tl_channel *channel, const tl_batch *batch, tl_error *error)
+{
+    view(channel, batch);
+    tapline_rows(channel->recording, channel->views, batch->rows);
+    channel->to->taking = channel->link->input;
+    int result =
+        channel->to->component->kind->take(channel->to, channel->link->input, batch, error);
+    channel->rows += batch->rows;
+    return blame(channel->to, result);
+}
+
+static bool has_second_first(const tl_step *step)
+{
+    return step->component->kind->second_input_first && step->component->input_count == 2;
+}
+
 int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error)
 {
     tl_channel *channel = self->outputs[output].channel;
     int result = tl_context_check_canceled(self->context, error);
     if (result < 0 || !channel || batch->rows == 0)
         return result;
-    for (size_t i = 0; i < batch->width; i++) {
-        const tl_column *column = &batch->columns[i];
-        channel->views[i] = (tapline_column){column->values, column->offsets, column->validity};
-    }
-    tapline_rows(channel->recording, channel->views, batch->rows);
-    channel->to->taking = channel->link->input;
-    result = channel->to->component->kind->take(channel->to, channel->link->input, batch, error);
-    channel->rows += batch->rows;
-    return blame(channel->to, result);
+    channel->late |= channel->link->input == 0 && has_second_first(channel->to) &&
+                     !channel->to->inputs[1]->from->drained;
+    return channel->late ? tl_backlog_add(&channel->backlog, batch, error)
+                         : deliver(channel, batch, error);
 }
 
 int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const uint32_t *rows,
@@ -78,7 +99,7 @@ void tl_step_locate_input(tl_step *self, size_t row, tl_error *error)
     const tl_component *from = channel->from->component;
     if (!self->context->forgiving)
         tapline_bad_row(channel->recording, channel->views, row);
-    if (from->kind->locate)
+    if (from->kind->locate && !channel->late)
         from->kind->locate(channel->from, picked ? picked[row] : row, error);
     else
         tl_error_prefix(error, "row %" PRIu64 " from '%s'", channel->rows + row + 1,
@@ -181,6 +202,8 @@ static void close_steps(const flow *self)
         tl_builder_free(&step->gathered);
         tl_bad_rows_free(&step->bad);
     }
+    for (size_t i = 0; i < self->graph->link_count; i++)
+        tl_backlog_free(&self->channels[i].backlog);
 }
 
 /* ---- Checking ---- */
@@ -264,13 +287,42 @@ static int open_paths(tl_step *step, tl_error *error)
     return result;
 }
 
+static int catch_up(tl_step *step, tl_error *error)
+{
+    tl_channel *channel = step->inputs[0];
+    tl_batch batch;
+    int result;
+    while ((result = tl_backlog_next(&channel->backlog, tl_step_input(step, 0), &batch, error)) ==
+               0 &&
+           batch.rows && (result = tl_context_check_canceled(step->context, error)) == 0 &&
+           (result = deliver(channel, &batch, error)) == 0)
+        continue;
+    return result;
+}
+
+/* Drains the steps above it first. */
 static int drain_step(tl_step *step, tl_error *error)
 {
     const tl_component_kind *kind = step->component->kind;
-    int result = kind->drain ? kind->drain(step, error) : 0;
-    if (result == 0)
-        tl_bad_rows_announce(step);
-    return result < 0 ? result : tl_context_check_canceled(step->context, error);
+    if (step->drained)
+        return 0;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < step->component->input_count; i++)
+        result = drain_step(step->inputs[i]->from, error);
+    if (result == 0 && has_second_first(step))
+        result = catch_up(step, error);
+    if (result == 0 && kind->drain)
+        result = kind->drain(step, error);
+    step->drained = true;
+    tl_bad_rows_announce(step);
+    return blame(step, result < 0 ? result : tl_context_check_canceled(step->context, error));
+}
+
+/* Done ahead of the rest, this keeps rows from having to wait, unless both inputs share a source.
+ */
+static int drain_second_input(tl_step *step, tl_error *error)
+{
+    return has_second_first(step) ? drain_step(step->inputs[1]->from, error) : 0;
 }
 
 /* The databases go first: a commit can still be refused there, and then no file must have changed.
@@ -303,7 +355,8 @@ static int run(tl_context *context, tl_error *error)
         {VALIDATION_PHASE, "Validation", open_step},
         {PREPARE_PHASE, "Prepare for Execute", open_paths},
         {PRE_EXECUTE_PHASE, "Pre-Execute", NULL},
-        {EXECUTE_PHASE, "Execute", drain_step},
+        {EXECUTE_PHASE, "Execute", drain_second_input},
+        {0, NULL, drain_step},
         {POST_EXECUTE_PHASE, "Post Execute", commit_step},
     };
     flow self;
@@ -311,7 +364,8 @@ static int run(tl_context *context, tl_error *error)
     if (result < 0)
         return result;
     for (size_t i = 0; result == 0 && i < TL_COUNT(phases); i++) {
-        begin_phase(context, phases[i].code, phases[i].name);
+        if (phases[i].name)
+            begin_phase(context, phases[i].code, phases[i].name);
         if (phases[i].action)
             result = each_step(&self, phases[i].action, error);
     }

@@ -1,0 +1,245 @@
+/* The lookup: holds a reference in memory, and adds its columns to the rows that match. */
+#include "agent/runtime/database/reader.h"
+#include "agent/runtime/key_table.h"
+#include "agent/runtime/keys.h"
+
+#define NO_MATCH_FOUND 0xC020901E
+
+enum {
+    ON,
+    REFERENCE_ON,
+    COLUMNS,
+    CONNECTION,
+    QUERY,
+    IGNORE_CASE,
+    NO_MATCH,
+    ON_ERROR,
+    ON_TRUNCATION
+};
+
+static const tl_key keys[] = {
+    [ON] = {"on", TL_KEY_NAMES, true},
+    [REFERENCE_ON] = {"reference_on", TL_KEY_NAMES},
+    [COLUMNS] = {"columns", TL_KEY_COLUMNS},
+    [CONNECTION] = {"connection"},
+    [QUERY] = {"query"},
+    [IGNORE_CASE] = {"ignore_case", TL_KEY_BOOL},
+    [NO_MATCH] = {"no_match"},
+    [ON_ERROR] = {"on_error"},
+    [ON_TRUNCATION] = {"on_truncation"},
+    {0},
+};
+
+enum { ROWS, REFERENCE };    /* the inputs */
+enum { MATCHED, UNMATCHED }; /* the outputs */
+
+typedef struct {
+    tl_db_reader *reader;
+    tl_keys keys[2];
+    tl_key_table table;
+    tl_row_shape copied, output; /* the sources of the second are indexes in the first */
+    tl_builder kept;             /* what is copied, for each key of the table */
+    tl_builder found;            /* and for each row of a batch */
+    tl_dispositions dispositions;
+    bool misses_are_errors;
+    tl_buffer list;
+} lookup;
+
+static int open_reference(tl_step *step, tl_schema *columns, tl_error *error)
+{
+    lookup *self = step->state;
+    bool queried = step->settings[CONNECTION].node && step->settings[QUERY].node;
+    if (step->component->input_count == 1
+            ? !queried
+            : step->settings[CONNECTION].node || step->settings[QUERY].node)
+        return tl_refuse(step->component->element.place, error,
+                         "a lookup's reference is either its 'connection' and 'query', or a second "
+                         "input, as in 'from: [Rows, Reference]'");
+    if (!queried) {
+        *columns = tl_step_input(step, REFERENCE);
+        return 0;
+    }
+    tl_db_request request = {&step->settings[CONNECTION], .query = &step->settings[QUERY]};
+    int result = tl_db_reader_open(step->context, &request, &self->reader, error);
+    if (result == 0)
+        *columns = tl_db_reader_columns(self->reader);
+    return result;
+}
+
+static int choose_columns(tl_step *step, const tl_schema columns[2], tl_error *error)
+{
+    lookup *self = step->state;
+    const tl_node *map = step->settings[COLUMNS].node;
+    tl_row_shape *copied = &self->copied;
+    int result = tl_row_shape_choose(copied, step, map, columns[REFERENCE], error);
+    if (result < 0 ||
+        (result = tl_row_shape_open(&self->output, step, columns[ROWS], copied->width, error)) < 0)
+        return result;
+    size_t kept = 0;
+    for (size_t i = 0; i < copied->width; i++) {
+        tl_field field = copied->fields[i];
+        if (!map && tl_schema_find(&columns[ROWS], field.name, NULL) >= 0)
+            continue;
+        if ((result = tl_row_shape_place(&self->output, field.name, field, error)) < 0)
+            return tl_at(step->component->element.place, result, error);
+        self->output.sources[result] = columns[ROWS].width + kept;
+        copied->fields[kept] = field;
+        copied->sources[kept++] = copied->sources[i];
+    }
+    copied->width = kept;
+    tl_schema schema = tl_row_shape_schema(copied);
+    return tl_builder_reset(&self->kept, &schema) < 0 || tl_builder_reset(&self->found, &schema) < 0
+               ? tl_fail_memory(error)
+               : 0;
+}
+
+static int choose_for_misses(tl_step *step, tl_error *error)
+{
+    static const char *const ways[] = {"output", "error", NULL};
+    lookup *self = step->state;
+    const tl_setting *way = &step->settings[NO_MATCH];
+    int choice = way->text ? tl_node_choose(way->node, way->text, ways, error)
+                           : !step->outputs[UNMATCHED].channel;
+    self->misses_are_errors = choice == 1;
+    return choice < 0 ? choice
+                      : tl_dispositions_read(step, step->settings[ON_ERROR].node,
+                                             step->settings[ON_TRUNCATION].node, NULL,
+                                             &self->dispositions, error);
+}
+
+static int remember(lookup *self, const tl_batch *batch, tl_error *error)
+{
+    const tl_span *spans = tl_keys_pack(&self->keys[REFERENCE], batch);
+    if (!spans || !tl_key_table_add(&self->table, spans, batch->rows))
+        return tl_fail_memory(error);
+    size_t count;
+    const uint32_t *fresh = tl_key_table_fresh(&self->table, &count);
+    tl_batch copied = tl_row_shape_pick(&self->copied, batch);
+    tl_builder_gather(&self->kept, &copied, fresh, count);
+    return 0;
+}
+
+static int read_query(tl_step *step, tl_error *error)
+{
+    lookup *self = step->state;
+    tl_batch batch;
+    int result;
+    while ((result = tl_db_reader_next(self->reader, &batch, error)) == 0 && batch.rows &&
+           (result = tl_context_check_canceled(step->context, error)) == 0 &&
+           (result = remember(self, &batch, error)) == 0)
+        continue;
+    tl_db_reader_close(self->reader);
+    self->reader = NULL;
+    return result;
+}
+
+static int open_lookup(tl_step *step, tl_error *error)
+{
+    lookup *self = step->state;
+    const tl_setting *settings = step->settings;
+    tl_schema columns[2] = {tl_step_input(step, ROWS)};
+    int result = choose_for_misses(step, error);
+    if (result < 0 || (result = open_reference(step, &columns[REFERENCE], error)) != 0 ||
+        (result = tl_keys_open_pair(self->keys, step, columns, settings[ON].node,
+                                    settings[REFERENCE_ON].node,
+                                    tl_setting_is_on(&settings[IGNORE_CASE], false), error)) < 0 ||
+        (result = choose_columns(step, columns, error)) < 0 ||
+        (result = tl_bad_rows_open(step, columns[ROWS], error)) < 0)
+        return result;
+    step->outputs[MATCHED].columns = tl_row_shape_schema(&self->output);
+    step->outputs[UNMATCHED].columns = columns[ROWS];
+    return self->reader ? read_query(step, error) : 0;
+}
+
+/* The batch, with the reference's columns beside it: NULL in the rows that missed. */
+static int widen(lookup *self, const tl_batch *batch, const uint32_t *numbers, tl_batch *wide)
+{
+    tl_batch kept, found;
+    if (tl_builder_view(&self->kept, &kept) < 0)
+        return -ENOMEM;
+    tl_builder_clear(&self->found);
+    for (size_t i = 0; i < kept.width; i++)
+        tl_gather_either(&self->found.columns[i], (tl_picks){&kept.columns[i], numbers},
+                         (tl_picks){0}, batch->rows);
+    if (tl_builder_view(&self->found, &found) < 0)
+        return -ENOMEM;
+    for (size_t i = 0; i < self->output.width; i++) {
+        size_t source = self->output.sources[i];
+        self->output.columns[i] =
+            source < batch->width ? batch->columns[source] : found.columns[source - batch->width];
+    }
+    *wide = (tl_batch){self->output.columns, self->output.width, batch->rows};
+    return 0;
+}
+
+static int emit_or_reject(tl_step *step, const tl_batch *batch, const tl_batch *wide,
+                          const uint32_t *numbers, tl_error *error)
+{
+    lookup *self = step->state;
+    tl_fault miss = {self->dispositions.on_error, NO_MATCH_FOUND};
+    tl_bad_rows_begin(step, batch->rows);
+    for (size_t row = 0; row < batch->rows; row++) {
+        tl_error *why = numbers[row] == TL_NO_ROW ? tl_bad_rows_note(step, row, miss) : NULL;
+        if (!why)
+            continue;
+        tl_error_set(why, "the reference has no match where ");
+        tl_keys_describe(&self->keys[ROWS], batch, row, why);
+        if (miss.disposition == TL_FAIL)
+            tl_error_append(why, "; take such rows with 'from: %s.no match', or set 'on_error'",
+                            step->component->element.name);
+    }
+    int result = tl_bad_rows_emit_good(step, MATCHED, wide, error);
+    return result < 0 ? result : tl_bad_rows_end(step, batch, error);
+}
+
+static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+{
+    lookup *self = step->state;
+    if (input == REFERENCE)
+        return remember(self, batch, error);
+    const tl_span *spans = tl_keys_pack(&self->keys[ROWS], batch);
+    const uint32_t *numbers = spans ? tl_key_table_find(&self->table, spans, batch->rows) : NULL;
+    uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, batch->rows * sizeof *rows);
+    tl_batch wide;
+    if (!numbers || !rows || widen(self, batch, numbers, &wide) < 0)
+        return tl_fail_memory(error);
+    if (self->misses_are_errors)
+        return emit_or_reject(step, batch, &wide, numbers, error);
+    int result = 0;
+    for (size_t output = MATCHED; result == 0 && output <= UNMATCHED; output++) {
+        size_t count = 0;
+        for (size_t row = 0; row < batch->rows; row++) {
+            rows[count] = (uint32_t)row;
+            count += (numbers[row] == TL_NO_ROW) == (output == UNMATCHED);
+        }
+        result = tl_step_emit_rows(step, output, output ? batch : &wide, rows, count, error);
+    }
+    return result;
+}
+
+static void close_lookup(tl_step *step)
+{
+    lookup *self = step->state;
+    tl_db_reader_close(self->reader);
+    tl_keys_free(&self->keys[ROWS]);
+    tl_keys_free(&self->keys[REFERENCE]);
+    tl_key_table_free(&self->table);
+    tl_builder_free(&self->kept);
+    tl_builder_free(&self->found);
+    tl_buffer_free(&self->list);
+}
+
+const tl_component_kind tl_lookup = {
+    .name = "lookup",
+    .keys = keys,
+    .inputs = 1,
+    .optional_inputs = 1,
+    .second_input_first = true,
+    .outputs = (const char *const[]){"Lookup Match Output", "Lookup No Match Output", NULL},
+    .error_output = "Lookup Error Output",
+    .state_size = sizeof(lookup),
+    .open = open_lookup,
+    .take = take,
+    .close = close_lookup,
+    .locate = tl_step_locate_input,
+};

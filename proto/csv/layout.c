@@ -1,0 +1,394 @@
+#include "proto/csv/layout.h"
+
+#include "proto/csv/header.h"
+#include "proto/csv/syntax.h"
+#include "proto/expr/characters.h"
+#include "proto/names.h"
+
+enum { TITLE_RECORDS_MAX = 256 };
+
+/* ---- Records ---- */
+
+typedef struct {
+    tl_span text; /* inside its qualifiers, which are still doubled */
+    bool quoted;
+} field;
+
+typedef struct {
+    const tl_layout_reader *reader;
+    const char *at, *end;
+    field *fields; /* NULL if they are not wanted */
+
+    /* Of the latest record. */
+    tl_span record;
+    size_t count;
+    bool ended; /* by its own end, and not by that of the text */
+    bool faulty;
+    tl_csv_fault fault;
+} cursor;
+
+static inline bool is_at(const cursor *self, const char *at, tl_span mark)
+{
+    return mark.size && (size_t)(self->end - at) >= mark.size && *at == *mark.data &&
+           (mark.size == 1 || memcmp(at, mark.data, mark.size) == 0);
+}
+
+/* The size of the row's end that stands here, or 0. */
+static inline size_t row_end(const cursor *self, const char *at)
+{
+    tl_span mark = self->reader->layout.row_delimiter;
+    if (mark.size)
+        return is_at(self, at, mark) ? mark.size : 0;
+    if (at == self->end || !tl_csv_is_break(*at))
+        return 0;
+    return *at == '\r' && at + 1 < self->end && at[1] == '\n' ? 2 : 1;
+}
+
+/* The next delimiter or end of a row, or else `limit`. */
+static inline const char *find_stop(const cursor *self, const char *at, const char *limit,
+                                    tl_span delimiter)
+{
+    const bool *stops = self->reader->stops;
+    while (at < limit &&
+           !(stops[(uint8_t)*at] && (is_at(self, at, delimiter) || row_end(self, at))))
+        at++;
+    return at;
+}
+
+static void fail_record(cursor *self, tl_csv_fault_kind kind, const char *start)
+{
+    self->faulty = true;
+    self->fault = (tl_csv_fault){kind, .field = self->count, (size_t)(start - self->record.data)};
+    self->at = find_stop(self, self->at, self->end, (tl_span){0});
+}
+
+static field take_quoted(cursor *self, tl_span delimiter)
+{
+    tl_span mark = self->reader->layout.qualifier;
+    const char *start = self->at, *inside = start + mark.size, *close = inside;
+    while ((close = memmem(close, (size_t)(self->end - close), mark.data, mark.size)) &&
+           is_at(self, close + mark.size, mark))
+        close += 2 * mark.size;
+    self->at = close ? close + mark.size : self->end;
+    if (!close)
+        fail_record(self, TL_CSV_UNCLOSED_QUOTE, start);
+    else if (self->at < self->end && !is_at(self, self->at, delimiter) && !row_end(self, self->at))
+        fail_record(self, TL_CSV_STRAY_QUOTE, start);
+    return (field){{inside, close ? (size_t)(close - inside) : 0}, true};
+}
+
+/* Returns whether another field follows. */
+static inline bool take_field(cursor *self, field *taken)
+{
+    static const tl_layout_column unwanted = {.qualified = true};
+    const tl_layout_reader *reader = self->reader;
+    const tl_layout *layout = &reader->layout;
+    int target = reader->targets ? reader->targets[self->count] : (int)self->count;
+    const tl_layout_column *column = target < 0 ? &unwanted : &layout->columns[target];
+    bool last = self->count + 1 == reader->width;
+    const char *start = self->at, *limit = self->end;
+    tl_span delimiter = {0};
+    if (layout->format == TL_DELIMITED && !last)
+        delimiter = column->delimiter.size ? column->delimiter : layout->separator;
+    else if (layout->format == TL_FIXED_WIDTH || !last)
+        limit = start + tl_characters_first((tl_span){start, (size_t)(limit - start)},
+                                            (int64_t)column->width)
+                            .size;
+    if (layout->format == TL_DELIMITED && column->qualified &&
+        is_at(self, start, layout->qualifier)) {
+        *taken = take_quoted(self, delimiter);
+    } else {
+        self->at = find_stop(self, start, limit, delimiter);
+        *taken = (field){{start, (size_t)(self->at - start)}};
+    }
+    if (layout->format != TL_DELIMITED)
+        return !last && self->at < self->end && !row_end(self, self->at);
+    bool more = !self->faulty && is_at(self, self->at, delimiter);
+    self->at += more ? delimiter.size : 0;
+    return more;
+}
+
+static void take_record(cursor *self)
+{
+    self->record.data = self->at;
+    self->count = 0;
+    self->faulty = false;
+    for (bool more = true; more; self->count++) {
+        field taken;
+        more = take_field(self, &taken);
+        if (self->fields)
+            self->fields[self->count] = taken;
+    }
+    if (self->reader->layout.format == TL_FIXED_WIDTH && self->reader->lined) {
+        const char *rest = self->at;
+        self->at = find_stop(self, rest, self->end, (tl_span){0});
+        if (tl_csv_trim((tl_span){rest, (size_t)(self->at - rest)}).size)
+            fail_record(self, TL_CSV_TOO_MANY_FIELDS, rest);
+    }
+    self->record.size = (size_t)(self->at - self->record.data);
+    self->fault.record = self->record;
+    size_t size = row_end(self, self->at);
+    self->at += size;
+    /* A last CR may be half of a CRLF. */
+    self->ended = self->at < self->end || (size && self->at[-1] != '\r');
+}
+
+static cursor cursor_on(const tl_layout_reader *reader, tl_span text, field *fields)
+{
+    return (cursor){reader, text.data, text.data + text.size, fields};
+}
+
+size_t tl_layout_measure(const tl_layout_reader *self, tl_span text)
+{
+    cursor walk = cursor_on(self, text, NULL);
+    while (walk.at < walk.end) {
+        take_record(&walk);
+        if (!walk.ended)
+            return (size_t)(walk.record.data - text.data);
+    }
+    return text.size;
+}
+
+tl_span tl_layout_record(const tl_layout_reader *self, tl_span text)
+{
+    cursor walk = cursor_on(self, text, NULL);
+    take_record(&walk);
+    return walk.record;
+}
+
+static bool is_empty(const cursor *self)
+{
+    if (self->count == 1 && self->reader->width > 1 && !tl_csv_trim(self->record).size)
+        return true;
+    for (size_t i = 0; i < self->count; i++) {
+        tl_span text = self->fields[i].text;
+        if (self->fields[i].quoted ||
+            (self->reader->layout.format == TL_DELIMITED ? text : tl_csv_trim(text)).size)
+            return false;
+    }
+    return true;
+}
+
+/* ---- Rows ---- */
+
+static void add_quoted(tl_span text, tl_span mark, tl_buffer *scratch, tl_column_builder *column)
+{
+    tl_buffer_clear(scratch);
+    for (const char *found; (found = memmem(text.data, text.size, mark.data, mark.size));) {
+        size_t size = (size_t)(found - text.data) + mark.size;
+        tl_buffer_add(scratch, text.data, size);
+        text = tl_span_after(text, size + mark.size);
+    }
+    tl_buffer_add(scratch, text.data, text.size);
+    text = tl_buffer_span(scratch);
+    tl_column_builder_add_text(column, text.data, text.size);
+    column->values.failed |= scratch->failed;
+}
+
+static void add_row(const cursor *walk, tl_buffer *scratch, tl_builder *rows)
+{
+    const tl_layout_reader *self = walk->reader;
+    for (size_t i = 0; i < self->width; i++) {
+        if (self->targets && self->targets[i] < 0)
+            continue;
+        tl_column_builder *column = &rows->columns[self->targets ? (size_t)self->targets[i] : i];
+        const field *cell = &walk->fields[i];
+        if (i < walk->count && cell->quoted)
+            add_quoted(cell->text, self->layout.qualifier, scratch, column);
+        else if (i < walk->count && cell->text.size)
+            tl_column_builder_add_text(column, cell->text.data, cell->text.size);
+        else
+            tl_column_builder_add_null(column);
+    }
+}
+
+int tl_layout_parse(const tl_layout_reader *self, tl_csv_parser *parser, tl_span text,
+                    tl_builder *rows)
+{
+    field *fields = (field *)tl_buffer_room(&parser->stops, self->width * sizeof *fields);
+    if (!fields)
+        return -ENOMEM;
+    int result = 0;
+    for (cursor walk = cursor_on(self, text, fields); result == 0 && walk.at < walk.end;) {
+        take_record(&walk);
+        if (walk.faulty) {
+            parser->fault = walk.fault;
+            if (!parser->on_fault || !parser->on_fault(parser->context, &parser->fault))
+                result = -EINVAL;
+        } else if (!walk.record.size || (!parser->keep_empty_rows && is_empty(&walk))) {
+            parser->empty_rows += walk.record.size != 0;
+        } else {
+            add_row(&walk, &parser->fields.values, rows);
+            tl_buffer_add(parser->starts, &(uint32_t){walk.record.data - text.data},
+                          sizeof(uint32_t));
+        }
+    }
+    tl_batch view;
+    return tl_builder_view(rows, &view) < 0 || parser->starts->failed ? -ENOMEM : result;
+}
+
+/* ---- The start of a file ---- */
+
+static void mark_stops(tl_layout_reader *self)
+{
+    const tl_layout *layout = &self->layout;
+    memset(self->stops, 0, sizeof self->stops);
+    self->stops['\r'] = self->stops['\n'] = true;
+    self->stops[(uint8_t)*layout->separator.data] = true;
+    if (layout->row_delimiter.size)
+        self->stops[(uint8_t)*layout->row_delimiter.data] = true;
+    for (size_t i = 0; i < layout->schema.width; i++)
+        if (layout->columns[i].delimiter.size)
+            self->stops[(uint8_t)*layout->columns[i].delimiter.data] = true;
+}
+
+/* Whether one separator stands between all its columns, so that a file may have more of them. */
+static bool is_regular(const tl_layout *layout)
+{
+    for (size_t i = 0; i + 1 < layout->schema.width; i++)
+        if (layout->columns[i].delimiter.size)
+            return false;
+    return layout->format == TL_DELIMITED;
+}
+
+static bool is_name(tl_span text, const char *name)
+{
+    text = tl_csv_trim(text);
+    return tl_name_take_start(&text, tl_csv_trim(tl_span_of(name))) && !text.size;
+}
+
+/* Returns the first column that the record does not name, or their number. */
+static size_t match_names(const cursor *walk, bool in_order, int *targets)
+{
+    const tl_schema *schema = &walk->reader->layout.schema;
+    size_t count = walk->count, column = 0;
+    memset(targets, -1, count * sizeof *targets);
+    for (; column < schema->width; column++) {
+        size_t step = 0, i = column % count;
+        while (step < count &&
+               (targets[i] >= 0 || !is_name(walk->fields[i].text, schema->fields[column].name))) {
+            step = in_order ? count : step + 1;
+            i = (i + 1) % count;
+        }
+        if (step == count)
+            break;
+        targets[i] = (int)column;
+    }
+    return column;
+}
+
+typedef struct {
+    tl_layout_reader *reader;
+    field *fields;
+    int *unwanted, *targets;
+    tl_span missing_from; /* the record that came nearest to being the header */
+    size_t missing;
+} header_search;
+
+/* Takes the first record of `text` as the header, if it has every name with some separator. */
+static bool try_header(header_search *self, tl_span *text)
+{
+    tl_layout_reader trial = *self->reader;
+    bool regular = is_regular(&trial.layout);
+    if (regular) {
+        trial.width = TL_COLUMNS_MAX;
+        trial.targets = self->unwanted;
+    }
+    for (const char *other = regular ? TL_CSV_SEPARATORS : "";; other++) {
+        cursor walk = cursor_on(&trial, *text, self->fields);
+        take_record(&walk);
+        size_t named = match_names(&walk, !regular, self->targets);
+        if (!self->missing_from.size || named > self->missing) {
+            self->missing_from = walk.record;
+            self->missing = named;
+        }
+        if (named == trial.layout.schema.width) {
+            trial.width = walk.count;
+            trial.targets = self->targets;
+            *self->reader = trial;
+            *text = tl_span_after(*text, (size_t)(walk.at - text->data));
+            return true;
+        }
+        if (!*other)
+            return false;
+        trial.layout.separator = (tl_span){other, 1};
+        mark_stops(&trial);
+    }
+}
+
+/* A title need not follow the layout, so it is passed over a line at a time. */
+static void skip_line(const tl_layout_reader *self, tl_span *text)
+{
+    cursor walk = cursor_on(self, *text, NULL);
+    const char *end = find_stop(&walk, walk.at, walk.end, (tl_span){0});
+    *text = tl_span_after(*text, (size_t)(end - walk.at) + row_end(&walk, end));
+}
+
+/* With nothing else to go by, a first row that is one field shows the separator to be wrong. */
+static int check_first_row(const tl_layout_reader *self, const cursor *walk, tl_error *error)
+{
+    if (!is_regular(&self->layout) || self->width == 1 || walk->count > 1 || !walk->record.size)
+        return 0;
+    tl_span shown = tl_characters_first(walk->record, 80), separator = self->layout.separator;
+    return tl_fail(error, -EINVAL,
+                   "the first row, '%.*s', has no '%.*s' between its %zu columns; set `separator`, "
+                   "or `skip_lines` if it is a title",
+                   (int)shown.size, shown.data, (int)separator.size, separator.data, self->width);
+}
+
+static int find_header(header_search *self, tl_span *text, bool wanted, tl_error *error)
+{
+    const tl_layout *layout = &self->reader->layout;
+    tl_span rest = *text;
+    for (size_t i = 0; wanted && i < TITLE_RECORDS_MAX && rest.size; i++) {
+        if (try_header(self, &rest)) {
+            *text = rest;
+            return 0;
+        }
+        skip_line(self->reader, &rest);
+    }
+    tl_span shown = tl_characters_first(self->missing_from, 200);
+    if (shown.size && !layout->by_position && layout->format == TL_DELIMITED)
+        return tl_fail(
+            error, -EINVAL,
+            "the header '%.*s' has no column '%s'; set `by_position` to go by their order",
+            (int)shown.size, shown.data, layout->schema.fields[self->missing].name);
+    cursor walk = cursor_on(self->reader, *text, self->fields);
+    do
+        take_record(&walk);
+    while (walk.at < walk.end && is_empty(&walk));
+    if (wanted)
+        *text = tl_span_after(*text, (size_t)(walk.at - text->data));
+    return check_first_row(self->reader, &walk, error);
+}
+
+int tl_layout_find(tl_layout_reader *self, tl_span head, bool whole, const tl_csv_options *options,
+                   tl_arena *arena, tl_csv_dialect *dialect, tl_error *error)
+{
+    *self = (tl_layout_reader){*options->layout, options->layout->schema.width};
+    tl_span text = head, line = head;
+    bool declared = tl_name_take_start(&line, tl_span_of("sep=")) && line.size > 1 &&
+                    tl_csv_is_break(line.data[1]);
+    if (declared &&
+        !(self->layout.separator = (tl_span){tl_arena_copy(arena, line.data, 1), 1}).data)
+        return tl_fail_memory(error);
+    mark_stops(self);
+    for (size_t i = 0; text.size && i < (options->skip_lines ? options->skip_lines : declared); i++)
+        skip_line(self, &text);
+    if (!whole && (text.size < TL_CSV_SAMPLE_SIZE / 2 || !tl_layout_measure(self, text)))
+        return -EAGAIN;
+    line = text;
+    skip_line(self, &line);
+    self->lined = line.size != 0;
+
+    header_search search = {self, tl_arena_array(arena, TL_COLUMNS_MAX, sizeof(field)),
+                            tl_arena_take(arena, TL_COLUMNS_MAX * sizeof(int)),
+                            tl_arena_take(arena, TL_COLUMNS_MAX * sizeof(int))};
+    if (!search.fields || !search.unwanted || !search.targets)
+        return tl_fail_memory(error);
+    memset(search.unwanted, -1, TL_COLUMNS_MAX * sizeof(int));
+    int result = find_header(&search, &text, !options->no_header, error);
+    *dialect =
+        (tl_csv_dialect){*self->layout.separator.data, self->layout.schema, head.size - text.size};
+    return result;
+}
