@@ -81,8 +81,8 @@ typedef struct tl_component_kind {
     void (*locate)(tl_step *self, size_t row, tl_error *error);
 } tl_component_kind;
 
-extern const tl_component_kind tl_data_conversion, tl_conditional_split, tl_lookup, tl_multicast,
-    tl_union_all;
+extern const tl_component_kind tl_aggregate, tl_merge_join, tl_data_reader_destination,
+    tl_data_conversion, tl_conditional_split, tl_lookup, tl_multicast, tl_union_all;
 extern const tl_component_kind tl_flat_file_source, tl_derived_column, tl_row_count, tl_sort,
     tl_flat_file_destination;
 

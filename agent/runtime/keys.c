@@ -100,7 +100,7 @@ int tl_keys_prepare(tl_keys *self, const tl_batch *batch)
     return 0;
 }
 
-const tl_span *tl_keys_pack(tl_keys *self, const tl_batch *batch)
+tl_span *tl_keys_pack(tl_keys *self, const tl_batch *batch)
 {
     if (tl_keys_prepare(self, batch) < 0)
         return NULL;

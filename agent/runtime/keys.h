@@ -36,8 +36,8 @@ int tl_keys_open_pair(tl_keys sides[2], const tl_step *step, const tl_schema col
 int tl_keys_prepare(tl_keys *self, const tl_batch *batch);
 
 /* Each row's key, until the next call; NULL for lack of memory. One that could not be converted
- * has no bytes. */
-const tl_span *tl_keys_pack(tl_keys *self, const tl_batch *batch);
+ * has no bytes. The caller may write over them, and over the TL_RECORD_HEADER bytes before each. */
+tl_span *tl_keys_pack(tl_keys *self, const tl_batch *batch);
 
 /* Adds "'Id' is '7' and 'Day' is NULL" to a message. */
 void tl_keys_describe(const tl_keys *self, const tl_batch *batch, size_t row, tl_error *error);

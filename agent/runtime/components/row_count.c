@@ -18,7 +18,8 @@ static int find_total(tl_step *step, tl_error *error)
     int result = tl_scope_find_variable(&step->context->scope, name->text, &self->total, error);
     if (result < 0)
         tl_error_append(error, "; declare it under 'variables'");
-    else if (self->total->variable.field.type != TL_INT)
+    else if (self->total->variable.field.type != TL_INT &&
+             self->total->variable.field.type != TL_UINT)
         result = tl_fail(error, -EINVAL, "'%s' cannot hold a count; declare it with 'type: int'",
                          name->text);
     return tl_at(name->node->place, result, error);

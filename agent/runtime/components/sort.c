@@ -1,40 +1,49 @@
 /* The sort: holds every row, then passes them on in order. */
-#include <strings.h>
 #include <unistd.h>
 
-#include "agent/runtime/component.h"
+#include "agent/runtime/keys.h"
 #include "agent/runtime/sort/sorter.h"
 
-enum { BY, MEMORY_MIB };
+enum { BY, IGNORE_CASE, UNIQUE, COLUMNS, MEMORY_MIB };
 
 static const tl_key keys[] = {
-    [BY] = {"by", TL_KEY_NAMES, true},
-    [MEMORY_MIB] = {"memory_mib", TL_KEY_INT},
-    {0},
+    [BY] = {"by", TL_KEY_NAMES, true},         [IGNORE_CASE] = {"ignore_case", TL_KEY_NAMES},
+    [UNIQUE] = {"unique", TL_KEY_BOOL},        [COLUMNS] = {"columns", TL_KEY_COLUMNS},
+    [MEMORY_MIB] = {"memory_mib", TL_KEY_INT}, {0},
 };
 
 enum { DEFAULT_MIB = 1024, MIB_MAX = 1 << 20 };
 
 typedef struct {
     tl_sorter *sorter;
+    tl_sort_key *order;
+    tl_keys keys;
+    tl_row_shape
+        held; /* the input's columns, then a copy without case of each key that ignores it */
+    tl_row_shape output;
+    tl_buffer latest, list; /* the last key that was given, and the rows that have a new one */
 } sort;
 
-/* A column's name, which may be followed by a direction. */
-static int read_key(const char *text, const tl_schema *columns, tl_arena *arena, tl_sort_key *key,
-                    tl_error *error)
+static int add_key(tl_step *step, const tl_node *name, tl_error *error)
 {
-    static const char *const directions[] = {" asc", " desc", " ascending", " descending"};
-    int column = tl_schema_find(columns, text, error);
-    const char *last_word = strrchr(text, ' ');
-    for (size_t i = 0; column < 0 && last_word && i < TL_COUNT(directions); i++) {
-        if (strcasecmp(last_word, directions[i]) != 0)
-            continue;
-        const char *name = tl_arena_copy(arena, text, (size_t)(last_word - text));
-        column = name ? tl_schema_find(columns, name, error) : tl_fail_memory(error);
-        key->descending = i % 2;
+    sort *self = step->state;
+    const tl_node *caseless = step->settings[IGNORE_CASE].node;
+    tl_schema input = tl_step_input(step, 0);
+    tl_sort_key *key = &self->order[self->keys.count];
+    int column = tl_column_find_ordered(step, input, name, &key->descending, error);
+    bool ignore_case = false;
+    for (size_t i = 0; column >= 0 && caseless && i < caseless->count; i++) {
+        int listed = tl_column_find(input, &caseless->items[i], NULL, error);
+        if (listed < 0)
+            return listed;
+        ignore_case |= listed == column && input.fields[column].type == TL_TEXT;
     }
-    key->column = (size_t)column;
-    return column < 0 ? column : 0;
+    if (column < 0)
+        return column;
+    key->column = ignore_case ? self->held.width : (size_t)column;
+    if (ignore_case)
+        self->held.fields[self->held.width++] = input.fields[column];
+    return tl_keys_add(&self->keys, input, (size_t)column, ignore_case, error);
 }
 
 static int choose_budget(const tl_setting *setting, size_t *budget, tl_error *error)
@@ -53,27 +62,57 @@ static int open_sort(tl_step *step, tl_error *error)
 {
     sort *self = step->state;
     const tl_node *by = step->settings[BY].node;
-    tl_sort_key *sort_keys = tl_arena_array(step->context->arena, by->count, sizeof *sort_keys);
-    if (!sort_keys)
-        return tl_fail_memory(error);
-    tl_sort_order order = {tl_step_input(step, 0), sort_keys, by->count};
-    step->outputs[0].columns = order.columns;
-    for (size_t i = 0; i < by->count; i++) {
-        int result =
-            read_key(by->items[i].text, &order.columns, step->context->arena, &sort_keys[i], error);
-        if (result < 0)
-            return tl_at(by->items[i].place, result, error);
-    }
+    tl_schema input = tl_step_input(step, 0);
+    self->order = tl_arena_array(step->context->arena, by->count, sizeof *self->order);
+    int result =
+        self->order ? tl_keys_open(&self->keys, step, by->count, error) : tl_fail_memory(error);
+    if (result == 0)
+        result = tl_row_shape_open(&self->held, step, input, by->count, error);
+    for (size_t i = 0; result == 0 && i < by->count; i++)
+        result = add_key(step, &by->items[i], error);
     size_t budget = 0;
-    int result = choose_budget(&step->settings[MEMORY_MIB], &budget, error);
-    return result < 0 ? result : tl_sorter_new(&order, budget, &self->sorter, error);
+    if (result < 0 ||
+        (result = tl_row_shape_choose(&self->output, step, step->settings[COLUMNS].node, input,
+                                      error)) < 0 ||
+        (result = choose_budget(&step->settings[MEMORY_MIB], &budget, error)) < 0)
+        return result;
+    step->outputs[0].columns = tl_row_shape_schema(&self->output);
+    tl_sort_order order = {tl_row_shape_schema(&self->held), self->order, by->count};
+    return tl_sorter_new(&order, budget, &self->sorter, error);
 }
 
 static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
 {
     (void)input;
     sort *self = step->state;
-    return tl_sorter_add(self->sorter, batch, error);
+    if (tl_keys_prepare(&self->keys, batch) < 0)
+        return tl_fail_memory(error);
+    memcpy(self->held.columns, batch->columns, batch->width * sizeof *batch->columns);
+    for (size_t i = 0; i < self->keys.count; i++)
+        self->held.columns[self->order[i].column] = self->keys.columns[i];
+    return tl_sorter_add(self->sorter,
+                         &(tl_batch){self->held.columns, self->held.width, batch->rows}, error);
+}
+
+static int emit(tl_step *step, const tl_batch *batch, tl_error *error)
+{
+    sort *self = step->state;
+    tl_batch chosen = tl_row_shape_pick(&self->output, batch);
+    if (!tl_setting_is_on(&step->settings[UNIQUE], false))
+        return tl_step_emit(step, 0, &chosen, error);
+    const tl_span *spans = tl_keys_pack(&self->keys, batch);
+    uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, batch->rows * sizeof *rows);
+    if (!spans || !rows)
+        return tl_fail_memory(error);
+    size_t count = 0;
+    tl_span before = tl_buffer_span(&self->latest);
+    for (size_t row = 0; row < batch->rows; before = spans[row++])
+        if (!before.size || tl_key_compare(before, spans[row]) != 0)
+            rows[count++] = (uint32_t)row;
+    self->latest.size = 0;
+    tl_buffer_add(&self->latest, before.data, before.size);
+    return self->latest.failed ? tl_fail_memory(error)
+                               : tl_step_emit_rows(step, 0, &chosen, rows, count, error);
 }
 
 static int drain(tl_step *step, tl_error *error)
@@ -84,7 +123,7 @@ static int drain(tl_step *step, tl_error *error)
     tl_batch batch;
     int result;
     while ((result = tl_sorter_next(self->sorter, &batch, error)) == 0 && batch.rows) {
-        if ((result = tl_step_emit(step, 0, &batch, error)) < 0)
+        if ((result = emit(step, &batch, error)) < 0)
             break;
         double before = (double)sent / total;
         sent += batch.rows;
@@ -97,6 +136,9 @@ static void close_sort(tl_step *step)
 {
     sort *self = step->state;
     tl_sorter_free(self->sorter);
+    tl_keys_free(&self->keys);
+    tl_buffer_free(&self->latest);
+    tl_buffer_free(&self->list);
 }
 
 const tl_component_kind tl_sort = {
