@@ -28,9 +28,11 @@ int32_t tl_name_take_folded(tl_span *text)
 
 bool tl_name_take_start(tl_span *text, tl_span start)
 {
+    tl_span rest = *text;
     while (start.size)
-        if (!text->size || tl_name_take_folded(text) != tl_name_take_folded(&start))
+        if (!rest.size || tl_name_take_folded(&rest) != tl_name_take_folded(&start))
             return false;
+    *text = rest;
     return true;
 }
 

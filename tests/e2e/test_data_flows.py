@@ -76,6 +76,7 @@ def test_the_example_in_the_docs_runs(tapline):
         ("date", "1031", ["01.03.2024", "1.3.24", "1. MÄRZ 2024", "2024-03-01"], "2024-03-01"),
         ("date", "es", ["1 de marzo de 2024"], "2024-03-01"),
         ("timestamp(0)", "en-US", ["3/1/24 12:05 AM", "3/1/2024 0:05:00"], "2024-03-01T00:05:00"),
+        ("timestamptz(0)", None, ["1 Mar 2024 9:00 +01:00"], "2024-03-01T09:00:00+01:00"),
         ("time(0)", None, ["2:30 pm", "14:30"], "14:30:00"),
         ("bool", None, ["TRUE", " yes ", "1"], "true"),
         ("int", None, ["", "  "], ""),
@@ -306,13 +307,13 @@ def test_a_file_that_is_not_as_declared_is_refused(tapline, settings, data, caus
     assert cause in run(tapline, source(**settings), In=data, status=2).stderr
 
 
-@pytest.mark.parametrize("layout", [{}, {"qualifier": '"'}])
-def test_malformed_records_are_redirected_whole(tapline, layout):
+@pytest.mark.parametrize("layout, record", [({}, "3,4,5"), ({"qualifier": '"'}, '"3"x,4')])
+def test_malformed_records_are_redirected_whole(tapline, layout, record):
     read = source(columns=["a", "b"], **layout)
     show, bad = step("Show", "data reader destination"), sink("Bad", from_="In.errors")
-    result = run(tapline, read, show, bad, In='a,b\n1,2\n"3"x,4\n5,6\n')
+    result = run(tapline, read, show, bad, In=f"a,b\n1,2\n{record}\n5,6\n")
     assert result.stdout == "a,b\n1,2\n5,6\n"
-    assert parse_csv(written(tapline, "Bad"))[1:] == [['"3"x,4', "-1071607676", "0"]]
+    assert parse_csv(written(tapline, "Bad"))[1:] == [[record, "-1071607676", "0"]]
 
 
 def test_a_large_file_comes_back_through_a_layout(tapline):

@@ -21,6 +21,7 @@ static const tl_key keys[] = {
 typedef struct {
     tl_flat_format format;
     tl_csv_style style;
+    tl_locale locale;
     tl_formulas columns;
     tl_text_sink sink;
 } destination;
@@ -60,8 +61,8 @@ static int choose_columns(tl_step *step, tl_error *error)
     tl_schema input = tl_step_input(step, 0);
     size_t count = map ? map->count : 0;
     int result = tl_flat_format_read(&self->format, step, count ? count : input.width, error);
-    if (result < 0 || (result = tl_locale_read(&self->columns.locale,
-                                               &step->settings[TL_FLAT_LOCALE], NULL, error)) < 0)
+    if (result < 0 ||
+        (result = tl_locale_read(&self->locale, &step->settings[TL_FLAT_LOCALE], NULL, error)) < 0)
         return result;
     if (!count && self->format.layout.format != TL_DELIMITED)
         return tl_refuse(step->settings[TL_FLAT_FORMAT].node->place, error,
@@ -79,7 +80,7 @@ static void choose_style(tl_step *step)
     const char *null = step->settings[NULL_TEXT].text;
     layout->schema = tl_row_shape_schema(&self->columns.shape);
     layout->null = tl_span_of(null);
-    layout->decimal_comma = self->columns.locale.decimal == ',';
+    layout->decimal_comma = self->locale.decimal == ',';
     if (!layout->row_delimiter.size && !step->settings[TL_FLAT_ROW_DELIMITER].text)
         layout->row_delimiter = tl_span_of("\n");
     self->format.is_csv &= !layout->decimal_comma;
