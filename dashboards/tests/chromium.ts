@@ -6,7 +6,14 @@ export function launchChromium(): Promise<Browser> {
   const find = (): string => execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? find(),
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      // Or else each page that is opened starts a process or two.
+      "--disable-site-isolation-trials",
+      "--renderer-process-limit=1",
+    ],
   });
 }
 

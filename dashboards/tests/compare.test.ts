@@ -5,6 +5,8 @@ import { runOrders } from "./orders";
 browserTest("two runs are compared, down to the cells", async (d) => {
   runOrders(d.home);
   runOrders(d.home, ["1,ada,3", "2,BOB,11"]);
+  await d.open("/runs/1/compare");
+  await d.see("No earlier run of this package succeeded");
   await d.open("/runs/2/compare");
   await d.card("Findings").getByText("3 → 2").first().waitFor();
   await d.enter("Key columns", "Id");

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { browserTest, eventually } from "./harness";
+import { EXAMPLE } from "./Home";
 
 browserTest("a live run's counts grow, its log follows, and its flow turns green", async (d) => {
   const job = await d.home.actor(
@@ -89,4 +90,20 @@ browserTest("leaving a viewer lets the job go on", async (d) => {
   await d.link("Flow").click();
   await sent;
   await d.link(/^out, 3,000 rows/).waitFor();
+});
+
+browserTest("a created run is held at its first batch", async (d) => {
+  d.home.sh(`tapline create '${EXAMPLE}' --param output=sorted.csv`);
+  await d.open("/runs/1/path");
+  await d.choose("Path", "Capital.Derived Column Output");
+  await eventually(() => d.address.includes("Capital"), true);
+  await d.button("Pause").click();
+  await d.card("Live viewer").getByText("Will hold after the next batch").waitFor();
+  await d.see("Waiting for rows");
+  d.home.start("tapline start 1");
+  await d.card("Live viewer").getByText("After row 8").waitFor();
+  await eventually(async () => (await d.rowsInView())[0]?.[1], "NORTHWIND TRADERS");
+  await d.button("Continue").click();
+  await d.page.getByRole("status").getByText("Succeeded").waitFor();
+  await d.see("8 passed · 8 kept");
 });

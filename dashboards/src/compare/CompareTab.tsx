@@ -4,6 +4,7 @@ import { useApi } from "../api/useApi";
 import { address } from "../lib/address";
 import { dateTime } from "../lib/format";
 import { useQuery } from "../lib/router";
+import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Select, type Choice } from "../ui/Select";
 import { Differences } from "./Differences";
@@ -30,16 +31,22 @@ export function CompareTab({ run }: { run: Report }): JSX.Element {
           onChange={(other) => query.set({ other })}
         />
       </div>
-      <Loaded answer={answer}>
-        {(diff) => (
-          <>
-            <Differences diff={diff} />
-            {diff.paths.some((path) => path.compared_by !== "counts") && (
-              <KeyedRows run={run} diff={diff} />
-            )}
-          </>
-        )}
-      </Loaded>
+      {!other && answer.error?.status === 404 ? (
+        <Empty icon="change" title="No earlier run of this package succeeded">
+          <p>{choices.length ? "Choose another run to compare with." : "This is its only run."}</p>
+        </Empty>
+      ) : (
+        <Loaded answer={answer}>
+          {(diff) => (
+            <>
+              <Differences diff={diff} />
+              {diff.paths.some((path) => path.compared_by !== "counts") && (
+                <KeyedRows run={run} diff={diff} />
+              )}
+            </>
+          )}
+        </Loaded>
+      )}
     </>
   );
 }

@@ -28,12 +28,12 @@ export function planOf({ components, paths }: Graph, labels: string[]): Plan {
   return {
     nodes: components.map(({ id, name }) => ({
       id,
-      width: Math.max(116, 52 + 7.2 * Math.min(name.length, 26)),
+      width: Math.max(116, 54 + 7.5 * Math.min(name.length, 26)),
     })),
     edges: paths.map(({ from, to, rows_sent }, i) => ({
       from,
       to,
-      width: Math.max((rows_sent ?? 0) < 1e6 ? 80 : 112, 6.2 * (labels[i]?.length ?? 0)),
+      width: Math.max((rows_sent ?? 0) < 1e6 ? 72 : 104, 6.2 * (labels[i]?.length ?? 0)),
     })),
   };
 }
@@ -50,9 +50,17 @@ function curveThrough(points: Point[]): string {
     .join("");
 }
 
+/** A line runs level for the width of its label, and so never crosses the words. */
+function levelUnder(label: Box, point: Point): Point[] {
+  const reach = label.width / 2 - 8;
+  return point.x === label.x
+    ? [-reach, reach].map((step) => ({ x: point.x + step, y: point.y }))
+    : [point];
+}
+
 export function layOut(plan: Plan): Layout {
   const graph = new Dagre<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ rankdir: "LR", ranksep: 44, nodesep: 36, marginx: 24, marginy: 40 });
+  graph.setGraph({ rankdir: "LR", ranksep: 56, nodesep: 36, marginx: 24, marginy: 40 });
   for (const { id, width } of plan.nodes) graph.setNode(`${id}`, { width, height: NODE_HEIGHT });
   const edges = plan.edges.map(({ from, to, width }, i) => {
     const edge = { v: `${from}`, w: to === null ? `end ${i}` : `${to}`, name: `${i}` };
@@ -75,7 +83,7 @@ export function layOut(plan: Plan): Layout {
       ];
       const points = [
         { x: from.x + from.width / 2, y: from.y },
-        ...(label.points ?? []).slice(1, -1),
+        ...(label.points ?? []).slice(1, -1).flatMap((point) => levelUnder(box(label), point)),
         { x: to.x - to.width / 2 - 2, y: to.y },
       ];
       return { ...box(label), line: curveThrough(points) };

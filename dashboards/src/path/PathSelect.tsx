@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
-import type { Path } from "../api/types";
+import type { Path, PathName } from "../api/types";
+import { samePath } from "../lib/address";
 import { pathName, taskName } from "../lib/format";
 import { Select, type Choice } from "../ui/Select";
 
 interface Props {
   label: string;
-  paths: Path[];
-  value: Path | undefined;
-  onChange: (path: Path) => void;
+  paths: PathName[];
+  value: PathName | undefined;
+  onChange: (path: PathName) => void;
 }
 
 /** The path that an address names: by its identification string, or by its source. */
@@ -28,7 +29,7 @@ export function PathSelect({ label, paths, value, onChange }: Props): JSX.Elemen
   return (
     <Select
       label={label}
-      value={value ? String(paths.indexOf(value)) : ""}
+      value={value ? String(paths.findIndex((path) => samePath(path, value))) : ""}
       choices={choices}
       onChange={(index) => {
         const path = paths[Number(index)];

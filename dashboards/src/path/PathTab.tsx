@@ -1,20 +1,22 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import type { Path, Report, TappedPath } from "../api/types";
+import type { Graph, PathName, Report, TappedPath } from "../api/types";
 import { useApi } from "../api/useApi";
 import { address, pathParams } from "../lib/address";
 import { useQuery } from "../lib/router";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { PathView } from "./PathView";
-import { useTappedPaths } from "./useTappedPaths";
 
 export function PathTab({ run }: { run: Report }): JSX.Element {
   const query = useQuery();
-  const tapped = useTappedPaths(run);
+  // The graph has the paths of a run that has yet to start, too.
+  const graph = useApi<Graph>(`/runs/${run.execution_id}/graph`, { refresh: "slowly" });
+  const paths = graph.data?.paths ?? [];
   // Chosen once, so that a tap which someone else adds does not take the page away.
-  const likeliest = useRef<Path>();
-  if (tapped.data) likeliest.current ??= tapped.data[0] ?? run.paths[0];
+  const likeliest = useRef<PathName>();
+  likeliest.current ??= paths.find((path) => path.tapped) ?? paths[0];
+
   const named = query.text("path")
     ? { path: query.text("path"), task: query.text("task") }
     : likeliest.current && pathParams(likeliest.current);
@@ -22,7 +24,7 @@ export function PathTab({ run }: { run: Report }): JSX.Element {
   const answer = useApi<TappedPath>(url, { refresh: "changes" });
   if (!named)
     return (
-      <Loaded answer={tapped}>
+      <Loaded answer={graph}>
         {() => (
           <Empty icon="tap" title="This run has no paths">
             <p>Rows appear here once they pass a probe, a data flow or a tap in the job's code.</p>
@@ -30,5 +32,9 @@ export function PathTab({ run }: { run: Report }): JSX.Element {
         )}
       </Loaded>
     );
-  return <Loaded answer={answer}>{(path) => <PathView key={url} run={run} path={path} />}</Loaded>;
+  return (
+    <Loaded answer={answer}>
+      {(path) => <PathView key={url} run={run} path={path} paths={graph.data ? paths : [path]} />}
+    </Loaded>
+  );
 }

@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Report, TappedPath } from "../api/types";
+import type { PathName, Report, TappedPath } from "../api/types";
 import { pathAddress, pathParams } from "../lib/address";
 import { isActive } from "../lib/format";
 import { navigate, useQuery } from "../lib/router";
 import { Button } from "../ui/Button";
+import { Empty } from "../ui/Empty";
 import { Select } from "../ui/Select";
 import { Tabs } from "../ui/Tabs";
 import { ColumnsCard } from "./ColumnsCard";
-import { findPath, PathSelect } from "./PathSelect";
+import { PathSelect } from "./PathSelect";
 import { defaultTap, sourceOf, tapChoices } from "./source";
 import { TapDialog } from "./TapDialog";
 import { TapsCard } from "./TapsCard";
@@ -23,7 +24,14 @@ const PARTS = [
   ["taps", "Taps"],
 ] as const;
 
-export function PathView({ run, path }: { run: Report; path: TappedPath }): JSX.Element {
+interface Props {
+  run: Report;
+  path: TappedPath;
+  /** All those of the run. */
+  paths: PathName[];
+}
+
+export function PathView({ run, path, paths }: Props): JSX.Element {
   const query = useQuery();
   const id = run.execution_id;
   const active = isActive(run.status);
@@ -35,13 +43,22 @@ export function PathView({ run, path }: { run: Report; path: TappedPath }): JSX.
   const tap = viewer.attached
     ? String(viewer.state?.data_tap_id)
     : query.text("tap") || defaultTap(path);
-  const source = tap ? sourceOf(id, path, tap, active) : undefined;
+  const opened = path.rows_sent !== null;
+  const source = tap && opened ? sourceOf(id, path, tap, active) : undefined;
   const part = query.text("show");
-  const named = pathParams(path);
 
   function body(): JSX.Element {
     if (part === "columns") return <ColumnsCard path={path} source={source} />;
     if (part === "taps") return <TapsCard taps={path.taps} />;
+    if (tap && !opened)
+      return (
+        <section class="card">
+          <Empty
+            icon="clock"
+            title={active ? "Waiting for rows" : "The run never came to this path"}
+          />
+        </section>
+      );
     if (!source) return <Untapped active={active} onAdd={() => setAdding(true)} />;
     return <Viewers key={tap} source={source} hold={viewer.state?.hold} />;
   }
@@ -51,8 +68,8 @@ export function PathView({ run, path }: { run: Report; path: TappedPath }): JSX.
       <div class="toolbar bare">
         <PathSelect
           label="Path"
-          paths={run.paths}
-          value={findPath(run.paths, named.path, named.task)}
+          paths={paths}
+          value={path}
           onChange={(other) => navigate(pathAddress(id, other, { show: part }))}
         />
         {tap && !viewer.attached && (

@@ -7,10 +7,11 @@ import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import type { Viewer } from "./useViewer";
 
-function describe({ hold, error, rows_dropped, rows_expired }: Viewing): string {
+function describe({ hold, error, rows_dropped, rows_expired }: Viewing, pausing: boolean): string {
   const where = hold?.at_breakpoint ? "At the breakpoint, on row" : "After row";
   const parts = [
     error,
+    pausing && "Will hold after the next batch",
     hold && `${where} ${count(hold.position + 1)}`,
     rows_dropped && `${count(rows_dropped)} dropped`,
     rows_expired && `${count(rows_expired)} made room for newer ones`,
@@ -19,7 +20,7 @@ function describe({ hold, error, rows_dropped, rows_expired }: Viewing): string 
 }
 
 export function ViewerBar({ viewer }: { viewer: Viewer }): JSX.Element {
-  const { state, attached, condition, attach, steer } = viewer;
+  const { state, attached, pausing, condition, attach, steer } = viewer;
   const held = state?.state === "held";
 
   function breakWhen(break_when: string): void {
@@ -56,7 +57,9 @@ export function ViewerBar({ viewer }: { viewer: Viewer }): JSX.Element {
       />
       <span class="viewer-state" role="status">
         {state && <Badge word={state.state} />}
-        <small>{state ? describe(state) : "A viewer can hold the job while you look."}</small>
+        <small>
+          {state ? describe(state, pausing) : "A viewer can hold the job while you look."}
+        </small>
       </span>
     </section>
   );

@@ -9,6 +9,8 @@ const POLL_INTERVAL = 400;
 export interface Viewer {
   state: Viewing | undefined;
   attached: boolean;
+  /** It will hold the job after the next batch. */
+  pausing: boolean;
   /** The breakpoint, or "". */
   condition: string;
   /** Takes the place of the viewer that is attached, if any. */
@@ -23,6 +25,7 @@ const isAttached = (state?: Viewing): boolean =>
 export function useViewer(run: number, path: PathName): Viewer {
   const [state, setState] = useState<Viewing>();
   const [condition, setCondition] = useState("");
+  const [pauseAsked, setPauseAsked] = useState(false);
   // Counts orders, so that a poll which an order has overtaken is not believed.
   const orders = useRef(0);
   const attached = isAttached(state);
@@ -59,14 +62,17 @@ export function useViewer(run: number, path: PathName): Viewer {
   return {
     state,
     attached,
+    pausing: pauseAsked && attached && !state?.hold,
     condition: attached ? condition : "",
     async attach(options) {
       adopt(await post<Viewing>(`/runs/${run}/viewers`, { ...pathParams(path), ...options }));
       setCondition(options.break_when ?? "");
+      setPauseAsked(Boolean(options.pause));
     },
     async steer(order) {
       const endsHold = order === "step" || order === "continue";
       adopt(await post<Viewing>(`${url}/${order}`, { hold: endsHold && state?.hold?.number }));
+      setPauseAsked(order === "pause" || order === "step");
     },
   };
 }
