@@ -324,16 +324,20 @@ static void skip_line(const tl_layout_reader *self, tl_span *text)
     *text = tl_span_after(*text, (size_t)(end - walk.at) + row_end(&walk, end));
 }
 
-/* With nothing else to go by, a first row that is one field shows the separator to be wrong. */
-static int check_first_row(const tl_layout_reader *self, const cursor *walk, tl_error *error)
+/* With no names to go by, a header that is short or a first row of one field is all that shows a
+ * file not to be as declared. */
+static int check_first_row(const tl_layout_reader *self, const cursor *walk, bool is_header,
+                           tl_error *error)
 {
-    if (!is_regular(&self->layout) || self->width == 1 || walk->count > 1 || !walk->record.size)
+    size_t least = is_header || self->width == 1 ? self->width : 2;
+    if (!is_regular(&self->layout) || walk->count >= least || !walk->record.size)
         return 0;
     tl_span shown = tl_characters_first(walk->record, 80), separator = self->layout.separator;
     return tl_fail(error, -EINVAL,
-                   "the first row, '%.*s', has no '%.*s' between its %zu columns; set `separator`, "
-                   "or `skip_lines` if it is a title",
-                   (int)shown.size, shown.data, (int)separator.size, separator.data, self->width);
+                   "the first row, '%.*s', has %zu of %zu columns when split at '%.*s'; set "
+                   "`separator`, or `skip_lines` if it is a title",
+                   (int)shown.size, shown.data, walk->count, self->width, (int)separator.size,
+                   separator.data);
 }
 
 static int find_header(header_search *self, tl_span *text, bool wanted, tl_error *error)
@@ -359,7 +363,7 @@ static int find_header(header_search *self, tl_span *text, bool wanted, tl_error
     while (walk.at < walk.end && is_empty(&walk));
     if (wanted)
         *text = tl_span_after(*text, (size_t)(walk.at - text->data));
-    return check_first_row(self->reader, &walk, error);
+    return check_first_row(self->reader, &walk, wanted, error);
 }
 
 int tl_layout_find(tl_layout_reader *self, tl_span head, bool whole, const tl_csv_options *options,

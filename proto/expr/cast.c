@@ -289,6 +289,38 @@ static const char *cast_row(tl_call *call)
     return conversions[call->node->type](call);
 }
 
+/* Short numbers in text, as long as none needs rounding or comes near the limit of its type. */
+static bool cast_column(tl_call *call)
+{
+    enum { SHORT_SCALE_MAX = 18 };
+    const tl_node *node = call->node;
+    const tl_column *texts = &node->arguments[0]->result;
+    if (texts->type != TL_TEXT || (node->type != TL_INT && node->type != TL_DECIMAL) ||
+        node->scale > SHORT_SCALE_MAX)
+        return false;
+    int bits = node->cast && node->cast->bits ? node->cast->bits : 64;
+    tl_int128 limit = node->type == TL_INT
+                          ? (tl_int128)1 << (bits - 1)
+                          : tl_power_of_ten(node->detail ? (int)node->detail : TL_DECIMAL_DIGITS);
+    for (size_t row = 0, rows = call->pass->rows; row < rows; row++) {
+        int64_t units;
+        int scale;
+        if (!tl_bit(call->live, row))
+            continue;
+        if (!tl_short_number_read(tl_column_text(texts, row), &units, &scale) ||
+            scale > node->scale)
+            return false;
+        tl_int128 value = (tl_int128)units * (int64_t)tl_power_of_ten(node->scale - scale);
+        if (value >= limit || value <= -limit)
+            return false;
+        if (node->type == TL_INT)
+            ((int64_t *)node->values.data)[row] = units;
+        else
+            ((tl_int128 *)node->values.data)[row] = value;
+    }
+    return true;
+}
+
 static bool counts(tl_type type)
 {
     return type == TL_BOOL || tl_type_is_number(type);
@@ -303,4 +335,4 @@ static bool bind_cast(tl_tree *tree, tl_node *node)
                         tl_type_name(to));
 }
 
-const tl_function tl_cast_function = {"cast", "*", TL_TEXT, cast_row, bind_cast};
+const tl_function tl_cast_function = {"cast", "*", TL_TEXT, cast_row, bind_cast, cast_column};

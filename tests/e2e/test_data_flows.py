@@ -241,7 +241,8 @@ def test_an_aggregate_is_exact(tapline):
         xs = [x for x, _ in members if x is not None]
         mean = xs and f"{(sum(xs) / len(xs)).quantize(Decimal('1e-8'), ROUND_HALF_UP):f}"
         sums = [sum(xs), mean, min(xs)] if xs else [None] * 3
-        expected.append([key, len(members), len(xs), len(set(xs)), *sums, max(t for _, t in members)])
+        counts = len(members), len(xs), len(set(xs))
+        expected.append([key, *counts, *sums, max(t for _, t in members)])
     assert parse_csv(result.stdout)[1:] == texts(expected)
 
 
@@ -253,13 +254,15 @@ def test_an_aggregate_of_no_rows_has_one_and_a_sum_cannot_wrap(tapline):
 
 
 def test_a_sort_ignores_case_drops_repeats_and_chooses_columns(tapline):
-    sort = step("Sort", "sort", by="k", ignore_case="k", unique=True, columns={"n": None, "key": "k"})
+    columns = {"n": None, "key": "k"}
+    sort = step("Sort", "sort", by="k", ignore_case="k", unique=True, columns=columns)
     assert run(tapline, source(), sort, In="k,n\nb,1\nÄ,2\nB,3\nä,4\na,5\n").stdout == (
         "n,key\n5,a\n1,b\n2,Ä\n"
     )
 
 
 SSIS = {"qualifier": "none", "separator": ",", "columns": {"Id": "int", "Name": None}}
+ENDS = {"Id": {"delimiter": ":"}, "Name": {"delimiter": ";"}}
 WIDTHS = {"Id": {"type": "int", "width": 3}, "Name": {"width": 3}}
 
 
@@ -273,7 +276,7 @@ WIDTHS = {"Id": {"type": "int", "width": 3}, "Name": {"width": 3}}
         (SSIS | {"by_position": True, "encoding": 1252}, "a,b\n1,Zoë\n2,Ann\n".encode("cp1252")),
         (SSIS | {"separator": "~|~", "row_delimiter": "##"}, "Id~|~Name##1~|~Zoë##2~|~Ann##"),
         (SSIS | {"qualifier": "'"}, "'Id','Name'\n'1','Zoë'\n2,'Ann'\n"),
-        ({"columns": {"Id": {"delimiter": ":"}, "Name": {"delimiter": ";"}}}, "Id:Name;1:Zoë;2:Ann"),
+        ({"columns": ENDS}, "Id:Name;1:Zoë;2:Ann"),
         ({"format": "fixed width", "columns": WIDTHS}, "Id Nam\r\n  1Zoë\r\n002Ann  \r\n"),
         ({"format": "fixed width", "columns": WIDTHS, "header": False}, "  1Zoë2  Ann\n"),
         ({"format": "ragged right", "columns": WIDTHS}, "Staff\nId Name\n1  Zoë\n\n2  Ann\n"),
@@ -295,6 +298,7 @@ def test_a_layout_takes_short_and_long_rows_as_ssis_does(tapline):
     "settings, data, cause",
     [
         (SSIS, "Id,Nom\n1,a\n", "has no column 'Name'"),
+        (SSIS | {"by_position": True}, "Name\na\n", "has 1 of 2 columns"),
         (SSIS | {"header": False}, "1;a\n", "set `separator`"),
         ({"columns": ["Id", "Name"]}, "Id,Nam\n1,a\n", "the nearest is 'Nam'"),
         ({"qualifier": "none"}, "a\n", "needs its 'columns'"),
@@ -318,7 +322,8 @@ def test_malformed_records_are_redirected_whole(tapline, layout, record):
 
 def test_a_large_file_comes_back_through_a_layout(tapline):
     chance = random.Random(2)
-    rows = [(i, "".join(chance.choices("aé'|\r\n,", k=chance.randint(1, 90)))) for i in range(50_000)]
+    letters = "aé'|\r\n,"
+    rows = [(i, "".join(chance.choices(letters, k=chance.randint(1, 90)))) for i in range(50_000)]
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows([("n", "s"), *rows])
     layout = {"separator": ";|", "qualifier": "'", "row_delimiter": "crlf", "encoding": 1200}
@@ -333,7 +338,8 @@ def test_a_destination_spells_pads_and_appends(tapline):
         "Ok": {"type": "bool", "width": 5},
         "At": {"type": "DT_DBTIMESTAMP"},
     }
-    write = sink("Out", format="ragged right", columns=columns, locale="de", append=True, preamble="Hi")
+    layout = {"format": "ragged right", "columns": columns, "locale": "de"}
+    write = sink("Out", **layout, append=True, preamble="Hi")
     run(tapline, source(), write, In="x,Ok,At\n100.00,1,2024-03-01\n")
     (tapline.folder / "Out.csv").write_text(written(tapline, "Out").rstrip())
     run(tapline, source(), write, In="x,Ok,At\n-0.5,0,\n")
