@@ -86,7 +86,8 @@ extern const tl_component_kind tl_aggregate, tl_merge_join, tl_data_reader_desti
 extern const tl_component_kind tl_flat_file_source, tl_derived_column, tl_row_count, tl_sort,
     tl_flat_file_destination;
 
-extern const tl_component_kind tl_database_source, tl_database_destination, tl_database_command;
+extern const tl_component_kind tl_database_source, tl_database_destination, tl_database_command,
+    tl_changing_dimension;
 
 static inline bool tl_step_is_checking(const tl_step *self)
 {

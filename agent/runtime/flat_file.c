@@ -76,14 +76,6 @@ int tl_flat_format_read(tl_flat_format *self, const tl_step *step, size_t width,
     return encoding ? 0 : tl_fail_memory(error);
 }
 
-static int read_literal(const tl_node *node, tl_type type, tl_value *value, tl_error *error)
-{
-    return node ? tl_at(node->place,
-                        tl_literal_parse(&(tl_field){node->name, type}, node->text, value, error),
-                        error)
-                : 0;
-}
-
 /* Where every column but the last has one delimiter, that is the separator. */
 static void find_separator(tl_layout *layout)
 {
@@ -104,8 +96,8 @@ int tl_flat_format_read_column(tl_flat_format *self, size_t index, const tl_node
     tl_layout *layout = &self->layout;
     tl_layout_column *column = &layout->columns[index];
     tl_value characters = {0}, in_qualifier = {.boolean = column->qualified};
-    int result = read_literal(width, TL_INT, &characters, error);
-    if (result < 0 || (result = read_literal(qualified, TL_BOOL, &in_qualifier, error)) < 0)
+    int result = tl_node_read(width, TL_INT, &characters, error);
+    if (result < 0 || (result = tl_node_read(qualified, TL_BOOL, &in_qualifier, error)) < 0)
         return result;
     bool last = index + 1 == layout->schema.width;
     if ((layout->format == TL_FIXED_WIDTH || (layout->format == TL_RAGGED_RIGHT && !last)) &&

@@ -53,7 +53,8 @@ int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_
         field.name = recipe.entry->name;
     if (recipe.type && (result = add_conversion(self, formula, &field, error)) < 0)
         return result;
-    if ((result = tl_row_shape_place(&self->shape, recipe.entry->name, field, error)) < 0)
+    const char *name = recipe.name ? recipe.name->text : recipe.entry->name;
+    if ((result = tl_row_shape_place(&self->shape, name, field, error)) < 0)
         return tl_at(recipe.entry->place, result, error);
     formula->column = (size_t)result;
     return 0;

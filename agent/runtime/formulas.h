@@ -15,6 +15,7 @@ typedef struct {
     const tl_node *value; /* an expression; without one, the input's column `from` */
     size_t from;
     const tl_node *type, *on_error, *on_truncation;
+    const tl_node *name; /* of the result, in place of the entry's */
 } tl_recipe;
 
 typedef struct {

@@ -20,6 +20,7 @@ static const tl_component_kind *const component_kinds[] = {
     &tl_database_source,
     &tl_database_destination,
     &tl_database_command,
+    &tl_changing_dimension,
     &tl_flat_file_source,
     &tl_derived_column,
     &tl_data_conversion,
@@ -165,4 +166,12 @@ int tl_literal_parse(const tl_field *field, const char *text, tl_value *value, t
         return tl_fail(error, -EINVAL, "'%s' takes %s, not '%s'", field->name,
                        examples[field->type], text);
     return 0;
+}
+
+int tl_node_read(const tl_node *self, tl_type type, tl_value *value, tl_error *error)
+{
+    if (!self)
+        return 0;
+    tl_field field = {self->name, type};
+    return tl_at(self->place, tl_literal_parse(&field, self->text, value, error), error);
 }

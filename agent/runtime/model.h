@@ -193,4 +193,7 @@ int tl_graph_order(tl_graph *self, const tl_element *const *elements, tl_arena *
 /* Reads the text of a parameter, variable or setting. A TEXT result points into `text`. */
 int tl_literal_parse(const tl_field *field, const char *text, tl_value *value, tl_error *error);
 
+/* The same for a node's text. Leaves `value` alone if there is no node. */
+int tl_node_read(const tl_node *self, tl_type type, tl_value *value, tl_error *error);
+
 #endif

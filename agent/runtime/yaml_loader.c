@@ -16,15 +16,6 @@ static int check_name(tl_place place, const char *name, const char *banned, tl_e
     return *name ? 0 : tl_refuse(place, error, "a name cannot be empty");
 }
 
-/* Leaves `value` alone if there is no node. */
-static int read_literal(const tl_node *node, tl_type type, tl_value *value, tl_error *error)
-{
-    if (!node)
-        return 0;
-    tl_field field = {node->name, type};
-    return tl_at(node->place, tl_literal_parse(&field, node->text, value, error), error);
-}
-
 /* ---- Parameters and variables ---- */
 
 enum { INITIAL, VALUE_TYPE, SCALE, ABOUT, SENSITIVE, REQUIRED, DECLARATION_KEYS };
@@ -66,9 +57,9 @@ static int load_declaration(tl_declaration *self, tl_node *node, const tl_key *k
     tl_type type = TL_TEXT;
     tl_value scale = {0}, sensitive = {0}, required = {.boolean = !found[INITIAL]}, initial;
     if (result < 0 || (result = read_type(found[VALUE_TYPE], &type, error)) < 0 ||
-        (result = read_literal(found[SCALE], TL_INT, &scale, error)) < 0 ||
-        (result = read_literal(found[SENSITIVE], TL_BOOL, &sensitive, error)) < 0 ||
-        (result = read_literal(found[REQUIRED], TL_BOOL, &required, error)) < 0)
+        (result = tl_node_read(found[SCALE], TL_INT, &scale, error)) < 0 ||
+        (result = tl_node_read(found[SENSITIVE], TL_BOOL, &sensitive, error)) < 0 ||
+        (result = tl_node_read(found[REQUIRED], TL_BOOL, &required, error)) < 0)
         return result;
     if (scale.integer != (int)scale.integer || !tl_type_is_valid(type, (int)scale.integer))
         return tl_refuse(node->place, error,
@@ -299,7 +290,7 @@ static int load_tasks(tl_task *container, const tl_node *list, tl_arena *arena, 
 static int load_owner(tl_task *task, const tl_node *const *found, tl_arena *arena, tl_error *error)
 {
     tl_value limit = {.unsigned_integer = 1};
-    int result = read_literal(found[MAX_ERRORS], TL_UINT, &limit, error);
+    int result = tl_node_read(found[MAX_ERRORS], TL_UINT, &limit, error);
     task->max_errors = limit.unsigned_integer ?: TL_NO_ERROR_LIMIT;
     if (result == 0)
         result = load_declarations(&task->variables, found[VARIABLES], variable_keys, arena, error);
@@ -318,9 +309,9 @@ static int load_owner(tl_task *task, const tl_node *const *found, tl_arena *aren
 static int load_order(tl_task *task, const tl_node *const *found, tl_error *error)
 {
     tl_value any = {0}, late = {0}, propagate = {.boolean = true};
-    int result = read_literal(found[AFTER_ANY], TL_BOOL, &any, error)
-                     ?: read_literal(found[CHECK_LATE], TL_BOOL, &late, error)
-                     ?: read_literal(found[PROPAGATE], TL_BOOL, &propagate, error);
+    int result = tl_node_read(found[AFTER_ANY], TL_BOOL, &any, error)
+                     ?: tl_node_read(found[CHECK_LATE], TL_BOOL, &late, error)
+                     ?: tl_node_read(found[PROPAGATE], TL_BOOL, &propagate, error);
     task->after_any = any.boolean;
     task->check_late = late.boolean;
     task->keeps_errors = !propagate.boolean;

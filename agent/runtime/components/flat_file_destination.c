@@ -28,20 +28,24 @@ typedef struct {
 
 static int add_column(tl_step *step, const tl_node *entry, tl_error *error)
 {
-    static const tl_key entry_keys[] = {{"from"},      {"type"},      {"width"},
-                                        {"delimiter"}, {"qualified"}, {0}};
+    static const tl_key entry_keys[] = {{"from"},      {"type"},  {"width"}, {"delimiter"},
+                                        {"qualified"}, {"blank"}, {0}};
     static const char *const without_zeros[] = {"DT_CY", "DT_DATE", "DT_DBTIMESTAMP"};
+    static const tl_node nothing = {.text = "NULL(DT_NTEXT)"};
     destination *self = step->state;
     const tl_node *found[TL_COUNT(entry_keys)] = {0};
     tl_schema input = tl_step_input(step, 0);
     size_t index = self->columns.count;
+    tl_value blank = {0};
     int result = tl_entry_read(step, entry, entry_keys, found, error);
-    if (result < 0 ||
+    if (result < 0 || (result = tl_node_read(found[5], TL_BOOL, &blank, error)) < 0 ||
         (result = tl_flat_format_read_column(&self->format, index, entry, found[2], found[3],
                                              found[4], error)) < 0 ||
-        (result = tl_column_find(input, found[0], entry, error)) < 0 ||
-        (result = tl_formulas_add(&self->columns, step, input,
-                                  (tl_recipe){entry, NULL, (size_t)result, found[1]}, error)) < 0 ||
+        (!blank.boolean && (result = tl_column_find(input, found[0], entry, error)) < 0) ||
+        (result = tl_formulas_add(
+             &self->columns, step, input,
+             (tl_recipe){entry, blank.boolean ? &nothing : NULL, (size_t)result, found[1]},
+             error)) < 0 ||
         !found[1])
         return result;
     tl_layout_column *column = &self->format.layout.columns[index];

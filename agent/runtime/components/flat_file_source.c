@@ -49,7 +49,8 @@ typedef struct {
 static int declare_column(tl_step *step, const tl_node *entry, tl_error *error)
 {
     static const tl_key entry_keys[] = {
-        {"type"}, {"on_error"}, {"on_truncation"}, {"width"}, {"delimiter"}, {"qualified"}, {0},
+        {"type"},      {"on_error"}, {"on_truncation"}, {"width"}, {"delimiter"},
+        {"qualified"}, {"as"},       {"skip"},          {0},
     };
     source *self = step->state;
     const tl_node *found[TL_COUNT(entry_keys)] = {0};
@@ -62,8 +63,11 @@ static int declare_column(tl_step *step, const tl_node *entry, tl_error *error)
         (result = tl_row_shape_place(&self->texts, entry->name, (tl_field){0}, error)) < 0)
         return result;
     self->texts.sources[index] = index;
-    return tl_formulas_add(&self->typed, step, tl_row_shape_schema(&self->texts),
-                           (tl_recipe){entry, NULL, index, found[0], found[1], found[2]}, error);
+    tl_value skipped = {0};
+    if ((result = tl_node_read(found[7], TL_BOOL, &skipped, error)) < 0 || skipped.boolean)
+        return result;
+    tl_recipe recipe = {entry, NULL, index, found[0], found[1], found[2], found[6]};
+    return tl_formulas_add(&self->typed, step, tl_row_shape_schema(&self->texts), recipe, error);
 }
 
 static int declare_columns(tl_step *step, const tl_node *map, tl_error *error)
@@ -237,7 +241,7 @@ static int add_file_names(source *self, tl_span path, size_t rows)
 {
     while (self->file_names.rows < rows && !tl_column_builder_failed(&self->file_names))
         tl_column_builder_add_text(&self->file_names, path.data, path.size);
-    self->typed.shape.columns[self->texts.width] = tl_column_builder_view(&self->file_names);
+    self->typed.shape.columns[self->filled.width] = tl_column_builder_view(&self->file_names);
     return tl_column_builder_failed(&self->file_names) ? -ENOMEM : 0;
 }
 

@@ -11,6 +11,7 @@ enum {
     COLUMNS,
     CONNECTION,
     QUERY,
+    TYPES,
     IGNORE_CASE,
     NO_MATCH,
     ON_ERROR,
@@ -23,6 +24,7 @@ static const tl_key keys[] = {
     [COLUMNS] = {"columns", TL_KEY_COLUMNS},
     [CONNECTION] = {"connection"},
     [QUERY] = {"query"},
+    [TYPES] = {"types", TL_KEY_COLUMNS},
     [IGNORE_CASE] = {"ignore_case", TL_KEY_BOOL},
     [NO_MATCH] = {"no_match"},
     [ON_ERROR] = {"on_error"},
@@ -45,6 +47,22 @@ typedef struct {
     tl_buffer list;
 } lookup;
 
+static int read_types(const tl_step *step, tl_schema *declared, tl_error *error)
+{
+    const tl_node *map = step->settings[TYPES].node;
+    size_t count = map ? map->count : 0;
+    tl_field *fields = tl_arena_array(step->context->arena, count, sizeof *fields);
+    int result = fields ? 0 : tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        const tl_node *entry = &map->items[i];
+        tl_column_type type = {0};
+        result = tl_at(entry->place, tl_column_type_parse(entry->text ?: "", &type, error), error);
+        fields[i] = (tl_field){entry->name, type.type, type.scale};
+    }
+    *declared = (tl_schema){fields, count};
+    return result;
+}
+
 static int open_reference(tl_step *step, tl_schema *columns, tl_error *error)
 {
     lookup *self = step->state;
@@ -55,12 +73,16 @@ static int open_reference(tl_step *step, tl_schema *columns, tl_error *error)
         return tl_refuse(step->component->element.place, error,
                          "a lookup's reference is either its 'connection' and 'query', or a second "
                          "input, as in 'from: [Rows, Reference]'");
+    if (!queried && step->settings[TYPES].node)
+        return tl_refuse(step->settings[TYPES].node->place, error, "'types' is for a 'query'");
     if (!queried) {
         *columns = tl_step_input(step, REFERENCE);
         return 0;
     }
     tl_db_request request = {&step->settings[CONNECTION], .query = &step->settings[QUERY]};
-    int result = tl_db_reader_open(step->context, &request, &self->reader, error);
+    int result = read_types(step, &request.declared, error);
+    if (result == 0)
+        result = tl_db_reader_open(step->context, &request, &self->reader, error);
     if (result == 0)
         *columns = tl_db_reader_columns(self->reader);
     return result;

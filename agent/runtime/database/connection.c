@@ -1,6 +1,7 @@
 #include "agent/runtime/database/connection.h"
 
 #include <limits.h>
+#include <sqlite3.h>
 #include <stdlib.h>
 
 #include "agent/runtime/database/connection_string.h"
@@ -11,9 +12,8 @@
 
 static bool blames_row(const tl_db *self, const char *state, SQLINTEGER native)
 {
-    enum { SQLITE_TOO_BIG = 18, SQLITE_MISMATCH = 20 }; /* with a failed constraint between them */
     if (self->dialect == TL_DB_SQLITE)
-        return native >= SQLITE_TOO_BIG && native <= SQLITE_MISMATCH;
+        return native == SQLITE_TOOBIG || native == SQLITE_CONSTRAINT || native == SQLITE_MISMATCH;
 
     /* Bad data, a constraint, a view's check, and an exception that a trigger raised. */
     static const char *const classes[] = {"22", "23", "44", "P0"};
@@ -105,6 +105,14 @@ static const struct {
     {TL_DB_POSTGRESQL, TL_DB_LOADING, "protocol", "7.4-2"},
 };
 
+/* SQLite's driver shares this process's SQLite, which calls this for each database that it opens.
+ * The default schema then answers to `dbo` as well as to `main`. */
+static int name_schema_dbo(sqlite3 *opened, __attribute__((unused)) char **message,
+                           __attribute__((unused)) const sqlite3_api_routines *api)
+{
+    return sqlite3_db_config(opened, SQLITE_DBCONFIG_MAINDBNAME, "dbo");
+}
+
 static int connect_as(tl_db *self, tl_db_dialect dialect, tl_error *error)
 {
     tl_buffer string = {0};
@@ -117,8 +125,10 @@ static int connect_as(tl_db *self, tl_db_dialect dialect, tl_error *error)
                              string.size && string.data[string.size - 1] == ';' ? "" : ";",
                              options[i].key, options[i].value);
     }
+    sqlite3_auto_extension((void (*)(void))name_schema_dbo);
     SQLRETURN code = tl_odbc.DriverConnect(self->handle, NULL, (SQLCHAR *)tl_buffer_text(&string),
                                            SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
+    sqlite3_cancel_auto_extension((void (*)(void))name_schema_dbo);
     tl_buffer_free(&string);
     int result = check_connection(self, code, error);
     char product[128] = "";

@@ -176,14 +176,12 @@ void tl_dtsx_ole_db_command(tl_dtsx_stage *self)
 
 /* ---- Lookups ---- */
 
-static void copy_from_reference(tl_dtsx_stage *self, tl_node *columns, const tl_xml *xml,
+static void copy_from_reference(tl_dtsx *self, tl_node *columns, tl_node *types, const tl_xml *xml,
                                 const tl_dtsx_column *column)
 {
-    tl_node *entry = tl_dtsx_map(self->dtsx, xml);
-    tl_dtsx_add(self->dtsx, entry, "from",
-                tl_dtsx_stored(self->dtsx, tl_dtsx_property(xml, "CopyFromReferenceColumn")));
-    tl_dtsx_add(self->dtsx, entry, "type", tl_dtsx_text(self->dtsx, xml, column->type));
-    tl_dtsx_add(self->dtsx, columns, column->field.name, entry);
+    const char *theirs = tl_xml_text(tl_dtsx_property(xml, "CopyFromReferenceColumn"));
+    tl_dtsx_add(self, columns, column->field.name, tl_dtsx_text(self, xml, theirs));
+    tl_dtsx_add(self, types, theirs, tl_dtsx_text(self, xml, column->type));
 }
 
 void tl_dtsx_lookup(tl_dtsx_stage *self)
@@ -200,7 +198,7 @@ void tl_dtsx_lookup(tl_dtsx_stage *self)
     tl_stage_set(self, "query", tl_stage_setting(self, "SqlCommand"));
 
     tl_node *keys = tl_dtsx_list(dtsx, self->xml), *their_keys = tl_dtsx_list(dtsx, self->xml);
-    tl_node *columns = tl_dtsx_map(dtsx, self->xml);
+    tl_node *columns = tl_dtsx_map(dtsx, self->xml), *types = tl_dtsx_map(dtsx, self->xml);
     TL_XML_EACH (xml, input->xml, "inputColumns") {
         const tl_dtsx_column *column = tl_stage_column(self, input, tl_xml_get(xml, "lineageId"));
         const tl_node *theirs =
@@ -208,12 +206,13 @@ void tl_dtsx_lookup(tl_dtsx_stage *self)
         tl_dtsx_add(dtsx, keys, NULL, theirs ? tl_dtsx_text(dtsx, xml, column->field.name) : NULL);
         tl_dtsx_add(dtsx, their_keys, NULL, theirs);
         if (*tl_xml_text(tl_dtsx_property(xml, "CopyFromReferenceColumn")))
-            copy_from_reference(self, columns, xml, column);
+            copy_from_reference(dtsx, columns, types, xml, column);
     }
     for (size_t i = 0; i < match->own.count; i++)
-        copy_from_reference(self, columns, match->own.items[i].xml, &match->own.items[i]);
+        copy_from_reference(dtsx, columns, types, match->own.items[i].xml, &match->own.items[i]);
     tl_stage_set(self, "on", keys->count ? keys : NULL);
     tl_stage_set(self, "reference_on", their_keys);
+    tl_stage_set(self, "types", types);
     tl_stage_set(self, "columns", columns);
     bool diverts = tl_xml_is_true(tl_dtsx_property(self->xml, "NoMatchBehavior"));
     tl_stage_set(self, "no_match", tl_dtsx_text(dtsx, self->xml, diverts ? "output" : "error"));
@@ -243,5 +242,5 @@ void tl_dtsx_changing_dimension(tl_dtsx_stage *self)
     if (mode && tl_xml_number(mode) != DETECT_CHANGES)
         tl_dtsx_object_to(dtsx, mode);
     tl_stage_disregard(self, "InferredMemberIndicator"); /* EnableInferredMember is objected to */
-    tl_stage_disregard(self, "UpdateChangingAttributeHistory"); /* only the wizard reads it */
+    tl_stage_set(self, "update_history", tl_stage_setting(self, "UpdateChangingAttributeHistory"));
 }
