@@ -331,11 +331,16 @@ static const char *put_date(const tl_locale *self, const date_parts *parts, tl_b
     return NULL;
 }
 
+static bool is_time_mark(char byte)
+{
+    return byte == ':' || byte == '.' || byte == ',';
+}
+
 static const char *put_time(tl_span text, tl_buffer *out)
 {
     tl_span hours = take_digits(&text), rest = {text.data, 0};
     while (rest.size < text.size &&
-           (tl_is_digit(text.data[rest.size]) || memchr(":.,", text.data[rest.size], 3)))
+           (tl_is_digit(text.data[rest.size]) || is_time_mark(text.data[rest.size])))
         rest.size++;
     text = tl_span_after(text, rest.size);
     while (take_space(&text))

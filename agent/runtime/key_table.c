@@ -34,7 +34,7 @@ static bool grow(tl_key_table *self)
     slot *slots = capacity <= (size_t)UINT32_MAX + 1 ? calloc(capacity, sizeof *slots) : NULL;
     if (!slots)
         return false;
-    for (size_t old = 0; old < self->capacity; old++) {
+    for (size_t old = 0; self->slots && old < self->capacity; old++) {
         if (!self->slots[old].number)
             continue;
         size_t i = self->slots[old].hash;

@@ -150,11 +150,13 @@ int tl_measure_add(tl_measure *self, const tl_batch *batch, const uint32_t *grou
         return find_extremes(self, batch, groups);
     if (self->kind == TL_MEASURE_COUNT_DISTINCT)
         return count_distinct(self, batch, groups);
-    tl_column column = self->column < 0 ? (tl_column){0} : batch->columns[self->column];
-    if (self->kind != TL_MEASURE_COUNT)
-        add_up(&column, groups, batch->rows, totals);
-    for (size_t row = 0; self->kind == TL_MEASURE_COUNT && row < batch->rows; row++)
-        totals[groups[row]].count += !tl_column_is_null(&column, row);
+    if (self->kind != TL_MEASURE_COUNT) {
+        add_up(&batch->columns[self->column], groups, batch->rows, totals);
+        return 0;
+    }
+    for (size_t row = 0; row < batch->rows; row++)
+        totals[groups[row]].count +=
+            self->column < 0 || !tl_column_is_null(&batch->columns[self->column], row);
     return 0;
 }
 
@@ -202,7 +204,7 @@ bool tl_measure_result(const tl_measure *self, size_t group, tl_value *value)
     }
     const total *sum = (const total *)self->states.data + group;
     *value = (tl_value){.integer = sum->count, .null = !counts && !sum->count};
-    return counts || value->null || give_total(self, sum, value);
+    return counts || sum->count == 0 || give_total(self, sum, value);
 }
 
 void tl_measure_free(tl_measure *self)

@@ -154,7 +154,7 @@ static int open_file(tl_step *step, tl_error *error)
         return adopt_header(step, header, error);
     if ((result = match_header(step, header, !options.no_header, error)) < 0)
         tl_error_prefix(error, "%s", path->text);
-    return tl_at(settings[TL_FLAT_COLUMNS].node->place, result, error);
+    return tl_at(path->node->place, result, error);
 }
 
 static int name_outputs(tl_step *step, tl_error *error)
