@@ -36,10 +36,10 @@ export class Scroller {
     this.lastTop = this.element.scrollTop;
   }
 
-  /** A row that is near comes to the edge, and one that is far to the middle. */
+  /** A row that is just out of sight comes to the edge, and any other to the middle. */
   reveal(row: number): void {
     const { top, rowsInView } = this;
-    if (row < top - rowsInView || row > top + 2 * rowsInView) this.scrollTo(row - rowsInView / 2);
+    if (row < top - 2 || row > top + rowsInView + 1) this.scrollTo(row - rowsInView / 2);
     else if (row < top) this.scrollTo(row);
     else if (row + 1 > top + rowsInView) this.scrollTo(row + 1 - rowsInView);
   }
