@@ -235,10 +235,12 @@ void tl_launch_begin(tl_launch *self)
     cancelable = self->run = tapline_run(tl_package_name(self->package), &self->options);
 }
 
-/* The collector numbers a run when it hears of it. Only a package that can see the number waits. */
+/* The collector numbers a run when it hears of it. Only a package that may see the number waits:
+ * one that names it, or an SSIS package that executes others. */
 static void learn_id(tl_launch *self)
 {
-    if (self->id || !strcasestr(tl_buffer_text(&self->text), "ServerExecutionID"))
+    const char *text = tl_buffer_text(&self->text);
+    if (self->id || !(strcasestr(text, "ServerExecutionID") || strstr(text, "ExecutePackageTask")))
         return;
     tl_reading reading = {0};
     if (tl_home_find(&reading.home, NULL) == 0 &&

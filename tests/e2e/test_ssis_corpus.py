@@ -94,7 +94,7 @@ def test_lab3_loads_each_file(tapline, run, sqlite):
     assert sqlite.rows("SELECT CustomerCode FROM tblCustomer ORDER BY 1") == paid
 
 
-def test_main_keeps_the_history_of_its_dimensions(run, sqlite):
+def test_main_keeps_the_history_of_its_dimensions(tapline, run, sqlite):
     sqlite.execute(
         "CREATE TABLE DimCountry (CountryId int, CountryName text, IsNew boolean);"
         "INSERT INTO DimCountry VALUES (1, 'India', 1), (2, 'America', 1);"
@@ -108,6 +108,11 @@ def test_main_keeps_the_history_of_its_dimensions(run, sqlite):
         assert sqlite.rows(
             "SELECT ProductName, DateExpired IS NULL FROM DimProduct WHERE ProductId = 1 ORDER BY 2"
         ) == [["Boots", 0], ["Shoes", 1]]
+    promised, seen = (
+        {(p["package_path"], p["dataflow_path_id_string"]) for p in tapline.json("paths", of)}
+        for of in (f"{LABS}/Main.dtsx", "last")
+    )
+    assert seen and seen == {path for path in promised if "Fact Customer" not in path[0]}
 
 
 def test_loops(tapline, run, sqlite):

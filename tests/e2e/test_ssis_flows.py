@@ -4,6 +4,7 @@ import pytest
 
 from ssis import (
     component,
+    dts,
     error_output,
     flat_file,
     flow,
@@ -134,6 +135,19 @@ def test_flat_files_follow_their_connection_managers(tapline, run):
         LocaleID=1031,
     )
     assert (tapline.folder / "out.txt").read_bytes().decode() == "old\r\n1,5||||é;1\r\n"
+
+
+def test_a_ragged_file_and_a_class_that_is_a_guid(tapline, run):
+    (tapline.folder / "fixed.txt").write_text("ab 12\r\ncd 345\r\n")
+    columns = [
+        dts("FlatFileColumn", ObjectName="Code", ColumnWidth=3),
+        dts("FlatFileColumn", ObjectName="Rest", ColumnDelimiter="_x000D__x000A_"),
+    ]
+    settings = {"Format": "RaggedRight", "ConnectionString": "fixed.txt"}
+    file = manager("Fixed", "FLATFILE", columns=columns, **settings)
+    source = component("Read", "{0123}", output(new("Code"), new("Rest", "i4")), connection="Fixed")
+    source.set("contactInfo", "Flat File Source;Microsoft Corporation")
+    assert run(source, show("Read"), files=[file]) == ["Code,Rest", "ab ,12", "cd ,345"]
 
 
 def test_a_disposition_redirects_or_fails(run):
