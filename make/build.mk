@@ -2,8 +2,12 @@
 
 # libtapline is loaded into other people's programs, so it links only small, threadless libraries.
 LIBRARY_LIBS := -lprotobuf-c -lxxhash -lutf8proc -luuid -lm
-PROGRAM_LIBS := $(LIBRARY_LIBS) -lzmq -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lmicrohttpd -lyaml -licui18n -licuuc -lzip \
-                -lxml2 -lncursesw -ltinfo -lresolv
+PROGRAM_LIBS := $(LIBRARY_LIBS) -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lyaml \
+                -lncursesw -ltinfo -lresolv
+
+# Each of these takes longer to load than a whole `fire`, so it is loaded at its first call and not
+# linked. A file that calls one includes "late/NAME.h"; see proto/late.h.
+LATE_LIBRARIES := icui18n icuuc microhttpd xml2 zip zmq
 
 GENERATED := $(BUILD)/generated
 WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
@@ -22,6 +26,7 @@ EXAMPLES := $(patsubst agent/%.c,$(BUILD)/%,$(wildcard agent/examples/*.c))
 SOURCES  := $(filter-out agent/examples/% agent/python/%,$(call sources,proto agent collector))
 OBJECTS  := $(call objects,$(SOURCES)) $(GENERATED)/proto/tapline.pb-c.o
 HEADERS  := $(GENERATED)/proto/tapline.pb-c.h $(GENERATED)/commands.def \
+            $(LATE_LIBRARIES:%=$(GENERATED)/late/%.h) \
             $(patsubst %,$(GENERATED)/%.inc,$(wildcard collector/*/*.sql collector/*/*.css))
 MAIN     := $(call objects,collector/cli/main.c)
 LIBRARY  := $(call objects,$(call sources,agent/lib))
@@ -67,6 +72,10 @@ $(GENERATED)/proto/tapline.pb-c.c $(GENERATED)/proto/tapline.pb-c.h &: proto/tap
 $(GENERATED)/%.inc: %
 	@mkdir -p $(@D)
 	@od -An -v -td1 $< | tr -s ' \n' '\n' | grep . | paste -sd, > $@
+
+$(GENERATED)/late/%.h: scripts/late-header
+	@mkdir -p $(@D)
+	@$< $$($(CC) -print-file-name=lib$*.so) > $@
 
 $(GENERATED)/commands.def: $(wildcard collector/cli/commands)
 	@mkdir -p $(@D)

@@ -7,6 +7,8 @@
 #include <unicode/ustring.h>
 #include <utf8proc.h>
 
+#include "late/icui18n.h"
+#include "late/icuuc.h"
 #include "proto/csv/header.h"
 #include "proto/digits.h"
 #include "proto/names.h"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "late/zmq.h"
 #include "proto/file.h"
 #include "proto/id.h"
 

@@ -4,6 +4,7 @@
 
 #include <zmq.h>
 
+#include "late/zmq.h"
 #include "proto/clock.h"
 #include "proto/home.h"
 #include "proto/wire.h"

@@ -18,6 +18,7 @@
 #include "collector/query/report_html.h"
 #include "collector/query/row_source.h"
 #include "collector/store/transfer.h"
+#include "late/zip.h"
 #include "proto/wire.h"
 
 enum { FASTEST = 1, LONGEST_NAME = 80 };

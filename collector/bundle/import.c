@@ -7,6 +7,7 @@
 
 #include "collector/bundle/bundle.h"
 #include "collector/store/transfer.h"
+#include "late/zip.h"
 #include "proto/block.h"
 #include "proto/id.h"
 #include "proto/socket.h"

@@ -8,6 +8,7 @@
 #include "collector/web/api.h"
 #include "collector/web/download.h"
 #include "collector/web/pages.h"
+#include "late/microhttpd.h"
 #include "proto/json_text.h"
 
 enum {

@@ -25,6 +25,20 @@ def test_every_command_has_an_example_and_is_in_the_manual(tapline):
         assert f"`{name}" in manual
 
 
+def test_a_recorded_job_loads_no_heavy_library(tapline):
+    line = "tapline fire info hello; echo a | tapline probe p"
+    loaded = tapline("exec", "-c", line, env={"LD_DEBUG": "files"}).stderr
+    assert "libprotobuf-c" in loaded
+    assert not re.findall(r"lib(?:zmq|stdc\+\+|gnutls|crypto|icu)", loaded)
+
+
+def test_a_library_that_cannot_be_loaded_late_is_named(tapline):
+    (tapline.folder / "libmicrohttpd.so.12").write_text("not a library")
+    env = {"LD_LIBRARY_PATH": str(tapline.folder)}
+    said = tapline("dashboard", "--port", "0", "--no-open", env=env, status=127).stderr
+    assert "install the package that has libmicrohttpd" in said
+
+
 @pytest.mark.parametrize(
     "words, said",
     [

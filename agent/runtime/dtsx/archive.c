@@ -5,6 +5,7 @@
 #include <zip.h>
 
 #include "agent/runtime/dtsx/xml.h"
+#include "late/zip.h"
 
 #define MANIFEST "@Project.manifest"
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "agent/runtime/model.h"
+#include "late/xml2.h"
 #include "proto/names.h"
 
 /* ---- Parsing ---- */
