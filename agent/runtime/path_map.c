@@ -93,8 +93,10 @@ int tl_path_resolve(const tl_arguments *arguments, const char *folder, tl_arena 
         rest = *path + plain;
         out.size -= out.failed ? 0 : strlen(rest);
     }
+    bool ends_in_slash = *rest && strchr(SLASHES, rest[strlen(rest) - 1]);
     for (tl_span name; (name = take_name(&rest)).size;)
         add_name(&out, name);
+    tl_buffer_add_text(&out, ends_in_slash ? "/" : ""); /* so that no file takes a folder's name */
     *path = tl_arena_text(arena, tl_buffer_text(&out));
     int result = out.failed || !*path ? tl_fail_memory(error) : 0;
     tl_buffer_free(&out);

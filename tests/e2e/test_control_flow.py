@@ -238,6 +238,23 @@ def test_the_file_system_task_loses_nothing(tapline, step, message):
     assert [(tapline.folder / "d" / name).read_text()[-2] for name in "ab"] == ["a", "b"]
 
 
+def test_windows_paths_are_mapped_in_any_case(tapline):
+    make(tapline, "data/Sub Földer/In.csv", "other/x")
+    steps = operate(
+        ("copy", r"d:\DATA\sub fÖlder\in.CSV", "D:/Data/Out\\"),
+        ("copy", r"\\server\share\X", r"D:\Data\New.txt"),
+    )
+    maps = [r"D:\Data\Out\=other", r"d:\data=data", r"\\Server\Share=other"]
+    options = [word for each in maps for word in ("--map-path", each)]
+    run(tapline, *steps, options=options)
+    assert tree(tapline.folder / "other") == ["In.csv", "x"]
+    assert (tapline.folder / "data/New.txt").read_text() == "from\nother/x\n"
+    message = run(tapline, *operate(("delete", r"D:\Database\a")), options=options, status=2)
+    assert r"--map-path 'D:\Database=FOLDER'" in message
+    run(tapline, *operate(("move", "other/x", "D:\\Data\\Absent\\")), options=options, status=1)
+    assert (tapline.folder / "other/x").exists()
+
+
 def test_a_process_gets_its_arguments_as_they_are(tapline):
     process = task(
         "Run",
@@ -276,6 +293,8 @@ def test_a_script_reads_and_sets_variables_and_raises_events(tapline):
     message = run(tapline, {**script, "writes": "Name"}, variables=variables, status=1)
     assert "not in its 'writes'" in message
     assert "--script 'Script=COMMAND'" in run(tapline, task("Script", "script"), status=2)
+    run(tapline, task("Script", "script"), options=["--script", "script=touch bound"])
+    assert (tapline.folder / "bound").exists()
 
 
 def test_a_password_in_a_variable_is_not_recorded(tapline):

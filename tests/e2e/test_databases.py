@@ -1,11 +1,13 @@
 """Databases: exact values, whole loads, named rows and hidden passwords, on real servers."""
 
 import random
+import subprocess
 
 import pytest
 
-from harness import BUILD, EXAMPLES, files_holding, parse_csv
-from packages import run, said, say, task
+from databases import Sqlite
+from harness import BUILD, EXAMPLES, files_holding, parse_csv, wait_until
+from packages import run, said, say, task, write
 
 LONG = "é𝄞'\"\\\r\n" * 20_000
 
@@ -202,7 +204,8 @@ def test_execute_sql_takes_parameters_and_sets_variables(tapline, database):
 
 
 def test_a_command_runs_for_each_row(tapline, database):
-    database.execute("CREATE TABLE t (n integer CHECK (n < 30)); INSERT INTO t VALUES (1), (2), (3)")
+    database.execute("CREATE TABLE t (n integer CHECK (n < 30))")
+    database.execute("INSERT INTO t VALUES (1), (2), (3)")
     update = "UPDATE t SET n = n * 10 WHERE n = ?"
     command = task("Update", "database command", connection="Db", sql=update, parameters="n")
     numbers(tapline, [1, 3, 2])
@@ -218,6 +221,23 @@ def test_a_password_is_never_recorded(tapline, postgres, written, password):
     run(tapline, bad, connections={"Db": string}, parameters={"word": written}, status=1)
     assert 'integer: "***"' in tapline.messages(event_name="OnError")[0]
     assert files_holding(tapline.home, password) + files_holding(tapline.home, written) == []
+
+
+def test_a_cancel_stops_the_server_too(tapline, postgres):
+    write(tapline, sql("SELECT pg_sleep(600)"), connections={"Db": postgres.string})
+    running = tapline.start(BUILD / "tapline", "run", "job.yaml", stderr=subprocess.PIPE)
+    sleepers = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    wait_until(lambda: postgres.rows(sleepers), "the statement")
+    running.terminate()
+    assert b"was canceled" in running.communicate()[1] and postgres.rows(sleepers) == []
+
+
+def test_connections_can_be_redirected(tapline, sqlite):
+    tasks = [{**sql(f"CREATE TABLE {name} (n)", name), "connection": name} for name in "ab"]
+    options = ["--connection", f"A={sqlite.string}", "--connection", "*=Driver=SQLite3;Database=x"]
+    run(tapline, *tasks, connections={"a": None, "b": "Driver=Missing"}, options=options)
+    names = "SELECT name FROM sqlite_master"
+    assert sqlite.rows(names) == [["a"]] and Sqlite(tapline.folder / "x").rows(names) == [["b"]]
 
 
 def test_connections_are_checked_before_anything_runs(tapline):

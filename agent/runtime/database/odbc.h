@@ -7,13 +7,13 @@
 
 #include "proto/error.h"
 
+/* clang-format off */
 #define TL_ODBC_FUNCTIONS(X)                                                                       \
-    X(AllocHandle)                                                                                 \
-    X(BindCol)                                                                                     \
-    X(BindParameter) X(ColAttribute) X(DescribeCol) X(Disconnect) X(DriverConnect) X(EndTran)      \
-        X(ExecDirect) X(Execute) X(Fetch) X(FreeHandle) X(FreeStmt) X(GetData) X(GetDiagRec)       \
-            X(GetInfo) X(MoreResults) X(NumParams) X(NumResultCols) X(Prepare) X(SetConnectAttr)   \
-                X(SetEnvAttr) X(SetPos) X(SetStmtAttr)
+    X(AllocHandle) X(BindCol) X(BindParameter) X(Cancel) X(ColAttribute) X(DescribeCol)            \
+    X(Disconnect) X(DriverConnect) X(EndTran) X(ExecDirect) X(Execute) X(Fetch) X(FreeHandle)      \
+    X(FreeStmt) X(GetData) X(GetDiagRec) X(GetInfo) X(MoreResults) X(NumParams) X(NumResultCols)   \
+    X(Prepare) X(SetConnectAttr) X(SetEnvAttr) X(SetPos) X(SetStmtAttr)
+/* clang-format on */
 
 #define TL_ODBC_MEMBER(name) __typeof__(SQL##name) *(name);
 

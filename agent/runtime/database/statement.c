@@ -1,7 +1,10 @@
 #include "agent/runtime/database/statement.h"
 
+#include <semaphore.h>
 #include <stdlib.h>
 
+#include "proto/clock.h"
+#include "proto/thread.h"
 #include "proto/value_text.h"
 
 enum { SHORT_MAX = 4000 }; /* the longest value that SQL Server takes in a type that is not LONG */
@@ -126,6 +129,41 @@ static int set_values(tl_db_statement *self, const tl_node *values, tl_error *er
     return result;
 }
 
+typedef struct {
+    const tl_db_statement *statement;
+    sem_t done;
+} watch;
+
+static void *pass_on_cancel(void *argument)
+{
+    watch *self = argument;
+    for (;;) {
+        int64_t until = tl_read_clock(CLOCK_MONOTONIC) + 100 * TL_MILLISECOND;
+        if (sem_clockwait(&self->done, CLOCK_MONOTONIC,
+                          &(struct timespec){until / TL_SECOND, until % TL_SECOND}) == 0)
+            return NULL;
+        if (tl_context_check_canceled(self->statement->db->context, NULL) < 0)
+            tl_odbc.Cancel(self->statement->handle);
+    }
+}
+
+/* `sql` is NULL if it is prepared. SQLite's driver cannot be called from a second thread. */
+static int execute_watched(tl_db_statement *self, const char *sql, tl_error *error)
+{
+    watch watcher = {self};
+    pthread_t thread;
+    sem_init(&watcher.done, 0, 0);
+    bool watched = self->db->dialect != TL_DB_SQLITE &&
+                   tl_thread_start(&thread, pass_on_cancel, &watcher) == 0;
+    SQLRETURN code = sql ? tl_odbc.ExecDirect(self->handle, (SQLCHAR *)sql, SQL_NTS)
+                         : tl_odbc.Execute(self->handle);
+    sem_post(&watcher.done);
+    if (watched)
+        pthread_join(thread, NULL);
+    sem_destroy(&watcher.done);
+    return tl_db_check(self->db, self->handle, code, error);
+}
+
 int tl_db_statement_run(tl_db_statement *self, const char *sql, const tl_node *values,
                         int64_t timeout, tl_error *error)
 {
@@ -136,12 +174,11 @@ int tl_db_statement_run(tl_db_statement *self, const char *sql, const tl_node *v
         tl_odbc.SetStmtAttr(self->handle, SQL_ATTR_QUERY_TIMEOUT, tl_odbc_number((SQLULEN)timeout),
                             0);
     if (!values || values->count == 0)
-        return tl_db_check(self->db, self->handle,
-                           tl_odbc.ExecDirect(self->handle, (SQLCHAR *)sql, SQL_NTS), error);
+        return execute_watched(self, sql, error);
     if ((result = tl_db_statement_prepare(self, sql, values->count, error)) < 0 ||
         (result = set_values(self, values, error)) < 0)
         return result;
-    return tl_db_statement_execute(self, error);
+    return execute_watched(self, NULL, error);
 }
 
 int tl_db_check_values(const tl_context *context, const tl_node *values, tl_error *error)

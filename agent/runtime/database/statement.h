@@ -17,12 +17,12 @@ int tl_db_statement_prepare(tl_db_statement *self, const char *sql, size_t marke
 
 /* Copies a value in. A marker takes values of one type. Returns -EDOM for one that cannot be sent.
  */
-int tl_db_statement_set(tl_db_statement *self, size_t marker, tl_type type, int scale,
+int tl_db_statement_set(tl_db_statement *self, size_t index, tl_type type, int scale,
                         const tl_value *value, tl_error *error);
 int tl_db_statement_execute(tl_db_statement *self, tl_error *error);
 
 /* Runs a user's SQL once, with the values of a TL_KEY_VALUES node, which may be NULL. `timeout` is
- * in seconds, or 0 for none. */
+ * in seconds, or 0 for none. The server is told to stop if the run is canceled. */
 int tl_db_statement_run(tl_db_statement *self, const char *sql, const tl_node *values,
                         int64_t timeout, tl_error *error);
 

@@ -1,4 +1,7 @@
 /* The execute process task: runs a program, with no shell. */
+#include <limits.h>
+#include <unistd.h>
+
 #include "agent/runtime/path_map.h"
 #include "agent/runtime/process.h"
 #include "proto/names.h"
@@ -38,6 +41,21 @@ static char *take_word(const char **line, char *out)
     return out + 1;
 }
 
+/* A name that is redirected is relative to where the user is, and not to where the program runs. */
+static int find_program(const tl_context *context, const char **program, tl_error *error)
+{
+    const char *written = *program = context->settings[COMMAND].text;
+    int result = written ? tl_path_resolve(context->scope.arguments, TL_WORKING_FOLDER,
+                                           context->arena, program, error)
+                         : 0;
+    char here[PATH_MAX];
+    if (result < 0 || !written || **program == '/' || strcmp(*program, written) == 0 ||
+        !getcwd(here, sizeof here))
+        return result;
+    *program = tl_arena_printf(context->arena, "%s/%s", here, *program);
+    return *program ? 0 : tl_fail_memory(error);
+}
+
 static int list_words(tl_context *context, const char ***list, tl_error *error)
 {
     const tl_node *arguments = context->task->element.settings[ARGUMENTS];
@@ -48,11 +66,7 @@ static int list_words(tl_context *context, const char ***list, tl_error *error)
     if (!words || !room)
         return tl_fail_memory(error);
     *list = words;
-    words[0] = context->settings[COMMAND].text;
-    int result = words[0] ? tl_path_resolve(context->scope.arguments, TL_WORKING_FOLDER,
-                                            context->arena, &words[0], error)
-                          : 0;
-    tl_at(context->task->element.place, result, error);
+    int result = tl_at(context->task->element.place, find_program(context, words, error), error);
     for (size_t i = 0; result >= 0 && i < listed; i++)
         result =
             tl_scope_evaluate_text(&context->scope, &arguments->items[i], &words[count++], error);
