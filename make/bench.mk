@@ -19,6 +19,7 @@ bench: all $(patsubst tests/bench/programs/%.c,$(BUILD)/bench/%,$(BENCH_SOURCES)
 
 bench-setup:
 	scripts/setup $(DEBIAN_PEERS)
+	scripts/unpack $(BUILD)/servers clickhouse-server
 	@command -v micromamba > /dev/null || \
 	    { echo "DuckDB and Polars come from conda-forge: install micromamba, or set PEERS"; exit 1; }
 	test -d $(PEERS) || micromamba create --yes --root-prefix $(abspath $(BUILD))/micromamba \

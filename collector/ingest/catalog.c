@@ -322,6 +322,20 @@ static int pin_run(tl_store *store, const Tapline__Pin *pin, tl_catalog_change *
     return change->run ? 0 : tl_fail(error, -ENOENT, "there is no run %lld", (long long)pin->run);
 }
 
+static int note_forwarded(tl_store *store, const Tapline__Forwarded *note)
+{
+    if (!*note->feed)
+        tl_store_run(store, "DELETE FROM forward_positions WHERE forwarder = ?",
+                     tl_sql_text(note->forwarder));
+    else
+        tl_store_run(store,
+                     "INSERT INTO forward_positions (forwarder, feed, of_events, position)"
+                     " VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET position = max(position, ?4)",
+                     tl_sql_text(note->forwarder), tl_sql_text(note->feed),
+                     tl_sql_int(note->of_events), tl_sql_int(note->position));
+    return 0;
+}
+
 static int import_page(tl_store *store, const Tapline__Import *import, tl_catalog_change *change,
                        tl_error *error)
 {
@@ -347,6 +361,8 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
         return note_dump(store, request->dumped, change);
     case TAPLINE__REQUEST__KIND_PIN:
         return pin_run(store, request->pin, change, error);
+    case TAPLINE__REQUEST__KIND_FORWARDED:
+        return note_forwarded(store, request->forwarded);
     case TAPLINE__REQUEST__KIND_IMPORT:
         return import_page(store, request->import, change, error);
     case TAPLINE__REQUEST__KIND_SET_PROPERTY:

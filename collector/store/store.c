@@ -17,6 +17,8 @@ static const char schema[] = {
     ,
 #include "collector/store/upkeep.sql.inc"
     ,
+#include "collector/store/forwarding.sql.inc"
+    ,
 #include "collector/store/views.sql.inc"
     , 0};
 

@@ -1,5 +1,5 @@
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/fleet_options.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
 #include "collector/query/layouts.h"
@@ -9,14 +9,14 @@
 enum { SCREENFUL = 50, MOST_PARAMETERS = 32 };
 
 typedef struct {
-    const char *package;
+    const char *package, *fleet;
     tl_run_filter filter;
     bool limited;
     tl_run_parameter parameters[MOST_PARAMETERS];
     tl_listing_style style;
 } request;
 
-enum { STATUS = 256, PARAM, SINCE, BEFORE };
+enum { STATUS = 256, PARAM, SINCE, BEFORE, FLEET };
 
 static const struct argp_option options[] = {
     {"status", STATUS, "STATUS", 0, "created, running, succeeded, failed, canceled or crashed"},
@@ -25,6 +25,7 @@ static const struct argp_option options[] = {
     {"before", BEFORE, "ID", 0, "Only runs older than this one, to page through them"},
     {"limit", 'n', "N", 0, "At most N runs. By default text has 50, and JSON and CSV have all"},
     {"all", 'a', NULL, 0, "However many there are"},
+    {"fleet", FLEET, "URL", 0, TL_FLEET_HELP},
     {0},
 };
 
@@ -41,6 +42,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *self = state->input;
     switch (key) {
+    case FLEET:
+        self->fleet = text;
+        return 0;
     case STATUS:
         self->filter.status =
             tl_option_choice(state, "--status", text, tl_status_words, TL_COUNT(tl_status_words));
@@ -94,12 +98,25 @@ static int list_runs(request *self, tl_reading *reading, tl_error *error)
     return result;
 }
 
+static int ask_fleet(request *self)
+{
+    tl_error error;
+    tl_fleet_answer answer = {0};
+    self->filter.package = self->package;
+    int result = self->filter.before || self->filter.parameter_count
+                     ? tl_fail(&error, -EINVAL, "--param and --before do not go with --fleet")
+                     : tl_fleet_runs(self->fleet, &self->filter, &answer, &error);
+    return tl_fleet_show(&answer, &self->style, self->limited, result, &error);
+}
+
 static int command_main(int argc, char **argv)
 {
     request self = {.filter.parameters = self.parameters};
     argp_parse(&argp, argc, argv, 0, NULL, &self);
     if (!self.limited)
         self.filter.limit = self.style.format == TL_FORMAT_TEXT ? SCREENFUL : INT64_MAX;
+    if (self.fleet)
+        return ask_fleet(&self);
 
     tl_error error;
     tl_reading reading;

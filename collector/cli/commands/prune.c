@@ -128,6 +128,19 @@ static int carry_out(tl_reading *reading, const tl_pruning *plan, size_t count, 
     }
 }
 
+static void tell_if_unsent(tl_store *store, const tl_pruning *pruning)
+{
+    if (pruning->kind != TL_PRUNE_RUN)
+        return;
+    sqlite3_stmt *row =
+        tl_store_select(store, "SELECT DISTINCT forwarder FROM unsent_runs WHERE run = ?",
+                        tl_sql_int(pruning->run));
+    while (tl_store_step(store, row))
+        tl_say("`forward %s` has not sent all of run %lld", tl_sql_column_text(row, 0),
+               (long long)pruning->run);
+    tl_store_finish(store, row);
+}
+
 /* Plans, describes the plan in `table`, and carries it out. Returns whether there was anything. */
 static int prune_once(request *self, bool by_properties, tl_table *table, tl_error *error)
 {
@@ -145,6 +158,8 @@ static int prune_once(request *self, bool by_properties, tl_table *table, tl_err
     for (size_t i = 0; i < count; i++)
         tl_pruning_read(&prunings[i], store, table);
     tl_store_run(store, "COMMIT");
+    for (size_t i = 0; i < count; i++)
+        tell_if_unsent(store, &prunings[i]);
     int result = plan.failed ? tl_fail_memory(error) : tl_table_check(table, store, error);
     if (result == 0 && !self->dry_run)
         result = carry_out(&self->reading, prunings, count, error);

@@ -1,7 +1,7 @@
 #include "collector/query/search.h"
 
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/fleet_options.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
 #include "collector/query/layouts.h"
@@ -10,13 +10,13 @@
 enum { SCREENFUL = 50 };
 
 typedef struct {
-    const char *text, *package, *run;
+    const char *text, *package, *run, *fleet;
     tl_search_filter filter;
     bool limited;
     tl_listing_style style;
 } request;
 
-enum { PACKAGE = 256, RUN, LEVEL, SINCE, UNTIL };
+enum { PACKAGE = 256, RUN, LEVEL, SINCE, UNTIL, FLEET };
 
 static const struct argp_option options[] = {
     {"package", PACKAGE, "PACKAGE", 0, "Only in this package's runs"},
@@ -26,6 +26,7 @@ static const struct argp_option options[] = {
     {"until", UNTIL, "TIME", 0, "Only before then"},
     {"limit", 'n', "N", 0, "At most N matches. By default a terminal gets 50, and a pipe all"},
     {"all", 'a', NULL, 0, "However many there are"},
+    {"fleet", FLEET, "URL", 0, TL_FLEET_HELP},
     {0},
 };
 
@@ -33,6 +34,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *self = state->input;
     switch (key) {
+    case FLEET:
+        self->fleet = text;
+        return 0;
     case PACKAGE:
         self->package = text;
         return 0;
@@ -85,12 +89,24 @@ static int show_matches(request *self, tl_reading *reading, tl_error *error)
     return result;
 }
 
+static int ask_fleet(request *self)
+{
+    tl_error error;
+    tl_fleet_answer answer = {0};
+    self->filter.package = self->package;
+    int result = tl_fleet_search(self->fleet, &self->filter, self->run, &answer, &error);
+    return tl_fleet_show(&answer, &self->style, self->limited, result, &error);
+}
+
 static int command_main(int argc, char **argv)
 {
     request self = {.filter.limit = INT64_MAX};
     argp_parse(&argp, argc, argv, 0, NULL, &self);
     if (!self.limited && self.style.format == TL_FORMAT_TEXT && self.style.screen.terminal)
         self.filter.limit = SCREENFUL;
+    self.filter.text = tl_span_of(self.text);
+    if (self.fleet)
+        return ask_fleet(&self);
 
     tl_error error;
     tl_arena arena = {0};
@@ -99,7 +115,6 @@ static int command_main(int argc, char **argv)
     if (result == 0 && self.package)
         result =
             tl_lookup_package(reading.store, self.package, &arena, &self.filter.package, &error);
-    self.filter.text = tl_span_of(self.text);
     self.filter.run = reading.run;
     if (result == 0 || (result == -ENOENT && !self.run && !self.package))
         result = show_matches(&self, &reading, &error);

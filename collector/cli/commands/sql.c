@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/fleet_options.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
 #include "collector/query/sql/result.h"
@@ -16,17 +16,18 @@
     " WHERE type = 'view' ORDER BY name)"
 
 typedef struct {
-    const char *query;
+    const char *query, *fleet;
     bool tables;
     tl_sql_options limits;
     tl_listing_style style;
 } request;
 
-enum { TABLES = 256, TIMEOUT };
+enum { TABLES = 256, TIMEOUT, FLEET };
 
 static const struct argp_option options[] = {
     {"tables", TABLES, NULL, 0, "List the tables"},
     {"timeout", TIMEOUT, "SECONDS", 0, "Stop a query that takes longer"},
+    {"fleet", FLEET, "URL", 0, TL_FLEET_HELP},
     {0},
 };
 
@@ -34,6 +35,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *self = state->input;
     switch (key) {
+    case FLEET:
+        self->fleet = text;
+        return 0;
     case TABLES:
         self->tables = true;
         return 0;
@@ -89,6 +93,15 @@ static int answer(const request *self, const tl_home *home, const char *query, t
     return result;
 }
 
+static int ask_fleet(const request *self, const char *query)
+{
+    tl_error error;
+    tl_fleet_answer rows = {0};
+    int result =
+        tl_fleet_sql(self->fleet, query, self->limits.time_limit / TL_SECOND, &rows, &error);
+    return tl_fleet_show(&rows, &self->style, true, result, &error);
+}
+
 static int run(int argc, char **argv)
 {
     request self = {0};
@@ -101,11 +114,16 @@ static int run(int argc, char **argv)
     tl_error error;
     tl_reading reading = {0};
     tl_buffer piped = {0};
-    const char *query = self.query ? self.query : EVERY_TABLE;
+    const char *query = self.query ?: self.fleet ? "SHOW TABLES" : EVERY_TABLE;
     int result = 0;
     if (strcmp(query, "-") == 0) {
         result = read_query(&piped, &error);
         query = tl_buffer_text(&piped);
+    }
+    if (result == 0 && self.fleet) {
+        int status = ask_fleet(&self, query);
+        tl_buffer_free(&piped);
+        return status;
     }
     if (result == 0)
         result = tl_reading_open(&reading, NULL, &error);

@@ -1,0 +1,199 @@
+#include "collector/forward/forwarder.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "proto/clock.h"
+#include "proto/hash.h"
+#include "proto/wire.h"
+
+#define FIRST_PAUSE   (200 * TL_MILLISECOND)
+#define LONGEST_PAUSE (30 * TL_SECOND)
+#define GATHERING     TL_SECOND /* once caught up, so that a trickle makes few requests */
+
+enum { IDS_AT_ONCE = 100000, IDLE_MS = 5000 };
+
+typedef struct {
+    tl_forwarding with;
+    tl_buffer name;
+    tl_parcel parcel;
+    int64_t missed; /* as last said */
+} forwarder;
+
+/* With no feed, this forgets the forwarder. */
+static int store_position(forwarder *self, const tl_feed *feed, int64_t position, tl_error *error)
+{
+    Tapline__Forwarded note = TAPLINE__FORWARDED__INIT;
+    note.forwarder = (char *)tl_buffer_text(&self->name);
+    if (feed) {
+        note.feed = (char *)feed->name;
+        note.of_events = feed->of_events;
+        note.position = position;
+    }
+    return tl_client_ask(self->with.client, &TL_REQUEST(FORWARDED, forwarded, &note), NULL, error);
+}
+
+/* Fills the parcel from the ids after `position`, up to `last`. Returns the last that it covers. */
+static int64_t pack(forwarder *self, const tl_feed *feed, int64_t position, int64_t last)
+{
+    tl_store *store = self->with.store;
+    tl_parcel *parcel = &self->parcel;
+    *parcel = (tl_parcel){store, feed->detail, parcel->body};
+    tl_buffer_clear(&parcel->body);
+    sqlite3_stmt *row = tl_store_select(store, feed->sql, tl_sql_int(position), tl_sql_int(last));
+    for (; tl_store_step(store, row); parcel->rows++) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        if (id != position && parcel->body.size >= feed->full_size) {
+            last = position;
+            break;
+        }
+        position = id;
+        feed->add(parcel, row);
+    }
+    tl_store_finish(store, row);
+    tl_buffer_add_text(&parcel->body, feed->ending);
+    return last;
+}
+
+static int deliver(const forwarder *self, const tl_feed *feed, tl_error *error)
+{
+    const tl_forwarding *with = &self->with;
+    int64_t pause = FIRST_PAUSE, failures = 0;
+    int result;
+    while ((result = tl_http_post(with->http, feed->path, tl_buffer_span(&self->parcel.body),
+                                  error)) < 0) {
+        bool may_pass = result == -EAGAIN || (result == -EREMOTEIO && with->target->retries_500);
+        if (!may_pass || failures == with->retries) {
+            tl_error_append(error, ". Nothing is lost: forwarding resumes where it stopped");
+            return result;
+        }
+        if (failures++ == 0 && !with->once)
+            with->say("%s; trying again until it works", error->text);
+        int64_t jitter = arc4random_uniform(pause / TL_MILLISECOND / 2) * TL_MILLISECOND;
+        tl_sleep(MAX(pause - jitter, tl_http_retry_after(with->http)));
+        pause = MIN(2 * pause, LONGEST_PAUSE);
+    }
+    if (failures > 0 && !with->once)
+        with->say("%s answers again", tl_http_url(with->http));
+    tl_error what;
+    if (with->target->turned_down && with->target->turned_down(with->http, &what))
+        with->say("%s", what.text);
+    return 0;
+}
+
+static int64_t newest_id(const forwarder *self, bool of_events)
+{
+    return tl_store_int(self->with.store, "SELECT seq FROM sqlite_sequence WHERE name = ?",
+                        tl_sql_text(of_events ? "events" : "changes"));
+}
+
+/* Sends one batch of the ids up to `newest`. Returns 1 if there are more. */
+static int send_batch(forwarder *self, const tl_feed *feed, int64_t newest, tl_error *error)
+{
+    tl_store *store = self->with.store;
+    int64_t position = tl_store_int(
+        store, "SELECT position FROM forward_positions WHERE forwarder = ? AND feed = ?",
+        tl_sql_span(tl_buffer_span(&self->name)), tl_sql_text(feed->name));
+    if (position >= newest)
+        return tl_store_check(store, error);
+    position = pack(self, feed, position, MIN(newest, position + IDS_AT_ONCE));
+    int result = self->parcel.body.failed ? tl_fail_memory(error) : tl_store_check(store, error);
+    if (result == 0 && self->parcel.rows > 0)
+        result = deliver(self, feed, error);
+    result = result ?: store_position(self, feed, position, error);
+    return result ?: position < newest;
+}
+
+static void tell_of_pruning(forwarder *self)
+{
+    int64_t missed = tl_store_int(self->with.store,
+                                  "SELECT max(missed) FROM forward_positions WHERE forwarder = ?",
+                                  tl_sql_span(tl_buffer_span(&self->name)));
+    if (missed > self->missed)
+        self->with.say("runs that were pruned before all of them was sent to %s: %" PRId64,
+                       tl_http_url(self->with.http), missed);
+    self->missed = missed;
+}
+
+/* Sends what the store has now. The feeds take turns, so that a long log holds no run back. */
+static int send_round(forwarder *self, tl_error *error)
+{
+    const tl_target *target = self->with.target;
+    const int64_t newest[] = {newest_id(self, false), newest_id(self, true)};
+    for (bool more = true; more;) {
+        more = false;
+        tell_of_pruning(self);
+        for (const tl_feed *feed = target->feeds; feed < target->feeds + target->feed_count;
+             feed++) {
+            int result = send_batch(self, feed, newest[feed->of_events], error);
+            if (result < 0)
+                return result;
+            more |= result;
+        }
+    }
+    return 0;
+}
+
+static int send_all(forwarder *self, tl_error *error)
+{
+    const tl_forwarding *with = &self->with;
+    int result = 0;
+    /* From here on, pruning knows of this forwarder. A position never moves back. */
+    for (size_t i = 0; result == 0 && i < with->target->feed_count; i++)
+        result = store_position(self, &with->target->feeds[i], 0, error);
+    while (result == 0) {
+        int64_t next_round = tl_clock() + GATHERING;
+        result = send_round(self, error);
+        if (result < 0 || with->once)
+            break;
+        tl_sleep(MAX(0, next_round - tl_clock()));
+        result = tl_client_await_commit(with->client, IDLE_MS, error);
+    }
+    return result;
+}
+
+static int forget(forwarder *self, tl_error *error)
+{
+    if (!tl_store_int(self->with.store, "SELECT 1 FROM forward_positions WHERE forwarder = ?",
+                      tl_sql_span(tl_buffer_span(&self->name))))
+        return tl_fail(error, -ENOENT, "nothing was forwarded by `%s`",
+                       tl_buffer_text(&self->name));
+    return store_position(self, NULL, 0, error);
+}
+
+/* Two forwarders with one name would send everything twice. */
+static int work_alone(const tl_forwarding *options, int (*work)(forwarder *, tl_error *),
+                      tl_error *error)
+{
+    forwarder self = {*options};
+    tl_buffer_printf(&self.name, "%s %s", options->target->name, tl_http_url(options->http));
+    tl_file_name lock = tl_home_file(tl_store_home(options->store), "forward-%016" PRIx64 ".lock",
+                                     tl_hash(self.name.data, self.name.size));
+    int fd = open(lock.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600), result;
+    if (fd < 0)
+        result = tl_fail_errno(error, "cannot open %s", lock.text);
+    else if (flock(fd, LOCK_EX | LOCK_NB) < 0)
+        result = tl_fail(error, -EBUSY, "`tapline forward %s` is already running; stop it first",
+                         tl_buffer_text(&self.name));
+    else
+        result = self.name.failed ? tl_fail_memory(error) : work(&self, error);
+    if (fd >= 0)
+        close(fd);
+    tl_buffer_free(&self.name);
+    tl_buffer_free(&self.parcel.body);
+    return result;
+}
+
+int tl_forward(const tl_forwarding *options, tl_error *error)
+{
+    return work_alone(options, send_all, error);
+}
+
+int tl_forward_forget(const tl_forwarding *options, tl_error *error)
+{
+    return work_alone(options, forget, error);
+}

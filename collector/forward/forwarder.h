@@ -1,0 +1,69 @@
+/* forwarder.h - the cursor and the retry loop that all targets share.
+ *
+ * A forwarder only reads the store, and holds no transaction while it waits for its target. Its
+ * positions move, by a request to the collector, once the target has taken a batch. So a batch may
+ * arrive twice, and none is skipped. */
+#ifndef TL_FORWARDER_H
+#define TL_FORWARDER_H
+
+#include "collector/client/client.h"
+#include "collector/forward/http.h"
+#include "collector/store/store.h"
+
+/* The body of one request, as it is made. */
+typedef struct {
+    tl_store *store;
+    const void *detail; /* the feed's */
+    tl_buffer body;
+    size_t rows;   /* added so far */
+    int64_t group; /* for the feed's own use; 0 at first */
+} tl_parcel;
+
+/* One kind of thing that a target is sent. */
+typedef struct {
+    const char *name;
+    bool of_events;
+    const char *sql;  /* rows in the order of their first column, from TL_CHANGES or TL_EVENTS */
+    const char *path; /* after the URL */
+    size_t full_size; /* a body this large takes no further id */
+    void (*add)(tl_parcel *parcel, sqlite3_stmt *row);
+    const char *ending; /* of a body */
+    const void *detail;
+} tl_feed;
+
+/* A feed's statement selects from one of these, joins what it needs, and ends with TL_IN_TURN. */
+#define TL_CHANGES " FROM changes c CROSS JOIN runs r ON r.id = c.run"
+#define TL_EVENTS                                                                                  \
+    " FROM events e CROSS JOIN runs r ON r.id = e.run AND r.id NOT IN imported_runs"               \
+    " CROSS JOIN tasks t ON t.id = e.task"
+#define TL_IN_TURN(table) " WHERE " table ".id > ?1 AND " table ".id <= ?2 ORDER BY " table ".id"
+
+typedef struct {
+    const char *name;
+    const char *content_type;
+    const tl_feed *feeds;
+    size_t feed_count;
+    bool retries_500;
+
+    /* May be NULL. Returns true, and says what, if an answer of 200 turned something down. */
+    bool (*turned_down)(const tl_http *http, tl_error *what);
+} tl_target;
+
+extern const tl_target tl_target_otlp, tl_target_openlineage;
+
+typedef struct {
+    const tl_target *target;
+    tl_http *http;
+    tl_store *store;
+    tl_client *client;
+    bool once;       /* return when what the store had at the start is sent */
+    int64_t retries; /* in a row, before giving up */
+    void (*say)(const char *format, ...) TL_PRINTF(1);
+} tl_forwarding;
+
+int tl_forward(const tl_forwarding *options, tl_error *error);
+
+/* Removes the positions of this target and URL. */
+int tl_forward_forget(const tl_forwarding *options, tl_error *error);
+
+#endif

@@ -1,0 +1,242 @@
+#include "collector/forward/http.h"
+
+#define CURL_DISABLE_TYPECHECK /* its macros would take the place of the late ones */
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "late/curl.h"
+#include "proto/clock.h"
+#include "proto/file.h"
+
+enum { CONNECT_SECONDS = 10, REQUEST_SECONDS = 300, ANSWER_BYTES_MAX = 256 << 20, QUOTED = 400 };
+
+struct tl_http {
+    CURL *curl;
+    struct curl_slist *headers;
+    tl_buffer given; /* the user's headers, with a NUL after each */
+    tl_buffer url, address, answer;
+    char reason[CURL_ERROR_SIZE];
+};
+
+static bool has_part(CURLU *url, CURLUPart part)
+{
+    char *text = NULL;
+    bool found = curl_url_get(url, part, &text, 0) == CURLUE_OK;
+    curl_free(text);
+    return found;
+}
+
+/* A URL that is refused is never repeated: it may hold a password. */
+static int take_url(tl_http *self, const char *text, tl_error *error)
+{
+    CURLU *url = curl_url();
+    bool valid = (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0) &&
+                 curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
+    bool secretive = valid && (has_part(url, CURLUPART_USER) || strpbrk(text, "?#"));
+    curl_url_cleanup(url);
+    if (!valid)
+        return tl_fail(error, -EINVAL,
+                       "the URL must be like http://HOST:PORT or https://HOST/PATH");
+    if (secretive)
+        return tl_fail(error, -EINVAL,
+                       "the URL cannot have a user, a password, `?` or `#`; put credentials "
+                       "in " TL_HEADERS_VARIABLE ", as `Authorization: Bearer TOKEN`");
+    size_t size = strlen(text);
+    while (text[size - 1] == '/')
+        size--;
+    tl_buffer_add(&self->url, text, size);
+    tl_buffer_text(&self->url);
+    return self->url.failed ? tl_fail_memory(error) : 0;
+}
+
+static int add_header(tl_http *self, const char *line, tl_error *error)
+{
+    struct curl_slist *longer = curl_slist_append(self->headers, line);
+    if (!longer)
+        return tl_fail_memory(error);
+    self->headers = longer;
+    return 0;
+}
+
+static int read_headers(const char *file, tl_buffer *text, tl_error *error)
+{
+    if (!file) {
+        tl_buffer_add_text(text, getenv(TL_HEADERS_VARIABLE) ?: "");
+        return 0;
+    }
+    int fd = open(file, O_RDONLY | O_CLOEXEC);
+    int result = fd < 0 ? tl_errno() : tl_read_all(fd, text);
+    if (fd >= 0)
+        close(fd);
+    if (result < 0)
+        tl_error_set_system(error, result, "cannot read the headers file");
+    return result;
+}
+
+static int take_headers(tl_http *self, const char *file, tl_error *error)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    tl_buffer text = {0};
+    int result = read_headers(file, &text, error);
+    tl_buffer_text(&text);
+    char *rest = text.data;
+    if (rest && strncmp(rest, mark, strlen(mark)) == 0)
+        rest += strlen(mark);
+    for (char *line; result == 0 && (line = strsep(&rest, "\r\n"));) {
+        line += strspn(line, " \t");
+        size_t size = strlen(line), name = strcspn(line, ": \t=");
+        while (size > 0 && strchr(" \t", line[size - 1]))
+            line[--size] = '\0';
+        if (size == 0)
+            continue;
+        tl_buffer_add(&self->given, line, size + 1);
+        result = name > 0 && line[name] == ':' && size > name + 1
+                     ? add_header(self, line, error)
+                     : tl_fail(error, -EINVAL, "each line of %s must be `Name: value`",
+                               file ?: TL_HEADERS_VARIABLE);
+    }
+    if (text.failed || self->given.failed)
+        result = tl_fail_memory(error);
+    tl_buffer_free(&text);
+    return result;
+}
+
+static size_t take_answer(char *bytes, size_t size, size_t count, void *context)
+{
+    tl_buffer *answer = context;
+    tl_buffer_add(answer, bytes, size * count);
+    return answer->failed || answer->size > ANSWER_BYTES_MAX ? 0 : size * count;
+}
+
+static int set_up(tl_http *self, const char *ca_file, tl_error *error)
+{
+    CURL *curl = self->curl = curl_easy_init();
+    if (!curl)
+        return tl_fail_memory(error);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, self->headers);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "tapline");
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, self->reason);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_answer);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &self->answer);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)REQUEST_SECONDS);
+    if (ca_file)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
+    return 0;
+}
+
+int tl_http_open(const tl_http_options *options, const char *content_type, tl_http **http,
+                 tl_error *error)
+{
+    tl_http *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    char type[128];
+    snprintf(type, sizeof type, "Content-Type: %s", content_type);
+    int result = take_url(self, options->url, error);
+    result = result ?: take_headers(self, options->headers_file, error);
+    result = result ?: add_header(self, type, error);
+    result = result ?: add_header(self, "Expect:", error); /* saves a round trip */
+    result = result ?: set_up(self, options->ca_file ?: getenv(TL_CA_VARIABLE), error);
+    if (result < 0)
+        tl_http_close(self);
+    else
+        *http = self;
+    return result;
+}
+
+void tl_http_close(tl_http *self)
+{
+    if (!self)
+        return;
+    curl_easy_cleanup(self->curl);
+    curl_slist_free_all(self->headers);
+    tl_buffer_free(&self->given);
+    tl_buffer_free(&self->url);
+    tl_buffer_free(&self->address);
+    tl_buffer_free(&self->answer);
+    free(self);
+}
+
+const char *tl_http_url(const tl_http *self)
+{
+    return self->url.data;
+}
+
+tl_span tl_http_answer(const tl_http *self)
+{
+    return tl_buffer_span(&self->answer);
+}
+
+int64_t tl_http_retry_after(const tl_http *self)
+{
+    enum { LONGEST_SECONDS = 3600 };
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(self->curl, CURLINFO_RETRY_AFTER, &seconds);
+    return (seconds < 0 ? 0 : seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS) * TL_SECOND;
+}
+
+void tl_http_quote(const tl_http *self, tl_span words, tl_error *error)
+{
+    for (size_t at = 0; at < self->given.size; at += strlen(self->given.data + at) + 1) {
+        const char *value = strchr(self->given.data + at, ':') + 1, *space = strrchr(value, ' ');
+        const char *secret = space ? space + 1 : value;
+        if (memmem(words.data, words.size, secret, strlen(secret)))
+            return;
+    }
+    const char *end = memchr(words.data, '\n', words.size);
+    words = tl_span_first(words, end ? (size_t)(end - words.data) : words.size);
+    if (words.size > 0)
+        tl_error_append(error, ": %.*s", (int)tl_span_first(words, QUOTED).size, words.data);
+}
+
+static int explain_failure(const tl_http *self, CURLcode code, tl_error *error)
+{
+    tl_error_set(error, "no answer from %s: %s", self->url.data,
+                 *self->reason ? self->reason : curl_easy_strerror(code));
+    switch (code) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        tl_error_append(error, "; " TL_CA_VARIABLE " names a file of certificates to trust");
+        return -EKEYREJECTED;
+    case CURLE_WRITE_ERROR:
+        return tl_fail(error, -E2BIG, "the answer of %s is over %d MiB; ask for less",
+                       self->url.data, ANSWER_BYTES_MAX >> 20);
+    default:
+        return -EAGAIN;
+    }
+}
+
+static int explain_status(const tl_http *self, const char *path, long status, tl_error *error)
+{
+    tl_error_set(error, "%s%.*s answered %ld", self->url.data, (int)strcspn(path, "?"), path,
+                 status);
+    if (status == 401 || status == 403) {
+        tl_error_append(error, "; check the credentials, as in " TL_HEADERS_VARIABLE);
+        return -EACCES;
+    }
+    tl_http_quote(self, tl_http_answer(self), error);
+    if (status == 429 || (status >= 502 && status <= 504))
+        return -EAGAIN;
+    if (status < 400 || status == 404 || status == 405)
+        tl_error_append(error, "; check the URL");
+    return status == 500 ? -EREMOTEIO : -EPROTO;
+}
+
+int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error)
+{
+    tl_buffer_clear(&self->answer);
+    tl_buffer_clear(&self->address);
+    tl_buffer_printf(&self->address, "%s%s", self->url.data, path);
+    curl_easy_setopt(self->curl, CURLOPT_URL, tl_buffer_text(&self->address));
+    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
+    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, body.data);
+    CURLcode code = curl_easy_perform(self->curl);
+    if (code != CURLE_OK)
+        return explain_failure(self, code, error);
+    long status = 0;
+    curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
+    return status / 100 == 2 ? 0 : explain_status(self, path, status, error);
+}

@@ -1,0 +1,38 @@
+/* http.h - posting to one server, with credentials that are never shown. */
+#ifndef TL_FORWARD_HTTP_H
+#define TL_FORWARD_HTTP_H
+
+#include "proto/buffer.h"
+
+/* Holds lines of `Name: value`, as a headers file does. */
+#define TL_HEADERS_VARIABLE "TAPLINE_HEADERS"
+#define TL_CA_VARIABLE      "TAPLINE_CA_FILE"
+
+typedef struct tl_http tl_http;
+
+typedef struct {
+    const char *url;
+    const char *headers_file; /* NULL for TL_HEADERS_VARIABLE */
+    const char *ca_file;      /* NULL for TL_CA_VARIABLE, or else the system's certificates */
+} tl_http_options;
+
+/* Refuses a URL that could hold a credential. Nothing is sent yet. */
+int tl_http_open(const tl_http_options *options, const char *content_type, tl_http **http,
+                 tl_error *error);
+void tl_http_close(tl_http *self);
+
+/* With no final slash. */
+const char *tl_http_url(const tl_http *self);
+
+/* Posts to the URL with `path` after it. Returns -EAGAIN for a failure that may pass, and
+ * -EREMOTEIO for status 500, which some protocols retry and others do not. */
+int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error);
+
+/* Of the last answer: its body, and the nanoseconds that it asked to be left alone for. */
+tl_span tl_http_answer(const tl_http *self);
+int64_t tl_http_retry_after(const tl_http *self);
+
+/* Adds a server's words to an error, unless they repeat a credential. */
+void tl_http_quote(const tl_http *self, tl_span words, tl_error *error);
+
+#endif

@@ -1,0 +1,133 @@
+#include "collector/forward/metrics.h"
+
+#include <microhttpd.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "collector/query/runs.h"
+#include "late/microhttpd.h"
+#include "proto/escape.h"
+
+enum { CONNECTIONS_MAX = 32, IDLE_SECONDS = 60 };
+
+/* All are gauges, since pruning lowers them. A statement gives the value, and then the labels. */
+typedef struct {
+    const char *name, *help, *sql;
+} gauge;
+
+/* clang-format off */
+static const gauge gauges[] = {
+    {"runs", "Runs in the store.",
+     "SELECT count(*), package," TL_SQL_STATUS("r.status") " AS status FROM runs r"
+     " GROUP BY package, r.status"},
+    {"last_success_timestamp_seconds", "When a run of the package last ended well.",
+     "SELECT max(end_time) / 1000000000, package FROM runs WHERE status = 7 GROUP BY package"},
+    {"last_run_success", "1 if the package's run that ended last succeeded, else 0.",
+     "SELECT status = 7, package FROM (SELECT status, package, max(end_time) FROM runs"
+     " WHERE status > 2 GROUP BY package)"},
+    {"lost_records", "Records of the stored runs that were dropped or damaged.",
+     "SELECT sum(lost_records + damaged_records), package FROM runs GROUP BY package"},
+    {"dropped_rows", "Rows that the stored runs' taps had to drop.",
+     "SELECT sum(dropped), r.package AS package FROM captures c JOIN taps t ON t.id = c.tap"
+     " JOIN runs r ON r.id = t.run GROUP BY r.package"},
+    {"forward_backlog", "Events or changes to runs that a forwarder has yet to look at.",
+     "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = iif(of_events, 'events',"
+     " 'changes')), 0) - position, forwarder, feed FROM forward_positions"},
+    {"forward_missed_runs", "Runs that were pruned before a forwarder had sent all of them.",
+     "SELECT max(missed), forwarder FROM forward_positions GROUP BY forwarder"},
+};
+/* clang-format on */
+
+static void add_heading(const char *name, const char *help, tl_buffer *out)
+{
+    tl_buffer_printf(out, "# HELP tapline_%1$s %2$s\n# TYPE tapline_%1$s gauge\n", name, help);
+}
+
+static void add_label_value(tl_span text, tl_buffer *out)
+{
+    tl_buffer valid = {0};
+    tl_escape(text, TL_ESCAPE_INVALID, &valid);
+    for (size_t i = 0; i < valid.size; i++) {
+        char byte = valid.data[i];
+        tl_buffer_add(out, "\\", byte == '\\' || byte == '"' || byte == '\n');
+        tl_buffer_add(out, byte == '\n' ? "n" : &byte, 1);
+    }
+    out->failed |= valid.failed;
+    tl_buffer_free(&valid);
+}
+
+static void add_gauge(tl_store *store, const gauge *self, tl_buffer *out)
+{
+    add_heading(self->name, self->help, out);
+    sqlite3_stmt *row = tl_store_select(store, self->sql);
+    while (tl_store_step(store, row)) {
+        tl_buffer_printf(out, "tapline_%s", self->name);
+        for (int i = 1; i < sqlite3_column_count(row); i++) {
+            tl_buffer_printf(out, "%s%s=\"", i == 1 ? "{" : "\",", sqlite3_column_name(row, i));
+            add_label_value(tl_sql_column_span(row, i), out);
+        }
+        tl_buffer_printf(out, "\"} %lld\n", sqlite3_column_int64(row, 0));
+    }
+    tl_store_finish(store, row);
+}
+
+int tl_metrics_write(tl_store *store, int64_t spool_bytes, tl_buffer *out, tl_error *error)
+{
+    add_heading("spool_bytes", "The size of this machine's spool.", out);
+    tl_buffer_printf(out, "tapline_spool_bytes %lld\n", (long long)spool_bytes);
+    for (size_t i = 0; store && i < TL_COUNT(gauges); i++)
+        add_gauge(store, &gauges[i], out);
+    return out->failed ? tl_fail_memory(error) : store ? tl_store_check(store, error) : 0;
+}
+
+static enum MHD_Result answer(void *source, struct MHD_Connection *connection, const char *address,
+                              const char *method, const char *version, const char *piece,
+                              size_t *piece_size, void **state)
+{
+    (void)version, (void)piece, (void)state;
+    *piece_size = 0;
+    tl_buffer text = {0};
+    tl_error error = {"only GET /metrics is served"};
+    unsigned status = MHD_HTTP_NOT_FOUND;
+    if (strcmp(method, "GET") == 0 && strcmp(address, "/metrics") == 0)
+        status = ((tl_metrics_source *)source)(&text, &error) < 0 ? MHD_HTTP_INTERNAL_SERVER_ERROR
+                                                                  : MHD_HTTP_OK;
+    tl_span body = status == MHD_HTTP_OK ? tl_buffer_span(&text) : tl_span_of(error.text);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_MUST_COPY);
+    tl_buffer_free(&text);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+int tl_metrics_serve(const char *address, tl_metrics_source *source, tl_error *error)
+{
+    const char *colon = strrchr(address, ':'), *port = colon ? colon + 1 : address;
+    char host[256] = "127.0.0.1", *end;
+    int brackets = *address == '[';
+    if (colon)
+        snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets,
+                 address + brackets);
+    struct addrinfo *place;
+    if (strtoul(port, &end, 10) > UINT16_MAX || end == port || *end ||
+        getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &place) != 0)
+        return tl_fail(error, -EINVAL, "--listen takes PORT or HOST:PORT, not '%s'", address);
+    /* clang-format off */
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | (place->ai_family == AF_INET6 ? MHD_USE_IPv6 : 0), 0,
+        NULL, NULL, answer, source,
+        MHD_OPTION_SOCK_ADDR, place->ai_addr,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_END);
+    /* clang-format on */
+    int result = daemon ? MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_BIND_PORT)->port
+                        : tl_fail_errno(error, "cannot listen on %s", address);
+    freeaddrinfo(place);
+    return result;
+}

@@ -1,0 +1,46 @@
+"""Forwarding messages to two ClickHouse shards, beside storing them."""
+
+import os
+import runpy
+import tempfile
+from pathlib import Path
+
+from measure import Contender, Sample, compare, expect, report, wait_until
+from workshop import HERE, SETUP_HINT, Workshop
+
+CLICKHOUSE = runpy.run_path(str(HERE.parent / "e2e" / "clickhouse.py"))
+
+
+def measure(workshop: Workshop) -> None:
+    servers = Path(os.environ.get("TAPLINE_SERVERS", workshop.build / "servers"))
+    if not servers.exists():
+        report("ClickHouse", f"missing: {SETUP_HINT}")
+        return
+    headers = workshop.fresh("headers")
+    headers.write_text(CLICKHOUSE["HEADERS"])
+    forward = ["forward", "--headers", str(headers), "clickhouse"]
+    ingests: list[Sample] = []
+
+    def forwarding(check: bool) -> Sample:
+        with (
+            tempfile.TemporaryDirectory(dir=workshop.scratch) as folder,
+            CLICKHOUSE["two_shards"](servers, Path(folder)) as shards,
+            workshop.empty_home() as home,
+        ):
+            for shard in shards:
+                wait_until(shard.answers, "ClickHouse")
+                home.tapline(*forward, shard.url, "--create", "--cluster", CLICKHOUSE["CLUSTER"])
+            publishing = home.run(workshop.program("publish"), workshop.messages)
+            seconds = publishing.seconds + home.catch_up().seconds
+            ingests.append(Sample(seconds, home.collector_peak(), ""))
+            sample = home.tapline(*forward, shards[0].url, "--once")
+            arrived = shards[0].ask("SELECT count() FROM tapline.events WHERE length(message) = 80")
+            expect(int(arrived), workshop.message_count, "messages forwarded")
+            return sample
+
+    compare(
+        f"A message from the store to ClickHouse, {workshop.message_count:,} in a row",
+        workshop.runs,
+        [Contender("Tapline", forwarding), Contender("its ingest", lambda _: ingests.pop(), 1)],
+        per=workshop.message_count,
+    )

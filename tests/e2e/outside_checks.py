@@ -1,0 +1,61 @@
+"""Reads [path, body] pairs as JSON, and checks each body with code that is not Tapline's.
+
+It runs in TAPLINE_MONITORING_PYTHON, which has opentelemetry-proto and jsonschema.
+"""
+
+import base64
+import json
+import sys
+
+from google.protobuf.json_format import ParseDict
+from jsonschema import Draft202012Validator, FormatChecker
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+ID_SIZES = {"traceId": {16}, "spanId": {8}, "parentSpanId": {0, 8}}
+TEXT = {"type": "string"}
+
+
+def needs(optional=None, **members):
+    return {"type": "object", "required": [*members], "properties": members | (optional or {})}
+
+
+def facet(**members):
+    return needs(_producer=TEXT, _schemaURL={"pattern": "^https://.*#/"}, **members)
+
+
+# What OpenLineage 2-0-2 requires of the parts that Tapline sends.
+OUTPUT = needs(
+    namespace=TEXT,
+    name=TEXT,
+    facets=needs(schema=facet(fields={"type": "array", "items": needs(name=TEXT)})),
+    outputFacets=needs(outputStatistics=facet(rowCount={"type": "integer"})),
+)
+FAILURE = needs(errorMessage=facet(message=TEXT, programmingLanguage=TEXT))
+RUN_EVENT = needs(
+    eventType={"enum": ["START", "COMPLETE", "ABORT", "FAIL"]},
+    eventTime={"pattern": r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z$"},
+    producer=TEXT,
+    schemaURL=TEXT,
+    run=needs({"facets": FAILURE}, runId={"type": "string", "format": "uuid"}),
+    job=needs(namespace=TEXT, name=TEXT),
+    outputs={"type": "array", "items": OUTPUT},
+)
+
+
+def with_protobuf_ids(members):
+    """OTLP's one departure from protobuf's JSON is that ids are in hexadecimal."""
+    for key in ID_SIZES.keys() & members.keys():
+        raw = bytes.fromhex(members[key])
+        assert len(raw) in ID_SIZES[key], members
+        members[key] = base64.b64encode(raw).decode()
+    return members
+
+
+for path, body in json.load(sys.stdin, object_hook=with_protobuf_ids):
+    if path == "/api/v1/lineage":
+        Draft202012Validator(RUN_EVENT, format_checker=FormatChecker()).validate(body)
+    else:
+        kinds = {"/v1/logs": ExportLogsServiceRequest, "/v1/traces": ExportTraceServiceRequest}
+        ParseDict(body, kinds[path]())
+    print(path)

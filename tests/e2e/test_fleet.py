@@ -1,0 +1,101 @@
+"""Two collectors and two real ClickHouse shards. It is one test, so that they start once."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from clickhouse import CLUSTER, HEADERS, PASSWORD, two_shards
+from harness import BUILD, Actor, Tapline, act, files_holding, wait_until
+
+
+@pytest.fixture
+def shards(tmp_path):
+    if not os.environ.get("TAPLINE_SERVERS") or BUILD.name == "sanitized":
+        pytest.skip("needs TAPLINE_SERVERS, and is left out of the sanitized pass")
+    with two_shards(Path(os.environ["TAPLINE_SERVERS"]), tmp_path) as both:
+        wait_until(lambda: all(shard.answers() for shard in both), "ClickHouse")
+        yield both
+
+
+@pytest.fixture
+def other(tmp_path):
+    program = Tapline(tmp_path, tmp_path / "other")
+    yield program
+    program.close()
+
+
+def test_a_fleet_has_everything_once_though_a_shard_is_killed(tapline, other, shards):
+    first, second = shards
+    tapline.env["TAPLINE_HEADERS"] = other.env["TAPLINE_HEADERS"] = HEADERS
+    for shard in shards + [first]:
+        tapline("forward", "clickhouse", shard.url, "--create", "--cluster", CLUSTER)
+    slow = Actor(tapline, "run=slow", "path=Read", "rows=7", "wait", "end=failed")
+    act(other, "run=it's say=Straße'\\%_x kinds end")
+    other("forward", "clickhouse", second.url, "--once")
+    forwarder = tapline.start(
+        BUILD / "tapline", "forward", "clickhouse", first.url, stderr=subprocess.PIPE
+    )
+    wait_until(lambda: first.ask("SELECT count() FROM tapline.runs") == "2", "the first runs")
+
+    second.kill()
+    for _ in range(30):
+        act(tapline, "run=load info=200 path=Read rows=10 end")
+    slow.finish()
+    assert b"trying again" in forwarder.stderr.readline()
+    second.start()
+    assert b"answers again" in forwarder.stderr.readline()
+    forwarder.kill()
+    forwarder.wait()
+    tapline("forward", "clickhouse", first.url, "--once")
+    check_contents(tapline, other, shards)
+
+    # Everything is sent a second time, through the other server.
+    first.ask("SYSTEM STOP MERGES")
+    tapline("forward", "clickhouse", second.url, "--once")
+    raw, final = (first.ask(f"SELECT count() FROM tapline.{t}") for t in ("events_all", "events"))
+    assert int(raw) > int(final)
+    check_contents(tapline, other, shards)
+    check_questions(tapline, other, ["--fleet", first.url])
+    assert files_holding(tapline.home, PASSWORD) == []
+
+
+def check_contents(tapline, other, shards):
+    def fleet(sql):
+        return [tuple(row.values()) for row in tapline.json("sql", "--fleet", shards[0].url, sql)]
+
+    events = "SELECT uuid, e.id, hex(message) FROM events e JOIN runs r ON r.id = e.run"
+    assert sorted(fleet("SELECT execution_uuid, event_message_id, hex(message) FROM events")) == (
+        sorted(tapline.query(events) + other.query(events))
+    )
+    runs = "SELECT package_name AS p, status, count() FROM runs GROUP BY p, status ORDER BY p"
+    assert fleet(runs) == [
+        ("it's", "succeeded", 1),
+        ("load", "succeeded", 30),
+        ("slow", "failed", 1),
+    ]
+    assert fleet("SELECT count(), sum(rows_sent) FROM row_counts") == [(31, 307)]
+    assert all(shard.ask("SELECT count() FROM tapline.events_shard") != "0" for shard in shards)
+
+
+def check_questions(tapline, other, fleet):
+    (here,), (there,) = other.json("ls"), tapline.json("ls", "IT'S", *fleet)
+    assert there == {key: here[key] for key in there}
+    assert [r["package_name"] for r in tapline.json("ls", "--status", "failed", *fleet)] == ["slow"]
+    assert [r["package_name"] for r in tapline.json("ls", "-n", 2, *fleet)] == ["load", "load"]
+    assert here["execution_uuid"] in tapline("ls", *fleet).stdout
+
+    (here,), (there,) = other.json("search", "'\\%_"), tapline.json("search", "STRAßE'\\%_", *fleet)
+    assert (there["message"], there["message_time"]) == (here["message"], here["message_time"])
+    errors = tapline.json("search", "a", "--level", "error", "--package", "it's", *fleet)
+    assert [hit["message"] for hit in errors] == ["a\0b"]
+    assert "Straße" in tapline("search", "straße", "--run", there["execution_uuid"], *fleet).stdout
+
+    odd = "SELECT -1 AS a, 0.5 AS b, [1, 2] AS c, toNullable('x') AS d"
+    assert tapline.csv("sql", odd, "--format", "csv", *fleet)[1] == ["-1", "0.5", "[1,2]", "x"]
+    assert "row_counts" in tapline("sql", "--tables", *fleet).stdout
+    assert "readonly" in tapline("sql", "DROP TABLE runs", *fleet, status=2).stderr
+    wrong = {"TAPLINE_HEADERS": HEADERS + "-not"}
+    said = tapline("ls", *fleet, env=wrong, status=2).stderr
+    assert "check the credentials" in said and PASSWORD not in said

@@ -1,0 +1,262 @@
+"""Forwarding to OTLP and OpenLineage, the loop that they share, and Prometheus's figures."""
+
+import http.client
+import json
+import os
+import ssl
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, Actor, Tapline, act, files_holding, wait_until
+
+SECRET = "s3cr3t-t0ken"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.authorizations.append(self.headers["Authorization"])
+        self.server.open.wait()
+        status, answer = self.server.answers.pop(0) if self.server.answers else (200, "{}")
+        if status == 200:
+            self.server.taken.append((self.path, body))
+        if status:
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(answer.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class Target(ThreadingHTTPServer):
+    """Gives its `answers`, where status 0 hangs up, and then takes everything."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.answers, self.taken, self.authorizations = [], [], []
+        self.open = threading.Event()
+        self.open.set()
+
+    def items(self, signal, key):
+        return [
+            {**item, "service": resource["resource"]["attributes"][0]["value"]["stringValue"]}
+            for _, body in self.taken
+            for resource in body.get(f"resource{signal}", [])
+            for item in resource[f"scope{signal}"][0][key]
+        ]
+
+    def spans(self):
+        return self.items("Spans", "spans")
+
+    def logs(self):
+        return self.items("Logs", "logRecords")
+
+    def messages(self):
+        return [log["body"]["stringValue"] for log in self.logs()]
+
+
+@pytest.fixture
+def target():
+    with Target() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.open.set()
+        server.shutdown()
+
+
+def outside(variable):
+    return os.environ.get(variable) or pytest.skip(f"{variable} is not set")
+
+
+def once(tapline, target, *options, kind="otlp", **more):
+    return tapline("forward", kind, target.url, "--once", *options, **more).stderr
+
+
+def stored_messages(tapline):
+    return [message for (message,) in tapline.query("SELECT message FROM events ORDER BY id")]
+
+
+def record_variety(tapline):
+    act(tapline, "run=good task=load path=Read rows=5 say=\udcff\"\\ end end")
+    act(tapline, "run=bad kinds end=failed")
+    act(tapline, "run=doomed task=load kill", status=-9)
+    wait_until(lambda: tapline.json("ls")[0]["status"] == "crashed", "the crash")
+
+
+def test_runs_and_tasks_are_spans_and_events_are_their_logs(tapline, target):
+    record_variety(tapline)
+    assert once(tapline, target) == ""
+    spans = {(span["service"], span["name"]): span for span in target.spans()}
+    assert {key: span["status"].get("message") for key, span in spans.items()} == {
+        ("good", "good"): None,
+        ("good", "load"): None,
+        ("bad", "bad"): "failed",
+        ("doomed", "doomed"): "crashed",
+        ("doomed", "load"): "crashed",
+    }
+    run, task = spans["good", "good"], spans["good", "load"]
+    assert (run["parentSpanId"], task["parentSpanId"]) == ("", run["spanId"])
+    assert [(run["traceId"], int(run["startTimeUnixNano"]), int(run["endTimeUnixNano"]))] == (
+        tapline.query("SELECT replace(uuid, '-', ''), start_time, end_time FROM runs WHERE id = 1")
+    )
+    logs = list(zip(target.messages(), target.logs()))
+    assert [log["spanId"] for text, log in logs if text == '\\xFF"\\'] == [task["spanId"]]
+    assert [log["severityNumber"] for text, log in logs if text == "a\0b"][:3] == [9, 13, 17]
+    assert "name-1" not in str(target.taken)
+
+
+def test_lineage_has_a_start_and_an_end_for_each_run(tapline, target):
+    record_variety(tapline)
+    once(tapline, target, kind="openlineage")
+    events = {(event["job"]["name"], event["eventType"]): event for _, event in target.taken}
+    assert len(target.taken) == 6 and set(events) == {
+        *(("good", "START"), ("bad", "START"), ("doomed", "START")),
+        *(("good", "COMPLETE"), ("bad", "FAIL"), ("doomed", "FAIL")),
+    }
+    (output,) = events["good", "COMPLETE"]["outputs"]
+    assert output["name"] == "good\\Package\\load.Paths[Read.Output]"
+    assert output["outputFacets"]["outputStatistics"]["rowCount"] == 5
+    assert [field["name"] for field in output["facets"]["schema"]["fields"]] == ["id", "name"]
+    assert events["good", "COMPLETE"]["eventTime"][:23] == tapline.json("ls")[2]["end_time"][:23]
+    assert events["doomed", "FAIL"]["run"]["facets"]["errorMessage"]["message"]
+    assert "name-1" not in str(target.taken)
+
+
+def test_outside_code_accepts_what_is_sent(tapline, target):
+    python = outside("TAPLINE_MONITORING_PYTHON")
+    record_variety(tapline)
+    once(tapline, target)
+    once(tapline, target, kind="openlineage")
+    script = Path(__file__).with_name("outside_checks.py")
+    checked = tapline.execute(python, script, input=json.dumps(target.taken)).stdout.split()
+    assert set(checked) == {"/v1/traces", "/v1/logs", "/api/v1/lineage"}
+
+
+def test_it_resumes_and_an_old_run_may_end_last(tapline, target):
+    old = Actor(tapline, "run=old", "say=early", "wait", "say=late", "end")
+    act(tapline, "run=new info=15000 end")
+    once(tapline, target)
+    assert len(target.taken) > 2 and [span["name"] for span in target.spans()] == ["new"]
+    old.finish()
+    once(tapline, target)
+    once(tapline, target)
+    assert [span["name"] for span in target.spans()] == ["new", "old"]
+    assert target.messages() == stored_messages(tapline)
+
+
+def test_failures_that_may_pass_are_retried_and_others_lose_nothing(tapline, target):
+    act(tapline, "run=job say=hello end")
+    target.answers = [(500, "broken"), (404, ""), (503, "")]
+    assert "answered 500: broken" in once(tapline, target, status=2)
+    assert "check the URL" in once(tapline, target, status=2)
+    assert "answered 503" in once(tapline, target, "--retries", 0, status=2)
+    partial = '{"partialSuccess": {"rejectedSpans": "1", "errorMessage": "too old"}}'
+    target.answers = [(429, ""), (0, ""), (200, partial)]
+    assert "rejected 1 spans for good: too old" in once(tapline, target)
+    assert (len(target.spans()), target.messages()) == (1, stored_messages(tapline))
+
+
+def test_a_stalled_target_holds_nothing_up(tapline, target):
+    target.open.clear()
+    tapline.start(BUILD / "tapline", "forward", "otlp", target.url)
+    act(tapline, "run=first end")
+    wait_until(lambda: target.authorizations, "a request")
+    act(tapline, "run=second info=1000 end")
+    assert len(tapline.messages()) == 1000
+    assert "already running" in once(tapline, target, status=2)
+    target.open.set()
+    stored = stored_messages(tapline)
+    wait_until(lambda: target.messages() == stored, "the rest")
+
+
+def test_credentials_are_sent_and_never_shown_or_stored(tapline, target):
+    act(tapline, "run=job end")
+    header = f"Authorization: Bearer {SECRET}"
+    (tapline.folder / "headers").write_text(f"\ufeff\r\n{header} \r\n")
+    target.answers = [(401, SECRET), (400, f"bad token {SECRET}")]
+    said = [
+        once(tapline, target, "--headers", "headers", status=2),
+        once(tapline, target, env={"TAPLINE_HEADERS": header}, status=2),
+        once(tapline, target, env={"TAPLINE_HEADERS": SECRET}, status=2),
+    ]
+    for url in target.url.replace("//", f"//me:{SECRET}@"), f"{target.url}?key={SECRET}", SECRET:
+        said.append(tapline("forward", "otlp", url, status=2).stderr)
+    assert target.authorizations == [f"Bearer {SECRET}"] * 2
+    assert "check the credentials" in said[0] and "TAPLINE_HEADERS" in said[3]
+    assert all(text.count("\n") == 1 and SECRET not in text for text in said)
+    assert files_holding(tapline.home, SECRET) == []
+
+
+def test_a_certificate_must_be_trusted(tapline, target):
+    request = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out ca -subj /CN=test -addext"
+    tapline.execute(*request.split(), "subjectAltName=IP:127.0.0.1")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tapline.folder / "ca", tapline.folder / "key")
+    target.socket = context.wrap_socket(target.socket, server_side=True)
+    target.url = target.url.replace("http", "https")
+    act(tapline, "run=job end")
+    assert "certificates to trust" in once(tapline, target, status=2)
+    once(tapline, target, "--ca", "ca")
+    assert len(target.spans()) == 1
+
+
+def test_pruning_says_what_was_not_sent(tapline, target):
+    act(tapline, "run=sent end")
+    once(tapline, target)
+    act(tapline, "run=unsent end")
+    assert "has not sent" not in tapline("prune", "sent").stderr
+    assert "has not sent all of run 2" in tapline("prune", "unsent", "--dry-run").stderr
+    assert "has not sent all of run 2" in tapline("prune", "unsent").stderr
+    assert once(tapline, target).endswith(f"sent to {target.url}: 1\n")
+    assert f'missed_runs{{forwarder="otlp {target.url}"}} 1\n' in tapline("metrics").stdout
+    tapline("forward", "otlp", target.url, "--forget")
+    assert target.url not in tapline("metrics").stdout
+
+
+def test_an_imported_run_is_not_forwarded(tapline, target, tmp_path):
+    origin = Tapline(tmp_path, tmp_path / "origin")
+    act(origin, "run=theirs say=hello end")
+    origin("bundle", "last", "-o", "run.zip")
+    origin.close()
+    tapline("import", "run.zip")
+    act(tapline, "run=ours end")
+    once(tapline, target)
+    assert {item["service"] for item in target.spans() + target.logs()} == {"ours"}
+
+
+def test_prometheus_can_scrape(tapline):
+    server = tapline.start(BUILD / "tapline", "metrics", "--listen", 0, stderr=subprocess.PIPE)
+    port = int(server.stderr.readline().split()[-1])
+
+    def scrape(path="/metrics"):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        connection.request("GET", path)
+        return connection.getresponse()
+
+    assert b"tapline_spool_bytes 0\n" in scrape().read() and scrape("/").status == 404
+    for ending in "end", "end", "end=failed":
+        act(tapline, f"run=job {ending}")
+    lines = scrape().read().decode().splitlines()
+    ((success,),) = tapline.query("SELECT end_time / 1000000000 FROM runs WHERE id = 2")
+    assert set(lines) >= {
+        'tapline_runs{package="job",status="succeeded"} 2',
+        'tapline_runs{package="job",status="failed"} 1',
+        'tapline_last_run_success{package="job"} 0',
+        f'tapline_last_success_timestamp_seconds{{package="job"}} {success}',
+    }
+    assert "cannot listen" in tapline("metrics", "--listen", port, status=2).stderr
+
+
+def test_promtool_accepts_the_metrics(tapline, target):
+    promtool = Path(outside("TAPLINE_SERVERS")) / "usr/bin/promtool"
+    once(tapline, target)
+    act(tapline, 'run=a"b\\c end')
+    text = tapline("metrics").stdout
+    assert 'package="a\\"b\\\\c"' in text and 'feed="logs"} 2\n' in text
+    tapline.execute(promtool, "check", "metrics", input=text)
