@@ -1,20 +1,31 @@
 # Timing Tapline beside its peers.
 #
 #   make bench-setup                         install the peers
-#   make bench                               every job, at full size
+#   make bench                               every job, and a table of the results
 #   make bench BENCH='export --rows 500000'  some jobs, or another size; BENCH=--help lists them
 #   make bench PEERS=FOLDER                  with an environment that already has the peers
 
 PEERS ?= $(BUILD)/peers
 
-DEBIAN_PEERS := python3-pyodbc time sqlite3 lttng-tools liblttng-ust-dev babeltrace2
+DEBIAN_PEERS := python3-pyodbc time sqlite3 lttng-tools liblttng-ust-dev babeltrace2 \
+                miller valgrind g++ libspdlog-dev libestr0 libfastjson4 libglib2.0-0 libivykis0 \
+                libjson-c5 libnet1 libpcre3 libwrap0
 CONDA_PEERS  := duckdb-cli polars pyarrow
+
+# Installed, these two would displace each other and the system's logger, so they are only unpacked.
+SYSLOGS := rsyslog syslog-ng-core
+QUILL   := $(BUILD)/quill
+CONDA    = micromamba create --yes --root-prefix $(abspath $(BUILD))/micromamba \
+           --override-channels --channel conda-forge --prefix
 
 BENCH_SOURCES := $(wildcard tests/bench/programs/*.c)
 BENCH_LTTNG   := $(shell pkg-config --exists lttng-ust 2> /dev/null && echo $(BUILD)/bench/publish_lttng)
+BENCH_SPDLOG  := $(shell pkg-config --exists spdlog 2> /dev/null && echo $(BUILD)/bench/publish_spdlog)
+BENCH_QUILL   := $(if $(wildcard $(QUILL)/include/quill),$(BUILD)/bench/publish_quill)
 
 .PHONY: bench bench-setup
-bench: all $(patsubst tests/bench/programs/%.c,$(BUILD)/bench/%,$(BENCH_SOURCES)) $(BENCH_LTTNG)
+bench: all $(patsubst tests/bench/programs/%.c,$(BUILD)/bench/%,$(BENCH_SOURCES)) \
+       $(BUILD)/bench/insert_sqlite $(BENCH_LTTNG) $(BENCH_SPDLOG) $(BENCH_QUILL)
 	@$(PYTHON) tests/bench/main.py --build $(BUILD) --peers $(PEERS) $(BENCH)
 
 bench-setup:
@@ -22,8 +33,10 @@ bench-setup:
 	scripts/unpack $(BUILD)/servers clickhouse-server
 	@command -v micromamba > /dev/null || \
 	    { echo "DuckDB and Polars come from conda-forge: install micromamba, or set PEERS"; exit 1; }
-	test -d $(PEERS) || micromamba create --yes --root-prefix $(abspath $(BUILD))/micromamba \
-	    --prefix $(abspath $(PEERS)) --override-channels --channel conda-forge $(CONDA_PEERS)
+	test -d $(PEERS) || $(CONDA) $(abspath $(PEERS)) $(CONDA_PEERS)
+	test -d $(QUILL) || $(CONDA) $(abspath $(QUILL)) quill
+	mkdir -p $(BUILD)/syslogs && cd $(BUILD)/syslogs && apt-get download $(SYSLOGS) && \
+	    for package in *.deb; do dpkg --extract $$package . && rm $$package || exit 1; done
 
 $(BUILD)/bench/%: tests/bench/programs/%.c $(BUILD)/libtapline.so
 	@mkdir -p $(@D)
@@ -32,6 +45,16 @@ $(BUILD)/bench/%: tests/bench/programs/%.c $(BUILD)/libtapline.so
 $(BUILD)/bench/publish_lttng: tests/bench/peers/publish_lttng.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $$(pkg-config --libs lttng-ust)
+
+$(BUILD)/bench/insert_sqlite: tests/bench/peers/insert_sqlite.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -o $@ $< -lsqlite3
+
+$(BUILD)/bench/publish_spdlog: PEER_FLAGS = $$(pkg-config --cflags --libs spdlog)
+$(BUILD)/bench/publish_quill: PEER_FLAGS = -isystem $(QUILL)/include
+$(BUILD)/bench/publish_%: tests/bench/peers/publish_%.cpp tests/bench/programs/messages.h
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O2 -DNDEBUG -pthread -I. -o $@ $< $(PEER_FLAGS)
 
 lint: $(patsubst %.c,$(BUILD)/tidied/%,$(BENCH_SOURCES))
 .SECONDARY: $(call objects,$(BENCH_SOURCES))

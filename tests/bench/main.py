@@ -1,6 +1,7 @@
 """Times Tapline beside its peers, on data of its own, and checks every answer.
 
 Each file in jobs/ is one job: a docstring, and a function `measure(workshop)`.
+When no job is named, those that are not about the main targets get a tenth of the data.
 """
 
 import argparse
@@ -8,15 +9,18 @@ import importlib
 import os
 import sys
 import tempfile
+import time
+from dataclasses import replace
 from pathlib import Path
 
-from measure import Wrong
+from measure import SECTION, Wrong, print_scores
 from workshop import HERE, SETUP_HINT, Workshop
 
 JOBS = {
     path.stem: importlib.import_module(f"jobs.{path.stem}")
     for path in sorted(HERE.glob("jobs/*.py"))
 }
+FULL_SIZE = set("export filter history ingest memory package probe publish size".split())
 
 
 def read_arguments() -> argparse.Namespace:
@@ -28,7 +32,7 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("jobs", nargs="*", metavar="JOB", help="by default, all")
     parser.add_argument("--rows", type=int, default=5_000_000, help="in the table")
     parser.add_argument("--messages", type=int, help="by default, one for every five rows")
-    parser.add_argument("--runs", type=int, default=5, help="timed, of each contender")
+    parser.add_argument("--runs", type=int, default=5, help="the most, of each contender")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--peers", type=Path, default=Path("build/peers"))
     arguments = parser.parse_intermixed_args()
@@ -46,7 +50,7 @@ def read_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = read_arguments()
     build = arguments.build.resolve()
-    print(f"Medians of {arguments.runs} runs, on {len(os.sched_getaffinity(0))} cores")
+    print(f"Medians of up to {arguments.runs} runs, on {len(os.sched_getaffinity(0))} cores")
     failed = False
     with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as scratch:
         workshop = Workshop(
@@ -57,12 +61,21 @@ def main() -> int:
             arguments.messages,
             arguments.runs,
         )
+        tenth = replace(
+            workshop,
+            scratch=Path(tempfile.mkdtemp(dir=scratch)),
+            rows=max(workshop.rows // 10, 1),
+            message_count=max(workshop.message_count // 10, 1),
+        )
         for name in arguments.jobs or JOBS:
+            SECTION.title, start = name, time.monotonic()
             try:
-                JOBS[name].measure(workshop)
+                JOBS[name].measure(workshop if arguments.jobs or name in FULL_SIZE else tenth)
             except Wrong as wrong:
                 print(f"{name} went wrong: {wrong}", file=sys.stderr)
                 failed = True
+            print(f"  ({name} took {time.monotonic() - start:.0f} s)", flush=True)
+    print_scores()
     return int(failed)
 
 

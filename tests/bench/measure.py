@@ -4,6 +4,7 @@ import csv
 import filecmp
 import itertools
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -11,10 +12,13 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 Word = str | int | Path
 Environment = Mapping[str, str]
 MIB = 1 << 20
+SECONDS_EACH = 4
+OUTCOMES = {True: "met", False: "MISSED"}
 
 
 class Missing(Exception):
@@ -34,6 +38,10 @@ class Sample:
     def by_its_own_clock(self) -> "Sample":
         """For a program that prints how long the part that matters took."""
         return replace(self, seconds=float(self.stdout))
+
+    def scaled(self, factor: float) -> "Sample":
+        """For a slow peer that was given a part of the work."""
+        return replace(self, seconds=self.seconds * factor)
 
 
 def run(*command: Word, env: Environment | None = None) -> Sample:
@@ -84,47 +92,111 @@ class Contender:
     target: float | None = None  # for a peer: how many times as fast Tapline is meant to be
 
 
-def compare(title: str, runs: int, contenders: list[Contender], per: int | None = None) -> None:
-    """Tapline is the first contender. A round that is checked, and warms the caches, is followed
-    by the timed ones. With `per`, times are for one of that many items."""
-    print(f"\n{title}", flush=True)
-    samples: dict[str, list[Sample]] = {contender.name: [] for contender in contenders}
-    missing: dict[str, Missing] = {}
+def take_samples(runs: int, contenders: list[Contender]) -> dict[str, list[Sample] | Missing]:
+    """A round that is checked, and warms the caches, is followed by the timed ones. A contender
+    leaves them when it has had its time, and a peer that needs all of that at once runs once."""
+    results: dict[str, list[Sample] | Missing] = {contender.name: [] for contender in contenders}
+    spent = dict.fromkeys(results, 0.0)
     for number, contender in itertools.product(range(runs + 1), contenders):
-        if contender.name in missing:
+        samples = results[contender.name]
+        if isinstance(samples, Missing) or spent[contender.name] > SECONDS_EACH:
             continue
         os.sync()  # or each would pay for writing the last one's files
+        start = time.perf_counter()
         try:
             sample = contender.attempt(number == 0)
         except Missing as reason:
-            missing[contender.name] = reason
-        else:
-            samples[contender.name] += [sample] if number else []
-
-    ours = statistics.median(sample.seconds for sample in samples[contenders[0].name])
-    for contender in contenders:
-        if contender.name in missing:
-            report(contender.name, f"missing: {missing[contender.name]}")
-        else:
-            report(contender.name, describe(samples[contender.name], ours, contender, per))
+            results[contender.name] = reason
+            continue
+        if number or (contender is not contenders[0] and sample.seconds > SECONDS_EACH):
+            samples.append(sample)
+            spent[contender.name] += time.perf_counter() - start if number else sample.seconds
+    return results
 
 
-def describe(samples: list[Sample], ours: float, who: Contender, per: int | None) -> str:
+def compare(
+    title: str, runs: int, contenders: list[Contender], per: int | None = None
+) -> dict[str, int]:
+    """Tapline is the first contender. With `per`, times are for one of that many items. Returns
+    the peak memory of each that ran."""
+    heading(title)
+    results = take_samples(runs, contenders)
+    ran = {name: samples for name, samples in results.items() if not isinstance(samples, Missing)}
+    ours = statistics.median(sample.seconds for sample in ran[contenders[0].name])
+    for who in contenders:
+        if who.name not in ran:
+            report(who.name, f"missing: {results[who.name]}")
+            SCORES.append(Score(SECTION.title, who.name, "", "", "missing"))
+            continue
+        text = describe(ran[who.name], per)
+        if who is not contenders[0]:
+            ratio = statistics.median(sample.seconds for sample in ran[who.name]) / ours
+            text += f"  Tapline is {ratio:.2f}x as fast"
+            target = outcome = ""
+            if who.target:
+                target, outcome = f"{who.target:g}x", OUTCOMES[ratio >= who.target]
+                text += " " + verdict(target, ratio >= who.target)
+            SCORES.append(Score(SECTION.title, who.name, f"{ratio:.2f}x", target, outcome))
+        show(who.name, text)
+    return {name: max(sample.peak_bytes for sample in samples) for name, samples in ran.items()}
+
+
+def describe(samples: list[Sample], per: int | None) -> str:
     times = [sample.seconds for sample in samples]
     median = statistics.median(times)
-    text = f"{median / per * 1e9:8.0f} ns" if per else f"{median:8.3f} s "
-    text += f"  spread {(max(times) - min(times)) / median:4.0%}"
-    text += f"  peak {max(sample.peak_bytes for sample in samples) / MIB:5.0f} MiB"
-    if who.name != "Tapline":
-        text += f"  Tapline is {median / ours:.2f}x as fast"
-    if who.target:
-        text += " " + verdict(f"{who.target:g}x", median / ours >= who.target)
-    return text
+    text = f"{median / per * 1e9:8.0f} ns" if per else f"{median:8.4f} s "
+    text += f"  spread {(max(times) - min(times)) / median:4.0%} in {len(times)}"
+    return text + f"  peak {max(sample.peak_bytes for sample in samples) / MIB:5.0f} MiB"
+
+
+@dataclass
+class Section:
+    title: str = ""
+
+
+class Score(NamedTuple):
+    job: str
+    beside: str
+    result: str
+    target: str
+    verdict: str
+
+
+SECTION = Section()
+SCORES: list[Score] = []
+
+
+def heading(title: str) -> None:
+    SECTION.title = title
+    print(f"\n{title}", flush=True)
+
+
+def show(name: str, text: str) -> None:
+    print(f"  {name:<30}{text}", flush=True)
 
 
 def verdict(target: str, met: bool) -> str:
-    return f"(target {target}: {'met' if met else 'MISSED'})"
+    return f"(target {target}: {OUTCOMES[met]})"
 
 
-def report(name: str, text: str) -> None:
-    print(f"  {name:<26}{text}", flush=True)
+def report(name: str, text: str, scored: bool = False) -> None:
+    """A text that is scored, or ends with a verdict, goes into the closing table too."""
+    show(name, text)
+    if judged := re.fullmatch(r"(.*)\(target (.*): (\w+)\)", text):
+        result, target, outcome = (" ".join(part.split()) for part in judged.groups())
+        SCORES.append(Score(SECTION.title, name, result, target, outcome))
+    elif scored:
+        SCORES.append(Score(SECTION.title, name, text.strip(), "", ""))
+
+
+def report_memory(name: str, peak_bytes: int, limit_bytes: int) -> None:
+    met = verdict(f"{limit_bytes / MIB:.0f} MiB", peak_bytes <= limit_bytes)
+    report(name, f"{peak_bytes / MIB:8.0f} MiB  {met}")
+
+
+def print_scores() -> None:
+    """As Markdown. A ratio says how many times as fast Tapline is."""
+    print("\n| Job | Beside | Result | Target | Verdict |\n|---|---|---|---|---|")
+    for job, scores in itertools.groupby(SCORES, key=lambda score: score.job):
+        for number, score in enumerate(scores):
+            print("| " + " | ".join(["" if number else job, *score[1:]]) + " |")

@@ -1,5 +1,6 @@
 """What the jobs share: the programs, the peers, and data that is made when first asked for."""
 
+import itertools
 import json
 import random
 import shutil
@@ -18,6 +19,11 @@ HERE = Path(__file__).resolve().parent
 PACKAGE = HERE.parents[1] / "agent" / "examples" / "customers.yaml"
 TAPPED_PATH = "Read Customer"
 SETUP_HINT = "run `make bench-setup`"
+
+
+def peak_memory(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
 @dataclass
@@ -42,10 +48,13 @@ class Home:
         with closing(sqlite3.connect(f"file:{self.path}/store.db?mode=ro", uri=True)) as store:
             return tuple(store.execute(sql).fetchone())
 
+    def collector_pid(self) -> int:
+        """0 if none runs."""
+        return json.loads(self.tapline("status", "--format", "json").stdout)["pid"] or 0
+
     def collector_peak(self) -> int:
         """The most that it has had in memory, counting the spool files that it maps."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024
+        return peak_memory(self.pid)
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,13 @@ class Workshop:
             raise Missing(f"there is no {name}; {SETUP_HINT}")
         return found
 
+    def head(self, rows: int) -> Path:
+        """The table's first rows."""
+        path = self.fresh(f"head-{rows}.csv")
+        with self.table.open("rb") as lines, path.open("wb") as file:
+            file.writelines(itertools.islice(lines, rows + 1))
+        return path
+
     def peer_python(self, module: str) -> Path:
         if not any(self.peers.glob(f"lib/python*/site-packages/{module}")):
             raise Missing(f"there is no {module} in {self.peers}; {SETUP_HINT}")
@@ -96,10 +112,7 @@ class Workshop:
         ) as collector:
             try:
                 home.pid = collector.pid
-                wait_until(
-                    lambda: json.loads(home.tapline("status", "--format", "json").stdout)["pid"],
-                    "the collector",
-                )
+                wait_until(home.collector_pid, "the collector")
                 yield home
             finally:
                 collector.terminate()

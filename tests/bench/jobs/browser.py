@@ -4,7 +4,7 @@ import json
 import statistics
 
 from jobs.web import TARGET_RATIO, record, serving
-from measure import expect, report, run, verdict
+from measure import expect, heading, report, run, verdict
 from workshop import HERE, Workshop
 
 TIMING = HERE.parents[1] / "dashboards" / "node_modules" / ".scripts" / "timing.mjs"
@@ -14,7 +14,7 @@ TINY_ROWS = 1000  # more than one request brings, so that its jump has to fetch 
 def measure(workshop: Workshop) -> None:
     rows, messages = workshop.rows, max(workshop.rows // 25, 1)
     tiny_rows = min(TINY_ROWS, rows)
-    print(f"\nThe dashboard in Chromium, on {rows:,} tapped rows and {messages:,} messages")
+    heading(f"The dashboard in Chromium, on {rows:,} tapped rows and {messages:,} messages")
     with workshop.empty_home() as home:
         record(workshop, home, "tiny", tiny_rows, TINY_ROWS)
         record(workshop, home, "huge", rows, messages)

@@ -2,7 +2,7 @@
 
 import statistics
 
-from measure import Contender, Sample, compare, expect, report, run, verdict
+from measure import Contender, Sample, compare, expect, heading, report, run, verdict
 from workshop import Workshop
 
 JOB_SECONDS = 10
@@ -11,7 +11,7 @@ LINES_KEPT = 1_000_000
 
 def measure_overhead(workshop: Workshop) -> None:
     """The cost is that of starting and ending, so a job of no length shows it with least noise."""
-    print(f"\nWhat exec adds to a job of {JOB_SECONDS} s", flush=True)
+    heading(f"What exec adds to a job of {JOB_SECONDS} s")
     with workshop.empty_home() as home:
         added = statistics.median(
             home.tapline("exec", "true").seconds - run("true").seconds

@@ -3,14 +3,14 @@
 from functools import partial
 
 from exporters import Exporters
-from measure import Contender, compare
+from measure import MIB, Contender, compare, report_memory
 from workshop import Workshop
 
 
 def measure(workshop: Workshop) -> None:
     with workshop.serving(workshop.tapped.home) as home:
         by = Exporters(workshop, home, answer=workshop.table)
-        compare(
+        peaks = compare(
             f"Export {workshop.rows:,} rows, {workshop.table.stat().st_size / 1e6:,.0f} MB, as CSV",
             workshop.runs,
             [
@@ -20,3 +20,4 @@ def measure(workshop: Workshop) -> None:
                 Contender("DuckDB", by.duckdb, target=5),
             ],
         )
+    report_memory("Its memory", peaks["Tapline"], 64 * MIB)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from measure import Contender, Sample, compare, expect, report, run
+from measure import Contender, Sample, compare, expect, heading, report, run
 from workshop import Home, Workshop
 
 EVENTS_PER_RUN = 100
@@ -70,7 +70,7 @@ def await_index(home: Home, events: int) -> None:
         (indexed,) = home.query("SELECT coalesce(max(last_event), 0) FROM search_index")
     (size,) = home.query("SELECT total(length(data)) FROM search_index")
     share = size / (home.path / "store.db").stat().st_size
-    print(f"\nIndexing {events:,} events")
+    heading(f"Indexing {events:,} events")
     report("Tapline", f"{time.perf_counter() - start:8.3f} s   {share:.0%} of the store")
 
 
@@ -121,7 +121,7 @@ def measure(workshop: Workshop) -> None:
         stored = big.query("SELECT count(*), count(DISTINCT run) FROM events")
         expect(stored, (events, runs), "events and runs")
         await_index(big, events)
-        print(f"\nIn a store of {runs:,} runs:")
+        heading(f"In a store of {runs:,} runs:")
         for words in ["ls"], ["report", "last"], ["why", "last"], ["log", "last", "--limit", "50"]:
             compare_question(workshop, big, small, *words)
         (message,) = big.query(f"SELECT message FROM events WHERE id = {events // 2 + 20}")

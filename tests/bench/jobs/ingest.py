@@ -2,8 +2,10 @@
 
 import csv
 import time
+from functools import partial
 
 from measure import Contender, Sample, compare, expect, run
+from syslogs import by_rsyslog, by_syslog_ng
 from workshop import Workshop
 
 SOURCE = "customers.Data Flow Task1"
@@ -34,9 +36,23 @@ def measure(workshop: Workshop) -> None:
         expect(int(stored), workshop.message_count, "messages imported")
         return sample
 
+    def bare_insert(check: bool) -> Sample:
+        database = workshop.fresh("messages.db")
+        sample = run(workshop.program("insert_sqlite"), workshop.messages, database)
+        count = "SELECT count(DISTINCT code) FROM events WHERE length(message) = 80"
+        stored = run(workshop.peer("sqlite3"), database, count).stdout
+        expect(int(stored), workshop.message_count, "messages inserted")
+        return sample.by_its_own_clock()
+
     compare(
         f"A message from publish to committed, {workshop.message_count:,} in a row",
         workshop.runs,
-        [Contender("Tapline", tapline), Contender("sqlite3 .import", sqlite, target=1)],
+        [
+            Contender("Tapline", tapline),
+            Contender("rsyslog, on a tenth", partial(by_rsyslog, workshop), target=6),
+            Contender("syslog-ng, on a tenth", partial(by_syslog_ng, workshop), target=6),
+            Contender("sqlite3 .import", sqlite, target=1),
+            Contender("bare SQLite insert", bare_insert, target=0.7),
+        ],
         per=workshop.message_count,
     )

@@ -4,8 +4,8 @@ import csv
 import io
 from pathlib import Path
 
-from measure import Contender, Sample, compare, expect_same_table, read_csv, run
-from workshop import Workshop
+from measure import Contender, Sample, compare, expect_same_table, read_csv, report_memory, run
+from workshop import HERE, Workshop
 
 NAME = 1
 
@@ -53,8 +53,34 @@ def measure(workshop: Workshop) -> None:
             expect_same_table(output, answer)
         return sample
 
-    compare(
+    def polars(check: bool) -> Sample:
+        output = workshop.fresh("output.csv")
+        script = HERE / "peers" / "polars_package.py"
+        sample = run(workshop.peer_python("polars"), script, workshop.table, output)
+        if check:
+            expect_same_table(output, answer)
+        return sample
+
+    def miller(check: bool) -> Sample:
+        program, rows = workshop.peer("mlr"), max(workshop.rows // 50, 1)
+        part, output = workshop.head(rows), workshop.fresh("output.csv")
+        steps = ["put", "$CustomerName = toupper($CustomerName)", "then", "sort", "-f"]
+        command = [program, "--csv", "--infer-none", *steps, "CustomerName", part]
+        sample = run("sh", "-c", '"$@" > "$0"', output, *command)
+        if check:
+            write_answer(part, workshop.fresh("part-answer.csv"))
+            expect_same_table(output, workshop.scratch / "part-answer.csv")
+        return sample.scaled(workshop.rows / rows)
+
+    peaks = compare(
         f"The example package, on {workshop.rows:,} rows",
         workshop.runs,
-        [Contender("Tapline", tapline), Contender("DuckDB", duckdb, target=2)],
+        [
+            Contender("Tapline", tapline),
+            Contender("DuckDB", duckdb, target=2),
+            Contender("Polars", polars),
+            Contender("Miller, on a fiftieth", miller),
+        ],
     )
+    if "DuckDB" in peaks:
+        report_memory("DuckDB's memory", peaks["Tapline"], peaks["DuckDB"])

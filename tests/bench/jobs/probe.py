@@ -3,10 +3,10 @@
 import filecmp
 from dataclasses import replace
 
-from measure import MIB, Contender, Sample, Word, compare, expect, report, run, verdict
+from measure import MIB, Contender, Sample, Word, compare, expect, report_memory, run
 from workshop import Home, Workshop
 
-TARGET_MIB = 32
+MEMORY_LIMIT = 32 * MIB
 
 # The file, then where the output goes, and then the command in the middle.
 PIPELINE = ["bash", "-o", "pipefail", "-c", 'cat "$0" | "${@:2}" | cat > "$1"']
@@ -22,13 +22,10 @@ def through(workshop: Workshop, home: Home, check: bool, *command: Word) -> Samp
 
 
 def measure_untapped(workshop: Workshop, home: Home) -> None:
-    peaks = []
-
     def tapline(check: bool) -> Sample:
         sample = through(workshop, home, check, home.program, "probe", "orders")
         home.catch_up()
         expect(home.query("SELECT min(rows), max(rows) FROM paths"), (workshop.rows,) * 2, "rows")
-        peaks.append(sample.peak_bytes / MIB)
         return sample
 
     def cat(check: bool) -> Sample:
@@ -37,7 +34,7 @@ def measure_untapped(workshop: Workshop, home: Home) -> None:
     def tee(check: bool) -> Sample:
         return through(workshop, home, check, "tee", workshop.fresh("copy.csv"))
 
-    compare(
+    peaks = compare(
         f"A probe with no tap, on {workshop.rows:,} rows",
         workshop.runs,
         [
@@ -47,8 +44,7 @@ def measure_untapped(workshop: Workshop, home: Home) -> None:
         ],
     )
     workshop.fresh("copy.csv")
-    met = verdict(f"{TARGET_MIB} MiB", max(peaks) <= TARGET_MIB)
-    report("The probe's memory", f"{max(peaks):8.0f} MiB  {met}")
+    report_memory("The probe's memory", peaks["Tapline"], MEMORY_LIMIT)
 
 
 def measure_tapped(workshop: Workshop) -> None:
@@ -66,11 +62,24 @@ def measure_tapped(workshop: Workshop) -> None:
         expect(int(loaded), workshop.rows, "rows loaded")
         return sample
 
-    compare(
+    def sqlite(check: bool) -> Sample:
+        rows = max(workshop.rows // 10, 1)
+        shell = [workshop.peer("sqlite3"), workshop.fresh("loaded.db")]
+        load = f".import --csv '{workshop.head(rows)}' orders"
+        sample = run(*shell, "PRAGMA page_size = 65536", load)
+        expect(int(run(*shell, "SELECT count(*) FROM orders").stdout), rows, "rows imported")
+        return sample.scaled(workshop.rows / rows)
+
+    peaks = compare(
         f"Tap {workshop.rows:,} rows through a probe, until committed",
         workshop.runs,
-        [Contender("Tapline", tapline), Contender("DuckDB load", duckdb, target=2)],
+        [
+            Contender("Tapline", tapline),
+            Contender("DuckDB load", duckdb, target=2),
+            Contender("sqlite3 .import, on a tenth", sqlite),
+        ],
     )
+    report_memory("Its memory, with the spool", peaks["Tapline"], MEMORY_LIMIT)
     workshop.fresh("loaded.duckdb")
 
 

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from measure import Contender, Environment, Missing, Sample, compare, expect, run, wait_until
@@ -59,9 +60,20 @@ def measure(workshop: Workshop) -> None:
                 expect(traced, workshop.message_count, "messages traced")
         return sample.by_its_own_clock()
 
+    def logger(name: str, check: bool) -> Sample:
+        log = workshop.fresh("logger.log")
+        sample = run(workshop.program(f"publish_{name}"), workshop.messages, log)
+        expect(log.read_bytes().count(b"\n"), workshop.message_count, "lines logged")
+        return sample.by_its_own_clock()
+
     compare(
         f"Publish a message, {workshop.message_count:,} in a row",
         workshop.runs,
-        [Contender("Tapline", tapline), Contender("LTTng-UST", lttng, target=2)],
+        [
+            Contender("Tapline", tapline),
+            Contender("LTTng-UST", lttng, target=2),
+            Contender("spdlog", partial(logger, "spdlog")),
+            Contender("Quill", partial(logger, "quill")),
+        ],
         per=workshop.message_count,
     )

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import time
 
-from measure import Sample, expect, report, verdict, wait_until
+from measure import Sample, expect, heading, report, verdict, wait_until
 from workshop import TAPPED_PATH, Home, Workshop
 
 EFFECT_TARGET = 0.1
@@ -31,7 +31,7 @@ def time_to_effect(home: Home, clock: subprocess.Popen[bytes]) -> float:
 
 
 def measure_effect(workshop: Workshop) -> None:
-    print("\nFrom `tap add` to the first row kept, on a pipeline with a row a millisecond")
+    heading("From `tap add` to the first row kept, on a pipeline with a row a millisecond")
     ticks = "while echo $EPOCHREALTIME; do sleep 0.001; done"
     with workshop.empty_home() as home:
         home.catch_up()
@@ -51,7 +51,7 @@ def measure_effect(workshop: Workshop) -> None:
 
 
 def measure_idle_filter(workshop: Workshop) -> None:
-    print(f"\nThe example package on {workshop.rows:,} rows, with a --where that matches nothing")
+    heading(f"The example package on {workshop.rows:,} rows, with a --where that matches nothing")
 
     def package(*options: str) -> Sample:
         with workshop.empty_home() as home:
@@ -72,7 +72,7 @@ def measure_idle_filter(workshop: Workshop) -> None:
 
 
 def measure_charts(workshop: Workshop) -> None:
-    print(f"\nA chart of {workshop.rows:,} tapped rows of text")
+    heading(f"A chart of {workshop.rows:,} tapped rows of text")
     with workshop.serving(workshop.tapped.home) as home:
         for kind, columns in CHARTS.items():
             command = ["view", "last", TAPPED_PATH, "--chart", kind, *columns, "--format", "json"]

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
-from measure import MIB, expect, report, verdict
+from measure import MIB, expect, heading, report, verdict
 from workshop import Home, Workshop
 
 TARGET_RATIO = 2
@@ -117,7 +117,7 @@ def use_tab(server: Server, rows: int, column: str) -> None:
 
 def measure(workshop: Workshop) -> None:
     rows, messages = workshop.rows, max(workshop.rows // 25, 1)
-    print(f"\nThe dashboard's server, on a run of {rows:,} tapped rows and {messages:,} messages")
+    heading(f"The dashboard's server, on a run of {rows:,} tapped rows and {messages:,} messages")
     with workshop.empty_home() as home:
         record(workshop, home, "tiny", TINY_ROWS, TINY_ROWS)
         record(workshop, home, "huge", rows, messages)

@@ -1,4 +1,4 @@
-/* messages.h - the loop that both publishers time.
+/* messages.h - the loop that every publisher times.
  *
  * PROGRAM FILE publishes each line of FILE, and prints the seconds that this took. */
 #ifndef BENCH_MESSAGES_H
