@@ -10,6 +10,8 @@
 
 #include "proto/id.h"
 
+enum { LARGE_PIECE = 256 << 10 };
+
 int tl_write_all(int fd, const void *data, size_t size)
 {
     for (const char *next = data; size;) {
@@ -88,6 +90,9 @@ int tl_output_open(tl_output *self, const char *path, mode_t mode, tl_error *err
 
 int tl_output_write(tl_output *self, const void *data, size_t size, tl_error *error)
 {
+    /* A file system finds room for a large piece sooner at once than a page at a time. */
+    if (!self->direct && size >= LARGE_PIECE)
+        (void)fallocate(self->fd, FALLOC_FL_KEEP_SIZE, lseek(self->fd, 0, SEEK_CUR), (off_t)size);
     if (tl_write_all(self->fd, data, size) < 0)
         return tl_fail_errno(error, "cannot write %s", self->path);
     return 0;

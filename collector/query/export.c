@@ -8,7 +8,8 @@
 #include "collector/query/json.h"
 #include "collector/query/row_source.h"
 
-/* A worker holds about 12 MiB, and more of them would only queue to write. */
+/* A worker holds about 12 MiB, and more of them would only queue to write. On two cores, the third
+ * works while another waits for its turn. */
 #define WORKERS_MAX  3
 #define SHARED_CELLS 16384     /* fewer are not worth a thread */
 #define SLICE_CELLS  131072    /* formatted at once */
@@ -216,7 +217,7 @@ static int count_workers(const export_job *job)
         job->options->one_core || tl_row_query_is_sequential(query) ||
         sched_getaffinity(0, sizeof cores, &cores) < 0)
         return 1;
-    return CPU_COUNT(&cores) < WORKERS_MAX ? CPU_COUNT(&cores) : WORKERS_MAX;
+    return CPU_COUNT(&cores) > 1 ? WORKERS_MAX : 1;
 }
 
 static int write_all(worker *first, tl_error *error)

@@ -172,8 +172,16 @@ static uint64_t rows_with_syntax(const writer *self, const strip *cells, size_t 
 static uint64_t rows_of_size(const strip *cells, size_t rows, size_t size)
 {
     uint64_t found = 0;
-    while (rows--)
-        found = 2 * found + (strip_text(cells, rows, 1).size == size);
+    size_t row = 0;
+    for (; row + TL_LANES <= rows; row += TL_LANES) {
+        const int32_t *offsets = cells->offsets + row;
+        signed char same[TL_LANES];
+        for (size_t i = 0; i < TL_LANES; i++)
+            same[i] = (signed char)-(offsets[i + 1] - offsets[i] == (int32_t)size);
+        found |= (uint64_t)tl_lanes_bits((tl_lane_flags)tl_lanes_load((char *)same)) << row;
+    }
+    for (; row < rows; row++)
+        found |= (uint64_t)(strip_text(cells, row, 1).size == size) << row;
     return found;
 }
 
@@ -206,12 +214,13 @@ static uint64_t unsafe_rows(const strip *cells, size_t rows, bool ascii)
     for (size_t row = 1; !ascii && row < rows; row++)
         if ((cells->text[cells->offsets[row]] & 0xc0) == 0x80)
             return UINT64_MAX;
-    uint64_t suspects = 0, found = 0;
-    while (rows--)
-        suspects = 2 * suspects + tl_csv_formula_starts[(uint8_t)cells->text[cells->offsets[rows]]];
-    for (; suspects; suspects &= suspects - 1)
-        if (tl_csv_is_formula(strip_text(cells, (size_t)__builtin_ctzll(suspects), 1)))
-            found |= suspects & -suspects;
+    bool suspect = false;
+#pragma GCC unroll 8
+    for (size_t row = 0; row < rows; row++)
+        suspect |= tl_csv_formula_starts[(uint8_t)cells->text[cells->offsets[row]]];
+    uint64_t found = 0;
+    for (size_t row = 0; suspect && row < rows; row++)
+        found |= (uint64_t)tl_csv_is_formula(strip_text(cells, row, 1)) << row;
     return found;
 }
 
