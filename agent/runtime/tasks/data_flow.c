@@ -223,8 +223,18 @@ static int list_path(const tl_step *step, size_t output, tl_error *error)
     };
     if (!name.package_path || !name.id_string || !name.source)
         return tl_fail_memory(error);
+    /* The list outlives the package, which has the names of the columns that it declares. */
+    tl_schema columns = step->opened ? step->outputs[output].columns : (tl_schema){0};
+    tl_field *fields = tl_arena_array(arena, columns.width, sizeof *fields);
+    for (size_t i = 0; fields && i < columns.width; i++) {
+        fields[i] = columns.fields[i];
+        if (!(fields[i].name = tl_arena_text(arena, fields[i].name)))
+            fields = NULL;
+    }
+    if (!fields)
+        return tl_fail_memory(error);
     paths->names[paths->count] = name;
-    paths->columns[paths->count++] = step->opened ? step->outputs[output].columns : (tl_schema){0};
+    paths->columns[paths->count++] = (tl_schema){fields, columns.width};
     return 0;
 }
 
