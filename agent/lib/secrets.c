@@ -264,6 +264,9 @@ void tl_secrets_hide_start(const tl_secrets *self, tl_span text, size_t size, tl
     for (const char *at = text.data; at < text.data + size; at++) {
         bool was_hidden = at < hidden_to;
         for (const tl_secret *secret = self->first; secret; secret = secret->next) {
+            /* Every spelling starts with the secret's own first byte, or with an escape. */
+            if (*at != *secret->value.data && *at != '%' && *at != '\\' && *at != '+')
+                continue;
             const char *match_end = at + match(secret, at, end);
             hidden_to = match_end > hidden_to ? match_end : hidden_to;
         }
