@@ -1,17 +1,10 @@
 #include "agent/lib/path.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "proto/hash.h"
 #include "proto/names.h"
 
 enum { DEFAULT_LAST_ROWS = 20, MOST_LAST_ROWS = 10000 };
-
-struct tl_shelved_tail {
-    uint64_t name_hash;
-    uint64_t path;
-};
 
 static uint32_t wanted_last_rows(const tl_recorder *recorder)
 {
@@ -69,6 +62,7 @@ static int begin_opening(tapline_path *self)
                             .wanted_rows = wanted_last_rows(recorder)};
     tl_file_name folder = tl_control_folder(&recorder->home, recorder->run.text);
     int file_fault = 0;
+    self->tail = tl_tail_shelf_take_spare(&recorder->shelf);
     int result = tl_tail_create(&self->tail, recorder->off ? NULL : folder.text, &start,
                                 &self->name, &file_fault);
     if (file_fault < 0 && file_fault != -ENOENT) /* no folder: the run has ended */
@@ -350,31 +344,6 @@ int tapline_path_columns(tapline_path *path, const tapline_field *fields, size_t
     return result;
 }
 
-/* A loop opens a path again on each pass. Only the latest pass's rows are worth their file, unless
- * something has failed: then the shipper stores each, and removes it. */
-static void shelve_tail(tapline_path *self)
-{
-    tl_recorder *recorder = self->shape.recorder;
-    if (!self->tail.file || atomic_load(&recorder->control->keep_last_rows))
-        return;
-    tl_span names = {(const char *)(self->tail.header + 1), self->tail.header->names_size};
-    struct tl_shelved_tail wanted = {tl_hash(names.data, names.size), self->shape.path};
-    struct tl_shelved_tail *shelf = (struct tl_shelved_tail *)recorder->shelved_tails.data;
-    for (size_t i = 0; i < recorder->shelved_tails.size / sizeof *shelf; i++) {
-        if (shelf[i].name_hash != wanted.name_hash)
-            continue;
-        if (self->tail.header->rows == 0) {
-            unlink(self->tail.file); /* an empty pass must not push out the last rows there were */
-            return;
-        }
-        tl_file_name folder = tl_control_folder(&recorder->home, recorder->run.text);
-        unlink(tl_tail_file(folder.text, shelf[i].path).text);
-        shelf[i] = wanted;
-        return;
-    }
-    tl_buffer_add(&recorder->shelved_tails, &wanted, sizeof wanted);
-}
-
 static void close_path(tapline_path *self)
 {
     tl_recorder *recorder = self->shape.recorder;
@@ -382,7 +351,9 @@ static void close_path(tapline_path *self)
         (void)tl_path_ready(self); /* a tap that came after the last row did match */
         write_counts(self);
         atomic_store(&self->tail.header->closed, 1);
-        shelve_tail(self);
+        /* After a failure the shipper stores the rows of every pass, and removes their files. */
+        if (self->tail.file && !atomic_load(&recorder->control->keep_last_rows))
+            tl_tail_shelf_put(&recorder->shelf, &self->tail);
     }
     LIST_REMOVE(self, siblings);
     free_path(self);

@@ -25,7 +25,7 @@ static void after_fork_in_child(void)
     for (tl_recorder *each = registry; each; each = each->next) {
         tl_stream_abandon(&each->stream);
         each->stream_pending = !each->off;
-        tl_buffer_clear(&each->shelved_tails);
+        tl_tail_shelf_free(&each->shelf);
         each->forks++;
     }
     after_fork();
@@ -106,7 +106,7 @@ void tl_recorder_close(tl_recorder *self)
 
     tl_tap_file_free_list(self->taps);
     tl_mapping_close(&self->control_mapping);
-    tl_buffer_free(&self->shelved_tails);
+    tl_tail_shelf_free(&self->shelf);
     tl_secrets_free(&self->secrets);
     for (size_t i = 0; i < TL_COUNT(self->scratch); i++)
         tl_buffer_free(&self->scratch[i]);

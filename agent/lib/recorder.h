@@ -10,6 +10,7 @@
 #include "agent/lib/secrets.h"
 #include "agent/lib/spool/control.h"
 #include "agent/lib/spool/stream.h"
+#include "agent/lib/tail_shelf.h"
 #include "agent/lib/tap_file.h"
 #include "proto/clock.h"
 #include "proto/wire.h"
@@ -35,7 +36,7 @@ typedef struct tl_recorder {
 
     tl_tap_file *taps;
     uint32_t taps_generation;
-    tl_buffer shelved_tails; /* path.c keeps these: the latest closed opening of each path */
+    tl_tail_shelf shelf;
 
     int64_t wall_offset; /* from the clock to wall time, which saves reading both each time */
     int64_t wall_offset_expiry;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/lib/spool/tail.h"
+#include "agent/lib/tail_shelf.h"
 #include "tests/unit/unit.h"
 
 UNIT_TEST(a_flipped_bit_never_passes_for_a_frame)
@@ -101,7 +102,7 @@ UNIT_TEST(slices_written_plainly_join_up_into_the_same_rows)
 static void write_rows_forever(const char *folder, _Atomic uint64_t *returned, uint64_t seed)
 {
     static const char filler[3000];
-    tl_tail tail;
+    tl_tail tail = {0};
     int fault;
     tl_tail_create(&tail, folder, &(tl_tail_header){.path = 1, .wanted_rows = 20},
                    &(tl_path_name){"\\Package", NULL, "Paths[a.b]", "a"}, &fault);
@@ -152,4 +153,51 @@ UNIT_TEST(a_kill_at_any_moment_leaves_the_last_rows_readable)
         ck_assert(position[19] == *returned - 1 || position[19] == *returned);
         tl_buffer_free(&positions);
     }
+}
+
+static tl_tail open_pass(tl_tail_shelf *shelf, const char *folder, uint64_t key, uint64_t rows)
+{
+    tl_tail tail = tl_tail_shelf_take_spare(shelf);
+    int fault;
+    tl_tail_create(&tail, folder, &(tl_tail_header){.path = key, .wanted_rows = 20},
+                   &(tl_path_name){"\\Package", NULL, "Paths[a.b]", "a"}, &fault);
+    ck_assert_int_eq(fault, 0);
+    ck_assert_uint_eq(tail.header->rows, 0);
+    tail.header->rows = rows;
+    if (rows)
+        tl_tail_add(&tail, (tl_plain_header){.first_position = key},
+                    (tl_slice){{&(tl_column){TL_INT, .values = &key}, 1, 1}, 0, 1});
+    return tail;
+}
+
+UNIT_TEST(a_loop_leaves_only_the_rows_of_its_last_pass_that_had_any)
+{
+    const char *folder = unit_folder();
+    tl_tail_shelf shelf = {0};
+    for (uint64_t key = 1; key <= 50; key++) {
+        tl_tail tail = open_pass(&shelf, folder, key, key <= 47);
+        tl_tail_shelf_put(&shelf, &tail);
+    }
+    tl_tail_shelf_free(&shelf);
+    tl_buffer positions = {0};
+    ck_assert_int_eq(tl_tail_each(folder, read_positions, &positions), 0);
+    ck_assert_uint_eq(positions.size, sizeof(uint64_t));
+    ck_assert_uint_eq(*(uint64_t *)positions.data, 47);
+    tl_buffer_free(&positions);
+}
+
+static int retire_under_reader(tl_tail *seen, const char *file, void *written)
+{
+    (void)file;
+    ck_assert(!tl_tail_retire(written));
+    return (int)seen->header->rows;
+}
+
+UNIT_TEST(a_tail_is_not_wiped_while_it_is_read)
+{
+    const char *folder = unit_folder();
+    tl_tail tail = open_pass(&(tl_tail_shelf){0}, folder, 1, 7);
+    ck_assert_int_eq(tl_tail_each(folder, retire_under_reader, &tail), 7);
+    ck_assert(tl_tail_retire(&tail));
+    tl_tail_close(&tail);
 }

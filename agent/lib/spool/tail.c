@@ -10,7 +10,7 @@
 
 #define MAGIC UINT64_C(0x31204c4941544c54) /* "TLTAIL 1" */
 
-enum { SMALLEST_HALF = 6 << 10, LARGEST_HALF = 32 << 20, NAME_COUNT = 4 };
+enum { SMALLEST_HALF = 6 << 10, LARGEST_HALF = 32 << 20, SIZE_STEP = 4096, NAME_COUNT = 4 };
 
 static size_t halves_offset(size_t names_size)
 {
@@ -36,6 +36,19 @@ tl_file_name tl_tail_file(const char *folder, uint64_t path)
     return file;
 }
 
+/* The name changes, so that a shipper which is done with the old opening cannot remove the new. */
+static int take_file(tl_tail *retired, const char *file, size_t size, tl_mapping *mapping)
+{
+    if (retired->file && retired->mapping.size >= size && rename(retired->file, file) == 0) {
+        *mapping = retired->mapping;
+        retired->mapping = (tl_mapping){0};
+        return 0;
+    }
+    if (retired->file)
+        unlink(retired->file);
+    return tl_mapping_create(mapping, file, size);
+}
+
 int tl_tail_create(tl_tail *self, const char *folder, const tl_tail_header *start,
                    const tl_path_name *name, int *file_fault)
 {
@@ -44,27 +57,29 @@ int tl_tail_create(tl_tail *self, const char *folder, const tl_tail_header *star
     size_t names_size = 0;
     for (size_t i = 0; i < NAME_COUNT; i++)
         names_size += strlen(names[i]) + 1;
-    size_t size = halves_offset(names_size) + 2 * (size_t)SMALLEST_HALF;
+    size_t size = roundup(halves_offset(names_size) + 2 * (size_t)SMALLEST_HALF, (size_t)SIZE_STEP);
 
     tl_mapping mapping;
-    *self = (tl_tail){0};
-    self->file = folder ? strdup(tl_tail_file(folder, start->path).text) : NULL;
-    if (folder && !self->file)
+    char *file = folder ? strdup(tl_tail_file(folder, start->path).text) : NULL;
+    *file_fault = file ? take_file(self, file, size, &mapping) : 0;
+    tl_tail_close(self);
+    self->file = file;
+    if (folder && !file)
         return -ENOMEM;
-    *file_fault = folder ? tl_mapping_create(&mapping, self->file, size) : 0;
     if (!folder || *file_fault < 0) {
         tl_tail_close(self);
         if (tl_mapping_anonymous(&mapping, size) < 0)
             return -ENOMEM;
     }
     tl_tail_header *header = mapping.data;
-    *header = *start;
+    header->path = start->path;
+    header->stream = start->stream;
+    header->wanted_rows = start->wanted_rows;
     header->names_size = (uint32_t)names_size;
     header->secondary = name->secondary;
     char *next = (char *)(header + 1);
     for (size_t i = 0; i < NAME_COUNT; i++)
         next = stpcpy(next, names[i]) + 1;
-    atomic_thread_fence(memory_order_release);
     header->magic = MAGIC;
     lay_out(self, mapping);
     return 0;
@@ -143,6 +158,17 @@ void tl_tail_wipe(tl_tail *self)
     self->current_rows = 0;
 }
 
+/* A reader counts itself and then looks at the magic, so one of the two sees the other. */
+bool tl_tail_retire(tl_tail *self)
+{
+    atomic_store(&self->header->magic, 0);
+    if (atomic_load(&self->header->visitors))
+        return false;
+    size_t kept = offsetof(tl_tail_header, path);
+    memset((char *)self->mapping.data + kept, 0, self->mapping.size - kept);
+    return true;
+}
+
 void tl_tail_close(tl_tail *self)
 {
     tl_mapping_close(&self->mapping);
@@ -155,13 +181,15 @@ static bool open_tail(tl_tail *self, const char *file)
     tl_mapping mapping;
     if (tl_mapping_open(&mapping, file, sizeof(tl_tail_header)) < 0)
         return false;
-    const tl_tail_header *header = mapping.data;
+    tl_tail_header *header = mapping.data;
+    atomic_fetch_add(&header->visitors, 1);
     const char *names = (const char *)(header + 1);
     size_t ends = 0;
     if (header->magic == MAGIC && halves_offset(header->names_size) + 16 <= mapping.size)
         for (size_t i = 0; i < header->names_size; i++)
             ends += names[i] == '\0';
     if (ends != NAME_COUNT) {
+        atomic_fetch_sub(&header->visitors, 1);
         tl_mapping_close(&mapping);
         return false;
     }
@@ -184,6 +212,7 @@ int tl_tail_each(const char *folder, int (*visit)(tl_tail *tail, const char *fil
         if (fnmatch("*.tail", entry->d_name, 0) != 0 || !open_tail(&tail, file.text))
             continue;
         result = visit(&tail, file.text, context);
+        atomic_fetch_sub(&tail.header->visitors, 1);
         tl_tail_close(&tail);
     }
     closedir(entries);

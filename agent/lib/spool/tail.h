@@ -26,7 +26,8 @@ typedef struct {
 } tl_tally;
 
 typedef struct {
-    uint64_t magic;
+    _Atomic uint64_t magic;
+    _Atomic uint64_t visitors; /* readers that are looking at it now */
     uint64_t path;
     uint64_t stream;
     uint32_t names_size; /* package path, task GUID, id string, source: each ends in NUL */
@@ -61,7 +62,8 @@ static inline void tl_count_add(_Atomic uint64_t *count, uint64_t more)
 tl_file_name tl_tail_file(const char *folder, uint64_t path);
 
 /* `start` gives `path`, `stream` and `wanted_rows`. With no folder it is kept in memory, and so
- * it is if the file cannot be made, which `file_fault` reports. Fails only for want of memory. */
+ * it is if the file cannot be made, which `file_fault` reports. Fails only for want of memory.
+ * `self` is empty, or a retired tail, whose file is used if it will do. */
 int tl_tail_create(tl_tail *self, const char *folder, const tl_tail_header *start,
                    const tl_path_name *name, int *file_fault);
 
@@ -70,6 +72,9 @@ void tl_tail_add(tl_tail *self, tl_plain_header header, tl_slice rows);
 
 /* Overwrites every row. */
 void tl_tail_wipe(tl_tail *self);
+
+/* Hides a tail from readers and wipes it. False if one is looking: then it cannot be used again. */
+bool tl_tail_retire(tl_tail *self);
 
 void tl_tail_close(tl_tail *self);
 
