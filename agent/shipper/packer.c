@@ -9,7 +9,10 @@ enum {
     PREFIX_SIZE = 1 + TL_WIRE_PADDED_SIZE, /* the envelope's tag and size */
     ENVELOPE_TARGET = 256 << 10,
     ENVELOPE_MOST = 12 << 20, /* while blocks are still filling */
-    OPEN_BLOCKS = 256,
+    OPEN_BLOCKS = 4096,
+    PLACES = 2 * OPEN_BLOCKS,
+    COLUMN_COST = 384, /* the memory that a column of an open block takes however few its rows */
+    COLUMNS_MEMORY = 24 << 20,
     WARM_BLOCKS = 2, /* those that keep their memory from one envelope to the next */
 };
 
@@ -25,7 +28,9 @@ struct tl_packer {
     tl_block_codec *codec;
     tl_buffer scratch;
     size_t open_bytes;
-    size_t used; /* of `blocks`; one with no bytes is free */
+    size_t used;             /* of `blocks`; one with no bytes is free */
+    size_t columns;          /* of all the blocks that are used */
+    uint16_t places[PLACES]; /* a hash table of those blocks, which counts them from 1 */
     struct open_block blocks[OPEN_BLOCKS];
 };
 
@@ -42,7 +47,7 @@ void tl_packer_free(tl_packer *self)
 {
     if (!self)
         return;
-    for (size_t i = 0; i < OPEN_BLOCKS; i++)
+    for (size_t i = 0; i < self->used || i < WARM_BLOCKS; i++)
         tl_builder_free(&self->blocks[i].rows);
     tl_block_codec_free(self->codec);
     tl_buffer_free(&self->request);
@@ -111,18 +116,38 @@ static bool continues(const struct open_block *block, const tl_plain_header *nex
             first->first_position + tl_builder_rows(&block->rows) == next->first_position);
 }
 
+static void close_blocks(tl_packer *self)
+{
+    for (size_t i = 0; i < self->used; i++) {
+        if (self->blocks[i].bytes)
+            close_block(self, &self->blocks[i]);
+        if (i >= WARM_BLOCKS)
+            tl_builder_free(&self->blocks[i].rows);
+    }
+    if (self->used)
+        memset(self->places, 0, sizeof self->places);
+    self->used = self->columns = 0;
+}
+
+static struct open_block *find_block(tl_packer *self, const tl_plain_header *header)
+{
+    size_t place = (header->path ^ header->tap) % PLACES; /* keys are random */
+    for (; self->places[place]; place = (place + 1) % PLACES) {
+        struct open_block *block = &self->blocks[self->places[place] - 1];
+        if (block->header.path == header->path && block->header.tap == header->tap)
+            return block;
+    }
+    self->columns += header->width;
+    self->places[place] = (uint16_t)++self->used;
+    return &self->blocks[self->used - 1];
+}
+
 static struct open_block *block_for(tl_packer *self, const tl_plain_header *header)
 {
-    struct open_block *block = self->blocks, *end = block + self->used;
-    while (block < end && (block->header.path != header->path || block->header.tap != header->tap))
-        block++;
-    if (block == end && self->used < OPEN_BLOCKS)
-        self->used++;
-    else if (block == end)
-        block = &self->blocks[header->path % OPEN_BLOCKS];
-
-    bool same_tap = block->header.path == header->path && block->header.tap == header->tap;
-    if (block->bytes && !(same_tap && continues(block, header)))
+    if (self->used == OPEN_BLOCKS || self->columns > COLUMNS_MEMORY / COLUMN_COST)
+        close_blocks(self);
+    struct open_block *block = find_block(self, header);
+    if (block->bytes && !continues(block, header))
         close_block(self, block);
     if (block->bytes == 0)
         block->header = *header;
@@ -162,14 +187,7 @@ bool tl_packer_is_full(const tl_packer *self)
 int tl_packer_send(tl_packer *self, const Tapline__Envelope *header, tl_link *link,
                    tl_receipt receipt)
 {
-    for (size_t i = 0; i < self->used; i++) {
-        if (self->blocks[i].bytes)
-            close_block(self, &self->blocks[i]);
-        if (i >= WARM_BLOCKS)
-            tl_builder_free(&self->blocks[i].rows);
-    }
-    self->used = 0;
-
+    close_blocks(self);
     int result = -ENOMEM;
     tl_wire_pack(&header->base, &self->request);
     if (!self->request.failed) {
