@@ -5,7 +5,7 @@
 #include "proto/csv/scan.h"
 #include "proto/escape.h"
 
-enum { EXCERPT_MAX = 120, PIECE = 64 };
+enum { EXCERPT_MAX = 120, PIECE = 64, LONG_RECORD = 4096 };
 
 static int no_byte_is_space(unsigned char byte)
 {
@@ -37,6 +37,18 @@ static bool feed(struct csv_parser *parser, tl_span rest, tl_column_builder *fie
     }
 }
 
+/* libcsv takes a byte at a time, which tells on a long record. One with no quote needs no parser.
+ */
+static void cut_at_separators(char separator, tl_span rest, tl_column_builder *fields)
+{
+    for (const char *end = rest.data; end;) {
+        end = memchr(rest.data, separator, rest.size);
+        size_t size = end ? (size_t)(end - rest.data) : rest.size;
+        keep_field(size ? (char *)rest.data : NULL, size, fields);
+        rest = tl_span_after(rest, size + (end != NULL));
+    }
+}
+
 int tl_csv_record_split(char separator, tl_span record, tl_column_builder *fields,
                         tl_csv_fault *fault)
 {
@@ -47,7 +59,10 @@ int tl_csv_record_split(char separator, tl_span record, tl_column_builder *field
     csv_set_blk_size(&parser, record.size + 1);
     tl_column_builder_reset(fields, TL_TEXT, 0);
 
-    bool fed = feed(&parser, record, fields);
+    bool plain = record.size >= LONG_RECORD && !memchr(record.data, '"', record.size);
+    if (plain)
+        cut_at_separators(separator, record, fields);
+    bool fed = plain || feed(&parser, record, fields);
     bool exhausted = !fed && csv_error(&parser) != CSV_EPARSE;
     bool closed = fed && csv_fini(&parser, keep_field, NULL, fields) == 0;
     csv_free(&parser);

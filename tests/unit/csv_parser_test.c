@@ -168,3 +168,21 @@ UNIT_TEST(a_caller_is_told_of_each_bad_record_and_can_go_on)
                                            "[a][5\" disk]\n[i][]\n@0@29");
     tl_buffer_free(&out);
 }
+
+UNIT_TEST(a_long_record_with_no_quote_keeps_its_fields_and_nulls)
+{
+    enum { SIZE = 5000 };
+    char text[SIZE];
+    memset(text, ' ', SIZE);
+    text[0] = text[10] = text[11] = text[SIZE - 1] = ';';
+    const size_t sizes[] = {0, 9, 0, SIZE - 13, 0};
+    tl_column_builder fields = {0};
+    ck_assert_int_eq(tl_csv_record_split(';', (tl_span){text, SIZE}, &fields, NULL), 0);
+    tl_column cells = tl_column_builder_view(&fields);
+    ck_assert_uint_eq(fields.rows, TL_COUNT(sizes));
+    for (size_t i = 0; i < TL_COUNT(sizes); i++) {
+        ck_assert_uint_eq(tl_column_text(&cells, i).size, sizes[i]);
+        ck_assert(tl_column_is_null(&cells, i) == (sizes[i] == 0));
+    }
+    tl_column_builder_free(&fields);
+}
