@@ -3,6 +3,8 @@
 #include <endian.h>
 
 #include "collector/query/runs.h"
+#include "proto/block.h"
+#include "proto/json_text.h"
 
 enum { FULL_SIZE = 8 << 20 };
 
@@ -38,6 +40,11 @@ enum { FULL_SIZE = 8 << 20 };
     X(package_path, TEXT, "t.package_path")                                                        \
     X(subcomponent_name, TEXT, "e.subcomponent")                                                   \
     X(message, TEXT, "e.message")
+#define BLOCKS(X)                                                                                  \
+    OF_RUN(X)                                                                                      \
+    X(data_tap_id, INT, "b.tap")                                                                   \
+    X(package_path, TEXT, "t.package_path")                                                        \
+    X(dataflow_path_id_string, TEXT, "p.id_string")
 /* clang-format on */
 
 typedef enum { END, TEXT, INT, INT_OR_NULL } column_type;
@@ -63,6 +70,11 @@ static void add_text(tl_span text, tl_buffer *out)
     tl_buffer_add(out, text.data, text.size);
 }
 
+static void add_int(int64_t number, tl_buffer *out)
+{
+    tl_buffer_add(out, &(uint64_t){htole64(number)}, sizeof number);
+}
+
 /* In the format RowBinary, which keeps a message's bytes as they came. */
 static void add_row(tl_parcel *parcel, sqlite3_stmt *row)
 {
@@ -75,31 +87,116 @@ static void add_row(tl_parcel *parcel, sqlite3_stmt *row)
         bool null = types[i] == INT_OR_NULL && sqlite3_column_type(row, i) == SQLITE_NULL;
         if (types[i] == INT_OR_NULL)
             tl_buffer_add_byte(&parcel->body, (char)null);
-        uint64_t number = htole64(sqlite3_column_int64(row, i));
-        tl_buffer_add(&parcel->body, &number, null ? 0 : sizeof number);
+        if (!null)
+            add_int(sqlite3_column_int64(row, i), &parcel->body);
     }
 }
 
+/* What the statement for blocks gives after their id and BLOCKS. */
+enum { TAP = 3, SCHEMA = 6, FIRST_POSITION, POSITIONED, DATA };
+
+/* Lists what goes before each of a row's values in JSON, with a NUL after each. */
+static size_t read_keys(tl_store *store, int64_t schema, tl_buffer *keys)
+{
+    size_t width = 0;
+    sqlite3_stmt *field = tl_store_select(
+        store, "SELECT name FROM fields WHERE schema = ? ORDER BY position", tl_sql_int(schema));
+    while (tl_store_step(store, field)) {
+        tl_buffer_add(keys, ",", width++ > 0);
+        tl_json_string(tl_sql_column_span(field, 0), keys);
+        tl_buffer_add(keys, ":", sizeof ":");
+    }
+    tl_store_finish(store, field);
+    return width;
+}
+
+static tl_value cell_of(const tl_builder *rows, size_t place, size_t row)
+{
+    tl_column column = tl_column_builder_view(&rows->columns[place]);
+    return tl_column_value(&column, row);
+}
+
+static void add_tapped_rows(tl_parcel *parcel, sqlite3_stmt *block, const tl_builder *rows,
+                            const char *keys, size_t width)
+{
+    tl_buffer json = {0};
+    for (size_t row = 0; row < tl_builder_rows(rows) && !parcel->body.failed; row++) {
+        tl_buffer_clear(&json);
+        tl_buffer_add_byte(&json, '{');
+        const char *key = keys;
+        for (size_t i = 0; i < width; i++, key += strlen(key) + 1) {
+            tl_value value = cell_of(rows, i, row);
+            tl_buffer_add_text(&json, key);
+            tl_json_scalar(rows->columns[i].type, rows->columns[i].scale, &value, &json);
+        }
+        tl_buffer_add_byte(&json, '}');
+        add_row(parcel, block);
+        add_int(width < rows->width ? cell_of(rows, width, row).integer
+                                    : sqlite3_column_int64(block, FIRST_POSITION) + (int64_t)row,
+                &parcel->body);
+        add_text(tl_buffer_span(&json), &parcel->body);
+        parcel->body.failed |= json.failed;
+    }
+    tl_buffer_free(&json);
+}
+
+static void add_block(tl_parcel *parcel, sqlite3_stmt *block)
+{
+    tl_buffer keys = {0};
+    tl_builder rows = {0};
+    size_t width = read_keys(parcel->store, sqlite3_column_int64(block, SCHEMA), &keys);
+    tl_block_codec *codec = tl_block_codec_new();
+    int result = codec && !keys.failed
+                     ? tl_block_decode(codec, tl_sql_column_span(block, DATA), &rows)
+                     : -ENOMEM;
+    if (result == -ENOMEM)
+        parcel->body.failed = true;
+    else if (result < 0 || rows.width != width + sqlite3_column_int(block, POSITIONED))
+        parcel->result =
+            tl_fail(&parcel->error, -EBADMSG,
+                    "a tap's rows are damaged; `tapline prune --tap %lld` lets the rest go on",
+                    sqlite3_column_int64(block, TAP));
+    else
+        add_tapped_rows(parcel, block, &rows, keys.data, width);
+    tl_block_codec_free(codec);
+    tl_builder_free(&rows);
+    tl_buffer_free(&keys);
+}
+
 /* clang-format off */
-/* The insert is answered only once every shard has its rows. */
-#define FEED(name, of_events, COLUMNS, id_name, id, from, engine)                                  \
-    {name, of_events, "SELECT " id COLUMNS(AS_VALUE) from,                                         \
-     "/?insert_distributed_sync=1&query=INSERT+INTO+tapline." name "_all+FORMAT+RowBinary",        \
-     FULL_SIZE, add_row, "",                                                                       \
-     &(const table){id_name " Int64" COLUMNS(AS_DEFINITION), engine,                               \
-                    (const column_type[]){INT, COLUMNS(AS_TYPE) END}}}
+/* An insert is answered only once every shard has its rows. */
+#define INSERT(name)                                                                               \
+    "/?insert_distributed_sync=1&query=INSERT+INTO+tapline." name "_all+FORMAT+RowBinary"
+#define TYPES(COLUMNS) (const column_type[]){INT, COLUMNS(AS_TYPE) END}
 
 static const tl_feed feeds[] = {
-    FEED("runs", false, RUNS, "version", "c.id",
-         TL_CHANGES " AND c.task IS NULL" TL_IN_TURN("c"),
-         "ReplacingMergeTree(version) ORDER BY execution_uuid"),
-    FEED("row_counts", false, ROW_COUNTS, "version", "c.id",
-         TL_CHANGES " AND c.kind IN ('ended', 'amended') CROSS JOIN paths p ON p.run = r.id"
-         " CROSS JOIN tasks t ON t.id = p.task" TL_IN_TURN("c"),
-         "ReplacingMergeTree(version) ORDER BY (execution_uuid, data_stats_id)"),
-    FEED("events", true, EVENTS, "event_message_id", "e.id", TL_EVENTS TL_IN_TURN("e"),
-         "ReplacingMergeTree PARTITION BY intDiv(message_ns, 2592000000000000)" /* 30 days */
-         " ORDER BY (execution_uuid, event_message_id)"),
+    {"runs", TL_OF_CHANGES,
+     "SELECT c.id" RUNS(AS_VALUE) TL_CHANGES " AND c.task IS NULL" TL_IN_TURN("c"),
+     INSERT("runs"), FULL_SIZE, add_row, "",
+     &(const table){"version Int64" RUNS(AS_DEFINITION),
+                    "ReplacingMergeTree(version) ORDER BY execution_uuid", TYPES(RUNS)}},
+    {"row_counts", TL_OF_CHANGES,
+     "SELECT c.id" ROW_COUNTS(AS_VALUE) TL_CHANGES " AND c.kind IN ('ended', 'amended')"
+     " CROSS JOIN paths p ON p.run = r.id CROSS JOIN tasks t ON t.id = p.task" TL_IN_TURN("c"),
+     INSERT("row_counts"), FULL_SIZE, add_row, "",
+     &(const table){"version Int64" ROW_COUNTS(AS_DEFINITION),
+                    "ReplacingMergeTree(version) ORDER BY (execution_uuid, data_stats_id)",
+                    TYPES(ROW_COUNTS)}},
+    {"events", TL_OF_EVENTS, "SELECT e.id" EVENTS(AS_VALUE) TL_EVENTS TL_IN_TURN("e"),
+     INSERT("events"), FULL_SIZE, add_row, "",
+     &(const table){"event_message_id Int64" EVENTS(AS_DEFINITION),
+                    "ReplacingMergeTree ORDER BY (execution_uuid, event_message_id)"
+                    " PARTITION BY intDiv(message_ns, 2592000000000000)", /* 30 days */
+                    TYPES(EVENTS)}},
+    {"tapped_rows", TL_OF_BLOCKS,
+     "SELECT b.id" BLOCKS(AS_VALUE) ", b.schema, b.first_position, b.positioned, b.data"
+     " FROM blocks b CROSS JOIN taps a ON a.id = b.tap AND NOT a.viewer AND NOT a.pruned"
+     " CROSS JOIN runs r ON r.id = a.run AND r.id NOT IN imported_runs"
+     " CROSS JOIN paths p ON p.id = b.path CROSS JOIN tasks t ON t.id = p.task" TL_IN_TURN("b"),
+     INSERT("tapped_rows"), FULL_SIZE, add_block, "",
+     &(const table){"block Int64" BLOCKS(AS_DEFINITION) ", row_number Int64, data String",
+                    "ReplacingMergeTree ORDER BY (execution_uuid, block, row_number)",
+                    TYPES(BLOCKS)}},
 };
 /* clang-format on */
 

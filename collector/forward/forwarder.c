@@ -17,6 +17,8 @@
 
 enum { IDS_AT_ONCE = 100000, IDLE_MS = 5000 };
 
+static const char *const source_tables[TL_FEED_SOURCES] = {"changes", "events", "blocks"};
+
 typedef struct {
     tl_forwarding with;
     tl_buffer name;
@@ -31,7 +33,7 @@ static int store_position(forwarder *self, const tl_feed *feed, int64_t position
     note.forwarder = (char *)tl_buffer_text(&self->name);
     if (feed) {
         note.feed = (char *)feed->name;
-        note.of_events = feed->of_events;
+        note.source = (char *)source_tables[feed->source];
         note.position = position;
     }
     return tl_client_ask(self->with.client, &TL_REQUEST(FORWARDED, forwarded, &note), NULL, error);
@@ -45,7 +47,7 @@ static int64_t pack(forwarder *self, const tl_feed *feed, int64_t position, int6
     *parcel = (tl_parcel){store, feed->detail, parcel->body};
     tl_buffer_clear(&parcel->body);
     sqlite3_stmt *row = tl_store_select(store, feed->sql, tl_sql_int(position), tl_sql_int(last));
-    for (; tl_store_step(store, row); parcel->rows++) {
+    for (; parcel->result == 0 && tl_store_step(store, row); parcel->rows++) {
         int64_t id = sqlite3_column_int64(row, 0);
         if (id != position && parcel->body.size >= feed->full_size) {
             last = position;
@@ -85,10 +87,10 @@ static int deliver(const forwarder *self, const tl_feed *feed, tl_error *error)
     return 0;
 }
 
-static int64_t newest_id(const forwarder *self, bool of_events)
+static int64_t newest_id(const forwarder *self, tl_feed_source source)
 {
     return tl_store_int(self->with.store, "SELECT seq FROM sqlite_sequence WHERE name = ?",
-                        tl_sql_text(of_events ? "events" : "changes"));
+                        tl_sql_text(source_tables[source]));
 }
 
 /* Sends one batch of the ids up to `newest`. Returns 1 if there are more. */
@@ -102,6 +104,8 @@ static int send_batch(forwarder *self, const tl_feed *feed, int64_t newest, tl_e
         return tl_store_check(store, error);
     position = pack(self, feed, position, MIN(newest, position + IDS_AT_ONCE));
     int result = self->parcel.body.failed ? tl_fail_memory(error) : tl_store_check(store, error);
+    if (result == 0 && self->parcel.result < 0)
+        result = tl_fail(error, self->parcel.result, "%s", self->parcel.error.text);
     if (result == 0 && self->parcel.rows > 0)
         result = deliver(self, feed, error);
     result = result ?: store_position(self, feed, position, error);
@@ -123,13 +127,14 @@ static void tell_of_pruning(forwarder *self)
 static int send_round(forwarder *self, tl_error *error)
 {
     const tl_target *target = self->with.target;
-    const int64_t newest[] = {newest_id(self, false), newest_id(self, true)};
+    const int64_t newest[] = {newest_id(self, TL_OF_CHANGES), newest_id(self, TL_OF_EVENTS),
+                              self->with.rows ? newest_id(self, TL_OF_BLOCKS) : 0};
     for (bool more = true; more;) {
         more = false;
         tell_of_pruning(self);
         for (const tl_feed *feed = target->feeds; feed < target->feeds + target->feed_count;
              feed++) {
-            int result = send_batch(self, feed, newest[feed->of_events], error);
+            int result = send_batch(self, feed, newest[feed->source], error);
             if (result < 0)
                 return result;
             more |= result;
@@ -144,7 +149,8 @@ static int send_all(forwarder *self, tl_error *error)
     int result = 0;
     /* From here on, pruning knows of this forwarder. A position never moves back. */
     for (size_t i = 0; result == 0 && i < with->target->feed_count; i++)
-        result = store_position(self, &with->target->feeds[i], 0, error);
+        if (with->rows || with->target->feeds[i].source != TL_OF_BLOCKS)
+            result = store_position(self, &with->target->feeds[i], 0, error);
     while (result == 0) {
         int64_t next_round = tl_clock() + GATHERING;
         result = send_round(self, error);

@@ -17,13 +17,18 @@ typedef struct {
     tl_buffer body;
     size_t rows;   /* added so far */
     int64_t group; /* for the feed's own use; 0 at first */
+    int result;    /* a feed's failure, which `error` explains */
+    tl_error error;
 } tl_parcel;
+
+/* The tables whose ids only rise. Rows are sent only when they are asked for. */
+typedef enum { TL_OF_CHANGES, TL_OF_EVENTS, TL_OF_BLOCKS, TL_FEED_SOURCES } tl_feed_source;
 
 /* One kind of thing that a target is sent. */
 typedef struct {
     const char *name;
-    bool of_events;
-    const char *sql;  /* rows in the order of their first column, from TL_CHANGES or TL_EVENTS */
+    tl_feed_source source;
+    const char *sql;  /* rows in the order of their first column, an id of `source` */
     const char *path; /* after the URL */
     size_t full_size; /* a body this large takes no further id */
     void (*add)(tl_parcel *parcel, sqlite3_stmt *row);
@@ -56,6 +61,7 @@ typedef struct {
     tl_http *http;
     tl_store *store;
     tl_client *client;
+    bool rows;       /* send the feeds of blocks too */
     bool once;       /* return when what the store had at the start is sent */
     int64_t retries; /* in a row, before giving up */
     void (*say)(const char *format, ...) TL_PRINTF(1);

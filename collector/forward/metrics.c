@@ -31,9 +31,9 @@ static const gauge gauges[] = {
     {"dropped_rows", "Rows that the stored runs' taps had to drop.",
      "SELECT sum(dropped), r.package AS package FROM captures c JOIN taps t ON t.id = c.tap"
      " JOIN runs r ON r.id = t.run GROUP BY r.package"},
-    {"forward_backlog", "Events or changes to runs that a forwarder has yet to look at.",
-     "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = iif(of_events, 'events',"
-     " 'changes')), 0) - position, forwarder, feed FROM forward_positions"},
+    {"forward_backlog", "Events, changes to runs or blocks of rows that a forwarder has yet to look at.",
+     "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = source), 0) - position,"
+     " forwarder, feed FROM forward_positions"},
     {"forward_missed_runs", "Runs that were pruned before a forwarder had sent all of them.",
      "SELECT max(missed), forwarder FROM forward_positions GROUP BY forwarder"},
 };

@@ -86,7 +86,8 @@ static void add_event(tl_parcel *parcel, sqlite3_stmt *row)
 }
 
 /* A request takes one event. */
-static const tl_feed feed = {"events", false, events_sql, "/api/v1/lineage", 1, add_event, "]}"};
+static const tl_feed feed = {"events", TL_OF_CHANGES, events_sql, "/api/v1/lineage",
+                             1,        add_event,     "]}"};
 
 const tl_target tl_target_openlineage = {"openlineage", "application/json", &feed, 1,
                                          .retries_500 = true};

@@ -134,8 +134,8 @@ static bool turned_down(const tl_http *http, tl_error *what)
 }
 
 static const tl_feed feeds[] = {
-    {"spans", false, spans_sql, "/v1/traces", FULL_SIZE, add_span, ENDING},
-    {"logs", true, logs_sql, "/v1/logs", FULL_SIZE, add_log, ENDING},
+    {"spans", TL_OF_CHANGES, spans_sql, "/v1/traces", FULL_SIZE, add_span, ENDING},
+    {"logs", TL_OF_EVENTS, logs_sql, "/v1/logs", FULL_SIZE, add_log, ENDING},
 };
 
 const tl_target tl_target_otlp = {"otlp", "application/json", feeds, TL_COUNT(feeds),

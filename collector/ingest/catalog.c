@@ -329,10 +329,10 @@ static int note_forwarded(tl_store *store, const Tapline__Forwarded *note)
                      tl_sql_text(note->forwarder));
     else
         tl_store_run(store,
-                     "INSERT INTO forward_positions (forwarder, feed, of_events, position)"
+                     "INSERT INTO forward_positions (forwarder, feed, source, position)"
                      " VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET position = max(position, ?4)",
                      tl_sql_text(note->forwarder), tl_sql_text(note->feed),
-                     tl_sql_int(note->of_events), tl_sql_int(note->position));
+                     tl_sql_text(note->source), tl_sql_int(note->position));
     return 0;
 }
 

@@ -53,20 +53,35 @@ END;
 CREATE TABLE forward_positions (
     forwarder TEXT NOT NULL,
     feed TEXT NOT NULL,
-    of_events INTEGER NOT NULL, -- `position` is an id in `events`, and not in `changes`
+    source TEXT NOT NULL,       -- the table in which `position` is an id: changes, events or blocks
     position INTEGER NOT NULL,
     missed INTEGER NOT NULL DEFAULT 0, -- runs pruned before this forwarder had sent all of them
+    last_missed INTEGER,
     PRIMARY KEY (forwarder, feed)
 ) WITHOUT ROWID;
 
-CREATE VIEW unsent_runs AS
-SELECT f.forwarder, r.id AS run FROM forward_positions f, runs r
-WHERE r.id NOT IN imported_runs AND iif(f.of_events,
-    EXISTS (SELECT 1 FROM events WHERE run = r.id AND +id > f.position),
-    EXISTS (SELECT 1 FROM changes WHERE run = r.id AND +id > f.position));
+-- With `tap`, what is unsent is that tap's rows.
+CREATE VIEW unsent AS
+SELECT f.forwarder, r.id AS run, NULL AS tap FROM forward_positions f, runs r
+WHERE r.id NOT IN imported_runs AND CASE f.source
+    WHEN 'events' THEN EXISTS (SELECT 1 FROM events WHERE run = r.id AND +id > f.position)
+    WHEN 'changes' THEN EXISTS (SELECT 1 FROM changes WHERE run = r.id AND +id > f.position) END
+UNION ALL
+SELECT f.forwarder, t.run, t.id FROM forward_positions f, taps t
+WHERE f.source = 'blocks' AND NOT t.pruned AND NOT t.viewer AND t.run NOT IN imported_runs
+    AND EXISTS (SELECT 1 FROM captures c CROSS JOIN blocks b ON b.path = c.path AND b.tap = c.tap
+                WHERE c.tap = t.id AND +b.id > f.position);
 
 CREATE TRIGGER runs_go_unsent BEFORE DELETE ON runs
 BEGIN
-    UPDATE forward_positions SET missed = missed + 1
-    WHERE forwarder IN (SELECT forwarder FROM unsent_runs WHERE run = old.id);
+    UPDATE forward_positions SET missed = missed + 1, last_missed = old.id
+    WHERE last_missed IS NOT old.id
+        AND forwarder IN (SELECT forwarder FROM unsent WHERE run = old.id);
+END;
+
+CREATE TRIGGER taps_go_unsent BEFORE UPDATE OF pruned ON taps
+BEGIN
+    UPDATE forward_positions SET missed = missed + 1, last_missed = old.run
+    WHERE last_missed IS NOT old.run
+        AND forwarder IN (SELECT forwarder FROM unsent WHERE run = old.run AND tap = old.id);
 END;

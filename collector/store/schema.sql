@@ -215,7 +215,7 @@ CREATE TABLE captures (
 
 -- Rows, in the form of proto/block.h. They passed in the order (clock, id).
 CREATE TABLE blocks (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT, -- forwarders count on it to rise
     path INTEGER NOT NULL REFERENCES paths,
     tap INTEGER REFERENCES taps, -- NULL for a path's last rows
     schema INTEGER NOT NULL REFERENCES schemas,

@@ -1,5 +1,6 @@
 """Two collectors and two real ClickHouse shards. It is one test, so that they start once."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -32,8 +33,13 @@ def test_a_fleet_has_everything_once_though_a_shard_is_killed(tapline, other, sh
     for shard in shards + [first]:
         tapline("forward", "clickhouse", shard.url, "--create", "--cluster", CLUSTER)
     slow = Actor(tapline, "run=slow", "path=Read", "rows=7", "wait", "end=failed")
-    act(other, "run=it's say=Straße'\\%_x kinds end")
+    other("tap", "add", "--next", "it's", "Read", "--where", "id > 2")
+    other("tap", "add", "--next", "it's", "Read", "--max-rows", 2)
+    act(other, "run=it's say=Straße'\\%_x kinds path=Read rows=4 end")
     other("forward", "clickhouse", second.url, "--once")
+    assert first.ask("SELECT count() FROM tapline.tapped_rows") == "0"
+    for shard in shards:
+        other("forward", "clickhouse", shard.url, "--once", "--rows")
     forwarder = tapline.start(
         BUILD / "tapline", "forward", "clickhouse", first.url, stderr=subprocess.PIPE
     )
@@ -60,6 +66,12 @@ def test_a_fleet_has_everything_once_though_a_shard_is_killed(tapline, other, sh
     check_questions(tapline, other, ["--fleet", first.url])
     assert files_holding(tapline.home, PASSWORD) == []
 
+    tap = other("tap", "add", "--next", "more", "Read").stdout.strip()
+    act(other, "run=more path=Read rows=1 end")
+    assert "has not sent" not in other("prune", "--tap", 1).stderr
+    assert "has not sent all of run 2" in other("prune", "--tap", tap).stderr
+    assert "pruned before" in other("forward", "clickhouse", first.url, "--once").stderr
+
 
 def check_contents(tapline, other, shards):
     def fleet(sql):
@@ -75,7 +87,11 @@ def check_contents(tapline, other, shards):
         ("load", "succeeded", 30),
         ("slow", "failed", 1),
     ]
-    assert fleet("SELECT count(), sum(rows_sent) FROM row_counts") == [(31, 307)]
+    assert fleet("SELECT count(), sum(rows_sent) FROM row_counts") == [(32, 311)]
+    rows = fleet("SELECT data_tap_id, row_number, data FROM tapped_rows ORDER BY row_number")
+    assert [(tap, number, json.loads(data)) for tap, number, data in rows] == [
+        (1 if n > 2 else 2, n - 1, {"id": n, "name": f"name-{n}"}) for n in range(1, 5)
+    ]
     assert all(shard.ask("SELECT count() FROM tapline.events_shard") != "0" for shard in shards)
 
 

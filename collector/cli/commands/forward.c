@@ -12,10 +12,11 @@ typedef struct {
     const char *cluster;
 } request;
 
-enum { ONCE = 256, RETRIES, HEADERS, CA, FORGET, CREATE, CLUSTER };
+enum { ONCE = 256, ROWS, RETRIES, HEADERS, CA, FORGET, CREATE, CLUSTER };
 
 static const struct argp_option options[] = {
     {"once", ONCE, NULL, 0, "Send what there is, and exit"},
+    {"rows", ROWS, NULL, 0, "Send ClickHouse the tapped rows too"},
     {"retries", RETRIES, "N", 0, "Give up after N in a row. By default never, or 3 with --once"},
     {"headers", HEADERS, "FILE", 0, "Lines of `Name: value`, in place of " TL_HEADERS_VARIABLE},
     {"ca", CA, "FILE", 0, "The certificates to trust, in place of " TL_CA_VARIABLE},
@@ -42,6 +43,8 @@ static void check_request(request *self, struct argp_state *state)
         argp_error(state, "give a target, which is clickhouse, otlp or openlineage, and its URL");
     if (self->create && (self->forget || self->forwarding.target != &tl_target_clickhouse))
         argp_error(state, "--create is for clickhouse, and does not go with --forget");
+    if (self->forwarding.rows && self->forwarding.target != &tl_target_clickhouse)
+        argp_error(state, "rows go only to clickhouse");
     if (self->cluster && !self->create)
         argp_error(state, "--cluster goes with --create");
     if (self->forwarding.retries < 0)
@@ -53,6 +56,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     request *self = state->input;
     if (key == ONCE)
         self->forwarding.once = true;
+    else if (key == ROWS)
+        self->forwarding.rows = true;
     else if (key == RETRIES)
         self->forwarding.retries = tl_option_count(state, "--retries", text);
     else if (key == HEADERS)

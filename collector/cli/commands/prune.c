@@ -130,11 +130,11 @@ static int carry_out(tl_reading *reading, const tl_pruning *plan, size_t count, 
 
 static void tell_if_unsent(tl_store *store, const tl_pruning *pruning)
 {
-    if (pruning->kind != TL_PRUNE_RUN)
+    if (pruning->kind == TL_PRUNE_LAST_ROWS)
         return;
-    sqlite3_stmt *row =
-        tl_store_select(store, "SELECT DISTINCT forwarder FROM unsent_runs WHERE run = ?",
-                        tl_sql_int(pruning->run));
+    sqlite3_stmt *row = tl_store_select(
+        store, "SELECT DISTINCT forwarder FROM unsent WHERE run = ? AND (?2 = 0 OR tap = ?2)",
+        tl_sql_int(pruning->run), tl_sql_int(pruning->tap));
     while (tl_store_step(store, row))
         tl_say("`forward %s` has not sent all of run %lld", tl_sql_column_text(row, 0),
                (long long)pruning->run);
