@@ -5,6 +5,7 @@ import importlib.util
 import itertools
 import json
 import sys
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,12 +35,18 @@ def copy(workshop: Workshop, who: str, direction: str, string: str, file: Path) 
         return home.tapline("run", package)
 
 
-def expect_same_rows(found: Path, wanted: Path, amount: int) -> None:
+def count_rows(table: Path, amount: int) -> Counter[str]:
     """SQLite does not keep the zeros at the end of an amount."""
-    for rows in itertools.islice(itertools.zip_longest(read_csv(found), read_csv(wanted)), 1, None):
-        for row in filter(None, rows):
-            row[amount] = str(float(row[amount]))
-        expect(rows[0], rows[1], f"a row of {found.name}")
+    rows = itertools.islice(read_csv(table), 1, None)
+    return Counter(repr([*row[:amount], float(row[amount]), *row[amount + 1:]]) for row in rows)
+
+
+def expect_same_rows(found: Path, wanted: Path, amount: int) -> None:
+    """In any order, since PostgreSQL puts a short row into an earlier page that has room."""
+    difference = count_rows(found, amount)
+    difference.subtract(count_rows(wanted, amount))
+    for row, extra in difference.items():
+        expect(extra, 0, f"extra copies in {found.name} of {row}")
 
 
 def measure_on(workshop: Workshop, title: str, database: Any, table: Path) -> None:
