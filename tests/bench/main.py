@@ -20,7 +20,10 @@ JOBS = {
     path.stem: importlib.import_module(f"jobs.{path.stem}")
     for path in sorted(HERE.glob("jobs/*.py"))
 }
-FULL_SIZE = set("export filter history ingest memory package probe publish size".split())
+USUAL_JOBS = [name for name in JOBS if name != "growth"]
+FULL_SIZE = set(
+    "calls export filter history hosts ingest memory package probe publish shapes size".split()
+)
 
 
 def read_arguments() -> argparse.Namespace:
@@ -29,7 +32,7 @@ def read_arguments() -> argparse.Namespace:
         epilog="jobs:\n" + "\n".join(f"  {name:<10}{job.__doc__}" for name, job in JOBS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("jobs", nargs="*", metavar="JOB", help="by default, all")
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help="by default, all but growth")
     parser.add_argument("--rows", type=int, default=5_000_000, help="in the table")
     parser.add_argument("--messages", type=int, help="by default, one for every five rows")
     parser.add_argument("--runs", type=int, default=5, help="the most, of each contender")
@@ -67,7 +70,7 @@ def main() -> int:
             rows=max(workshop.rows // 10, 1),
             message_count=max(workshop.message_count // 10, 1),
         )
-        for name in arguments.jobs or JOBS:
+        for name in arguments.jobs or USUAL_JOBS:
             SECTION.title, start = name, time.monotonic()
             try:
                 JOBS[name].measure(workshop if arguments.jobs or name in FULL_SIZE else tenth)
