@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -52,14 +53,15 @@ def measure(workshop: Workshop) -> None:
             program = workshop.build / "tapline"
             collector, *hosts = (Home(program, Path(folder, str(n))) for n in range(HOSTS + 1))
             key = collector.tapline("keygen").stdout.strip()
-            keys = [host.tapline("keygen").stdout.strip() for host in hosts]
+            pool = stack.enter_context(ThreadPoolExecutor(HOSTS))
+            keys = pool.map(lambda host: host.tapline("keygen").stdout.strip(), hosts)
             (collector.path / "allowed").write_text(
                 "".join(f"{public} host-{n}\n" for n, public in enumerate(keys))
             )
             said = start(stack, collector, "listening on", "serve", "--listen", "tcp://127.0.0.1:0")
             (address,) = re.findall(r"listening on (\S+),", said)
-            for host in hosts:
-                start(stack, host, "shipping", "ship", f"--to={address}", f"--collector-key={key}")
+            ship = ["ship", f"--to={address}", f"--collector-key={key}"]
+            list(pool.map(lambda host: start(stack, host, "shipping", *ship), hosts))
             sample = time_publishers(workshop, collector, hosts, total)
             peaks.append(collector.collector_peak())
             return sample
