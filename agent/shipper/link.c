@@ -1,5 +1,7 @@
 #include "agent/shipper/link.h"
 
+#include <sys/param.h>
+
 #include "agent/lib/tap_file.h"
 #include "agent/shipper/stop.h"
 #include "proto/clock.h"
@@ -8,6 +10,7 @@
 enum {
     WINDOW_BYTES = 12 << 20, /* ZeroMQ's own limit counts messages, whatever their size */
     STOP_CHECK_MS = 20,
+    REMOTE_STOP_CHECK_MS = 100, /* a machine may run a shipper in each of a hundred containers */
 };
 
 #define ACK_TIMEOUT (20 * TL_SECOND)
@@ -102,9 +105,11 @@ static int receive(tl_link *self, int64_t deadline)
         int result = keep_in_touch(self);
         if (result < 0)
             return result;
-        if (tl_clock() >= deadline)
+        int64_t left = deadline - tl_clock();
+        if (left <= 0)
             return -ETIMEDOUT;
-        tl_socket_ready(self->dial.socket, STOP_CHECK_MS);
+        int most_ms = self->dial.destination ? REMOTE_STOP_CHECK_MS : STOP_CHECK_MS;
+        tl_socket_ready(self->dial.socket, (int)MIN(left / TL_MILLISECOND + 1, most_ms));
     }
     self->heard_clock = tl_clock();
     tl_dial_note_reply(&self->dial, reply->kind_case ? NULL : reply->error);
