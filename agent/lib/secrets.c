@@ -7,7 +7,10 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
+#include "proto/lanes.h"
 #include "proto/names.h"
+
+enum { LONG_TEXT = 1024 };
 
 struct tl_secret_name {
     struct tl_secret_name *next;
@@ -171,10 +174,28 @@ bool tl_secrets_cover_name(const tl_secrets *self, const char *name)
     return tl_name_suggests_secret(name);
 }
 
+/* memmem builds a table on each call, which only a long text repays. In a short one, look for the
+ * word's first and last bytes at the right distance. */
+static bool holds(tl_span text, tl_span word)
+{
+    if (word.size == 0 || text.size < word.size - 1 + TL_LANES || text.size > LONG_TEXT)
+        return memmem(text.data, text.size, word.data, word.size) != NULL;
+    size_t reach = word.size - 1, last = text.size - reach - TL_LANES;
+    for (size_t at = 0; at < last + TL_LANES; at += TL_LANES) {
+        const char *start = text.data + (at < last ? at : last);
+        unsigned found = tl_lanes_bits(tl_lanes_load(start) == word.data[0]) &
+                         tl_lanes_bits(tl_lanes_load(start + reach) == word.data[reach]);
+        for (; found; found &= found - 1)
+            if (memcmp(start + __builtin_ctz(found), word.data, word.size) == 0)
+                return true;
+    }
+    return false;
+}
+
 bool tl_secrets_may_be_in(const tl_secrets *self, tl_span text)
 {
     for (const tl_secret *secret = self->first; secret; secret = secret->next)
-        if (memmem(text.data, text.size, secret->anchor.data, secret->anchor.size))
+        if (holds(text, secret->anchor))
             return true;
     return false;
 }
