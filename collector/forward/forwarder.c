@@ -9,6 +9,7 @@
 
 #include "proto/clock.h"
 #include "proto/hash.h"
+#include "proto/thread.h"
 #include "proto/wire.h"
 
 #define FIRST_PAUSE   (200 * TL_MILLISECOND)
@@ -19,10 +20,18 @@ enum { IDS_AT_ONCE = 100000, IDLE_MS = 5000 };
 
 static const char *const source_tables[TL_FEED_SOURCES] = {"changes", "events", "blocks"};
 
+/* A parcel, and the ids that it covers: those above `after`, up to `last`. */
+typedef struct {
+    const tl_feed *feed;
+    int64_t after, last;
+    tl_parcel parcel;
+} batch;
+
 typedef struct {
     tl_forwarding with;
     tl_buffer name;
-    tl_parcel parcel;
+    batch current;
+    batch ahead;    /* packed while the target works on the one before */
     int64_t missed; /* as last said */
 } forwarder;
 
@@ -39,26 +48,37 @@ static int store_position(forwarder *self, const tl_feed *feed, int64_t position
     return tl_client_ask(self->with.client, &TL_REQUEST(FORWARDED, forwarded, &note), NULL, error);
 }
 
-/* Fills the parcel from the ids after `position`, up to `last`. Returns the last that it covers. */
-static int64_t pack(forwarder *self, const tl_feed *feed, int64_t position, int64_t last)
+static void aim(batch *self, tl_store *store, const tl_feed *feed, int64_t after, int64_t newest)
 {
-    tl_store *store = self->with.store;
+    *self = (batch){
+        feed, after, MIN(newest, after + IDS_AT_ONCE), {store, feed->detail, self->parcel.body}};
+    tl_buffer_clear(&self->parcel.body);
+}
+
+/* Fills a batch's parcel, and lowers `last` if not everything fits. */
+static void *pack(void *context)
+{
+    batch *self = context;
     tl_parcel *parcel = &self->parcel;
-    *parcel = (tl_parcel){store, feed->detail, parcel->body};
-    tl_buffer_clear(&parcel->body);
-    sqlite3_stmt *row = tl_store_select(store, feed->sql, tl_sql_int(position), tl_sql_int(last));
+    tl_store *store = parcel->store;
+    int64_t position = self->after;
+    sqlite3_stmt *row =
+        tl_store_select(store, self->feed->sql, tl_sql_int(position), tl_sql_int(self->last));
     for (; parcel->result == 0 && tl_store_step(store, row); parcel->rows++) {
         int64_t id = sqlite3_column_int64(row, 0);
-        if (id != position && parcel->body.size >= feed->full_size) {
-            last = position;
+        if (id != position && parcel->body.size >= self->feed->full_size) {
+            self->last = position;
             break;
         }
         position = id;
-        feed->add(parcel, row);
+        self->feed->add(parcel, row);
     }
     tl_store_finish(store, row);
-    tl_buffer_add_text(&parcel->body, feed->ending);
-    return last;
+    tl_buffer_add_text(&parcel->body, self->feed->ending);
+    if (parcel->result == 0)
+        parcel->result = parcel->body.failed ? tl_fail_memory(&parcel->error)
+                                             : tl_store_check(store, &parcel->error);
+    return NULL;
 }
 
 static int deliver(const forwarder *self, const tl_feed *feed, tl_error *error)
@@ -66,8 +86,8 @@ static int deliver(const forwarder *self, const tl_feed *feed, tl_error *error)
     const tl_forwarding *with = &self->with;
     int64_t pause = FIRST_PAUSE, failures = 0;
     int result;
-    while ((result = tl_http_post(with->http, feed->path, tl_buffer_span(&self->parcel.body),
-                                  error)) < 0) {
+    while ((result = tl_http_post(with->http, feed->path,
+                                  tl_buffer_span(&self->current.parcel.body), error)) < 0) {
         bool may_pass = result == -EAGAIN || (result == -EREMOTEIO && with->target->retries_500);
         if (!may_pass || failures == with->retries) {
             tl_error_append(error, ". Nothing is lost: forwarding resumes where it stopped");
@@ -102,14 +122,31 @@ static int send_batch(forwarder *self, const tl_feed *feed, int64_t newest, tl_e
         tl_sql_span(tl_buffer_span(&self->name)), tl_sql_text(feed->name));
     if (position >= newest)
         return tl_store_check(store, error);
-    position = pack(self, feed, position, MIN(newest, position + IDS_AT_ONCE));
-    int result = self->parcel.body.failed ? tl_fail_memory(error) : tl_store_check(store, error);
-    if (result == 0 && self->parcel.result < 0)
-        result = tl_fail(error, self->parcel.result, "%s", self->parcel.error.text);
-    if (result == 0 && self->parcel.rows > 0)
-        result = deliver(self, feed, error);
-    result = result ?: store_position(self, feed, position, error);
-    return result ?: position < newest;
+    batch *current = &self->current, *ahead = &self->ahead;
+    if (ahead->feed == feed && ahead->after == position) {
+        batch spent = *current;
+        *current = *ahead;
+        *ahead = (batch){.parcel.body = spent.parcel.body};
+    } else {
+        aim(current, store, feed, position, newest);
+        pack(current);
+    }
+    if (current->parcel.result < 0)
+        return tl_fail(error, current->parcel.result, "%s", current->parcel.error.text);
+
+    /* Until it is joined, the store is the packer's. */
+    pthread_t packer;
+    bool more = current->last < newest;
+    if (more) {
+        aim(ahead, store, feed, current->last, newest);
+        if (tl_thread_start(&packer, pack, ahead) < 0)
+            return tl_fail(error, -EAGAIN, "cannot start a thread");
+    }
+    int result = current->parcel.rows > 0 ? deliver(self, feed, error) : 0;
+    result = result ?: store_position(self, feed, current->last, error);
+    if (more)
+        pthread_join(packer, NULL);
+    return result ?: more;
 }
 
 static void tell_of_pruning(forwarder *self)
@@ -190,7 +227,8 @@ static int work_alone(const tl_forwarding *options, int (*work)(forwarder *, tl_
     if (fd >= 0)
         close(fd);
     tl_buffer_free(&self.name);
-    tl_buffer_free(&self.parcel.body);
+    tl_buffer_free(&self.current.parcel.body);
+    tl_buffer_free(&self.ahead.parcel.body);
     return result;
 }
 
