@@ -15,7 +15,9 @@ void *tl_late_find(const char *library, const char *symbol);
 #define TL_LATE(library, symbol)                                                                   \
     (*({                                                                                           \
         static void *_Atomic late_address;                                                         \
-        (__typeof__(&(symbol)))(late_address ?: (late_address = tl_late_find(library, #symbol)));  \
+        if (!late_address)                                                                         \
+            late_address = tl_late_find(library, #symbol);                                         \
+        (__typeof__(&(symbol)))late_address;                                                       \
     }))
 
 #endif
