@@ -36,17 +36,23 @@ int tl_home_find(tl_home *self, tl_error *error)
             return tl_fail_errno(error, "cannot find TAPLINE_HOME, which is a relative path");
         return name_home(self, scratch, chosen, error);
     }
-    const char *state = absolute_setting("XDG_STATE_HOME");
-    if (state)
-        return name_home(self, state, "tapline", error);
+    return tl_home_find_xdg(self, "XDG_STATE_HOME", ".local/state/tapline", error);
+}
 
+int tl_home_find_xdg(tl_home *self, const char *variable, const char *usual, tl_error *error)
+{
+    const char *folder = absolute_setting(variable);
+    if (folder)
+        return name_home(self, folder, "tapline", error);
+
+    char scratch[PATH_MAX];
     const char *user_home = absolute_setting("HOME");
     struct passwd entry, *user = NULL;
     if (!user_home && getpwuid_r(geteuid(), &entry, scratch, sizeof scratch, &user) == 0 && user)
         user_home = user->pw_dir;
     if (!user_home)
         return tl_fail(error, -ENOENT, "this user has no home folder; set TAPLINE_HOME");
-    return name_home(self, user_home, ".local/state/tapline", error);
+    return name_home(self, user_home, usual, error);
 }
 
 tl_file_name tl_home_file(const tl_home *self, const char *format, ...)

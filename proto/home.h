@@ -32,6 +32,9 @@ typedef struct {
 /* TAPLINE_HOME, else `tapline` in the XDG state folder. Creates nothing. */
 int tl_home_find(tl_home *self, tl_error *error);
 
+/* `tapline` in the folder that an XDG `variable` names, or else `usual` in the user's own. */
+int tl_home_find_xdg(tl_home *self, const char *variable, const char *usual, tl_error *error);
+
 /* Creates the home and its folders where they are missing, for this user alone. */
 int tl_home_create(const tl_home *self, tl_error *error);
 

@@ -2,22 +2,24 @@
 
 #include <stdlib.h>
 
+#include "agent/lib/config.h"
 #include "proto/names.h"
 
-enum { DEFAULT_LAST_ROWS = 20, MOST_LAST_ROWS = 10000 };
+enum { DEFAULT_LAST_ROWS = 20 };
 
 static uint32_t wanted_last_rows(const tl_recorder *recorder)
 {
     int setting = recorder->own_last_rows ?: recorder->control->last_rows ?: DEFAULT_LAST_ROWS;
     if (recorder->off || setting < 0 || recorder->control->last_rows < 0)
         return 0;
-    return setting < MOST_LAST_ROWS ? (uint32_t)setting : MOST_LAST_ROWS;
+    return setting < TL_MOST_LAST_ROWS ? (uint32_t)setting : TL_MOST_LAST_ROWS;
 }
 
 bool tl_path_is_masked(const tapline_path *self, const char *column)
 {
     for (size_t at = 0; at < self->masks.size; at += strlen(self->masks.data + at) + 1)
-        if (tl_name_equal(self->masks.data + at, column))
+        if (tl_name_equal(self->masks.data + at, column) ||
+            strcmp(self->masks.data + at, TL_EVERY_COLUMN) == 0)
             return true;
     return false;
 }

@@ -44,6 +44,7 @@ typedef struct tl_recorder {
     tl_buffer scratch[3]; /* one for each text of an event */
     tl_uuid run;
     tl_error problem;
+    tl_error config_mistake;
     tl_mapping control_mapping;
     tl_control private_control;
     tl_home home;

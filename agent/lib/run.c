@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "agent/lib/config.h"
 #include "agent/lib/task.h"
 
 #define ROOT_PATH "\\Package"
@@ -42,6 +43,23 @@ tapline_task *tapline_join(void)
     return task;
 }
 
+/* The file's masks add to the run's own, and its last rows give way to the run's. */
+static void configure(tl_recorder *recorder, const tapline_run_options *options)
+{
+    tl_control *control = recorder->control;
+    const char *mask = options->mask ?: "";
+    tl_config config = {.room = sizeof control->mask - 1 - strlen(mask)};
+    if (tl_config_read(&config, &recorder->config_mistake) < 0) {
+        tl_error_append(&recorder->config_mistake, "; every column is masked until that is fixed");
+        mask = TL_EVERY_COLUMN;
+        tl_buffer_free(&config.mask);
+    }
+    control->last_rows = options->last_rows ?: config.last_rows;
+    snprintf(control->mask, sizeof control->mask, "%.*s%s", (int)config.mask.size,
+             tl_buffer_span(&config.mask).data, mask);
+    tl_buffer_free(&config.mask);
+}
+
 static int take_ownership(tl_recorder *recorder, const tapline_run_options *options)
 {
     tl_control *control = recorder->control;
@@ -55,8 +73,7 @@ static int take_ownership(tl_recorder *recorder, const tapline_run_options *opti
     atomic_fetch_add(&control->open_tasks, 1);
     control->owner_stream = recorder->stream.name.key;
     control->logging = options->logging;
-    control->last_rows = options->last_rows;
-    snprintf(control->mask, sizeof control->mask, "%s", options->mask ?: "");
+    configure(recorder, options);
     atomic_store(&control->phase, TL_RUN_BEGUN);
     return 0;
 }
@@ -106,6 +123,8 @@ static tapline_task *begin_run(const char *package, const tapline_run_options *o
         tl_recorder_turn_off(recorder);
     }
     tl_recorder_unlock(recorder);
+    if (recorder->config_mistake.text[0])
+        tapline_warning(self, "%s", recorder->config_mistake.text);
     return self;
 }
 
@@ -139,7 +158,9 @@ const char *tapline_problem(const tapline_task *task)
     if (cause && !recorder->problem.text[0])
         tl_error_set(&recorder->problem, "the recording is incomplete: %s", tl_loss_reason(cause));
     tl_recorder_unlock(recorder);
-    return recorder->problem.text[0] ? recorder->problem.text : NULL;
+    const tl_error *worst =
+        recorder->problem.text[0] ? &recorder->problem : &recorder->config_mistake;
+    return worst->text[0] ? worst->text : NULL;
 }
 
 static const char **list_settings(tapline_task *self)

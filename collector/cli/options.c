@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "agent/include/tapline.h"
+#include "agent/lib/config.h"
 #include "agent/runtime/package.h"
 #include "collector/cli/command.h"
 #include "collector/query/events.h"
@@ -33,10 +34,9 @@ int64_t tl_option_id(struct argp_state *state, const char *option, const char *t
 
 int tl_option_last_rows(struct argp_state *state, const char *text)
 {
-    enum { MOST = 10000 };
     int64_t count = tl_option_count(state, "--last-rows", text);
-    if (count > MOST)
-        argp_error(state, "--last-rows is at most %d; a tap keeps more", MOST);
+    if (count > TL_MOST_LAST_ROWS)
+        argp_error(state, "--last-rows is at most %d; a tap keeps more", TL_MOST_LAST_ROWS);
     return count ? (int)count : TAPLINE_NO_LAST_ROWS;
 }
 

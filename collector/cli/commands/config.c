@@ -24,7 +24,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static const struct argp argp = {
     NULL, parse_option, "[NAME [VALUE]]",
-    "Show the store's settings, or change one. They say how long runs and rows are kept.\v"
+    "Show the store's settings, or change one. They say how long runs and rows are kept. "
+    "Masks and last rows for every run are set apart from these, in "
+    "~/.config/tapline/tapline.conf.\v"
     "Examples:\n  tapline config RETENTION_WINDOW 90\n  tapline config MAX_STORE_SIZE 20GB",
     tl_format_children};
 
