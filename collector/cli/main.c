@@ -5,11 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "agent/include/tapline.h"
 #include "collector/cli/command.h"
+#include "collector/cli/completion.h"
+#include "collector/cli/manual.h"
 #include "proto/buffer.h"
 #include "proto/names.h"
-
-#define VERSION "0.1.0"
 
 #define COMMAND(name) extern const tl_command tl_command_##name;
 #include "commands.def"
@@ -97,8 +98,29 @@ static bool asks_for_help(const char *word)
     return false;
 }
 
+/* The last of `words` is the one that is being typed. */
+static int complete(int count, char **words)
+{
+    bool help = count > 1 && strcmp(words[0], "help") == 0;
+    words += help;
+    count -= help;
+    int used = 0;
+    const tl_command *command = find_command(words, &used);
+    if (command && count > used)
+        return tl_complete_arguments(command, words + used);
+    if (count <= 2)
+        tl_complete_name(commands, words);
+    return TL_EXIT_DONE;
+}
+
 static int dispatch(int count, char **words)
 {
+    tl_error error;
+    if (count > 1 && strcmp(words[0], "--complete") == 0)
+        return complete(count - 1, words + 1);
+    if (count == 2 && strcmp(words[0], "--manual") == 0)
+        return tl_exit_status(tl_manual_write(commands, words[1], &error), &error);
+
     bool help = asks_for_help(words[0]);
     words += help;
     count -= help;
@@ -109,7 +131,7 @@ static int dispatch(int count, char **words)
         return help ? TL_EXIT_DONE : TL_EXIT_TROUBLE;
     }
     if (strcmp(words[0], "--version") == 0) {
-        puts("tapline " VERSION);
+        puts("tapline " TAPLINE_VERSION);
         return TL_EXIT_DONE;
     }
 
