@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from measure import Contender, Sample, compare, expect, report, wait_until
-from workshop import HERE, SETUP_HINT, Workshop
+from workshop import HERE, SETUP_HINT, Home, Workshop
 
 CLICKHOUSE = runpy.run_path(str(HERE.parent / "e2e" / "clickhouse.py"))
 
@@ -19,7 +19,14 @@ def measure(workshop: Workshop) -> None:
     headers = workshop.fresh("headers")
     headers.write_text(CLICKHOUSE["HEADERS"])
     forward = ["forward", "--headers", str(headers), "clickhouse"]
-    ingests: list[Sample] = []
+
+    def fill(home: Home) -> Sample:
+        publishing = home.run(workshop.program("publish"), workshop.messages)
+        return Sample(publishing.seconds + home.catch_up().seconds, home.collector_peak(), "")
+
+    def ingest(check: bool) -> Sample:
+        with workshop.empty_home() as home:
+            return fill(home)
 
     def forwarding(check: bool) -> Sample:
         with (
@@ -30,9 +37,7 @@ def measure(workshop: Workshop) -> None:
             for shard in shards:
                 wait_until(shard.answers, "ClickHouse")
                 home.tapline(*forward, shard.url, "--create", "--cluster", CLICKHOUSE["CLUSTER"])
-            publishing = home.run(workshop.program("publish"), workshop.messages)
-            seconds = publishing.seconds + home.catch_up().seconds
-            ingests.append(Sample(seconds, home.collector_peak(), ""))
+            fill(home)
             sample = home.tapline(*forward, shards[0].url, "--once")
             arrived = shards[0].ask("SELECT count() FROM tapline.events WHERE length(message) = 80")
             expect(int(arrived), workshop.message_count, "messages forwarded")
@@ -41,6 +46,6 @@ def measure(workshop: Workshop) -> None:
     compare(
         f"A message from the store to ClickHouse, {workshop.message_count:,} in a row",
         workshop.runs,
-        [Contender("Tapline", forwarding), Contender("its ingest", lambda _: ingests.pop(), 1)],
+        [Contender("Tapline", forwarding), Contender("its ingest", ingest, target=1)],
         per=workshop.message_count,
     )
