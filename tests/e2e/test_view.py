@@ -157,6 +157,11 @@ def test_a_viewer_keeps_only_its_newest_rows_and_a_stream_owns_up_to_those_it_mi
     ((kept, expired),) = tapline.query("SELECT kept, expired FROM captures")
     assert 48 << 20 < size <= 64 << 20 and stored == kept - expired
     assert "made room" in tapline("export", "last", "p", "--limit", "1").stderr
+    assert "made room" in tapline("sql", 'SELECT count(*) FROM "p/p"').stderr
+    first = base64.encodebytes(random.Random(1).randbytes(57)).decode().strip()
+    assert "not captured" in tapline("trace", "last", f"line={first}").stdout
+    tapline("probe", "p", "--input", "lines", "--tap", input=first + "\n")
+    assert "incomplete" in tapline("diff", "2", "1", status=1).stdout
     status, out, said = finish(viewer)
     assert status == 2 and f"{kept - (out.count(chr(10)) - 1)} rows are missing" in said
 

@@ -12,7 +12,8 @@ static bool read_tap(tl_kept *self, tl_store *store, size_t rank)
         " broken OR (short AND NOT full) OR (seen < passed AND kept < passed),"
         " columns IS NOT NULL"
         " FROM (SELECT t.*, sum(c.kept) AS kept, sum(c.seen) AS seen,"
-        "  sum(c.dropped) OR count(c.error) AS broken,"
+        "  sum(c.dropped) OR sum(c.expired) OR count(c.error) AS broken,"
+        "  sum(c.kept - c.expired) AS stored,"
         "  coalesce((SELECT sum(kept) FROM captures WHERE tap = t.id) >= t.max_rows, 0) AS full,"
         "  sum(c.kept) < iif(t.max_rows <= (SELECT sum(kept) FROM captures WHERE tap = t.id),"
         "   sum(c.seen), sum(c.matched)) AS short,"
@@ -20,7 +21,7 @@ static bool read_tap(tl_kept *self, tl_store *store, size_t rank)
         "  FROM taps t JOIN captures c ON c.tap = t.id"
         "  WHERE t.run = ?1 AND c.path IN " TL_SOURCE_PATHS
         " AND t.id = coalesce(?4, t.id) GROUP BY t.id)"
-        " ORDER BY kept DESC, columns IS NOT NULL, mask IS NOT NULL, id LIMIT 1 OFFSET ?5",
+        " ORDER BY stored DESC, columns IS NOT NULL, mask IS NOT NULL, id LIMIT 1 OFFSET ?5",
         TL_SOURCE_VALUES(&self->source), tl_sql_int(rank));
     bool whole = true;
     if (tl_store_step(store, row)) {

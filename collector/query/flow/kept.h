@@ -14,8 +14,8 @@ typedef struct {
     double share;           /* a sample of this share; 0 for none */
     const char *sample_key; /* which chose that share; NULL if chance did */
     bool capped;            /* --max-rows left rows out */
-    bool gaps;              /* rows were lost, or passed while the tap was not in place */
-    bool narrowed;          /* --columns chose the columns */
+    bool gaps;     /* rows were lost, have expired, or passed while the tap was not there */
+    bool narrowed; /* --columns chose the columns */
 
     tl_arena arena;
 } tl_kept;
