@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     const tl_layout_reader *reader;
     const char *at, *end;
-    field *fields; /* NULL if they are not wanted */
+    field *fields;  /* NULL if they are not wanted */
+    bool measuring; /* the text goes on past `end` */
 
     /* Of the latest record. */
     tl_span record;
@@ -70,10 +71,13 @@ static field take_quoted(cursor *self, tl_span delimiter)
            is_at(self, close + mark.size, mark))
         close += 2 * mark.size;
     self->at = close ? close + mark.size : self->end;
-    if (!close)
-        fail_record(self, TL_CSV_UNCLOSED_QUOTE, start);
-    else if (self->at < self->end && !is_at(self, self->at, delimiter) && !row_end(self, self->at))
-        fail_record(self, TL_CSV_STRAY_QUOTE, start);
+    if (!close ||
+        (self->at < self->end && !is_at(self, self->at, delimiter) && !row_end(self, self->at))) {
+        /* The fault ends with its line, unless the closing quote may be yet to come. */
+        if (close || !self->measuring)
+            self->at = inside;
+        fail_record(self, close ? TL_CSV_STRAY_QUOTE : TL_CSV_UNCLOSED_QUOTE, start);
+    }
     return (field){{inside, close ? (size_t)(close - inside) : 0}, true};
 }
 
@@ -141,6 +145,7 @@ static cursor cursor_on(const tl_layout_reader *reader, tl_span text, field *fie
 size_t tl_layout_measure(const tl_layout_reader *self, tl_span text)
 {
     cursor walk = cursor_on(self, text, NULL);
+    walk.measuring = true;
     while (walk.at < walk.end) {
         take_record(&walk);
         if (!walk.ended)

@@ -199,6 +199,14 @@ static int check_width(parse *self, tl_span record, const tl_column *fields, siz
     return -EINVAL;
 }
 
+/* Those after a bad quote were listed as if it were still open. */
+static void forget_stops(parse *self)
+{
+    self->first_stop = self->stop_count = 0;
+    self->scanned = self->next;
+    self->scanner.state = TL_CSV_BETWEEN_RECORDS;
+}
+
 static int add_record(parse *self, tl_span record)
 {
     tl_csv_parser *parser = self->parser;
@@ -208,6 +216,8 @@ static int add_record(parse *self, tl_span record)
     }
     int result = tl_csv_record_split(parser->separator, record, &parser->fields, &parser->fault);
     tl_column fields = tl_column_builder_view(&parser->fields);
+    if (result == -EINVAL && parser->confine_quotes)
+        forget_stops(self);
     if (result == 0)
         result = check_width(self, record, &fields, parser->fields.rows);
     if (result == -EINVAL && parser->on_fault && parser->on_fault(parser->context, &parser->fault))
@@ -229,7 +239,9 @@ static int add_record(parse *self, tl_span record)
 static int parse_one(parse *self)
 {
     tl_span rest = tl_span_after(self->text, self->next);
-    tl_span record = tl_csv_take_record(self->parser->separator, &rest);
+    tl_span record = self->parser->confine_quotes
+                         ? tl_csv_take_confined_record(self->parser->separator, &rest)
+                         : tl_csv_take_record(self->parser->separator, &rest);
     self->next = self->text.size - rest.size + (rest.size != 0);
     return record.size ? add_record(self, record) : 0;
 }

@@ -9,6 +9,7 @@ typedef struct {
     char separator;
     bool keep_empty_rows; /* a row of nothing but separators is a row of NULLs, and not skipped */
     bool only_libcsv;     /* take no short cut */
+    bool confine_quotes;  /* a bad quote spoils its own line, and not those that follow */
     /* Told of each bad record, after the rows before it were added. It may add a row of its own,
      * and returns whether to go on. Without one, the first fault stops the parse. */
     bool (*on_fault)(void *context, const tl_csv_fault *fault);

@@ -149,6 +149,7 @@ int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_r
     }
     self->parser.separator = self->source.dialect.separator;
     self->parser.keep_empty_rows = options->keep_empty_rows;
+    self->parser.confine_quotes = options->keep_bad_records;
     self->parser.on_fault = options->keep_bad_records ? keep_bad_record : NULL;
     *reader = self;
     return 0;
@@ -182,8 +183,9 @@ tl_span tl_csv_reader_record(const tl_csv_reader *self, size_t row)
 {
     const uint32_t *starts = (const void *)self->current->starts.data;
     tl_span rest = tl_span_after(tl_buffer_span(&self->current->text), starts[row]);
-    return self->source.layout.width ? tl_layout_record(&self->source.layout, rest)
-                                     : tl_csv_take_record(self->source.dialect.separator, &rest);
+    return self->source.layout.width
+               ? tl_layout_record(&self->source.layout, rest)
+               : tl_csv_take_confined_record(self->source.dialect.separator, &rest);
 }
 
 const tl_csv_bad_record *tl_csv_reader_bad_records(const tl_csv_reader *self, size_t *count)

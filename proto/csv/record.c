@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include "proto/csv/scan.h"
+#include "proto/csv/syntax.h"
 #include "proto/escape.h"
 
 enum { EXCERPT_MAX = 120, PIECE = 64, LONG_RECORD = 4096 };
@@ -92,6 +93,35 @@ static size_t field_offset(char separator, tl_span record, size_t field)
                 return at + stops[i] + 1;
     }
     return record.size;
+}
+
+/* Where the first record ends, or else where the first field with a bad quote starts. */
+static size_t find_end_or_bad_field(char separator, tl_span text)
+{
+    tl_csv_scanner scanner = {separator};
+    size_t field = 0;
+    for (size_t at = 0; at < text.size; at += PIECE) {
+        uint32_t stops[PIECE + TL_CSV_STOPS_SLACK];
+        tl_span piece = tl_span_first(tl_span_after(text, at), PIECE);
+        size_t count = tl_csv_scan_stops(&scanner, piece, 0, stops);
+        for (size_t i = 0; i < count; i++) {
+            if (piece.data[stops[i]] != separator)
+                return tl_csv_is_break(piece.data[stops[i]]) ? at + stops[i] : field;
+            field = at + stops[i] + 1;
+        }
+    }
+    return scanner.state == TL_CSV_IN_QUOTES ? field : text.size;
+}
+
+tl_span tl_csv_take_confined_record(char separator, tl_span *text)
+{
+    while (text->size && tl_csv_is_break(*text->data))
+        *text = tl_span_after(*text, 1);
+    tl_span record = {text->data, find_end_or_bad_field(separator, *text)};
+    while (record.size < text->size && !tl_csv_is_break(text->data[record.size]))
+        record.size++;
+    *text = tl_span_after(*text, record.size);
+    return record;
 }
 
 tl_csv_fault tl_csv_fault_at(tl_csv_fault_kind kind, char separator, tl_span record, size_t field)

@@ -23,6 +23,10 @@ typedef struct {
 int tl_csv_record_split(char separator, tl_span record, tl_column_builder *fields,
                         tl_csv_fault *fault);
 
+/* As tl_csv_take_record, but a field whose quote is stray or never closed ends its record with the
+ * line that it starts on. */
+tl_span tl_csv_take_confined_record(char separator, tl_span *text);
+
 /* Describes a fault in one of the record's fields. */
 tl_csv_fault tl_csv_fault_at(tl_csv_fault_kind kind, char separator, tl_span record, size_t field);
 

@@ -354,3 +354,20 @@ def test_a_character_that_the_code_page_lacks_fails_the_flow(tapline):
     result = run(tapline, source(), sink("Out", encoding=1252), In="a\nŁódź\n", status=1)
     assert "CP1252 has no 'Ł'" in result.stderr
     assert not (tapline.folder / "Out.csv").exists()
+
+
+@pytest.mark.parametrize("layout", [{}, {"qualifier": '"', "columns": ["a", "b", "c"]}])
+@pytest.mark.parametrize("bad", ['0,"x"y,z', '0,"x,z', '0,"x\ny","z"z'])
+def test_a_redirected_bad_quote_takes_no_other_line_with_it(tapline, layout, bad):
+    plain = [[str(n), "p", "q"] for n in range(9000)]
+    good = [*plain, ["1", "two\nlines", "a,b"], *plain]
+    body = table("a b c", good).split("\n", 1)[1]
+    result = run(
+        tapline,
+        source(**layout),
+        sink("bad", from_="In.errors"),
+        step("Show", "data reader destination", from_="In"),
+        In=f"a,b,c\n1,p,q\n{bad}\n{bad}\r\n{body}{bad}\n2,p,q\n",
+    )
+    assert parse_csv(result.stdout)[1:] == [["1", "p", "q"], *good, ["2", "p", "q"]]
+    assert [row[0] for row in parse_csv(written(tapline, "bad"))[1:]] == [bad] * 3
