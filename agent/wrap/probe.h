@@ -4,6 +4,7 @@
  *   probe/records.c   finds where records end, and parses those that anyone wants
  *   probe/sniff.c     finds out what kind of input it is
  *   probe/json.c      takes a line of JSON apart
+ *   probe/fixed.c     cuts a line into columns of fixed widths
  *   probe/sheet.c     hands rows to the path, and sees that no mask is got round */
 #ifndef TL_PROBE_H
 #define TL_PROBE_H
@@ -11,13 +12,22 @@
 #include "agent/lib/probing.h"
 #include "proto/csv/dialect.h"
 
-typedef enum { TL_INPUT_ANY, TL_INPUT_CSV, TL_INPUT_TSV, TL_INPUT_JSONL, TL_INPUT_LINES } tl_input;
+typedef enum {
+    TL_INPUT_ANY,
+    TL_INPUT_CSV,
+    TL_INPUT_TSV,
+    TL_INPUT_JSONL,
+    TL_INPUT_LINES,
+    TL_INPUT_FIXED
+} tl_input;
 
 typedef struct {
     tl_probing_options path;
     tl_input input;
-    tl_csv_options csv; /* its encoding is for every kind of input */
-    bool header;        /* the user says that there is one */
+    tl_csv_options csv;   /* its encoding is for every kind of input */
+    bool header;          /* the user says that there is one */
+    const size_t *widths; /* of a FIXED input's columns, in characters */
+    size_t width_count;
 } tl_probe_options;
 
 /* How the copy ended. All zeros is at the end of the input. */

@@ -141,7 +141,7 @@ def test_an_ambiguous_table_is_kept_as_lines_and_names_the_option(tapline):
     "data, count, words",
     [
         (CLEAN + ",\n", 4, "row 4 has nothing but separators"),
-        (CLEAN + "  \n", 4, "has nothing but spaces"),
+        (CLEAN + "  \n", 4, "row 4 has nothing but separators or spaces"),
         ('[{"a": 1}, {"a": 2}]\n', 1, "not an object a line"),
         ('[\n  {"a": 1},\n  {"a": 2}\n]\n', 4, "not an object a line"),
     ],
@@ -487,3 +487,34 @@ def test_a_writer_may_reuse_pages_that_it_lent_to_the_pipe(tapline):
     pages[:] = b"!" * size
     probe.stdin.close()
     assert probe.stdout.read() == b"".join(bytes([letter]) * size for letter in letters)
+
+
+FIXED = "id Name  Sum\n1  Zoë    1.5\n\n22       1000\n3  Al"
+
+
+@pytest.mark.parametrize(
+    "data, options",
+    [
+        (FIXED, []),
+        ("\ufeff\n" + FIXED.replace("\n", "\r\n"), []),
+        ("Report\r" + FIXED.replace("\n", "\r"), ["--skip-lines", "1"]),
+    ],
+)
+def test_fixed_widths_make_columns(tapline, data, options):
+    tapline("probe", "p", "--tap", "--widths", "3,6,3", *options, input=data)
+    assert tapline("export", "last", "p").stdout == "id,Name,Sum\n1,Zoë,1.5\n22,,1000\n3,Al,\n"
+
+
+def test_fixed_widths_own_up_to_a_doubtful_header_and_keep_secrets(tapline):
+    tapline("probe", "p", "--tap", "--widths", "3,8", input="Top\nid password\n1  hunter2\n")
+    assert "--skip-lines" in warnings(tapline)
+    assert "hunter2" not in tapline("export", "last", "p", status=None).stdout
+    tapline("probe", "p", "--tap", "--widths", "1,1", "--no-header", input="ab\n")
+    assert tapline("export", "last", "p").stdout == "Column 0,Column 1\na,b\n"
+    for widths in ["", "3,", "0", "x"]:
+        assert "--widths" in tapline("probe", "p", "--widths", widths, input="", status=2).stderr
+
+
+def test_a_line_of_spaces_adds_no_column(tapline):
+    tapline("probe", "p", "--tap", input="a,b\n1,2\n  \n3,4\n")
+    assert tapline("export", "last", "p").stdout == "a,b\n1,2\n,\n3,4\n"

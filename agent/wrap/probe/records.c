@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "agent/wrap/probe/fixed.h"
 #include "proto/csv/syntax.h"
 #include "proto/lanes.h"
 
@@ -49,19 +50,11 @@ static bool keep_fault(void *sheet, const tl_csv_fault *fault)
         [TL_CSV_STRAY_QUOTE] = "has a stray quote",
         [TL_CSV_UNCLOSED_QUOTE] = "has a quote that is not closed",
     };
-    tl_sheet_add_raw(sheet, fault->record,
-                     is_blank(fault->record) ? "has nothing but spaces" : words[fault->kind]);
+    if (is_blank(fault->record))
+        tl_sheet_end_row(sheet, tl_sheet_rows(sheet));
+    else
+        tl_sheet_add_raw(sheet, fault->record, words[fault->kind]);
     return true;
-}
-
-/* Takes a line off the front of `text`, and gives it without its line break. */
-static tl_span take_line(tl_span *text, char line_end)
-{
-    const char *end = memchr(text->data, line_end, text->size);
-    tl_span line = {text->data, end ? (size_t)(end - text->data) : text->size};
-    *text = tl_span_after(*text, line.size + (end != NULL));
-    line.size -= line.size && line.data[line.size - 1] == '\r';
-    return line;
 }
 
 static void add_line(tl_sheet *sheet, tl_span line)
@@ -80,10 +73,14 @@ static void parse(tl_records *self, tl_span text)
         return;
     }
     while (text.size) {
-        tl_span line = take_line(&text, self->format.separator);
+        tl_span line = tl_take_line(&text, self->format.separator);
         if (self->format.input == TL_INPUT_LINES)
             add_line(sheet, line);
-        else if (!is_blank(line))
+        else if (is_blank(line))
+            continue;
+        else if (self->format.input == TL_INPUT_FIXED)
+            tl_fixed_add_row(sheet, line);
+        else
             tl_json_lines_add(&self->json, line, sheet);
     }
 }
@@ -154,13 +151,13 @@ static extent measure_lines(const tl_records *self, tl_span text, size_t wanted)
     while (wanted && whole.start) {
         whole.start = size_of_lines(text.data, whole.start - 1, line_end);
         tl_span rest = tl_span_after(text, whole.start);
-        wanted -= blanks_count || !is_blank(take_line(&rest, line_end));
+        wanted -= blanks_count || !is_blank(tl_take_line(&rest, line_end));
     }
     tl_span before = tl_span_first(text, whole.start);
     if (blanks_count)
         whole.unwanted = count_byte(before, line_end);
     while (!blanks_count && before.size)
-        whole.unwanted += !is_blank(take_line(&before, line_end));
+        whole.unwanted += !is_blank(tl_take_line(&before, line_end));
     return whole;
 }
 
@@ -169,7 +166,7 @@ static size_t take_whole(tl_records *self, tl_span text, size_t wanted)
 {
     extent whole =
         is_table(self) ? measure_table(self, text, wanted) : measure_lines(self, text, wanted);
-    if (whole.start && !self->sheet.blind && self->format.input != TL_INPUT_LINES &&
+    if (whole.start && !self->sheet.blind && self->format.input < TL_INPUT_LINES &&
         self->checked < (whole.uneven ? CHECKED_MAX : CHECKED_START)) {
         self->checked += whole.start;
         whole.start = whole.unwanted = 0;

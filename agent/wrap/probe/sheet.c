@@ -145,8 +145,8 @@ static void look_for_empty_row(tl_sheet *self)
             nulls == self->table.width && (row >= self->raw.rows || tl_column_is_null(&raw, row));
         if (self->has_empty_row)
             tl_sheet_say(self, TAPLINE_WARNING,
-                         "row %" PRIu64 " has nothing but separators; such rows are counted, as "
-                         "rows of NULLs",
+                         "row %" PRIu64 " has nothing but separators or spaces; such rows are "
+                         "counted, as rows of NULLs",
                          self->position + row + 1);
     }
 }

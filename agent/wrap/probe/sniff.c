@@ -1,5 +1,6 @@
 #include "agent/wrap/probe/sniff.h"
 
+#include "agent/wrap/probe/fixed.h"
 #include "proto/csv/header.h"
 #include "proto/csv/syntax.h"
 
@@ -180,6 +181,37 @@ static int find_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *form
     return result;
 }
 
+tl_span tl_take_line(tl_span *text, char line_end)
+{
+    const char *end = memchr(text->data, line_end, text->size);
+    tl_span line = {text->data, end ? (size_t)(end - text->data) : text->size};
+    *text = tl_span_after(*text, line.size + (end != NULL));
+    line.size -= line.size && line.data[line.size - 1] == '\r';
+    return line;
+}
+
+static bool find_fixed_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
+{
+    const tl_probe_options *options = sheet->options;
+    const char line_end = format->separator;
+    tl_span rest = head, first = {head.data};
+    for (size_t i = 0; i < options->csv.skip_lines && rest.size; i++)
+        tl_take_line(&rest, line_end);
+    tl_span table = rest;
+    while (rest.size && !tl_csv_trim(first).size)
+        first = tl_take_line(&rest, line_end);
+    /* The line after the first may be the real header, and name a secret. */
+    if (!whole && !memchr(rest.data, line_end, rest.size))
+        return false;
+    table = options->csv.no_header ? table : rest;
+    *format = (tl_format){TL_INPUT_FIXED, line_end, head.size - table.size};
+    tl_fixed_add_columns(sheet, first);
+    for (size_t i = 0; i < LATE_HEADER_LINES && !options->header && !sheet->secret; i++)
+        if (!sheet->blind && tl_sheet_mentions_secret(sheet, tl_take_line(&table, line_end)))
+            suspect_secrets(sheet, "--header or --skip-lines");
+    return true;
+}
+
 bool tl_sniff(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
 {
     tl_input input = sheet->options->input;
@@ -187,6 +219,8 @@ bool tl_sniff(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
     if (!line_end && !whole)
         return false;
     *format = (tl_format){TL_INPUT_LINES, line_end ?: '\n'};
+    if (input == TL_INPUT_FIXED)
+        return find_fixed_table(head, whole, sheet, format);
     if (!input && is_other_json(tl_csv_trim(head)))
         input = TL_INPUT_LINES;
     if (input == TL_INPUT_JSONL ||

@@ -5,10 +5,13 @@
 #include "agent/wrap/probe/sheet.h"
 
 typedef struct {
-    tl_input input; /* CSV, JSONL or LINES */
+    tl_input input; /* CSV, JSONL, LINES or FIXED */
     char separator; /* of CSV's fields, or else of lines */
     size_t start;   /* of the first row */
 } tl_format;
+
+/* Takes a line off the front of `text`, and gives it without its line break. */
+tl_span tl_take_line(tl_span *text, char line_end);
 
 /* Gives an empty sheet its columns, and says there what was doubtful. Input that is nothing else is
  * plain lines. Unless `head` is `whole`, it returns false if it takes more text to tell. */

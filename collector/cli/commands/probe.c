@@ -19,9 +19,10 @@ typedef struct {
     tl_tap_options tap_options;
     tl_dump dump;
     bool tapped;
+    size_t widths[TL_COLUMNS_MAX];
 } request;
 
-enum { TAP = 0x100, INPUT, SEPARATOR, HEADER, NO_HEADER, SKIP_LINES, ENCODING, LAST_ROWS };
+enum { TAP = 0x100, INPUT, SEPARATOR, WIDTHS, HEADER, NO_HEADER, SKIP_LINES, ENCODING, LAST_ROWS };
 
 static const struct argp_option options[] = {
     {"tap", TAP, "FILE", OPTION_ARG_OPTIONAL, "Keep the rows, and write them to FILE as CSV"},
@@ -29,6 +30,7 @@ static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "What the input is, where the probe should not find out for itself:", 1},
     {"input", INPUT, "KIND", 0, "csv, tsv, jsonl or lines"},
     {"separator", SEPARATOR, "CHARACTER", 0, "Between a table's fields"},
+    {"widths", WIDTHS, "N,N...", 0, "The table's columns have these fixed widths"},
     {"header", HEADER, NULL, 0, "The table has a header"},
     {"no-header", NO_HEADER, NULL, 0, "It has none: its columns are `Column 0`, `Column 1`..."},
     {"skip-lines", SKIP_LINES, "N", 0, "The number of lines above the table"},
@@ -61,6 +63,20 @@ static const char *read_encoding(struct argp_state *state, const char *text)
     return text;
 }
 
+static void read_widths(struct argp_state *state, request *self, char *text)
+{
+    size_t count = 0;
+    for (const char *width; (width = strsep(&text, ",")); count++) {
+        if (count == TL_COUNT(self->widths))
+            argp_error(state, "--widths takes at most %zu columns", count);
+        self->widths[count] = (size_t)tl_option_count(state, "--widths", width);
+        if (self->widths[count] == 0)
+            argp_error(state, "--widths counts characters from 1, as in 6,20,10");
+    }
+    self->probe.widths = self->widths;
+    self->probe.width_count = count;
+}
+
 static void check_options(struct argp_state *state, const request *self)
 {
     const tl_probe_options *probe = &self->probe;
@@ -71,6 +87,8 @@ static void check_options(struct argp_state *state, const request *self)
         argp_error(state, "--%s is for a tap; add --tap", self->tap_options.given);
     if (probe->header && csv->no_header)
         argp_error(state, "give only one of --header and --no-header");
+    if (probe->widths && (probe->input || csv->separator))
+        argp_error(state, "--widths does not go with --input or --separator");
     if (probe->input >= TL_INPUT_JSONL &&
         (probe->header || csv->no_header || csv->separator || csv->skip_lines))
         argp_error(state,
@@ -102,6 +120,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case SEPARATOR:
         probe->csv.separator = read_separator(state, text);
         break;
+    case WIDTHS:
+        read_widths(state, self, text);
+        break;
     case HEADER:
     case NO_HEADER:
         *(key == HEADER ? &probe->header : &probe->csv.no_header) = true;
@@ -122,6 +143,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         break;
     case ARGP_KEY_END:
         check_options(state, self);
+        probe->input = probe->widths ? TL_INPUT_FIXED : probe->input;
         break;
     default:
         return ARGP_ERR_UNKNOWN;

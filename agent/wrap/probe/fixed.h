@@ -1,0 +1,12 @@
+/* fixed.h - lines whose columns have the widths that the probe was given. */
+#ifndef TL_PROBE_FIXED_H
+#define TL_PROBE_FIXED_H
+
+#include "agent/wrap/probe/sheet.h"
+
+/* Gives an empty sheet its columns, named by the first line unless there is no header. */
+void tl_fixed_add_columns(tl_sheet *sheet, tl_span first_line);
+
+void tl_fixed_add_row(tl_sheet *sheet, tl_span line);
+
+#endif
