@@ -6,6 +6,7 @@
 #define TL_EXPR_H
 
 #include "proto/batch.h"
+#include "proto/locale.h"
 
 typedef struct tl_expr tl_expr;
 
@@ -19,6 +20,7 @@ typedef struct {
     tl_schema schema;                    /* needed only while compiling */
     const tl_variable *const *variables; /* the innermost scope first */
     size_t variable_count;
+    const tl_locale *locale; /* for casts to and from text, or NULL; it outlives the expression */
 } tl_expr_scope;
 
 /* Checks the grammar and the function names alone, for when the columns are not yet known. */

@@ -15,6 +15,14 @@ int tl_locale_read(tl_locale *self, const tl_setting *name, const tl_setting *da
     return 0;
 }
 
+int tl_step_compile(const tl_step *self, const tl_node *node, tl_schema input,
+                    const tl_locale *locale, tl_expr **expr, tl_error *error)
+{
+    tl_scope scope = self->context->scope;
+    scope.locale = locale->decimal || *locale->order ? locale : NULL;
+    return tl_scope_compile(&scope, node, input, expr, error);
+}
+
 int tl_formulas_open(tl_formulas *self, const tl_step *step, tl_schema inherited, size_t count,
                      tl_error *error)
 {
@@ -44,7 +52,7 @@ int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_
                                       &self->dispositions, &formula->dispositions, error);
     if (result == 0 && recipe.value) {
         tl_node text = tl_expression_node(recipe.value);
-        result = tl_scope_compile(&step->context->scope, &text, input, &formula->expr, error);
+        result = tl_step_compile(step, &text, input, &self->locale, &formula->expr, error);
     }
     if (result < 0)
         return result;

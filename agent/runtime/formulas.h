@@ -42,6 +42,10 @@ typedef struct {
 int tl_locale_read(tl_locale *self, const tl_setting *name, const tl_setting *date_order,
                    tl_error *error);
 
+/* Compiles an expression whose casts go by the locale, if one was read. */
+int tl_step_compile(const tl_step *self, const tl_node *node, tl_schema input,
+                    const tl_locale *locale, tl_expr **expr, tl_error *error);
+
 /* An expression's text, which may start with `=`. */
 static inline tl_node tl_expression_node(const tl_node *node)
 {

@@ -39,6 +39,7 @@ typedef struct tl_scope {
     tl_slot **slots; /* the innermost first */
     size_t count, own_count;
     const tl_variable **visible; /* the slots, as expressions take them */
+    const tl_locale *locale;     /* for their casts, or NULL */
 
     /* In a check: what cannot be trusted to be as it is now when the task begins. */
     bool files_unknown, values_unknown;

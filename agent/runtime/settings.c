@@ -11,7 +11,7 @@ enum { CHAIN_MAX = 100 };
 static int compile(const tl_scope *self, const tl_node *node, tl_schema columns, tl_expr **expr,
                    tl_error *error)
 {
-    tl_expr_scope names = {columns, self->visible, self->count};
+    tl_expr_scope names = {columns, self->visible, self->count, self->locale};
     return tl_at(node->place, tl_expr_compile(node->text, &names, expr, error), error);
 }
 

@@ -94,6 +94,7 @@ static bool bind_node(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
             return false;
         node->uniform &= node->arguments[i]->uniform;
     }
+    node->locale = node->cast ? scope->locale : NULL;
     return !node->function->bind || node->function->bind(tree, node);
 }
 

@@ -122,6 +122,18 @@ static tl_span argument_text(const tl_call *call, char room[TL_VALUE_TEXT_MAX])
     return (tl_span){room, tl_value_format(from->type, from->scale, call->arguments, room)};
 }
 
+/* SSIS keeps these two in types that have no fixed number of places. */
+static bool drops_last_zeros(const tl_node *node)
+{
+    return node->kind == TL_NODE_CALL && node->cast && node->type == TL_DECIMAL && node->scale &&
+           !strchr(node->cast->numbers, 'p');
+}
+
+static bool has_decimal_comma(const tl_node *node)
+{
+    return node->locale && node->locale->decimal == ',';
+}
+
 static const char *to_text(tl_call *call)
 {
     tl_node *node = call->node;
@@ -138,6 +150,15 @@ static const char *to_text(tl_call *call)
     char *separator = tl_type_is_temporal(from->type) ? memchr(text, 'T', size) : NULL;
     if (separator)
         *separator = ' ';
+    if (drops_last_zeros(from)) {
+        while (text[size - 1] == '0')
+            size--;
+        size -= text[size - 1] == '.';
+    }
+    char *point =
+        has_decimal_comma(node) && tl_node_is_number(from) ? memchr(text, '.', size) : NULL;
+    if (point)
+        *point = ',';
 
     size_t kept =
         node->detail ? tl_characters_first((tl_span){text, size}, node->detail).size : size;
@@ -266,6 +287,26 @@ static const char *to_guid(tl_call *call)
     return parsed ? NULL : "the text is not a GUID";
 }
 
+/* Puts the plain spelling in place of text that is written in the cast's locale. */
+static const char *respell_argument(tl_call *call)
+{
+    tl_node *node = call->node;
+    tl_span text = tl_span_trimmed(call->arguments[0].text);
+    bool temporal = tl_type_is_temporal(node->type);
+    tl_moment moment;
+    if (!text.size ||
+        (temporal ? tl_moment_parse(text, &moment) != -EINVAL
+                  : !memchr(text.data, ',', text.size) &&
+                        !(has_decimal_comma(node) && memchr(text.data, '.', text.size))))
+        return NULL;
+    tl_buffer_clear(&node->branch);
+    const char *reason = temporal ? tl_locale_respell_moment(node->locale, text, &node->branch)
+                                  : tl_locale_respell_number(node->locale, text, &node->branch);
+    node->values.failed |= node->branch.failed;
+    call->arguments[0].text = tl_buffer_span(&node->branch);
+    return reason;
+}
+
 static const char *cast_row(tl_call *call)
 {
     static const char *(*const conversions[TL_TYPE_COUNT])(tl_call *) = {
@@ -286,7 +327,11 @@ static const char *cast_row(tl_call *call)
     if (!call->node->cast && tl_call_type(call, 0) == TL_TEXT &&
         !tl_type_is_variable(call->node->type) && !tl_span_trimmed(call->arguments[0].text).size)
         return tl_gives_null;
-    return conversions[call->node->type](call);
+    const tl_node *node = call->node, *from = node->arguments[0];
+    bool localized = node->locale && from->type == TL_TEXT && !from->numeric &&
+                     (tl_type_is_number(node->type) || tl_type_is_temporal(node->type));
+    const char *reason = localized ? respell_argument(call) : NULL;
+    return reason ?: conversions[node->type](call);
 }
 
 /* Short numbers in text, as long as none needs rounding or comes near the limit of its type. */
@@ -296,7 +341,7 @@ static bool cast_column(tl_call *call)
     const tl_node *node = call->node;
     const tl_column *texts = &node->arguments[0]->result;
     if (texts->type != TL_TEXT || (node->type != TL_INT && node->type != TL_DECIMAL) ||
-        node->scale > SHORT_SCALE_MAX)
+        node->scale > SHORT_SCALE_MAX || has_decimal_comma(node))
         return false;
     int bits = node->cast && node->cast->bits ? node->cast->bits : 64;
     tl_int128 limit = node->type == TL_INT

@@ -37,6 +37,7 @@ struct tl_node {
             tl_node *arguments[TL_ARGUMENTS_MAX];
             size_t count;
             const tl_cast_type *cast; /* NULL for a conversion that nobody wrote */
+            const tl_locale *locale;  /* of a cast that was written, or NULL */
             int64_t detail;           /* a cast's length or precision, or a part of a date */
         };
     };

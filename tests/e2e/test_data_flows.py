@@ -371,3 +371,23 @@ def test_a_redirected_bad_quote_takes_no_other_line_with_it(tapline, layout, bad
     )
     assert parse_csv(result.stdout)[1:] == [["1", "p", "q"], *good, ["2", "p", "q"]]
     assert [row[0] for row in parse_csv(written(tapline, "bad"))[1:]] == [bad] * 3
+
+
+@pytest.mark.parametrize(
+    "locale, row, money",
+    [
+        ("en-US", ["12/25/2017", "1,200.50"], "1200.5"),
+        ("1031", ["25.12.17", "1.200"], "1200"),
+        ("de-DE", ["2017-12-25", "1200,5"], "1200,5"),
+    ],
+)
+def test_casts_go_by_the_locale(tapline, locale, row, money):
+    columns = {"d": "(DT_DBDATE)d", "n": "(DT_WSTR,20)(DT_CY)n"}
+    result = run(
+        tapline,
+        source(separator=","),
+        step("Split", "conditional split", locale=locale, cases={"Big": "(DT_R8)n > 1000"}),
+        step("Cast", "derived column", locale=locale, columns=columns),
+        In=table("d n", [row]),
+    )
+    assert parse_csv(result.stdout)[1:] == [["2017-12-25", money]]

@@ -1,11 +1,13 @@
 /* The conditional split: sends each row to the output of the first condition that holds. */
 #include "agent/runtime/formulas.h"
 
-enum { CASES, DEFAULT, ON_ERROR, ON_TRUNCATION };
+enum { CASES, DEFAULT, LOCALE, DATE_ORDER, ON_ERROR, ON_TRUNCATION };
 
 static const tl_key keys[] = {
     [CASES] = {"cases", TL_KEY_COLUMNS},
     [DEFAULT] = {"default"},
+    [LOCALE] = {"locale"},
+    [DATE_ORDER] = {"date_order"},
     [ON_ERROR] = {"on_error"},
     [ON_TRUNCATION] = {"on_truncation"},
     {0},
@@ -22,6 +24,7 @@ typedef struct {
     branch *branches; /* the last has no condition, and holds the rows that no other has taken */
     size_t count;
     tl_buffer list;
+    tl_locale locale;
 } split;
 
 static int name_outputs(tl_component *component, tl_arena *arena, tl_error *error)
@@ -47,8 +50,9 @@ static int open_branch(tl_step *step, branch *self, const tl_dispositions *usual
     if (result < 0)
         return result;
     tl_node text = tl_expression_node(found[0]);
-    if ((result = tl_scope_compile(&step->context->scope, &text, tl_step_input(step, 0),
-                                   &self->condition, error)) < 0)
+    const split *owner = step->state;
+    if ((result = tl_step_compile(step, &text, tl_step_input(step, 0), &owner->locale,
+                                  &self->condition, error)) < 0)
         return result;
     if (tl_expr_type(self->condition).type != TL_BOOL)
         return tl_refuse(text.place, error,
@@ -68,6 +72,9 @@ static int open_split(tl_step *step, tl_error *error)
     tl_dispositions usual;
     int result = tl_dispositions_read(step, step->settings[ON_ERROR].node,
                                       step->settings[ON_TRUNCATION].node, NULL, &usual, error);
+    if (result == 0)
+        result = tl_locale_read(&self->locale, &step->settings[LOCALE], &step->settings[DATE_ORDER],
+                                error);
     for (size_t i = 0; result == 0 && cases && i < cases->count; i++) {
         self->branches[i].entry = &cases->items[i];
         result = open_branch(step, &self->branches[i], &usual, error);

@@ -1,10 +1,12 @@
 /* The derived column: replaces columns and adds others, each from an expression over the input. */
 #include "agent/runtime/formulas.h"
 
-enum { COLUMNS, ON_ERROR, ON_TRUNCATION };
+enum { COLUMNS, LOCALE, DATE_ORDER, ON_ERROR, ON_TRUNCATION };
 
 static const tl_key keys[] = {
     [COLUMNS] = {"columns", TL_KEY_COLUMNS, true},
+    [LOCALE] = {"locale"},
+    [DATE_ORDER] = {"date_order"},
     [ON_ERROR] = {"on_error"},
     [ON_TRUNCATION] = {"on_truncation"},
     {0},
@@ -32,6 +34,9 @@ static int open_derived(tl_step *step, tl_error *error)
     int result =
         tl_dispositions_read(step, step->settings[ON_ERROR].node,
                              step->settings[ON_TRUNCATION].node, NULL, &self->dispositions, error);
+    if (result == 0)
+        result = tl_locale_read(&self->locale, &step->settings[LOCALE], &step->settings[DATE_ORDER],
+                                error);
     if (result == 0)
         result = tl_formulas_open(self, step, input, map->count, error);
     for (size_t i = 0; result == 0 && i < map->count; i++) {

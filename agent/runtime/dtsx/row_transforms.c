@@ -22,6 +22,7 @@ void tl_dtsx_derived_column(tl_dtsx_stage *self)
     for (size_t i = 0; i < added.count; i++)
         derive(self, columns, added.items[i].xml, &added.items[i]);
     tl_stage_set(self, "columns", columns);
+    tl_stage_set(self, "locale", tl_stage_locale(self));
 }
 
 void tl_dtsx_data_conversion(tl_dtsx_stage *self)
@@ -68,6 +69,7 @@ void tl_dtsx_conditional_split(tl_dtsx_stage *self)
             self->dtsx, cases, tl_xml_get(outputs[i], "name"),
             tl_stage_entry(self, outputs[i], "when", tl_stage_expression(self, outputs[i])));
     tl_stage_set(self, "cases", cases);
+    tl_stage_set(self, "locale", tl_stage_locale(self));
 }
 
 void tl_dtsx_row_count(tl_dtsx_stage *self)
