@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/lib/config.h"
+#include "agent/lib/routing.h"
 #include "proto/names.h"
 
 enum { DEFAULT_LAST_ROWS = 20 };
@@ -377,4 +378,18 @@ void tl_path_close_all(tapline_task *task)
         next = LIST_NEXT(path, siblings);
         close_path(path);
     }
+}
+
+void tl_path_note_done(tapline_path *self, tl_path_end end)
+{
+    if (!self)
+        return;
+    tl_recorder *recorder = self->shape.recorder;
+    tl_recorder_lock(recorder);
+    Tapline__Path route = self->route;
+    route.source_done = end == TL_AT_SOURCE;
+    route.destination_done = end == TL_AT_DESTINATION;
+    (void)tl_recorder_write(recorder, TL_PRIORITY_STRUCTURE, self->task->key,
+                            &TL_RECORD(PATH, path, &route));
+    tl_recorder_unlock(recorder);
 }

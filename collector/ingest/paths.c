@@ -11,6 +11,14 @@ static int64_t path_row(tl_intake *self, uint64_t key)
 
 void tl_intake_path(tl_intake *self, uint64_t task_key, const Tapline__Path *path)
 {
+    if (path->source_done || path->destination_done) {
+        tl_store_run(self->store,
+                     "UPDATE paths SET source_done_clock = iif(?2, ?1, source_done_clock),"
+                     " destination_done_clock = iif(?3, ?1, destination_done_clock) WHERE id = ?4",
+                     tl_sql_int(self->clock), tl_sql_int(path->source_done),
+                     tl_sql_int(path->destination_done), tl_sql_int(path_row(self, path->key)));
+        return;
+    }
     tl_store_run(self->store,
                  "UPDATE paths SET task = ?, source = ?2, output = ?3, destination = ?,"
                  " secondary = ?, open_clock = ?6, piped = piped OR ?6 IS NULL,"

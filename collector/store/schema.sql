@@ -138,6 +138,8 @@ CREATE TABLE paths (
     destination TEXT,
     secondary INTEGER NOT NULL DEFAULT 0,
     open_clock INTEGER,
+    source_done_clock INTEGER,  -- when the component at either end had done all its work
+    destination_done_clock INTEGER,
     rows INTEGER NOT NULL DEFAULT 0,
     rows_clock INTEGER,         -- when `rows` last grew
     rate REAL NOT NULL DEFAULT 0, -- rows a second, over the few seconds up to then

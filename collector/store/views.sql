@@ -261,12 +261,38 @@ SELECT p.id AS data_stats_id, p.run AS execution_id,
     (SELECT execution_path FROM placed_tasks WHERE id = p.task) AS execution_path
 FROM paths p WHERE (SELECT logging FROM runs WHERE id = p.run) != 1;
 
--- Only the stages of a pipeline are timed one by one.
+-- A component that was cut short ends with its task.
+CREATE VIEW timed_paths AS
+SELECT *,
+    datetime(open_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', open_time % 1000000000 / 100) AS open_text,
+    datetime(source_done_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', source_done_time % 1000000000 / 100) AS source_done_text,
+    datetime(destination_done_time / 1000000000, 'unixepoch')
+        || printf('.%07d+00:00', destination_done_time % 1000000000 / 100) AS destination_done_text
+FROM (SELECT p.*, start_time - start_clock + open_clock AS open_time,
+          start_time + coalesce(source_done_clock - start_clock, duration) AS source_done_time,
+          start_time + coalesce(destination_done_clock - start_clock, duration)
+              AS destination_done_time
+      FROM paths p JOIN tasks t ON t.id = p.task);
+
+-- The stages of a pipeline, each input of a component, and each source.
 CREATE VIEW execution_component_phases AS
-SELECT s.id AS phase_stats_id, s.run AS execution_id, s.package AS package_name,
+SELECT 3 * s.id AS phase_stats_id, s.run AS execution_id, s.package AS package_name,
     t.name AS task_name, s.name AS subcomponent_name, 'ProcessInput' AS phase,
     s.start_text AS start_time, s.end_text AS end_time, t.execution_path
-FROM placed_tasks s JOIN placed_tasks t ON t.id = s.parent WHERE s.kind = 3 AND s.logging != 1;
+FROM placed_tasks s JOIN placed_tasks t ON t.id = s.parent WHERE s.kind = 3 AND s.logging != 1
+UNION ALL
+SELECT 3 * p.id + 1, p.run, t.package, t.name, p.destination, 'ProcessInput', p.open_text, p.destination_done_text,
+    t.execution_path
+FROM timed_paths p JOIN placed_tasks t ON t.id = p.task WHERE t.kind = 2 AND t.logging != 1
+    AND p.destination IS NOT NULL
+UNION ALL
+SELECT 3 * p.id + 2, p.run, t.package, t.name, p.source, 'PrimeOutput', p.open_text, p.source_done_text,
+    t.execution_path
+FROM timed_paths p JOIN placed_tasks t ON t.id = p.task WHERE t.kind = 2 AND t.logging != 1
+    AND NOT EXISTS (SELECT 1 FROM paths WHERE run = p.run AND task = p.task
+                    AND (destination = p.source OR source = p.source AND id < p.id));
 
 CREATE VIEW execution_data_taps AS
 SELECT id AS data_tap_id, run AS execution_id, iif(by_guid, NULL, task) AS package_path,

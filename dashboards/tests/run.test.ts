@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { Locator } from "playwright-core";
 import { browserTest, eventually } from "./harness";
 import { ORDERS, runOrders } from "./orders";
 
@@ -58,4 +59,34 @@ browserTest("a pipeline's probes make a flow, and a path with no tap offers one"
   d.home.sh(`tapline exec --name counting -c '${line}'`);
   await d.open("/runs/2/path");
   await eventually(() => d.rowsInView(), [["1"]]);
+});
+
+const BRANCHES = `
+tasks:
+  - name: Load
+    type: data flow
+    components:
+      - {name: Shops, type: flat file source, file: shops.csv}
+      - {name: Sales, type: flat file source, file: /dev/stdin, columns: [Shop, Amount]}
+      - {name: Find, type: lookup, from: [Sales, Shops], on: Shop}
+      - {name: Route, type: conditional split, cases: {Paid: Amount > 0}, default: Rest}
+      - {name: Good, type: flat file destination, from: Route.Paid, file: good.csv}
+      - {name: Bad, type: flat file destination, from: Route.Rest, file: bad.csv}
+`;
+
+browserTest("the components of a branching flow stand apart, and turn green in turn", async (d) => {
+  d.home.write("branches.yaml", BRANCHES);
+  d.home.write("shops.csv", "Shop,Region\na,North\n");
+  d.home.sh("tapline create branches.yaml");
+  const job = d.home.start("sh -c 'cat | tapline start 1'");
+  job.write("Shop,Amount\na,1\na,2\na,-1\n");
+  await d.open("/runs/1/flow");
+  const node = (name: string | RegExp): Locator => d.page.getByRole("img", { name });
+  await node("Shops: succeeded").waitFor();
+  await node("Find: running").waitFor();
+  await job.finish();
+  await eventually(() => node(/^\w+: succeeded$/).count(), 6);
+  const [good, bad] = [await node("Good: ").boundingBox(), await node("Bad: ").boundingBox()];
+  assert.ok(good && bad);
+  assert.ok(Math.abs(good.x - bad.x) >= good.width || Math.abs(good.y - bad.y) >= good.height);
 });

@@ -391,3 +391,20 @@ def test_casts_go_by_the_locale(tapline, locale, row, money):
         In=table("d n", [row]),
     )
     assert parse_csv(result.stdout)[1:] == [["2017-12-25", money]]
+
+
+def test_each_component_has_a_phase_that_ends_after_those_above_it(tapline):
+    run(tapline, source(), step("Order", "sort", by="a"), In="a,b\n2,x\n1,y\n")
+    phases = tapline.csv(
+        "sql",
+        "--format=csv",
+        "SELECT task_name, subcomponent_name, phase FROM catalog.execution_component_phases p"
+        " JOIN catalog.executable_statistics s USING (execution_id, execution_path)"
+        " WHERE s.start_time < p.start_time AND p.start_time < p.end_time"
+        " AND p.end_time < s.end_time ORDER BY p.end_time",
+    )
+    assert [" ".join(row) for row in phases[1:]] == [
+        "Load In PrimeOutput",
+        "Load Order ProcessInput",
+        "Load Show ProcessInput",
+    ]

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "agent/lib/routing.h"
 #include "agent/runtime/component.h"
 #include "agent/runtime/database/connection.h"
 
@@ -310,6 +311,15 @@ static int catch_up(tl_step *step, tl_error *error)
     return result;
 }
 
+static void note_done(const tl_step *step)
+{
+    for (size_t i = 0; i < step->component->input_count; i++)
+        tl_path_note_done(step->inputs[i]->recording, TL_AT_DESTINATION);
+    for (size_t i = 0; i < step->component->output_count; i++)
+        if (step->outputs[i].channel)
+            tl_path_note_done(step->outputs[i].channel->recording, TL_AT_SOURCE);
+}
+
 /* Drains the steps above it first. */
 static int drain_step(tl_step *step, tl_error *error)
 {
@@ -324,6 +334,8 @@ static int drain_step(tl_step *step, tl_error *error)
     if (result == 0 && kind->drain)
         result = kind->drain(step, error);
     step->drained = true;
+    if (result == 0)
+        note_done(step);
     tl_bad_rows_announce(step);
     return blame(step, result < 0 ? result : tl_context_check_canceled(step->context, error));
 }
