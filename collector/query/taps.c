@@ -46,6 +46,9 @@ static const char still_open[] = SELECT_TAPS(
 static const char on_a_path[] = SELECT_TAPS(
     "SELECT id FROM taps w WHERE run = ?1 AND (EXISTS (SELECT 1 FROM captures WHERE tap = w.id"
     " AND path IN " TL_SOURCE_PATHS ") OR w.path IN (?3, '*') AND coalesce(w.task, ?2) = ?2)");
+static const char for_next_run[] = SELECT_TAPS(
+    "SELECT id FROM taps WHERE run IS NULL AND NOT removed"
+    " AND package = (SELECT package FROM runs WHERE id = ?)");
 /* clang-format on */
 
 void tl_taps_read(tl_store *store, int64_t run, tl_table *table)
@@ -60,6 +63,11 @@ void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path
     tl_table_read(table, store,
                   tl_store_select(store, on_a_path, tl_sql_int(run),
                                   tl_sql_text(path->package_path), tl_sql_text(path->id_string)));
+}
+
+void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table)
+{
+    tl_table_read(table, store, tl_store_select(store, for_next_run, tl_sql_int(run)));
 }
 
 int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error)

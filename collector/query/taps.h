@@ -35,6 +35,9 @@ void tl_taps_read(tl_store *store, int64_t run, tl_table *table);
 /* Adds those that have met a path, or are aimed at it. */
 void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path, tl_table *table);
 
+/* Adds those that wait for the next run of this run's package. */
+void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table);
+
 /* Returns -ENOENT, and names the home, if there is no such tap. */
 int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);
 

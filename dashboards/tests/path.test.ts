@@ -32,6 +32,7 @@ browserTest(
       ],
     );
 
+    await d.see("Copy Data and Download CSV ignore the sort");
     await d.button("Copy Data").click();
     await d.see("Copied 2 rows");
     const copied = await d.page.evaluate(() => navigator.clipboard.readText());
@@ -59,4 +60,13 @@ browserTest("several charts are open at once, under the grid's filter", async (d
   await eventually(() => d.page.getByText(/^2 of \d rows drawn/).count(), 3);
   await d.button("Close the histogram").click();
   await eventually(() => d.page.locator("canvas").count(), 2);
+});
+
+browserTest("a tap for the next run is listed, and can be removed", async (d) => {
+  runOrders(d.home);
+  d.home.sh("tapline tap add --next orders Price");
+  await d.open("/runs/1/path?path=Price&show=taps");
+  await d.card("Taps waiting for the next run").getByRole("button", { name: "Remove" }).click();
+  await d.card("Taps waiting for the next run").waitFor({ state: "detached" });
+  assert.equal(d.home.sh("tapline tap list --format json").toString(), "");
 });

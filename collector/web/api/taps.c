@@ -30,7 +30,7 @@ static const tl_value *choose_path(tl_call *call, const tl_table *paths, tl_path
 
 void tl_api_path(tl_call *call)
 {
-    tl_table paths = {&tl_path_schema}, taps = {&tl_tap_schema};
+    tl_table paths = {&tl_path_schema}, taps = {&tl_tap_schema}, next = {&tl_tap_schema};
     (void)call->shared->options.read_declared_paths(call->store, call->run, &paths, NULL);
     tl_paths_read(call->store, call->run, INT64_MAX, &paths);
     call->result = tl_table_check(&paths, call->store, &call->error);
@@ -38,14 +38,18 @@ void tl_api_path(tl_call *call)
     const tl_value *path = choose_path(call, &paths, &name);
     if (path) {
         tl_taps_read_on_path(call->store, call->run, &name, &taps);
-        call->result = tl_table_check(&taps, call->store, &call->error);
+        tl_taps_read_for_next_run(call->store, call->run, &next);
+        call->result = tl_table_check(&taps, call->store, &call->error)
+                           ?: tl_table_check(&next, call->store, &call->error);
         tl_buffer_add_byte(&call->out, '{');
         tl_json_members(paths.schema, path, &call->out);
         tl_json_table("taps", &taps, &call->out);
+        tl_json_table("next_taps", &next, &call->out);
         tl_buffer_add_byte(&call->out, '}');
     }
     tl_table_free(&paths);
     tl_table_free(&taps);
+    tl_table_free(&next);
 }
 
 static char *read_condition(tl_call *call, const char *name)

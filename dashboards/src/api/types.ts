@@ -85,6 +85,7 @@ export interface Tap {
 
 export interface TappedPath extends Path {
   taps: Tap[];
+  next_taps: Tap[];
 }
 
 export interface NamedValue {

@@ -49,7 +49,7 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
 
   function body(): JSX.Element {
     if (part === "columns") return <ColumnsCard path={path} source={source} />;
-    if (part === "taps") return <TapsCard taps={path.taps} />;
+    if (part === "taps") return <TapsCard taps={path.taps} next={path.next_taps} />;
     if (tap && !opened)
       return (
         <section class="card">

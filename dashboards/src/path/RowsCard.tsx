@@ -129,6 +129,8 @@ export function RowsCard({ source, where, hold }: Props): JSX.Element {
             )}
             <footer class="toolbar">
               {count(rows_passed)} passed · {count(rows_kept)} kept · {count(total)} shown
+              {(sort || batch !== undefined) &&
+                ` · Copy Data and Download CSV ignore the ${sort ? "sort" : "batch"}`}
             </footer>
           </>
         )}

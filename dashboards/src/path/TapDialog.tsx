@@ -42,7 +42,7 @@ export function TapDialog({ run, path, onAdded, onClose }: Props): JSX.Element {
       },
     );
     const done = next
-      ? `waits for the next run of ${run.package_name}; \`tapline tap remove ${tap}\` undoes that`
+      ? `waits for the next run of ${run.package_name}, and can be removed under Taps`
       : "is in place";
     announce([`Tap ${tap} ${done}.`, ...notes].join(" "));
     if (!next) onAdded(tap);

@@ -10,10 +10,18 @@ import { Empty } from "../ui/Empty";
 import { Table, type TableColumn } from "../ui/Table";
 import { whatItKeeps } from "./source";
 
-async function remove({ data_tap_id: id }: Tap): Promise<void> {
+async function remove({ data_tap_id: id, rows_kept: kept }: Tap): Promise<void> {
   await request(`/taps/${id}`, { method: "DELETE" });
-  announce(`Tap ${id} was removed. The rows that it kept can still be read.`);
+  announce(`Tap ${id} was removed.${kept ? " The rows that it kept can still be read." : ""}`);
 }
+
+const REMOVAL: TableColumn<Tap> = {
+  heading: "",
+  cell: (tap) =>
+    ["waiting", "live"].includes(tap.status) && (
+      <Button onClick={() => attempt(() => remove(tap))}>Remove</Button>
+    ),
+};
 
 const COLUMNS: TableColumn<Tap>[] = [
   { heading: "Tap", cell: (tap) => tap.data_tap_id },
@@ -22,19 +30,31 @@ const COLUMNS: TableColumn<Tap>[] = [
   { heading: "Seen", look: "number", cell: (tap) => count(tap.rows_seen) },
   { heading: "Kept", look: "number", cell: (tap) => count(tap.rows_kept) },
   { heading: "Dropped", look: "number", cell: (tap) => count(tap.rows_dropped) },
-  {
-    heading: "",
-    cell: (tap) =>
-      ["waiting", "live"].includes(tap.status) && (
-        <Button onClick={() => attempt(() => remove(tap))}>Remove</Button>
-      ),
-  },
+  REMOVAL,
 ];
 
-export function TapsCard({ taps }: { taps: Tap[] }): JSX.Element {
+const NEXT_COLUMNS: TableColumn<Tap>[] = [
+  { heading: "Tap", cell: (tap) => tap.data_tap_id },
+  { heading: "Path", cell: (tap) => tap.dataflow_path_id_string },
+  { heading: "Keeps", look: "wide", cell: whatItKeeps },
+  REMOVAL,
+];
+
+export function TapsCard({ taps, next }: { taps: Tap[]; next: Tap[] }): JSX.Element {
   return (
-    <Card title="Taps on this path">
-      {taps.length ? <Table rows={taps} columns={COLUMNS} /> : <Empty icon="tap" title="No taps" />}
-    </Card>
+    <>
+      <Card title="Taps on this path">
+        {taps.length ? (
+          <Table rows={taps} columns={COLUMNS} />
+        ) : (
+          <Empty icon="tap" title="No taps" />
+        )}
+      </Card>
+      {next.length > 0 && (
+        <Card title="Taps waiting for the next run">
+          <Table rows={next} columns={NEXT_COLUMNS} />
+        </Card>
+      )}
+    </>
   );
 }
