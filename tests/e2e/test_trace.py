@@ -79,3 +79,38 @@ def test_a_key_that_a_step_rewrites_is_followed(tapline):
     parts = path("read", COLUMNS, ROWS), path("upper", COLUMNS, upper)
     record(tapline, *parts, path("sort", COLUMNS, upper[::-1]))
     assert verdicts(tapline, "name=name-5") == ["seen", "changed", "seen"]
+
+
+LOOP = """
+variables: {File: ""}
+tasks:
+  - name: Each
+    type: for each file
+    folder: .
+    files: sales*.csv
+    variable: File
+    tasks:
+      - name: Load
+        type: data flow
+        components:
+          - {name: Tags, type: flat file source, file: tags.csv}
+          - {name: Sales, type: flat file source, file: =@File}
+          - {name: Paid, type: conditional split, cases: {Out: Amount > 0}}
+          - {name: Join, type: merge join, from: [Paid.Out, Tags], on: Id}
+          - {name: Write, type: flat file destination, file: out.csv}
+"""
+
+
+def test_a_real_join_in_a_loop_drops_and_multiplies(tapline):
+    files = {
+        "job.yaml": LOOP,
+        "sales1.csv": "Id,Shop,Kind,Amount\n1,a,k,5\n2,b,k,-1\n4,a,k,5\n",
+        "sales2.csv": "Id,Shop,Kind,Amount\n6,b,k,2\n",
+        "tags.csv": "Id,Tag\n1,x\n1,y\n6,r\n",
+    }
+    for name, text in files.items():
+        (tapline.folder / name).write_text(text)
+    tapline("run", "job.yaml", "--tap", "*")
+    joined = [steps(tapline, f"Id={n}")["Join"]["verdict"] for n in (1, 2, 4, 6)]
+    assert joined == ["multiplied", "absent", "dropped", "changed"]
+    assert tapline("trace", "last", "Id=6").stdout.count("row 3  Id 6  Tag 'r'\n") == 2

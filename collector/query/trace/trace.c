@@ -70,8 +70,27 @@ static void find_origin(tracer *self, step *here)
     }
 }
 
+/* Whether several paths lead into the component that this one leaves. */
+static bool is_joined(const step *here)
+{
+    return here->path->destination && here->path->input_count > 1;
+}
+
+/* A join has lost nothing while it gives as many rows as one of its inputs had. */
+static void prefer_smaller_origin(tracer *self, step *here)
+{
+    for (size_t i = 0; is_joined(here) && i < here->path->input_count; i++) {
+        const step *input = &self->steps[here->path->inputs[i]];
+        if (here->search.count < here->origin->search.count && input->search.count &&
+            input->search.count <= here->search.count) {
+            here->origin = input;
+            here->direct = true;
+        }
+    }
+}
+
 /* Where a step passed on as many rows as it took, and the row in the key's place is mostly the
- * same, the key was rewritten and not dropped. */
+ * same, the key was rewritten and not dropped. After a join, a row's place says nothing. */
 static int look_for_new_key(tracer *self, step *here, tl_error *error)
 {
     const tl_search *earlier = &here->origin->search;
@@ -106,7 +125,9 @@ static int follow(tracer *self, step *here, tl_span value, tl_error *error)
     here->value = here->origin ? here->origin->value : value;
     int result = tl_search_run(&here->search, self->store, self->flow.run, here->path, self->column,
                                here->value, error);
-    if (result == 0 && here->search.count == 0 && here->origin)
+    if (result == 0 && here->origin)
+        prefer_smaller_origin(self, here);
+    if (result == 0 && here->search.count == 0 && here->origin && !is_joined(here))
         result = look_for_new_key(self, here, error);
     return result;
 }
@@ -162,7 +183,7 @@ static const char *explain_absence(tracer *self, const step *here)
                      origin->path->label);
     if (unseen)
         tl_buffer_printf(&self->text, "; it may have taken %s", unseen->path->label);
-    else if (here->path->rows == origin->path->rows)
+    else if (here->path->rows == origin->path->rows && !is_joined(here))
         tl_buffer_add_text(&self->text, "; as many rows did, so the key may have been rewritten");
     return "dropped";
 }

@@ -111,6 +111,14 @@ static void put_row(tl_page page, const tl_table *cells, size_t first, size_t en
     tl_buffer_free(&piece);
 }
 
+/* Each pass of a loop counts from 1, so the next row may have the same position. */
+static bool is_of_row(const tl_value *cell, const tl_value *head)
+{
+    return cell[TL_SIGHT_STEP].integer == head[TL_SIGHT_STEP].integer &&
+           cell[TL_SIGHT_POSITION].integer == head[TL_SIGHT_POSITION].integer &&
+           strcmp(cell[TL_SIGHT_COLUMN].text.data, head[TL_SIGHT_COLUMN].text.data) != 0;
+}
+
 /* Shows the step's rows, whose cells begin at `first`. Returns where the next step's do. */
 static size_t put_rows(tl_page page, const tl_table *cells, size_t first, const tl_value *step)
 {
@@ -119,10 +127,7 @@ static size_t put_rows(tl_page page, const tl_table *cells, size_t first, const 
         const tl_value *head = tl_table_row(cells, first);
         if (head[TL_SIGHT_STEP].integer != step[TL_STEP_NUMBER].integer)
             break;
-        while (++end < cells->rows &&
-               tl_table_row(cells, end)[TL_SIGHT_STEP].integer == head[TL_SIGHT_STEP].integer &&
-               tl_table_row(cells, end)[TL_SIGHT_POSITION].integer ==
-                   head[TL_SIGHT_POSITION].integer)
+        while (++end < cells->rows && is_of_row(tl_table_row(cells, end), head))
             ;
         if (rows < SHOWN_ROWS)
             put_row(page, cells, first, end);
