@@ -7,6 +7,7 @@ from subprocess import DEVNULL, PIPE
 import pytest
 
 from harness import BUILD, EXAMPLES, TIMEOUT, Actor, act, actor_rows, parse_csv, wait_until
+from python_jobs import Python
 from tmux import Tmux
 
 
@@ -85,6 +86,28 @@ def test_break_step_continue_copy_and_detach(tapline):
         terminal.await_text("Saved 5,000 rows")
     assert (tapline.folder / "a.csv").read_text() == "mine"
     assert parse_csv((tapline.folder / "a[1].csv").read_text()) == actor_rows(range(1, 5001))
+
+
+def test_a_python_job_is_held_and_goes_on(tapline):
+    python = Python(tapline)
+    script = python.write("""
+        with tapline.run("job"):
+            tapline.tap("p", {"id": 0})
+            input()
+            for n in range(1, 10):
+                tapline.tap("p", {"id": n})
+                open(f"after-{n}", "w").close()
+    """)
+    job = tapline.start(python.interpreter, script, env=python.env)
+    wait_until(lambda: tapline.json("paths", "last", status=None), "the path")
+    with Tmux(tapline, "tapline", "view", "last", "p", "--break-when", "id = 5") as terminal:
+        terminal.await_text("FLOWING")
+        job.stdin.write(b"\n")
+        job.stdin.flush()
+        terminal.await_text("HELD  at row 6")
+        assert max(file.name for file in tapline.folder.glob("after-*")) == "after-4"
+        terminal.press("c")
+        assert job.wait(TIMEOUT) == 0
 
 
 def test_a_finished_tap_is_scrolled_resized_and_charted(tapline):
