@@ -8,7 +8,7 @@ import { labelsOf } from "./labels";
 import { layOut, planOf, type Plan } from "./layout";
 
 /** A graph shrinks this far to fit its card, and past that it scrolls. */
-const SMALLEST_FIT = 0.75;
+const SMALLEST_FIT = 0.65;
 
 interface Props {
   run: number;

@@ -60,7 +60,7 @@ function levelUnder(label: Box, point: Point): Point[] {
 
 export function layOut(plan: Plan): Layout {
   const graph = new Dagre<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
-  graph.setGraph({ rankdir: "LR", ranksep: 56, nodesep: 36, marginx: 24, marginy: 40 });
+  graph.setGraph({ rankdir: "LR", ranksep: 36, nodesep: 36, marginx: 24, marginy: 40 });
   for (const { id, width } of plan.nodes) graph.setNode(`${id}`, { width, height: NODE_HEIGHT });
   const edges = plan.edges.map(({ from, to, width }, i) => {
     const edge = { v: `${from}`, w: to === null ? `end ${i}` : `${to}`, name: `${i}` };
