@@ -1,6 +1,7 @@
 # make setup    install what building and testing need (Debian 12)
 # make          build build/tapline, libtapline and the Python package
 # make demo     run the example with a tap, in a home of its own
+# make install  install under PREFIX (/usr/local); also uninstall, deb and wheel
 # make test     run every test, then again under ASan and UBSan
 # make lint     check the format and run the linters
 # make bench    time Tapline beside its peers (see `make bench-setup`)
@@ -26,7 +27,7 @@ setup:
 $(LATER): setup
 	@:
 else
-include make/build.mk make/dashboards.mk make/extension.mk make/test.mk make/python.mk
+include make/build.mk make/dashboards.mk make/extension.mk make/test.mk make/python.mk make/install.mk
 -include make/bench.mk
 
 demo: all

@@ -1,4 +1,4 @@
-# The Python package. $(BUILD)/python can go on PYTHONPATH as it is; pip has setup.py copy from it.
+# The Python package. $(BUILD)/python can go on PYTHONPATH as it is.
 
 PACKAGE        := $(BUILD)/python/tapline
 NATIVE_SOURCES := $(call sources,agent/python/native)
@@ -6,7 +6,7 @@ NATIVE_OBJECTS := $(call objects,$(NATIVE_SOURCES))
 NATIVE_TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%,$(NATIVE_SOURCES))
 PYTHON_HEADERS  = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
-.PHONY: python lint-python
+.PHONY: python python-stripped lint-python
 all: python
 python: $(PACKAGE)/_native.abi3.so $(PACKAGE)/tapline \
         $(patsubst agent/%,$(BUILD)/%,$(wildcard $(addprefix agent/python/tapline/,*.py *.pyi py.typed)))
@@ -23,6 +23,12 @@ $(PACKAGE)/tapline: | $(BUILD)/tapline
 
 $(PACKAGE)/%: agent/python/tapline/%
 	@mkdir -p $(@D) && cp $< $@
+
+# What goes in a wheel has no debugging information, which would name the folder of the build.
+python-stripped: $(BUILD)/stripped/tapline $(BUILD)/stripped/python/tapline/_native.abi3.so
+
+$(BUILD)/stripped/%: $(BUILD)/%
+	@mkdir -p $(@D) && strip --strip-unneeded -o $@ $<
 
 lint: $(NATIVE_TIDIED) lint-python
 lint-python:

@@ -290,7 +290,7 @@ def test_pip_installs_a_package_that_starts_its_own_collector(python, tapline):
     venv = tapline.folder / "venv"
     tapline.execute(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", venv)
     tapline.execute(venv / "bin" / "python", "-m", "pip", "install", "--no-index",
-                    "--no-build-isolation", ROOT / "agent" / "python",
+                    "--no-build-isolation", ROOT,
                     env={"TAPLINE_BUILD": str(BUILD)})
     assert list(venv.glob("lib/*/site-packages/tapline/py.typed"))
     tapline.execute(venv / "bin" / "python", python.write("tapline.start()"), env={"PATH": ""})
