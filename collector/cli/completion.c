@@ -43,10 +43,9 @@ static void offer(const completion *self, tl_span word, const char *description)
     tl_buffer_free(&line);
 }
 
-void tl_complete_name(const tl_command *const *commands, char **words)
+void tl_complete_name(const tl_command *const *commands, const char *family, const char *typed)
 {
-    const char *family = words[1] ? words[0] : NULL;
-    completion self = {.typed = words[family != NULL]};
+    completion self = {.typed = typed};
     const char *previous = "";
     for (; *commands; previous = (*commands++)->name) {
         const char *name = (*commands)->name, *summary = (*commands)->summary;

@@ -4,13 +4,14 @@
 
 #include "collector/cli/command.h"
 
-/* Each prints what the last of `words` may become, a line each, with a tab before any description.
- * `words` ends with NULL. The store is read as it stands: nothing is started, made or said. */
+/* Each prints what the word being typed may become, a line each, with a tab before any description.
+ * The store is read as it stands: nothing is started, made or said. */
 
-/* `words` has nothing but a command's name, or the start of one. */
-void tl_complete_name(const tl_command *const *commands, char **words);
+/* The first word of a command's name or, after a `family` such as "tap", the second. */
+void tl_complete_name(const tl_command *const *commands, const char *family, const char *typed);
 
-/* `words` follow the command's name. Returns TL_EXIT_FAILED to have the shell offer files. */
+/* `words` follow the command's name, and end with the one being typed and NULL. Returns
+ * TL_EXIT_FAILED to have the shell offer files. */
 int tl_complete_arguments(const tl_command *command, char **words);
 
 #endif

@@ -109,7 +109,7 @@ static int complete(int count, char **words)
     if (command && count > used)
         return tl_complete_arguments(command, words + used);
     if (count <= 2)
-        tl_complete_name(commands, words);
+        tl_complete_name(commands, count == 2 ? words[0] : NULL, words[count - 1]);
     return TL_EXIT_DONE;
 }
 
