@@ -65,9 +65,10 @@ static void add_relative(tl_buffer *out, const char *folder, const char *path)
     tl_buffer_add_text(out, path);
 }
 
-int tl_path_resolve(const tl_arguments *arguments, const char *folder, tl_arena *arena,
-                    const char **path, tl_error *error)
+int tl_path_resolve(const tl_scope *scope, const char *folder, tl_arena *arena, const char **path,
+                    tl_error *error)
 {
+    const tl_arguments *arguments = scope->arguments;
     const char *target = NULL, *rest = NULL;
     for (size_t i = 0; i < arguments->paths.count; i++) {
         const char *left = after_start(*path, arguments->paths.items[i].from);
@@ -88,7 +89,7 @@ int tl_path_resolve(const tl_arguments *arguments, const char *folder, tl_arena 
         add_relative(&out, arguments->folder, target);
     } else {
         /* An SSIS package joins even a folder of this machine to a name with a backslash. */
-        size_t plain = strcspn(*path, "\\");
+        size_t plain = strcspn(*path, scope->package->is_ssis ? "\\" : "");
         add_relative(&out, folder, *path);
         rest = *path + plain;
         out.size -= out.failed ? 0 : strlen(rest);

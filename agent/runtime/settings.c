@@ -166,8 +166,8 @@ static int resolve_file(const tl_scope *self, const char *folder, tl_setting *se
     tl_place place = setting->node->place;
     if (!*setting->text)
         return tl_refuse(place, error, "the file name is empty");
-    int result = tl_path_resolve(self->arguments, folder ?: self->package->folder, self->arena,
-                                 &setting->text, error);
+    int result =
+        tl_path_resolve(self, folder ?: self->package->folder, self->arena, &setting->text, error);
     if (result < 0 || !self->files_unknown)
         return tl_at(place, result, error);
     setting->text = NULL;

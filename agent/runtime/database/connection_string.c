@@ -66,8 +66,8 @@ static int place_file(const tl_context *context, const tl_node *written, const c
         written && written->computed ? tl_scope_base_folder(scope, NULL, file) : NULL;
     folder = written ? folder ?: scope->package->folder : scope->arguments->folder;
     const char *path = tl_arena_copy(context->arena, file.data, file.size);
-    int result = path ? tl_path_resolve(scope->arguments, folder, context->arena, &path, error)
-                      : tl_fail_memory(error);
+    int result =
+        path ? tl_path_resolve(scope, folder, context->arena, &path, error) : tl_fail_memory(error);
     if (result < 0)
         return result;
     *string = tl_arena_printf(context->arena, "%.*s%s%s", (int)(file.data - *string), *string, path,

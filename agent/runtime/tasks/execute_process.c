@@ -45,8 +45,8 @@ static char *take_word(const char **line, char *out)
 static int find_program(const tl_context *context, const char **program, tl_error *error)
 {
     const char *written = *program = context->settings[COMMAND].text;
-    int result = written ? tl_path_resolve(context->scope.arguments, TL_WORKING_FOLDER,
-                                           context->arena, program, error)
+    int result = written ? tl_path_resolve(&context->scope, TL_WORKING_FOLDER, context->arena,
+                                           program, error)
                          : 0;
     char here[PATH_MAX];
     if (result < 0 || !written || **program == '/' || strcmp(*program, written) == 0 ||
