@@ -203,7 +203,7 @@ void tl_collector_part_with_lost_hosts(tl_collector *self)
         int64_t id = host->id;
         begin_writing(self);
         tl_hosts_part(&self->hosts, host);
-        tl_error reason;
+        tl_error reason = {""};
         (void)check_contact(self, id, &reason);
         for (tl_errand *errand; (errand = tl_relay_take(&self->relay, id, 0));) {
             const Tapline__Control *control = tl_errand_control(errand, &self->request_arena);

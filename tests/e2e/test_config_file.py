@@ -85,3 +85,10 @@ def test_a_file_that_cannot_be_read_masks_everything(tapline, config):
     for chosen in ["", "missing.conf", "."]:
         assert "every column is masked" in probe_and_fail(tapline, env={"TAPLINE_CONFIG": chosen})
         assert last_rows(tapline) == [["***"] * 3]
+
+
+def test_a_masked_value_that_a_pipeline_prints_is_not_recorded(tapline, config):
+    config.write_text("mask = name\n")
+    assert tapline("exec", "-c", "tapline probe p; exit 3", input=ROWS, status=3).stdout == ROWS
+    assert last_rows(tapline) == [["1", "***", "4111-1111"]]
+    assert files_holding(tapline.home, "Lovelace") == []

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "agent/lib/config.h"
 #include "agent/wrap/exec.h"
 #include "agent/wrap/exec/lines.h"
 #include "collector/cli/command.h"
@@ -114,11 +115,20 @@ static void write_id(tl_output *file, const tl_uuid *run)
         tl_say("warning: %s", error.text);
 }
 
+static bool masks_columns(const tl_exec *exec)
+{
+    tl_config config = {.room = SIZE_MAX};
+    bool masks =
+        exec->options.mask || tl_config_read(&config, &(tl_error){""}) < 0 || config.mask.size;
+    tl_buffer_free(&config.mask);
+    return masks;
+}
+
 static int execute(request *self, tl_output *id_file)
 {
     tl_exec *exec = &self->exec;
     /* What a pipeline prints is often the very rows whose columns are to be hidden. */
-    if (exec->options.mask && !self->output_chosen)
+    if (!self->output_chosen && masks_columns(exec))
         exec->output = TL_OUTPUT_STDERR;
     tl_shipping_begin(&self->shipping);
     tl_exec_begin(exec);
