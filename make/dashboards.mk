@@ -32,7 +32,9 @@ BROWSER_SCRIPTS := dashboards/node_modules/.scripts
 $(BROWSER_SCRIPTS)/%.mjs: dashboards/tests/%.ts $(wildcard dashboards/tests/*) $(PAGE_SOURCES) $(PAGE_TOOLS)
 	@$(ESBUILD) --platform=node --packages=external --sourcemap=inline --outfile=$@ $<
 
-.PHONY: test-browser lint-pages format-pages
+.PHONY: test-browser lint-pages format-pages page-tools
+page-tools: $(PAGE_TOOLS)
+
 
 # BROWSER_TESTS=PATTERN runs some.
 test-browser: all $(BUILD)/tests/jobs/actor $(BROWSER_SCRIPTS)/all.mjs
