@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, BUILD, Actor, Tapline, act, actor_rows, job, parse_csv, wait_until
+from harness import BUILD, Actor, Tapline, act, actor_rows, job, parse_csv, wait_until
 
 SMALL_SPOOL = {"TAPLINE_SPOOL_MIB": "1"}
 NO_COLLECTOR = {"PATH": "/nowhere"}
