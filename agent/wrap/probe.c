@@ -78,7 +78,6 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
 
     tl_probe_end end = {0};
     static tl_pump pump;
-    tl_pump_widen_input();
     int result = copy(&pump, path ? &records : NULL, &end.error);
     end.signal = stop_signal;
     if (end.signal == SIGINT || end.signal == SIGTERM)

@@ -25,6 +25,7 @@ def test_every_command_has_an_example_and_is_in_the_manual(tapline):
         assert f"`{name}" in manual
 
 
+@pytest.mark.skipif(BUILD.name == "sanitized", reason="UBSan itself loads libstdc++")
 def test_a_recorded_job_loads_no_heavy_library(tapline):
     line = "tapline fire info hello; echo a | tapline probe p"
     loaded = tapline("exec", "-c", line, env={"LD_DEBUG": "files"}).stderr

@@ -19,10 +19,11 @@ static int map(tl_mapping *self, int fd, size_t size, int flags)
     return 0;
 }
 
-/* Writing gives the file its pages in large pieces, at half the cost of faulting each one in. */
+/* Writing gives the file its pages several at a time, at half the cost of faulting each one in.
+ * Larger pieces come from memory that a virtual machine has given back, and cost far more there. */
 static void write_zeros(int fd, size_t size)
 {
-    static char zeros[2 << 20];
+    static char zeros[32 << 10];
     for (ssize_t written = 0; size && written >= 0; size -= (size_t)written)
         written = write(fd, zeros, size < sizeof zeros ? size : sizeof zeros);
 }

@@ -11,10 +11,8 @@
 
 typedef struct {
     _Alignas(64) char chunk[TL_PUMP_CHUNK];
+    size_t passed; /* counted only until the stream is known to be long */
 } tl_pump;
-
-/* Lets a pipe on stdin hold a whole chunk. */
-void tl_pump_widen_input(void);
 
 /* Whether nothing comes for this long. */
 bool tl_pump_is_idle(int milliseconds);
