@@ -56,6 +56,6 @@ $(BUILD)/bench/publish_%: tests/bench/peers/publish_%.cpp tests/bench/programs/m
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -O2 -DNDEBUG -pthread -I. -o $@ $< $(PEER_FLAGS)
 
-lint: $(patsubst %.c,$(BUILD)/tidied/%,$(BENCH_SOURCES))
+lint: $(patsubst %.c,$(BUILD)/tidied/%.ok,$(BENCH_SOURCES))
 .SECONDARY: $(call objects,$(BENCH_SOURCES))
 -include $(wildcard $(BUILD)/bench/*.d)

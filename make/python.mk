@@ -3,7 +3,7 @@
 PACKAGE        := $(BUILD)/python/tapline
 NATIVE_SOURCES := $(call sources,agent/python/native)
 NATIVE_OBJECTS := $(call objects,$(NATIVE_SOURCES))
-NATIVE_TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%,$(NATIVE_SOURCES))
+NATIVE_TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%.ok,$(NATIVE_SOURCES))
 PYTHON_HEADERS  = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 .PHONY: python python-stripped lint-python

@@ -43,7 +43,7 @@ test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-e2e
 
 C_FILES := $(shell find proto agent collector tests -name '*.[ch]')
-TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%,$(SOURCES) $(UNIT_SOURCES) $(JOB_SOURCES) \
+TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%.ok,$(SOURCES) $(UNIT_SOURCES) $(JOB_SOURCES) \
                                             $(wildcard agent/examples/*.c))
 
 .PHONY: lint format
@@ -55,7 +55,7 @@ format:
 	clang-format -i $(C_FILES)
 
 # A file is read again whenever it has to be compiled again.
-$(BUILD)/tidied/%: %.c $(BUILD)/objects/%.o .clang-tidy
+$(BUILD)/tidied/%.ok: %.c $(BUILD)/objects/%.o .clang-tidy
 	@mkdir -p $(@D) && echo "clang-tidy $<"
 	@clang-tidy --quiet $< -- $(LANGUAGE) 2> $@.log || { cat $@.log; exit 1; }
 	@touch $@
