@@ -18,6 +18,7 @@ struct tl_client {
     void *requests;
     void *commits;
     int patience; /* in seconds */
+    bool must_catch_up;
     uint64_t last_id;
     tl_arena arena;
 };
@@ -34,6 +35,7 @@ int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
         return tl_fail_memory(error);
     self->home = *home;
     self->patience = PATIENCE_SECONDS;
+    self->must_catch_up = true;
     self->home_fd = open(home->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (self->home_fd < 0) {
         result = tl_fail_errno(error, "cannot open %s", home->path);
@@ -61,6 +63,7 @@ void tl_client_close(tl_client *self)
 void tl_client_hurry(tl_client *self)
 {
     self->patience = 1;
+    self->must_catch_up = false;
 }
 
 /* Loading ZeroMQ takes as long as a small question, so it waits until a socket is needed. */
@@ -100,7 +103,7 @@ static const Tapline__Reply *receive(tl_client *self)
     return came && reply->id == self->last_id ? reply : NULL;
 }
 
-int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error)
+static int exchange(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error)
 {
     request->id = ++self->last_id;
     pid_t asked = 0; /* the collector that has the request; -1 for the one that is starting */
@@ -133,7 +136,15 @@ int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, t
 
 int tl_client_catch_up(tl_client *self, tl_error *error)
 {
-    return tl_client_ask(self, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY), NULL, error);
+    self->must_catch_up = false;
+    return exchange(self, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY), NULL, error);
+}
+
+int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error)
+{
+    /* A collector that cannot store the spool, as on a full disk, may still take the request. */
+    int result = self->must_catch_up ? tl_client_catch_up(self, error) : 0;
+    return result < 0 && result != -EINVAL ? result : exchange(self, request, number, error);
 }
 
 int tl_client_set_property(tl_client *self, const char *name, const char *value, tl_error *error)

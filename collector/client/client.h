@@ -15,11 +15,12 @@ typedef struct tl_client tl_client;
 int tl_client_open(const tl_home *home, tl_client **client, tl_error *error);
 void tl_client_close(tl_client *self);
 
-/* Makes it give up after 1 s, for an answer that a job can do without. */
+/* For an answer that a job can do without: it gives up after 1 s, and catches up only if told. */
 void tl_client_hurry(tl_client *self);
 
 /* Sends any request and waits for its answer. `number`, which may be NULL, gets the id of the run
- * or tap that it made. */
+ * or tap that it made. A client catches up before its first request, so a change never overtakes
+ * the runs that were recorded before it. */
 int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error);
 
 /* Returns once all that was spooled before the call is in the store. */

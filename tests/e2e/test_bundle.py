@@ -8,7 +8,8 @@ from html.parser import HTMLParser
 
 import pytest
 from flows import path, record
-from harness import BUILD, Actor, Tapline, act, files_holding, job, parse_csv, wait_until
+from harness import BUILD, EXAMPLES, NO_COLLECTOR, Actor, Tapline, act, files_holding, job
+from harness import parse_csv, wait_until
 
 TABLES = "tasks events task_values paths schemas fields taps captures blocks runs".split()
 LOCAL = {"id", "run", "parent", "task", "path", "schema", "tap", "settled"}
@@ -259,3 +260,12 @@ def test_a_live_run_can_be_bundled_but_not_imported(tapline, other):
     assert "had not ended" in tapline("bundle", "last", "-o", "b.zip").stderr
     assert "had not ended" in other("import", "b.zip", status=2).stderr
     actor.finish()
+
+
+@pytest.mark.parametrize("command", [("import", "b.zip"), ("create", EXAMPLES / "customers.yaml")])
+def test_a_run_that_is_still_in_the_spool_gets_its_id_first(tapline, other, command):
+    other("bundle", "last", "-o", "b.zip")
+    act(tapline, "run=spooled info=3000 end", env=NO_COLLECTOR)
+    assert tapline.unshipped()
+    assert tapline(*command).stdout == "2\n"
+    assert tapline.query("SELECT package FROM runs WHERE id = 1") == [("spooled",)]
