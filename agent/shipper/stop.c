@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "agent/lib/spool/control.h"
+#include "agent/lib/spool/process_tree.h"
 #include "agent/lib/spool/spool.h"
 #include "agent/shipper/source.h"
 
 struct search {
     const tl_home *home;
-    const Tapline__StopRun *order;
+    const char *run;
+    uint64_t stream;
     tl_process observer;
     tl_process owner;
     uint32_t newest;
@@ -21,11 +23,10 @@ static int look_at_segment(void *context, const tl_stream_name *stream, uint32_t
 {
     struct search *self = context;
     tl_segment segment = {0};
-    if (stream->key != self->order->owner ||
-        tl_segment_open(&segment, self->home, stream, index) < 0)
+    if (stream->key != self->stream || tl_segment_open(&segment, self->home, stream, index) < 0)
         return 0;
     const tl_segment_header *header = segment.header;
-    if (index >= self->newest && strcmp(header->stream.run.text, self->order->run) == 0) {
+    if (index >= self->newest && strcmp(header->stream.run.text, self->run) == 0) {
         self->newest = index;
         self->owner = header->stream.writer;
         self->liveness = tl_segment_end(&segment)
@@ -34,6 +35,14 @@ static int look_at_segment(void *context, const tl_stream_name *stream, uint32_t
     }
     tl_segment_close(&segment);
     return 0;
+}
+
+bool tl_stop_find_owner(const tl_home *home, const char *run, uint64_t stream, tl_process *owner)
+{
+    struct search search = {home, run, stream, tl_process_self(), .liveness = TL_OUT_OF_SIGHT};
+    (void)tl_spool_list(home, look_at_segment, &search);
+    *owner = search.owner;
+    return search.liveness == TL_ALIVE && tl_process_check(owner, &search.observer) == TL_ALIVE;
 }
 
 /* A folder with a control block and no stream is one that the next watch removes. */
@@ -62,7 +71,8 @@ int tl_stop_run(const tl_home *home, const Tapline__StopRun *order, tl_error *er
     if (!order->owner)
         return desert(home, &run);
 
-    struct search search = {home, order, tl_process_self(), .liveness = TL_OUT_OF_SIGHT};
+    struct search search = {home, order->run, order->owner, tl_process_self(),
+                            .liveness = TL_OUT_OF_SIGHT};
     int64_t listed = tl_spool_list(home, look_at_segment, &search);
     if (listed < 0)
         return tl_fail(error, (int)listed, "cannot read the spool in %s", home->path);
@@ -71,8 +81,11 @@ int tl_stop_run(const tl_home *home, const Tapline__StopRun *order, tl_error *er
     bool known = search.liveness == TL_ALIVE && search.owner.pid > 0;
     if (known && search.owner.pid_namespace != search.observer.pid_namespace)
         return tl_fail(error, -ESRCH, "the run's process is in another container; stop it there");
-    if (known && kill((pid_t)search.owner.pid, SIGTERM) < 0)
-        return tl_fail_errno(error, "cannot signal process %d", (int)search.owner.pid);
+    int result = known ? tl_process_tree_signal(&search.owner, SIGTERM) : 0;
+    if (result < 0) {
+        tl_error_set_system(error, result, "cannot signal process %d", (int)search.owner.pid);
+        return result;
+    }
     let_go_of_viewers(home, &run);
     return known ? 0 : TL_STOP_NOBODY;
 }

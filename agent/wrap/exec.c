@@ -312,9 +312,6 @@ int tl_exec_finish(tl_exec *self)
 
 void tl_exec_close(tl_exec *self)
 {
-    if (self->job.group_interrupted && self->job.signal == SIGINT) {
-        signal(SIGINT, SIG_DFL);
-        raise(SIGINT);
-    }
+    tl_job_share_fate(&self->job);
     tl_arena_free(&self->arena);
 }

@@ -47,8 +47,7 @@ void tl_exec_begin(tl_exec *self);
 /* Runs the command and ends the run. Returns the command's status, as a shell would show it. */
 int tl_exec_finish(tl_exec *self);
 
-/* Does not return if Ctrl-C killed the command: a shell leaves its loop or script only if its child
- * died of SIGINT too. */
+/* Does not return if a signal killed the command. */
 void tl_exec_close(tl_exec *self);
 
 #endif

@@ -84,3 +84,57 @@ def test_stop_ends_every_stage_of_a_pipeline(tapline):
     tapline("stop", "last")
     pipeline.communicate(timeout=TIMEOUT)  # its output ends only when no stage is left
     assert tapline.json("ls")[0]["status"] == "canceled"
+
+
+def is_alive(pid):
+    try:
+        with open(f"/proc/{pid}/stat") as status:
+            return status.read().rpartition(")")[2].split()[0] not in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+# It prints its pid, and lives until it is killed or the test closes the job's stdin.
+WORKER = "sh -c 'echo $$ >&2; exec cat <&3'"
+
+
+def start_job(tapline, workers, *arguments):
+    job = tapline.start(BUILD / "tapline", "exec", *arguments, stderr=subprocess.PIPE)
+    return job, [int(job.stderr.readline()) for _ in range(workers)]
+
+
+def test_stop_ends_a_scripts_children_and_orphans_and_spares_the_collector(tapline):
+    script = f"""exec 3<&0
+        ({WORKER} &)
+        setsid {WORKER} &
+        timeout 600 {WORKER} &
+        tapline serve --stop 2>/dev/null; tapline fire info "this starts a collector"
+        tapline exec -- {WORKER}
+        touch committed"""
+    job, workers = start_job(tapline, 4, "--", "sh", "-c", script)
+    collector = tapline.collector()
+    stop(tapline)
+    assert not any(map(is_alive, workers))
+    assert job.wait(TIMEOUT) != 0
+    assert not (tapline.folder / "committed").exists()
+    assert tapline.collector() == collector
+
+
+def test_stop_names_a_process_that_survives(tapline):
+    script = f"exec 3<&0; (trap '' TERM; {WORKER}; :) | {WORKER}"
+    job, workers = start_job(tapline, 2, "--", "sh", "-c", script)
+    said = tapline("stop", "last", status=2).stderr
+    [survivor] = filter(is_alive, workers)
+    assert f"{survivor} (cat)" in said and said.count("(cat)") == 1
+    assert str(survivor) in said.partition("kill -KILL")[2].split()
+    job.stdin.close()
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_killing_exec_ends_the_stages_of_its_line(tapline, number):
+    line = f"exec 3<&0; {WORKER} | timeout 600 {WORKER} | ({WORKER}; :); touch committed"
+    job, workers = start_job(tapline, 3, "-c", line)
+    job.send_signal(number)
+    assert job.wait(TIMEOUT) != 0
+    wait_until(lambda: not any(map(is_alive, workers)), "the stages to end")
+    assert not (tapline.folder / "committed").exists()

@@ -32,10 +32,23 @@ static bool read_stat(int64_t pid, char *text, size_t size)
     return tl_read_start(path, text, size) == 0 && *text;
 }
 
-int64_t tl_process_parent(int64_t pid)
+bool tl_process_read(int64_t pid, tl_process_status *status)
 {
     char text[1024];
-    return read_stat(pid, text, sizeof text) ? (int64_t)stat_number(text, PARENT_FIELD) : 0;
+    if (pid <= 0 || !read_stat(pid, text, sizeof text))
+        return false;
+    *status = (tl_process_status){pid, (int64_t)stat_number(text, PARENT_FIELD),
+                                  stat_number(text, START_FIELD)};
+    const char *name = strchr(text, '('), *end = strrchr(text, ')');
+    if (name && end > name)
+        snprintf(status->name, sizeof status->name, "%.*s", (int)(end - name - 1), name + 1);
+    return true;
+}
+
+int64_t tl_process_parent(int64_t pid)
+{
+    tl_process_status status;
+    return tl_process_read(pid, &status) ? status.parent : 0;
 }
 
 tl_process tl_process_self(void)
@@ -50,6 +63,15 @@ tl_process tl_process_self(void)
     if (stat("/proc/self/ns/pid", &namespace) == 0)
         self.pid_namespace = namespace.st_ino;
     return self;
+}
+
+tl_process tl_process_of(int64_t pid)
+{
+    tl_process process = tl_process_self();
+    tl_process_status status;
+    process.pid = pid;
+    process.start_ticks = tl_process_read(pid, &status) ? status.start_ticks : 0;
+    return process;
 }
 
 bool tl_process_is_of_another_boot(const tl_process *process, const tl_process *observer)

@@ -20,10 +20,22 @@ typedef enum {
 
 tl_process tl_process_self(void);
 
+/* Another process of the caller's own container. */
+tl_process tl_process_of(int64_t pid);
+
 /* `observer` is the caller's own tl_process_self(). */
 tl_liveness tl_process_check(const tl_process *process, const tl_process *observer);
 
 bool tl_process_is_of_another_boot(const tl_process *process, const tl_process *observer);
+
+typedef struct {
+    int64_t pid, parent;
+    uint64_t start_ticks;
+    char name[16];
+} tl_process_status;
+
+/* False if there is no such process, or it cannot be seen. */
+bool tl_process_read(int64_t pid, tl_process_status *status);
 
 /* 0 if that cannot be told. */
 int64_t tl_process_parent(int64_t pid);

@@ -11,9 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/lib/spool/process.h"
-#include "proto/buffer.h"
-
+#include "agent/lib/spool/process_tree.h"
+#include "agent/wrap/exec/search_path.h"
 #include "proto/clock.h"
 
 enum {
@@ -48,10 +47,10 @@ void tl_job_open(tl_job *self)
 
 /* ---- The witness ---- */
 
-static _Noreturn void be_witness(int line, const char *shown)
+static _Noreturn void be_witness(const tl_job *self, int line, const char *shown)
 {
     /* Whatever picks processes by name or arguments must not take this one for the wrapper. */
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, TL_WITNESS_NAME);
     memset(program_invocation_name, ' ', (size_t)(shown - program_invocation_name));
     dup2(line, 0);
     closefrom(1);
@@ -59,6 +58,12 @@ static _Noreturn void be_witness(int line, const char *shown)
         sigset_t asked = only(number);
         bool seen = sigtimedwait(&asked, NULL, &(struct timespec){0, WITNESS_GRACE}) == number;
         send(0, &seen, 1, MSG_NOSIGNAL);
+    }
+    /* The wrapper has been killed, and whoever did that meant every command of the line. */
+    tl_process observer = tl_process_self();
+    if (self->is_shell && tl_process_check(&self->process, &observer) == TL_ALIVE) {
+        kill(self->pid, SIGSTOP);
+        (void)tl_process_tree_signal(&self->process, SIGKILL);
     }
     _exit(0);
 }
@@ -69,7 +74,7 @@ static void start_witness(tl_job *self, const char *shown)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return;
     if ((self->witness = fork()) == 0)
-        be_witness(ends[1], shown);
+        be_witness(self, ends[1], shown);
     close(ends[1]);
     self->witness_line = ends[0];
 }
@@ -97,12 +102,18 @@ static bool was_witnessed(tl_job *self, unsigned char number)
 /* Returns only if the command cannot be run. */
 static void become(const tl_job *self, char *const *command, const int streams[2], pid_t wrapper)
 {
-    /* SIGKILL cannot be forwarded, but whoever sends it means the job. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* SIGKILL cannot be forwarded, but whoever sends it means the job. A shell is left to the
+     * witness, which can find its commands only while it lives. */
+    if (!self->is_shell)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != wrapper)
         raise(SIGKILL);
     dup2(streams[0], STDOUT_FILENO);
     dup2(streams[1], STDERR_FILENO);
+    char *path = tl_search_path_for_job();
+    if (path)
+        setenv("PATH", path, 1);
+    free(path);
     sigaction(SIGCHLD, &self->callers_sigchld, NULL);
     sigprocmask(SIG_SETMASK, &self->callers_mask, NULL);
     execvp(command[0], command);
@@ -114,6 +125,8 @@ static int spawn(tl_job *self, char *const *command, const int streams[2], const
     const int *verdict = self->verdict;
     if (self->signals < 0 || verdict[0] < 0)
         return EMFILE;
+    /* The job's orphans become this process's children, so that `stop` can find them. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t wrapper = getpid();
     if ((self->pid = fork()) == 0) {
         become(self, command, streams, wrapper);
@@ -122,6 +135,7 @@ static int spawn(tl_job *self, char *const *command, const int streams[2], const
     }
     int code = self->pid < 0 ? errno : 0;
     close(verdict[1]);
+    self->process = tl_process_of(self->pid);
     /* Second, so that it cannot have seen a signal that the job was too late for. */
     start_witness(self, shown);
     if (read(verdict[0], &code, sizeof code) > 0)
@@ -175,7 +189,6 @@ int tl_job_start(tl_job *self, char *const *command, const int streams[2], const
 
 /* ---- Running ---- */
 
-/* As process 1 of a container, exec inherits every orphan. */
 static void reap_orphans(const tl_job *self)
 {
     siginfo_t child = {0};
@@ -198,37 +211,16 @@ static void look_at_job(tl_job *self)
     }
 }
 
-/* A shell that is told to end leaves its commands running. They are listed before it is told,
- * since afterwards they are no longer its children. */
-static void signal_with_descendants(pid_t shell, int number)
-{
-    tl_buffer family = {0};
-    DIR *listing = opendir("/proc");
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10), ancestor = pid;
-        while (ancestor > 1 && ancestor != shell)
-            ancestor = (pid_t)tl_process_parent(ancestor);
-        if (ancestor == shell && pid != shell && getpgid(pid) == getpgid(shell))
-            tl_buffer_add(&family, &pid, sizeof pid);
-    }
-    if (listing)
-        closedir(listing);
-    kill(shell, number);
-    for (size_t i = 0; i < family.size / sizeof(pid_t); i++)
-        kill(((pid_t *)family.data)[i], number);
-    tl_buffer_free(&family);
-}
-
 static void forward(tl_job *self, int number)
 {
     bool to_group = was_witnessed(self, (unsigned char)number);
     bool missed = !self->ended && (!to_group || getpgid(self->pid) != getpgrp());
+    /* A shell that is told to end leaves its commands running. */
     if (missed && self->is_shell && number == SIGTERM)
-        signal_with_descendants(self->pid, number);
+        (void)tl_process_tree_signal(&self->process, number);
     else if (missed)
         kill(self->pid, number);
     self->interrupted |= number == SIGINT;
-    self->group_interrupted |= number == SIGINT && to_group;
     self->told_to_end |=
         number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
@@ -271,4 +263,15 @@ void tl_job_close(tl_job *self)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     sigprocmask(SIG_SETMASK, &self->callers_mask, NULL);
+}
+
+void tl_job_share_fate(const tl_job *self)
+{
+    if (self->signal != SIGINT)
+        return;
+    prctl(PR_SET_DUMPABLE, 0); /* a core of this process could overwrite the job's */
+    sigset_t fatal = only(self->signal);
+    signal(self->signal, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(self->signal);
 }

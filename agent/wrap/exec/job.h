@@ -11,7 +11,10 @@
 #include <stdbool.h>
 #include <sys/resource.h>
 
+#include "agent/lib/spool/process.h"
 #include "proto/error.h"
+
+#define TL_WITNESS_NAME "signal-witness"
 
 typedef struct {
     int signals; /* readable when tl_job_take_signal has something to do */
@@ -21,13 +24,13 @@ typedef struct {
     int signal;
     struct rusage usage;
 
-    bool interrupted;       /* SIGINT came, as from Ctrl-C */
-    bool group_interrupted; /* and the caller's shell may have had it too */
-    bool told_to_end;       /* SIGINT, SIGTERM, SIGHUP or SIGQUIT came */
+    bool interrupted; /* SIGINT came, as from Ctrl-C */
+    bool told_to_end; /* SIGINT, SIGTERM, SIGHUP or SIGQUIT came */
 
     bool is_shell; /* one that we put round a line, whose commands are what the user means */
 
     pid_t pid, witness;
+    tl_process process;
     int witness_line;
     int verdict[2]; /* a pipe, on which the child says why it could not run the command */
     bool told_to_stop;
@@ -53,6 +56,10 @@ void tl_job_follow_stop(tl_job *self);
 
 /* Gives the caller's signal mask back, but for SIGPIPE. */
 void tl_job_close(tl_job *self);
+
+/* If the job died of a signal, so does this process: xargs, make and a shell's loop tell that from
+ * an exit status. It returns in process 1 of a container, which cannot kill itself. */
+void tl_job_share_fate(const tl_job *self);
 
 /* Closes a standard stream, but keeps its number from being used again. */
 void tl_job_let_go_of(int fd);

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "agent/lib/spool/process_tree.h"
+#include "agent/shipper/stop.h"
+#include "agent/wrap/exec/job.h"
 #include "collector/cli/catalog_calls/call.h"
 #include "collector/cli/command.h"
 #include "collector/cli/created_run.h"
@@ -170,26 +173,82 @@ int tl_call_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
 
 enum { STOP_SECONDS = 10, LOOK_INTERVAL_MS = 100 };
 
-static int await_end(const tl_call_run *run, tl_error *error)
+/* Lists the job's processes, if they are on this machine. It must be done before they are
+ * signalled, since a process that loses its parent can no longer be traced to the run. */
+static void list_processes(const tl_call_run *run, tl_buffer *processes)
 {
-    const tl_reading *reading = &run->reading;
-    for (int64_t deadline = tl_clock() + STOP_SECONDS * TL_SECOND; tl_clock() < deadline;) {
-        int result = tl_client_catch_up(reading->client, error);
-        bool ended = tl_store_int(reading->store, "SELECT status > 2 FROM runs WHERE id = ?",
-                                  tl_sql_int(run->id));
-        if (result < 0 || (result = tl_store_check(reading->store, error)) < 0 || ended)
-            return result;
-        (void)tl_client_await_commit(reading->client, LOOK_INTERVAL_MS, NULL);
+    tl_store *store = run->reading.store;
+    uint64_t stream =
+        (uint64_t)tl_store_int(store, "SELECT owner FROM runs WHERE id = ?", tl_sql_int(run->id));
+    tl_process owner;
+    if (!tl_stop_find_owner(tl_store_home(store), run->uuid.text, stream, &owner))
+        return;
+    tl_buffer_add(processes, &owner, sizeof owner);
+    tl_process_tree_grow(processes);
+}
+
+/* Writes those that are still alive as " 12 (sh), 13 (psql)", and their pids as " 12 13". */
+static void name_survivors(tl_buffer *processes, tl_buffer *names, tl_buffer *pids)
+{
+    tl_process_tree_grow(processes);
+    tl_buffer_clear(names);
+    tl_buffer_clear(pids);
+    tl_process observer = tl_process_self();
+    for (size_t i = 0; i < processes->size / sizeof observer; i++) {
+        const tl_process *each = (const tl_process *)processes->data + i;
+        tl_process_status status;
+        if (tl_process_check(each, &observer) != TL_ALIVE || !tl_process_read(each->pid, &status) ||
+            strcmp(status.name, TL_WITNESS_NAME) == 0)
+            continue;
+        tl_buffer_printf(names, "%s %" PRId64 " (%s)", names->size ? "," : "", each->pid,
+                         status.name);
+        tl_buffer_printf(pids, " %" PRId64, each->pid);
     }
+}
+
+static int explain_survivors(const tl_call_run *run, tl_buffer *names, tl_buffer *pids,
+                             tl_error *error)
+{
+    if (names->size)
+        return tl_fail(
+            error, -ETIMEDOUT,
+            "run %" PRId64
+            " is still running %d s after SIGTERM, as process%s; to end it now: kill -KILL%s",
+            run->id, STOP_SECONDS, tl_buffer_text(names), tl_buffer_text(pids));
     return tl_fail(
         error, -ETIMEDOUT,
         "run %" PRId64 " is still running %d s after SIGTERM. It will be canceled when "
-        "it ends; to end it now: kill -KILL %" PRId64,
+        "it ends; to end it now, on its host: kill -KILL %" PRId64,
         run->id, STOP_SECONDS,
-        tl_store_int(reading->store, "SELECT pid FROM runs WHERE id = ?", tl_sql_int(run->id)));
+        tl_store_int(run->reading.store, "SELECT pid FROM runs WHERE id = ?", tl_sql_int(run->id)));
 }
 
-static int stop(tl_call_run *run, bool abandon, tl_refusal *refusal)
+/* Waits until the record has ended and every one of `processes` has gone. */
+static int await_end(const tl_call_run *run, tl_buffer *processes, tl_error *error)
+{
+    const tl_reading *reading = &run->reading;
+    tl_buffer names = {0}, pids = {0};
+    int result;
+    for (int64_t deadline = tl_clock() + STOP_SECONDS * TL_SECOND;;) {
+        name_survivors(processes, &names, &pids);
+        result = tl_client_catch_up(reading->client, error);
+        bool ended = tl_store_int(reading->store, "SELECT status > 2 FROM runs WHERE id = ?",
+                                  tl_sql_int(run->id));
+        if (result < 0 || (result = tl_store_check(reading->store, error)) < 0 ||
+            (ended && !names.size))
+            break;
+        if (tl_clock() >= deadline) {
+            result = explain_survivors(run, &names, &pids, error);
+            break;
+        }
+        (void)tl_client_await_commit(reading->client, LOOK_INTERVAL_MS, NULL);
+    }
+    tl_buffer_free(&names);
+    tl_buffer_free(&pids);
+    return result;
+}
+
+static int stop(tl_call_run *run, bool abandon, tl_buffer *processes, tl_refusal *refusal)
 {
     if (run->status > TAPLINE__STATUS__RUNNING)
         return tl_refuse_call(refusal, TL_CAUSE_NOT_RUNNING, "run %" PRId64 " has already ended",
@@ -210,17 +269,23 @@ static int stop(tl_call_run *run, bool abandon, tl_refusal *refusal)
         tl_say("no process answers for run %" PRId64 ", so only its record was canceled; if its "
                "job is still alive, stop that where it runs",
                run->id);
-    return await_end(run, &refusal->error);
+    return await_end(run, processes, &refusal->error);
 }
 
 int tl_call_stop(int64_t run, bool force, tl_refusal *refusal)
 {
     tl_call_run found;
     int result = tl_call_open_run(&found, run, TL_CAUSE_NOT_RUNNING, refusal);
-    if (result == 0)
-        result = stop(&found, false, refusal);
+    tl_buffer processes = {0}, none = {0};
+    if (result == 0) {
+        list_processes(&found, &processes);
+        result = stop(&found, false, &processes, refusal);
+    }
+    if (force && result == -ETIMEDOUT)
+        tl_say("%s", refusal->error.text);
     if (force && (result == -EINVAL || result == -ETIMEDOUT))
-        result = stop(&found, true, refusal);
+        result = stop(&found, true, &none, refusal);
+    tl_buffer_free(&processes);
     tl_reading_close(&found.reading);
     return result;
 }

@@ -32,7 +32,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static const struct argp argp = {
     options, parse_option, "RUN",
-    "Cancel a run, and wait for its end. The process that began it gets SIGTERM; a run that was "
+    "Cancel a run, and wait for its end. Each of its processes gets SIGTERM; a run that was "
     "only created will never start; one that no process answers for is canceled as it stands.\v"
     "Example:\n  tapline stop 12"};
 
