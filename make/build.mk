@@ -27,7 +27,8 @@ SOURCES  := $(filter-out agent/examples/% agent/python/%,$(call sources,proto ag
 OBJECTS  := $(call objects,$(SOURCES)) $(GENERATED)/proto/tapline.pb-c.o
 HEADERS  := $(GENERATED)/proto/tapline.pb-c.h $(GENERATED)/commands.def \
             $(LATE_LIBRARIES:%=$(GENERATED)/late/%.h) \
-            $(patsubst %,$(GENERATED)/%.inc,$(wildcard collector/*/*.sql collector/*/*.css))
+            $(patsubst %,$(GENERATED)/%.inc,$(wildcard collector/*/*.sql collector/*/*/*.sql \
+                                                      collector/*/*.css))
 MAIN     := $(call objects,collector/cli/main.c)
 LIBRARY  := $(call objects,$(call sources,agent/lib))
 

@@ -1,7 +1,8 @@
 # The loadable SQLite extension. What it uses of the collector is compiled a second time, to call
 # SQLite through the program that loads it. It is not linked with SQLite, so a direct call fails here.
 
-EXTENSION_SOURCES := collector/extension/extension.c collector/store/store.c \
+EXTENSION_SOURCES := collector/extension/extension.c collector/store/migration.c \
+    collector/store/store.c \
     $(patsubst %,collector/query/%.c,bound lookup row_source rowset stored_block) \
     $(patsubst %,collector/query/sql/%.c,borrow columns condition join_index module order plan sheet \
                                          table_name tapped token)

@@ -17,6 +17,7 @@
 #include "collector/query/listing.h"
 #include "collector/query/report_html.h"
 #include "collector/query/row_source.h"
+#include "collector/store/migration.h"
 #include "collector/store/transfer.h"
 #include "late/zip.h"
 #include "proto/wire.h"
@@ -196,7 +197,7 @@ static int write_manifest(packer *self, const void *what, tl_output *part, tl_er
     (void)what;
     const tl_table *sections = self->report.sections;
     tl_buffer text = {0};
-    tl_buffer_printf(&text, "{\"tapline_bundle\":%d,", TL_TRANSFER_FORMAT);
+    tl_buffer_printf(&text, "{\"tapline_bundle\":%d,", TL_STORE_FORMAT);
     tl_json_members(&tl_run_schema, tl_table_row(&self->report.run, 0), &text);
     tl_buffer_add_text(&text, ",\"masked\":[");
     for (size_t i = 0; i < self->masks.hidden.count; i++) {

@@ -6,6 +6,7 @@
 #include <zip.h>
 
 #include "collector/bundle/bundle.h"
+#include "collector/store/migration.h"
 #include "collector/store/transfer.h"
 #include "late/zip.h"
 #include "proto/block.h"
@@ -79,12 +80,12 @@ static int read_manifest(importer *self, tl_error *error)
     json_t *manifest = json_loadb(self->bytes.data, self->bytes.size, JSON_ALLOW_NUL, NULL);
     json_int_t format = json_integer_value(json_object_get(manifest, "tapline_bundle"));
     const char *status = json_string_value(json_object_get(manifest, "status")) ?: "";
-    if (format == 0)
+    if (format <= 0)
         result = tl_fail(error, -EINVAL, "its manifest is not one that `tapline bundle` wrote");
-    else if (format != TL_TRANSFER_FORMAT)
-        result =
-            tl_fail(error, -ENOTSUP, "it has format %lld, and this Tapline reads %d; upgrade it",
-                    format, TL_TRANSFER_FORMAT);
+    else if (format > TL_STORE_FORMAT)
+        result = tl_fail(error, -ENOTSUP,
+                         "it has format %lld, and this Tapline reads up to %d; upgrade it", format,
+                         TL_STORE_FORMAT);
     else if (!tl_uuid_parse(json_string_value(json_object_get(manifest, "execution_uuid")) ?: "",
                             &self->run))
         result = fail_damaged("its run has no UUID", error);
@@ -108,11 +109,49 @@ static int check_room(const importer *self, const tl_home *home, tl_error *error
 /* The collector looks only at a block's directory, since decoding it would hold up live jobs. */
 static bool has_sound_blocks(importer *self, const Tapline__StoredRows *page)
 {
-    for (size_t i = 0; page->table == TL_TRANSFER_BLOCKS && i < page->n_cells; i++)
-        if (page->cells[i]->kind_case == TAPLINE__CELL__KIND_DATA &&
+    if (tl_transfer_find(page->table) != TL_TRANSFER_BLOCKS || page->n_columns == 0)
+        return true;
+    for (size_t i = 0; i < page->n_cells; i++)
+        if (strcmp(page->columns[i % page->n_columns], "data") == 0 &&
+            page->cells[i]->kind_case == TAPLINE__CELL__KIND_DATA &&
             tl_block_decode(self->codec, tl_wire_span(page->cells[i]->data), &self->rows) < 0)
             return false;
     return true;
+}
+
+/* A page of format 1 has only a number for its table and columns. */
+static void name_format_1_page(Tapline__StoredRows *page)
+{
+    /* clang-format off */
+    static struct { char *table, *columns[24]; } tables[] = {
+        {"tasks", {"key", "stream", "parent", "name", "package_path", "kind", "guid", "pass",
+                   "status", "start_time", "start_clock", "duration", "exit_code", "signal"}},
+        {"events", {"task", "clock", "time", "type", "code", "subcomponent", "message", "help_file",
+                    "help_context", "percent", "count"}},
+        {"task_values", {"task", "kind", "name", "value", "sensitive", "given"}},
+        {"paths", {"key", "task", "id_string", "source", "output", "destination", "secondary",
+                   "open_clock", "rows", "rows_clock", "rate", "last_batch", "bad_position",
+                   "piped", "source_done_clock", "destination_done_clock"}},
+        {"schemas", {"key", "path", "derived"}},
+        {"fields", {"schema", "position", "name", "type", "scale", "masked"}},
+        {"taps", {"key", "package", "path", "task", "max_rows", "columns", "mask", "filter",
+                  "sample_every", "sample_share", "sample_key", "file", "exact", "viewer",
+                  "window_bytes", "removed", "pruned", "dump_file", "dump_error"}},
+        {"blocks", {"path", "tap", "schema", "clock", "first_position", "positioned", "rows",
+                    "data"}},
+        {"captures", {"tap", "path", "seen", "matched", "kept", "expired", "dropped", "error"}},
+        {"runs", {"uuid", "status", "package", "logging", "created_time", "start_time", "end_time",
+                  "duration", "start_clock", "seen_clock", "exit_code", "signal", "failed_tasks",
+                  "lost_records", "damaged_records", "loss_reason", "host", "user", "pid", "owner",
+                  "stopped_by", "caller", "last_rows_pruned"}},
+    };
+    /* clang-format on */
+    if (page->table_number >= TL_COUNT(tables))
+        return;
+    page->table = tables[page->table_number].table;
+    page->columns = tables[page->table_number].columns;
+    for (page->n_columns = 0; page->columns[page->n_columns];)
+        page->n_columns++;
 }
 
 static int ask(importer *self, Tapline__StoredRows *page, int64_t *run, tl_error *error)
@@ -137,7 +176,9 @@ static int send_page(importer *self, int64_t *run, tl_error *error)
     tl_arena arena = {.limit = (size_t)size * 2 + CELLS_MEMORY};
     Tapline__StoredRows *page =
         tl_wire_unpack(&tapline__stored_rows__descriptor, tl_buffer_span(&self->bytes), &arena);
-    if (!page || (page->table == TL_TRANSFER_RUN) != (self->left == 0))
+    if (page && !*page->table)
+        name_format_1_page(page);
+    if (!page || (tl_transfer_find(page->table) == TL_TRANSFER_RUN) != (self->left == 0))
         result = fail_damaged("a page makes no sense", error);
     else if (!has_sound_blocks(self, page))
         result = fail_damaged("some rows cannot be read", error);

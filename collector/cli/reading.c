@@ -32,7 +32,8 @@ static bool may_hold_runs(const tl_home *home)
 /* A run's segments, and after them its folder, go only once all that they held is stored. */
 static bool is_all_stored(const tl_reading *self)
 {
-    return self->store && has_entry(&self->home, "spool", "*.seg") == 0 &&
+    return self->store && !tl_store_is_old(self->store) &&
+           has_entry(&self->home, "spool", "*.seg") == 0 &&
            has_entry(&self->home, "runs", "*") == 0 &&
            tl_store_int(self->store, "SELECT NOT EXISTS (SELECT 1 FROM runs WHERE status = 2)") &&
            tl_store_check(self->store, NULL) == 0;
@@ -56,6 +57,19 @@ void tl_reading_catch_up(tl_reading *self)
     catch_up_with_host(self);
 }
 
+/* A collector creates or migrates the store before it answers, unless it is an older release's. */
+static int reopen_store(tl_reading *self, tl_error *error)
+{
+    tl_store_close(self->store);
+    self->store = NULL;
+    int result = tl_store_open_reader(&self->home, &self->store, error);
+    if (result == 0 && self->caught_up && tl_store_is_old(self->store))
+        tl_say("the collector of %s is an older release's; `tapline serve --stop` makes way for "
+               "this one's",
+               self->home.path);
+    return result;
+}
+
 int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
 {
     *self = (tl_reading){0};
@@ -77,8 +91,8 @@ int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
                       tl_home_wake(&self->home) == 0;
     if (!self->caught_up)
         tl_reading_catch_up(self);
-    if (!self->store)
-        result = tl_store_open_reader(&self->home, &self->store, error);
+    if (!self->store || tl_store_is_old(self->store))
+        result = reopen_store(self, error);
     if (result == 0 && run)
         result = tl_lookup_run(self->store, run, &self->run, error);
     if (result == 0)
@@ -93,7 +107,7 @@ int tl_reading_open_caught_up(tl_reading *self, tl_error *error)
     result = result ?: tl_client_open(&self->home, &self->client, error);
     result = result ?: tl_client_catch_up(self->client, error);
     self->caught_up = result == 0;
-    return result ?: tl_store_open_reader(&self->home, &self->store, error);
+    return result ?: reopen_store(self, error);
 }
 
 int tl_reading_need_collector(const tl_reading *self, tl_error *error)

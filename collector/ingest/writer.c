@@ -155,8 +155,9 @@ static uint64_t take_numbered(tl_writer *self, tl_intake *intake, const Tapline_
     else
         stored = apply_early(self, intake, apply_due(intake, envelope, stored));
 
-    tl_store_run(self->store, "INSERT OR REPLACE INTO streams VALUES (?, ?, ?, ?)", run, stream,
-                 tl_sql_int(stored), tl_sql_int(intake->clock));
+    tl_store_run(self->store,
+                 "INSERT OR REPLACE INTO streams (run, key, sequence, clock) VALUES (?, ?, ?, ?)",
+                 run, stream, tl_sql_int(stored), tl_sql_int(intake->clock));
     return stored;
 }
 

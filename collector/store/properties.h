@@ -1,6 +1,6 @@
 /* properties.h - the store's settings, under SSIS's names where it has one.
  *
- * They are rows of `properties`, and schema.sql gives their defaults. */
+ * They are rows of `properties`, and migrations/1.sql gives their defaults. */
 #ifndef TL_PROPERTIES_H
 #define TL_PROPERTIES_H
 

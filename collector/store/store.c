@@ -3,29 +3,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    SCHEMA_VERSION = 1,
-    APPLICATION_ID = 0x5441504c, /* "TAPL" */
-    KEPT_STATEMENTS = 128,
-    READER_PATIENCE_MS = 5000,
-};
+#include "collector/store/migration.h"
 
-static const char schema[] = {
-#include "collector/store/schema.sql.inc"
-    ,
-#include "collector/store/deployed.sql.inc"
-    ,
-#include "collector/store/upkeep.sql.inc"
-    ,
-#include "collector/store/forwarding.sql.inc"
-    ,
-#include "collector/store/views.sql.inc"
-    , 0};
+enum { KEPT_STATEMENTS = 128, READER_PATIENCE_MS = 5000 };
 
 struct tl_store {
     tl_home home;
     tl_file_name file;
     sqlite3 *connection;
+    int format;
     int failure;
     tl_error reason;
     size_t kept_count;
@@ -70,7 +56,7 @@ int tl_store_check(tl_store *self, tl_error *error)
     return failure < 0 ? tl_fail(error, failure, "%s", self->reason.text) : 0;
 }
 
-static sqlite3_stmt *prepare(tl_store *self, const char *sql)
+static sqlite3_stmt *find_or_prepare(tl_store *self, const char *sql)
 {
     for (size_t i = 0; i < self->kept_count; i++)
         if (!self->kept[i].in_use && strcmp(sqlite3_sql(self->kept[i].statement), sql) == 0) {
@@ -83,6 +69,19 @@ static sqlite3_stmt *prepare(tl_store *self, const char *sql)
         self->kept[self->kept_count].statement = statement;
         self->kept[self->kept_count++].in_use = true;
     }
+    return statement;
+}
+
+static sqlite3_stmt *prepare(tl_store *self, const char *sql)
+{
+    if (!tl_store_is_old(self))
+        return find_or_prepare(self, sql);
+    tl_buffer plain = {0};
+    tl_migration_drop_index_hints(sql, &plain);
+    sqlite3_stmt *statement = find_or_prepare(self, tl_buffer_text(&plain));
+    if (plain.failed)
+        tl_store_fail_memory(self);
+    tl_buffer_free(&plain);
     return statement;
 }
 
@@ -177,13 +176,13 @@ static void run_script(tl_store *self, const char *sql)
         went_well(self, sqlite3_exec(self->connection, sql, NULL, NULL, NULL));
 }
 
-/* Returns the schema's version, which is 0 in an empty file. */
-static int read_version(tl_store *self, tl_error *error)
+/* Returns the store's format, which is 0 in an empty file. */
+static int read_format(tl_store *self, tl_error *error)
 {
     /* In one transaction, since a collector may be creating the store at this moment. */
     tl_store_run(self, "BEGIN");
     int64_t version = tl_store_int(self, "PRAGMA user_version");
-    bool foreign = tl_store_int(self, "PRAGMA application_id") != APPLICATION_ID &&
+    bool foreign = tl_store_int(self, "PRAGMA application_id") != TL_STORE_APPLICATION_ID &&
                    tl_store_int(self, "SELECT 1 FROM sqlite_schema");
     tl_store_run(self, "COMMIT");
     int result = tl_store_check(self, error);
@@ -191,17 +190,16 @@ static int read_version(tl_store *self, tl_error *error)
         return result;
     if (foreign)
         return tl_fail(error, -ENOTSUP, "%s is not a Tapline store; move it away", self->file.text);
-    if (version > SCHEMA_VERSION)
+    if (version > TL_STORE_FORMAT)
         return tl_fail(error, -ENOTSUP,
                        "%s was written by a newer Tapline (format %lld; this one reads up to %d): "
                        "upgrade, or set TAPLINE_HOME to another folder",
-                       self->file.text, (long long)version, SCHEMA_VERSION);
+                       self->file.text, (long long)version, TL_STORE_FORMAT);
     return (int)version;
 }
 
-/* Returns the schema's version. */
-static int connect_to(const char *file, const tl_home *home, int flags, tl_store **store,
-                      tl_error *error)
+static int connect(const char *file, const tl_home *home, int flags, tl_store **store,
+                   tl_error *error)
 {
     tl_store *self = calloc(1, sizeof *self);
     if (!self)
@@ -211,17 +209,41 @@ static int connect_to(const char *file, const tl_home *home, int flags, tl_store
     went_well(self, sqlite3_open_v2(file, &self->connection, flags | SQLITE_OPEN_NOMUTEX, NULL));
     if (self->connection)
         sqlite3_busy_timeout(self->connection, READER_PATIENCE_MS);
-    int version = read_version(self, error);
-    if (version < 0)
+    int format = read_format(self, error);
+    if (format < 0) {
+        tl_store_close(self);
+        return format;
+    }
+    self->format = format;
+    *store = self;
+    return 0;
+}
+
+/* Gives the store to the caller, or closes it if something has failed. */
+static int hand_over(tl_store *self, tl_store **store, tl_error *error)
+{
+    int result = tl_store_check(self, error);
+    if (result < 0)
         tl_store_close(self);
     else
         *store = self;
-    return version;
+    return result;
 }
 
-static int connect(const tl_home *home, int flags, tl_store **store, tl_error *error)
+static int open_reader(const char *file, const tl_home *home, tl_store **store, tl_error *error)
 {
-    return connect_to(tl_home_file(home, "store.db").text, home, flags, store, error);
+    tl_store *self = NULL;
+    bool exists = access(file, F_OK) == 0 || errno != ENOENT;
+    int result = exists ? connect(file, home, SQLITE_OPEN_READONLY, &self, error) : 0;
+    if (result < 0)
+        return result;
+    if (!self || self->format == 0) {
+        tl_store_close(self);
+        return tl_fail(error, -ENOENT, "nothing has been recorded in %s", home->path);
+    }
+    if (tl_store_is_old(self))
+        went_well(self, tl_migration_emulate(self->connection));
+    return hand_over(self, store, error);
 }
 
 int tl_store_open_file(const char *file, tl_store **store, tl_error *error)
@@ -229,37 +251,26 @@ int tl_store_open_file(const char *file, tl_store **store, tl_error *error)
     tl_home folder;
     sqlite3_snprintf(sizeof folder.path, folder.path, "%.*s", (int)(strrchr(file, '/') - file),
                      file);
-    int version = connect_to(file, &folder, SQLITE_OPEN_READONLY, store, error);
-    return version < 0 ? version : 0;
+    return open_reader(file, &folder, store, error);
 }
 
 int tl_store_open_reader(const tl_home *home, tl_store **store, tl_error *error)
 {
-    tl_store *self = NULL;
-    int version = 0;
-    if (access(tl_home_file(home, "store.db").text, F_OK) == 0 || errno != ENOENT)
-        version = connect(home, SQLITE_OPEN_READONLY, &self, error);
-    if (version < 0)
-        return version;
-    if (version == 0) {
-        tl_store_close(self);
-        return tl_fail(error, -ENOENT, "nothing has been recorded in %s", home->path);
-    }
-    *store = self;
-    return 0;
+    return open_reader(tl_home_file(home, "store.db").text, home, store, error);
 }
 
-static void create_schema(tl_store *self)
+bool tl_store_is_old(const tl_store *self)
 {
-    char stamp[96];
-    sqlite3_snprintf(sizeof stamp, stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                     APPLICATION_ID, SCHEMA_VERSION);
-    /* The first two settings take effect only before the third. */
-    run_script(self, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;"
-                     "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
-    run_script(self, schema);
-    run_script(self, stamp);
-    run_script(self, "COMMIT");
+    return self->format < TL_STORE_FORMAT;
+}
+
+static void migrate(tl_store *self)
+{
+    if (self->failure || !tl_store_is_old(self))
+        return;
+    if (!went_well(self, tl_migrate(self->connection, self->format)) && self->format > 0)
+        tl_error_prefix(&self->reason, "cannot upgrade the store, which stays as it was");
+    self->format = TL_STORE_FORMAT;
 }
 
 /* SQLite quietly makes do with reading a file that it cannot open for writing. */
@@ -283,11 +294,12 @@ int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
     if (result == -ENOTSUP)
         return result;
 
-    int version = connect(home, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &self, error);
-    if (version < 0)
-        return version;
-    if (version == 0)
-        create_schema(self);
+    result = connect(tl_home_file(home, "store.db").text, home,
+                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &self, error);
+    if (result < 0)
+        return result;
+    if (self->format == 0) /* these take effect only before there is a WAL */
+        run_script(self, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL");
     run_script(self, "PRAGMA journal_mode = WAL"); /* a restored backup is not in that mode */
     /* Without its two side files, it could not be read on a disk that is full or read-only. */
     sqlite3_file_control(self->connection, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){true});
@@ -295,13 +307,9 @@ int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
     run_script(self, "PRAGMA synchronous = FULL; PRAGMA cache_size = -16384;"
                      "PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 67108864;"
                      "PRAGMA temp_store = MEMORY");
+    migrate(self);
     check_writable(self);
-    result = tl_store_check(self, error);
-    if (result < 0)
-        tl_store_close(self);
-    else
-        *store = self;
-    return result;
+    return hand_over(self, store, error);
 }
 
 void tl_store_close(tl_store *self)

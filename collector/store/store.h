@@ -12,14 +12,19 @@
 
 typedef struct tl_store tl_store;
 
-/* Returns -ENOENT if nothing was ever recorded, and -ENOTSUP for a newer release's store. */
+/* Returns -ENOENT if nothing was ever recorded, and -ENOTSUP for a newer release's store. An older
+ * release's is read as it is, with defaults for what it lacks. */
 int tl_store_open_reader(const tl_home *home, tl_store **store, tl_error *error);
 
 /* The same for a store or a copy of one under any name. `file` is an absolute path. */
 int tl_store_open_file(const char *file, tl_store **store, tl_error *error);
 
-/* For the collector alone. Creates the store if there is none. */
+/* For the collector alone. Creates the store if there is none, and migrates an old one. */
 int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error);
+
+/* Whether it had an older format when it was opened. Open it again once a collector has answered.
+ */
+bool tl_store_is_old(const tl_store *self);
 
 void tl_store_close(tl_store *self);
 

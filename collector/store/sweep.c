@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "collector/store/migration.h"
 #include "proto/id.h"
 
 enum { REMEMBERED_RUNS = 10000, IMPORT_PATIENCE_SECONDS = 600 };
@@ -50,6 +51,21 @@ bool tl_sweep_has_taken(tl_store *store, const char *uuid)
                         tl_sql_text(uuid));
 }
 
+/* The tables that sweep_run does not name hold little of any run. */
+static void sweep_small_tables(tl_store *store, tl_sql_value run)
+{
+    tl_buffer sql = {0};
+    sqlite3_stmt *row = tl_store_select(store, TL_TABLES_OF_RUNS
+                                        " AND s.name NOT IN ('schemas', 'paths', 'tasks', 'taps')");
+    while (tl_store_step(store, row)) {
+        tl_buffer_clear(&sql);
+        tl_buffer_printf(&sql, "DELETE FROM %s WHERE run = ?", tl_sql_column_text(row, 0));
+        tl_store_run(store, tl_buffer_text(&sql), run);
+    }
+    tl_store_finish(store, row);
+    tl_buffer_free(&sql);
+}
+
 /* Deletes a little of a run. A row goes before those that it refers to, whose ids may come again.
  * Returns false once there is no more. */
 static bool sweep_run(tl_store *store, tl_sql_value run)
@@ -64,27 +80,14 @@ static bool sweep_run(tl_store *store, tl_sql_value run)
                      " (SELECT id FROM blocks WHERE path IN " FIRST("paths") " LIMIT 4)",
                      run))
         return true;
+    sweep_small_tables(store, run);
     tl_store_run(store, "DELETE FROM fields WHERE schema IN " FIRST("schemas"), run);
     tl_store_run(store, "DELETE FROM captures WHERE tap IN (SELECT id FROM taps WHERE run = ?)",
                  run);
     return tl_store_run(store, "DELETE FROM schemas WHERE id IN " FIRST("schemas"), run) ||
            tl_store_run(store, "DELETE FROM paths WHERE id IN " FIRST("paths"), run) ||
-           tl_store_run(store, SOME("tasks", 1000), run);
-}
-
-/* The tables that are left hold little of any run. The schema says which they are. */
-static void sweep_the_rest(tl_store *store, tl_sql_value run)
-{
-    tl_buffer sql = {0};
-    sqlite3_stmt *row = tl_store_select(store, "SELECT name FROM sqlite_schema WHERE type = 'table'"
-                                               " AND instr(sql, 'REFERENCES runs')");
-    while (tl_store_step(store, row)) {
-        tl_buffer_clear(&sql);
-        tl_buffer_printf(&sql, "DELETE FROM %s WHERE run = ?", tl_sql_column_text(row, 0));
-        tl_store_run(store, tl_buffer_text(&sql), run);
-    }
-    tl_store_finish(store, row);
-    tl_buffer_free(&sql);
+           tl_store_run(store, SOME("tasks", 1000), run) ||
+           tl_store_run(store, SOME("taps", 1000), run);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -120,8 +123,6 @@ bool tl_sweep_some(tl_store *store)
                            tl_sql_int(tap))
             : sweep_run(store, run))
         return true;
-    if (!tap)
-        sweep_the_rest(store, run);
     tl_store_run(store, "DELETE FROM sweepings WHERE id = ?", tl_sql_int(id));
     return true;
 }

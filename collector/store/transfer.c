@@ -1,68 +1,49 @@
 #include "collector/store/transfer.h"
 
+#include "collector/store/migration.h"
 #include "proto/block.h"
 #include "proto/id.h"
 #include "proto/wire.h"
 
-enum { PAGE_CELLS = 20000, PAGE_BYTES = 1 << 20, COLUMNS_MAX = 24 };
+enum { PAGE_CELLS = 20000, PAGE_BYTES = 1 << 20, COLUMNS_MAX = 64 };
 
-typedef enum { INTEGER, COUNT, REAL, TEXT, BLOB, KEY } kind;
+/* The schema says which tables and columns a run has. These stay behind, since they would let the
+ * run be started, or tie it to this home. So do references to rows that have no key. */
+#define LOCAL_TABLES "('streams', 'changes', 'imported_runs')"
+#define LOCAL_COLUMNS                                                                              \
+    "('runs.project', 'runs.project_version', 'runs.project_file', 'runs.reference',"              \
+    " 'runs.folder_name', 'runs.project_name', 'runs.environment_folder_name',"                    \
+    " 'runs.environment_name', 'runs.pinned', 'runs.settled', 'runs.source', 'runs.folder',"       \
+    " 'runs.last_rows', 'runs.mask', 'runs.starter', 'captures.hold', 'captures.hold_position',"   \
+    " 'captures.at_breakpoint')"
 
-typedef struct {
-    const char *name;
-    kind kind;
-    const char *table; /* that a KEY is of */
-} column;
+/* Columns of format 1 that must hold a count. A newer column says so with a CHECK. */
+#define COUNTS                                                                                     \
+    "('tasks.duration', 'paths.rows', 'paths.last_batch', 'paths.bad_position', "                  \
+    "'fields.position',"                                                                           \
+    " 'fields.type', 'fields.scale', 'taps.max_rows', 'taps.sample_every', 'blocks.rows',"         \
+    " 'blocks.first_position', 'blocks.positioned', 'captures.seen', 'captures.matched',"          \
+    " 'captures.kept', 'captures.expired', 'captures.dropped', 'runs.duration',"                   \
+    " 'runs.failed_tasks', 'runs.lost_records', 'runs.damaged_records')"
 
 #define OF_RUN(table) " IN (SELECT id FROM " table " WHERE run = ?1)"
 
-/* What would let a run be started, or ties it to this home, is left out. */
+/* How to find a run's rows. Those of any other table are found by its column `run`. */
 static const struct {
-    const char *name;
-    bool has_run; /* a column of that name */
-    const char *rows;
-    column columns[COLUMNS_MAX];
+    const char *name, *rows;
 } tables[TL_TRANSFER_TABLES] = {
-    /* clang-format off */
-    {"tasks", true, "id" OF_RUN("tasks") " ORDER BY id",
-     {{"key"}, {"stream"}, {"parent", KEY, "tasks"}, {"name", TEXT}, {"package_path", TEXT},
-      {"kind"}, {"guid", TEXT}, {"pass"}, {"status"}, {"start_time"}, {"start_clock"},
-      {"duration", COUNT}, {"exit_code"}, {"signal"}}},
-    {"events", true, "run = ?1 ORDER BY clock, id",
-     {{"task", KEY, "tasks"}, {"clock"}, {"time"}, {"type"}, {"code"}, {"subcomponent", TEXT},
-      {"message", TEXT}, {"help_file", TEXT}, {"help_context"}, {"percent"}, {"count"}}},
-    {"task_values", true, "id" OF_RUN("task_values") " ORDER BY id",
-     {{"task", KEY, "tasks"}, {"kind"}, {"name", TEXT}, {"value", TEXT}, {"sensitive"}, {"given"}}},
-    {"paths", true, "id" OF_RUN("paths") " ORDER BY id",
-     {{"key"}, {"task", KEY, "tasks"}, {"id_string", TEXT}, {"source", TEXT}, {"output", TEXT},
-      {"destination", TEXT}, {"secondary"}, {"open_clock"}, {"rows", COUNT}, {"rows_clock"},
-      {"rate", REAL}, {"last_batch", COUNT}, {"bad_position", COUNT}, {"piped"},
-      {"source_done_clock"}, {"destination_done_clock"}}},
-    {"schemas", true, "id" OF_RUN("schemas") " ORDER BY id",
-     {{"key"}, {"path", KEY, "paths"}, {"derived"}}},
-    {"fields", false, "schema" OF_RUN("schemas") " ORDER BY schema, position",
-     {{"schema", KEY, "schemas"}, {"position", COUNT}, {"name", TEXT}, {"type", COUNT},
-      {"scale", COUNT}, {"masked"}}},
-    {"taps", true, "id" OF_RUN("taps") " ORDER BY id",
-     {{"key"}, {"package", TEXT}, {"path", TEXT}, {"task", TEXT}, {"max_rows", COUNT},
-      {"columns", TEXT}, {"mask", TEXT}, {"filter", TEXT}, {"sample_every", COUNT},
-      {"sample_share", REAL}, {"sample_key", TEXT}, {"file", TEXT}, {"exact"}, {"viewer"},
-      {"window_bytes"}, {"removed"}, {"pruned"}, {"dump_file", TEXT}, {"dump_error", TEXT}}},
-    {"blocks", false,
-     "id IN (SELECT id FROM blocks b WHERE path" OF_RUN("paths")
-     " AND NOT EXISTS (SELECT 1 FROM taps WHERE id = b.tap AND pruned)) ORDER BY id",
-     {{"path", KEY, "paths"}, {"tap", KEY, "taps"}, {"schema", KEY, "schemas"}, {"clock"},
-      {"first_position", COUNT}, {"positioned", COUNT}, {"rows", COUNT}, {"data", BLOB}}},
-    {"captures", false, "tap" OF_RUN("taps"),
-     {{"tap", KEY, "taps"}, {"path", KEY, "paths"}, {"seen", COUNT}, {"matched", COUNT},
-      {"kept", COUNT}, {"expired", COUNT}, {"dropped", COUNT}, {"error", TEXT}}},
-    {"runs", false, "id = ?1",
-     {{"uuid", TEXT}, {"status"}, {"package", TEXT}, {"logging"}, {"created_time"}, {"start_time"},
-      {"end_time"}, {"duration", COUNT}, {"start_clock"}, {"seen_clock"}, {"exit_code"}, {"signal"},
-      {"failed_tasks", COUNT}, {"lost_records", COUNT}, {"damaged_records", COUNT},
-      {"loss_reason", TEXT}, {"host", TEXT}, {"user", TEXT}, {"pid"}, {"owner"},
-      {"stopped_by", TEXT}, {"caller", TEXT}, {"last_rows_pruned"}}},
-    /* clang-format on */
+    {"tasks", "id" OF_RUN("tasks") " ORDER BY id"},
+    {"events", "run = ?1 ORDER BY clock, id"},
+    {"task_values", "id" OF_RUN("task_values") " ORDER BY id"},
+    {"paths", "id" OF_RUN("paths") " ORDER BY id"},
+    {"schemas", "id" OF_RUN("schemas") " ORDER BY id"},
+    {"fields", "schema" OF_RUN("schemas") " ORDER BY schema, position"},
+    {"taps", "id" OF_RUN("taps") " ORDER BY id"},
+    {"blocks",
+     "id IN (SELECT id FROM blocks b WHERE path" OF_RUN(
+         "paths") " AND NOT EXISTS (SELECT 1 FROM taps WHERE id = b.tap AND pruned)) ORDER BY id"},
+    {"captures", "tap" OF_RUN("taps")},
+    {"runs", "id = ?1"},
 };
 
 const char *tl_transfer_name(tl_transfer_table table)
@@ -70,9 +51,92 @@ const char *tl_transfer_name(tl_transfer_table table)
     return tables[table].name;
 }
 
+tl_transfer_table tl_transfer_find(const char *name)
+{
+    tl_transfer_table table = 0;
+    while (table < TL_TRANSFER_OTHER && strcmp(tables[table].name, name) != 0)
+        table++;
+    return table;
+}
+
 void tl_transfer_add_from(tl_transfer_table table, tl_buffer *sql)
 {
     tl_buffer_printf(sql, " FROM %s r WHERE %s", tables[table].name, tables[table].rows);
+}
+
+/* ---- What the schema says of a table ---- */
+
+#define TRAVELLING_TABLES TL_TABLES_OF_RUNS " AND s.name NOT IN " LOCAL_TABLES
+
+typedef enum { INTEGER, COUNT, REAL, TEXT, BLOB, KEY } kind;
+
+typedef struct {
+    kind kind;
+    const char *table;   /* that a KEY is of */
+    const char *initial; /* the default, as SQL */
+} column;
+
+typedef struct {
+    const char *name;
+    tl_transfer_table table;
+    const char *own; /* the column that holds the run's id, if it has one */
+    size_t width;
+    char *names[COLUMNS_MAX];
+    column columns[COLUMNS_MAX];
+    tl_arena arena;
+} layout;
+
+static kind kind_of(const char *type, bool is_count)
+{
+    if (strcmp(type, "INTEGER") == 0)
+        return is_count ? COUNT : INTEGER;
+    if (strcmp(type, "REAL") == 0)
+        return REAL;
+    return strcmp(type, "BLOB") == 0 ? BLOB : TEXT;
+}
+
+/* A failure is left in the store. The caller frees its arena. */
+static void read_layout(layout *self, tl_store *store, const char *name)
+{
+    *self = (layout){name, tl_transfer_find(name)};
+    self->own = self->table == TL_TRANSFER_RUN ? "id" : NULL;
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT c.name, c.type, coalesce(k.\"table\", ''), coalesce(c.dflt_value, 'NULL'),"
+        " ?1 || '.' || c.name IN " COUNTS " FROM pragma_table_info(?1, 'main') c"
+        " LEFT JOIN pragma_foreign_key_list(?1, 'main') k ON k.\"from\" = c.name"
+        " WHERE c.name <> 'id' AND ?1 || '.' || c.name NOT IN " LOCAL_COLUMNS
+        " AND (k.id IS NULL OR c.name = 'run'"
+        "  OR EXISTS (SELECT 1 FROM pragma_table_info(k.\"table\", 'main') WHERE name = 'key'))",
+        tl_sql_text(name));
+    while (self->width < COLUMNS_MAX && tl_store_step(store, row)) {
+        char *texts[4];
+        bool whole = true;
+        for (int i = 0; i < (int)TL_COUNT(texts); i++) {
+            const char *text = tl_sql_column_text(row, i);
+            texts[i] = text ? tl_arena_text(&self->arena, text) : NULL;
+            whole &= texts[i] != NULL;
+        }
+        if (!whole) {
+            tl_store_fail_memory(store);
+        } else if (strcmp(texts[0], "run") == 0) {
+            self->own = "run";
+        } else {
+            kind type = *texts[2] ? KEY : kind_of(texts[1], sqlite3_column_int(row, 4));
+            self->names[self->width] = texts[0];
+            self->columns[self->width++] = (column){type, texts[2], texts[3]};
+        }
+    }
+    tl_store_finish(store, row);
+}
+
+/* Returns the width if there is no such column. */
+static size_t find_column(const layout *self, const char *name)
+{
+    size_t index = 0;
+    while (index < self->width && strcmp(self->names[index], name) != 0)
+        index++;
+    return index;
 }
 
 /* ---- Out ---- */
@@ -116,40 +180,79 @@ static bool read_page(tl_store *store, sqlite3_stmt *row, bool *more, tl_arena *
     return whole;
 }
 
-static sqlite3_stmt *select_rows(tl_store *store, tl_transfer_table table, int64_t run)
+static sqlite3_stmt *select_rows(tl_store *store, const layout *table, int64_t run)
 {
     tl_buffer sql = {0};
-    for (const column *each = tables[table].columns; each->name; each++) {
-        tl_buffer_add_text(&sql, sql.size ? ", " : "SELECT ");
-        if (each->kind == KEY)
-            tl_buffer_printf(&sql, "(SELECT key FROM %s WHERE id = r.%s)", each->table, each->name);
+    for (size_t i = 0; i < table->width; i++) {
+        tl_buffer_add_text(&sql, i ? ", " : "SELECT ");
+        if (table->columns[i].kind == KEY)
+            tl_buffer_printf(&sql, "(SELECT key FROM %s WHERE id = r.\"%s\")",
+                             table->columns[i].table, table->names[i]);
         else
-            tl_buffer_printf(&sql, "r.%s", each->name);
+            tl_buffer_printf(&sql, "r.\"%s\"", table->names[i]);
     }
-    tl_transfer_add_from(table, &sql);
+    if (table->table == TL_TRANSFER_OTHER)
+        tl_buffer_printf(&sql, " FROM %s r WHERE run = ?1", table->name);
+    else
+        tl_transfer_add_from(table->table, &sql);
     sqlite3_stmt *row = tl_store_select(store, tl_buffer_text(&sql), tl_sql_int(run));
     tl_buffer_free(&sql);
     return row;
 }
 
+typedef struct {
+    tl_store *store;
+    int64_t run;
+    tl_page_taker *take;
+    void *context;
+} reader;
+
+static int read_table(const reader *self, const char *name, tl_error *error)
+{
+    layout table;
+    read_layout(&table, self->store, name);
+    Tapline__StoredRows page = TAPLINE__STORED_ROWS__INIT;
+    page.table = (char *)name;
+    page.columns = table.names;
+    page.n_columns = table.width;
+    int result = 0;
+    tl_arena arena = {0};
+    sqlite3_stmt *row = select_rows(self->store, &table, self->run);
+    for (bool more = true; more && result == 0; tl_arena_free(&arena))
+        if (!read_page(self->store, row, &more, &arena, &page))
+            result = tl_fail_memory(error);
+        else if (page.n_cells > 0)
+            result = self->take(self->context, &page, error);
+    tl_store_finish(self->store, row);
+    tl_arena_free(&table.arena);
+    return result ?: tl_store_check(self->store, error);
+}
+
+static int read_other_tables(const reader *self, tl_error *error)
+{
+    int result = 0;
+    sqlite3_stmt *row = tl_store_select(self->store, TRAVELLING_TABLES);
+    while (result == 0 && tl_store_step(self->store, row)) {
+        const char *name = tl_sql_column_text(row, 0);
+        if (!name)
+            result = tl_fail_memory(error);
+        else if (tl_transfer_find(name) == TL_TRANSFER_OTHER)
+            result = read_table(self, name, error);
+    }
+    tl_store_finish(self->store, row);
+    return result;
+}
+
 int tl_transfer_read(tl_store *store, int64_t run, tl_page_taker *take, void *context,
                      tl_error *error)
 {
+    const reader self = {store, run, take, context};
     int result = 0;
-    tl_arena arena = {0};
     tl_store_run(store, "BEGIN");
-    for (tl_transfer_table table = 0; table < TL_TRANSFER_TABLES && result == 0; table++) {
-        sqlite3_stmt *row = select_rows(store, table, run);
-        Tapline__StoredRows page = TAPLINE__STORED_ROWS__INIT;
-        page.table = table;
-        for (bool more = true; more && result == 0; tl_arena_free(&arena))
-            if (!read_page(store, row, &more, &arena, &page))
-                result = tl_fail_memory(error);
-            else if (page.n_cells > 0)
-                result = take(context, &page, error);
-        tl_store_finish(store, row);
-        result = result ?: tl_store_check(store, error);
-    }
+    for (tl_transfer_table table = 0; table < TL_TRANSFER_RUN && result == 0; table++)
+        result = read_table(&self, tables[table].name, error);
+    result = result ?: read_other_tables(&self, error);
+    result = result ?: read_table(&self, tables[TL_TRANSFER_RUN].name, error);
     tl_store_run(store, "ROLLBACK");
     return result;
 }
@@ -160,28 +263,27 @@ typedef struct {
     tl_store *store;
     const char *uuid;
     int64_t run;
-    tl_transfer_table table;
-    size_t width;
+    layout layout;
+    const Tapline__StoredRows *page;
+    size_t places[COLUMNS_MAX]; /* of the page's columns in the layout */
+    bool given[COLUMNS_MAX];    /* the others have their defaults */
     tl_buffer sql;
-    tl_sql_value row[COLUMNS_MAX + 1];
+    tl_sql_value row[COLUMNS_MAX + 2];
     tl_sql_value keys[COLUMNS_MAX]; /* those that the ids in `row` were found by */
 } loader;
 
 static tl_sql_value *cell_named(loader *self, const char *name)
 {
-    size_t i = 0;
-    while (strcmp(tables[self->table].columns[i].name, name) != 0)
-        i++;
-    return &self->row[i];
+    return &self->row[find_column(&self->layout, name)];
 }
 
 static bool find_key(loader *self, size_t index, int64_t key)
 {
     if (self->keys[index].type && self->keys[index].integer == key)
         return true;
-    char sql[64];
+    char sql[128];
     sqlite3_snprintf(sizeof sql, sql, "SELECT id FROM %s WHERE run = ? AND key = ?",
-                     tables[self->table].columns[index].table);
+                     self->layout.columns[index].table);
     self->keys[index] = tl_sql_int(key);
     self->row[index] =
         tl_sql_int(tl_store_int(self->store, sql, tl_sql_int(self->run), tl_sql_int(key)));
@@ -191,7 +293,7 @@ static bool find_key(loader *self, size_t index, int64_t key)
 /* Counts stay far enough from the largest integer to be added up. */
 static bool take_cell(loader *self, size_t index, const Tapline__Cell *cell)
 {
-    kind wanted = tables[self->table].columns[index].kind;
+    kind wanted = self->layout.columns[index].kind;
     tl_sql_value *value = &self->row[index];
     switch (cell->kind_case) {
     case TAPLINE__CELL__KIND_INTEGER:
@@ -265,47 +367,80 @@ static bool is_sound_run(loader *self)
 /* With OR IGNORE, a row that breaks a constraint costs the collector's transaction nothing. */
 static void write_insert(loader *self)
 {
-    const char *own = self->table == TL_TRANSFER_RUN ? "id"
-                      : tables[self->table].has_run  ? "run"
-                                                     : NULL;
-    tl_buffer_printf(&self->sql, "INSERT OR IGNORE INTO %s (", tables[self->table].name);
-    for (const column *each = tables[self->table].columns; each->name; each++)
-        tl_buffer_printf(&self->sql, "%s%s", self->width++ ? ", " : "", each->name);
-    tl_buffer_printf(&self->sql, "%s%s) VALUES (?", own ? ", " : "", own ?: "");
-    for (size_t i = 1; i < self->width + (own != NULL); i++)
-        tl_buffer_add_text(&self->sql, ", ?");
-    tl_buffer_add_byte(&self->sql, ')');
-    if (own)
-        self->row[self->width] = tl_sql_int(self->run);
+    const layout *table = &self->layout;
+    tl_buffer_printf(&self->sql, "INSERT OR IGNORE INTO %s (", table->name);
+    for (size_t i = 0; i < table->width; i++)
+        tl_buffer_printf(&self->sql, "%s\"%s\"", i ? ", " : "", table->names[i]);
+    tl_buffer_printf(&self->sql, "%s%s) VALUES (", table->own ? ", " : "", table->own ?: "");
+    for (size_t i = 0; i < table->width; i++) {
+        tl_buffer_add_text(&self->sql, i ? ", " : "");
+        if (self->given[i])
+            tl_buffer_add_text(&self->sql, "?");
+        else
+            tl_buffer_printf(&self->sql, "coalesce(?, %s)", table->columns[i].initial);
+    }
+    tl_buffer_add_text(&self->sql, table->own ? ", ?)" : ")");
+    if (table->own)
+        self->row[table->width] = tl_sql_int(self->run);
+}
+
+static bool is_sound_row(loader *self)
+{
+    switch (self->layout.table) {
+    case TL_TRANSFER_FIELDS:
+        return is_sound_field(self);
+    case TL_TRANSFER_BLOCKS:
+        return is_sound_block(self);
+    case TL_TRANSFER_TAPS:
+        return settle_tap(self);
+    case TL_TRANSFER_RUN:
+        return is_sound_run(self);
+    default:
+        return true;
+    }
 }
 
 static bool load_row(loader *self, Tapline__Cell *const *cells)
 {
-    for (size_t i = 0; i < self->width; i++)
-        if (!take_cell(self, i, cells[i]))
+    for (size_t i = 0; i < self->layout.width; i++)
+        if (!self->given[i])
+            self->row[i] = tl_sql_null();
+    for (size_t i = 0; i < self->page->n_columns; i++)
+        if (!take_cell(self, self->places[i], cells[i]))
             return false;
-    bool sound = self->table == TL_TRANSFER_FIELDS   ? is_sound_field(self)
-                 : self->table == TL_TRANSFER_BLOCKS ? is_sound_block(self)
-                 : self->table == TL_TRANSFER_TAPS   ? settle_tap(self)
-                 : self->table == TL_TRANSFER_RUN    ? is_sound_run(self)
-                                                     : true;
-    return sound && tl_store_run_with(self->store, tl_buffer_text(&self->sql), self->row) == 1;
+    return is_sound_row(self) &&
+           tl_store_run_with(self->store, tl_buffer_text(&self->sql), self->row) == 1;
+}
+
+static bool match_columns(loader *self)
+{
+    const Tapline__StoredRows *page = self->page;
+    for (size_t i = 0; i < page->n_columns; i++) {
+        size_t place = find_column(&self->layout, page->columns[i]);
+        if (place == self->layout.width || self->given[place])
+            return false;
+        self->places[i] = place;
+        self->given[place] = true;
+    }
+    return page->n_columns > 0;
 }
 
 static int load_page(loader *self, const Tapline__StoredRows *page, tl_error *error)
 {
-    if (page->table >= TL_TRANSFER_TABLES)
+    if (tl_transfer_find(page->table) == TL_TRANSFER_OTHER &&
+        !tl_store_int(self->store, "SELECT ? IN (" TRAVELLING_TABLES ")", tl_sql_text(page->table)))
         return tl_fail(error, -EBADMSG, "it has an unknown table");
-    self->table = page->table;
+    self->page = page;
+    read_layout(&self->layout, self->store, page->table);
+    bool sound = match_columns(self) &&
+                 (self->layout.table == TL_TRANSFER_RUN ? page->n_cells == page->n_columns
+                                                        : page->n_cells % page->n_columns == 0);
     write_insert(self);
-    bool sound = self->table == TL_TRANSFER_RUN ? page->n_cells == self->width
-                                                : page->n_cells % self->width == 0;
-    for (size_t first = 0; sound && first < page->n_cells; first += self->width)
+    for (size_t first = 0; sound && first < page->n_cells; first += page->n_columns)
         sound = load_row(self, page->cells + first);
     tl_buffer_free(&self->sql);
-    return sound
-               ? 0
-               : tl_fail(error, -EBADMSG, "one of its %s makes no sense", tables[self->table].name);
+    tl_arena_free(&self->layout.arena);
+    return sound ? 0 : tl_fail(error, -EBADMSG, "one of its %s makes no sense", page->table);
 }
 
 /* Takes an id that no other run will get. */
@@ -338,7 +473,7 @@ static int take_page(tl_store *store, const Tapline__Import *import, const char 
     tl_store_run(store,
                  "UPDATE sweepings SET pages = pages + 1, heard = unixepoch() WHERE importer = ?",
                  importer);
-    if (result == 0 && state.table == TL_TRANSFER_RUN) {
+    if (result == 0 && state.layout.table == TL_TRANSFER_RUN) {
         tl_store_run(store, "DELETE FROM sweepings WHERE importer = ?", importer);
         *run = state.run;
     }

@@ -1,6 +1,7 @@
 /* transfer.h - taking a run out of one store and putting it into another, a page at a time.
  *
- * A page has some rows of one table. Ids mean nothing elsewhere, so a row refers to another by its
+ * A page has some rows of one table, and names their columns, so a newer store takes an older one's
+ * pages. Ids mean nothing elsewhere, so a row refers to another by its
  * key. The row of `runs` comes last. Until then the run is listed in `sweepings`, as a pruned one
  * is: no reader sees it, and it is cleared away if the rest never comes. */
 #ifndef TL_TRANSFER_H
@@ -9,9 +10,7 @@
 #include "collector/store/store.h"
 #include "proto/tapline.pb-c.h"
 
-/* Changes whenever the tables or columns below do. */
-enum { TL_TRANSFER_FORMAT = 1 };
-
+/* The tables that need more than copying, in the order in which they travel. */
 typedef enum {
     TL_TRANSFER_TASKS,
     TL_TRANSFER_EVENTS,
@@ -23,10 +22,12 @@ typedef enum {
     TL_TRANSFER_BLOCKS,
     TL_TRANSFER_CAPTURES,
     TL_TRANSFER_RUN,
-    TL_TRANSFER_TABLES
+    TL_TRANSFER_TABLES,
+    TL_TRANSFER_OTHER = TL_TRANSFER_TABLES /* any other comes just before `runs` */
 } tl_transfer_table;
 
 const char *tl_transfer_name(tl_transfer_table table);
+tl_transfer_table tl_transfer_find(const char *name);
 
 /* What follows `SELECT ...` to give the table's rows of the run ?1 as `r`, in order. */
 void tl_transfer_add_from(tl_transfer_table table, tl_buffer *sql);

@@ -295,3 +295,17 @@ SELECT id AS data_tap_id, run AS execution_id, iif(by_guid, NULL, task) AS packa
     coalesce(max_rows, -1) AS max_rows, file AS filename
 FROM (SELECT *, trim(task, '{}') LIKE '________-____-____-____-____________' AS by_guid FROM taps)
 WHERE EXISTS (SELECT 1 FROM runs WHERE runs.id = run);
+
+-- ---- What forwarders have yet to send ----
+
+-- With `tap`, what is unsent is that tap's rows.
+CREATE VIEW unsent AS
+SELECT f.forwarder, r.id AS run, NULL AS tap FROM forward_positions f, runs r
+WHERE r.id NOT IN imported_runs AND CASE f.source
+    WHEN 'events' THEN EXISTS (SELECT 1 FROM events WHERE run = r.id AND +id > f.position)
+    WHEN 'changes' THEN EXISTS (SELECT 1 FROM changes WHERE run = r.id AND +id > f.position) END
+UNION ALL
+SELECT f.forwarder, t.run, t.id FROM forward_positions f, taps t
+WHERE f.source = 'blocks' AND NOT t.pruned AND NOT t.viewer AND t.run NOT IN imported_runs
+    AND EXISTS (SELECT 1 FROM captures c CROSS JOIN blocks b ON b.path = c.path AND b.tap = c.tap
+                WHERE c.tap = t.id AND +b.id > f.position);

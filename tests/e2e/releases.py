@@ -1,8 +1,8 @@
 """Homes that releases have left, in tests/releases, and the making of this release's.
 
 Each is an archive of a store, a spool that no collector has seen, and the answers that its own
-release gave about both. `make release-fixture` runs this file in namespaces of its own, so that
-nothing of the machine gets in."""
+release gave about both. Beside it lies a bundle of one of its runs. `make release-fixture` runs
+this file in namespaces of its own, so that nothing of the machine gets in."""
 
 import json
 import re
@@ -24,6 +24,7 @@ FOLDER = ROOT / "tests" / "releases"
 SCRATCH = Path("/mnt")
 BOOT = SCRATCH / "boot"
 KEPT = ["store.db", "spool", "runs", "next"]
+BUNDLED_RUN = 3  # the first of `specimen`
 INDEXED_MESSAGES = 66000  # enough for one segment of the search index
 
 TYPES, ENCODINGS, METHODS = 13, 6, 3
@@ -137,7 +138,9 @@ def main():
     hide_machine()
     tapline = Tapline(SCRATCH, SCRATCH / "tapline")
     archive = FOLDER / f"{tapline('--version').stdout.split()[1]}.tar.xz"
+    assert not archive.exists(), f"{archive.name} exists, and a release's fixture never changes"
     record_store(tapline)
+    tapline("bundle", BUNDLED_RUN, "-o", archive.with_name(archive.name.replace("tar.xz", "zip")))
     record_spool(tapline)
     frozen = SCRATCH / "frozen"
     shutil.copytree(tapline.home, frozen, ignore=shutil.ignore_patterns("*.sock"))

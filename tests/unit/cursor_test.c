@@ -42,7 +42,9 @@ static void add_schema(fixture *self, const tl_field *fields, size_t width)
 {
     self->schemas++;
     for (size_t i = 0; i < width; i++)
-        tl_store_run(self->store, "INSERT INTO fields VALUES (?, ?, ?, ?, ?, 0)",
+        tl_store_run(self->store,
+                     "INSERT INTO fields (schema, position, name, type, scale, masked)"
+                     " VALUES (?, ?, ?, ?, ?, 0)",
                      tl_sql_int(self->schemas), tl_sql_int(i), tl_sql_text(fields[i].name),
                      tl_sql_int(fields[i].type), tl_sql_int(fields[i].scale));
     ck_assert_int_eq(tl_builder_reset(&self->rows, &(tl_schema){fields, width}), 0);
@@ -66,10 +68,12 @@ static void add_block(fixture *self, int path, int64_t clock, int64_t first_posi
     tl_batch batch;
     ck_assert_int_eq(tl_builder_view(&self->rows, &batch), 0);
     ck_assert_int_eq(tl_block_encode(codec, &batch, &block), 0);
-    tl_store_run(self->store, "INSERT INTO blocks VALUES (NULL, ?, 1, ?, ?, ?, 0, ?, ?)",
-                 tl_sql_int(path), tl_sql_int(self->schemas), tl_sql_int(clock),
-                 tl_sql_int(first_position), tl_sql_int(batch.rows),
-                 tl_sql_blob(tl_buffer_span(&block)));
+    tl_store_run(
+        self->store,
+        "INSERT INTO blocks (path, tap, schema, clock, first_position, positioned, rows, data)"
+        " VALUES (?, 1, ?, ?, ?, 0, ?, ?)",
+        tl_sql_int(path), tl_sql_int(self->schemas), tl_sql_int(clock), tl_sql_int(first_position),
+        tl_sql_int(batch.rows), tl_sql_blob(tl_buffer_span(&block)));
     tl_builder_clear(&self->rows);
     tl_buffer_free(&block);
     tl_block_codec_free(codec);

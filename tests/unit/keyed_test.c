@@ -20,9 +20,12 @@ static void store_block(tl_store *store, int side, int64_t block)
     tl_block_codec *codec = tl_block_codec_new();
     tl_buffer bytes = {0};
     ck_assert_int_eq(tl_block_encode(codec, &(tl_batch){columns, 2, BLOCK_ROWS}, &bytes), 0);
-    tl_store_run(store, "INSERT INTO blocks VALUES (NULL, 1, ?, 1, ?, 0, 0, ?, ?)",
-                 tl_sql_int(side + 1), tl_sql_int(block), tl_sql_int(BLOCK_ROWS),
-                 tl_sql_blob(tl_buffer_span(&bytes)));
+    tl_store_run(
+        store,
+        "INSERT INTO blocks (path, tap, schema, clock, first_position, positioned, rows, data)"
+        " VALUES (1, ?, 1, ?, 0, 0, ?, ?)",
+        tl_sql_int(side + 1), tl_sql_int(block), tl_sql_int(BLOCK_ROWS),
+        tl_sql_blob(tl_buffer_span(&bytes)));
     tl_buffer_free(&bytes);
     tl_block_codec_free(codec);
 }
@@ -38,7 +41,9 @@ static tl_store *open_taps(tl_kept *kept)
     tl_store_run(store, "INSERT INTO tasks (id, run, key) VALUES (1, 1, 0)");
     tl_store_run(store,
                  "INSERT INTO paths (id, run, key, task, id_string) VALUES (1, 1, 1, 1, 'p')");
-    tl_store_run(store, "INSERT INTO fields VALUES (1, 0, 'id', ?1, 0, 0), (1, 1, 'v', ?1, 0, 0)",
+    tl_store_run(store,
+                 "INSERT INTO fields (schema, position, name, type, scale, masked)"
+                 " VALUES (1, 0, 'id', ?1, 0, 0), (1, 1, 'v', ?1, 0, 0)",
                  tl_sql_int(TL_INT));
     for (int side = 0; side < TL_SIDES; side++) {
         for (int64_t block = 0; block < BLOCKS; block++)

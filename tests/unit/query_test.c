@@ -27,7 +27,8 @@ static void open_store(void)
     run_sql("PRAGMA synchronous = OFF;"
             "INSERT INTO runs (uuid, package, status, created_time) VALUES ('1', 'rare', 4, 9);"
             "INSERT INTO tasks (run, key) VALUES (1, 0);"
-            "INSERT INTO task_values VALUES (1, 1, 1, 0, 'day', 'first', 0, 0)");
+            "INSERT INTO task_values (id, run, task, kind, name, value, sensitive, given)"
+            " VALUES (1, 1, 1, 0, 'day', 'first', 0, 0)");
 }
 
 /* Keeps the first field of each row, which is an id. */
@@ -149,7 +150,8 @@ static void add_other_runs(void)
         SERIES(3000) "INSERT INTO runs (uuid, package, status, created_time)"
                      " SELECT -n, 'common', 7, 5 FROM s;"
                      "INSERT INTO tasks (run, key) SELECT id, 0 FROM runs WHERE id > 1;"
-                     "INSERT INTO task_values SELECT id, id, id, 0, 'day', 'any', 0, 0 FROM runs"
+                     "INSERT INTO task_values (id, run, task, kind, name, value, sensitive, given)"
+                     " SELECT id, id, id, 0, 'day', 'any', 0, 0 FROM runs"
                      " WHERE id > 1;"
                      "INSERT INTO paths (run, key, task) SELECT id, 1, id FROM runs WHERE id > 1;"
                      "INSERT INTO taps (run, key) SELECT id, 1 FROM runs WHERE id > 1;" ADD_EVENTS

@@ -1,4 +1,6 @@
--- The store. Times are nanoseconds since 1970 UTC and are only shown. Clocks are nanoseconds of a
+-- Format 1, of release 0.1.0. It never changes: migration.h says where a change goes.
+--
+-- Times are nanoseconds since 1970 UTC and are only shown. Clocks are nanoseconds of a
 -- host's boot clock, and give order and durations. A `key` is the publisher's name for a thing.
 -- Statuses, event types and other codes are the numbers of tapline.proto.
 --
@@ -248,3 +250,151 @@ INSERT INTO properties VALUES
     ('ROWS_RETENTION_WINDOW', '3650'),      -- rows never outlast their run
     ('LAST_ROWS_RETENTION_WINDOW', '30'),
     ('MAX_STORE_SIZE', '0');                -- bytes; 0 for no cap
+
+-- What is deployed, and the environments that supply its parameters. SSIS's own names for these
+-- things belong to the views. Runs and scripts keep ids of what may be deleted, so none is used again.
+
+CREATE TABLE deployed_folders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL COLLATE NOCASE UNIQUE,
+    created_by TEXT,
+    created_time INTEGER NOT NULL
+);
+
+CREATE TABLE deployed_projects (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder INTEGER NOT NULL REFERENCES deployed_folders,
+    name TEXT NOT NULL COLLATE NOCASE,
+    created_time INTEGER NOT NULL,
+    UNIQUE (folder, name)
+);
+
+-- A version never changes. The newest is the one in use.
+CREATE TABLE project_versions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    project INTEGER NOT NULL REFERENCES deployed_projects,
+    uuid TEXT NOT NULL UNIQUE,
+    directory TEXT NOT NULL,    -- that it came from, which its packages' file names are relative to
+    deployed_by TEXT,
+    deployed_time INTEGER NOT NULL
+);
+CREATE INDEX versions_by_project ON project_versions (project);
+
+CREATE TABLE project_files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    version INTEGER NOT NULL REFERENCES project_versions,
+    name TEXT NOT NULL,
+    package TEXT COLLATE NOCASE, -- NULL for a file that is no package
+    description TEXT,
+    data BLOB NOT NULL,
+    UNIQUE (version, package)
+);
+
+-- These outlast their version, since they give the types of old runs' values.
+CREATE TABLE project_parameters (
+    id INTEGER PRIMARY KEY,
+    version INTEGER NOT NULL,
+    file INTEGER,               -- NULL for one of the whole project's
+    name TEXT NOT NULL,
+    type TEXT NOT NULL,         -- as .NET names it
+    description TEXT,
+    required INTEGER NOT NULL,
+    sensitive INTEGER NOT NULL,
+    initial                     -- a number or text, as its type has it
+);
+CREATE INDEX parameters_by_version ON project_parameters (version, name);
+
+CREATE TABLE folder_environments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder INTEGER NOT NULL REFERENCES deployed_folders,
+    name TEXT NOT NULL COLLATE NOCASE,
+    created_by TEXT,
+    created_time INTEGER NOT NULL,
+    UNIQUE (folder, name)
+);
+
+CREATE TABLE environment_values (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    environment INTEGER NOT NULL REFERENCES folder_environments,
+    name TEXT NOT NULL COLLATE NOCASE,
+    origin INTEGER NOT NULL,    -- 0 if `text` is the value; 1 if it names a variable; 2 a file
+    text TEXT NOT NULL,
+    UNIQUE (environment, name)
+);
+
+CREATE TABLE project_references (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    project INTEGER NOT NULL REFERENCES deployed_projects,
+    environment INTEGER NOT NULL REFERENCES folder_environments,
+    UNIQUE (project, environment)
+);
+
+-- Retention and the search index.
+
+-- The store's own time, by which runs grow old. age.h says how it passes.
+CREATE TABLE age_clock (
+    elapsed INTEGER NOT NULL,
+    boot TEXT NOT NULL,         -- the machine's boot id, clock and time when `elapsed` was noted
+    clock INTEGER NOT NULL,
+    time INTEGER NOT NULL
+);
+INSERT INTO age_clock VALUES (0, '', 0, 0);
+
+CREATE INDEX runs_by_age ON runs (settled) WHERE status <> 2 AND NOT pinned;
+CREATE INDEX taps_with_rows ON taps (run) WHERE NOT pruned;
+CREATE INDEX blocks_of_last_rows ON blocks (path) WHERE tap IS NULL;
+
+-- A pruned run leaves `runs` at once. What it had in other tables is deleted bit by bit, for as
+-- long as it is listed here.
+CREATE TABLE sweepings (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    tap INTEGER,                -- only this tap's blocks
+    folder TEXT,                -- in the home's `runs`, of a run that never began
+    -- A run that is being imported is spared for as long as its pages keep coming: see transfer.h.
+    importer INTEGER,
+    pages INTEGER,
+    heard INTEGER               -- when the last came, in seconds since 1970
+);
+CREATE INDEX sweepings_of_imports ON sweepings (importer) WHERE importer NOT NULL;
+
+-- The runs pruned most lately, so that a late record does not bring one back in part.
+CREATE TABLE pruned_runs (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    uuid TEXT NOT NULL UNIQUE
+);
+
+-- Segments of search_index.h. Events that no segment covers are searched by reading them.
+CREATE TABLE search_index (
+    last_event INTEGER PRIMARY KEY,
+    first_event INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    data BLOB NOT NULL
+);
+
+-- What forwarders read, and how far each has come.
+
+-- What has happened to runs, in the order of arrival: an old run can end after a newer one.
+-- `kind` is 'began', 'ended', 'task ended', or 'amended' for news that is none of those.
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs,
+    kind TEXT NOT NULL,
+    task INTEGER
+);
+CREATE INDEX changes_of_run ON changes (run, kind);
+
+-- An imported run is for its own store to forward. This marks it, so that its events stay here.
+CREATE TABLE imported_runs (run INTEGER PRIMARY KEY REFERENCES runs);
+
+-- A forwarder has one position for each kind of thing that it sends.
+CREATE TABLE forward_positions (
+    forwarder TEXT NOT NULL,
+    feed TEXT NOT NULL,
+    source TEXT NOT NULL,       -- the table in which `position` is an id: changes, events or blocks
+    position INTEGER NOT NULL,
+    missed INTEGER NOT NULL DEFAULT 0, -- runs pruned before this forwarder had sent all of them
+    last_missed INTEGER,
+    PRIMARY KEY (forwarder, feed)
+) WITHOUT ROWID;

@@ -1,0 +1,57 @@
+-- The triggers. Like the views, they are made afresh after the migrations.
+
+-- A run that was created long ago is young again once it has run.
+CREATE TRIGGER runs_unsettle AFTER UPDATE OF status ON runs WHEN old.settled IS NOT NULL
+BEGIN
+    UPDATE runs SET settled = NULL WHERE id = new.id;
+END;
+
+CREATE TRIGGER runs_begin AFTER UPDATE OF owner ON runs
+BEGIN
+    INSERT INTO changes (run, kind) VALUES (new.id, 'began');
+END;
+
+CREATE TRIGGER runs_end AFTER UPDATE OF status ON runs
+WHEN new.status > 2 AND new.status <> old.status AND new.start_time NOT NULL
+BEGIN
+    INSERT INTO changes (run, kind) VALUES (new.id, 'ended');
+END;
+
+CREATE TRIGGER tasks_end AFTER UPDATE OF status ON tasks
+WHEN new.status > 2 AND new.status <> old.status AND new.start_time NOT NULL
+BEGIN
+    INSERT INTO changes (run, kind, task) VALUES (new.run, 'task ended', new.id);
+END;
+
+CREATE TRIGGER runs_amend AFTER UPDATE OF failed_tasks, lost_records, damaged_records ON runs
+WHEN new.status > 2
+BEGIN
+    INSERT INTO changes (run, kind) VALUES (new.id, 'amended');
+END;
+
+CREATE TRIGGER paths_amend AFTER UPDATE OF rows ON paths
+WHEN (SELECT status > 2 FROM runs WHERE id = new.run)
+BEGIN
+    DELETE FROM changes WHERE run = new.run AND kind = 'amended';
+    INSERT INTO changes (run, kind) VALUES (new.run, 'amended');
+END;
+
+CREATE TRIGGER runs_import AFTER INSERT ON runs
+WHEN EXISTS (SELECT 1 FROM sweepings WHERE importer NOT NULL AND run = new.id)
+BEGIN
+    INSERT INTO imported_runs VALUES (new.id);
+END;
+
+CREATE TRIGGER runs_go_unsent BEFORE DELETE ON runs
+BEGIN
+    UPDATE forward_positions SET missed = missed + 1, last_missed = old.id
+    WHERE last_missed IS NOT old.id
+        AND forwarder IN (SELECT forwarder FROM unsent WHERE run = old.id);
+END;
+
+CREATE TRIGGER taps_go_unsent BEFORE UPDATE OF pruned ON taps
+BEGIN
+    UPDATE forward_positions SET missed = missed + 1, last_missed = old.run
+    WHERE last_missed IS NOT old.run
+        AND forwarder IN (SELECT forwarder FROM unsent WHERE run = old.run AND tap = old.id);
+END;
