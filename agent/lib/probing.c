@@ -68,8 +68,3 @@ void tl_probing_rows(tapline_path *path, const tapline_column *columns, size_t r
     path->masks_allowed = masks;
     (void)tapline_rows(path, columns, rows);
 }
-
-void tl_probing_hide_secrets(const tapline_path *path, tl_span text, tl_buffer *out)
-{
-    tl_secrets_hide(&path->shape.recorder->secrets, text, out);
-}

@@ -37,7 +37,4 @@ bool tl_probing_is_secret(const tapline_path *path, const char *name);
  * tl_probing_masks gave `masks`, they are only counted. */
 void tl_probing_rows(tapline_path *path, const tapline_column *columns, size_t rows, size_t masks);
 
-/* For text that is about to be cut, which could leave half of a secret. */
-void tl_probing_hide_secrets(const tapline_path *path, tl_span text, tl_buffer *out);
-
 #endif

@@ -30,12 +30,13 @@ typedef struct tl_context {
 
     const tl_execution *execution; /* NULL in a check */
     tapline_task *recording;
-    const char *culprit;     /* the component that made it fail */
-    bool forgiving;          /* the row that is being located does not make it fail */
-    size_t errors;           /* its own, and those of the tasks inside it */
-    uint32_t passes;         /* that a loop has begun */
-    bool in_handler;         /* where events raise no handlers */
-    tl_buffer *events;       /* that wait for their handlers */
+    const char *culprit; /* the component that made it fail */
+    bool forgiving;      /* the row that is being located does not make it fail */
+    size_t errors;       /* its own, and those of the tasks inside it */
+    uint32_t passes;     /* that a loop has begun */
+    bool in_handler;     /* where events raise no handlers */
+    bool unsure_names;   /* a source of this flow has named its columns by what could be a row */
+    tl_buffer *events;   /* that wait for their handlers */
     struct tl_db *databases; /* that it has open */
 } tl_context;
 

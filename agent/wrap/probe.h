@@ -25,7 +25,6 @@ typedef struct {
     tl_probing_options path;
     tl_input input;
     tl_csv_options csv;   /* its encoding is for every kind of input */
-    bool header;          /* the user says that there is one */
     const size_t *widths; /* of a FIXED input's columns, in characters */
     size_t width_count;
 } tl_probe_options;

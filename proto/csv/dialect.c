@@ -1,6 +1,6 @@
 /* The first records are read once for each separator. Each reading puts the header somewhere and
- * is scored by the rows that fit under it. Lines are skipped as a title only on evidence, since a
- * header taken for a title would lose a row without a word. */
+ * is scored by the rows that fit under it. Lines are skipped as a title only on evidence, and
+ * never if they could be rows, since those would be lost. */
 #include "proto/csv/dialect.h"
 
 #include <stdlib.h>
@@ -28,22 +28,10 @@ typedef struct {
     shape shapes[SHAPES_MAX];
     size_t count;
     size_t header;
-    bool doubtful; /* the lines above the header could also be a table of one column */
+    bool doubtful;        /* the lines above the header could also be a table of one column */
+    size_t second_header; /* one that has rows of another table above it, or 0 */
     int score;
 } reading;
-
-/* Numbers, dates, times and amounts: what a header is not made of. */
-static bool is_numeric(tl_span text)
-{
-    bool digits = false;
-    for (size_t i = 0; i < text.size; i++) {
-        bool digit = text.data[i] >= '0' && text.data[i] <= '9';
-        if (!digit && !strchr(digits ? " +-.,:/%TZ" : " +-.$", text.data[i]))
-            return false;
-        digits |= digit;
-    }
-    return digits;
-}
 
 static void describe(const tl_column_builder *fields, shape *record)
 {
@@ -56,7 +44,7 @@ static void describe(const tl_column_builder *fields, shape *record)
         if (text.size == 0)
             continue;
         record->filled++;
-        *(is_numeric(text) ? &record->numbers : &record->words) |= UINT64_C(1) << (i % 64);
+        *(tl_csv_is_numeric(text) ? &record->numbers : &record->words) |= UINT64_C(1) << (i % 64);
     }
 }
 
@@ -140,14 +128,49 @@ static bool is_prose(const shape *record)
     return memchr(record->record.data, ' ', record->record.size) != NULL;
 }
 
-/* Whether the records above this one are clearly not part of the table. */
+static bool is_comment(const shape *record)
+{
+    return record->record.data[0] == '#' && is_prose(record);
+}
+
+static bool start_alike(char separator, tl_span one, tl_span other)
+{
+    const char *end = memchr(one.data, separator, one.size);
+    size_t size = end ? (size_t)(end - one.data) : one.size;
+    return size && size < other.size && other.data[size] == separator &&
+           strncasecmp(one.data, other.data, size) == 0;
+}
+
+/* Whether the records above this one hold a table of their own, as when a writer adds a column
+ * midway. Phrases are not one, nor are pairs such as `Account,1234` that a gap sets apart. */
+static bool is_under_rows(const reading *self, size_t index)
+{
+    const shape *header = &self->shapes[index];
+    for (const shape *row = self->shapes + 1; row < header; row++) {
+        const shape *before = row - 1;
+        if (row->width != before->width || is_comment(row))
+            continue;
+        if ((row->numbers & before->numbers & 1) ||
+            start_alike(self->separator, before->record, header->record))
+            return true;
+        if (row->filled < 2 || before->filled < 2)
+            continue;
+        bool phrase = tl_csv_is_padded(row->record, (tl_span){&self->separator, 1});
+        bool pair = row->filled == 2 && header->after_gap;
+        if ((row->numbers & 1) || !(phrase || pair))
+            return true;
+    }
+    return false;
+}
+
+/* Whether something sets the records above this one apart from the table. */
 static bool is_under_title(const reading *self, size_t index)
 {
     const shape *first = self->shapes, *header = first + index;
     bool lone_cells = true, comments = true, gap = false;
     for (const shape *above = first; above < header; above++) {
         lone_cells &= above->filled <= 1;
-        comments &= above->record.data[0] == '#' && is_prose(above);
+        comments &= is_comment(above);
         gap |= above[1].after_gap;
     }
     if (header->numbers)
@@ -196,10 +219,13 @@ static void place_header(reading *self)
         size_t index = candidates[i];
         if (index == 0 || index == self->count || score(self, index) < 1)
             continue;
-        if (is_under_title(self, index)) {
+        if (!is_under_title(self, index))
+            continue;
+        if (is_under_rows(self, index))
+            self->second_header = index;
+        else
             self->header = index;
-            return;
-        }
+        return;
     }
     self->header = has_wide_title(self);
     for (size_t i = 0; first->width == 1 && !self->header && i < TL_COUNT(candidates); i++) {
@@ -212,7 +238,7 @@ static void place_header(reading *self)
 /* Whether this reading finds a table of several columns. */
 static bool splits(const reading *self)
 {
-    if (self->count == 0 || self->shapes[self->header].width < 2)
+    if (self->count == 0 || self->shapes[self->second_header ?: self->header].width < 2)
         return false;
     /* A one-column dump has no quotes round a name such as `price; net`. */
     for (size_t i = self->header + 1; i < self->count; i++)
@@ -323,47 +349,69 @@ static int refuse_doubt(tl_span head, const reading *best, const reading *rival,
 
 /* Separators at the end of every line make columns with no name and no value. Those are left out.
  */
-static size_t table_width(const reading *self, const tl_csv_options *options)
+static size_t table_width(const reading *self)
 {
     const shape *header = &self->shapes[self->header];
     size_t used = 1;
     for (const shape *row = header; row < self->shapes + self->count; row++)
         used = row->used > used && fits(row, header) ? row->used : used;
-    return options->no_header ? header->width : used;
+    return used;
 }
 
-/* `2024` or `2024-03`, which can head a column of a pivot table. */
-static bool is_period(const char *name)
+/* Whether the first record is a sentence, as in a log, that happens to hold the separator. */
+static bool is_sentence(const reading *best, const tl_column *cells)
 {
-    size_t size = strlen(name);
-    bool year =
-        strspn(name, "0123456789") == 4 && (!memcmp(name, "19", 2) || !memcmp(name, "20", 2));
-    return year && (size == 4 || size == 7);
-}
-
-static void judge_header(const reading *best, tl_csv_dialect *dialect)
-{
-    const shape *header = &best->shapes[best->header];
-    bool numbers = false, addresses = false, sentence = false;
-    for (size_t i = 0; i < dialect->schema.width; i++) {
-        const char *name = dialect->schema.fields[i].name;
+    const shape *first = &best->shapes[best->header];
+    bool sentence = false;
+    for (size_t i = 0; i < first->width; i++) {
+        tl_span cell = tl_csv_trim(tl_column_text(cells, i));
         size_t spaces = 0;
-        for (const char *at = name; *at; at++)
-            spaces += *at == ' ';
+        for (size_t at = 0; at < cell.size; at++)
+            spaces += cell.data[at] == ' ';
         sentence |= spaces >= 3;
-        addresses |= *name && strchr(name + 1, '@');
-        numbers |= is_numeric(tl_span_of(name)) && ((header->numbers & 1) || !is_period(name));
     }
-    bool ragged = best->score < 1;
-    dialect->title_records = best->header;
-    dialect->padded = tl_csv_is_padded(header->record, (tl_span){&best->separator, 1});
     if (heads_numbers(best, best->header))
-        dialect->header = numbers || addresses ? TL_CSV_HEADER_LIKELY : TL_CSV_HEADER_EVIDENT;
-    else if (ragged ? sentence || memmem(header->record.data, header->record.size, ", ", 2)
-                    : sentence && header->width <= 3 && best->separator == ',' && !numbers)
-        dialect->header = TL_CSV_HEADER_PROSE;
-    else if (numbers)
-        dialect->header = TL_CSV_HEADER_UNLIKELY;
+        return false;
+    if (best->score < 1)
+        return sentence || memmem(first->record.data, first->record.size, ", ", 2);
+    return sentence && first->width <= 3 && best->separator == ',' && !first->numbers;
+}
+
+/* Adds the first `width` cells of the first record, and of each record that fits under it. */
+static int sample_cells(const reading *best, size_t width, tl_column_builder *cells)
+{
+    const shape *first = &best->shapes[best->header];
+    const shape *end = best->shapes + (best->second_header ?: best->count);
+    tl_column_builder fields = {0};
+    int result = 0;
+    for (const shape *row = first; result == 0 && row < end; row++) {
+        if (row != first && (!fits(row, first) || (width > 1 && row->filled < 2)))
+            continue;
+        result = tl_csv_record_split(best->separator, row->record, &fields, &(tl_csv_fault){0});
+        tl_column view = tl_column_builder_view(&fields);
+        for (size_t i = 0; result == 0 && i < width; i++) {
+            tl_span cell = i < fields.rows ? tl_column_text(&view, i) : tl_span_of("");
+            tl_column_builder_add_text(cells, cell.data, cell.size);
+        }
+    }
+    tl_column_builder_free(&fields);
+    return tl_column_builder_failed(cells) ? -ENOMEM : result;
+}
+
+void tl_csv_dialect_judge(tl_csv_dialect *self, const tl_csv_options *options,
+                          const tl_column_builder *cells, size_t width)
+{
+    self->has_header = !options->no_header;
+    if (options->header || options->no_header)
+        return;
+    tl_column view = tl_column_builder_view(cells);
+    self->first_row = tl_first_row_judge(&view, width, cells->rows / width);
+    for (size_t i = 0; options->is_known_name && i < width; i++)
+        if (tl_first_row_warning(self->first_row) &&
+            options->is_known_name(options->context, tl_csv_trim(tl_column_text(&view, i))))
+            self->first_row = TL_FIRST_ROW_LIKELY_HEADER;
+    self->has_header = self->first_row != TL_FIRST_ROW_DATA;
+    self->unsure_names = self->has_header && self->first_row != TL_FIRST_ROW_EVIDENT_HEADER;
 }
 
 static int settle(tl_span head, const reading *best, const tl_csv_options *options, tl_arena *arena,
@@ -384,14 +432,25 @@ static int settle(tl_span head, const reading *best, const tl_csv_options *optio
     }
     if (result < 0)
         return result;
+    tl_column_builder cells = {0};
+    size_t width = table_width(best);
+    if ((result = sample_cells(best, width, &cells)) == 0)
+        tl_csv_dialect_judge(dialect, options, &cells, width);
+    tl_column_builder_free(&cells);
+    if (result < 0)
+        return result;
+
     tl_column names = tl_column_builder_view(fields);
+    dialect->prose = is_sentence(best, &names);
+    dialect->title_records = best->header;
+    if (best->second_header)
+        dialect->second_table = line_of(head, &best->shapes[best->second_header]);
     dialect->size = (size_t)(header->record.data - head.data);
-    dialect->size += options->no_header ? 0 : header->record.size;
-    result = tl_csv_header_schema(options->no_header ? NULL : &names, table_width(best, options),
-                                  arena, &dialect->schema);
-    if (result == 0 && !options->no_header)
-        judge_header(best, dialect);
-    return result;
+    if (!dialect->has_header)
+        return tl_csv_header_schema(NULL, header->width, arena, &dialect->schema);
+    dialect->size += header->record.size;
+    dialect->padded = tl_csv_is_padded(header->record, (tl_span){&best->separator, 1});
+    return tl_csv_header_schema(&names, width, arena, &dialect->schema);
 }
 
 /* Whether more records could well change the answer. */
@@ -399,7 +458,7 @@ static bool is_hasty(tl_span head, const reading *best, const reading *rival)
 {
     if (best->count >= ENOUGH_SHAPES || (best->count > 1 && head.size >= TL_CSV_SAMPLE_SIZE))
         return false;
-    bool could_be_title = best->header || best->shapes[0].filled < 2;
+    bool could_be_title = best->header || best->second_header || best->shapes[0].filled < 2;
     return rival || could_be_title || best->count < 2 || best->score < (int)best->count;
 }
 
@@ -419,7 +478,7 @@ static int find(tl_span head, bool whole, const tl_csv_options *options, reading
             read_shapes(next, text, whole, options->no_header && options->keep_empty_rows, fields);
         if (!options->no_header && !options->skip_lines)
             place_header(next);
-        next->score = score(next, next->header);
+        next->score = score(next, next->second_header ?: next->header);
     }
     if (result < 0)
         return result;
@@ -446,4 +505,16 @@ int tl_csv_dialect_find(tl_span head, bool whole, const tl_csv_options *options,
     if (result == -EAGAIN)
         return tl_fail(error, result, "the header and the first row have not come yet");
     return result == -ENOMEM ? tl_fail_memory(error) : result;
+}
+
+void tl_csv_dialect_warn(const tl_csv_dialect *self, const char *prefix, tl_error *lines)
+{
+    const char *warning = tl_first_row_warning(self->first_row);
+    if (warning)
+        tl_error_append(lines, "%s%s\n", prefix, warning);
+    if (self->second_table)
+        tl_error_append(lines,
+                        "%sa table with other columns seems to start on line %zu; if the lines "
+                        "above it are a title, set `skip_lines` to %zu\n",
+                        prefix, self->second_table, self->second_table - 1);
 }

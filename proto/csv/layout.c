@@ -364,11 +364,30 @@ static int check_first_row(const tl_layout_reader *self, const cursor *walk, boo
                    separator.data);
 }
 
-static int find_header(header_search *self, tl_span *text, bool wanted, tl_error *error)
+/* A first row that lacks the columns' names may be no header at all. */
+static int judge_first_row(const cursor *first, const tl_csv_options *options,
+                           tl_csv_dialect *dialect)
 {
+    size_t width = first->reader->width;
+    tl_column_builder cells = {0};
+    for (size_t i = 0; i < width; i++) {
+        tl_span cell = i < first->count ? first->fields[i].text : tl_span_of("");
+        tl_column_builder_add_text(&cells, cell.data, cell.size);
+    }
+    bool failed = tl_column_builder_failed(&cells);
+    if (!failed)
+        tl_csv_dialect_judge(dialect, options, &cells, width);
+    tl_column_builder_free(&cells);
+    return failed ? -ENOMEM : 0;
+}
+
+static int find_header(header_search *self, tl_span *text, const tl_csv_options *options,
+                       tl_csv_dialect *dialect, tl_error *error)
+{
+    dialect->has_header = !options->no_header;
     const tl_layout *layout = &self->reader->layout;
     tl_span rest = *text;
-    for (size_t i = 0; wanted && i < TITLE_RECORDS_MAX && rest.size; i++) {
+    for (size_t i = 0; dialect->has_header && i < TITLE_RECORDS_MAX && rest.size; i++) {
         /* Names in quotes show that the file has a qualifier, though none was declared. */
         if (try_header(self, layout->qualifier, &rest) ||
             (!layout->qualifier.size && try_header(self, tl_span_of("\""), &rest))) {
@@ -380,18 +399,20 @@ static int find_header(header_search *self, tl_span *text, bool wanted, tl_error
     tl_span shown = tl_characters_first(self->missing_from, 200);
     if (tl_csv_check_header(shown, error) < 0)
         return -EINVAL;
-    if (shown.size && !layout->by_position && layout->format == TL_DELIMITED)
-        return tl_fail(
-            error, -EINVAL,
-            "the header '%.*s' has no column '%s'; set `by_position` to go by their order",
-            (int)shown.size, shown.data, layout->schema.fields[self->missing].name);
     cursor walk = cursor_on(self->reader, *text, self->fields);
     do
         take_record(&walk);
     while (walk.at < walk.end && is_empty(&walk));
-    if (wanted)
+    if (judge_first_row(&walk, options, dialect) < 0)
+        return tl_fail_memory(error);
+    if (dialect->has_header && shown.size && !layout->by_position && layout->format == TL_DELIMITED)
+        return tl_fail(
+            error, -EINVAL,
+            "the header '%.*s' has no column '%s'; set `by_position` to go by their order",
+            (int)shown.size, shown.data, layout->schema.fields[self->missing].name);
+    if (dialect->has_header)
         *text = tl_span_after(*text, (size_t)(walk.at - text->data));
-    return check_first_row(self->reader, &walk, wanted, error);
+    return check_first_row(self->reader, &walk, dialect->has_header, error);
 }
 
 int tl_layout_find(tl_layout_reader *self, tl_span head, bool whole, const tl_csv_options *options,
@@ -419,9 +440,10 @@ int tl_layout_find(tl_layout_reader *self, tl_span head, bool whole, const tl_cs
     if (!search.fields || !search.unwanted || !search.targets)
         return tl_fail_memory(error);
     memset(search.unwanted, -1, TL_COLUMNS_MAX * sizeof(int));
-    int result = find_header(&search, &text, !options->no_header, error);
-    *dialect =
-        (tl_csv_dialect){*self->layout.separator.data, self->layout.schema, head.size - text.size};
+    *dialect = (tl_csv_dialect){.schema = self->layout.schema};
+    int result = find_header(&search, &text, options, dialect, error);
+    dialect->separator = *self->layout.separator.data;
+    dialect->size = head.size - text.size;
     dialect->padded = search.found.size && self->layout.format == TL_DELIMITED &&
                       tl_csv_is_padded(search.found, self->layout.separator);
     return result;

@@ -22,6 +22,7 @@ typedef struct {
     tl_builder *rows;
     size_t next;        /* the first byte that is not yet parsed */
     const char *spoilt; /* see tl_csv_take_confined_record */
+    bool quoted_tsv;    /* tabs separate the fields, and the text has a quote */
 
     tl_csv_scanner scanner;
     size_t scanned;
@@ -185,6 +186,8 @@ static void find_run(parse *self)
         if (width == 1 ? is_lone_null(record)
                        : record.size < width && !self->parser->keep_empty_rows)
             return;
+        if (self->quoted_tsv && tl_tsv_runs_over_rows(record, self->rows->width))
+            return;
         self->starts[self->run++] = (uint32_t)start;
         self->first_stop += width;
         self->next = end + 1;
@@ -227,6 +230,38 @@ static void forget_stops(parse *self)
     self->scanner.state = TL_CSV_BETWEEN_RECORDS;
 }
 
+/* Whether a record with a bad quote is a row if its quotes are text. One that has no line break
+ * after it was more likely cut short. */
+static bool is_unquoted_row(const parse *self, tl_span record)
+{
+    tl_span rest = record;
+    bool ended = record.data + record.size < self->text.data + self->text.size;
+    return self->quoted_tsv && self->parser->tsv_quotes_as_text &&
+           (ended || self->parser->fault.kind == TL_CSV_STRAY_QUOTE) &&
+           tl_csv_take_line(&rest).size == record.size &&
+           tl_csv_count_byte(record, '\t') + 1 == self->rows->width;
+}
+
+static int split(parse *self, tl_span record)
+{
+    tl_csv_parser *parser = self->parser;
+    int result = tl_csv_record_split(parser->separator, record, &parser->fields, &parser->fault);
+    if (result != -EINVAL)
+        return result;
+    if (parser->confine_quotes || self->quoted_tsv)
+        forget_stops(self);
+    if (!is_unquoted_row(self, record))
+        return result;
+    tl_csv_record_cut(parser->separator, record, &parser->fields);
+    return tl_column_builder_failed(&parser->fields) ? -ENOMEM : 0;
+}
+
+/* Returns 0 if the parse is to go on after the latest fault. */
+static int report_fault(tl_csv_parser *parser)
+{
+    return parser->on_fault && parser->on_fault(parser->context, &parser->fault) ? 0 : -EINVAL;
+}
+
 static int add_record(parse *self, tl_span record)
 {
     tl_csv_parser *parser = self->parser;
@@ -234,14 +269,12 @@ static int add_record(parse *self, tl_span record)
         parser->empty_rows += !tl_csv_is_fence(record);
         return 0;
     }
-    int result = tl_csv_record_split(parser->separator, record, &parser->fields, &parser->fault);
+    int result = split(self, record);
     tl_column fields = tl_column_builder_view(&parser->fields);
-    if (result == -EINVAL && parser->confine_quotes)
-        forget_stops(self);
     if (result == 0)
         result = check_width(self, record, &fields, parser->fields.rows);
-    if (result == -EINVAL && parser->on_fault && parser->on_fault(parser->context, &parser->fault))
-        return 0;
+    if (result == -EINVAL)
+        return report_fault(parser);
     if (result < 0)
         return result;
     if (parser->fields.rows <= self->stops_wanted)
@@ -256,22 +289,41 @@ static int add_record(parse *self, tl_span record)
     return 0;
 }
 
+/* Adds a record of a TSV whose quote has run over other rows. */
+static int add_lines(parse *self, tl_span record)
+{
+    tl_csv_parser *parser = self->parser;
+    if (!parser->tsv_quotes_as_text) {
+        parser->fault = (tl_csv_fault){TL_CSV_UNCLOSED_QUOTE, record};
+        return report_fault(parser);
+    }
+    if (!parser->run_over.size)
+        parser->run_over = record;
+    int result = 0;
+    while (result == 0 && record.size)
+        result = add_record(self, tl_csv_take_line(&record));
+    return result;
+}
+
 static int parse_one(parse *self)
 {
+    const tl_csv_parser *parser = self->parser;
     tl_span rest = tl_span_after(self->text, self->next);
-    if (self->parser->only_libcsv)
+    if (parser->only_libcsv)
         self->spoilt = NULL;
-    tl_span record =
-        self->parser->confine_quotes
-            ? tl_csv_take_confined_record(self->parser->separator, &rest, &self->spoilt)
-            : tl_csv_take_record(self->parser->separator, &rest);
+    bool confine = parser->confine_quotes || (self->quoted_tsv && parser->tsv_quotes_as_text);
+    tl_span record = confine ? tl_csv_take_confined_record(parser->separator, &rest, &self->spoilt)
+                             : tl_csv_take_record(parser->separator, &rest);
     self->next = self->text.size - rest.size + (rest.size != 0);
+    if (self->quoted_tsv && tl_tsv_runs_over_rows(record, self->rows->width))
+        return add_lines(self, record);
     return record.size ? add_record(self, record) : 0;
 }
 
 int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows)
 {
     parse job = {.parser = self, .text = text, .rows = rows, .scanner = {self->separator}};
+    job.quoted_tsv = self->separator == '\t' && text.size && memchr(text.data, '"', text.size);
     job.fields = rows->width;
     job.stops_wanted = WINDOW_STOPS + WINDOW_ROWS * rows->width;
     size_t capacity = job.stops_wanted + PIECE + TL_CSV_STOPS_SLACK;
@@ -292,6 +344,26 @@ int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows)
         if (tl_column_builder_failed(&rows->columns[i]))
             return -ENOMEM;
     return self->starts && self->starts->failed ? -ENOMEM : result;
+}
+
+int tl_csv_trim_values(tl_builder *rows)
+{
+    for (tl_column_builder *each = rows->columns; each < rows->columns + rows->width; each++) {
+        tl_column cells = tl_column_builder_view(each);
+        tl_column_builder trimmed = {0};
+        tl_column_builder_reset(&trimmed, TL_TEXT, 0);
+        for (size_t row = 0; row < each->rows; row++) {
+            tl_value value = tl_column_value(&cells, row);
+            if (!value.null && value.text.size)
+                value.null = (value.text = tl_csv_trim(value.text)).size == 0;
+            tl_column_builder_add(&trimmed, &value);
+        }
+        tl_column_builder_free(each);
+        *each = trimmed;
+        if (tl_column_builder_failed(each))
+            return -ENOMEM;
+    }
+    return 0;
 }
 
 void tl_csv_parser_free(tl_csv_parser *self)

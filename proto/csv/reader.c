@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "proto/csv/header.h"
 #include "proto/csv/parser.h"
 #include "proto/csv/scan.h"
 #include "proto/csv/source.h"
@@ -29,7 +28,6 @@ struct tl_csv_reader {
     tl_csv_source source;
     tl_csv_parser parser;
     bool encoding_judged;
-    tl_column_builder trimmed;
     slot slots[SLOTS];
     slot *current;
 
@@ -59,27 +57,7 @@ static bool keep_bad_record(void *context, const tl_csv_fault *fault)
     return true;
 }
 
-static int trim_values(tl_csv_reader *self, tl_builder *rows)
-{
-    for (tl_column_builder *each = rows->columns; each < rows->columns + rows->width; each++) {
-        tl_column cells = tl_column_builder_view(each);
-        tl_column_builder trimmed = self->trimmed;
-        tl_column_builder_reset(&trimmed, TL_TEXT, 0);
-        for (size_t row = 0; row < each->rows; row++) {
-            tl_value value = tl_column_value(&cells, row);
-            if (!value.null && value.text.size)
-                value.null = (value.text = tl_csv_trim(value.text)).size == 0;
-            tl_column_builder_add(&trimmed, &value);
-        }
-        self->trimmed = *each;
-        *each = trimmed;
-        if (tl_column_builder_failed(each))
-            return -ENOMEM;
-    }
-    return 0;
-}
-
-static void raise_doubts(tl_csv_reader *self, slot *piece, bool was_uneven)
+static void raise_doubts(tl_csv_reader *self, slot *piece, bool was_uneven, bool was_run_over)
 {
     const char *text = piece->text.data;
     const char *byte =
@@ -90,6 +68,9 @@ static void raise_doubts(tl_csv_reader *self, slot *piece, bool was_uneven)
                         "they are; set `encoding` to the one that the file was saved in, such as "
                         "1252\n",
                         self->path, line_at(piece, (size_t)(byte - text)), (uint8_t)*byte);
+    if (self->parser.run_over.size && !was_run_over)
+        tl_error_append(&piece->doubts, "%s:%" PRIu64 ": " TL_TSV_RUN_OVER_WARNING "\n", self->path,
+                        line_at(piece, (size_t)(self->parser.run_over.data - text)));
     if (self->parser.uneven.size && !was_uneven)
         tl_error_append(&piece->doubts,
                         "%s:%" PRIu64 ": the row does not have %zu fields. As in SSIS, a short row "
@@ -104,13 +85,13 @@ static int parse_piece(tl_csv_reader *self, slot *piece)
     self->parser.starts = &piece->starts;
     self->parser.context = piece;
     tl_span text = tl_buffer_span(&piece->text);
-    bool was_uneven = self->parser.uneven.size;
+    bool was_uneven = self->parser.uneven.size, was_run_over = self->parser.run_over.size;
     int result = self->source.layout.width
                      ? tl_layout_parse(&self->source.layout, &self->parser, text, &piece->rows)
                      : tl_csv_parse(&self->parser, text, &piece->rows);
-    raise_doubts(self, piece, was_uneven);
+    raise_doubts(self, piece, was_uneven, was_run_over);
     if (self->source.dialect.padded && result != -ENOMEM)
-        result = trim_values(self, &piece->rows) ?: result;
+        result = tl_csv_trim_values(&piece->rows) ?: result;
     if (result != -EINVAL)
         return result < 0 ? tl_fail_memory(&piece->error) : 0;
     piece->faulty = true;
@@ -209,6 +190,7 @@ int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_r
     self->parser.separator = self->source.dialect.separator;
     self->parser.keep_empty_rows = options->keep_empty_rows;
     self->parser.confine_quotes = options->keep_bad_records;
+    self->parser.tsv_quotes_as_text = true;
     self->parser.on_fault = options->keep_bad_records ? keep_bad_record : NULL;
     *reader = self;
     return 0;
@@ -217,6 +199,11 @@ int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_r
 tl_schema tl_csv_reader_schema(const tl_csv_reader *self)
 {
     return self->source.dialect.schema;
+}
+
+const tl_csv_dialect *tl_csv_reader_dialect(const tl_csv_reader *self)
+{
+    return &self->source.dialect;
 }
 
 int tl_csv_reader_next(tl_csv_reader *self, tl_batch *batch, tl_error *error)
@@ -242,9 +229,13 @@ tl_span tl_csv_reader_record(const tl_csv_reader *self, size_t row)
 {
     const uint32_t *starts = (const void *)self->current->starts.data;
     tl_span rest = tl_span_after(tl_buffer_span(&self->current->text), starts[row]);
-    return self->source.layout.width ? tl_layout_record(&self->source.layout, rest)
-                                     : tl_csv_take_confined_record(self->source.dialect.separator,
-                                                                   &rest, &(const char *){0});
+    if (self->source.layout.width)
+        return tl_layout_record(&self->source.layout, rest);
+    const tl_csv_dialect *dialect = &self->source.dialect;
+    tl_span record = tl_csv_take_confined_record(dialect->separator, &rest, &(const char *){0});
+    bool is_lines =
+        dialect->separator == '\t' && tl_tsv_runs_over_rows(record, dialect->schema.width);
+    return is_lines ? tl_csv_take_line(&record) : record;
 }
 
 const tl_csv_bad_record *tl_csv_reader_bad_records(const tl_csv_reader *self, size_t *count)
@@ -281,7 +272,6 @@ void tl_csv_reader_close(tl_csv_reader *self)
         tl_builder_free(&piece->rows);
     }
     tl_csv_parser_free(&self->parser);
-    tl_column_builder_free(&self->trimmed);
     tl_csv_source_close(&self->source);
     tl_arena_free(&self->arena);
     pthread_cond_destroy(&self->changed);

@@ -15,8 +15,9 @@ typedef struct tl_csv_reader tl_csv_reader;
 int tl_csv_reader_open(const char *path, const tl_csv_options *options, tl_csv_reader **reader,
                        tl_error *error);
 
-/* Valid as long as the reader. */
+/* Both are valid as long as the reader. */
 tl_schema tl_csv_reader_schema(const tl_csv_reader *self);
+const tl_csv_dialect *tl_csv_reader_dialect(const tl_csv_reader *self);
 
 /* Gives the next rows, valid until the next call; none means the end. The good rows before a bad
  * one are given first, and the call after that returns -EINVAL with its line, column and value. */

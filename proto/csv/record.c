@@ -38,10 +38,10 @@ static bool feed(struct csv_parser *parser, tl_span rest, tl_column_builder *fie
     }
 }
 
-/* libcsv takes a byte at a time, which tells on a long record. One with no quote needs no parser.
- */
-static void cut_at_separators(char separator, tl_span rest, tl_column_builder *fields)
+void tl_csv_record_cut(char separator, tl_span record, tl_column_builder *fields)
 {
+    tl_span rest = record;
+    tl_column_builder_reset(fields, TL_TEXT, 0);
     for (const char *end = rest.data; end;) {
         end = memchr(rest.data, separator, rest.size);
         size_t size = end ? (size_t)(end - rest.data) : rest.size;
@@ -60,9 +60,10 @@ int tl_csv_record_split(char separator, tl_span record, tl_column_builder *field
     csv_set_blk_size(&parser, record.size + 1);
     tl_column_builder_reset(fields, TL_TEXT, 0);
 
+    /* libcsv takes a byte at a time, which tells on a long record. */
     bool plain = record.size >= LONG_RECORD && !memchr(record.data, '"', record.size);
     if (plain)
-        cut_at_separators(separator, record, fields);
+        tl_csv_record_cut(separator, record, fields);
     bool fed = plain || feed(&parser, record, fields);
     bool exhausted = !fed && csv_error(&parser) != CSV_EPARSE;
     bool closed = fed && csv_fini(&parser, keep_field, NULL, fields) == 0;
@@ -137,6 +138,26 @@ tl_span tl_csv_take_confined_record(char separator, tl_span *text, const char **
     tl_span record = {text->data, end_of_line(*text, start)};
     *text = tl_span_after(*text, record.size);
     return record;
+}
+
+tl_span tl_csv_take_line(tl_span *text)
+{
+    while (text->size && tl_csv_is_break(*text->data))
+        *text = tl_span_after(*text, 1);
+    tl_span line = {text->data, end_of_line(*text, 0)};
+    *text = tl_span_after(*text, line.size);
+    return line;
+}
+
+bool tl_tsv_runs_over_rows(tl_span record, size_t width)
+{
+    if (width < 2 ||
+        !(memchr(record.data, '\n', record.size) || memchr(record.data, '\r', record.size)))
+        return false;
+    size_t rows = 0;
+    while (record.size && rows < 2)
+        rows += tl_csv_count_byte(tl_csv_take_line(&record), '\t') == width - 1;
+    return rows == 2;
 }
 
 tl_csv_fault tl_csv_fault_at(tl_csv_fault_kind kind, char separator, tl_span record, size_t field)

@@ -28,6 +28,17 @@ int tl_csv_record_split(char separator, tl_span record, tl_column_builder *field
  * the text is not scanned again for each line in it. */
 tl_span tl_csv_take_confined_record(char separator, tl_span *text, const char **spoilt);
 
+/* Whether a quote in this record of a TSV has run over other rows: two or more of its lines have a
+ * field for each of `width` columns. That cannot be so unless there are tabs inside the quotes. */
+bool tl_tsv_runs_over_rows(tl_span record, size_t width);
+
+/* Makes `fields` hold what lies between the separators, with quotes as text. */
+void tl_csv_record_cut(char separator, tl_span record, tl_column_builder *fields);
+
+/* Takes a line off the front of `text`, with any empty ones before it, and gives it without its
+ * line break. */
+tl_span tl_csv_take_line(tl_span *text);
+
 /* Describes a fault in one of the record's fields. */
 tl_csv_fault tl_csv_fault_at(tl_csv_fault_kind kind, char separator, tl_span record, size_t field);
 

@@ -276,3 +276,18 @@ size_t tl_csv_count_lines(tl_span text)
                  (text.data[at] == '\r' && (at + 1 == text.size || text.data[at + 1] != '\n'));
     return lines;
 }
+
+size_t tl_csv_count_byte(tl_span text, char byte)
+{
+    size_t count = 0, at = 0;
+    while (at + TL_LANES <= text.size) {
+        tl_lanes counts = {0};
+        for (int i = 0; i < UINT8_MAX && at + TL_LANES <= text.size; i++, at += TL_LANES)
+            counts -= (tl_lanes)(tl_lanes_load(text.data + at) == (uint8_t)byte);
+        for (int i = 0; i < TL_LANES; i++)
+            count += counts[i];
+    }
+    for (; at < text.size; at++)
+        count += text.data[at] == byte;
+    return count;
+}

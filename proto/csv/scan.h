@@ -54,4 +54,6 @@ size_t tl_csv_scan_stops(tl_csv_scanner *self, tl_span text, uint32_t base, uint
 /* The line breaks in a text, in quotes or not. CRLF is one. */
 size_t tl_csv_count_lines(tl_span text);
 
+size_t tl_csv_count_byte(tl_span text, char byte);
+
 #endif

@@ -200,12 +200,18 @@ def test_a_ragged_row_is_noticed_with_no_tap(tapline):
     assert "row 50000 could not be parsed, since it has too few fields" in warnings(tapline)
 
 
-def test_endless_records_are_cut_and_the_table_goes_on(tapline):
-    filler = ("9," + "x" * 9998 + "\n") * 500
-    probe(tapline, "id,name\n1,a\n2," + "y" * (5 << 20) + '\n3,"open\n' + filler + "4,d\n", "--tap")
-    found = objects(tapline)
-    assert len(found) == 504 and found[-1]["name"] == "d" and found[3]["id"] == "9"
-    assert found[1]["_raw"] == "2," + "y" * (65536 - 2) and found[2]["_raw"] == '3,"open'
+def test_a_record_past_the_limit_is_dropped_and_the_table_goes_on(tapline):
+    probe(tapline, "id,name\n1,a\n2," + "y" * (65 << 20) + '\n3,"open\n4,d\n', "--tap")
+    assert rows(tapline)[1:] == [["1", "a", ""], ["", "", '3,"open'], ["4", "d", ""]]
+    assert tapline.json("tap", "list", "last")[0]["rows_dropped"] == 1
+    assert "row 2 is over 64 MiB" in warnings(tapline)
+
+
+def test_the_search_for_a_closing_quote_ends(tapline):
+    probe(tapline, 'id,name\n1,a\n2,"open\n' + ("9," + "x" * 9998 + "\n") * 7000 + '3,"d"\n',
+          "--tap")
+    assert counts(tapline) == [("p", 7003)]
+    assert tapline.json("tap", "list", "last")[0]["rows_kept"] == 7003
 
 
 @pytest.mark.parametrize("kind", [None, "csv", "jsonl", "lines"])
@@ -417,15 +423,19 @@ def test_output_does_not_depend_on_the_collector(tapline, collector):
     assert tapline("export", "last", "p").stdout == data
 
 
-def test_memory_stays_small_whatever_comes(tapline):
+def test_memory_grows_only_with_the_longest_record_and_only_to_its_limit(tapline):
+    def assert_peak_under(mebibytes):
+        status = Path(f"/proc/{live.process.pid}/status").read_text()
+        if "libasan" not in Path(f"/proc/{live.process.pid}/maps").read_text():
+            assert int(status.split("VmHWM:")[1].split()[0]) < mebibytes << 10
+
     live = Live(tapline)
     live.send(",".join(f"c{i}" for i in range(500)) + "\n" + "1," * 499 + "1\n")
     live.send("x\n" * 20_000)
-    for _ in range(48):
+    assert_peak_under(32)
+    for _ in range(128):
         live.send(b"y" * (1 << 20))
-    status = Path(f"/proc/{live.process.pid}/status").read_text()
-    if "libasan" not in Path(f"/proc/{live.process.pid}/maps").read_text():
-        assert int(status.split("VmHWM:")[1].split()[0]) < 32 << 10
+    assert_peak_under(64 + 32)
     live.end()
     assert counts(tapline) == [("p", 20_002)]
 

@@ -181,8 +181,8 @@ UNIT_TEST(what_is_written_reads_back_the_same)
         tl_builder_view(&rows, &batch);
         tl_buffer_printf(&expected, "%.*s\n", 3 * (int)schema.width, "<a><b><c><d>");
         csv_show(&batch, &expected);
-        csv_show_file(csv_save(tl_buffer_span(&file)), (tl_csv_options){.keep_empty_rows = true},
-                      &found);
+        csv_show_file(csv_save(tl_buffer_span(&file)),
+                      (tl_csv_options){.header = true, .keep_empty_rows = true}, &found);
         unit_expect(csv_same(&found, &expected), "round %d: %.300s", round, tl_buffer_text(&found));
         tl_buffer_free(&file);
         tl_buffer_free(&expected);

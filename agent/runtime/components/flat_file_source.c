@@ -125,6 +125,17 @@ static int match_header(tl_step *step, tl_schema header, bool named, tl_error *e
                          header.width, texts->width);
 }
 
+static bool is_declared(void *context, tl_span name)
+{
+    const source *self = context;
+    for (size_t i = 0; i < self->texts.width; i++) {
+        tl_span rest = name;
+        if (tl_name_take_start(&rest, tl_span_of(self->texts.fields[i].name)) && !rest.size)
+            return true;
+    }
+    return false;
+}
+
 static int open_file(tl_step *step, tl_error *error)
 {
     source *self = step->state;
@@ -133,10 +144,13 @@ static int open_file(tl_step *step, tl_error *error)
     tl_csv_options options = {
         .encoding = self->format.encoding,
         .skip_lines = (size_t)settings[SKIP_LINES].value.integer,
+        .header = tl_setting_is_on(&settings[TL_FLAT_HEADER], false),
         .no_header = !tl_setting_is_on(&settings[TL_FLAT_HEADER], true),
         .keep_empty_rows = tl_setting_is_on(&settings[KEEP_EMPTY_ROWS], false),
         .keep_bad_records = self->typed.dispositions.on_error != TL_FAIL,
         .layout = is_csv ? NULL : &self->format.layout,
+        .is_known_name = is_declared,
+        .context = self,
     };
     if (settings[TL_FLAT_SEPARATOR].text)
         options.separator = *self->format.layout.separator.data;
@@ -151,9 +165,11 @@ static int open_file(tl_step *step, tl_error *error)
     if (result < 0 || !is_csv)
         return tl_at(path->node->place, result, error);
     tl_schema header = tl_csv_reader_schema(self->reader);
+    const tl_csv_dialect *dialect = tl_csv_reader_dialect(self->reader);
+    step->context->unsure_names |= !declared && dialect->unsure_names;
     if (!declared)
         return adopt_header(step, header, error);
-    if ((result = match_header(step, header, !options.no_header, error)) < 0)
+    if ((result = match_header(step, header, dialect->has_header, error)) < 0)
         tl_error_prefix(error, "%s", path->text);
     return tl_at(path->node->place, result, error);
 }
@@ -318,6 +334,18 @@ static void announce_doubts(const tl_step *step, const char *lines)
                  tl_arena_copy(step->context->arena, lines, (size_t)(end - lines)) ?: lines);
 }
 
+static void announce_start(const tl_step *step)
+{
+    const tl_csv_dialect *dialect = tl_csv_reader_dialect(((source *)step->state)->reader);
+    const char *path = step->settings[TL_FLAT_PATH].text;
+    tl_error lines = {0};
+    tl_csv_dialect_warn(dialect, tl_arena_printf(step->context->arena, "%s: ", path) ?: "", &lines);
+    announce_doubts(step, lines.text);
+    tl_error_set(&lines, "%s: " TL_CSV_TITLE_NOTE, path, dialect->title_records);
+    if (dialect->title_records)
+        announce(step, TAPLINE_INFORMATION, lines.text);
+}
+
 static void announce_end(const tl_step *step, const struct stat *file)
 {
     uint64_t empty_rows = tl_csv_reader_empty_rows(((source *)step->state)->reader);
@@ -338,6 +366,7 @@ static int read_all(tl_step *step, tl_error *error)
     source *self = step->state;
     struct stat file = {0};
     (void)stat(step->settings[TL_FLAT_PATH].text, &file);
+    announce_start(step);
     uint64_t rows = 0;
     double done = 0;
     tl_batch batch;

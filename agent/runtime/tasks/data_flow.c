@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "agent/lib/config.h"
+#include "agent/lib/probing.h"
 #include "agent/lib/routing.h"
 #include "agent/runtime/component.h"
 #include "agent/runtime/database/connection.h"
@@ -147,6 +149,16 @@ static int check(tl_context *context, tl_error *error)
 
 /* ---- Running ---- */
 
+/* Where every column is masked, names that could be a row's values are not recorded either. */
+static void record_unsure_names(tapline_path *path, tapline_field *fields, size_t width,
+                                tl_arena *arena)
+{
+    bool masked = tl_probing_masks(path) && tl_probing_is_masked(path, TL_EVERY_COLUMN);
+    for (size_t i = 0; masked && i < width; i++)
+        fields[i].name = tl_arena_printf(arena, "Column %zu", i);
+    (void)tapline_path_columns(path, fields, width);
+}
+
 static int open_path(const tl_step *step, size_t output, tl_error *error)
 {
     tl_channel *channel = step->outputs[output].channel;
@@ -165,8 +177,11 @@ static int open_path(const tl_step *step, size_t output, tl_error *error)
         .destination = channel->to->component->element.name,
         .secondary = output > 0,
     };
+    bool unsure = step->context->unsure_names;
     channel->recording =
-        tapline_route_open(step->context->recording, &route, fields, columns.width);
+        tapline_route_open(step->context->recording, &route, fields, unsure ? 0 : columns.width);
+    if (unsure && channel->recording)
+        record_unsure_names(channel->recording, fields, columns.width, step->context->arena);
     return 0;
 }
 

@@ -2,7 +2,6 @@
 
 #include "proto/characters.h"
 #include "proto/csv/header.h"
-#include "proto/digits.h"
 
 /* Without its padding. The last column takes all that is left. */
 static tl_value take_cell(const tl_probe_options *options, size_t column, tl_span *line)
@@ -15,30 +14,31 @@ static tl_value take_cell(const tl_probe_options *options, size_t column, tl_spa
     return (tl_value){.text = cell, .null = cell.size == 0};
 }
 
-void tl_fixed_add_columns(tl_sheet *sheet, tl_span first_line)
+static void add_cells(const tl_probe_options *options, tl_span line, tl_column_builder *cells)
+{
+    for (size_t i = 0; i < options->width_count; i++) {
+        tl_value cell = take_cell(options, i, &line);
+        tl_column_builder_add(cells, &cell);
+    }
+}
+
+bool tl_fixed_add_columns(tl_sheet *sheet, tl_span first_line, tl_span second_line)
 {
     const tl_probe_options *options = sheet->options;
-    bool named = !options->csv.no_header && first_line.size, doubtful = false;
     tl_column_builder cells = {0};
-    for (size_t i = 0; i < options->width_count; i++) {
-        tl_value cell = take_cell(options, i, &first_line);
-        doubtful |= cell.null || tl_is_digit(*cell.text.data);
-        tl_column_builder_add(&cells, &cell);
-    }
+    add_cells(options, first_line, &cells);
+    add_cells(options, second_line, &cells);
+    tl_csv_dialect dialect = {0};
+    sheet->blind |= tl_column_builder_failed(&cells);
+    if (!sheet->blind && first_line.size)
+        tl_csv_dialect_judge(&dialect, &options->csv, &cells, options->width_count);
     tl_column names = tl_column_builder_view(&cells);
-    tl_schema schema = {0};
-    sheet->blind |= tl_column_builder_failed(&cells) ||
-                    tl_csv_header_schema(named ? &names : NULL, options->width_count, &sheet->arena,
-                                         &schema) < 0;
-    for (size_t i = 0; !sheet->blind && i < schema.width; i++)
-        tl_sheet_add_column(sheet, tl_span_of(schema.fields[i].name));
+    sheet->blind |= tl_csv_header_schema(dialect.has_header ? &names : NULL, options->width_count,
+                                         &sheet->arena, &dialect.schema) < 0;
+    if (!sheet->blind)
+        tl_sheet_adopt(sheet, &dialect);
     tl_column_builder_free(&cells);
-    sheet->fixed = true;
-    sheet->names = options->header ? TL_NAMES_SURE : TL_NAMES_UNSURE;
-    if (named && doubtful && !options->header)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "the first line is taken as the header, though it has numbers or gaps; say "
-                     "what it is with --header, --no-header or --skip-lines");
+    return dialect.has_header;
 }
 
 void tl_fixed_add_row(tl_sheet *sheet, tl_span line)

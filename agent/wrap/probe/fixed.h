@@ -4,8 +4,8 @@
 
 #include "agent/wrap/probe/sheet.h"
 
-/* Gives an empty sheet its columns, named by the first line unless there is no header. */
-void tl_fixed_add_columns(tl_sheet *sheet, tl_span first_line);
+/* Gives an empty sheet its columns. Returns whether the first line is the header. */
+bool tl_fixed_add_columns(tl_sheet *sheet, tl_span first_line, tl_span second_line);
 
 void tl_fixed_add_row(tl_sheet *sheet, tl_span line);
 

@@ -6,11 +6,9 @@
 #include "agent/wrap/probe/fixed.h"
 #include "proto/csv/header.h"
 #include "proto/csv/syntax.h"
-#include "proto/lanes.h"
 
 enum {
-    RECORD_MAX = 4 << 20,
-    RAW_START = 64 << 10,    /* what is kept of a longer record */
+    HEAD_MAX = 4 << 20,      /* of text that waits for the kind of input to be found */
     SLICE = 256 << 10,       /* of text that is parsed at once */
     COUNTED_SLICE = 1 << 20, /* and of text whose last rows alone are wanted */
 
@@ -35,6 +33,16 @@ static bool is_table(const tl_records *self)
     return self->format.input == TL_INPUT_CSV;
 }
 
+/* The size of the text up to the first byte that ends a line, with that byte; 0 if there is none.
+ */
+static size_t find_line_end(const tl_records *self, tl_span text)
+{
+    const char *end = memchr(text.data, is_table(self) ? '\n' : self->format.separator, text.size);
+    if (is_table(self))
+        end = memchr(text.data, '\r', end ? (size_t)(end - text.data) : text.size) ?: end;
+    return end ? (size_t)(end - text.data) + 1 : 0;
+}
+
 /* ---- Parsing ---- */
 
 static bool is_blank(tl_span line)
@@ -45,8 +53,9 @@ static bool is_blank(tl_span line)
     return at == line.size || tl_csv_is_fence(line);
 }
 
-static bool keep_fault(void *sheet, const tl_csv_fault *fault)
+static bool keep_fault(void *context, const tl_csv_fault *fault)
 {
+    tl_sheet *sheet = context;
     static const char *const words[] = {
         [TL_CSV_TOO_FEW_FIELDS] = "has too few fields",
         [TL_CSV_TOO_MANY_FIELDS] = "has too many fields",
@@ -57,7 +66,20 @@ static bool keep_fault(void *sheet, const tl_csv_fault *fault)
         tl_sheet_end_row(sheet, tl_sheet_rows(sheet));
     else
         tl_sheet_add_raw(sheet, fault->record, words[fault->kind]);
+    /* It may be the header of other columns, whose rows will be raw text too. */
+    if (!sheet->secret && fault->kind <= TL_CSV_TOO_MANY_FIELDS)
+        sheet->secret = tl_may_head_secrets(fault->record, 1, sheet);
     return true;
+}
+
+static void parse_table(tl_records *self, tl_csv_parser *parser, tl_span text)
+{
+    tl_sheet *sheet = &self->sheet;
+    bool was_run_over = parser->run_over.size;
+    if (tl_csv_parse(parser, text, &sheet->table) == -ENOMEM)
+        tl_recorder_note_loss(sheet->task->recorder, -ENOMEM, 1);
+    if (parser->run_over.size && !was_run_over)
+        tl_sheet_say(sheet, TAPLINE_WARNING, TL_TSV_RUN_OVER_WARNING);
 }
 
 /* A bad quote spoils only its own line, so the lines that it ran over are read again. They could be
@@ -69,8 +91,15 @@ static void parse_as_lines(tl_records *self, tl_span text)
     if (masked)
         tl_sheet_flush(sheet);
     sheet->blind |= masked;
-    if (tl_csv_parse(&self->line_parser, text, &sheet->table) == -ENOMEM)
-        tl_recorder_note_loss(sheet->task->recorder, -ENOMEM, 1);
+    while (text.size > SLICE) {
+        size_t size = SLICE + find_line_end(self, tl_span_after(text, SLICE));
+        if (size == SLICE)
+            break;
+        parse_table(self, &self->line_parser, tl_span_first(text, size));
+        tl_sheet_flush(sheet);
+        text = tl_span_after(text, size);
+    }
+    parse_table(self, &self->line_parser, text);
     if (masked)
         tl_sheet_flush(sheet);
     sheet->blind = was_blind;
@@ -107,8 +136,7 @@ static void parse(tl_records *self, tl_span text)
     tl_sheet *sheet = &self->sheet;
     check_encoding(self, text);
     if (is_table(self)) {
-        if (tl_csv_parse(&self->parser, text, &sheet->table) == -ENOMEM)
-            tl_recorder_note_loss(sheet->task->recorder, -ENOMEM, 1);
+        parse_table(self, &self->parser, text);
         return;
     }
     while (text.size) {
@@ -148,6 +176,9 @@ static extent measure_table(tl_records *self, tl_span text, size_t wanted)
     tl_csv_scanner again = {self->format.separator};
     stops -= tl_csv_scan(&again, tl_span_after(text, last->size)).stops;
     extent whole = {last->size, .uneven = stops != last->records * self->sheet.table.width};
+    /* Tabs inside quotes may be those of rows that a quote has run over. */
+    if (self->format.separator == '\t' && memchr(text.data, '"', last->size))
+        odd |= tl_csv_count_byte(tl_span_first(text, last->size), '\t') + last->records > stops;
     if (last->records <= wanted || odd)
         return whole;
 
@@ -159,21 +190,6 @@ static extent measure_table(tl_records *self, tl_span text, size_t wanted)
                                                 whole.unwanted - last->records)
                                    .size;
     return whole;
-}
-
-static size_t count_byte(tl_span text, char byte)
-{
-    size_t count = 0, at = 0;
-    while (at + TL_LANES <= text.size) {
-        tl_lanes counts = {0};
-        for (int i = 0; i < UINT8_MAX && at + TL_LANES <= text.size; i++, at += TL_LANES)
-            counts -= (tl_lanes)(tl_lanes_load(text.data + at) == (uint8_t)byte);
-        for (int i = 0; i < TL_LANES; i++)
-            count += counts[i];
-    }
-    for (; at < text.size; at++)
-        count += text.data[at] == byte;
-    return count;
 }
 
 /* The size of the lines that end in the first `size` bytes. */
@@ -196,7 +212,7 @@ static extent measure_lines(const tl_records *self, tl_span text, size_t wanted)
     }
     tl_span before = tl_span_first(text, whole.start);
     if (blanks_count)
-        whole.unwanted = count_byte(before, line_end);
+        whole.unwanted = tl_csv_count_byte(before, line_end);
     while (!blanks_count && before.size)
         whole.unwanted += !is_blank(tl_take_line(&before, line_end));
     return whole;
@@ -220,25 +236,6 @@ static size_t take_whole(tl_records *self, tl_span text, size_t wanted)
 
 /* ---- Records that span pieces ---- */
 
-/* The size of the text up to the first byte that ends a line, with that byte; 0 if there is none.
- */
-static size_t find_line_end(const tl_records *self, tl_span text)
-{
-    const char *end = memchr(text.data, is_table(self) ? '\n' : self->format.separator, text.size);
-    if (is_table(self))
-        end = memchr(text.data, '\r', end ? (size_t)(end - text.data) : text.size) ?: end;
-    return end ? (size_t)(end - text.data) + 1 : 0;
-}
-
-static void keep_start(tl_sheet *sheet, tl_span record)
-{
-    tl_buffer hidden = {0};
-    tl_probing_hide_secrets(sheet->path, record, &hidden);
-    tl_sheet_add_raw(sheet, tl_span_first(tl_buffer_span(&hidden), RAW_START),
-                     "is over 4 MiB, and was cut to 64 KiB");
-    tl_buffer_free(&hidden);
-}
-
 /* A record has outgrown the limit. If it has lines, a quote must have been left open: they are
  * read as lines, and the table goes on from the last. */
 static void give_up_record(tl_records *self)
@@ -248,16 +245,16 @@ static void give_up_record(tl_records *self)
     while (lines && !tl_csv_is_break(rest.data[lines - 1]))
         lines--;
     tl_span first = tl_span_first(rest, find_line_end(self, rest));
-    if (lines && first.size > RECORD_MAX)
-        keep_start(&self->sheet, first);
+    if (lines && first.size > TL_CSV_RECORD_MAX)
+        tl_sheet_drop_overlong(&self->sheet);
     else
         first.size = 0;
     if (lines)
         parse_as_lines(self, (tl_span){rest.data + first.size, lines - first.size});
     rest = tl_span_after(rest, lines);
-    self->overlong = rest.size > RECORD_MAX || self->unfinished.failed;
+    self->overlong = rest.size > TL_CSV_RECORD_MAX || self->unfinished.failed;
     if (self->overlong)
-        keep_start(&self->sheet, rest);
+        tl_sheet_drop_overlong(&self->sheet);
     self->unfinished.failed = false;
     tl_buffer_drop(&self->unfinished, self->unfinished.size - (self->overlong ? 0 : rest.size));
     self->scanner.state = TL_CSV_BETWEEN_RECORDS;
@@ -275,7 +272,7 @@ static size_t finish_record(tl_records *self, tl_span text)
     size_t end =
         is_table(self) ? tl_csv_scan_some(&self->scanner, text, 1).size : find_line_end(self, text);
     tl_buffer_add(&self->unfinished, text.data, end ?: text.size);
-    if (self->unfinished.failed || self->unfinished.size > RECORD_MAX + (end != 0)) {
+    if (self->unfinished.failed || self->unfinished.size > TL_CSV_RECORD_MAX + (end != 0)) {
         give_up_record(self);
     } else if (end) {
         parse(self, tl_buffer_span(&self->unfinished));
@@ -314,7 +311,8 @@ static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
     bool keep = self->sheet.options->csv.keep_empty_rows;
     self->parser =
         (tl_csv_parser){format.separator, keep, .on_fault = confine_fault, .context = self};
-    self->line_parser = (tl_csv_parser){format.separator, keep, .confine_quotes = true,
+    self->line_parser = (tl_csv_parser){format.separator,       keep,
+                                        .confine_quotes = true, .tsv_quotes_as_text = true,
                                         .on_fault = keep_fault, .context = &self->sheet};
     add_text(self, tl_span_after(head, format.start));
     return true;
@@ -352,7 +350,7 @@ static void add_to_head(tl_records *self, tl_span text)
     tl_buffer_add(&self->head, text.data, text.size);
     if (self->head.failed)
         tl_recorder_note_loss(self->sheet.task->recorder, -ENOMEM, 1);
-    if (self->head.size > RECORD_MAX || self->head.failed)
+    if (self->head.size > HEAD_MAX || self->head.failed)
         tl_records_settle(self);
     else if ((memchr(text.data, '\n', text.size) || memchr(text.data, '\r', text.size)) &&
              !begin(self, tl_buffer_span(&self->head), SIZE_MAX, false))

@@ -2,7 +2,11 @@
 
 #include <inttypes.h>
 
+#include "agent/lib/config.h"
 #include "agent/lib/task.h"
+#include "proto/csv/header.h"
+#include "proto/csv/parser.h"
+#include "proto/csv/syntax.h"
 #include "proto/names.h"
 
 enum { CELLS_MAX = 1 << 18 }; /* short records in a wide table are mostly NULLs, which take room */
@@ -18,6 +22,33 @@ void tl_sheet_say(const tl_sheet *self, tapline_event_type type, const char *for
     tl_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     tapline_fire(self->task, &(tapline_event){type, tl_buffer_text(&text)});
+    tl_buffer_free(&text);
+}
+
+static void add_option(tl_buffer *text, tl_span setting)
+{
+    tl_buffer_add_text(text, "--");
+    for (size_t i = 0; i < setting.size; i++)
+        tl_buffer_add_byte(text, setting.data[i] == '_' ? '-' : setting.data[i]);
+    if (tl_word_is_among(setting, "header", strncmp))
+        tl_buffer_add_text(text, " or --no-header");
+}
+
+void tl_sheet_warn(const tl_sheet *self, const char *lines)
+{
+    tl_buffer text = {0};
+    for (const char *at = lines; *at; at++) {
+        const char *end = *at == '`' ? strchr(at + 1, '`') : NULL;
+        if (end) {
+            add_option(&text, (tl_span){at + 1, (size_t)(end - at - 1)});
+            at = end;
+        } else if (*at != '\n') {
+            tl_buffer_add_byte(&text, *at);
+        } else {
+            tl_sheet_say(self, TAPLINE_WARNING, "%s", tl_buffer_text(&text));
+            tl_buffer_clear(&text);
+        }
+    }
     tl_buffer_free(&text);
 }
 
@@ -44,6 +75,23 @@ const char *tl_sheet_add_column(tl_sheet *self, tl_span name)
     pad(&self->table.columns[self->table.width++], rows);
     self->secret |= tl_probing_is_secret(self->path, field.name);
     return field.name;
+}
+
+void tl_sheet_adopt(tl_sheet *self, const tl_csv_dialect *dialect)
+{
+    for (size_t i = 0; i < dialect->schema.width; i++)
+        tl_sheet_add_column(self, tl_span_of(dialect->schema.fields[i].name));
+    self->fixed = true;
+    self->padded = dialect->padded;
+    if (!dialect->has_header)
+        self->names = TL_NAMES_MADE_UP;
+    else if (dialect->unsure_names)
+        self->names = TL_NAMES_UNSURE;
+    if (dialect->title_records)
+        tl_sheet_say(self, TAPLINE_INFORMATION, TL_CSV_TITLE_NOTE, dialect->title_records);
+    tl_error lines = {0};
+    tl_csv_dialect_warn(dialect, "", &lines);
+    tl_sheet_warn(self, lines.text);
 }
 
 /* ---- Masks ---- */
@@ -75,19 +123,35 @@ static const char *idle_mask(const tl_sheet *self)
 {
     const tl_probing_options *options = &self->options->path;
     for (size_t i = 0; self->fixed && i < options->mask_count; i++)
-        if (!has_column(self, options->masks[i]))
+        if (!has_column(self, options->masks[i]) && strcmp(options->masks[i], TL_EVERY_COLUMN) != 0)
             return options->masks[i];
     return NULL;
+}
+
+/* A mask on every column finds any name, and so does not show that the first line is a header. */
+static void replace_names(tl_sheet *self)
+{
+    tl_schema made_up = {0};
+    self->blind |= tl_csv_header_schema(NULL, self->table.width, &self->arena, &made_up) < 0;
+    for (size_t i = 0; !self->blind && i < made_up.width; i++)
+        ((tapline_field *)self->fields.data)[i].name = made_up.fields[i].name;
+    self->names = TL_NAMES_MADE_UP;
+    self->announced = 0;
+    tl_sheet_say(self, TAPLINE_WARNING,
+                 "the first line is not kept as the columns' names: every column is masked, and it "
+                 "could be a row; say which it is with --header or --no-header");
 }
 
 static void review_masks(tl_sheet *self)
 {
     const char *idle = idle_mask(self);
+    if (self->names == TL_NAMES_UNSURE && tl_probing_is_masked(self->path, TL_EVERY_COLUMN))
+        replace_names(self);
     if (self->names == TL_NAMES_NONE)
         tl_sheet_say(self, TAPLINE_WARNING,
                      "rows are only counted: the path is masked, and plain lines have no columns "
                      "to mask");
-    else if (self->names == TL_NAMES_UNSURE && !has_masked_column(self))
+    else if (self->names != TL_NAMES_SURE && !has_masked_column(self))
         tl_sheet_say(self, TAPLINE_WARNING,
                      "rows are only counted: the mask names none of the columns, and the input may "
                      "have no header; give --header if it has, or else --no-header and a mask such "
@@ -141,6 +205,8 @@ void tl_sheet_flush(tl_sheet *self)
         return;
     bool unmaskable = self->raw.rows || self->nested || self->names != TL_NAMES_SURE;
     tl_buffer_clear(&self->views);
+    if (self->padded)
+        self->views.failed |= tl_csv_trim_values(&self->table) < 0;
     for (size_t i = 0; i < width; i++) {
         tl_column_builder *column = i < self->table.width ? &self->table.columns[i] : &self->raw;
         pad(column, rows);
@@ -197,6 +263,16 @@ void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault)
     pad(&self->raw, row);
     tl_column_builder_add_text(&self->raw, record.data, record.size);
     tl_sheet_end_row(self, row);
+}
+
+void tl_sheet_drop_overlong(tl_sheet *self)
+{
+    if (self->overlong++ == 0)
+        tl_sheet_say(self, TAPLINE_WARNING, "row %" PRIu64 " is over %d MiB, and is only counted",
+                     self->position + tl_sheet_rows(self) + 1, TL_CSV_RECORD_MAX >> 20);
+    self->unparsed++;
+    self->withheld++;
+    tl_sheet_skip(self, 1);
 }
 
 void tl_sheet_free(tl_sheet *self)

@@ -10,8 +10,9 @@
 
 typedef enum {
     TL_NAMES_SURE,
-    TL_NAMES_UNSURE, /* made up, or from a first line that could be a row */
-    TL_NAMES_NONE,   /* whole lines */
+    TL_NAMES_UNSURE, /* from a first line that could be a row */
+    TL_NAMES_MADE_UP,
+    TL_NAMES_NONE, /* whole lines */
 } tl_names;
 
 /* Set the members above the gap, and leave the rest zero. */
@@ -23,6 +24,7 @@ typedef struct {
     bool draft;
     tl_names names;
     bool fixed;    /* no more columns will come */
+    bool padded;   /* the spaces round a value are no part of it */
     bool secret;   /* a column, or a key at any depth, has the name of a secret */
     bool freeform; /* names stand beside values, so raw text is searched for those of secrets */
     bool nested;   /* some cells were masked inside, by the masks there were */
@@ -34,7 +36,7 @@ typedef struct {
     bool has_raw;
     size_t announced;  /* how many columns the path knows of */
     uint64_t position; /* how many rows the path has had */
-    uint64_t unparsed, withheld;
+    uint64_t unparsed, withheld, overlong;
     tl_buffer columns, fields, views, text;
     tl_arena arena;
 } tl_sheet;
@@ -42,6 +44,12 @@ typedef struct {
 /* Records a message about this probe, unless the rows are a draft. It must quote no value. */
 void tl_sheet_say(const tl_sheet *self, tapline_event_type type, const char *format, ...)
     TL_PRINTF(3);
+
+/* Warns of each line of a message from proto/csv, whose `settings` are --options here. */
+void tl_sheet_warn(const tl_sheet *self, const char *lines);
+
+/* Takes the columns of a table, and says what was guessed about it. */
+void tl_sheet_adopt(tl_sheet *self, const tl_csv_dialect *dialect);
 
 /* Adds a text column, NULL in the rows so far. Returns its lasting name, or NULL. */
 const char *tl_sheet_add_column(tl_sheet *self, tl_span name);
@@ -59,6 +67,9 @@ void tl_sheet_end_row(tl_sheet *self, size_t row);
 
 /* Adds a record that could not be parsed. `fault` completes "it ...". */
 void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault);
+
+/* Counts a record that is too long to be kept. Taps show it as dropped. */
+void tl_sheet_drop_overlong(tl_sheet *self);
 
 /* Whether the name of a secret stands anywhere in the text. */
 bool tl_sheet_mentions_secret(tl_sheet *self, tl_span text);

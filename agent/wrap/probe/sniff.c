@@ -52,13 +52,12 @@ static bool is_json_lines(tl_span text, char line_end)
     return false;
 }
 
-/* Whether one of the first lines could be the header of a table with a column of secrets. */
-static bool may_head_secrets(tl_span head, size_t lines, tl_sheet *sheet)
+bool tl_may_head_secrets(tl_span head, size_t lines, tl_sheet *sheet)
 {
     size_t start = 0, line = 0;
     bool is_name = true, spaced = false, in_table = false;
-    for (size_t at = 0; at < head.size && line < lines; at++) {
-        char byte = head.data[at];
+    for (size_t at = 0; at <= head.size && line < lines; at++) {
+        char byte = at < head.size ? head.data[at] : '\n';
         bool separator = is_one_of(byte, TL_CSV_SEPARATORS);
         if (!separator && !tl_csv_is_break(byte)) {
             is_name &= !is_one_of(byte, ":=") && at - start < NAME_SIZE_MAX;
@@ -97,51 +96,24 @@ static void choose_lines(tl_span head, tl_sheet *sheet)
         tl_sheet_say(sheet, TAPLINE_WARNING,
                      "the input looks like JSON, but not an object a line, so it is taken as plain "
                      "lines; `jq -c '.[]'` makes rows of an array");
-    if (may_head_secrets(head, HEADER_LINES, sheet))
+    if (tl_may_head_secrets(head, HEADER_LINES, sheet))
         suspect_secrets(sheet, "--input");
 }
 
-/* The dialect's messages name `settings`, which here are --options. */
 static void explain_refusal(const tl_error *error, tl_sheet *sheet)
 {
-    tl_buffer text = {0};
-    bool in_name = false;
-    for (const char *at = error->text; *at; at++) {
-        in_name ^= *at == '`';
-        if (*at != '`')
-            tl_buffer_add_byte(&text, in_name && *at == '_' ? '-' : *at);
-        else if (in_name)
-            tl_buffer_add_text(&text, "--");
-    }
     /* The one about a malformed header quotes it, and it may be a row. */
     bool quotes_input = strncmp(error->text, "line ", strlen("line ")) == 0;
-    tl_sheet_say(sheet, TAPLINE_WARNING,
-                 "the input could not be parsed as a table, and is taken as lines of raw text: %s",
-                 quotes_input ? "its first record has a stray quote or too many fields"
-                              : tl_buffer_text(&text));
-    tl_buffer_free(&text);
+    tl_error line;
+    tl_error_set(
+        &line, "the input could not be parsed as a table, and is taken as lines of raw text: %s\n",
+        quotes_input ? "its first record has a stray quote or too many fields" : error->text);
+    tl_sheet_warn(sheet, line.text);
 }
 
-static void choose_table(const tl_csv_dialect *dialect, bool has_header, tl_sheet *sheet)
+static bool names_secret(void *sheet, tl_span name)
 {
-    const tl_probe_options *options = sheet->options;
-    for (size_t i = 0; i < dialect->schema.width; i++)
-        tl_sheet_add_column(sheet, tl_span_of(dialect->schema.fields[i].name));
-    sheet->fixed = true;
-    bool sure = options->header || (has_header && dialect->header == TL_CSV_HEADER_EVIDENT);
-    sheet->names = sure ? TL_NAMES_SURE : TL_NAMES_UNSURE;
-    if (dialect->title_records)
-        tl_sheet_say(sheet, TAPLINE_INFORMATION,
-                     "lines above the header are taken as a title, and are not rows: %zu",
-                     dialect->title_records);
-    if (!has_header && !options->csv.no_header)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "the first line has numbers, so it is taken as a row; say which it is with "
-                     "--header or --no-header");
-    else if (dialect->header == TL_CSV_HEADER_UNLIKELY && !options->header)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "the first line is taken as the header, though it has numbers; say which it "
-                     "is with --header or --no-header");
+    return !memchr(name.data, '@', name.size) && tl_sheet_mentions_secret(sheet, name);
 }
 
 /* Returns 0, -EAGAIN, or another negative errno if the input is no table. */
@@ -151,28 +123,23 @@ static int find_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *form
     tl_csv_options csv = options->csv;
     if (options->input == TL_INPUT_TSV && !csv.separator)
         csv.separator = '\t';
-    bool promised = options->input || csv.separator || csv.no_header || options->header;
+    bool promised = options->input || csv.separator || csv.no_header || csv.header;
+    csv.is_known_name = names_secret;
+    csv.context = sheet;
 
     tl_arena arena = {0};
     tl_csv_dialect dialect;
     tl_error error;
     int result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
-    if (result == 0 && dialect.header == TL_CSV_HEADER_UNLIKELY && !options->input &&
-        !options->header && !dialect.title_records && dialect.schema.width > 1 &&
-        !may_head_secrets(tl_span_first(head, dialect.size + 1), 1, sheet)) {
-        csv.no_header = true;
-        csv.separator = dialect.separator;
-        result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
-    }
     if (result < 0 && result != -EAGAIN && tl_csv_trim(head).size)
         explain_refusal(&error, sheet);
-    if (result == 0 && (dialect.schema.width < (promised ? 1U : 2U) ||
-                        (!promised && dialect.header == TL_CSV_HEADER_PROSE)))
+    if (result == 0 &&
+        (dialect.schema.width < (promised ? 1U : 2U) || (!promised && dialect.prose)))
         result = -ENOENT;
     if (result == 0) {
-        choose_table(&dialect, !csv.no_header, sheet);
-        if (sheet->names == TL_NAMES_UNSURE && !sheet->secret &&
-            may_head_secrets(tl_span_after(head, dialect.size), LATE_HEADER_LINES, sheet))
+        tl_sheet_adopt(sheet, &dialect);
+        if (sheet->names != TL_NAMES_SURE && !sheet->secret &&
+            tl_may_head_secrets(tl_span_after(head, dialect.size), LATE_HEADER_LINES, sheet))
             suspect_secrets(sheet, "--header or --skip-lines");
         *format = (tl_format){TL_INPUT_CSV, dialect.separator, dialect.size};
     }
@@ -202,10 +169,11 @@ static bool find_fixed_table(tl_span head, bool whole, tl_sheet *sheet, tl_forma
     /* The line after the first may be the real header, and name a secret. */
     if (!whole && !memchr(rest.data, line_end, rest.size))
         return false;
-    table = options->csv.no_header ? table : rest;
+    tl_span below = rest;
+    if (tl_fixed_add_columns(sheet, first, tl_take_line(&below, line_end)))
+        table = rest;
     *format = (tl_format){TL_INPUT_FIXED, line_end, head.size - table.size};
-    tl_fixed_add_columns(sheet, first);
-    for (size_t i = 0; i < LATE_HEADER_LINES && !options->header && !sheet->secret; i++)
+    for (size_t i = 0; i < LATE_HEADER_LINES && !options->csv.header && !sheet->secret; i++)
         if (!sheet->blind && tl_sheet_mentions_secret(sheet, tl_take_line(&table, line_end)))
             suspect_secrets(sheet, "--header or --skip-lines");
     return true;

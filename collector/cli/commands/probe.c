@@ -96,12 +96,12 @@ static void check_options(struct argp_state *state, const request *self)
         argp_error(state, "give the probe a name, such as `raw`");
     if (self->tap_options.given && !self->tapped)
         argp_error(state, "--%s is for a tap; add --tap", self->tap_options.given);
-    if (probe->header && csv->no_header)
+    if (csv->header && csv->no_header)
         argp_error(state, "give only one of --header and --no-header");
     if (probe->widths && (probe->input || csv->separator))
         argp_error(state, "--widths does not go with --input or --separator");
     if (probe->input >= TL_INPUT_JSONL &&
-        (probe->header || csv->no_header || csv->separator || csv->skip_lines))
+        (csv->header || csv->no_header || csv->separator || csv->skip_lines))
         argp_error(state,
                    "--separator, --header, --no-header and --skip-lines are for csv and tsv");
 }
@@ -139,7 +139,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         break;
     case HEADER:
     case NO_HEADER:
-        *(key == HEADER ? &probe->header : &probe->csv.no_header) = true;
+        probe->csv.header |= key == HEADER;
+        probe->csv.no_header |= key == NO_HEADER;
         break;
     case SKIP_LINES:
         probe->csv.skip_lines = (size_t)tl_option_count(state, "--skip-lines", text);

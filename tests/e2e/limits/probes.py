@@ -7,10 +7,11 @@ from .case import limit, names
 
 def probe(t, text, *options):
     assert t("probe", "p", "--tap", *options, input=text).stdout == text
-    return t.verdict(t.count("blocks") and not t.count("fields WHERE name = '_raw'"))
+    whole = not t.json("tap", "list", "last")[0]["rows_dropped"]
+    return t.verdict(whole and t.count("blocks") and not t.count("fields WHERE name = '_raw'"))
 
 
-@limit("A record in a probe", "4 MiB", slack=1, far=8, heavy=True)
+@limit("A record in a probe", "64 MiB", slack=1024, far=4, heavy=True)
 def _(t, size):
     return probe(t, f"a,b\n1,2\n1,{'x' * (size - 2)}\n3,4\n")
 
