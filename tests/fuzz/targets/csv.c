@@ -194,7 +194,8 @@ static void take(tl_span input)
     check_scan(input, (tl_csv_scanner){separator, given.flags & 1}, 1 + given.shape / 16 * 21);
     check_short_cut(input,
                     (tl_csv_parser){separator, options.keep_empty_rows,
-                                    .confine_quotes = options.keep_bad_records},
+                                    .confine_quotes = options.keep_bad_records,
+                                    .tsv_quotes_as_text = given.layout & 4},
                     layout.schema.width);
     check_start(input, &options);
     check_reader(input, &options);
