@@ -384,7 +384,8 @@ static int sample_cells(const reading *best, size_t width, tl_column_builder *ce
     const shape *end = best->shapes + (best->second_header ?: best->count);
     tl_column_builder fields = {0};
     int result = 0;
-    for (const shape *row = first; result == 0 && row < end; row++) {
+    for (const shape *row = first; result == 0 && row < end && row < first + TL_FIRST_ROW_SAMPLE;
+         row++) {
         if (row != first && (!fits(row, first) || (width > 1 && row->filled < 2)))
             continue;
         result = tl_csv_record_split(best->separator, row->record, &fields, &(tl_csv_fault){0});

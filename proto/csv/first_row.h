@@ -13,7 +13,7 @@ typedef enum {
 } tl_first_row;
 
 /* Rows past this many are not looked at. */
-#define TL_FIRST_ROW_SAMPLE 256
+#define TL_FIRST_ROW_SAMPLE 64
 
 /* `cells` has the first row and then any number of the rows below it, each of `width` texts. */
 tl_first_row tl_first_row_judge(const tl_column *cells, size_t width, size_t rows);

@@ -168,7 +168,7 @@ static bool is_lone_null(tl_span record)
 }
 
 /* Takes plain records for as long as there are some in the window. */
-static void find_run(parse *self)
+static inline void take_plain_records(parse *self, bool may_run_over)
 {
     const size_t width = self->fields, spare = width - self->rows->width;
     const char *text = self->text.data, separator = self->parser->separator;
@@ -186,12 +186,27 @@ static void find_run(parse *self)
         if (width == 1 ? is_lone_null(record)
                        : record.size < width && !self->parser->keep_empty_rows)
             return;
-        if (self->quoted_tsv && tl_tsv_runs_over_rows(record, self->rows->width))
+        if (may_run_over && tl_tsv_runs_over_rows(record, self->rows->width))
             return;
         self->starts[self->run++] = (uint32_t)start;
         self->first_stop += width;
         self->next = end + 1;
     }
+}
+
+/* A quote can run over other rows only where tabs are inside it, so a run with no spare tab is not
+ * looked at a record at a time. */
+static void find_run(parse *self)
+{
+    size_t start = self->next, first_stop = self->first_stop;
+    take_plain_records(self, false);
+    tl_span run = {self->text.data + start, self->next - start};
+    if (!self->quoted_tsv || tl_csv_count_byte(run, '\t') == self->run * (self->fields - 1))
+        return;
+    self->next = start;
+    self->first_stop = first_stop;
+    self->run = 0;
+    take_plain_records(self, true);
 }
 
 /* Whether it is only separators, or spaces or a closing fence where several fields should be. */
