@@ -423,19 +423,15 @@ def test_output_does_not_depend_on_the_collector(tapline, collector):
     assert tapline("export", "last", "p").stdout == data
 
 
-def test_memory_grows_only_with_the_longest_record_and_only_to_its_limit(tapline):
-    def assert_peak_under(mebibytes):
-        status = Path(f"/proc/{live.process.pid}/status").read_text()
-        if "libasan" not in Path(f"/proc/{live.process.pid}/maps").read_text():
-            assert int(status.split("VmHWM:")[1].split()[0]) < mebibytes << 10
-
+def test_memory_stays_small_whatever_comes(tapline):
     live = Live(tapline)
     live.send(",".join(f"c{i}" for i in range(500)) + "\n" + "1," * 499 + "1\n")
     live.send("x\n" * 20_000)
-    assert_peak_under(32)
     for _ in range(128):
         live.send(b"y" * (1 << 20))
-    assert_peak_under(64 + 32)
+    status = Path(f"/proc/{live.process.pid}/status").read_text()
+    if "libasan" not in Path(f"/proc/{live.process.pid}/maps").read_text():
+        assert int(status.split("VmHWM:")[1].split()[0]) < 32 << 10
     live.end()
     assert counts(tapline) == [("p", 20_002)]
 

@@ -11,6 +11,7 @@ enum {
     HEAD_MAX = 4 << 20,      /* of text that waits for the kind of input to be found */
     SLICE = 256 << 10,       /* of text that is parsed at once */
     COUNTED_SLICE = 1 << 20, /* and of text whose last rows alone are wanted */
+    UNTAPPED_MAX = 8 << 20,  /* of a record that no tap wants */
 
     /* With no tap, faults are looked for at the start, and then where the separators do not add
      * up. Some files never add up, so there is an end to that too. */
@@ -246,7 +247,7 @@ static void give_up_record(tl_records *self)
         lines--;
     tl_span first = tl_span_first(rest, find_line_end(self, rest));
     if (lines && first.size > TL_CSV_RECORD_MAX)
-        tl_sheet_drop_overlong(&self->sheet);
+        tl_sheet_drop_overlong(&self->sheet, TL_CSV_RECORD_MAX);
     else
         first.size = 0;
     if (lines)
@@ -254,15 +255,27 @@ static void give_up_record(tl_records *self)
     rest = tl_span_after(rest, lines);
     self->overlong = rest.size > TL_CSV_RECORD_MAX || self->unfinished.failed;
     if (self->overlong)
-        tl_sheet_drop_overlong(&self->sheet);
+        tl_sheet_drop_overlong(&self->sheet, TL_CSV_RECORD_MAX);
     self->unfinished.failed = false;
     tl_buffer_drop(&self->unfinished, self->unfinished.size - (self->overlong ? 0 : rest.size));
     self->scanner.state = TL_CSV_BETWEEN_RECORDS;
     tl_csv_scan(&self->scanner, tl_buffer_span(&self->unfinished));
 }
 
+/* A long record that no tap wants is counted without being held. One with a quote must be held,
+ * because its lines become rows if that quote is never closed. */
+static void pass_over_unwanted(tl_records *self)
+{
+    if (is_table(self) && memchr(self->unfinished.data, '"', self->unfinished.size))
+        return;
+    tl_sheet_drop_overlong(&self->sheet, UNTAPPED_MAX);
+    tl_buffer_clear(&self->unfinished);
+    self->scanner.state = TL_CSV_BETWEEN_RECORDS;
+    self->overlong = true;
+}
+
 /* Takes what belongs to the record that the last piece began. Returns its size. */
-static size_t finish_record(tl_records *self, tl_span text)
+static size_t finish_record(tl_records *self, tl_span text, bool tapped)
 {
     if (self->overlong) {
         size_t size = find_line_end(self, text);
@@ -277,6 +290,8 @@ static size_t finish_record(tl_records *self, tl_span text)
     } else if (end) {
         parse(self, tl_buffer_span(&self->unfinished));
         tl_buffer_clear(&self->unfinished);
+    } else if (!tapped && self->unfinished.size > UNTAPPED_MAX) {
+        pass_over_unwanted(self);
     }
     return end ?: text.size;
 }
@@ -287,7 +302,7 @@ static void add_text(tl_records *self, tl_span text)
     while (text.size) {
         tl_span slice = tl_span_first(text, wanted == SIZE_MAX ? SLICE : COUNTED_SLICE);
         if (self->overlong || self->unfinished.size) {
-            slice.size = finish_record(self, slice);
+            slice.size = finish_record(self, slice, wanted == SIZE_MAX);
         } else {
             tl_span rest = tl_span_after(slice, take_whole(self, slice, wanted));
             tl_buffer_add(&self->unfinished, rest.data, rest.size);

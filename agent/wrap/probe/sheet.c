@@ -265,11 +265,11 @@ void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault)
     tl_sheet_end_row(self, row);
 }
 
-void tl_sheet_drop_overlong(tl_sheet *self)
+void tl_sheet_drop_overlong(tl_sheet *self, int limit)
 {
     if (self->overlong++ == 0)
         tl_sheet_say(self, TAPLINE_WARNING, "row %" PRIu64 " is over %d MiB, and is only counted",
-                     self->position + tl_sheet_rows(self) + 1, TL_CSV_RECORD_MAX >> 20);
+                     self->position + tl_sheet_rows(self) + 1, limit >> 20);
     self->unparsed++;
     self->withheld++;
     tl_sheet_skip(self, 1);

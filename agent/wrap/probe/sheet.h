@@ -69,7 +69,7 @@ void tl_sheet_end_row(tl_sheet *self, size_t row);
 void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault);
 
 /* Counts a record that is too long to be kept. Taps show it as dropped. */
-void tl_sheet_drop_overlong(tl_sheet *self);
+void tl_sheet_drop_overlong(tl_sheet *self, int limit);
 
 /* Whether the name of a secret stands anywhere in the text. */
 bool tl_sheet_mentions_secret(tl_sheet *self, tl_span text);
