@@ -1,34 +1,33 @@
-/* credentials.h - the secrets that a text gives away by what stands before them: `--token x`,
- * `PASSWORD=x`, `;Pwd=x`, `Bearer x`, `X-Api-Key: x` and `scheme://user:x@host`. */
+/* credentials.h - the secrets that a text gives away: `--token x`, `PASSWORD=x`, `;Pwd=x`,
+ * `"password": "x"`, `Bearer x`, `scheme://user:x@host`, and those of login.h and tokens.h.
+ *
+ * These are the rules for every text: command lines, parameters, messages and lines of output. */
 #ifndef TL_CREDENTIALS_H
 #define TL_CREDENTIALS_H
 
-#include "proto/buffer.h"
+#include "agent/lib/login.h"
+#include "agent/lib/secret_names.h"
 
-#define TL_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+/* Set `text`, and `is_shell` if it applies. Leave the rest zero. */
+typedef struct {
+    tl_span text;
+    bool is_shell; /* a shell has yet to read it, so `$x` is no value, and `;` or `|` ends one */
 
-/* Not <ctype.h>, whose answers follow the job's locale. */
-static inline bool tl_is_alphanumeric(char c)
+    size_t done;       /* where the latest credential ended */
+    bool ends_in_key;  /* a private key has begun, and has not ended */
+    size_t read;       /* the next three are as they stand at this place */
+    const char *quote; /* the one that is open, or NULL */
+    const tl_login *login;
+    signed char names_oracle; /* 1 or -1, once that has been looked for */
+} tl_credential_scan;
+
+/* The next credential, as it is written. It has no bytes if there are no more. */
+tl_span tl_credential_next(tl_credential_scan *self);
+
+static inline bool tl_has_credential(const char *text)
 {
-    return (uint8_t)((c | ' ') - 'a') < 26 || (uint8_t)(c - '0') < 10;
+    return tl_credential_next(&(tl_credential_scan){tl_span_of(text)}).size;
 }
-
-/* Whether a name has the word password, passwd, secret or token, or an API, access or private key.
- */
-bool tl_name_suggests_secret(const char *name);
-
-/* The same, but not for --no-password or --token-file, which have no secret after them. */
-bool tl_name_announces_credential(tl_span name);
-
-/* Where the secret begins that `name`, which lies in `text`, announces; or NULL. */
-const char *tl_credential_after(const char *text, tl_span name);
-
-/* The password of the URL whose "://" is at `text`; no bytes if it has none. */
-tl_span tl_credential_of_url(const char *text);
-
-/* The first one at or after `from`, in a text that no shell is going to read, such as a parameter
- * or a connection string. No bytes if there is none. */
-tl_span tl_credential_next(const char *text, const char *from);
 
 /* Fills an empty buffer with a credential as its user will see it: with no quotes or braces, and no
  * escapes of a URL. */

@@ -96,7 +96,15 @@ static void write_event(tl_recorder *recorder, uint64_t task, const tapline_even
     tl_span description = event->description && event->description_size
                               ? (tl_span){event->description, event->description_size}
                               : tl_span_of(event->description);
+    /* The known secrets go first, since a rule may see only a part of one. They go again if a rule
+     * finds a new one, which the same message may repeat. */
+    tl_buffer *shown = &recorder->scratch[1];
     description = tl_recorder_clean(recorder, description, &recorder->scratch[0]);
+    if (tl_secrets_find_in_message(&recorder->secrets, description, event->type == TAPLINE_STDERR,
+                                   shown))
+        description = shown->failed ? tl_span_of("[out of memory]")
+                                    : tl_recorder_rewrite(recorder, tl_buffer_span(shown),
+                                                          &recorder->scratch[0]);
     if (!write_sequel(recorder, task, event, description))
         write_whole(recorder, task, event, description);
 }

@@ -174,24 +174,65 @@ static int guess(tl_secrets *self, tl_span value, tl_secret_origin origin)
     return add(self, tl_span_first(value, TL_SECRET_SIZE_MAX), TL_SHORTEST_GUESS, origin);
 }
 
-static int guess_within(tl_secrets *self, const char *text, tl_secret_origin origin, tl_buffer *out)
+static int guess_credential(tl_secrets *self, tl_span credential, tl_secret_origin origin)
 {
     tl_buffer decoded = {0};
+    tl_credential_decode(credential, &decoded);
+    int result = decoded.failed ? -ENOMEM : guess(self, credential, origin);
+    result = result ?: guess(self, tl_buffer_span(&decoded), origin);
+    tl_buffer_free(&decoded);
+    return result;
+}
+
+/* Adds the text from `from` up to a secret, and *** for that. Returns the secret's end. */
+static const char *add_without(tl_buffer *out, const char *from, tl_span secret)
+{
+    tl_buffer_add(out, from, (size_t)(secret.data - from));
+    tl_buffer_add_text(out, TL_HIDDEN);
+    return secret.data + secret.size;
+}
+
+static int guess_within(tl_secrets *self, const char *text, tl_secret_origin origin, tl_buffer *out)
+{
+    tl_credential_scan scan = {tl_span_of(text)};
     const char *from = text;
     int result = 0;
-    for (tl_span found; result == 0 && (found = tl_credential_next(text, from)).size;) {
-        tl_buffer_clear(&decoded);
-        tl_credential_decode(found, &decoded);
-        result = decoded.failed ? -ENOMEM : guess(self, found, origin);
-        result = result ?: guess(self, tl_buffer_span(&decoded), origin);
+    for (tl_span found; result == 0 && (found = tl_credential_next(&scan)).size;) {
+        result = guess_credential(self, found, origin);
         if (out)
-            tl_buffer_printf(out, "%.*s" TL_HIDDEN, (int)(found.data - from), from);
-        from = found.data + found.size;
+            from = add_without(out, from, found);
     }
     if (out)
         tl_buffer_add_text(out, from);
-    tl_buffer_free(&decoded);
     return out && out->failed ? -ENOMEM : result;
+}
+
+/* A credential is hidden from now on too, unless it may be a mere word: the `password=password` of
+ * a traceback must not take that word out of every later line. What `set -x` prints is no such
+ * code, but a command with its real values. */
+bool tl_secrets_scan_message(tl_secrets *self, tl_span text, tl_open_key *key, tl_buffer *out)
+{
+    tl_span of_key = key->patience ? tl_open_key_take(key, text) : (tl_span){0};
+    tl_credential_scan scan = {of_key.size ? tl_span_first(text, (size_t)(of_key.data - text.data))
+                                           : text};
+    tl_span found = tl_credential_next(&scan);
+    bool any = found.size || of_key.size;
+    if (any)
+        tl_buffer_clear(out);
+    const char *from = text.data;
+    for (; found.size; found = tl_credential_next(&scan)) {
+        /* If there is no room for it, it is still hidden wherever a rule finds it. */
+        if (*text.data == '+' || tl_looks_random(found))
+            (void)guess_credential(self, found, TL_SECRET_GUESSED);
+        from = add_without(out, from, found);
+    }
+    if (of_key.size)
+        from = add_without(out, from, of_key);
+    if (any)
+        tl_buffer_add(out, from, (size_t)(text.data + text.size - from));
+    if (scan.ends_in_key)
+        tl_open_key_begin(key);
+    return any;
 }
 
 int tl_secrets_declare(tl_secrets *self, const char *name, const char *value)
@@ -214,7 +255,13 @@ int tl_secrets_guess(tl_secrets *self, const char *value)
 
 int tl_secrets_guess_within(tl_secrets *self, const char *text, tl_buffer *out)
 {
-    return guess_within(self, text, TL_SECRET_GUESSED, out);
+    /* The known secrets go first, since a rule may see only a part of one. */
+    tl_buffer rest = {0};
+    tl_secrets_hide(self, tl_span_of(text), &rest);
+    int result =
+        rest.failed ? -ENOMEM : guess_within(self, tl_buffer_text(&rest), TL_SECRET_GUESSED, out);
+    tl_buffer_free(&rest);
+    return result;
 }
 
 int tl_secrets_read_environment(tl_secrets *self)
@@ -228,10 +275,10 @@ int tl_secrets_read_environment(tl_secrets *self)
         tl_buffer_clear(&name);
         tl_buffer_add(&name, *entry, (size_t)(equals - *entry));
         bool declared = strncmp(*entry, TL_SECRET_VARIABLE, strlen(TL_SECRET_VARIABLE)) == 0;
-        if (tl_name_suggests_secret(tl_buffer_text(&name)))
+        if (declared || tl_name_suggests_secret(tl_buffer_text(&name)))
             result = add(self, tl_span_of(equals + 1), declared ? 1 : TL_SHORTEST_GUESS,
                          TL_SECRET_IMPLIED);
-        if (result == 0 && !declared && strpbrk(equals + 1, "=: "))
+        if (result == 0 && !declared)
             result = guess_within(self, equals + 1, TL_SECRET_IMPLIED, NULL);
         if (name.failed)
             result = -ENOMEM;

@@ -2,7 +2,9 @@
 #ifndef TL_SECRETS_H
 #define TL_SECRETS_H
 
+#include "agent/lib/clues.h"
 #include "agent/lib/credentials.h"
+#include "agent/lib/tokens.h"
 #include "proto/arena.h"
 #include "proto/buffer.h"
 #include "proto/wire.h"
@@ -44,6 +46,8 @@ typedef struct {
     size_t guesses, size; /* of those that are not implied */
     bool any_like_number; /* or like a date or time */
     bool any_like_guid;
+    tl_clues clues;
+    tl_open_key open_keys[2]; /* on stderr, and in the other messages */
     tl_arena arena;
 
     /* A bit for each four bytes of the anchors, so that a text costs the same however many secrets
@@ -63,6 +67,19 @@ int tl_secrets_guess(tl_secrets *self, const char *value);
 /* Guesses the credentials in a text, and adds to `out`, unless that is NULL, the text without them.
  */
 int tl_secrets_guess_within(tl_secrets *self, const char *text, tl_buffer *out);
+
+/* The slow half of tl_secrets_find_in_message. */
+bool tl_secrets_scan_message(tl_secrets *self, tl_span text, tl_open_key *key, tl_buffer *out);
+
+/* Whether a message has credentials, or a line of a private key that an earlier one began. If so,
+ * `out` is filled with the message without them. */
+static inline bool tl_secrets_find_in_message(tl_secrets *self, tl_span text, bool on_stderr,
+                                              tl_buffer *out)
+{
+    tl_open_key *key = &self->open_keys[on_stderr];
+    return (key->patience || tl_clues_may_be_in(&self->clues, text)) &&
+           tl_secrets_scan_message(self, text, key, out);
+}
 
 int tl_secrets_read_environment(tl_secrets *self);
 

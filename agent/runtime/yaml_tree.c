@@ -175,9 +175,9 @@ static bool has_credential(const char *text, tl_arena *arena)
 {
     char *rest = *text == '=' ? tl_arena_text(arena, text) : NULL;
     if (!rest)
-        return tl_credential_next(text, text).size;
+        return tl_has_credential(text);
     for (const char *piece; strsep(&rest, "\"") && (piece = strsep(&rest, "\""));)
-        if (tl_credential_next(piece, piece).size)
+        if (tl_has_credential(piece))
             return true;
     return false;
 }

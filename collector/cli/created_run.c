@@ -52,7 +52,7 @@ bool tl_argument_is_secret(const tl_argument *argument)
 {
     const char *text = argument->value ?: "";
     return argument->sensitive || tl_name_suggests_secret(argument->name) ||
-           tl_credential_next(text, text).size || tl_secrets_of_environment_are_in(text);
+           tl_has_credential(text) || tl_secrets_of_environment_are_in(text);
 }
 
 static int add_parameters(Tapline__CreateRun *order, tl_launch *launch, tl_error *error)

@@ -263,6 +263,69 @@ def test_the_catalog_stores_no_secret(tapline):
     assert_clean(said | files(tapline.home))
 
 
+def recorded(tapline):
+    return [text for (text,) in tapline.query("SELECT message FROM events")]
+
+
+def test_credentials_in_output_and_messages_leak_nothing(tapline, python):
+    dashes = "-" * 5
+    key = ["hushKey" + "A" * 57, "hushKeyEnd1="]
+    key = [f"{dashes}BEGIN PRIVATE KEY{dashes}", *key, f"{dashes}END PRIVATE KEY{dashes}"]
+    (tapline.folder / "key.pem").write_text("\n".join(key) + "\n")
+    (tapline.folder / "job.env").write_text(
+        "export MYSQL_PWD='hushSourced hushSpace'\nDB_PASS=hushPlain\n"
+        f"LOGIN=gh{'p'}_hushToken{'0' * 27}\n"
+    )
+    (tapline.folder / "job.sh").write_text(
+        """mysql() { :; }; curl() { :; }; set -x
+        . ./job.env
+        test -n "$DB_PASS"
+        PGPASSWORD=hush1 mysql -phush2 orders
+        curl -H "Authorization: Bearer hush3" -d '{"password":"hush4"}' 'https://h/?sig=hush5'
+        cat key.pem; cat key.pem >&2
+        tapline fire warning 'no way to jdbc:oracle:thin:ada/hush6@db'
+        echo 'password authentication failed for user ada; token expired'
+        """
+    )
+    result = tapline("exec", "--", "bash", "job.sh")
+    assert "hush2" in result.stderr and key[1] in result.stdout
+    said = recorded(tapline)
+    assert "+ mysql -p*** orders" in said and "no way to jdbc:oracle:thin:ada/***@db" in said
+    assert "password authentication failed for user ada; token expired" in said
+
+    tapline.execute(job("actor"), "run=c", "say=cannot open https://hush7@h/r.git", "end")
+    assert "cannot open https://***@h/r.git" in recorded(tapline)
+    python(
+        """
+        with tapline.run("python"):
+            tapline.info("connect(password=password)")
+            tapline.info("the password is wrong")
+            raise OSError("no route to postgresql://ada:" + "hush" + "8@db/orders")
+        """,
+        status=1,
+    )
+    assert "the password is wrong" in recorded(tapline)
+    assert "postgresql://ada:***@db/orders" in tapline("why", "last").stdout
+    assert_clean(files(tapline.home))
+
+
+def test_a_known_secret_is_hidden_whole_where_a_rule_sees_only_its_start(tapline):
+    line = 'echo "with DB_PASS=$DB_PASS" >&2'
+    env = {"DB_PASS": "hushOne hushTwo"}
+    tapline("exec", f"--param=note=with DB_PASS={env['DB_PASS']}", "-c", line, env=env)
+    assert "with DB_PASS=***" in recorded(tapline)
+    assert_clean(files(tapline.home))
+
+
+def test_a_name_that_describes_a_secret_damages_no_data(tapline):
+    rows = "note,ms,token_count,password_changed_at\nnew customers,86400000,7,2027-01-02\n"
+    env = {"TOKEN_TTL_MS": "86400000", "SECRET_NAME": "customer"}
+    options = ["--tap=rows", "--param=token_type=customer"]
+    tapline("exec", *options, "-c", "tapline probe rows >/dev/null", input=rows, env=env)
+    result = tapline("export", "last", "rows")
+    assert (result.stdout, result.stderr) == (rows, "")
+
+
 def test_a_masked_bundle_has_no_value_that_was_never_stored(tapline):
     rows = "id,email\n" + "".join(f"{n},hush{n}@example.org\n" for n in range(100))
     (tapline.folder / "in.csv").write_text(rows + "hushRagged@example.org\n")

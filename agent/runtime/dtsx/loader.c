@@ -181,20 +181,15 @@ int tl_dtsx_load(tl_package *package, const char *file, tl_span text, tl_project
 
 /* ---- Passwords ---- */
 
-static bool has_password(const char *text)
-{
-    return tl_credential_next(text, text).size;
-}
-
 static bool shows_password(const tl_xml *at)
 {
     if (strcmp(at->name, "Password") == 0)
         return *at->text && !tl_xml_attribute(at, "Encrypted") && !tl_xml_attribute(at, "Salt");
     if (strcmp(at->name, "VariableValue") == 0)
-        return has_password(at->text) ||
+        return tl_has_credential(at->text) ||
                tl_secrets_would_guess(tl_xml_get(at->parent, "ObjectName"), at->text);
-    return has_password(tl_xml_get(at, "ConnectionString")) ||
-           has_password(tl_xml_get(at, "Arguments"));
+    return tl_has_credential(tl_xml_get(at, "ConnectionString")) ||
+           tl_has_credential(tl_xml_get(at, "Arguments"));
 }
 
 int tl_dtsx_check_storable(const tl_project_file *file, tl_error *error)

@@ -1,7 +1,7 @@
 /* login.h - where the programs that data jobs call take a password on their command line, when no
  * name gives it away: `mysql -pX`, `sqlcmd -P X`, `curl -u user:X`, `sqlplus user/X@db`. */
-#ifndef TL_EXEC_LOGIN_H
-#define TL_EXEC_LOGIN_H
+#ifndef TL_LOGIN_H
+#define TL_LOGIN_H
 
 #include "proto/buffer.h"
 
@@ -9,6 +9,9 @@ typedef struct tl_login tl_login;
 
 /* NULL for any other program. `program` has no folder. */
 const tl_login *tl_login_of(tl_span program);
+
+/* False if it is certainly no such option of any program. */
+bool tl_login_may_be_option(tl_span option);
 
 /* Where the password begins, or NULL. `argument` is one of the program's, and runs on into those
  * that follow it, after a space. */

@@ -1,5 +1,6 @@
-#include "agent/wrap/exec/login.h"
+#include "agent/lib/login.h"
 
+#include "proto/digits.h"
 #include "proto/names.h"
 
 enum { MOST_OPTIONS = 4 };
@@ -12,6 +13,7 @@ struct tl_login {
     char end;         /* what ends the password, if not its argument's end */
 };
 
+/* Each program needs a clue in clues.c. */
 static const tl_login logins[] = {
     {"mysql mysqldump mysqlimport mysqladmin mariadb mariadb-dump mariadb-import",
      {"-p"},
@@ -35,6 +37,18 @@ const tl_login *tl_login_of(tl_span program)
         if (tl_word_is_among(program, login->programs, strncmp))
             return login;
     return NULL;
+}
+
+bool tl_login_may_be_option(tl_span option)
+{
+    for (const tl_login *login = logins; option.size > 1 && login < logins + TL_COUNT(logins);
+         login++)
+        for (const char *const *each = login->options;
+             each < login->options + MOST_OPTIONS && *each; each++)
+            if (**each == '-' && (*each)[1] == option.data[1] &&
+                (option.data[1] != '-' || tl_span_is_word(option, *each)))
+                return true;
+    return false;
 }
 
 /* NULL if `argument` is not that option. */
