@@ -1,36 +1,45 @@
 #include "agent/lib/clues.h"
 
+#include <sys/param.h>
+
 #include "proto/wide.h"
 
 #ifdef TL_WIDE
 
-enum { BUCKETS = 8 * TL_CLUE_GROUPS, WIDTH = 32, REACH = WIDTH + TL_CLUE_SIZE - 1 };
+enum { BUCKETS = 8 * TL_CLUE_GROUPS, WIDTH = 32, LAST = TL_CLUE_SIZE - 1, REACH = WIDTH + LAST };
+
+/* Only the low four bits of a byte are looked up. So that digits and spaces do not pass for common
+ * letters, every byte below this one, or past ASCII, is first raised to it. */
+#define FLOOR ':'
 
 /* Case is ignored, and `?` is any byte. Buckets are dealt in turn. Clues with `?` let more through,
- * so most of them stand in the middle, where a bucket gets only one. */
+ * so they stand in the middle, where a bucket gets only one. The `@` of a login is a clue too, as
+ * `???@`. */
 /* clang-format off */
-static const char clues[TL_CLUES_MAX][TL_CLUE_SIZE + 1] = {
-    /* Of telling names and the rules of credentials.c */
-    "pass", "ecre", "oken", "sig=", "ure=", "izat", "arer", "jdbc",
+static const char clues[][TL_CLUE_SIZE + 1] = {
+    /* Of telling names, and the other rules of credentials.c */
+    "pass", "ecre", "oken", "sig=", "ure=", "izat", "arer",
     /* Of the programs in login.c */
-    "riad", "sqsh", "ongo", "beel", "-cli", "curl", "lftp", "bcp?", "sql?", "pdp?",
-    /* The short ones, of all kinds */
-    "pwd?", "key?", "://?", "sk-?", "hf_?", "eyj?",
+    "riad", "sqsh", "ongo", "beel", "-cli", "curl", "lftp",
+    /* Of all kinds, with `?` */
+    "bcp?", "sql?", "pdp?", "pwd?", "key?", "sk-?", "hf_?", "eyj?", "xox?", "a?ia",
     /* Of the prefixes in tokens.c */
-    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xox?", "xapp", "k_li", "k_te", "whse",
-    "a?ia", "aiza", "npm_", "pypi",
+    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "pat-", "xapp", "k_li", "k_te", "whse", "aiza",
+    "npm_", "pypi",
 };
 /* clang-format on */
 
+_Static_assert(TL_COUNT(clues) <= TL_CLUES_MAX, "the tables are too small");
+
 static void prepare(tl_clues *self)
 {
-    for (size_t i = 0; i < TL_CLUES_MAX; i++) {
+    for (size_t i = 0; i < TL_COUNT(clues); i++) {
         uint8_t ignored[TL_CLUE_SIZE];
         for (size_t place = 0; place < TL_CLUE_SIZE; place++) {
             char byte = clues[i][place];
             ignored[place] = byte == '?' ? 0xff : 0x20;
             for (int low = 0; low < 16; low++)
-                if (byte == '?' || low == (byte & 15))
+                if (byte == '?' || low == (MAX(byte, FLOOR) & 15))
                     self->buckets[i % BUCKETS / 8][place][low] |= 1 << i % 8;
         }
         memcpy(&self->ignored[i], ignored, TL_CLUE_SIZE);
@@ -40,11 +49,10 @@ static void prepare(tl_clues *self)
     self->ready = true;
 }
 
-/* A bit for each of 32 places where a clue may start. The shuffle gives 0 for a byte past ASCII, so
- * the top bit is cleared first: `?` must match such a byte too. */
+/* A bit for each of 32 places where a clue may start. */
 TL_WIDE static inline uint32_t candidates(const tl_clues *self, const char *text)
 {
-    tl_wide_lanes any = {0};
+    tl_wide_lanes any = (tl_wide_lanes)(tl_wide_load(text + LAST) == '@');
 #pragma GCC unroll 4
     for (size_t group = 0; group < TL_CLUE_GROUPS; group++) {
         tl_wide_lanes all = ~(tl_wide_lanes){0};
@@ -52,7 +60,7 @@ TL_WIDE static inline uint32_t candidates(const tl_clues *self, const char *text
         for (size_t place = 0; place < TL_CLUE_SIZE; place++)
             all &= (tl_wide_lanes)_mm256_shuffle_epi8(
                 _mm256_broadcastsi128_si256(_mm_loadu_si128((void *)self->buckets[group][place])),
-                (__m256i)(tl_wide_load(text + place) & 15));
+                _mm256_max_epi8((__m256i)tl_wide_load(text + place), _mm256_set1_epi8(FLOOR)));
         any |= all;
     }
     return ~tl_wide_bits(any == 0);
@@ -68,7 +76,7 @@ TL_WIDE static inline bool is_clue(const tl_clues *self, const char *text)
         found |= _mm256_cmpeq_epi32(_mm256_set1_epi32((int)bytes) |
                                         (__m256i)tl_wide_load(self->ignored + i),
                                     (__m256i)tl_wide_load(self->bytes + i));
-    return _mm256_movemask_epi8(found);
+    return text[LAST] == '@' || _mm256_movemask_epi8(found);
 }
 
 /* The text has at least REACH bytes. */

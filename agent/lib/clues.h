@@ -1,6 +1,6 @@
 /* clues.h - the quick way past the rules of credentials.h.
  *
- * Every credential comes with one of a few short strings, such as `pass` or `://`. Most messages
+ * Every credential comes with one of a few short strings, such as `pass` or `@`. Most messages
  * have none of them, and one pass in vector instructions shows that. */
 #ifndef TL_CLUES_H
 #define TL_CLUES_H

@@ -125,8 +125,8 @@ UNIT_TEST(ordinary_lines_stay_whole)
         "Bearer token is missing",
         "2027-01-02 03:04:05 INFO token_count=512 max_tokens=9 password_changed_at=2027-01-01",
         "TOKEN_TTL_MS=86400000 SECRET_NAME=customer PWD=/srv pass=2 first_pass=1 sig=15 key=7",
-        "{\"token_type\": \"bearer\", \"password\": null, \"url\": \"http://h:80\", \"to\": "
-        "\"a@b\"}",
+        "{\"token_type\": \"bearer\", \"password\": null}",
+        "{\"url\":\"http://h:80\",\"to\":\"a@b\"}",
         "    token = fetch_token(session)",
         "    if password == other or token=None:",
         "UPDATE users SET password=? WHERE token=%s",
