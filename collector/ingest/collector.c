@@ -153,7 +153,9 @@ int tl_collector_listen(tl_collector *self, void *context, tl_address *address,
 
 int64_t tl_collector_last_busy(const tl_collector *self)
 {
-    return self->subscriptions > 0 || self->upkeep.pruning ? tl_clock() : self->busy_clock;
+    const tl_upkeep *upkeep = &self->upkeep;
+    bool pruning = upkeep->pruning || (upkeep->owes_checkpoint && !*upkeep->failure.text);
+    return self->subscriptions > 0 || pruning ? tl_clock() : self->busy_clock;
 }
 
 static int bind_in_home(void *socket, const tl_home *home, const char *name, tl_error *error)

@@ -1,6 +1,7 @@
 /* paths.c - the records about paths: their names, columns, counts and rows. */
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/intake.h"
+#include "collector/store/sweep.h"
 #include "collector/store/window.h"
 #include "proto/path_match.h"
 
@@ -79,7 +80,8 @@ static void raise_capture(tl_intake *self, int64_t tap, int64_t path,
                  "INSERT INTO captures (tap, path, seen, matched, dropped, kept, error)"
                  " VALUES (?1, ?2, max(?3, ?6), max(?4, ?6), ?5, ?6, ?7) ON CONFLICT DO UPDATE SET"
                  " seen = max(seen, ?3, kept + ?6), matched = max(matched, ?4, kept + ?6),"
-                 " dropped = max(dropped, ?5), kept = kept + ?6, error = coalesce(error, ?7)",
+                 " dropped = max(dropped, ?5 + over_cap), kept = kept + ?6,"
+                 " error = coalesce(error, ?7)",
                  tl_sql_int(tap), tl_sql_int(path), tl_sql_int(totals->seen),
                  tl_sql_int(totals->matched), tl_sql_int(totals->dropped), tl_sql_int(kept),
                  tl_sql_text_or_null(totals->error));
@@ -179,11 +181,28 @@ static const char *as_block(tl_intake *self, const Tapline__Rows *rows, const tl
     return NULL;
 }
 
+static void drop_over_cap(tl_intake *self, int64_t tap, int64_t path, uint64_t rows)
+{
+    tl_store_run(
+        self->store,
+        "INSERT INTO captures (tap, path, seen, matched, dropped, over_cap, error)"
+        " VALUES (?1, ?2, ?3, ?3, ?3, ?3, ?4) ON CONFLICT DO UPDATE SET"
+        " seen = max(seen, kept + over_cap + ?3), matched = max(matched, kept + over_cap + ?3),"
+        " dropped = dropped + ?3, over_cap = over_cap + ?3, error = coalesce(error, ?4)",
+        tl_sql_int(tap), tl_sql_int(path), tl_sql_int(rows),
+        tl_sql_text("it was cut short to keep the store under MAX_STORE_SIZE"));
+}
+
 static void insert_block(tl_intake *self, const Tapline__Rows *rows, int64_t schema, tl_span block)
 {
     static const Tapline__Count__Capture no_totals = TAPLINE__COUNT__CAPTURE__INIT;
     int64_t path = path_row(self, rows->path);
     int64_t tap = rows->tap ? tl_catalog_tap(self->store, self->run, rows->tap) : 0;
+    if (tap && !tl_sweep_make_room(self->store, tap, block.size)) {
+        drop_over_cap(self, tap, path, rows->count);
+        raise_count(self, path, rows->first_position + rows->count, true);
+        return;
+    }
     if (tap)
         raise_capture(self, tap, path, &no_totals, rows->count);
     else if (self->last_rows_path != path)

@@ -1,5 +1,7 @@
 #include "collector/ingest/requests.h"
 
+#include <sys/param.h>
+
 #include "collector/ingest/catalog.h"
 
 static void begin_writing(tl_collector *self)
@@ -75,8 +77,8 @@ static void take_prune(tl_collector *self, const tl_asker *asker, const Tapline_
     tl_error error = {""};
     if (prune->n_items > 0)
         begin_writing(self);
-    int unfinished = tl_upkeep_take_prune(&self->upkeep, prune, &error);
-    answer_later(self, (struct answer){*asker, .number = unfinished > 0}, error.text);
+    int progress = tl_upkeep_take_prune(&self->upkeep, prune, &error);
+    answer_later(self, (struct answer){*asker, .number = MAX(progress, 0)}, error.text);
 }
 
 static int64_t origin_of(tl_collector *self, const char *uuid)

@@ -12,9 +12,8 @@
 #define INDEXING_LULL (100 * TL_MILLISECOND) /* with nothing to store; readers do not count */
 #define AFTER_CHANGE  TL_SECOND
 #define AT_REST       (60 * TL_SECOND)
-#define SIZE_GRACE    (60 * TL_SECOND) /* for the command that ran a job to write its files */
 
-enum { PLANNED_AT_ONCE = 200, BUSY_SHARE = 5 };
+enum { PLANNED_AT_ONCE = 200, BUSY_SHARE = 5, READER_WAIT_MS = 250 };
 
 static int64_t due_clock(const tl_upkeep *self)
 {
@@ -49,7 +48,7 @@ static bool begin_what_is_due(tl_store *store)
     tl_buffer plan = {0};
     tl_retention_plan_by_age(store, PLANNED_AT_ONCE, &plan);
     if (plan.size == 0)
-        tl_retention_plan_by_size(store, 1, SIZE_GRACE, &plan);
+        tl_retention_plan_by_size(store, 1, TL_SIZE_GRACE, &plan);
     size_t count = plan.size / sizeof(tl_pruning);
     for (size_t i = 0; i < count; i++)
         tl_sweep_begin(store, (const tl_pruning *)plan.data + i);
@@ -61,17 +60,21 @@ static bool begin_what_is_due(tl_store *store)
 static bool prune_some(tl_upkeep *self)
 {
     tl_store *store = self->store;
-    if (tl_sweep_some(store))
-        return self->swept = true;
-    if (self->swept)
-        tl_search_index_trim(store);
-    self->swept = false;
-    if (begin_what_is_due(store))
-        return true;
+    if (tl_sweep_some(store) || begin_what_is_due(store))
+        return self->owes_checkpoint = true;
     if (!tl_store_int(store, "PRAGMA freelist_count") || !tl_store_int(store, "PRAGMA auto_vacuum"))
         return false;
     tl_store_run(store, "PRAGMA incremental_vacuum(128)");
-    return self->vacuumed = true;
+    return self->owes_checkpoint = true;
+}
+
+/* Shrinks the file, and empties the WAL, whose old pages still hold what was pruned. If a reader is
+ * in the way, the next step tries again. Only a user's `prune` is worth a short wait. */
+static void checkpoint(tl_upkeep *self)
+{
+    sqlite3_busy_timeout(tl_store_connection(self->store), self->asked ? READER_WAIT_MS : 0);
+    self->owes_checkpoint = tl_store_int(self->store, "PRAGMA wal_checkpoint(TRUNCATE)");
+    self->asked = false;
 }
 
 static void work(tl_upkeep *self, int64_t start)
@@ -79,19 +82,25 @@ static void work(tl_upkeep *self, int64_t start)
     tl_store *store = self->store;
     tl_store_run(store, "BEGIN IMMEDIATE");
     tl_age_settle_runs(store);
+    if (!self->stepped_clock) /* the collector before may have been killed while it owed one */
+        self->owes_checkpoint |= tl_store_int(store, "SELECT EXISTS (SELECT 1 FROM runs)"
+                                                     " OR EXISTS (SELECT 1 FROM pruned_runs)");
     do
         self->pruning = prune_some(self);
     while (self->pruning && tl_clock() < start + STEP_TIME);
 
+    /* A run that is pruned may have events in the segment that the indexer has begun. */
+    int64_t pruned = tl_store_int(store, "SELECT max(id) FROM pruned_runs");
+    if (pruned != self->last_pruned)
+        tl_indexer_free(&self->indexer);
+    self->last_pruned = pruned;
     self->indexing = !self->pruning;
     if (start >= self->written_clock + INDEXING_LULL)
         while (self->indexing && tl_clock() < start + STEP_TIME)
             self->indexing = tl_indexer_step(&self->indexer, store);
     tl_store_run(store, "COMMIT");
-
-    /* A reader can be in the way, and then it is tried again at the next step. */
-    if (self->vacuumed && !self->pruning)
-        self->vacuumed = tl_store_int(store, "PRAGMA wal_checkpoint(TRUNCATE)");
+    if (self->owes_checkpoint && !self->pruning)
+        checkpoint(self);
 }
 
 void tl_upkeep_step(tl_upkeep *self)
@@ -118,7 +127,7 @@ void tl_upkeep_step(tl_upkeep *self)
     }
     sqlite3_exec(connection, "PRAGMA secure_delete = ON", NULL, NULL, NULL);
     sqlite3_busy_timeout(connection, patience);
-    self->changed = result < 0 || self->vacuumed;
+    self->changed = result < 0 || self->owes_checkpoint;
     self->stepped_clock = tl_clock();
     self->step_time = self->stepped_clock - start;
 }
@@ -134,10 +143,15 @@ int tl_upkeep_take_prune(tl_upkeep *self, const Tapline__Prune *prune, tl_error 
     }
     if (prune->n_items == 0 && *self->failure.text)
         return tl_fail(error, -EIO, "pruning will be finished later: %s", self->failure.text);
-    if (prune->n_items > 0)
+    if (prune->n_items > 0) {
         *self->failure.text = '\0';
+        self->asked = self->owes_checkpoint = true;
+    }
     self->pruning |= prune->n_items > 0 || !self->stepped_clock;
-    return self->pruning;
+    if (self->pruning)
+        return TAPLINE__PRUNE__PROGRESS__WORKING;
+    return self->owes_checkpoint ? TAPLINE__PRUNE__PROGRESS__HELD_UP
+                                 : TAPLINE__PRUNE__PROGRESS__DONE;
 }
 
 void tl_upkeep_free(tl_upkeep *self)

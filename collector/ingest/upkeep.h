@@ -19,9 +19,10 @@ typedef struct {
     bool changed;          /* something was stored since the last step */
     bool pruning;          /* there is more to delete, or space to give back */
     bool indexing;
-    bool swept;       /* the search index may have segments to spare */
-    bool vacuumed;    /* the file shrinks at the next checkpoint */
-    tl_error failure; /* of the last step; empty if it went well */
+    int64_t last_pruned;  /* in `pruned_runs`, when the indexer last worked */
+    bool owes_checkpoint; /* something was pruned since the WAL was last emptied */
+    bool asked;           /* by a user, who waits for that */
+    tl_error failure;     /* of the last step; empty if it went well */
 } tl_upkeep;
 
 /* Notes that requests were just answered. */
@@ -33,7 +34,7 @@ int tl_upkeep_wait_ms(const tl_upkeep *self, int longest_ms);
 /* Takes a step if one is due. Call it outside any transaction. */
 void tl_upkeep_step(tl_upkeep *self);
 
-/* Carries out a Prune inside the writer's transaction. Returns 1 while pruning goes on, then 0. */
+/* Carries out a Prune inside the writer's transaction. Returns its Progress. */
 int tl_upkeep_take_prune(tl_upkeep *self, const Tapline__Prune *prune, tl_error *error);
 
 void tl_upkeep_free(tl_upkeep *self);

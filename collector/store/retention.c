@@ -58,25 +58,86 @@ void tl_retention_plan_by_age(tl_store *store, int64_t most, tl_buffer *plan)
     }
 }
 
-static int by_number(const void *left, const void *right)
+/* What a run takes besides its rows. The numbers are what the other columns and the index entries
+ * of a task or event take, on the high side. */
+static int64_t history_size(tl_store *store, int64_t run)
 {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return tl_store_int(store,
+                        "SELECT 1000 + 200 * (SELECT count(*) FROM tasks WHERE run = ?1)"
+                        " + total(80 + length(CAST(message AS BLOB))"
+                        " + coalesce(length(subcomponent), 0)) FROM events WHERE run = ?1",
+                        tl_sql_int(run));
 }
 
-/* Returns the bytes that the plan frees, and lists in order the runs that it takes whole. */
-static int64_t weigh(tl_store *store, const tl_buffer *plan, tl_buffer *runs)
+static int in_order(const void *left, const void *right)
 {
-    int64_t bytes = 0;
-    const tl_pruning *prunings = (const tl_pruning *)plan->data;
-    for (size_t i = 0; i < plan->size / sizeof *prunings; i++) {
-        bytes += tl_pruning_size(&prunings[i], store);
-        if (prunings[i].kind == TL_PRUNE_RUN)
-            tl_buffer_add(runs, &prunings[i].run, sizeof(int64_t));
+    const tl_pruning *a = left, *b = right;
+    if (a->run != b->run)
+        return a->run > b->run ? 1 : -1;
+    if (a->kind != b->kind)
+        return a->kind > b->kind ? 1 : -1;
+    return (a->tap > b->tap) - (a->tap < b->tap);
+}
+
+/* A plan that is being extended until it frees enough. */
+typedef struct {
+    tl_store *store;
+    tl_buffer *plan;
+    tl_buffer earlier; /* what it began with, in order */
+    int64_t excess;    /* bytes that have yet to be freed */
+    int64_t most;      /* prunings that may yet be added */
+    int64_t grace;
+} sizing;
+
+static bool was_planned(const sizing *self, tl_pruning pruning)
+{
+    return bsearch(&pruning, tl_buffer_span(&self->earlier).data,
+                   self->earlier.size / sizeof pruning, sizeof pruning, in_order);
+}
+
+/* A run is spared while it is young, and until its dumps are written. */
+#define UNSPARED                                                                                   \
+    " AND +status > 2 AND (?1 = 0 OR +settled <= ?2 - ?1) AND NOT EXISTS (SELECT 1 FROM taps"      \
+    " WHERE run = r.id AND file IS NOT NULL AND dump_file IS NULL AND dump_error IS NULL)"
+
+static void add_until_it_fits(sizing *self, tl_prune_kind kind, const char *sql)
+{
+    sqlite3_stmt *row = tl_store_select(self->store, sql, tl_sql_int(self->grace),
+                                        tl_sql_int(tl_age_now(self->store)));
+    while (self->excess > 0 && self->most > 0 && tl_store_step(self->store, row)) {
+        tl_pruning pruning = {kind, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                              "MAX_STORE_SIZE"};
+        if (was_planned(self, pruning) ||
+            was_planned(self, (tl_pruning){TL_PRUNE_RUN, pruning.run}))
+            continue;
+        tl_buffer_add(self->plan, &pruning, sizeof pruning);
+        if (--self->most > 0)
+            self->excess -= kind == TL_PRUNE_RUN ? history_size(self->store, pruning.run)
+                                                 : tl_pruning_size(&pruning, self->store);
     }
-    if (runs->size > 0)
-        qsort(runs->data, runs->size / sizeof(int64_t), sizeof(int64_t), by_number);
-    return bytes;
+    tl_store_finish(self->store, row);
+}
+
+static void add_rows(sizing *self)
+{
+    add_until_it_fits(self, TL_PRUNE_TAP,
+                      TAPS UNSPARED " AND EXISTS (SELECT 1 FROM captures WHERE tap = t.id AND kept)"
+                                    " ORDER BY t.run, t.id");
+    add_until_it_fits(self, TL_PRUNE_LAST_ROWS, LAST_ROWS UNSPARED " ORDER BY b.path");
+}
+
+void tl_retention_plan_rows(tl_store *store, int64_t most, int64_t grace, tl_buffer *plan)
+{
+    add_rows(&(sizing){store, plan, .excess = INT64_MAX, most, grace});
+}
+
+/* What all the rows take that can go now or later, on the high side: a block may leave half of a
+ * page unused. */
+static int64_t size_of_unpinned_rows(tl_store *store)
+{
+    return tl_store_int(store, "SELECT total(length(data) + min(length(data), 8192) + 100)"
+                               " FROM runs r CROSS JOIN paths p ON p.run = r.id"
+                               " CROSS JOIN blocks b ON b.path = p.id WHERE NOT pinned");
 }
 
 void tl_retention_plan_by_size(tl_store *store, int64_t most, int64_t grace, tl_buffer *plan)
@@ -85,26 +146,27 @@ void tl_retention_plan_by_size(tl_store *store, int64_t most, int64_t grace, tl_
     int64_t excess = cap ? tl_retention_store_size(store) - cap : 0;
     if (excess <= 0)
         return;
-    tl_buffer taken = {0};
-    excess -= weigh(store, plan, &taken);
-    sqlite3_stmt *row = tl_store_select(
-        store,
-        "SELECT id FROM runs r WHERE +status > 2 AND NOT pinned AND id < (SELECT max(id) FROM runs)"
-        " AND (?1 = 0 OR +settled <= ?2 - ?1) AND NOT EXISTS (SELECT 1 FROM taps WHERE run = r.id"
-        " AND file IS NOT NULL AND dump_file IS NULL AND dump_error IS NULL) ORDER BY id",
-        tl_sql_int(grace), tl_sql_int(tl_age_now(store)));
-    while (excess > 0 && most > 0 && tl_store_step(store, row)) {
-        tl_pruning pruning = {TL_PRUNE_RUN, sqlite3_column_int64(row, 0), 0, "MAX_STORE_SIZE"};
-        if (bsearch(&pruning.run, tl_buffer_span(&taken).data, taken.size / sizeof(int64_t),
-                    sizeof(int64_t), by_number))
-            continue;
-        tl_buffer_add(plan, &pruning, sizeof pruning);
-        if (--most > 0)
-            excess -= tl_pruning_size(&pruning, store);
+    sizing self = {store, plan, .excess = excess, most, grace};
+    tl_buffer_add(&self.earlier, tl_buffer_span(plan).data, plan->size);
+    tl_pruning *earlier = (tl_pruning *)self.earlier.data;
+    size_t count = self.earlier.size / sizeof *earlier;
+    if (count > 0)
+        qsort(earlier, count, sizeof *earlier, in_order);
+    for (size_t i = 0; i < count; i++) {
+        self.excess -= tl_pruning_size(&earlier[i], store);
+        excess -= earlier[i].kind == TL_PRUNE_RUN ? history_size(store, earlier[i].run) : 0;
     }
-    tl_store_finish(store, row);
-    plan->failed |= taken.failed;
-    tl_buffer_free(&taken);
+    add_rows(&self);
+
+    /* No run goes for the sake of rows, even of those that must be spared for now. */
+    if (self.excess > 0 && self.most > 0) {
+        self.excess = excess - size_of_unpinned_rows(store);
+        add_until_it_fits(&self, TL_PRUNE_RUN,
+                          "SELECT id, 0 FROM runs r WHERE NOT pinned"
+                          " AND id < (SELECT max(id) FROM runs)" UNSPARED " ORDER BY id");
+    }
+    plan->failed |= self.earlier.failed;
+    tl_buffer_free(&self.earlier);
 }
 
 void tl_retention_plan_chosen(tl_store *store, const tl_prune_choice *choice, tl_buffer *plan)
@@ -146,13 +208,7 @@ int64_t tl_pruning_size(const tl_pruning *self, tl_store *store)
     tl_sql_value run = tl_sql_int(self->run);
     if (self->kind != TL_PRUNE_RUN)
         return tl_store_int(store, BLOCKS " AND b.tap IS ?", run, tl_sql_int_or_null(self->tap));
-    /* The numbers are what a row's other columns and its index entries take, on the high side. */
-    return tl_store_int(store, BLOCKS, run) +
-           tl_store_int(store,
-                        "SELECT 1000 + 200 * (SELECT count(*) FROM tasks WHERE run = ?1)"
-                        " + total(80 + length(CAST(message AS BLOB))"
-                        " + coalesce(length(subcomponent), 0)) FROM events WHERE run = ?1",
-                        run);
+    return tl_store_int(store, BLOCKS, run) + history_size(store, self->run);
 }
 
 int64_t tl_retention_store_size(tl_store *store)

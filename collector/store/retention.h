@@ -3,6 +3,7 @@
 #define TL_RETENTION_H
 
 #include "collector/store/store.h"
+#include "proto/clock.h"
 
 typedef enum { TL_PRUNE_RUN, TL_PRUNE_TAP, TL_PRUNE_LAST_ROWS } tl_prune_kind;
 
@@ -18,9 +19,17 @@ typedef struct {
 /* What the properties say has grown too old: `most` of each kind at most. */
 void tl_retention_plan_by_age(tl_store *store, int64_t most, tl_buffer *plan);
 
-/* The runs that must go as well for the store to fit MAX_STORE_SIZE, `most` at most. It spares the
- * newest run, those that have yet to start or owe a dump, and those younger than `grace`. */
+/* How long the collector spares a run from the cap, for the command that ran it to write its files.
+ */
+#define TL_SIZE_GRACE (60 * TL_SECOND)
+
+/* What must go as well for the store to fit MAX_STORE_SIZE, `most` at most: tapped rows, then last
+ * rows, and then any runs but the newest. It spares the runs that have yet to start or owe a dump,
+ * and those younger than `grace`. */
 void tl_retention_plan_by_size(tl_store *store, int64_t most, int64_t grace, tl_buffer *plan);
+
+/* The rows that the cap would take first, whatever the store's size. */
+void tl_retention_plan_rows(tl_store *store, int64_t most, int64_t grace, tl_buffer *plan);
 
 /* What a user picks. 0 and NULL stand for any. */
 typedef struct {

@@ -76,26 +76,52 @@ static void add_text(struct tl_segment_data *segment, int chunk, tl_span text)
     }
 }
 
+/* Finds a stretch before a segment that no other covers, and that is worth indexing. */
+static bool find_gap(tl_indexer *self, tl_store *store, int64_t *after)
+{
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT after, last FROM (SELECT lag(last_event, 1, 0) OVER (ORDER BY last_event) AS after,"
+        " first_event - 1 AS last FROM search_index) WHERE EXISTS"
+        " (SELECT 1 FROM events WHERE id > after AND id <= last LIMIT 1 OFFSET ?)",
+        tl_sql_int(CHUNK_EVENTS));
+    self->has_no_gap = !tl_store_step(store, row);
+    if (!self->has_no_gap) {
+        *after = sqlite3_column_int64(row, 0);
+        self->last_event = sqlite3_column_int64(row, 1);
+    }
+    tl_store_finish(store, row);
+    return !self->has_no_gap;
+}
+
+/* Finds whether enough events follow the newest segment to make another. */
+static bool find_tail(tl_indexer *self, tl_store *store, int64_t *after)
+{
+    *after = tl_store_int(store, "SELECT max(last_event) FROM search_index");
+    self->last_event = INT64_MAX;
+    return tl_store_int(store, "SELECT max(id) FROM events") - *after >= SEGMENT_EVENTS &&
+           tl_store_int(store, "SELECT 1 FROM events WHERE id > ? LIMIT 1 OFFSET ?",
+                        tl_sql_int(*after), tl_sql_int(SEGMENT_EVENTS - 1));
+}
+
 static bool begin_segment(tl_indexer *self, tl_store *store)
 {
-    int64_t indexed = tl_store_int(store, "SELECT max(last_event) FROM search_index");
-    if (tl_store_int(store, "SELECT max(id) FROM events") - indexed < SEGMENT_EVENTS ||
-        !tl_store_int(store, "SELECT 1 FROM events WHERE id > ? LIMIT 1 OFFSET ?",
-                      tl_sql_int(indexed), tl_sql_int(SEGMENT_EVENTS - 1)))
+    int64_t after;
+    if (!find_tail(self, store, &after) && (self->has_no_gap || !find_gap(self, store, &after)))
         return false;
     self->chunks = 0;
     self->segment = calloc(1, sizeof *self->segment);
     if (self->segment)
-        self->segment->bounds[0] = indexed;
+        self->segment->bounds[0] = after;
     return self->segment;
 }
 
 static void add_chunk(tl_indexer *self, tl_store *store)
 {
     int64_t last = self->segment->bounds[self->chunks];
-    sqlite3_stmt *row =
-        tl_store_select(store, "SELECT id, message FROM events WHERE id > ? ORDER BY id LIMIT ?",
-                        tl_sql_int(last), tl_sql_int(CHUNK_EVENTS));
+    sqlite3_stmt *row = tl_store_select(
+        store, "SELECT id, message FROM events WHERE id > ? AND id <= ? ORDER BY id LIMIT ?",
+        tl_sql_int(last), tl_sql_int(self->last_event), tl_sql_int(CHUNK_EVENTS));
     for (size_t bytes = 0; bytes < CHUNK_BYTES && tl_store_step(store, row);) {
         tl_search_fold(tl_sql_column_span(row, 1), &self->folded);
         if (self->folded.failed)
@@ -131,14 +157,6 @@ void tl_indexer_free(tl_indexer *self)
     free(self->segment);
     tl_buffer_free(&self->folded);
     *self = (tl_indexer){0};
-}
-
-void tl_search_index_trim(tl_store *store)
-{
-    tl_store_run(store,
-                 "DELETE FROM search_index WHERE NOT EXISTS (SELECT 1 FROM events"
-                 " WHERE id BETWEEN first_event AND last_event LIMIT 1 OFFSET ?)",
-                 tl_sql_int(CHUNK_EVENTS));
 }
 
 /* A word that cannot be read rules nothing out. */

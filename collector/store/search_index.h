@@ -3,8 +3,9 @@
  * Events are taken by id in chunks of about a thousand. A chunk has a filter of 2^17 bits, with one
  * set for the hash of every 3 and every 5 consecutive bytes of its messages, folded to one case. A
  * segment stores the filters of 64 chunks crosswise, one word for each hash and one bit of it for
- * each chunk, so a search reads only a word for each piece of its text. Since an event's id is
- * never given again, a segment stays right whatever is pruned. */
+ * each chunk, so a search reads only a word for each piece of its text. A filter could confirm a
+ * guess at a pruned message, so a segment goes with any of its events, and the rest are indexed
+ * again. */
 #ifndef TL_SEARCH_INDEX_H
 #define TL_SEARCH_INDEX_H
 
@@ -19,16 +20,17 @@ void tl_search_fold(tl_span text, tl_buffer *out);
 typedef struct {
     struct tl_segment_data *segment;
     int chunks;
+    int64_t last_event; /* that the segment may take */
+    bool has_no_gap;    /* between the segments */
     tl_buffer folded;
 } tl_indexer;
 
 /* For the collector: takes in one chunk, and stores the segment if that fills it. Returns false if
  * too few events are waiting to make a segment. */
 bool tl_indexer_step(tl_indexer *self, tl_store *store);
-void tl_indexer_free(tl_indexer *self);
 
-/* Drops the segments of which pruning has left so little that it is quicker read. */
-void tl_search_index_trim(tl_store *store);
+/* Also makes it start afresh, as it must once events have been deleted. */
+void tl_indexer_free(tl_indexer *self);
 
 typedef struct {
     int64_t

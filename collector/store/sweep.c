@@ -2,11 +2,14 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "collector/store/migration.h"
+#include "collector/store/properties.h"
 #include "proto/id.h"
 
 enum { REMEMBERED_RUNS = 10000, IMPORT_PATIENCE_SECONDS = 600 };
+enum { RESERVED_SHARE = 16, LEAST_RESERVE = 256 << 10 };
 
 #define PATHS "(SELECT id FROM paths WHERE run = ?1)"
 
@@ -66,6 +69,18 @@ static void sweep_small_tables(tl_store *store, tl_sql_value run)
     tl_buffer_free(&sql);
 }
 
+/* Deletes some events, and the segments of the search index that cover them. */
+static bool sweep_events(tl_store *store, tl_sql_value run)
+{
+#define SOME_EVENTS " FROM events e WHERE run = ?1 ORDER BY clock, id LIMIT 2000"
+    tl_store_run(store,
+                 "DELETE FROM search_index WHERE last_event IN (SELECT"
+                 " (SELECT iif(first_event <= e.id, last_event, NULL) FROM search_index"
+                 "  WHERE last_event >= e.id ORDER BY last_event LIMIT 1)" SOME_EVENTS ")",
+                 run);
+    return tl_store_run(store, "DELETE FROM events WHERE id IN (SELECT id" SOME_EVENTS ")", run);
+}
+
 /* Deletes a little of a run. A row goes before those that it refers to, whose ids may come again.
  * Returns false once there is no more. */
 static bool sweep_run(tl_store *store, tl_sql_value run)
@@ -73,8 +88,7 @@ static bool sweep_run(tl_store *store, tl_sql_value run)
 #define SOME(table, count)                                                                         \
     "DELETE FROM " table " WHERE id IN (SELECT id FROM " table " WHERE run = ?1 LIMIT " #count ")"
 #define FIRST(table) "(SELECT id FROM " table " WHERE run = ?1 ORDER BY key LIMIT 100)"
-    if (tl_store_run(store, SOME("events", 2000), run) ||
-        tl_store_run(store, SOME("task_values", 1000), run) ||
+    if (sweep_events(store, run) || tl_store_run(store, SOME("task_values", 1000), run) ||
         tl_store_run(store,
                      "DELETE FROM blocks WHERE id IN"
                      " (SELECT id FROM blocks WHERE path IN " FIRST("paths") " LIMIT 4)",
@@ -124,5 +138,35 @@ bool tl_sweep_some(tl_store *store)
             : sweep_run(store, run))
         return true;
     tl_store_run(store, "DELETE FROM sweepings WHERE id = ?", tl_sql_int(id));
+    return true;
+}
+
+/* Begins to prune the oldest rows that the cap may take. */
+static bool begin_oldest_rows(tl_store *store)
+{
+    tl_buffer plan = {0};
+    tl_retention_plan_rows(store, 1, TL_SIZE_GRACE, &plan);
+    bool found = plan.size > 0;
+    if (found)
+        tl_sweep_begin(store, (const tl_pruning *)plan.data);
+    tl_buffer_free(&plan);
+    return found;
+}
+
+bool tl_sweep_make_room(tl_store *store, int64_t tap, size_t size)
+{
+    int64_t cap = tl_property_number(store, "MAX_STORE_SIZE");
+    if (!cap || !tl_property_number(store, "OPERATION_CLEANUP_ENABLED"))
+        return true;
+    if (tl_store_int(store, "SELECT 1 FROM captures WHERE tap = ? AND over_cap", tl_sql_int(tap)))
+        return false;
+    /* The rest is for what the run has yet to say, and for its last rows. */
+    int64_t room = cap - MAX(cap / RESERVED_SHARE, LEAST_RESERVE) - (int64_t)size;
+    /* In a store that is far over the cap, a block need only pay for itself. Upkeep does the rest.
+     */
+    int64_t goal = MAX(room, tl_retention_store_size(store) - (int64_t)size);
+    while (tl_retention_store_size(store) > goal)
+        if (!tl_sweep_some(store) && !begin_oldest_rows(store))
+            return false;
     return true;
 }

@@ -16,4 +16,8 @@ bool tl_sweep_some(tl_store *store);
 /* Whether a run was pruned lately. */
 bool tl_sweep_has_taken(tl_store *store, const char *uuid);
 
+/* Prunes the rows of older runs until a block of this size fits under MAX_STORE_SIZE. Returns false
+ * if it cannot, or if the tap has been cut before, so that what a tap keeps has no holes. */
+bool tl_sweep_make_room(tl_store *store, int64_t tap, size_t size);
+
 #endif

@@ -1,6 +1,7 @@
 """Retention, `prune`, pins, `check` and `backup`."""
 
 import os
+import random
 import shutil
 import signal
 import sqlite3
@@ -8,8 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from harness import BUILD, EXAMPLES, Actor, Tapline, act, actor_rows, wait_until
-from puppet import play
+from harness import BUILD, EXAMPLES, Actor, Tapline, act, actor_rows, files_holding, parse_csv
+from harness import wait_until
+from puppet import Puppet, play
 
 DAY = 86400 * 10**9
 TABLES = "runs streams tasks events task_values paths schemas fields taps captures blocks sweepings"
@@ -128,6 +130,113 @@ def test_the_size_cap_takes_the_oldest_runs_and_no_more_than_it_must(tapline):
     let_days_pass(tapline, 1)
     wait_until(lambda: packages(tapline) == ["a", "e"], "the collector to keep to the cap")
     assert "still over" in tapline("prune").stderr
+
+
+def tap_noise(tapline, package, count):
+    """Taps rows of 1 kB that do not compress below half of that, and returns them."""
+    chance = random.Random(count)
+    rows = [[str(n), chance.randbytes(500).hex()] for n in range(count)]
+    text = "id,noise\n" + "".join(",".join(row) + "\n" for row in rows)
+    tapline("exec", "--name", package, "--tap=p", "-c", "tapline probe p >/dev/null", input=text)
+    return rows
+
+
+def test_the_size_cap_takes_old_rows_then_cuts_a_live_tap_and_leaves_the_runs(tapline):
+    cap = 8_000_000
+    tapline("config", "MAX_STORE_SIZE", cap)
+    for name in "ab":
+        play(tapline, name, "info all is well", "end 7")
+    tap_noise(tapline, "old", 2000)
+    pinned = tap_noise(tapline, "pinned", 1000)
+    tapline("pin", "pinned")
+    let_days_pass(tapline, 1)
+    rows = tap_noise(tapline, "long", 30000)
+
+    (tap,) = tapline.json("tap", "list", "long")
+    kept, dropped = tap["rows_kept"], tap["rows_dropped"]
+    assert kept > 2000 and dropped > 0 and kept + dropped == tap["rows_seen"] == len(rows)
+    assert tap["status"] == "failed" and "MAX_STORE_SIZE" in tap["error"]
+    export = tapline("export", "long", "p")
+    assert parse_csv(export.stdout)[1:] == rows[:kept]
+    count = tapline("sql", 'SELECT count(*) FROM "long/p"')
+    for said in export.stderr, count.stderr, tapline("report", "long").stdout:
+        assert "MAX_STORE_SIZE" in said and "incomplete" in said
+    assert tapline.json("ls")[0]["incomplete"]
+
+    assert tapline.json("tap", "list", "old")[0]["status"] == "pruned"
+    assert tapline.csv("export", "pinned", "p")[1:] == pinned
+    assert tapline.json("prune") == []
+    assert packages(tapline) == ["a", "b", "old", "pinned", "long"]
+    tapline("check")
+    tapline("serve", "--stop")
+    assert size(tapline) <= cap
+
+
+def test_a_lower_cap_takes_even_the_newest_rows_before_any_run(tapline):
+    play(tapline, "a", "info all is well", "end 7")
+    for name in "b", "c":
+        tap_noise(tapline, name, 6000)
+    tapline("config", "MAX_STORE_SIZE", "3MB")
+    let_days_pass(tapline, 0)
+    planned = tapline.json("prune", "--dry-run")
+    assert [(p["package_name"], p["what"]) for p in planned] == [("b", "tap"), ("c", "tap")]
+    let_days_pass(tapline, 1)
+    wait_until(lambda: tapline("ls") and size(tapline) <= 3_000_000, "the store to fit the cap")
+    assert packages(tapline) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("lines", [1, 40, 1500])
+def test_a_pruned_run_leaves_no_text_in_any_file(tapline, lines):
+    """Its messages share their pages with those of a run that stays."""
+    chance = random.Random(lines)
+    jobs = {word: Puppet(tapline, word[0]) for word in ("hush-hush", "public")}
+    for n in range(2 * lines):
+        word = list(jobs)[n % 2 if n < 2 else chance.randrange(2)]
+        jobs[word].do(f"info {(word + ' ') * chance.choice([1, 5, 30, 30, 30, 90])}")
+        if n % 300 == 0:
+            tapline("ls")
+    for puppet in jobs.values():
+        puppet.do("end 7")
+        puppet.process.communicate()
+    wait_until(lambda: tapline("ls") and not tapline.unshipped(), "the spool to empty")
+    assert files_holding(tapline.home, "hush-hush")
+    tapline("prune", "h")
+    assert files_holding(tapline.home, "hush-hush") == []
+    assert files_holding(tapline.home, "public")
+
+
+def test_prune_says_so_if_a_reader_keeps_the_text_for_now(tapline):
+    play(tapline, "job", "info hush-hush", "end 7")
+    tapline("ls")
+    reader = tapline.start("sqlite3", "-readonly", tapline.home / "store.db", bufsize=0)
+    reader.stdin.write(b"BEGIN; SELECT count(*) FROM runs;\n")
+    assert reader.stdout.readline() == b"1\n"
+    assert "a reader is in the middle of a query" in tapline("prune", "job").stderr
+    reader.communicate()
+    wait_until(lambda: not files_holding(tapline.home, "hush-hush"), "the text to go")
+
+
+def test_the_search_index_forgets_a_pruned_run_and_covers_the_others_again(tapline):
+    def segments():
+        return tapline.query("SELECT first_event, last_event, data FROM search_index")
+
+    for name, line in ("a", "count 40000"), ("b", "info zq!xj^vk"), ("c", "count 40000"):
+        play(tapline, name, line, "end 7")
+        tapline("ls")
+    (before,) = wait_until(segments, "the index")
+    tapline("prune", "b")
+    (after,) = wait_until(segments, "the index to be made again")
+
+    def marks(segment, text):
+        """Whether some chunk's filter has every piece of 3 bytes of the text."""
+        chunks = -1
+        for n in range(len(text) - 2):
+            word = (int.from_bytes(text[n:n + 3], "big") * 0x9E3779B97F4A7C15 % 2**64) >> 47
+            chunks &= int.from_bytes(segment[2][8 * (65 + word):][:8], "little")
+        return chunks != 0
+
+    assert marks(before, b"zq!xj^vk") and not marks(after, b"zq!xj^vk")
+    assert marks(after, b"message") and len(tapline.json("search", "message 23456")) == 2
 
 
 def test_one_tap_or_one_run_can_be_pruned_but_not_a_running_or_pinned_one(tapline):

@@ -73,7 +73,7 @@ def test_the_index_changes_no_answer_before_or_after_pruning(tapline):
     tapline("prune", "b")
     tapline("prune", "c")
     del runs["b"], runs["c"]
-    assert tapline.query("SELECT count(*) FROM search_index") == [(1,)]
+    assert tapline.query("SELECT count(*) FROM search_index") == [(0,)]  # each had some of b
     runs["d"] = ["arrived after the newest ids were freed"]
     play(tapline, "d", f"info {runs['d'][0]}", "end 7")
     expect_all(*texts[:3], "newest ids", "ü")

@@ -17,7 +17,7 @@ enum { ASKED_AT_ONCE = 200 };
 typedef struct {
     const char *run, *package;
     tl_prune_choice choice;
-    bool dry_run;
+    bool dry_run, held_up;
     tl_listing_style style;
     tl_reading reading;
     tl_arena arena;
@@ -106,7 +106,7 @@ static int choose(request *self, tl_error *error)
 }
 
 /* Asks again until the collector has finished, and gives the space back. */
-static int carry_out(tl_reading *reading, const tl_pruning *plan, size_t count, tl_error *error)
+static int carry_out(request *self, const tl_pruning *plan, size_t count, tl_error *error)
 {
     Tapline__Prune__Item items[ASKED_AT_ONCE], *pointers[ASKED_AT_ONCE];
     Tapline__Prune prune = TAPLINE__PRUNE__INIT;
@@ -119,9 +119,11 @@ static int carry_out(tl_reading *reading, const tl_pruning *plan, size_t count, 
             items[i].tap = plan[done + i].tap;
             items[i].last_rows = plan[done + i].kind == TL_PRUNE_LAST_ROWS;
         }
-        int64_t unfinished = 0;
-        int result = tl_reading_ask(reading, &TL_REQUEST(PRUNE, prune, &prune), &unfinished, error);
-        if (result < 0 || !unfinished)
+        int64_t progress = TAPLINE__PRUNE__PROGRESS__DONE;
+        int result =
+            tl_reading_ask(&self->reading, &TL_REQUEST(PRUNE, prune, &prune), &progress, error);
+        self->held_up = progress == TAPLINE__PRUNE__PROGRESS__HELD_UP;
+        if (result < 0 || progress != TAPLINE__PRUNE__PROGRESS__WORKING)
             return result;
         if (done == count)
             tl_sleep(LOOK_INTERVAL);
@@ -163,7 +165,7 @@ static int prune_once(request *self, bool by_properties, tl_table *table, tl_err
         tell_if_unsent(store, &prunings[i]);
     int result = plan.failed ? tl_fail_memory(error) : tl_table_check(table, store, error);
     if (result == 0 && !self->dry_run)
-        result = carry_out(&self->reading, prunings, count, error);
+        result = carry_out(self, prunings, count, error);
     tl_buffer_free(&plan);
     return result < 0 ? result : count > 0;
 }
@@ -187,6 +189,9 @@ static void sum_up(const request *self, const tl_table *table, int64_t size_befo
     if (dumps > 0)
         tl_say("dump files are yours to remove: %lld written by these taps are left in %s", dumps,
                tl_home_file(&self->reading.home, "dumps").text);
+    if (self->held_up)
+        tl_say("a reader is in the middle of a query; what was pruned leaves the store's files "
+               "when that ends");
     if (!self->dry_run && cap && size > cap)
         tl_say("the store is still over MAX_STORE_SIZE, which spares running and pinned runs, and "
                "the newest");
@@ -199,7 +204,7 @@ static int prune(request *self, tl_error *error)
     tl_table table = {&tl_pruning_schema};
 
     /* Sizes can be judged only with nothing left to sweep, and are estimates, so it looks again. */
-    int result = self->dry_run ? 0 : carry_out(&self->reading, NULL, 0, error);
+    int result = self->dry_run ? 0 : carry_out(self, NULL, 0, error);
     if (result == 0)
         result = choose(self, error);
     if (result == 0)
