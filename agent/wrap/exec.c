@@ -1,23 +1,17 @@
 #include "agent/wrap/exec.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/lib/hiding.h"
 #include "agent/lib/hold.h"
 #include "agent/lib/task.h"
-#include "agent/wrap/exec/channel.h"
 #include "agent/wrap/exec/command_line.h"
 #include "agent/wrap/exec/name.h"
 #include "agent/wrap/exec/oom.h"
 #include "proto/wire.h"
-
-/* Lists the streams that an `exec` further out is recording, as "[device:inode]". */
-#define RECORDED_VARIABLE "TAPLINE_RECORDED"
 
 enum { OUTPUT_LOST = 2 };
 
@@ -25,8 +19,7 @@ enum { OUTPUT_LOST = 2 };
 #define READER_PATIENCE TL_SECOND
 
 typedef struct {
-    tl_channel channels[2];
-    size_t count;
+    tl_job_output output;
     int streams[2]; /* the job's stdout and stderr */
     tl_inbox inbox;
     tl_stages stages;
@@ -96,81 +89,24 @@ void tl_exec_begin(tl_exec *self)
     self->recording = self->task && !self->task->recorder->off;
     if (self->recording)
         record_invocation(self);
-    /* What a pipeline prints is often the very rows whose columns are to be hidden. */
-    if (self->recording && !self->output_chosen && tl_recorder_has_masks(self->task->recorder))
-        self->output = TL_OUTPUT_STDERR;
     warn_once(self);
-}
-
-/* ---- Its output ---- */
-
-typedef struct {
-    char text[48];
-} stream_id;
-
-static stream_id identify(int fd)
-{
-    struct stat about = {0};
-    fstat(fd, &about);
-    stream_id id;
-    snprintf(id.text, sizeof id.text, "[%llx:%llx]", (unsigned long long)about.st_dev,
-             (unsigned long long)about.st_ino);
-    return id;
-}
-
-/* Not if a write to it would fail, which the job must find out for itself; nor if an outer `exec`
- * is going to record it. */
-static bool is_worth_a_channel(const tl_exec *self, int fd)
-{
-    struct pollfd state = {fd};
-    const char *recorded = self->task->key ? getenv(RECORDED_VARIABLE) : NULL;
-    return (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY && poll(&state, 1, 0) == 0 &&
-           !(recorded && strstr(recorded, identify(fd).text));
-}
-
-/* Only one pipe can keep the order of two streams, and it cannot tell them apart. */
-static bool is_order_seen(void)
-{
-    struct stat about;
-    bool is_sink =
-        fstat(STDOUT_FILENO, &about) == 0 && S_ISCHR(about.st_mode) && !isatty(STDOUT_FILENO);
-    return !is_sink && strcmp(identify(STDOUT_FILENO).text, identify(STDERR_FILENO).text) == 0;
-}
-
-static bool add_channel(tl_exec *self, wiring *wires, int fd)
-{
-    if (!is_worth_a_channel(self, fd))
-        return false;
-    tl_channel *channel = &wires->channels[wires->count];
-    tl_lines lines = {self->task, fd == STDOUT_FILENO ? TAPLINE_STDOUT : TAPLINE_STDERR,
-                      self->max_lines};
-    int result = tl_channel_open(channel, fd, &lines, &wires->inbox);
-    if (result < 0) {
-        tapline_warning(self->task, "output is not recorded: %s", strerror(-result));
-        return false;
-    }
-    wires->count++;
-    wires->streams[fd - STDOUT_FILENO] = channel->job_end;
-    set_variable(self, RECORDED_VARIABLE,
-                 tl_arena_printf(&self->arena, "%s%s", getenv(RECORDED_VARIABLE) ?: "",
-                                 identify(channel->job_end).text));
-    return true;
 }
 
 static void wire_up(tl_exec *self, wiring *wires)
 {
     if (tl_inbox_open(&wires->inbox, self->task, &wires->stages) == 0 && self->line)
         tl_stages_watch(&wires->stages, self->task, self->line, wires->inbox.path);
-    if (self->output != TL_OUTPUT_ALL)
-        tapline_detail(self->task, "output",
-                       self->output == TL_OUTPUT_NONE ? "not recorded" : "stdout is not recorded");
-    if (self->output == TL_OUTPUT_ALL && add_channel(self, wires, STDOUT_FILENO) &&
-        !self->separate && is_order_seen()) {
-        wires->streams[1] = wires->streams[0];
-        tapline_detail(self->task, "output", TL_MERGED_OUTPUT);
-    } else if (self->output != TL_OUTPUT_NONE) {
-        add_channel(self, wires, STDERR_FILENO);
-    }
+    wires->output = (tl_job_output){
+        .task = self->task,
+        .inbox = &wires->inbox,
+        .wanted = self->output,
+        /* What a pipeline prints is often the very rows whose columns are to be hidden. */
+        .masked = !self->output_chosen && tl_recorder_has_masks(self->task->recorder),
+        .separate = self->separate,
+        .max_lines = self->max_lines,
+        .last_rows = self->options.last_rows,
+    };
+    tl_job_output_open(&wires->output, wires->streams);
 }
 
 /* ---- While it runs ---- */
@@ -197,16 +133,16 @@ static void start(tl_exec *self, wiring *wires)
     }
     /* The secrets that this process hears of are passed on outwards. */
     set_variable(self, TL_WRAPPER_VARIABLE, outer_wrapper ?: "");
-    for (size_t i = 0; i < wires->count; i++)
-        tl_channel_start(&wires->channels[i]);
+    for (size_t i = 0; i < wires->output.count; i++)
+        tl_channel_start(&wires->output.channels[i]);
 }
 
 /* The job heard of the new size before its terminal had it, so it is told again. */
 static void follow_size(wiring *wires)
 {
     bool changed = false;
-    for (size_t i = 0; i < wires->count; i++)
-        changed |= tl_channel_resize(&wires->channels[i]);
+    for (size_t i = 0; i < wires->output.count; i++)
+        changed |= tl_channel_resize(&wires->output.channels[i]);
     if (changed)
         kill(0, SIGWINCH);
 }
@@ -239,9 +175,10 @@ static void drain(tl_job *job, tl_channel *channel)
 
 static void unwire(tl_exec *self, wiring *wires)
 {
-    for (size_t i = 0; i < wires->count; i++)
-        drain(&self->job, &wires->channels[i]);
-    for (tl_channel *each = wires->channels; each < wires->channels + wires->count; each++) {
+    for (size_t i = 0; i < wires->output.count; i++)
+        drain(&self->job, &wires->output.channels[i]);
+    for (size_t i = 0; i < wires->output.count; i++) {
+        tl_channel *each = &wires->output.channels[i];
         tl_channel_close(each);
         if (!each->failure)
             continue;

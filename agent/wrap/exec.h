@@ -4,12 +4,11 @@
 
 #include "agent/include/tapline.h"
 #include "agent/wrap/exec/job.h"
+#include "agent/wrap/exec/output.h"
 #include "proto/arena.h"
 
 /* Set for a job whose user has been told that recording is off, so that nobody says it again. */
 #define TL_WARNED_VARIABLE "TAPLINE_WARNED"
-
-typedef enum { TL_OUTPUT_ALL, TL_OUTPUT_STDERR, TL_OUTPUT_NONE } tl_recorded_output;
 
 typedef struct {
     const char *name, *value;
@@ -28,7 +27,7 @@ typedef struct {
     size_t secret_count;
 
     tl_recorded_output output;
-    bool output_chosen; /* otherwise a mask leaves stdout out */
+    bool output_chosen; /* otherwise a mask leaves stdout's lines out */
     bool separate;      /* tell stderr from stdout even where that may change their order */
     uint64_t max_lines;
     void (*say)(const char *format, ...) TL_PRINTF(1);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "agent/wrap/exec/probed.h"
 #include "agent/wrap/probe/pump.h"
 #include "agent/wrap/probe/records.h"
 #include "proto/file.h"
@@ -36,7 +37,7 @@ static void catch_signals(void)
 }
 
 /* Each chunk is recorded before it goes on, so a kill loses nothing that the reader has seen. */
-static int copy(tl_pump *pump, tl_records *records, tl_error *error)
+static int copy(tl_pump *pump, tl_records *records, tl_probed_sender *sender, tl_error *error)
 {
     for (;;) {
         if (records && tl_records_can_settle(records) && tl_pump_is_idle(PAUSE_MILLISECONDS))
@@ -46,8 +47,10 @@ static int copy(tl_pump *pump, tl_records *records, tl_error *error)
             return tl_fail_errno(error, "cannot read standard input");
         if (bytes.size == 0)
             return 0;
-        if (records)
+        if (records) {
             tl_records_add(records, bytes);
+            tl_probed_announce(sender, records, bytes);
+        }
         if (tl_write_all(STDOUT_FILENO, bytes.data, bytes.size) < 0)
             return tl_fail_errno(error, "cannot write to standard output");
     }
@@ -77,12 +80,15 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
 
     tl_probe_end end = {0};
     static tl_pump pump;
-    int result = copy(&pump, path ? &records : NULL, &end.error);
+    tl_probed_sender sender = {0};
+    int result = copy(&pump, path ? &records : NULL, &sender, &end.error);
     end.signal = stop_signal;
     if (end.signal == SIGINT || end.signal == SIGTERM)
         tl_hold_no_more(task);
     if (path) {
         tl_records_end(&records, result == 0);
+        tl_probed_announce(&sender, &records,
+                           tl_span_of("")); /* its columns may be known only now */
         explain(&records.sheet, result, &end);
     }
     tl_records_free(&records);

@@ -61,11 +61,12 @@ def test_scenario_18_each_failure_has_its_cause(tapline):
 
 
 def test_scenario_17_a_huge_line_is_cut_between_characters(tapline):
-    data = "before\n" + "€" * 3_500_000 + "\nafter\n"
+    data = "before\n" + "€" * 3_500_000 + "last words\nafter\n"
     assert tapline("exec", "cat", input=data).stdout == data
     before, long, after = [text for _, text in output(tapline)]
     assert (before, after) == ("before", "after")
-    assert long.lstrip("€") == " [cut from 10500000 bytes]" and len(long) > 300_000
+    assert long.lstrip("€") == " [cut from 10500010 bytes] " + "€" * 21842 + "last words"
+    assert len(long) > 300_000
 
 
 def test_the_cap_keeps_the_start_and_the_end(tapline):
@@ -302,9 +303,12 @@ def test_a_secret_is_whole_across_reads_and_cuts(tapline):
     for byte in SECRET.encode() + b"\n":
         os.write(process.stdin.fileno(), bytes([byte]))
         assert os.read(process.stdout.fileno(), 1) == bytes([byte])
-    process.communicate(b"".join(b"." * ((1 << 20) - n) + SECRET.encode() + b"\n" for n in (69, 5)))
-    assert [text.strip(".")[:4] for _, text in output(tapline)] == ["***", "*** ", " [cu"]
-    assert_nowhere(tapline, SECRET[:4])
+    start, end = (1 << 20) - 64 - (64 << 10), 64 << 10
+    line = "." * (start - 5) + SECRET + "." * (1 << 20) + SECRET + "." * (end - 5)
+    process.communicate(line.encode())
+    cut = f"*** [cut from {len(line)} bytes] "
+    assert [text.strip(".") for _, text in output(tapline)] == ["***", cut]
+    assert_nowhere(tapline, SECRET[:4], SECRET[-4:])
 
 
 def test_a_value_given_to_secret_by_mistake_is_not_repeated(tapline):

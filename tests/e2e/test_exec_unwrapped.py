@@ -116,8 +116,10 @@ def test_a_stalled_reader_holds_up_neither_stderr_nor_a_signal(tapline):
 
 
 def test_output_that_cannot_be_written_is_no_success(tapline):
-    result = tapline.execute("sh", "-c", "tapline exec echo hi >/dev/full", status=2)
-    assert "No space left" in result.stderr
+    """Streams that are to be told apart in one file are relayed, so the job misses the error."""
+    line = "truncate -s 64M o; ulimit -f 65536; tapline exec --separate echo hi >>o 2>&1"
+    tapline.execute("bash", "-c", line, status=2)
+    assert "File too large" in tapline.messages(event_name="OnError")[0]
     assert tapline.json("ls")[0]["status"] == "failed"
 
 

@@ -39,6 +39,8 @@ static void act_on_whole_notes(tl_inbox *self)
             tl_hiding_guess(self->task, rest.data + 1);
         else if (*rest.data == TL_STAGES_NOTE)
             tl_stages_observe(self->stages, rest.data + 1);
+        else if (*rest.data == TL_PROBED_NOTE)
+            tl_probed_observe(&self->probed, rest.data + 1);
         rest = tl_span_after(rest, strlen(rest.data) + 1);
     }
     tl_buffer_drop(&self->unread, self->unread.size - rest.size);
@@ -59,4 +61,5 @@ void tl_inbox_close(tl_inbox *self)
 {
     close(self->fd);
     tl_buffer_free(&self->unread);
+    tl_probed_free(&self->probed);
 }

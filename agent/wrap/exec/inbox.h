@@ -1,12 +1,14 @@
 /* inbox.h - a pipe on which a job's processes tell `exec` things that must not touch a disk.
  *
  * They open it through /proc, so the job inherits no descriptor. A note is a letter, a text and a
- * NUL: TL_SECRET_NOTE and a secret, or what stages.h has bash say. */
+ * NUL: TL_SECRET_NOTE and a secret, what stages.h has bash say, or what probed.h has a
+ * probe say. */
 #ifndef TL_EXEC_INBOX_H
 #define TL_EXEC_INBOX_H
 
 #include <pthread.h>
 
+#include "agent/wrap/exec/probed.h"
 #include "agent/wrap/exec/stages.h"
 
 typedef struct {
@@ -16,7 +18,8 @@ typedef struct {
     tapline_task *task;
     tl_stages *stages;
     tl_buffer unread;
-    pthread_mutex_t lock;
+    tl_probed probed;
+    pthread_mutex_t lock; /* also held to record output, which depends on what the notes say */
 } tl_inbox;
 
 /* It must be closed even if this fails. */

@@ -1,8 +1,10 @@
 #include "agent/wrap/exec/lines.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "agent/lib/task.h"
+#include "agent/wrap/exec/redraw.h"
 #include "proto/escape.h"
 
 enum {
@@ -10,8 +12,11 @@ enum {
     TAIL_LINES = 1000,
     TAIL_BYTES = 2 * TL_TEXT_MAX,
     LINE_KEPT = TL_TEXT_MAX - 64,
-    /* Room for the whole of a secret that begins before the cut, escaped. */
-    LINE_HELD = LINE_KEPT + (512 << 10),
+    END_KEPT = 64 << 10, /* of a longer line, whose start gets the rest */
+    /* Room for the whole of a secret that lies across a cut, escaped. */
+    SECRET_ROOM = 512 << 10,
+    START_HELD = LINE_KEPT + SECRET_ROOM,
+    END_HELD = END_KEPT + SECRET_ROOM,
 };
 
 static const char *stream_name(const tl_lines *self)
@@ -85,36 +90,94 @@ static void keep(tl_lines *self, tl_span line)
         *(char *)mempcpy(room, line.data, line.size) = '\n';
 }
 
-static void keep_start(tl_lines *self, tl_span held, uint64_t size)
+/* Adds the first `size` bytes of a text that is about to be cut or drawn over, which could leave
+ * half of a secret. */
+static void hide(const tl_lines *self, tl_span text, size_t size, tl_buffer *out)
 {
-    tl_buffer start = {0};
-    size_t cut = tl_utf8_first(held, LINE_KEPT).size;
     tl_recorder_lock(self->task->recorder);
-    tl_secrets_hide_start(&self->task->recorder->secrets, held, cut, &start);
+    tl_secrets_hide_start(&self->task->recorder->secrets, text, size, out);
     tl_recorder_unlock(self->task->recorder);
-    tl_buffer_printf(&start, " [cut from %" PRIu64 " bytes]", size);
-    keep(self, tl_buffer_span(&start));
-    tl_buffer_free(&start);
+}
+
+/* The last `size` bytes or so, with no half of a secret or of a character. */
+static void hide_end(const tl_lines *self, tl_span text, size_t size, tl_buffer *out)
+{
+    tl_buffer all = {0};
+    hide(self, text, text.size - size, &all);
+    size_t start = all.size;
+    tl_buffer_clear(&all);
+    hide(self, text, text.size, &all);
+    while (start < all.size && tl_utf8_continues(all.data[start]))
+        start++;
+    if (start < all.size)
+        tl_buffer_add(out, all.data + start, all.size - start);
+    tl_buffer_free(&all);
+}
+
+static void keep_ends(tl_lines *self, tl_span held, uint64_t size)
+{
+    tl_buffer text = {0}, end = {0};
+    hide_end(self, tl_span_after(held, held.size - END_HELD), END_KEPT, &end);
+    /* A terminal shows nothing of how a progress bar began, unless that was wider. */
+    const char *redrawn = memchr(tl_buffer_span(&end).data, '\r', end.size);
+    if (redrawn) {
+        tl_draw_over(tl_span_after(tl_buffer_span(&end), (size_t)(redrawn - end.data)), &text);
+    } else {
+        hide(self, held, tl_utf8_first(held, LINE_KEPT - END_KEPT).size, &text);
+        tl_buffer_printf(&text, " [cut from %" PRIu64 " bytes] ", size);
+        tl_buffer_add(&text, end.data, end.size);
+    }
+    keep(self, tl_buffer_span(&text));
+    tl_buffer_free(&text);
+    tl_buffer_free(&end);
+}
+
+static void keep_redrawn(tl_lines *self, tl_span line)
+{
+    tl_buffer hidden = {0}, shown = {0};
+    hide(self, line, line.size, &hidden);
+    tl_draw_over(tl_buffer_span(&hidden), &shown);
+    keep(self, tl_buffer_span(&shown));
+    tl_buffer_free(&hidden);
+    tl_buffer_free(&shown);
+}
+
+bool tl_lines_is_probed(const tl_lines *self, tl_span line)
+{
+    int fd = self->type == TAPLINE_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
+    if (!self->probed)
+        return false;
+    return (self->may_be_data && self->probed->masked) || tl_probed_has(self->probed, fd, line);
 }
 
 /* `size` is the line's whole size, and `ending` that of its LF. */
 static void take_line(tl_lines *self, tl_span held, uint64_t size, size_t ending)
 {
     self->in_binary = is_binary(self, held);
+    tl_span text = held;
+    while (text.size && text.data[text.size - 1] == '\r')
+        text.size--;
     if (self->in_binary)
         self->binary_bytes += size + ending;
-    else if (held.size > LINE_KEPT)
-        keep_start(self, held, size);
+    else if (self->masked || tl_lines_is_probed(self, held))
+        self->rows++;
+    else if (text.size > LINE_KEPT)
+        keep_ends(self, text, size);
+    else if (memchr(text.data, '\r', text.size))
+        keep_redrawn(self, text);
     else
-        keep(self,
-             tl_span_first(held, held.size - (held.size && held.data[held.size - 1] == '\r')));
+        keep(self, text);
 }
 
 static void hold(tl_lines *self, tl_span part)
 {
+    tl_buffer *line = &self->line;
     self->line_size += part.size;
-    part = tl_span_first(part, LINE_HELD - self->line.size);
-    tl_buffer_add(&self->line, part.data, part.size);
+    tl_buffer_add(line, part.data, part.size);
+    if (line->size < START_HELD + 4 * END_HELD)
+        return;
+    memcpy(line->data + START_HELD, line->data + line->size - END_HELD, END_HELD);
+    line->size = START_HELD + END_HELD;
 }
 
 static void take_held_line(tl_lines *self, size_t ending)
@@ -161,10 +224,13 @@ void tl_lines_finish(tl_lines *self)
         take_held_line(self, 0);
     record_tail(self);
 
-    uint64_t lines = self->kept + self->past_cap;
+    uint64_t lines = self->kept + self->past_cap + self->rows;
     tl_buffer summary = {0};
     tl_buffer_printf(&summary, "%" PRIu64 " line%s, %" PRIu64 " bytes", lines,
                      lines == 1 ? "" : "s", self->bytes);
+    if (self->rows)
+        tl_buffer_printf(&summary, "; %" PRIu64 " were only counted, since they may be rows",
+                         self->rows);
     if (self->binary_bytes)
         tl_buffer_printf(&summary, "; %" PRIu64 " bytes of binary data were only counted",
                          self->binary_bytes);
