@@ -1,13 +1,11 @@
 #include "agent/lib/secrets.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <utf8proc.h>
 
+#include "agent/lib/wrapper.h"
 #include "proto/lanes.h"
 #include "proto/names.h"
 
@@ -18,7 +16,6 @@ enum {
     MOST_SIEVED = 20,       /* bytes of one anchor */
     VARIABLE_OVERHEAD = 48, /* its name, and its place in the environment */
     GUESSES_MAX = 200,
-    WRAPPER_PATIENCE_MS = 2000,
 };
 
 struct tl_secret_name {
@@ -113,52 +110,14 @@ static int add_one(tl_secrets *self, tl_span value, tl_secret_origin origin)
     return 1;
 }
 
-static bool is_pipe_numbered(const struct stat *about, ino_t inode)
-{
-    return S_ISFIFO(about->st_mode) && about->st_ino == inode;
-}
-
-/* The pipe is full only until the wrapper next runs, unless that has stopped. */
-static void send_note(int fd, tl_span note)
-{
-    while (note.size && poll(&(struct pollfd){fd, POLLOUT}, 1, WRAPPER_PATIENCE_MS) != 0) {
-        ssize_t written = write(fd, note.data, note.size);
-        if (written < 0 && errno != EAGAIN && errno != EINTR)
-            return;
-        note = tl_span_after(note, written < 0 ? 0 : (size_t)written);
-    }
-}
-
-/* The wrapper may have gone, and its pid to a stranger: hence the inode. Opened for reading too,
- * the pipe can raise no SIGPIPE. */
-static void tell_wrapper(tl_span value, tl_secret_origin origin)
-{
-    char *path = secure_getenv(TL_WRAPPER_VARIABLE);
-    ino_t inode = path ? strtoull(path, &path, 10) : 0;
-    struct stat about;
-    if (!path || *path++ != ':' || stat(path, &about) < 0 || !is_pipe_numbered(&about, inode))
-        return;
-    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    tl_buffer note = {0};
-    tl_buffer_add(&note, (char[]){0, origin == TL_SECRET_GUESSED ? TL_GUESS_NOTE : TL_SECRET_NOTE},
-                  2);
-    tl_buffer_add(&note, value.data, value.size);
-    tl_buffer_add_byte(&note, '\0');
-    if (!note.failed && fstat(fd, &about) == 0 && is_pipe_numbered(&about, inode))
-        send_note(fd, tl_buffer_span(&note));
-    tl_buffer_free(&note);
-    close(fd);
-}
-
 /* Output is recorded a line at a time, so each line of a long secret is one too. */
 static int add(tl_secrets *self, tl_span value, size_t shortest, tl_secret_origin origin)
 {
     int result = value.size < shortest ? 0 : add_one(self, value, origin);
     if (result == 0)
         return 0;
-    tell_wrapper(value, origin);
+    tl_tell_wrapper(secure_getenv(TL_WRAPPER_VARIABLE),
+                    origin == TL_SECRET_GUESSED ? TL_GUESS_NOTE : TL_SECRET_NOTE, value);
     for (size_t start = 0, end = 0; result >= 0 && end <= value.size; end++) {
         if (end < value.size && value.data[end] != '\r' && value.data[end] != '\n')
             continue;

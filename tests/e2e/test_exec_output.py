@@ -183,6 +183,7 @@ def test_a_table_on_stdout_is_a_path_with_masks(tapline, redirection):
 def test_messages_round_a_table_stay_lines(tapline, table, count):
     tapline("exec", "cat", input=f"exporting\n{table}all done")
     assert (lines(tapline), paths(tapline)) == (["exporting", "all done"], {"stdout": count})
+    assert tapline.messages(event_name="OnWarning") == []
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,7 +73,7 @@ int tl_channel_open(tl_channel *self)
     self->job_end = self->target;
     self->source_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self->table = (tl_stdout_table){&self->lines,
-                                    {.path = {"stdout", self->last_rows}},
+                                    {.path = {"stdout", self->last_rows}, .implicit = true},
                                     self->lines.may_be_data ? TL_TABLE_SOUGHT : TL_TABLE_ABSENT};
     self->job_ended = eventfd(0, EFD_CLOEXEC);
     if (self->job_ended < 0)
@@ -174,17 +175,24 @@ static ssize_t read_pages(tl_channel *self, pieces *out)
         if (got <= 0)
             return size ? (ssize_t)size : got;
         /* Full pages can go in one write, since a pipe splits that only between them. */
-        bool is_full = (size_t)got == page_size;
-        out->count += !(is_full && was_full);
+        bool whole_page = (size_t)got == page_size;
+        out->count += !(whole_page && was_full);
         out->ends[out->count - 1] = size += (size_t)got;
-        was_full = is_full;
+        was_full = whole_page;
     }
     return (ssize_t)size;
 }
 
+/* Then each of its pages is full, and there is no need to take them one by one. */
+static bool is_full(int pipe)
+{
+    int size = 0;
+    return ioctl(pipe, FIONREAD, &size) == 0 && size == fcntl(pipe, F_GETPIPE_SZ);
+}
+
 static ssize_t read_pieces(tl_channel *self, pieces *out)
 {
-    if (self->kind == TL_CHANNEL_PIPE)
+    if (self->kind == TL_CHANNEL_PIPE && !is_full(self->source))
         return read_pages(self, out);
     ssize_t size = self->kind == TL_CHANNEL_TERMINAL
                        ? tl_terminal_read(self->source, self->target, &out->data, CHUNK_SIZE)

@@ -145,7 +145,7 @@ static void keep_redrawn(tl_lines *self, tl_span line)
 bool tl_lines_is_probed(const tl_lines *self, tl_span line)
 {
     int fd = self->type == TAPLINE_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
-    if (!self->probed)
+    if (!self->probed || !self->probed->heard)
         return false;
     return (self->may_be_data && self->probed->masked) || tl_probed_has(self->probed, fd, line);
 }

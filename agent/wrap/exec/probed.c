@@ -181,6 +181,7 @@ void tl_probed_observe(tl_probed *self, const char *note)
 {
     if (!note[0] || !note[1])
         return;
+    self->heard = true;
     if (note[0] == HASHES)
         add_hashes(self, note + 1);
     self->masked |= note[0] == MASKED;

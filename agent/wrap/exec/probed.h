@@ -49,6 +49,7 @@ typedef struct {
 /* Begin it as zeros, and set the ids of stdout and stderr as the job has them. */
 typedef struct {
     tl_probed_stream streams[2];
+    bool heard;       /* any probe has sent a note */
     bool masked;      /* a probe has columns to hide */
     uint64_t *hashes; /* a table with open addressing */
     size_t count;

@@ -18,9 +18,15 @@ void tl_sheet_say(const tl_sheet *self, tapline_event_type type, const char *for
     tl_buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    tl_buffer_printf(&text, "probe %s: ", self->options->path.name);
+    bool implicit = self->options->implicit;
+    tl_buffer_printf(&text, "%s%s: ", implicit ? "" : "probe ", self->options->path.name);
     tl_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
+    /* A job that has only printed a table must not get a warning each night for that. */
+    if (implicit && strstr(tl_buffer_text(&text), " --")) {
+        tl_buffer_add_text(&text, " (given to a `tapline probe` at the end of the job)");
+        type = TAPLINE_INFORMATION;
+    }
     tapline_fire(self->task, &(tapline_event){type, tl_buffer_text(&text)});
     tl_buffer_free(&text);
 }
