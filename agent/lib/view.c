@@ -42,6 +42,7 @@ static int write_schema(const tl_view *self, const tl_shape *shape, Tapline__Sch
         field->type = as_text ? TAPLINE__TYPE__TEXT : (Tapline__Type)source->type;
         field->scale = as_text ? 0 : (uint32_t)source->scale;
         field->masked = self->columns[i].masked;
+        field->redacted = self->columns[i].redacted;
     }
     return tl_recorder_write(shape->recorder, TL_PRIORITY_STRUCTURE, 0,
                              &TL_RECORD(SCHEMA, schema, schema));
@@ -126,18 +127,21 @@ static bool needs_cleaning(tl_view *self, const tl_secrets *secrets, const tl_sl
     return self->columns[index].spelt;
 }
 
-static void add_cleaned(const tl_secrets *secrets, const tl_column *column, size_t row,
+/* Returns whether the cell had a secret. */
+static bool add_cleaned(const tl_secrets *secrets, const tl_column *column, size_t row,
                         tl_column_builder *out, tl_buffer *cell)
 {
     if (tl_column_is_null(column, row)) {
         tl_column_builder_add_null(out);
-        return;
+        return false;
     }
     char digits[TL_VALUE_TEXT_MAX];
+    tl_span text = text_of(column, row, digits);
     tl_buffer_clear(cell);
-    tl_secrets_hide(secrets, text_of(column, row, digits), cell);
+    tl_secrets_hide(secrets, text, cell);
     tl_column_builder_add_text(out, cell->data, cell->size);
     out->values.failed |= cell->failed;
+    return cell->size != text.size || (text.size && memcmp(cell->data, text.data, text.size) != 0);
 }
 
 static int hide_secrets(tl_view *self, const tl_secrets *secrets, tl_slice *rows,
@@ -160,8 +164,13 @@ static int hide_secrets(tl_view *self, const tl_secrets *secrets, tl_slice *rows
         }
         if (self->columns[i].spelt)
             tl_column_builder_reset(out, TL_TEXT, 0);
+        bool redacted = false;
         for (size_t row = rows->first; row < rows->first + rows->count; row++)
-            add_cleaned(secrets, column, row, out, &scratch->cell);
+            redacted |= add_cleaned(secrets, column, row, out, &scratch->cell);
+        if (redacted && !self->columns[i].redacted) {
+            self->columns[i].redacted = true;
+            self->schema = 0;
+        }
     }
     rows->first = 0;
     return tl_builder_view(&scratch->cleaned, &rows->batch);

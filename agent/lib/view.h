@@ -20,7 +20,8 @@ typedef struct {
     struct tl_view_column {
         uint32_t source;
         bool masked;
-        bool spelt; /* as text, ever since one of its values was a secret */
+        bool redacted; /* ever since a secret was replaced in it */
+        bool spelt;    /* as text, ever since one of its values was a secret */
     } * columns;
     bool any_masked;
     bool plain;      /* all the columns as they are */
@@ -43,7 +44,7 @@ int tl_view_bind(tl_view *self, const tl_shape *shape, char *const *names, size_
 int tl_view_announce(tl_view *self, const tl_shape *shape, bool derived);
 
 /* Turns rows of the path into rows of the view, valid until the next call with this scratch. A
- * secret can turn a column into text, so the view is announced after this. */
+ * secret changes what is said of its column, so the view is announced after this. */
 int tl_view_show(tl_view *self, const tl_secrets *secrets, tl_slice *rows,
                  tl_view_scratch *scratch);
 

@@ -51,10 +51,11 @@ void tl_intake_schema(tl_intake *self, const Tapline__Schema *schema)
     for (size_t i = 0; id && i < schema->n_fields; i++) {
         const Tapline__Field *field = schema->fields[i];
         tl_store_run(self->store,
-                     "INSERT INTO fields (schema, position, name, type, scale, masked)"
-                     " VALUES (?, ?, ?, ?, ?, ?)",
+                     "INSERT INTO fields (schema, position, name, type, scale, masked, redacted)"
+                     " VALUES (?, ?, ?, ?, ?, ?, ?)",
                      tl_sql_int(id), tl_sql_int(i), tl_sql_text(field->name),
-                     tl_sql_int(field->type), tl_sql_int(field->scale), tl_sql_int(field->masked));
+                     tl_sql_int(field->type), tl_sql_int(field->scale), tl_sql_int(field->masked),
+                     tl_sql_int(field->redacted));
     }
 }
 

@@ -71,7 +71,7 @@ int tl_chart_suggest(tl_chart_request *request, tl_store *store, const tl_rowset
 /* Adds a place on the axis as people write it: 2500, 0.25, 2026-03-31. */
 void tl_axis_label(const tl_axis *self, double value, tl_buffer *out);
 
-/* One object. */
+/* One object, which is left open for the caller to add to. */
 void tl_chart_json(const tl_chart *self, tl_buffer *out);
 
 #endif

@@ -1,4 +1,4 @@
-/* row_notes.c - why the rows of a source are not all those of its path. */
+/* row_notes.c - why the rows of a source are not all those of its path, or not as they passed. */
 #include <sys/param.h>
 
 #include "collector/query/row_source.h"
@@ -7,7 +7,7 @@
 
 #define SHORTFALL_IN_ALL TL_TAP_SHORTFALL("sum(matched)", "sum(kept)")
 
-/* The columns of the statement in tl_row_source_notes. */
+/* The columns of the statement in tl_row_source_note_gaps. */
 enum {
     SEEN,
     MATCHED,
@@ -73,8 +73,8 @@ static void note_losses(sqlite3_stmt *row, long long tap, long long passed, bool
                          tap);
 }
 
-int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *notes,
-                        tl_error *error)
+int tl_row_source_note_gaps(const tl_row_source *self, tl_store *store, tl_buffer *notes,
+                            tl_error *error)
 {
     int64_t status =
         tl_store_int(store, "SELECT status FROM runs WHERE id = ?", tl_sql_int(self->run));
@@ -105,4 +105,78 @@ int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *n
     }
     tl_store_finish(store, row);
     return notes->failed ? tl_fail_memory(error) : tl_store_check(store, error);
+}
+
+/* ---- Hidden cells ---- */
+
+static bool is_read(tl_columns_read read, const char *name)
+{
+    for (size_t i = 0; i < read.count; i++)
+        if (strcmp(read.names[i], name) == 0)
+            return true;
+    return !read.names;
+}
+
+/* Adds the names of the masked columns, or else of those with a secret in them, and counts them. */
+static size_t list_hidden(const tl_row_source *self, tl_store *store, tl_columns_read read,
+                          bool masked, tl_buffer *out)
+{
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT name FROM fields WHERE iif(?5, masked, redacted) AND schema IN"
+        " (SELECT schema FROM blocks WHERE path IN " TL_SOURCE_PATHS " AND tap IS ?4 AND rows > 0)"
+        " GROUP BY name ORDER BY min(position)",
+        TL_SOURCE_VALUES(self), tl_sql_int(masked));
+    size_t count = 0;
+    while (tl_store_step(store, row)) {
+        const char *name = tl_sql_column_text(row, 0) ?: "";
+        if (is_read(read, name))
+            tl_buffer_printf(out, "%s%s", count++ ? ", " : "", name);
+    }
+    tl_store_finish(store, row);
+    return count;
+}
+
+/* A command may read many taps with the same columns. */
+static void add_once(tl_buffer *notes, tl_buffer *line)
+{
+    const char *all = tl_buffer_text(notes), *found = all;
+    while ((found = strstr(found, tl_buffer_text(line))) && found > all && found[-1] != '\n')
+        found++;
+    if (!found)
+        tl_buffer_add(notes, line->data, line->size);
+    notes->failed |= line->failed;
+}
+
+void tl_row_source_note_secrets(const tl_row_source *self, tl_store *store, tl_columns_read read,
+                                tl_buffer *notes)
+{
+    tl_buffer line = {0};
+    tl_buffer_add_text(&line, "a secret was replaced by *** in some cells of ");
+    if (list_hidden(self, store, read, false, &line)) {
+        tl_buffer_add_byte(&line, '\n');
+        add_once(notes, &line);
+    }
+    tl_buffer_free(&line);
+}
+
+void tl_row_source_note_hidden(const tl_row_source *self, tl_store *store, tl_columns_read read,
+                               tl_buffer *notes)
+{
+    tl_buffer line = {0};
+    size_t count = list_hidden(self, store, read, true, &line);
+    if (count) {
+        tl_buffer_printf(&line, " %s masked: each value was stored as ***\n",
+                         count == 1 ? "is" : "are");
+        add_once(notes, &line);
+    }
+    tl_buffer_free(&line);
+    tl_row_source_note_secrets(self, store, read, notes);
+}
+
+int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *notes,
+                        tl_error *error)
+{
+    tl_row_source_note_hidden(self, store, TL_ALL_COLUMNS, notes);
+    return tl_row_source_note_gaps(self, store, notes, error);
 }

@@ -35,6 +35,26 @@ int tl_row_source_check_last_rows(const tl_row_source *self, tl_store *store, tl
 int64_t tl_row_source_passed(const tl_row_source *self, tl_store *store);
 
 /* Adds a line for each reason why these are not all the rows of the path. */
+int tl_row_source_note_gaps(const tl_row_source *self, tl_store *store, tl_buffer *notes,
+                            tl_error *error);
+
+/* The columns that an answer depends on, by their recorded names. */
+typedef struct {
+    const char *const *names;
+    size_t count;
+} tl_columns_read;
+
+#define TL_ALL_COLUMNS ((tl_columns_read){0})
+
+/* Adds a line that names the columns in which a secret was replaced, unless `notes` has it. */
+void tl_row_source_note_secrets(const tl_row_source *self, tl_store *store, tl_columns_read read,
+                                tl_buffer *notes);
+
+/* The same, after a line that names the masked columns. */
+void tl_row_source_note_hidden(const tl_row_source *self, tl_store *store, tl_columns_read read,
+                               tl_buffer *notes);
+
+/* All of these, for every column. */
 int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *notes,
                         tl_error *error);
 

@@ -7,6 +7,7 @@
 #include "collector/cli/view/chart_text.h"
 #include "collector/cli/view/frame.h"
 #include "collector/cli/view/paint.h"
+#include "collector/query/row_source.h"
 #include "proto/clock.h"
 #include "proto/escape.h"
 #include "proto/file.h"
@@ -39,6 +40,7 @@ typedef struct {
     tl_buffer file, clipboard;
     tl_error message; /* in place of the hints, until the next key */
     bool alarming;
+    size_t versions_noted; /* of the columns: the size of the rowset's list of them */
 } screen;
 
 static bool shows_chart(const screen *self)
@@ -133,6 +135,24 @@ static void run_errand(screen *self)
     self->errand = NO_ERRAND;
 }
 
+/* Only a new version of the columns can hide more. */
+static void note_hidden(screen *self)
+{
+    tl_watch *watch = self->watch;
+    if (watch->rowset.version_list.size == self->versions_noted)
+        return;
+    self->versions_noted = watch->rowset.version_list.size;
+    tl_buffer notes = {0};
+    tl_row_source_note_hidden(&watch->source, watch->reading.store, TL_ALL_COLUMNS, &notes);
+    if (notes.size && !self->alarming) {
+        *self->message.text = '\0';
+        for (char *rest = (char *)tl_buffer_text(&notes); rest && *rest;)
+            tl_error_append(&self->message, "%s%s", *self->message.text ? "; " : "",
+                            strsep(&rest, "\n"));
+    }
+    tl_buffer_free(&notes);
+}
+
 static int draw(screen *self, tl_error *error)
 {
     tl_watch *watch = self->watch;
@@ -141,6 +161,7 @@ static int draw(screen *self, tl_error *error)
     if (watch->viewer || !self->loaded)
         result = tl_watch_refresh(watch, error) ?: tl_view_sheet_update(&self->sheet, error);
     self->loaded = true;
+    note_hidden(self);
     erase();
     if (result == 0 && (result = draw_page(self, error)) == 0) {
         run_errand(self);

@@ -141,7 +141,7 @@ static int write_chart(const stream *self, tl_error *error)
     tl_buffer text = {0};
     if (result == 0 && self->style->format == TL_FORMAT_JSON) {
         tl_chart_json(&chart, &text);
-        tl_buffer_add_byte(&text, '\n');
+        tl_buffer_add_text(&text, "}\n");
     } else if (result == 0) {
         tl_chart_text(&chart, CHART_COLUMNS, CHART_LINES, &text);
     }
@@ -180,10 +180,13 @@ static int check_outcome(const stream *self, tl_error *error)
     return 0;
 }
 
+/* A viewer has already said which rows it missed. */
 static int say_notes(const tl_watch *watch, tl_error *error)
 {
     tl_buffer notes = {0};
-    int result = tl_row_source_notes(&watch->source, watch->reading.store, &notes, error);
+    tl_store *store = watch->reading.store;
+    tl_row_source_note_hidden(&watch->source, store, TL_ALL_COLUMNS, &notes);
+    int result = watch->viewer ? 0 : tl_row_source_note_gaps(&watch->source, store, &notes, error);
     tl_say_lines(tl_buffer_text(&notes));
     tl_buffer_free(&notes);
     return result;
@@ -201,7 +204,7 @@ int tl_watch_as_stream(tl_watch *self, const tl_listing_style *style, tl_error *
         result = write_chart(&out, error);
     else if (result == 0 && out.header_width == 0)
         result = write_blocks(&out, 0, self->rowset.block_count, error);
-    if (result == 0 && !self->viewer)
+    if (result == 0)
         result = say_notes(self, error);
     tl_format_say_guarded(result == 0 ? out.guarded : 0);
     return result;

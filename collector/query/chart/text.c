@@ -113,5 +113,4 @@ void tl_chart_json(const tl_chart *self, tl_buffer *out)
     } else {
         add_counts(self, out);
     }
-    tl_buffer_add_byte(out, '}');
 }

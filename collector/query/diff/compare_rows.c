@@ -1,5 +1,6 @@
 /* Findings about the rows that two taps kept, and notes on how far those can be compared. */
 #include "collector/query/diff/comparison.h"
+#include "collector/query/row_source.h"
 
 static tl_table *notes_of(tl_comparison *self)
 {
@@ -30,7 +31,10 @@ static void note_taps(tl_comparison *self, const tl_tap_pair *taps)
         if (columns->masked[i])
             tl_remark(notes_of(self), "%s is masked: only whether it is NULL is compared",
                       columns->fields[TL_AFTER][i].name);
-    notes_of(self)->cells.failed |= text.failed;
+    text.size = 0;
+    for (int side = 0; side < TL_SIDES; side++)
+        tl_row_source_note_secrets(&taps->kept[side].source, self->store, TL_ALL_COLUMNS, &text);
+    tl_remark_lines(notes_of(self), &text);
     tl_buffer_free(&text);
 }
 

@@ -89,6 +89,14 @@ void tl_remark(tl_table *remarks, const char *format, ...)
     tl_buffer_free(&text);
 }
 
+void tl_remark_lines(tl_table *remarks, const tl_buffer *lines)
+{
+    for (const char *line = tl_buffer_span(lines).data, *last = line + lines->size, *end;
+         (end = memchr(line, '\n', (size_t)(last - line))); line = end + 1)
+        tl_remark(remarks, "%.*s", (int)(end - line), line);
+    remarks->cells.failed |= lines->failed;
+}
+
 static tl_ink look_remark(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, "• ");

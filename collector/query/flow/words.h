@@ -26,6 +26,10 @@ extern const tl_schema tl_remark_schema; /* one field, `message` */
 
 /* Adds a row to a table of that schema, unless it has the same one. */
 void tl_remark(tl_table *remarks, const char *format, ...) TL_PRINTF(2);
+
+/* The same for each line of a buffer. */
+void tl_remark_lines(tl_table *remarks, const tl_buffer *lines);
+
 void tl_remarks_draw(tl_page page, const tl_table *remarks);
 
 #endif

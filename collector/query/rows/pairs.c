@@ -151,7 +151,7 @@ static void write_pairs(pairing *self, tl_buffer *out)
         write_pair(self, pair, rows, out);
         memcpy(rows, next, sizeof rows);
     }
-    tl_buffer_add_text(out, "]}");
+    tl_buffer_add_byte(out, ']');
 }
 
 int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out, tl_error *error)

@@ -14,7 +14,7 @@ typedef struct {
     size_t memory;          /* past this, matching spills to disk */
 } tl_pairs_request;
 
-/* One object. */
+/* One object, which is left open for the caller to add to. */
 int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out,
                   tl_error *error);
 

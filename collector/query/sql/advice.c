@@ -56,6 +56,20 @@ static void note_oddities(const tl_tapped *table, tl_buffer *notes)
                              column->sql_name, column->oddity);
 }
 
+static void note_hidden(const tl_tapped *table, tl_buffer *notes)
+{
+    tl_buffer names = {0};
+    for (size_t i = 0; i < table->width; i++)
+        if (table->columns[i].was_read)
+            tl_buffer_add(&names, (const void *)&table->columns[i].name, sizeof(char *));
+    tl_columns_read read = {(const char *const *)names.data, names.size / sizeof(char *)};
+    for (size_t i = 0; read.count && i < table->part_count; i++)
+        if (table->parts[i].was_read)
+            tl_row_source_note_hidden(&table->parts[i].source, table->reader.store, read, notes);
+    notes->failed |= names.failed;
+    tl_buffer_free(&names);
+}
+
 /* The newest first, since there may be years of them. */
 static int note_taps(const tl_tapped *table, tl_buffer *notes, tl_error *error)
 {
@@ -65,7 +79,7 @@ static int note_taps(const tl_tapped *table, tl_buffer *notes, tl_error *error)
         const tl_tapped_part *part = &table->parts[i];
         size_t before = notes->size;
         if (part->was_read || part->rowset.rows == 0)
-            result = tl_row_source_notes(&part->source, table->reader.store, notes, error);
+            result = tl_row_source_note_gaps(&part->source, table->reader.store, notes, error);
         if (notes->size > before && ++noted <= TAPS_NOTED)
             shown = notes->size;
         notes->size = shown;
@@ -81,6 +95,7 @@ int tl_sql_add_notes(const tl_sql_tables *tables, tl_buffer *notes, tl_error *er
     int result = 0;
     for (tl_tapped *table = NULL; result == 0 && (table = tl_sql_tables_next(tables, table));) {
         note_oddities(table, notes);
+        note_hidden(table, notes);
         result = note_taps(table, notes, error);
     }
     return result;

@@ -64,6 +64,7 @@ static int decode(tl_sql_sheet *self, tl_tapped *table, size_t column, bool *all
 static int load(tl_sql_sheet *self, tl_tapped *table, size_t column, tl_error *error)
 {
     sheet_column *own = &self->columns[column];
+    table->columns[column].was_read = true;
     if (column < table->width && tl_tapped_place(self->block, column) < 0 &&
         !self->block->siblings) {
         own->state = ABSENT;
@@ -213,6 +214,8 @@ int tl_sql_sheet_open(tl_sql_sheet *self, tl_tapped *table, const tl_tapped_bloc
     self->chosen = block->chosen;
     self->count = block->count;
     block->part->was_read = true;
+    for (size_t i = 0; i < count; i++)
+        table->columns[conditions[i].column].was_read = true;
 
     int result = check_ranges(self, table, conditions, count, error);
     for (size_t i = 0; i < count && result == 0 && self->count > 0; i++)

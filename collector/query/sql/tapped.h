@@ -21,6 +21,7 @@ typedef struct {
     unsigned types;       /* a bit for each tl_type that it has had */
     tl_sql_kind kind;
     const char *oddity; /* in a column of numerals, the first value read that was none */
+    bool was_read;
 } tl_tapped_column;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "collector/query/flow/words.h"
 #include "collector/query/json.h"
 #include "collector/query/paths.h"
+#include "collector/query/row_source.h"
 #include "collector/query/runs.h"
 #include "collector/query/trace/cells.h"
 #include "proto/names.h"
@@ -313,16 +314,22 @@ static int check_column(const tracer *self, tl_error *error)
 static int sum_up(tracer *self, const char *value, tl_error *error)
 {
     tl_table run = {&tl_run_schema}, *notes = &self->trace->notes;
+    tl_buffer hidden = {0};
     bool found = false, untapped = false;
     for (const step *each = self->steps; each < self->steps + self->flow.count; each++) {
         found |= each->search.count > 0;
         untapped |= each->search.blindness == TL_BLIND_NO_TAP;
+        if (each->search.kept.source.tap)
+            tl_row_source_note_hidden(&each->search.kept.source, self->store, TL_ALL_COLUMNS,
+                                      &hidden);
         if (each->search.pass_count > 1)
             tl_remark(notes, "the key is in several passes of a loop; --pass N follows it in one");
         if (each->search.count > TL_SEARCH_ROWS)
             tl_remark(notes, "where over %d rows have the key, they are counted but not compared",
                       TL_SEARCH_ROWS);
     }
+    tl_remark_lines(notes, &hidden);
+    tl_buffer_free(&hidden);
     int result = tl_run_read(self->store, self->flow.run, &run, error);
     if (result == 0) {
         const tl_value *row = tl_table_row(&run, 0);

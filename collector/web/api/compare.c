@@ -3,6 +3,7 @@
 
 #include "collector/query/diff/baseline.h"
 #include "collector/query/diff/diff.h"
+#include "collector/query/row_source.h"
 #include "collector/query/rows/pairs.h"
 #include "collector/query/trace/trace.h"
 #include "collector/web/api.h"
@@ -62,6 +63,12 @@ void tl_api_side_by_side(tl_call *call)
         tl_call_refuse(call, -EINVAL, "'offset' does not go with 'key'; raise 'limit'");
     if (call->result == 0)
         call->result = tl_pairs_json(call->store, &request, &call->out, &call->error);
+    tl_buffer notes = {0};
+    for (int side = 0; side < TL_SIDES && call->result == 0; side++)
+        tl_row_source_note_hidden(&request.kept[side]->source, call->store, TL_ALL_COLUMNS, &notes);
+    tl_call_add_notes(call, &notes);
+    tl_buffer_add_byte(&call->out, '}');
+    tl_buffer_free(&notes);
     tl_kept_close(&before);
     tl_kept_close(&after);
 }

@@ -222,6 +222,15 @@ void tl_api_rows_csv(tl_call *call)
 
 /* ---- Summaries ---- */
 
+static void end_with_notes(tl_call *call, const tl_kept *kept, tl_columns_read read)
+{
+    tl_buffer notes = {0};
+    tl_row_source_note_hidden(&kept->source, call->store, read, &notes);
+    tl_call_add_notes(call, &notes);
+    tl_buffer_add_byte(&call->out, '}');
+    tl_buffer_free(&notes);
+}
+
 static void answer_profile(tl_call *call, const tl_kept *kept)
 {
     tl_table profiles = {&tl_profile_schema};
@@ -231,7 +240,7 @@ static void answer_profile(tl_call *call, const tl_kept *kept)
             whole ? tl_profile_read(call->store, kept, NULL, &profiles, &call->error)
                   : tl_profile_sample(call->store, kept, SIZE_MAX, &profiles, &call->error);
     tl_json_table_after('{', "profiles", &profiles, &call->out);
-    tl_buffer_add_byte(&call->out, '}');
+    end_with_notes(call, kept, TL_ALL_COLUMNS);
     tl_table_free(&profiles);
 }
 
@@ -258,8 +267,11 @@ static void answer_chart(tl_call *call, const tl_kept *kept)
         return;
     tl_chart chart;
     if (tl_call_take(call,
-                     tl_chart_make(&chart, call->store, &kept->rowset, &request, &call->error)))
+                     tl_chart_make(&chart, call->store, &kept->rowset, &request, &call->error))) {
+        const char *names[] = {chart.x.field.name, chart.y.field.name};
         tl_chart_json(&chart, &call->out);
+        end_with_notes(call, kept, (tl_columns_read){names, 1 + chart.has_y});
+    }
     tl_chart_free(&chart);
 }
 

@@ -246,6 +246,7 @@ export interface Chart {
   cells?: [x: number, y: number, rows: number][];
   bars?: Bar[];
   rest?: Bar;
+  notes: string[];
 }
 
 export interface Viewing {
@@ -362,6 +363,7 @@ export interface SideBySide extends Slice {
   from_columns: Column[];
   to_columns: Column[];
   pairs: Pair[];
+  notes: string[];
 }
 
 export interface SqlResult {

@@ -8,6 +8,7 @@ import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import { Loaded } from "../ui/Loaded";
+import { Notes } from "../ui/Notes";
 import { Select, type Choice } from "../ui/Select";
 import { Plot } from "./Plot";
 import { CHART_TITLES, type ChartSpec } from "./spec";
@@ -90,6 +91,7 @@ export function ChartCard({ source, where, spec, onChange, onClose }: Props): JS
       <Loaded answer={answer}>
         {(chart) => (
           <>
+            <Notes notes={chart.notes} />
             {chart.drawn ? <Plot chart={chart} /> : <Empty icon={kind} title="Nothing to draw" />}
             <footer class="toolbar">{summary(chart)}</footer>
           </>

@@ -8,6 +8,7 @@ import { names } from "../lib/forms";
 import { useQuery } from "../lib/router";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
+import { Notes } from "../ui/Notes";
 
 const SIGNS = { same: "", changed: "≠ ", added: "+ ", removed: "− " };
 const LOOKS = { same: "", changed: "", added: "good", removed: "bad" };
@@ -48,6 +49,7 @@ export function Pairs({ run, from, to }: { run: number; from: Path; to: Path }):
       {(sides) =>
         sides.total ? (
           <>
+            <Notes notes={sides.notes} />
             <Grid
               key={answer.subject}
               {...selection}
