@@ -15,8 +15,7 @@
 #define QUOTES "'\""
 #define NONE   ((tl_span){0})
 
-/* The limits on looking round a mark, which keep the time linear. */
-enum { LONGEST_NAME = 128, LONGEST_LOGIN = 8 << 10 };
+enum { LONGEST_NAME = 128 }; /* which keeps the time linear */
 
 typedef tl_credential_scan scan;
 
@@ -267,8 +266,8 @@ static tl_span as_user_of_url(const scan *self, const char *colon, tl_span user)
                : NONE;
 }
 
-/* People leave @ and / in a password unescaped, so it runs to the last @, unless what follows the
- * user's colon is a port. */
+/* People leave @ and / in a password unescaped, so it runs to the last @ of its URL, unless what
+ * follows the user's colon is a port. */
 static tl_span in_url(const scan *self, const char *colon)
 {
     const char *user = colon + strlen("://"), *end = skip_to(self, user, ":/?#[\"" BLANKS);
@@ -282,7 +281,7 @@ static tl_span in_url(const scan *self, const char *colon)
         is_reference(self, start))
         return NONE;
     for (const char *at = start;
-         at - start < LONGEST_LOGIN && !strchr(BLANKS "\"", peek(self, at, 0)); at++)
+         !strchr(BLANKS "\"", peek(self, at, 0)) && !starts_with(self, at, "://"); at++)
         last = *at == '@' ? at : last;
     return last ? between(start, last) : NONE;
 }

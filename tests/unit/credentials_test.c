@@ -97,6 +97,7 @@ UNIT_TEST(credentials_are_hidden_as_programs_print_them)
         {"['load', '--token', 'xy']", "['load', '--token', '***']"},
         {"Server=db;Password=a b;Uid=ada", "Server=db;Password=***;Uid=ada"},
         {"Password=a b;Uid=ada", "Password=***;Uid=ada"},
+        {"tcp://h:a,db://ada:xy@h", "tcp://h:a,db://ada:***@h"},
         {"  password: xy", "  password: ***"},
         {"aws_secret_access_key = xy", "aws_secret_access_key = ***"},
         {"    API_KEY = \"x y\"", "    API_KEY = ***"},
