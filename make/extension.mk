@@ -2,7 +2,7 @@
 # SQLite through the program that loads it. It is not linked with SQLite, so a direct call fails here.
 
 EXTENSION_SOURCES := collector/extension/extension.c collector/store/migration.c \
-    collector/store/store.c \
+    collector/store/store.c collector/store/wal_buffer.c \
     $(patsubst %,collector/query/%.c,bound lookup row_source rowset stored_block) \
     $(patsubst %,collector/query/sql/%.c,borrow columns condition join_index module order plan sheet \
                                          table_name tapped token)

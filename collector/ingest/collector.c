@@ -171,9 +171,6 @@ static int start(tl_collector *self, const tl_home *home, void *context, tl_erro
     int result = tl_store_open_writer(home, &self->store, error);
     if (result < 0)
         return result;
-    /* The gatherer counts on it that only a commit writes the WAL. */
-    tl_store_run(self->store, "PRAGMA cache_spill = OFF");
-    self->gatherer = tl_gatherer_new(self->store);
     self->upkeep.store = self->store;
     self->writer = tl_writer_new(self->store);
     if (!self->writer)
@@ -218,7 +215,6 @@ void tl_collector_close(tl_collector *self)
     tl_buffer_free(&self->hosts.list);
     tl_upkeep_free(&self->upkeep);
     tl_writer_free(self->writer);
-    tl_gatherer_free(self->gatherer);
     tl_store_close(self->store);
     tl_arena_free(&self->request_arena);
     tl_arena_free(&self->arena);

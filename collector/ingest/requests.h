@@ -8,7 +8,6 @@
 #include "collector/ingest/relay.h"
 #include "collector/ingest/upkeep.h"
 #include "collector/ingest/writer.h"
-#include "collector/store/gatherer.h"
 
 /* A reply that waits for the commit. */
 struct answer {
@@ -21,7 +20,6 @@ struct answer {
 
 struct tl_collector {
     tl_store *store;
-    tl_gatherer *gatherer;
     tl_writer *writer;
     void *router;
     void *commits;

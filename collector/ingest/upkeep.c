@@ -75,6 +75,8 @@ static void checkpoint(tl_upkeep *self)
     sqlite3_busy_timeout(tl_store_connection(self->store), self->asked ? READER_WAIT_MS : 0);
     self->owes_checkpoint = tl_store_int(self->store, "PRAGMA wal_checkpoint(TRUNCATE)");
     self->asked = false;
+    /* A cached page may have old rows in its unused space, and would bring them back to the WAL. */
+    sqlite3_db_release_memory(tl_store_connection(self->store));
 }
 
 static void work(tl_upkeep *self, int64_t start)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "collector/store/migration.h"
+#include "collector/store/wal_buffer.h"
 
 enum { KEPT_STATEMENTS = 128, READER_PATIENCE_MS = 5000 };
 
@@ -206,7 +207,8 @@ static int connect(const char *file, const tl_home *home, int flags, tl_store **
         return tl_fail_memory(error);
     self->home = *home;
     sqlite3_snprintf(sizeof self->file.text, self->file.text, "%s", file);
-    went_well(self, sqlite3_open_v2(file, &self->connection, flags | SQLITE_OPEN_NOMUTEX, NULL));
+    const char *vfs = flags & SQLITE_OPEN_READWRITE ? tl_wal_buffer_vfs() : NULL;
+    went_well(self, sqlite3_open_v2(file, &self->connection, flags | SQLITE_OPEN_NOMUTEX, vfs));
     if (self->connection)
         sqlite3_busy_timeout(self->connection, READER_PATIENCE_MS);
     int format = read_format(self, error);
@@ -298,8 +300,12 @@ int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &self, error);
     if (result < 0)
         return result;
-    if (self->format == 0) /* these take effect only before there is a WAL */
-        run_script(self, "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL");
+    char sizes[96];
+    sqlite3_snprintf(sizeof sizes, sizes, "PRAGMA page_size = %d; PRAGMA max_page_count = %d",
+                     TL_PAGE_SIZE, TL_PAGES_MAX);
+    run_script(self, sizes);
+    if (self->format == 0) /* like the size of pages, it takes effect only before there is a WAL */
+        run_script(self, "PRAGMA auto_vacuum = INCREMENTAL");
     run_script(self, "PRAGMA journal_mode = WAL"); /* a restored backup is not in that mode */
     /* Without its two side files, it could not be read on a disk that is full or read-only. */
     sqlite3_file_control(self->connection, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){true});
