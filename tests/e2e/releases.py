@@ -1,10 +1,12 @@
 """Homes that releases have left, in tests/releases, and the making of this release's.
 
 Each is an archive of a store, a spool that no collector has seen, and the answers that its own
-release gave about both. Beside it lies a bundle of one of its runs. `make release-fixture` runs
-this file in namespaces of its own, so that nothing of the machine gets in."""
+release gave about both. Beside it lie a bundle of one of its runs, and what its shipper sent of
+the spool. `make release-fixture` runs this file in namespaces of its own, so that nothing of the
+machine gets in."""
 
 import json
+import lzma
 import re
 import shutil
 import socket
@@ -14,6 +16,8 @@ import tarfile
 import threading
 import uuid
 from pathlib import Path
+
+import zmq
 
 from harness import EXAMPLES, NO_COLLECTOR, ROOT, Tapline, job, wait_until
 from puppet import play
@@ -37,6 +41,38 @@ def unpack(archive, tapline):
     with tarfile.open(archive) as tar:
         tar.extractall(tapline.home)
     return json.loads((tapline.home / "answers.json").read_text())
+
+
+def beside(archive, ending):
+    return archive.with_name(archive.name.replace("tar.xz", ending))
+
+
+def shipment(archive):
+    """The frames that the release's shipper sent to a collector on another host."""
+    lines = lzma.decompress(beside(archive, "shipped.xz").read_bytes()).decode().split()
+    return [bytes.fromhex(line) for line in lines]
+
+
+def record_shipment(archive):
+    """Ships the archive's spool, through a relay that notes each frame."""
+    collector, frames = Tapline(SCRATCH, SCRATCH / "collector"), []
+    with Site(collector, SCRATCH / "collector") as site, zmq.Context() as context:
+        host = site.host("far")
+        with tarfile.open(archive) as tar:
+            tar.extractall(host.home, [e for e in tar if e.name.startswith(("spool", "runs"))])
+        with context.socket(zmq.ROUTER) as front, site.connect(context, host) as back:
+            front.linger, front.curve_server = 0, True
+            front.curve_secretkey = bytes.fromhex((collector.home / "key").read_text())
+            site.ship(host, f"tcp://127.0.0.1:{front.bind_to_random_port('tcp://127.0.0.1')}")
+            while host.unshipped():
+                if front.poll(10):
+                    shipper, frame = front.recv_multipart()
+                    frames.append(frame)
+                    back.send(frame)
+                if back.poll(10):
+                    front.send_multipart([shipper, back.recv()])
+    text = "\n".join(frame.hex() for frame in frames)
+    beside(archive, "shipped.xz").write_bytes(lzma.compress(text.encode()))
 
 
 def record_store(tapline):
@@ -140,7 +176,7 @@ def main():
     archive = FOLDER / f"{tapline('--version').stdout.split()[1]}.tar.xz"
     assert not archive.exists(), f"{archive.name} exists, and a release's fixture never changes"
     record_store(tapline)
-    tapline("bundle", BUNDLED_RUN, "-o", archive.with_name(archive.name.replace("tar.xz", "zip")))
+    tapline("bundle", BUNDLED_RUN, "-o", beside(archive, "zip"))
     record_spool(tapline)
     frozen = SCRATCH / "frozen"
     shutil.copytree(tapline.home, frozen, ignore=shutil.ignore_patterns("*.sock"))
@@ -153,6 +189,7 @@ def main():
     tapline.close()
     FOLDER.mkdir(exist_ok=True)
     pack(frozen, archive)
+    record_shipment(archive)
     with tarfile.open(archive) as tar:
         for entry in filter(tarfile.TarInfo.isfile, tar):
             assert not machine.search(tar.extractfile(entry).read()), entry.name

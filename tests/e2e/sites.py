@@ -3,6 +3,8 @@
 import re
 import subprocess
 
+import zmq
+
 from harness import BUILD, Tapline, wait_until
 
 
@@ -43,6 +45,16 @@ class Site:
             self.tapline("allow", name, host.key)
         self.hosts.append(host)
         return host
+
+    def connect(self, context, host):
+        """A socket that speaks to the collector with the host's key."""
+        dealer = context.socket(zmq.DEALER)
+        dealer.linger = 0
+        dealer.curve_serverkey = bytes.fromhex(self.key)
+        dealer.curve_publickey = bytes.fromhex(host.key)
+        dealer.curve_secretkey = bytes.fromhex((host.home / "key").read_text())
+        dealer.connect(self.address)
+        return dealer
 
     def ship(self, host, address=None):
         shipper = host.start(

@@ -212,12 +212,7 @@ def connect(site, pb):
     context = zmq.Context()
 
     def as_host(host):
-        dealer = context.socket(zmq.DEALER)
-        dealer.curve_serverkey = bytes.fromhex(site.key)
-        dealer.curve_publickey = bytes.fromhex(host.key)
-        dealer.curve_secretkey = bytes.fromhex((host.home / "key").read_text())
-        dealer.connect(site.address)
-        publisher = Publisher(pb, dealer)
+        publisher = Publisher(pb, site.connect(context, host))
         assert "Hello" in publisher.send(1, BEGIN).error
         assert publisher.ask(pb.Request(hello={}).SerializeToString()).error == ""
         return publisher

@@ -8,11 +8,14 @@ from contextlib import closing
 from zipfile import ZipFile
 
 import pytest
+import zmq
 
 from faults import Injector, SmallDisk, sample
 from harness import BUILD, EXAMPLES, TIMEOUT, Tapline, act, actor_rows
-from releases import BUNDLED_RUN, FOLDER, unpack
+from releases import BUNDLED_RUN, FOLDER, beside, shipment, unpack
+from sites import Site
 from test_sql import EXTENSION, host
+from wire import Publisher
 
 TEN_YEARS = 10 * 365 * 86400 * 10**9
 SCHEMA = "SELECT type, name, sql FROM sqlite_schema ORDER BY name"
@@ -112,7 +115,7 @@ def test_a_backup_is_read_by_the_extension_as_it_is_and_can_be_restored(tapline,
 def test_a_bundle_is_imported_whole(tapline, tmp_path, archive):
     unpack_store(archive, tapline)
     other = Tapline(tmp_path, tmp_path / "other")
-    assert other("import", str(archive).replace("tar.xz", "zip")).stdout == "1\n"
+    assert other("import", beside(archive, "zip")).stdout == "1\n"
     for command, *words in ["log"], ["export", "all", "--at-failure"]:
         assert other(command, 1, *words).stdout == tapline(command, BUNDLED_RUN, *words).stdout
 
@@ -183,3 +186,23 @@ def test_a_migration_that_is_killed_is_whole_or_undone(tapline, tmp_path, archiv
         check_answers(tapline, answers[:2])
         assert layout(tapline) == new_layout and "is sound" in tapline("check").stderr, call
         tapline("serve", "--stop")
+
+
+@each_release
+def test_a_host_of_that_release_ships_to_this_collector(tapline, tmp_path, archive, pb):
+    with Site(tapline, tmp_path) as site, zmq.Context() as context:
+        with site.connect(context, site.host("far")) as socket:
+            for frame in shipment(archive):
+                if pb.Request.FromString(frame).HasField("done"):
+                    socket.send(frame)  # it gets no answer
+                else:
+                    assert Publisher(pb, socket).ask(frame).error == ""
+
+    spooled = Tapline(tmp_path, tmp_path / "spooled")
+    unpack(archive, spooled)
+    runs = tapline.json("ls")
+    assert sorted(run["status"] for run in runs) == ["crashed", "failed"]
+    for run in (run["execution_uuid"] for run in runs):
+        for command, *words in ["log"], ["export", "all"], ["export", "all", "--at-failure"]:
+            assert tapline(command, run, *words).stdout == spooled(command, run, *words).stdout
+    spooled.close()
