@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, cast, overload
 
 from . import _native
 from ._tasks import Task, active, begin_run, current
-from ._values import text_of
+from ._values import name_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Logging = Literal["none", "basic", "performance", "verbose"]
@@ -28,7 +28,7 @@ class Scope:
     """What `run` and `task` give: use it in a `with` statement, or as a decorator."""
 
     def __init__(self, name: str | None, begin: Begin) -> None:
-        self._name = name
+        self._name = None if name is None else name_of(name)
         self._begin = begin
         self._used = False
         self._entered: dict[Task, Task | None] = {}  # with what was active before each
@@ -170,12 +170,12 @@ def _runner(logging: Logging, last_rows: int | None, mask: Iterable[str]) -> Beg
         raise ValueError(f"logging is one of {', '.join(_LEVELS)}, and not {logging!r}")
     kept = 0 if last_rows is None else min(last_rows, 2**31 - 1) or _native.NO_LAST_ROWS
     masks = (mask if isinstance(mask, str) else ",".join(mask)) or None
-    return lambda name: begin_run(text_of(name or _script_name()), _LEVELS[logging], kept, masks)
+    return lambda name: begin_run(name_of(name or _script_name()), _LEVELS[logging], kept, masks)
 
 
 def _begin_task(name: str | None) -> Task:
     if parent := current():
-        return parent._begin(text_of(name))
+        return parent._begin(name_of(name))
     nothing = Task(_native.nothing())
     nothing._close()
     return nothing

@@ -11,12 +11,13 @@ from collections.abc import (
     Sequence,
     Set,
 )
-from typing import Any, TypeVar, cast
+from numbers import Integral
+from typing import Any, TypeVar, overload
 
 from ._path import Names, Path
 from ._tables import Adder, adder_for
 from ._tasks import Task, current, nearest_open
-from ._values import is_a, members_of, text_of
+from ._values import is_a, members_of, name_of, text_of
 
 Data = TypeVar("Data")
 _SCALARS = (str, bytes, bytearray, memoryview, int, float, type(None))
@@ -183,19 +184,38 @@ def _attach(feed: _Feed, data: Any) -> object:
     return data
 
 
+def _column_name(label: object) -> str:
+    """A frame's columns may be numbered."""
+    return text_of(label) if isinstance(label, Integral) else name_of(label)
+
+
+@overload
 def tap(name: str, data: Data, /, *, columns: Iterable[str] = ()) -> Data:
+    ...
+
+
+@overload
+def tap(data: Data, name: str, /, *, columns: Iterable[str] = ()) -> Data:
+    ...
+
+
+def tap(name: Any, data: Any, /, *, columns: Iterable[str] = ()) -> Any:
     """Marks `data` as the rows of the path `name`, and returns it.
 
     Rows are counted, the last few are kept in case of a failure, and all are captured if someone
     has tapped the path. For an iterator or a cursor the result is a stand-in, which records rows as
-    they are read from it. `columns` names the cells of tuples and lists.
+    they are read from it. `columns` names the cells of tuples and lists. The data may also come
+    first, as in `frame.pipe(tapline.tap, "clean")`.
     """
+    if isinstance(data, str) and not isinstance(name, str):
+        name, data = data, name
     task = current()
     if task is None:
         return data
-    feed = _Feed(task, text_of(name), tuple(map(text_of, columns)) if columns else ())
+    names = () if columns is None else tuple(map(_column_name, columns))
+    feed = _Feed(task, name_of(name), names)
     try:
-        return cast(Data, _attach(feed, data))
+        return _attach(feed, data)
     except Exception as fault:
         feed.path.fail(fault)
         return data

@@ -223,14 +223,14 @@ def parameters(source: object = None, /, **values: object) -> None:
     and keywords. A value whose name says that it is a password, secret, token or key is hidden."""
     if task := current():
         members = _values.members_of(source) or getattr(source, "__dict__", {})
-        named = {_values.text_of(key): value for key, value in members.items()}
+        named = {_values.name_of(key): value for key, value in members.items()}
         _record(task, {**named, **values}, as_variables=False)
 
 
 def variable(name: str, value: object) -> None:
     """Records a value that the job has on its way."""
     if task := current():
-        _record(task, {_values.text_of(name): value}, as_variables=True)
+        _record(task, {_values.name_of(name): value}, as_variables=True)
 
 
 @atexit.register

@@ -31,6 +31,11 @@ def text_of(value: object) -> str:
         return _not_shown(value, fault)
 
 
+def name_of(value: object) -> str:
+    """Only a string is a name. The text of anything else could hold rows, which no mask reaches."""
+    return text_of(value) if isinstance(value, str) else f"unnamed {type(value).__name__}"
+
+
 def _not_shown(value: object, fault: Exception) -> str:
     return f"[not shown: {type(value).__name__} raised {type(fault).__name__}]"
 
