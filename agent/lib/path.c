@@ -70,8 +70,9 @@ static int begin_opening(tapline_path *self)
     self->tail = tl_tail_shelf_take_spare(&recorder->shelf);
     int result = tl_tail_create(&self->tail, recorder->off ? NULL : recorder->folder.text, &start,
                                 &self->name, &file_fault);
-    if (file_fault < 0 && file_fault != -ENOENT) /* no folder: the run has ended */
-        tl_recorder_note_loss(recorder, file_fault, 0);
+    /* With no file, a kill would take the counts with it. With no folder, the run has ended. */
+    if (file_fault < 0 && file_fault != -ENOENT)
+        tl_recorder_note_loss(recorder, file_fault, 1);
     if (result == 0)
         self->opened_at_forks = recorder->forks;
     return result;
@@ -397,6 +398,18 @@ void tl_path_close_all(tapline_task *task)
         next = LIST_NEXT(path, siblings);
         close_path(path);
     }
+}
+
+void tl_path_note_gap(tapline_path *self, const char *reason)
+{
+    if (!self)
+        return;
+    tl_recorder_lock(self->shape.recorder);
+    (void)tl_path_ready(self);
+    for (size_t i = 0; i < self->capture_count; i++)
+        if (self->captures[i].key) /* a copy fails, so that the tap goes on with later rows */
+            tl_capture_fail(&(tl_capture){self->captures[i].key}, &self->shape, reason);
+    tl_recorder_unlock(self->shape.recorder);
 }
 
 void tl_path_note_done(tapline_path *self, tl_path_end end)

@@ -43,6 +43,17 @@ static void watch_forks(void)
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
+/* Why the run's other processes have lost records, or 0. */
+static int earlier_loss(const tl_recorder *self)
+{
+    tl_mapping mapping;
+    if (tl_control_open(&mapping, &self->home, self->run.text) < 0)
+        return 0;
+    int cause = atomic_load(&((tl_control *)mapping.data)->loss_cause);
+    tl_mapping_close(&mapping);
+    return cause;
+}
+
 static int open_files(tl_recorder *self)
 {
     int result = tl_home_find(&self->home, &self->problem);
@@ -55,7 +66,7 @@ static int open_files(tl_recorder *self)
         return result;
     self->folder = tl_control_folder(&self->home, self->run.text);
     /* The stream comes first: the shipper clears away a control block that no stream uses. */
-    result = tl_stream_open(&self->stream, &self->home, &self->run);
+    result = tl_stream_open(&self->stream, &self->home, &self->run, earlier_loss(self));
     if (result == 0)
         result = tl_control_create(&self->control_mapping, &self->home, self->run.text);
     if (result < 0 && tl_control_open(&self->control_mapping, &self->home, self->run.text) == 0) {
@@ -159,7 +170,7 @@ char *tl_recorder_make_room(tl_recorder *self, tl_priority priority, size_t size
     int cancel_state = tl_cancel_put_off(); /* for tapline_fire, which has not */
     if (self->stream_pending) {
         self->stream_pending = false;
-        (void)tl_stream_open(&self->stream, &self->home, &self->run);
+        (void)tl_stream_open(&self->stream, &self->home, &self->run, self->control->loss_cause);
     }
     char *room = tl_stream_room(&self->stream, priority, size)
                      ?: tl_stream_make_room(&self->stream, priority, size);

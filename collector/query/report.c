@@ -70,6 +70,8 @@ static void note_tap(tl_report *self, const tl_value *tap)
     if (dropped > 0)
         tl_note(notes_of(self), "warning", "tap %lld is incomplete: %lld of its rows were lost", id,
                 dropped);
+    if (tap[TL_TAP_DROPPED].null)
+        tl_note(notes_of(self), "warning", "tap %lld may be incomplete: its run lost records", id);
     if (!tap[TL_TAP_MAX_ROWS].null && kept >= tap[TL_TAP_MAX_ROWS].integer && matched > kept)
         tl_note(notes_of(self), "info", "tap %lld is capped at %lld of its %lld rows", id, kept,
                 matched);

@@ -22,15 +22,17 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
 #define SELECT_TAPS(which)                                                                         \
     "SELECT id, run, name, iif(paths = 1, id_string, path), iif(paths = 1, package_path, task),"   \
     " CASE WHEN pruned THEN 'pruned'"                                                              \
-    "  WHEN error IS NOT NULL THEN 'failed' WHEN lost > 0 THEN 'incomplete'"                       \
+    "  WHEN error IS NOT NULL THEN 'failed' WHEN lost > 0 OR in_doubt THEN 'incomplete'"           \
     "  WHEN removed THEN 'removed' WHEN captures = 0 THEN iif(ended, 'unmatched', 'waiting')"      \
-    "  ELSE iif(ended, 'done', 'live') END, seen, matched, kept, lost, max_rows,"                  \
+    "  ELSE iif(ended, 'done', 'live') END, seen, matched, kept,"                                  \
+    " iif(lost = 0 AND in_doubt, NULL, lost), max_rows,"                                           \
     LIST("columns") LIST("mask") " filter, CASE WHEN sample_every THEN sample_every"               \
     "  WHEN sample_share THEN format('%g%%', sample_share * 100) || coalesce(':' || sample_key, '')" \
     " END, file, error, dump_file, dump_error FROM ("                                              \
     "SELECT *, max(dropped, iif(ended, " TL_TAP_SHORTFALL("matched", "kept") ", 0))"                \
     " AS lost FROM ("                                                                              \
     "SELECT t.*, coalesce(r.package, t.package) AS name, r.status > 2 AS ended,"                   \
+    TL_RUN_LOST_RECORDS("t.run") " AS in_doubt,"                                                   \
     " count(c.path) AS captures, count(DISTINCT k.package_path || p.id_string) AS paths,"          \
     " max(p.id_string) AS id_string, max(k.package_path) AS package_path, max(c.error) AS error,"  \
     " coalesce(sum(c.seen), 0) AS seen, coalesce(sum(c.matched), 0) AS matched,"                   \

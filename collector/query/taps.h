@@ -15,7 +15,7 @@ enum {
     TL_TAP_SEEN,
     TL_TAP_MATCHED,
     TL_TAP_KEPT,
-    TL_TAP_DROPPED, /* by the job, or on their way to the store */
+    TL_TAP_DROPPED, /* by the job, or on their way to the store; NULL if nobody could count */
     TL_TAP_MAX_ROWS,
     TL_TAP_COLUMNS,
     TL_TAP_MASK,
@@ -44,5 +44,10 @@ int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);
 /* SQL for the rows that a tap chose within its cap, and that are not in the store. Once its run has
  * ended they were lost, whether or not anyone counted them as dropped. */
 #define TL_TAP_SHORTFALL(matched, kept) "min(" matched ", coalesce(max_rows, " matched ")) - " kept
+
+/* SQL for whether a run lost records. Its taps' own counts may be among them, as when a process
+ * could not record at all, so none of its taps is known to be whole. */
+#define TL_RUN_LOST_RECORDS(run)                                                                   \
+    "(SELECT lost_records OR damaged_records FROM runs WHERE id = " run ")"
 
 #endif

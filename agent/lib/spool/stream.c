@@ -35,13 +35,14 @@ static int64_t share_of_budget(const tl_stream *self, tl_priority priority)
                                            : self->budget;
 }
 
-static bool disk_is_low(const tl_stream *self, size_t size)
+/* Whether it would be, with `size` more bytes taken and `freed` given back. */
+static bool disk_is_low(const tl_stream *self, size_t size, int64_t freed)
 {
     struct statvfs disk;
     if (statvfs(self->home->path, &disk) < 0 || disk.f_blocks == 0)
         return false;
     uint64_t floor = MIN((uint64_t)DISK_FLOOR, disk.f_blocks * disk.f_frsize / 20);
-    return disk.f_bavail * disk.f_frsize < floor + size;
+    return disk.f_bavail * disk.f_frsize + (uint64_t)MAX(freed, 0) < floor + size;
 }
 
 /* Segments double, but take a shrinking share of what is left so that many jobs can each have one.
@@ -68,7 +69,7 @@ static int add_segment(tl_stream *self, tl_priority priority, size_t payload)
         admits++;
     if (admits > priority)
         return -ENOBUFS;
-    if (admits == TL_PRIORITY_BULK && disk_is_low(self, size) && ++admits > priority)
+    if (admits == TL_PRIORITY_BULK && disk_is_low(self, size, 0) && ++admits > priority)
         return -ENOSPC;
 
     tl_segment next;
@@ -99,7 +100,10 @@ static int wait_for_segment(tl_stream *self, tl_priority priority, size_t payloa
         wake_clock = now >= wake_clock ? now + 5 * RETRY_INTERVAL : wake_clock;
         if (result != -ENOBUFS && result != -ENOSPC)
             return result;
-        if (atomic_load(&ledger->advances) != advances) {
+        /* The shipper's advances do not help if even an empty spool would leave the disk full. */
+        if (result == -ENOSPC && disk_is_low(self, 0, atomic_load(&ledger->bytes))) {
+            deadline = self->gave_up ? now : deadline;
+        } else if (atomic_load(&ledger->advances) != advances) {
             advances = atomic_load(&ledger->advances);
             deadline = now + PATIENCE;
         }
@@ -132,7 +136,7 @@ char *tl_stream_make_room(tl_stream *self, tl_priority priority, size_t size)
     return NULL;
 }
 
-int tl_stream_open(tl_stream *self, const tl_home *home, const tl_uuid *run)
+int tl_stream_open(tl_stream *self, const tl_home *home, const tl_uuid *run, int loss_cause)
 {
     *self = (tl_stream){
         .home = home,
@@ -141,8 +145,11 @@ int tl_stream_open(tl_stream *self, const tl_home *home, const tl_uuid *run)
         .next_sequence = 1,
     };
     int result = tl_ledger_open(&self->ledger, home);
-    if (result == 0)
+    if (result == 0) {
+        self->gave_up = loss_cause == -ENOSPC || loss_cause == -ENOBUFS;
+        self->gave_up_at_advance = atomic_load(&((tl_ledger *)self->ledger.data)->advances);
         result = wait_for_segment(self, TL_PRIORITY_STRUCTURE, 0);
+    }
     if (result < 0) {
         tl_stream_abandon(self);
         self->refusal = result;

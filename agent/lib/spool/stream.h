@@ -32,8 +32,9 @@ typedef struct {
     int refusal; /* why there was last no room: -ENOBUFS, -ENOSPC, -EMSGSIZE or the system's */
 } tl_stream;
 
-/* `home` must outlive the stream. */
-int tl_stream_open(tl_stream *self, const tl_home *home, const tl_uuid *run);
+/* `home` must outlive the stream. `loss_cause` is that of the run's control block: the wait for
+ * room is once for a run, so it is spent if another process has already given up. */
+int tl_stream_open(tl_stream *self, const tl_home *home, const tl_uuid *run, int loss_cause);
 
 /* Where to write a payload of at most `size` bytes, or NULL if the present segment will not do. */
 static inline char *tl_stream_room(const tl_stream *self, tl_priority priority, size_t size)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "agent/lib/arrow/abi.h"
+#include "agent/lib/routing.h"
 #include "proto/builder.h"
 
 typedef struct {
@@ -78,6 +79,17 @@ static PyObject *skip(path *self, PyObject *count)
     tapline_rows_skip(handle_of(self), skipped);
     tl_py_leave(thread);
     return PyLong_FromSize_t(skipped);
+}
+
+static PyObject *note_gap(path *self, PyObject *reason)
+{
+    const char *text = PyUnicode_AsUTF8AndSize(reason, NULL);
+    if (!text)
+        return NULL;
+    PyThreadState *thread = tl_py_enter();
+    tl_path_note_gap(handle_of(self), text);
+    tl_py_leave(thread);
+    Py_RETURN_NONE;
 }
 
 /* Rows on their way from Python objects to the library. */
@@ -310,6 +322,7 @@ static PyObject *take_stream(path *self, PyObject *capsule)
 
 static PyMethodDef methods[] = {
     {"skip", (PyCFunction)skip, METH_O},
+    {"gap", (PyCFunction)note_gap, METH_O},
     {"rows", TL_PY_FAST(take_rows)},
     {"columns", (PyCFunction)take_columns, METH_VARARGS},
     {"array", (PyCFunction)take_array, METH_VARARGS},

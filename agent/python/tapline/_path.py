@@ -23,7 +23,8 @@ class Path:
         self._numbered: Names = ()
 
     def complain(self, cause: str) -> None:
-        """Says in the run's log, once, why rows are missing."""
+        """Marks the path's taps, and says once in the run's log why rows are missing."""
+        self.handle.gap(f"rows were not recorded: {cause}")
         if cause not in self._said:
             self._said.add(cause)
             text = f"Rows of '{self.name}' are not recorded: {cause}"

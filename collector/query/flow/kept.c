@@ -1,5 +1,7 @@
 #include "collector/query/flow/kept.h"
 
+#include "collector/query/taps.h"
+
 #include "proto/names.h"
 
 /* The sum reads all of a tap's paths, so it is left out unless there is a cap. */
@@ -10,24 +12,26 @@
 static bool read_tap(tl_kept *self, tl_store *store, size_t rank)
 {
     enum { TAP, FILTER, EVERY, SHARE, KEY, CAPPED, GAPS, NARROWED, PRUNED };
-    sqlite3_stmt *row =
-        tl_store_select(store,
-                        "SELECT id, filter, iif(sample_every > 1, sample_every, 0),"
-                        " iif(sample_share < 1, sample_share, 0), sample_key, short AND full,"
-                        " broken OR (short AND NOT full) OR (seen < passed AND kept < passed),"
-                        " columns IS NOT NULL, pruned"
-                        " FROM (SELECT t.*, sum(c.kept) AS kept, sum(c.seen) AS seen,"
-                        "  sum(c.dropped) OR sum(c.expired) OR count(c.error) AS broken,"
-                        "  sum(c.kept - c.expired) AS stored,"
-                        "  " IS_FULL " AS full,"
-                        "  sum(c.kept) < iif(" IS_FULL ", sum(c.seen), sum(c.matched)) AS short,"
-                        "  (SELECT sum(rows) FROM paths WHERE id IN " TL_SOURCE_PATHS ") AS passed"
-                        "  FROM taps t JOIN captures c ON c.tap = t.id"
-                        "  WHERE t.run = ?1 AND c.path IN " TL_SOURCE_PATHS
-                        " AND t.id = coalesce(?4, t.id) GROUP BY t.id)"
-                        " ORDER BY pruned, stored DESC, columns IS NOT NULL, mask IS NOT NULL, id "
-                        "LIMIT 1 OFFSET ?5",
-                        TL_SOURCE_VALUES(&self->source), tl_sql_int(rank));
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT id, filter, iif(sample_every > 1, sample_every, 0),"
+        " iif(sample_share < 1, sample_share, 0), sample_key, short AND full,"
+        " broken OR (short AND NOT full) OR (seen < passed AND kept < passed),"
+        " columns IS NOT NULL, pruned"
+        " FROM (SELECT t.*, sum(c.kept) AS kept, sum(c.seen) AS seen,"
+        "  sum(c.dropped) OR sum(c.expired) OR count(c.error)"
+        "  OR " TL_RUN_LOST_RECORDS(
+            "?1") " AS broken,"
+                  "  sum(c.kept - c.expired) AS stored,"
+                  "  " IS_FULL " AS full,"
+                  "  sum(c.kept) < iif(" IS_FULL ", sum(c.seen), sum(c.matched)) AS short,"
+                  "  (SELECT sum(rows) FROM paths WHERE id IN " TL_SOURCE_PATHS ") AS passed"
+                  "  FROM taps t JOIN captures c ON c.tap = t.id"
+                  "  WHERE t.run = ?1 AND c.path IN " TL_SOURCE_PATHS
+                  " AND t.id = coalesce(?4, t.id) GROUP BY t.id)"
+                  " ORDER BY pruned, stored DESC, columns IS NOT NULL, mask IS NOT NULL, id "
+                  "LIMIT 1 OFFSET ?5",
+        TL_SOURCE_VALUES(&self->source), tl_sql_int(rank));
     bool whole = true;
     if (tl_store_step(store, row)) {
         const char *filter = tl_sql_column_text(row, FILTER), *key = tl_sql_column_text(row, KEY);
