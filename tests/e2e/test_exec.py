@@ -50,7 +50,7 @@ def test_scenario_18_each_failure_has_its_cause(tapline):
     (tapline.folder / "dos").write_bytes(b"#!/bin/sh\r\n")
     (tapline.folder / "dos").chmod(0o755)
     tapline("exec", "sh", "-c", "exit 3", status=3)
-    tapline("exec", "sh", "-c", "kill -TERM $$", status=143)
+    tapline("exec", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
     assert "Permission denied" in tapline("exec", "./plain", status=126).stderr
     assert "CR LF" in tapline("exec", "./dos", status=127).stderr
     assert "command not found" in tapline("exec", "no-such-thing", status=127).stderr

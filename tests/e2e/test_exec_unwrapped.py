@@ -112,7 +112,7 @@ def test_a_stalled_reader_holds_up_neither_stderr_nor_a_signal(tapline):
     process = tapline.start(*EXEC, "sh", "-c", script, stderr=subprocess.PIPE)
     assert process.stderr.readline() == b"still here\n"
     process.terminate()
-    assert process.wait(TIMEOUT) == 143
+    assert process.wait(TIMEOUT) == -signal.SIGTERM
 
 
 def test_output_that_cannot_be_written_is_no_success(tapline):

@@ -115,7 +115,7 @@ def test_stop_ends_a_scripts_children_and_orphans_and_spares_the_collector(tapli
     collector = tapline.collector()
     stop(tapline)
     assert not any(map(is_alive, workers))
-    assert job.wait(TIMEOUT) != 0
+    assert job.wait(TIMEOUT) == -signal.SIGTERM
     assert not (tapline.folder / "committed").exists()
     assert tapline.collector() == collector
 
@@ -135,6 +135,6 @@ def test_killing_exec_ends_the_stages_of_its_line(tapline, number):
     line = f"exec 3<&0; {WORKER} | timeout 600 {WORKER} | ({WORKER}; :); touch committed"
     job, workers = start_job(tapline, 3, "-c", line)
     job.send_signal(number)
-    assert job.wait(TIMEOUT) != 0
+    assert job.wait(TIMEOUT) == -number
     wait_until(lambda: not any(map(is_alive, workers)), "the stages to end")
     assert not (tapline.folder / "committed").exists()

@@ -116,7 +116,7 @@ def test_a_batch_runs_ahead(tapline):
 
 
 def test_memory_is_blamed_only_with_evidence(tapline):
-    tapline("exec", "--", "sh", "-c", "echo 5 GiB of memory in use >&2; kill -9 $$", status=137)
+    tapline("exec", "--", "sh", "-c", "echo 5 GiB of memory in use >&2; kill -9 $$", status=-9)
     answer = why(tapline)
     assert answer["summary"] == "The job was killed by SIGKILL."
     assert answer["memory_evidence"] is None and "SIGKILL alone" in answer["said"]

@@ -267,7 +267,7 @@ void tl_job_close(tl_job *self)
 
 void tl_job_share_fate(const tl_job *self)
 {
-    if (self->signal != SIGINT)
+    if (!self->signal)
         return;
     prctl(PR_SET_DUMPABLE, 0); /* a core of this process could overwrite the job's */
     sigset_t fatal = only(self->signal);

@@ -12,30 +12,109 @@
 
 /* ---- Having bash report ---- */
 
-/* A note costs more than a builtin does, so a busy loop is left alone after this many. */
-#define NOTES_MAX "20000"
+/* The traps keep their state in one array, since bash never exports an array. */
+#define NOTE_COUNT   "_tapline[0]"
+#define FULL_TRAP    "_tapline[1]"
+#define QUIET_TRAP   "_tapline[2]"
+#define WAKE_UP      "_tapline[3]"
+#define LAST_WORD    "_tapline[4]" /* $_, while a trap runs commands that change it */
+#define WANTS_TRACE  "_tapline[5]" /* `set -T` is not Tapline's to turn off */
+#define SAVE_WORD    LAST_WORD "=$_; "
+#define RESTORE_WORD "builtin : \"${" LAST_WORD "}\"; "
 
 /* A note is "<subshells>:<statuses>;<command>". It is sent first, while PIPESTATUS is the line's.
- * The last argument of a command becomes $_, and stderr is dropped for the sake of `set -x`. */
-#define TRAP                                                                                       \
-    "{ builtin printf '%c%%s:%%s;%%.1000s\\0%%.0s' \"$BASH_SUBSHELL\" \"${PIPESTATUS[*]/%%/ }\" "  \
-    "%s \"$_\" >>%s && ((!BASH_SUBSHELL && ++_tapline_notes < " NOTES_MAX                          \
-    ")) || builtin trap - DEBUG; } 2>/dev/null"
+ * The last argument of a command becomes $_. */
+#define NOTE                                                                                       \
+    "builtin printf '%c%%s:%%s;%%.1000s\\0%%.0s' \"$BASH_SUBSHELL\" \"${PIPESTATUS[*]/%%/ }\" "    \
+    "%s \"$_\" >>%s"
+
+/* A note costs far more than a builtin does. So after every thousand the full trap gives way to the
+ * quiet one, which only looks out for the next pipeline. A subshell sends one note. */
+#define AFTER_NOTE                                                                                 \
+    " && ((!BASH_SUBSHELL)); then ((++" NOTE_COUNT " % 1000)) || { " SAVE_WORD                     \
+    "builtin trap -- \"${" QUIET_TRAP "}\" DEBUG; " RESTORE_WORD "}; else " SAVE_WORD              \
+    "builtin trap - DEBUG; ((" WANTS_TRACE ")) || builtin set +T; " RESTORE_WORD "fi; "
+
+/* `set -T` would hand the job's own RETURN or DEBUG trap on to its functions, so it ends when the
+ * job sets one. */
+#define TRACE_COMMANDS "*set\\ *|*trap\\ *"
+#define TRACE_GUARD                                                                                \
+    "case ${BASH_COMMAND^^} in *SET\\ *FUNCTRACE*) ((" WANTS_TRACE "=1));; "                       \
+    "*SET\\ -*) [[ $BASH_COMMAND != *T* ]] || ((" WANTS_TRACE "=1));; "                            \
+    "*TRAP\\ *RETURN*|*TRAP\\ *DEBUG*) ((" WANTS_TRACE ")) || builtin set +T;; esac; "
+
+/* Even the quiet trap slows a loop of builtins, so it leaves after this many commands and says so.
+ */
+#define COMMANDS_MAX "100000"
+#define LEAVING_NOTE "leaving"
+#define AFTER_WAKING                                                                               \
+    SAVE_WORD "if ((" NOTE_COUNT " < " COMMANDS_MAX ")); then builtin trap -- \"${" FULL_TRAP      \
+              "}\" DEBUG; else builtin trap - DEBUG; ((" WANTS_TRACE                               \
+              ")) || builtin set +T; builtin printf '%c" LEAVING_NOTE                              \
+              "\\0' >>%s || builtin :; fi; "
+
+enum { PREFIX_MAX = 24 };
 
 static bool is_recorded(const tl_pipeline *pipeline)
 {
     return pipeline->is_step && pipeline->count > 1 && pipeline->count <= TL_STAGES_MAX;
 }
 
-static void add_trap(tl_stages *self, const char *event, const char *command, const char *inbox,
-                     tl_buffer *out)
+/* The start of a command that bash prints just as it was typed: see is_same_command. */
+static tl_span verbatim_prefix(tl_span typed)
 {
-    tl_buffer_add_text(out, "trap ");
-    tl_shell_quote(tl_arena_printf(&self->arena, TRAP, TL_STAGES_NOTE, command, inbox) ?: "", out);
-    tl_buffer_printf(out, " %s\n", event);
+    size_t size = 0;
+    for (const char *at = typed.data; size < typed.size && size < PREFIX_MAX; at++, size++)
+        if (strchr("<>&(`\\\t\n", *at) || (unsigned char)*at > 127 || strncmp(at, "  ", 2) == 0 ||
+            (*at == '$' && strchr("'\"", at[1])))
+            break;
+    while (size && strchr(" 0123456789", typed.data[size - 1]))
+        size--;
+    return (tl_span){typed.data, size};
 }
 
-static void write_start_up_file(tl_stages *self, const char *inbox)
+/* It wakes the full trap in a subshell, after a pipeline, and at what may be a stage. */
+static void write_quiet_trap(tl_stages *self, bool traced, tl_buffer *out)
+{
+    tl_buffer_add_text(out, "case $((++" NOTE_COUNT " < " COMMANDS_MAX " ? BASH_SUBSHELL : 1))"
+                            "${PIPESTATUS[1]+|}$BASH_COMMAND in [!0]*|0\\|*");
+    for (const tl_pipeline *each = self->pipelines; each; each = each->next)
+        for (const tl_stage *stage = each->stages; stage; stage = stage->next) {
+            if (stage->compound)
+                continue;
+            tl_span prefix = verbatim_prefix(stage->text);
+            tl_buffer_add_text(out, "|0");
+            tl_shell_quote(tl_arena_copy(&self->arena, prefix.data, prefix.size) ?: "", out);
+            tl_buffer_add_byte(out, '*');
+        }
+    tl_buffer_printf(out, "%s) builtin eval \"${" WAKE_UP "}\"; " RESTORE_WORD "esac; ",
+                     traced ? "|" TRACE_COMMANDS : "");
+}
+
+/* Stderr is dropped for the sake of `set -x`. */
+static void add_code(tl_stages *self, const char *before, const char *code, tl_buffer *out)
+{
+    tl_buffer_add_text(out, before);
+    tl_shell_quote(tl_arena_printf(&self->arena, "{ %s} 2>/dev/null", code ?: ":; ") ?: "", out);
+}
+
+static void add_debug_traps(tl_stages *self, const char *inbox, bool traced, tl_buffer *out)
+{
+    tl_arena *arena = &self->arena;
+    const char *full =
+        tl_arena_printf(arena, "if " NOTE "%s%s", TL_STAGES_NOTE, "\"$BASH_COMMAND\"", inbox,
+                        AFTER_NOTE, traced ? TRACE_GUARD : "");
+    tl_buffer quiet = {0};
+    write_quiet_trap(self, traced, &quiet);
+    add_code(self, FULL_TRAP "=", full, out);
+    add_code(self, "\n" QUIET_TRAP "=", tl_buffer_text(&quiet), out);
+    add_code(self, "\n" WAKE_UP "=",
+             tl_arena_printf(arena, "%s" AFTER_WAKING, full ?: "", TL_STAGES_NOTE, inbox), out);
+    tl_buffer_add_text(out, "\ntrap -- \"${" FULL_TRAP "}\" DEBUG\n");
+    tl_buffer_free(&quiet);
+}
+
+static void write_start_up_file(tl_stages *self, const char *line, const char *inbox)
 {
     tl_buffer text = {0};
     const char *users = getenv("BASH_ENV");
@@ -44,15 +123,23 @@ static void write_start_up_file(tl_stages *self, const char *inbox)
         tl_shell_quote(users, &text);
         tl_buffer_add_text(&text, "; [[ ! -e ${BASH_ENV@P} ]] || . \"${BASH_ENV@P}\"");
     }
-    tl_buffer_add_text(&text, "\n_tapline_notes=0\n");
+    tl_buffer_add_text(&text, "\n" NOTE_COUNT "=0 " WANTS_TRACE "=1\n");
     /* Bash does not announce a subshell, whose status then takes the place of the stages'. With
      * -T the subshell inherits the trap, and sends them before its first command. */
-    const tl_pipeline *each = self->pipelines;
-    while (each && !each->then_in_subshell.size)
-        each = each->next;
-    tl_buffer_add_text(&text, each ? "set -T\n" : "");
-    add_trap(self, "EXIT", "''", inbox, &text);
-    add_trap(self, "DEBUG", "\"$BASH_COMMAND\"", inbox, &text);
+    const tl_pipeline *traced = self->pipelines;
+    while (traced && !traced->then_in_subshell.size)
+        traced = traced->next;
+    if (traced)
+        tl_buffer_printf(&text, "[[ $- == *T*%s ]] || { " WANTS_TRACE "=0; set -T; }\n",
+                         users ? " || $(trap -p RETURN)" : "");
+    /* A DEBUG trap of the line's own would fire for the commands of the EXIT trap. */
+    if (fnmatch("*trap * DEBUG?([ ;\n]*)", line, FNM_EXTMATCH) != 0) {
+        add_code(self, "trap ",
+                 tl_arena_printf(&self->arena, NOTE " || builtin :; ", TL_STAGES_NOTE, "''", inbox),
+                 &text);
+        tl_buffer_add_text(&text, " EXIT\n");
+    }
+    add_debug_traps(self, inbox, traced, &text);
 
     self->start_up_file = memfd_create("tapline", MFD_CLOEXEC);
     char *path = tl_arena_printf(&self->arena, "/proc/%d/fd/%d", getpid(), self->start_up_file);
@@ -83,7 +170,7 @@ void tl_stages_watch(tl_stages *self, tapline_task *task, const char *line, cons
     if (self->pipelines && is_unwatchable(line))
         tapline_warning(task, "stages are not recorded, since bash is in verbose or POSIX mode");
     else if (self->pipelines)
-        write_start_up_file(self, inbox);
+        write_start_up_file(self, line, inbox);
 }
 
 /* ---- Telling which pipeline bash is at ---- */
@@ -221,6 +308,12 @@ static size_t read_statuses(const char *note, int statuses[TL_STAGES_MAX])
 void tl_stages_observe(tl_stages *self, const char *note)
 {
     const char *command = strchr(note, ';'), *last = tl_buffer_text(&self->last_note);
+    if (strcmp(note, LEAVING_NOTE) == 0) {
+        end_running(self, NULL, 0);
+        tapline_warning(self->task, "later stages are not recorded, and any of them may have "
+                                    "failed: the line has run " COMMANDS_MAX
+                                    " commands. Move its loop into a function or a script");
+    }
     if (!command || !self->pipelines)
         return;
     int statuses[TL_STAGES_MAX];

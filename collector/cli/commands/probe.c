@@ -227,7 +227,7 @@ static tl_probe_end record(request *self)
 
 static int probe(int argc, char **argv)
 {
-    request self = {0};
+    static request self; /* too large for a small stack */
     tl_probe_end end = {0};
     tl_parse_arguments(&argp, argc, argv, 0, &self);
     self.probe.path.masks = self.tap_options.tap.mask;

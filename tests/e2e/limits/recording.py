@@ -63,9 +63,10 @@ def _(t, count):
     return stages_recorded(t, ": | " * (count - 1) + "echo done", count)
 
 
-@limit("Commands in a line of `exec -c`", "not recorded", slack=8, far=10, heavy=True)
+@limit("Commands in a line of `exec -c`", "may have failed", slack=8, far=3, heavy=True)
 def _(t, count):
-    return stages_recorded(t, f"for n in {{1..{count // 2}}}; do :; done; : | echo done", 2)
+    line = f"for n in {{1..{count // 2}}}; do x=; done; : | echo done"
+    return WORKS if stages_recorded(t, line, 2) == WORKS else t("log", "last").stdout
 
 
 @limit("A row", "1 of its rows were lost", slack=KIB, far=3, heavy=True, memory=GIB)
