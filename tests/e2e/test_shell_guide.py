@@ -13,20 +13,21 @@ def test_the_shell_examples(tapline):
     write_script(tapline.folder / "nightly.sh", "echo loaded")
     write_script(tapline.folder / "extract", "printf 'id,name\\n2,b\\n1,a\\n'")
     write_script(tapline.folder / "load", "cat >/dev/null")
-    job, pipeline, events = [
+    job, pipeline, events, table = [
         tapline.execute("sh", "-ec", text).stdout for text in examples("shell.md", "sh")
     ]
     assert "2026-03-31" in job and "succeeded" in job
     assert (tapline.folder / "raw.csv").read_text() == "id,name\n2,b\n1,a\n"
     assert [tap["data_tap_id"] for tap in tapline.json("tap", "list")] == [int(pipeline)]
     assert "12 rows have no key" in events and "half" not in events
+    assert "stdout" in table and "ann@example.org" in (tapline.folder / "users.csv").read_text()
 
 
 def test_the_cron_line_in_crons_bare_environment(tapline, tmp_path):
     write_script(tmp_path / "nightly.sh", "tapline fire info begun; echo loaded")
     (table,) = examples("shell.md", "crontab")
-    setting, entry = table.replace("/usr/local/bin", str(BUILD)).splitlines()
-    bare = [f"HOME={tmp_path}", "LOGNAME=ada", "SHELL=/bin/sh", setting]
+    (entry,) = table.replace("/usr/local/bin", str(BUILD)).splitlines()
+    bare = [f"HOME={tmp_path}", "LOGNAME=ada", "SHELL=/bin/sh", "PATH=/usr/bin:/bin"]
     tapline.home = tmp_path / ".local" / "state" / "tapline"
     tapline.env["TAPLINE_HOME"] = str(tapline.home)
     tapline.execute("env", "-i", *bare, "/bin/sh", "-c", entry.split(maxsplit=5)[5])
