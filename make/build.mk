@@ -6,7 +6,7 @@ PROGRAM_LIBS := $(LIBRARY_LIBS) -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lyaml \
                 -lncursesw -ltinfo -lresolv
 
 # Each of these takes longer to load than a whole `fire`, so it is loaded at its first call and not
-# linked. A file that calls one includes "late/NAME.h"; see proto/late.h.
+# linked. A file that calls one includes "late/NAME.h"; see proto/base/lazy_load.h.
 LATE_LIBRARIES := curl icui18n icuuc microhttpd odbc xml2 zip zmq
 
 GENERATED := $(BUILD)/generated

@@ -1,21 +1,21 @@
 # The loadable SQLite extension. What it uses of the collector is compiled a second time, to call
 # SQLite through the program that loads it. It is not linked with SQLite, so a direct call fails here.
 
-EXTENSION_SOURCES := collector/extension/extension.c collector/store/migration.c \
+EXTENSION_SOURCES := collector/sql/extension/extension.c collector/store/migration.c \
     collector/store/store.c collector/store/wal_buffer.c \
-    $(patsubst %,collector/query/%.c,bound lookup row_source rowset stored_block) \
-    $(patsubst %,collector/query/sql/%.c,borrow columns condition join_index module order plan sheet \
-                                         table_name tapped token)
+    $(patsubst %,collector/rows/%.c,bound lookup row_source rowset stored_block) \
+    $(patsubst %,collector/sql/%.c,block_rows borrow columns condition join_index module order plan \
+                                   table_name tapped token)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/extension/%.o,$(EXTENSION_SOURCES))
 
 all: $(BUILD)/tapline_sqlite.so
 
-$(BUILD)/tapline_sqlite.so: $(EXTENSION_OBJECTS) $(BUILD)/parts.a collector/extension/exports.map
+$(BUILD)/tapline_sqlite.so: $(EXTENSION_OBJECTS) $(BUILD)/parts.a collector/sql/extension/exports.map
 	$(LINK) -shared -Wl,--no-undefined,--version-script=$(filter %.map,$^) -o $@ \
 	    $(filter-out %.map,$^) $(filter-out -lsqlite3,$(PROGRAM_LIBS))
 
 $(BUILD)/extension/%.o: %.c | $(HEADERS)
 	@mkdir -p $(@D) && echo "cc $< for the extension"
-	@$(COMPILE) -include collector/extension/routines.h -c -o $@ $<
+	@$(COMPILE) -include collector/sql/extension/routines.h -c -o $@ $<
 
 -include $(EXTENSION_OBJECTS:.o=.d)

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "agent/runtime/dtsx/loader.h"
-#include "agent/runtime/task.h"
-#include "agent/runtime/yaml_loader.h"
-#include "proto/file.h"
-#include "proto/names.h"
+#include "agent/runtime/engine/task.h"
+#include "agent/runtime/load/dtsx/loader.h"
+#include "agent/runtime/load/yaml/loader.h"
+#include "proto/base/file.h"
+#include "proto/base/names.h"
 
 enum { FILE_SIZE_MAX = 4 << 20 };
 

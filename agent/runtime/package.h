@@ -1,14 +1,14 @@
 /* package.h - loading a package, checking it and running it. docs/packages.md has the format. */
-#ifndef TL_PACKAGE_H
-#define TL_PACKAGE_H
+#ifndef TL_RUNTIME_PACKAGE_H
+#define TL_RUNTIME_PACKAGE_H
 
 #include <stdatomic.h>
 
-#include "agent/runtime/project.h"
-#include "proto/arena.h"
-#include "proto/batch.h"
-#include "proto/buffer.h"
-#include "proto/path_match.h"
+#include "agent/runtime/load/project.h"
+#include "proto/base/arena.h"
+#include "proto/base/buffer.h"
+#include "proto/rows/batch.h"
+#include "proto/wire/path_match.h"
 #include "tapline.h"
 
 typedef struct tl_package tl_package;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "proto/id.h"
+#include "proto/base/id.h"
 
 enum { FIRST_RETRY_MS = 100, LONGEST_RETRY_MS = 2000 };
 

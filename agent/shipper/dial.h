@@ -1,11 +1,11 @@
 /* dial.h - the shipper's socket, to its own collector or over TCP with CURVE, and why that fails.
  */
-#ifndef TL_DIAL_H
-#define TL_DIAL_H
+#ifndef TL_SHIPPER_DIAL_H
+#define TL_SHIPPER_DIAL_H
 
 #include "agent/lib/spool/ledger.h"
-#include "proto/remote.h"
-#include "proto/socket.h"
+#include "proto/wire/remote.h"
+#include "proto/wire/socket.h"
 
 typedef struct {
     void *context;

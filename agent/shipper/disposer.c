@@ -4,8 +4,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "proto/error.h"
-#include "proto/thread.h"
+#include "proto/base/error.h"
+#include "proto/base/thread.h"
 
 static void *dispose(void *context)
 {

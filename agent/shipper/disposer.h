@@ -2,8 +2,8 @@
  *
  * That can take a millisecond a file, and happens when the last descriptor is closed. So the name
  * goes at once, and a thread closes a descriptor that was opened just before. */
-#ifndef TL_DISPOSER_H
-#define TL_DISPOSER_H
+#ifndef TL_SHIPPER_DISPOSER_H
+#define TL_SHIPPER_DISPOSER_H
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -2,10 +2,10 @@
 
 #include <sys/param.h>
 
-#include "agent/lib/tap_file.h"
+#include "agent/lib/tap/tap_file.h"
 #include "agent/shipper/stop.h"
-#include "proto/clock.h"
-#include "proto/id.h"
+#include "proto/base/clock.h"
+#include "proto/base/id.h"
 
 enum {
     WINDOW_BYTES = 12 << 20, /* ZeroMQ's own limit counts messages, whatever their size */

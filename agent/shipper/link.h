@@ -1,6 +1,6 @@
 /* link.h - the shipper's connection to its collector: envelopes out, acks and controls in. */
-#ifndef TL_LINK_H
-#define TL_LINK_H
+#ifndef TL_SHIPPER_LINK_H
+#define TL_SHIPPER_LINK_H
 
 #include <stdatomic.h>
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/lib/spool/plain.h"
-#include "proto/block.h"
+#include "proto/rows/block.h"
 
 enum {
     PREFIX_SIZE = 1 + TL_WIRE_PADDED_SIZE, /* the envelope's tag and size */

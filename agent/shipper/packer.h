@@ -1,8 +1,8 @@
 /* packer.h - makes one envelope at a time out of frames, merging small batches into blocks. */
-#ifndef TL_PACKER_H
-#define TL_PACKER_H
+#ifndef TL_SHIPPER_PACKER_H
+#define TL_SHIPPER_PACKER_H
 
-#include "agent/lib/spool/sequel.h"
+#include "agent/lib/spool/delta_event.h"
 #include "agent/shipper/link.h"
 
 typedef struct tl_packer tl_packer;

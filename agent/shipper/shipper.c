@@ -7,8 +7,8 @@
 
 #include "agent/lib/spool/spool.h"
 #include "agent/shipper/watch.h"
-#include "proto/clock.h"
-#include "proto/file.h"
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
 
 #define ROUND_INTERVAL      (100 * TL_MILLISECOND)
 #define LONGEST_WATCH_PAUSE (5 * TL_SECOND)

@@ -5,7 +5,7 @@
 #ifndef TL_SHIPPER_H
 #define TL_SHIPPER_H
 
-#include "proto/remote.h"
+#include "proto/wire/remote.h"
 
 typedef struct tl_shipper tl_shipper;
 

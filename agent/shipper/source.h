@@ -1,6 +1,6 @@
 /* source.h - one stream in the spool, as the shipper reads it, sends it and frees it. */
-#ifndef TL_SOURCE_H
-#define TL_SOURCE_H
+#ifndef TL_SHIPPER_SOURCE_H
+#define TL_SHIPPER_SOURCE_H
 
 #include "agent/lib/spool/ledger.h"
 #include "agent/lib/spool/segment.h"

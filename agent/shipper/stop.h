@@ -1,10 +1,10 @@
 /* stop.h - stopping a run of this machine's, on the collector's order. */
-#ifndef TL_STOP_H
-#define TL_STOP_H
+#ifndef TL_SHIPPER_STOP_H
+#define TL_SHIPPER_STOP_H
 
 #include "agent/lib/spool/process.h"
-#include "proto/home.h"
 #include "proto/tapline.pb-c.h"
+#include "proto/wire/home.h"
 
 #define TL_STOP_NOBODY 1
 

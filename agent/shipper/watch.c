@@ -7,9 +7,9 @@
 
 #include "agent/lib/spool/control.h"
 #include "agent/lib/spool/tail.h"
-#include "agent/lib/tap_file.h"
-#include "proto/clock.h"
-#include "proto/hash.h"
+#include "agent/lib/tap/tap_file.h"
+#include "proto/base/clock.h"
+#include "proto/base/hash.h"
 
 struct run_watch {
     const tl_watch *watch;

@@ -2,8 +2,8 @@
  *
  * None of it is numbered. Each report does no harm when repeated, and after a reconnection all are.
  */
-#ifndef TL_WATCH_H
-#define TL_WATCH_H
+#ifndef TL_SHIPPER_WATCH_H
+#define TL_SHIPPER_WATCH_H
 
 #include "agent/shipper/source.h"
 

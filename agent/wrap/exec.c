@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/lib/hiding.h"
-#include "agent/lib/hold.h"
-#include "agent/lib/task.h"
+#include "agent/lib/api/hiding.h"
+#include "agent/lib/api/task.h"
+#include "agent/lib/tap/hold.h"
 #include "agent/wrap/exec/command_line.h"
 #include "agent/wrap/exec/name.h"
 #include "agent/wrap/exec/oom.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 enum { OUTPUT_LOST = 2 };
 

@@ -1,11 +1,11 @@
 /* exec.h - runs any command as a run, or as a task of the run that it is in. */
-#ifndef TL_EXEC_H
-#define TL_EXEC_H
+#ifndef TL_WRAP_EXEC_H
+#define TL_WRAP_EXEC_H
 
 #include "agent/include/tapline.h"
 #include "agent/wrap/exec/job.h"
-#include "agent/wrap/exec/output.h"
-#include "proto/arena.h"
+#include "agent/wrap/exec/output/output.h"
+#include "proto/base/arena.h"
 
 /* Set for a job whose user has been told that recording is off, so that nobody says it again. */
 #define TL_WARNED_VARIABLE "TAPLINE_WARNED"

@@ -1,15 +1,15 @@
 #include "agent/wrap/probe.h"
-#include "agent/lib/hold.h"
+#include "agent/lib/tap/hold.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
-#include "agent/wrap/exec/probed.h"
+#include "agent/wrap/exec/output/probed.h"
 #include "agent/wrap/probe/pump.h"
 #include "agent/wrap/probe/records.h"
-#include "proto/file.h"
-#include "proto/signals.h"
+#include "proto/base/file.h"
+#include "proto/base/signals.h"
 
 enum { PAUSE_MILLISECONDS = 1000 }; /* after which a guess at the kind of input may stand */
 

@@ -6,10 +6,10 @@
  *   probe/json.c      takes a line of JSON apart
  *   probe/fixed.c     cuts a line into columns of fixed widths
  *   probe/sheet.c     hands rows to the path, and sees that no mask is got round */
-#ifndef TL_PROBE_H
-#define TL_PROBE_H
+#ifndef TL_WRAP_PROBE_H
+#define TL_WRAP_PROBE_H
 
-#include "agent/lib/probing.h"
+#include "agent/lib/api/probing.h"
 #include "proto/csv/dialect.h"
 
 typedef enum {

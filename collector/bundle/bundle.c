@@ -12,15 +12,15 @@
 #include <zip.h>
 
 #include "collector/bundle/mask.h"
-#include "collector/query/export.h"
-#include "collector/query/json.h"
-#include "collector/query/listing.h"
-#include "collector/query/report_html.h"
-#include "collector/query/row_source.h"
+#include "collector/render/json.h"
+#include "collector/render/listing.h"
+#include "collector/render/report_html.h"
+#include "collector/rows/export.h"
+#include "collector/rows/row_source.h"
 #include "collector/store/migration.h"
 #include "collector/store/transfer.h"
 #include "late/zip.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 enum { FASTEST = 1, LONGEST_NAME = 80 };
 

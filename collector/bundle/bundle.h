@@ -12,8 +12,8 @@
 
 #include "collector/client/client.h"
 #include "collector/store/store.h"
-#include "proto/file.h"
-#include "proto/names.h"
+#include "proto/base/file.h"
+#include "proto/base/names.h"
 
 #define TL_BUNDLE_MANIFEST "manifest.json"
 #define TL_BUNDLE_PAGES    "run.pages"

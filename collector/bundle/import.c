@@ -9,10 +9,10 @@
 #include "collector/store/migration.h"
 #include "collector/store/transfer.h"
 #include "late/zip.h"
-#include "proto/block.h"
-#include "proto/id.h"
-#include "proto/socket.h"
-#include "proto/wire.h"
+#include "proto/base/id.h"
+#include "proto/rows/block.h"
+#include "proto/wire/socket.h"
+#include "proto/wire/wire.h"
 
 enum {
     MANIFEST_MAX = 16 << 20,

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#include "proto/digits.h"
+#include "proto/value/digits.h"
 
 static tl_likeness count(tl_span text)
 {

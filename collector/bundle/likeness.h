@@ -1,10 +1,10 @@
 /* likeness.h - whether a text could hold a value of a column, judged by those that were seen.
  *
  * It goes by the little that all of them share, so that it errs towards yes. */
-#ifndef TL_LIKENESS_H
-#define TL_LIKENESS_H
+#ifndef TL_BUNDLE_LIKENESS_H
+#define TL_BUNDLE_LIKENESS_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 /* All zeros has seen no value, and finds any word alike. */
 typedef struct {

@@ -2,12 +2,12 @@
 
 #include "collector/bundle/redaction.h"
 #include "collector/store/transfer.h"
-#include "proto/arena.h"
-#include "proto/block.h"
-#include "proto/hash.h"
-#include "proto/id.h"
-#include "proto/names.h"
-#include "proto/wire.h"
+#include "proto/base/arena.h"
+#include "proto/base/hash.h"
+#include "proto/base/id.h"
+#include "proto/base/names.h"
+#include "proto/rows/block.h"
+#include "proto/wire/wire.h"
 
 enum { COLUMNS_MAX = 48 };
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "collector/bundle/vocabulary.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 /* Signs between letters are part of it, so that an address is one word and not several common ones.
  */

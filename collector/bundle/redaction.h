@@ -2,8 +2,8 @@
  *
  * Such text may have a value that was never stored, and that the sieve cannot know. Each function
  * adds what is left of `text` to `out`. */
-#ifndef TL_REDACTION_H
-#define TL_REDACTION_H
+#ifndef TL_BUNDLE_REDACTION_H
+#define TL_BUNDLE_REDACTION_H
 
 #include "collector/bundle/survey.h"
 

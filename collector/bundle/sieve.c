@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "proto/hash.h"
+#include "proto/base/hash.h"
 
 enum {
     WORDS = 1 << 22, /* 32 MiB, of which only the pages in use are ever touched */

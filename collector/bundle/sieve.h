@@ -3,11 +3,11 @@
  * Only letters and digits are compared, with no regard to ASCII case, so a value is found however
  * it was quoted, escaped or spaced. A match begins and ends with a word. It is a Bloom filter: it
  * never misses a value, and once in a long while it hides something else. */
-#ifndef TL_SIEVE_H
-#define TL_SIEVE_H
+#ifndef TL_BUNDLE_SIEVE_H
+#define TL_BUNDLE_SIEVE_H
 
-#include "proto/buffer.h"
-#include "proto/wire.h"
+#include "proto/base/buffer.h"
+#include "proto/wire/wire.h"
 
 typedef struct tl_sieve tl_sieve;
 

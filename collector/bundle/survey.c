@@ -4,10 +4,10 @@
 
 #include "collector/bundle/likeness.h"
 #include "collector/store/transfer.h"
-#include "proto/arena.h"
-#include "proto/block.h"
-#include "proto/names.h"
-#include "proto/value_text.h"
+#include "proto/base/arena.h"
+#include "proto/base/names.h"
+#include "proto/rows/block.h"
+#include "proto/value/value_text.h"
 
 typedef enum {
     UNDER_WATCH,

@@ -1,11 +1,11 @@
 /* survey.h - what a run's rows tell of the columns to be masked: their values, what those look
  * like, and which other columns may hold them. */
-#ifndef TL_SURVEY_H
-#define TL_SURVEY_H
+#ifndef TL_BUNDLE_SURVEY_H
+#define TL_BUNDLE_SURVEY_H
 
 #include "collector/bundle/bundle.h"
 #include "collector/bundle/sieve.h"
-#include "proto/batch.h"
+#include "proto/rows/batch.h"
 
 typedef struct tl_survey tl_survey;
 

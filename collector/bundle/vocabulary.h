@@ -1,8 +1,8 @@
 /* vocabulary.h - the words of a message that can be let through when any other might be a value. */
-#ifndef TL_VOCABULARY_H
-#define TL_VOCABULARY_H
+#ifndef TL_BUNDLE_VOCABULARY_H
+#define TL_BUNDLE_VOCABULARY_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 /* Whether a word is one that errors are made of, or an exception's name. Only the word that
  * `begins` a sentence may have a capital, since many a name is a word too. */

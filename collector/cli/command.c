@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/query/screen.h"
-#include "proto/escape.h"
-#include "proto/file.h"
+#include "collector/render/screen.h"
+#include "proto/base/escape.h"
+#include "proto/base/file.h"
 
 void tl_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags, void *input)
 {

@@ -2,13 +2,13 @@
  *
  * Each file in commands/ defines one: `tap_add.c` defines `tl_command_tap_add`. The build lists
  * them in commands.def, so the folder is the table of commands. */
-#ifndef TL_COMMAND_H
-#define TL_COMMAND_H
+#ifndef TL_CLI_COMMAND_H
+#define TL_CLI_COMMAND_H
 
 #include <argp.h>
 
-#include "proto/arena.h"
-#include "proto/error.h"
+#include "proto/base/arena.h"
+#include "proto/base/error.h"
 
 enum {
     TL_EXIT_DONE = 0,

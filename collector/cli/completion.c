@@ -3,12 +3,12 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "collector/cli/format_options.h"
+#include "collector/answers/chart/chart.h"
+#include "collector/answers/log/events.h"
+#include "collector/answers/runs/runs.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/syntax.h"
-#include "collector/query/chart.h"
-#include "collector/query/events.h"
-#include "collector/query/lookup.h"
-#include "collector/query/runs.h"
+#include "collector/rows/lookup.h"
 
 enum { MOST_ARGUMENTS = 8, MOST_OFFERS = 50 };
 

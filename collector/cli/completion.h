@@ -1,6 +1,6 @@
 /* completion.h - what Tab offers. The scripts in packaging/completions only pass it on. */
-#ifndef TL_COMPLETION_H
-#define TL_COMPLETION_H
+#ifndef TL_CLI_COMPLETION_H
+#define TL_CLI_COMPLETION_H
 
 #include "collector/cli/command.h"
 

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-#include "collector/cli/catalog_calls.h"
+#include "collector/app/catalog/calls.h"
+#include "collector/app/catalog/deployed.h"
 #include "collector/cli/command.h"
-#include "collector/cli/deployed.h"
 #include "collector/cli/reading.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 enum { ENVIRONMENT, PROJECT, PLACES };
 

@@ -1,6 +1,6 @@
 /* linking.h - what `env link` and `env unlink` share. */
-#ifndef TL_LINKING_H
-#define TL_LINKING_H
+#ifndef TL_CLI_LINKING_H
+#define TL_CLI_LINKING_H
 
 #include <argp.h>
 #include <stdbool.h>

@@ -9,8 +9,8 @@
 #include "collector/cli/command.h"
 #include "collector/cli/completion.h"
 #include "collector/cli/manual.h"
-#include "proto/buffer.h"
-#include "proto/names.h"
+#include "proto/base/buffer.h"
+#include "proto/base/names.h"
 
 #define COMMAND(name) extern const tl_command tl_command_##name;
 #include "commands.def"

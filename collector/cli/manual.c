@@ -2,7 +2,7 @@
 
 #include "agent/include/tapline.h"
 #include "collector/cli/syntax.h"
-#include "proto/file.h"
+#include "proto/base/file.h"
 
 static const char closing_sections[] =
     ".SH ENVIRONMENT\n"

@@ -1,6 +1,6 @@
 /* manual.h - the manual pages, made from the table of commands. */
-#ifndef TL_MANUAL_H
-#define TL_MANUAL_H
+#ifndef TL_CLI_MANUAL_H
+#define TL_CLI_MANUAL_H
 
 #include "collector/cli/command.h"
 

@@ -8,15 +8,15 @@
 #include <sys/param.h>
 
 #include "agent/include/tapline.h"
-#include "agent/lib/config.h"
+#include "agent/lib/api/config.h"
 #include "agent/runtime/package.h"
+#include "collector/answers/log/events.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
-#include "collector/query/events.h"
-#include "collector/query/local_time.h"
-#include "proto/clock.h"
-#include "proto/expr.h"
-#include "proto/names.h"
+#include "collector/render/local_time.h"
+#include "proto/base/clock.h"
+#include "proto/base/names.h"
+#include "proto/expr/expr.h"
 
 error_t tl_parse_only_argument(int key, char *text, struct argp_state *state, const char *missing)
 {

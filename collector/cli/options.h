@@ -1,14 +1,14 @@
 /* options.h - the values that options take. Each reader ends the program with a usage error that
  * names `option` if the text is no such value. */
-#ifndef TL_OPTIONS_H
-#define TL_OPTIONS_H
+#ifndef TL_CLI_OPTIONS_H
+#define TL_CLI_OPTIONS_H
 
 #include <argp.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "proto/arena.h"
+#include "proto/base/arena.h"
 
 /* All of the parser of a command that takes one argument, and says `missing` if there is none. Its
  * input is a `char **`. */

@@ -2,7 +2,7 @@
 
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 int tl_pinning_main(const struct argp *argp, int argc, char **argv, bool pinned)
 {

@@ -1,6 +1,6 @@
 /* pinning.h - what `pin` and `unpin` share. */
-#ifndef TL_PINNING_H
-#define TL_PINNING_H
+#ifndef TL_CLI_PINNING_H
+#define TL_CLI_PINNING_H
 
 #include <argp.h>
 #include <stdbool.h>

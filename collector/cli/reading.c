@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "collector/cli/command.h"
-#include "collector/query/lookup.h"
-#include "proto/remote.h"
+#include "collector/rows/lookup.h"
+#include "proto/wire/remote.h"
 
 /* Returns 1 if a name in one of the home's folders matches, 0 if none does, or a negative errno. */
 static int has_entry(const tl_home *home, const char *folder, const char *pattern)

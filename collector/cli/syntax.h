@@ -1,6 +1,6 @@
 /* syntax.h - what a command takes, gathered from its argp and all of that one's children. */
-#ifndef TL_SYNTAX_H
-#define TL_SYNTAX_H
+#ifndef TL_CLI_SYNTAX_H
+#define TL_CLI_SYNTAX_H
 
 #include <argp.h>
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "proto/clock.h"
-#include "proto/id.h"
-#include "proto/remote.h"
-#include "proto/socket.h"
+#include "proto/base/clock.h"
+#include "proto/base/id.h"
+#include "proto/wire/remote.h"
+#include "proto/wire/socket.h"
 
 enum { PATIENCE_SECONDS = 5, LOOK_INTERVAL_MS = 50, MOST_WAKES = 3 };
 

@@ -6,8 +6,8 @@
 #define TL_CLIENT_H
 
 #include "collector/store/store.h"
-#include "proto/home.h"
 #include "proto/tapline.pb-c.h"
+#include "proto/wire/home.h"
 
 typedef struct tl_client tl_client;
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "collector/client/client.h"
-#include "proto/id.h"
-#include "proto/path_match.h"
-#include "proto/thread.h"
-#include "proto/wire.h"
+#include "proto/base/id.h"
+#include "proto/base/thread.h"
+#include "proto/wire/path_match.h"
+#include "proto/wire/wire.h"
 
 struct tl_viewer {
     tl_uuid run;

@@ -2,8 +2,8 @@
  *
  * The tap has a lease of 4 s, which every call renews. When that runs out, the job goes on and the
  * tap is removed. query/viewing.h says how things stand. Any thread may call, but for the close. */
-#ifndef TL_VIEWER_H
-#define TL_VIEWER_H
+#ifndef TL_CLIENT_VIEWER_H
+#define TL_CLIENT_VIEWER_H
 
 #include "collector/store/store.h"
 #include "proto/tapline.pb-c.h"

@@ -2,9 +2,9 @@
 
 #include <endian.h>
 
-#include "collector/query/runs.h"
-#include "proto/block.h"
-#include "proto/json_text.h"
+#include "collector/answers/runs/runs.h"
+#include "proto/rows/block.h"
+#include "proto/value/json_text.h"
 
 /* Each insert makes a part, and merging many small ones is much of what ClickHouse does. */
 enum { FULL_SIZE = 8 << 20, FULL_OF_EVENTS = 24 << 20 };

@@ -2,8 +2,8 @@
  *
  * Each is a ReplacingMergeTree, sharded by run, and is read through a view that says FINAL. A row
  * that is sent twice meets its twin on the same shard, and so shows once. */
-#ifndef TL_CLICKHOUSE_H
-#define TL_CLICKHOUSE_H
+#ifndef TL_FORWARD_CLICKHOUSE_H
+#define TL_FORWARD_CLICKHOUSE_H
 
 #include "collector/forward/forwarder.h"
 

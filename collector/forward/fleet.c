@@ -6,11 +6,11 @@
 
 #include "collector/forward/clickhouse.h"
 #include "collector/forward/http.h"
-#include "collector/query/local_time.h"
-#include "proto/digits.h"
-#include "proto/id.h"
-#include "proto/names.h"
-#include "proto/value_text.h"
+#include "collector/render/local_time.h"
+#include "proto/base/id.h"
+#include "proto/base/names.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
 
 static tl_type type_named(const char *name)
 {

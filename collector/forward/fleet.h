@@ -1,10 +1,10 @@
 /* fleet.h - `ls`, `search` and `sql`, asked of the tables of clickhouse.h. */
-#ifndef TL_FLEET_H
-#define TL_FLEET_H
+#ifndef TL_FORWARD_FLEET_H
+#define TL_FORWARD_FLEET_H
 
-#include "collector/query/grid.h"
-#include "collector/query/runs.h"
-#include "collector/query/search.h"
+#include "collector/answers/log/search.h"
+#include "collector/answers/runs/runs.h"
+#include "collector/render/grid.h"
 
 /* All zeros is one that is yet to be filled. It must not move. */
 typedef struct {

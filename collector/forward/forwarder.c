@@ -7,10 +7,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "proto/clock.h"
-#include "proto/hash.h"
-#include "proto/thread.h"
-#include "proto/wire.h"
+#include "proto/base/clock.h"
+#include "proto/base/hash.h"
+#include "proto/base/thread.h"
+#include "proto/wire/wire.h"
 
 #define FIRST_PAUSE   (200 * TL_MILLISECOND)
 #define LONGEST_PAUSE (30 * TL_SECOND)

@@ -3,13 +3,13 @@
  * A forwarder only reads the store, and holds no transaction while it waits for its target. Its
  * positions move, by a request to the collector, once the target has taken a batch. So a batch may
  * arrive twice, and none is skipped. */
-#ifndef TL_FORWARDER_H
-#define TL_FORWARDER_H
+#ifndef TL_FORWARD_FORWARDER_H
+#define TL_FORWARD_FORWARDER_H
 
 #include "collector/client/client.h"
 #include "collector/forward/http.h"
 #include "collector/store/store.h"
-#include "proto/json_text.h"
+#include "proto/value/json_text.h"
 
 /* The body of one request, as it is made. */
 typedef struct {

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 #include "late/curl.h"
-#include "proto/clock.h"
-#include "proto/digits.h"
-#include "proto/escape.h"
-#include "proto/typed_file.h"
+#include "proto/base/clock.h"
+#include "proto/base/escape.h"
+#include "proto/base/small_file.h"
+#include "proto/value/digits.h"
 
 enum { CONNECT_SECONDS = 10, REQUEST_SECONDS = 300, ANSWER_BYTES_MAX = 256 << 20, QUOTED = 400 };
 

@@ -2,7 +2,7 @@
 #ifndef TL_FORWARD_HTTP_H
 #define TL_FORWARD_HTTP_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 /* Holds lines of `Name: value`, as a headers file does. */
 #define TL_HEADERS_VARIABLE "TAPLINE_HEADERS"

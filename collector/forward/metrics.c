@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "collector/query/runs.h"
+#include "collector/answers/runs/runs.h"
 #include "collector/web/access.h"
 #include "collector/web/peer.h"
 #include "late/microhttpd.h"
-#include "proto/escape.h"
+#include "proto/base/escape.h"
 
 enum { CONNECTIONS_MAX = 32, IDLE_SECONDS = 60 };
 

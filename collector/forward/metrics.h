@@ -1,6 +1,6 @@
 /* metrics.h - what Prometheus scrapes, in its text format. */
-#ifndef TL_METRICS_H
-#define TL_METRICS_H
+#ifndef TL_FORWARD_METRICS_H
+#define TL_FORWARD_METRICS_H
 
 #include "collector/store/store.h"
 

@@ -1,7 +1,7 @@
 /* openlineage.c - a RunEvent when a run begins and when it ends, with each path as an output. */
+#include "collector/answers/runs/runs.h"
 #include "collector/forward/forwarder.h"
-#include "collector/query/runs.h"
-#include "proto/json_text.h"
+#include "proto/value/json_text.h"
 
 #define PRODUCER "\"urn:tapline\""
 #define FACET(key, version, name)                                                                  \

@@ -4,9 +4,9 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "collector/answers/runs/runs.h"
 #include "collector/forward/forwarder.h"
-#include "collector/query/runs.h"
-#include "proto/json_text.h"
+#include "proto/value/json_text.h"
 
 enum { FULL_SIZE = 2 << 20 };
 

@@ -6,8 +6,8 @@
 #include "collector/store/age.h"
 #include "collector/store/properties.h"
 #include "collector/store/transfer.h"
-#include "proto/clock.h"
-#include "proto/json_text.h"
+#include "proto/base/clock.h"
+#include "proto/value/json_text.h"
 
 int64_t tl_catalog_run(tl_store *store, const tl_uuid *uuid, int64_t time)
 {

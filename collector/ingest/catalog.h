@@ -1,12 +1,12 @@
 /* catalog.h - the rows that both commands and publishers make: runs, taps and values.
  *
  * All of it runs inside the writer's transaction, and failures of the store stick in the store. */
-#ifndef TL_CATALOG_H
-#define TL_CATALOG_H
+#ifndef TL_INGEST_CATALOG_H
+#define TL_INGEST_CATALOG_H
 
 #include "collector/store/store.h"
-#include "proto/id.h"
-#include "proto/wire.h"
+#include "proto/base/id.h"
+#include "proto/wire/wire.h"
 
 typedef enum { TL_CATALOG_TASKS, TL_CATALOG_PATHS } tl_catalog_table;
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "collector/ingest/requests.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 enum {
     TRANSACTION_BYTES = 6 << 20, /* half of a shipper's window, so that it can work meanwhile */

@@ -1,8 +1,8 @@
 /* collector.h - the one writer of the store. It answers nothing until the commit is on disk. */
-#ifndef TL_COLLECTOR_H
-#define TL_COLLECTOR_H
+#ifndef TL_INGEST_COLLECTOR_H
+#define TL_INGEST_COLLECTOR_H
 
-#include "proto/remote.h"
+#include "proto/wire/remote.h"
 
 typedef struct tl_collector tl_collector;
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "collector/client/client.h"
-#include "collector/query/export.h"
-#include "proto/clock.h"
-#include "proto/wire.h"
+#include "collector/rows/export.h"
+#include "proto/base/clock.h"
+#include "proto/wire/wire.h"
 
 #define RETRY_INTERVAL (500 * TL_MILLISECOND)
 

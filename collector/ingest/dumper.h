@@ -2,10 +2,10 @@
  *
  * It is a reader like any other, and tells the collector what it did with a request. So what it
  * owes is in the store, and a dump that a restart cut short is written by the next collector. */
-#ifndef TL_DUMPER_H
-#define TL_DUMPER_H
+#ifndef TL_INGEST_DUMPER_H
+#define TL_INGEST_DUMPER_H
 
-#include "proto/home.h"
+#include "proto/wire/home.h"
 
 typedef struct tl_dumper tl_dumper;
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 enum { MOST_ROWS = 2048 };
 

@@ -1,6 +1,6 @@
 /* event_batch.h - inserts events many to a statement, which is most of ingest's speed. */
-#ifndef TL_EVENT_BATCH_H
-#define TL_EVENT_BATCH_H
+#ifndef TL_INGEST_EVENT_BATCH_H
+#define TL_INGEST_EVENT_BATCH_H
 
 #include "collector/store/store.h"
 #include "proto/tapline.pb-c.h"

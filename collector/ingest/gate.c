@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/clock.h"
-#include "proto/file.h"
-#include "proto/hash.h"
-#include "proto/socket.h"
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
+#include "proto/base/hash.h"
+#include "proto/wire/socket.h"
 
 #define COMPLAINT_INTERVAL (10 * TL_SECOND)
 #define BLANKS             " \t\r"

@@ -3,11 +3,11 @@
  * The list is the home's `allowed` file: a public key and a host's name on each line. CURVE alone
  * would admit anyone who knew the collector's key, so the gate also answers ZeroMQ's ZAP requests.
  */
-#ifndef TL_GATE_H
-#define TL_GATE_H
+#ifndef TL_INGEST_GATE_H
+#define TL_INGEST_GATE_H
 
-#include "proto/buffer.h"
-#include "proto/remote.h"
+#include "proto/base/buffer.h"
+#include "proto/wire/remote.h"
 
 #define TL_HOST_NAME_MAX 64
 

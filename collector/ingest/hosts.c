@@ -1,6 +1,6 @@
 #include "collector/ingest/hosts.h"
 
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 static tl_host *first_of(const tl_hosts *self)
 {

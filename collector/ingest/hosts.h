@@ -2,13 +2,13 @@
  *
  * A run belongs to the name, on the gate's list, of the host that first spoke of it. So a host can
  * change its key and keep its runs. What touches the store runs inside the writer's transaction. */
-#ifndef TL_HOSTS_H
-#define TL_HOSTS_H
+#ifndef TL_INGEST_HOSTS_H
+#define TL_INGEST_HOSTS_H
 
 #include "collector/ingest/gate.h"
 #include "collector/ingest/router.h"
 #include "collector/store/store.h"
-#include "proto/id.h"
+#include "proto/base/id.h"
 
 typedef struct {
     tl_asker connection;

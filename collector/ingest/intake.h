@@ -2,12 +2,12 @@
  *
  * Failures of the store stick in the store. A record that makes no sense is counted as damaged,
  * and costs no other. */
-#ifndef TL_INTAKE_H
-#define TL_INTAKE_H
+#ifndef TL_INGEST_INTAKE_H
+#define TL_INGEST_INTAKE_H
 
 #include "collector/ingest/event_batch.h"
-#include "proto/block.h"
-#include "proto/wire.h"
+#include "proto/rows/block.h"
+#include "proto/wire/wire.h"
 
 typedef struct {
     /* These last from one envelope to the next. */

@@ -3,7 +3,7 @@
 #include "collector/ingest/intake.h"
 #include "collector/store/sweep.h"
 #include "collector/store/window.h"
-#include "proto/path_match.h"
+#include "proto/wire/path_match.h"
 
 static int64_t path_row(tl_intake *self, uint64_t key)
 {

@@ -1,8 +1,8 @@
 #include "collector/ingest/projects.h"
 
-#include "proto/clock.h"
-#include "proto/escape.h"
-#include "proto/id.h"
+#include "proto/base/clock.h"
+#include "proto/base/escape.h"
+#include "proto/base/id.h"
 
 enum { NAME_CHARACTERS_MAX = 128 };
 

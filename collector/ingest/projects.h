@@ -2,11 +2,11 @@
  *
  * Each runs inside the writer's transaction, gives the id of what it made, and gives the same id
  * if it is repeated. A refusal changes nothing. */
-#ifndef TL_PROJECTS_H
-#define TL_PROJECTS_H
+#ifndef TL_INGEST_PROJECTS_H
+#define TL_INGEST_PROJECTS_H
 
 #include "collector/store/store.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 enum { TL_PROJECT_FILES_MAX = 2000 };
 

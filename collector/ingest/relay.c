@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 #define REASSURE_INTERVAL (500 * TL_MILLISECOND)
 

@@ -1,6 +1,6 @@
 /* relay.h - requests whose answers must wait until the shipper has done something. */
-#ifndef TL_RELAY_H
-#define TL_RELAY_H
+#ifndef TL_INGEST_RELAY_H
+#define TL_INGEST_RELAY_H
 
 #include "collector/ingest/hosts.h"
 

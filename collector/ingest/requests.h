@@ -1,8 +1,8 @@
 /* requests.h - what the collector does for each request, inside the transaction at hand.
  *
  * collector.c decides when a transaction ends, and sends the answers that are gathered here. */
-#ifndef TL_REQUESTS_H
-#define TL_REQUESTS_H
+#ifndef TL_INGEST_REQUESTS_H
+#define TL_INGEST_REQUESTS_H
 
 #include "collector/ingest/collector.h"
 #include "collector/ingest/relay.h"

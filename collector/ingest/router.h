@@ -1,9 +1,9 @@
 /* router.h - the collector's ROUTER socket: who asked, and answering them. */
-#ifndef TL_ROUTER_H
-#define TL_ROUTER_H
+#ifndef TL_INGEST_ROUTER_H
+#define TL_INGEST_ROUTER_H
 
-#include "proto/remote.h"
-#include "proto/socket.h"
+#include "proto/wire/remote.h"
+#include "proto/wire/socket.h"
 
 /* Where an answer goes. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* tasks.c - the records that begin and end runs and tasks, and give them values. */
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/intake.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 /* Adds an event that the collector words itself, if the run's logging level keeps such events. */
 static void announce(tl_intake *self, int64_t task, Tapline__Event__Type type, tl_span text)

@@ -2,8 +2,8 @@
  *
  * It goes in steps of about 20 ms. While records keep coming, pruning gets a fifth of the time and
  * indexing none. */
-#ifndef TL_UPKEEP_H
-#define TL_UPKEEP_H
+#ifndef TL_INGEST_UPKEEP_H
+#define TL_INGEST_UPKEEP_H
 
 #include "collector/store/search_index.h"
 #include "proto/tapline.pb-c.h"

@@ -7,7 +7,7 @@
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/intake.h"
 #include "collector/store/sweep.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 /* Past either, the oldest early envelope is forgotten: its sender still has it. */
 enum { EARLY_BYTES_MAX = 16 << 20, EARLY_COUNT_MAX = 4096 };

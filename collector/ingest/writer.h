@@ -2,8 +2,8 @@
  *
  * How far a stream has got is kept in the same transaction as its records. An envelope that is
  * early waits in memory, unacknowledged, for the ones before it. */
-#ifndef TL_WRITER_H
-#define TL_WRITER_H
+#ifndef TL_INGEST_WRITER_H
+#define TL_INGEST_WRITER_H
 
 #include "collector/store/store.h"
 #include "proto/tapline.pb-c.h"

@@ -1,6 +1,6 @@
 #include "collector/store/age.h"
 
-#include "proto/file.h"
+#include "proto/base/file.h"
 
 #define LONGEST_RESTART (7 * TL_DAY)
 #define NOTE_INTERVAL   (3600 * TL_SECOND)

@@ -3,11 +3,11 @@
  * It follows the boot clock, so neither a wall clock that jumps nor a publisher's wrong one can age
  * a run. Only across a restart of the machine is the wall clock believed, and for a week at most.
  */
-#ifndef TL_AGE_H
-#define TL_AGE_H
+#ifndef TL_STORE_AGE_H
+#define TL_STORE_AGE_H
 
 #include "collector/store/store.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 #define TL_DAY (86400 * TL_SECOND)
 

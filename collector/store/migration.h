@@ -11,12 +11,12 @@
  * exceptions. Its rows may refer to those of any table that has a `key`.
  *
  * These functions return SQLite's result codes. */
-#ifndef TL_MIGRATION_H
-#define TL_MIGRATION_H
+#ifndef TL_STORE_MIGRATION_H
+#define TL_STORE_MIGRATION_H
 
 #include <sqlite3.h>
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 enum { TL_STORE_FORMAT = 2, TL_STORE_APPLICATION_ID = 0x5441504c /* "TAPL" */ };
 

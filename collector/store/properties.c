@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/names.h"
+#include "proto/base/names.h"
 
 typedef enum { NUMBER, DAYS, SIZE, SWITCH } kind;
 

@@ -1,8 +1,8 @@
 /* properties.h - the store's settings, under SSIS's names where it has one.
  *
  * They are rows of `properties`, and migrations/1.sql gives their defaults. */
-#ifndef TL_PROPERTIES_H
-#define TL_PROPERTIES_H
+#ifndef TL_STORE_PROPERTIES_H
+#define TL_STORE_PROPERTIES_H
 
 #include "collector/store/store.h"
 

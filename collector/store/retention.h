@@ -1,9 +1,9 @@
 /* retention.h - what is due to be pruned. The collector and `prune` make the same plan. */
-#ifndef TL_RETENTION_H
-#define TL_RETENTION_H
+#ifndef TL_STORE_RETENTION_H
+#define TL_STORE_RETENTION_H
 
 #include "collector/store/store.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 typedef enum { TL_PRUNE_RUN, TL_PRUNE_TAP, TL_PRUNE_LAST_ROWS } tl_prune_kind;
 

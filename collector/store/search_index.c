@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "proto/characters.h"
-#include "proto/hash.h"
+#include "proto/base/characters.h"
+#include "proto/base/hash.h"
 
 enum {
     FILTER_BITS = 17,

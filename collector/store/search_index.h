@@ -6,8 +6,8 @@
  * each chunk, so a search reads only a word for each piece of its text. A filter could confirm a
  * guess at a pruned message, so a segment goes with any of its events, and the rest are indexed
  * again. */
-#ifndef TL_SEARCH_INDEX_H
-#define TL_SEARCH_INDEX_H
+#ifndef TL_STORE_SEARCH_INDEX_H
+#define TL_STORE_SEARCH_INDEX_H
 
 #include "collector/store/store.h"
 

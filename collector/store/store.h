@@ -7,8 +7,8 @@
 
 #include <sqlite3.h>
 
-#include "proto/buffer.h"
-#include "proto/home.h"
+#include "proto/base/buffer.h"
+#include "proto/wire/home.h"
 
 typedef struct tl_store tl_store;
 

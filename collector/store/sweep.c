@@ -6,7 +6,7 @@
 
 #include "collector/store/migration.h"
 #include "collector/store/properties.h"
-#include "proto/id.h"
+#include "proto/base/id.h"
 
 enum { REMEMBERED_RUNS = 10000, IMPORT_PATIENCE_SECONDS = 600 };
 enum { RESERVED_SHARE = 16, LEAST_RESERVE = 256 << 10 };

@@ -2,8 +2,8 @@
  *
  * All of it runs inside a transaction, and what is left to delete is listed in the store, so a
  * collector that is killed leaves its work to the next. */
-#ifndef TL_SWEEP_H
-#define TL_SWEEP_H
+#ifndef TL_STORE_SWEEP_H
+#define TL_STORE_SWEEP_H
 
 #include "collector/store/retention.h"
 

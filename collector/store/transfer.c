@@ -1,9 +1,9 @@
 #include "collector/store/transfer.h"
 
 #include "collector/store/migration.h"
-#include "proto/block.h"
-#include "proto/id.h"
-#include "proto/wire.h"
+#include "proto/base/id.h"
+#include "proto/rows/block.h"
+#include "proto/wire/wire.h"
 
 enum { PAGE_CELLS = 20000, PAGE_BYTES = 1 << 20, COLUMNS_MAX = 64 };
 

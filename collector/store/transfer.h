@@ -4,8 +4,8 @@
  * pages. Ids mean nothing elsewhere, so a row refers to another by its
  * key. The row of `runs` comes last. Until then the run is listed in `sweepings`, as a pruned one
  * is: no reader sees it, and it is cleared away if the rest never comes. */
-#ifndef TL_TRANSFER_H
-#define TL_TRANSFER_H
+#ifndef TL_STORE_TRANSFER_H
+#define TL_STORE_TRANSFER_H
 
 #include "collector/store/store.h"
 #include "proto/tapline.pb-c.h"

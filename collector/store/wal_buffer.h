@@ -7,8 +7,8 @@
  * It also clears the unused middle of each leaf page that is read back from the WAL, as a
  * checkpoint does. SQLite leaves old copies of rows there when it moves them between pages,
  * whatever `secure_delete` says, and they would outlast the pruning of their run. */
-#ifndef TL_WAL_BUFFER_H
-#define TL_WAL_BUFFER_H
+#ifndef TL_STORE_WAL_BUFFER_H
+#define TL_STORE_WAL_BUFFER_H
 
 #define TL_PAGE_SIZE 16384
 

@@ -1,6 +1,6 @@
 /* window.h - a viewer's tap keeps only its newest rows, so that it can be left on for ever. */
-#ifndef TL_WINDOW_H
-#define TL_WINDOW_H
+#ifndef TL_STORE_WINDOW_H
+#define TL_STORE_WINDOW_H
 
 #include "collector/store/store.h"
 

@@ -1,6 +1,6 @@
 /* exec.c - EXEC, whose arguments are matched to a procedure's parameters. */
 #include "collector/tsql/translator.h"
-#include "proto/names.h"
+#include "proto/base/names.h"
 
 typedef struct {
     const tsql_token *place;

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "collector/tsql/translator.h"
-#include "proto/digits.h"
+#include "proto/value/digits.h"
 
 typedef enum { NONE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, OPERAND } precedence;
 

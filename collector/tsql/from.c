@@ -1,6 +1,6 @@
 /* from.c - what a query reads, and which column a name means. */
 #include "collector/tsql/translator.h"
-#include "proto/names.h"
+#include "proto/base/names.h"
 
 static const char views[] =
     "folders projects packages object_parameters environments environment_variables "

@@ -2,7 +2,7 @@
 #include <utf8proc.h>
 
 #include "collector/tsql/translator.h"
-#include "proto/digits.h"
+#include "proto/value/digits.h"
 
 /* A statement needs no semicolon, so these are what tell its end from an alias. */
 static const char keywords[] =

@@ -5,7 +5,7 @@
 #define TL_TSQL_PROGRAM_H
 
 #include "collector/tsql/tsql.h"
-#include "proto/arena.h"
+#include "proto/base/arena.h"
 
 /* A list in the script's arena. All zeros is empty. */
 #define TSQL_LIST(type)                                                                            \

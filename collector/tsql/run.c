@@ -4,7 +4,7 @@
 
 #include "collector/tsql/functions/functions.h"
 #include "collector/tsql/program.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 typedef struct {
     tl_sql_value value;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "collector/tsql/translator.h"
-#include "proto/names.h"
+#include "proto/base/names.h"
 
 static void add_all_columns(tsql_translator *self, tsql_values *columns, const tsql_table *source)
 {

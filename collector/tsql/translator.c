@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "collector/tsql/functions/functions.h"
-#include "proto/allowance.h"
-#include "proto/names.h"
+#include "proto/base/memory_limit.h"
+#include "proto/base/names.h"
 
 enum { DEPTH_MAX = 200 };
 

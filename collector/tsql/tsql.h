@@ -6,7 +6,7 @@
 #ifndef TL_TSQL_H
 #define TL_TSQL_H
 
-#include "collector/query/sql/connection.h"
+#include "collector/sql/connection.h"
 #include "collector/tsql/types.h"
 
 enum { TL_TSQL_BYTES_MAX = 16 << 20, TL_TSQL_PARAMETERS_MAX = 8 };

@@ -3,8 +3,8 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "proto/buffer.h"
-#include "proto/names.h"
+#include "proto/base/buffer.h"
+#include "proto/base/names.h"
 
 static const struct {
     const char *name, *synonyms;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 #define TICKET_LIFE (30 * TL_SECOND)
 

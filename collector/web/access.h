@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 typedef struct {
     char text[33]; /* 128 random bits in hexadecimal */

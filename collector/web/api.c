@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/query/json.h"
-#include "collector/query/lookup.h"
+#include "collector/render/json.h"
+#include "collector/rows/lookup.h"
 
 static void tell_changes(tl_call *call)
 {

@@ -6,12 +6,12 @@
 #include <sys/param.h>
 
 #include "collector/client/client.h"
-#include "collector/query/local_time.h"
-#include "collector/query/lookup.h"
-#include "collector/query/row_source.h"
+#include "collector/render/local_time.h"
+#include "collector/rows/lookup.h"
+#include "collector/rows/row_source.h"
 #include "collector/web/download.h"
-#include "proto/json_text.h"
-#include "proto/names.h"
+#include "proto/base/names.h"
+#include "proto/value/json_text.h"
 
 bool tl_call_take(tl_call *self, int result)
 {

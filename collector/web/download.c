@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "proto/thread.h"
+#include "proto/base/thread.h"
 
 struct tl_download {
     tl_web_shared *shared;

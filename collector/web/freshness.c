@@ -4,8 +4,8 @@
 
 #include "collector/client/client.h"
 #include "collector/store/store.h"
-#include "proto/clock.h"
-#include "proto/thread.h"
+#include "proto/base/clock.h"
+#include "proto/base/thread.h"
 
 #define PATIENCE TL_SECOND
 

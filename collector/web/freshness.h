@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "proto/home.h"
+#include "proto/wire/home.h"
 
 typedef struct tl_freshness tl_freshness;
 

@@ -2,7 +2,7 @@
 #ifndef TL_WEB_PAGES_H
 #define TL_WEB_PAGES_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 typedef struct {
     const char *type;

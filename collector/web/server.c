@@ -10,7 +10,7 @@
 #include "collector/web/pages.h"
 #include "collector/web/peer.h"
 #include "late/microhttpd.h"
-#include "proto/json_text.h"
+#include "proto/value/json_text.h"
 
 enum {
     USUAL_PORT = 7470,

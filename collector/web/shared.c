@@ -2,8 +2,8 @@
 
 #include <malloc.h>
 
-#include "collector/query/log_index.h"
-#include "collector/query/rows/order.h"
+#include "collector/answers/log/log_index.h"
+#include "collector/rows/order.h"
 
 enum { SQLITE_CACHES = 12 << 20, SQLITE_MEMORY = 48 << 20, MAPPED_FROM = 1 << 20 };
 

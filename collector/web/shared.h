@@ -5,9 +5,9 @@
 #include <semaphore.h>
 
 #include "collector/web/access.h"
+#include "collector/web/cache.h"
 #include "collector/web/freshness.h"
 #include "collector/web/server.h"
-#include "collector/web/shelf.h"
 #include "collector/web/viewers.h"
 
 /* A request that reads a whole tap may hold this much, and a page of an answer a quarter of it. */

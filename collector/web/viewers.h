@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "collector/client/viewer.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 enum { TL_VIEWERS_MAX = 32 };
 

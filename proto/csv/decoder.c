@@ -2,10 +2,10 @@
 
 #include <strings.h>
 
-#include "proto/characters.h"
+#include "proto/base/characters.h"
+#include "proto/base/escape.h"
+#include "proto/base/simd.h"
 #include "proto/csv/syntax.h"
-#include "proto/escape.h"
-#include "proto/lanes.h"
 
 /* The mark of UTF-32LE comes before that of UTF-16LE, which is the start of it. */
 static const struct {

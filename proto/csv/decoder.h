@@ -4,7 +4,7 @@
 
 #include <iconv.h>
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 /* Set `encoding`, or leave it NULL for UTF-8, and the rest zero. A byte order mark overrides it and
  * is dropped. UTF-8 is passed on unchecked. A code page takes nearly any bytes, so it is refused if

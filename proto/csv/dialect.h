@@ -2,9 +2,9 @@
 #ifndef TL_CSV_DIALECT_H
 #define TL_CSV_DIALECT_H
 
-#include "proto/arena.h"
-#include "proto/builder.h"
+#include "proto/base/arena.h"
 #include "proto/csv/first_row.h"
+#include "proto/rows/builder.h"
 
 /* All zeros reads a UTF-8 file and finds its separator and whether it has a header. */
 typedef struct {

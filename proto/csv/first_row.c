@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "proto/base/names.h"
 #include "proto/csv/header.h"
-#include "proto/digits.h"
-#include "proto/names.h"
+#include "proto/value/digits.h"
 
 enum { CODE_DIGITS_MIN = 3 }; /* names such as `q1` and `line12` have fewer */
 

@@ -3,7 +3,7 @@
 #ifndef TL_CSV_FIRST_ROW_H
 #define TL_CSV_FIRST_ROW_H
 
-#include "proto/batch.h"
+#include "proto/rows/batch.h"
 
 typedef enum {
     TL_FIRST_ROW_LIKELY_HEADER,   /* it has only words, but so may a row */

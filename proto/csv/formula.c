@@ -1,7 +1,7 @@
 #include "proto/csv/formula.h"
 
-#include "proto/digits.h"
-#include "proto/value_text.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
 
 enum { FULL_WIDTH_LEAD = 0xef, FULL_WIDTH_SIZE = 3, PHONE_DIGITS_MIN = 5 };
 

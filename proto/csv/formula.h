@@ -2,7 +2,7 @@
 #ifndef TL_CSV_FORMULA_H
 #define TL_CSV_FORMULA_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 /* The bytes that a formula can start with: a quick way to rule most cells out. */
 extern const bool tl_csv_formula_starts[256];

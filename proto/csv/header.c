@@ -1,7 +1,7 @@
 #include "proto/csv/header.h"
 
 #include "proto/csv/syntax.h"
-#include "proto/distinct.h"
+#include "proto/rows/unique_names.h"
 
 tl_span tl_csv_trim(tl_span text)
 {

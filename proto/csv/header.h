@@ -2,8 +2,8 @@
 #ifndef TL_CSV_HEADER_H
 #define TL_CSV_HEADER_H
 
-#include "proto/arena.h"
-#include "proto/batch.h"
+#include "proto/base/arena.h"
+#include "proto/rows/batch.h"
 
 /* Makes a text column of each of the first `width` cells, or of none if `cells` is NULL. Names are
  * trimmed, a missing one is `Column N`, counting from 0, and a repeated one gets `_2`, `_3` and so

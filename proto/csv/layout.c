@@ -1,9 +1,9 @@
 #include "proto/csv/layout.h"
 
-#include "proto/characters.h"
+#include "proto/base/characters.h"
+#include "proto/base/names.h"
 #include "proto/csv/header.h"
 #include "proto/csv/syntax.h"
-#include "proto/names.h"
 
 enum { TITLE_RECORDS_MAX = 256 };
 

@@ -1,9 +1,9 @@
 #include <ctype.h>
 
-#include "proto/characters.h"
+#include "proto/base/characters.h"
 #include "proto/csv/layout.h"
-#include "proto/time_text.h"
-#include "proto/value_text.h"
+#include "proto/value/time_text.h"
+#include "proto/value/value_text.h"
 
 static void add(tl_buffer *out, tl_span text)
 {

@@ -3,10 +3,10 @@
  * cache. Every other record goes to libcsv. */
 #include "proto/csv/parser.h"
 
+#include "proto/base/simd.h"
 #include "proto/csv/header.h"
 #include "proto/csv/scan.h"
 #include "proto/csv/syntax.h"
-#include "proto/lanes.h"
 
 enum {
     PIECE = 4096,

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "proto/base/thread.h"
 #include "proto/csv/parser.h"
 #include "proto/csv/scan.h"
 #include "proto/csv/source.h"
-#include "proto/thread.h"
 
 enum { SLOTS = 8 };
 

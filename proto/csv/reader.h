@@ -5,9 +5,9 @@
 #ifndef TL_CSV_READER_H
 #define TL_CSV_READER_H
 
-#include "proto/builder.h"
 #include "proto/csv/dialect.h"
 #include "proto/csv/record.h"
+#include "proto/rows/builder.h"
 
 typedef struct tl_csv_reader tl_csv_reader;
 

@@ -2,7 +2,7 @@
 #ifndef TL_CSV_RECORD_H
 #define TL_CSV_RECORD_H
 
-#include "proto/builder.h"
+#include "proto/rows/builder.h"
 
 typedef enum {
     TL_CSV_TOO_FEW_FIELDS,

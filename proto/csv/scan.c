@@ -3,9 +3,9 @@
  * short one, goes through the state machine instead. */
 #include "proto/csv/scan.h"
 
+#include "proto/base/avx2.h"
+#include "proto/base/simd.h"
 #include "proto/csv/syntax.h"
-#include "proto/lanes.h"
-#include "proto/wide.h"
 
 enum { BLOCK = 64 };
 

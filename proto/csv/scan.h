@@ -5,7 +5,7 @@
 #ifndef TL_CSV_SCAN_H
 #define TL_CSV_SCAN_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 typedef enum {
     TL_CSV_BETWEEN_RECORDS,

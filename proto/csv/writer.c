@@ -7,12 +7,12 @@
 
 #include <stdlib.h>
 
+#include "proto/base/avx2.h"
+#include "proto/base/escape.h"
+#include "proto/base/simd.h"
 #include "proto/csv/formula.h"
 #include "proto/csv/syntax.h"
-#include "proto/escape.h"
-#include "proto/lanes.h"
-#include "proto/value_text.h"
-#include "proto/wide.h"
+#include "proto/value/value_text.h"
 
 enum { TILE_ROWS = 64, WRITE_AHEAD = 2048, CACHE_LINE = 64 };
 

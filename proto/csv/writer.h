@@ -2,7 +2,7 @@
 #ifndef TL_CSV_WRITER_H
 #define TL_CSV_WRITER_H
 
-#include "proto/batch.h"
+#include "proto/rows/batch.h"
 
 /* All zeros is a dump: commas, LF, and safe to open in a spreadsheet. docs/csv.md has the rules. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Gives each name its column or variable, and each node its type. */
+#include "proto/base/names.h"
 #include "proto/expr/cast.h"
-#include "proto/names.h"
-#include "proto/time_text.h"
+#include "proto/value/time_text.h"
 
 static bool bind_column(tl_tree *tree, tl_node *node, const tl_schema *schema)
 {

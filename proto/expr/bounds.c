@@ -1,6 +1,6 @@
 /* Finds the comparisons of a column with a constant that a condition depends on. */
 #include "proto/expr/function.h"
-#include "proto/value_text.h"
+#include "proto/value/value_text.h"
 
 static bool is_call(const tl_node *node, const char *name)
 {

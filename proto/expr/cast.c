@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "proto/calendar.h"
-#include "proto/characters.h"
+#include "proto/base/characters.h"
+#include "proto/base/names.h"
 #include "proto/expr/number.h"
-#include "proto/names.h"
+#include "proto/value/calendar.h"
 
 struct tl_cast_type {
     const char *name;

@@ -3,8 +3,8 @@
 #define TL_EXPR_CAST_H
 
 #include "proto/expr/function.h"
-#include "proto/time_text.h"
-#include "proto/value_text.h"
+#include "proto/value/time_text.h"
+#include "proto/value/value_text.h"
 
 typedef struct {
     const char *name; /* as written: (DT_NUMERIC, 10, 2) */

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "proto/expr/number.h"
-#include "proto/time_text.h"
-#include "proto/value_text.h"
+#include "proto/value/time_text.h"
+#include "proto/value/value_text.h"
 
 /* An operator's variant is the set of orders that it accepts. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };

@@ -1,10 +1,10 @@
 /* The date functions. A week starts on Sunday, and week 1 holds the first of January. */
 #include <time.h>
 
-#include "proto/calendar.h"
+#include "proto/base/names.h"
 #include "proto/expr/cast.h"
 #include "proto/expr/number.h"
-#include "proto/names.h"
+#include "proto/value/calendar.h"
 
 #define NS_SECOND INT64_C(1000000000)
 #define NS_DAY    (TL_DAY_SECONDS * NS_SECOND)

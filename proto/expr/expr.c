@@ -1,10 +1,10 @@
-#include "proto/expr.h"
+#include "proto/expr/expr.h"
 
 #include <stdlib.h>
 
 #include "proto/expr/evaluate.h"
-#include "proto/quote.h"
-#include "proto/value_text.h"
+#include "proto/value/quote.h"
+#include "proto/value/value_text.h"
 
 enum { COLUMNS_SHOWN = 4 }; /* in the message about a row */
 

@@ -1,6 +1,6 @@
 #include "proto/expr/function.h"
 
-#include "proto/names.h"
+#include "proto/base/names.h"
 
 static const tl_function *const families[] = {
     tl_logic_functions, tl_compare_functions, tl_arithmetic_functions,

@@ -1,6 +1,6 @@
 #include "proto/expr/letter_case.h"
 
-#include "proto/characters.h"
+#include "proto/base/characters.h"
 
 /* The compiler uses the vector unit that every machine of the architecture has, or none. */
 typedef uint8_t chunk __attribute__((vector_size(16)));

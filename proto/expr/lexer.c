@@ -2,8 +2,8 @@
 
 #include <utf8proc.h>
 
-#include "proto/digits.h"
-#include "proto/value_text.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
 
 static bool is_word_byte(char byte)
 {

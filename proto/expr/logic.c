@@ -1,6 +1,6 @@
 /* Three-valued logic, the choice between two values, and the tests for NULL: eight rows a step. */
 #include "proto/expr/number.h"
-#include "proto/time_text.h"
+#include "proto/value/time_text.h"
 
 static uint8_t *bitmap(tl_pass *pass, tl_buffer *buffer)
 {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "proto/expr/number.h"
-#include "proto/value_text.h"
+#include "proto/value/value_text.h"
 
 static bool is_real(const tl_call *call)
 {

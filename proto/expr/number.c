@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "proto/value_text.h"
+#include "proto/value/value_text.h"
 
 const char tl_overflows[] = "the result does not fit its type";
 const char tl_not_a_number[] = "the text is not a number";

@@ -2,8 +2,8 @@
 #ifndef TL_EXPR_NUMBER_H
 #define TL_EXPR_NUMBER_H
 
-#include "proto/digits.h"
 #include "proto/expr/function.h"
+#include "proto/value/digits.h"
 
 typedef struct {
     tl_int128 units; /* of 10^-scale */

@@ -1,7 +1,7 @@
 /* Precedence climbing. Every step returns its node, or NULL once the tree has failed. */
-#include "proto/digits.h"
 #include "proto/expr/cast.h"
 #include "proto/expr/lexer.h"
+#include "proto/value/digits.h"
 
 enum {
     LENGTH_MAX = 1 << 16,

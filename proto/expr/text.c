@@ -1,5 +1,5 @@
 /* The text functions. Positions and lengths count characters, from 1. */
-#include "proto/characters.h"
+#include "proto/base/characters.h"
 #include "proto/expr/letter_case.h"
 
 enum { AT_START = 1, AT_END = 2 };

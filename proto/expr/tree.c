@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "proto/escape.h"
+#include "proto/base/escape.h"
 
 enum { EXCERPT_MAX = 100 };
 

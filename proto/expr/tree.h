@@ -2,8 +2,8 @@
 #ifndef TL_EXPR_TREE_H
 #define TL_EXPR_TREE_H
 
-#include "proto/arena.h"
-#include "proto/expr.h"
+#include "proto/base/arena.h"
+#include "proto/expr/expr.h"
 
 #define TL_ARGUMENTS_MAX 3
 

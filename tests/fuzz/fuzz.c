@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "proto/file.h"
+#include "proto/base/file.h"
 
 /* No target starts a collector. */
 FUZZ_REPLACE(tl_home_wake);

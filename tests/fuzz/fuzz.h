@@ -9,7 +9,7 @@
 #define TL_FUZZ_H
 
 #include "collector/store/store.h"
-#include "proto/batch.h"
+#include "proto/rows/batch.h"
 
 typedef void fuzz_visit(tl_span input);
 

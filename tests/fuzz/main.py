@@ -17,11 +17,11 @@ SUBJECTS = {
     "csv": r"proto/csv/(?!layout_writer)",
     "expr": r"proto/expr/",
     "http": r"collector/web/(api|call)",
-    "package": r"agent/runtime/(dtsx/|yaml_)",
-    "spool": r"agent/(lib/spool/(frame|segment|sequel|plain|tail)|shipper/(source|packer|watch))",
-    "sql": r"collector/query/sql/(amend/|token)",
+    "package": r"agent/runtime/load/(dtsx|yaml)/",
+    "spool": r"agent/(lib/spool/(frame|segment|delta_event|plain|tail)|shipper/(source|packer|watch))",
+    "sql": r"collector/sql/(amend/|token)",
     "tsql": r"collector/tsql/",
-    "wire": r"proto/(wire|block)|collector/ingest/(writer|intake|paths|tasks|event_batch)",
+    "wire": r"proto/(wire/wire|rows/block)|collector/ingest/(writer|intake|paths|tasks|event_batch)",
 }
 
 # The entropic schedule would take a quarter of the time, and some targets print.

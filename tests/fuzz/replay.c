@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/file.h"
+#include "proto/base/file.h"
 #include "tests/fuzz/fuzz.h"
 
 static size_t count;

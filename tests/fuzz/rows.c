@@ -1,5 +1,5 @@
-#include "proto/builder.h"
-#include "proto/value_text.h"
+#include "proto/rows/builder.h"
+#include "proto/value/value_text.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ROWS = 9 }; /* more than a byte of a bitmap */

@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "collector/ingest/writer.h"
-#include "proto/block.h"
-#include "proto/clock.h"
-#include "proto/wire.h"
+#include "proto/base/clock.h"
+#include "proto/rows/block.h"
+#include "proto/wire/wire.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { TASK = 1, TAP = 1, FIELDS_MAX = 32 };

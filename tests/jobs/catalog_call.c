@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/cli/catalog_calls.h"
+#include "collector/app/catalog/calls.h"
 
 static int64_t number(const char *word)
 {

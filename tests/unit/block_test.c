@@ -1,4 +1,4 @@
-#include "proto/block.h"
+#include "proto/rows/block.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "collector/query/bound.h"
+#include "collector/rows/bound.h"
 
 #include <stdio.h>
 
-#include "proto/value_text.h"
+#include "proto/value/value_text.h"
 #include "tests/unit/unit.h"
 
 #define PICK(array, seed) (array)[unit_below(seed, TL_COUNT(array))]

@@ -1,4 +1,4 @@
-#include "collector/query/diff/buckets.h"
+#include "collector/answers/diff/buckets.h"
 
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "collector/query/why/cause.h"
+#include "collector/answers/why/cause.h"
 #include "tests/unit/unit.h"
 
 static bool same(const char *left, const char *right)

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agent/lib/secrets.h"
+#include "agent/lib/secrets/secrets.h"
 #include "agent/wrap/exec/command_line.h"
 #include "tests/unit/unit.h"
 

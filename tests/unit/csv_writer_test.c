@@ -1,6 +1,6 @@
+#include "proto/base/escape.h"
 #include "proto/csv/formula.h"
 #include "proto/csv/writer.h"
-#include "proto/escape.h"
 #include "tests/unit/csv_support.h"
 
 enum { ROWS = 200 };

@@ -1,9 +1,9 @@
-#include "collector/query/cursor.h"
+#include "collector/rows/cursor.h"
 
 #include <stdio.h>
 
-#include "proto/block.h"
 #include "proto/csv/writer.h"
+#include "proto/rows/block.h"
 #include "tests/unit/unit.h"
 
 /* A store with one tap on one path, which was opened twice. */

@@ -1,6 +1,6 @@
 #include <utf8proc.h>
 
-#include "proto/escape.h"
+#include "proto/base/escape.h"
 #include "tests/unit/unit.h"
 
 static void expect_escaped(tl_span text, tl_escape_level level, const char *expected)

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "agent/lib/spool/sequel.h"
-#include "agent/lib/task.h"
+#include "agent/lib/api/task.h"
+#include "agent/lib/spool/delta_event.h"
 #include "tests/unit/unit.h"
 
 enum { EVENTS = 30000, CLOCK_ERROR = 10000 };

@@ -1,7 +1,7 @@
 #include "agent/wrap/exec/command_line.h"
 #include "agent/wrap/exec/name.h"
 #include "agent/wrap/exec/script.h"
-#include "proto/escape.h"
+#include "proto/base/escape.h"
 #include "tests/unit/unit.h"
 
 static const char *name_of(const char *line, tl_arena *arena)

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "proto/builder.h"
-#include "proto/expr.h"
-#include "proto/value_text.h"
+#include "proto/expr/expr.h"
+#include "proto/rows/builder.h"
+#include "proto/value/value_text.h"
 #include "tests/unit/unit.h"
 
 enum { ROWS = 37, CHOICES = 12 }; /* rows that fill no whole number of bytes */

@@ -1,6 +1,6 @@
-#include "proto/builder.h"
-#include "proto/expr.h"
-#include "proto/value_text.h"
+#include "proto/expr/expr.h"
+#include "proto/rows/builder.h"
+#include "proto/value/value_text.h"
 #include "tests/unit/unit.h"
 
 enum { ROWS = 4 };

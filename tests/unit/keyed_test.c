@@ -1,8 +1,8 @@
-#include "collector/query/diff/keyed.h"
+#include "collector/answers/diff/keyed.h"
 
 #include <stdio.h>
 
-#include "proto/block.h"
+#include "proto/rows/block.h"
 #include "tests/unit/unit.h"
 
 enum { BLOCKS = 12, BLOCK_ROWS = 1000, ROWS = BLOCKS * BLOCK_ROWS, SHIFT = 100 };

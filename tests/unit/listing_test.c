@@ -1,4 +1,4 @@
-#include "collector/query/listing.h"
+#include "collector/render/listing.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collector/query/json.h"
-#include "proto/escape.h"
-#include "proto/file.h"
+#include "collector/render/json.h"
+#include "proto/base/escape.h"
+#include "proto/base/file.h"
 #include "tests/unit/unit.h"
 
 #define SPAN(literal) ((tl_span){literal, sizeof(literal) - 1})

@@ -1,8 +1,8 @@
-#include "collector/query/local_time.h"
+#include "collector/render/local_time.h"
 
 #include <stdlib.h>
 
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 #include "tests/unit/unit.h"
 
 /* 2026-03-30 12:00 UTC: noon on the day after the clocks went forward in this zone. */

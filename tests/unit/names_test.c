@@ -1,6 +1,6 @@
-#include "proto/batch.h"
-#include "proto/names.h"
-#include "proto/path_match.h"
+#include "proto/base/names.h"
+#include "proto/rows/batch.h"
+#include "proto/wire/path_match.h"
 #include "tests/unit/unit.h"
 
 UNIT_TEST(names_are_equal_whatever_their_case_and_outer_spaces)

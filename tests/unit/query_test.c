@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "collector/query/log_index.h"
-#include "collector/query/lookup.h"
-#include "collector/query/report.h"
+#include "collector/answers/log/log_index.h"
+#include "collector/answers/runs/report.h"
+#include "collector/rows/lookup.h"
 #include "tests/unit/unit.h"
 
 #define SERIES(count)                                                                              \

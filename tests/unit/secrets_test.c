@@ -1,4 +1,4 @@
-#include "agent/lib/secrets.h"
+#include "agent/lib/secrets/secrets.h"
 #include "tests/unit/unit.h"
 
 UNIT_TEST(a_secret_is_found_at_every_place_in_a_text_of_any_size)

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "agent/runtime/sort/sorter.h"
+#include "agent/runtime/components/sort/sorter.h"
 #include "tests/unit/unit.h"
 
 enum { IN_MEMORY = 64 << 20, SPILLED = 64 << 10 };

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "collector/query/sql/connection.h"
+#include "collector/sql/connection.h"
 #include "tests/unit/unit.h"
 
 #define FOREVER "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "proto/calendar.h"
-#include "proto/digits.h"
-#include "proto/value_text.h"
+#include "proto/value/calendar.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
 #include "tests/unit/unit.h"
 
 static const char *text_of(tl_type type, int scale, tl_value value)

@@ -1,4 +1,4 @@
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 #include "tests/unit/unit.h"
 
 static void add_sized(tl_buffer *out, unsigned field, const tl_buffer *contents)

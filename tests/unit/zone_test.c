@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 #include "tests/unit/unit.h"
 
 static int offset_from_libc(time_t time)

@@ -2,8 +2,8 @@
  * time, and a column that is already in our layout is not converted. */
 #include <sys/param.h>
 
+#include "agent/lib/api/path.h"
 #include "agent/lib/arrow/node.h"
-#include "agent/lib/path.h"
 
 enum { FIRST_PIECE_ROWS = 256, MOST_PIECE_ROWS = 1 << 15, PIECE_BYTES = 1 << 20 };
 

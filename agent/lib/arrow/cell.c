@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "agent/lib/arrow/node.h"
-#include "proto/calendar.h"
-#include "proto/digits.h"
-#include "proto/json_text.h"
-#include "proto/value_text.h"
+#include "proto/value/calendar.h"
+#include "proto/value/digits.h"
+#include "proto/value/json_text.h"
+#include "proto/value/value_text.h"
 
 static const tl_value no_value = {.null = true};
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "proto/digits.h"
+#include "proto/value/digits.h"
 
 enum { DEEPEST = 64, MOST_PLACES = 1000 };
 

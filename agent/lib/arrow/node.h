@@ -4,8 +4,8 @@
 
 #include "agent/lib/arrow/abi.h"
 #include "agent/lib/arrow/zone.h"
-#include "agent/lib/secrets.h"
-#include "proto/batch.h"
+#include "agent/lib/secrets/secrets.h"
+#include "proto/rows/batch.h"
 
 typedef enum {
     TL_ARROW_UNKNOWN,

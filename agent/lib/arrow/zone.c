@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "proto/calendar.h"
-#include "proto/digits.h"
+#include "proto/value/calendar.h"
+#include "proto/value/digits.h"
 
 enum { FILE_SIZE_MAX = 16 << 10, HEADER_SIZE = 44, TYPE_SIZE = 6, HOUR = 3600 };
 

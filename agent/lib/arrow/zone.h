@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "proto/arena.h"
+#include "proto/base/arena.h"
 
 typedef struct tl_zone tl_zone;
 

@@ -1,14 +1,14 @@
 /* control.h - `runs/UUID/control`, the memory that a run's processes and the shipper share.
  *
  * All zeros is a valid state, so whoever comes first just creates the file. */
-#ifndef TL_CONTROL_H
-#define TL_CONTROL_H
+#ifndef TL_SPOOL_CONTROL_H
+#define TL_SPOOL_CONTROL_H
 
 #include <stdatomic.h>
 #include <stdint.h>
 
 #include "agent/lib/spool/mapping.h"
-#include "proto/home.h"
+#include "proto/wire/home.h"
 
 typedef enum { TL_RUN_UNOWNED, TL_RUN_CLAIMED, TL_RUN_BEGUN, TL_RUN_ENDED } tl_run_phase;
 

@@ -2,8 +2,8 @@
  *
  * Its low byte is the XOR of the other seven. Being one word, it is whole after a kill at any
  * moment, which a number with a checksum beside it would not be. All zeros is 0. */
-#ifndef TL_COUNT_H
-#define TL_COUNT_H
+#ifndef TL_SPOOL_COUNT_H
+#define TL_SPOOL_COUNT_H
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-#include "proto/hash.h"
+#include "proto/base/hash.h"
 
 #define KIND_SHIFT 30
 

@@ -6,10 +6,10 @@
  *
  * The size is stored last. So a writer killed at any moment leaves only whole frames, and a bad
  * checksum means damage, such as a power cut leaves. */
-#ifndef TL_FRAME_H
-#define TL_FRAME_H
+#ifndef TL_SPOOL_FRAME_H
+#define TL_SPOOL_FRAME_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 #define TL_FRAME_HEADER 8
 #define TL_PAYLOAD_MAX  (64 << 20)

@@ -1,12 +1,12 @@
 /* ledger.h - `spool/ledger`, where a home's publishers and its shipper share the budget. */
-#ifndef TL_LEDGER_H
-#define TL_LEDGER_H
+#ifndef TL_SPOOL_LEDGER_H
+#define TL_SPOOL_LEDGER_H
 
 #include <stdatomic.h>
 #include <stdint.h>
 
 #include "agent/lib/spool/mapping.h"
-#include "proto/home.h"
+#include "proto/wire/home.h"
 
 typedef struct {
     /* Publishers add each new segment. The shipper subtracts what it frees and, between rounds,

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 static int map(tl_mapping *self, int fd, size_t size, int flags)
 {

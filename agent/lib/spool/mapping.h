@@ -1,6 +1,6 @@
 /* mapping.h - a file as shared memory. No descriptor stays open, for a job might close it. */
-#ifndef TL_MAPPING_H
-#define TL_MAPPING_H
+#ifndef TL_SPOOL_MAPPING_H
+#define TL_SPOOL_MAPPING_H
 
 #include <stddef.h>
 

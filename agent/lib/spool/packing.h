@@ -1,10 +1,10 @@
 /* packing.h - writing a Record of tapline.proto by hand, where protobuf-c is too slow.
  *
  * Each function returns the end of what it wrote. */
-#ifndef TL_PACKING_H
-#define TL_PACKING_H
+#ifndef TL_SPOOL_PACKING_H
+#define TL_SPOOL_PACKING_H
 
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 /* The most that a Record takes besides the message in it, or an event besides its texts. */
 enum { TL_RECORD_OVERHEAD = 40, TL_EVENT_OVERHEAD = 128 };

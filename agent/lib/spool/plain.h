@@ -9,10 +9,10 @@
  *   ...       the values
  *
  * The types are there because the schema's record may have left the spool long before. */
-#ifndef TL_PLAIN_H
-#define TL_PLAIN_H
+#ifndef TL_SPOOL_PLAIN_H
+#define TL_SPOOL_PLAIN_H
 
-#include "proto/builder.h"
+#include "proto/rows/builder.h"
 
 /* The fields are those of Rows in tapline.proto. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/file.h"
+#include "proto/base/file.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum { STATE_FIELD = 3, PARENT_FIELD = 4, THREADS_FIELD = 20, START_FIELD = 22 };

@@ -1,6 +1,6 @@
 /* process.h - naming a process so that its death can be told from a reused pid or a reboot. */
-#ifndef TL_PROCESS_H
-#define TL_PROCESS_H
+#ifndef TL_SPOOL_PROCESS_H
+#define TL_SPOOL_PROCESS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "proto/error.h"
-#include "proto/file.h"
+#include "proto/base/error.h"
+#include "proto/base/file.h"
 
 enum { ROUNDS_MAX = 16 }; /* another user's process cannot be suspended, and may fork for ever */
 

@@ -1,9 +1,9 @@
 /* process_tree.h - a process's descendants, for ending all of a job. */
-#ifndef TL_PROCESS_TREE_H
-#define TL_PROCESS_TREE_H
+#ifndef TL_SPOOL_PROCESS_TREE_H
+#define TL_SPOOL_PROCESS_TREE_H
 
 #include "agent/lib/spool/process.h"
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 /* `tree` is a list of tl_process. This adds the living descendants of those in it, each after its
  * parent, and returns whether it found any. A collector that a job happened to start is left out.

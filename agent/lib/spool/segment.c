@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "proto/hash.h"
+#include "proto/base/hash.h"
 
 #define MAGIC UINT64_C(0x314c4f4f50534c54) /* "TLSPOOL1" */
 

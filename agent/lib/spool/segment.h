@@ -5,16 +5,16 @@
  * indexes count up from 0, and once a segment exists nothing more is written to the one before it.
  * A segment is never reused or shrunk: the shipper unlinks it when the collector has acknowledged
  * all of it. The name says whose it is, since a power cut can leave nothing but the name. */
-#ifndef TL_SEGMENT_H
-#define TL_SEGMENT_H
+#ifndef TL_SPOOL_SEGMENT_H
+#define TL_SPOOL_SEGMENT_H
 
 #include <stdatomic.h>
 
 #include "agent/lib/spool/frame.h"
 #include "agent/lib/spool/mapping.h"
 #include "agent/lib/spool/process.h"
-#include "proto/home.h"
-#include "proto/id.h"
+#include "proto/base/id.h"
+#include "proto/wire/home.h"
 
 /* What every segment of a stream repeats. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/lib/spool/ledger.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 enum {
     MEBIBYTE = 1 << 20,

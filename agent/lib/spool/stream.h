@@ -1,8 +1,8 @@
 /* stream.h - what one process says about one run: a chain of segments within the home's budget.
  *
  * The caller serialises calls. */
-#ifndef TL_STREAM_H
-#define TL_STREAM_H
+#ifndef TL_SPOOL_STREAM_H
+#define TL_SPOOL_STREAM_H
 
 #include "agent/lib/spool/segment.h"
 

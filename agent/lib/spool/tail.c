@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "proto/file.h"
+#include "proto/base/file.h"
 
 #define MAGIC UINT64_C(0x31204c4941544c54) /* "TLTAIL 1" */
 

@@ -3,8 +3,8 @@
  * A tl_tail_header, the path's names, and two halves of equal size that hold frames of rows
  * (frame.h, plain.h). Rows are added to one half until it is full and has enough of them; only then
  * is the other emptied and used. So a kill at any moment leaves the earlier rows readable. */
-#ifndef TL_TAIL_H
-#define TL_TAIL_H
+#ifndef TL_SPOOL_TAIL_H
+#define TL_SPOOL_TAIL_H
 
 #include <stdatomic.h>
 
@@ -12,9 +12,9 @@
 #include "agent/lib/spool/frame.h"
 #include "agent/lib/spool/mapping.h"
 #include "agent/lib/spool/plain.h"
-#include "proto/home.h"
-#include "proto/path_match.h"
 #include "proto/tapline.pb-c.h"
+#include "proto/wire/home.h"
+#include "proto/wire/path_match.h"
 
 #define TL_TAPS_PER_PATH 32
 

@@ -1,7 +1,7 @@
 /* cell.c - Python values as typed cells. What no type holds exactly stays text. */
 #include "agent/python/native/native.h"
 
-#include "proto/value_text.h"
+#include "proto/value/value_text.h"
 
 static bool copy(tl_span *text, tl_arena *arena)
 {

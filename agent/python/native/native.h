@@ -7,8 +7,8 @@
 #include <Python.h>
 
 #include "agent/include/tapline.h"
-#include "proto/arena.h"
-#include "proto/batch.h"
+#include "proto/base/arena.h"
+#include "proto/rows/batch.h"
 
 typedef struct tl_py_task {
     PyObject ob_base;

@@ -3,9 +3,9 @@
 
 #include <pthread.h>
 
+#include "agent/lib/api/routing.h"
 #include "agent/lib/arrow/abi.h"
-#include "agent/lib/routing.h"
-#include "proto/builder.h"
+#include "proto/rows/builder.h"
 
 typedef struct {
     PyObject ob_base;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "agent/lib/task.h"
+#include "agent/lib/api/task.h"
 
 tapline_task *tl_py_task_handle(const tl_py_task *self)
 {

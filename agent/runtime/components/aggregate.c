@@ -1,7 +1,7 @@
 /* The aggregate: gives one row for each group, with counts, sums and extremes of its rows. */
-#include "agent/runtime/measure.h"
+#include "agent/runtime/components/common/measure.h"
+#include "proto/base/names.h"
 #include "proto/csv/header.h"
-#include "proto/names.h"
 
 enum { BY, COLUMNS };
 

@@ -1,8 +1,8 @@
 /* The slowly changing dimension: sorts rows by how they differ from a table's current rows. It
  * writes nothing itself; the steps below it do. */
+#include "agent/runtime/components/common/key_table.h"
+#include "agent/runtime/components/common/keys.h"
 #include "agent/runtime/database/reader.h"
-#include "agent/runtime/key_table.h"
-#include "agent/runtime/keys.h"
 
 enum { KEYS, FIXED, HISTORICAL, CHANGING, ROLE_COUNT };
 enum { CONNECTION = ROLE_COUNT, QUERY, CURRENT, FAIL_ON_FIXED, UPDATE_HISTORY };

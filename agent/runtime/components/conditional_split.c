@@ -1,5 +1,5 @@
 /* The conditional split: sends each row to the output of the first condition that holds. */
-#include "agent/runtime/formulas.h"
+#include "agent/runtime/components/common/formulas.h"
 
 #define CONDITION_IS_NULL 0xC020902C
 

@@ -1,5 +1,5 @@
 /* The data conversion: gives columns other types, in place or as copies. */
-#include "agent/runtime/formulas.h"
+#include "agent/runtime/components/common/formulas.h"
 
 #define CONVERSION_FAILED    0xC020907F
 #define CONVERSION_TRUNCATED 0xC0209080

@@ -2,9 +2,9 @@
  * caller's pipe. */
 #include <unistd.h>
 
-#include "agent/runtime/columns.h"
+#include "agent/runtime/components/common/columns.h"
+#include "proto/base/file.h"
 #include "proto/csv/writer.h"
-#include "proto/file.h"
 
 enum { COLUMNS };
 

@@ -1,9 +1,9 @@
 /* The database source: the rows of a table or a query. */
 #include <inttypes.h>
 
-#include "agent/runtime/component.h"
+#include "agent/runtime/components/common/formulas.h"
 #include "agent/runtime/database/reader.h"
-#include "agent/runtime/formulas.h"
+#include "agent/runtime/engine/component.h"
 
 #define COLUMN_FAILED    0xC0209072
 #define COLUMN_TRUNCATED 0xC0209073

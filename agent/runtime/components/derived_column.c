@@ -1,5 +1,5 @@
 /* The derived column: replaces columns and adds others, each from an expression over the input. */
-#include "agent/runtime/formulas.h"
+#include "agent/runtime/components/common/formulas.h"
 
 enum { COLUMNS, LOCALE, DATE_ORDER, ON_ERROR, ON_TRUNCATION };
 

@@ -1,12 +1,12 @@
 /* The flat file destination: rows as delimited text, or in columns of fixed widths. */
 #include <strings.h>
 
-#include "agent/runtime/flat_file.h"
-#include "agent/runtime/formulas.h"
-#include "agent/runtime/text_sink.h"
+#include "agent/runtime/components/common/flat_file.h"
+#include "agent/runtime/components/common/formulas.h"
+#include "agent/runtime/components/common/text_sink.h"
+#include "proto/base/names.h"
 #include "proto/csv/syntax.h"
 #include "proto/csv/writer.h"
-#include "proto/names.h"
 
 enum { NULL_TEXT = TL_FLAT_KEY_COUNT, PREAMBLE, APPEND };
 

@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "agent/lib/hiding.h"
-#include "agent/runtime/flat_file.h"
-#include "agent/runtime/formulas.h"
+#include "agent/lib/api/hiding.h"
+#include "agent/runtime/components/common/flat_file.h"
+#include "agent/runtime/components/common/formulas.h"
+#include "proto/base/names.h"
 #include "proto/csv/reader.h"
-#include "proto/names.h"
-#include "proto/time_text.h"
+#include "proto/value/time_text.h"
 
 #define CONVERSION_FAILED    0xC0209084
 #define CONVERSION_TRUNCATED 0xC0209085

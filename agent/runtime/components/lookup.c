@@ -1,8 +1,8 @@
 /* The lookup: adds a reference's columns to the rows that match. It holds the whole reference in
  * memory, or asks the database about each row. */
+#include "agent/runtime/components/common/key_table.h"
+#include "agent/runtime/components/common/keys.h"
 #include "agent/runtime/database/reader.h"
-#include "agent/runtime/key_table.h"
-#include "agent/runtime/keys.h"
 
 #define NO_MATCH_FOUND 0xC020901E
 

@@ -1,5 +1,5 @@
 /* The merge: interleaves two sorted inputs. The right one waits in a backlog. */
-#include "agent/runtime/keys.h"
+#include "agent/runtime/components/common/keys.h"
 
 enum { ON, RIGHT_ON, COLUMNS, IGNORE_CASE };
 

@@ -1,7 +1,7 @@
 /* The merge join: pairs the rows of two sorted inputs. The right one waits in a backlog, and a
  * window slides over it as the left one passes. */
-#include "agent/runtime/keys.h"
-#include "proto/names.h"
+#include "agent/runtime/components/common/keys.h"
+#include "proto/base/names.h"
 
 enum { ON, RIGHT_ON, JOIN, COLUMNS, NULLS_EQUAL, IGNORE_CASE };
 

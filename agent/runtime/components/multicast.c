@@ -1,5 +1,5 @@
 /* The multicast: gives every row to each of its outputs. */
-#include "agent/runtime/component.h"
+#include "agent/runtime/engine/component.h"
 
 static int open_multicast(tl_step *step, tl_error *error)
 {

@@ -1,5 +1,5 @@
 /* The row count: passes rows on, and leaves their number in a variable when the flow is done. */
-#include "agent/runtime/component.h"
+#include "agent/runtime/engine/component.h"
 
 enum { VARIABLE };
 

@@ -1,8 +1,8 @@
 /* The sort: holds every row, then passes them on in order. */
 #include <unistd.h>
 
-#include "agent/runtime/keys.h"
-#include "agent/runtime/sort/sorter.h"
+#include "agent/runtime/components/common/keys.h"
+#include "agent/runtime/components/sort/sorter.h"
 
 enum { BY, IGNORE_CASE, UNIQUE, COLUMNS, MEMORY_MIB };
 

@@ -1,6 +1,6 @@
 /* The union all: passes on the rows of all its inputs, under one set of columns. */
-#include "agent/runtime/columns.h"
-#include "proto/conversion.h"
+#include "agent/runtime/components/common/columns.h"
+#include "proto/expr/conversion.h"
 
 enum { COLUMNS };
 

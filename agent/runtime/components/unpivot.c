@@ -1,6 +1,6 @@
 /* The unpivot: makes a row of each group of a row's columns. */
-#include "agent/runtime/columns.h"
-#include "proto/conversion.h"
+#include "agent/runtime/components/common/columns.h"
+#include "proto/expr/conversion.h"
 
 enum { KEY, KEY_TYPE, CASES, COLUMNS };
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "agent/runtime/database/connection_string.h"
-#include "proto/clock.h"
-#include "proto/digits.h"
-#include "proto/names.h"
+#include "proto/base/clock.h"
+#include "proto/base/names.h"
+#include "proto/value/digits.h"
 
 /* ---- Failures ---- */
 

@@ -1,10 +1,10 @@
 /* connection.h - an open database, and what differs from one kind to another. */
-#ifndef TL_DATABASE_CONNECTION_H
-#define TL_DATABASE_CONNECTION_H
+#ifndef TL_RUNTIME_DATABASE_CONNECTION_H
+#define TL_RUNTIME_DATABASE_CONNECTION_H
 
 #include "agent/runtime/database/odbc.h"
 #include "agent/runtime/database/sqlite_engine.h"
-#include "agent/runtime/task.h"
+#include "agent/runtime/engine/task.h"
 
 typedef enum { TL_DB_OTHER, TL_DB_SQLITE, TL_DB_POSTGRESQL, TL_DB_SQL_SERVER } tl_db_dialect;
 

@@ -1,8 +1,8 @@
 #include "agent/runtime/database/connection_string.h"
 
-#include "agent/runtime/path_map.h"
-#include "proto/digits.h"
-#include "proto/names.h"
+#include "agent/runtime/model/path_map.h"
+#include "proto/base/names.h"
+#include "proto/value/digits.h"
 
 /* In braces a value may hold anything, and `}}` stands for `}`. */
 static const char *value_end(const char *value)

@@ -1,8 +1,8 @@
 /* connection_string.h - the ODBC string that a connection's name stands for. */
-#ifndef TL_DATABASE_CONNECTION_STRING_H
-#define TL_DATABASE_CONNECTION_STRING_H
+#ifndef TL_RUNTIME_DATABASE_CONNECTION_STRING_H
+#define TL_RUNTIME_DATABASE_CONNECTION_STRING_H
 
-#include "agent/runtime/task.h"
+#include "agent/runtime/engine/task.h"
 
 /* Finds it, and has its password hidden. Returns 0, TL_NOT_YET or a failure. */
 int tl_connection_string(const tl_context *context, const tl_setting *name, const char **string,

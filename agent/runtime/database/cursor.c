@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 #include "agent/runtime/database/postgres.h"
-#include "proto/quote.h"
-#include "proto/value_text.h"
+#include "proto/value/quote.h"
+#include "proto/value/value_text.h"
 
 enum {
     CELL_MIN = 64,

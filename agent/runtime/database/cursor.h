@@ -1,10 +1,10 @@
 /* cursor.h - turns the result of a statement into batches. */
-#ifndef TL_DATABASE_CURSOR_H
-#define TL_DATABASE_CURSOR_H
+#ifndef TL_RUNTIME_DATABASE_CURSOR_H
+#define TL_RUNTIME_DATABASE_CURSOR_H
 
 #include "agent/runtime/database/statement.h"
 #include "agent/runtime/database/table.h"
-#include "proto/builder.h"
+#include "proto/rows/builder.h"
 
 /* All zeros can be freed. It must stay where it is, and be freed between its statement and its
  * database. */

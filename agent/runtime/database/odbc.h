@@ -1,6 +1,6 @@
 /* odbc.h - unixODBC, which is loaded at its first call. */
-#ifndef TL_DATABASE_ODBC_H
-#define TL_DATABASE_ODBC_H
+#ifndef TL_RUNTIME_DATABASE_ODBC_H
+#define TL_RUNTIME_DATABASE_ODBC_H
 
 #include <sql.h>
 #include <sqlext.h>

@@ -1,11 +1,11 @@
 /* postgres.h - dates and times from PostgreSQL, exactly. Its driver drops an offset and an era, and
  * takes infinity for the year 9999, whatever C type they are fetched as. So the server is asked for
  * their text. */
-#ifndef TL_DATABASE_POSTGRES_H
-#define TL_DATABASE_POSTGRES_H
+#ifndef TL_RUNTIME_DATABASE_POSTGRES_H
+#define TL_RUNTIME_DATABASE_POSTGRES_H
 
 #include "agent/runtime/database/table.h"
-#include "proto/time_text.h"
+#include "proto/value/time_text.h"
 
 static inline bool tl_postgres_changes(const tl_db *db, const tl_field *field)
 {

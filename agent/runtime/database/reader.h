@@ -1,8 +1,8 @@
 /* reader.h - the rows of a table or a query, fetched through ODBC an array at a time. */
-#ifndef TL_DATABASE_READER_H
-#define TL_DATABASE_READER_H
+#ifndef TL_RUNTIME_DATABASE_READER_H
+#define TL_RUNTIME_DATABASE_READER_H
 
-#include "agent/runtime/task.h"
+#include "agent/runtime/engine/task.h"
 
 typedef struct tl_db_reader tl_db_reader;
 

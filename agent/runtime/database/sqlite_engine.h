@@ -1,13 +1,13 @@
 /* sqlite_engine.h - the SQLite behind its ODBC driver, which is this process's own. It knows what
  * the driver does not pass on: a double past 15 digits, a NUL in a text, and a column's name before
  * its last dot. */
-#ifndef TL_DATABASE_SQLITE_ENGINE_H
-#define TL_DATABASE_SQLITE_ENGINE_H
+#ifndef TL_RUNTIME_DATABASE_SQLITE_ENGINE_H
+#define TL_RUNTIME_DATABASE_SQLITE_ENGINE_H
 
 #include <sqlite3.h>
 
-#include "proto/arena.h"
-#include "proto/batch.h"
+#include "proto/base/arena.h"
+#include "proto/rows/batch.h"
 
 /* Until it is called with NULL, puts each database that this thread opens in `*engine`. Its default
  * schema then answers to `dbo` as well as to `main`. */

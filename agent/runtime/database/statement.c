@@ -4,10 +4,10 @@
 #include <semaphore.h>
 #include <stdlib.h>
 
-#include "proto/clock.h"
-#include "proto/thread.h"
-#include "proto/time_text.h"
-#include "proto/value_text.h"
+#include "proto/base/clock.h"
+#include "proto/base/thread.h"
+#include "proto/value/time_text.h"
+#include "proto/value/value_text.h"
 
 enum { SHORT_MAX = 4000 }; /* the longest value that SQL Server takes in a type that is not LONG */
 enum { OUTPUT_MAX = 1 << 16 };

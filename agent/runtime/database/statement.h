@@ -1,6 +1,6 @@
 /* statement.h - SQL that is run with a value for each `?`. */
-#ifndef TL_DATABASE_STATEMENT_H
-#define TL_DATABASE_STATEMENT_H
+#ifndef TL_RUNTIME_DATABASE_STATEMENT_H
+#define TL_RUNTIME_DATABASE_STATEMENT_H
 
 #include "agent/runtime/database/connection.h"
 

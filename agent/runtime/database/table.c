@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-#include "proto/digits.h"
-#include "proto/distinct.h"
-#include "proto/names.h"
+#include "proto/base/names.h"
+#include "proto/rows/unique_names.h"
+#include "proto/value/digits.h"
 
 enum { NAME_SIZE = 1024 };
 

@@ -1,6 +1,6 @@
 /* table.h - the names of tables and columns as a database takes them, and its columns' types. */
-#ifndef TL_DATABASE_TABLE_H
-#define TL_DATABASE_TABLE_H
+#ifndef TL_RUNTIME_DATABASE_TABLE_H
+#define TL_RUNTIME_DATABASE_TABLE_H
 
 #include "agent/runtime/database/connection.h"
 

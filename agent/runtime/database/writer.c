@@ -5,9 +5,9 @@
 
 #include <float.h>
 
-#include "proto/digits.h"
-#include "proto/names.h"
-#include "proto/value_text.h"
+#include "proto/base/names.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
 
 enum { MARKERS_MAX = 2000 }; /* SQL Server takes 2,100 */
 enum { STOPPED = 1 };

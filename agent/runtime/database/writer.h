@@ -1,6 +1,6 @@
 /* writer.h - inserts rows into a table, many to a statement. */
-#ifndef TL_DATABASE_WRITER_H
-#define TL_DATABASE_WRITER_H
+#ifndef TL_RUNTIME_DATABASE_WRITER_H
+#define TL_RUNTIME_DATABASE_WRITER_H
 
 #include "agent/runtime/database/statement.h"
 #include "agent/runtime/database/table.h"

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-#include "agent/lib/config.h"
-#include "agent/lib/probing.h"
-#include "agent/lib/routing.h"
-#include "agent/runtime/component.h"
+#include "agent/lib/api/config.h"
+#include "agent/lib/api/probing.h"
+#include "agent/lib/api/routing.h"
 #include "agent/runtime/database/connection.h"
+#include "agent/runtime/engine/component.h"
 
 /* SSIS's codes, which its users' queries look for. */
 enum {

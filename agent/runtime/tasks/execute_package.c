@@ -1,5 +1,5 @@
 /* The execute package task: runs another package inside itself. */
-#include "agent/runtime/task.h"
+#include "agent/runtime/engine/task.h"
 
 enum { PATH, PARAMETERS };
 

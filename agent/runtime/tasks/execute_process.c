@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "agent/runtime/path_map.h"
-#include "agent/runtime/process.h"
-#include "proto/names.h"
+#include "agent/runtime/engine/subprocess.h"
+#include "agent/runtime/model/path_map.h"
+#include "proto/base/names.h"
 
 enum { COMMAND, ARGUMENTS, ARGUMENT_LINE, FOLDER, INPUT, OUTPUT, ERRORS, SUCCESS, TIMEOUT };
 

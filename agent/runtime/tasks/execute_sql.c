@@ -1,10 +1,10 @@
 /* The execute SQL task: runs statements, and may keep the values of a row in variables. */
 #include "agent/runtime/database/cursor.h"
-#include "agent/runtime/recordset.h"
-#include "proto/clock.h"
+#include "agent/runtime/engine/recordset.h"
+#include "proto/base/clock.h"
+#include "proto/base/escape.h"
 #include "proto/csv/decoder.h"
-#include "proto/digits.h"
-#include "proto/escape.h"
+#include "proto/value/digits.h"
 
 enum { CONNECTION, SQL, PATH, PARAMETERS, RESULTS, ROWS, OUTPUTS, TIMEOUT };
 

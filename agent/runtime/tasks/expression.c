@@ -1,5 +1,5 @@
 /* The expression task: sets variables. */
-#include "agent/runtime/task.h"
+#include "agent/runtime/engine/task.h"
 
 static const tl_key keys[] = {{"set", TL_KEY_EXPRESSIONS, true}, {0}};
 

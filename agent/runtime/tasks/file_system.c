@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/runtime/task.h"
-#include "proto/file.h"
+#include "agent/runtime/engine/task.h"
+#include "proto/base/file.h"
 
 enum { OPERATION, SOURCE, DESTINATION, INTO, OVERWRITE };
 

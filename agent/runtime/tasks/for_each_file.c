@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "agent/runtime/task.h"
-#include "proto/names.h"
+#include "agent/runtime/engine/task.h"
+#include "proto/base/names.h"
 
 enum { TASKS, FOLDER, FILES, RECURSE, VARIABLE, GIVE };
 

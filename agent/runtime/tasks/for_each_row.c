@@ -1,7 +1,7 @@
 /* The for-each-row loop: runs its tasks once for each row that a variable holds, or that it lists.
  */
-#include "agent/runtime/recordset.h"
-#include "proto/value_text.h"
+#include "agent/runtime/engine/recordset.h"
+#include "proto/value/value_text.h"
 
 enum { TASKS, ROWS, ITEMS, SET };
 

@@ -1,5 +1,5 @@
 /* The for loop: runs its tasks for as long as a condition holds. */
-#include "agent/runtime/task.h"
+#include "agent/runtime/engine/task.h"
 
 enum { TASKS, START, WHILE, NEXT };
 

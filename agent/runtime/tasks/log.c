@@ -1,8 +1,8 @@
 /* The log task: raises an event, and can first list every parameter and variable. */
-#include "agent/lib/hiding.h"
-#include "agent/lib/secrets.h"
-#include "agent/runtime/task.h"
-#include "proto/value_text.h"
+#include "agent/lib/api/hiding.h"
+#include "agent/lib/secrets/secrets.h"
+#include "agent/runtime/engine/task.h"
+#include "proto/value/value_text.h"
 
 enum { MESSAGE, LEVEL, CODE, SUBCOMPONENT, HELP_FILE, HELP_CONTEXT, VALUES };
 

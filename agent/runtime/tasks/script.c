@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/runtime/path_map.h"
-#include "agent/runtime/process.h"
-#include "proto/file.h"
-#include "proto/value_text.h"
+#include "agent/runtime/engine/subprocess.h"
+#include "agent/runtime/model/path_map.h"
+#include "proto/base/file.h"
+#include "proto/value/value_text.h"
 
 enum { COMMAND, READS, WRITES };
 

@@ -1,5 +1,5 @@
 /* The sequence: a container that runs its tasks once. Packages and event handlers are ones too. */
-#include "agent/runtime/task.h"
+#include "agent/runtime/engine/task.h"
 
 static const tl_key keys[] = {{"tasks", TL_KEY_LIST, true}, {0}};
 

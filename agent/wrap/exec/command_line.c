@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "agent/lib/hiding.h"
-#include "agent/lib/secrets.h"
+#include "agent/lib/api/hiding.h"
+#include "agent/lib/secrets/secrets.h"
 #include "agent/wrap/exec/script.h"
-#include "proto/escape.h"
+#include "proto/base/escape.h"
 
 typedef struct {
     tapline_task *task;

@@ -1,4 +1,4 @@
-/* command_line.h - the credentials in a command line; see agent/lib/credentials.h.
+/* command_line.h - the credentials in a command line; see agent/lib/secrets/credentials.h.
  *
  * Each is hidden where it stands and, unless it is too short for that, in all that the task records
  * from then on. The results are in `arena`, and are NULL for want of memory. */
@@ -6,7 +6,7 @@
 #define TL_EXEC_COMMAND_LINE_H
 
 #include "agent/include/tapline.h"
-#include "proto/arena.h"
+#include "proto/base/arena.h"
 
 /* For a line of shell. */
 char *tl_hide_in_text(tapline_task *task, const char *text, tl_arena *arena);

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/lib/hiding.h"
-#include "agent/lib/secrets.h"
+#include "agent/lib/api/hiding.h"
+#include "agent/lib/secrets/secrets.h"
 
 int tl_inbox_open(tl_inbox *self, tapline_task *task, tl_stages *stages)
 {

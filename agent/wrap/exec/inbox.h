@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-#include "agent/wrap/exec/probed.h"
+#include "agent/wrap/exec/output/probed.h"
 #include "agent/wrap/exec/stages.h"
 
 typedef struct {

@@ -13,7 +13,7 @@
 
 #include "agent/lib/spool/process_tree.h"
 #include "agent/wrap/exec/search_path.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 enum {
     CANNOT_RUN = 126,

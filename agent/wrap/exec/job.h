@@ -12,7 +12,7 @@
 #include <sys/resource.h>
 
 #include "agent/lib/spool/process.h"
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #define TL_WITNESS_NAME "signal-witness"
 

@@ -2,7 +2,7 @@
 #ifndef TL_EXEC_NAME_H
 #define TL_EXEC_NAME_H
 
-#include "proto/arena.h"
+#include "proto/base/arena.h"
 
 /* `words` ends with NULL. The result lies in them, in `arena`, or is a constant. */
 const char *tl_name_of_command(char *const *words, tl_arena *arena);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 /* Gives what follows `mark` in the first line that has it. A line is taken to begin with a LF. */
 static bool find_line(const char *path, const char *mark, char rest[PATH_MAX])

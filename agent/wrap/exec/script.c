@@ -1,6 +1,6 @@
 #include "agent/wrap/exec/script.h"
 
-#include "proto/names.h"
+#include "proto/base/names.h"
 
 enum { DEPTH_MAX = 64 };
 

@@ -5,8 +5,8 @@
 #ifndef TL_EXEC_SCRIPT_H
 #define TL_EXEC_SCRIPT_H
 
-#include "proto/arena.h"
-#include "proto/buffer.h"
+#include "proto/base/arena.h"
+#include "proto/base/buffer.h"
 
 typedef struct tl_stage {
     struct tl_stage *next;

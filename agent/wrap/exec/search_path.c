@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/hash.h"
-#include "proto/home.h"
+#include "proto/base/hash.h"
+#include "proto/wire/home.h"
 
 /* Where shells look when there is no PATH. */
 #define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "agent/wrap/exec/command_line.h"
-#include "proto/escape.h"
-#include "proto/file.h"
+#include "proto/base/escape.h"
+#include "proto/base/file.h"
 
 /* ---- Having bash report ---- */
 

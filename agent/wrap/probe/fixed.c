@@ -1,6 +1,6 @@
 #include "agent/wrap/probe/fixed.h"
 
-#include "proto/characters.h"
+#include "proto/base/characters.h"
 #include "proto/csv/header.h"
 
 /* Without its padding. The last column takes all that is left. */

@@ -2,7 +2,7 @@
 #ifndef TL_PROBE_FIXED_H
 #define TL_PROBE_FIXED_H
 
-#include "agent/wrap/probe/sheet.h"
+#include "agent/wrap/probe/row_buffer.h"
 
 /* Gives an empty sheet its columns. Returns whether the first line is the header. */
 bool tl_fixed_add_columns(tl_sheet *sheet, tl_span first_line, tl_span second_line);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#include "agent/lib/secrets.h"
-#include "proto/digits.h"
-#include "proto/lanes.h"
+#include "agent/lib/secrets/secrets.h"
+#include "proto/base/simd.h"
+#include "proto/value/digits.h"
 
 enum { DEPTH_MAX = 256, KEYS_MAX = 2048 };
 

@@ -7,7 +7,7 @@
 
 #include <search.h>
 
-#include "agent/wrap/probe/sheet.h"
+#include "agent/wrap/probe/row_buffer.h"
 
 /* All zeros has met no key. */
 typedef struct {

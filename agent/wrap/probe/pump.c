@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "proto/file.h"
+#include "proto/base/file.h"
 
 enum {
     PIPE_SIZE = 1 << 20,

@@ -5,7 +5,7 @@
 #ifndef TL_PROBE_PUMP_H
 #define TL_PROBE_PUMP_H
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 #define TL_PUMP_CHUNK (1 << 20)
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "agent/lib/task.h"
+#include "agent/lib/api/task.h"
 #include "agent/wrap/probe/fixed.h"
 #include "proto/csv/header.h"
 #include "proto/csv/syntax.h"

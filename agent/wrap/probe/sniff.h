@@ -2,7 +2,7 @@
 #ifndef TL_PROBE_SNIFF_H
 #define TL_PROBE_SNIFF_H
 
-#include "agent/wrap/probe/sheet.h"
+#include "agent/wrap/probe/row_buffer.h"
 
 typedef struct {
     tl_input input; /* CSV, JSONL, LINES or FIXED */

@@ -1,5 +1,5 @@
+#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
-#include "collector/cli/shipping.h"
 #include "collector/ingest/gate.h"
 
 typedef struct {

@@ -10,8 +10,8 @@
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
-#include "proto/file.h"
-#include "proto/id.h"
+#include "proto/base/file.h"
+#include "proto/base/id.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {

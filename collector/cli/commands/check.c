@@ -1,7 +1,7 @@
-#include "collector/query/check.h"
+#include "collector/answers/home/check.h"
 
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
 
 static const struct argp argp = {NULL, tl_format_parse_only, NULL,

@@ -1,5 +1,5 @@
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
 #include "collector/store/properties.h"
 

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
+#include "collector/app/catalog/script_writer.h"
+#include "collector/app/created_run.h"
 #include "collector/cli/command.h"
-#include "collector/cli/created_run.h"
 #include "collector/cli/options.h"
-#include "collector/cli/script_writer.h"
 
 typedef struct {
     tl_launch launch;

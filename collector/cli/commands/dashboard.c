@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "collector/app/tap_target.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
-#include "collector/cli/tap_aim.h"
 #include "collector/web/server.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 typedef struct {
     tl_server_options server;

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
+#include "collector/app/catalog/deployed.h"
+#include "collector/app/catalog/project_source.h"
 #include "collector/cli/command.h"
-#include "collector/cli/deployed.h"
-#include "collector/cli/project_source.h"
 #include "collector/cli/reading.h"
 
 typedef struct {

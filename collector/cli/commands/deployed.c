@@ -1,9 +1,9 @@
-#include "collector/cli/deployed.h"
+#include "collector/app/catalog/deployed.h"
 
+#include "collector/answers/home/deployed.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
-#include "collector/query/deployed.h"
 
 typedef struct {
     const char *within;

@@ -1,11 +1,11 @@
-#include "collector/query/diff/diff.h"
+#include "collector/answers/diff/diff.h"
+#include "collector/answers/diff/baseline.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
 #include "collector/cli/options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
-#include "collector/query/diff/baseline.h"
-#include "collector/query/diff/diff_text.h"
-#include "collector/query/lookup.h"
+#include "collector/render/diff_text.h"
+#include "collector/rows/lookup.h"
 
 enum { PATH = 256, FROM, TO, TASK, ROWS };
 enum { USUAL_LIMIT = 5, SHOWN_LIMIT_MAX = 1000 };

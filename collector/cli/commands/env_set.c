@@ -1,10 +1,10 @@
 #include <unistd.h>
 
+#include "collector/app/catalog/deployed.h"
+#include "collector/app/created_run.h"
 #include "collector/cli/command.h"
-#include "collector/cli/created_run.h"
-#include "collector/cli/deployed.h"
 #include "collector/cli/reading.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 typedef struct {
     tl_catalog_place place;

@@ -1,11 +1,11 @@
 #include <stdio.h>
 
 #include "agent/wrap/exec.h"
-#include "agent/wrap/exec/lines.h"
+#include "agent/wrap/exec/output/lines.h"
+#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
-#include "collector/cli/dump_options.h"
 #include "collector/cli/options.h"
-#include "collector/cli/shipping.h"
+#include "collector/cli/options/dumps.h"
 
 typedef struct {
     tl_exec exec;

@@ -1,4 +1,4 @@
-#include "collector/query/export.h"
+#include "collector/rows/export.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
-#include "collector/query/lookup.h"
-#include "collector/query/row_source.h"
+#include "collector/rows/lookup.h"
+#include "collector/rows/row_source.h"
 
 typedef struct {
     const char *run, *path, *task, *file;

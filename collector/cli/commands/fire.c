@@ -1,11 +1,11 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "agent/lib/task.h"
+#include "agent/lib/api/task.h"
 #include "agent/wrap/exec.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 typedef struct {
     tapline_event event;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "collector/cli/command.h"
-#include "proto/remote.h"
+#include "proto/wire/remote.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {

@@ -1,8 +1,8 @@
+#include "collector/app/following.h"
 #include "collector/cli/command.h"
-#include "collector/cli/following.h"
-#include "collector/cli/format_options.h"
 #include "collector/cli/options.h"
-#include "collector/query/layouts.h"
+#include "collector/cli/options/format.h"
+#include "collector/render/layouts.h"
 
 typedef struct {
     const char *run;

@@ -1,10 +1,10 @@
+#include "collector/answers/runs/runs.h"
 #include "collector/cli/command.h"
-#include "collector/cli/fleet_options.h"
 #include "collector/cli/options.h"
+#include "collector/cli/options/fleet.h"
 #include "collector/cli/reading.h"
-#include "collector/query/layouts.h"
-#include "collector/query/lookup.h"
-#include "collector/query/runs.h"
+#include "collector/render/layouts.h"
+#include "collector/rows/lookup.h"
 
 enum { SCREENFUL = 50, MOST_PARAMETERS = 32 };
 

@@ -6,7 +6,7 @@
 #include "agent/lib/spool/spool.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
-#include "proto/remote.h"
+#include "proto/wire/remote.h"
 
 enum { LISTEN = 256, OPEN };
 

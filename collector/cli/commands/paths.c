@@ -1,12 +1,12 @@
-#include "collector/query/paths.h"
+#include "collector/answers/runs/paths.h"
 
+#include "collector/app/known_paths.h"
+#include "collector/app/launch.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
-#include "collector/cli/known_paths.h"
-#include "collector/cli/launch.h"
 #include "collector/cli/options.h"
-#include "collector/cli/redirections.h"
-#include "collector/query/layouts.h"
+#include "collector/cli/options/format.h"
+#include "collector/cli/options/redirections.h"
+#include "collector/render/layouts.h"
 
 typedef struct {
     const char *subject;

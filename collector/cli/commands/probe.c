@@ -2,18 +2,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "agent/lib/task.h"
+#include "agent/lib/api/task.h"
 #include "agent/wrap/exec.h"
 #include "agent/wrap/probe.h"
+#include "collector/app/dumps.h"
 #include "collector/cli/command.h"
-#include "collector/cli/dumps.h"
 #include "collector/cli/options.h"
-#include "collector/cli/tap_options.h"
+#include "collector/cli/options/taps.h"
+#include "proto/base/hash.h"
 #include "proto/csv/decoder.h"
 #include "proto/csv/syntax.h"
-#include "proto/hash.h"
-#include "proto/path_match.h"
-#include "proto/wire.h"
+#include "proto/wire/path_match.h"
+#include "proto/wire/wire.h"
 
 typedef struct {
     tl_probe_options probe;

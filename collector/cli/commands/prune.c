@@ -1,14 +1,14 @@
 #include <sys/param.h>
 
+#include "collector/answers/home/prunings.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
 #include "collector/cli/options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
-#include "collector/query/lookup.h"
-#include "collector/query/prunings.h"
+#include "collector/rows/lookup.h"
 #include "collector/store/properties.h"
-#include "proto/clock.h"
-#include "proto/wire.h"
+#include "proto/base/clock.h"
+#include "proto/wire/wire.h"
 
 enum { ASKED_AT_ONCE = 200 };
 

@@ -1,9 +1,9 @@
+#include "collector/app/following.h"
 #include "collector/cli/command.h"
-#include "collector/cli/following.h"
-#include "collector/cli/format_options.h"
-#include "collector/query/report_data.h"
-#include "collector/query/report_html.h"
-#include "collector/query/report_text.h"
+#include "collector/cli/options/format.h"
+#include "collector/render/report_data.h"
+#include "collector/render/report_html.h"
+#include "collector/render/report_text.h"
 
 typedef struct {
     const char *run;

@@ -1,11 +1,11 @@
-#include "collector/query/search.h"
+#include "collector/answers/log/search.h"
 
 #include "collector/cli/command.h"
-#include "collector/cli/fleet_options.h"
 #include "collector/cli/options.h"
+#include "collector/cli/options/fleet.h"
 #include "collector/cli/reading.h"
-#include "collector/query/layouts.h"
-#include "collector/query/lookup.h"
+#include "collector/render/layouts.h"
+#include "collector/rows/lookup.h"
 
 enum { SCREENFUL = 50 };
 

@@ -1,6 +1,6 @@
+#include "collector/app/service.h"
+#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
-#include "collector/cli/service.h"
-#include "collector/cli/shipping.h"
 
 typedef struct {
     bool stop;

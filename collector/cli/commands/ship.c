@@ -1,9 +1,9 @@
 #include <unistd.h>
 
 #include "agent/lib/spool/spool.h"
+#include "collector/app/service.h"
+#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
-#include "collector/cli/service.h"
-#include "collector/cli/shipping.h"
 
 typedef struct {
     tl_destination destination;

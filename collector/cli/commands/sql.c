@@ -1,13 +1,13 @@
 #include <unistd.h>
 
 #include "collector/cli/command.h"
-#include "collector/cli/fleet_options.h"
 #include "collector/cli/options.h"
+#include "collector/cli/options/fleet.h"
 #include "collector/cli/reading.h"
-#include "collector/query/sql/result.h"
-#include "collector/query/sql/table_name.h"
-#include "proto/clock.h"
-#include "proto/file.h"
+#include "collector/sql/result.h"
+#include "collector/sql/table_name.h"
+#include "proto/base/clock.h"
+#include "proto/base/file.h"
 
 #define EVERY_TABLE                                                                                \
     "SELECT * FROM (" TL_TAPPED_TABLES ") UNION ALL SELECT * FROM"                                 \

@@ -1,7 +1,7 @@
-#include "collector/cli/catalog_calls.h"
+#include "collector/app/catalog/calls.h"
 #include "collector/cli/command.h"
+#include "collector/cli/options/redirections.h"
 #include "collector/cli/reading.h"
-#include "collector/cli/redirections.h"
 
 typedef struct {
     const char *run;

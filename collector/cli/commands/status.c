@@ -2,9 +2,9 @@
 
 #include "agent/lib/spool/spool.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
-#include "proto/remote.h"
-#include "proto/socket.h"
+#include "collector/cli/options/format.h"
+#include "proto/wire/remote.h"
+#include "proto/wire/socket.h"
 
 enum { HOME, PID, STORE, ENDPOINT, SPOOL_BYTES, DAMAGED_FILES, DESTINATION };
 

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "collector/cli/catalog_calls.h"
+#include "collector/app/catalog/calls.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
 

@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
+#include "collector/app/launch.h"
+#include "collector/app/tap_target.h"
 #include "collector/cli/command.h"
-#include "collector/cli/launch.h"
 #include "collector/cli/options.h"
-#include "collector/cli/tap_aim.h"
 #include "collector/ingest/dumper.h"
-#include "collector/query/lookup.h"
-#include "proto/id.h"
-#include "proto/wire.h"
+#include "collector/rows/lookup.h"
+#include "proto/base/id.h"
+#include "proto/wire/wire.h"
 
 typedef struct {
     char *target;

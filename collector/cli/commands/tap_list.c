@@ -1,8 +1,8 @@
+#include "collector/answers/runs/taps.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
-#include "collector/query/layouts.h"
-#include "collector/query/taps.h"
+#include "collector/render/layouts.h"
 
 typedef struct {
     const char *run;

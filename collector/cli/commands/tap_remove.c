@@ -1,8 +1,8 @@
+#include "collector/answers/runs/taps.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/reading.h"
-#include "collector/query/taps.h"
-#include "proto/wire.h"
+#include "proto/wire/wire.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {

@@ -2,11 +2,11 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "collector/answers/runs/live.h"
+#include "collector/app/following.h"
 #include "collector/cli/command.h"
-#include "collector/cli/following.h"
-#include "collector/cli/format_options.h"
 #include "collector/cli/options.h"
-#include "collector/query/live.h"
+#include "collector/cli/options/format.h"
 
 enum { REFRESH_MS = 500, CONTROL_C = 3 };
 

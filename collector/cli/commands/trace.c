@@ -1,7 +1,7 @@
-#include "collector/query/trace/trace.h"
+#include "collector/answers/trace/trace.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
 #include "collector/cli/options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
 
 typedef struct {

@@ -1,12 +1,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "collector/app/catalog/procedures.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
-#include "collector/cli/procedures.h"
+#include "collector/cli/options/format.h"
+#include "collector/cli/options/redirections.h"
 #include "collector/cli/reading.h"
-#include "collector/cli/redirections.h"
-#include "collector/query/sql/result.h"
+#include "collector/sql/result.h"
 #include "proto/csv/decoder.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
-#include "collector/cli/catalog_calls.h"
+#include "collector/app/catalog/calls.h"
+#include "collector/app/catalog/deployed.h"
 #include "collector/cli/command.h"
-#include "collector/cli/deployed.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {

@@ -1,13 +1,13 @@
 #include <unistd.h>
 
+#include "collector/app/tap_target.h"
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
 #include "collector/cli/options.h"
-#include "collector/cli/tap_aim.h"
-#include "collector/cli/view/watch.h"
-#include "collector/query/lookup.h"
-#include "collector/query/row_source.h"
-#include "proto/expr.h"
+#include "collector/cli/options/format.h"
+#include "collector/cli/view/source.h"
+#include "collector/rows/lookup.h"
+#include "collector/rows/row_source.h"
+#include "proto/expr/expr.h"
 
 typedef struct {
     const char *run;

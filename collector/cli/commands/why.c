@@ -1,7 +1,7 @@
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
+#include "collector/cli/options/format.h"
 #include "collector/cli/reading.h"
-#include "collector/query/why/text.h"
+#include "collector/render/why_text.h"
 
 typedef struct {
     const char *run;

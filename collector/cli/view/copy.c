@@ -1,9 +1,9 @@
 /* copy.c - the grid's rows, for the clipboard or a file. */
 #include <resolv.h>
 
-#include "collector/cli/view/chart_text.h"
-#include "collector/cli/view/sheet.h"
-#include "proto/file.h"
+#include "collector/cli/view/grid.h"
+#include "collector/render/chart_text.h"
+#include "proto/base/file.h"
 
 enum { CLIPBOARD_MAX = 512 << 10 }; /* terminals drop a longer one without a word */
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "collector/cli/view/chart_text.h"
 #include "collector/cli/view/paint.h"
+#include "collector/render/chart_text.h"
 
 #define COUNT(count) tl_count_text_of((uint64_t)(count)).text
 

@@ -1,8 +1,8 @@
 /* frame.h - what is round every page of the viewer, and the page of keys. */
-#ifndef TL_VIEW_FRAME_H
-#define TL_VIEW_FRAME_H
+#ifndef TL_CLI_VIEW_FRAME_H
+#define TL_CLI_VIEW_FRAME_H
 
-#include "collector/cli/view/sheet.h"
+#include "collector/cli/view/grid.h"
 
 /* The charts are in the order of tl_chart_kind. */
 typedef enum {

@@ -1,10 +1,10 @@
 /* pages.c - drawing the grid, and the list of columns. */
 #include <sys/param.h>
 
-#include "collector/cli/view/chart_text.h"
+#include "collector/cli/view/grid.h"
 #include "collector/cli/view/paint.h"
-#include "collector/cli/view/sheet.h"
-#include "proto/value_text.h"
+#include "collector/render/chart_text.h"
+#include "proto/value/value_text.h"
 
 enum { GAP = 2, CELL_WIDTH_MAX = 40, CELL_BYTES_MAX = 4096, NAME_WIDTH_MAX = 32, TYPE_WIDTH = 16 };
 

@@ -1,11 +1,11 @@
 /* paint.h - the terminal, through ncurses. Any text may be given: it is escaped and cut to fit. */
-#ifndef TL_PAINT_H
-#define TL_PAINT_H
+#ifndef TL_CLI_VIEW_PAINT_H
+#define TL_CLI_VIEW_PAINT_H
 
 #define NCURSES_NOMACROS
 #include <curses.h>
 
-#include "collector/query/screen.h"
+#include "collector/render/screen.h"
 
 /* The page lies between a line of tabs, and the lines for the state and the keys. */
 enum { TL_PAGE_TOP = 1 };

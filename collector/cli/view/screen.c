@@ -4,13 +4,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "collector/cli/view/chart_text.h"
 #include "collector/cli/view/frame.h"
 #include "collector/cli/view/paint.h"
-#include "collector/query/row_source.h"
-#include "proto/clock.h"
-#include "proto/escape.h"
-#include "proto/file.h"
+#include "collector/render/chart_text.h"
+#include "collector/rows/row_source.h"
+#include "proto/base/clock.h"
+#include "proto/base/escape.h"
+#include "proto/base/file.h"
 
 enum {
     LOOK_MS = 40,

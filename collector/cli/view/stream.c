@@ -4,11 +4,11 @@
 #include <sys/param.h>
 
 #include "collector/cli/command.h"
-#include "collector/cli/format_options.h"
-#include "collector/cli/view/chart_text.h"
-#include "collector/cli/view/watch.h"
-#include "collector/query/export.h"
-#include "collector/query/row_source.h"
+#include "collector/cli/options/format.h"
+#include "collector/cli/view/source.h"
+#include "collector/render/chart_text.h"
+#include "collector/rows/export.h"
+#include "collector/rows/row_source.h"
 
 enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, ROWS_AHEAD = 256, CHART_COLUMNS = 80, CHART_LINES = 24 };
 

@@ -222,7 +222,7 @@ CREATE TABLE captures (
     PRIMARY KEY (tap, path)
 ) WITHOUT ROWID;
 
--- Rows, in the form of proto/block.h. They passed in the order (clock, id).
+-- Rows, in the form of proto/rows/block.h. They passed in the order (clock, id).
 CREATE TABLE blocks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, -- forwarders count on it to rise
     path INTEGER NOT NULL REFERENCES paths,

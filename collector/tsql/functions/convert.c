@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "collector/tsql/functions/functions.h"
-#include "proto/characters.h"
-#include "proto/digits.h"
-#include "proto/value_text.h"
+#include "proto/base/characters.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
 
 enum { SHOWN_MAX = 100, ISO_STYLE = 121 };
 

@@ -2,8 +2,8 @@
 #include <sys/param.h>
 
 #include "collector/tsql/functions/functions.h"
-#include "proto/clock.h"
-#include "proto/digits.h"
+#include "proto/base/clock.h"
+#include "proto/value/digits.h"
 
 #define MINUTE (60 * TL_SECOND)
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "collector/tsql/functions/functions.h"
-#include "proto/digits.h"
+#include "proto/value/digits.h"
 
 static bool write_name(const struct tm *parts, const char *format, tl_buffer *out)
 {

@@ -1,6 +1,6 @@
 #include "collector/tsql/functions/functions.h"
 
-#include "proto/digits.h"
+#include "proto/value/digits.h"
 
 enum { ARGUMENTS_MAX = 21 };
 

@@ -10,8 +10,8 @@
 
 #include "collector/store/store.h"
 #include "collector/tsql/types.h"
-#include "proto/calendar.h"
-#include "proto/time_text.h"
+#include "proto/value/calendar.h"
+#include "proto/value/time_text.h"
 
 /* Returns false if memory ran out. */
 bool tsql_add_functions(sqlite3 *connection);

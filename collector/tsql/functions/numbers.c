@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "collector/tsql/functions/functions.h"
-#include "proto/digits.h"
-#include "proto/value_text.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
 
 /* `text` holds the digits. A double is right to 15 of them, so 2.675 is not 2.67499... */
 static tl_numeral numeral_of(tl_sql_value number, char text[TL_VALUE_TEXT_MAX])

@@ -3,8 +3,8 @@
 #include <utf8proc.h>
 
 #include "collector/tsql/functions/functions.h"
-#include "proto/characters.h"
-#include "proto/names.h"
+#include "proto/base/characters.h"
+#include "proto/base/names.h"
 
 static tl_span after_letters(tl_span text, int64_t count)
 {

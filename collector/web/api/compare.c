@@ -1,11 +1,11 @@
 /* Two runs, two paths, and one record's way through a run. */
 #include <sys/param.h>
 
-#include "collector/query/diff/baseline.h"
-#include "collector/query/diff/diff.h"
-#include "collector/query/row_source.h"
-#include "collector/query/rows/pairs.h"
-#include "collector/query/trace/trace.h"
+#include "collector/answers/diff/baseline.h"
+#include "collector/answers/diff/diff.h"
+#include "collector/answers/diff/pairs.h"
+#include "collector/answers/trace/trace.h"
+#include "collector/rows/row_source.h"
 #include "collector/web/api.h"
 
 enum { USUAL_CHANGES = 50, USUAL_PAIRS = 200 };

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "collector/query/json.h"
-#include "collector/query/log_index.h"
-#include "collector/query/search.h"
+#include "collector/answers/log/log_index.h"
+#include "collector/answers/log/search.h"
+#include "collector/render/json.h"
 #include "collector/web/api.h"
-#include "proto/escape.h"
+#include "proto/base/escape.h"
 
 enum { USUAL_EVENTS = 200, USUAL_HITS = 50, MESSAGE_BYTES_MAX = 16 << 10 };
 

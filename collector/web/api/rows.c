@@ -2,13 +2,13 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "collector/query/chart.h"
-#include "collector/query/export.h"
-#include "collector/query/json.h"
-#include "collector/query/profile/profile.h"
-#include "collector/query/row_source.h"
-#include "collector/query/rows/order.h"
-#include "collector/query/rows/picked.h"
+#include "collector/answers/chart/chart.h"
+#include "collector/answers/profile/profile.h"
+#include "collector/render/json.h"
+#include "collector/rows/export.h"
+#include "collector/rows/order.h"
+#include "collector/rows/picked.h"
+#include "collector/rows/row_source.h"
 #include "collector/web/api.h"
 #include "collector/web/download.h"
 

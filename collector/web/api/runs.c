@@ -1,10 +1,10 @@
 /* Runs, and what each of them did. */
-#include "collector/query/flow/graph.h"
-#include "collector/query/history.h"
-#include "collector/query/json.h"
-#include "collector/query/live.h"
-#include "collector/query/report_data.h"
-#include "collector/query/why/why.h"
+#include "collector/answers/flow/graph.h"
+#include "collector/answers/runs/history.h"
+#include "collector/answers/runs/live.h"
+#include "collector/answers/why/why.h"
+#include "collector/render/json.h"
+#include "collector/render/report_data.h"
 #include "collector/web/api.h"
 
 enum { USUAL_RUNS = 50, USUAL_HISTORY = 30, PARAMETERS_MAX = 16, REPORTED_MAX = 2000 };

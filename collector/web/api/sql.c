@@ -1,8 +1,8 @@
 /* The SQL console. */
 #include <unistd.h>
 
-#include "collector/query/json.h"
-#include "collector/query/sql/result.h"
+#include "collector/render/json.h"
+#include "collector/sql/result.h"
 #include "collector/web/api.h"
 #include "collector/web/download.h"
 

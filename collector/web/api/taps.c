@@ -1,14 +1,14 @@
 /* A path, its taps and its viewers. */
 #include <inttypes.h>
 
-#include "collector/query/json.h"
-#include "collector/query/paths.h"
-#include "collector/query/taps.h"
-#include "collector/query/viewing.h"
+#include "collector/answers/runs/paths.h"
+#include "collector/answers/runs/taps.h"
+#include "collector/answers/runs/viewing.h"
+#include "collector/render/json.h"
 #include "collector/web/api.h"
-#include "proto/expr.h"
-#include "proto/names.h"
-#include "proto/wire.h"
+#include "proto/base/names.h"
+#include "proto/expr/expr.h"
+#include "proto/wire/wire.h"
 
 /* The row of a table of paths that `path` and `task` name. */
 static const tl_value *choose_path(tl_call *call, const tl_table *paths, tl_path_name *chosen)

@@ -1,9 +1,9 @@
 /* The input is an expression. However it is evaluated, each row must get the same answer. */
 #include <stdlib.h>
 
-#include "proto/builder.h"
-#include "proto/expr.h"
-#include "proto/value_text.h"
+#include "proto/expr/expr.h"
+#include "proto/rows/builder.h"
+#include "proto/value/value_text.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ROWS_MAX = 16, BOUNDS_MAX = 8 };

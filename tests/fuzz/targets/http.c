@@ -10,8 +10,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "collector/cli/known_paths.h"
-#include "collector/cli/tap_aim.h"
+#include "collector/app/known_paths.h"
+#include "collector/app/tap_target.h"
 #include "collector/web/api.h"
 #include "collector/web/download.h"
 #include "tests/fuzz/fuzz.h"

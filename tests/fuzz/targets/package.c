@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <zip.h>
 
-#include "agent/runtime/dtsx/loader.h"
+#include "agent/runtime/load/dtsx/loader.h"
 #include "agent/runtime/package.h"
 #include "late/zip.h"
 #include "tests/fuzz/fuzz.h"

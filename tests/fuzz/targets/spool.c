@@ -21,10 +21,10 @@
 #include "agent/lib/spool/packing.h"
 #include "agent/lib/spool/plain.h"
 #include "agent/lib/spool/spool.h"
-#include "agent/lib/tap_file.h"
+#include "agent/lib/tap/tap_file.h"
 #include "agent/shipper/watch.h"
-#include "proto/block.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
+#include "proto/rows/block.h"
 #include "tapline.h"
 #include "tests/fuzz/fuzz.h"
 

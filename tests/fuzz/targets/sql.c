@@ -1,7 +1,7 @@
 /* The input is a query, on a small store. If SQLite understands it, it must also understand what
  * the words that keep numerals numeric make of it. */
-#include "collector/query/sql/connection.h"
-#include "proto/clock.h"
+#include "collector/sql/connection.h"
+#include "proto/base/clock.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { VALUE_BYTES_MAX = 100000 };

@@ -1,8 +1,8 @@
 /* The input is a script. It is translated, and run on a small store with procedures that do
  * nothing. Whatever the translator accepts, it must write as SQL that SQLite understands. */
-#include "collector/cli/procedures.h"
+#include "collector/app/catalog/procedures.h"
 #include "collector/tsql/program.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { STEPS_MAX = 40, VALUE_BYTES_MAX = 100000, PROCEDURES_MAX = 32 };

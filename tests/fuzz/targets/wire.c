@@ -10,8 +10,8 @@
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/writer.h"
 #include "collector/web/api.h"
-#include "proto/block.h"
-#include "proto/value_text.h"
+#include "proto/rows/block.h"
+#include "proto/value/value_text.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ROWS_MAX = 1 << 10, TEXT_MAX = 1 << 18 }; /* lower than a block's own limits, for speed */

@@ -1,0 +1,26 @@
+/* config.h - the one optional configuration file, which has settings for every run.
+ *
+ * The process that begins a run reads it, and the others get the outcome from the control block. */
+#ifndef TL_API_CONFIG_H
+#define TL_API_CONFIG_H
+
+#include "proto/base/buffer.h"
+#include "proto/base/error.h"
+
+/* In a list of masks, this stands for every column. */
+#define TL_EVERY_COLUMN "*"
+
+enum { TL_MOST_LAST_ROWS = 10000 };
+
+/* All zeros is no file. */
+typedef struct {
+    tl_buffer mask; /* each name with a comma after it */
+    size_t room;    /* the most that `mask` may hold */
+    int last_rows;  /* as in tapline_run_options */
+} tl_config;
+
+/* Reads TAPLINE_CONFIG, or else `tapline/tapline.conf` in the XDG configuration folder if it is
+ * there. After a failure nobody can tell which columns the file meant to mask. */
+int tl_config_read(tl_config *self, tl_error *error);
+
+#endif

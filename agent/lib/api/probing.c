@@ -1,0 +1,70 @@
+#include "agent/lib/api/probing.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+
+#include "agent/lib/api/path.h"
+#include "proto/base/hash.h"
+
+tapline_path *tl_probing_open(tapline_task *task, const tl_probing_options *options)
+{
+    if (task)
+        task->recorder->own_last_rows = options->last_rows;
+    tapline_path *path = tl_path_open(task, &(tapline_route){options->name}, true, NULL, 0);
+    for (size_t i = 0; path && i < options->mask_count; i++)
+        tl_buffer_add(&path->masks, options->masks[i], strlen(options->masks[i]) + 1);
+    return path;
+}
+
+void tl_probing_reach(tapline_path *path)
+{
+    if (!path->route.waiting)
+        return;
+    path->route.waiting = false;
+    (void)tl_recorder_write(path->shape.recorder, TL_PRIORITY_STRUCTURE, path->task->key,
+                            &TL_RECORD(PATH, path, &path->route));
+}
+
+/* The lock lasts as long as the process, and its file goes with the run's folder. */
+bool tl_probing_has_twin(tapline_path *path)
+{
+    const tl_recorder *recorder = path->shape.recorder;
+    if (recorder->off)
+        return false;
+    uint64_t name = tl_hash(path->tail.header + 1, path->tail.header->names_size);
+    tl_file_name file =
+        tl_home_file(&recorder->home, "runs/%s/%016" PRIx64 ".probe", recorder->run.text, name);
+    int fd = open(file.text, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
+void tl_probing_draft(tapline_path *path, bool draft)
+{
+    tl_tail_wipe(&path->tail);
+    tl_count_set(&path->tail.header->draft_rows, 0);
+    path->shape.schema.width = 0;
+    path->draft = draft;
+}
+
+size_t tl_probing_masks(tapline_path *path)
+{
+    (void)tl_path_ready(path);
+    return path->masks.size;
+}
+
+bool tl_probing_is_masked(const tapline_path *path, const char *name)
+{
+    return tl_path_is_masked(path, name);
+}
+
+bool tl_probing_is_secret(const tapline_path *path, const char *name)
+{
+    return tl_secrets_cover_name(&path->shape.recorder->secrets, name);
+}
+
+void tl_probing_rows(tapline_path *path, const tapline_column *columns, size_t rows, size_t masks)
+{
+    path->masks_allowed = masks;
+    (void)tapline_rows(path, columns, rows);
+}

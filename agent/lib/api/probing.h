@@ -1,0 +1,40 @@
+/* probing.h - what a probe needs of a path beyond tapline.h, since it has to guess at its rows.
+ *
+ * A probe has one thread, and every function here needs a path that is not NULL. */
+#ifndef TL_API_PROBING_H
+#define TL_API_PROBING_H
+
+#include "agent/include/tapline.h"
+#include "proto/base/buffer.h"
+
+typedef struct {
+    const char *name;
+    int last_rows; /* as in tapline_run_options */
+    char *const *masks;
+    size_t mask_count;
+} tl_probing_options;
+
+/* Opens a path with no columns. It is listed last until tl_probing_reach gives it its place. */
+tapline_path *tl_probing_open(tapline_task *task, const tl_probing_options *options);
+void tl_probing_reach(tapline_path *path);
+
+/* Whether another process has a probe of this name open in the same task. Call it once. */
+bool tl_probing_has_twin(tapline_path *path);
+
+/* Forgets the last draft and its columns, and says whether the rows that follow are another. No tap
+ * sees a draft: it is the count and the last rows, should the process die before it knows better.
+ */
+void tl_probing_draft(tapline_path *path, bool draft);
+
+/* A number that grows with each mask that a user puts on the path; 0 if there is none. */
+size_t tl_probing_masks(tapline_path *path);
+
+/* Whether a user has masked this name, and whether it is the name of a secret. */
+bool tl_probing_is_masked(const tapline_path *path, const char *name);
+bool tl_probing_is_secret(const tapline_path *path, const char *name);
+
+/* tapline_rows, for rows that a new mask could not reach into: if one has come since
+ * tl_probing_masks gave `masks`, they are only counted. */
+void tl_probing_rows(tapline_path *path, const tapline_column *columns, size_t rows, size_t masks);
+
+#endif

@@ -1,0 +1,41 @@
+/* task.h - what is behind a tapline_task. */
+#ifndef TL_API_TASK_H
+#define TL_API_TASK_H
+
+#include <sys/queue.h>
+
+#include "agent/lib/api/recorder.h"
+
+struct tapline_task {
+    tl_recorder *recorder;
+    uint64_t key;
+    const char *package_path;
+    const char *guid;
+
+    /* A task is ended only by the process that began it: not one that joined, nor a forked child.
+     */
+    bool joined;
+    uint32_t begun_at_forks;
+
+    bool exited;
+    int exit_code;
+    int signal;
+
+    tapline_task *parent; /* NULL for the one that owns the recorder */
+    LIST_ENTRY(tapline_task) siblings;
+    LIST_HEAD(, tapline_task) children;
+    LIST_HEAD(, tapline_path) paths;
+
+    tl_arena arena;
+    tl_arena environment;
+};
+
+/* The rest are called with the recorder's lock held. */
+
+/* A handle that records nothing of itself. NULL for want of memory. */
+tapline_task *tl_task_new(tl_recorder *recorder, uint64_t key, const char *package_path);
+
+/* Makes the handle a new task inside the one that it stood for. */
+int tl_task_descend(tapline_task *self, const char *name, const tapline_task_options *options);
+
+#endif

@@ -1,0 +1,47 @@
+#include "agent/lib/spool/delta_event.h"
+
+#include "agent/lib/spool/packing.h"
+
+enum { FIXED_FIELD = 1 + sizeof(uint64_t), TIMES_SIZE = 2 * FIXED_FIELD };
+
+static int64_t later(const char *field, uint64_t delay)
+{
+    uint64_t time;
+    memcpy(&time, field + 1, sizeof time);
+    return (int64_t)(time + delay);
+}
+
+static bool find_model(tl_frames frames, tl_span sequel, size_t distance, tl_span *model)
+{
+    size_t place = (size_t)(sequel.data - frames.data), back = (distance + 1) * TL_FRAME_HEADER;
+    frames.used = place - back;
+    tl_frame_kind kind;
+    return back <= place && tl_frames_peek(&frames, &kind, model) && kind == TL_FRAME_MODEL &&
+           model->size > TIMES_SIZE;
+}
+
+int tl_sequel_expand(const tl_frames *frames, tl_span sequel, tl_buffer *out)
+{
+    tl_sequel head;
+    tl_span model;
+    if (sequel.size < sizeof head)
+        return -EBADMSG;
+    memcpy(&head, sequel.data, sizeof head);
+    if (!find_model(*frames, sequel, head.distance, &model))
+        return -EBADMSG;
+    bool has_task = model.data[TIMES_SIZE] >> 3 == TL_FIELD_RECORD_TASK;
+    size_t size_at = TIMES_SIZE + (has_task ? FIXED_FIELD : 0) + 1;
+    size_t shared = (uint8_t)model.data[model.size - 1];
+    if (shared >= model.size || shared < size_at + TL_WIRE_PADDED_SIZE)
+        return -EBADMSG;
+
+    tl_buffer_clear(out);
+    char *start = tl_buffer_room(out, shared + sequel.size + TL_EVENT_OVERHEAD);
+    if (!start)
+        return -ENOMEM;
+    char *end = mempcpy(start, model.data, shared);
+    tl_put_times(start, later(model.data, head.delay), later(model.data + FIXED_FIELD, head.delay));
+    end = tl_put_event_end(end, start + size_at, head.code, tl_span_after(sequel, sizeof head));
+    out->size = (size_t)(end - start);
+    return 0;
+}

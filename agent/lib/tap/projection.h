@@ -1,0 +1,53 @@
+/* projection.h - the columns of a path as one tap, or its last rows, may have them: some chosen,
+ * some masked, and none with a secret in it. */
+#ifndef TL_TAP_PROJECTION_H
+#define TL_TAP_PROJECTION_H
+
+#include "agent/lib/api/recorder.h"
+#include "agent/lib/spool/plain.h"
+
+/* A path's columns as they are now. */
+typedef struct {
+    tl_recorder *recorder;
+    uint64_t path;
+    tl_schema schema;
+    const bool *masked; /* by a user, whatever a tap asks for */
+    tl_arena *arena;    /* lasts until the columns or the masks change */
+} tl_shape;
+
+typedef struct {
+    size_t width;
+    struct tl_view_column {
+        uint32_t source;
+        bool masked;
+        bool redacted; /* ever since a secret was replaced in it */
+        bool spelt;    /* as text, ever since one of its values was a secret */
+    } * columns;
+    bool any_masked;
+    bool plain;      /* all the columns as they are */
+    uint64_t schema; /* its key, once the collector has been told of it */
+    tl_column *shown;
+} tl_view;
+
+/* Memory for what a view changes. All zeros is empty. */
+typedef struct {
+    tl_column_builder stars;
+    tl_builder cleaned;
+    tl_buffer cell;
+} tl_view_scratch;
+
+/* With no names it has every column, and masks those whose names suggest a secret. */
+int tl_view_bind(tl_view *self, const tl_shape *shape, char *const *names, size_t name_count,
+                 tl_error *error);
+
+/* Writes the view's Schema unless that was done. A view that is `derived` is not the path's own. */
+int tl_view_announce(tl_view *self, const tl_shape *shape, bool derived);
+
+/* Turns rows of the path into rows of the view, valid until the next call with this scratch. A
+ * secret changes what is said of its column, so the view is announced after this. */
+int tl_view_show(tl_view *self, const tl_secrets *secrets, tl_slice *rows,
+                 tl_view_scratch *scratch);
+
+void tl_view_scratch_free(tl_view_scratch *self);
+
+#endif

@@ -1,0 +1,26 @@
+/* tail_pool.h - the tails of a process's closed paths.
+ *
+ * A loop opens a path again on each pass, and only the latest pass's rows are worth their file.
+ * Making and deleting a file costs many times what the rest of a pass does, so the file of the pass
+ * before is used again. */
+#ifndef TL_TAP_TAIL_POOL_H
+#define TL_TAP_TAIL_POOL_H
+
+#include "agent/lib/spool/tail.h"
+
+typedef struct {
+    void *latest;     /* a search tree, with an entry for each name */
+    size_t mapped;    /* how many of those entries, and of the spares, hold a mapping */
+    tl_buffer spares; /* tl_tail, retired */
+} tl_tail_shelf;
+
+/* Takes a closed tail, which has a file, in place of the last one of the same name. */
+void tl_tail_shelf_put(tl_tail_shelf *self, tl_tail *tail);
+
+/* A retired tail, or an empty one. */
+tl_tail tl_tail_shelf_take_spare(tl_tail_shelf *self);
+
+/* Leaves the files where they are. */
+void tl_tail_shelf_free(tl_tail_shelf *self);
+
+#endif

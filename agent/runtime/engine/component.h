@@ -1,0 +1,134 @@
+/* component.h - what a kind of component is, and what one is given. Each file in components/
+ * defines one.
+ *
+ * A flow pushes: a source emits a batch, and the call returns when every step below it has dealt
+ * with that batch. A step that needs rows for longer copies them. */
+#ifndef TL_RUNTIME_ENGINE_COMPONENT_H
+#define TL_RUNTIME_ENGINE_COMPONENT_H
+
+#include "agent/runtime/components/common/backlog.h"
+#include "agent/runtime/engine/bad_rows.h"
+#include "agent/runtime/engine/task.h"
+
+/* A path of a flow that is being checked or run. */
+typedef struct {
+    tl_step *from, *to;
+    const tl_link *link;
+    tapline_path *recording;
+    tapline_column *views; /* a batch's columns, as tapline.h takes them */
+    uint64_t rows;         /* that came before the batch that is passing */
+    tl_backlog backlog;    /* rows that came before the step was ready for them */
+    bool late;             /* those are passing, and their source has moved on */
+} tl_channel;
+
+typedef struct {
+    tl_schema columns;   /* none until the step is open */
+    tl_channel *channel; /* NULL if the rows go nowhere */
+} tl_outlet;
+
+/* A component of a flow that is being checked or run. */
+struct tl_step {
+    const tl_component *component;
+    tl_context *context;
+    tl_setting settings[TL_KEYS_MAX];
+    tl_channel **inputs;
+    tl_outlet *outputs;
+    void *state; /* the kind's own, all zeros at first */
+    bool opened;
+
+    /* The flow's own. */
+    bool drained;
+    size_t taking;          /* the input whose batch is passing */
+    const uint32_t *picked; /* while it emits some rows of a batch: which they are */
+    tl_builder gathered;
+    tl_bad_rows bad;
+};
+
+/* Any function but `open` may be NULL. */
+typedef struct tl_component_kind {
+    const char *name;
+    const tl_key *keys;
+    size_t inputs, optional_inputs;
+    bool second_input_first;    /* the rows of the first wait until the second has ended */
+    const char *const *outputs; /* SSIS's names, the main one first, ending with NULL */
+    const char *error_output;   /* if it has one: see bad_rows.h */
+    const char *copies;         /* if it has an output for each path: their name, less a number */
+    size_t state_size;
+
+    /* Adds the outputs that its settings name, which come first. */
+    int (*name_outputs)(tl_component *component, tl_arena *arena, tl_error *error);
+
+    /* Checks the settings against the inputs, and sets the outputs' columns, which must last as
+     * long as the context's arena. In a check it changes nothing, and may return TL_NOT_YET. */
+    int (*open)(tl_step *self, tl_error *error);
+
+    /* In a check, notes what running would change for the tasks that follow. It is called even if
+     * the step could not be opened yet. */
+    int (*foresee)(tl_step *self, tl_error *error);
+
+    int (*take)(tl_step *self, size_t input, const tl_batch *batch, tl_error *error);
+
+    /* Every input has ended, and this is the time to emit what is left. A source does all here. */
+    int (*drain)(tl_step *self, tl_error *error);
+
+    /* The whole flow has succeeded: only now may anything outside it change. */
+    int (*commit)(tl_step *self, tl_error *error);
+
+    /* Is called however far the step got. */
+    void (*close)(tl_step *self);
+
+    /* Puts in front of a message where a row of the batch that it is emitting came from. */
+    void (*locate)(tl_step *self, size_t row, tl_error *error);
+} tl_component_kind;
+
+extern const tl_component_kind tl_aggregate, tl_merge_join, tl_data_reader_destination,
+    tl_data_conversion, tl_conditional_split, tl_lookup, tl_multicast, tl_union_all, tl_merge,
+    tl_unpivot, tl_recordset_destination;
+extern const tl_component_kind tl_flat_file_source, tl_derived_column, tl_row_count, tl_sort,
+    tl_flat_file_destination;
+
+extern const tl_component_kind tl_database_source, tl_database_destination, tl_database_command,
+    tl_changing_dimension;
+
+static inline bool tl_step_is_checking(const tl_step *self)
+{
+    return !self->context->execution;
+}
+
+static inline tl_schema tl_step_input(const tl_step *self, size_t input)
+{
+    const tl_channel *channel = self->inputs[input];
+    return channel->from->outputs[channel->link->output].columns;
+}
+
+/* Records a batch on an output's path, and hands it to the next step. */
+int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error);
+
+/* The same for the rows listed, which are in order. `locate` is told their place in `batch`. */
+int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const uint32_t *rows,
+                      size_t count, tl_error *error);
+
+/* Says where a row of the batch that it is taking came from, and records it as the bad one. It
+ * serves as `locate` for a kind that passes on the rows of that batch. */
+void tl_step_locate_input(tl_step *self, size_t row, tl_error *error);
+
+/* Says how far a long job has got, each time that it passes another tenth. */
+void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, double before,
+                      double now);
+
+/* Raises SSIS's message for a destination that is done. */
+void tl_step_announce_written(const tl_step *self);
+
+/* ---- For the flow itself ---- */
+
+#define TL_PIPELINE "SSIS.Pipeline" /* the subcomponent of its messages */
+
+/* Passes a result on. A failure goes back through every step above the one that it began in, and
+ * only that one is the culprit. */
+int tl_step_blame(const tl_step *step, int result);
+
+/* Whether the rows of its first input wait for the end of its second, and the taking of those. */
+bool tl_step_has_second_first(const tl_step *step);
+int tl_step_catch_up(tl_step *step, tl_error *error);
+
+#endif

@@ -1,0 +1,87 @@
+/* task.h - what a kind of task is, and what one is given. Each file in tasks/ defines one. */
+#ifndef TL_RUNTIME_ENGINE_TASK_H
+#define TL_RUNTIME_ENGINE_TASK_H
+
+#include "agent/runtime/model/scope.h"
+
+/* A file that an earlier task will have written, by the time that a later one reads it. */
+typedef struct tl_planned_file {
+    struct tl_planned_file *next;
+    const tl_task *writer;
+    const char *path;  /* with links resolved */
+    tl_schema columns; /* its header; none if it has none, or if that is not known yet */
+} tl_planned_file;
+
+/* A task that is being checked or run. */
+typedef struct tl_context {
+    struct tl_context *parent; /* its container's, its owner's or its calling task's */
+    const tl_task *task;
+    const char *package_path; /* `\Package\Each\Load` */
+    int depth;
+    tl_scope scope;
+    tl_arena *arena; /* in a run, it ends with the task */
+    tl_setting settings[TL_KEYS_MAX];
+
+    /* What a check has found so far. */
+    bool lenient; /* it only wants the paths, and passes over what is wrong */
+    tl_package_paths paths;
+    tl_planned_file *planned;
+    bool changes_files; /* in ways that `planned` does not tell */
+
+    const tl_execution *execution; /* NULL in a check */
+    tapline_task *recording;
+    const char *culprit; /* the component that made it fail */
+    bool forgiving;      /* the row that is being located does not make it fail */
+    size_t errors;       /* its own, and those of the tasks inside it */
+    uint32_t passes;     /* that a loop has begun */
+    bool in_handler;     /* where events raise no handlers */
+    bool unsure_names;   /* a source of this flow has named its columns by what could be a row */
+    tl_buffer *events;   /* that wait for their handlers */
+    struct tl_db *databases; /* that it has open */
+} tl_context;
+
+typedef struct tl_task_kind {
+    const char *name;
+    tapline_task_kind recorded_as;
+    const tl_key *keys;
+    int (*check)(tl_context *context, tl_error *error);
+    int (*run)(tl_context *context, tl_error *error);
+} tl_task_kind;
+
+extern const tl_task_kind tl_data_flow_task; /* its first key holds its components */
+extern const tl_task_kind tl_log_task, tl_expression_task, tl_execute_sql_task,
+    tl_execute_package_task, tl_execute_process_task, tl_script_task, tl_file_system_task;
+
+/* The containers. The first key of each is 'tasks', which only the YAML loader reads. */
+extern const tl_task_kind tl_sequence_task, tl_for_loop_task, tl_for_each_file_task,
+    tl_for_each_row_task;
+
+/* For containers. The second returns 0 even if a task has failed, since that one has said why. */
+int tl_context_check_tasks(tl_context *self, tl_error *error);
+int tl_context_run_tasks(tl_context *self, tl_error *error);
+bool tl_context_has_failed(const tl_context *self);
+
+/* Checks or runs the package that `scope` was opened for, inside `self`. A run returns 0 unless it
+ * is canceled: its errors count in `self`. */
+int tl_context_check_package(tl_context *self, const tl_scope *scope, tl_error *error);
+int tl_context_run_package(tl_context *self, const tl_scope *scope, tl_error *error);
+
+/* Copies a path in, since the list outlives its package. */
+int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema columns,
+                            tl_arena *arena, tl_error *error);
+
+/* Sets a variable and records it; in a check, notes that it will be set. */
+int tl_context_assign(tl_context *self, const char *name, const tl_datum *datum, tl_error *error);
+
+/* The same for each of a map of variables and expressions, which may be NULL. */
+int tl_context_assign_all(tl_context *self, const tl_node *assignments, tl_error *error);
+
+/* Records an event in the current task, and shows it to whoever watches. */
+void tl_context_announce(const tl_context *self, const tapline_event *event);
+
+static inline int tl_context_check_canceled(const tl_context *self, tl_error *error)
+{
+    return atomic_load(self->execution->canceled) ? tl_fail(error, -ECANCELED, "canceled") : 0;
+}
+
+#endif

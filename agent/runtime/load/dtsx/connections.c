@@ -1,0 +1,119 @@
+#include "agent/runtime/load/dtsx/connections.h"
+
+#include "proto/base/names.h"
+
+static bool is_meant(tl_dtsx *self, const tl_xml *manager, const char *wanted)
+{
+    const char *name = tl_xml_get(manager, "ObjectName"), *id = tl_xml_get(manager, "DTSID");
+    tl_buffer *path = tl_dtsx_begin_text(self);
+    tl_buffer_printf(path, "%s.ConnectionManagers[%s]", manager->parent ? "Package" : "Project",
+                     name);
+    /* A component has `:external` after the id of a project's manager. */
+    return (*id && strncasecmp(wanted, id, strlen(id)) == 0) || strcmp(wanted, name) == 0 ||
+           strcmp(wanted, tl_buffer_text(path)) == 0;
+}
+
+const tl_xml *tl_dtsx_manager(tl_dtsx *self, const tl_xml *owner, const tl_xml *setting)
+{
+    if (!setting || !*setting->text) {
+        tl_dtsx_object(self, owner, "it has no connection manager");
+        return NULL;
+    }
+    TL_XML_EACH (manager, self->root, "ConnectionManagers")
+        if (is_meant(self, manager, setting->text))
+            return manager;
+    for (const tl_xml *manager = self->loading->managers; manager; manager = manager->next)
+        if (is_meant(self, manager, setting->text))
+            return manager;
+    tl_dtsx_object(self, owner,
+                   "the connection manager %s is missing; a project's .conmgr files belong beside "
+                   "its packages",
+                   setting->text);
+    return NULL;
+}
+
+const tl_xml *tl_dtsx_manager_data(const tl_xml *manager)
+{
+    return tl_xml_first(manager, "ObjectData");
+}
+
+static tl_node *connection_string(tl_dtsx *self, const tl_xml *manager)
+{
+    const tl_xml *stored = tl_xml_attribute(tl_dtsx_manager_data(manager), "ConnectionString");
+    return tl_dtsx_override(self, manager, "ConnectionString", tl_dtsx_stored(self, stored));
+}
+
+static tl_node *refuse_kind(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
+{
+    tl_dtsx_object(self, user,
+                   "its connection manager '%s' is of the kind %.60s, which is not supported here",
+                   tl_xml_get(manager, "ObjectName"), tl_xml_get(manager, "CreationName"));
+    return NULL;
+}
+
+/* Only ODBC's strings mean anything here, and only if no expression changes a part of them. */
+static tl_node *odbc_string(tl_dtsx *self, const tl_xml *manager, const char *kind)
+{
+    if (strcmp(kind, "ODBC") != 0 && !strstr(kind, "OdbcConnection"))
+        return NULL;
+    for (const tl_xml *child = manager->children; child; child = child->next)
+        if (strcmp(child->name, "PropertyExpression") == 0 &&
+            strcmp(tl_xml_get(child, "Name"), "ConnectionString") != 0)
+            return NULL;
+    return connection_string(self, manager);
+}
+
+bool tl_dtsx_is_retained(const tl_xml *manager)
+{
+    return tl_xml_is_true(tl_xml_attribute(tl_dtsx_manager_data(manager), "Retain"));
+}
+
+static void remark_on_database(tl_dtsx *self, const tl_xml *manager, const tl_node *string)
+{
+    if (tl_dtsx_is_retained(manager))
+        tl_dtsx_remark(self, manager,
+                       "each task connects anew, although RetainSameConnection is on, so a "
+                       "temporary table does not outlast its task");
+    for (const tl_xml *child = manager->children; !string && child; child = child->next)
+        if (strcmp(child->name, "PropertyExpression") == 0 && strstr(child->text, "User::"))
+            tl_dtsx_remark(self, manager,
+                           "its expression is not used, so --connection holds whatever its "
+                           "variables become");
+}
+
+tl_node *tl_dtsx_database(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
+{
+    if (!manager)
+        return NULL;
+    const char *kind = tl_xml_get(manager, "CreationName"),
+               *name = tl_xml_get(manager, "ObjectName");
+    if (strcmp(kind, "OLEDB") != 0 && strcmp(kind, "ODBC") != 0 && strncmp(kind, "ADO", 3) != 0)
+        return refuse_kind(self, user, manager);
+    tl_package *package = self->package;
+    size_t index = 0;
+    while (index < package->connection_count && strcmp(package->connections[index].name, name) != 0)
+        index++;
+    if (index == package->connection_count) {
+        package->connections =
+            tl_dtsx_grow(self, package->connections, index, sizeof(tl_connection));
+        package->connections[package->connection_count++] =
+            (tl_connection){manager->place, name, odbc_string(self, manager, kind)};
+        remark_on_database(self, manager, package->connections[index].string);
+    }
+    return tl_dtsx_text(self, user, name);
+}
+
+tl_node *tl_dtsx_file(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
+{
+    if (!manager)
+        return NULL;
+    const char *kind = tl_xml_get(manager, "CreationName");
+    if (strcmp(kind, "FILE") != 0 && strcmp(kind, "FLATFILE") != 0)
+        return refuse_kind(self, user, manager);
+    tl_node *file = connection_string(self, manager);
+    if (!file)
+        tl_dtsx_object(self, user, "its connection manager '%s' names no file",
+                       tl_xml_get(manager, "ObjectName"));
+    tl_dtsx_object_to_overrides(self, manager, "Description");
+    return file;
+}

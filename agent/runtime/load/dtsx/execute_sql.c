@@ -1,0 +1,160 @@
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "agent/runtime/engine/task.h"
+#include "agent/runtime/load/dtsx/connections.h"
+#include "agent/runtime/load/dtsx/tasks.h"
+#include "proto/base/names.h"
+
+/* An input is an expression. An output, or a return value, is the name of its variable. */
+static tl_node *read_bindings(tl_dtsx *self, const tl_xml *data)
+{
+    tl_node *bindings = tl_dtsx_list(self, data);
+    for (const tl_xml *item = data->children; item; item = item->next) {
+        if (strcmp(item->name, "ParameterBinding") != 0)
+            continue;
+        const tl_xml *direction = tl_xml_attribute(item, "ParameterDirection");
+        const tl_xml *variable = tl_xml_attribute(item, "DtsVariableName");
+        bool input = !direction || strcmp(direction->text, "Input") == 0;
+        tl_dtsx_add(self, bindings, tl_xml_get(item, "ParameterName"),
+                    input ? tl_dtsx_variable(self, variable) : tl_dtsx_stored(self, variable));
+    }
+    return bindings;
+}
+
+static int by_position(const void *left, const void *right)
+{
+    return strverscmp(((const tl_node *)left)->name, ((const tl_node *)right)->name);
+}
+
+/* Markers are numbered from 0 for OLE DB and from 1 for ODBC. Other names are taken as listed. */
+static tl_node *order_bindings(tl_node *bindings)
+{
+    bool numbered = bindings->count > 0;
+    for (size_t i = 0; i < bindings->count; i++)
+        numbered &= isdigit((unsigned char)*bindings->items[i].name) != 0;
+    if (numbered)
+        qsort(bindings->items, bindings->count, sizeof(tl_node), by_position);
+    return bindings;
+}
+
+/* The size of the text, quoted name, comment, `@name` or single character that `sql` starts with.
+ */
+static size_t token_size(const char *sql)
+{
+    static const char *const pairs[][2] = {
+        {"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}};
+    for (size_t i = 0; i < TL_COUNT(pairs); i++) {
+        if (strncmp(sql, pairs[i][0], strlen(pairs[i][0])) != 0)
+            continue;
+        const char *end = strstr(sql + strlen(pairs[i][0]), pairs[i][1]);
+        return end ? (size_t)(end - sql) + strlen(pairs[i][1]) : strlen(sql);
+    }
+    size_t size = 1;
+    while (*sql == '@' && (isalnum((unsigned char)sql[size]) || sql[size] == '_' ||
+                           sql[size] == '@' || sql[size] & 0x80))
+        size++;
+    return size;
+}
+
+static const tl_node *find_binding(const tl_node *bindings, const char *marker, size_t size)
+{
+    for (size_t i = 0; *marker == '@' && i < bindings->count; i++) {
+        const char *name = bindings->items[i].name;
+        name += *name == '@';
+        if (strlen(name) == size - 1 && strncasecmp(name, marker + 1, size - 1) == 0)
+            return &bindings->items[i];
+    }
+    return NULL;
+}
+
+/* SqlClient's markers have names, and ODBC has only `?`. Returns a value for each. */
+static tl_node *replace_named_markers(tl_dtsx *self, const tl_xml *xml, tl_node *sql,
+                                      const tl_node *bindings)
+{
+    if (!sql || sql->computed) {
+        tl_dtsx_object(self, xml,
+                       "named parameters are supported only in SQL that is written in the task");
+        return NULL;
+    }
+    tl_node *values = tl_dtsx_list(self, xml);
+    tl_buffer *text = tl_dtsx_begin_text(self);
+    for (const char *at = sql->text; *at; at += token_size(at)) {
+        const tl_node *binding = find_binding(bindings, at, token_size(at));
+        tl_buffer_add(text, binding ? "?" : at, binding ? 1 : token_size(at));
+        tl_dtsx_add(self, values, NULL, binding);
+    }
+    sql->text = tl_dtsx_end_text(self);
+    return values;
+}
+
+static tl_node *take_outputs(tl_dtsx *self, const tl_xml *data, tl_node *values)
+{
+    tl_node *outputs = tl_dtsx_map(self, data);
+    for (size_t i = 0; values && i < values->count; i++) {
+        if (values->items[i].computed)
+            continue;
+        tl_dtsx_add(self, outputs, values->items[i].text,
+                    tl_dtsx_text(self, data, tl_dtsx_printf(self, "%zu", i)));
+        values->items[i].text = NULL;
+    }
+    return outputs;
+}
+
+static void set_results(tl_dtsx_target target, const tl_xml *data)
+{
+    tl_dtsx *self = target.dtsx;
+    const tl_xml *type = tl_xml_attribute(data, "ResultType");
+    if (!type || strcmp(type->text, "ResultSetType_None") == 0)
+        return;
+    if (strcmp(type->text, "ResultSetType_Rowset") == 0) {
+        const tl_xml *binding = tl_xml_child(data, "ResultBinding");
+        tl_dtsx_set(target, "rows",
+                    tl_dtsx_stored(self, tl_xml_attribute(binding, "DtsVariableName")));
+        return;
+    }
+    if (strcmp(type->text, "ResultSetType_SingleRow") != 0)
+        tl_dtsx_object_to(self, type);
+    tl_node *results = tl_dtsx_map(self, data);
+    for (const tl_xml *item = data->children; item; item = item->next)
+        if (strcmp(item->name, "ResultBinding") == 0)
+            tl_dtsx_add(self, results, tl_xml_get(item, "DtsVariableName"),
+                        tl_dtsx_text(self, item, tl_xml_get(item, "ResultName")));
+    tl_dtsx_set(target, "results", results);
+}
+
+void tl_dtsx_execute_sql(tl_dtsx *self, const tl_xml *xml, tl_task *task)
+{
+    tl_dtsx_target target = {self, xml, &task->element, task->kind->keys};
+    const tl_xml *data = tl_xml_first(xml, "ObjectData") ?: xml;
+    const tl_xml *manager = tl_dtsx_manager(self, xml, tl_xml_attribute(data, "Connection"));
+    tl_dtsx_set(target, "connection", tl_dtsx_database(self, xml, manager));
+
+    const tl_xml *source = tl_xml_attribute(data, "SqlStatementSource");
+    const char *origin = tl_xml_get(data, "SqlStmtSourceType");
+    tl_node *sql = NULL;
+    if (strcmp(origin, "FileConnection") == 0)
+        tl_dtsx_set(target, "file", tl_dtsx_file(self, xml, tl_dtsx_manager(self, xml, source)));
+    else if (strcmp(origin, "Variable") == 0)
+        sql = tl_dtsx_variable(self, source);
+    else if (!(sql =
+                   tl_dtsx_override(self, xml, "SqlStatementSource", tl_dtsx_stored(self, source))))
+        tl_dtsx_object(self, xml, "it has no SQL");
+    tl_dtsx_set(target, "sql", sql);
+    if (sql && tl_dtsx_is_retained(manager) && strcasestr(sql->text, "BEGIN TRAN") &&
+        !strcasestr(sql->text, "COMMIT"))
+        tl_dtsx_object(self, xml, "a transaction that outlasts its task is not supported");
+
+    tl_node *bindings = read_bindings(self, data);
+    bool named = bindings->count && strstr(tl_xml_get(manager, "CreationName"), "SqlClient");
+    tl_node *values =
+        named ? replace_named_markers(self, xml, sql, bindings) : order_bindings(bindings);
+    tl_dtsx_set(target, "outputs", take_outputs(self, data, values));
+    tl_dtsx_set(target, "parameters", values);
+    set_results(target, data);
+    tl_dtsx_set(target, "timeout",
+                tl_dtsx_override(self, xml, "TimeOut",
+                                 tl_dtsx_stored(self, tl_xml_attribute(data, "TimeOut"))));
+    if (data != xml)
+        tl_dtsx_object_to_rest(self, data->attributes, "BypassPrepare CodePage TypeConversionMode");
+}

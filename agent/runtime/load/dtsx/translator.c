@@ -1,0 +1,260 @@
+#include "agent/runtime/load/dtsx/translator.h"
+
+#include <ctype.h>
+
+#include "proto/base/names.h"
+#include "proto/expr/expr.h"
+
+enum { REPEAT_WINDOW = 256 };
+
+/* ---- Memory ---- */
+
+static void *insist(tl_dtsx *self, void *memory)
+{
+    if (!memory)
+        longjmp(self->loading->out_of_memory, 1);
+    return memory;
+}
+
+void *tl_dtsx_array(tl_dtsx *self, size_t count, size_t size)
+{
+    return insist(self, tl_arena_array(self->loading->arena, count, size));
+}
+
+void *tl_dtsx_grow(tl_dtsx *self, void *items, size_t count, size_t size)
+{
+    if (count & (count - 1)) /* the room is the next power of two */
+        return items;
+    void *larger = tl_dtsx_array(self, count ? 2 * count : 1, size);
+    return count ? memcpy(larger, items, count * size) : larger;
+}
+
+tl_name_index *tl_dtsx_index(tl_dtsx *self, size_t most)
+{
+    return insist(self, tl_name_index_new(most, self->loading->arena));
+}
+
+tl_name_index *tl_dtsx_index_by(tl_dtsx *self, const tl_xml *owner, const char *collection,
+                                const char *key)
+{
+    tl_name_index *index = tl_dtsx_index(self, tl_xml_count(owner, collection));
+    TL_XML_EACH (item, owner, collection)
+        tl_name_index_add(index, tl_xml_get(item, key), item);
+    return index;
+}
+
+tl_buffer *tl_dtsx_begin_text(tl_dtsx *self)
+{
+    tl_buffer_clear(&self->loading->scratch);
+    return &self->loading->scratch;
+}
+
+char *tl_dtsx_end_text(tl_dtsx *self)
+{
+    tl_buffer *text = &self->loading->scratch;
+    char *copy = tl_arena_text(self->loading->arena, tl_buffer_text(text));
+    return insist(self, text->failed ? NULL : copy);
+}
+
+char *tl_dtsx_printf(tl_dtsx *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tl_buffer_vprintf(tl_dtsx_begin_text(self), format, arguments);
+    va_end(arguments);
+    return tl_dtsx_end_text(self);
+}
+
+/* ---- Obstacles ---- */
+
+static const char *subject_of(const tl_xml *at)
+{
+    for (; at->parent; at = at->parent)
+        if (tl_dtsx_is_listed("Executable EventHandler ConnectionManager component", at->name) &&
+            *tl_xml_get(at, "refId"))
+            return tl_xml_get(at, "refId");
+    return *tl_xml_get(at, "ObjectName") ? tl_xml_get(at, "ObjectName") : at->name;
+}
+
+static void add_obstacle(tl_dtsx *self, const tl_xml *at, tl_obstacle obstacle)
+{
+    if (self->dormant)
+        return;
+    obstacle.text = tl_dtsx_printf(self, "%s:%zu: %s: %s", basename(at->place.file), at->place.line,
+                                   subject_of(at), obstacle.text);
+    tl_dtsx_loading *all = self->loading;
+    all->blocking_count += !obstacle.minor;
+    /* A connection manager is met again with each component that uses it. */
+    for (size_t i = all->obstacle_count, left = REPEAT_WINDOW; i-- && left--;)
+        if (strcmp(all->obstacles[i].text, obstacle.text) == 0)
+            return;
+    all->obstacles = tl_dtsx_grow(self, all->obstacles, all->obstacle_count, sizeof obstacle);
+    all->obstacles[all->obstacle_count++] = obstacle;
+}
+
+void tl_dtsx_object(tl_dtsx *self, const tl_xml *at, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tl_buffer_vprintf(tl_dtsx_begin_text(self), format, arguments);
+    va_end(arguments);
+    add_obstacle(self, at, (tl_obstacle){tl_dtsx_end_text(self)});
+}
+
+void tl_dtsx_remark(tl_dtsx *self, const tl_xml *at, const char *text)
+{
+    add_obstacle(self, at, (tl_obstacle){text, .minor = true});
+}
+
+void tl_dtsx_want_script(tl_dtsx *self, const tl_xml *task, const char *type)
+{
+    const char *name = tl_xml_get(task, "ObjectName");
+    const char *cause = type ? tl_dtsx_printf(self, "the task type %s is not supported", type)
+                             : ".NET code cannot be run";
+    const char *text = tl_dtsx_printf(
+        self, "%s; put a command in its place with --script-task '%s=COMMAND'", cause, name);
+    add_obstacle(self, task, (tl_obstacle){text, .script = name, .named = type});
+}
+
+static const char *setting_name(const tl_xml *setting)
+{
+    return strcmp(setting->name, "property") == 0 ? tl_xml_get(setting, "name") : setting->name;
+}
+
+void tl_dtsx_object_to(tl_dtsx *self, const tl_xml *setting)
+{
+    tl_dtsx_object(self, setting, "%s=%.60s is not supported", setting_name(setting),
+                   setting->text);
+}
+
+void tl_dtsx_object_to_rest(tl_dtsx *self, const tl_xml *first, const char *harmless)
+{
+    for (const tl_xml *at = first; at; at = at->next) {
+        bool off = tl_name_equal(at->text, "") || tl_name_equal(at->text, "0") ||
+                   tl_name_equal(at->text, "false");
+        if (!at->read && !off && !tl_dtsx_is_listed(harmless, setting_name(at)))
+            tl_dtsx_object_to(self, at);
+    }
+}
+
+void tl_dtsx_object_to_overrides(tl_dtsx *self, const tl_xml *owner, const char *harmless)
+{
+    for (const tl_xml *at = owner->children; at; at = at->next)
+        if (!at->read && strcmp(at->name, "PropertyExpression") == 0 &&
+            !tl_dtsx_is_listed(harmless, tl_xml_get(at, "Name")))
+            tl_dtsx_object(self, at, "an expression for %s is not supported",
+                           tl_xml_get(at, "Name"));
+}
+
+void tl_dtsx_declare_path(tl_dtsx *self, tl_path_name name, tl_schema columns)
+{
+    tl_package_paths *paths = &self->package->paths;
+    paths->names = tl_dtsx_grow(self, paths->names, paths->count, sizeof name);
+    paths->columns = tl_dtsx_grow(self, paths->columns, paths->count, sizeof columns);
+    paths->names[paths->count] = name;
+    paths->columns[paths->count++] = columns;
+}
+
+/* ---- Nodes ---- */
+
+static tl_node *make_node(tl_dtsx *self, const tl_xml *at, tl_node_shape shape, const char *text)
+{
+    tl_node *node = tl_dtsx_array(self, 1, sizeof *node);
+    *node = (tl_node){.place = at->place, .shape = shape, .text = text};
+    return node;
+}
+
+tl_node *tl_dtsx_text(tl_dtsx *self, const tl_xml *at, const char *text)
+{
+    return make_node(self, at, TL_NODE_TEXT, text);
+}
+
+tl_node *tl_dtsx_flag(tl_dtsx *self, const tl_xml *at, bool value)
+{
+    return tl_dtsx_text(self, at, value ? "true" : "false");
+}
+
+tl_node *tl_dtsx_expression(tl_dtsx *self, const tl_xml *at, const char *text)
+{
+    tl_error error;
+    if (tl_expr_check(text, &error) < 0)
+        tl_dtsx_object(self, at, "%s", error.text);
+    tl_node *node = tl_dtsx_text(self, at, text);
+    node->computed = true;
+    return node;
+}
+
+tl_node *tl_dtsx_list(tl_dtsx *self, const tl_xml *at)
+{
+    return make_node(self, at, TL_NODE_LIST, NULL);
+}
+
+tl_node *tl_dtsx_map(tl_dtsx *self, const tl_xml *at)
+{
+    return make_node(self, at, TL_NODE_MAP, NULL);
+}
+
+tl_node *tl_dtsx_stored(tl_dtsx *self, const tl_xml *setting)
+{
+    return setting && *setting->text ? tl_dtsx_text(self, setting, setting->text) : NULL;
+}
+
+tl_node *tl_dtsx_variable(tl_dtsx *self, const tl_xml *setting)
+{
+    if (!setting || !*setting->text)
+        return NULL;
+    return tl_dtsx_expression(self, setting, tl_dtsx_printf(self, "@[%s]", setting->text));
+}
+
+tl_node *tl_dtsx_override(tl_dtsx *self, const tl_xml *owner, const char *property, tl_node *stored)
+{
+    const tl_xml *found = tl_xml_member(owner, "PropertyExpression", "Name", property);
+    return found ? tl_dtsx_expression(self, found, found->text) : stored;
+}
+
+void tl_dtsx_add(tl_dtsx *self, tl_node *parent, const char *name, const tl_node *item)
+{
+    if (!item)
+        return;
+    parent->items = tl_dtsx_grow(self, parent->items, parent->count, sizeof *item);
+    parent->items[parent->count] = *item;
+    parent->items[parent->count++].name = name;
+}
+
+void tl_dtsx_set(tl_dtsx_target target, const char *key, const tl_node *value)
+{
+    size_t index = 0;
+    while (target.keys[index].name && strcmp(target.keys[index].name, key) != 0)
+        index++;
+    if (value && target.keys[index].name)
+        target.element->settings[index] = value;
+    else if (value)
+        tl_dtsx_object(target.dtsx, target.xml, "its setting of '%s' is not supported", key);
+}
+
+void tl_dtsx_require(tl_dtsx_target target)
+{
+    for (size_t i = 0; target.keys[i].name; i++)
+        if (target.keys[i].required && target.keys[i].type != TL_KEY_LIST &&
+            !target.element->settings[i])
+            tl_dtsx_object(target.dtsx, target.xml, "it is unfinished: nothing gives its '%s'",
+                           target.keys[i].name);
+}
+
+/* ---- Names ---- */
+
+bool tl_dtsx_is_listed(const char *list, const char *name)
+{
+    return tl_word_is_among(tl_span_of(name), list, strncmp);
+}
+
+const char *tl_dtsx_class_word(tl_dtsx *self, const char *class_name)
+{
+    char *name = tl_dtsx_printf(self, "%.*s", (int)strcspn(class_name, ","), class_name);
+    char *dot = strrchr(name, '.');
+    if (dot && isdigit((unsigned char)dot[1])) {
+        *dot = '\0';
+        dot = strrchr(name, '.');
+    }
+    return dot ? dot + 1 : name;
+}

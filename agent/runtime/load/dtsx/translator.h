@@ -1,0 +1,123 @@
+/* translator.h - what the parts of the SSIS loader share.
+ *
+ * Translating never fails. What cannot be run becomes an obstacle and the work goes on, so that one
+ * message has them all and the paths can still be listed. A setting that no part has read is an
+ * obstacle too, which is how nothing gets skipped unseen. All memory is the package's arena, and
+ * running out of it jumps back to the loader. */
+#ifndef TL_RUNTIME_LOAD_DTSX_TRANSLATOR_H
+#define TL_RUNTIME_LOAD_DTSX_TRANSLATOR_H
+
+#include <setjmp.h>
+
+#include "agent/runtime/load/dtsx/xml.h"
+#include "agent/runtime/load/project.h"
+#include "agent/runtime/model/model.h"
+#include "agent/runtime/model/name_index.h"
+
+/* The loading of a package and of those that it executes. */
+typedef struct {
+    tl_arena *arena;
+    tl_project *project, *kept;
+    tl_package **packages; /* for each file of the project, once it has been begun */
+    tl_xml *managers;      /* the first of the project's connection managers */
+    tl_xml *parameters;    /* the project's, or NULL */
+    tl_obstacle *obstacles;
+    size_t obstacle_count, blocking_count;
+    tl_buffer scratch;
+    size_t depth; /* of the package that is being translated */
+    jmp_buf out_of_memory;
+} tl_dtsx_loading;
+
+/* The translation of one package. */
+typedef struct {
+    tl_dtsx_loading *loading;
+    tl_package *package;
+    tl_xml *root;
+    const char *package_path; /* of the executable that it has reached */
+    bool dormant;             /* inside a disabled task, where nothing is an obstacle */
+} tl_dtsx;
+
+/* ---- Memory ---- */
+
+void *tl_dtsx_array(tl_dtsx *self, size_t count, size_t size);
+char *tl_dtsx_printf(tl_dtsx *self, const char *format, ...) TL_PRINTF(2);
+
+/* Returns the array, or a larger copy of it, with room for one more. It must be from here. */
+void *tl_dtsx_grow(tl_dtsx *self, void *items, size_t count, size_t size);
+
+tl_name_index *tl_dtsx_index(tl_dtsx *self, size_t most);
+/* An index of the elements in a collection of `owner`, by one of their attributes. */
+tl_name_index *tl_dtsx_index_by(tl_dtsx *self, const tl_xml *owner, const char *collection,
+                                const char *key);
+/* An empty buffer to build one text in, and then that text. */
+tl_buffer *tl_dtsx_begin_text(tl_dtsx *self);
+char *tl_dtsx_end_text(tl_dtsx *self);
+
+/* ---- Obstacles ---- */
+
+/* Each names the task, component or connection manager that `at` is in. */
+void tl_dtsx_object(tl_dtsx *self, const tl_xml *at, const char *format, ...) TL_PRINTF(3);
+void tl_dtsx_remark(tl_dtsx *self, const tl_xml *at, const char *text); /* does not stop a run */
+
+/* `type` is that of a task which is not supported, or NULL for a script task. */
+void tl_dtsx_want_script(tl_dtsx *self, const tl_xml *task, const char *type);
+
+/* Objects to a setting's value. */
+void tl_dtsx_object_to(tl_dtsx *self, const tl_xml *setting);
+
+/* Objects to each setting from `first` on that has not been read and is not off or empty. Settings
+ * are attributes, elements or properties. Those listed as `harmless` pass. */
+void tl_dtsx_object_to_rest(tl_dtsx *self, const tl_xml *first, const char *harmless);
+
+/* The same for the property expressions of `owner`. */
+void tl_dtsx_object_to_overrides(tl_dtsx *self, const tl_xml *owner, const char *harmless);
+
+/* Adds to the paths that the package lists. */
+void tl_dtsx_declare_path(tl_dtsx *self, tl_path_name name, tl_schema columns);
+
+/* ---- Nodes ---- */
+
+tl_node *tl_dtsx_text(tl_dtsx *self, const tl_xml *at, const char *text);
+tl_node *tl_dtsx_flag(tl_dtsx *self, const tl_xml *at, bool value);
+tl_node *tl_dtsx_expression(tl_dtsx *self, const tl_xml *at, const char *text);
+tl_node *tl_dtsx_list(tl_dtsx *self, const tl_xml *at);
+tl_node *tl_dtsx_map(tl_dtsx *self, const tl_xml *at);
+
+/* A setting's text; NULL for no setting or an empty one. */
+tl_node *tl_dtsx_stored(tl_dtsx *self, const tl_xml *setting);
+
+/* The value of the variable that a setting names; NULL likewise. */
+tl_node *tl_dtsx_variable(tl_dtsx *self, const tl_xml *setting);
+
+/* The expression that `owner` has for a property, or else `stored`. */
+tl_node *tl_dtsx_override(tl_dtsx *self, const tl_xml *owner, const char *property,
+                          tl_node *stored);
+
+/* Adds a copy of `item`, unless that is NULL. A list's items have no name. */
+void tl_dtsx_add(tl_dtsx *self, tl_node *parent, const char *name, const tl_node *item);
+
+/* A task or component that is being given its settings. */
+typedef struct {
+    tl_dtsx *dtsx;
+    const tl_xml *xml;
+    tl_element *element;
+    const tl_key *keys;
+} tl_dtsx_target;
+
+/* Does nothing with no value, and objects if the kind has no such key. */
+void tl_dtsx_set(tl_dtsx_target target, const char *key, const tl_node *value);
+
+/* Objects to each required key that has not been set. Lists of tasks and components are no keys
+ * here. */
+void tl_dtsx_require(tl_dtsx_target target);
+
+/* ---- Names ---- */
+
+/* `list` has names with a space between each two. */
+bool tl_dtsx_is_listed(const char *list, const char *name);
+
+/* The word that tells a class apart, in any of its spellings: `Lookup` in `Microsoft.Lookup`,
+ * `DTSTransform.Lookup.3` and `Microsoft.SqlServer.Dts.Lookup, Microsoft.Lookup, Version=11`. */
+const char *tl_dtsx_class_word(tl_dtsx *self, const char *class_name);
+
+#endif

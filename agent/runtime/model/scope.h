@@ -1,0 +1,151 @@
+/* scope.h - the values of parameters and variables, and the settings computed from them. */
+#ifndef TL_RUNTIME_MODEL_SCOPE_H
+#define TL_RUNTIME_MODEL_SCOPE_H
+
+#include "agent/runtime/model/model.h"
+#include "proto/expr/expr.h"
+
+/* Not a failure, but a check's answer where it cannot see: into a pipe, or past a variable that
+ * an earlier task will set. What depends on it is checked when its task begins. */
+#define TL_NOT_YET 1
+
+typedef enum { TL_SLOT_SYSTEM, TL_SLOT_PARAMETER, TL_SLOT_VARIABLE } tl_slot_kind;
+
+typedef struct {
+    tl_variable variable;
+    tl_slot_kind kind;
+    const char *name; /* without its namespace */
+    const tl_declaration *declaration;
+    const struct tl_scope *scope; /* that declares it */
+    tl_buffer text;               /* holds a text that was assigned */
+    struct tl_recordset *rows;    /* that it holds besides, or NULL */
+    const char *folder; /* that it is relative to as a file's name; NULL for the package's */
+    bool sensitive;
+    bool given;       /* by an argument */
+    bool unknown;     /* only in a check */
+    bool computing;   /* its expression is being worked out */
+    uint64_t reading; /* the last in which that was done */
+} tl_slot;
+
+#define TL_SYSTEM_VARIABLE(name, type)                                                             \
+    {                                                                                              \
+        .field = {name, type}, .space = "System"                                                   \
+    }
+
+/* What a task can see. It must stay where it is until it is closed. */
+typedef struct tl_scope {
+    const struct tl_scope *outer;
+    tl_arena *arena;
+    const tl_package *package;
+    const tl_arguments *arguments;
+    tl_slot **slots; /* the innermost first */
+    size_t count, own_count;
+    const tl_variable **visible; /* the slots, as expressions take them */
+    const tl_locale *locale;     /* for their casts, or NULL */
+
+    /* In a check: what cannot be trusted to be as it is now when the task begins. */
+    bool files_unknown, values_unknown;
+} tl_scope;
+
+/* Finds the parameter that an argument is for. Returns its index, or -ENOENT. */
+int tl_scope_find_parameter(const tl_package *package, const char *name, tl_error *error);
+
+/* Opens a package's outermost scope, whose slots start with its parameters, in their order. A
+ * required one that has no argument is left unknown. `execution` is NULL in a check. */
+int tl_scope_open(tl_scope *self, const tl_package *package, const tl_arguments *arguments,
+                  const tl_execution *execution, tl_arena *arena, tl_error *error);
+
+/* Refuses a required parameter that has been given no value. */
+int tl_scope_check_required(const tl_scope *self, tl_error *error);
+
+/* Opens a scope inside another: for some declarations, or for a task's and the System variables
+ * that describe it. */
+int tl_scope_nest(tl_scope *self, const tl_scope *outer, tl_declarations declarations,
+                  tl_arena *arena, tl_error *error);
+int tl_scope_enter(tl_scope *self, const tl_scope *outer, const tl_task *task, tl_arena *arena,
+                   tl_error *error);
+
+/* A timestamp. SSIS's are the local clock's, with no zone. */
+tl_value tl_scope_now(void);
+
+/* Takes all zeros, and one that failed to open. */
+void tl_scope_close(tl_scope *self);
+
+/* Each takes a name with or without its namespace. The second finds only what a task may set. */
+int tl_scope_find(const tl_scope *self, const char *name, tl_slot **slot, tl_error *error);
+int tl_scope_find_variable(const tl_scope *self, const char *name, tl_slot **slot, tl_error *error);
+
+/* Records the parameters and variables that this scope itself declares. */
+void tl_scope_record(const tl_scope *self, tapline_task *task);
+
+/* Records the value in a run or a task, unless it is sensitive. */
+void tl_slot_record(const tl_slot *self, tapline_task *task);
+
+/* A value with its type. */
+typedef struct {
+    tl_field field;
+    tl_value value;
+    const char *folder; /* as a slot's */
+} tl_datum;
+
+static inline tl_datum tl_datum_of_text(const char *text)
+{
+    return (tl_datum){.value = {.text = tl_span_of(text), .null = !text}};
+}
+
+/* Copies the value in. Refuses one that the slot's type cannot hold, but cuts a time short. */
+int tl_slot_assign(tl_slot *self, const tl_datum *datum, tl_error *error);
+
+/* Gives a System variable a text that outlasts it. NULL is empty. */
+static inline void tl_slot_show_text(tl_slot *self, const char *text)
+{
+    self->variable.value = (tl_value){.text = tl_span_of(text)};
+}
+
+/* Brings a variable that is an expression up to date. Compiling does so for all that are read. */
+int tl_slot_refresh(tl_slot *self, tl_error *error);
+
+/* ---- Expressions and settings, in settings.c ---- */
+
+int tl_scope_compile(const tl_scope *self, const tl_node *node, tl_schema columns, tl_expr **expr,
+                     tl_error *error);
+
+/* Whoever wrote the start of a file's name decides which folder it is relative to. Gives the folder
+ * of a value that `path` starts with and that `expr`, if there is one, reads; else NULL. */
+const char *tl_scope_base_folder(const tl_scope *self, const tl_expr *expr, tl_span path);
+
+/* These return 0, TL_NOT_YET or a failure. The value of a node that is not computed is its text.
+ * Text lasts as long as the scope's arena. */
+int tl_scope_evaluate(const tl_scope *self, const tl_node *node, tl_datum *datum, tl_error *error);
+int tl_scope_evaluate_text(const tl_scope *self, const tl_node *node, const char **text,
+                           tl_error *error);
+int tl_scope_test(const tl_scope *self, const tl_node *condition, bool *holds, tl_error *error);
+
+/* The value of one key of a task or component. All zeros if the key was not given. */
+typedef struct {
+    const tl_node *node;
+    const char *text;
+    tl_value value;           /* of an INT or a BOOL */
+    const char *windows_path; /* that a FILE was redirected from, or NULL */
+} tl_setting;
+
+static inline bool tl_setting_is_on(const tl_setting *self, bool by_default)
+{
+    return self->node ? self->value.boolean : by_default;
+}
+
+/* The same as tl_node_choose, and the first word for a setting that has no value. */
+static inline int tl_setting_choose(const tl_setting *self, const char *const *words,
+                                    tl_error *error)
+{
+    return self->text ? tl_node_choose(self->node, self->text, words, error) : 0;
+}
+
+/* What the user put in place of a name, or failing that of `*`; or NULL. */
+const char *tl_redirection_find(tl_redirections all, const char *name, bool or_any);
+
+/* Works out a setting for each key. Returns 0, TL_NOT_YET or a failure. */
+int tl_scope_settle(const tl_scope *self, const tl_element *element, const tl_key *keys,
+                    tl_setting settings[TL_KEYS_MAX], tl_error *error);
+
+#endif

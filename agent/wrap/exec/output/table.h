@@ -1,0 +1,32 @@
+/* table.h - takes the rows out of a job's stdout, if that is a table, and records them as a path.
+ *
+ * A table begins among the first few lines, with two that have the same number of fields and do not
+ * read like a log. Lines that cannot be its rows, such as a closing message, stay lines. */
+#ifndef TL_EXEC_OUTPUT_TABLE_H
+#define TL_EXEC_OUTPUT_TABLE_H
+
+#include "agent/wrap/exec/output/lines.h"
+
+/* Set the first two fields, and leave the rest zero. */
+typedef struct {
+    tl_lines *lines; /* gets all that is not a row */
+    tl_probe_options options;
+
+    enum { TL_TABLE_SOUGHT, TL_TABLE_FOUND, TL_TABLE_ABSENT } state;
+    size_t lines_seen;
+    tl_buffer first_row; /* a line that waits for the next to tell what it is */
+    char mark;           /* as for tl_looks_like_row */
+
+    tl_buffer line; /* the start of one whose end has not come */
+    enum { TL_LINE_UNSORTED, TL_LINE_IS_ROW, TL_LINE_IS_TEXT } long_line;
+    bool in_quotes;
+    tl_buffer rows; /* that are yet to be added to `records` */
+    tl_records records;
+} tl_stdout_table;
+
+void tl_stdout_table_add(tl_stdout_table *self, tl_span bytes);
+
+/* Closes the path, and frees the table. */
+void tl_stdout_table_finish(tl_stdout_table *self);
+
+#endif

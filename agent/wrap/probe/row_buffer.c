@@ -1,0 +1,294 @@
+#include "agent/wrap/probe/row_buffer.h"
+
+#include <inttypes.h>
+
+#include "agent/lib/api/config.h"
+#include "agent/lib/api/task.h"
+#include "proto/base/names.h"
+#include "proto/csv/header.h"
+#include "proto/csv/parser.h"
+#include "proto/csv/syntax.h"
+
+enum { CELLS_MAX = 1 << 18 }; /* short records in a wide table are mostly NULLs, which take room */
+
+void tl_sheet_say(const tl_sheet *self, tapline_event_type type, const char *format, ...)
+{
+    if (self->draft)
+        return;
+    tl_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    bool implicit = self->options->implicit;
+    tl_buffer_printf(&text, "%s%s: ", implicit ? "" : "probe ", self->options->path.name);
+    tl_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    /* A job that has only printed a table must not get a warning each night for that. */
+    if (implicit && strstr(tl_buffer_text(&text), " --")) {
+        tl_buffer_add_text(&text, " (given to a `tapline probe` at the end of the job)");
+        type = TAPLINE_INFORMATION;
+    }
+    tapline_fire(self->task, &(tapline_event){type, tl_buffer_text(&text)});
+    tl_buffer_free(&text);
+}
+
+static void add_option(tl_buffer *text, tl_span setting)
+{
+    tl_buffer_add_text(text, "--");
+    for (size_t i = 0; i < setting.size; i++)
+        tl_buffer_add_byte(text, setting.data[i] == '_' ? '-' : setting.data[i]);
+    if (tl_word_is_among(setting, "header", strncmp))
+        tl_buffer_add_text(text, " or --no-header");
+}
+
+void tl_sheet_warn(const tl_sheet *self, const char *lines)
+{
+    tl_buffer text = {0};
+    for (const char *at = lines; *at; at++) {
+        const char *end = *at == '`' ? strchr(at + 1, '`') : NULL;
+        if (end) {
+            add_option(&text, (tl_span){at + 1, (size_t)(end - at - 1)});
+            at = end;
+        } else if (*at != '\n') {
+            tl_buffer_add_byte(&text, *at);
+        } else {
+            tl_sheet_say(self, TAPLINE_WARNING, "%s", tl_buffer_text(&text));
+            tl_buffer_clear(&text);
+        }
+    }
+    tl_buffer_free(&text);
+}
+
+static void pad(tl_column_builder *column, size_t rows)
+{
+    for (size_t row = column->rows; row < rows; row++)
+        tl_column_builder_add_null(column);
+}
+
+const char *tl_sheet_add_column(tl_sheet *self, tl_span name)
+{
+    size_t rows = tl_sheet_rows(self);
+    tapline_field field = {tl_arena_copy(&self->arena, name.data, name.size)};
+    /* One field more, for the raw text. */
+    if (!field.name || !tl_buffer_room(&self->fields, 2 * sizeof field) ||
+        !tl_buffer_room(&self->columns, sizeof(tl_column_builder))) {
+        self->blind = true; /* cells would go under the wrong names, and so past their masks */
+        tl_recorder_note_loss(self->task->recorder, -ENOMEM, 1);
+        return NULL;
+    }
+    tl_buffer_add(&self->fields, &field, sizeof field);
+    tl_buffer_add(&self->columns, &(tl_column_builder){0}, sizeof(tl_column_builder));
+    self->table.columns = (tl_column_builder *)self->columns.data;
+    pad(&self->table.columns[self->table.width++], rows);
+    self->secret |= tl_probing_is_secret(self->path, field.name);
+    return field.name;
+}
+
+void tl_sheet_adopt(tl_sheet *self, const tl_csv_dialect *dialect)
+{
+    for (size_t i = 0; i < dialect->schema.width; i++)
+        tl_sheet_add_column(self, tl_span_of(dialect->schema.fields[i].name));
+    self->fixed = true;
+    self->padded = dialect->padded;
+    if (!dialect->has_header)
+        self->names = TL_NAMES_MADE_UP;
+    else if (dialect->unsure_names)
+        self->names = TL_NAMES_UNSURE;
+    if (dialect->title_records)
+        tl_sheet_say(self, TAPLINE_INFORMATION, TL_CSV_TITLE_NOTE, dialect->title_records);
+    tl_error lines = {0};
+    tl_csv_dialect_warn(dialect, "", &lines);
+    tl_sheet_warn(self, lines.text);
+}
+
+/* ---- Masks ---- */
+
+static const tapline_field *fields_of(const tl_sheet *self)
+{
+    return (const tapline_field *)self->fields.data;
+}
+
+static bool has_masked_column(const tl_sheet *self)
+{
+    for (size_t i = 0; i < self->table.width; i++)
+        if (tl_probing_is_masked(self->path, fields_of(self)[i].name))
+            return true;
+    return false;
+}
+
+static bool has_column(const tl_sheet *self, const char *name)
+{
+    for (size_t i = 0; i < self->table.width; i++)
+        if (tl_name_equal(fields_of(self)[i].name, name))
+            return true;
+    return false;
+}
+
+/* A run's mask rightly finds nothing on many paths, but one given to this probe must be misspelt.
+ */
+static const char *idle_mask(const tl_sheet *self)
+{
+    const tl_probing_options *options = &self->options->path;
+    for (size_t i = 0; self->fixed && i < options->mask_count; i++)
+        if (!has_column(self, options->masks[i]) && strcmp(options->masks[i], TL_EVERY_COLUMN) != 0)
+            return options->masks[i];
+    return NULL;
+}
+
+/* A mask on every column finds any name, and so does not show that the first line is a header. */
+static void replace_names(tl_sheet *self)
+{
+    tl_schema made_up = {0};
+    self->blind |= tl_csv_header_schema(NULL, self->table.width, &self->arena, &made_up) < 0;
+    for (size_t i = 0; !self->blind && i < made_up.width; i++)
+        ((tapline_field *)self->fields.data)[i].name = made_up.fields[i].name;
+    self->names = TL_NAMES_MADE_UP;
+    self->announced = 0;
+    tl_sheet_say(self, TAPLINE_WARNING,
+                 "the first line is not kept as the columns' names: every column is masked, and it "
+                 "could be a row; say which it is with --header or --no-header");
+}
+
+static void review_masks(tl_sheet *self)
+{
+    const char *idle = idle_mask(self);
+    if (self->names == TL_NAMES_UNSURE && tl_probing_is_masked(self->path, TL_EVERY_COLUMN))
+        replace_names(self);
+    if (self->names == TL_NAMES_NONE)
+        tl_sheet_say(self, TAPLINE_WARNING,
+                     "rows are only counted: the path is masked, and plain lines have no columns "
+                     "to mask");
+    else if (self->names != TL_NAMES_SURE && !has_masked_column(self))
+        tl_sheet_say(self, TAPLINE_WARNING,
+                     "rows are only counted: the mask names none of the columns, and the input may "
+                     "have no header; give --header if it has, or else --no-header and a mask such "
+                     "as 'Column 0'");
+    else if (idle)
+        tl_sheet_say(self, TAPLINE_WARNING,
+                     "rows are only counted: there is no column '%s' to mask; check --mask", idle);
+    else
+        return;
+    self->blind = true;
+}
+
+size_t tl_sheet_wanted(tl_sheet *self)
+{
+    size_t wanted = tapline_rows_wanted(self->path), masks = tl_probing_masks(self->path);
+    if (masks != self->masks && !self->blind)
+        review_masks(self);
+    self->masks = masks;
+    return self->blind ? 0 : wanted;
+}
+
+bool tl_sheet_mentions_secret(tl_sheet *self, tl_span text)
+{
+    tl_buffer_clear(&self->text);
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i]) /* UTF-16 with no mark has one after each letter */
+            tl_buffer_add_byte(&self->text, text.data[i]);
+    return tl_probing_is_secret(self->path, tl_buffer_text(&self->text)) || self->text.failed;
+}
+
+/* ---- Rows ---- */
+
+static void announce(tl_sheet *self, size_t width)
+{
+    tapline_field *fields = (tapline_field *)tl_buffer_room(&self->fields, sizeof *fields);
+    const char *name = "_raw";
+    while (name && has_column(self, name))
+        name = tl_arena_printf(&self->arena, "_%s", name);
+    if (fields)
+        *fields = (tapline_field){name};
+    (void)tapline_path_columns(self->path, fields ? fields_of(self) : NULL, width);
+    self->announced = width;
+}
+
+void tl_sheet_flush(tl_sheet *self)
+{
+    size_t rows = tl_sheet_rows(self), width = self->table.width + self->has_raw;
+    if (width != self->announced && !self->blind)
+        announce(self, width);
+    if (rows == 0)
+        return;
+    bool unmaskable = self->raw.rows || self->nested || self->names != TL_NAMES_SURE;
+    tl_buffer_clear(&self->views);
+    if (self->padded)
+        self->views.failed |= tl_csv_trim_values(&self->table) < 0;
+    for (size_t i = 0; i < width; i++) {
+        tl_column_builder *column = i < self->table.width ? &self->table.columns[i] : &self->raw;
+        pad(column, rows);
+        tl_column view = tl_column_builder_view(column);
+        tapline_column cells = {view.values, view.offsets, view.validity};
+        tl_buffer_add(&self->views, &cells, sizeof cells);
+        self->views.failed |= tl_column_builder_failed(column);
+    }
+    if (self->views.failed || self->blind)
+        tapline_rows_skip(self->path, rows);
+    else
+        tl_probing_rows(self->path, (tapline_column *)self->views.data, rows,
+                        unmaskable ? self->masks : SIZE_MAX);
+    tl_builder_clear(&self->table);
+    tl_column_builder_reset(&self->raw, TL_TEXT, 0);
+    self->nested = false;
+    self->position += rows;
+}
+
+void tl_sheet_skip(tl_sheet *self, uint64_t rows)
+{
+    if (rows == 0)
+        return;
+    tl_sheet_flush(self);
+    tapline_rows_skip(self->path, rows);
+    self->position += rows;
+}
+
+void tl_sheet_end_row(tl_sheet *self, size_t row)
+{
+    for (size_t i = 0; i < self->table.width; i++)
+        pad(&self->table.columns[i], row + 1);
+    if (row * self->table.width >= CELLS_MAX)
+        tl_sheet_flush(self);
+}
+
+void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault)
+{
+    size_t row = tl_sheet_rows(self);
+    bool withhold = self->masks || self->secret || self->blind ||
+                    self->table.width == TL_COLUMNS_MAX ||
+                    (self->freeform && tl_sheet_mentions_secret(self, record));
+    if (self->unparsed++ == 0)
+        tl_sheet_say(self, TAPLINE_WARNING, "row %" PRIu64 " could not be parsed, since it %s; %s",
+                     self->position + row + 1, fault,
+                     withhold ? "it is only counted, as it may hold a masked value"
+                              : "it is kept as raw text, in the column _raw");
+    if (withhold) {
+        self->withheld++;
+        tl_sheet_skip(self, 1);
+        return;
+    }
+    self->has_raw = true;
+    pad(&self->raw, row);
+    tl_column_builder_add_text(&self->raw, record.data, record.size);
+    tl_sheet_end_row(self, row);
+}
+
+void tl_sheet_drop_overlong(tl_sheet *self, int limit)
+{
+    if (self->overlong++ == 0)
+        tl_sheet_say(self, TAPLINE_WARNING, "row %" PRIu64 " is over %d MiB, and is only counted",
+                     self->position + tl_sheet_rows(self) + 1, limit >> 20);
+    self->unparsed++;
+    self->withheld++;
+    tl_sheet_skip(self, 1);
+}
+
+void tl_sheet_free(tl_sheet *self)
+{
+    for (size_t i = 0; i < self->table.width; i++)
+        tl_column_builder_free(&self->table.columns[i]);
+    tl_column_builder_free(&self->raw);
+    tl_buffer_free(&self->columns);
+    tl_buffer_free(&self->fields);
+    tl_buffer_free(&self->views);
+    tl_buffer_free(&self->text);
+    tl_arena_free(&self->arena);
+}

@@ -1,0 +1,83 @@
+/* row_buffer.h - the rows that a probe has parsed, on their way to its path.
+ *
+ * A mask works by a column's name, so it cannot reach into a record that was not parsed, nor into
+ * a table whose names are not to be trusted. On a masked path such rows are only counted. */
+#ifndef TL_PROBE_ROW_BUFFER_H
+#define TL_PROBE_ROW_BUFFER_H
+
+#include "agent/wrap/probe.h"
+#include "proto/rows/builder.h"
+
+typedef enum {
+    TL_NAMES_SURE,
+    TL_NAMES_UNSURE, /* from a first line that could be a row */
+    TL_NAMES_MADE_UP,
+    TL_NAMES_NONE, /* whole lines */
+} tl_names;
+
+/* Set the members above the gap, and leave the rest zero. */
+typedef struct {
+    tapline_task *task;
+    tapline_path *path;
+    const tl_probe_options *options;
+
+    bool draft;
+    tl_names names;
+    bool fixed;    /* no more columns will come */
+    bool padded;   /* the spaces round a value are no part of it */
+    bool secret;   /* a column, or a key at any depth, has the name of a secret */
+    bool freeform; /* names stand beside values, so raw text is searched for those of secrets */
+    bool nested;   /* some cells were masked inside, by the masks there were */
+    bool blind;    /* every row is only counted */
+    size_t masks;  /* see tl_probing_masks */
+
+    tl_builder table; /* its columns lie in `columns` */
+    tl_column_builder raw;
+    bool has_raw;
+    size_t announced;  /* how many columns the path knows of */
+    uint64_t position; /* how many rows the path has had */
+    uint64_t unparsed, withheld, overlong;
+    tl_buffer columns, fields, views, text;
+    tl_arena arena;
+} tl_sheet;
+
+/* Records a message about this probe, unless the rows are a draft. It must quote no value. */
+void tl_sheet_say(const tl_sheet *self, tapline_event_type type, const char *format, ...)
+    TL_PRINTF(3);
+
+/* Warns of each line of a message from proto/csv, whose `settings` are --options here. */
+void tl_sheet_warn(const tl_sheet *self, const char *lines);
+
+/* Takes the columns of a table, and says what was guessed about it. */
+void tl_sheet_adopt(tl_sheet *self, const tl_csv_dialect *dialect);
+
+/* Adds a text column, NULL in the rows so far. Returns its lasting name, or NULL. */
+const char *tl_sheet_add_column(tl_sheet *self, tl_span name);
+
+/* Catches up with taps and masks. Returns how many rows from the end of the next are of any use. */
+size_t tl_sheet_wanted(tl_sheet *self);
+
+static inline size_t tl_sheet_rows(const tl_sheet *self)
+{
+    return self->table.width ? tl_builder_rows(&self->table) : self->raw.rows;
+}
+
+/* Ends the row with this index, which is NULL in each column that was given no value. */
+void tl_sheet_end_row(tl_sheet *self, size_t row);
+
+/* Adds a record that could not be parsed. `fault` completes "it ...". */
+void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault);
+
+/* Counts a record that is too long to be kept. Taps show it as dropped. */
+void tl_sheet_drop_overlong(tl_sheet *self, int limit);
+
+/* Whether the name of a secret stands anywhere in the text. */
+bool tl_sheet_mentions_secret(tl_sheet *self, tl_span text);
+
+/* Both hand over the rows so far. The second then counts some more. */
+void tl_sheet_flush(tl_sheet *self);
+void tl_sheet_skip(tl_sheet *self, uint64_t rows);
+
+void tl_sheet_free(tl_sheet *self);
+
+#endif

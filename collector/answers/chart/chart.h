@@ -1,0 +1,77 @@
+/* chart.h - a histogram, scatter plot or column chart of a rowset, as numbers to be drawn.
+ *
+ * Memory does not depend on the rows. Only finite values are drawn; the rest are counted by kind.
+ */
+#ifndef TL_ANSWERS_CHART_H
+#define TL_ANSWERS_CHART_H
+
+#include "collector/rows/rowset.h"
+
+typedef enum { TL_HISTOGRAM, TL_SCATTER, TL_COLUMN_CHART, TL_CHART_KINDS } tl_chart_kind;
+extern const char *const tl_chart_words[TL_CHART_KINDS];
+
+enum { TL_CHART_BINS_MAX = 512, TL_CHART_LABEL_MAX = 96 };
+
+typedef struct {
+    tl_chart_kind kind;
+    size_t x;      /* an index in the rowset's schema, as is `y` */
+    size_t y;      /* what a scatter plot has upwards, or a column chart sums */
+    bool sums;     /* without it, a column chart counts rows */
+    size_t x_bins; /* at most this many bins or bars; 0 for 20 */
+    size_t y_bins;
+    const char *where; /* may be NULL */
+} tl_chart_request;
+
+typedef struct {
+    tl_field field;
+    uint64_t finite, nulls, nans, infinities;
+    uint64_t others; /* not numbers, or not dates if most are */
+
+    /* DOUBLE; or DATE or TIMESTAMP, in seconds since 1970 UTC; or TIME, since midnight. */
+    tl_type unit;
+    double least, most; /* if any is finite */
+    size_t bins;
+    double *edges; /* round numbers: bin i is from edges[i] up to, but without, edges[i + 1] */
+} tl_axis;
+
+typedef struct {
+    tl_span label; /* a longer value than TL_CHART_LABEL_MAX ends in an ellipsis */
+    uint64_t rows;
+    double sum;
+} tl_bar;
+
+typedef struct {
+    tl_chart_kind kind;
+    uint64_t rows, drawn;
+    tl_axis x, y;
+    bool has_y;
+
+    uint64_t
+        *counts; /* x.bins of them; in a scatter plot, that many for each y bin, lowest first */
+
+    /* Tallest first, and each exact. With `crowded`, there were too many values to count them all,
+     * and one that makes up under 1/4096 of the whole may be in `rest` and yet beat a bar. */
+    tl_bar *bars;
+    size_t bar_count;
+    tl_bar rest;
+    bool crowded;
+
+    tl_arena arena;
+} tl_chart;
+
+/* Free it whatever the result. -ENOENT means that blocks have gone since the rowset was opened. */
+int tl_chart_make(tl_chart *self, tl_store *store, const tl_rowset *rowset,
+                  const tl_chart_request *request, tl_error *error);
+void tl_chart_free(tl_chart *self);
+
+/* Sets the columns of a request for a first look, judging by the newest rows. */
+int tl_chart_suggest(tl_chart_request *request, tl_store *store, const tl_rowset *rowset,
+                     tl_error *error);
+
+/* Adds a place on the axis as people write it: 2500, 0.25, 2026-03-31. */
+void tl_axis_label(const tl_axis *self, double value, tl_buffer *out);
+
+/* One object, which is left open for the caller to add to. */
+void tl_chart_json(const tl_chart *self, tl_buffer *out);
+
+#endif

@@ -1,0 +1,326 @@
+/* Findings about the columns of two taps, from their profiles and from digests of their rows. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "collector/answers/diff/comparison.h"
+#include "collector/answers/diff/sides.h"
+#include "collector/answers/profile/profile.h"
+
+/* ---- Reading ---- */
+
+/* Sums of hashes, which do not depend on the order of the rows, and one hash that does. */
+typedef struct {
+    tl_batch_sink sink;
+    const tl_tap_pair *taps;
+    int side;
+    tl_table profiles;
+    uint64_t *columns, rows, order;
+    tl_buffer scratch;
+} digest;
+
+static int add_batch(tl_batch_sink *sink, const tl_batch *batch, tl_error *error)
+{
+    digest *self = (digest *)sink;
+    const tl_shared_columns *shared = &self->taps->columns;
+    size_t count = batch->rows;
+    uint64_t *rows = (uint64_t *)tl_buffer_room(&self->scratch, 2 * count * sizeof *rows);
+    if (!rows)
+        return tl_fail_memory(error);
+    uint64_t *hashes = rows + count;
+    memset(rows, 0, count * sizeof *rows);
+    for (size_t i = 0; i < shared->count; i++) {
+        const tl_column *column = &batch->columns[shared->columns[self->side][i]];
+        if (tl_shared_columns_hash(shared, self->side, i, column, count, hashes) < 0)
+            return tl_fail_memory(error);
+        uint64_t sum = 0;
+        for (size_t row = 0; row < count; row++) {
+            sum += hashes[row];
+            rows[row] = tl_hash_mix(rows[row] + hashes[row]);
+        }
+        self->columns[i] += sum;
+    }
+    for (size_t row = 0; row < count; row++) {
+        self->rows += rows[row];
+        self->order = tl_hash_mix(self->order + rows[row]);
+    }
+    return 0;
+}
+
+static int read_side(void *context, int side, tl_store *store, tl_error *error)
+{
+    digest *self = (digest *)context + side;
+    return tl_profile_read(store, &self->taps->kept[side], self->taps->alike ? &self->sink : NULL,
+                           &self->profiles, error);
+}
+
+/* ---- One column. Each of these returns whether it found something. ---- */
+
+typedef struct {
+    tl_comparison *comparison;
+    const char *name;
+    const tl_value *before, *after; /* its profiles */
+    bool exact;                     /* the taps chose the same rows */
+} column;
+
+static double number(const tl_value *profile, size_t field)
+{
+    return (double)profile[field].integer;
+}
+
+static double filled(const tl_value *profile)
+{
+    return number(profile, TL_PROFILE_ROWS) - number(profile, TL_PROFILE_NULLS) -
+           number(profile, TL_PROFILE_EMPTY);
+}
+
+/* By how much chance alone could move a share between two sets of rows. */
+static double chance(const column *self, double before, double after)
+{
+    double mean = (before + after) / 2;
+    return 4 * sqrt(mean * (1 - mean) *
+                    (1 / number(self->before, TL_PROFILE_ROWS) +
+                     1 / number(self->after, TL_PROFILE_ROWS)));
+}
+
+/* Of its NULL cells, or of its empty ones. */
+static bool find_gaps(const column *self, size_t field)
+{
+    const char *word = field == TL_PROFILE_NULLS ? "NULL" : "empty";
+    double before = number(self->before, field) / number(self->before, TL_PROFILE_ROWS);
+    double after = number(self->after, field) / number(self->after, TL_PROFILE_ROWS);
+    double change = after - before;
+    bool as_many = self->before[TL_PROFILE_ROWS].integer == self->after[TL_PROFILE_ROWS].integer;
+    bool notable = fabs(change) >= 0.01 + chance(self, before, after);
+    if (change == 0 || !(notable || (self->exact && (as_many || before == 0 || after == 1))))
+        return false;
+    tl_finding finding = {field == TL_PROFILE_NULLS ? "nulls" : "empty", self->name,
+                          .size = change};
+    const char *how = change > 0 ? "is more often" : "is less often";
+    tl_words counts[] = {tl_count_words(self->before[field].integer),
+                         tl_count_words(self->after[field].integer)};
+    if (!notable && before > 0 && after < 1) {
+        finding.weight = TL_WEIGHT_VALUES;
+        tl_comparison_find(self->comparison, finding, "%s %s %s: %s → %s rows", self->name, how,
+                           word, counts[0].text, counts[1].text);
+        return true;
+    }
+    finding.weight = change < 0       ? TL_WEIGHT_SHIFT - TL_WEIGHT_DEGREE * change
+                     : change >= 0.01 ? TL_WEIGHT_NULLS + TL_WEIGHT_DEGREE * change
+                                      : TL_WEIGHT_FEW;
+    tl_comparison_find(self->comparison, finding, "%s %s %s: %s → %s of the %s (%s → %s)",
+                       self->name, after == 1 || before == 0 ? "turned" : how, word,
+                       tl_share_words(before).text, tl_share_words(after).text,
+                       self->exact ? "rows" : "rows sampled", counts[0].text, counts[1].text);
+    return true;
+}
+
+static bool is_unique(const tl_value *profile)
+{
+    double values = number(profile, TL_PROFILE_ROWS) - number(profile, TL_PROFILE_NULLS);
+    double margin = profile[TL_PROFILE_APPROXIMATE].boolean ? 0.94 : 1;
+    return number(profile, TL_PROFILE_DISTINCT) >= margin * values;
+}
+
+static const char *looks(const column *self, tl_look *look, const tl_value *profile, size_t field)
+{
+    tl_buffer text = {0};
+    look(profile, field, &text);
+    const char *copy = tl_arena_text(&self->comparison->arena, tl_buffer_text(&text));
+    tl_buffer_free(&text);
+    return copy ?: "";
+}
+
+/* Says what is new, with a part of both profiles to show it. */
+static bool find_shown(const column *self, tl_finding finding, const char *what, tl_look *look,
+                       size_t field)
+{
+    finding.column = self->name;
+    tl_comparison_find(self->comparison, finding, "%s %s: %s → %s", self->name, what,
+                       looks(self, look, self->before, field),
+                       looks(self, look, self->after, field));
+    return true;
+}
+
+static bool find_shape(const column *self)
+{
+    enum { ENOUGH_ROWS = 20 };
+    const tl_value *before = self->before, *after = self->after;
+    if (filled(before) == 0 || filled(after) == 0)
+        return false;
+    if (!before[TL_PROFILE_SUM].null && after[TL_PROFILE_SUM].null)
+        return find_shown(self, (tl_finding){"not_numeric", .weight = TL_WEIGHT_SHAPE},
+                          "no longer holds only numbers", tl_look_range, TL_PROFILE_LEAST);
+    if (filled(before) < ENOUGH_ROWS || filled(after) < ENOUGH_ROWS)
+        return false;
+    if (after[TL_PROFILE_DISTINCT].integer == 1 && before[TL_PROFILE_DISTINCT].integer > 1)
+        return find_shown(self, (tl_finding){"constant", .weight = TL_WEIGHT_SHAPE},
+                          "has only one value", tl_look_range, TL_PROFILE_LEAST);
+    if (!is_unique(before) || is_unique(after))
+        return false;
+    tl_comparison_find(self->comparison, (tl_finding){"repeats", self->name, TL_WEIGHT_FEW},
+                       "%s is no longer unique: %s distinct values in %s", self->name,
+                       looks(self, tl_look_distinct, after, TL_PROFILE_DISTINCT),
+                       tl_rows_words(after[TL_PROFILE_ROWS].integer).text);
+    return true;
+}
+
+static double commonest_share(const tl_value *profile)
+{
+    return strtod(profile[TL_PROFILE_COUNTS].text.data, NULL) / number(profile, TL_PROFILE_ROWS);
+}
+
+static tl_ink look_commonest(const tl_value *profile, size_t field, tl_buffer *text)
+{
+    tl_value first[TL_PROFILE_FIELDS];
+    memcpy(first, profile, sizeof first);
+    first[field].text = tl_span_first(first[field].text, strlen(first[field].text.data) + 1);
+    tl_look_commonest(first, field, text);
+    tl_buffer_add_text(text, text->size ? "" : "none");
+    return TL_PLAIN;
+}
+
+static tl_ink look_mean(const tl_value *profile, size_t field, tl_buffer *text)
+{
+    double mean = profile[field].real / filled(profile);
+    tl_buffer_add_text(text, tl_number_words(fabs(mean) < 1 ? mean : round(mean * 100) / 100).text);
+    return TL_PLAIN;
+}
+
+/* The change from one number to another, from -1 to 1 where they have the same sign. */
+static double shift(double before, double after)
+{
+    return (after - before) / fmax(fabs(before), fabs(after));
+}
+
+static bool find_shift(const column *self)
+{
+    const tl_value *before = self->before, *after = self->after;
+    double mean = before[TL_PROFILE_SUM].null || after[TL_PROFILE_SUM].null
+                      ? 0
+                      : shift(before[TL_PROFILE_SUM].real / filled(before),
+                              after[TL_PROFILE_SUM].real / filled(after));
+    double spread =
+        is_unique(before) && is_unique(after)
+            ? 0
+            : shift(number(before, TL_PROFILE_DISTINCT), number(after, TL_PROFILE_DISTINCT));
+    double share = commonest_share(after) - commonest_share(before);
+    double rows = shift(number(before, TL_PROFILE_ROWS), number(after, TL_PROFILE_ROWS));
+    tl_finding finding = {.weight = TL_WEIGHT_SHIFT};
+    if (fabs(mean) >= 0.2) {
+        finding = (tl_finding){"mean", NULL,
+                               finding.weight + TL_WEIGHT_DEGREE * fmin(fabs(mean), 1), mean};
+        return find_shown(self, finding, "has another mean", look_mean, TL_PROFILE_SUM);
+    }
+    if (fabs(share) >= 0.1 + chance(self, commonest_share(before), commonest_share(after))) {
+        finding =
+            (tl_finding){"commonest", NULL, finding.weight + TL_WEIGHT_DEGREE * fabs(share), share};
+        return find_shown(self, finding, "has another mix; commonest", look_commonest,
+                          TL_PROFILE_COMMONEST);
+    }
+    if (fabs(spread) < 0.2 + fabs(rows) || isnan(spread))
+        return false;
+    finding = (tl_finding){"distinct", NULL, finding.weight + TL_WEIGHT_DEGREE * fabs(spread) / 2,
+                           spread};
+    return find_shown(self, finding,
+                      spread < 0 ? "has fewer distinct values" : "has more distinct values",
+                      tl_look_distinct, TL_PROFILE_DISTINCT);
+}
+
+static tl_ink look_total(const tl_value *profile, size_t field, tl_buffer *text)
+{
+    tl_buffer_add_text(text, tl_number_words(profile[field].real).text);
+    return TL_PLAIN;
+}
+
+/* Its values are known to differ. Shows that with whatever does. */
+static void find_values(const column *self)
+{
+    static const struct {
+        const char *what;
+        tl_look *look;
+        size_t field;
+    } signs[] = {
+        {"has other values; total", look_total, TL_PROFILE_SUM},
+        {"has other values; range", tl_look_range, TL_PROFILE_LEAST},
+        {"has other values; commonest", look_commonest, TL_PROFILE_COMMONEST},
+    };
+    tl_finding finding = {"values", self->name, TL_WEIGHT_VALUES, .vague = true};
+    for (size_t i = 0; i < TL_COUNT(signs); i++) {
+        size_t field = signs[i].field;
+        if (!self->before[field].null && !self->after[field].null &&
+            strcmp(looks(self, signs[i].look, self->before, field),
+                   looks(self, signs[i].look, self->after, field)) != 0) {
+            find_shown(self, finding, signs[i].what, signs[i].look, field);
+            return;
+        }
+    }
+    tl_comparison_find(self->comparison, finding, "%s has other values", self->name);
+}
+
+/* ---- All of them ---- */
+
+/* Makes the most telling finding about each column, and no other. */
+static void compare_columns(tl_comparison *self, const tl_tap_pair *taps, const digest *digests)
+{
+    const tl_shared_columns *shared = &taps->columns;
+    const digest *before = &digests[TL_BEFORE], *after = &digests[TL_AFTER];
+    bool as_many = taps->kept[TL_BEFORE].rowset.rows == taps->kept[TL_AFTER].rowset.rows;
+    for (size_t i = 0; i < shared->count; i++) {
+        column each = {self, shared->fields[TL_AFTER][i].name,
+                       tl_table_row(&before->profiles, shared->columns[TL_BEFORE][i]),
+                       tl_table_row(&after->profiles, shared->columns[TL_AFTER][i]), taps->alike};
+        if (taps->alike && before->columns[i] == after->columns[i])
+            continue;
+        if (find_gaps(&each, TL_PROFILE_NULLS) || shared->masked[i] ||
+            find_gaps(&each, TL_PROFILE_EMPTY) || !taps->alike)
+            continue;
+        if (!find_shape(&each) && !find_shift(&each) && as_many)
+            find_values(&each);
+    }
+}
+
+static void compare_digests(tl_comparison *self, const tl_tap_pair *taps, const digest *digests)
+{
+    const tl_kept *kept = taps->kept;
+    const tl_flow_path *const *paths = self->pair->sides;
+    uint64_t before = kept[TL_BEFORE].rowset.rows, after = kept[TL_AFTER].rowset.rows;
+    size_t earlier = self->findings.size;
+    if (before && after && tl_kept_share_filter(&kept[TL_BEFORE], &kept[TL_AFTER]))
+        compare_columns(self, taps, digests);
+    if (!taps->alike || self->findings.size > earlier ||
+        paths[TL_BEFORE]->rows != paths[TL_AFTER]->rows)
+        return;
+    tl_finding finding = {"content", .weight = TL_WEIGHT_FEW, .vague = true};
+    if (before != after)
+        tl_comparison_find(self, finding, "the tap chose other rows: %s → %s",
+                           tl_count_words(before).text, tl_count_words(after).text);
+    else if (digests[TL_BEFORE].rows != digests[TL_AFTER].rows)
+        tl_comparison_find(self, finding, "each column has the same values, but in other rows");
+    else if (digests[TL_BEFORE].order != digests[TL_AFTER].order)
+        tl_comparison_find(self, (tl_finding){"order", NULL, TL_WEIGHT_ORDER, .harmless = true},
+                           "the same rows came in another order");
+}
+
+int tl_compare_profiles(tl_comparison *self, const tl_tap_pair *taps, tl_error *error)
+{
+    digest digests[TL_SIDES];
+    uint64_t rows = 0;
+    int result = 0;
+    for (int side = 0; side < TL_SIDES; side++) {
+        uint64_t *sums = tl_arena_array(&self->arena, taps->columns.count + 1, sizeof *sums);
+        digests[side] = (digest){{add_batch}, taps, side, {&tl_profile_schema}, sums};
+        rows += taps->kept[side].rowset.rows;
+        result = sums ? result : tl_fail_memory(error);
+    }
+    if (result == 0)
+        result = tl_on_both_sides(self->store, rows, read_side, digests, error);
+    if (result == 0)
+        compare_digests(self, taps, digests);
+    for (digest *each = digests; each < digests + TL_SIDES; each++) {
+        for (size_t i = 0; i < each->profiles.rows; i++)
+            tl_table_add(&self->diff->sections[TL_DIFF_PROFILES], tl_table_row(&each->profiles, i));
+        tl_table_free(&each->profiles);
+        tl_buffer_free(&each->scratch);
+    }
+    return result;
+}

@@ -1,0 +1,175 @@
+#include "collector/answers/diff/pairs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "collector/answers/diff/keyed.h"
+#include "collector/render/json.h"
+#include "collector/rows/picked.h"
+#include "proto/rows/builder.h"
+
+typedef struct {
+    tl_sink sink; /* of the keyed comparison */
+    tl_store *store;
+    const tl_pairs_request *request;
+    tl_shared_columns shared;
+    uint64_t total;
+
+    uint64_t pairs[TL_PAGE_ROWS][TL_SIDES]; /* the rows' numbers from 1, or 0 for no row */
+    size_t count;
+    tl_picked picked[TL_SIDES];
+    tl_column_builder cell;
+    tl_arena arena;
+} pairing;
+
+static void pair_in_order(pairing *self)
+{
+    const tl_kept *const *kept = self->request->kept;
+    self->total = MAX(kept[TL_BEFORE]->rowset.rows, kept[TL_AFTER]->rowset.rows);
+    for (uint64_t row = self->request->offset;
+         row < self->total && self->count < self->request->limit; row++, self->count++)
+        for (int side = 0; side < TL_SIDES; side++)
+            self->pairs[self->count][side] = row < kept[side]->rowset.rows ? row + 1 : 0;
+}
+
+/* The cells of one pair of rows come together. */
+static int take_cell(tl_sink *sink, const tl_value *cell, tl_error *error)
+{
+    (void)error;
+    pairing *self = (pairing *)sink;
+    uint64_t pair[TL_SIDES];
+    for (int side = 0; side < TL_SIDES; side++) {
+        const tl_value *row = &cell[TL_CELL_BASELINE_ROW + side];
+        pair[side] = row->null ? 0 : row->unsigned_integer;
+    }
+    bool is_new = !self->count || memcmp(pair, self->pairs[self->count - 1], sizeof pair) != 0;
+    if (is_new && self->count < TL_PAGE_ROWS)
+        memcpy(self->pairs[self->count++], pair, sizeof pair);
+    return 0;
+}
+
+static int pair_by_key(pairing *self, tl_error *error)
+{
+    const tl_pairs_request *asked = self->request;
+    size_t *keys = tl_arena_array(&self->arena, asked->key_count, sizeof *keys);
+    tl_keyed_counts counts = {
+        .cells = tl_arena_array(&self->arena, self->shared.count + 1, sizeof(uint64_t))};
+    if (!keys || !counts.cells)
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < asked->key_count; i++) {
+        int result = tl_shared_columns_find_key(&self->shared, asked->keys[i], &keys[i], error);
+        if (result < 0)
+            return result;
+    }
+    tl_keyed_request request = {
+        {asked->kept[TL_BEFORE], asked->kept[TL_AFTER]},
+        &self->shared,
+        keys,
+        asked->key_count,
+        MIN(asked->limit, TL_PAGE_ROWS / TL_ROW_CHANGES),
+        &self->sink,
+        asked->memory,
+    };
+    int result = tl_keyed_compare(self->store, &request, &counts, error);
+    for (int change = 0; change < TL_ROW_CHANGES; change++)
+        self->total += counts.rows[change];
+    return result;
+}
+
+static int read_side(pairing *self, int side, tl_error *error)
+{
+    uint64_t numbers[TL_PAGE_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (self->pairs[i][side])
+            numbers[count++] = self->pairs[i][side] - 1;
+    return tl_picked_read(&self->picked[side], self->store, &self->request->kept[side]->rowset,
+                          &(tl_row_query){0}, numbers, count, error);
+}
+
+/* Cells are compared as the keyed comparison does it. */
+static bool cell_differs(pairing *self, const size_t *rows, size_t shared, tl_buffer *out)
+{
+    uint64_t hashes[TL_SIDES] = {0};
+    for (int side = 0; side < TL_SIDES; side++) {
+        const tl_field *field = &self->shared.fields[side][shared];
+        const tl_value *row = tl_table_row(&self->picked[side].table, rows[side]);
+        tl_column_builder_reset(&self->cell, field->type, field->scale);
+        tl_column_builder_add(&self->cell,
+                              &row[TL_PICKED_CELLS + self->shared.columns[side][shared]]);
+        tl_column column = tl_column_builder_view(&self->cell);
+        out->failed |=
+            tl_column_builder_failed(&self->cell) ||
+            tl_shared_columns_hash(&self->shared, side, shared, &column, 1, &hashes[side]) < 0;
+    }
+    return hashes[TL_BEFORE] != hashes[TL_AFTER];
+}
+
+/* `rows` says where the pair's rows are among those that were picked. */
+static void write_pair(pairing *self, const uint64_t *pair, const size_t *rows, tl_buffer *out)
+{
+    for (int side = 0; side < TL_SIDES; side++) {
+        tl_buffer_add_text(out, side == TL_BEFORE ? "{\"from\":" : ",\"to\":");
+        if (pair[side])
+            tl_picked_row_json(&self->picked[side], rows[side], out);
+        else
+            tl_buffer_add_text(out, "null");
+    }
+    tl_buffer_add_text(out, ",\"changed\":[");
+    size_t changed = 0;
+    for (size_t i = 0; pair[TL_BEFORE] && pair[TL_AFTER] && i < self->shared.count; i++)
+        if (cell_differs(self, rows, i, out)) {
+            tl_buffer_add(out, ",", changed++ > 0);
+            tl_json_string(tl_span_of(self->shared.fields[TL_AFTER][i].name), out);
+        }
+    tl_buffer_printf(out, "],\"change\":\"%s\"}",
+                     !pair[TL_BEFORE]  ? "added"
+                     : !pair[TL_AFTER] ? "removed"
+                     : changed         ? "changed"
+                                       : "same");
+}
+
+static void write_pairs(pairing *self, tl_buffer *out)
+{
+    tl_buffer_printf(out,
+                     "{\"total\":%" PRIu64 ",\"offset\":%" PRIu64 ",\"from_columns\":", self->total,
+                     self->request->offset);
+    tl_picked_columns_json(&self->picked[TL_BEFORE], out);
+    tl_buffer_add_text(out, ",\"to_columns\":");
+    tl_picked_columns_json(&self->picked[TL_AFTER], out);
+    tl_buffer_add_text(out, ",\"pairs\":[");
+    size_t rows[TL_SIDES] = {0};
+    for (size_t i = 0; i < self->count; i++) {
+        const uint64_t *pair = self->pairs[i];
+        size_t next[TL_SIDES] = {rows[TL_BEFORE] + !!pair[TL_BEFORE],
+                                 rows[TL_AFTER] + !!pair[TL_AFTER]};
+        if (next[TL_BEFORE] > self->picked[TL_BEFORE].table.rows ||
+            next[TL_AFTER] > self->picked[TL_AFTER].table.rows)
+            break; /* the page was full */
+        tl_buffer_add(out, ",", i > 0);
+        write_pair(self, pair, rows, out);
+        memcpy(rows, next, sizeof rows);
+    }
+    tl_buffer_add_byte(out, ']');
+}
+
+int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out, tl_error *error)
+{
+    pairing self = {{take_cell}, store, request};
+    int result = tl_shared_columns_find(&self.shared, request->kept[TL_BEFORE],
+                                        request->kept[TL_AFTER], &self.arena, error);
+    if (result == 0 && request->key_count)
+        result = pair_by_key(&self, error);
+    else
+        pair_in_order(&self);
+    for (int side = 0; side < TL_SIDES && result == 0; side++)
+        result = read_side(&self, side, error);
+    if (result == 0)
+        write_pairs(&self, out);
+    for (int side = 0; side < TL_SIDES; side++)
+        tl_picked_free(&self.picked[side]);
+    tl_column_builder_free(&self.cell);
+    tl_arena_free(&self.arena);
+    return result;
+}

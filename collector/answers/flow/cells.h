@@ -1,0 +1,60 @@
+/* cells.h - when two cells are the same.
+ *
+ * Columns of one type are compared exactly: the text 007 is not the text 7. Columns of different
+ * types are compared by what they stand for: the text 007 is the integer 7 and the decimal 7.00.
+ * NULL is the same as NULL and as nothing else. */
+#ifndef TL_ANSWERS_FLOW_CELLS_H
+#define TL_ANSWERS_FLOW_CELLS_H
+
+#include "collector/answers/flow/kept.h"
+
+#define TL_NULL_HASH UINT64_C(0x6a09e667f3bcc909)
+
+static inline bool tl_fields_share_type(const tl_field *one, const tl_field *other)
+{
+    return one->type == other->type && one->scale == other->scale;
+}
+
+/* Spreads the bits of a word, and gives no two words the same result. */
+static inline uint64_t tl_hash_mix(uint64_t word)
+{
+    word = (word ^ word >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    word = (word ^ word >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+    return word ^ word >> 32;
+}
+
+/* A hash of each cell, for comparing with a column of the type of `other`. Another `seed` gives
+ * unrelated hashes. Returns 0 or -ENOMEM. */
+int tl_cells_hash(const tl_column *column, size_t rows, const tl_field *other, uint64_t seed,
+                  uint64_t *hashes);
+
+/* The text of a cell, which lies in the column or in `scratch`. */
+tl_value tl_cell_text(const tl_column *column, size_t row, tl_buffer *scratch);
+
+/* The two things that are compared. */
+enum { TL_BEFORE, TL_AFTER, TL_SIDES };
+
+/* For each column of `schema`, the one in `other` that has its name, or -1. Names that repeat are
+ * paired in order, and case counts only if it tells two apart. NULL if out of memory. */
+int *tl_columns_pair(const tl_schema *schema, const tl_schema *other, tl_arena *arena);
+
+/* The columns that two taps both have, masked ones included, in the order of the later. */
+typedef struct {
+    size_t count;
+    size_t *columns[TL_SIDES];
+    tl_field *fields[TL_SIDES];
+    bool *masked; /* on either side, so that only whether a cell is NULL can be compared */
+} tl_shared_columns;
+
+int tl_shared_columns_find(tl_shared_columns *self, const tl_kept *before, const tl_kept *after,
+                           tl_arena *arena, tl_error *error);
+
+/* Finds one of them by name, to match rows by. */
+int tl_shared_columns_find_key(const tl_shared_columns *self, const char *name, size_t *index,
+                               tl_error *error);
+
+/* tl_cells_hash for the shared column at `index`, on one side. */
+int tl_shared_columns_hash(const tl_shared_columns *self, int side, size_t index,
+                           const tl_column *column, size_t rows, uint64_t *hashes);
+
+#endif

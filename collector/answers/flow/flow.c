@@ -1,0 +1,197 @@
+#include "collector/answers/flow/flow.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "collector/answers/runs/paths.h"
+
+/* Paths are looked up by one of their names and their task. */
+typedef struct tl_flow_key {
+    const char *name, *task;
+    size_t path;
+} key;
+
+typedef struct {
+    const key *first, *end;
+} keys;
+
+static int compare_names(const key *one, const key *other)
+{
+    return strcmp(one->name, other->name) ?: strcmp(one->task, other->task);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const key *one = left, *other = right;
+    return compare_names(one, other) ?: (one->path > other->path) - (one->path < other->path);
+}
+
+static const char *id_of(const tl_flow_path *path)
+{
+    return path->name.id_string;
+}
+
+static const char *source_of(const tl_flow_path *path)
+{
+    return path->name.source;
+}
+
+static const char *destination_of(const tl_flow_path *path)
+{
+    return path->destination;
+}
+
+/* Of the paths that have such a name. Its `first` is NULL if memory ran out. */
+static keys sort_paths(tl_flow *self, const tl_flow_path *paths,
+                       const char *(*name_of)(const tl_flow_path *))
+{
+    key *list = tl_arena_array(&self->arena, self->listed.rows + 1, sizeof *list);
+    if (!list)
+        return (keys){0};
+    size_t count = 0;
+    for (size_t i = 0; i < self->listed.rows; i++)
+        if (name_of(&paths[i]))
+            list[count++] = (key){name_of(&paths[i]), paths[i].name.package_path, i};
+    qsort(list, count, sizeof *list, compare_keys);
+    return (keys){list, list + count};
+}
+
+static const key *first_not_before(keys list, key wanted)
+{
+    while (list.first < list.end) {
+        const key *middle = list.first + (list.end - list.first) / 2;
+        if (compare_keys(middle, &wanted) < 0)
+            list.first = middle + 1;
+        else
+            list.end = middle;
+    }
+    return list.first;
+}
+
+/* Those that have the path's source for their name, in its task, and are numbered under `end`. */
+static keys at_source(keys list, const tl_flow_path *path, size_t end)
+{
+    const tl_path_name *name = &path->name;
+    return (keys){first_not_before(list, (key){name->source, name->package_path, 0}),
+                  first_not_before(list, (key){name->source, name->package_path, end})};
+}
+
+bool tl_flow_are_siblings(const tl_flow_path *one, const tl_flow_path *other)
+{
+    return one != other && strcmp(one->name.source, other->name.source) == 0 &&
+           strcmp(one->name.package_path, other->name.package_path) == 0;
+}
+
+typedef struct {
+    tl_flow *flow;
+    const tl_flow_path *opened;
+    keys by_destination;
+    bool *reached;
+} placing;
+
+/* Adds a path after those that feed it. One that is reached again, round a loop, is passed over. */
+static void place(const placing *self, size_t index)
+{
+    if (self->reached[index])
+        return;
+    self->reached[index] = true;
+    keys inputs = at_source(self->by_destination, &self->opened[index], SIZE_MAX);
+    for (const key *input = inputs.first; input < inputs.end; input++)
+        place(self, input->path);
+    self->flow->paths[self->flow->count++] = self->opened[index];
+}
+
+/* This and the next two return false if memory runs out. */
+static bool put_in_order(tl_flow *self)
+{
+    size_t count = self->listed.rows;
+    tl_flow_path *opened = tl_arena_array(&self->arena, count + 1, sizeof *opened);
+    bool *reached = tl_arena_array(&self->arena, count + 1, sizeof *reached);
+    self->paths = tl_arena_array(&self->arena, count + 1, sizeof *self->paths);
+    if (!opened || !reached || !self->paths)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const tl_value *row = tl_table_row(&self->listed, i);
+        tl_span destination = row[TL_PATH_DESTINATION].text;
+        opened[i] = (tl_flow_path){
+            .name = tl_path_name_of(row),
+            .destination = destination.size ? destination.data : NULL,
+            .rows = row[TL_PATH_ROWS].integer,
+            .last_rows = row[TL_PATH_LAST_ROWS].integer,
+        };
+    }
+    placing state = {self, opened, sort_paths(self, opened, destination_of), reached};
+    for (size_t i = 0; state.by_destination.first && i < count; i++)
+        place(&state, i);
+    return state.by_destination.first && (self->by_id = sort_paths(self, self->paths, id_of).first);
+}
+
+/* The outputs of one component share their list of inputs. */
+static bool link_paths(tl_flow *self)
+{
+    keys all = sort_paths(self, self->paths, destination_of);
+    size_t *linked = tl_arena_array(&self->arena, self->count + 1, sizeof *linked);
+    size_t *loose = tl_arena_array(&self->arena, self->count + 1, sizeof *loose), loose_count = 0;
+    if (!all.first || !linked || !loose)
+        return false;
+    for (const key *each = all.first; each < all.end; each++)
+        linked[each - all.first] = each->path;
+    for (size_t i = 0; i < self->count; i++) {
+        tl_flow_path *path = &self->paths[i];
+        keys inputs = at_source(all, path, i);
+        path->inputs = linked + (inputs.first - all.first);
+        path->input_count = (size_t)(inputs.end - inputs.first);
+        if (path->input_count == 0 && !path->destination) {
+            path->input_count = MIN(loose_count, TL_FLOW_LOOSE_INPUTS);
+            path->inputs = loose + loose_count - path->input_count;
+            loose[loose_count++] = i;
+        }
+    }
+    return true;
+}
+
+static bool label_paths(tl_flow *self)
+{
+    keys all = sort_paths(self, self->paths, source_of);
+    for (size_t i = 0; all.first && i < self->count; i++) {
+        tl_flow_path *path = &self->paths[i];
+        keys own = at_source(all, path, SIZE_MAX);
+        const char *source = path->name.source, *task = strrchr(path->name.package_path, '\\');
+        bool has_namesakes = (own.first > all.first && strcmp(own.first[-1].name, source) == 0) ||
+                             (own.end < all.end && strcmp(own.end->name, source) == 0);
+        path->label = own.end - own.first > 1 ? path->name.id_string : source;
+        if (has_namesakes && task &&
+            !(path->label = tl_arena_printf(&self->arena, "%s in %s", path->label, task + 1)))
+            return false;
+    }
+    return all.first;
+}
+
+int tl_flow_read(tl_flow *self, tl_store *store, int64_t run, tl_error *error)
+{
+    *self = (tl_flow){.run = run, .listed = {&tl_path_schema}};
+    tl_paths_read(store, run, TL_FLOW_PATHS_MAX + 1, &self->listed);
+    int result = tl_table_check(&self->listed, store, error);
+    if (result < 0)
+        return result;
+    if (self->listed.rows > TL_FLOW_PATHS_MAX)
+        return tl_fail(error, -E2BIG,
+                       "run %lld has more than %d paths, which is too many to follow; "
+                       "`tapline sql` can query them",
+                       (long long)run, TL_FLOW_PATHS_MAX);
+    return put_in_order(self) && link_paths(self) && label_paths(self) ? 0 : tl_fail_memory(error);
+}
+
+const tl_flow_path *tl_flow_find(const tl_flow *self, const tl_path_name *name)
+{
+    keys all = {self->by_id, self->by_id + self->count};
+    key wanted = {name->id_string, name->package_path};
+    const key *found = first_not_before(all, wanted);
+    return found < all.end && compare_names(found, &wanted) == 0 ? &self->paths[found->path] : NULL;
+}
+
+void tl_flow_free(tl_flow *self)
+{
+    tl_table_free(&self->listed);
+    tl_arena_free(&self->arena);
+}

@@ -1,0 +1,47 @@
+/* flow.h - a run's paths in the order that rows go through them, and which feeds which.
+ *
+ * Paths that name their destinations form a graph. Those that do not, such as probes, are taken to
+ * follow one another in the order that they were opened. */
+#ifndef TL_ANSWERS_FLOW_H
+#define TL_ANSWERS_FLOW_H
+
+#include "collector/answers/table.h"
+#include "proto/wire/path_match.h"
+
+enum { TL_FLOW_PATHS_MAX = 5000 };
+
+/* Outside a graph, a path may get its rows from any of so many before it. */
+#define TL_FLOW_LOOSE_INPUTS ((size_t)100)
+
+typedef struct {
+    tl_path_name name;
+    const char *label;       /* the shortest name that tells it from the others */
+    const char *destination; /* NULL outside a graph */
+    int64_t rows, last_rows;
+    const size_t
+        *inputs; /* earlier paths, in order: those into its source, or the last loose ones */
+    size_t input_count;
+} tl_flow_path;
+
+typedef struct {
+    int64_t run;
+    tl_flow_path *paths;
+    size_t count;
+
+    tl_table listed;
+    const struct tl_flow_key *by_id;
+    tl_arena arena;
+} tl_flow;
+
+/* The caller frees it even after a failure. */
+int tl_flow_read(tl_flow *self, tl_store *store, int64_t run, tl_error *error);
+
+/* NULL if the run has no such path. */
+const tl_flow_path *tl_flow_find(const tl_flow *self, const tl_path_name *name);
+
+/* Whether these are two outputs of one component. */
+bool tl_flow_are_siblings(const tl_flow_path *one, const tl_flow_path *other);
+
+void tl_flow_free(tl_flow *self);
+
+#endif

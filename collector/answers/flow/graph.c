@@ -1,0 +1,159 @@
+#include "collector/answers/flow/graph.h"
+
+#include "collector/answers/flow/flow.h"
+#include "collector/answers/runs/paths.h"
+#include "collector/answers/runs/taps.h"
+#include "collector/render/json.h"
+
+enum { COMPONENT_ID, COMPONENT_NAME, COMPONENT_TASK };
+static const tl_field component_fields[] = {
+    {"id", TL_INT},    {"name", TL_TEXT},  {"package_path", TL_TEXT},
+    {"kind", TL_TEXT}, {"state", TL_TEXT},
+};
+static const tl_schema component_schema = {component_fields, TL_COUNT(component_fields)};
+
+enum { PATH_TO = 5 };
+static const tl_field path_fields[] = {
+    {"package_path", TL_TEXT}, {"dataflow_path_id_string", TL_TEXT},
+    {"label", TL_TEXT},        {"output", TL_TEXT},
+    {"from", TL_INT},          {"to", TL_INT},
+    {"rows_sent", TL_INT},     {"tapped", TL_BOOL},
+    {"last_rows", TL_INT},
+};
+static const tl_schema path_schema = {path_fields, TL_COUNT(path_fields)};
+
+typedef struct {
+    tl_graph *graph;
+    tl_store *store;
+    int64_t run;
+    bool started;
+    tl_table taps;
+} drawing;
+
+/* A task in a loop has run many times. One pass that is running, or else has failed, speaks for it.
+ * A destination is done only with its task, which commits what it wrote. */
+static const char *state_of(const drawing *self, const char *task, const char *name)
+{
+    enum { RUNNING = 1, SUCCEEDED, FAILED };
+    static const char *const states[] = {"stopped", "running", "succeeded", "failed"};
+    if (!self->started)
+        return "waiting";
+    return states[tl_store_int(
+        self->store,
+        "SELECT CASE WHEN (SELECT source_done_clock FROM paths WHERE run = ?1 AND source = ?3"
+        "  AND task = (SELECT max(id) FROM tasks WHERE run = ?1 AND package_path = ?2))"
+        "  AND NOT max(status = 4) THEN ?5"
+        " WHEN max(status = 2) AND (SELECT status FROM runs WHERE id = ?1) = 2 THEN ?4"
+        " WHEN min(status = 7) THEN ?5 WHEN EXISTS (SELECT 1 FROM events e"
+        "  INDEXED BY events_of_trouble JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
+        "  AND type BETWEEN 110 AND 130 AND type = 120 AND subcomponent = ?3"
+        "  AND t.package_path = ?2) THEN ?6 ELSE 0 END"
+        " FROM tasks WHERE run = ?1 AND package_path = ?2",
+        tl_sql_int(self->run), tl_sql_text(task), tl_sql_text(name), tl_sql_int(RUNNING),
+        tl_sql_int(SUCCEEDED), tl_sql_int(FAILED))];
+}
+
+/* Its id. It is added if it is new. */
+static tl_value component(drawing *self, const char *task, const char *name, const char *kind)
+{
+    tl_table *components = &self->graph->components;
+    for (size_t i = components->rows; i-- > 0;) {
+        const tl_value *row = tl_table_row(components, i);
+        if (strcmp(row[COMPONENT_NAME].text.data, name) == 0 &&
+            strcmp(row[COMPONENT_TASK].text.data, task) == 0)
+            return row[COMPONENT_ID];
+    }
+    tl_value id = {.unsigned_integer = components->rows};
+    tl_table_add(components,
+                 (tl_value[]){id, tl_text_value(name), tl_text_value(task), tl_text_value(kind),
+                              tl_text_value(state_of(self, task, name))});
+    return id;
+}
+
+static bool is_tapped(drawing *self, const tl_path_name *path)
+{
+    bool tapped = false;
+    tl_taps_read_on_path(self->store, self->run, path, &self->taps);
+    for (size_t i = 0; i < self->taps.rows; i++) {
+        const tl_value *tap = tl_table_row(&self->taps, i);
+        const char *status = tap[TL_TAP_STATUS].text.data;
+        tapped |= strcmp(status, "pruned") != 0 &&
+                  (strcmp(status, "removed") != 0 || tap[TL_TAP_KEPT].integer > 0);
+    }
+    self->graph->paths.cells.failed |= self->taps.cells.failed;
+    tl_table_clear(&self->taps);
+    return tapped;
+}
+
+/* What follows the source in `Paths[SOURCE.OUTPUT]`. */
+static tl_value output_of(const tl_path_name *path)
+{
+    size_t before = strlen("Paths[.") + strlen(path->source), size = strlen(path->id_string);
+    return size > before ? (tl_value){.text = {path->id_string + before, size - before - 1}}
+                         : tl_text_value("");
+}
+
+static void add_path(drawing *self, const tl_flow_path *path, const char *kind)
+{
+    const tl_path_name *name = &path->name;
+    tl_value from = component(self, name->package_path, name->source, kind);
+    tl_value to = path->destination ? component(self, name->package_path, path->destination, kind)
+                                    : (tl_value){.null = true};
+    tl_table_add(&self->graph->paths, (tl_value[]){tl_text_value(name->package_path),
+                                                   tl_text_value(name->id_string),
+                                                   tl_text_value(path->label),
+                                                   output_of(name),
+                                                   from,
+                                                   to,
+                                                   {.integer = path->rows},
+                                                   {.boolean = is_tapped(self, name)},
+                                                   {.integer = path->last_rows}});
+}
+
+static void add_flow(drawing *self, const tl_flow *flow)
+{
+    tl_table *paths = &self->graph->paths;
+    size_t last_probe = SIZE_MAX;
+    for (size_t i = 0; i < flow->count && !paths->cells.failed; i++) {
+        const tl_flow_path *path = &flow->paths[i];
+        bool is_probe =
+            !path->destination && !(path->input_count && flow->paths[path->inputs[0]].destination);
+        add_path(self, path, is_probe ? "probe" : "component");
+        if (is_probe && last_probe < paths->rows)
+            tl_table_row(paths, last_probe)[PATH_TO] =
+                component(self, path->name.package_path, path->name.source, "probe");
+        last_probe = is_probe ? i : last_probe;
+    }
+}
+
+int tl_graph_read(tl_graph *self, tl_store *store, int64_t run, const tl_table *declared,
+                  tl_error *error)
+{
+    *self = (tl_graph){{&component_schema}, {&path_schema}};
+    tl_flow flow;
+    int result = tl_flow_read(&flow, store, run, error);
+    drawing drawn = {self, store, run, flow.count > 0, {&tl_tap_schema}};
+    if (result == 0)
+        add_flow(&drawn, &flow);
+    for (size_t i = 0; i < declared->rows && !drawn.started; i++) {
+        tl_path_name name = tl_path_name_of(tl_table_row(declared, i));
+        add_path(&drawn, &(tl_flow_path){name, name.source}, "component");
+    }
+    tl_table_free(&drawn.taps);
+    tl_flow_free(&flow);
+    return result ?: tl_table_check(&self->components, store, error)
+                  ?: tl_table_check(&self->paths, store, error);
+}
+
+void tl_graph_json(const tl_graph *self, tl_buffer *out)
+{
+    tl_json_table_after('{', "components", &self->components, out);
+    tl_json_table("paths", &self->paths, out);
+    tl_buffer_add_byte(out, '}');
+}
+
+void tl_graph_free(tl_graph *self)
+{
+    tl_table_free(&self->components);
+    tl_table_free(&self->paths);
+}

@@ -1,0 +1,25 @@
+/* graph.h - a run's flow as it is drawn: components with their states, and the paths between them.
+ *
+ * A component has the state of its task, unless that has failed: then the one that the error names
+ * has `failed`, and the others have `stopped`. */
+#ifndef TL_ANSWERS_FLOW_GRAPH_H
+#define TL_ANSWERS_FLOW_GRAPH_H
+
+#include "collector/answers/table.h"
+
+typedef struct {
+    tl_table components, paths;
+} tl_graph;
+
+/* `declared` has the paths of a run that is yet to start, which are drawn unjoined. The caller
+ * frees the graph even after a failure. */
+int tl_graph_read(tl_graph *self, tl_store *store, int64_t run, const tl_table *declared,
+                  tl_error *error);
+
+/* One object. */
+void tl_graph_json(const tl_graph *self, tl_buffer *out);
+
+/* Accepts all zeros. */
+void tl_graph_free(tl_graph *self);
+
+#endif

@@ -1,0 +1,53 @@
+/* taps.h - what taps asked for, and what came of them. */
+#ifndef TL_ANSWERS_RUNS_TAPS_H
+#define TL_ANSWERS_RUNS_TAPS_H
+
+#include "collector/answers/table.h"
+#include "proto/wire/path_match.h"
+
+enum {
+    TL_TAP_ID,
+    TL_TAP_RUN, /* NULL while it waits for the package's next run */
+    TL_TAP_PACKAGE,
+    TL_TAP_PATH, /* the path that it met; as it was asked for if it met none, or several */
+    TL_TAP_TASK,
+    TL_TAP_STATUS, /* waiting, live, done, removed, unmatched, incomplete, failed or pruned */
+    TL_TAP_SEEN,
+    TL_TAP_MATCHED,
+    TL_TAP_KEPT,
+    TL_TAP_DROPPED, /* by the job, or on their way to the store; NULL if nobody could count */
+    TL_TAP_MAX_ROWS,
+    TL_TAP_COLUMNS,
+    TL_TAP_MASK,
+    TL_TAP_WHERE,
+    TL_TAP_SAMPLE, /* as --sample takes it */
+    TL_TAP_FILE,
+    TL_TAP_ERROR,
+    TL_TAP_DUMP_FILE,
+    TL_TAP_DUMP_ERROR,
+    TL_TAP_FIELDS
+};
+extern const tl_schema tl_tap_schema;
+
+/* Adds a run's taps to a table, oldest first; for run 0, all that are waiting or live. */
+void tl_taps_read(tl_store *store, int64_t run, tl_table *table);
+
+/* Adds those that have met a path, or are aimed at it. */
+void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path, tl_table *table);
+
+/* Adds those that wait for the next run of this run's package. */
+void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table);
+
+/* Returns -ENOENT, and names the home, if there is no such tap. */
+int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);
+
+/* SQL for the rows that a tap chose within its cap, and that are not in the store. Once its run has
+ * ended they were lost, whether or not anyone counted them as dropped. */
+#define TL_TAP_SHORTFALL(matched, kept) "min(" matched ", coalesce(max_rows, " matched ")) - " kept
+
+/* SQL for whether a run lost records. Its taps' own counts may be among them, as when a process
+ * could not record at all, so none of its taps is known to be whole. */
+#define TL_RUN_LOST_RECORDS(run)                                                                   \
+    "(SELECT lost_records OR damaged_records FROM runs WHERE id = " run ")"
+
+#endif

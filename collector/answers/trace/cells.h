@@ -1,0 +1,17 @@
+/* cells.h - how the rows that were found on a path differ from those found before it. */
+#ifndef TL_ANSWERS_TRACE_CELLS_H
+#define TL_ANSWERS_TRACE_CELLS_H
+
+#include "collector/answers/trace/search.h"
+
+typedef struct {
+    size_t same, changed; /* cells, in the columns that both have */
+    bool reshaped;        /* a column was added or removed */
+} tl_cell_tally;
+
+/* Compares each row with the earlier one that is most like it, and adds its cells to a table of the
+ * trace's, unless that is NULL. `earlier` is NULL where the key is first seen. */
+int tl_trace_cells(const tl_key_search *earlier, const tl_key_search *found, int64_t step,
+                   tl_table *table, tl_cell_tally *tally, tl_error *error);
+
+#endif

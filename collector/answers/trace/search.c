@@ -1,0 +1,276 @@
+#include "collector/answers/trace/search.h"
+
+#include <stdlib.h>
+
+#include "collector/answers/flow/cells.h"
+#include "collector/answers/runs/paths.h"
+#include "collector/rows/bound.h"
+#include "collector/rows/cursor.h"
+#include "collector/rows/row_source.h"
+#include "collector/rows/stored_block.h"
+#include "proto/base/hash.h"
+#include "proto/base/names.h"
+#include "proto/value/digits.h"
+#include "proto/value/value_text.h"
+
+typedef struct {
+    tl_key_search *search;
+    tl_store *store;
+    const tl_field *field;
+    int64_t pass;
+    tl_column_builder value; /* one row, of the column's type; none if it cannot hold the value */
+    tl_buffer text;          /* of that, as a tap writes it */
+    tl_cursor *keys, *rows;
+    tl_stored_block block;
+    tl_buffer hashes;
+} seeker;
+
+static int keep_rows(tl_key_search *self, const tl_rows *rows, tl_error *error)
+{
+    size_t held = self->rows.rows;
+    if (held == 0 && tl_builder_reset_like(&self->builder, &rows->batch) < 0)
+        return tl_fail_memory(error);
+    memcpy(self->positions + held, rows->positions, rows->batch.rows * sizeof *rows->positions);
+    tl_builder_append(&self->builder, &rows->batch, 0, rows->batch.rows);
+    return tl_builder_view(&self->builder, &self->rows) < 0 ? tl_fail_memory(error) : 0;
+}
+
+static int check_ranges(seeker *self, size_t block, bool *possible, tl_error *error)
+{
+    const tl_rowset *rowset = &self->search->kept.rowset;
+    int place = tl_rowset_place(rowset, block, (size_t)self->search->key);
+    *possible = place >= 0;
+    int result = *possible ? tl_stored_block_open(&self->block, rowset, block, error) : 0;
+    if (*possible && result == 0) {
+        tl_block_column stored = tl_stored_block_column(&self->block, (size_t)place);
+        tl_bound bound = {.text = tl_buffer_span(&self->text)};
+        *possible = stored.type != self->field->type ||
+                    !tl_bound_rules_out(&bound, &stored, self->block.rows);
+    }
+    tl_stored_block_close(&self->block);
+    return result;
+}
+
+static int search_block(seeker *self, size_t block, uint64_t wanted, tl_error *error)
+{
+    tl_key_search *search = self->search;
+    bool possible;
+    tl_rows rows;
+    int result = check_ranges(self, block, &possible, error);
+    if (result < 0 || !possible || (result = tl_cursor_read(self->keys, block, &rows, error)) < 0)
+        return result;
+    size_t count = rows.batch.rows, found = 0;
+    uint64_t *hashes = (uint64_t *)tl_buffer_room(&self->hashes, count * sizeof *hashes);
+    if (!hashes || (count && tl_cells_hash(rows.batch.columns, count, self->field, 0, hashes) < 0))
+        return tl_fail_memory(error);
+    uint32_t chosen[TL_SEARCH_ROWS];
+    for (size_t row = 0; row < count; row++) {
+        if (hashes[row] != wanted)
+            continue;
+        if (search->count == 0)
+            search->first = search->kept.rowset.blocks[block].rows_before + row;
+        if (search->count++ < TL_SEARCH_ROWS)
+            chosen[found++] = row;
+    }
+    if (found == 0)
+        return 0;
+    result = tl_cursor_pick(self->rows, block, chosen, found, &rows, error);
+    return result < 0 ? result : keep_rows(search, &rows, error);
+}
+
+static int by_pass(const void *left, const void *right)
+{
+    int64_t one = ((const tl_pass_count *)left)->pass, other = ((const tl_pass_count *)right)->pass;
+    return (one > other) - (one < other);
+}
+
+/* Makes one count for each pass of those of its blocks, which may lie among another pass's. */
+static void sum_passes(tl_key_search *self)
+{
+    size_t blocks = self->pass_count;
+    qsort(self->passes, blocks, sizeof *self->passes, by_pass);
+    self->pass_count = 0;
+    for (size_t i = 0; i < blocks; i++)
+        if (self->pass_count && self->passes[self->pass_count - 1].pass == self->passes[i].pass)
+            self->passes[self->pass_count - 1].rows += self->passes[i].rows;
+        else
+            self->passes[self->pass_count++] = self->passes[i];
+}
+
+static int search_blocks(seeker *self, tl_error *error)
+{
+    const tl_rowset *rowset = &self->search->kept.rowset;
+    tl_column value = tl_column_builder_view(&self->value);
+    size_t key = (size_t)self->search->key;
+    uint64_t wanted;
+    if (tl_cells_hash(&value, 1, self->field, 0, &wanted) < 0)
+        return tl_fail_memory(error);
+    int result = tl_cursor_open(self->store, rowset, &(tl_row_query){&key, 1}, &self->keys, error);
+    if (result == 0)
+        result = tl_cursor_open(self->store, rowset, &(tl_row_query){.positions = true},
+                                &self->rows, error);
+    tl_key_search *search = self->search;
+    tl_arena *arena = &search->kept.arena;
+    const int64_t *passes = NULL;
+    if (result == 0)
+        result = tl_row_source_number_passes(&search->kept.source, self->store, rowset, arena,
+                                             &passes, error);
+    if (passes &&
+        !(search->passes = tl_arena_array(arena, rowset->block_count + 1, sizeof *search->passes)))
+        return tl_fail_memory(error);
+    for (size_t block = 0; block < rowset->block_count && result == 0; block++) {
+        uint64_t before = search->count;
+        if (!passes || !self->pass || passes[block] == self->pass)
+            result = search_block(self, block, wanted, error);
+        if (passes && search->count > before)
+            search->passes[search->pass_count++] =
+                (tl_pass_count){passes[block], search->count - before};
+    }
+    if (passes)
+        sum_passes(search);
+    return result;
+}
+
+/* Whether the tap's filter reads nothing but the key, and lets this value through. */
+static bool filter_passes(const seeker *self)
+{
+    tl_column value = tl_column_builder_view(&self->value);
+    tl_expr *filter = NULL;
+    uint32_t row;
+    size_t count = 0;
+    bool passes =
+        tl_expr_compile_condition(self->search->kept.filter, &(tl_expr_scope){{self->field, 1}},
+                                  &filter, NULL) == 0 &&
+        tl_expr_select(filter, &(tl_batch){&value, 1, 1}, &row, &count, NULL) == 0 && count == 1;
+    tl_expr_free(filter);
+    return passes;
+}
+
+static tl_blindness judge_tap(const seeker *self)
+{
+    const tl_kept *kept = &self->search->kept;
+    bool by_key = kept->sample_key && tl_name_equal(kept->sample_key, self->field->name);
+    tl_span text = tl_buffer_span(&self->text);
+    if (by_key && kept->share > 0 && !tl_hash_in_share(tl_hash(text.data, text.size), kept->share))
+        return TL_BLIND_SAMPLE;
+    if (kept->filter && !filter_passes(self))
+        return TL_BLIND_FILTER;
+    if (kept->every || (kept->share > 0 && !by_key))
+        return TL_BLIND_SAMPLE;
+    return kept->gaps ? TL_BLIND_GAPS : kept->capped ? TL_BLIND_CAP : TL_BLIND_NOT;
+}
+
+/* Bytes are given as they are shown, in hexadecimal. */
+static bool read_bytes(tl_span text, tl_buffer *bytes)
+{
+    for (size_t i = 0; i + 1 < text.size; i += 2) {
+        int byte = tl_hex_byte(text.data + i);
+        if (byte < 0)
+            return false;
+        tl_buffer_add_byte(bytes, (char)byte);
+    }
+    return text.size % 2 == 0;
+}
+
+static bool read_value(seeker *self, tl_span text)
+{
+    const tl_field *field = self->field;
+    tl_value value = {0};
+    if (field->type == TL_BYTES ? !read_bytes(text, &self->hashes)
+                                : tl_value_parse(field->type, field->scale, text, &value) < 0)
+        return false;
+    if (field->type == TL_BYTES)
+        value.text = tl_buffer_span(&self->hashes);
+    tl_column_builder_reset(&self->value, field->type, field->scale);
+    tl_column_builder_add(&self->value, &value);
+    tl_value_print(field->type, field->scale, &value, &self->text);
+    self->hashes.size = 0;
+    return true;
+}
+
+static int search_tap(tl_key_search *search, tl_store *store, tl_sought sought, tl_error *error)
+{
+    seeker self = {search, store, &search->kept.rowset.schema.fields[search->key], sought.pass,
+                   .block = {store}};
+    int result = 0;
+    if (read_value(&self, sought.value))
+        result = tl_column_builder_failed(&self.value) || self.text.failed
+                     ? tl_fail_memory(error)
+                     : search_blocks(&self, error);
+    if (result == 0 && self.value.rows)
+        search->blindness = judge_tap(&self);
+    tl_cursor_close(self.keys);
+    tl_cursor_close(self.rows);
+    tl_stored_block_free(&self.block);
+    tl_column_builder_free(&self.value);
+    tl_buffer_free(&self.text);
+    tl_buffer_free(&self.hashes);
+    return result;
+}
+
+static int try_tap(tl_key_search *self, tl_store *store, tl_sought sought, tl_error *error)
+{
+    int key = tl_schema_find(&self->kept.rowset.schema, sought.column, NULL);
+    self->blindness = !self->kept.source.tap   ? TL_BLIND_NO_TAP
+                      : key < 0                ? TL_BLIND_COLUMN_NOT_KEPT
+                      : self->kept.masked[key] ? TL_BLIND_MASKED
+                                               : TL_BLIND_NOT;
+    self->key = self->blindness ? -1 : key;
+    return self->blindness ? 0 : search_tap(self, store, sought, error);
+}
+
+static bool is_better(const tl_key_search *one, const tl_key_search *other)
+{
+    return one->blindness == TL_BLIND_NOT || one->count > other->count;
+}
+
+int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const tl_flow_path *path,
+                      tl_sought sought, tl_error *error)
+{
+    *self = (tl_key_search){.key = -1};
+    int result = 0;
+    bool more = true;
+    for (size_t rank = 0; more && result == 0; rank++) {
+        tl_key_search tried = {0};
+        result = tl_kept_open(&tried.kept, store, run, &path->name, rank, error);
+        if (result == 0)
+            result = try_tap(&tried, store, sought, error);
+        more = tried.kept.source.tap && tried.blindness;
+        if (rank == 0 || is_better(&tried, self)) {
+            tl_key_search_free(self);
+            *self = tried;
+        } else {
+            tl_key_search_free(&tried);
+        }
+    }
+    tl_schema columns = {0};
+    if (result == 0 && self->key < 0)
+        result = tl_path_columns(store, run, &path->name, &self->kept.arena, &columns, error);
+    if (columns.width > 0 && tl_schema_find(&columns, sought.column, NULL) < 0)
+        self->blindness = TL_BLIND_NO_COLUMN;
+    else if (path->rows == 0)
+        self->blindness = TL_BLIND_NOT;
+    return result;
+}
+
+int tl_key_search_take(tl_key_search *self, tl_store *store, uint64_t row, tl_error *error)
+{
+    tl_row_query query = {.offset = row, .limit = 1, .limited = true, .positions = true};
+    tl_cursor *cursor = NULL;
+    tl_rows rows = {0};
+    int result = tl_cursor_open(store, &self->kept.rowset, &query, &cursor, error);
+    if (result == 0)
+        result = tl_cursor_next(cursor, &rows, error);
+    if (result == 0 && rows.batch.rows > 0)
+        result = keep_rows(self, &rows, error);
+    self->count = self->rows.rows;
+    self->first = row;
+    tl_cursor_close(cursor);
+    return result;
+}
+
+void tl_key_search_free(tl_key_search *self)
+{
+    tl_kept_close(&self->kept);
+    tl_builder_free(&self->builder);
+}

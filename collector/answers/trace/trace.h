@@ -1,0 +1,60 @@
+/* trace.h - where the rows with one key went: a step for each path of a run, in the flow's order.
+ */
+#ifndef TL_ANSWERS_TRACE_H
+#define TL_ANSWERS_TRACE_H
+
+#include "collector/render/page.h"
+
+enum {
+    TL_TRACE_RUN,
+    TL_TRACE_PACKAGE,
+    TL_TRACE_COLUMN,
+    TL_TRACE_VALUE,
+    TL_TRACE_FOUND,
+    TL_TRACE_FIELDS
+};
+
+enum {
+    TL_STEP_NUMBER, /* from 1 */
+    TL_STEP_TASK,
+    TL_STEP_PATH,
+    TL_STEP_LABEL,
+    TL_STEP_VERDICT, /* seen, changed, multiplied, reduced, dropped, absent or not_captured */
+    TL_STEP_REASON,  /* why rows may have passed unseen, as one word; NULL if none can have */
+    TL_STEP_ROWS,    /* that were found; NULL if not captured */
+    TL_STEP_AFTER,   /* the step that it is measured against, if there is one */
+    TL_STEP_MESSAGE,
+    TL_STEP_FIELDS
+};
+
+/* A cell of one of the first rows that a step found, or one that those rows no longer have. */
+enum {
+    TL_SIGHT_STEP,
+    TL_SIGHT_POSITION, /* of its row on the path, from 1 */
+    TL_SIGHT_COLUMN,
+    TL_SIGHT_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
+    TL_SIGHT_BEFORE,
+    TL_SIGHT_VALUE,
+    TL_SIGHT_FIELDS
+};
+
+typedef struct {
+    tl_table summary; /* one row */
+    tl_table steps, cells;
+    tl_table notes; /* tl_remark_schema */
+} tl_trace;
+
+/* The caller frees it even after a failure. It is -ENOENT if no path has the column. `pass`
+ * narrows the paths that are in a package's loop, unless it is 0. */
+int tl_trace_read(tl_trace *self, tl_store *store, int64_t run, const char *column,
+                  const char *value, int64_t pass, tl_error *error);
+
+/* One line: an object with the summary's fields, and `steps`, `cells` and `notes`. */
+void tl_trace_json(const tl_trace *self, tl_buffer *out);
+
+void tl_trace_draw(const tl_trace *self, tl_page page);
+
+/* Accepts all zeros. */
+void tl_trace_free(tl_trace *self);
+
+#endif

@@ -1,0 +1,189 @@
+#include "collector/answers/why/advice.h"
+
+#include <signal.h>
+
+#include "collector/answers/log/events.h"
+#include "collector/answers/notes.h"
+#include "collector/answers/runs/runs.h"
+#include "proto/base/escape.h"
+
+bool tl_why_went_wrong(const tl_why *self)
+{
+    const tl_value *run = tl_why_first(self, TL_WHY_RUN);
+    return tl_run_is(run, TAPLINE__STATUS__FAILED) || tl_run_is(run, TAPLINE__STATUS__CRASHED) ||
+           run[TL_RUN_FAILED_TASKS].integer > 0;
+}
+
+/* Given an exit code with the signal after it. A shell passes a signal on as a code. */
+static bool is_kill(const tl_value *exit)
+{
+    return exit[1].integer == SIGKILL || exit[0].integer == 128 + SIGKILL;
+}
+
+bool tl_why_was_killed(const tl_why *self)
+{
+    const tl_value *task = tl_why_first(self, TL_WHY_TASK);
+    return is_kill(&tl_why_first(self, TL_WHY_RUN)[TL_RUN_EXIT_CODE]) ||
+           (task && is_kill(&task[TL_CULPRIT_EXIT_CODE]));
+}
+
+/* ---- Notes ---- */
+
+static void note_memory(tl_why *self)
+{
+    tl_table *notes = &self->tables[TL_WHY_NOTES];
+    const tl_value *evidence = &tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_MEMORY];
+    if (!evidence->null)
+        tl_note(notes, "error", "it ran out of memory: %s", evidence->text.data);
+    else if (tl_why_was_killed(self))
+        tl_note(notes, "info",
+                "SIGKILL alone does not say who sent it: a timeout, a scheduler, a person or the "
+                "kernel. Nothing recorded points to memory");
+    else if (tl_run_is(tl_why_first(self, TL_WHY_RUN), TAPLINE__STATUS__CRASHED))
+        tl_note(notes, "info",
+                "nothing saw how the process ended; under `tapline exec` its signal is recorded");
+}
+
+static void note_history(tl_why *self)
+{
+    tl_table *notes = &self->tables[TL_WHY_NOTES];
+    const tl_value *compared = &tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_COMPARED];
+    const tl_value *latest = tl_why_first(self, TL_WHY_SAME_CAUSE);
+    long long count = compared->integer;
+    if (latest)
+        tl_note(notes, "warning",
+                "this has happened before, last in run %lld (%zu of %lld earlier %s)",
+                (long long)latest[TL_RUN_ID].integer, self->tables[TL_WHY_SAME_CAUSE].rows, count,
+                count == 1 ? "run" : "runs");
+    else if (count == 1)
+        tl_note(notes, "info", "this is new: it did not happen in the run before");
+    else if (count)
+        tl_note(notes, "info", "this is new: it did not happen in the %lld runs before", count);
+    else if (!compared->null)
+        tl_note(notes, "info", "there is no earlier run to compare with");
+}
+
+static void note_run(tl_why *self, tl_store *store)
+{
+    tl_table *notes = &self->tables[TL_WHY_NOTES];
+    const tl_value *run = tl_why_first(self, TL_WHY_RUN);
+    long long baseline = tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_BASELINE].integer;
+    sqlite3_stmt *row =
+        tl_store_select(store, "SELECT stopped_by FROM runs WHERE id = ? AND stopped_by NOT NULL",
+                        tl_sql_int(run[TL_RUN_ID].integer));
+    if (tl_store_step(store, row))
+        tl_note(notes, "info", "%s stopped it with `tapline stop`", tl_sql_column_text(row, 0));
+    tl_store_finish(store, row);
+    if (baseline && self->tables[TL_WHY_PARAMETERS].rows == 0 && tl_why_went_wrong(self))
+        tl_note(notes, "info", "no parameter differs from run %lld, the last good one", baseline);
+    tl_buffer loss = {0};
+    tl_run_explain_loss(run, &loss);
+    tl_note_take(notes, "warning", &loss);
+}
+
+/* Returns whether the last rows may lack the bad one. */
+static bool note_rows(tl_why *self, const tl_value *path)
+{
+    tl_table *notes = &self->tables[TL_WHY_NOTES];
+    if (path[TL_NEAR_ROWS].integer == 0)
+        return false;
+    if (self->rows[0].table.rows == 0) {
+        tl_note(notes, "info", "no last rows are stored: %s",
+                tl_run_has_ended(tl_why_first(self, TL_WHY_RUN))
+                    ? "they were turned off, or have been pruned"
+                    : "they come when the run ends");
+        return true;
+    }
+    if (!path[TL_NEAR_BAD_ROW].null || strcmp(path[TL_NEAR_SIDE].text.data, "out of") == 0)
+        return false;
+    if (path[TL_NEAR_PIPED].boolean)
+        tl_note(notes, "warning",
+                "a pipe runs ahead of its reader, so the bad row may be earlier than these");
+    else if (path[TL_NEAR_LAST_BATCH].integer > 1)
+        tl_note(notes, "warning",
+                "the last %lld rows came as one batch, so the bad row may be earlier than the last",
+                (long long)path[TL_NEAR_LAST_BATCH].integer);
+    return path[TL_NEAR_PIPED].boolean || path[TL_NEAR_LAST_BATCH].integer > 1;
+}
+
+/* ---- Commands ---- */
+
+/* `words` ends with NULL. */
+static void suggest_words(tl_why *self, const char *purpose, const char *const *words)
+{
+    tl_table *commands = &self->tables[TL_WHY_COMMANDS];
+    tl_buffer text = {0};
+    tl_buffer_add_text(&text, "tapline");
+    for (; *words; words++) {
+        tl_buffer_add(&text, " ", **words != '\0');
+        if (**words)
+            tl_shell_quote(*words, &text);
+    }
+    tl_table_add(commands, (tl_value[]){{.text = tl_buffer_span(&text)}, tl_text_value(purpose)});
+    commands->cells.failed |= text.failed;
+    tl_buffer_free(&text);
+}
+
+/* Empty words are left out. */
+#define SUGGEST(self, purpose, ...)                                                                \
+    suggest_words(self, purpose, (const char *const[]){__VA_ARGS__, NULL})
+
+static const char *number(tl_why *self, int64_t value)
+{
+    return tl_arena_printf(&self->arena, "%lld", (long long)value) ?: "";
+}
+
+static void suggest_rows(tl_why *self, tl_store *store, const tl_value *path, bool may_be_earlier)
+{
+    const tl_value *run = tl_why_first(self, TL_WHY_RUN);
+    const char *id = number(self, run[TL_RUN_ID].integer), *package = run[TL_RUN_PACKAGE].text.data;
+    const char *name = path[TL_NEAR_ID_STRING].text.data;
+    const char *task = path[TL_NEAR_PACKAGE_PATH].text.data;
+    task = strcmp(task, "\\Package") == 0 ? "" : task;
+    const char *option = *task ? "--task" : "";
+    int64_t tap = tl_store_int(
+        store,
+        "SELECT t.id FROM taps t CROSS JOIN captures c ON c.tap = t.id WHERE t.run = ? AND c.path "
+        "= ?"
+        " AND NOT t.pruned AND c.kept = c.seen AND c.kept > 0 ORDER BY c.kept DESC LIMIT 1",
+        tl_sql_int(run[TL_RUN_ID].integer), tl_sql_int(path[TL_NEAR_ID].integer));
+
+    if (self->rows[0].table.rows > 0)
+        SUGGEST(self, "the last rows, in full", "export", id, name, option, task, "--at-failure");
+    if (may_be_earlier && tap)
+        SUGGEST(self, "the rows that its tap kept", "export", id, name, option, task, "--tap",
+                number(self, tap));
+    else if (may_be_earlier)
+        SUGGEST(self, "keep every row when you run it again", "tap", "add", "--next",
+                *package == '-' ? "--" : "", package, name);
+}
+
+static void suggest(tl_why *self, tl_store *store, bool may_be_earlier)
+{
+    const tl_value *run = tl_why_first(self, TL_WHY_RUN), *path = tl_why_first(self, TL_WHY_PATHS);
+    const char *id = number(self, run[TL_RUN_ID].integer);
+    if (tl_run_is(run, TAPLINE__STATUS__CREATED)) {
+        SUGGEST(self, "start it", "start", id);
+    } else if (tl_run_is(run, TAPLINE__STATUS__RUNNING)) {
+        SUGGEST(self, "see whether it is slow, stalled or held", "top");
+        SUGGEST(self, "follow it to its end", "report", id, "--follow");
+    } else if (tl_why_went_wrong(self)) {
+        SUGGEST(self, "every message", "log", id);
+        if (path)
+            suggest_rows(self, store, path, may_be_earlier);
+    } else {
+        SUGGEST(self, "its tasks, times and row counts", "report", id);
+        if (!tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_BASELINE].null)
+            SUGGEST(self, "what changed since the last good run", "diff", id);
+    }
+}
+
+void tl_why_advise(tl_why *self, tl_store *store)
+{
+    const tl_value *path = tl_why_first(self, TL_WHY_PATHS);
+    bool may_be_earlier = path && tl_why_went_wrong(self) && note_rows(self, path);
+    note_memory(self);
+    note_history(self);
+    note_run(self, store);
+    suggest(self, store, may_be_earlier);
+}

@@ -1,0 +1,16 @@
+/* place.h - where a run went wrong: the task, the step, and the rows on either side of it. */
+#ifndef TL_ANSWERS_WHY_PLACE_H
+#define TL_ANSWERS_WHY_PLACE_H
+
+#include "collector/answers/why/why.h"
+
+/* Fills TL_WHY_TASK, given the run, the error and the messages. */
+void tl_why_find_task(tl_why *self, tl_store *store);
+
+/* Then fills TL_WHY_PATHS. Returns the name of the step that failed, or NULL. */
+const char *tl_why_find_paths(tl_why *self, tl_store *store);
+
+/* Then fills `rows`. */
+int tl_why_read_rows(tl_why *self, tl_store *store, tl_error *error);
+
+#endif

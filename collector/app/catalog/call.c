@@ -1,0 +1,61 @@
+#include "collector/app/catalog/call.h"
+
+#include <inttypes.h>
+
+int tl_call_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal)
+{
+    int result = tl_reading_open(reading, NULL, &refusal->error);
+    refusal->cause = result == -ENOENT ? missing : TL_CAUSE_OTHER;
+    return result < 0 ? result : tl_reading_need_collector(reading, &refusal->error);
+}
+
+static int find_run(tl_call_run *run, tl_cause missing, tl_refusal *refusal)
+{
+    int64_t id = run->id;
+    tl_store *store = run->reading.store;
+    sqlite3_stmt *row =
+        tl_store_select(store, "SELECT uuid, status FROM runs WHERE id = ?", tl_sql_int(id));
+    if (tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &run->uuid))
+        run->status = (Tapline__Status)sqlite3_column_int(row, 1);
+    tl_store_finish(store, row);
+    int result = tl_store_check(store, &refusal->error);
+    if (result < 0 || run->status)
+        return result;
+    return tl_refuse_call(refusal, missing, "there is no run %" PRId64 " in %s", id,
+                          run->reading.home.path);
+}
+
+static int check_created(const tl_call_run *run, tl_cause late, tl_refusal *refusal)
+{
+    if (run->status == TAPLINE__STATUS__CREATED)
+        return 0;
+    return tl_refuse_call(
+        refusal, late, "run %" PRId64 " has already been %s; `tapline create` makes another",
+        run->id, run->status == TAPLINE__STATUS__CANCELED ? "canceled" : "started");
+}
+
+int tl_call_open_run(tl_call_run *run, int64_t id, tl_cause missing, tl_refusal *refusal)
+{
+    *run = (tl_call_run){.id = id};
+    int result = tl_call_open(&run->reading, missing, refusal);
+    return result < 0 ? result : find_run(run, missing, refusal);
+}
+
+int tl_call_open_created(tl_call_run *run, int64_t id, tl_cause late, tl_refusal *refusal)
+{
+    int result = tl_call_open_run(run, id, TL_CAUSE_NO_RUN, refusal);
+    return result < 0 ? result : check_created(run, late, refusal);
+}
+
+int tl_call_open_to_start(tl_call_run *run, int64_t id, tl_refusal *refusal)
+{
+    *run = (tl_call_run){.id = id};
+    tl_reading *reading = &run->reading;
+    int result = tl_home_find(&reading->home, &refusal->error);
+    if (result == 0)
+        result = tl_store_open_reader(&reading->home, &reading->store, &refusal->error);
+    refusal->cause = result == -ENOENT ? TL_CAUSE_NO_RUN : TL_CAUSE_OTHER;
+    if (result == 0)
+        result = find_run(run, TL_CAUSE_NO_RUN, refusal);
+    return result < 0 ? result : check_created(run, TL_CAUSE_STARTED_ALREADY, refusal);
+}

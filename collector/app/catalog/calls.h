@@ -1,0 +1,91 @@
+/* calls.h - the catalog's procedures, which the command line and `tsql` share.
+ *
+ * Each call finds the home, asks its collector, and returns once the change is committed. It
+ * returns 0 or a negative errno, and a refusal changes nothing. */
+#ifndef TL_APP_CATALOG_CALLS_H
+#define TL_APP_CATALOG_CALLS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/base/error.h"
+
+/* Why a call was refused. The values are SSIS's error numbers. */
+typedef enum {
+    TL_CAUSE_OTHER = 0, /* SSIS has no number for it, as for a collector that does not answer */
+    TL_CAUSE_BAD_ARGUMENT = 27101,
+    TL_CAUSE_NO_RUN = 27103,
+    TL_CAUSE_STARTED_ALREADY = 27121,
+    TL_CAUSE_NOT_RUNNING = 27124,
+    TL_CAUSE_NO_PROCESS = 27125,
+    TL_CAUSE_NULL_ARGUMENT = 27138,
+    TL_CAUSE_NO_PACKAGE = 27146,
+    TL_CAUSE_WRONG_TYPE = 27147,
+    TL_CAUSE_VARIABLE_TYPE = 27148,
+    TL_CAUSE_REDEPLOYED = 27150,
+    TL_CAUSE_NO_PARAMETER = 27176,
+    TL_CAUSE_VALUE_REQUIRED = 27184,
+    TL_CAUSE_NULL_FOLDER = 27189,
+    TL_CAUSE_FOLDER_EXISTS = 27190,
+    TL_CAUSE_BAD_FOLDER_NAME = 27199,
+    TL_CAUSE_NO_REFERENCE = 27208,
+    TL_CAUSE_TAP_TOO_LATE = 27212,
+    TL_CAUSE_TAPPED_ALREADY = 27213,
+    TL_CAUSE_GUID_TAPPED_ALREADY = 27214,
+    TL_CAUSE_NO_TAP = 27215,
+    TL_CAUSE_NO_LOGGING_LEVEL = 27217,
+    TL_CAUSE_VALUE_TOO_LATE = 27224,
+} tl_cause;
+
+/* Every failure fills in both. */
+typedef struct {
+    tl_cause cause;
+    tl_error error;
+} tl_refusal;
+
+/* A NULL for any text is refused as SSIS refuses it. */
+
+int tl_call_create_folder(const char *name, int64_t *folder, tl_refusal *refusal);
+
+/* A folder must be empty. The others take with them what is in them, and the references to them. */
+int tl_call_delete_folder(const char *folder, tl_refusal *refusal);
+int tl_call_delete_project(const char *folder, const char *project, tl_refusal *refusal);
+int tl_call_delete_environment(const char *folder, const char *environment, tl_refusal *refusal);
+int tl_call_delete_variable(const char *folder, const char *environment, const char *variable,
+                            tl_refusal *refusal);
+int tl_call_delete_reference(int64_t reference, tl_refusal *refusal);
+
+/* `package` may have any ending, such as `.dtsx`, or none. `reference` is 0 for none. Required
+ * parameters are looked for only at the start. */
+int tl_call_create_run(const char *folder, const char *project, const char *package,
+                       int64_t reference, int64_t *run, tl_refusal *refusal);
+
+enum { TL_OF_PROJECT = 20, TL_OF_PACKAGE = 30, TL_OF_SYSTEM = 50 };
+
+/* The value is text, as after --param: a Boolean is 1, 0, true or false. */
+int tl_call_set_parameter(int64_t run, int64_t object_type, const char *name, const char *value,
+                          tl_refusal *refusal);
+
+typedef struct {
+    const char *task; /* its package path, or its GUID */
+    bool by_guid;
+    const char *path;
+    const char *file; /* a plain name, in the dumps folder */
+    int64_t max_rows; /* negative for all */
+} tl_data_tap;
+
+/* Both are for a run that has yet to start. */
+int tl_call_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refusal *refusal);
+int tl_call_remove_tap(int64_t id, tl_refusal *refusal);
+
+typedef enum { TL_WAIT_IF_SYNCHRONIZED, TL_WAIT, TL_DETACH } tl_waiting;
+
+/* One that waits runs the package in this process, with its progress on stderr, and leaves SIGINT
+ * and SIGTERM at their defaults. Returns 1 if that run failed or was canceled. */
+int tl_call_start(int64_t run, tl_waiting waiting, tl_refusal *refusal);
+
+/* Cancels a run that is created or running, and returns when it has ended. With `force`, one whose
+ * process cannot be reached, or outlasts the wait, is recorded as canceled all the same. */
+int tl_call_stop(int64_t run, bool force, tl_refusal *refusal);
+
+#endif

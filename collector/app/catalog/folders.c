@@ -1,0 +1,25 @@
+/* folders.c - the call that makes a folder. */
+#include "collector/app/catalog/call.h"
+#include "collector/app/catalog/deployed.h"
+#include "collector/ingest/projects.h"
+
+int tl_call_create_folder(const char *name, int64_t *folder, tl_refusal *refusal)
+{
+    if (!name)
+        return tl_refuse_call(refusal, TL_CAUSE_NULL_FOLDER, "a folder's name cannot be NULL");
+    if (tl_projects_check_name(name, "folder", &refusal->error) < 0)
+        return tl_blame(refusal, TL_CAUSE_BAD_FOLDER_NAME, -EINVAL);
+
+    tl_reading reading;
+    int result = tl_call_open(&reading, TL_CAUSE_OTHER, refusal);
+    if (result == 0 && tl_store_int(reading.store, "SELECT 1 FROM deployed_folders WHERE name = ?",
+                                    tl_sql_text(name)))
+        result =
+            tl_refuse_call(refusal, TL_CAUSE_FOLDER_EXISTS, "there is already a folder '%s'", name);
+    Tapline__CreateFolder order = tl_folder_order(name);
+    if (result == 0 || result == -ENOENT)
+        result = tl_reading_ask(&reading, &TL_REQUEST(CREATE_FOLDER, create_folder, &order), folder,
+                                &refusal->error);
+    tl_reading_close(&reading);
+    return result;
+}

@@ -1,0 +1,31 @@
+/* created_run.h - a launch that waits in the store, between `create` and `start`. */
+#ifndef TL_APP_CREATED_RUN_H
+#define TL_APP_CREATED_RUN_H
+
+#include "collector/app/launch.h"
+#include "collector/cli/reading.h"
+#include "collector/client/client.h"
+#include "collector/store/store.h"
+
+Tapline__Logging tl_logging_on_wire(tapline_logging logging);
+
+/* Whether a value must not be stored: by its declaration, by its name, or because it quotes a
+ * secret of the environment's. */
+bool tl_argument_is_secret(const tl_argument *argument);
+
+/* Stores a launch that has its arguments, and sets its id. Refuses a sensitive value that was given
+ * as text. One that is `starting` now takes the right to start, and leaves its values for the run
+ * to record. */
+int tl_created_run_save(tl_launch *launch, bool starting, tl_error *error);
+
+/* Fills an empty launch with the package alone of any run that was created, for tl_launch_load. */
+int tl_created_run_recall(tl_launch *launch, tl_store *store, int64_t run, tl_error *error);
+
+/* The same with its parameters, for a run that is waiting to start. */
+int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error);
+
+/* Takes the right to start it, or returns -EALREADY. The right lasts until `lock` is closed, which
+ * must not be before the run has begun; one that never began can be claimed again. */
+int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock, tl_error *error);
+
+#endif

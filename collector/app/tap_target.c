@@ -1,0 +1,157 @@
+#include "collector/app/tap_target.h"
+
+#include <assert.h>
+
+#include "collector/answers/runs/runs.h"
+#include "collector/cli/command.h"
+#include "collector/rows/lookup.h"
+#include "proto/base/id.h"
+#include "proto/base/names.h"
+
+TL_PRINTF(2) static void note(const tl_tap_options *self, const char *format, ...)
+{
+    tl_buffer own = {0}, *lines = self->notes ?: &own;
+    va_list arguments;
+    va_start(arguments, format);
+    tl_buffer_vprintf(lines, format, arguments);
+    va_end(arguments);
+    tl_buffer_add_byte(lines, '\n');
+    if (!self->notes)
+        tl_say_lines(tl_buffer_text(&own));
+    tl_buffer_free(&own);
+}
+
+/* Whether some path has the tap's text in its name, so that a failure to choose one is no miss. */
+static bool fits_any(const tl_package_paths *paths, const Tapline__Tap *tap)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (tl_path_matches(&paths->names[i], TL_EVERY_PATH, tap->task) &&
+            tl_name_contains(paths->names[i].id_string, tap->path))
+            return true;
+    return false;
+}
+
+/* `path` is left NULL for every path, and for one that is yet to appear. */
+static int choose(tl_tap_options *self, const tl_package_paths *paths, bool complete,
+                  const tl_path_name **path, tl_error *error)
+{
+    Tapline__Tap *tap = &self->tap;
+    if (strcmp(tap->path, TL_EVERY_PATH) == 0)
+        return 0;
+    if (!complete && !fits_any(paths, tap)) {
+        note(self, "no path '%s' is known yet; the tap waits for one of that name", tap->path);
+        return 0;
+    }
+    int index = tl_path_choose(paths->names, paths->count, tap->path, tap->task, error);
+    if (index < 0)
+        return index;
+    assert((size_t)index < paths->count);
+    *path = &paths->names[index];
+    if (!tl_path_matches(*path, tap->path, NULL))
+        note(self, "'%s' is taken to mean %s", tap->path, (*path)->id_string);
+    tap->path = (char *)(*path)->id_string;
+    return 0;
+}
+
+int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema *columns,
+                      tl_error *error)
+{
+    tl_package_paths paths;
+    const tl_path_name *path = NULL;
+    bool complete = false;
+    int result =
+        tl_known_paths(reading->store, reading->run, &self->arena, &paths, &complete, error);
+    if (result == 0)
+        result = choose(self, &paths, complete, &path, error);
+    if (!path)
+        return result;
+    self->tap.task = (char *)path->package_path;
+    const tl_schema *known = &paths.columns[path - paths.names];
+    if (columns)
+        *columns = *known;
+    return known->width ? tl_tap_options_check(self, known, error) : 0;
+}
+
+/* The next run may have other columns than any that are known now. A program's may have other tasks
+ * too, such as one named for the day. */
+int tl_tap_aim_at_next_run(tl_tap_options *self, const tl_package_paths *paths, bool complete,
+                           tl_error *error)
+{
+    const tl_path_name *path = NULL;
+    int result = choose(self, paths, complete, &path, error);
+    if (path && complete)
+        self->tap.task = (char *)path->package_path;
+    return result;
+}
+
+int tl_tap_order_for_run(tl_tap_options *self, const tl_reading *reading, Tapline__AddTap *order,
+                         tl_error *error)
+{
+    tl_table table = {&tl_run_schema};
+    int result = tl_run_read(reading->store, reading->run, &table, error);
+    if (result == 0) {
+        const tl_value *run = tl_table_row(&table, 0);
+        order->target_case = TAPLINE__ADD_TAP__TARGET_RUN;
+        order->run = tl_arena_text(&self->arena, run[TL_RUN_UUID].text.data);
+        if (!order->run)
+            result = tl_fail_memory(error);
+        else if (tl_run_has_ended(run))
+            result = tl_fail(
+                error, -EINVAL,
+                "run %lld has ended; to tap the next one: tapline tap add --next %s %s",
+                (long long)reading->run, tl_quoted(run[TL_RUN_PACKAGE].text.data, &self->arena),
+                tl_quoted(self->tap.path, &self->arena));
+    }
+    tl_table_free(&table);
+    return result < 0 ? result : tl_tap_aim_at_run(self, reading, NULL, error);
+}
+
+/* The package's newest run says what its paths are likely to be. */
+int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *name,
+                             Tapline__AddTap *order, tl_error *error)
+{
+    const char *package = name;
+    int result = store ? tl_lookup_package(store, name, &self->arena, &package, error) : -ENOENT;
+    order->target_case = TAPLINE__ADD_TAP__TARGET_PACKAGE;
+    if (!(order->package = tl_arena_text(&self->arena, package)))
+        return tl_fail_memory(error);
+    if (result == -ENOENT) {
+        note(self, "%s; the tap waits for a first run of '%s'", error->text, package);
+        return 0;
+    }
+    tl_package_paths paths = {0};
+    if (result == 0)
+        result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), &self->arena,
+                                 &paths.names, &paths.count, error);
+    return result < 0 ? result : tl_tap_aim_at_next_run(self, &paths, false, error);
+}
+
+static int aim_at_next_run(tl_tap_options *asked, const tl_reading *reading, Tapline__AddTap *order,
+                           tl_error *error)
+{
+    tl_table run = {&tl_run_schema};
+    int result = tl_run_read(reading->store, reading->run, &run, error)
+                     ?: tl_tap_order_for_package(asked, reading->store,
+                                                 tl_table_row(&run, 0)[TL_RUN_PACKAGE].text.data,
+                                                 order, error);
+    tl_table_free(&run);
+    return result;
+}
+
+int tl_tap_aim_wish(tl_store *store, tl_tap_wish *wish, tl_arena *arena, tl_buffer *notes,
+                    tl_error *error)
+{
+    tl_tap_options asked = {.tap = *wish->order.tap, .arena = *arena, .notes = notes};
+    tl_reading reading = {.store = store, .run = wish->run};
+    asked.tap.key = tl_key_new();
+    int result = tl_tap_check_storable("the filter", asked.tap.where, error)
+                     ?: tl_tap_check_storable("the breakpoint", asked.tap.break_when, error);
+    if (result == 0 && wish->sample)
+        result = tl_tap_read_sample(&asked.tap, wish->sample, error);
+    if (result == 0)
+        result = (wish->next ? aim_at_next_run : tl_tap_order_for_run)(&asked, &reading,
+                                                                       &wish->order, error);
+    *wish->order.tap = asked.tap;
+    *arena = asked.arena;
+    return result;
+}

@@ -1,0 +1,104 @@
+#include "collector/cli/view/source.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "proto/base/clock.h"
+#include "proto/base/signals.h"
+
+#define HURRY (200 * TL_MILLISECOND)
+
+volatile sig_atomic_t tl_watch_signal;
+static int sink = -1;
+
+static void note_signal(int number)
+{
+    int saved = errno;
+    tl_watch_signal = number;
+    if (sink >= 0)
+        dup2(sink, STDOUT_FILENO);
+    errno = saved;
+}
+
+void tl_watch_catch_signals(bool mute)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sink = mute ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    tl_signals_catch(numbers, TL_COUNT(numbers), note_signal, 0);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static int64_t store_version(const tl_watch *self)
+{
+    return tl_store_int(self->reading.store, "PRAGMA data_version");
+}
+
+bool tl_watch_has_news(tl_watch *self)
+{
+    /* Just after a step, the next batch is worth fetching before the shipper's next round. */
+    if (self->state.phase == TL_VIEWING_FLOWING && tl_clock() < self->hurry_until)
+        (void)tl_client_catch_up(self->reading.client, NULL);
+    return self->viewer && store_version(self) != self->version;
+}
+
+int tl_watch_refresh(tl_watch *self, tl_error *error)
+{
+    self->version = store_version(self);
+    int result =
+        tl_viewing_read(&self->state, self->reading.store, &self->source,
+                        self->viewer ? tl_viewer_released(self->viewer) : 0, &self->rowset, error);
+    if (result == 0 && self->rowset.schema.width == 0 && self->tap->n_columns == 0)
+        self->rowset.schema = self->expected;
+    return result;
+}
+
+void tl_watch_freeze(tl_watch *self)
+{
+    tl_store_run(self->reading.store, "SAVEPOINT frozen");
+}
+
+int tl_watch_thaw(tl_watch *self, int result, tl_error *error)
+{
+    int failure = tl_store_check(self->reading.store, result < 0 ? NULL : error);
+    tl_store_run(self->reading.store, "RELEASE frozen");
+    return result < 0 ? result : failure;
+}
+
+int tl_watch_steer(tl_watch *self, tl_viewer_order order, uint64_t hold, tl_error *error)
+{
+    self->version = -1;
+    self->hurry_until = tl_clock() + HURRY;
+    return self->viewer ? tl_viewer_steer(self->viewer, order, hold, error) : 0;
+}
+
+static int find_column(const tl_watch *self, const char *option, const char *name, size_t *column,
+                       tl_error *error)
+{
+    int found = name ? tl_schema_find(&self->rowset.schema, name, error) : (int)*column;
+    if (found < 0)
+        tl_error_prefix(error, "%s", option);
+    else
+        *column = (size_t)found;
+    return found < 0 ? found : 0;
+}
+
+int tl_watch_choose_chart(tl_watch *self, tl_chart_kind kind, tl_chart_request *request,
+                          tl_error *error)
+{
+    *request = (tl_chart_request){kind, .where = self->where};
+    int result = tl_chart_suggest(request, self->reading.store, &self->rowset, error);
+    if (result < 0 || kind != self->chart)
+        return result;
+    request->sums = self->y;
+    result = find_column(self, "--x", self->x, &request->x, error);
+    return result < 0 ? result : find_column(self, "--y", self->y, &request->y, error);
+}
+
+void tl_watch_close(tl_watch *self)
+{
+    tl_viewer_close(self->viewer);
+    tl_rowset_close(&self->rowset);
+    tl_viewing_free(&self->state);
+    tl_reading_close(&self->reading);
+    tl_arena_free(&self->arena);
+}

@@ -1,0 +1,63 @@
+/* source.h - the rows that `view` is looking at, whether they still come or not. */
+#ifndef TL_CLI_VIEW_SOURCE_H
+#define TL_CLI_VIEW_SOURCE_H
+
+#include <signal.h>
+
+#include "collector/answers/chart/chart.h"
+#include "collector/answers/runs/viewing.h"
+#include "collector/cli/reading.h"
+#include "collector/client/viewer.h"
+#include "collector/render/listing.h"
+
+typedef struct {
+    /* What was asked for. */
+    const Tapline__Tap *tap;
+    bool charting;
+    tl_chart_kind chart;
+    const char *x, *y;
+
+    tl_reading reading;
+    tl_viewer *viewer; /* NULL if the run had ended */
+    tl_row_source source;
+    const char *where;  /* applied in reading, where no tap could apply it */
+    tl_schema expected; /* the path's columns, if they were known beforehand */
+
+    tl_viewing state;
+    tl_rowset rowset;
+    int64_t version; /* of the store, when those two were read */
+    int64_t hurry_until;
+    tl_arena arena;
+} tl_watch;
+
+/* The signal that asked `view` to leave, or 0. */
+extern volatile sig_atomic_t tl_watch_signal;
+
+/* With `mute`, a signal also cuts off stdout, so that no write can keep the viewer waiting. */
+void tl_watch_catch_signals(bool mute);
+
+/* Whether the store has changed since the last refresh. Call it about 20 times a second. */
+bool tl_watch_has_news(tl_watch *self);
+
+/* Reads `state` and `rowset` anew. */
+int tl_watch_refresh(tl_watch *self, tl_error *error);
+
+/* Between these the store stands still, so no row of a refresh can expire. Nothing that waits for
+ * the user belongs there. The second returns `result`, or its own failure. */
+void tl_watch_freeze(tl_watch *self);
+int tl_watch_thaw(tl_watch *self, int result, tl_error *error);
+
+int tl_watch_steer(tl_watch *self, tl_viewer_order order, uint64_t hold, tl_error *error);
+
+/* A request for this kind of chart: of the columns that were asked for, or else of likely ones. */
+int tl_watch_choose_chart(tl_watch *self, tl_chart_kind kind, tl_chart_request *request,
+                          tl_error *error);
+
+/* Removes the tap. */
+void tl_watch_close(tl_watch *self);
+
+/* The two ways to show it: screen.c and stream.c. */
+int tl_watch_on_screen(tl_watch *self, tl_error *error);
+int tl_watch_as_stream(tl_watch *self, const tl_listing_style *style, tl_error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* cell_format.h - the ways that a cell of an answer can look as text. */
+#ifndef TL_RENDER_CELL_FORMAT_H
+#define TL_RENDER_CELL_FORMAT_H
+
+#include "collector/render/screen.h"
+#include "proto/rows/batch.h"
+
+/* Writes the text for a row's field, which it may make from other fields too, and picks its ink. */
+typedef tl_ink tl_look(const tl_value *row, size_t field, tl_buffer *text);
+
+tl_look tl_look_text;
+tl_look tl_look_count;       /* 1,234,567 */
+tl_look tl_look_duration;    /* from milliseconds: 80 ms, 2.5 s, 3m 07s, 2h 05m */
+tl_look tl_look_date_time;   /* 2026-03-31 18:00:05 */
+tl_look tl_look_time_of_day; /* 18:00:05.250 */
+tl_look tl_look_timestamp;   /* 2026-03-31 18:00:05.250 */
+tl_look tl_look_status;
+
+/* `exit 3` or `SIGKILL`, from an exit code and the signal in the next field. Nothing for 0. */
+tl_look tl_look_exit;
+
+#endif

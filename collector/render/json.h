@@ -1,0 +1,35 @@
+/* json.h - the rows of an answer as JSON. */
+#ifndef TL_RENDER_JSON_H
+#define TL_RENDER_JSON_H
+
+#include "collector/answers/table.h"
+#include "proto/value/json_text.h"
+
+/* As tl_json_scalar, but a list is an array. */
+void tl_json_value(tl_type type, int scale, const tl_value *value, tl_buffer *out);
+
+/* `"name":value` for each field, with commas between and no braces round them. */
+void tl_json_members(const tl_schema *schema, const tl_value *row, tl_buffer *out);
+
+/* `,"name":[…]`, with an object for each row. */
+void tl_json_table(const char *name, const tl_table *table, tl_buffer *out);
+
+/* The same with another character in the place of the comma: `{`, if it opens an object. */
+void tl_json_table_after(char before, const char *name, const tl_table *table, tl_buffer *out);
+
+/* A sink that writes an object for each row, with commas between and no brackets round them. */
+typedef struct {
+    tl_sink sink;
+    const tl_schema *schema;
+    tl_buffer *out;
+    size_t count;
+} tl_json_array;
+
+tl_json_array tl_json_array_of(const tl_schema *schema, tl_buffer *out);
+
+static inline const char *tl_json_truth(bool truth)
+{
+    return truth ? "true" : "false";
+}
+
+#endif

@@ -1,0 +1,249 @@
+#include "collector/render/layouts.h"
+
+#include "collector/answers/log/events.h"
+#include "collector/answers/runs/paths.h"
+#include "collector/answers/runs/runs.h"
+#include "collector/answers/runs/taps.h"
+#include "proto/base/escape.h"
+
+/* Begins the next of a cell's remarks. */
+static void separate(tl_buffer *text)
+{
+    tl_buffer_add_text(text, text->size ? ", " : "");
+}
+
+static tl_ink look_run_trouble(const tl_value *run, size_t field, tl_buffer *text)
+{
+    long long failed = run[TL_RUN_FAILED_TASKS].integer;
+    tl_look_exit(run, field, text);
+    if (failed > 0) {
+        separate(text);
+        tl_buffer_printf(text, "%lld failed %s", failed, failed == 1 ? "task" : "tasks");
+    }
+    if (!run[TL_RUN_SILENT_SINCE].null) {
+        separate(text);
+        tl_buffer_add_text(text, "out of contact");
+    }
+    if (run[TL_RUN_INCOMPLETE].boolean) {
+        separate(text);
+        tl_buffer_add_text(text, "incomplete");
+    }
+    return TL_RED;
+}
+
+static tl_ink look_pinned(const tl_value *run, size_t field, tl_buffer *text)
+{
+    tl_buffer_add_text(text, run[field].boolean ? "pinned" : "");
+    return TL_CYAN;
+}
+
+tl_grid tl_layout_runs(void)
+{
+    static const tl_grid_column columns[] = {
+        {"RUN", TL_RUN_ID, .right = true},
+        {"PACKAGE", TL_RUN_PACKAGE, .most = 40},
+        {"STATUS", TL_RUN_STATUS, tl_look_status},
+        {"STARTED", TL_RUN_START, tl_look_date_time},
+        {"TOOK", TL_RUN_DURATION, tl_look_duration, .right = true},
+        {"PINNED", TL_RUN_PINNED, look_pinned},
+        {"TROUBLE", TL_RUN_EXIT_CODE, look_run_trouble},
+    };
+    return TL_GRID(columns);
+}
+
+tl_grid tl_layout_paths(void)
+{
+    static const tl_grid_column columns[] = {
+        {"TASK", TL_PATH_PACKAGE_PATH},
+        {"PATH", TL_PATH_ID_STRING},
+        {"ROWS", TL_PATH_ROWS, tl_look_count, .right = true},
+        {"COLUMNS", TL_PATH_COLUMNS},
+    };
+    return TL_GRID(columns);
+}
+
+static tl_ink look_tap_run(const tl_value *tap, size_t field, tl_buffer *text)
+{
+    if (tap[field].null)
+        tl_buffer_add_text(text, "next");
+    else
+        tl_buffer_printf(text, "%lld", (long long)tap[field].integer);
+    return TL_PLAIN;
+}
+
+/* What makes a tap keep less than all, and where its rows go. */
+static tl_ink look_tap_choices(const tl_value *tap, size_t field, tl_buffer *text)
+{
+    static const struct {
+        size_t field;
+        const char *label;
+    } choices[] = {{TL_TAP_WHERE, "where "},
+                   {TL_TAP_SAMPLE, "sample "},
+                   {TL_TAP_COLUMNS, "columns "},
+                   {TL_TAP_MASK, "mask "}};
+    for (size_t i = 0; i < TL_COUNT(choices); i++) {
+        const tl_value *choice = &tap[choices[i].field];
+        if (choice->null)
+            continue;
+        separate(text);
+        tl_buffer_add_text(text, choices[i].label);
+        if (tl_tap_schema.fields[choices[i].field].scale == TL_LIST)
+            tl_list_print(choice->text, text);
+        else
+            tl_buffer_add_text(text, choice->text.data);
+    }
+    if (!tap[TL_TAP_MAX_ROWS].null) {
+        separate(text);
+        tl_buffer_add_text(text, "at most ");
+        tl_look_count(tap, TL_TAP_MAX_ROWS, text);
+    }
+    const tl_value *file = tap[TL_TAP_DUMP_FILE].null ? &tap[field] : &tap[TL_TAP_DUMP_FILE];
+    if (!file->null) {
+        separate(text);
+        tl_buffer_printf(text, "to %s", file->text.data);
+    }
+    return TL_PLAIN;
+}
+
+static tl_ink look_dropped(const tl_value *tap, size_t field, tl_buffer *text)
+{
+    tl_look_count(tap, field, text);
+    return tap[field].integer ? TL_RED : TL_PLAIN;
+}
+
+tl_grid tl_layout_taps(bool of_one_run)
+{
+    static const tl_grid_column of_one[] = {
+        {"TAP", TL_TAP_ID, .right = true},
+        {"PATH", TL_TAP_PATH},
+        {"STATUS", TL_TAP_STATUS, tl_look_status},
+        {"SEEN", TL_TAP_SEEN, tl_look_count, .right = true},
+        {"KEPT", TL_TAP_KEPT, tl_look_count, .right = true},
+        {"DROPPED", TL_TAP_DROPPED, look_dropped, .right = true},
+        {"OPTIONS", TL_TAP_FILE, look_tap_choices},
+    };
+    static const tl_grid_column of_many[] = {
+        {"TAP", TL_TAP_ID, .right = true},
+        {"RUN", TL_TAP_RUN, look_tap_run, .right = true},
+        {"PACKAGE", TL_TAP_PACKAGE, .most = 40},
+        {"PATH", TL_TAP_PATH},
+        {"STATUS", TL_TAP_STATUS, tl_look_status},
+        {"KEPT", TL_TAP_KEPT, tl_look_count, .right = true},
+        {"OPTIONS", TL_TAP_FILE, look_tap_choices},
+    };
+    return of_one_run ? TL_GRID(of_one) : TL_GRID(of_many);
+}
+
+typedef struct {
+    Tapline__Event__Type type;
+    tl_ink ink;
+    const char *word;
+} event_kind;
+
+static const event_kind *kind_of(const tl_value *event)
+{
+    static const event_kind kinds[] = {
+        {TAPLINE__EVENT__TYPE__INFORMATION, TL_PLAIN, "info"},
+        {TAPLINE__EVENT__TYPE__STDOUT, TL_PLAIN, "stdout"},
+        {TAPLINE__EVENT__TYPE__STDERR, TL_PLAIN, "stderr"},
+        {TAPLINE__EVENT__TYPE__WARNING, TL_YELLOW, "warning"},
+        {TAPLINE__EVENT__TYPE__ERROR, TL_RED, "error"},
+        {TAPLINE__EVENT__TYPE__TASK_FAILED, TL_RED, "failed"},
+        {TAPLINE__EVENT__TYPE__PRE_EXECUTE, TL_DIM, "start"},
+        {TAPLINE__EVENT__TYPE__POST_EXECUTE, TL_DIM, "end"},
+        {TAPLINE__EVENT__TYPE__PROGRESS, TL_DIM, "progress"},
+        {TAPLINE__EVENT__TYPE__VARIABLE_CHANGED, TL_DIM, "variable"},
+        {TAPLINE__EVENT__TYPE__DIAGNOSTIC, TL_DIM, "debug"},
+    };
+    for (size_t i = 0; i < TL_COUNT(kinds); i++)
+        if (kinds[i].type == event[TL_EVENT_TYPE].integer)
+            return &kinds[i];
+    return &kinds[0];
+}
+
+static tl_ink look_event_kind(const tl_value *event, size_t field, tl_buffer *text)
+{
+    (void)field;
+    tl_buffer_add_text(text, kind_of(event)->word);
+    return kind_of(event)->ink;
+}
+
+static tl_ink look_event_task(const tl_value *event, size_t field, tl_buffer *text)
+{
+    tl_buffer_add_text(text, event[field].text.data);
+    if (!event[TL_EVENT_PASS].null)
+        tl_buffer_printf(text, "[%lld]", (long long)event[TL_EVENT_PASS].integer);
+    return TL_CYAN;
+}
+
+static tl_ink look_message(const tl_value *event, size_t field, tl_buffer *text)
+{
+    const tl_value *subcomponent = &event[TL_EVENT_SUBCOMPONENT];
+    long long code = event[TL_EVENT_CODE].integer;
+    if (subcomponent->text.size > 0 && code)
+        tl_buffer_printf(text, "[%s %lld] ", subcomponent->text.data, code);
+    else if (subcomponent->text.size > 0)
+        tl_buffer_printf(text, "[%s] ", subcomponent->text.data);
+    else if (code)
+        tl_buffer_printf(text, "[%lld] ", code);
+    if (!event[TL_EVENT_PERCENT].null)
+        tl_buffer_printf(text, "%lld%% ", (long long)event[TL_EVENT_PERCENT].integer);
+    tl_buffer_add(text, event[field].text.data, event[field].text.size);
+    return kind_of(event)->ink;
+}
+
+void tl_layout_shorten(tl_buffer *text)
+{
+    enum { LONGEST = 2000 };
+    size_t whole = text->size;
+    if (whole <= LONGEST)
+        return;
+    text->size = tl_utf8_first(tl_buffer_span(text), LONGEST).size;
+    tl_buffer_printf(text, "… (%zu more bytes)", whole - text->size);
+}
+
+static tl_ink look_brief_message(const tl_value *event, size_t field, tl_buffer *text)
+{
+    tl_ink ink = look_message(event, field, text);
+    tl_layout_shorten(text);
+    return ink;
+}
+
+static tl_ink look_hit_kind(const tl_value *hit, size_t field, tl_buffer *text)
+{
+    if (hit[TL_HIT_PARAMETER].null)
+        return look_event_kind(hit, field, text);
+    tl_buffer_add_text(text, "param");
+    return TL_CYAN;
+}
+
+tl_grid tl_layout_hits(bool brief)
+{
+#define HIT_COLUMNS(message)                                                                       \
+    {                                                                                              \
+        {"RUN", TL_EVENT_RUN, .right = true}, {"PACKAGE", TL_HIT_PACKAGE, .most = 24},             \
+            {"TIME", TL_EVENT_TIME, tl_look_date_time}, {"KIND", TL_EVENT_TYPE, look_hit_kind},    \
+            {"MESSAGE", TL_EVENT_MESSAGE, message},                                                \
+    }
+    static const tl_grid_column columns[][5] = {HIT_COLUMNS(look_message),
+                                                HIT_COLUMNS(look_brief_message)};
+    return TL_GRID(columns[brief]);
+}
+
+tl_grid tl_layout_events(tl_log_layout layout)
+{
+#define EVENT_COLUMNS(time, message)                                                               \
+    {                                                                                              \
+        {NULL, TL_EVENT_TIME, time}, {NULL, TL_EVENT_TYPE, look_event_kind},                       \
+            {NULL, TL_EVENT_TASK, look_event_task, .most = 24}, {NULL, TL_EVENT_MESSAGE, message}, \
+    }
+    static const tl_grid_column columns[][4] = {
+        [TL_LOG_DATED] = EVENT_COLUMNS(tl_look_timestamp, look_message),
+        [TL_LOG_TIMED] = EVENT_COLUMNS(tl_look_time_of_day, look_message),
+        [TL_LOG_BRIEF] = EVENT_COLUMNS(tl_look_time_of_day, look_brief_message),
+    };
+    tl_grid grid = TL_GRID(columns[layout]);
+    if (layout != TL_LOG_BRIEF)
+        grid.widths[1] = strlen("progress"); /* so that later pages line up with the first */
+    return grid;
+}

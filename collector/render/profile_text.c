@@ -1,0 +1,110 @@
+/* Profiles for people to read. */
+#include <stdlib.h>
+
+#include "collector/answers/flow/words.h"
+#include "collector/answers/profile/profile.h"
+
+/* A value that is rarer than this is not worth the room. */
+#define COMMON_SHARE 0.005
+
+static double share_of(const tl_value *profile, int64_t count)
+{
+    return (double)count / (double)profile[TL_PROFILE_ROWS].integer;
+}
+
+static tl_ink look_nulls(const tl_value *row, size_t field, tl_buffer *text)
+{
+    int64_t count = row[field].integer;
+    tl_buffer_add_text(text, count ? tl_share_words(share_of(row, count)).text : "0");
+    return count == 0 ? TL_DIM : count == row[TL_PROFILE_ROWS].integer ? TL_YELLOW : TL_PLAIN;
+}
+
+static tl_ink look_empty(const tl_value *row, size_t field, tl_buffer *text)
+{
+    return row[field].integer ? look_nulls(row, field, text) : TL_PLAIN;
+}
+
+/* An estimate gets no more digits than it deserves. */
+tl_ink tl_look_distinct(const tl_value *row, size_t field, tl_buffer *text)
+{
+    if (!row[TL_PROFILE_APPROXIMATE].boolean)
+        return tl_look_count(row, field, text);
+    uint64_t count = row[field].unsigned_integer, unit = 1;
+    while (count / unit >= 100)
+        unit *= 10;
+    tl_buffer_printf(text, "~%s", tl_count_words((count + unit / 2) / unit * unit).text);
+    return TL_PLAIN;
+}
+
+tl_ink tl_look_range(const tl_value *row, size_t field, tl_buffer *text)
+{
+    if (row[field].null) {
+        tl_buffer_add_text(text, row[TL_PROFILE_MASKED].boolean ? "(masked)" : "");
+        return TL_DIM;
+    }
+    tl_look_text(row, field, text);
+    if (strcmp(row[field].text.data, row[field + 1].text.data) == 0)
+        return TL_PLAIN;
+    tl_buffer_add_text(text, " … ");
+    return tl_look_text(row, field + 1, text);
+}
+
+tl_ink tl_look_commonest(const tl_value *row, size_t field, tl_buffer *text)
+{
+    tl_span values = row[field].text, counts = row[field + 1].text, value, count;
+    const char *comma = "";
+    for (; tl_list_next(&values, &value) && tl_list_next(&counts, &count); comma = ", ") {
+        double share = share_of(row, strtoll(count.data, NULL, 10));
+        if (share < COMMON_SHARE)
+            break;
+        tl_buffer_add_text(text, comma);
+        tl_cell_quote(&(tl_value){.text = value}, text);
+        tl_buffer_printf(text, " (%s%s)", row[TL_PROFILE_APPROXIMATE].boolean ? "≥" : "",
+                         tl_share_words(share).text);
+    }
+    return TL_PLAIN;
+}
+
+static bool share_path(const tl_value *one, const tl_value *other)
+{
+    return strcmp(one[TL_PROFILE_PATH].text.data, other[TL_PROFILE_PATH].text.data) == 0 &&
+           strcmp(one[TL_PROFILE_TASK].text.data, other[TL_PROFILE_TASK].text.data) == 0;
+}
+
+void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *table)
+{
+    tl_grid_column columns[] = {
+        {"COLUMN", TL_PROFILE_COLUMN, .most = 24},
+        {type_heading, TL_PROFILE_TYPE},
+        {"NULL", TL_PROFILE_NULLS, look_nulls, .right = true},
+        {"EMPTY", TL_PROFILE_EMPTY, look_empty, .right = true},
+        {"DISTINCT", TL_PROFILE_DISTINCT, tl_look_distinct, .right = true},
+        {"RANGE", TL_PROFILE_LEAST, tl_look_range, .most = page.screen->columns * 2 / 7},
+        {"COMMONEST", TL_PROFILE_COMMONEST, tl_look_commonest},
+    };
+    tl_page_fitted(page, columns, TL_COUNT(columns), table);
+}
+
+static void draw_path(tl_page page, const tl_table *table)
+{
+    const tl_value *first = tl_table_row(table, 0);
+    uint64_t read = first[TL_PROFILE_ROWS].integer, kept = first[TL_PROFILE_KEPT].integer;
+    tl_page_end_line(page);
+    tl_page_put(page, TL_BOLD, "Columns of ");
+    tl_page_put(page, TL_BOLD, first[TL_PROFILE_PATH].text.data);
+    if (read < kept)
+        tl_buffer_printf(page.out, "  a sample of %s of the", tl_count_words(read).text);
+    tl_buffer_printf(page.out, "%s%s tapped\n", read < kept ? " " : "  ", tl_rows_words(kept).text);
+    tl_profiles_grid(page, "TYPE", table);
+}
+
+void tl_profiles_draw(tl_page page, const tl_table *table)
+{
+    for (size_t first = 0, end = 0; first < table->rows; first = end) {
+        while (end < table->rows &&
+               share_path(tl_table_row(table, first), tl_table_row(table, end)))
+            end++;
+        tl_table part = tl_table_part(table, first, end - first);
+        draw_path(page, &part);
+    }
+}

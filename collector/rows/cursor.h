@@ -1,0 +1,55 @@
+/* cursor.h - reading a rowset, a block at a time.
+ *
+ * Only the columns that are needed are fetched, and no block that lies before the offset or whose
+ * ranges rule out the filter. No transaction is open between calls, so a caller may wait as long as
+ * it likes. A cursor is for one thread, as its store is. */
+#ifndef TL_ROWS_CURSOR_H
+#define TL_ROWS_CURSOR_H
+
+#include "collector/rows/rowset.h"
+
+typedef struct tl_cursor tl_cursor;
+
+/* All zeros is every column of every row. */
+typedef struct {
+    const size_t *columns; /* indexes in the rowset's schema; NULL for all */
+    size_t column_count;
+    const char *where; /* may read any column */
+    uint64_t offset;   /* both count the rows that match */
+    uint64_t limit;
+    bool limited;
+    bool positions;
+} tl_row_query;
+
+/* Valid until the cursor's next call. */
+typedef struct {
+    tl_batch batch;
+    const int64_t *positions; /* if asked for: each row's, on its opening of the path, from 0 */
+    const uint32_t *places;   /* each row's in its block */
+} tl_rows;
+
+/* The store and the rowset must outlive it. */
+int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query *query,
+                   tl_cursor **cursor, tl_error *error);
+void tl_cursor_close(tl_cursor *self);
+
+/* The columns that it gives. */
+const tl_schema *tl_cursor_schema(const tl_cursor *self);
+
+/* Gives the next rows that match; none only at the end. */
+int tl_cursor_next(tl_cursor *self, tl_rows *rows, tl_error *error);
+
+/* Gives the rows of one block that match, which may be none. This lets several cursors share out
+ * the blocks of a query, unless tl_row_query_is_sequential: then one must read them in order. */
+int tl_cursor_read(tl_cursor *self, size_t block, tl_rows *rows, tl_error *error);
+
+/* Gives the rows of one block that `chosen` lists in rising order, whatever the query's filter. */
+int tl_cursor_pick(tl_cursor *self, size_t block, const uint32_t *chosen, size_t count,
+                   tl_rows *rows, tl_error *error);
+
+static inline bool tl_row_query_is_sequential(const tl_row_query *self)
+{
+    return self->where && (self->offset || self->limited);
+}
+
+#endif

@@ -1,0 +1,178 @@
+#include "collector/rows/rowset.h"
+
+enum { ONLY_NULLS = -2 }; /* the place of a column that a version has, but need not be read */
+
+/* The column that a version's field belongs to. A name that repeats takes the next column of that
+ * name. The search starts at `likely`, since versions mostly keep their order. */
+static size_t join_field(tl_rowset *self, tl_field field, const int *taken, size_t known,
+                         size_t likely)
+{
+    tl_field *fields = (tl_field *)self->field_list.data;
+    for (size_t step = 0; step < known; step++) {
+        size_t column = (likely + step) % known;
+        if (taken[column] != -1 || strcmp(fields[column].name, field.name) != 0)
+            continue;
+        if (tl_is_untyped(fields[column].type, fields[column].scale))
+            fields[column] = (tl_field){fields[column].name, field.type, field.scale};
+        else if (!tl_is_untyped(field.type, field.scale) &&
+                 (fields[column].type != field.type || fields[column].scale != field.scale))
+            fields[column] = (tl_field){fields[column].name, TL_TEXT, 0};
+        return column;
+    }
+    field.name = tl_arena_text(&self->arena, field.name);
+    self->field_list.failed |= !field.name;
+    tl_buffer_add(&self->field_list, &field, sizeof field);
+    return self->field_list.size / sizeof field - 1;
+}
+
+static int add_version(tl_rowset *self, tl_store *store, int64_t schema, tl_error *error)
+{
+    size_t known = self->field_list.size / sizeof(tl_field), likely = 0;
+    size_t width = (size_t)tl_store_int(store, "SELECT count(*) FROM fields WHERE schema = ?",
+                                        tl_sql_int(schema));
+    int *columns = tl_arena_take(&self->arena, (known + width + 1) * sizeof *columns);
+    if (!columns)
+        return tl_fail_memory(error);
+    memset(columns, -1, (known + width) * sizeof *columns);
+
+    sqlite3_stmt *row = tl_store_select(
+        store, "SELECT name, type, scale FROM fields WHERE schema = ? ORDER BY position",
+        tl_sql_int(schema));
+    size_t place = 0;
+    for (; place < width && tl_store_step(store, row); place++) {
+        tl_field field = {tl_sql_column_text(row, 0), sqlite3_column_int(row, 1),
+                          sqlite3_column_int(row, 2)};
+        if (!field.name || !tl_type_is_valid((int)field.type, field.scale))
+            break;
+        size_t column = join_field(self, field, columns, known, likely);
+        if (self->field_list.failed)
+            break;
+        columns[column] = tl_is_untyped(field.type, field.scale) ? ONLY_NULLS : (int)place;
+        likely = column + 1;
+    }
+    tl_store_finish(store, row);
+
+    tl_rowset_version version = {schema, width, columns, self->field_list.size / sizeof(tl_field)};
+    tl_buffer_add(&self->version_list, &version, sizeof version);
+    if (self->field_list.failed || self->version_list.failed)
+        return tl_fail_memory(error);
+    if (place < width)
+        return tl_fail(error, -EBADMSG, "the store's list of these rows' columns is damaged");
+    return 0;
+}
+
+/* Returns its index. A schema belongs to one opening of the path, so a recent one is likeliest. */
+static int find_version(tl_rowset *self, tl_store *store, int64_t schema, int64_t *highest,
+                        tl_error *error)
+{
+    const tl_rowset_version *versions = (const tl_rowset_version *)self->version_list.data;
+    int count = (int)(self->version_list.size / sizeof *versions);
+    for (int i = count - 1; schema <= *highest && i >= 0; i--)
+        if (versions[i].schema == schema)
+            return i;
+    *highest = schema > *highest ? schema : *highest;
+    int result = add_version(self, store, schema, error);
+    return result < 0 ? result : count;
+}
+
+#define BLOCKS_OF(paths)                                                                           \
+    "SELECT id, clock, rows, schema, path FROM blocks WHERE path IN " paths " AND tap IS ?4"       \
+    " AND NOT EXISTS (SELECT 1 FROM taps WHERE id = ?4 AND pruned) AND rows > 0 ORDER BY clock, "  \
+    "id"
+
+static int list_blocks(tl_rowset *self, tl_store *store, const tl_row_source *source,
+                       tl_error *error)
+{
+    sqlite3_stmt *row =
+        source->opening
+            ? tl_store_select(store, BLOCKS_OF("(?5)"), TL_SOURCE_VALUES(source),
+                              tl_sql_int(source->opening))
+            : tl_store_select(store, BLOCKS_OF(TL_SOURCE_PATHS), TL_SOURCE_VALUES(source));
+    int64_t highest = 0;
+    int version = 0;
+    while (version >= 0 && tl_store_step(store, row)) {
+        version = find_version(self, store, sqlite3_column_int64(row, 3), &highest, error);
+        tl_rowset_block block = {sqlite3_column_int64(row, 0),
+                                 sqlite3_column_int64(row, 1),
+                                 self->rows,
+                                 (uint32_t)sqlite3_column_int(row, 2),
+                                 (uint32_t)version,
+                                 sqlite3_column_int64(row, 4)};
+        tl_buffer_add(&self->block_list, &block, sizeof block);
+        self->rows += block.rows;
+    }
+    tl_store_finish(store, row);
+    if (self->block_list.failed)
+        return tl_fail_memory(error);
+    return version < 0 ? version : 0;
+}
+
+static void publish_fields(tl_rowset *self)
+{
+    self->schema.fields = (const tl_field *)self->field_list.data;
+    self->schema.width = self->field_list.size / sizeof(tl_field);
+}
+
+/* The path's own columns, or those of them that the tap asked for. */
+static int describe_without_rows(tl_rowset *self, tl_store *store, const tl_row_source *source,
+                                 tl_error *error)
+{
+    int64_t schema = tl_store_int(store,
+                                  "SELECT max(id), ?4 FROM schemas"
+                                  " WHERE path IN " TL_SOURCE_PATHS " AND NOT derived",
+                                  TL_SOURCE_VALUES(source));
+    int result = add_version(self, store, schema, error);
+    if (result < 0)
+        return result;
+    publish_fields(self);
+
+    tl_buffer chosen = {0};
+    sqlite3_stmt *row =
+        tl_store_select(store, "SELECT value FROM taps, json_each(columns) WHERE taps.id = ?",
+                        tl_sql_int(source->tap));
+    while (tl_store_step(store, row)) {
+        const char *name = tl_sql_column_text(row, 0);
+        int column = name ? tl_schema_find(&self->schema, name, NULL) : -1;
+        if (column >= 0)
+            tl_buffer_add(&chosen, &self->schema.fields[column], sizeof(tl_field));
+    }
+    tl_store_finish(store, row);
+    if (chosen.size) {
+        tl_buffer_free(&self->field_list);
+        self->field_list = chosen;
+    }
+    return chosen.failed ? tl_fail_memory(error) : 0;
+}
+
+int tl_rowset_open(tl_rowset *self, tl_store *store, const tl_row_source *source, tl_error *error)
+{
+    *self = (tl_rowset){0};
+    int result = list_blocks(self, store, source, error);
+    if (result == 0 && self->rows == 0)
+        result = describe_without_rows(self, store, source, error);
+    int failure = tl_store_check(store, error);
+    publish_fields(self);
+    self->blocks = (const tl_rowset_block *)self->block_list.data;
+    self->block_count = self->block_list.size / sizeof(tl_rowset_block);
+    self->versions = (const tl_rowset_version *)self->version_list.data;
+    return failure < 0 ? failure : result;
+}
+
+size_t tl_rowset_block_of(const tl_rowset *self, uint64_t row)
+{
+    size_t low = 0, high = self->block_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(self->blocks[middle].rows_before <= row ? &low : &high) = middle;
+    }
+    return low;
+}
+
+void tl_rowset_close(tl_rowset *self)
+{
+    tl_buffer_free(&self->field_list);
+    tl_buffer_free(&self->block_list);
+    tl_buffer_free(&self->version_list);
+    tl_arena_free(&self->arena);
+    *self = (tl_rowset){0};
+}

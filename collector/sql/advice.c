@@ -1,0 +1,102 @@
+#include "collector/sql/advice.h"
+
+#include "collector/rows/row_source.h"
+#include "collector/sql/table_name.h"
+#include "proto/base/names.h"
+
+enum { TAPS_NOTED = 5 };
+
+static void offer_rows(tl_nearest *nearest, sqlite3 *connection, const char *query, tl_arena *arena)
+{
+    sqlite3_stmt *row = NULL;
+    sqlite3_prepare_v2(connection, query, -1, &row, NULL);
+    while (row && sqlite3_step(row) == SQLITE_ROW) {
+        const char *name = tl_arena_text(arena, tl_sql_column_text(row, 0));
+        if (name)
+            tl_nearest_offer(nearest, name);
+    }
+    sqlite3_finalize(row);
+}
+
+void tl_sql_suggest_table(const tl_sql_tables *tables, sqlite3 *connection, const char *name,
+                          tl_error *error)
+{
+    tl_arena arena = {0};
+    tl_nearest nearest = {.wanted = name};
+    offer_rows(&nearest, tl_store_connection(tables->store), TL_TAPPED_TABLES, &arena);
+    offer_rows(&nearest, connection,
+               "SELECT iif(schema = 'catalog', 'catalog.', '') || name FROM pragma_table_list"
+               " ORDER BY length(name)",
+               &arena);
+    if (nearest.best)
+        tl_error_append(error, "; the nearest is '%s'", nearest.best);
+    tl_error_append(error, "; `tapline sql --tables` lists them");
+    tl_arena_free(&arena);
+}
+
+void tl_sql_suggest_column(const tl_sql_tables *tables, const char *name, tl_error *error)
+{
+    const char *dot = strrchr(name, '.');
+    tl_nearest nearest = {.wanted = dot ? dot + 1 : name};
+    for (tl_tapped *table = NULL; (table = tl_sql_tables_next(tables, table));)
+        for (size_t i = 0; i <= tl_tapped_row_column(table); i++)
+            tl_nearest_offer(&nearest, table->columns[i].sql_name);
+    if (nearest.best && strcmp(nearest.best, nearest.wanted) != 0)
+        tl_error_append(error, "; the nearest is '%s'", nearest.best);
+}
+
+static void note_oddities(const tl_tapped *table, tl_buffer *notes)
+{
+    for (const tl_tapped_column *column = table->columns; column < table->columns + table->width;
+         column++)
+        if (column->oddity)
+            tl_buffer_printf(notes,
+                             "%s has values that are not numbers, such as '%s'; they sort last, "
+                             "and are NULL in arithmetic and beside < or >\n",
+                             column->sql_name, column->oddity);
+}
+
+static void note_hidden(const tl_tapped *table, tl_buffer *notes)
+{
+    tl_buffer names = {0};
+    for (size_t i = 0; i < table->width; i++)
+        if (table->columns[i].was_read)
+            tl_buffer_add(&names, (const void *)&table->columns[i].name, sizeof(char *));
+    tl_columns_read read = {(const char *const *)names.data, names.size / sizeof(char *)};
+    for (size_t i = 0; read.count && i < table->part_count; i++)
+        if (table->parts[i].was_read)
+            tl_row_source_note_hidden(&table->parts[i].source, table->reader.store, read, notes);
+    notes->failed |= names.failed;
+    tl_buffer_free(&names);
+}
+
+/* The newest first, since there may be years of them. */
+static int note_taps(const tl_tapped *table, tl_buffer *notes, tl_error *error)
+{
+    size_t noted = 0, shown = notes->size;
+    int result = 0;
+    for (size_t i = table->part_count; i-- > 0 && result == 0;) {
+        const tl_tapped_part *part = &table->parts[i];
+        size_t before = notes->size;
+        if (part->was_read || part->rowset.rows == 0)
+            result = tl_row_source_note_gaps(&part->source, table->reader.store, notes, error);
+        if (notes->size > before && ++noted <= TAPS_NOTED)
+            shown = notes->size;
+        notes->size = shown;
+    }
+    if (noted > TAPS_NOTED)
+        tl_buffer_printf(notes, "%zu more taps of %s kept only some of its rows\n",
+                         noted - TAPS_NOTED, table->name);
+    return result;
+}
+
+int tl_sql_add_notes(const tl_sql_tables *tables, tl_buffer *notes, tl_error *error)
+{
+    int result = 0;
+    for (tl_tapped *table = NULL; result == 0 && (table = tl_sql_tables_next(tables, table));) {
+        note_oddities(table, notes);
+        note_hidden(table, notes);
+        result = note_taps(table, notes, error);
+    }
+    return result;
+}

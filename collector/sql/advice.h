@@ -1,0 +1,16 @@
+/* advice.h - what a user should be told about a query: the name that they may have meant, and what
+ * its tables leave out. */
+#ifndef TL_SQL_ADVICE_H
+#define TL_SQL_ADVICE_H
+
+#include "collector/sql/module.h"
+
+/* Both add to an error that says that there is no such thing. */
+void tl_sql_suggest_table(const tl_sql_tables *tables, sqlite3 *connection, const char *name,
+                          tl_error *error);
+void tl_sql_suggest_column(const tl_sql_tables *tables, const char *name, tl_error *error);
+
+/* Adds a line for each reason to read the answers so far with care. */
+int tl_sql_add_notes(const tl_sql_tables *tables, tl_buffer *notes, tl_error *error);
+
+#endif

@@ -1,0 +1,30 @@
+/* block_rows.h - the rows of one block that may meet a query's conditions. A column is fetched and
+ * decoded when a value of it is first asked for, and no transaction is open between calls. */
+#ifndef TL_SQL_BLOCK_ROWS_H
+#define TL_SQL_BLOCK_ROWS_H
+
+#include "collector/sql/condition.h"
+
+/* All zeros is an empty one. It can then take one block after another. */
+typedef struct {
+    const tl_tapped_block *block;
+    const uint32_t *chosen; /* the block's row for each of the sheet's; NULL if it has all */
+    size_t count;
+
+    struct tl_sql_sheet_column *columns;
+    tl_buffer selection, text;
+} tl_sql_sheet;
+
+int tl_sql_sheet_open(tl_sql_sheet *self, tl_tapped *table, const tl_tapped_block *block,
+                      const tl_sql_condition *conditions, size_t count, tl_error *error);
+
+/* The value lasts until the sheet's next call. */
+int tl_sql_sheet_value(tl_sql_sheet *self, tl_tapped *table, size_t column, size_t row,
+                       tl_sql_value *value, tl_error *error);
+
+/* Counts memory against the table's limit. Returns -E2BIG past it. */
+int tl_sql_sheet_reserve(tl_tapped *table, size_t size, tl_error *error);
+
+void tl_sql_sheet_free(tl_sql_sheet *self, tl_tapped *table);
+
+#endif

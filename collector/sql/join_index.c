@@ -1,0 +1,118 @@
+#include "collector/sql/join_index.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "collector/sql/order.h"
+#include "proto/value/value_text.h"
+
+enum { BYTES_FOR_A_ROW = sizeof(tl_join_entry) + 2 * sizeof(uint32_t) };
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static uint64_t bits_of_real(double real)
+{
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return fabs(real) < 0x1p63 && real == trunc(real) ? (uint64_t)(int64_t)real : bits;
+}
+
+static uint64_t bits_of_text(tl_sql_kind kind, const tl_sql_value *value)
+{
+    tl_span text = value->bytes;
+    tl_int128 instant;
+    tl_value whole;
+    double real;
+    if (kind == TL_AS_INSTANT && tl_sql_read_instant(text, &instant))
+        return (uint64_t)instant;
+    /* Whole numbers keep every digit, or long ids that lie close together would all collide. */
+    if (tl_text_is_number(text) && tl_value_parse(TL_DECIMAL, 0, text, &whole) == 0)
+        return (uint64_t)whole.decimal;
+    if (tl_sql_read_number(value, &real))
+        return bits_of_real(real);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < text.size; i++) /* without case, for COLLATE NOCASE */
+        hash = mix(hash, (uint8_t)(text.data[i] >= 'A' && text.data[i] <= 'Z' ? text.data[i] | 0x20
+                                                                              : text.data[i]));
+    return hash;
+}
+
+uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value)
+{
+    uint64_t bits = UINT64_C(0x8000000000000001);
+    if (value->type == SQLITE_INTEGER)
+        bits = (uint64_t)value->integer;
+    else if (value->type == SQLITE_FLOAT)
+        bits = bits_of_real(value->real);
+    else if (value->type != SQLITE_NULL)
+        bits = bits_of_text(kind, value);
+    return mix(mix(hash, bits), 1);
+}
+
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_sql_sheet *sheet,
+                      const size_t *keys, size_t key_count, tl_error *error)
+{
+    uint32_t number = (uint32_t)(self->sheets.size / sizeof *sheet);
+    tl_sql_sheet *own = tl_buffer_extend(&self->sheets, sizeof *own);
+    if (!own)
+        return tl_fail_memory(error);
+    *own = *sheet;
+    *sheet = (tl_sql_sheet){0};
+    tl_join_entry *entries = tl_buffer_extend(&self->entries, own->count * sizeof *entries);
+    if (!entries)
+        return tl_fail_memory(error);
+
+    int result = tl_sql_sheet_reserve(table, own->count * BYTES_FOR_A_ROW, error);
+    for (uint32_t row = 0; row < own->count && result == 0; row++) {
+        uint64_t hash = 0;
+        for (size_t i = 0; i < key_count && result == 0; i++) {
+            tl_sql_value value;
+            result = tl_sql_sheet_value(own, table, keys[i], row, &value, error);
+            hash = tl_join_hash(hash, table->columns[keys[i]].kind, &value);
+        }
+        entries[row] = (tl_join_entry){(uint32_t)hash, 0, number, row};
+    }
+    return result;
+}
+
+int tl_join_index_finish(tl_join_index *self, tl_error *error)
+{
+    tl_join_entry *entries = (tl_join_entry *)self->entries.data;
+    size_t count = self->entries.size / sizeof *entries;
+    while (self->mask < count)
+        self->mask = self->mask * 2 + 1;
+    if (!(self->buckets = calloc(self->mask + 1, sizeof *self->buckets)))
+        return tl_fail_memory(error);
+    /* Backwards, so that matches come in the order of their rows. */
+    for (size_t number = count; number > 0; number--) {
+        uint32_t *bucket = &self->buckets[entries[number - 1].hash & self->mask];
+        entries[number - 1].next = *bucket;
+        *bucket = (uint32_t)number;
+    }
+    return 0;
+}
+
+const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash,
+                                        const tl_join_entry *previous)
+{
+    const tl_join_entry *entries = (const tl_join_entry *)self->entries.data;
+    uint32_t number = previous ? previous->next : self->buckets[(uint32_t)hash & self->mask];
+    while (number && entries[number - 1].hash != (uint32_t)hash)
+        number = entries[number - 1].next;
+    return number ? &entries[number - 1] : NULL;
+}
+
+void tl_join_index_free(tl_join_index *self, tl_tapped *table)
+{
+    for (size_t i = 0; i < self->sheets.size / sizeof(tl_sql_sheet); i++)
+        tl_sql_sheet_free(tl_join_index_sheet(self, i), table);
+    table->memory -= self->entries.size / sizeof(tl_join_entry) * BYTES_FOR_A_ROW;
+    tl_buffer_free(&self->sheets);
+    tl_buffer_free(&self->entries);
+    free(self->buckets);
+    *self = (tl_join_index){0};
+}

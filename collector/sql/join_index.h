@@ -1,0 +1,41 @@
+/* join_index.h - a table's rows by a hash of some columns, so that a join reads the table once.
+ * SQLite builds such an index for its own tables, but never for a virtual one. */
+#ifndef TL_SQL_JOIN_INDEX_H
+#define TL_SQL_JOIN_INDEX_H
+
+#include "collector/sql/block_rows.h"
+
+typedef struct {
+    uint32_t hash;
+    uint32_t next; /* entries count from 1, and 0 is none */
+    uint32_t sheet, row;
+} tl_join_entry;
+
+/* All zeros is an empty one. */
+typedef struct {
+    tl_buffer sheets, entries;
+    uint32_t *buckets; /* once it is finished */
+    size_t mask;
+} tl_join_index;
+
+/* Folds one value of a key into `hash`, which starts at 0. Values that SQL may find equal, such as
+ * 7, 7.0 and '007', hash alike. */
+uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value);
+
+/* Takes over the sheet, and leaves all zeros in its place. */
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_sql_sheet *sheet,
+                      const size_t *keys, size_t key_count, tl_error *error);
+int tl_join_index_finish(tl_join_index *self, tl_error *error);
+
+/* The first entry with this hash, or the next after `previous`. NULL if there is none. */
+const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash,
+                                        const tl_join_entry *previous);
+
+static inline tl_sql_sheet *tl_join_index_sheet(const tl_join_index *self, size_t index)
+{
+    return (tl_sql_sheet *)self->sheets.data + index;
+}
+
+void tl_join_index_free(tl_join_index *self, tl_tapped *table);
+
+#endif

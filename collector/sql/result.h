@@ -1,0 +1,30 @@
+/* result.h - a sink that lists a statement's result, whose values may be of mixed types. */
+#ifndef TL_SQL_RESULT_H
+#define TL_SQL_RESULT_H
+
+#include "collector/render/listing.h"
+#include "collector/sql/connection.h"
+
+typedef struct {
+    tl_sql_sink sink;
+
+    tl_listing listing; /* of the values as text */
+    tl_backlog backlog;
+    tl_schema schema;
+    tl_grid_column *columns;
+    tl_value *row;
+    tl_buffer text;
+    tl_arena arena;
+} tl_sql_result;
+
+/* It takes one statement's result, and must stay where it is. If the style's file stops taking
+ * bytes while the statement has the store open, they are set aside so that it can finish. */
+void tl_sql_result_open(tl_sql_result *self, tl_sql *sql, const tl_listing_style *style);
+
+/* As tl_listing_close. Call it once the statement has ended, as it waits for the reader. */
+int tl_sql_result_close(tl_sql_result *self, int result, tl_error *error);
+
+/* Gives one of SQLite's values as one of a batch's, and returns its type. */
+tl_type tl_sql_value_type(const tl_sql_value *from, tl_value *value);
+
+#endif

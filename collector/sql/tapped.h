@@ -1,0 +1,100 @@
+/* tapped.h - the rows behind one SQL table: those of any number of taps, each row once. */
+#ifndef TL_SQL_TAPPED_H
+#define TL_SQL_TAPPED_H
+
+#include "collector/rows/stored_block.h"
+
+/* How SQL sees a column. SQLite's own numbers cannot hold every digit, nor `00123` as typed. */
+typedef enum {
+    TL_AS_INTEGER,
+    TL_AS_REAL,
+    TL_AS_UNSIGNED, /* an integer where it fits, and a numeral above that */
+    TL_AS_NUMERAL,  /* text that is compared as a number */
+    TL_AS_TEXT,
+    TL_AS_INSTANT, /* text that is compared as a time */
+    TL_AS_BLOB,
+} tl_sql_kind;
+
+typedef struct {
+    const char *name;     /* as it was recorded */
+    const char *sql_name; /* different from every other in more than case */
+    unsigned types;       /* a bit for each tl_type that it has had */
+    tl_sql_kind kind;
+    const char *oddity; /* in a column of numerals, the first value read that was none */
+    bool was_read;
+} tl_tapped_column;
+
+typedef struct {
+    tl_row_source source;
+    tl_rowset rowset;
+    int *columns; /* for each of the table's first `known` columns, which of the rowset's, or -1 */
+    size_t known;
+    bool was_read;
+} tl_tapped_part;
+
+typedef struct tl_tapped_block {
+    tl_tapped_part *part;
+    size_t index; /* in the part's rowset */
+    int64_t opening, rows_in_earlier_openings;
+    const uint32_t *chosen; /* the rows that no earlier part has; NULL for all */
+    size_t count;
+
+    /* Only where a run has several taps on the path. */
+    int64_t first_position, last_position;
+    const struct tl_tapped_block *siblings; /* every tap's blocks of the same opening */
+    size_t sibling_count;
+} tl_tapped_block;
+
+/* Set `reader.store` in one of all zeros. */
+typedef struct {
+    tl_stored_block reader;
+    const char *name;
+    tl_tapped_column *columns; /* then `_run` and `_row`, which `width` leaves out */
+    size_t width;
+    tl_tapped_part *parts;
+    size_t part_count;
+    tl_tapped_block *blocks; /* in the order of their runs */
+    size_t block_count;
+    uint64_t rows;
+    size_t memory;       /* taken by decoded rows, and by indexes of them */
+    size_t memory_limit; /* 0 for the usual */
+
+    int64_t store_version;
+    tl_buffer column_list, block_list;
+    tl_arena names, arena;
+} tl_tapped;
+
+static inline size_t tl_tapped_run_column(const tl_tapped *self)
+{
+    return self->width;
+}
+
+static inline size_t tl_tapped_row_column(const tl_tapped *self)
+{
+    return self->width + 1;
+}
+
+/* `name` is one of table_name.h. */
+int tl_tapped_open(tl_tapped *self, const char *name, tl_error *error);
+
+/* Lists the blocks again if the store has changed. The columns stay as they are. */
+int tl_tapped_refresh(tl_tapped *self, tl_error *error);
+
+/* Accepts one that failed to open. */
+void tl_tapped_close(tl_tapped *self);
+
+/* Where a column is in a block, or -1 if the block lacks it. */
+static inline int tl_tapped_place(const tl_tapped_block *block, size_t column)
+{
+    const tl_tapped_part *part = block->part;
+    int own = column < part->known ? part->columns[column] : -1;
+    return own < 0 ? -1 : tl_rowset_place(&part->rowset, block->index, (size_t)own);
+}
+
+/* Opens `reader` on a block. The caller closes it, even after a failure. */
+static inline int tl_tapped_fetch(tl_tapped *self, const tl_tapped_block *block, tl_error *error)
+{
+    return tl_stored_block_open(&self->reader, &block->part->rowset, block->index, error);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* cache.h - things that are dear to make and are kept between requests, each under a key.
+ *
+ * One thread has a thing at a time. When the shelf is full, the one used longest ago goes. */
+#ifndef TL_WEB_CACHE_H
+#define TL_WEB_CACHE_H
+
+#include <pthread.h>
+
+#include "proto/base/buffer.h"
+
+enum { TL_SHELF_PLACES = 16 };
+
+typedef struct {
+    void *thing; /* NULL until a borrower makes it */
+    tl_buffer key;
+    uint64_t used;
+    bool lent;
+} tl_shelf_place;
+
+typedef struct {
+    void (*destroy)(void *thing);
+    pthread_mutex_t lock;
+    pthread_cond_t returned;
+    uint64_t loans;
+    tl_shelf_place places[TL_SHELF_PLACES];
+} tl_shelf;
+
+#define TL_SHELF(destroy) ((tl_shelf){destroy, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
+
+/* Waits while another has this key's place. With an empty key, any place that is not lent will do.
+ */
+tl_shelf_place *tl_shelf_borrow(tl_shelf *self, tl_span key);
+void tl_shelf_return(tl_shelf *self, tl_shelf_place *place);
+
+void tl_shelf_free(tl_shelf *self);
+
+#endif

@@ -1,0 +1,28 @@
+/* arena.h - many small allocations that are freed together. All zeros is an empty arena. */
+#ifndef TL_BASE_ARENA_H
+#define TL_BASE_ARENA_H
+
+#include <stddef.h>
+
+#include "proto/base/error.h"
+
+typedef struct {
+    struct tl_arena_chunk *chunks;
+    char *next;
+    size_t left;
+    size_t total;
+    size_t limit; /* allocation fails once this many bytes are held; 0 for no limit */
+} tl_arena;
+
+/* Each returns memory aligned for any type, or NULL. Only tl_arena_take leaves it unset. */
+void *tl_arena_take(tl_arena *self, size_t size);
+void *tl_arena_array(tl_arena *self, size_t count, size_t size);
+char *tl_arena_copy(tl_arena *self, const void *data, size_t size); /* adds a NUL */
+char *tl_arena_text(tl_arena *self, const char *text);              /* NULL gives NULL */
+char *tl_arena_printf(tl_arena *self, const char *format, ...) TL_PRINTF(2);
+
+/* Ends every allocation, but keeps the newest chunk for the next ones. */
+void tl_arena_clear(tl_arena *self);
+void tl_arena_free(tl_arena *self);
+
+#endif

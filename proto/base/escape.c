@@ -1,0 +1,109 @@
+#include "proto/base/escape.h"
+
+#include <utf8proc.h>
+
+#include "proto/base/simd.h"
+#include "proto/value/digits.h"
+
+enum { LOOK_BACK = 3 };
+
+/* Whether any of 16 bytes cannot follow the three before it, by table 3-7 of Unicode. */
+static inline bool has_fault(const char *at)
+{
+    tl_lanes byte = tl_lanes_load(at), third = tl_lanes_load(at - LOOK_BACK);
+    if (!tl_lanes_bits((byte | third) >= 0x80))
+        return false;
+    tl_lanes first = tl_lanes_load(at - 1), second = tl_lanes_load(at - 2);
+    tl_lane_flags must_continue = (first >= 0xc0) | (second >= 0xe0) | (third >= 0xf0);
+    tl_lane_flags continues = (byte & 0xc0) == 0x80;
+    tl_lane_flags overlong = ((byte & 0xfe) == 0xc0) | ((first == 0xe0) & (byte < 0xa0)) |
+                             ((first == 0xf0) & (byte < 0x90));
+    tl_lane_flags surrogate = (first == 0xed) & (byte >= 0xa0);
+    tl_lane_flags too_high = (byte >= 0xf5) | ((first == 0xf4) & (byte >= 0x90));
+    return tl_lanes_bits((must_continue ^ continues) | overlong | surrogate | too_high) != 0;
+}
+
+/* The same at either end of the text, with zeros for what lies outside it. */
+static bool edge_has_fault(tl_span text, size_t offset)
+{
+    char padded[LOOK_BACK + TL_LANES] = {0};
+    size_t before = offset ? LOOK_BACK : 0;
+    size_t size = text.size - offset < TL_LANES ? text.size - offset : TL_LANES;
+    memcpy(padded + LOOK_BACK - before, text.data + offset - before, before + size);
+    return has_fault(padded + LOOK_BACK);
+}
+
+bool tl_utf8_is_valid(tl_span text)
+{
+    if (text.size == 0)
+        return true;
+    if (edge_has_fault(text, 0))
+        return false;
+    size_t offset = TL_LANES;
+    for (; offset + TL_LANES <= text.size; offset += TL_LANES)
+        if (has_fault(text.data + offset))
+            return false;
+    return offset > text.size || !edge_has_fault(text, offset);
+}
+
+tl_span tl_utf8_first(tl_span text, size_t size)
+{
+    for (int i = 0; i < LOOK_BACK && size && size < text.size && tl_utf8_continues(text.data[size]);
+         i++)
+        size--;
+    return tl_span_first(text, size);
+}
+
+size_t tl_utf8_mark_size(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+static bool is_escaped(int32_t code, tl_escape_level level)
+{
+    if (code == '\t' || code == '\n')
+        return level >= TL_ESCAPE_ONE_LINE;
+    return level >= TL_ESCAPE_CONTROLS && (code < ' ' || (code >= 0x7f && code < 0xa0));
+}
+
+void tl_escape(tl_span text, tl_escape_level level, tl_buffer *out)
+{
+    static const char digits[] = "0123456789ABCDEF";
+    if (text.size == 0 || (level == TL_ESCAPE_INVALID && tl_utf8_is_valid(text))) {
+        tl_buffer_add(out, text.data, text.size);
+        return;
+    }
+    const uint8_t *at = (const uint8_t *)text.data, *end = at + text.size, *added = at;
+    while (at < end) {
+        int32_t code = *at;
+        utf8proc_ssize_t size = code < 0x80 ? 1 : utf8proc_iterate(at, end - at, &code);
+        if (size > 0 && !is_escaped(code, level)) {
+            at += size;
+            continue;
+        }
+        /* The rest of a longer character is not valid alone, so it is escaped in its turn. */
+        tl_buffer_add(out, added, (size_t)(at - added));
+        tl_buffer_add(out, (char[]){'\\', 'x', digits[*at >> 4], digits[*at & 15]}, 4);
+        added = ++at;
+    }
+    tl_buffer_add(out, added, (size_t)(end - added));
+}
+
+void tl_shell_quote(const char *word, tl_buffer *out)
+{
+    const char *quote = !*word || strpbrk(word, " \t\r\n;&|()<>'\"`\\$*?[]{}#~!") ? "'" : "";
+    tl_buffer_add_text(out, quote);
+    for (; *word; word++)
+        tl_buffer_add(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    tl_buffer_add_text(out, quote);
+}
+
+void tl_percent_decode(char *text)
+{
+    for (const char *at = text; *at; at++) {
+        int byte = *at == '%' ? tl_hex_byte(at + 1) : -1;
+        *text++ = (char)(byte < 0 ? *at : byte);
+        at += byte < 0 ? 0 : 2;
+    }
+    *text = '\0';
+}

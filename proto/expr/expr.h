@@ -1,0 +1,79 @@
+/* expr.h - the expression language of derived columns, splits, filters and breakpoints.
+ *
+ * An expression is compiled against a schema, then evaluated a column at a time. It owns its
+ * working memory, so one thread uses it at a time. docs/expressions.md has the grammar. */
+#ifndef TL_EXPR_H
+#define TL_EXPR_H
+
+#include "proto/rows/batch.h"
+#include "proto/value/locale.h"
+
+typedef struct tl_expr tl_expr;
+
+/* The expression keeps the pointer, and reads the value each time it is evaluated. */
+typedef struct {
+    tl_field field; /* its name is the full one: "User::Total", "$Package::input" */
+    tl_value value;
+} tl_variable;
+
+typedef struct {
+    tl_schema schema;                    /* needed only while compiling */
+    const tl_variable *const *variables; /* the innermost scope first */
+    size_t variable_count;
+    const tl_locale *locale; /* for casts to and from text, or NULL; it outlives the expression */
+} tl_expr_scope;
+
+/* Checks the grammar and the function names alone, for when the columns are not yet known. */
+int tl_expr_check(const char *text, tl_error *error);
+
+/* Returns 0, -ENOMEM, or -EINVAL with the position and, for an unknown name, the nearest one. */
+int tl_expr_compile(const char *text, const tl_expr_scope *scope, tl_expr **expr, tl_error *error);
+
+/* The same, and refuses an expression that is neither true nor false. */
+int tl_expr_compile_condition(const char *text, const tl_expr_scope *scope, tl_expr **expr,
+                              tl_error *error);
+
+/* The type and scale of the result. */
+tl_field tl_expr_type(const tl_expr *self);
+
+/* Whether it reads the column at this index. Columns that it does not read may be left unset. */
+bool tl_expr_reads(const tl_expr *self, size_t column);
+bool tl_expr_reads_variable(const tl_expr *self, const tl_variable *variable);
+
+/* Computes a value for each row. The result lasts until the next call, and may point into the
+ * batch. Returns 0, -ENOMEM, or -EDOM for a row that has no answer, such as a division by zero:
+ * the message then has the column and the value, and tl_expr_failed_row gives the first such row.
+ */
+int tl_expr_evaluate(tl_expr *self, const tl_batch *batch, tl_column *result, tl_error *error);
+size_t tl_expr_failed_row(const tl_expr *self);
+
+/* The same, but it goes on past the rows that have no answer, and makes them NULL. Only the rows
+ * with a bit in `wanted` are computed, or all if it is NULL. Returns 1 if any failed, 0 or -ENOMEM.
+ */
+int tl_expr_try(tl_expr *self, const tl_batch *batch, const uint8_t *wanted, tl_column *result);
+
+/* Why a row failed in that call, or NULL if it did not. */
+const char *tl_expr_reason(const tl_expr *self, size_t row);
+
+/* Writes the message for a row that failed there, or whose answer was NULL. */
+void tl_expr_explain(const tl_expr *self, const tl_batch *batch, size_t row, tl_error *error);
+
+/* Lists the rows for which a condition is true, not false or NULL. `rows` has room for all. */
+int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t *count,
+                   tl_error *error);
+
+/* Says that a column is not NULL, and is equal to a constant or on one side of it. */
+typedef struct {
+    size_t column;
+    tl_span text;      /* of the constant */
+    bool numeric;      /* it was written as a number */
+    bool below, above; /* where else the column may lie */
+} tl_bound;
+
+/* Lists some of the bounds that every row meets for which a condition is true, and returns how
+ * many. They last as long as the expression. */
+size_t tl_expr_bounds(tl_expr *self, tl_bound *bounds, size_t most);
+
+void tl_expr_free(tl_expr *self);
+
+#endif

@@ -1,0 +1,82 @@
+/* block.h - a batch, compressed a column at a time, as it crosses the wire and lies in the store.
+ *
+ * A block knows its own types but not its columns' names. block.c has the layout. */
+#ifndef TL_ROWS_BLOCK_H
+#define TL_ROWS_BLOCK_H
+
+#include "proto/rows/builder.h"
+
+/* What a writer should aim for. A block may be smaller, or larger by what one more batch adds. */
+#define TL_BLOCK_ROWS  32768
+#define TL_BLOCK_BYTES (4 << 20)
+
+/* No block holds more rows, or takes more memory once decoded. */
+#define TL_BLOCK_ROWS_MAX  (1 << 24)
+#define TL_BLOCK_BYTES_MAX (256 << 20)
+
+/* Compression state and scratch memory, for one thread. */
+typedef struct tl_block_codec tl_block_codec;
+
+tl_block_codec *tl_block_codec_new(void);
+void tl_block_codec_free(tl_block_codec *self);
+
+/* Adds the block to the end of `out`. Returns 0, -ENOMEM, or -E2BIG past the limits above. */
+int tl_block_encode(tl_block_codec *self, const tl_batch *batch, tl_buffer *out);
+
+/* Checks the directory of a block from outside, without decoding it, and gives its shape.
+ * Returns 0 or -EBADMSG. */
+int tl_block_inspect(tl_span block, size_t *rows, size_t *width);
+
+/* Replaces the contents of `out`. Trusts nothing: returns 0, -ENOMEM or -EBADMSG. */
+int tl_block_decode(tl_block_codec *self, tl_span block, tl_builder *out);
+
+/* ---- Reading only a part ---- */
+
+/* What the directory says of one column. The ranges leave NULLs out. */
+typedef struct {
+    uint8_t type;
+    uint8_t scale;
+    uint8_t encoding;
+    uint8_t ranges; /* which of the two below it has */
+    uint32_t nulls;
+    uint32_t offset; /* where its bytes are in the block */
+    uint32_t size;
+    uint32_t text_size; /* of all its TEXT or BYTES values together */
+    uint32_t checksum;
+
+    /* TL_RANGE_KEYS: the integer, the decimal's units, the days or ticks, or tl_block_text_key. */
+    tl_int128 least_key, greatest_key;
+
+    /* TL_RANGE_NUMBERS: every value is a number, or text that holds one, and lies within these.
+     * They are rounded outwards. */
+    double least_number, greatest_number;
+} tl_block_column;
+
+enum { TL_RANGE_KEYS = 1, TL_RANGE_NUMBERS = 2 };
+
+/* A text's first 15 bytes, as a number. A smaller key means an earlier text in byte order. */
+tl_int128 tl_block_text_key(tl_span text);
+
+/* How many bytes at the front of a block of this many columns are its directory. */
+size_t tl_block_directory_size(size_t width);
+
+/* tl_block_inspect, given only the front of a block of `size` bytes. */
+int tl_block_inspect_directory(tl_span front, size_t size, size_t *rows, size_t *width);
+
+/* An entry of a directory that has passed inspection. */
+tl_block_column tl_block_column_at(tl_span front, size_t index);
+
+/* The memory that a column takes once decoded. */
+size_t tl_block_column_memory(const tl_block_column *column, size_t rows);
+
+/* Replaces the contents of `out`, from the `size` bytes that were at the column's `offset`.
+ * Returns 0, -ENOMEM or -EBADMSG. */
+int tl_block_decode_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                           const char *bytes, tl_column_builder *out);
+
+/* The same for only the rows listed, in rising order, which can be much quicker. */
+int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                           const char *bytes, const uint32_t *chosen, size_t count,
+                           tl_column_builder *out);
+
+#endif

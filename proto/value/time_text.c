@@ -1,0 +1,248 @@
+/* A fraction of a second has all the digits of its scale, and is left out when it is zero. A year
+ * outside 0000 to 9999 has a sign, and so has a time that lies outside the day. */
+#include "proto/value/time_text.h"
+
+#include <stdlib.h>
+
+#include "proto/value/calendar.h"
+#include "proto/value/digits.h"
+
+#define SECOND INT64_C(1000000000)
+#define DAY    (TL_DAY_SECONDS * SECOND)
+
+enum { DAY_MINUTES = 1440 };
+
+static int64_t nanoseconds_per_unit(tl_type type, int scale)
+{
+    return type == TL_DATE ? DAY : (int64_t)tl_power_of_ten(TL_MOMENT_SCALE - scale);
+}
+
+static int offset_of(tl_type type, const tl_value *value)
+{
+    int64_t minutes = type == TL_TIMESTAMPTZ ? value->zoned.offset_minutes : 0;
+    return minutes > -DAY_MINUTES && minutes < DAY_MINUTES ? (int)minutes : 0;
+}
+
+tl_moment tl_moment_of(tl_type type, int scale, const tl_value *value)
+{
+    tl_int128 units = type == TL_DATE ? value->days : value->integer;
+    int offset = offset_of(type, value);
+    return (tl_moment){units * nanoseconds_per_unit(type, scale) + offset * (60 * SECOND), offset,
+                       type != TL_TIME, type == TL_TIMESTAMPTZ};
+}
+
+bool tl_moment_store(const tl_moment *self, tl_type type, int scale, tl_value *value)
+{
+    tl_int128 units =
+        tl_floor_divide(type == TL_TIMESTAMPTZ ? tl_moment_instant(self) : self->nanoseconds,
+                        nanoseconds_per_unit(type, scale));
+    if (type == TL_DATE ? units != (int32_t)units : units != (int64_t)units)
+        return false;
+    if (type == TL_DATE)
+        *value = (tl_value){.days = (int32_t)units};
+    else
+        *value = (tl_value){.zoned = {(int64_t)units, self->offset_minutes}};
+    return true;
+}
+
+static char *put_part(char *out, char separator, uint64_t value)
+{
+    out[0] = separator;
+    out[1] = (char)('0' + value / 10);
+    out[2] = (char)('0' + value % 10);
+    return out + 3;
+}
+
+static char *put_date(char *out, int64_t days)
+{
+    tl_date date = tl_date_of_days(days);
+    if (date.year < 0 || date.year > 9999)
+        *out++ = date.year < 0 ? '-' : '+';
+    out = tl_digits_put(out, (uint64_t)llabs(date.year), 4);
+    return put_part(put_part(out, '-', (uint64_t)date.month), '-', (uint64_t)date.day);
+}
+
+static char *put_clock(char *out, uint64_t ticks, int scale)
+{
+    uint64_t second = (uint64_t)tl_power_of_ten(scale), seconds = ticks / second;
+    out = tl_digits_put(out, seconds / 3600, 2);
+    out = put_part(put_part(out, ':', seconds / 60 % 60), ':', seconds % 60);
+    if (ticks % second == 0)
+        return out;
+    *out++ = '.';
+    return tl_digits_put(out, ticks % second, scale);
+}
+
+char *tl_time_put(char *out, tl_type type, int scale, const tl_value *value)
+{
+    if (type == TL_DATE)
+        return put_date(out, value->days);
+    int64_t second = (int64_t)tl_power_of_ten(scale), day = second * TL_DAY_SECONDS;
+    if (type == TL_TIME) {
+        if (value->integer < 0 || value->integer >= day)
+            *out++ = value->integer < 0 ? '-' : '+';
+        return put_clock(out, (uint64_t)tl_magnitude(value->integer), scale);
+    }
+    int offset = offset_of(type, value);
+    tl_int128 ticks = (tl_int128)value->integer + offset * (60 * second);
+    tl_int128 days = tl_floor_divide(ticks, day);
+    out = put_date(out, (int64_t)days);
+    *out++ = 'T';
+    out = put_clock(out, (uint64_t)(ticks - days * day), scale);
+    if (type == TL_TIMESTAMP)
+        return out;
+    uint64_t minutes = (uint64_t)abs(offset);
+    return put_part(put_part(out, offset < 0 ? '-' : '+', minutes / 60), ':', minutes % 60);
+}
+
+typedef struct {
+    const char *at, *end;
+    bool too_fine; /* a digit past the nanosecond was not zero */
+} cursor;
+
+/* A small letter also takes its capital. */
+static bool take(cursor *text, char wanted)
+{
+    bool found = text->at < text->end && (*text->at | (wanted >= 'a' ? 0x20 : 0)) == wanted;
+    text->at += found;
+    return found;
+}
+
+static int take_sign(cursor *text)
+{
+    return take(text, '-') ? -1 : take(text, '+');
+}
+
+static bool take_word(cursor *text, const char *word)
+{
+    cursor rest = *text;
+    while (take(&rest, ' '))
+        continue;
+    while (*word)
+        if (!take(&rest, *word++))
+            return false;
+    *text = rest;
+    return true;
+}
+
+/* Returns -1 if there are too few digits. */
+static int64_t take_number(cursor *text, int fewest, int most)
+{
+    int64_t value = 0;
+    int count = 0;
+    for (; count < most && text->at < text->end && tl_is_digit(*text->at); count++)
+        value = value * 10 + (*text->at++ - '0');
+    return count < fewest ? -1 : value;
+}
+
+/* The year comes first: 2020-11-04, 2020/11/4, 2020.11.04 or 20201104. */
+static bool take_date(cursor *text, int64_t *days)
+{
+    int sign = take_sign(text);
+    tl_date date = {take_number(text, 4, sign ? 12 : 4)};
+    if (date.year < 0)
+        return false;
+    char separator = take(text, '-') ? '-' : take(text, '/') ? '/' : take(text, '.') ? '.' : 0;
+    date.year *= sign ? sign : 1;
+    date.month = (int)take_number(text, separator ? 1 : 2, 2);
+    if (date.month < 1 || date.month > 12 || (separator && !take(text, separator)))
+        return false;
+    date.day = (int)take_number(text, separator ? 1 : 2, 2);
+    *days = tl_days_of_date(date);
+    return date.day >= 1 && date.day <= tl_days_in_month(date.year, date.month);
+}
+
+/* Returns nanoseconds, or -1. */
+static int64_t take_fraction(cursor *text)
+{
+    if (!take(text, '.') && !take(text, ','))
+        return 0;
+    const char *first = text->at;
+    int64_t digits = take_number(text, 1, TL_MOMENT_SCALE);
+    int64_t unit = (int64_t)tl_power_of_ten(TL_MOMENT_SCALE - (int)(text->at - first));
+    for (int64_t digit; (digit = take_number(text, 1, 1)) >= 0;)
+        text->too_fine |= digit > 0;
+    return digits < 0 ? -1 : digits * unit;
+}
+
+static bool take_clock(cursor *text, bool any_hour, tl_int128 *nanoseconds)
+{
+    int64_t hour = take_number(text, 1, any_hour ? 16 : 2);
+    int64_t minute = take(text, ':') ? take_number(text, 2, 2) : -1, second = 0, fraction = 0;
+    if (take(text, ':')) {
+        second = take_number(text, 2, 2);
+        fraction = take_fraction(text);
+    }
+    bool afternoon = take_word(text, "pm");
+    if (afternoon || take_word(text, "am"))
+        hour = hour < 1 || hour > 12 ? -1 : hour % 12 + (afternoon ? 12 : 0);
+    *nanoseconds = (((tl_int128)hour * 60 + minute) * 60 + second) * SECOND + fraction;
+    return hour >= 0 && (any_hour || hour < 24) && minute >= 0 && minute < 60 && second >= 0 &&
+           second < 60 && fraction >= 0;
+}
+
+static bool take_zone(cursor *text, int *offset_minutes)
+{
+    if (take_word(text, "z") || take_word(text, "utc"))
+        return true;
+    take(text, ' ');
+    int sign = take_sign(text);
+    int64_t hours = take_number(text, 2, 2), minutes = 0;
+    if (take(text, ':') || text->at < text->end)
+        minutes = take_number(text, 2, 2);
+    *offset_minutes = sign * (int)(hours * 60 + minutes);
+    return sign && hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60;
+}
+
+/* What may follow a date: a time, then a zone. */
+static bool take_after_date(cursor *text, tl_moment *moment)
+{
+    if (text->at == text->end)
+        return true;
+    if (!take(text, 't') && !take(text, ' '))
+        return false;
+    while (take(text, ' '))
+        continue;
+    if (!take_clock(text, false, &moment->nanoseconds))
+        return false;
+    moment->has_zone = text->at < text->end;
+    return !moment->has_zone || take_zone(text, &moment->offset_minutes);
+}
+
+int tl_moment_parse(tl_span text, tl_moment *moment)
+{
+    text = tl_span_trimmed(text);
+    cursor rest = {text.data, text.data + text.size};
+    int64_t days;
+    tl_moment found = {.has_date = true};
+    if (take_date(&rest, &days) && take_after_date(&rest, &found)) {
+        found.nanoseconds += (tl_int128)days * DAY;
+    } else {
+        rest = (cursor){text.data, rest.end};
+        found = (tl_moment){0};
+        int sign = take_sign(&rest);
+        if (!take_clock(&rest, sign != 0, &found.nanoseconds))
+            return -EINVAL;
+        found.nanoseconds *= sign ? sign : 1;
+    }
+    if (rest.at != rest.end)
+        return -EINVAL;
+    *moment = found;
+    return rest.too_fine ? -ERANGE : 0;
+}
+
+int tl_time_parse(tl_type type, int scale, tl_span text, tl_value *value)
+{
+    tl_moment moment;
+    int result = tl_moment_parse(text, &moment);
+    if (result < 0)
+        return result;
+    if (moment.has_date != (type != TL_TIME) || moment.has_zone != (type == TL_TIMESTAMPTZ))
+        return -EINVAL;
+    tl_value stored;
+    if (!tl_moment_store(&moment, type, scale, &stored) ||
+        tl_moment_of(type, scale, &stored).nanoseconds != moment.nanoseconds)
+        return -ERANGE;
+    *value = stored;
+    return 0;
+}

@@ -1,0 +1,67 @@
+/* home.h - the folder where jobs, the collector and commands meet.
+ *
+ *   store.db          the store
+ *   dumps/            the files that taps asked for by name
+ *   spool/            each process's records, until the collector has them
+ *   runs/UUID/        a live run's control block, taps and last rows
+ *   next/             taps that wait for a package's next run
+ *   damaged/          spool files that could not be read whole; nothing uses them
+ *   bundling/         the parts of a bundle, while it is being made
+ *   key, allowed      this host's private key, and the public keys of those that may ship here
+ *   destination       if it exists, the home has no store and ships its runs there
+ *   collector.sock    requests; commits.sock announces commits
+ *   collector.lock    held by the one collector, and has its pid
+ *   start.lock        a byte for each created run, held by whoever is starting it
+ *   collector.log     what a collector started on demand had to say */
+#ifndef TL_WIRE_HOME_H
+#define TL_WIRE_HOME_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "proto/base/error.h"
+
+typedef struct {
+    char path[PATH_MAX - 512]; /* absolute, with room to spare for the names below it */
+} tl_home;
+
+typedef struct {
+    char text[PATH_MAX];
+} tl_file_name;
+
+/* TAPLINE_HOME, else `tapline` in the XDG state folder. Creates nothing. */
+int tl_home_find(tl_home *self, tl_error *error);
+
+/* `tapline` in the folder that an XDG `variable` names, or else `usual` in the user's own. */
+int tl_home_find_xdg(tl_home *self, const char *variable, const char *usual, tl_error *error);
+
+/* Creates the home and its folders where they are missing, for this user alone. One that other
+ * users could change is refused. */
+int tl_home_create(const tl_home *self, tl_error *error);
+
+/* The path of something in the home: `open(tl_home_file(home, "dumps/%s", name).text, ...)`. */
+tl_file_name tl_home_file(const tl_home *self, const char *format, ...) TL_PRINTF(2);
+
+/* The collector's pid, 0 if none runs, or -1 if one is starting. */
+pid_t tl_home_collector(const tl_home *self);
+
+/* The same, but gives one that is starting a few seconds to say who it is. */
+pid_t tl_home_await_collector(const tl_home *self);
+
+/* Takes the collector's lock. Returns the descriptor that holds it, or -EAGAIN if it is taken. */
+int tl_home_lock(const tl_home *self);
+
+/* The descriptor on which a collector started by tl_home_wake finds the lock, already taken. */
+#define TL_HOME_LOCK_FD 3
+
+/* Where a home that ships its runs elsewhere may have its key. */
+#define TL_PRIVATE_KEY_VARIABLE "TAPLINE_PRIVATE_KEY"
+#define TL_KEY_FILE_VARIABLE    "TAPLINE_KEY_FILE"
+
+/* Starts a collector unless one runs, without waiting for it. It is no child of the caller's, and
+ * gets nothing of the caller's but the home and those two. Returns -ENOENT if `tapline` cannot be
+ * found. */
+int tl_home_wake(const tl_home *self);
+
+#endif
