@@ -6,8 +6,8 @@ PROGRAM_LIBS := $(LIBRARY_LIBS) -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lyaml \
                 -lncursesw -ltinfo -lresolv
 
 # Each of these takes longer to load than a whole `fire`, so it is loaded at its first call and not
-# linked. A file that calls one includes "late/NAME.h"; see proto/base/lazy_load.h.
-LATE_LIBRARIES := curl icui18n icuuc microhttpd odbc xml2 zip zmq
+# linked. A file that calls one includes "lazy/NAME.h"; see proto/base/lazy_load.h.
+LAZY_LIBRARIES := curl icui18n icuuc microhttpd odbc xml2 zip zmq
 
 GENERATED := $(BUILD)/generated
 WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
@@ -26,7 +26,7 @@ EXAMPLES := $(patsubst agent/%.c,$(BUILD)/%,$(wildcard agent/examples/*.c))
 SOURCES  := $(filter-out agent/examples/% agent/python/%,$(call sources,proto agent collector))
 OBJECTS  := $(call objects,$(SOURCES)) $(GENERATED)/proto/tapline.pb-c.o
 HEADERS  := $(GENERATED)/proto/tapline.pb-c.h $(GENERATED)/commands.def \
-            $(LATE_LIBRARIES:%=$(GENERATED)/late/%.h) \
+            $(LAZY_LIBRARIES:%=$(GENERATED)/lazy/%.h) \
             $(patsubst %,$(GENERATED)/%.inc,$(wildcard collector/*/*.sql collector/*/*/*.sql \
                                                       collector/*/*.css))
 MAIN     := $(call objects,collector/cli/main.c)
@@ -74,7 +74,7 @@ $(GENERATED)/%.inc: %
 	@mkdir -p $(@D)
 	@od -An -v -td1 $< | tr -s ' \n' '\n' | grep . | paste -sd, > $@
 
-$(GENERATED)/late/%.h: scripts/late-header
+$(GENERATED)/lazy/%.h: scripts/lazy-header
 	@mkdir -p $(@D)
 	@$< $$($(CC) -print-file-name=lib$*.so) > $@
 

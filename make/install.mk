@@ -74,7 +74,7 @@ uninstall:
 
 # Needs just the libraries that the program loads late, so that dpkg-shlibdeps can name them.
 $(BUILD)/late.so: make/build.mk
-	@mkdir -p $(@D) && $(CC) -shared -Wl,--no-as-needed -o $@ $(LATE_LIBRARIES:%=-l%)
+	@mkdir -p $(@D) && $(CC) -shared -Wl,--no-as-needed -o $@ $(LAZY_LIBRARIES:%=-l%)
 
 deb: $(BUILT) $(BUILD)/late.so
 	@rm -rf $(BUILD)/deb

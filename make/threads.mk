@@ -9,7 +9,7 @@ NOT_WITH_SETTINGS := \
     tests/e2e/test_recording.py::test_the_library_exports_only_its_own_names_and_links_no_zeromq
 
 THREADS_MAKE = $(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' \
-               LDFLAGS='$(THREADS)/settings.o -Wl,--wrap=clone,--wrap=tl_late_find'
+               LDFLAGS='$(THREADS)/settings.o -Wl,--wrap=clone,--wrap=tl_lazy_load'
 
 .PHONY: test-threads
 test-threads: $(THREADS)/settings.o

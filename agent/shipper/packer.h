@@ -17,8 +17,8 @@ void tl_packer_add_record(tl_packer *self, const Tapline__Record *record);
 /* Takes rows in the form of plain.h. Returns -EBADMSG if they make no sense. */
 int tl_packer_add_rows(tl_packer *self, tl_span plain);
 
-/* As tl_sequel_expand. Returns 0 or -EBADMSG. */
-int tl_packer_add_sequel(tl_packer *self, const tl_frames *frames, tl_span sequel);
+/* As tl_delta_event_expand. Returns 0 or -EBADMSG. */
+int tl_packer_add_delta_event(tl_packer *self, const tl_frames *frames, tl_span sequel);
 
 bool tl_packer_is_empty(const tl_packer *self);
 bool tl_packer_is_full(const tl_packer *self);

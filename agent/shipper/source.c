@@ -116,7 +116,7 @@ static int pack_frame(tl_source *self, tl_frame_kind kind, tl_span payload)
         tl_packer_add_packed(packer, tl_model_record(payload));
         return 0;
     case TL_FRAME_SEQUEL:
-        return tl_packer_add_sequel(packer, &self->segment.frames, payload);
+        return tl_packer_add_delta_event(packer, &self->segment.frames, payload);
     default:
         return tl_packer_add_rows(packer, payload);
     }

@@ -43,7 +43,7 @@ static int copy(tl_pump *pump, tl_records *records, tl_probed_sender *sender, tl
         if (records && tl_records_can_settle(records) && tl_pump_is_idle(PAUSE_MILLISECONDS))
             tl_records_settle(records);
         tl_span bytes;
-        if (tl_pump_read(pump, records ? records->sheet.position : UINT64_MAX, &bytes) < 0)
+        if (tl_pump_read(pump, records ? records->buffer.position : UINT64_MAX, &bytes) < 0)
             return tl_fail_errno(error, "cannot read standard input");
         if (bytes.size == 0)
             return 0;
@@ -56,27 +56,29 @@ static int copy(tl_pump *pump, tl_records *records, tl_probed_sender *sender, tl
     }
 }
 
-static void explain(tl_sheet *sheet, int result, const tl_probe_end *end)
+static void explain(tl_row_buffer *buffer, int result, const tl_probe_end *end)
 {
     if (end->signal == SIGPIPE || result == -EPIPE)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "its reader closed the pipe before the input ended, and may not have read "
-                     "the last rows that are counted");
+        tl_row_buffer_say(
+            buffer, TAPLINE_WARNING,
+            "its reader closed the pipe before the input ended, and may not have read "
+            "the last rows that are counted");
     else if (end->signal)
-        tl_sheet_say(sheet, TAPLINE_WARNING, "stopped by SIG%s", sigabbrev_np(end->signal));
+        tl_row_buffer_say(buffer, TAPLINE_WARNING, "stopped by SIG%s", sigabbrev_np(end->signal));
     else if (result < 0)
-        tl_sheet_say(sheet, TAPLINE_ERROR, "%s", end->error.text);
+        tl_row_buffer_say(buffer, TAPLINE_ERROR, "%s", end->error.text);
 }
 
 tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
 {
     catch_signals();
     tapline_path *path = tl_probing_open(task, &options->path);
-    tl_records records = {.sheet = {task, path, options}};
+    tl_records records = {.buffer = {task, path, options}};
     if (path && tl_probing_has_twin(path))
-        tl_sheet_say(&records.sheet, TAPLINE_WARNING,
-                     "another probe of this name is running, and the two are one path; to count "
-                     "their rows apart, give each its own name");
+        tl_row_buffer_say(
+            &records.buffer, TAPLINE_WARNING,
+            "another probe of this name is running, and the two are one path; to count "
+            "their rows apart, give each its own name");
 
     tl_probe_end end = {0};
     static tl_pump pump;
@@ -89,7 +91,7 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
         tl_records_end(&records, result == 0);
         tl_probed_announce(&sender, &records,
                            tl_span_of("")); /* its columns may be known only now */
-        explain(&records.sheet, result, &end);
+        explain(&records.buffer, result, &end);
     }
     tl_records_free(&records);
     tapline_path_close(path);

@@ -5,7 +5,7 @@
  *   probe/sniff.c     finds out what kind of input it is
  *   probe/json.c      takes a line of JSON apart
  *   probe/fixed.c     cuts a line into columns of fixed widths
- *   probe/sheet.c     hands rows to the path, and sees that no mask is got round */
+ *   probe/buffer.c     hands rows to the path, and sees that no mask is got round */
 #ifndef TL_WRAP_PROBE_H
 #define TL_WRAP_PROBE_H
 

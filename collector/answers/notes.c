@@ -21,7 +21,7 @@ void tl_note(tl_table *notes, const char *level, const char *format, ...)
     tl_note_take(notes, level, &text);
 }
 
-tl_ink tl_note_ink(const tl_value *note)
+tl_colour tl_note_colour(const tl_value *note)
 {
     const char *level = note[TL_NOTE_LEVEL].text.data;
     return strcmp(level, "error") == 0     ? TL_RED

@@ -14,6 +14,6 @@ void tl_note(tl_table *notes, const char *level, const char *format, ...) TL_PRI
 /* Frees `text`, which makes no note if it is empty. */
 void tl_note_take(tl_table *notes, const char *level, tl_buffer *text);
 
-tl_ink tl_note_ink(const tl_value *note);
+tl_colour tl_note_colour(const tl_value *note);
 
 #endif

@@ -115,21 +115,21 @@ static int show_changes(void *context, tl_error *error)
 }
 
 /* A task's status, or a path's row count. */
-static tl_ink look_state(const tl_value *line, size_t field, tl_buffer *text)
+static tl_colour look_state(const tl_value *line, size_t field, tl_buffer *text)
 {
     if (line[TL_LINE_ROWS].null)
-        return tl_look_status(line, field, text);
-    tl_look_count(line, TL_LINE_ROWS, text);
+        return tl_show_status(line, field, text);
+    tl_show_count(line, TL_LINE_ROWS, text);
     tl_buffer_add_text(text, line[TL_LINE_ROWS].integer == 1 ? " row" : " rows");
     return TL_PLAIN;
 }
 
-static tl_ink look_subject(const tl_value *line, size_t field, tl_buffer *text)
+static tl_colour look_subject(const tl_value *line, size_t field, tl_buffer *text)
 {
-    tl_look_text(line, line[TL_LINE_ROWS].null ? field : TL_LINE_NAME, text);
+    tl_show_text(line, line[TL_LINE_ROWS].null ? field : TL_LINE_NAME, text);
     if (!line[TL_LINE_DURATION].null && strcmp(line[TL_LINE_STATUS].text.data, "running") != 0) {
         tl_buffer_add_text(text, " (");
-        tl_look_duration(line, TL_LINE_DURATION, text);
+        tl_show_duration(line, TL_LINE_DURATION, text);
         tl_buffer_add_text(text, ")");
     }
     return TL_PLAIN;

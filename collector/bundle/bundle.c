@@ -19,7 +19,7 @@
 #include "collector/rows/row_source.h"
 #include "collector/store/migration.h"
 #include "collector/store/transfer.h"
-#include "late/zip.h"
+#include "lazy/zip.h"
 #include "proto/wire/wire.h"
 
 enum { FASTEST = 1, LONGEST_NAME = 80 };

@@ -8,7 +8,7 @@
 #include "collector/bundle/bundle.h"
 #include "collector/store/migration.h"
 #include "collector/store/transfer.h"
-#include "late/zip.h"
+#include "lazy/zip.h"
 #include "proto/base/id.h"
 #include "proto/rows/block.h"
 #include "proto/wire/socket.h"

@@ -40,7 +40,7 @@ static int take_away(tl_store *store, const Tapline__AddReference *link, tl_refu
         return tl_fail(&refusal->error, -ENOENT,
                        "the project has no reference to that environment; `tapline deployed "
                        "--environments` shows which use each");
-    return result ?: tl_call_delete_reference(id, refusal);
+    return result ?: tl_catalog_delete_reference(id, refusal);
 }
 
 int tl_linking_main(const struct argp *argp, int argc, char **argv, bool linked)

@@ -208,9 +208,9 @@ int tl_fleet_runs(const char *url, const tl_run_filter *filter, tl_fleet_answer 
         {"RUN", UUID},
         {"MACHINE", MACHINE, .most = 40},
         {"PACKAGE", PACKAGE, .most = 40},
-        {"STATUS", STATUS, tl_look_status},
-        {"STARTED", START, tl_look_date_time},
-        {"TOOK", DURATION, tl_look_duration, .right = true},
+        {"STATUS", STATUS, tl_show_status},
+        {"STARTED", START, tl_show_date_time},
+        {"TOOK", DURATION, tl_show_duration, .right = true},
     };
     tl_buffer sql = {0};
     tl_buffer_printf(&sql,
@@ -234,7 +234,7 @@ int tl_fleet_search(const char *url, const tl_search_filter *filter, const char 
     static const tl_grid_column columns[] = {
         {"RUN", UUID},
         {"PACKAGE", PACKAGE, .most = 24},
-        {"TIME", TIME, tl_look_date_time},
+        {"TIME", TIME, tl_show_date_time},
         {"MESSAGE", MESSAGE},
     };
     tl_uuid uuid;

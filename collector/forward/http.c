@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "late/curl.h"
+#include "lazy/curl.h"
 #include "proto/base/clock.h"
 #include "proto/base/escape.h"
 #include "proto/base/small_file.h"

@@ -8,7 +8,7 @@
 #include "collector/answers/runs/runs.h"
 #include "collector/web/access.h"
 #include "collector/web/peer.h"
-#include "late/microhttpd.h"
+#include "lazy/microhttpd.h"
 #include "proto/base/escape.h"
 
 enum { CONNECTIONS_MAX = 32, IDLE_SECONDS = 60 };

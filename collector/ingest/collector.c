@@ -128,7 +128,7 @@ bool tl_collector_step(tl_collector *self, int timeout_ms)
     bool asked = await_requests(self, tl_upkeep_wait_ms(&self->upkeep, timeout_ms));
     if (asked)
         take_requests(self);
-    if (self->gate.router && (tl_clock() >= self->roll_call_clock || self->relay.errands)) {
+    if (self->gate.router && (tl_clock() >= self->roll_call_clock || self->relay.pending)) {
         self->roll_call_clock = tl_clock() + ROLL_CALL_INTERVAL;
         tl_gate_refresh(&self->gate);
         tl_collector_part_with_lost_hosts(self);

@@ -49,27 +49,28 @@ static void take_envelope(tl_collector *self, const tl_asker *asker,
 }
 
 /* `error` is empty if it went well. `nobody` is as in Done. */
-static void finish_errand(tl_collector *self, tl_errand *errand, const char *error, bool nobody)
+static void finish_pending_request(tl_collector *self, tl_pending_request *pending,
+                                   const char *error, bool nobody)
 {
-    if (!errand)
+    if (!pending)
         return;
-    const Tapline__Control *control = tl_errand_control(errand, &self->request_arena);
+    const Tapline__Control *control = tl_pending_request_control(pending, &self->request_arena);
     Tapline__Control__KindCase kind =
         control ? control->kind_case : TAPLINE__CONTROL__KIND__NOT_SET;
     if (kind == TAPLINE__CONTROL__KIND_PLACE_TAP && *error) {
         begin_writing(self);
-        tl_catalog_forget_tap(self->store, errand->number);
+        tl_catalog_forget_tap(self->store, pending->number);
     } else if (kind == TAPLINE__CONTROL__KIND_STOP_RUN && !*error) {
         begin_writing(self);
         if (nobody)
-            errand->number = tl_catalog_abandon(self->store, control->stop_run);
+            pending->number = tl_catalog_abandon(self->store, control->stop_run);
         else
             tl_catalog_note_stop(self->store, control->stop_run);
-        note_change(self, errand->number);
+        note_change(self, pending->number);
         self->ended_run |= nobody || !control->stop_run->owner;
     }
-    answer_later(self, (struct answer){errand->asker, .number = errand->number}, error);
-    tl_errand_free(errand);
+    answer_later(self, (struct answer){pending->asker, .number = pending->number}, error);
+    tl_pending_request_free(pending);
 }
 
 static void take_prune(tl_collector *self, const tl_asker *asker, const Tapline__Prune *prune)
@@ -142,8 +143,8 @@ static void take_command(tl_collector *self, const tl_asker *asker, const Taplin
 static void take_done(tl_collector *self, int64_t host, const Tapline__Done *done)
 {
     if (done->token)
-        finish_errand(self, tl_relay_take(&self->relay, host, done->token), done->error,
-                      done->nobody);
+        finish_pending_request(self, tl_relay_take(&self->relay, host, done->token), done->error,
+                               done->nobody);
     else if (!host)
         tl_relay_reassure(&self->relay);
 }
@@ -237,10 +238,11 @@ void tl_collector_part_with_lost_hosts(tl_collector *self)
         tl_hosts_part(&self->hosts, host);
         tl_error reason = {""};
         (void)check_contact(self, id, &reason);
-        for (tl_errand *errand; (errand = tl_relay_take(&self->relay, id, 0));) {
-            const Tapline__Control *control = tl_errand_control(errand, &self->request_arena);
+        for (tl_pending_request *pending; (pending = tl_relay_take(&self->relay, id, 0));) {
+            const Tapline__Control *control =
+                tl_pending_request_control(pending, &self->request_arena);
             bool flush = control && control->kind_case == TAPLINE__CONTROL__KIND_FLUSH;
-            finish_errand(self, errand, flush ? "" : reason.text, false);
+            finish_pending_request(self, pending, flush ? "" : reason.text, false);
         }
     }
 }

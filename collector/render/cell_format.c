@@ -8,13 +8,13 @@
 
 enum { DATE_SIZE = 10 };
 
-tl_ink tl_look_text(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_text(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_buffer_add(text, row[field].text.data, row[field].text.size);
     return TL_PLAIN;
 }
 
-tl_ink tl_look_count(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_count(const tl_value *row, size_t field, tl_buffer *text)
 {
     char digits[24];
     int count = row[field].null ? 0 : sprintf(digits, "%" PRIu64, row[field].unsigned_integer);
@@ -25,7 +25,7 @@ tl_ink tl_look_count(const tl_value *row, size_t field, tl_buffer *text)
     return TL_PLAIN;
 }
 
-tl_ink tl_look_duration(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_duration(const tl_value *row, size_t field, tl_buffer *text)
 {
     long long milliseconds = row[field].integer, seconds = milliseconds / 1000;
     if (row[field].null)
@@ -58,29 +58,29 @@ static void add_time(const tl_value *time, size_t first, bool milliseconds, tl_b
         tl_buffer_printf(text, ".%03lld", llabs(split.rem));
 }
 
-tl_ink tl_look_date_time(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_date_time(const tl_value *row, size_t field, tl_buffer *text)
 {
     add_time(&row[field], 0, false, text);
     return TL_PLAIN;
 }
 
-tl_ink tl_look_time_of_day(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_time_of_day(const tl_value *row, size_t field, tl_buffer *text)
 {
     add_time(&row[field], DATE_SIZE + 1, true, text);
     return TL_DIM;
 }
 
-tl_ink tl_look_timestamp(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_timestamp(const tl_value *row, size_t field, tl_buffer *text)
 {
     add_time(&row[field], 0, true, text);
     return TL_DIM;
 }
 
-tl_ink tl_look_status(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_status(const tl_value *row, size_t field, tl_buffer *text)
 {
     static const struct {
         const char *word;
-        tl_ink ink;
+        tl_colour colour;
     } inks[] = {{"succeeded", TL_GREEN}, {"running", TL_YELLOW}, {"live", TL_YELLOW},
                 {"failed", TL_RED},      {"crashed", TL_RED},    {"incomplete", TL_RED},
                 {"unmatched", TL_RED},   {"created", TL_CYAN},   {"waiting", TL_CYAN},
@@ -89,11 +89,11 @@ tl_ink tl_look_status(const tl_value *row, size_t field, tl_buffer *text)
     tl_buffer_add_text(text, row[field].text.data);
     for (size_t i = 0; i < TL_COUNT(inks); i++)
         if (strcmp(inks[i].word, row[field].text.data) == 0)
-            return inks[i].ink;
+            return inks[i].colour;
     return TL_PLAIN;
 }
 
-tl_ink tl_look_exit(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_exit(const tl_value *row, size_t field, tl_buffer *text)
 {
     int code = (int)row[field].integer, signal = (int)row[field + 1].integer;
     const char *name = sigabbrev_np(signal);

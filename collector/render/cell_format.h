@@ -5,18 +5,19 @@
 #include "collector/render/screen.h"
 #include "proto/rows/batch.h"
 
-/* Writes the text for a row's field, which it may make from other fields too, and picks its ink. */
-typedef tl_ink tl_look(const tl_value *row, size_t field, tl_buffer *text);
+/* Writes the text for a row's field, which it may make from other fields too, and picks its colour.
+ */
+typedef tl_colour tl_cell_format(const tl_value *row, size_t field, tl_buffer *text);
 
-tl_look tl_look_text;
-tl_look tl_look_count;       /* 1,234,567 */
-tl_look tl_look_duration;    /* from milliseconds: 80 ms, 2.5 s, 3m 07s, 2h 05m */
-tl_look tl_look_date_time;   /* 2026-03-31 18:00:05 */
-tl_look tl_look_time_of_day; /* 18:00:05.250 */
-tl_look tl_look_timestamp;   /* 2026-03-31 18:00:05.250 */
-tl_look tl_look_status;
+tl_cell_format tl_show_text;
+tl_cell_format tl_show_count;       /* 1,234,567 */
+tl_cell_format tl_show_duration;    /* from milliseconds: 80 ms, 2.5 s, 3m 07s, 2h 05m */
+tl_cell_format tl_show_date_time;   /* 2026-03-31 18:00:05 */
+tl_cell_format tl_show_time_of_day; /* 18:00:05.250 */
+tl_cell_format tl_show_timestamp;   /* 2026-03-31 18:00:05.250 */
+tl_cell_format tl_show_status;
 
 /* `exit 3` or `SIGKILL`, from an exit code and the signal in the next field. Nothing for 0. */
-tl_look tl_look_exit;
+tl_cell_format tl_show_exit;
 
 #endif

@@ -19,7 +19,7 @@ tl_count_text tl_count_text_of(uint64_t count)
 {
     tl_count_text result;
     tl_buffer text = {0};
-    tl_look_count(&(tl_value){.unsigned_integer = count}, 0, &text);
+    tl_show_count(&(tl_value){.unsigned_integer = count}, 0, &text);
     snprintf(result.text, sizeof result.text, "%s", tl_buffer_text(&text));
     tl_buffer_free(&text);
     return result;

@@ -17,7 +17,7 @@ static const char *text_of(const tl_value *row, size_t field)
     return row[field].text.data;
 }
 
-static tl_ink look_run(const tl_value *run, size_t field, tl_buffer *text)
+static tl_colour look_run(const tl_value *run, size_t field, tl_buffer *text)
 {
     tl_buffer_printf(text, "run %lld", (long long)run[field].integer);
     return TL_PLAIN;
@@ -27,9 +27,9 @@ static void put_head(tl_page page, const tl_diff *diff, const tl_value *summary)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_RUN_ID, look_run},
-        {NULL, TL_RUN_STATUS, tl_look_status},
-        {NULL, TL_RUN_START, tl_look_date_time},
-        {NULL, TL_RUN_DURATION, tl_look_duration, .right = true},
+        {NULL, TL_RUN_STATUS, tl_show_status},
+        {NULL, TL_RUN_START, tl_show_date_time},
+        {NULL, TL_RUN_DURATION, tl_show_duration, .right = true},
     };
     const tl_table *runs = &diff->sections[TL_DIFF_RUNS];
     tl_page_put(page, TL_BOLD, text_of(tl_table_row(runs, TL_AFTER), TL_RUN_PACKAGE));
@@ -40,8 +40,8 @@ static void put_head(tl_page page, const tl_diff *diff, const tl_value *summary)
         tl_page_grid(page, TL_GRID(columns), runs);
     } else {
         tl_page_field(page, "  ", look_run, summary, TL_DIFF_RUN);
-        tl_page_field(page, "  ", tl_look_text, summary, TL_DIFF_FROM);
-        tl_page_field(page, " → ", tl_look_text, summary, TL_DIFF_TO);
+        tl_page_field(page, "  ", tl_show_text, summary, TL_DIFF_FROM);
+        tl_page_field(page, " → ", tl_show_text, summary, TL_DIFF_TO);
         tl_page_end_line(page);
     }
 }
@@ -67,7 +67,7 @@ static void put_verdict(tl_page page, const tl_diff *diff, const tl_value *summa
 
 /* ---- Findings ---- */
 
-static tl_ink look_mark(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour look_mark(const tl_value *finding, size_t field, tl_buffer *text)
 {
     bool strong = finding[field].integer >= STRONG_WEIGHT;
     bool slight = !finding[TL_FINDING_DIFFERS].boolean || !finding[TL_FINDING_FOLLOWS].null;
@@ -75,15 +75,15 @@ static tl_ink look_mark(const tl_value *finding, size_t field, tl_buffer *text)
     return strong ? TL_RED : slight ? TL_DIM : TL_YELLOW;
 }
 
-static tl_ink look_place(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour look_place(const tl_value *finding, size_t field, tl_buffer *text)
 {
-    tl_look_text(finding, field, text);
+    tl_show_text(finding, field, text);
     return finding[TL_FINDING_FOLLOWS].null ? TL_CYAN : TL_DIM;
 }
 
-static tl_ink look_message(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour look_message(const tl_value *finding, size_t field, tl_buffer *text)
 {
-    tl_look_text(finding, field, text);
+    tl_show_text(finding, field, text);
     if (finding[TL_FINDING_FOLLOWS].null)
         return TL_PLAIN;
     tl_buffer_printf(text, "; follows from %s", text_of(finding, TL_FINDING_FOLLOWS));
@@ -114,13 +114,13 @@ static size_t put_findings(tl_page page, const tl_table *findings, bool all)
 
 /* ---- Paths and parameters ---- */
 
-static tl_ink look_rows(const tl_value *path, size_t field, tl_buffer *text)
+static tl_colour look_rows(const tl_value *path, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, path[field].null ? "absent" : "");
-    return tl_look_count(path, field, text);
+    return tl_show_count(path, field, text);
 }
 
-static tl_ink look_change(const tl_value *path, size_t field, tl_buffer *text)
+static tl_colour look_change(const tl_value *path, size_t field, tl_buffer *text)
 {
     double before = (double)path[field].integer, after = (double)path[field + 1].integer;
     if (before != after && before > 0)
@@ -129,7 +129,7 @@ static tl_ink look_change(const tl_value *path, size_t field, tl_buffer *text)
     return TL_YELLOW;
 }
 
-static tl_ink look_compared(const tl_value *path, size_t field, tl_buffer *text)
+static tl_colour look_compared(const tl_value *path, size_t field, tl_buffer *text)
 {
     bool differs = path[TL_COMPARED_DIFFERS].boolean;
     const char *by = text_of(path, field);
@@ -151,7 +151,7 @@ static void put_paths(tl_page page, const tl_table *paths)
     tl_page_section(page, "Rows", TL_GRID(columns), paths);
 }
 
-tl_ink tl_look_parameter_change(const tl_value *parameter, size_t field, tl_buffer *text)
+tl_colour tl_show_parameter_change(const tl_value *parameter, size_t field, tl_buffer *text)
 {
     static const char *const absent[TL_SIDES] = {"added", "removed"};
     for (int side = 0; side < TL_SIDES; side++) {
@@ -161,9 +161,9 @@ tl_ink tl_look_parameter_change(const tl_value *parameter, size_t field, tl_buff
         else if (parameter[TL_PARAMETER_SENSITIVE].boolean)
             tl_buffer_add_text(text, "(hidden)");
         else if (parameter[field + side].text.size == 0)
-            tl_look_cell(parameter, field + side, text);
+            tl_show_cell(parameter, field + side, text);
         else
-            tl_look_text(parameter, field + side, text);
+            tl_show_text(parameter, field + side, text);
     }
     return TL_PLAIN;
 }
@@ -222,22 +222,22 @@ static void put_profiles(tl_page page, const tl_diff *diff, size_t findings, boo
 
 /* ---- Rows matched by a key ---- */
 
-static tl_ink look_sign(const tl_value *cell, size_t field, tl_buffer *text)
+static tl_colour look_sign(const tl_value *cell, size_t field, tl_buffer *text)
 {
     bool added = cell[TL_CELL_BASELINE_ROW].null, removed = cell[TL_CELL_ROW].null;
     tl_buffer_add_text(text, added ? "+ " : removed ? "- " : "~ ");
-    tl_look_text(cell, field, text);
+    tl_show_text(cell, field, text);
     return added ? TL_GREEN : removed ? TL_RED : TL_YELLOW;
 }
 
-static tl_ink look_values(const tl_value *cell, size_t field, tl_buffer *text)
+static tl_colour look_values(const tl_value *cell, size_t field, tl_buffer *text)
 {
     if (!cell[TL_CELL_BASELINE_ROW].null)
-        tl_look_cell(cell, field, text);
+        tl_show_cell(cell, field, text);
     if (!cell[TL_CELL_BASELINE_ROW].null && !cell[TL_CELL_ROW].null)
         tl_buffer_add_text(text, " → ");
     if (!cell[TL_CELL_ROW].null)
-        tl_look_cell(cell, field + 1, text);
+        tl_show_cell(cell, field + 1, text);
     return TL_PLAIN;
 }
 
@@ -305,9 +305,9 @@ static void put_cells(tl_page page, const tl_table *cells, const tl_value *summa
 static void put_keyed(tl_page page, const tl_diff *diff, const tl_value *summary)
 {
     static const char *const words[] = {"removed", "added", "changed", "the same"};
-    static const tl_ink inks[] = {TL_RED, TL_GREEN, TL_YELLOW, TL_PLAIN};
+    static const tl_colour inks[] = {TL_RED, TL_GREEN, TL_YELLOW, TL_PLAIN};
     static const tl_grid_column columns[] = {{"CHANGED COLUMN", TL_CHANGED_COLUMN},
-                                             {"ROWS", TL_CHANGED_ROWS, tl_look_count, true}};
+                                             {"ROWS", TL_CHANGED_ROWS, tl_show_count, true}};
     tl_buffer text = {0};
     tl_buffer_printf(&text, "Rows of %s by ",
                      text_of(tl_table_row(&diff->sections[TL_DIFF_PATHS], 0), TL_COMPARED_LABEL));
@@ -362,7 +362,7 @@ static void put_next_step(tl_page page, const tl_diff *diff)
 void tl_diff_draw(const tl_diff *self, bool all, tl_page page)
 {
     static const tl_grid_column parameters[] = {
-        {NULL, TL_PARAMETER_NAME}, {NULL, TL_PARAMETER_BASELINE, tl_look_parameter_change}};
+        {NULL, TL_PARAMETER_NAME}, {NULL, TL_PARAMETER_BASELINE, tl_show_parameter_change}};
     const tl_value *summary = tl_table_row(&self->summary, 0);
     bool keyed = !summary[TL_DIFF_KEY].null;
     put_head(page, self, summary);

@@ -12,6 +12,6 @@ void tl_diff_draw(const tl_diff *self, bool all, tl_page page);
 tl_grid tl_layout_cells(void);
 
 /* `old → new`, for the field TL_PARAMETER_BASELINE. */
-tl_look tl_look_parameter_change;
+tl_cell_format tl_show_parameter_change;
 
 #endif

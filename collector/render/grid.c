@@ -20,8 +20,8 @@ static size_t *widths_of(tl_grid *grid)
     return grid->own_widths ? grid->own_widths : grid->widths;
 }
 
-tl_ink tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
-                          const tl_value *row, tl_buffer *text)
+tl_colour tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
+                             const tl_value *row, tl_buffer *text)
 {
     if (column->look)
         return column->look(row, column->field, text);
@@ -37,7 +37,7 @@ tl_ink tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
 }
 
 /* `row` is NULL for the headings. */
-static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_value *row)
+static tl_colour write_cell(drawing *self, const tl_grid_column *column, const tl_value *row)
 {
     self->text.size = 0;
     if (!row) {
@@ -47,9 +47,10 @@ static tl_ink write_cell(drawing *self, const tl_grid_column *column, const tl_v
     return tl_grid_write_cell(column, self->schema, row, &self->text);
 }
 
-static size_t add_cell(drawing *self, const tl_grid_column *column, tl_ink ink, tl_buffer *out)
+static size_t add_cell(drawing *self, const tl_grid_column *column, tl_colour colour,
+                       tl_buffer *out)
 {
-    return tl_screen_add(self->screen, out, ink, tl_buffer_span(&self->text),
+    return tl_screen_add(self->screen, out, colour, tl_buffer_span(&self->text),
                          self->screen->terminal ? column->most : 0);
 }
 
@@ -78,7 +79,7 @@ static void draw_row(drawing *self, const tl_value *row, tl_buffer *out)
         const tl_grid_column *column = &grid->columns[i];
         if (widths_of(self->grid)[i] == 0)
             continue;
-        tl_ink ink = write_cell(self, column, row);
+        tl_colour colour = write_cell(self, column, row);
         if (self->text.size > 0) {
             size_t width = column->right ? measure_cell(self, column) : widths_of(self->grid)[i];
             size_t place =
@@ -87,9 +88,9 @@ static void draw_row(drawing *self, const tl_value *row, tl_buffer *out)
                 place = reached + GAP;
             tl_screen_pad(out, place - reached);
             if (i + 1 == grid->count && !column->most)
-                tl_screen_add_lines(self->screen, out, ink, tl_buffer_span(&self->text), place);
+                tl_screen_add_lines(self->screen, out, colour, tl_buffer_span(&self->text), place);
             else
-                reached = place + add_cell(self, column, ink, out);
+                reached = place + add_cell(self, column, colour, out);
         }
         start += widths_of(self->grid)[i] + GAP;
     }

@@ -8,10 +8,10 @@
 typedef struct {
     const char *heading; /* NULL in every column of a grid that has no headings */
     size_t field;
-    tl_look *look;    /* NULL for the value's own text */
-    bool right;       /* aligned to the right */
-    size_t most;      /* on a terminal, wider text is cut; 0 for never */
-    const char *null; /* what stands for NULL where there is no look; by default nothing */
+    tl_cell_format *look; /* NULL for the value's own text */
+    bool right;           /* aligned to the right */
+    size_t most;          /* on a terminal, wider text is cut; 0 for never */
+    const char *null;     /* what stands for NULL where there is no look; by default nothing */
 } tl_grid_column;
 
 enum { TL_GRID_COLUMNS_MAX = 16 };
@@ -30,9 +30,9 @@ typedef struct {
 
 #define TL_GRID(array) ((tl_grid){.columns = (array), .count = TL_COUNT(array)})
 
-/* Adds the text of one cell, and gives its ink. */
-tl_ink tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
-                          const tl_value *row, tl_buffer *text);
+/* Adds the text of one cell, and gives its colour. */
+tl_colour tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
+                             const tl_value *row, tl_buffer *text);
 
 /* Makes room for a table that is to be drawn in parts. */
 void tl_grid_measure(tl_grid *self, const tl_screen *screen, const tl_table *table);

@@ -12,10 +12,10 @@ static void separate(tl_buffer *text)
     tl_buffer_add_text(text, text->size ? ", " : "");
 }
 
-static tl_ink look_run_trouble(const tl_value *run, size_t field, tl_buffer *text)
+static tl_colour look_run_trouble(const tl_value *run, size_t field, tl_buffer *text)
 {
     long long failed = run[TL_RUN_FAILED_TASKS].integer;
-    tl_look_exit(run, field, text);
+    tl_show_exit(run, field, text);
     if (failed > 0) {
         separate(text);
         tl_buffer_printf(text, "%lld failed %s", failed, failed == 1 ? "task" : "tasks");
@@ -31,7 +31,7 @@ static tl_ink look_run_trouble(const tl_value *run, size_t field, tl_buffer *tex
     return TL_RED;
 }
 
-static tl_ink look_pinned(const tl_value *run, size_t field, tl_buffer *text)
+static tl_colour look_pinned(const tl_value *run, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, run[field].boolean ? "pinned" : "");
     return TL_CYAN;
@@ -42,9 +42,9 @@ tl_grid tl_layout_runs(void)
     static const tl_grid_column columns[] = {
         {"RUN", TL_RUN_ID, .right = true},
         {"PACKAGE", TL_RUN_PACKAGE, .most = 40},
-        {"STATUS", TL_RUN_STATUS, tl_look_status},
-        {"STARTED", TL_RUN_START, tl_look_date_time},
-        {"TOOK", TL_RUN_DURATION, tl_look_duration, .right = true},
+        {"STATUS", TL_RUN_STATUS, tl_show_status},
+        {"STARTED", TL_RUN_START, tl_show_date_time},
+        {"TOOK", TL_RUN_DURATION, tl_show_duration, .right = true},
         {"PINNED", TL_RUN_PINNED, look_pinned},
         {"TROUBLE", TL_RUN_EXIT_CODE, look_run_trouble},
     };
@@ -56,13 +56,13 @@ tl_grid tl_layout_paths(void)
     static const tl_grid_column columns[] = {
         {"TASK", TL_PATH_PACKAGE_PATH},
         {"PATH", TL_PATH_ID_STRING},
-        {"ROWS", TL_PATH_ROWS, tl_look_count, .right = true},
+        {"ROWS", TL_PATH_ROWS, tl_show_count, .right = true},
         {"COLUMNS", TL_PATH_COLUMNS},
     };
     return TL_GRID(columns);
 }
 
-static tl_ink look_tap_run(const tl_value *tap, size_t field, tl_buffer *text)
+static tl_colour look_tap_run(const tl_value *tap, size_t field, tl_buffer *text)
 {
     if (tap[field].null)
         tl_buffer_add_text(text, "next");
@@ -72,7 +72,7 @@ static tl_ink look_tap_run(const tl_value *tap, size_t field, tl_buffer *text)
 }
 
 /* What makes a tap keep less than all, and where its rows go. */
-static tl_ink look_tap_choices(const tl_value *tap, size_t field, tl_buffer *text)
+static tl_colour look_tap_choices(const tl_value *tap, size_t field, tl_buffer *text)
 {
     static const struct {
         size_t field;
@@ -95,7 +95,7 @@ static tl_ink look_tap_choices(const tl_value *tap, size_t field, tl_buffer *tex
     if (!tap[TL_TAP_MAX_ROWS].null) {
         separate(text);
         tl_buffer_add_text(text, "at most ");
-        tl_look_count(tap, TL_TAP_MAX_ROWS, text);
+        tl_show_count(tap, TL_TAP_MAX_ROWS, text);
     }
     const tl_value *file = tap[TL_TAP_DUMP_FILE].null ? &tap[field] : &tap[TL_TAP_DUMP_FILE];
     if (!file->null) {
@@ -105,9 +105,9 @@ static tl_ink look_tap_choices(const tl_value *tap, size_t field, tl_buffer *tex
     return TL_PLAIN;
 }
 
-static tl_ink look_dropped(const tl_value *tap, size_t field, tl_buffer *text)
+static tl_colour look_dropped(const tl_value *tap, size_t field, tl_buffer *text)
 {
-    tl_look_count(tap, field, text);
+    tl_show_count(tap, field, text);
     return tap[field].integer ? TL_RED : TL_PLAIN;
 }
 
@@ -116,9 +116,9 @@ tl_grid tl_layout_taps(bool of_one_run)
     static const tl_grid_column of_one[] = {
         {"TAP", TL_TAP_ID, .right = true},
         {"PATH", TL_TAP_PATH},
-        {"STATUS", TL_TAP_STATUS, tl_look_status},
-        {"SEEN", TL_TAP_SEEN, tl_look_count, .right = true},
-        {"KEPT", TL_TAP_KEPT, tl_look_count, .right = true},
+        {"STATUS", TL_TAP_STATUS, tl_show_status},
+        {"SEEN", TL_TAP_SEEN, tl_show_count, .right = true},
+        {"KEPT", TL_TAP_KEPT, tl_show_count, .right = true},
         {"DROPPED", TL_TAP_DROPPED, look_dropped, .right = true},
         {"OPTIONS", TL_TAP_FILE, look_tap_choices},
     };
@@ -127,8 +127,8 @@ tl_grid tl_layout_taps(bool of_one_run)
         {"RUN", TL_TAP_RUN, look_tap_run, .right = true},
         {"PACKAGE", TL_TAP_PACKAGE, .most = 40},
         {"PATH", TL_TAP_PATH},
-        {"STATUS", TL_TAP_STATUS, tl_look_status},
-        {"KEPT", TL_TAP_KEPT, tl_look_count, .right = true},
+        {"STATUS", TL_TAP_STATUS, tl_show_status},
+        {"KEPT", TL_TAP_KEPT, tl_show_count, .right = true},
         {"OPTIONS", TL_TAP_FILE, look_tap_choices},
     };
     return of_one_run ? TL_GRID(of_one) : TL_GRID(of_many);
@@ -136,7 +136,7 @@ tl_grid tl_layout_taps(bool of_one_run)
 
 typedef struct {
     Tapline__Event__Type type;
-    tl_ink ink;
+    tl_colour colour;
     const char *word;
 } event_kind;
 
@@ -161,14 +161,14 @@ static const event_kind *kind_of(const tl_value *event)
     return &kinds[0];
 }
 
-static tl_ink look_event_kind(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour look_event_kind(const tl_value *event, size_t field, tl_buffer *text)
 {
     (void)field;
     tl_buffer_add_text(text, kind_of(event)->word);
-    return kind_of(event)->ink;
+    return kind_of(event)->colour;
 }
 
-static tl_ink look_event_task(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour look_event_task(const tl_value *event, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, event[field].text.data);
     if (!event[TL_EVENT_PASS].null)
@@ -176,7 +176,7 @@ static tl_ink look_event_task(const tl_value *event, size_t field, tl_buffer *te
     return TL_CYAN;
 }
 
-static tl_ink look_message(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour look_message(const tl_value *event, size_t field, tl_buffer *text)
 {
     const tl_value *subcomponent = &event[TL_EVENT_SUBCOMPONENT];
     long long code = event[TL_EVENT_CODE].integer;
@@ -189,7 +189,7 @@ static tl_ink look_message(const tl_value *event, size_t field, tl_buffer *text)
     if (!event[TL_EVENT_PERCENT].null)
         tl_buffer_printf(text, "%lld%% ", (long long)event[TL_EVENT_PERCENT].integer);
     tl_buffer_add(text, event[field].text.data, event[field].text.size);
-    return kind_of(event)->ink;
+    return kind_of(event)->colour;
 }
 
 void tl_layout_shorten(tl_buffer *text)
@@ -202,14 +202,14 @@ void tl_layout_shorten(tl_buffer *text)
     tl_buffer_printf(text, "… (%zu more bytes)", whole - text->size);
 }
 
-static tl_ink look_brief_message(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour look_brief_message(const tl_value *event, size_t field, tl_buffer *text)
 {
-    tl_ink ink = look_message(event, field, text);
+    tl_colour colour = look_message(event, field, text);
     tl_layout_shorten(text);
-    return ink;
+    return colour;
 }
 
-static tl_ink look_hit_kind(const tl_value *hit, size_t field, tl_buffer *text)
+static tl_colour look_hit_kind(const tl_value *hit, size_t field, tl_buffer *text)
 {
     if (hit[TL_HIT_PARAMETER].null)
         return look_event_kind(hit, field, text);
@@ -222,7 +222,7 @@ tl_grid tl_layout_hits(bool brief)
 #define HIT_COLUMNS(message)                                                                       \
     {                                                                                              \
         {"RUN", TL_EVENT_RUN, .right = true}, {"PACKAGE", TL_HIT_PACKAGE, .most = 24},             \
-            {"TIME", TL_EVENT_TIME, tl_look_date_time}, {"KIND", TL_EVENT_TYPE, look_hit_kind},    \
+            {"TIME", TL_EVENT_TIME, tl_show_date_time}, {"KIND", TL_EVENT_TYPE, look_hit_kind},    \
             {"MESSAGE", TL_EVENT_MESSAGE, message},                                                \
     }
     static const tl_grid_column columns[][5] = {HIT_COLUMNS(look_message),
@@ -238,9 +238,9 @@ tl_grid tl_layout_events(tl_log_layout layout)
             {NULL, TL_EVENT_TASK, look_event_task, .most = 24}, {NULL, TL_EVENT_MESSAGE, message}, \
     }
     static const tl_grid_column columns[][4] = {
-        [TL_LOG_DATED] = EVENT_COLUMNS(tl_look_timestamp, look_message),
-        [TL_LOG_TIMED] = EVENT_COLUMNS(tl_look_time_of_day, look_message),
-        [TL_LOG_BRIEF] = EVENT_COLUMNS(tl_look_time_of_day, look_brief_message),
+        [TL_LOG_DATED] = EVENT_COLUMNS(tl_show_timestamp, look_message),
+        [TL_LOG_TIMED] = EVENT_COLUMNS(tl_show_time_of_day, look_message),
+        [TL_LOG_BRIEF] = EVENT_COLUMNS(tl_show_time_of_day, look_brief_message),
     };
     tl_grid grid = TL_GRID(columns[layout]);
     if (layout != TL_LOG_BRIEF)

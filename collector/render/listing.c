@@ -82,7 +82,7 @@ static int write_page(tl_listing *self, bool last, tl_error *error)
     self->out.failed |= self->page.cells.failed;
     tl_table_clear(&self->page);
     if (self->backlog)
-        return tl_backlog_write(self->backlog, self->style.fd, &self->out, error);
+        return tl_output_buffer_write(self->backlog, self->style.fd, &self->out, error);
     return tl_listing_write(&self->style, &self->out, error);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     size_t rows;    /* taken so far */
     size_t guarded; /* CSV cells that were given an apostrophe */
 
-    tl_backlog *backlog; /* may be set, for a writer that must not wait */
+    tl_output_buffer *backlog; /* may be set, for a writer that must not wait */
     tl_listing_style style;
     tl_grid grid;
     tl_table page;

@@ -18,7 +18,7 @@ int tl_write_output(int fd, tl_span bytes, tl_error *error)
     return result;
 }
 
-static int set_aside(tl_backlog *self, tl_span bytes, tl_error *error)
+static int set_aside(tl_output_buffer *self, tl_span bytes, tl_error *error)
 {
     self->size += bytes.size;
     if (self->size > BYTES_MAX)
@@ -53,7 +53,7 @@ static int give_while_taken(int fd, tl_span *rest, tl_error *error)
     return result;
 }
 
-int tl_backlog_write(tl_backlog *self, int fd, tl_buffer *text, tl_error *error)
+int tl_output_buffer_write(tl_output_buffer *self, int fd, tl_buffer *text, tl_error *error)
 {
     if (text->failed)
         return tl_fail_memory(error);
@@ -68,7 +68,7 @@ int tl_backlog_write(tl_backlog *self, int fd, tl_buffer *text, tl_error *error)
     return result == 0 && rest.size > 0 ? set_aside(self, rest, error) : result;
 }
 
-int tl_backlog_close(tl_backlog *self, int fd, int result, tl_error *error)
+int tl_output_buffer_close(tl_output_buffer *self, int fd, int result, tl_error *error)
 {
     if (!self->file)
         return result;

@@ -19,12 +19,12 @@ typedef struct {
     void *context;
     FILE *file;
     uint64_t size;
-} tl_backlog;
+} tl_output_buffer;
 
 /* Writes finished text, and empties it. */
-int tl_backlog_write(tl_backlog *self, int fd, tl_buffer *text, tl_error *error);
+int tl_output_buffer_write(tl_output_buffer *self, int fd, tl_buffer *text, tl_error *error);
 
 /* Frees it, after writing what was set aside if `result` is 0. Returns that, or the writing's. */
-int tl_backlog_close(tl_backlog *self, int fd, int result, tl_error *error);
+int tl_output_buffer_close(tl_output_buffer *self, int fd, int result, tl_error *error);
 
 #endif

@@ -2,19 +2,19 @@
 
 enum { INDENT = 2 };
 
-void tl_page_put(tl_page self, tl_ink ink, const char *text)
+void tl_page_put(tl_page self, tl_colour colour, const char *text)
 {
-    tl_screen_add(self.screen, self.out, ink, tl_span_of(text), 0);
+    tl_screen_add(self.screen, self.out, colour, tl_span_of(text), 0);
 }
 
-void tl_page_field(tl_page self, const char *before, tl_look *look, const tl_value *row,
+void tl_page_field(tl_page self, const char *before, tl_cell_format *look, const tl_value *row,
                    size_t field)
 {
     tl_buffer text = {0};
-    tl_ink ink = look(row, field, &text);
+    tl_colour colour = look(row, field, &text);
     if (text.size > 0) {
         tl_page_put(self, TL_PLAIN, before);
-        tl_screen_add(self.screen, self.out, ink, tl_buffer_span(&text), 0);
+        tl_screen_add(self.screen, self.out, colour, tl_buffer_span(&text), 0);
     }
     self.out->failed |= text.failed;
     tl_buffer_free(&text);

@@ -9,10 +9,10 @@ typedef struct {
     tl_buffer *out;
 } tl_page;
 
-void tl_page_put(tl_page self, tl_ink ink, const char *text);
+void tl_page_put(tl_page self, tl_colour colour, const char *text);
 
 /* Writes nothing, not even `before`, if the field looks like nothing. */
-void tl_page_field(tl_page self, const char *before, tl_look *look, const tl_value *row,
+void tl_page_field(tl_page self, const char *before, tl_cell_format *look, const tl_value *row,
                    size_t field);
 
 void tl_page_end_line(tl_page self);

@@ -12,23 +12,23 @@ static double share_of(const tl_value *profile, int64_t count)
     return (double)count / (double)profile[TL_PROFILE_ROWS].integer;
 }
 
-static tl_ink look_nulls(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour look_nulls(const tl_value *row, size_t field, tl_buffer *text)
 {
     int64_t count = row[field].integer;
     tl_buffer_add_text(text, count ? tl_share_words(share_of(row, count)).text : "0");
     return count == 0 ? TL_DIM : count == row[TL_PROFILE_ROWS].integer ? TL_YELLOW : TL_PLAIN;
 }
 
-static tl_ink look_empty(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour look_empty(const tl_value *row, size_t field, tl_buffer *text)
 {
     return row[field].integer ? look_nulls(row, field, text) : TL_PLAIN;
 }
 
 /* An estimate gets no more digits than it deserves. */
-tl_ink tl_look_distinct(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_distinct(const tl_value *row, size_t field, tl_buffer *text)
 {
     if (!row[TL_PROFILE_APPROXIMATE].boolean)
-        return tl_look_count(row, field, text);
+        return tl_show_count(row, field, text);
     uint64_t count = row[field].unsigned_integer, unit = 1;
     while (count / unit >= 100)
         unit *= 10;
@@ -36,20 +36,20 @@ tl_ink tl_look_distinct(const tl_value *row, size_t field, tl_buffer *text)
     return TL_PLAIN;
 }
 
-tl_ink tl_look_range(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_range(const tl_value *row, size_t field, tl_buffer *text)
 {
     if (row[field].null) {
         tl_buffer_add_text(text, row[TL_PROFILE_MASKED].boolean ? "(masked)" : "");
         return TL_DIM;
     }
-    tl_look_text(row, field, text);
+    tl_show_text(row, field, text);
     if (strcmp(row[field].text.data, row[field + 1].text.data) == 0)
         return TL_PLAIN;
     tl_buffer_add_text(text, " … ");
-    return tl_look_text(row, field + 1, text);
+    return tl_show_text(row, field + 1, text);
 }
 
-tl_ink tl_look_commonest(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_commonest(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_span values = row[field].text, counts = row[field + 1].text, value, count;
     const char *comma = "";
@@ -78,9 +78,9 @@ void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *ta
         {type_heading, TL_PROFILE_TYPE},
         {"NULL", TL_PROFILE_NULLS, look_nulls, .right = true},
         {"EMPTY", TL_PROFILE_EMPTY, look_empty, .right = true},
-        {"DISTINCT", TL_PROFILE_DISTINCT, tl_look_distinct, .right = true},
-        {"RANGE", TL_PROFILE_LEAST, tl_look_range, .most = page.screen->columns * 2 / 7},
-        {"COMMONEST", TL_PROFILE_COMMONEST, tl_look_commonest},
+        {"DISTINCT", TL_PROFILE_DISTINCT, tl_show_distinct, .right = true},
+        {"RANGE", TL_PROFILE_LEAST, tl_show_range, .most = page.screen->columns * 2 / 7},
+        {"COMMONEST", TL_PROFILE_COMMONEST, tl_show_commonest},
     };
     tl_page_fitted(page, columns, TL_COUNT(columns), table);
 }

@@ -38,10 +38,10 @@ static void put_text(tl_buffer *out, tl_span text)
     tl_buffer_free(&shown);
 }
 
-static void put_element(tl_buffer *out, const char *tag, tl_ink ink, bool right, tl_span text)
+static void put_element(tl_buffer *out, const char *tag, tl_colour colour, bool right, tl_span text)
 {
-    if (ink != TL_PLAIN || right)
-        tl_buffer_printf(out, "<%s class=\"%s%s\">", tag, inks[ink], right ? " right" : "");
+    if (colour != TL_PLAIN || right)
+        tl_buffer_printf(out, "<%s class=\"%s%s\">", tag, inks[colour], right ? " right" : "");
     else
         tl_buffer_printf(out, "<%s>", tag);
     put_text(out, text);
@@ -49,9 +49,9 @@ static void put_element(tl_buffer *out, const char *tag, tl_ink ink, bool right,
 }
 
 /* Frees the text. */
-static void put_made(tl_buffer *out, const char *tag, tl_ink ink, tl_buffer *text)
+static void put_made(tl_buffer *out, const char *tag, tl_colour colour, tl_buffer *text)
 {
-    put_element(out, tag, ink, false, tl_buffer_span(text));
+    put_element(out, tag, colour, false, tl_buffer_span(text));
     out->failed |= text->failed;
     tl_buffer_free(text);
 }
@@ -84,11 +84,11 @@ static void put_grid(tl_buffer *out, tl_grid grid, const tl_table *table, size_t
             if (!shown[i])
                 continue;
             text.size = 0;
-            tl_ink ink = tl_grid_write_cell(&grid.columns[i], table->schema,
-                                            tl_table_row(table, row), &text);
+            tl_colour colour = tl_grid_write_cell(&grid.columns[i], table->schema,
+                                                  tl_table_row(table, row), &text);
             if (!grid.columns[i].look)
                 tl_layout_shorten(&text);
-            put_element(out, "td", ink, grid.columns[i].right, tl_buffer_span(&text));
+            put_element(out, "td", colour, grid.columns[i].right, tl_buffer_span(&text));
         }
     }
     tl_buffer_add_text(out, "</tr>\n</table></div>\n");
@@ -109,7 +109,7 @@ static void put_notes(tl_buffer *out, const tl_table *notes)
 {
     tl_buffer_add_text(out, "<ul>");
     for (size_t i = 0; i < notes->rows; i++)
-        put_element(out, "li", tl_note_ink(tl_table_row(notes, i)), false,
+        put_element(out, "li", tl_note_colour(tl_table_row(notes, i)), false,
                     tl_table_row(notes, i)[TL_NOTE_TEXT].text);
     tl_buffer_add_text(out, "</ul>\n");
 }
@@ -118,7 +118,7 @@ static void put_notes(tl_buffer *out, const tl_table *notes)
 
 static void put_last_rows(tl_buffer *out, const tl_value *path, const tl_table *rows)
 {
-    tl_grid_column columns[ROW_COLUMNS_MAX] = {{"ROW", 0, tl_look_count, .right = true}};
+    tl_grid_column columns[ROW_COLUMNS_MAX] = {{"ROW", 0, tl_show_count, .right = true}};
     tl_grid grid = {columns, MIN(rows->schema->width, ROW_COLUMNS_MAX)};
     tl_buffer title = {0};
     tl_why_title_rows(path, rows, grid.count, &title);
@@ -136,7 +136,7 @@ static void put_last_rows(tl_buffer *out, const tl_value *path, const tl_table *
 static void put_why(tl_buffer *out, const tl_why *why)
 {
     static const tl_grid_column parameters[] = {
-        {NULL, TL_PARAMETER_NAME}, {NULL, TL_PARAMETER_BASELINE, tl_look_parameter_change}};
+        {NULL, TL_PARAMETER_NAME}, {NULL, TL_PARAMETER_BASELINE, tl_show_parameter_change}};
     const tl_value *error = tl_why_first(why, TL_WHY_ERROR);
     tl_buffer_add_text(out, "<section>");
     put_element(out, "h2", TL_PLAIN, false,
@@ -165,7 +165,7 @@ static void put_head(tl_buffer *out, const tl_value *run)
     tl_buffer_printf(out, "\n<style>\n%s</style></head><body>\n<h1>", style);
     put_text(out, run[TL_RUN_PACKAGE].text);
     tl_buffer_add_byte(out, ' ');
-    put_made(out, "span", tl_look_status(run, TL_RUN_STATUS, &text), &text);
+    put_made(out, "span", tl_show_status(run, TL_RUN_STATUS, &text), &text);
     tl_buffer_add_text(out, "</h1>\n");
     tl_report_draw_head((tl_page){&(tl_screen){0}, &text}, run);
     tl_buffer_add_text(&text, run[TL_RUN_UUID].text.data);
@@ -177,8 +177,8 @@ static void put_progress(tl_buffer *out, const tl_table *sections)
     static const tl_grid_column paths[] = {
         {"TASK", TL_PATH_PACKAGE_PATH},
         {"PATH", TL_PATH_ID_STRING},
-        {"ROWS", TL_PATH_ROWS, tl_look_count, .right = true},
-        {"", TL_PATH_MASKED, tl_look_path_remarks},
+        {"ROWS", TL_PATH_ROWS, tl_show_count, .right = true},
+        {"", TL_PATH_MASKED, tl_show_path_remarks},
     };
     tl_table tree = {&tl_task_schema};
     tl_grid tasks = tl_report_task_tree(&sections[TL_REPORT_TASKS], &tree);
@@ -193,16 +193,16 @@ void tl_report_html(const tl_report *report, const tl_why *why, tl_buffer *out)
 {
     static const char *const titles[] = {"Parameters", "Variables", "Details"};
     static const tl_grid_column values[] = {
-        {"TASK", TL_VALUE_TASK}, {"NAME", TL_VALUE_NAME}, {"VALUE", TL_VALUE_TEXT, tl_look_value}};
+        {"TASK", TL_VALUE_TASK}, {"NAME", TL_VALUE_NAME}, {"VALUE", TL_VALUE_TEXT, tl_show_value}};
     static const tl_grid_column profiles[] = {
         {"PATH", TL_PROFILE_PATH},
         {"COLUMN", TL_PROFILE_COLUMN},
         {"TYPE", TL_PROFILE_TYPE},
-        {"ROWS READ", TL_PROFILE_ROWS, tl_look_count, .right = true},
-        {"NULL", TL_PROFILE_NULLS, tl_look_count, .right = true},
-        {"DISTINCT", TL_PROFILE_DISTINCT, tl_look_distinct, .right = true},
-        {"RANGE", TL_PROFILE_LEAST, tl_look_range},
-        {"COMMONEST", TL_PROFILE_COMMONEST, tl_look_commonest},
+        {"ROWS READ", TL_PROFILE_ROWS, tl_show_count, .right = true},
+        {"NULL", TL_PROFILE_NULLS, tl_show_count, .right = true},
+        {"DISTINCT", TL_PROFILE_DISTINCT, tl_show_distinct, .right = true},
+        {"RANGE", TL_PROFILE_LEAST, tl_show_range},
+        {"COMMONEST", TL_PROFILE_COMMONEST, tl_show_commonest},
     };
     const tl_table *sections = report->sections;
     put_head(out, tl_table_row(&report->run, 0));

@@ -10,20 +10,20 @@ void tl_report_draw_head(tl_page self, const tl_value *run)
 {
     tl_page_put(self, TL_BOLD, run[TL_RUN_PACKAGE].text.data);
     tl_buffer_printf(self.out, "  run %lld", (long long)run[TL_RUN_ID].integer);
-    tl_page_field(self, "  ", tl_look_status, run, TL_RUN_STATUS);
+    tl_page_field(self, "  ", tl_show_status, run, TL_RUN_STATUS);
     tl_page_field(self,
                   tl_run_is(run, TAPLINE__STATUS__SUCCEEDED) ? " in "
                   : tl_run_has_ended(run)                    ? " after "
                                                              : " for ",
-                  tl_look_duration, run, TL_RUN_DURATION);
-    tl_page_field(self, ", ", tl_look_exit, run, TL_RUN_EXIT_CODE);
+                  tl_show_duration, run, TL_RUN_DURATION);
+    tl_page_field(self, ", ", tl_show_exit, run, TL_RUN_EXIT_CODE);
     tl_page_end_line(self);
 
     bool started = !run[TL_RUN_START].null;
-    tl_page_field(self, started ? "started " : "created ", tl_look_date_time, run,
+    tl_page_field(self, started ? "started " : "created ", tl_show_date_time, run,
                   started ? TL_RUN_START : TL_RUN_CREATED);
-    tl_page_field(self, " by ", tl_look_text, run, TL_RUN_USER);
-    tl_page_field(self, " on ", tl_look_text, run, TL_RUN_HOST);
+    tl_page_field(self, " by ", tl_show_text, run, TL_RUN_USER);
+    tl_page_field(self, " on ", tl_show_text, run, TL_RUN_HOST);
     if (run[TL_RUN_PID].integer)
         tl_buffer_printf(self.out, ", pid %lld", (long long)run[TL_RUN_PID].integer);
     tl_page_end_line(self);
@@ -54,7 +54,7 @@ static void add_branch(tl_table *lines, const tl_value *task, const bool *open)
         for (size_t i = 0; i < TL_TASK_FIELDS; i++)
             line[i] = (tl_value){.null = true};
         tl_buffer_add_text(&label, "┊  ");
-        tl_look_count(task, TL_TASK_LEFT_OUT_BEFORE, &label);
+        tl_show_count(task, TL_TASK_LEFT_OUT_BEFORE, &label);
         tl_buffer_add_text(&label, " more");
         line[TL_TASK_NAME] = (tl_value){.text = tl_buffer_span(&label)};
         tl_table_add(lines, line);
@@ -75,10 +75,10 @@ tl_grid tl_report_task_tree(const tl_table *tasks, tl_table *lines)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_TASK_NAME, .most = 60},
-        {NULL, TL_TASK_STATUS, tl_look_status},
-        {NULL, TL_TASK_START, tl_look_time_of_day},
-        {NULL, TL_TASK_DURATION, tl_look_duration, .right = true},
-        {NULL, TL_TASK_EXIT_CODE, tl_look_exit},
+        {NULL, TL_TASK_STATUS, tl_show_status},
+        {NULL, TL_TASK_START, tl_show_time_of_day},
+        {NULL, TL_TASK_DURATION, tl_show_duration, .right = true},
+        {NULL, TL_TASK_EXIT_CODE, tl_show_exit},
     };
     bool open[TL_TASK_DEPTH_MAX + 1] = {0};
     for (size_t i = 0; i < tasks->rows; i++) {
@@ -97,7 +97,7 @@ static void put_tasks(tl_page self, const tl_table *tasks)
     tl_table_free(&lines);
 }
 
-tl_ink tl_look_path_remarks(const tl_value *path, size_t field, tl_buffer *text)
+tl_colour tl_show_path_remarks(const tl_value *path, size_t field, tl_buffer *text)
 {
     if (path[field].text.size > 0) {
         tl_buffer_add_text(text, "masked: ");
@@ -113,8 +113,8 @@ static void put_progress(tl_page self, const tl_table *sections)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_PATH_ID_STRING},
-        {NULL, TL_PATH_ROWS, tl_look_count, .right = true},
-        {NULL, TL_PATH_MASKED, tl_look_path_remarks},
+        {NULL, TL_PATH_ROWS, tl_show_count, .right = true},
+        {NULL, TL_PATH_MASKED, tl_show_path_remarks},
     };
     put_tasks(self, &sections[TL_REPORT_TASKS]);
     tl_page_groups(self, "Rows", TL_GRID(columns), &sections[TL_REPORT_PATHS], TL_PATH_PACKAGE_PATH,
@@ -122,7 +122,7 @@ static void put_progress(tl_page self, const tl_table *sections)
     tl_page_section(self, "Taps", tl_layout_taps(true), &sections[TL_REPORT_TAPS]);
 }
 
-tl_ink tl_look_value(const tl_value *value, size_t field, tl_buffer *text)
+tl_colour tl_show_value(const tl_value *value, size_t field, tl_buffer *text)
 {
     if (value[TL_VALUE_SENSITIVE].boolean || value[field].text.size == 0) {
         tl_buffer_add_text(text, value[TL_VALUE_SENSITIVE].boolean ? "(hidden)"
@@ -130,7 +130,7 @@ tl_ink tl_look_value(const tl_value *value, size_t field, tl_buffer *text)
                                                                    : "(empty)");
         return TL_DIM;
     }
-    tl_look_text(value, field, text);
+    tl_show_text(value, field, text);
     tl_layout_shorten(text);
     return TL_PLAIN;
 }
@@ -139,7 +139,7 @@ static void put_values(tl_page self, const tl_table *sections)
 {
     static const char *const titles[] = {"Parameters", "Variables", "Details"};
     static const tl_grid_column columns[] = {{NULL, TL_VALUE_NAME},
-                                             {NULL, TL_VALUE_TEXT, tl_look_value}};
+                                             {NULL, TL_VALUE_TEXT, tl_show_value}};
     const tl_table *tasks = &sections[TL_REPORT_TASKS];
     const char *root = tasks->rows ? tl_table_row(tasks, 0)[TL_TASK_EXECUTION_PATH].text.data : "";
     for (size_t i = 0; i < TL_COUNT(titles); i++)
@@ -147,11 +147,11 @@ static void put_values(tl_page self, const tl_table *sections)
                        TL_VALUE_TASK, root);
 }
 
-static tl_ink look_note(const tl_value *note, size_t field, tl_buffer *text)
+static tl_colour look_note(const tl_value *note, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, "• ");
-    tl_look_text(note, field, text);
-    return tl_note_ink(note);
+    tl_show_text(note, field, text);
+    return tl_note_colour(note);
 }
 
 void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *out)

@@ -16,7 +16,7 @@ void tl_report_draw_head(tl_page self, const tl_value *run);
 /* Adds the tasks to `lines` with their names on the branches of a tree. Returns how they look. */
 tl_grid tl_report_task_tree(const tl_table *tasks, tl_table *lines);
 
-tl_look tl_look_value;        /* for TL_VALUE_TEXT */
-tl_look tl_look_path_remarks; /* for TL_PATH_MASKED */
+tl_cell_format tl_show_value;        /* for TL_VALUE_TEXT */
+tl_cell_format tl_show_path_remarks; /* for TL_PATH_MASKED */
 
 #endif

@@ -86,22 +86,23 @@ static size_t add_glyphs(const tl_screen *self, tl_buffer *out, tl_span text, si
     return width;
 }
 
-size_t tl_screen_add(const tl_screen *self, tl_buffer *out, tl_ink ink, tl_span text, size_t most)
+size_t tl_screen_add(const tl_screen *self, tl_buffer *out, tl_colour colour, tl_span text,
+                     size_t most)
 {
     static const char *const inks[] = {
         [TL_BOLD] = "\033[1m",   [TL_DIM] = "\033[2m",     [TL_RED] = "\033[31m",
         [TL_GREEN] = "\033[32m", [TL_YELLOW] = "\033[33m", [TL_CYAN] = "\033[36m",
     };
-    bool inked = self->colour && ink != TL_PLAIN && text.size > 0;
+    bool inked = self->colour && colour != TL_PLAIN && text.size > 0;
     if (inked)
-        tl_buffer_add_text(out, inks[ink]);
+        tl_buffer_add_text(out, inks[colour]);
     size_t width = add_glyphs(self, out, text, most);
     if (inked)
         tl_buffer_add_text(out, "\033[0m");
     return width;
 }
 
-void tl_screen_add_lines(const tl_screen *self, tl_buffer *out, tl_ink ink, tl_span text,
+void tl_screen_add_lines(const tl_screen *self, tl_buffer *out, tl_colour colour, tl_span text,
                          size_t indent)
 {
     const char *end = text.data + text.size;
@@ -112,7 +113,7 @@ void tl_screen_add_lines(const tl_screen *self, tl_buffer *out, tl_ink ink, tl_s
             tl_buffer_add_byte(out, '\n');
             tl_screen_pad(out, stop > line ? indent : 0);
         }
-        tl_screen_add(self, out, ink, (tl_span){line, stop - line}, 0);
+        tl_screen_add(self, out, colour, (tl_span){line, stop - line}, 0);
         line = feed ? feed + 1 : end;
     }
 }

@@ -6,7 +6,7 @@ enum { SHOWN_ROWS = 3, INDENT = 7, USUAL_COLUMNS = 100 };
 
 typedef struct {
     const char *verdict, *mark, *words;
-    tl_ink ink;
+    tl_colour colour;
 } manner;
 
 static const manner *manner_of(const tl_value *step)
@@ -27,17 +27,17 @@ static const manner *manner_of(const tl_value *step)
     return &manners[i];
 }
 
-static tl_ink look_mark(const tl_value *step, size_t field, tl_buffer *text)
+static tl_colour look_mark(const tl_value *step, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text,
                        field == TL_STEP_VERDICT ? manner_of(step)->words : manner_of(step)->mark);
-    return manner_of(step)->ink;
+    return manner_of(step)->colour;
 }
 
-static tl_ink look_label(const tl_value *step, size_t field, tl_buffer *text)
+static tl_colour look_label(const tl_value *step, size_t field, tl_buffer *text)
 {
-    tl_look_text(step, field, text);
-    return manner_of(step)->ink == TL_DIM ? TL_PLAIN : TL_BOLD;
+    tl_show_text(step, field, text);
+    return manner_of(step)->colour == TL_DIM ? TL_PLAIN : TL_BOLD;
 }
 
 static bool is_change(const tl_value *cell, const char *change)
@@ -60,11 +60,11 @@ static size_t put_cell(tl_page page, const tl_value *cell)
     text.size = 0;
     if (changed) {
         tl_buffer_add_byte(&text, ' ');
-        tl_look_cell(cell, TL_SIGHT_BEFORE, &text);
+        tl_show_cell(cell, TL_SIGHT_BEFORE, &text);
     }
     if (!removed) {
         tl_buffer_add_text(&text, changed ? " → " : " ");
-        tl_look_cell(cell, TL_SIGHT_VALUE, &text);
+        tl_show_cell(cell, TL_SIGHT_VALUE, &text);
     }
     width += tl_screen_add(page.screen, page.out, changed ? TL_YELLOW : TL_PLAIN,
                            tl_buffer_span(&text), 0);
@@ -151,8 +151,8 @@ void tl_trace_draw(const tl_trace *self, tl_page page)
     const tl_value *summary = tl_table_row(&self->summary, 0);
     tl_page_put(page, TL_BOLD, summary[TL_TRACE_PACKAGE].text.data);
     tl_buffer_printf(page.out, "  run %lld", (long long)summary[TL_TRACE_RUN].integer);
-    tl_page_field(page, "  ", tl_look_text, summary, TL_TRACE_COLUMN);
-    tl_page_field(page, " = ", tl_look_cell, summary, TL_TRACE_VALUE);
+    tl_page_field(page, "  ", tl_show_text, summary, TL_TRACE_COLUMN);
+    tl_page_field(page, " = ", tl_show_cell, summary, TL_TRACE_VALUE);
     if (!summary[TL_TRACE_FOUND].boolean)
         tl_page_put(page, TL_YELLOW, "  is in no row that was kept");
     tl_buffer_add_text(page.out, "\n\n");

@@ -30,15 +30,15 @@ static tl_table last_of(const tl_table *table, size_t count)
 }
 
 /* Breaks a line at spaces. What does not fit in `lines` is cut. */
-static void put_wrapped(tl_page page, tl_ink ink, const char *lead, size_t indent, tl_span text,
-                        size_t lines)
+static void put_wrapped(tl_page page, tl_colour colour, const char *lead, size_t indent,
+                        tl_span text, size_t lines)
 {
     size_t room = page.screen->columns - indent;
     tl_buffer_add_text(page.out, lead);
     do {
         const char *space = --lines && text.size > room ? memrchr(text.data, ' ', room + 1) : NULL;
         size_t size = space ? (size_t)(space - text.data) : text.size;
-        tl_screen_add(page.screen, page.out, ink, tl_span_first(text, size), room);
+        tl_screen_add(page.screen, page.out, colour, tl_span_first(text, size), room);
         tl_page_end_line(page);
         text = tl_span_after(text, size + (space != NULL));
         tl_screen_pad(page.out, text.size ? indent : 0);
@@ -138,10 +138,10 @@ static size_t choose_columns(tl_page page, const tl_table *rows, const char *cau
     return count;
 }
 
-static tl_ink look_bad_row(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour look_bad_row(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, "bad ▶ ");
-    tl_look_count(row, field, text);
+    tl_show_count(row, field, text);
     return TL_RED;
 }
 
@@ -151,7 +151,7 @@ void tl_why_title_rows(const tl_value *path, const tl_table *rows, size_t fields
     tl_buffer_printf(out, "%s %s%s %s: ", rows->rows ? "Last rows" : "Rows", side,
                      strcmp(side, "on") == 0 ? "" : " the step, on",
                      path[TL_NEAR_ID_STRING].text.data);
-    tl_look_count(path, TL_NEAR_ROWS, out);
+    tl_show_count(path, TL_NEAR_ROWS, out);
     tl_buffer_add_text(out, " passed");
     if (rows->rows && fields < rows->schema->width)
         tl_buffer_printf(out, "; %zu of %zu columns", fields - 1, rows->schema->width - 1);
@@ -164,7 +164,7 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     bool ends_badly =
         rows.rows && path[TL_NEAR_BAD_ROW].integer == tl_table_row(&rows, rows.rows - 1)[0].integer;
     tl_grid_column columns[TL_GRID_COLUMNS_MAX] = {
-        {"ROW", 0, ends_badly ? look_bad_row : tl_look_count, .right = true}};
+        {"ROW", 0, ends_badly ? look_bad_row : tl_show_count, .right = true}};
     const char *cause = tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_CAUSE].text.data;
     tl_grid grid = {columns, rows.rows ? choose_columns(page, &rows, cause, columns) : 0, INDENT};
 
@@ -179,7 +179,7 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     tl_grid_measure(&grid, page.screen, &rows);
     tl_table good = tl_table_part(&rows, 0, rows.rows - ends_badly),
              bad = last_of(&rows, ends_badly);
-    columns[0].look = tl_look_count;
+    columns[0].look = tl_show_count;
     tl_grid_draw(&grid, page.screen, &good, page.out);
     columns[0].look = look_bad_row;
     tl_grid_draw(&grid, page.screen, &bad, page.out);
@@ -188,10 +188,10 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
 /* ---- The rest ---- */
 
 /* A long old value would push the new one off the screen. */
-static tl_ink look_change(const tl_value *parameter, size_t field, tl_buffer *text)
+static tl_colour look_change(const tl_value *parameter, size_t field, tl_buffer *text)
 {
     if (parameter[field].text.size <= WIDEST_CELL || parameter[TL_PARAMETER_VALUE].null)
-        return tl_look_parameter_change(parameter, field, text);
+        return tl_show_parameter_change(parameter, field, text);
     const char *old = parameter[field].text.data, *now = parameter[TL_PARAMETER_VALUE].text.data;
     size_t same = 0, skipped = 0; /* up to the last `/` or space that they share */
     for (; old[same] && old[same] == now[same]; same++)
@@ -225,7 +225,7 @@ static void put_advice(tl_page page, const tl_why *why)
     tl_buffer_add(page.out, "\n", notes->rows > 0);
     for (size_t i = 0; i < notes->rows; i++) {
         const tl_value *note = tl_table_row(notes, i);
-        put_wrapped(page, tl_note_ink(note), "• ", INDENT, note[TL_NOTE_TEXT].text, 2);
+        put_wrapped(page, tl_note_colour(note), "• ", INDENT, note[TL_NOTE_TEXT].text, 2);
     }
     /* A command is never cut, and a shell takes what follows it for a comment. */
     tl_page_title(page, "Next");

@@ -11,7 +11,7 @@
 
 enum { ODDITY_SHOWN = 40 };
 
-typedef struct tl_sql_sheet_column {
+typedef struct tl_block_rows_column {
     enum { UNREAD, READ, ABSENT } state;
     bool wanted; /* in some block so far */
     tl_column view;
@@ -19,7 +19,7 @@ typedef struct tl_sql_sheet_column {
     size_t memory;
 } sheet_column;
 
-int tl_sql_sheet_reserve(tl_tapped *table, size_t size, tl_error *error)
+int tl_block_rows_reserve(tl_tapped *table, size_t size, tl_error *error)
 {
     size_t limit = table->memory_limit ?: MEMORY_MAX;
     table->memory += size;
@@ -42,7 +42,7 @@ static void note_oddity(tl_tapped *table, tl_tapped_column *column, const sheet_
 }
 
 /* May leave the table's reader open on the sheet's block. */
-static int decode(tl_sql_sheet *self, tl_tapped *table, size_t column, bool *all_numbers,
+static int decode(tl_block_rows *self, tl_tapped *table, size_t column, bool *all_numbers,
                   tl_error *error)
 {
     tl_column_builder *out = &self->columns[column].decoded;
@@ -61,7 +61,7 @@ static int decode(tl_sql_sheet *self, tl_tapped *table, size_t column, bool *all
     return tl_stored_block_read(reader, (size_t)place, self->chosen, self->count, out, error);
 }
 
-static int load(tl_sql_sheet *self, tl_tapped *table, size_t column, tl_error *error)
+static int load(tl_block_rows *self, tl_tapped *table, size_t column, tl_error *error)
 {
     sheet_column *own = &self->columns[column];
     table->columns[column].was_read = true;
@@ -81,11 +81,11 @@ static int load(tl_sql_sheet *self, tl_tapped *table, size_t column, tl_error *e
 
     table->memory -= own->memory;
     own->memory = own->decoded.values.capacity + own->decoded.offsets.capacity;
-    return tl_sql_sheet_reserve(table, own->memory, error);
+    return tl_block_rows_reserve(table, own->memory, error);
 }
 
 /* With `others`, also those that earlier blocks were asked for: opening a block has its cost. */
-static int read_column(tl_sql_sheet *self, tl_tapped *table, size_t column, bool others,
+static int read_column(tl_block_rows *self, tl_tapped *table, size_t column, bool others,
                        tl_error *error)
 {
     size_t first = others ? 0 : column, last = others ? tl_tapped_row_column(table) : column;
@@ -133,8 +133,8 @@ static tl_sql_value convert(const tl_column *column, size_t row, tl_sql_kind kin
     return tl_sql_span(tl_buffer_span(text));
 }
 
-int tl_sql_sheet_value(tl_sql_sheet *self, tl_tapped *table, size_t column, size_t row,
-                       tl_sql_value *value, tl_error *error)
+int tl_block_rows_value(tl_block_rows *self, tl_tapped *table, size_t column, size_t row,
+                        tl_sql_value *value, tl_error *error)
 {
     if (column == tl_tapped_run_column(table)) {
         *value = tl_sql_int(self->block->part->source.run);
@@ -158,14 +158,14 @@ int tl_sql_sheet_value(tl_sql_sheet *self, tl_tapped *table, size_t column, size
     return self->text.failed ? tl_fail_memory(error) : result;
 }
 
-static void forget_columns(tl_sql_sheet *self, const tl_tapped *table)
+static void forget_columns(tl_block_rows *self, const tl_tapped *table)
 {
     for (size_t i = 0; i <= tl_tapped_row_column(table); i++)
         self->columns[i].state = UNREAD;
 }
 
 /* Empties the sheet if the block's directory shows that no row can match. */
-static int check_ranges(tl_sql_sheet *self, tl_tapped *table, const tl_sql_condition *conditions,
+static int check_ranges(tl_block_rows *self, tl_tapped *table, const tl_sql_condition *conditions,
                         size_t count, tl_error *error)
 {
     int result = 0;
@@ -178,7 +178,7 @@ static int check_ranges(tl_sql_sheet *self, tl_tapped *table, const tl_sql_condi
     return result;
 }
 
-static int narrow(tl_sql_sheet *self, tl_tapped *table, const tl_sql_condition *condition,
+static int narrow(tl_block_rows *self, tl_tapped *table, const tl_sql_condition *condition,
                   tl_error *error)
 {
     /* The first selection has room for every later one, which is made in its place. */
@@ -191,7 +191,7 @@ static int narrow(tl_sql_sheet *self, tl_tapped *table, const tl_sql_condition *
     size_t count = 0;
     for (size_t row = 0; row < self->count && result == 0; row++) {
         tl_sql_value value;
-        result = tl_sql_sheet_value(self, table, condition->column, row, &value, error);
+        result = tl_block_rows_value(self, table, condition->column, row, &value, error);
         kept[count] = self->chosen ? self->chosen[row] : (uint32_t)row;
         count += tl_sql_condition_admits(condition, &value);
     }
@@ -203,8 +203,8 @@ static int narrow(tl_sql_sheet *self, tl_tapped *table, const tl_sql_condition *
     return result;
 }
 
-int tl_sql_sheet_open(tl_sql_sheet *self, tl_tapped *table, const tl_tapped_block *block,
-                      const tl_sql_condition *conditions, size_t count, tl_error *error)
+int tl_block_rows_open(tl_block_rows *self, tl_tapped *table, const tl_tapped_block *block,
+                       const tl_sql_condition *conditions, size_t count, tl_error *error)
 {
     if (!self->columns && !(self->columns = calloc(table->width + 2, sizeof *self->columns)))
         return tl_fail_memory(error);
@@ -223,7 +223,7 @@ int tl_sql_sheet_open(tl_sql_sheet *self, tl_tapped *table, const tl_tapped_bloc
     return result;
 }
 
-void tl_sql_sheet_free(tl_sql_sheet *self, tl_tapped *table)
+void tl_block_rows_free(tl_block_rows *self, tl_tapped *table)
 {
     for (size_t i = 0; self->columns && i <= tl_tapped_row_column(table); i++) {
         table->memory -= self->columns[i].memory;
@@ -232,5 +232,5 @@ void tl_sql_sheet_free(tl_sql_sheet *self, tl_tapped *table)
     free(self->columns);
     tl_buffer_free(&self->selection);
     tl_buffer_free(&self->text);
-    *self = (tl_sql_sheet){0};
+    *self = (tl_block_rows){0};
 }

@@ -11,20 +11,20 @@ typedef struct {
     const uint32_t *chosen; /* the block's row for each of the sheet's; NULL if it has all */
     size_t count;
 
-    struct tl_sql_sheet_column *columns;
+    struct tl_block_rows_column *columns;
     tl_buffer selection, text;
-} tl_sql_sheet;
+} tl_block_rows;
 
-int tl_sql_sheet_open(tl_sql_sheet *self, tl_tapped *table, const tl_tapped_block *block,
-                      const tl_sql_condition *conditions, size_t count, tl_error *error);
+int tl_block_rows_open(tl_block_rows *self, tl_tapped *table, const tl_tapped_block *block,
+                       const tl_sql_condition *conditions, size_t count, tl_error *error);
 
 /* The value lasts until the sheet's next call. */
-int tl_sql_sheet_value(tl_sql_sheet *self, tl_tapped *table, size_t column, size_t row,
-                       tl_sql_value *value, tl_error *error);
+int tl_block_rows_value(tl_block_rows *self, tl_tapped *table, size_t column, size_t row,
+                        tl_sql_value *value, tl_error *error);
 
 /* Counts memory against the table's limit. Returns -E2BIG past it. */
-int tl_sql_sheet_reserve(tl_tapped *table, size_t size, tl_error *error);
+int tl_block_rows_reserve(tl_tapped *table, size_t size, tl_error *error);
 
-void tl_sql_sheet_free(tl_sql_sheet *self, tl_tapped *table);
+void tl_block_rows_free(tl_block_rows *self, tl_tapped *table);
 
 #endif

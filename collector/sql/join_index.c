@@ -53,25 +53,25 @@ uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value
     return mix(mix(hash, bits), 1);
 }
 
-int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_sql_sheet *sheet,
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *sheet,
                       const size_t *keys, size_t key_count, tl_error *error)
 {
     uint32_t number = (uint32_t)(self->sheets.size / sizeof *sheet);
-    tl_sql_sheet *own = tl_buffer_extend(&self->sheets, sizeof *own);
+    tl_block_rows *own = tl_buffer_extend(&self->sheets, sizeof *own);
     if (!own)
         return tl_fail_memory(error);
     *own = *sheet;
-    *sheet = (tl_sql_sheet){0};
+    *sheet = (tl_block_rows){0};
     tl_join_entry *entries = tl_buffer_extend(&self->entries, own->count * sizeof *entries);
     if (!entries)
         return tl_fail_memory(error);
 
-    int result = tl_sql_sheet_reserve(table, own->count * BYTES_FOR_A_ROW, error);
+    int result = tl_block_rows_reserve(table, own->count * BYTES_FOR_A_ROW, error);
     for (uint32_t row = 0; row < own->count && result == 0; row++) {
         uint64_t hash = 0;
         for (size_t i = 0; i < key_count && result == 0; i++) {
             tl_sql_value value;
-            result = tl_sql_sheet_value(own, table, keys[i], row, &value, error);
+            result = tl_block_rows_value(own, table, keys[i], row, &value, error);
             hash = tl_join_hash(hash, table->columns[keys[i]].kind, &value);
         }
         entries[row] = (tl_join_entry){(uint32_t)hash, 0, number, row};
@@ -108,8 +108,8 @@ const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash
 
 void tl_join_index_free(tl_join_index *self, tl_tapped *table)
 {
-    for (size_t i = 0; i < self->sheets.size / sizeof(tl_sql_sheet); i++)
-        tl_sql_sheet_free(tl_join_index_sheet(self, i), table);
+    for (size_t i = 0; i < self->sheets.size / sizeof(tl_block_rows); i++)
+        tl_block_rows_free(tl_join_index_rows(self, i), table);
     table->memory -= self->entries.size / sizeof(tl_join_entry) * BYTES_FOR_A_ROW;
     tl_buffer_free(&self->sheets);
     tl_buffer_free(&self->entries);

@@ -23,7 +23,7 @@ typedef struct {
 uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value);
 
 /* Takes over the sheet, and leaves all zeros in its place. */
-int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_sql_sheet *sheet,
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *sheet,
                       const size_t *keys, size_t key_count, tl_error *error);
 int tl_join_index_finish(tl_join_index *self, tl_error *error);
 
@@ -31,9 +31,9 @@ int tl_join_index_finish(tl_join_index *self, tl_error *error);
 const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash,
                                         const tl_join_entry *previous);
 
-static inline tl_sql_sheet *tl_join_index_sheet(const tl_join_index *self, size_t index)
+static inline tl_block_rows *tl_join_index_rows(const tl_join_index *self, size_t index)
 {
-    return (tl_sql_sheet *)self->sheets.data + index;
+    return (tl_block_rows *)self->sheets.data + index;
 }
 
 void tl_join_index_free(tl_join_index *self, tl_tapped *table);

@@ -34,11 +34,11 @@ typedef struct {
     sqlite3_vtab_cursor base;
     tl_sql_plan plan;
     sqlite3_value *values[TL_PLAN_TERMS_MAX]; /* of a scan's conditions */
-    tl_sql_sheet scanned;
+    tl_block_rows scanned;
     const tl_join_index *index; /* NULL in a scan */
     const tl_join_entry *entry;
 
-    tl_sql_sheet *sheet; /* NULL at the end */
+    tl_block_rows *sheet; /* NULL at the end */
     size_t row;
 } cursor;
 
@@ -151,7 +151,7 @@ static int close_cursor(sqlite3_vtab_cursor *base)
     table *owner = table_of(self);
     for (size_t i = 0; i < TL_PLAN_TERMS_MAX; i++)
         sqlite3_value_free(self->values[i]);
-    tl_sql_sheet_free(&self->scanned, &owner->rows);
+    tl_block_rows_free(&self->scanned, &owner->rows);
     free(self);
     if (--owner->cursors == 0)
         forget_joins(owner);
@@ -170,8 +170,9 @@ static int scan_on(cursor *self)
     while (result == 0 && !self->sheet && plan->first < plan->end) {
         if (tables->should_stop && tables->should_stop(tables->context))
             return tl_fail(&owner->error, -EINTR, "interrupted");
-        result = tl_sql_sheet_open(&self->scanned, &owner->rows, &owner->rows.blocks[plan->first++],
-                                   plan->conditions, plan->condition_count, &owner->error);
+        result =
+            tl_block_rows_open(&self->scanned, &owner->rows, &owner->rows.blocks[plan->first++],
+                               plan->conditions, plan->condition_count, &owner->error);
         if (result == 0 && self->scanned.count > 0)
             self->sheet = &self->scanned;
     }
@@ -224,7 +225,7 @@ static lookups *find_lookups(table *self, int number, const tl_sql_plan *plan)
 static void look_on(cursor *self)
 {
     self->entry = tl_join_index_find(self->index, self->plan.hash, self->entry);
-    self->sheet = self->entry ? tl_join_index_sheet(self->index, self->entry->sheet) : NULL;
+    self->sheet = self->entry ? tl_join_index_rows(self->index, self->entry->sheet) : NULL;
     self->row = self->entry ? self->entry->row : 0;
 }
 
@@ -274,8 +275,8 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     cursor *self = (cursor *)base;
     table *owner = table_of(self);
     tl_sql_value value;
-    int result = tl_sql_sheet_value(self->sheet, &owner->rows, (size_t)column, self->row, &value,
-                                    &owner->error);
+    int result = tl_block_rows_value(self->sheet, &owner->rows, (size_t)column, self->row, &value,
+                                     &owner->error);
     /* Text is copied: min() and max() would keep a pointer to it past the block. */
     if (value.type == SQLITE_TEXT)
         sqlite3_result_text(context, value.bytes.data, (int)value.bytes.size, SQLITE_TRANSIENT);
@@ -291,7 +292,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
     const cursor *self = (cursor *)base;
-    const tl_sql_sheet *sheet = self->sheet;
+    const tl_block_rows *sheet = self->sheet;
     *rowid = (sheet->block - table_of(self)->rows.blocks) * TL_BLOCK_ROWS_MAX +
              (sqlite3_int64)(sheet->chosen ? sheet->chosen[self->row] : self->row);
     return SQLITE_OK;

@@ -106,7 +106,7 @@ void tl_sql_result_open(tl_sql_result *self, tl_sql *sql, const tl_listing_style
     *self =
         (tl_sql_result){.sink = {begin, style->format == TL_FORMAT_JSON ? add_json : add_as_text}};
     tl_listing_open(&self->listing, style, &self->schema, (tl_grid){0});
-    self->backlog = (tl_backlog){is_pressed, sql};
+    self->backlog = (tl_output_buffer){is_pressed, sql};
     self->listing.backlog = &self->backlog;
 }
 
@@ -114,7 +114,7 @@ int tl_sql_result_close(tl_sql_result *self, int result, tl_error *error)
 {
     if (self->schema.width)
         result = tl_listing_close(&self->listing, result, error);
-    result = tl_backlog_close(&self->backlog, self->listing.style.fd, result, error);
+    result = tl_output_buffer_close(&self->backlog, self->listing.style.fd, result, error);
     tl_buffer_free(&self->text);
     tl_arena_free(&self->arena);
     return result;

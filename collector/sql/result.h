@@ -9,7 +9,7 @@ typedef struct {
     tl_sql_sink sink;
 
     tl_listing listing; /* of the values as text */
-    tl_backlog backlog;
+    tl_output_buffer backlog;
     tl_schema schema;
     tl_grid_column *columns;
     tl_value *row;

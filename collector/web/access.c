@@ -8,9 +8,9 @@
 
 #define TICKET_LIFE (30 * TL_SECOND)
 
-static tl_pass new_pass(void)
+static tl_access_token new_pass(void)
 {
-    tl_pass pass;
+    tl_access_token pass;
     snprintf(pass.text, sizeof pass.text, "%08x%08x%08x%08x", arc4random(), arc4random(),
              arc4random(), arc4random());
     return pass;
@@ -42,9 +42,9 @@ bool tl_access_bears(const char *authorization, const char *token)
     return is_pass(token, after_prefix(authorization, "Bearer "));
 }
 
-tl_pass tl_access_issue_ticket(tl_access *self, tl_ticket_use use)
+tl_access_token tl_access_issue_ticket(tl_access *self, tl_ticket_use use)
 {
-    tl_pass pass = new_pass();
+    tl_access_token pass = new_pass();
     pthread_mutex_lock(&self->lock);
     size_t oldest = self->issued++ % TL_TICKETS_MAX;
     self->tickets[oldest].pass = pass;

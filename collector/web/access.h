@@ -8,18 +8,18 @@
 
 typedef struct {
     char text[33]; /* 128 random bits in hexadecimal */
-} tl_pass;
+} tl_access_token;
 
 enum { TL_TICKETS_MAX = 64 };
 
 typedef enum { TL_TO_DOWNLOAD, TL_TO_ENTER } tl_ticket_use;
 
 typedef struct {
-    tl_pass token;
+    tl_access_token token;
 
     pthread_mutex_t lock; /* of the rest */
     struct {
-        tl_pass pass;
+        tl_access_token pass;
         tl_ticket_use use;
         int64_t expiry;
     } tickets[TL_TICKETS_MAX];
@@ -31,7 +31,7 @@ void tl_access_open(tl_access *self);
 /* In all of these, what the client did not send is NULL. */
 bool tl_access_bears(const char *authorization, const char *token);
 
-tl_pass tl_access_issue_ticket(tl_access *self, tl_ticket_use use);
+tl_access_token tl_access_issue_ticket(tl_access *self, tl_ticket_use use);
 bool tl_access_spend_ticket(tl_access *self, tl_ticket_use use, const char *ticket);
 
 /* Refuses, with -EPERM, a name that another site has pointed at loopback, and that site's pages. */

@@ -8,7 +8,7 @@
 #include "collector/render/json.h"
 #include "collector/rows/lookup.h"
 
-static void tell_changes(tl_call *call)
+static void tell_changes(tl_api_call *call)
 {
     tl_viewers_sweep(&call->shared->viewers, TL_VIEWER_ABANDONED);
     tl_buffer_printf(&call->out,
@@ -18,7 +18,7 @@ static void tell_changes(tl_call *call)
     tl_buffer_add_byte(&call->out, '}');
 }
 
-static void issue_ticket(tl_call *call)
+static void issue_ticket(tl_api_call *call)
 {
     tl_buffer_printf(&call->out, "{\"ticket\":\"%s\"}",
                      tl_access_issue_ticket(&call->shared->access, TL_TO_DOWNLOAD).text);
@@ -98,7 +98,7 @@ static bool fits(const char *pattern, const char *address, blanks *found)
     return !*address;
 }
 
-static const route *find_route(tl_call *call, const char *method, const char *address,
+static const route *find_route(tl_api_call *call, const char *method, const char *address,
                                blanks *found)
 {
     for (const route *each = routes; each < routes + TL_COUNT(routes); each++) {
@@ -106,15 +106,15 @@ static const route *find_route(tl_call *call, const char *method, const char *ad
             continue;
         if (strcmp(each->method, method) == 0)
             return each;
-        tl_call_refuse(call, -ENOSYS, "this endpoint takes %s, not %s", each->method, method);
+        tl_api_call_refuse(call, -ENOSYS, "this endpoint takes %s, not %s", each->method, method);
     }
-    tl_call_refuse(call, -ENOENT, "there is no endpoint " TL_API_PREFIX "%s", address);
+    tl_api_call_refuse(call, -ENOENT, "there is no endpoint " TL_API_PREFIX "%s", address);
     return NULL;
 }
 
-static void answer_from_store(tl_call *call, const route *found, tl_span run)
+static void answer_from_store(tl_api_call *call, const route *found, tl_span run)
 {
-    tl_shelf_place *place = tl_shelf_borrow(&call->shared->stores, tl_span_of(""));
+    tl_cache_entry *place = tl_cache_borrow(&call->shared->stores, tl_span_of(""));
     call->store = place->thing;
     if (!call->store)
         call->result =
@@ -126,22 +126,22 @@ static void answer_from_store(tl_call *call, const route *found, tl_span run)
     if (call->result == 0)
         found->answer(call);
     if (call->store)
-        tl_call_take(call, tl_store_check(call->store, call->result < 0 ? NULL : &call->error));
+        tl_api_call_take(call, tl_store_check(call->store, call->result < 0 ? NULL : &call->error));
     place->thing = call->store;
     call->store = NULL;
-    tl_shelf_return(&call->shared->stores, place);
+    tl_cache_return(&call->shared->stores, place);
 }
 
-void tl_api_answer(tl_call *call, const char *method, const char *address)
+void tl_api_answer(tl_api_call *call, const char *method, const char *address)
 {
     blanks named;
     const route *found = find_route(call, method, address, &named);
     if (!found)
         return;
-    tl_call_check_parameters(call, found->parameters);
-    bool scans =
-        found->effort == SCANS ||
-        (found->effort == MAY_SCAN && (tl_call_text(call, "where") || tl_call_text(call, "sort")));
+    tl_api_call_check_parameters(call, found->parameters);
+    bool scans = found->effort == SCANS ||
+                 (found->effort == MAY_SCAN &&
+                  (tl_api_call_text(call, "where") || tl_api_call_text(call, "sort")));
     call->id = named.id;
     call->word = named.word.data; /* it ends the address */
     if (call->result < 0)
@@ -159,5 +159,5 @@ void tl_api_answer(tl_call *call, const char *method, const char *address)
         sem_post(&call->shared->scans);
     }
     if (call->out.failed)
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
 }

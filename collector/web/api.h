@@ -7,9 +7,9 @@
 #define TL_API_PREFIX "/api/"
 
 /* Finds the endpoint for what follows the prefix, and has it answer. */
-void tl_api_answer(tl_call *call, const char *method, const char *address);
+void tl_api_answer(tl_api_call *call, const char *method, const char *address);
 
-typedef void tl_endpoint(tl_call *call);
+typedef void tl_endpoint(tl_api_call *call);
 
 /* A line for each file of api/. */
 tl_endpoint tl_api_runs, tl_api_packages, tl_api_live, tl_api_report, tl_api_graph, tl_api_why;

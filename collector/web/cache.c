@@ -1,16 +1,16 @@
 #include "collector/web/cache.h"
 
-static bool has_key(const tl_shelf_place *place, tl_span key)
+static bool has_key(const tl_cache_entry *place, tl_span key)
 {
     return !place->key.failed && place->key.size == key.size &&
            memcmp(tl_buffer_span(&place->key).data, key.data, key.size) == 0;
 }
 
 /* NULL if the borrower must wait. */
-static tl_shelf_place *choose(tl_shelf *self, tl_span key)
+static tl_cache_entry *choose(tl_cache *self, tl_span key)
 {
-    tl_shelf_place *oldest = NULL;
-    for (tl_shelf_place *place = self->places; place < self->places + TL_SHELF_PLACES; place++) {
+    tl_cache_entry *oldest = NULL;
+    for (tl_cache_entry *place = self->places; place < self->places + TL_SHELF_PLACES; place++) {
         if (has_key(place, key) && (key.size > 0 || !place->lent))
             return place->lent ? NULL : place;
         if (!place->lent && (!oldest || place->used < oldest->used))
@@ -19,9 +19,9 @@ static tl_shelf_place *choose(tl_shelf *self, tl_span key)
     return oldest;
 }
 
-tl_shelf_place *tl_shelf_borrow(tl_shelf *self, tl_span key)
+tl_cache_entry *tl_cache_borrow(tl_cache *self, tl_span key)
 {
-    tl_shelf_place *place;
+    tl_cache_entry *place;
     void *evicted = NULL;
     pthread_mutex_lock(&self->lock);
     while (!(place = choose(self, key)))
@@ -40,7 +40,7 @@ tl_shelf_place *tl_shelf_borrow(tl_shelf *self, tl_span key)
     return place;
 }
 
-void tl_shelf_return(tl_shelf *self, tl_shelf_place *place)
+void tl_cache_return(tl_cache *self, tl_cache_entry *place)
 {
     pthread_mutex_lock(&self->lock);
     place->lent = false;
@@ -48,9 +48,9 @@ void tl_shelf_return(tl_shelf *self, tl_shelf_place *place)
     pthread_mutex_unlock(&self->lock);
 }
 
-void tl_shelf_free(tl_shelf *self)
+void tl_cache_free(tl_cache *self)
 {
-    for (tl_shelf_place *place = self->places; place < self->places + TL_SHELF_PLACES; place++) {
+    for (tl_cache_entry *place = self->places; place < self->places + TL_SHELF_PLACES; place++) {
         if (place->thing)
             self->destroy(place->thing);
         tl_buffer_free(&place->key);

@@ -15,23 +15,23 @@ typedef struct {
     tl_buffer key;
     uint64_t used;
     bool lent;
-} tl_shelf_place;
+} tl_cache_entry;
 
 typedef struct {
     void (*destroy)(void *thing);
     pthread_mutex_t lock;
     pthread_cond_t returned;
     uint64_t loans;
-    tl_shelf_place places[TL_SHELF_PLACES];
-} tl_shelf;
+    tl_cache_entry places[TL_SHELF_PLACES];
+} tl_cache;
 
-#define TL_SHELF(destroy) ((tl_shelf){destroy, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
+#define TL_SHELF(destroy) ((tl_cache){destroy, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
 
 /* Waits while another has this key's place. With an empty key, any place that is not lent will do.
  */
-tl_shelf_place *tl_shelf_borrow(tl_shelf *self, tl_span key);
-void tl_shelf_return(tl_shelf *self, tl_shelf_place *place);
+tl_cache_entry *tl_cache_borrow(tl_cache *self, tl_span key);
+void tl_cache_return(tl_cache *self, tl_cache_entry *place);
 
-void tl_shelf_free(tl_shelf *self);
+void tl_cache_free(tl_cache *self);
 
 #endif

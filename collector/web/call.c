@@ -13,13 +13,13 @@
 #include "proto/base/names.h"
 #include "proto/value/json_text.h"
 
-bool tl_call_take(tl_call *self, int result)
+bool tl_api_call_take(tl_api_call *self, int result)
 {
     self->result = self->result ?: MIN(result, 0);
     return self->result == 0;
 }
 
-void tl_call_refuse(tl_call *self, int code, const char *format, ...)
+void tl_api_call_refuse(tl_api_call *self, int code, const char *format, ...)
 {
     if (self->result < 0)
         return;
@@ -30,7 +30,7 @@ void tl_call_refuse(tl_call *self, int code, const char *format, ...)
     va_end(arguments);
 }
 
-void tl_call_free(tl_call *self)
+void tl_api_call_free(tl_api_call *self)
 {
     if (!self)
         return;
@@ -44,43 +44,43 @@ void tl_call_free(tl_call *self)
 
 /* ---- Parameters ---- */
 
-static const tl_call_parameter *parameters_of(const tl_call *self, size_t *count)
+static const tl_api_call_parameter *parameters_of(const tl_api_call *self, size_t *count)
 {
-    *count = self->parameters.size / sizeof(tl_call_parameter);
-    return (const tl_call_parameter *)self->parameters.data;
+    *count = self->parameters.size / sizeof(tl_api_call_parameter);
+    return (const tl_api_call_parameter *)self->parameters.data;
 }
 
-void tl_call_add_parameter(tl_call *self, tl_span name, tl_span value)
+void tl_api_call_add_parameter(tl_api_call *self, tl_span name, tl_span value)
 {
     if (value.size == 0)
         return;
-    tl_call_parameter copy = {tl_arena_copy(&self->arena, name.data, name.size),
-                              tl_arena_copy(&self->arena, value.data, value.size)};
+    tl_api_call_parameter copy = {tl_arena_copy(&self->arena, name.data, name.size),
+                                  tl_arena_copy(&self->arena, value.data, value.size)};
     if (copy.name && copy.value)
         tl_buffer_add(&self->parameters, &copy, sizeof copy);
     if (!copy.name || !copy.value || self->parameters.failed)
-        tl_call_refuse(self, -ENOMEM, "out of memory");
+        tl_api_call_refuse(self, -ENOMEM, "out of memory");
     else if (strlen(copy.name) < name.size || strlen(copy.value) < value.size)
-        tl_call_refuse(self, -EINVAL, "'%s' holds a NUL byte", copy.name);
+        tl_api_call_refuse(self, -EINVAL, "'%s' holds a NUL byte", copy.name);
 }
 
-void tl_call_check_parameters(tl_call *self, const char *known)
+void tl_api_call_check_parameters(tl_api_call *self, const char *known)
 {
     size_t count;
-    const tl_call_parameter *given = parameters_of(self, &count);
+    const tl_api_call_parameter *given = parameters_of(self, &count);
     for (size_t i = 0; i < count; i++)
         if (!tl_word_is_among(tl_span_of(given[i].name), known, strncmp))
-            tl_call_refuse(self, -EINVAL, "there is no parameter '%s' here; it takes: %s",
-                           given[i].name, *known ? known : "none");
+            tl_api_call_refuse(self, -EINVAL, "there is no parameter '%s' here; it takes: %s",
+                               given[i].name, *known ? known : "none");
 }
 
-char **tl_call_list(tl_call *self, const char *name, size_t *count)
+char **tl_api_call_list(tl_api_call *self, const char *name, size_t *count)
 {
     size_t all;
-    const tl_call_parameter *given = parameters_of(self, &all);
+    const tl_api_call_parameter *given = parameters_of(self, &all);
     char **values = tl_arena_array(&self->arena, all + 1, sizeof(char *));
     if (!values)
-        tl_call_refuse(self, -ENOMEM, "out of memory");
+        tl_api_call_refuse(self, -ENOMEM, "out of memory");
     *count = 0;
     for (size_t i = 0; values && i < all; i++)
         if (strcmp(given[i].name, name) == 0)
@@ -88,26 +88,27 @@ char **tl_call_list(tl_call *self, const char *name, size_t *count)
     return *count ? values : NULL;
 }
 
-char *tl_call_text(tl_call *self, const char *name)
+char *tl_api_call_text(tl_api_call *self, const char *name)
 {
     size_t count;
-    char **values = tl_call_list(self, name, &count);
+    char **values = tl_api_call_list(self, name, &count);
     if (count > 1)
-        tl_call_refuse(self, -EINVAL, "'%s' is given more than once", name);
+        tl_api_call_refuse(self, -EINVAL, "'%s' is given more than once", name);
     return values ? values[0] : NULL;
 }
 
-char *tl_call_needed(tl_call *self, const char *name)
+char *tl_api_call_needed(tl_api_call *self, const char *name)
 {
-    char *text = tl_call_text(self, name);
+    char *text = tl_api_call_text(self, name);
     if (!text)
-        tl_call_refuse(self, -EINVAL, "the parameter '%s' is missing", name);
+        tl_api_call_refuse(self, -EINVAL, "the parameter '%s' is missing", name);
     return text ?: "";
 }
 
-int64_t tl_call_number(tl_call *self, const char *name, int64_t usual, int64_t least, int64_t most)
+int64_t tl_api_call_number(tl_api_call *self, const char *name, int64_t usual, int64_t least,
+                           int64_t most)
 {
-    const char *text = tl_call_text(self, name);
+    const char *text = tl_api_call_text(self, name);
     if (!text)
         return usual;
     char *end = NULL;
@@ -115,64 +116,64 @@ int64_t tl_call_number(tl_call *self, const char *name, int64_t usual, int64_t l
     int64_t number = strtoll(text, &end, 10);
     if (!*end && !errno && number >= least && number <= most)
         return number;
-    tl_call_refuse(self, -EINVAL,
-                   "'%s' takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'", name,
-                   least, most, text);
+    tl_api_call_refuse(self, -EINVAL,
+                       "'%s' takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'", name,
+                       least, most, text);
     return usual;
 }
 
-bool tl_call_flag(tl_call *self, const char *name)
+bool tl_api_call_flag(tl_api_call *self, const char *name)
 {
     static const char *const words[] = {"0", "1", "false", "true"};
-    return tl_call_choice(self, name, words, TL_COUNT(words)) % 2;
+    return tl_api_call_choice(self, name, words, TL_COUNT(words)) % 2;
 }
 
-int tl_call_choice(tl_call *self, const char *name, const char *const *words, size_t count)
+int tl_api_call_choice(tl_api_call *self, const char *name, const char *const *words, size_t count)
 {
-    const char *text = tl_call_text(self, name);
+    const char *text = tl_api_call_text(self, name);
     int index =
         text && self->result == 0 ? tl_name_choose(name, text, words, count, &self->error) : 0;
-    return tl_call_take(self, index) ? index : 0;
+    return tl_api_call_take(self, index) ? index : 0;
 }
 
-int64_t tl_call_time(tl_call *self, const char *name)
+int64_t tl_api_call_time(tl_api_call *self, const char *name)
 {
-    const char *text = tl_call_text(self, name);
+    const char *text = tl_api_call_text(self, name);
     int64_t time = 0;
     tl_error error;
     if (text && tl_local_time_parse(text, tl_wall_time(), &time, &error) < 0)
-        tl_call_refuse(self, -EINVAL, "%s: %s", name, error.text);
+        tl_api_call_refuse(self, -EINVAL, "%s: %s", name, error.text);
     return time;
 }
 
-uint64_t tl_call_offset(tl_call *self, uint64_t total)
+uint64_t tl_api_call_offset(tl_api_call *self, uint64_t total)
 {
-    int64_t offset = tl_call_number(self, "offset", 0, -INT64_MAX, INT64_MAX);
+    int64_t offset = tl_api_call_number(self, "offset", 0, -INT64_MAX, INT64_MAX);
     return offset < 0 ? total - MIN((uint64_t)-offset, total) : MIN((uint64_t)offset, total);
 }
 
 /* ---- Things in the store ---- */
 
-int64_t tl_call_run(tl_call *self, const char *name)
+int64_t tl_api_call_run(tl_api_call *self, const char *name)
 {
-    const char *text = tl_call_text(self, name);
+    const char *text = tl_api_call_text(self, name);
     int64_t run = 0;
     if (text && self->result == 0)
         self->result = tl_lookup_run(self->store, text, &run, &self->error);
     return run;
 }
 
-const char *tl_call_package(tl_call *self)
+const char *tl_api_call_package(tl_api_call *self)
 {
-    const char *text = tl_call_text(self, "package"), *package = NULL;
+    const char *text = tl_api_call_text(self, "package"), *package = NULL;
     if (text && self->result == 0)
         self->result = tl_lookup_package(self->store, text, &self->arena, &package, &self->error);
     return package;
 }
 
-tl_path_name tl_call_path(tl_call *self, const char *name, const char *task)
+tl_path_name tl_api_call_path(tl_api_call *self, const char *name, const char *task)
 {
-    const char *text = tl_call_needed(self, name), *within = tl_call_text(self, task);
+    const char *text = tl_api_call_needed(self, name), *within = tl_api_call_text(self, task);
     tl_path_name path = {0};
     if (self->result == 0)
         self->result =
@@ -180,13 +181,13 @@ tl_path_name tl_call_path(tl_call *self, const char *name, const char *task)
     return path;
 }
 
-void tl_call_open_rows(tl_call *self, const tl_path_name *path, tl_kept *kept)
+void tl_api_call_open_rows(tl_api_call *self, const tl_path_name *path, tl_kept *kept)
 {
     *kept = (tl_kept){0};
-    tl_row_source source = {self->run, *path, tl_call_id(self, "tap")};
-    bool last_rows = tl_call_flag(self, "last_rows");
+    tl_row_source source = {self->run, *path, tl_api_call_id(self, "tap")};
+    bool last_rows = tl_api_call_flag(self, "last_rows");
     if (last_rows && source.tap)
-        tl_call_refuse(self, -EINVAL, "the last rows belong to no tap; leave out 'tap'");
+        tl_api_call_refuse(self, -EINVAL, "the last rows belong to no tap; leave out 'tap'");
     if (self->result < 0)
         return;
     if (!last_rows && !source.tap)
@@ -197,7 +198,7 @@ void tl_call_open_rows(tl_call *self, const tl_path_name *path, tl_kept *kept)
         self->result = tl_kept_open_source(kept, self->store, &source, &self->error);
 }
 
-void tl_call_add_notes(tl_call *self, const tl_buffer *lines)
+void tl_api_call_add_notes(tl_api_call *self, const tl_buffer *lines)
 {
     tl_buffer_add_text(&self->out, ",\"notes\":[");
     for (tl_span rest = tl_buffer_span(lines); rest.size > 0;) {
@@ -211,7 +212,7 @@ void tl_call_add_notes(tl_call *self, const tl_buffer *lines)
     self->out.failed |= lines->failed;
 }
 
-void tl_call_ask(tl_call *self, Tapline__Request *request, int64_t *number)
+void tl_api_call_ask(tl_api_call *self, Tapline__Request *request, int64_t *number)
 {
     tl_client *client = NULL;
     if (self->result == 0)

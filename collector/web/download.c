@@ -50,26 +50,26 @@ static int begin(tl_download *self, tl_error *error)
     return result;
 }
 
-void tl_download_start(tl_call *call, const char *name, tl_download_work *work, void *job)
+void tl_download_start(tl_api_call *call, const char *name, tl_download_work *work, void *job)
 {
     tl_download *self = tl_arena_array(&call->arena, 1, sizeof *self);
     if (!self || !name)
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
     else if (call->result == 0 && sem_trywait(&call->shared->downloads) < 0)
-        tl_call_refuse(call, -EUSERS, "%d downloads are under way; let one end, or cancel it",
-                       TL_WEB_DOWNLOADS);
+        tl_api_call_refuse(call, -EUSERS, "%d downloads are under way; let one end, or cancel it",
+                           TL_WEB_DOWNLOADS);
     if (!self || !name || call->result < 0)
         return;
     *self = (tl_download){call->shared, work, job};
     set_name(self, name);
-    if (!tl_call_take(call, begin(self, &call->error))) {
+    if (!tl_api_call_take(call, begin(self, &call->error))) {
         sem_post(&call->shared->downloads);
         return;
     }
     call->download = self;
     (void)TEMP_FAILURE_RETRY(poll(&(struct pollfd){self->pipe[0], POLLIN}, 1, -1));
     if (self->result < 0)
-        tl_call_refuse(call, self->result, "%s", self->error.text);
+        tl_api_call_refuse(call, self->result, "%s", self->error.text);
 }
 
 const char *tl_download_disposition(const tl_download *self)

@@ -12,7 +12,7 @@ typedef int tl_download_work(void *job, int fd, tl_error *error);
 
 /* Waits for the first bytes, so that a failure before them is the call's, with a status. `job`
  * must last as long as the call. `name` is the file's, without `.csv`. */
-void tl_download_start(tl_call *call, const char *name, tl_download_work *work, void *job);
+void tl_download_start(tl_api_call *call, const char *name, tl_download_work *work, void *job);
 
 /* The value of Content-Disposition. */
 const char *tl_download_disposition(const tl_download *self);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "late/microhttpd.h"
+#include "lazy/microhttpd.h"
 
 typedef union {
     struct sockaddr any;

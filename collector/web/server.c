@@ -9,7 +9,7 @@
 #include "collector/web/download.h"
 #include "collector/web/pages.h"
 #include "collector/web/peer.h"
-#include "late/microhttpd.h"
+#include "lazy/microhttpd.h"
 #include "proto/value/json_text.h"
 
 enum {
@@ -111,7 +111,7 @@ static enum MHD_Result send_download(struct MHD_Connection *connection, tl_downl
     return respond(connection, MHD_HTTP_OK, "text/csv; charset=utf-8", response);
 }
 
-static enum MHD_Result send_answer(struct MHD_Connection *connection, tl_call *call)
+static enum MHD_Result send_answer(struct MHD_Connection *connection, tl_api_call *call)
 {
     if (call->result == 0 && call->download)
         return send_download(connection, call->download);
@@ -125,7 +125,7 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, tl_call *c
                    "application/json", response_of(tl_buffer_span(&call->out)));
 }
 
-static enum MHD_Result send_page(struct MHD_Connection *connection, tl_call *call,
+static enum MHD_Result send_page(struct MHD_Connection *connection, tl_api_call *call,
                                  const char *address)
 {
     tl_access *access = &call->shared->access;
@@ -136,7 +136,7 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, tl_call *cal
     tl_buffer_add_text(&call->out, "/");
     /* Other users can read the browser's command line, and might get here before it. */
     if (tl_peer_is_this_user(connection) &&
-        tl_access_spend_ticket(access, TL_TO_ENTER, tl_call_text(call, "ticket")))
+        tl_access_spend_ticket(access, TL_TO_ENTER, tl_api_call_text(call, "ticket")))
         tl_buffer_printf(&call->out, "?token=%s", access->token.text);
     struct MHD_Response *response = response_of(tl_span_of(""));
     if (response)
@@ -155,7 +155,7 @@ static enum MHD_Result take_parameter(void *call, enum MHD_ValueKind kind, const
                                       size_t name_size, const char *value, size_t value_size)
 {
     (void)kind;
-    tl_call_add_parameter(call, (tl_span){name, name_size}, (tl_span){value, value_size});
+    tl_api_call_add_parameter(call, (tl_span){name, name_size}, (tl_span){value, value_size});
     return MHD_YES;
 }
 
@@ -164,7 +164,7 @@ static bool is_for_api(const char *address)
     return strncmp(address, TL_API_PREFIX, strlen(TL_API_PREFIX)) == 0;
 }
 
-static void admit(struct MHD_Connection *connection, tl_call *call, const char *method,
+static void admit(struct MHD_Connection *connection, tl_api_call *call, const char *method,
                   const char *address)
 {
     tl_access *access = &call->shared->access;
@@ -173,13 +173,13 @@ static void admit(struct MHD_Connection *connection, tl_call *call, const char *
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, take_parameter, call);
     if (!is_for_api(address)) {
         if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-            tl_call_refuse(call, -ENOSYS, "a page takes GET, not %s", method);
+            tl_api_call_refuse(call, -ENOSYS, "a page takes GET, not %s", method);
     } else if (!tl_access_bears(header(connection, "Authorization"), access->token.text) &&
-               !tl_access_spend_ticket(access, TL_TO_DOWNLOAD, tl_call_text(call, "ticket"))) {
+               !tl_access_spend_ticket(access, TL_TO_DOWNLOAD, tl_api_call_text(call, "ticket"))) {
         /* The table of routes lets only a download have a ticket. */
-        tl_call_refuse(call, -EKEYREJECTED,
-                       "the token is missing or out of date; open the address that "
-                       "`tapline dashboard` printed");
+        tl_api_call_refuse(call, -EKEYREJECTED,
+                           "the token is missing or out of date; open the address that "
+                           "`tapline dashboard` printed");
     }
 }
 
@@ -189,7 +189,7 @@ static enum MHD_Result handle(void *shared, struct MHD_Connection *connection, c
                               size_t *piece_size, void **state)
 {
     (void)version;
-    tl_call *call = *state;
+    tl_api_call *call = *state;
     if (!call) {
         if (!(*state = call = calloc(1, sizeof *call)))
             return MHD_NO;
@@ -199,15 +199,15 @@ static enum MHD_Result handle(void *shared, struct MHD_Connection *connection, c
     }
     if (*piece_size > 0) {
         if (call->body.size + *piece_size > BODY_BYTES_MAX)
-            tl_call_refuse(call, -E2BIG, "a request's body is at most %d MiB",
-                           BODY_BYTES_MAX >> 20);
+            tl_api_call_refuse(call, -E2BIG, "a request's body is at most %d MiB",
+                               BODY_BYTES_MAX >> 20);
         if (call->result == 0)
             tl_buffer_add(&call->body, piece, *piece_size);
         *piece_size = 0;
         return MHD_YES;
     }
     if (call->body.failed)
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
     if (call->result == 0 && !is_for_api(address))
         return send_page(connection, call, address);
     if (call->result == 0)
@@ -219,7 +219,7 @@ static void forget(void *shared, struct MHD_Connection *connection, void **state
                    enum MHD_RequestTerminationCode reason)
 {
     (void)shared, (void)connection, (void)reason;
-    tl_call_free(*state);
+    tl_api_call_free(*state);
     *state = NULL;
 }
 

@@ -51,8 +51,8 @@ int tl_web_shared_open(tl_web_shared *self, const tl_server_options *options, tl
 void tl_web_shared_close(tl_web_shared *self)
 {
     tl_viewers_sweep(&self->viewers, 0);
-    tl_shelf_free(&self->orders);
-    tl_shelf_free(&self->logs);
-    tl_shelf_free(&self->stores);
+    tl_cache_free(&self->orders);
+    tl_cache_free(&self->logs);
+    tl_cache_free(&self->stores);
     tl_freshness_close(self->freshness);
 }

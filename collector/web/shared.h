@@ -20,7 +20,7 @@ typedef struct {
     tl_server_options options;
     tl_access access;
     tl_freshness *freshness;
-    tl_shelf stores, logs, orders;
+    tl_cache stores, logs, orders;
     tl_viewers viewers;
     sem_t scans, queries, downloads;
 } tl_web_shared;

@@ -10,25 +10,25 @@ enum { LOOK_BACK = 3 };
 /* Whether any of 16 bytes cannot follow the three before it, by table 3-7 of Unicode. */
 static inline bool has_fault(const char *at)
 {
-    tl_lanes byte = tl_lanes_load(at), third = tl_lanes_load(at - LOOK_BACK);
-    if (!tl_lanes_bits((byte | third) >= 0x80))
+    tl_simd_bytes byte = tl_simd_load(at), third = tl_simd_load(at - LOOK_BACK);
+    if (!tl_simd_bits((byte | third) >= 0x80))
         return false;
-    tl_lanes first = tl_lanes_load(at - 1), second = tl_lanes_load(at - 2);
-    tl_lane_flags must_continue = (first >= 0xc0) | (second >= 0xe0) | (third >= 0xf0);
-    tl_lane_flags continues = (byte & 0xc0) == 0x80;
-    tl_lane_flags overlong = ((byte & 0xfe) == 0xc0) | ((first == 0xe0) & (byte < 0xa0)) |
+    tl_simd_bytes first = tl_simd_load(at - 1), second = tl_simd_load(at - 2);
+    tl_simd_flags must_continue = (first >= 0xc0) | (second >= 0xe0) | (third >= 0xf0);
+    tl_simd_flags continues = (byte & 0xc0) == 0x80;
+    tl_simd_flags overlong = ((byte & 0xfe) == 0xc0) | ((first == 0xe0) & (byte < 0xa0)) |
                              ((first == 0xf0) & (byte < 0x90));
-    tl_lane_flags surrogate = (first == 0xed) & (byte >= 0xa0);
-    tl_lane_flags too_high = (byte >= 0xf5) | ((first == 0xf4) & (byte >= 0x90));
-    return tl_lanes_bits((must_continue ^ continues) | overlong | surrogate | too_high) != 0;
+    tl_simd_flags surrogate = (first == 0xed) & (byte >= 0xa0);
+    tl_simd_flags too_high = (byte >= 0xf5) | ((first == 0xf4) & (byte >= 0x90));
+    return tl_simd_bits((must_continue ^ continues) | overlong | surrogate | too_high) != 0;
 }
 
 /* The same at either end of the text, with zeros for what lies outside it. */
 static bool edge_has_fault(tl_span text, size_t offset)
 {
-    char padded[LOOK_BACK + TL_LANES] = {0};
+    char padded[LOOK_BACK + TL_SIMD_WIDTH] = {0};
     size_t before = offset ? LOOK_BACK : 0;
-    size_t size = text.size - offset < TL_LANES ? text.size - offset : TL_LANES;
+    size_t size = text.size - offset < TL_SIMD_WIDTH ? text.size - offset : TL_SIMD_WIDTH;
     memcpy(padded + LOOK_BACK - before, text.data + offset - before, before + size);
     return has_fault(padded + LOOK_BACK);
 }
@@ -39,8 +39,8 @@ bool tl_utf8_is_valid(tl_span text)
         return true;
     if (edge_has_fault(text, 0))
         return false;
-    size_t offset = TL_LANES;
-    for (; offset + TL_LANES <= text.size; offset += TL_LANES)
+    size_t offset = TL_SIMD_WIDTH;
+    for (; offset + TL_SIMD_WIDTH <= text.size; offset += TL_SIMD_WIDTH)
         if (has_fault(text.data + offset))
             return false;
     return offset > text.size || !edge_has_fault(text, offset);

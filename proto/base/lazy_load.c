@@ -7,7 +7,7 @@
 
 enum { EXIT_NOT_LOADED = 127 };
 
-void *tl_late_find(const char *library, const char *symbol)
+void *tl_lazy_load(const char *library, const char *symbol)
 {
     int callers_errno = errno; /* it may be about to be explained */
     void *handle = dlopen(library, RTLD_LAZY);

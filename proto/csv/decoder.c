@@ -52,14 +52,14 @@ static size_t unit_size(const tl_csv_decoder *self)
 
 static size_t ascii_size(tl_span text)
 {
-    enum { STEP = 8 * TL_LANES };
+    enum { STEP = 8 * TL_SIMD_WIDTH };
     size_t at = 0;
     for (; at + STEP <= text.size; at += STEP) {
-        tl_lanes all = {0};
+        tl_simd_bytes all = {0};
 #pragma GCC unroll 8
-        for (size_t i = 0; i < STEP; i += TL_LANES)
-            all |= tl_lanes_load(text.data + at + i);
-        if (tl_lanes_bits((tl_lane_flags)all < 0))
+        for (size_t i = 0; i < STEP; i += TL_SIMD_WIDTH)
+            all |= tl_simd_load(text.data + at + i);
+        if (tl_simd_bits((tl_simd_flags)all < 0))
             break;
     }
     while (at < text.size && (uint8_t)text.data[at] < 0x80)

@@ -39,10 +39,10 @@ typedef struct {
 static inline char *unquote(char *to, const char *from, const char *end)
 {
     for (from++; from < end;) {
-        tl_lanes bytes = tl_lanes_load(from);
+        tl_simd_bytes bytes = tl_simd_load(from);
         memcpy(to, &bytes, sizeof bytes);
-        unsigned quotes = tl_lanes_bits(bytes == '"');
-        size_t step = quotes ? (size_t)__builtin_ctz(quotes) + 1 : TL_LANES;
+        unsigned quotes = tl_simd_bits(bytes == '"');
+        size_t step = quotes ? (size_t)__builtin_ctz(quotes) + 1 : TL_SIMD_WIDTH;
         to += step;
         from += step + (quotes != 0);
     }
@@ -98,7 +98,7 @@ static void copy_column(const parse *self, size_t index)
             bytes += ends[row * width] - starts[row * stride];
     }
     int32_t *offsets = tl_column_builder_add_offsets(column, count, bytes);
-    char *to = tl_buffer_room(&column->values, bytes + TL_LANES_SLACK);
+    char *to = tl_buffer_room(&column->values, bytes + TL_SIMD_SLACK);
     if (!offsets || !to)
         return;
 
@@ -109,12 +109,12 @@ static void copy_column(const parse *self, size_t index)
         for (size_t row = first; row < count && row < first + 64; row++) {
             const char *from = text + starts[row * stride] + gap, *end = text + ends[row * width];
             empty |= (uint64_t)(from == end) << (row % 64);
-            if (__builtin_expect(ends[row * width] + TL_LANES_SLACK > size, 0)) {
+            if (__builtin_expect(ends[row * width] + TL_SIMD_SLACK > size, 0)) {
                 to = copy_exactly(to, from, end);
             } else if (*from == '"') {
                 to = unquote(to, from, end);
             } else {
-                tl_lanes_copy(to, from, (size_t)(end - from));
+                tl_simd_copy(to, from, (size_t)(end - from));
                 to += end - from;
             }
             offsets[row] = (int32_t)(to - values);

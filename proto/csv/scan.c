@@ -28,11 +28,11 @@ static inline block_bytes classify_portable(const char *block, char separator)
 {
     block_bytes found = {0};
 #pragma GCC unroll 4
-    for (int at = 0; at < BLOCK; at += TL_LANES) {
-        tl_lanes bytes = tl_lanes_load(block + at);
-        found.quotes |= (uint64_t)tl_lanes_bits(bytes == '"') << at;
-        found.separators |= (uint64_t)tl_lanes_bits(bytes == (uint8_t)separator) << at;
-        found.breaks |= (uint64_t)tl_lanes_bits((bytes == '\n') | (bytes == '\r')) << at;
+    for (int at = 0; at < BLOCK; at += TL_SIMD_WIDTH) {
+        tl_simd_bytes bytes = tl_simd_load(block + at);
+        found.quotes |= (uint64_t)tl_simd_bits(bytes == '"') << at;
+        found.separators |= (uint64_t)tl_simd_bits(bytes == (uint8_t)separator) << at;
+        found.breaks |= (uint64_t)tl_simd_bits((bytes == '\n') | (bytes == '\r')) << at;
     }
     found.parity = found.quotes;
 #pragma GCC unroll 6
@@ -75,14 +75,14 @@ typedef struct {
     uint64_t in_quotes, after_quote, after_break, after_delimiter;
 } carry;
 
-TL_SHARED carry carry_of(tl_csv_state state)
+TL_ALWAYS_INLINE carry carry_of(tl_csv_state state)
 {
     return (carry){state == TL_CSV_IN_QUOTES, state == TL_CSV_AFTER_QUOTE,
                    state == TL_CSV_BETWEEN_RECORDS,
                    state == TL_CSV_BETWEEN_RECORDS || state == TL_CSV_AFTER_SEPARATOR};
 }
 
-TL_SHARED tl_csv_state state_of(carry last)
+TL_ALWAYS_INLINE tl_csv_state state_of(carry last)
 {
     if (last.after_delimiter)
         return last.after_break ? TL_CSV_BETWEEN_RECORDS : TL_CSV_AFTER_SEPARATOR;
@@ -92,8 +92,8 @@ TL_SHARED tl_csv_state state_of(carry last)
 }
 
 /* Marks the first block of the `left` bytes at `data`. */
-TL_SHARED block_marks mark(const char *data, size_t left, char separator, carry *last,
-                           classifier *classify)
+TL_ALWAYS_INLINE block_marks mark(const char *data, size_t left, char separator, carry *last,
+                                  classifier *classify)
 {
     if (__builtin_expect(left >= BLOCK, 1)) {
         block_bytes bytes = classify(data, separator);
@@ -118,7 +118,8 @@ TL_SHARED block_marks mark(const char *data, size_t left, char separator, carry 
 
 /* A one that is added at the start of a line is carried over the `run` there. Returns the ends of
  * the records that are nothing else. `open` is the carry from block to block. */
-TL_SHARED uint64_t find_runs(const block_marks *marks, uint64_t run, size_t left, uint64_t *open)
+TL_ALWAYS_INLINE uint64_t find_runs(const block_marks *marks, uint64_t run, size_t left,
+                                    uint64_t *open)
 {
     uint64_t sum;
     *open = __builtin_add_overflow(run, marks->breaks << 1 | *open, &sum) | marks->breaks >> 63;
@@ -137,7 +138,8 @@ static bool any_ends_blank(tl_span text, size_t at, uint64_t ends)
     return false;
 }
 
-TL_SHARED tl_csv_extent scan(tl_csv_scanner *self, tl_span text, size_t limit, classifier *classify)
+TL_ALWAYS_INLINE tl_csv_extent scan(tl_csv_scanner *self, tl_span text, size_t limit,
+                                    classifier *classify)
 {
     const char separator = self->separator;
     carry last = carry_of(self->state);
@@ -170,8 +172,8 @@ TL_SHARED tl_csv_extent scan(tl_csv_scanner *self, tl_span text, size_t limit, c
     return (tl_csv_extent){records, size, stops, odd};
 }
 
-TL_SHARED size_t list_stops(tl_csv_scanner *self, tl_span text, uint32_t base, uint32_t *stops,
-                            classifier *classify)
+TL_ALWAYS_INLINE size_t list_stops(tl_csv_scanner *self, tl_span text, uint32_t base,
+                                   uint32_t *stops, classifier *classify)
 {
     const char separator = self->separator;
     carry last = carry_of(self->state);
@@ -191,16 +193,16 @@ TL_SHARED size_t list_stops(tl_csv_scanner *self, tl_span text, uint32_t base, u
     return count;
 }
 
-#ifdef TL_WIDE
-TL_WIDE static inline block_bytes classify_wide(const char *block, char separator)
+#ifdef TL_AVX2
+TL_AVX2 static inline block_bytes classify_avx2(const char *block, char separator)
 {
     block_bytes found = {0};
 #pragma GCC unroll 2
     for (int at = 0; at < BLOCK; at += BLOCK / 2) {
-        tl_wide_lanes bytes = tl_wide_load(block + at);
-        found.quotes |= (uint64_t)tl_wide_bits(bytes == '"') << at;
-        found.separators |= (uint64_t)tl_wide_bits(bytes == (uint8_t)separator) << at;
-        found.breaks |= (uint64_t)tl_wide_bits((bytes == '\n') | (bytes == '\r')) << at;
+        tl_avx2_bytes bytes = tl_avx2_load(block + at);
+        found.quotes |= (uint64_t)tl_avx2_bits(bytes == '"') << at;
+        found.separators |= (uint64_t)tl_avx2_bits(bytes == (uint8_t)separator) << at;
+        found.breaks |= (uint64_t)tl_avx2_bits((bytes == '\n') | (bytes == '\r')) << at;
     }
     /* Multiplying by all ones, with no carries, adds each bit to all those above it. */
     found.parity =
@@ -208,37 +210,37 @@ TL_WIDE static inline block_bytes classify_wide(const char *block, char separato
     return found;
 }
 
-TL_WIDE static tl_csv_extent scan_wide(tl_csv_scanner *self, tl_span text, size_t limit)
+TL_AVX2 static tl_csv_extent scan_avx2(tl_csv_scanner *self, tl_span text, size_t limit)
 {
-    return scan(self, text, limit, classify_wide);
+    return scan(self, text, limit, classify_avx2);
 }
 
-TL_WIDE static size_t list_stops_wide(tl_csv_scanner *self, tl_span text, uint32_t base,
+TL_AVX2 static size_t list_stops_avx2(tl_csv_scanner *self, tl_span text, uint32_t base,
                                       uint32_t *stops)
 {
-    return list_stops(self, text, base, stops, classify_wide);
+    return list_stops(self, text, base, stops, classify_avx2);
 }
 
 static bool is_wide(const tl_csv_scanner *self)
 {
-    return !self->portable && tl_can_go_wide();
+    return !self->portable && tl_has_avx2();
 }
 #endif
 
 tl_csv_extent tl_csv_scan_some(tl_csv_scanner *self, tl_span text, size_t limit)
 {
-#ifdef TL_WIDE
+#ifdef TL_AVX2
     if (is_wide(self))
-        return scan_wide(self, text, limit);
+        return scan_avx2(self, text, limit);
 #endif
     return scan(self, text, limit, classify_portable);
 }
 
 size_t tl_csv_scan_stops(tl_csv_scanner *self, tl_span text, uint32_t base, uint32_t *stops)
 {
-#ifdef TL_WIDE
+#ifdef TL_AVX2
     if (is_wide(self))
-        return list_stops_wide(self, text, base, stops);
+        return list_stops_avx2(self, text, base, stops);
 #endif
     return list_stops(self, text, base, stops, classify_portable);
 }
@@ -261,14 +263,14 @@ tl_span tl_csv_take_record(char separator, tl_span *text)
 size_t tl_csv_count_lines(tl_span text)
 {
     size_t lines = 0, at = 0;
-    while (at + TL_LANES < text.size) {
-        tl_lanes counts = {0};
-        for (int i = 0; i < UINT8_MAX && at + TL_LANES < text.size; i++, at += TL_LANES) {
-            tl_lanes bytes = tl_lanes_load(text.data + at);
-            tl_lanes next = tl_lanes_load(text.data + at + 1);
-            counts -= (tl_lanes)((bytes == '\n') | ((bytes == '\r') & (next != '\n')));
+    while (at + TL_SIMD_WIDTH < text.size) {
+        tl_simd_bytes counts = {0};
+        for (int i = 0; i < UINT8_MAX && at + TL_SIMD_WIDTH < text.size; i++, at += TL_SIMD_WIDTH) {
+            tl_simd_bytes bytes = tl_simd_load(text.data + at);
+            tl_simd_bytes next = tl_simd_load(text.data + at + 1);
+            counts -= (tl_simd_bytes)((bytes == '\n') | ((bytes == '\r') & (next != '\n')));
         }
-        for (int i = 0; i < TL_LANES; i++)
+        for (int i = 0; i < TL_SIMD_WIDTH; i++)
             lines += counts[i];
     }
     for (; at < text.size; at++)
@@ -280,11 +282,11 @@ size_t tl_csv_count_lines(tl_span text)
 size_t tl_csv_count_byte(tl_span text, char byte)
 {
     size_t count = 0, at = 0;
-    while (at + TL_LANES <= text.size) {
-        tl_lanes counts = {0};
-        for (int i = 0; i < UINT8_MAX && at + TL_LANES <= text.size; i++, at += TL_LANES)
-            counts -= (tl_lanes)(tl_lanes_load(text.data + at) == (uint8_t)byte);
-        for (int i = 0; i < TL_LANES; i++)
+    while (at + TL_SIMD_WIDTH <= text.size) {
+        tl_simd_bytes counts = {0};
+        for (int i = 0; i < UINT8_MAX && at + TL_SIMD_WIDTH <= text.size; i++, at += TL_SIMD_WIDTH)
+            counts -= (tl_simd_bytes)(tl_simd_load(text.data + at) == (uint8_t)byte);
+        for (int i = 0; i < TL_SIMD_WIDTH; i++)
             count += counts[i];
     }
     for (; at < text.size; at++)

@@ -57,13 +57,13 @@ static bool is_null_text(const writer *self, tl_span text)
     return text.size == self->null.size && memcmp(text.data, self->null.data, text.size) == 0;
 }
 
-/* What TL_LANES_SLACK bytes hold, a bit for each. */
+/* What TL_SIMD_SLACK bytes hold, a bit for each. */
 typedef struct {
     uint32_t syntax; /* a separator, a quote or a line break */
     uint32_t quotes, not_ascii, suspect;
 } marks;
 
-/* These two have a portable form and a wide one. The second is tl_lanes_copy. */
+/* These two have a portable form and a wide one. The second is tl_simd_copy. */
 typedef marks marker(const char *at, uint8_t separator);
 typedef void copier(char *to, const char *from, size_t size);
 
@@ -71,21 +71,21 @@ static inline marks mark_portably(const char *at, uint8_t separator)
 {
     marks found = {0};
 #pragma GCC unroll 2
-    for (int lane = 0; lane < TL_LANES_SLACK; lane += TL_LANES) {
-        tl_lanes bytes = tl_lanes_load(at + lane);
+    for (int lane = 0; lane < TL_SIMD_SLACK; lane += TL_SIMD_WIDTH) {
+        tl_simd_bytes bytes = tl_simd_load(at + lane);
         found.syntax |=
-            tl_lanes_bits((bytes == separator) | (bytes == '"') | (bytes == '\n') | (bytes == '\r'))
+            tl_simd_bits((bytes == separator) | (bytes == '"') | (bytes == '\n') | (bytes == '\r'))
             << lane;
-        found.quotes |= tl_lanes_bits(bytes == '"') << lane;
-        found.suspect |= tl_lanes_bits(TL_CSV_IS_SUSPECT((tl_lane_flags)bytes)) << lane;
-        found.not_ascii |= tl_lanes_bits((tl_lane_flags)bytes < 0) << lane;
+        found.quotes |= tl_simd_bits(bytes == '"') << lane;
+        found.suspect |= tl_simd_bits(TL_CSV_IS_SUSPECT((tl_simd_flags)bytes)) << lane;
+        found.not_ascii |= tl_simd_bits((tl_simd_flags)bytes < 0) << lane;
     }
     return found;
 }
 
 static bool holds_syntax(const writer *self, tl_span text)
 {
-    for (; text.size >= TL_LANES_SLACK; text = tl_span_after(text, TL_LANES_SLACK))
+    for (; text.size >= TL_SIMD_SLACK; text = tl_span_after(text, TL_SIMD_SLACK))
         if (mark_portably(text.data, (uint8_t)self->separator).syntax)
             return true;
     for (const char *at = text.data; at < text.data + text.size; at++)
@@ -172,33 +172,33 @@ static inline tl_span strip_text(const strip *cells, size_t first, size_t rows)
 /* The bits for those of the marked bytes that are within the text. */
 static inline uint32_t within(uint32_t bits, tl_span text)
 {
-    return bits & (uint32_t)((UINT64_C(1) << tl_span_first(text, TL_LANES_SLACK).size) - 1);
+    return bits & (uint32_t)((UINT64_C(1) << tl_span_first(text, TL_SIMD_SLACK).size) - 1);
 }
 
 /* The marks of all of a text, and of a few bytes after it, laid over each other. */
-TL_SHARED marks mark_all(const writer *self, tl_span text, marker *mark)
+TL_ALWAYS_INLINE marks mark_all(const writer *self, tl_span text, marker *mark)
 {
     marks any = {0};
-    for (size_t at = 0; at < text.size; at += TL_LANES_SLACK) {
+    for (size_t at = 0; at < text.size; at += TL_SIMD_SLACK) {
         marks found = mark(text.data + at, (uint8_t)self->separator);
         any.syntax |= found.syntax;
         any.not_ascii |= found.not_ascii;
         any.suspect |= found.suspect;
-        tl_fetch(text.data, at + text.size);
+        tl_prefetch(text.data, at + text.size);
     }
     return any;
 }
 
-TL_SHARED uint64_t rows_with_syntax(const writer *self, const strip *cells, size_t rows,
-                                    marker *mark)
+TL_ALWAYS_INLINE uint64_t rows_with_syntax(const writer *self, const strip *cells, size_t rows,
+                                           marker *mark)
 {
     const uint8_t separator = (uint8_t)self->separator;
     uint64_t found = 0;
     for (size_t row = 0; row < rows; row++) {
         tl_span rest = strip_text(cells, row, rows - row);
         uint32_t hits;
-        while (!(hits = mark(rest.data, separator).syntax) && rest.size > TL_LANES_SLACK)
-            rest = tl_span_after(rest, TL_LANES_SLACK);
+        while (!(hits = mark(rest.data, separator).syntax) && rest.size > TL_SIMD_SLACK)
+            rest = tl_span_after(rest, TL_SIMD_SLACK);
         if (!within(hits, rest))
             break;
         while (cells->text + cells->offsets[row + 1] <= rest.data + __builtin_ctz(hits))
@@ -208,16 +208,16 @@ TL_SHARED uint64_t rows_with_syntax(const writer *self, const strip *cells, size
     return found;
 }
 
-TL_SHARED uint64_t rows_of_size(const strip *cells, size_t rows, size_t size)
+TL_ALWAYS_INLINE uint64_t rows_of_size(const strip *cells, size_t rows, size_t size)
 {
     uint64_t found = 0;
     size_t row = 0;
-    for (; row + TL_LANES <= rows; row += TL_LANES) {
+    for (; row + TL_SIMD_WIDTH <= rows; row += TL_SIMD_WIDTH) {
         const int32_t *offsets = cells->offsets + row;
-        signed char same[TL_LANES];
-        for (size_t i = 0; i < TL_LANES; i++)
+        signed char same[TL_SIMD_WIDTH];
+        for (size_t i = 0; i < TL_SIMD_WIDTH; i++)
             same[i] = (signed char)-(offsets[i + 1] - offsets[i] == (int32_t)size);
-        found |= (uint64_t)tl_lanes_bits((tl_lane_flags)tl_lanes_load((char *)same)) << row;
+        found |= (uint64_t)tl_simd_bits((tl_simd_flags)tl_simd_load((char *)same)) << row;
     }
     for (; row < rows; row++)
         found |= (uint64_t)(strip_text(cells, row, 1).size == size) << row;
@@ -233,8 +233,8 @@ static uint64_t null_rows(const tl_column *column, size_t first, size_t rows)
 }
 
 /* The rows that are NULL or could be taken for it, but for NULLs that copy as they should. */
-TL_SHARED uint64_t rows_like_null(const writer *self, const strip *cells, size_t rows,
-                                  uint64_t nulls)
+TL_ALWAYS_INLINE uint64_t rows_like_null(const writer *self, const strip *cells, size_t rows,
+                                         uint64_t nulls)
 {
     uint64_t empty = rows_of_size(cells, rows, 0), found = nulls | empty;
     if (self->null.size == 0)
@@ -266,8 +266,8 @@ static uint64_t unsafe_rows(const strip *cells, size_t rows, bool ascii)
 
 /* Sorts the cells of rows `first` to `first + rows`. Returns the most bytes that their text takes.
  */
-TL_SHARED size_t survey(const writer *self, const tl_column *column, size_t first, size_t rows,
-                        size_t all_rows, strip *cells, marker *mark)
+TL_ALWAYS_INLINE size_t survey(const writer *self, const tl_column *column, size_t first,
+                               size_t rows, size_t all_rows, strip *cells, marker *mark)
 {
     *cells = (strip){.special = UINT64_MAX, .careful = UINT64_MAX};
     if (column->type != TL_TEXT)
@@ -276,11 +276,11 @@ TL_SHARED size_t survey(const writer *self, const tl_column *column, size_t firs
     cells->offsets = column->offsets + first;
 
     /* Searching and copying read past a cell, so the column's last bytes are left out. */
-    while (rows && column->offsets[all_rows] - cells->offsets[rows] < TL_LANES_SLACK)
+    while (rows && column->offsets[all_rows] - cells->offsets[rows] < TL_SIMD_SLACK)
         rows--;
     tl_span text = strip_text(cells, 0, rows);
     for (size_t row = 0; row < TILE_ROWS; row += CACHE_LINE / sizeof(int32_t))
-        tl_fetch(cells->offsets, (2 * TILE_ROWS + row) * sizeof(int32_t));
+        tl_prefetch(cells->offsets, (2 * TILE_ROWS + row) * sizeof(int32_t));
 
     marks any = mark_all(self, text, mark);
     uint64_t quoted = any.syntax ? rows_with_syntax(self, cells, rows, mark) : 0;
@@ -294,13 +294,13 @@ TL_SHARED size_t survey(const writer *self, const tl_column *column, size_t firs
 }
 
 /* Like add_quoted, where there is room and both sides have bytes to spare. */
-TL_SHARED char *copy_quoted(char *to, tl_span text, marker *mark)
+TL_ALWAYS_INLINE char *copy_quoted(char *to, tl_span text, marker *mark)
 {
     *to++ = '"';
     while (text.size) {
-        size_t step = tl_span_first(text, TL_LANES_SLACK).size;
+        size_t step = tl_span_first(text, TL_SIMD_SLACK).size;
         uint32_t quotes = within(mark(text.data, 0).quotes, text);
-        tl_lanes_copy(to, text.data, TL_LANES_SLACK);
+        tl_simd_copy(to, text.data, TL_SIMD_SLACK);
         if (quotes) {
             step = (size_t)__builtin_ctz(quotes) + 1;
             to++[step] = '"';
@@ -322,8 +322,8 @@ static char *end_line(const writer *self, char *to)
 }
 
 /* `room` covers everything but the careful cells, which make their own. */
-TL_SHARED void add_lines(writer *self, const tl_batch *batch, size_t first, size_t rows,
-                         const strip *strips, size_t room, marker *mark, copier *copy)
+TL_ALWAYS_INLINE void add_lines(writer *self, const tl_batch *batch, size_t first, size_t rows,
+                                const strip *strips, size_t room, marker *mark, copier *copy)
 {
     tl_buffer *out = self->out;
     const char separator = self->separator;
@@ -349,55 +349,55 @@ TL_SHARED void add_lines(writer *self, const tl_batch *batch, size_t first, size
             *to++ = separator;
         }
         to = end_line(self, to);
-        tl_fetch(to, WRITE_AHEAD);
-        tl_fetch(to, WRITE_AHEAD + CACHE_LINE);
+        tl_prefetch(to, WRITE_AHEAD);
+        tl_prefetch(to, WRITE_AHEAD + CACHE_LINE);
     }
     out->size = (size_t)(to - out->data);
 }
 
-TL_SHARED void survey_and_add(writer *self, const tl_batch *batch, size_t first, size_t rows,
-                              strip *strips, marker *mark, copier *copy)
+TL_ALWAYS_INLINE void survey_and_add(writer *self, const tl_batch *batch, size_t first, size_t rows,
+                                     strip *strips, marker *mark, copier *copy)
 {
-    size_t room = rows * (batch->width * strlen("\"\",") + 1) + TL_LANES_SLACK;
+    size_t room = rows * (batch->width * strlen("\"\",") + 1) + TL_SIMD_SLACK;
     for (size_t i = 0; i < batch->width; i++)
         room += survey(self, &batch->columns[i], first, rows, batch->rows, &strips[i], mark);
     add_lines(self, batch, first, rows, strips, room, mark, copy);
 }
 
-#ifdef TL_WIDE
-TL_WIDE static inline marks mark_wide(const char *at, uint8_t separator)
+#ifdef TL_AVX2
+TL_AVX2 static inline marks mark_avx2(const char *at, uint8_t separator)
 {
-    tl_wide_lanes bytes = tl_wide_load(at);
+    tl_avx2_bytes bytes = tl_avx2_load(at);
     return (marks){
-        tl_wide_bits((bytes == separator) | (bytes == '"') | (bytes == '\n') | (bytes == '\r')),
-        tl_wide_bits(bytes == '"'), tl_wide_bits((tl_wide_flags)bytes),
-        tl_wide_bits(TL_CSV_IS_SUSPECT((tl_wide_flags)bytes))};
+        tl_avx2_bits((bytes == separator) | (bytes == '"') | (bytes == '\n') | (bytes == '\r')),
+        tl_avx2_bits(bytes == '"'), tl_avx2_bits((tl_avx2_flags)bytes),
+        tl_avx2_bits(TL_CSV_IS_SUSPECT((tl_avx2_flags)bytes))};
 }
 
-TL_WIDE static inline void copy_wide(char *to, const char *from, size_t size)
+TL_AVX2 static inline void copy_avx2(char *to, const char *from, size_t size)
 {
-    if (__builtin_expect(size <= TL_LANES_SLACK, 1))
-        tl_wide_store(to, (tl_wide_words)tl_wide_load(from));
+    if (__builtin_expect(size <= TL_SIMD_SLACK, 1))
+        tl_avx2_store(to, (tl_avx2_words)tl_avx2_load(from));
     else
         memcpy(to, from, size);
 }
 
-TL_WIDE static void add_tile_wide(writer *self, const tl_batch *batch, size_t first, strip *strips)
+TL_AVX2 static void add_tile_avx2(writer *self, const tl_batch *batch, size_t first, strip *strips)
 {
-    survey_and_add(self, batch, first, TILE_ROWS, strips, mark_wide, copy_wide);
+    survey_and_add(self, batch, first, TILE_ROWS, strips, mark_avx2, copy_avx2);
 }
 #endif
 
 static void add_tile(writer *self, const tl_batch *batch, size_t first, strip *strips)
 {
     size_t rows = batch->rows - first < TILE_ROWS ? batch->rows - first : TILE_ROWS;
-#ifdef TL_WIDE
-    if (rows == TILE_ROWS && tl_can_go_wide()) {
-        add_tile_wide(self, batch, first, strips);
+#ifdef TL_AVX2
+    if (rows == TILE_ROWS && tl_has_avx2()) {
+        add_tile_avx2(self, batch, first, strips);
         return;
     }
 #endif
-    survey_and_add(self, batch, first, rows, strips, mark_portably, tl_lanes_copy);
+    survey_and_add(self, batch, first, rows, strips, mark_portably, tl_simd_copy);
 }
 
 size_t tl_csv_write_rows(const tl_csv_style *style, const tl_batch *batch, tl_buffer *out)

@@ -57,7 +57,7 @@ static void drop_zeros(tl_exact *self, int fewest_places)
 }
 
 /* Leaves the result in `left`. False if it overflows. */
-static bool operate(const tl_node *node, tl_exact *left, tl_exact right)
+static bool operate(const tl_expr_node *node, tl_exact *left, tl_exact right)
 {
     int operation = node->function->variant, places = left->scale;
     if (operation == '*') {
@@ -86,39 +86,40 @@ static bool operate(const tl_node *node, tl_exact *left, tl_exact right)
     return true;
 }
 
-static const char *exact_row(tl_call *call)
+static const char *exact_row(tl_expr_call *call)
 {
     tl_exact left, right;
     const char *reason;
-    if ((reason = tl_call_exact(call, 0, &left)) || (reason = tl_call_exact(call, 1, &right)))
+    if ((reason = tl_expr_call_exact(call, 0, &left)) ||
+        (reason = tl_expr_call_exact(call, 1, &right)))
         return reason;
     int operation = call->node->function->variant;
     if (right.units == 0 && (operation == '/' || operation == '%'))
         return divides_by_zero;
-    return operate(call->node, &left, right) ? tl_call_give_exact(call, left) : tl_overflows;
+    return operate(call->node, &left, right) ? tl_expr_call_give_exact(call, left) : tl_overflows;
 }
 
-static const char *real_row(tl_call *call)
+static const char *real_row(tl_expr_call *call)
 {
-    double left = tl_call_real(call, 0), right = tl_call_real(call, 1);
+    double left = tl_expr_call_real(call, 0), right = tl_expr_call_real(call, 1);
     switch (call->node->function->variant) {
     case '+':
-        return tl_call_give_real(call, left + right);
+        return tl_expr_call_give_real(call, left + right);
     case '-':
-        return tl_call_give_real(call, left - right);
+        return tl_expr_call_give_real(call, left - right);
     case '*':
-        return tl_call_give_real(call, left * right);
+        return tl_expr_call_give_real(call, left * right);
     default:
-        return right == 0 ? divides_by_zero : tl_call_give_real(call, left / right);
+        return right == 0 ? divides_by_zero : tl_expr_call_give_real(call, left / right);
     }
 }
 
-static const char *arithmetic_row(tl_call *call)
+static const char *arithmetic_row(tl_expr_call *call)
 {
     if (call->node->type != TL_TEXT || call->node->numeric)
         return tl_type_is_real(call->node->type) ? real_row(call) : exact_row(call);
-    const char *reason = tl_call_add(call, call->arguments[0].text);
-    return reason ? reason : tl_call_add(call, call->arguments[1].text);
+    const char *reason = tl_expr_call_add(call, call->arguments[0].text);
+    return reason ? reason : tl_expr_call_add(call, call->arguments[1].text);
 }
 
 static inline bool operate_on_integers(int operation, int64_t left, int64_t right, int64_t *out)
@@ -136,9 +137,9 @@ static inline bool operate_on_integers(int operation, int64_t left, int64_t righ
 }
 
 /* Two signed integers. A row that fails is left for the slow way to explain. */
-static bool integer_column(tl_call *call)
+static bool integer_column(tl_expr_call *call)
 {
-    const tl_node *left = call->node->arguments[0], *right = call->node->arguments[1];
+    const tl_expr_node *left = call->node->arguments[0], *right = call->node->arguments[1];
     if (left->type != TL_INT || right->type != TL_INT)
         return false;
     const int64_t *lefts = left->result.values, *rights = right->result.values;
@@ -152,11 +153,11 @@ static bool integer_column(tl_call *call)
     return true;
 }
 
-static bool bind_arithmetic(tl_tree *tree, tl_node *node)
+static bool bind_arithmetic(tl_tree *tree, tl_expr_node *node)
 {
-    const tl_node *left = node->arguments[0], *right = node->arguments[1];
+    const tl_expr_node *left = node->arguments[0], *right = node->arguments[1];
     int operation = node->function->variant;
-    tl_node_promote(node, left, right);
+    tl_expr_node_promote(node, left, right);
     if (tl_type_is_real(node->type)) {
         if (operation == '%')
             return tl_tree_refuse(tree, tl_type_is_real(left->type) ? left : right,
@@ -174,11 +175,12 @@ static bool bind_arithmetic(tl_tree *tree, tl_node *node)
 }
 
 /* Joins two texts, and adds anything else. */
-static bool bind_plus(tl_tree *tree, tl_node *node)
+static bool bind_plus(tl_tree *tree, tl_expr_node *node)
 {
-    bool adds = tl_node_is_number(node->arguments[0]) || tl_node_is_number(node->arguments[1]);
+    bool adds =
+        tl_expr_node_is_number(node->arguments[0]) || tl_expr_node_is_number(node->arguments[1]);
     for (size_t i = 0; i < 2; i++) {
-        const tl_node *side = node->arguments[i];
+        const tl_expr_node *side = node->arguments[i];
         if (side->type != TL_TEXT && !tl_type_is_number(side->type))
             return tl_tree_refuse(tree, side,
                                   "+ needs numbers or text; to join it, cast it with (DT_WSTR,50)");
@@ -192,20 +194,20 @@ static bool bind_plus(tl_tree *tree, tl_node *node)
     return !adds || bind_arithmetic(tree, node);
 }
 
-static const char *negate_row(tl_call *call)
+static const char *negate_row(tl_expr_call *call)
 {
     if (tl_type_is_real(call->node->type))
-        return tl_call_give_real(call, -tl_call_real(call, 0));
+        return tl_expr_call_give_real(call, -tl_expr_call_real(call, 0));
     tl_exact number;
-    const char *reason = tl_call_exact(call, 0, &number);
+    const char *reason = tl_expr_call_exact(call, 0, &number);
     if (reason)
         return reason;
     return __builtin_sub_overflow(0, number.units, &number.units)
                ? tl_overflows
-               : tl_call_give_exact(call, number);
+               : tl_expr_call_give_exact(call, number);
 }
 
-static bool bind_negate(tl_tree *tree, tl_node *node)
+static bool bind_negate(tl_tree *tree, tl_expr_node *node)
 {
     tl_bind_same_number(tree, node);
     if (node->type == TL_UINT)
@@ -213,7 +215,7 @@ static bool bind_negate(tl_tree *tree, tl_node *node)
     return true;
 }
 
-static const char *bits_row(tl_call *call)
+static const char *bits_row(tl_expr_call *call)
 {
     uint64_t left = call->arguments[0].unsigned_integer,
              right = call->arguments[1].unsigned_integer;
@@ -226,7 +228,7 @@ static const char *bits_row(tl_call *call)
 }
 
 /* The result is unsigned if any side is. */
-static bool bind_bits(tl_tree *tree, tl_node *node)
+static bool bind_bits(tl_tree *tree, tl_expr_node *node)
 {
     for (size_t i = 0; i < node->count; i++) {
         if (node->arguments[i]->type == TL_UINT)

@@ -3,7 +3,7 @@
 #include "proto/expr/cast.h"
 #include "proto/value/time_text.h"
 
-static bool bind_column(tl_tree *tree, tl_node *node, const tl_schema *schema)
+static bool bind_column(tl_tree *tree, tl_expr_node *node, const tl_schema *schema)
 {
     tl_error error;
     int index = tl_schema_find(schema, node->name, &error);
@@ -26,7 +26,7 @@ static const char *comparable_name(const tl_variable *variable, const char *want
     return mark && !strstr(wanted, "::") ? mark + 2 : variable->field.name;
 }
 
-static bool bind_variable(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
+static bool bind_variable(tl_tree *tree, tl_expr_node *node, const tl_expr_scope *scope)
 {
     for (size_t i = 0; i < scope->variable_count; i++) {
         const tl_variable *variable = scope->variables[i];
@@ -45,12 +45,12 @@ static bool bind_variable(tl_tree *tree, tl_node *node, const tl_expr_scope *sco
     return tl_tree_fail(tree, node->source.data, "%s", error.text);
 }
 
-bool tl_tree_convert(tl_tree *self, tl_node **argument, tl_type type, int scale)
+bool tl_tree_convert(tl_tree *self, tl_expr_node **argument, tl_type type, int scale)
 {
-    tl_node *from = *argument;
+    tl_expr_node *from = *argument;
     if (from->type == type && from->scale == scale)
         return true;
-    tl_node *node = tl_tree_node(self, TL_NODE_CALL, from->source);
+    tl_expr_node *node = tl_tree_node(self, TL_NODE_CALL, from->source);
     if (!node)
         return false;
     node->function = &tl_cast_function;
@@ -62,7 +62,7 @@ bool tl_tree_convert(tl_tree *self, tl_node **argument, tl_type type, int scale)
     return tl_cast_function.bind(self, node);
 }
 
-static bool bind_argument(tl_tree *tree, tl_node **argument, char parameter)
+static bool bind_argument(tl_tree *tree, tl_expr_node **argument, char parameter)
 {
     tl_type type = (*argument)->type;
     if (strchr("nir", parameter) && type != TL_TEXT && !tl_type_is_number(type))
@@ -81,7 +81,7 @@ static bool bind_argument(tl_tree *tree, tl_node **argument, char parameter)
                            0);
 }
 
-static bool bind_node(tl_tree *tree, tl_node *node, const tl_expr_scope *scope)
+static bool bind_node(tl_tree *tree, tl_expr_node *node, const tl_expr_scope *scope)
 {
     if (node->kind == TL_NODE_COLUMN)
         return bind_column(tree, node, &scope->schema);

@@ -2,18 +2,18 @@
 #include "proto/expr/function.h"
 #include "proto/value/value_text.h"
 
-static bool is_call(const tl_node *node, const char *name)
+static bool is_call(const tl_expr_node *node, const char *name)
 {
     return node->kind == TL_NODE_CALL && strcmp(node->function->name, name) == 0;
 }
 
 /* Only text and numbers, as they were written. */
-static bool read_constant(tl_tree *tree, const tl_node *node, tl_bound *bound)
+static bool read_constant(tl_tree *tree, const tl_expr_node *node, tl_bound *bound)
 {
     bool negated = is_call(node, "-x");
     if (negated)
         node = node->arguments[0];
-    bound->numeric = tl_node_is_number(node);
+    bound->numeric = tl_expr_node_is_number(node);
     if (node->kind != TL_NODE_LITERAL || node->literal.null ||
         (!bound->numeric && (negated || node->type != TL_TEXT)))
         return false;
@@ -27,14 +27,14 @@ static bool read_constant(tl_tree *tree, const tl_node *node, tl_bound *bound)
     return copy != NULL;
 }
 
-static bool read_bound(tl_tree *tree, const tl_node *node, tl_bound *bound)
+static bool read_bound(tl_tree *tree, const tl_expr_node *node, tl_bound *bound)
 {
     bool less = is_call(node, "<") || is_call(node, "<=");
     bool greater = is_call(node, ">") || is_call(node, ">=");
     if (!less && !greater && !is_call(node, "=="))
         return false;
     bool mirrored = node->arguments[0]->kind != TL_NODE_COLUMN;
-    const tl_node *column = node->arguments[mirrored];
+    const tl_expr_node *column = node->arguments[mirrored];
     if (column->kind != TL_NODE_COLUMN)
         return false;
     bound->column = column->column;
@@ -43,7 +43,7 @@ static bool read_bound(tl_tree *tree, const tl_node *node, tl_bound *bound)
     return read_constant(tree, node->arguments[!mirrored], bound);
 }
 
-size_t tl_tree_bounds(tl_tree *self, const tl_node *node, tl_bound *bounds, size_t most)
+size_t tl_tree_bounds(tl_tree *self, const tl_expr_node *node, tl_bound *bounds, size_t most)
 {
     if (!is_call(node, "&&"))
         return most && read_bound(self, node, bounds);

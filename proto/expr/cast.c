@@ -114,30 +114,30 @@ bool tl_cast_resolve(tl_cast *self, tl_tree *tree, const char *at)
 }
 
 /* The argument, which is not BYTES, as text. */
-static tl_span argument_text(const tl_call *call, char room[TL_VALUE_TEXT_MAX])
+static tl_span argument_text(const tl_expr_call *call, char room[TL_VALUE_TEXT_MAX])
 {
-    const tl_node *from = call->node->arguments[0];
+    const tl_expr_node *from = call->node->arguments[0];
     if (from->type == TL_TEXT)
         return call->arguments[0].text;
     return (tl_span){room, tl_value_format(from->type, from->scale, call->arguments, room)};
 }
 
 /* SSIS keeps these two in types that have no fixed number of places. */
-static bool drops_last_zeros(const tl_node *node)
+static bool drops_last_zeros(const tl_expr_node *node)
 {
     return node->kind == TL_NODE_CALL && node->cast && node->type == TL_DECIMAL && node->scale &&
            !strchr(node->cast->numbers, 'p');
 }
 
-static bool has_decimal_comma(const tl_node *node)
+static bool has_decimal_comma(const tl_expr_node *node)
 {
     return node->locale && node->locale->decimal == ',';
 }
 
-static const char *to_text(tl_call *call)
+static const char *to_text(tl_expr_call *call)
 {
-    tl_node *node = call->node;
-    const tl_node *from = node->arguments[0];
+    tl_expr_node *node = call->node;
+    const tl_expr_node *from = node->arguments[0];
     bool braced = node->cast && from->type == TL_GUID;
     tl_buffer_add(&node->values, "{", braced);
     tl_value_print(from->type, from->scale, call->arguments, &node->values);
@@ -161,7 +161,7 @@ static const char *to_text(tl_call *call)
         size -= text[size - 1] == '.';
     }
     char *point =
-        has_decimal_comma(node) && tl_node_is_number(from) ? memchr(text, '.', size) : NULL;
+        has_decimal_comma(node) && tl_expr_node_is_number(from) ? memchr(text, '.', size) : NULL;
     if (point)
         *point = ',';
 
@@ -170,19 +170,19 @@ static const char *to_text(tl_call *call)
     node->values.size = call->text_start + kept;
     if (kept < size && braced)
         return "a GUID takes 38 characters, with its braces";
-    return kept < size && tl_node_is_number(from) ? "the number is longer than the cast allows"
-                                                  : NULL;
+    return kept < size && tl_expr_node_is_number(from) ? "the number is longer than the cast allows"
+                                                       : NULL;
 }
 
-static const char *to_bytes(tl_call *call)
+static const char *to_bytes(tl_expr_call *call)
 {
     tl_span bytes = call->arguments[0].text;
     if (call->node->detail && bytes.size > (size_t)call->node->detail)
         bytes.size = (size_t)call->node->detail;
-    return tl_call_add(call, bytes);
+    return tl_expr_call_add(call, bytes);
 }
 
-static const char *to_bool(tl_call *call)
+static const char *to_bool(tl_expr_call *call)
 {
     char room[TL_VALUE_TEXT_MAX];
     tl_span text = argument_text(call, room);
@@ -194,36 +194,37 @@ static const char *to_bool(tl_call *call)
     return NULL;
 }
 
-static const char *to_real(tl_call *call)
+static const char *to_real(tl_expr_call *call)
 {
-    tl_type from = tl_call_type(call, 0);
+    tl_type from = tl_expr_call_type(call, 0);
     if (from == TL_BOOL)
-        return tl_call_give_real(call, call->arguments[0].boolean ? -1 : 0);
+        return tl_expr_call_give_real(call, call->arguments[0].boolean ? -1 : 0);
     if (tl_type_is_real(from))
-        return tl_call_give_real(call, tl_call_real(call, 0));
+        return tl_expr_call_give_real(call, tl_expr_call_real(call, 0));
     if (from == TL_INT && call->node->type == TL_DOUBLE)
-        return tl_call_give_real(call, (double)call->arguments[0].integer);
+        return tl_expr_call_give_real(call, (double)call->arguments[0].integer);
     char room[TL_VALUE_TEXT_MAX];
     int result = tl_value_parse(call->node->type, 0, argument_text(call, room), &call->result);
     return result == 0 ? NULL : result == -ERANGE ? tl_overflows : tl_not_a_number;
 }
 
 /* The argument at the node's scale. `whole` says that nothing was rounded off. */
-static const char *read_exact(const tl_call *call, tl_exact *exact, bool *whole)
+static const char *read_exact(const tl_expr_call *call, tl_exact *exact, bool *whole)
 {
-    const tl_node *node = call->node;
-    tl_type from = tl_call_type(call, 0);
+    const tl_expr_node *node = call->node;
+    tl_type from = tl_expr_call_type(call, 0);
     bool real = tl_type_is_real(from);
     if (from == TL_BOOL) { /* true has every bit set */
         int bits = node->type != TL_UINT ? 0 : node->cast ? node->cast->bits : 64;
         *exact = (tl_exact){!call->arguments[0].boolean ? 0
                             : bits                      ? ((tl_int128)1 << bits) - 1
                                                         : -1};
-    } else if (real && fabs(tl_call_real(call, 0)) < 0x1p64 && tl_type_is_integer(node->type)) {
-        double nearest = round(tl_call_real(call, 0));
-        *whole = nearest == tl_call_real(call, 0);
+    } else if (real && fabs(tl_expr_call_real(call, 0)) < 0x1p64 &&
+               tl_type_is_integer(node->type)) {
+        double nearest = round(tl_expr_call_real(call, 0));
+        *whole = nearest == tl_expr_call_real(call, 0);
         *exact = (tl_exact){(tl_int128)nearest};
-    } else if (real || tl_call_exact(call, 0, exact) || exact->scale > node->scale) {
+    } else if (real || tl_expr_call_exact(call, 0, exact) || exact->scale > node->scale) {
         char room[TL_VALUE_TEXT_MAX];
         tl_numeral numeral;
         if (!tl_numeral_read(argument_text(call, room), &numeral))
@@ -235,9 +236,9 @@ static const char *read_exact(const tl_call *call, tl_exact *exact, bool *whole)
     return tl_exact_rescale(exact, node->scale) ? NULL : tl_overflows;
 }
 
-static const char *to_exact(tl_call *call)
+static const char *to_exact(tl_expr_call *call)
 {
-    const tl_node *node = call->node;
+    const tl_expr_node *node = call->node;
     tl_exact exact;
     bool whole = true;
     const char *reason = read_exact(call, &exact, &whole);
@@ -253,12 +254,12 @@ static const char *to_exact(tl_call *call)
     }
     if (node->detail && tl_magnitude(exact.units) >= (tl_uint128)tl_power_of_ten((int)node->detail))
         return tl_overflows;
-    return tl_call_give_exact(call, exact);
+    return tl_expr_call_give_exact(call, exact);
 }
 
-const char *tl_call_moment(const tl_call *self, size_t index, tl_moment *moment)
+const char *tl_expr_call_moment(const tl_expr_call *self, size_t index, tl_moment *moment)
 {
-    const tl_node *from = self->node->arguments[index];
+    const tl_expr_node *from = self->node->arguments[index];
     const tl_value *value = &self->arguments[index];
     if (from->type != TL_TEXT)
         *moment = tl_moment_of(from->type, from->scale, value);
@@ -270,11 +271,11 @@ const char *tl_call_moment(const tl_call *self, size_t index, tl_moment *moment)
 }
 
 /* A type without a zone gets the time on the value's own clock. */
-static const char *to_temporal(tl_call *call)
+static const char *to_temporal(tl_expr_call *call)
 {
     const int64_t day = TL_DAY_SECONDS * (int64_t)tl_power_of_ten(TL_MOMENT_SCALE);
     tl_moment moment;
-    const char *reason = tl_call_moment(call, 0, &moment);
+    const char *reason = tl_expr_call_moment(call, 0, &moment);
     if (reason)
         return reason;
     if (call->node->type != TL_TIME && !moment.has_date)
@@ -286,18 +287,18 @@ static const char *to_temporal(tl_call *call)
                : tl_overflows;
 }
 
-static const char *to_guid(tl_call *call)
+static const char *to_guid(tl_expr_call *call)
 {
     call->result = call->arguments[0];
-    bool parsed = tl_call_type(call, 0) == TL_GUID ||
+    bool parsed = tl_expr_call_type(call, 0) == TL_GUID ||
                   tl_value_parse(TL_GUID, 0, call->arguments[0].text, &call->result) == 0;
     return parsed ? NULL : "the text is not a GUID";
 }
 
 /* Puts the plain spelling in place of text that is written in the cast's locale. */
-static const char *respell_argument(tl_call *call)
+static const char *respell_argument(tl_expr_call *call)
 {
-    tl_node *node = call->node;
+    tl_expr_node *node = call->node;
     tl_span text = tl_span_trimmed(call->arguments[0].text);
     bool temporal = tl_type_is_temporal(node->type);
     tl_moment moment;
@@ -314,9 +315,9 @@ static const char *respell_argument(tl_call *call)
     return reason;
 }
 
-static const char *cast_row(tl_call *call)
+static const char *cast_row(tl_expr_call *call)
 {
-    static const char *(*const conversions[TL_TYPE_COUNT])(tl_call *) = {
+    static const char *(*const conversions[TL_TYPE_COUNT])(tl_expr_call *) = {
         [TL_TEXT] = to_text,
         [TL_BYTES] = to_bytes,
         [TL_BOOL] = to_bool,
@@ -331,10 +332,10 @@ static const char *cast_row(tl_call *call)
         [TL_GUID] = to_guid,
         [TL_TIMESTAMPTZ] = to_temporal,
     };
-    if (!call->node->cast && tl_call_type(call, 0) == TL_TEXT &&
+    if (!call->node->cast && tl_expr_call_type(call, 0) == TL_TEXT &&
         !tl_type_is_variable(call->node->type) && !tl_span_trimmed(call->arguments[0].text).size)
         return tl_gives_null;
-    const tl_node *node = call->node, *from = node->arguments[0];
+    const tl_expr_node *node = call->node, *from = node->arguments[0];
     bool localized = node->locale && from->type == TL_TEXT && !from->numeric &&
                      (tl_type_is_number(node->type) || tl_type_is_temporal(node->type));
     const char *reason = localized ? respell_argument(call) : NULL;
@@ -342,10 +343,10 @@ static const char *cast_row(tl_call *call)
 }
 
 /* Short numbers in text, as long as none needs rounding or comes near the limit of its type. */
-static bool cast_column(tl_call *call)
+static bool cast_column(tl_expr_call *call)
 {
     enum { SHORT_SCALE_MAX = 18 };
-    const tl_node *node = call->node;
+    const tl_expr_node *node = call->node;
     const tl_column *texts = &node->arguments[0]->result;
     if (texts->type != TL_TEXT || (node->type != TL_INT && node->type != TL_DECIMAL) ||
         node->scale > SHORT_SCALE_MAX || has_decimal_comma(node))
@@ -378,7 +379,7 @@ static bool counts(tl_type type)
     return type == TL_BOOL || tl_type_is_number(type);
 }
 
-static bool bind_cast(tl_tree *tree, tl_node *node)
+static bool bind_cast(tl_tree *tree, tl_expr_node *node)
 {
     tl_type from = node->arguments[0]->type, to = node->type;
     return from == to || from == TL_TEXT || to == TL_TEXT || (counts(from) && counts(to)) ||

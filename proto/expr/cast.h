@@ -27,6 +27,6 @@ bool tl_cast_resolve(tl_cast *self, tl_tree *tree, const char *at);
 extern const tl_function tl_cast_function;
 
 /* An argument that is a date, a time, or text. Returns what a row returns. */
-const char *tl_call_moment(const tl_call *self, size_t index, tl_moment *moment);
+const char *tl_expr_call_moment(const tl_expr_call *self, size_t index, tl_moment *moment);
 
 #endif

@@ -30,7 +30,8 @@ static int mirrored(int orders)
            (orders & GREATER ? LESS : 0);
 }
 
-static tl_span text_of(const tl_node *node, const tl_value *value, char room[TL_VALUE_TEXT_MAX])
+static tl_span text_of(const tl_expr_node *node, const tl_value *value,
+                       char room[TL_VALUE_TEXT_MAX])
 {
     if (node->type == TL_TEXT)
         return value->text;
@@ -56,14 +57,14 @@ static int order_number_texts(tl_span left, tl_span right)
     return 1 << (1 + tl_numeral_compare(&numerals[0], &numerals[1]));
 }
 
-static int order_numbers(const tl_call *call)
+static int order_numbers(const tl_expr_call *call)
 {
-    tl_node *const *sides = call->node->arguments;
+    tl_expr_node *const *sides = call->node->arguments;
     if (tl_type_is_real(sides[0]->type) && sides[0]->type == sides[1]->type)
-        return order_reals(tl_call_real(call, 0), tl_call_real(call, 1));
+        return order_reals(tl_expr_call_real(call, 0), tl_expr_call_real(call, 1));
     tl_exact left, right;
     if (!tl_type_is_real(sides[0]->type) && !tl_type_is_real(sides[1]->type) &&
-        !tl_call_exact(call, 0, &left) && !tl_call_exact(call, 1, &right) &&
+        !tl_expr_call_exact(call, 0, &left) && !tl_expr_call_exact(call, 1, &right) &&
         (left.scale < right.scale ? tl_exact_rescale(&left, right.scale)
                                   : tl_exact_rescale(&right, left.scale)))
         return ORDER(left.units, right.units);
@@ -72,11 +73,11 @@ static int order_numbers(const tl_call *call)
                               text_of(sides[1], &call->arguments[1], room[1]));
 }
 
-static int order_moments(const tl_call *call)
+static int order_moments(const tl_expr_call *call)
 {
     tl_moment moments[2];
     for (size_t i = 0; i < 2; i++) {
-        const tl_node *side = call->node->arguments[i];
+        const tl_expr_node *side = call->node->arguments[i];
         if (side->type != TL_TEXT)
             moments[i] = tl_moment_of(side->type, side->scale, &call->arguments[i]);
         else if (tl_moment_parse(call->arguments[i].text, &moments[i]) < 0)
@@ -89,11 +90,11 @@ static int order_moments(const tl_call *call)
 }
 
 /* Booleans and GUIDs, as the bytes that they are made of. */
-static int order_parsed(const tl_call *call, tl_type type)
+static int order_parsed(const tl_expr_call *call, tl_type type)
 {
     tl_value values[2] = {call->arguments[0], call->arguments[1]};
     for (size_t i = 0; i < 2; i++)
-        if (tl_call_type(call, i) == TL_TEXT &&
+        if (tl_expr_call_type(call, i) == TL_TEXT &&
             tl_value_parse(type, 0, values[i].text, &values[i]) < 0)
             return UNORDERED;
     int apart = memcmp(values[0].guid, values[1].guid, type == TL_BOOL ? 1 : tl_type_width(type));
@@ -101,15 +102,15 @@ static int order_parsed(const tl_call *call, tl_type type)
 }
 
 /* Text is read as the type of the other side. */
-static tl_type compared_type(const tl_node *node)
+static tl_type compared_type(const tl_expr_node *node)
 {
-    const tl_node *left = node->arguments[0], *right = node->arguments[1];
-    if (tl_node_is_number(left) || tl_node_is_number(right))
+    const tl_expr_node *left = node->arguments[0], *right = node->arguments[1];
+    if (tl_expr_node_is_number(left) || tl_expr_node_is_number(right))
         return TL_DECIMAL;
     return left->type == TL_TEXT ? right->type : left->type;
 }
 
-static const char *compare_row(tl_call *call)
+static const char *compare_row(tl_expr_call *call)
 {
     tl_type type = compared_type(call->node);
     int order = type == TL_DECIMAL          ? order_numbers(call)
@@ -132,7 +133,8 @@ typedef struct {
 typedef int row_order(const filter *self, size_t row);
 
 /* Inlined, so that each `order` gets a loop of its own. */
-__attribute__((always_inline)) static inline bool scan(tl_call *call, filter self, row_order *order)
+__attribute__((always_inline)) static inline bool scan(tl_expr_call *call, filter self,
+                                                       row_order *order)
 {
     const uint8_t *live = call->live;
     uint8_t *out = (uint8_t *)call->node->values.data;
@@ -218,7 +220,7 @@ static inline int double_order(const filter *self, size_t row)
     return order_reals(((const double *)self->column.values)[row], self->value.real);
 }
 
-static bool filter_text(tl_call *call, filter self, tl_type compared)
+static bool filter_text(tl_expr_call *call, filter self, tl_type compared)
 {
     if (compared == TL_DECIMAL) {
         if (tl_value_parse(TL_DOUBLE, 0, self.text, &self.value) < 0)
@@ -233,7 +235,7 @@ static bool filter_text(tl_call *call, filter self, tl_type compared)
 }
 
 /* Works if the column's type holds the value exactly. */
-static bool filter_typed(tl_call *call, filter self, const tl_node *column)
+static bool filter_typed(tl_expr_call *call, filter self, const tl_expr_node *column)
 {
     if (tl_value_parse(column->type, column->scale, self.text, &self.value) < 0)
         return false;
@@ -255,13 +257,13 @@ static bool filter_typed(tl_call *call, filter self, const tl_node *column)
     }
 }
 
-static bool compare_column(tl_call *call)
+static bool compare_column(tl_expr_call *call)
 {
-    tl_node *const *sides = call->node->arguments;
+    tl_expr_node *const *sides = call->node->arguments;
     size_t fixed = !sides[0]->uniform;
     if (!sides[fixed]->uniform || sides[fixed]->type == TL_BYTES)
         return false;
-    const tl_node *column = sides[!fixed];
+    const tl_expr_node *column = sides[!fixed];
     int accepted = call->node->function->variant;
     char room[TL_VALUE_TEXT_MAX];
     filter self = {column->result, .text = text_of(sides[fixed], &call->arguments[fixed], room),
@@ -271,7 +273,7 @@ static bool compare_column(tl_call *call)
 }
 
 /* A date that was mistyped must not quietly match nothing. */
-static bool check_literal(tl_tree *tree, const tl_node *text, const tl_node *other)
+static bool check_literal(tl_tree *tree, const tl_expr_node *text, const tl_expr_node *other)
 {
     if (text->kind != TL_NODE_LITERAL || text->literal.null || other->type == TL_TEXT ||
         tl_type_is_number(other->type))
@@ -291,16 +293,16 @@ static bool check_literal(tl_tree *tree, const tl_node *text, const tl_node *oth
 }
 
 /* Types of one family can be compared. */
-static tl_type family_of(const tl_node *node)
+static tl_type family_of(const tl_expr_node *node)
 {
-    if (tl_node_is_number(node))
+    if (tl_expr_node_is_number(node))
         return TL_DECIMAL;
     return tl_type_is_temporal(node->type) && node->type != TL_TIME ? TL_DATE : node->type;
 }
 
-static bool bind_compare(tl_tree *tree, tl_node *node)
+static bool bind_compare(tl_tree *tree, tl_expr_node *node)
 {
-    tl_node **sides = node->arguments;
+    tl_expr_node **sides = node->arguments;
     for (size_t i = 0; i < 2; i++) {
         if (family_of(sides[i]) != TL_TEXT)
             continue;

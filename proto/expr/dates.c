@@ -32,9 +32,9 @@ static const struct {
     [MILLISECOND] = {{"millisecond", "ms"}, 0, NS_SECOND / 1000},
 };
 
-static bool bind_part(tl_tree *tree, tl_node *node)
+static bool bind_part(tl_tree *tree, tl_expr_node *node)
 {
-    const tl_node *word = node->arguments[0];
+    const tl_expr_node *word = node->arguments[0];
     if (word->kind != TL_NODE_LITERAL || word->literal.null)
         return tl_tree_fail(tree, word->source.data,
                             "the part of a date is a word in quotes, such as \"day\"");
@@ -52,16 +52,16 @@ static bool bind_part(tl_tree *tree, tl_node *node)
 }
 
 /* YEAR, MONTH and DAY are DATEPART with the part built in. */
-static bool bind_own_part(tl_tree *tree, tl_node *node)
+static bool bind_own_part(tl_tree *tree, tl_expr_node *node)
 {
     (void)tree;
     node->detail = node->function->variant;
     return true;
 }
 
-static const char *read_moment(const tl_call *call, size_t index, tl_moment *moment)
+static const char *read_moment(const tl_expr_call *call, size_t index, tl_moment *moment)
 {
-    const char *reason = tl_call_moment(call, index, moment);
+    const char *reason = tl_expr_call_moment(call, index, moment);
     return reason || moment->has_date || call->node->detail >= HOUR ? reason
                                                                     : "the time has no date";
 }
@@ -110,7 +110,7 @@ static int64_t part_of(int64_t part, tl_int128 nanoseconds)
     }
 }
 
-static const char *part_row(tl_call *call)
+static const char *part_row(tl_expr_call *call)
 {
     tl_moment moment;
     const char *reason = read_moment(call, call->node->count - 1, &moment);
@@ -119,7 +119,7 @@ static const char *part_row(tl_call *call)
     return reason;
 }
 
-static const char *difference_row(tl_call *call)
+static const char *difference_row(tl_expr_call *call)
 {
     tl_moment from, to;
     const char *reason;
@@ -128,8 +128,8 @@ static const char *difference_row(tl_call *call)
     if (from.has_date != to.has_date)
         return "one time has a date and the other has none";
     int64_t part = call->node->detail;
-    return tl_call_give_exact(call, (tl_exact){steps_to(part, tl_moment_instant(&to)) -
-                                               steps_to(part, tl_moment_instant(&from))});
+    return tl_expr_call_give_exact(call, (tl_exact){steps_to(part, tl_moment_instant(&to)) -
+                                                    steps_to(part, tl_moment_instant(&from))});
 }
 
 /* A day that the new month lacks becomes its last. */
@@ -147,9 +147,9 @@ static bool add_months(tl_moment *moment, tl_int128 count)
     return true;
 }
 
-static const char *add_row(tl_call *call)
+static const char *add_row(tl_expr_call *call)
 {
-    const tl_node *node = call->node;
+    const tl_expr_node *node = call->node;
     tl_moment moment;
     const char *reason = read_moment(call, 2, &moment);
     if (reason)
@@ -167,9 +167,9 @@ static const char *add_row(tl_call *call)
     return tl_moment_store(&moment, node->type, node->scale, &call->result) ? NULL : tl_overflows;
 }
 
-static bool bind_add(tl_tree *tree, tl_node *node)
+static bool bind_add(tl_tree *tree, tl_expr_node *node)
 {
-    const tl_node *from = node->arguments[2];
+    const tl_expr_node *from = node->arguments[2];
     if (from->type == TL_TIME || from->type == TL_TIMESTAMPTZ)
         node->type = from->type;
     node->scale = from->type == TL_TEXT       ? TEXT_SCALE
@@ -179,7 +179,7 @@ static bool bind_add(tl_tree *tree, tl_node *node)
 }
 
 /* The variant is true for the local time. */
-static const char *now_row(tl_call *call)
+static const char *now_row(tl_expr_call *call)
 {
     struct timespec now;
     struct tm local;
@@ -190,7 +190,7 @@ static const char *now_row(tl_call *call)
     return NULL;
 }
 
-static bool bind_now(tl_tree *tree, tl_node *node)
+static bool bind_now(tl_tree *tree, tl_expr_node *node)
 {
     (void)tree;
     node->scale = CLOCK_SCALE;

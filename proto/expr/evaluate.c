@@ -3,27 +3,27 @@
 const char tl_gives_null[] = "";
 const char tl_too_much_text[] = "the text is past the limit of 64 MiB a value or 1 GiB a batch";
 
-static void fail_memory(tl_pass *self)
+static void fail_memory(tl_evaluation *self)
 {
     self->status = -ENOMEM;
     self->rows = 0;
 }
 
-static void fail_row(tl_pass *self, size_t row, tl_failure failure)
+static void fail_row(tl_evaluation *self, size_t row, tl_failure failure)
 {
     if (!self->failures) {
         self->status = -EDOM;
         self->rows = row;
         self->failure = failure;
     } else if (self->failures->size ||
-               tl_pass_zeros(self, self->failures, self->rows * sizeof failure)) {
+               tl_evaluation_zeros(self, self->failures, self->rows * sizeof failure)) {
         tl_failure *first = (tl_failure *)self->failures->data + row;
         if (!first->node)
             *first = failure;
     }
 }
 
-void *tl_pass_zeros(tl_pass *self, tl_buffer *buffer, size_t size)
+void *tl_evaluation_zeros(tl_evaluation *self, tl_buffer *buffer, size_t size)
 {
     tl_buffer_clear(buffer);
     void *memory = tl_buffer_extend(buffer, size);
@@ -33,14 +33,15 @@ void *tl_pass_zeros(tl_pass *self, tl_buffer *buffer, size_t size)
 }
 
 /* Gives the node a result of zeros or empty text, with its validity buffer as that stands. */
-static bool begin_result(tl_pass *self, tl_node *node)
+static bool begin_result(tl_evaluation *self, tl_expr_node *node)
 {
     size_t rows = self->rows;
     size_t size = node->type == TL_BOOL ? tl_bitmap_size(rows) : rows * tl_type_width(node->type);
     node->result = (tl_column){node->type, node->scale, (const uint8_t *)node->validity.data};
-    node->result.values = tl_pass_zeros(self, &node->values, size);
+    node->result.values = tl_evaluation_zeros(self, &node->values, size);
     if (tl_type_is_variable(node->type))
-        node->result.offsets = tl_pass_zeros(self, &node->offsets, (rows + 1) * sizeof(int32_t));
+        node->result.offsets =
+            tl_evaluation_zeros(self, &node->offsets, (rows + 1) * sizeof(int32_t));
     return self->rows;
 }
 
@@ -66,7 +67,7 @@ static inline void load(const tl_column *column, size_t row, tl_value *value)
         value->text = tl_column_text(column, row);
 }
 
-static inline void store(tl_node *node, size_t row, const tl_value *value)
+static inline void store(tl_expr_node *node, size_t row, const tl_value *value)
 {
     size_t width = tl_type_width(node->type);
     if (width)
@@ -75,14 +76,14 @@ static inline void store(tl_node *node, size_t row, const tl_value *value)
         node->values.data[row / 8] |= (char)(value->boolean << (row % 8));
 }
 
-typedef const char *row_step(tl_call *call, size_t row, const void *context);
+typedef const char *row_step(tl_expr_call *call, size_t row, const void *context);
 
 /* Fills the node's result in the rows set in its validity. Inlined, so that `step` is too. */
-__attribute__((always_inline)) static inline void fill(tl_call *call, row_step *step,
+__attribute__((always_inline)) static inline void fill(tl_expr_call *call, row_step *step,
                                                        const void *context)
 {
-    tl_pass *pass = call->pass;
-    tl_node *node = call->node;
+    tl_evaluation *pass = call->pass;
+    tl_expr_node *node = call->node;
     uint8_t *live = (uint8_t *)node->validity.data;
     int32_t *offsets = tl_type_is_variable(node->type) ? (int32_t *)node->offsets.data : NULL;
     for (size_t row = 0; row < pass->rows; row++) {
@@ -107,7 +108,7 @@ __attribute__((always_inline)) static inline void fill(tl_call *call, row_step *
     }
 }
 
-static void end_result(tl_pass *self, tl_node *node)
+static void end_result(tl_evaluation *self, tl_expr_node *node)
 {
     node->result.values = node->values.data;
     if (tl_type_is_variable(node->type))
@@ -116,7 +117,7 @@ static void end_result(tl_pass *self, tl_node *node)
         fail_memory(self);
 }
 
-static inline const char *give(tl_call *call)
+static inline const char *give(tl_expr_call *call)
 {
     if (tl_type_is_variable(call->node->type))
         tl_buffer_add(&call->node->values, call->result.text.data, call->result.text.size);
@@ -125,51 +126,51 @@ static inline const char *give(tl_call *call)
 
 typedef struct {
     const uint8_t *mask;
-    const tl_node *first, *second;
+    const tl_expr_node *first, *second;
 } merger;
 
-static inline const char *merge_step(tl_call *call, size_t row, const void *context)
+static inline const char *merge_step(tl_expr_call *call, size_t row, const void *context)
 {
     const merger *from = context;
-    const tl_node *chosen = tl_bit(from->mask, row) ? from->first : from->second;
+    const tl_expr_node *chosen = tl_bit(from->mask, row) ? from->first : from->second;
     load(&chosen->result, chosen->uniform ? 0 : row, &call->result);
     return give(call);
 }
 
-void tl_pass_merge(tl_pass *self, tl_node *node, const uint8_t *mask, const tl_node *first,
-                   const tl_node *second)
+void tl_evaluation_merge(tl_evaluation *self, tl_expr_node *node, const uint8_t *mask,
+                         const tl_expr_node *first, const tl_expr_node *second)
 {
     if (!begin_result(self, node))
         return;
-    fill(&(tl_call){self, node}, merge_step, &(merger){mask, first, second});
+    fill(&(tl_expr_call){self, node}, merge_step, &(merger){mask, first, second});
     end_result(self, node);
 }
 
-static inline const char *call_step(tl_call *call, size_t row, const void *context)
+static inline const char *call_step(tl_expr_call *call, size_t row, const void *context)
 {
-    const tl_node *node = context;
+    const tl_expr_node *node = context;
     for (size_t i = 0; i < node->count; i++)
         if (!node->arguments[i]->uniform)
             load(&node->arguments[i]->result, row, &call->arguments[i]);
     return node->function->row(call);
 }
 
-static void evaluate_call(tl_pass *self, tl_node *node, const uint8_t *active)
+static void evaluate_call(tl_evaluation *self, tl_expr_node *node, const uint8_t *active)
 {
     for (size_t i = 0; i < node->count; i++)
-        tl_pass_evaluate(self, node->arguments[i], active);
+        tl_evaluation_evaluate(self, node->arguments[i], active);
     size_t size = tl_bitmap_size(self->rows);
-    uint8_t *live = tl_pass_zeros(self, &node->validity, size);
+    uint8_t *live = tl_evaluation_zeros(self, &node->validity, size);
     if (!live || !begin_result(self, node))
         return;
     memcpy(live, active, size);
     live[size - 1] &= 0xff >> (size * 8 - self->rows);
 
-    tl_call call = {self, node, live};
+    tl_expr_call call = {self, node, live};
     for (size_t i = 0; i < node->count; i++) {
-        const tl_node *argument = node->arguments[i];
+        const tl_expr_node *argument = node->arguments[i];
         for (size_t byte = 0; argument->result.validity && byte < size; byte++)
-            live[byte] &= tl_node_known(argument, byte);
+            live[byte] &= tl_expr_node_known(argument, byte);
         if (argument->uniform)
             call.arguments[i] = tl_column_value(&argument->result, 0);
     }
@@ -180,7 +181,7 @@ static void evaluate_call(tl_pass *self, tl_node *node, const uint8_t *active)
 }
 
 /* Shows a value as a column of one row, without copying it. */
-static void show_value(tl_pass *self, tl_node *node, const tl_value *value)
+static void show_value(tl_evaluation *self, tl_expr_node *node, const tl_value *value)
 {
     static const uint8_t no_rows = 0;
     static const tl_value nothing;
@@ -188,7 +189,7 @@ static void show_value(tl_pass *self, tl_node *node, const tl_value *value)
     node->result.values = value->null ? &nothing : value;
     if (!tl_type_is_variable(node->type))
         return;
-    int32_t *offsets = tl_pass_zeros(self, &node->offsets, 2 * sizeof *offsets);
+    int32_t *offsets = tl_evaluation_zeros(self, &node->offsets, 2 * sizeof *offsets);
     node->result.offsets = offsets;
     if (!offsets || value->null || !value->text.size)
         return;
@@ -199,12 +200,12 @@ static void show_value(tl_pass *self, tl_node *node, const tl_value *value)
 }
 
 /* Computes it once, if any row wants it. A failure is then that of the first such row. */
-static void evaluate_uniform(tl_pass *self, tl_node *node, const uint8_t *active)
+static void evaluate_uniform(tl_evaluation *self, tl_expr_node *node, const uint8_t *active)
 {
     size_t first = tl_next_row(active, 0, self->rows);
-    tl_pass once = {self->batch, .rows = 1, .text_size = self->text_size, .uniform = true};
+    tl_evaluation once = {self->batch, .rows = 1, .text_size = self->text_size, .uniform = true};
     if (first < self->rows)
-        tl_pass_evaluate(&once, node, &(uint8_t){1});
+        tl_evaluation_evaluate(&once, node, &(uint8_t){1});
     self->text_size = once.text_size;
     if (once.status == -ENOMEM)
         fail_memory(self);
@@ -215,7 +216,7 @@ static void evaluate_uniform(tl_pass *self, tl_node *node, const uint8_t *active
         show_value(self, node, &(tl_value){.null = true});
 }
 
-void tl_pass_evaluate(tl_pass *self, tl_node *node, const uint8_t *active)
+void tl_evaluation_evaluate(tl_evaluation *self, tl_expr_node *node, const uint8_t *active)
 {
     if (!self->rows)
         return;

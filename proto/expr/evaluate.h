@@ -12,7 +12,7 @@
 #define TL_EXPR_TEXT_MAX  (1 << 30)  /* and in all that one pass makes */
 
 typedef struct {
-    const tl_node *node; /* NULL if the row has not failed */
+    const tl_expr_node *node; /* NULL if the row has not failed */
     const char *reason;
 } tl_failure;
 
@@ -27,31 +27,31 @@ typedef struct {
     /* If set, a row that fails is NULL from there up, and the pass goes on. The buffer is empty
      * until one does, and then has a tl_failure for every row. */
     tl_buffer *failures;
-} tl_pass;
+} tl_evaluation;
 
 /* A function at work. */
 typedef struct {
-    tl_pass *pass;
-    tl_node *node;
+    tl_evaluation *pass;
+    tl_expr_node *node;
     const uint8_t *live; /* the active rows in which no argument is NULL */
     tl_value arguments[TL_ARGUMENTS_MAX];
-    tl_value result; /* but text is added to the node's values, with tl_call_add */
+    tl_value result; /* but text is added to the node's values, with tl_expr_call_add */
     size_t text_start;
-} tl_call;
+} tl_expr_call;
 
 /* Reasons that a row can give. The first is no failure: it makes the result NULL. */
 extern const char tl_gives_null[], tl_too_much_text[];
 
 /* Sets the node's result. What it holds in rows that are not active means nothing. */
-void tl_pass_evaluate(tl_pass *self, tl_node *node, const uint8_t *active);
+void tl_evaluation_evaluate(tl_evaluation *self, tl_expr_node *node, const uint8_t *active);
 
 /* Makes a buffer `size` zeros, or ends the pass for lack of memory and returns NULL. */
-void *tl_pass_zeros(tl_pass *self, tl_buffer *buffer, size_t size);
+void *tl_evaluation_zeros(tl_evaluation *self, tl_buffer *buffer, size_t size);
 
 /* Fills a node's result with one of two others' in each row: `first` where `mask` is set. Only
  * the rows set in the node's validity are filled. */
-void tl_pass_merge(tl_pass *self, tl_node *node, const uint8_t *mask, const tl_node *first,
-                   const tl_node *second);
+void tl_evaluation_merge(tl_evaluation *self, tl_expr_node *node, const uint8_t *mask,
+                         const tl_expr_node *first, const tl_expr_node *second);
 
 /* The first set bit from `row` on, or `rows`. */
 static inline size_t tl_next_row(const uint8_t *bitmap, size_t row, size_t rows)
@@ -67,38 +67,39 @@ static inline size_t tl_next_row(const uint8_t *bitmap, size_t row, size_t rows)
 }
 
 /* Eight rows of one of a node's bitmaps. */
-static inline uint8_t tl_node_bits(const tl_node *self, const uint8_t *bitmap, size_t byte)
+static inline uint8_t tl_expr_node_bits(const tl_expr_node *self, const uint8_t *bitmap,
+                                        size_t byte)
 {
     return self->uniform ? (uint8_t) - (*bitmap & 1) : bitmap[byte];
 }
 
 /* Which of eight rows are not NULL, and which are true. */
-static inline uint8_t tl_node_known(const tl_node *self, size_t byte)
+static inline uint8_t tl_expr_node_known(const tl_expr_node *self, size_t byte)
 {
-    return self->result.validity ? tl_node_bits(self, self->result.validity, byte) : 0xff;
+    return self->result.validity ? tl_expr_node_bits(self, self->result.validity, byte) : 0xff;
 }
 
-static inline uint8_t tl_node_true(const tl_node *self, size_t byte)
+static inline uint8_t tl_expr_node_true(const tl_expr_node *self, size_t byte)
 {
-    return tl_node_known(self, byte) & tl_node_bits(self, self->result.values, byte);
+    return tl_expr_node_known(self, byte) & tl_expr_node_bits(self, self->result.values, byte);
 }
 
-static inline tl_type tl_call_type(const tl_call *self, size_t argument)
+static inline tl_type tl_expr_call_type(const tl_expr_call *self, size_t argument)
 {
     return self->node->arguments[argument]->type;
 }
 
 /* Whether the row's text may grow by this much. */
-static inline bool tl_call_fits(const tl_call *self, size_t size)
+static inline bool tl_expr_call_fits(const tl_expr_call *self, size_t size)
 {
     return size <= TL_EXPR_VALUE_MAX &&
            self->node->values.size - self->text_start + size <= TL_EXPR_VALUE_MAX;
 }
 
 /* Adds to the row's text. Returns what a row returns. */
-static inline const char *tl_call_add(tl_call *self, tl_span text)
+static inline const char *tl_expr_call_add(tl_expr_call *self, tl_span text)
 {
-    if (!tl_call_fits(self, text.size))
+    if (!tl_expr_call_fits(self, text.size))
         return tl_too_much_text;
     tl_buffer_add(&self->node->values, text.data, text.size);
     return NULL;

@@ -10,7 +10,7 @@ enum { COLUMNS_SHOWN = 4 }; /* in the message about a row */
 
 struct tl_expr {
     tl_tree tree;
-    tl_node *spread; /* holds a uniform result once for each row */
+    tl_expr_node *spread; /* holds a uniform result once for each row */
     tl_buffer all_rows, failures, validity;
     size_t failed_row;
 };
@@ -67,7 +67,7 @@ tl_field tl_expr_type(const tl_expr *self)
 
 bool tl_expr_reads(const tl_expr *self, size_t column)
 {
-    for (const tl_node *node = self->tree.newest; node; node = node->older)
+    for (const tl_expr_node *node = self->tree.newest; node; node = node->older)
         if (node->kind == TL_NODE_COLUMN && node->column == column)
             return true;
     return false;
@@ -75,18 +75,18 @@ bool tl_expr_reads(const tl_expr *self, size_t column)
 
 bool tl_expr_reads_variable(const tl_expr *self, const tl_variable *variable)
 {
-    for (const tl_node *node = self->tree.newest; node; node = node->older)
+    for (const tl_expr_node *node = self->tree.newest; node; node = node->older)
         if (node->kind == TL_NODE_VARIABLE && node->variable == &variable->value)
             return true;
     return false;
 }
 
 typedef struct {
-    const tl_node *nodes[COLUMNS_SHOWN];
+    const tl_expr_node *nodes[COLUMNS_SHOWN];
     size_t count;
 } inputs;
 
-static void find_inputs(const tl_node *node, inputs *found)
+static void find_inputs(const tl_expr_node *node, inputs *found)
 {
     for (size_t i = 0; node->kind == TL_NODE_CALL && i < node->count; i++)
         find_inputs(node->arguments[i], found);
@@ -99,7 +99,8 @@ static void find_inputs(const tl_node *node, inputs *found)
         found->nodes[found->count++] = node;
 }
 
-static void explain_input(const tl_node *node, const tl_batch *batch, size_t row, tl_error *error)
+static void explain_input(const tl_expr_node *node, const tl_batch *batch, size_t row,
+                          tl_error *error)
 {
     bool is_column = node->kind == TL_NODE_COLUMN;
     tl_value value =
@@ -127,7 +128,7 @@ static void explain(tl_failure failure, const tl_batch *batch, size_t row, tl_er
     tl_error_append(error, ": %s", failure.reason);
 }
 
-static int finish(tl_expr *self, const tl_pass *pass, tl_error *error)
+static int finish(tl_expr *self, const tl_evaluation *pass, tl_error *error)
 {
     if (pass->status != -EDOM)
         return pass->status ? tl_fail_memory(error) : 0;
@@ -136,26 +137,27 @@ static int finish(tl_expr *self, const tl_pass *pass, tl_error *error)
     return -EDOM;
 }
 
-static void run(tl_expr *self, tl_pass *pass, const uint8_t *wanted)
+static void run(tl_expr *self, tl_evaluation *pass, const uint8_t *wanted)
 {
     size_t size = tl_bitmap_size(pass->rows);
-    uint8_t *all = wanted ? NULL : tl_pass_zeros(pass, &self->all_rows, size);
+    uint8_t *all = wanted ? NULL : tl_evaluation_zeros(pass, &self->all_rows, size);
     if (all)
         wanted = memset(all, 0xff, size);
-    tl_pass_evaluate(pass, self->tree.root, wanted);
+    tl_evaluation_evaluate(pass, self->tree.root, wanted);
 }
 
 /* Gives each row its own copy of a uniform result. */
-static const tl_node *spread(tl_expr *self, tl_pass *pass)
+static const tl_expr_node *spread(tl_expr *self, tl_evaluation *pass)
 {
-    const tl_node *root = self->tree.root;
-    tl_node *node = self->spread;
+    const tl_expr_node *root = self->tree.root;
+    tl_expr_node *node = self->spread;
     node->type = root->type;
     node->scale = root->scale;
     size_t size = tl_bitmap_size(pass->rows);
-    uint8_t *validity = tl_pass_zeros(pass, &node->validity, size);
+    uint8_t *validity = tl_evaluation_zeros(pass, &node->validity, size);
     if (validity)
-        tl_pass_merge(pass, node, memset(validity, tl_node_known(root, 0), size), root, root);
+        tl_evaluation_merge(pass, node, memset(validity, tl_expr_node_known(root, 0), size), root,
+                            root);
     return node;
 }
 
@@ -167,10 +169,10 @@ static bool has_nulls(const tl_column *column, size_t rows)
     return all != 0xff;
 }
 
-static void compute(tl_expr *self, tl_pass *pass, const uint8_t *wanted, tl_column *result)
+static void compute(tl_expr *self, tl_evaluation *pass, const uint8_t *wanted, tl_column *result)
 {
     static const int32_t no_offsets[1];
-    const tl_node *node = self->tree.root;
+    const tl_expr_node *node = self->tree.root;
     if (!pass->rows) {
         *result = (tl_column){node->type, node->scale, NULL, no_offsets, ""};
         return;
@@ -187,21 +189,21 @@ static void compute(tl_expr *self, tl_pass *pass, const uint8_t *wanted, tl_colu
 
 int tl_expr_evaluate(tl_expr *self, const tl_batch *batch, tl_column *result, tl_error *error)
 {
-    tl_pass pass = {batch, batch->rows};
+    tl_evaluation pass = {batch, batch->rows};
     compute(self, &pass, NULL, result);
     return finish(self, &pass, error);
 }
 
 int tl_expr_try(tl_expr *self, const tl_batch *batch, const uint8_t *wanted, tl_column *result)
 {
-    tl_pass pass = {batch, batch->rows, .failures = &self->failures};
+    tl_evaluation pass = {batch, batch->rows, .failures = &self->failures};
     tl_buffer_clear(&self->failures);
     compute(self, &pass, wanted, result);
     if (pass.status || !self->failures.size)
         return pass.status;
 
     /* ISNULL and its like have made an answer of a failure. */
-    uint8_t *validity = tl_pass_zeros(&pass, &self->validity, tl_bitmap_size(batch->rows));
+    uint8_t *validity = tl_evaluation_zeros(&pass, &self->validity, tl_bitmap_size(batch->rows));
     for (size_t row = 0; row < pass.rows; row++)
         if (!tl_expr_reason(self, row) && !tl_column_is_null(result, row))
             validity[row / 8] |= (uint8_t)(1U << (row % 8));
@@ -229,13 +231,13 @@ size_t tl_expr_failed_row(const tl_expr *self)
 int tl_expr_select(tl_expr *self, const tl_batch *batch, uint32_t *rows, size_t *count,
                    tl_error *error)
 {
-    tl_pass pass = {batch, batch->rows};
+    tl_evaluation pass = {batch, batch->rows};
     run(self, &pass, NULL);
     if (pass.status)
         return finish(self, &pass, error);
     size_t found = 0;
     for (size_t first = 0; first < batch->rows; first += 8) {
-        unsigned bits = tl_node_true(self->tree.root, first / 8);
+        unsigned bits = tl_expr_node_true(self->tree.root, first / 8);
         if (batch->rows - first < 8)
             bits &= (1U << (batch->rows - first)) - 1;
         for (; bits; bits &= bits - 1)

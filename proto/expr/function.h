@@ -17,16 +17,16 @@ struct tl_function {
     tl_type type;
 
     /* Answers for one row, in which no argument is NULL. Returns NULL, or why it cannot. */
-    const char *(*row)(tl_call *call);
+    const char *(*row)(tl_expr_call *call);
 
     /* Optional. Checks the arguments further, and may set another type. */
-    bool (*bind)(tl_tree *tree, tl_node *node);
+    bool (*bind)(tl_tree *tree, tl_expr_node *node);
 
     /* Optional. Answers for all the live rows faster, or returns false to leave them to `row`. */
-    bool (*column)(tl_call *call);
+    bool (*column)(tl_expr_call *call);
 
     /* In place of `row`, for those that look at NULLs or choose which arguments to evaluate. */
-    void (*evaluate)(tl_pass *pass, tl_node *node, const uint8_t *active);
+    void (*evaluate)(tl_evaluation *pass, tl_expr_node *node, const uint8_t *active);
 
     long variant; /* tells apart those that share code */
 };
@@ -53,12 +53,12 @@ static inline bool tl_type_is_number(tl_type type)
     return tl_type_is_integer(type) || tl_type_is_real(type) || type == TL_DECIMAL;
 }
 
-static inline bool tl_node_is_number(const tl_node *self)
+static inline bool tl_expr_node_is_number(const tl_expr_node *self)
 {
     return self->numeric || tl_type_is_number(self->type);
 }
 
-static inline int tl_larger_scale(const tl_node *left, const tl_node *right)
+static inline int tl_larger_scale(const tl_expr_node *left, const tl_expr_node *right)
 {
     return left->scale > right->scale ? left->scale : right->scale;
 }

@@ -26,7 +26,7 @@ static size_t change_ascii(char *out, tl_span text, bool upper)
     return done;
 }
 
-const char *tl_letter_case_row(tl_call *call)
+const char *tl_letter_case_row(tl_expr_call *call)
 {
     bool upper = call->node->function->variant;
     tl_buffer *out = &call->node->values;
@@ -46,9 +46,9 @@ const char *tl_letter_case_row(tl_call *call)
 }
 
 /* Treats the column as one text. Gives up at the rare letter whose size changes with its case. */
-bool tl_letter_case_column(tl_call *call)
+bool tl_letter_case_column(tl_expr_call *call)
 {
-    tl_node *node = call->node;
+    tl_expr_node *node = call->node;
     const tl_column *column = &node->arguments[0]->result;
     size_t rows = call->pass->rows;
     int32_t base = column->offsets[0], *offsets = (int32_t *)node->offsets.data;

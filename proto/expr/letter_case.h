@@ -4,7 +4,7 @@
 
 #include "proto/expr/function.h"
 
-const char *tl_letter_case_row(tl_call *call);
-bool tl_letter_case_column(tl_call *call);
+const char *tl_letter_case_row(tl_expr_call *call);
+bool tl_letter_case_column(tl_expr_call *call);
 
 #endif

@@ -159,7 +159,7 @@ static bool take_suffix(tl_span *text, char letter)
     return found;
 }
 
-static int read_hexadecimal(tl_span digits, bool is_unsigned, tl_node *node)
+static int read_hexadecimal(tl_span digits, bool is_unsigned, tl_expr_node *node)
 {
     uint64_t sum = 0;
     for (size_t i = 2; i < digits.size; i++) {
@@ -173,13 +173,13 @@ static int read_hexadecimal(tl_span digits, bool is_unsigned, tl_node *node)
     return digits.size > 2 ? 0 : -EINVAL;
 }
 
-static int read_as(tl_type type, tl_span digits, tl_node *node)
+static int read_as(tl_type type, tl_span digits, tl_expr_node *node)
 {
     node->type = type;
     return tl_value_parse(type, node->scale, digits, &node->literal);
 }
 
-static int read_number(tl_span text, tl_node *node)
+static int read_number(tl_span text, tl_expr_node *node)
 {
     bool is_long = take_suffix(&text, 'l'), is_unsigned = take_suffix(&text, 'u');
     if (is_hexadecimal(text.data))
@@ -198,9 +198,9 @@ static int read_number(tl_span text, tl_node *node)
     return node->scale > TL_DECIMAL_DIGITS ? -ERANGE : read_as(TL_DECIMAL, text, node);
 }
 
-tl_node *tl_token_literal(tl_tree *tree, tl_token token)
+tl_expr_node *tl_token_literal(tl_tree *tree, tl_token token)
 {
-    tl_node *node = tl_tree_node(tree, TL_NODE_LITERAL, token.source);
+    tl_expr_node *node = tl_tree_node(tree, TL_NODE_LITERAL, token.source);
     if (!node)
         return NULL;
     if (token.kind == TL_TOKEN_TEXT) {

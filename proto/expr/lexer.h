@@ -27,6 +27,6 @@ tl_token tl_token_read(tl_tree *tree, const char *at);
 const char *tl_token_name(tl_tree *tree, tl_token token);
 
 /* The node for a number or a text, or NULL. */
-tl_node *tl_token_literal(tl_tree *tree, tl_token token);
+tl_expr_node *tl_token_literal(tl_tree *tree, tl_token token);
 
 #endif

@@ -2,9 +2,9 @@
 #include "proto/expr/number.h"
 #include "proto/value/time_text.h"
 
-static uint8_t *bitmap(tl_pass *pass, tl_buffer *buffer)
+static uint8_t *bitmap(tl_evaluation *pass, tl_buffer *buffer)
 {
-    return tl_pass_zeros(pass, buffer, tl_bitmap_size(pass->rows));
+    return tl_evaluation_zeros(pass, buffer, tl_bitmap_size(pass->rows));
 }
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 } answer;
 
 /* If this fails, the pass has no rows left to loop over. */
-static answer begin_answer(tl_pass *pass, tl_node *node)
+static answer begin_answer(tl_evaluation *pass, tl_expr_node *node)
 {
     answer bits = {bitmap(pass, &node->validity), bitmap(pass, &node->values)};
     node->result = (tl_column){TL_BOOL, 0, bits.known, NULL, bits.truth};
@@ -20,76 +20,77 @@ static answer begin_answer(tl_pass *pass, tl_node *node)
 }
 
 /* Which of eight rows are known to have this value. */
-static uint8_t rows_that_are(bool value, const tl_node *node, size_t byte)
+static uint8_t rows_that_are(bool value, const tl_expr_node *node, size_t byte)
 {
-    return tl_node_true(node, byte) ^ (value ? 0 : tl_node_known(node, byte));
+    return tl_expr_node_true(node, byte) ^ (value ? 0 : tl_expr_node_known(node, byte));
 }
 
 /* One value on either side decides the matter: false for &&, true for ||. */
-static void evaluate_junction(tl_pass *pass, tl_node *node, const uint8_t *active)
+static void evaluate_junction(tl_evaluation *pass, tl_expr_node *node, const uint8_t *active)
 {
-    tl_node *left = node->arguments[0], *right = node->arguments[1];
+    tl_expr_node *left = node->arguments[0], *right = node->arguments[1];
     bool decisive = node->function->variant;
-    tl_pass_evaluate(pass, left, active);
+    tl_evaluation_evaluate(pass, left, active);
     uint8_t *open = bitmap(pass, &node->branch);
     for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++)
         open[byte] = active[byte] & ~rows_that_are(decisive, left, byte);
-    tl_pass_evaluate(pass, right, open);
+    tl_evaluation_evaluate(pass, right, open);
 
     answer bits = begin_answer(pass, node);
     for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++) {
         uint8_t decided = ~open[byte] | rows_that_are(decisive, right, byte);
-        bits.known[byte] = decided | (tl_node_known(left, byte) & tl_node_known(right, byte));
+        bits.known[byte] =
+            decided | (tl_expr_node_known(left, byte) & tl_expr_node_known(right, byte));
         bits.truth[byte] = decisive ? decided : ~decided;
     }
 }
 
-static void evaluate_not(tl_pass *pass, tl_node *node, const uint8_t *active)
+static void evaluate_not(tl_evaluation *pass, tl_expr_node *node, const uint8_t *active)
 {
-    tl_pass_evaluate(pass, node->arguments[0], active);
+    tl_evaluation_evaluate(pass, node->arguments[0], active);
     answer bits = begin_answer(pass, node);
     for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++) {
-        bits.known[byte] = tl_node_known(node->arguments[0], byte);
+        bits.known[byte] = tl_expr_node_known(node->arguments[0], byte);
         bits.truth[byte] = rows_that_are(false, node->arguments[0], byte);
     }
 }
 
-static void evaluate_is_null(tl_pass *pass, tl_node *node, const uint8_t *active)
+static void evaluate_is_null(tl_evaluation *pass, tl_expr_node *node, const uint8_t *active)
 {
-    tl_pass_evaluate(pass, node->arguments[0], active);
+    tl_evaluation_evaluate(pass, node->arguments[0], active);
     answer bits = begin_answer(pass, node);
     for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++) {
         bits.known[byte] = 0xff;
-        bits.truth[byte] = ~tl_node_known(node->arguments[0], byte);
+        bits.truth[byte] = ~tl_expr_node_known(node->arguments[0], byte);
     }
 }
 
-static void evaluate_choice(tl_pass *pass, tl_node *node, const uint8_t *active)
+static void evaluate_choice(tl_evaluation *pass, tl_expr_node *node, const uint8_t *active)
 {
-    tl_node *condition = node->arguments[0];
-    tl_pass_evaluate(pass, condition, active);
+    tl_expr_node *condition = node->arguments[0];
+    tl_evaluation_evaluate(pass, condition, active);
     uint8_t *known = bitmap(pass, &node->validity), *taken = bitmap(pass, &node->branch);
     for (size_t side = 1; side <= 2; side++) {
         for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++)
             taken[byte] = active[byte] & rows_that_are(side == 1, condition, byte);
-        tl_pass_evaluate(pass, node->arguments[side], taken);
+        tl_evaluation_evaluate(pass, node->arguments[side], taken);
         for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++)
-            known[byte] |= taken[byte] & tl_node_known(node->arguments[side], byte);
+            known[byte] |= taken[byte] & tl_expr_node_known(node->arguments[side], byte);
     }
-    tl_pass_merge(pass, node, taken, node->arguments[2], node->arguments[1]);
+    tl_evaluation_merge(pass, node, taken, node->arguments[2], node->arguments[1]);
 }
 
-static void evaluate_replace_null(tl_pass *pass, tl_node *node, const uint8_t *active)
+static void evaluate_replace_null(tl_evaluation *pass, tl_expr_node *node, const uint8_t *active)
 {
-    tl_node *value = node->arguments[0], *other = node->arguments[1];
-    tl_pass_evaluate(pass, value, active);
+    tl_expr_node *value = node->arguments[0], *other = node->arguments[1];
+    tl_evaluation_evaluate(pass, value, active);
     uint8_t *known = bitmap(pass, &node->validity), *missing = bitmap(pass, &node->branch);
     for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++)
-        missing[byte] = active[byte] & ~tl_node_known(value, byte);
-    tl_pass_evaluate(pass, other, missing);
+        missing[byte] = active[byte] & ~tl_expr_node_known(value, byte);
+    tl_evaluation_evaluate(pass, other, missing);
     for (size_t byte = 0, size = tl_bitmap_size(pass->rows); byte < size; byte++)
-        known[byte] = active[byte] & (~missing[byte] | tl_node_known(other, byte));
-    tl_pass_merge(pass, node, missing, other, value);
+        known[byte] = active[byte] & (~missing[byte] | tl_expr_node_known(other, byte));
+    tl_evaluation_merge(pass, node, missing, other, value);
 }
 
 static bool is_dated(tl_type type)
@@ -98,11 +99,11 @@ static bool is_dated(tl_type type)
 }
 
 /* The sides get one type that holds both. */
-static bool bind_choice(tl_tree *tree, tl_node *node)
+static bool bind_choice(tl_tree *tree, tl_expr_node *node)
 {
-    const tl_node *first = node->arguments[1], *second = node->arguments[2];
-    if (tl_node_is_number(first) && tl_node_is_number(second)) {
-        tl_node_promote(node, first, second);
+    const tl_expr_node *first = node->arguments[1], *second = node->arguments[2];
+    if (tl_expr_node_is_number(first) && tl_expr_node_is_number(second)) {
+        tl_expr_node_promote(node, first, second);
     } else if (first->type == TL_TEXT || second->type == TL_TEXT) {
         node->type = TL_TEXT;
     } else if (first->type == second->type || (is_dated(first->type) && is_dated(second->type))) {
@@ -117,12 +118,12 @@ static bool bind_choice(tl_tree *tree, tl_node *node)
            tl_tree_convert(tree, &node->arguments[2], node->type, node->scale);
 }
 
-static bool bind_replace_null(tl_tree *tree, tl_node *node)
+static bool bind_replace_null(tl_tree *tree, tl_expr_node *node)
 {
-    const tl_node *value = node->arguments[0];
+    const tl_expr_node *value = node->arguments[0];
     node->type = value->type;
     node->scale = value->scale;
-    node->numeric = value->numeric && tl_node_is_number(node->arguments[1]);
+    node->numeric = value->numeric && tl_expr_node_is_number(node->arguments[1]);
     return tl_tree_convert(tree, &node->arguments[1], node->type, node->scale);
 }
 

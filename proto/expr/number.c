@@ -7,7 +7,7 @@
 const char tl_overflows[] = "the result does not fit its type";
 const char tl_not_a_number[] = "the text is not a number";
 
-void tl_node_promote(tl_node *self, const tl_node *left, const tl_node *right)
+void tl_expr_node_promote(tl_expr_node *self, const tl_expr_node *left, const tl_expr_node *right)
 {
     if (left->type == right->type)
         self->type = left->type;
@@ -21,10 +21,10 @@ void tl_node_promote(tl_node *self, const tl_node *left, const tl_node *right)
     self->scale = self->type == TL_DECIMAL ? tl_larger_scale(left, right) : 0;
 }
 
-bool tl_bind_same_number(tl_tree *tree, tl_node *node)
+bool tl_bind_same_number(tl_tree *tree, tl_expr_node *node)
 {
     (void)tree;
-    tl_node_promote(node, node->arguments[0], node->arguments[0]);
+    tl_expr_node_promote(node, node->arguments[0], node->arguments[0]);
     return true;
 }
 
@@ -62,9 +62,9 @@ static bool fits_digits(tl_exact exact)
     return tl_magnitude(exact.units) < (tl_uint128)tl_power_of_ten(TL_DECIMAL_DIGITS);
 }
 
-const char *tl_call_give_exact(tl_call *self, tl_exact exact)
+const char *tl_expr_call_give_exact(tl_expr_call *self, tl_exact exact)
 {
-    tl_node *node = self->node;
+    tl_expr_node *node = self->node;
     if (node->type == TL_TEXT) {
         tl_value_print(TL_DECIMAL, exact.scale, &(tl_value){.decimal = exact.units}, &node->values);
         return NULL;
@@ -82,7 +82,7 @@ const char *tl_call_give_exact(tl_call *self, tl_exact exact)
 }
 
 /* NaN and the infinities pass through, but may not arise. */
-const char *tl_call_give_real(tl_call *self, double real)
+const char *tl_expr_call_give_real(tl_expr_call *self, double real)
 {
     if (self->node->type == TL_FLOAT)
         real = self->result.single = (float)real;
@@ -91,7 +91,7 @@ const char *tl_call_give_real(tl_call *self, double real)
     if (isfinite(real))
         return NULL;
     for (size_t i = 0; i < self->node->count; i++)
-        if (tl_type_is_real(tl_call_type(self, i)) && !isfinite(tl_call_real(self, i)))
+        if (tl_type_is_real(tl_expr_call_type(self, i)) && !isfinite(tl_expr_call_real(self, i)))
             return NULL;
     return isnan(real) ? "the result is not a real number" : tl_overflows;
 }

@@ -13,23 +13,24 @@ typedef struct {
 extern const char tl_overflows[], tl_not_a_number[];
 
 /* Gives a node the type in which two numbers, or texts that stand for numbers, meet. */
-void tl_node_promote(tl_node *self, const tl_node *left, const tl_node *right);
+void tl_expr_node_promote(tl_expr_node *self, const tl_expr_node *left, const tl_expr_node *right);
 
 /* Gives a node the type of its first argument. */
-bool tl_bind_same_number(tl_tree *tree, tl_node *node);
+bool tl_bind_same_number(tl_tree *tree, tl_expr_node *node);
 
 /* Changes the scale, rounding half away from zero. False if that overflows. */
 bool tl_exact_rescale(tl_exact *self, int scale);
 
 /* These return what a row returns. Blank text gives NULL. */
 const char *tl_exact_parse(tl_span text, tl_exact *exact);
-const char *tl_call_give_exact(tl_call *self, tl_exact exact);
-const char *tl_call_give_real(tl_call *self, double real);
+const char *tl_expr_call_give_exact(tl_expr_call *self, tl_exact exact);
+const char *tl_expr_call_give_real(tl_expr_call *self, double real);
 
-static inline const char *tl_call_exact(const tl_call *self, size_t index, tl_exact *exact)
+static inline const char *tl_expr_call_exact(const tl_expr_call *self, size_t index,
+                                             tl_exact *exact)
 {
     const tl_value *value = &self->arguments[index];
-    const tl_node *node = self->node->arguments[index];
+    const tl_expr_node *node = self->node->arguments[index];
     if (node->type == TL_TEXT)
         return tl_exact_parse(value->text, exact);
     exact->units = node->type == TL_INT    ? (tl_int128)value->integer
@@ -40,10 +41,10 @@ static inline const char *tl_call_exact(const tl_call *self, size_t index, tl_ex
 }
 
 /* An argument that is a float or a double. */
-static inline double tl_call_real(const tl_call *self, size_t index)
+static inline double tl_expr_call_real(const tl_expr_call *self, size_t index)
 {
     const tl_value *value = &self->arguments[index];
-    return tl_call_type(self, index) == TL_FLOAT ? value->single : value->real;
+    return tl_expr_call_type(self, index) == TL_FLOAT ? value->single : value->real;
 }
 
 /* The common case of a number in text: up to 15 digits, with at most a minus sign and a point. */

@@ -54,7 +54,7 @@ typedef struct {
     int nesting;
 } parser;
 
-static tl_node *parse(parser *self, int loosest);
+static tl_expr_node *parse(parser *self, int loosest);
 
 static tl_token advance(parser *self)
 {
@@ -84,7 +84,7 @@ static const notation *notation_at(const parser *self, const notation *table)
     return table->spelling ? table : NULL;
 }
 
-static tl_node *expected(parser *self, const char *wanted)
+static tl_expr_node *expected(parser *self, const char *wanted)
 {
     tl_span found = self->token.source;
     if (self->token.kind == TL_TOKEN_END)
@@ -95,21 +95,21 @@ static tl_node *expected(parser *self, const char *wanted)
     return NULL;
 }
 
-static tl_node *node_since(parser *self, tl_node_kind kind, const char *start)
+static tl_expr_node *node_since(parser *self, tl_expr_node_kind kind, const char *start)
 {
     return tl_tree_node(self->tree, kind, (tl_span){start, (size_t)(self->end - start)});
 }
 
-static tl_node *call(parser *self, const char *start, const tl_function *function,
-                     tl_node *const *arguments)
+static tl_expr_node *call(parser *self, const char *start, const tl_function *function,
+                          tl_expr_node *const *arguments)
 {
-    tl_node *node = self->tree->status ? NULL : node_since(self, TL_NODE_CALL, start);
+    tl_expr_node *node = self->tree->status ? NULL : node_since(self, TL_NODE_CALL, start);
     if (!node)
         return NULL;
     node->function = function;
     node->type = function->type;
     for (; node->count < TL_ARGUMENTS_MAX && arguments[node->count]; node->count++) {
-        tl_node *argument = node->arguments[node->count] = arguments[node->count];
+        tl_expr_node *argument = node->arguments[node->count] = arguments[node->count];
         if (node->height <= argument->height)
             node->height = argument->height + 1;
     }
@@ -120,9 +120,10 @@ static tl_node *call(parser *self, const char *start, const tl_function *functio
     return NULL;
 }
 
-static tl_node *unary(parser *self, const char *start, const char *name, tl_node *operand)
+static tl_expr_node *unary(parser *self, const char *start, const char *name, tl_expr_node *operand)
 {
-    return call(self, start, tl_function_find(name, NULL), (tl_node *[TL_ARGUMENTS_MAX]){operand});
+    return call(self, start, tl_function_find(name, NULL),
+                (tl_expr_node *[TL_ARGUMENTS_MAX]){operand});
 }
 
 /* Reads `DT_NUMERIC, 10, 2)`. */
@@ -144,13 +145,14 @@ static bool parse_type(parser *self, tl_cast *cast)
     return !self->tree->status && tl_cast_resolve(cast, self->tree, start);
 }
 
-static tl_node *parse_cast(parser *self, const char *start)
+static tl_expr_node *parse_cast(parser *self, const char *start)
 {
     tl_cast cast = {0};
     if (!parse_type(self, &cast))
         return NULL;
-    tl_node *operand = parse(self, PREFIX);
-    tl_node *node = call(self, start, &tl_cast_function, (tl_node *[TL_ARGUMENTS_MAX]){operand});
+    tl_expr_node *operand = parse(self, PREFIX);
+    tl_expr_node *node =
+        call(self, start, &tl_cast_function, (tl_expr_node *[TL_ARGUMENTS_MAX]){operand});
     if (node) {
         node->cast = cast.target;
         node->type = cast.type;
@@ -160,13 +162,13 @@ static tl_node *parse_cast(parser *self, const char *start)
     return node;
 }
 
-static tl_node *parse_null(parser *self, const char *start)
+static tl_expr_node *parse_null(parser *self, const char *start)
 {
     tl_cast cast = {0};
     if (!take(self, "("))
         tl_tree_explain(self->tree, start,
                         "NULL needs a type, as in NULL(DT_I4); to test for it, write x IS NULL");
-    tl_node *node = parse_type(self, &cast) ? node_since(self, TL_NODE_LITERAL, start) : NULL;
+    tl_expr_node *node = parse_type(self, &cast) ? node_since(self, TL_NODE_LITERAL, start) : NULL;
     if (node) {
         node->type = cast.type;
         node->scale = cast.scale;
@@ -175,7 +177,7 @@ static tl_node *parse_null(parser *self, const char *start)
     return node;
 }
 
-static tl_node *parse_function(parser *self, const char *start, const char *name)
+static tl_expr_node *parse_function(parser *self, const char *start, const char *name)
 {
     tl_error error;
     const tl_function *function = tl_function_find(name, &error);
@@ -183,10 +185,10 @@ static tl_node *parse_function(parser *self, const char *start, const char *name
         tl_tree_explain(self->tree, start, "%s", error.text);
         return NULL;
     }
-    tl_node *arguments[TL_ARGUMENTS_MAX] = {0};
+    tl_expr_node *arguments[TL_ARGUMENTS_MAX] = {0};
     size_t count = 0, wanted = strlen(function->parameters);
     for (; !take(self, ")"); count++) {
-        tl_node *argument =
+        tl_expr_node *argument =
             !count || take(self, ",") ? parse(self, CHOICE) : expected(self, "',' or ')'");
         if (!argument)
             return NULL;
@@ -215,7 +217,7 @@ static bool is_name(tl_token token)
     return token.kind == TL_TOKEN_WORD || token.kind == TL_TOKEN_NAME;
 }
 
-static tl_node *parse_name(parser *self)
+static tl_expr_node *parse_name(parser *self)
 {
     tl_token token = advance(self);
     const char *name = tl_token_name(self->tree, token), *short_name = NULL;
@@ -231,7 +233,7 @@ static tl_node *parse_name(parser *self)
         short_name = tl_token_name(self->tree, advance(self));
         name = short_name ? tl_arena_printf(&self->tree->arena, "%s.%s", name, short_name) : NULL;
     }
-    tl_node *node =
+    tl_expr_node *node =
         node_since(self, token.kind == TL_TOKEN_VARIABLE ? TL_NODE_VARIABLE : TL_NODE_COLUMN,
                    token.source.data);
     if (node) {
@@ -241,10 +243,10 @@ static tl_node *parse_name(parser *self)
     return node;
 }
 
-static tl_node *parse_boolean(parser *self)
+static tl_expr_node *parse_boolean(parser *self)
 {
     bool truth = at(self, "true");
-    tl_node *node = node_since(self, TL_NODE_LITERAL, advance(self).source.data);
+    tl_expr_node *node = node_since(self, TL_NODE_LITERAL, advance(self).source.data);
     if (node) {
         node->type = TL_BOOL;
         node->literal.boolean = truth;
@@ -269,7 +271,7 @@ static bool at_type(parser *self)
              at(&ahead, ",") || at(&ahead, ":"));
 }
 
-static tl_node *parse_operand(parser *self)
+static tl_expr_node *parse_operand(parser *self)
 {
     const char *start = self->token.source.data;
     const notation *prefix = notation_at(self, prefixes);
@@ -280,7 +282,7 @@ static tl_node *parse_operand(parser *self)
     if (take(self, "(")) {
         if (at_type(self))
             return parse_cast(self, start);
-        tl_node *inner = parse(self, CHOICE);
+        tl_expr_node *inner = parse(self, CHOICE);
         return take(self, ")") ? inner : expected(self, "')'");
     }
     if (take(self, "null"))
@@ -295,17 +297,18 @@ static tl_node *parse_operand(parser *self)
     return parse_name(self);
 }
 
-static tl_node *parse_infix(parser *self, const char *start, tl_node *left, const notation *infix)
+static tl_expr_node *parse_infix(parser *self, const char *start, tl_expr_node *left,
+                                 const notation *infix)
 {
     if (take(self, "is")) {
         bool negated = take(self, "not");
         if (!take(self, "null"))
             return expected(self, "NULL");
-        tl_node *test = unary(self, start, infix->function, left);
+        tl_expr_node *test = unary(self, start, infix->function, left);
         return negated ? unary(self, start, "!", test) : test;
     }
     advance(self);
-    tl_node *arguments[TL_ARGUMENTS_MAX] = {left};
+    tl_expr_node *arguments[TL_ARGUMENTS_MAX] = {left};
     if (infix->precedence == CHOICE) {
         arguments[1] = parse(self, CHOICE);
         arguments[2] = take(self, ":") ? parse(self, CHOICE) : expected(self, "':'");
@@ -315,7 +318,7 @@ static tl_node *parse_infix(parser *self, const char *start, tl_node *left, cons
     return call(self, start, tl_function_find(infix->function, NULL), arguments);
 }
 
-static tl_node *parse(parser *self, int loosest)
+static tl_expr_node *parse(parser *self, int loosest)
 {
     const char *start = self->token.source.data;
     if (self->nesting > NESTING_MAX)
@@ -323,7 +326,7 @@ static tl_node *parse(parser *self, int loosest)
     if (self->tree->status)
         return NULL;
     self->nesting++;
-    tl_node *node = parse_operand(self);
+    tl_expr_node *node = parse_operand(self);
     const notation *infix;
     while (node && (infix = notation_at(self, infixes)) && infix->precedence >= loosest)
         node = parse_infix(self, start, node, infix);

@@ -11,7 +11,7 @@ static const char negative_length[] = "the length is negative";
 static const char too_many_delimiters[] = "there are over 1,024 bytes of delimiters";
 static const char occurrence_below_one[] = "occurrences count from 1";
 
-static const char *length_row(tl_call *call)
+static const char *length_row(tl_expr_call *call)
 {
     call->result.integer = tl_characters_count(call->arguments[0].text);
     return NULL;
@@ -22,28 +22,28 @@ static tl_span after_characters(tl_span text, int64_t count)
     return tl_span_after(text, tl_characters_first(text, count).size);
 }
 
-static const char *substring_row(tl_call *call)
+static const char *substring_row(tl_expr_call *call)
 {
     int64_t start = call->arguments[1].integer, count = call->arguments[2].integer;
     if (start < 1 || count < 0)
         return start < 1 ? "positions count from 1" : negative_length;
     tl_span rest = after_characters(call->arguments[0].text, start - 1);
-    return tl_call_add(call, tl_characters_first(rest, count));
+    return tl_expr_call_add(call, tl_characters_first(rest, count));
 }
 
-static const char *end_row(tl_call *call)
+static const char *end_row(tl_expr_call *call)
 {
     tl_span text = call->arguments[0].text;
     int64_t count = call->arguments[1].integer;
     if (count < 0)
         return negative_length;
     if (call->node->function->variant == AT_START)
-        return tl_call_add(call, tl_characters_first(text, count));
+        return tl_expr_call_add(call, tl_characters_first(text, count));
     int64_t extra = tl_characters_count(text) - count;
-    return tl_call_add(call, after_characters(text, extra > 0 ? extra : 0));
+    return tl_expr_call_add(call, after_characters(text, extra > 0 ? extra : 0));
 }
 
-static const char *trim_row(tl_call *call)
+static const char *trim_row(tl_expr_call *call)
 {
     tl_span text = call->arguments[0].text;
     int ends = call->node->function->variant;
@@ -51,7 +51,7 @@ static const char *trim_row(tl_call *call)
         text = tl_span_after(text, 1);
     while ((ends & AT_END) && text.size && text.data[text.size - 1] == ' ')
         text.size--;
-    return tl_call_add(call, text);
+    return tl_expr_call_add(call, text);
 }
 
 /* Where `wanted` first is, or the size of the text. */
@@ -64,7 +64,7 @@ static size_t find(tl_span text, tl_span wanted)
 }
 
 /* Occurrences may overlap. */
-static const char *find_row(tl_call *call)
+static const char *find_row(tl_expr_call *call)
 {
     tl_span text = call->arguments[0].text, wanted = call->arguments[1].text;
     int64_t left = call->arguments[2].integer;
@@ -80,18 +80,18 @@ static const char *find_row(tl_call *call)
     return NULL;
 }
 
-static const char *replace_row(tl_call *call)
+static const char *replace_row(tl_expr_call *call)
 {
     tl_span text = call->arguments[0].text, wanted = call->arguments[1].text;
     if (!wanted.size)
         return "the text to replace is empty";
     for (size_t at; (at = find(text, wanted)) < text.size;) {
-        if (tl_call_add(call, (tl_span){text.data, at}) ||
-            tl_call_add(call, call->arguments[2].text))
+        if (tl_expr_call_add(call, (tl_span){text.data, at}) ||
+            tl_expr_call_add(call, call->arguments[2].text))
             return tl_too_much_text;
         text = tl_span_after(text, at + wanted.size);
     }
-    return tl_call_add(call, text);
+    return tl_expr_call_add(call, text);
 }
 
 static bool has_character(tl_span text, tl_span wanted)
@@ -121,7 +121,7 @@ static tl_span take_token(tl_span *text, tl_span delimiters)
     return token;
 }
 
-static const char *token_row(tl_call *call)
+static const char *token_row(tl_expr_call *call)
 {
     tl_span text = call->arguments[0].text, token;
     int64_t left = call->arguments[2].integer;
@@ -132,10 +132,10 @@ static const char *token_row(tl_call *call)
     do
         token = take_token(&text, call->arguments[1].text);
     while (--left && token.size);
-    return tl_call_add(call, token);
+    return tl_expr_call_add(call, token);
 }
 
-static const char *token_count_row(tl_call *call)
+static const char *token_count_row(tl_expr_call *call)
 {
     if (call->arguments[1].text.size > DELIMITERS_MAX)
         return too_many_delimiters;
@@ -145,20 +145,20 @@ static const char *token_count_row(tl_call *call)
     return NULL;
 }
 
-static const char *reverse_row(tl_call *call)
+static const char *reverse_row(tl_expr_call *call)
 {
     tl_characters_reverse(call->arguments[0].text, &call->node->values);
     return NULL;
 }
 
-static const char *replicate_row(tl_call *call)
+static const char *replicate_row(tl_expr_call *call)
 {
     tl_span text = call->arguments[0].text;
     size_t size;
     if (call->arguments[1].integer < 0)
         return "the count is negative";
     if (__builtin_mul_overflow(text.size, call->arguments[1].integer, &size) ||
-        !tl_call_fits(call, size))
+        !tl_expr_call_fits(call, size))
         return tl_too_much_text;
     char *out = size ? tl_buffer_extend(&call->node->values, size) : NULL;
     if (!out)
@@ -169,7 +169,7 @@ static const char *replicate_row(tl_call *call)
     return NULL;
 }
 
-static const char *codepoint_row(tl_call *call)
+static const char *codepoint_row(tl_expr_call *call)
 {
     tl_span text = call->arguments[0].text;
     if (!text.size)
@@ -180,14 +180,14 @@ static const char *codepoint_row(tl_call *call)
     return NULL;
 }
 
-static const char *hex_row(tl_call *call)
+static const char *hex_row(tl_expr_call *call)
 {
     tl_buffer_printf(&call->node->values, "%llX",
                      (unsigned long long)call->arguments[0].unsigned_integer);
     return NULL;
 }
 
-static bool bind_hex(tl_tree *tree, tl_node *node)
+static bool bind_hex(tl_tree *tree, tl_expr_node *node)
 {
     return node->arguments[0]->type == TL_UINT ||
            tl_tree_convert(tree, &node->arguments[0], TL_INT, 0);

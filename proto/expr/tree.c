@@ -26,7 +26,7 @@ void tl_tree_explain(tl_tree *self, const char *at, const char *format, ...)
     tl_error_prefix(&self->error, "at character %zu", position);
 }
 
-bool tl_tree_refuse(tl_tree *self, const tl_node *node, const char *wanted)
+bool tl_tree_refuse(tl_tree *self, const tl_expr_node *node, const char *wanted)
 {
     return tl_tree_fail(self, node->source.data, "%.*s%s is of type %s, but %s",
                         TL_EXCERPT(node->source), tl_type_name(node->type), wanted);
@@ -44,9 +44,9 @@ char *tl_tree_copy(tl_tree *self, tl_span text)
     return checked(self, tl_arena_copy(&self->arena, text.data, text.size));
 }
 
-tl_node *tl_tree_node(tl_tree *self, tl_node_kind kind, tl_span source)
+tl_expr_node *tl_tree_node(tl_tree *self, tl_expr_node_kind kind, tl_span source)
 {
-    tl_node *node = checked(self, tl_arena_array(&self->arena, 1, sizeof *node));
+    tl_expr_node *node = checked(self, tl_arena_array(&self->arena, 1, sizeof *node));
     if (!node)
         return NULL;
     node->kind = kind;
@@ -57,7 +57,7 @@ tl_node *tl_tree_node(tl_tree *self, tl_node_kind kind, tl_span source)
 
 void tl_tree_free(tl_tree *self)
 {
-    for (tl_node *node = self->newest; node; node = node->older) {
+    for (tl_expr_node *node = self->newest; node; node = node->older) {
         tl_buffer_free(&node->validity);
         tl_buffer_free(&node->offsets);
         tl_buffer_free(&node->values);

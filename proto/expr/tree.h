@@ -7,17 +7,17 @@
 
 #define TL_ARGUMENTS_MAX 3
 
-typedef struct tl_node tl_node;
+typedef struct tl_expr_node tl_expr_node;
 typedef struct tl_function tl_function;
 typedef struct tl_cast_type tl_cast_type;
 
-typedef enum { TL_NODE_LITERAL, TL_NODE_COLUMN, TL_NODE_VARIABLE, TL_NODE_CALL } tl_node_kind;
+typedef enum { TL_NODE_LITERAL, TL_NODE_COLUMN, TL_NODE_VARIABLE, TL_NODE_CALL } tl_expr_node_kind;
 
-struct tl_node {
-    tl_node_kind kind;
+struct tl_expr_node {
+    tl_expr_node_kind kind;
     tl_span source;
     int height;
-    tl_node *older; /* in the list of all the tree's nodes */
+    tl_expr_node *older; /* in the list of all the tree's nodes */
 
     tl_type type;
     int scale;
@@ -34,7 +34,7 @@ struct tl_node {
         };
         struct { /* operators and casts are calls too */
             const tl_function *function;
-            tl_node *arguments[TL_ARGUMENTS_MAX];
+            tl_expr_node *arguments[TL_ARGUMENTS_MAX];
             size_t count;
             const tl_cast_type *cast; /* NULL for a conversion that nobody wrote */
             const tl_locale *locale;  /* of a cast that was written, or NULL */
@@ -49,7 +49,7 @@ struct tl_node {
 typedef struct {
     tl_arena arena;
     const char *text;
-    tl_node *root, *newest;
+    tl_expr_node *root, *newest;
     tl_error error;
     int status; /* of the first failure */
 } tl_tree;
@@ -60,21 +60,21 @@ int tl_tree_bind(tl_tree *self, const tl_expr_scope *scope);
 void tl_tree_free(tl_tree *self);
 
 /* tl_expr_bounds, for the condition at `node`. */
-size_t tl_tree_bounds(tl_tree *self, const tl_node *node, tl_bound *bounds, size_t most);
+size_t tl_tree_bounds(tl_tree *self, const tl_expr_node *node, tl_bound *bounds, size_t most);
 
 /* These fail the tree, and return NULL or false, when they cannot do as asked. */
-tl_node *tl_tree_node(tl_tree *self, tl_node_kind kind, tl_span source);
+tl_expr_node *tl_tree_node(tl_tree *self, tl_expr_node_kind kind, tl_span source);
 char *tl_tree_copy(tl_tree *self, tl_span text);
 
 /* Puts a conversion above an argument, unless it has that type already. */
-bool tl_tree_convert(tl_tree *self, tl_node **argument, tl_type type, int scale);
+bool tl_tree_convert(tl_tree *self, tl_expr_node **argument, tl_type type, int scale);
 
 /* Keeps the first failure, with the place in the text that `at` points to. */
 void tl_tree_explain(tl_tree *self, const char *at, const char *format, ...) TL_PRINTF(3);
 #define tl_tree_fail(self, at, ...) (tl_tree_explain(self, at, __VA_ARGS__), false)
 
 /* Fails with "<source> is <type>, but <wanted>". */
-bool tl_tree_refuse(tl_tree *self, const tl_node *node, const char *wanted);
+bool tl_tree_refuse(tl_tree *self, const tl_expr_node *node, const char *wanted);
 
 /* The start of a text, cut between characters, for "%.*s%s" in a message. */
 int tl_excerpt_size(tl_span text);

@@ -5,8 +5,8 @@
 #include <unicode/unum.h>
 #include <unicode/ustring.h>
 
-#include "late/icui18n.h"
-#include "late/icuuc.h"
+#include "lazy/icui18n.h"
+#include "lazy/icuuc.h"
 #include "proto/value/locale.h"
 
 enum { INVARIANT_LCID = 127, SYMBOL_MAX = 64 };

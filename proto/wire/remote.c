@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "late/zmq.h"
+#include "lazy/zmq.h"
 #include "proto/base/file.h"
 #include "proto/base/id.h"
 #include "proto/value/digits.h"

@@ -4,7 +4,7 @@
 
 #include <zmq.h>
 
-#include "late/zmq.h"
+#include "lazy/zmq.h"
 #include "proto/base/clock.h"
 #include "proto/wire/home.h"
 #include "proto/wire/wire.h"

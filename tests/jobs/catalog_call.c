@@ -15,21 +15,21 @@ static int64_t number(const char *word)
 static int call(const char *name, char **word, int64_t *id, tl_refusal *refusal)
 {
     if (strcmp(name, "folder") == 0)
-        return tl_call_create_folder(word[0], id, refusal);
+        return tl_catalog_create_folder(word[0], id, refusal);
     if (strcmp(name, "create") == 0)
-        return tl_call_create_run(word[0], word[1], word[2], number(word[3]), id, refusal);
+        return tl_catalog_create_run(word[0], word[1], word[2], number(word[3]), id, refusal);
     int64_t target = number(word[0]);
     if (strcmp(name, "set") == 0)
-        return tl_call_set_parameter(target, number(word[1]), word[2], word[3], refusal);
+        return tl_catalog_set_parameter(target, number(word[1]), word[2], word[3], refusal);
     if (strcmp(name, "tap") == 0) {
         tl_data_tap tap = {word[1], word[1] && *word[1] == '{', word[2], word[3], number(word[4])};
-        return tl_call_add_tap(target, &tap, id, refusal);
+        return tl_catalog_add_tap(target, &tap, id, refusal);
     }
     if (strcmp(name, "untap") == 0)
-        return tl_call_remove_tap(target, refusal);
+        return tl_catalog_remove_tap(target, refusal);
     if (strcmp(name, "start") == 0)
-        return tl_call_start(target, TL_WAIT_IF_SYNCHRONIZED, refusal);
-    return tl_call_stop(target, false, refusal);
+        return tl_catalog_start(target, TL_WAIT_IF_SYNCHRONIZED, refusal);
+    return tl_catalog_stop(target, false, refusal);
 }
 
 int main(int argc, char **argv)

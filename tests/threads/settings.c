@@ -28,7 +28,7 @@ const char *tsan_suppressions(void)
 
 /* ---- For the same reason, it has to be told that a frame is written, read and then freed ---- */
 
-void *find(const char *library, const char *symbol) __asm__("__wrap_tl_late_find");
+void *find(const char *library, const char *symbol) __asm__("__wrap_tl_lazy_load");
 
 static void *real_find(const char *library, const char *symbol)
 {

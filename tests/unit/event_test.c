@@ -41,7 +41,7 @@ static void read_frames(struct spooled *self, tl_frames *frames)
         if (kind == TL_FRAME_MODEL)
             payload = tl_model_record(payload);
         if (kind == TL_FRAME_SEQUEL) {
-            unit_expect(tl_sequel_expand(frames, payload, &whole) == 0, "a bad sequel");
+            unit_expect(tl_delta_event_expand(frames, payload, &whole) == 0, "a bad sequel");
             payload = tl_buffer_span(&whole);
             self->sequels++;
         }

@@ -75,7 +75,7 @@ UNIT_TEST(text_is_measured_escaped_and_cut_by_what_is_seen)
     expect_shown(false, SPAN("\033\0\n"), 0, "\033\\x00\\n", 6);
 }
 
-static void expect_look(tl_look *look, tl_value value, const char *expected)
+static void expect_look(tl_cell_format *look, tl_value value, const char *expected)
 {
     tl_buffer text = {0};
     look(&value, 0, &text);
@@ -85,20 +85,20 @@ static void expect_look(tl_look *look, tl_value value, const char *expected)
 
 UNIT_TEST(times_and_durations_keep_their_shape)
 {
-    expect_look(tl_look_timestamp, (tl_value){.zoned = {0, 90}}, "1970-01-01 01:30:00.000");
-    expect_look(tl_look_time_of_day, (tl_value){.zoned = {59250999, -60}}, "23:00:59.250");
-    expect_look(tl_look_date_time, (tl_value){.zoned = {59999999, 0}}, "1970-01-01 00:00:59");
-    expect_look(tl_look_duration, (tl_value){.integer = 999}, "999 ms");
-    expect_look(tl_look_duration, (tl_value){.integer = 59999}, "59.9 s");
-    expect_look(tl_look_duration, (tl_value){.integer = 3599999}, "59m 59s");
-    expect_look(tl_look_duration, (tl_value){.integer = 7500000}, "2h 05m");
+    expect_look(tl_show_timestamp, (tl_value){.zoned = {0, 90}}, "1970-01-01 01:30:00.000");
+    expect_look(tl_show_time_of_day, (tl_value){.zoned = {59250999, -60}}, "23:00:59.250");
+    expect_look(tl_show_date_time, (tl_value){.zoned = {59999999, 0}}, "1970-01-01 00:00:59");
+    expect_look(tl_show_duration, (tl_value){.integer = 999}, "999 ms");
+    expect_look(tl_show_duration, (tl_value){.integer = 59999}, "59.9 s");
+    expect_look(tl_show_duration, (tl_value){.integer = 3599999}, "59m 59s");
+    expect_look(tl_show_duration, (tl_value){.integer = 7500000}, "2h 05m");
 }
 
 static const tl_field fields[] = {
     {"name", TL_TEXT}, {"rows", TL_INT}, {"none", TL_INT}, {"text", TL_TEXT}};
 static const tl_schema schema = {fields, TL_COUNT(fields)};
 static const tl_grid_column columns[] = {
-    {"NAME", 0}, {"ROWS", 1, tl_look_count, .right = true}, {"NONE", 2}, {"TEXT", 3}};
+    {"NAME", 0}, {"ROWS", 1, tl_show_count, .right = true}, {"NONE", 2}, {"TEXT", 3}};
 
 static void list(tl_format format, size_t pairs, tl_buffer *written)
 {

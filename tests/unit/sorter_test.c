@@ -124,10 +124,10 @@ UNIT_TEST(any_keys_of_any_types_sort_stably_in_memory_and_on_disk)
         fields[type] = (tl_field){"", type};
     tl_builder builder = {0};
     for (size_t round = 0; round < 4 * TL_TYPE_COUNT; round++) {
-        tl_sort_key keys[3];
+        tl_sort_column keys[3];
         for (size_t i = 0; i < TL_COUNT(keys); i++)
-            keys[i] = (tl_sort_key){i ? unit_below(&seed, TL_TYPE_COUNT) : round % TL_TYPE_COUNT,
-                                    unit_below(&seed, 2)};
+            keys[i] = (tl_sort_column){i ? unit_below(&seed, TL_TYPE_COUNT) : round % TL_TYPE_COUNT,
+                                       unit_below(&seed, 2)};
         table self = {.order = {{fields, TL_TYPE_COUNT}, keys, 1 + unit_below(&seed, 3)}};
         ck_assert_int_eq(tl_builder_reset(&builder, &self.order.columns), 0);
         for (size_t row = round < 3 ? round : unit_below(&seed, 1500); row > 0; row--)
@@ -143,7 +143,7 @@ UNIT_TEST(any_keys_of_any_types_sort_stably_in_memory_and_on_disk)
 static void sort_texts(size_t count, size_t budget, void (*write)(tl_buffer *, size_t, uint64_t *))
 {
     static const tl_field fields[] = {{"key", TL_TEXT}, {"position", TL_INT}};
-    static const tl_sort_key key = {0};
+    static const tl_sort_column key = {0};
     table self = {.order = {{fields, 2}, &key, 1}};
     tl_builder builder = {0};
     tl_buffer text = {0};

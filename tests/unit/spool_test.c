@@ -156,9 +156,9 @@ UNIT_TEST(a_kill_at_any_moment_leaves_the_last_rows_readable)
     }
 }
 
-static tl_tail open_pass(tl_tail_shelf *shelf, const char *folder, uint64_t key, uint64_t rows)
+static tl_tail open_pass(tl_tail_pool *shelf, const char *folder, uint64_t key, uint64_t rows)
 {
-    tl_tail tail = tl_tail_shelf_take_spare(shelf);
+    tl_tail tail = tl_tail_pool_take_spare(shelf);
     int fault;
     tl_tail_create(&tail, folder, &(tl_tail_header){.path = key, .wanted_rows = 20},
                    &(tl_path_name){"\\Package", NULL, "Paths[a.b]", "a"}, &fault);
@@ -174,12 +174,12 @@ static tl_tail open_pass(tl_tail_shelf *shelf, const char *folder, uint64_t key,
 UNIT_TEST(a_loop_leaves_only_the_rows_of_its_last_pass_that_had_any)
 {
     const char *folder = unit_folder();
-    tl_tail_shelf shelf = {0};
+    tl_tail_pool shelf = {0};
     for (uint64_t key = 1; key <= 50; key++) {
         tl_tail tail = open_pass(&shelf, folder, key, key <= 47);
-        tl_tail_shelf_put(&shelf, &tail);
+        tl_tail_pool_put(&shelf, &tail);
     }
-    tl_tail_shelf_free(&shelf);
+    tl_tail_pool_free(&shelf);
     tl_buffer positions = {0};
     ck_assert_int_eq(tl_tail_each(folder, read_positions, &positions), 0);
     ck_assert_uint_eq(positions.size, sizeof(uint64_t));
@@ -197,7 +197,7 @@ static int retire_under_reader(tl_tail *seen, const char *file, void *written)
 UNIT_TEST(a_tail_is_not_wiped_while_it_is_read)
 {
     const char *folder = unit_folder();
-    tl_tail tail = open_pass(&(tl_tail_shelf){0}, folder, 1, 7);
+    tl_tail tail = open_pass(&(tl_tail_pool){0}, folder, 1, 7);
     ck_assert_int_eq(tl_tail_each(folder, retire_under_reader, &tail), 7);
     ck_assert(tl_tail_retire(&tail));
     tl_tail_close(&tail);
@@ -213,7 +213,7 @@ static int condemn(tl_tail *seen, const char *file, void *context)
 UNIT_TEST(a_tail_that_is_about_to_be_removed_is_not_used_again)
 {
     const char *folder = unit_folder();
-    tl_tail tail = open_pass(&(tl_tail_shelf){0}, folder, 1, 7);
+    tl_tail tail = open_pass(&(tl_tail_pool){0}, folder, 1, 7);
     ck_assert_int_eq(tl_tail_each(folder, condemn, NULL), 0);
     ck_assert(!tl_tail_retire(&tail));
     tl_tail_close(&tail);
@@ -222,7 +222,7 @@ UNIT_TEST(a_tail_that_is_about_to_be_removed_is_not_used_again)
 UNIT_TEST(a_retired_tail_has_nothing_left_of_its_rows)
 {
     for (uint64_t rows = 1; rows < 400; rows += 37) {
-        tl_tail tail = open_pass(&(tl_tail_shelf){0}, unit_folder(), rows, 1);
+        tl_tail tail = open_pass(&(tl_tail_pool){0}, unit_folder(), rows, 1);
         for (uint64_t row = 1; row < rows; row++)
             tl_tail_add(&tail, (tl_plain_header){.first_position = row},
                         (tl_slice){{&(tl_column){TL_INT, .values = &row}, 1, 1}, 0, 1});

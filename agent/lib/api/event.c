@@ -72,11 +72,11 @@ static bool is_like(const tl_model *model, uint64_t task, const tapline_event *e
            memcmp(subcomponent, model->subcomponent, model->subcomponent_size) == 0;
 }
 
-static bool write_sequel(tl_recorder *recorder, uint64_t task, const tapline_event *event,
-                         tl_span description)
+static bool write_delta_event(tl_recorder *recorder, uint64_t task, const tapline_event *event,
+                              tl_span description)
 {
     const tl_model *model = model_for(recorder, task, event);
-    size_t size = sizeof(tl_sequel) + description.size;
+    size_t size = sizeof(tl_delta_event) + description.size;
     char *room = tl_stream_room(&recorder->stream, priority_of(event), size);
     if (!room || model->next_index != recorder->stream.next_index ||
         model->secrets != recorder->secrets.first || !is_like(model, task, event))
@@ -85,7 +85,7 @@ static bool write_sequel(tl_recorder *recorder, uint64_t task, const tapline_eve
     ptrdiff_t distance = (room - model->payload) / TL_FRAME_HEADER;
     if (delay > UINT16_MAX || distance > UINT16_MAX)
         return false;
-    tl_sequel sequel = {(uint16_t)delay, (uint16_t)distance, event->code};
+    tl_delta_event sequel = {(uint16_t)delay, (uint16_t)distance, event->code};
     memcpy(mempcpy(room, &sequel, sizeof sequel), description.data, description.size);
     tl_stream_commit(&recorder->stream, TL_FRAME_SEQUEL, size);
     return true;
@@ -105,7 +105,7 @@ static void write_event(tl_recorder *recorder, uint64_t task, const tapline_even
         description = shown->failed ? tl_span_of("[out of memory]")
                                     : tl_recorder_rewrite(recorder, tl_buffer_span(shown),
                                                           &recorder->scratch[0]);
-    if (!write_sequel(recorder, task, event, description))
+    if (!write_delta_event(recorder, task, event, description))
         write_whole(recorder, task, event, description);
 }
 

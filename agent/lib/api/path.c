@@ -67,7 +67,7 @@ static int begin_opening(tapline_path *self)
                             .stream = recorder->stream.name.key,
                             .wanted_rows = wanted_last_rows(recorder)};
     int file_fault = 0;
-    self->tail = tl_tail_shelf_take_spare(&recorder->shelf);
+    self->tail = tl_tail_pool_take_spare(&recorder->shelf);
     int result = tl_tail_create(&self->tail, recorder->off ? NULL : recorder->folder.text, &start,
                                 &self->name, &file_fault);
     /* With no file, a kill would take the counts with it. With no folder, the run has ended. */
@@ -101,7 +101,7 @@ static void detach_withdrawn(tapline_path *self)
         if (!capture->key || capture->file)
             continue;
         write_counts(self);
-        tl_tally *tally = &self->tail.header->tallies[i];
+        tl_tap_counts *tally = &self->tail.header->tallies[i];
         tally->tap = 0;
         tl_count_set(&tally->seen, 0);
         tl_count_set(&tally->matched, 0);
@@ -153,14 +153,14 @@ static int bind_views(tapline_path *self)
         masked[i] = tl_path_is_masked(self, shape->schema.fields[i].name);
     shape->masked = masked;
 
-    int result = tl_view_bind(&self->last_rows, shape, NULL, 0, NULL);
+    int result = tl_projection_bind(&self->last_rows, shape, NULL, 0, NULL);
     if (result < 0)
         return result;
     /* With nothing masked, the path's own schema serves its last rows too. */
-    (void)tl_view_announce(&self->last_rows, shape, false);
+    (void)tl_projection_announce(&self->last_rows, shape, false);
     if (self->last_rows.any_masked) {
         self->last_rows.schema = 0;
-        (void)tl_view_announce(&self->last_rows, shape, true);
+        (void)tl_projection_announce(&self->last_rows, shape, true);
     }
     /* A tap must not fail for want of columns that are not known yet. */
     for (size_t i = 0; shape->schema.width && !self->draft && i < self->capture_count; i++)
@@ -374,7 +374,7 @@ static void close_path(tapline_path *self)
         atomic_store(&self->tail.header->closed, 1);
         /* After a failure the shipper stores the rows of every pass, and removes their files. */
         if (self->tail.file && !atomic_load(&recorder->control->keep_last_rows))
-            tl_tail_shelf_put(&recorder->shelf, &self->tail);
+            tl_tail_pool_put(&recorder->shelf, &self->tail);
     }
     LIST_REMOVE(self, siblings);
     recorder->open_paths--;

@@ -16,7 +16,7 @@ struct tapline_path {
     size_t masks_allowed;
 
     tl_tail tail;
-    tl_view last_rows;
+    tl_projection last_rows;
     size_t capture_count; /* one past the last place in use */
     tl_capture captures[TL_TAPS_PER_PATH];
     tl_capture_scratch scratch;

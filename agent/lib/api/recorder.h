@@ -58,7 +58,7 @@ typedef struct tl_recorder {
 
     tl_tap_file *taps, *withdrawn_taps;
     uint32_t taps_generation;
-    tl_tail_shelf shelf;
+    tl_tail_pool shelf;
     size_t open_paths;
 
     tl_ticker ticker;

@@ -39,12 +39,12 @@ static void keep_last_rows(tapline_path *self, const tl_batch *batch, uint64_t p
     tl_slice rows = {*batch, batch->rows - count, count};
     const tl_secrets *secrets = &self->shape.recorder->secrets;
     position += rows.first;
-    if (!count || tl_view_show(&self->last_rows, secrets, &rows, &self->scratch.view) < 0) {
+    if (!count || tl_projection_show(&self->last_rows, secrets, &rows, &self->scratch.view) < 0) {
         forget_last_rows(self);
         return;
     }
     if (!self->last_rows.schema) {
-        if (tl_view_announce(&self->last_rows, &self->shape, true) < 0)
+        if (tl_projection_announce(&self->last_rows, &self->shape, true) < 0)
             return;
         self->tail.header->described_clock = tl_clock();
     }

@@ -4,7 +4,7 @@
 
 #include "proto/base/avx2.h"
 
-#ifdef TL_WIDE
+#ifdef TL_AVX2
 
 enum { BUCKETS = 8 * TL_CLUE_GROUPS, WIDTH = 32, LAST = TL_CLUE_SIZE - 1, REACH = WIDTH + LAST };
 
@@ -50,23 +50,23 @@ static void prepare(tl_clues *self)
 }
 
 /* A bit for each of 32 places where a clue may start. */
-TL_WIDE static inline uint32_t candidates(const tl_clues *self, const char *text)
+TL_AVX2 static inline uint32_t candidates(const tl_clues *self, const char *text)
 {
-    tl_wide_lanes any = (tl_wide_lanes)(tl_wide_load(text + LAST) == '@');
+    tl_avx2_bytes any = (tl_avx2_bytes)(tl_avx2_load(text + LAST) == '@');
 #pragma GCC unroll 4
     for (size_t group = 0; group < TL_CLUE_GROUPS; group++) {
-        tl_wide_lanes all = ~(tl_wide_lanes){0};
+        tl_avx2_bytes all = ~(tl_avx2_bytes){0};
 #pragma GCC unroll 4
         for (size_t place = 0; place < TL_CLUE_SIZE; place++)
-            all &= (tl_wide_lanes)_mm256_shuffle_epi8(
+            all &= (tl_avx2_bytes)_mm256_shuffle_epi8(
                 _mm256_broadcastsi128_si256(_mm_loadu_si128((void *)self->buckets[group][place])),
-                _mm256_max_epi8((__m256i)tl_wide_load(text + place), _mm256_set1_epi8(FLOOR)));
+                _mm256_max_epi8((__m256i)tl_avx2_load(text + place), _mm256_set1_epi8(FLOOR)));
         any |= all;
     }
-    return ~tl_wide_bits(any == 0);
+    return ~tl_avx2_bits(any == 0);
 }
 
-TL_WIDE static inline bool is_clue(const tl_clues *self, const char *text)
+TL_AVX2 static inline bool is_clue(const tl_clues *self, const char *text)
 {
     uint32_t bytes;
     memcpy(&bytes, text, sizeof bytes);
@@ -74,13 +74,13 @@ TL_WIDE static inline bool is_clue(const tl_clues *self, const char *text)
 #pragma GCC unroll 8
     for (size_t i = 0; i < TL_CLUES_MAX; i += WIDTH / sizeof bytes)
         found |= _mm256_cmpeq_epi32(_mm256_set1_epi32((int)bytes) |
-                                        (__m256i)tl_wide_load(self->ignored + i),
-                                    (__m256i)tl_wide_load(self->bytes + i));
+                                        (__m256i)tl_avx2_load(self->ignored + i),
+                                    (__m256i)tl_avx2_load(self->bytes + i));
     return text[LAST] == '@' || _mm256_movemask_epi8(found);
 }
 
 /* The text has at least REACH bytes. */
-TL_WIDE static bool search(const tl_clues *self, tl_span text)
+TL_AVX2 static bool search(const tl_clues *self, tl_span text)
 {
     const char *last = text.data + text.size - REACH;
     for (const char *at = text.data;; at = last - at > WIDTH ? at + WIDTH : last) {
@@ -95,7 +95,7 @@ TL_WIDE static bool search(const tl_clues *self, tl_span text)
 bool tl_clues_may_be_in(tl_clues *self, tl_span text)
 {
     if (!self->ready) {
-        if (!tl_can_go_wide())
+        if (!tl_has_avx2())
             return true;
         prepare(self);
     }

@@ -485,19 +485,19 @@ static __attribute__((noinline)) tl_span at_mark(scan *self, const char *mark)
 /* A bit for each mark among sixteen bytes. To save comparisons, `?` passes for one too. */
 static unsigned marks_in(const char *bytes)
 {
-    tl_lanes lanes = tl_lanes_load(bytes);
-    return tl_lanes_bits(((lanes | 0x12) == '?') /* - / = */ | ((lanes | 0x08) == 'J') /* B J */ |
-                         (lanes == ':') | (lanes == '_') | (lanes == 'I'));
+    tl_simd_bytes lanes = tl_simd_load(bytes);
+    return tl_simd_bits(((lanes | 0x12) == '?') /* - / = */ | ((lanes | 0x08) == 'J') /* B J */ |
+                        (lanes == ':') | (lanes == '_') | (lanes == 'I'));
 }
 
 /* The same at any place in the text, however near to its end. */
 static unsigned marks_at(tl_span text, size_t at)
 {
-    if (at + TL_LANES <= text.size)
+    if (at + TL_SIMD_WIDTH <= text.size)
         return marks_in(text.data + at);
-    if (text.size >= TL_LANES)
-        return marks_in(text.data + text.size - TL_LANES) >> (at + TL_LANES - text.size);
-    char padded[TL_LANES] = {0};
+    if (text.size >= TL_SIMD_WIDTH)
+        return marks_in(text.data + text.size - TL_SIMD_WIDTH) >> (at + TL_SIMD_WIDTH - text.size);
+    char padded[TL_SIMD_WIDTH] = {0};
     memcpy(padded, text.data + at, text.size - at);
     return marks_in(padded);
 }
@@ -505,7 +505,7 @@ static unsigned marks_at(tl_span text, size_t at)
 tl_span tl_credential_next(scan *self)
 {
     tl_span text = self->text;
-    for (size_t at = self->done; at < text.size; at += TL_LANES)
+    for (size_t at = self->done; at < text.size; at += TL_SIMD_WIDTH)
         for (unsigned marks = marks_at(text, at); marks; marks &= marks - 1) {
             const char *mark = text.data + at + __builtin_ctz(marks);
             /* Dates and times have most of the marks in a log. */

@@ -258,13 +258,13 @@ bool tl_secrets_cover_name(const tl_secrets *self, const char *name)
  * word's first and last bytes at the right distance. */
 static bool holds(tl_span text, tl_span word)
 {
-    if (word.size == 0 || text.size < word.size - 1 + TL_LANES || text.size > LONG_TEXT)
+    if (word.size == 0 || text.size < word.size - 1 + TL_SIMD_WIDTH || text.size > LONG_TEXT)
         return memmem(text.data, text.size, word.data, word.size) != NULL;
-    size_t reach = word.size - 1, last = text.size - reach - TL_LANES;
-    for (size_t at = 0; at < last + TL_LANES; at += TL_LANES) {
+    size_t reach = word.size - 1, last = text.size - reach - TL_SIMD_WIDTH;
+    for (size_t at = 0; at < last + TL_SIMD_WIDTH; at += TL_SIMD_WIDTH) {
         const char *start = text.data + (at < last ? at : last);
-        unsigned found = tl_lanes_bits(tl_lanes_load(start) == word.data[0]) &
-                         tl_lanes_bits(tl_lanes_load(start + reach) == word.data[reach]);
+        unsigned found = tl_simd_bits(tl_simd_load(start) == word.data[0]) &
+                         tl_simd_bits(tl_simd_load(start + reach) == word.data[reach]);
         for (; found; found &= found - 1)
             if (memcmp(start + __builtin_ctz(found), word.data, word.size) == 0)
                 return true;

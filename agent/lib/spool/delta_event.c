@@ -20,9 +20,9 @@ static bool find_model(tl_frames frames, tl_span sequel, size_t distance, tl_spa
            model->size > TIMES_SIZE;
 }
 
-int tl_sequel_expand(const tl_frames *frames, tl_span sequel, tl_buffer *out)
+int tl_delta_event_expand(const tl_frames *frames, tl_span sequel, tl_buffer *out)
 {
-    tl_sequel head;
+    tl_delta_event head;
     tl_span model;
     if (sequel.size < sizeof head)
         return -EBADMSG;

@@ -4,7 +4,8 @@
  *
  * A model's frame is a packed Record, and then a byte that says how much of it is shared: its
  * clock, its time, any task, and its Event, which has a padded size, up to the code and the
- * description. A sequel's frame, in the same segment, is a tl_sequel and then its description. */
+ * description. A sequel's frame, in the same segment, is a tl_delta_event and then its description.
+ */
 #ifndef TL_SPOOL_DELTA_EVENT_H
 #define TL_SPOOL_DELTA_EVENT_H
 
@@ -15,7 +16,7 @@ typedef struct {
     uint16_t delay;    /* nanoseconds since the model */
     uint16_t distance; /* from the model's payload to this one, in steps of TL_FRAME_HEADER */
     int32_t code;
-} tl_sequel;
+} tl_delta_event;
 
 static inline tl_span tl_model_record(tl_span model)
 {
@@ -24,6 +25,6 @@ static inline tl_span tl_model_record(tl_span model)
 
 /* Puts in `out` the Record that one of these frames stands for. Returns 0, -ENOMEM, or -EBADMSG if
  * its model is damaged. */
-int tl_sequel_expand(const tl_frames *frames, tl_span sequel, tl_buffer *out);
+int tl_delta_event_expand(const tl_frames *frames, tl_span sequel, tl_buffer *out);
 
 #endif

@@ -239,7 +239,7 @@ void tl_tail_count(const tl_tail *self, tl_tail_counts *counts)
     count->path = self->header->path;
     count->captures = counts->pointers;
     for (size_t i = 0; i < TL_TAPS_PER_PATH; i++) {
-        const tl_tally *tally = &self->header->tallies[i];
+        const tl_tap_counts *tally = &self->header->tallies[i];
         if (!tally->tap)
             continue;
         Tapline__Count__Capture *capture = &counts->captures[count->n_captures];

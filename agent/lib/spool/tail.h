@@ -24,7 +24,7 @@ typedef struct {
     tl_count seen;
     tl_count matched;
     tl_count dropped;
-} tl_tally;
+} tl_tap_counts;
 
 typedef struct {
     _Atomic uint64_t magic;
@@ -41,7 +41,7 @@ typedef struct {
     tl_count last_batch; /* these two are as in Count */
     tl_count bad_row;
     tl_count draft_rows; /* they count only if the writer dies: see probing.h */
-    tl_tally tallies[TL_TAPS_PER_PATH];
+    tl_tap_counts tallies[TL_TAPS_PER_PATH];
 } tl_tail_header;
 
 typedef struct {

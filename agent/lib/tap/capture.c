@@ -44,7 +44,7 @@ static int bind(tl_capture *self, const tl_shape *shape, tl_error *error)
         if (self->sample_column < 0)
             return -ENOENT;
     }
-    int result = tl_view_bind(&self->view, shape, tap->columns, tap->n_columns, error);
+    int result = tl_projection_bind(&self->view, shape, tap->columns, tap->n_columns, error);
     if (result == 0 && *tap->where)
         result = tl_expr_compile_condition(tap->where, &(tl_expr_scope){shape->schema},
                                            &self->filter, error);
@@ -103,8 +103,8 @@ static size_t keep(tl_capture *self, const tl_shape *shape, const tl_batch *batc
         if (tl_builder_view(&scratch->gathered, &rows.batch) < 0)
             return 0;
     }
-    if (tl_view_show(&self->view, &shape->recorder->secrets, &rows, &scratch->view) < 0 ||
-        tl_view_announce(&self->view, shape, true) < 0)
+    if (tl_projection_show(&self->view, &shape->recorder->secrets, &rows, &scratch->view) < 0 ||
+        tl_projection_announce(&self->view, shape, true) < 0)
         return 0;
     tl_plain_header header = {tl_clock(), shape->path, self->key, self->view.schema, position};
     if (!chosen)
@@ -205,7 +205,7 @@ static size_t allow(tl_capture *self, size_t count)
     return allowed;
 }
 
-void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tally *tally)
+void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tap_counts *tally)
 {
     tl_count_add(&tally->seen, rows);
     if (!self->full)
@@ -228,7 +228,7 @@ static void find_breakpoints(tl_capture *self, const tl_shape *shape, const tl_b
 }
 
 static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                       uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
+                       uint64_t position, tl_tap_counts *tally, tl_capture_scratch *scratch)
 {
     if (self->breakpoint && !self->broken)
         find_breakpoints(self, shape, batch, position, scratch);
@@ -253,7 +253,7 @@ static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *
 }
 
 static void take_in_pieces(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                           uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
+                           uint64_t position, tl_tap_counts *tally, tl_capture_scratch *scratch)
 {
     if (batch->rows <= PIECE_ROWS) {
         take_piece(self, shape, batch, position, tally, scratch);
@@ -274,7 +274,7 @@ static void take_in_pieces(tl_capture *self, const tl_shape *shape, const tl_bat
 }
 
 void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                     uint64_t position, tl_tally *tally, tl_capture_scratch *scratch)
+                     uint64_t position, tl_tap_counts *tally, tl_capture_scratch *scratch)
 {
     bool viewer = self->file->order->tap->viewer;
     if (viewer && !tl_tap_is_watched(self->file->state))
@@ -295,7 +295,7 @@ void tl_capture_release(tl_capture *self)
 
 void tl_capture_scratch_free(tl_capture_scratch *self)
 {
-    tl_view_scratch_free(&self->view);
+    tl_projection_scratch_free(&self->view);
     tl_buffer_free(&self->stops);
     tl_buffer_free(&self->chosen);
     tl_buffer_free(&self->cells);

@@ -2,10 +2,10 @@
 
 #include "proto/value/value_text.h"
 
-int tl_view_bind(tl_view *self, const tl_shape *shape, char *const *names, size_t name_count,
-                 tl_error *error)
+int tl_projection_bind(tl_projection *self, const tl_shape *shape, char *const *names,
+                       size_t name_count, tl_error *error)
 {
-    *self = (tl_view){.width = name_count ?: shape->schema.width};
+    *self = (tl_projection){.width = name_count ?: shape->schema.width};
     if (self->width > TL_COLUMNS_MAX)
         return tl_fail(error, -E2BIG, "a tap can have at most %d columns", TL_COLUMNS_MAX);
     self->columns = tl_arena_array(shape->arena, self->width, sizeof *self->columns);
@@ -19,14 +19,14 @@ int tl_view_bind(tl_view *self, const tl_shape *shape, char *const *names, size_
         const char *name = shape->schema.fields[source].name;
         bool masked = shape->masked[source] ||
                       (!name_count && tl_secrets_cover_name(&shape->recorder->secrets, name));
-        self->columns[i] = (struct tl_view_column){(uint32_t)source, masked};
+        self->columns[i] = (struct tl_projection_column){(uint32_t)source, masked};
         self->any_masked |= masked;
     }
     self->plain = !name_count && !self->any_masked;
     return 0;
 }
 
-static int write_schema(const tl_view *self, const tl_shape *shape, Tapline__Schema *schema,
+static int write_schema(const tl_projection *self, const tl_shape *shape, Tapline__Schema *schema,
                         tl_arena *arena)
 {
     Tapline__Field *fields = tl_arena_array(arena, self->width, sizeof *fields);
@@ -48,7 +48,7 @@ static int write_schema(const tl_view *self, const tl_shape *shape, Tapline__Sch
                              &TL_RECORD(SCHEMA, schema, schema));
 }
 
-int tl_view_announce(tl_view *self, const tl_shape *shape, bool derived)
+int tl_projection_announce(tl_projection *self, const tl_shape *shape, bool derived)
 {
     if (self->schema)
         return 0;
@@ -65,7 +65,7 @@ int tl_view_announce(tl_view *self, const tl_shape *shape, bool derived)
 }
 
 /* A masked cell is *** unless it is NULL: that a value is missing is often what went wrong. */
-static int choose_columns(tl_view *self, tl_slice *rows, tl_column_builder *stars)
+static int choose_columns(tl_projection *self, tl_slice *rows, tl_column_builder *stars)
 {
     while (self->any_masked && stars->rows < rows->first + rows->count)
         tl_column_builder_add_text(stars, TL_HIDDEN, strlen(TL_HIDDEN));
@@ -110,7 +110,7 @@ static bool has_secret_value(const tl_secrets *secrets, const tl_slice *rows, si
     return false;
 }
 
-static bool needs_cleaning(tl_view *self, const tl_secrets *secrets, const tl_slice *rows,
+static bool needs_cleaning(tl_projection *self, const tl_secrets *secrets, const tl_slice *rows,
                            size_t index, tl_buffer *cell)
 {
     const tl_column *column = &rows->batch.columns[index];
@@ -144,8 +144,8 @@ static bool add_cleaned(const tl_secrets *secrets, const tl_column *column, size
     return cell->size != text.size || (text.size && memcmp(cell->data, text.data, text.size) != 0);
 }
 
-static int hide_secrets(tl_view *self, const tl_secrets *secrets, tl_slice *rows,
-                        tl_view_scratch *scratch)
+static int hide_secrets(tl_projection *self, const tl_secrets *secrets, tl_slice *rows,
+                        tl_projection_scratch *scratch)
 {
     size_t first_suspect = 0;
     while (first_suspect < rows->batch.width &&
@@ -176,13 +176,14 @@ static int hide_secrets(tl_view *self, const tl_secrets *secrets, tl_slice *rows
     return tl_builder_view(&scratch->cleaned, &rows->batch);
 }
 
-int tl_view_show(tl_view *self, const tl_secrets *secrets, tl_slice *rows, tl_view_scratch *scratch)
+int tl_projection_show(tl_projection *self, const tl_secrets *secrets, tl_slice *rows,
+                       tl_projection_scratch *scratch)
 {
     int result = self->plain ? 0 : choose_columns(self, rows, &scratch->stars);
     return result == 0 && secrets->first ? hide_secrets(self, secrets, rows, scratch) : result;
 }
 
-void tl_view_scratch_free(tl_view_scratch *self)
+void tl_projection_scratch_free(tl_projection_scratch *self)
 {
     tl_column_builder_free(&self->stars);
     tl_builder_free(&self->cleaned);

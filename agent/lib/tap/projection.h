@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     size_t width;
-    struct tl_view_column {
+    struct tl_projection_column {
         uint32_t source;
         bool masked;
         bool redacted; /* ever since a secret was replaced in it */
@@ -27,27 +27,27 @@ typedef struct {
     bool plain;      /* all the columns as they are */
     uint64_t schema; /* its key, once the collector has been told of it */
     tl_column *shown;
-} tl_view;
+} tl_projection;
 
 /* Memory for what a view changes. All zeros is empty. */
 typedef struct {
     tl_column_builder stars;
     tl_builder cleaned;
     tl_buffer cell;
-} tl_view_scratch;
+} tl_projection_scratch;
 
 /* With no names it has every column, and masks those whose names suggest a secret. */
-int tl_view_bind(tl_view *self, const tl_shape *shape, char *const *names, size_t name_count,
-                 tl_error *error);
+int tl_projection_bind(tl_projection *self, const tl_shape *shape, char *const *names,
+                       size_t name_count, tl_error *error);
 
 /* Writes the view's Schema unless that was done. A view that is `derived` is not the path's own. */
-int tl_view_announce(tl_view *self, const tl_shape *shape, bool derived);
+int tl_projection_announce(tl_projection *self, const tl_shape *shape, bool derived);
 
 /* Turns rows of the path into rows of the view, valid until the next call with this scratch. A
  * secret changes what is said of its column, so the view is announced after this. */
-int tl_view_show(tl_view *self, const tl_secrets *secrets, tl_slice *rows,
-                 tl_view_scratch *scratch);
+int tl_projection_show(tl_projection *self, const tl_secrets *secrets, tl_slice *rows,
+                       tl_projection_scratch *scratch);
 
-void tl_view_scratch_free(tl_view_scratch *self);
+void tl_projection_scratch_free(tl_projection_scratch *self);
 
 #endif

@@ -19,7 +19,7 @@ static int by_name(const void *left, const void *right)
     return (a->name_hash > b->name_hash) - (a->name_hash < b->name_hash);
 }
 
-static void discard(tl_tail_shelf *self, tl_tail *tail)
+static void discard(tl_tail_pool *self, tl_tail *tail)
 {
     tl_tail *spare = tail->mapping.data && tl_tail_retire(tail)
                          ? tl_buffer_extend(&self->spares, sizeof *spare)
@@ -33,7 +33,7 @@ static void discard(tl_tail_shelf *self, tl_tail *tail)
     tl_tail_close(tail);
 }
 
-void tl_tail_shelf_put(tl_tail_shelf *self, tl_tail *tail)
+void tl_tail_pool_put(tl_tail_pool *self, tl_tail *tail)
 {
     struct shelved *entry = malloc(sizeof *entry);
     if (!entry)
@@ -60,7 +60,7 @@ void tl_tail_shelf_put(tl_tail_shelf *self, tl_tail *tail)
     free(spent);
 }
 
-tl_tail tl_tail_shelf_take_spare(tl_tail_shelf *self)
+tl_tail tl_tail_pool_take_spare(tl_tail_pool *self)
 {
     if (self->spares.size == 0)
         return (tl_tail){0};
@@ -75,11 +75,11 @@ static void free_entry(void *entry)
     free(entry);
 }
 
-void tl_tail_shelf_free(tl_tail_shelf *self)
+void tl_tail_pool_free(tl_tail_pool *self)
 {
     tdestroy(self->latest, free_entry);
     for (size_t i = 0; i < self->spares.size / sizeof(tl_tail); i++)
         tl_tail_close((tl_tail *)self->spares.data + i);
     tl_buffer_free(&self->spares);
-    *self = (tl_tail_shelf){0};
+    *self = (tl_tail_pool){0};
 }

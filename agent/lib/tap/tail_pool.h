@@ -12,15 +12,15 @@ typedef struct {
     void *latest;     /* a search tree, with an entry for each name */
     size_t mapped;    /* how many of those entries, and of the spares, hold a mapping */
     tl_buffer spares; /* tl_tail, retired */
-} tl_tail_shelf;
+} tl_tail_pool;
 
 /* Takes a closed tail, which has a file, in place of the last one of the same name. */
-void tl_tail_shelf_put(tl_tail_shelf *self, tl_tail *tail);
+void tl_tail_pool_put(tl_tail_pool *self, tl_tail *tail);
 
 /* A retired tail, or an empty one. */
-tl_tail tl_tail_shelf_take_spare(tl_tail_shelf *self);
+tl_tail tl_tail_pool_take_spare(tl_tail_pool *self);
 
 /* Leaves the files where they are. */
-void tl_tail_shelf_free(tl_tail_shelf *self);
+void tl_tail_pool_free(tl_tail_pool *self);
 
 #endif

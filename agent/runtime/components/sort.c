@@ -16,7 +16,7 @@ enum { DEFAULT_MIB = 256, MIB_MAX = 1 << 20 };
 
 typedef struct {
     tl_sorter *sorter;
-    tl_sort_key *order;
+    tl_sort_column *order;
     tl_keys keys;
     tl_row_shape
         held; /* the input's columns, then a copy without case of each key that ignores it */
@@ -29,7 +29,7 @@ static int add_key(tl_step *step, const tl_node *name, tl_error *error)
     sort *self = step->state;
     const tl_node *caseless = step->settings[IGNORE_CASE].node;
     tl_schema input = tl_step_input(step, 0);
-    tl_sort_key *key = &self->order[self->keys.count];
+    tl_sort_column *key = &self->order[self->keys.count];
     int column = tl_column_find_ordered(step, input, name, &key->descending, error);
     bool ignore_case = false;
     for (size_t i = 0; column >= 0 && caseless && i < caseless->count; i++) {

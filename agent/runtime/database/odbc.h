@@ -5,7 +5,7 @@
 #include <sql.h>
 #include <sqlext.h>
 
-#include "late/odbc.h"
+#include "lazy/odbc.h"
 
 /* ODBC takes a number where it declares a pointer. */
 static inline SQLPOINTER tl_odbc_number(SQLULEN number)

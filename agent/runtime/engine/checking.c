@@ -121,7 +121,7 @@ int tl_context_check_tasks(tl_context *self, tl_error *error)
         unsure[index] = task->condition;
         result = check_condition(self, task->condition, error);
         for (size_t j = 0; result == 0 && j < graph->link_count; j++) {
-            const tl_link *link = &graph->links[j];
+            const tl_edge *link = &graph->links[j];
             if (link->to != index)
                 continue;
             unsure[index] |=

@@ -13,17 +13,17 @@
 /* A path of a flow that is being checked or run. */
 typedef struct {
     tl_step *from, *to;
-    const tl_link *link;
+    const tl_edge *link;
     tapline_path *recording;
     tapline_column *views; /* a batch's columns, as tapline.h takes them */
     uint64_t rows;         /* that came before the batch that is passing */
     tl_backlog backlog;    /* rows that came before the step was ready for them */
     bool late;             /* those are passing, and their source has moved on */
-} tl_channel;
+} tl_step_path;
 
 typedef struct {
-    tl_schema columns;   /* none until the step is open */
-    tl_channel *channel; /* NULL if the rows go nowhere */
+    tl_schema columns;     /* none until the step is open */
+    tl_step_path *channel; /* NULL if the rows go nowhere */
 } tl_outlet;
 
 /* A component of a flow that is being checked or run. */
@@ -31,7 +31,7 @@ struct tl_step {
     const tl_component *component;
     tl_context *context;
     tl_setting settings[TL_KEYS_MAX];
-    tl_channel **inputs;
+    tl_step_path **inputs;
     tl_outlet *outputs;
     void *state; /* the kind's own, all zeros at first */
     bool opened;
@@ -97,7 +97,7 @@ static inline bool tl_step_is_checking(const tl_step *self)
 
 static inline tl_schema tl_step_input(const tl_step *self, size_t input)
 {
-    const tl_channel *channel = self->inputs[input];
+    const tl_step_path *channel = self->inputs[input];
     return channel->from->outputs[channel->link->output].columns;
 }
 

@@ -171,7 +171,7 @@ typedef struct {
     bool recovers; /* it runs even though its container has failed */
 } turn;
 
-static int test_link(const tl_context *self, const tl_link *link, tapline_outcome outcome,
+static int test_link(const tl_context *self, const tl_edge *link, tapline_outcome outcome,
                      bool *holds, tl_error *error)
 {
     *holds = outcome && (link->outcome == TL_AFTER_COMPLETION ||
@@ -186,7 +186,7 @@ static int decide(const tl_context *self, size_t index, turn *turns, bool *runs,
     const tl_graph *graph = &self->task->precedence;
     const tl_task *task = &self->task->tasks[index];
     size_t links = 0, held = 0;
-    for (const tl_link *link = graph->links; link < graph->links + graph->link_count; link++) {
+    for (const tl_edge *link = graph->links; link < graph->links + graph->link_count; link++) {
         if (link->to != index)
             continue;
         bool holds;

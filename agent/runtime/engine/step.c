@@ -13,7 +13,7 @@ int tl_step_blame(const tl_step *step, int result)
     return result;
 }
 
-static void view(tl_channel *channel, const tl_batch *batch)
+static void view(tl_step_path *channel, const tl_batch *batch)
 {
     for (size_t i = 0; i < batch->width; i++) {
         const tl_column *column = &batch->columns[i];
@@ -23,7 +23,7 @@ static void view(tl_channel *channel, const tl_batch *batch)
 
 /* Records a batch on its path only as the next step takes it, so that the last rows of a path are
  * those before a failure. */
-static int deliver(tl_channel *channel, const tl_batch *batch, tl_error *error)
+static int deliver(tl_step_path *channel, const tl_batch *batch, tl_error *error)
 {
     view(channel, batch);
     tapline_rows(channel->recording, channel->views, batch->rows);
@@ -41,7 +41,7 @@ bool tl_step_has_second_first(const tl_step *step)
 
 int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error)
 {
-    tl_channel *channel = self->outputs[output].channel;
+    tl_step_path *channel = self->outputs[output].channel;
     int result = tl_context_check_canceled(self->context, error);
     if (result < 0 || !channel || batch->rows == 0)
         return result;
@@ -53,7 +53,7 @@ int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *
 
 int tl_step_catch_up(tl_step *step, tl_error *error)
 {
-    tl_channel *channel = step->inputs[0];
+    tl_step_path *channel = step->inputs[0];
     tl_batch batch;
     int result;
     while ((result = tl_backlog_next(&channel->backlog, tl_step_input(step, 0), &batch, error)) ==
@@ -85,7 +85,7 @@ int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const
 
 void tl_step_locate_input(tl_step *self, size_t row, tl_error *error)
 {
-    const tl_channel *channel = self->inputs[self->taking];
+    const tl_step_path *channel = self->inputs[self->taking];
     const uint32_t *picked = channel->from->picked;
     const tl_component *from = channel->from->component;
     if (!self->context->forgiving)

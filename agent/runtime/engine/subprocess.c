@@ -19,7 +19,7 @@
 enum { OUT, ERR, STREAMS, GRACE_SECONDS = 5, LAST_WORDS_MAX = 300 };
 
 typedef struct {
-    const tl_process *process;
+    const tl_subprocess *process;
     tl_context *context;
     pid_t pid;
     int status;
@@ -45,7 +45,7 @@ static void add_variables(tl_buffer *all, const char *const *more)
 /* Returns 0 or a positive errno, as posix_spawn does. */
 static int spawn(child *self, const int standard[3])
 {
-    const tl_process *process = self->process;
+    const tl_subprocess *process = self->process;
     tl_buffer variables = {0};
     add_variables(&variables, tapline_environment(self->context->recording));
     add_variables(&variables, process->variables);
@@ -175,7 +175,7 @@ static void watch(child *self)
 
 static int judge(const child *self, tl_error *error)
 {
-    const tl_process *process = self->process;
+    const tl_subprocess *process = self->process;
     int signal = WIFSIGNALED(self->status) ? WTERMSIG(self->status) : 0;
     int code = signal ? 128 + signal : WEXITSTATUS(self->status);
     tapline_exit_status(self->context->recording, code, signal);
@@ -194,7 +194,7 @@ static int judge(const child *self, tl_error *error)
     return -ECHILD;
 }
 
-int tl_process_run(const tl_process *self, tl_context *context, tl_error *error)
+int tl_subprocess_run(const tl_subprocess *self, tl_context *context, tl_error *error)
 {
     tapline_task *task = context->recording;
     child running = {

@@ -14,10 +14,10 @@ typedef struct {
     tl_buffer *captures[2];       /* for stdout and stderr; NULL to make events of the lines */
     int64_t timeout;              /* in seconds; 0 for none */
     int success;                  /* the exit status that is no failure; -1 for any */
-} tl_process;
+} tl_subprocess;
 
 /* The program reports inside the context's task. It is ended, with all that it has started, at the
  * timeout or if the run is canceled. */
-int tl_process_run(const tl_process *self, tl_context *context, tl_error *error);
+int tl_subprocess_run(const tl_subprocess *self, tl_context *context, tl_error *error);
 
 #endif

@@ -56,13 +56,13 @@ int tl_component_find_output(const tl_component *self, const char *name, tl_erro
     return -ENOENT;
 }
 
-static int check_output(const tl_task *task, const tl_link *link, tl_error *error)
+static int check_output(const tl_task *task, const tl_edge *link, tl_error *error)
 {
     const tl_component *from = &task->components[link->from];
     if (link->output >= from->output_count)
         return tl_refuse(link->place, error, "'%s' is a %s, and passes on no rows",
                          from->element.name, from->kind->name);
-    for (const tl_link *other = task->flow.links; other < link; other++)
+    for (const tl_edge *other = task->flow.links; other < link; other++)
         if (other->from == link->from && other->output == link->output)
             return tl_refuse(link->place, error,
                              "the rows of '%s' already go to '%s'; a multicast can copy them",
@@ -73,10 +73,10 @@ static int check_output(const tl_task *task, const tl_link *link, tl_error *erro
 static int check_inputs(tl_task *task, size_t index, tl_error *error)
 {
     tl_component *self = &task->components[index];
-    const tl_link *links = task->flow.links, *end = links + task->flow.link_count;
+    const tl_edge *links = task->flow.links, *end = links + task->flow.link_count;
     tl_place place = self->element.place;
     size_t count = 0;
-    for (const tl_link *link = links; link < end; link++) {
+    for (const tl_edge *link = links; link < end; link++) {
         if (link->to == index) {
             place = link->place;
             count++;
@@ -88,7 +88,7 @@ static int check_inputs(tl_task *task, size_t index, tl_error *error)
                          self->kind->name,
                          count < least ? least : least + self->kind->optional_inputs, count);
     for (size_t input = 0; input < count; input++) {
-        const tl_link *link = links;
+        const tl_edge *link = links;
         while (link < end && (link->to != index || link->input != input))
             link++;
         if (link == end)

@@ -4,9 +4,9 @@
 #define ORDERED SIZE_MAX
 
 /* A link that keeps `to` waiting. Whatever could not be ordered has one. */
-static const tl_link *blocking_link(const tl_graph *self, const size_t *waits, size_t to)
+static const tl_edge *blocking_link(const tl_graph *self, const size_t *waits, size_t to)
 {
-    const tl_link *link = self->links;
+    const tl_edge *link = self->links;
     while (link->to != to || waits[link->from] == ORDERED)
         link++;
     return link;

@@ -85,10 +85,10 @@ typedef struct {
     tl_after outcome;
     const tl_node *condition; /* or NULL */
     bool either;              /* the outcome or the condition is enough */
-} tl_link;
+} tl_edge;
 
 typedef struct {
-    tl_link *links;
+    tl_edge *links;
     size_t link_count;
     size_t count;  /* of the things that are linked */
     size_t *order; /* their indexes: each after all that lead to it, and else as they were listed */

@@ -22,7 +22,7 @@ typedef struct {
     tl_context *context;
     const tl_graph *graph;
     tl_step *steps;
-    tl_channel *channels;
+    tl_step_path *channels;
 } flow;
 
 /* ---- Building ---- */
@@ -55,9 +55,9 @@ static int build(flow *self, tl_context *context, tl_error *error)
         if (build_step(&self->steps[i], &context->task->components[i], context) < 0)
             return tl_fail_memory(error);
     for (size_t i = 0; i < graph->link_count; i++) {
-        const tl_link *link = &graph->links[i];
-        tl_channel *channel = &self->channels[i];
-        *channel = (tl_channel){&self->steps[link->from], &self->steps[link->to], link};
+        const tl_edge *link = &graph->links[i];
+        tl_step_path *channel = &self->channels[i];
+        *channel = (tl_step_path){&self->steps[link->from], &self->steps[link->to], link};
         channel->from->outputs[link->output].channel = channel->to->inputs[link->input] = channel;
     }
     return 0;
@@ -161,7 +161,7 @@ static void record_unsure_names(tapline_path *path, tapline_field *fields, size_
 
 static int open_path(const tl_step *step, size_t output, tl_error *error)
 {
-    tl_channel *channel = step->outputs[output].channel;
+    tl_step_path *channel = step->outputs[output].channel;
     tl_schema columns = step->outputs[output].columns;
     tapline_field *fields = tl_arena_array(step->context->arena, columns.width, sizeof *fields);
     channel->views = tl_arena_array(step->context->arena, columns.width, sizeof *channel->views);

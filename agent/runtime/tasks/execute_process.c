@@ -105,7 +105,7 @@ static int execute(tl_context *context, tl_error *error)
     context->changes_files = true;
     tl_buffer captures[2] = {0};
     const char **words = NULL;
-    tl_process process = {
+    tl_subprocess process = {
         .folder = settings[FOLDER].text,
         .input = settings[INPUT].text,
         .captures = {settings[OUTPUT].text ? &captures[0] : NULL,
@@ -117,7 +117,7 @@ static int execute(tl_context *context, tl_error *error)
         return result;
     process.words = words;
     if (context->execution)
-        result = tl_process_run(&process, context, error);
+        result = tl_subprocess_run(&process, context, error);
     for (size_t i = 0; i < TL_COUNT(captures); i++) {
         int kept =
             keep_capture(context, &settings[OUTPUT + i], &captures[i], result ? NULL : error);

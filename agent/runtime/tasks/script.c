@@ -86,7 +86,7 @@ static const char *as_variable(const tl_context *context, const tl_slot *slot)
     return result;
 }
 
-static int list_variables(tl_context *context, int answers, tl_process *process, tl_error *error)
+static int list_variables(tl_context *context, int answers, tl_subprocess *process, tl_error *error)
 {
     const tl_scope *scope = &context->scope;
     const char **next = tl_arena_array(context->arena, scope->count + 2, sizeof *next);
@@ -150,12 +150,12 @@ static int run(tl_context *context, tl_error *error)
         return tl_fail_errno(error, "cannot make $TAPLINE_SET");
 
     /* Whoever wrote the command decides which folder it runs in. */
-    tl_process process = {
+    tl_subprocess process = {
         .words = (const char *[]){"/bin/sh", "-c", command, NULL},
         .folder = bound_command(context) ? context->scope.arguments->folder ?: "." : NULL,
     };
     int result = list_variables(context, answers, &process, error);
-    if (result == 0 && (result = tl_process_run(&process, context, error)) == 0)
+    if (result == 0 && (result = tl_subprocess_run(&process, context, error)) == 0)
         result = tl_at(context->task->element.place, take_answers(context, answers, error), error);
     close(answers);
     return result;

@@ -22,31 +22,31 @@ static void add_cells(const tl_probe_options *options, tl_span line, tl_column_b
     }
 }
 
-bool tl_fixed_add_columns(tl_sheet *sheet, tl_span first_line, tl_span second_line)
+bool tl_fixed_add_columns(tl_row_buffer *buffer, tl_span first_line, tl_span second_line)
 {
-    const tl_probe_options *options = sheet->options;
+    const tl_probe_options *options = buffer->options;
     tl_column_builder cells = {0};
     add_cells(options, first_line, &cells);
     add_cells(options, second_line, &cells);
     tl_csv_dialect dialect = {0};
-    sheet->blind |= tl_column_builder_failed(&cells);
-    if (!sheet->blind && first_line.size)
+    buffer->blind |= tl_column_builder_failed(&cells);
+    if (!buffer->blind && first_line.size)
         tl_csv_dialect_judge(&dialect, &options->csv, &cells, options->width_count);
     tl_column names = tl_column_builder_view(&cells);
-    sheet->blind |= tl_csv_header_schema(dialect.has_header ? &names : NULL, options->width_count,
-                                         &sheet->arena, &dialect.schema) < 0;
-    if (!sheet->blind)
-        tl_sheet_adopt(sheet, &dialect);
+    buffer->blind |= tl_csv_header_schema(dialect.has_header ? &names : NULL, options->width_count,
+                                          &buffer->arena, &dialect.schema) < 0;
+    if (!buffer->blind)
+        tl_row_buffer_adopt(buffer, &dialect);
     tl_column_builder_free(&cells);
     return dialect.has_header;
 }
 
-void tl_fixed_add_row(tl_sheet *sheet, tl_span line)
+void tl_fixed_add_row(tl_row_buffer *buffer, tl_span line)
 {
-    size_t row = tl_sheet_rows(sheet);
-    for (size_t i = 0; i < sheet->table.width; i++) {
-        tl_value cell = take_cell(sheet->options, i, &line);
-        tl_column_builder_add(&sheet->table.columns[i], &cell);
+    size_t row = tl_row_buffer_rows(buffer);
+    for (size_t i = 0; i < buffer->table.width; i++) {
+        tl_value cell = take_cell(buffer->options, i, &line);
+        tl_column_builder_add(&buffer->table.columns[i], &cell);
     }
-    tl_sheet_end_row(sheet, row);
+    tl_row_buffer_end_row(buffer, row);
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     tl_json_lines *json;
-    tl_sheet *sheet;
+    tl_row_buffer *buffer;
     const char *at, *end;
 } reader;
 
@@ -132,10 +132,10 @@ static bool take_string(reader *self)
     if (!take(self, '"'))
         return false;
     for (const char *at = self->at, *end = self->end; at < end;) {
-        if (end - at >= TL_LANES) {
-            tl_lanes bytes = tl_lanes_load(at);
-            unsigned marks = tl_lanes_bits((bytes == '"') | (bytes == '\\'));
-            at += marks ? __builtin_ctz(marks) : TL_LANES;
+        if (end - at >= TL_SIMD_WIDTH) {
+            tl_simd_bytes bytes = tl_simd_load(at);
+            unsigned marks = tl_simd_bits((bytes == '"') | (bytes == '\\'));
+            at += marks ? __builtin_ctz(marks) : TL_SIMD_WIDTH;
             if (!marks)
                 continue;
         }
@@ -156,9 +156,9 @@ static bool take_value(reader *self, int depth);
 static bool is_hidden(const reader *self, tl_span key)
 {
     const char *name = name_of(self->json, key).data;
-    bool secret = tl_probing_is_secret(self->sheet->path, name);
-    self->sheet->secret |= secret;
-    return secret || tl_probing_is_masked(self->sheet->path, name) || self->json->key.failed;
+    bool secret = tl_probing_is_secret(self->buffer->path, name);
+    self->buffer->secret |= secret;
+    return secret || tl_probing_is_masked(self->buffer->path, name) || self->json->key.failed;
 }
 
 static bool take_member(reader *self, int depth)
@@ -180,7 +180,7 @@ static bool take_member(reader *self, int depth)
         tl_buffer_add(&self->json->members, &next, sizeof next);
         return self->json->members.size <= KEYS_MAX * sizeof next;
     }
-    self->sheet->nested = true;
+    self->buffer->nested = true;
     if (*next.value.data != 'n' && is_hidden(self, next.key)) {
         self->json->hidden.size = hidden_before;
         tl_buffer_add(&self->json->hidden, &next.value, sizeof next.value);
@@ -235,10 +235,10 @@ static bool take_line(reader *self)
 /* ---- Rows ---- */
 
 /* Finds or makes the key's column. Lines mostly keep their order, so `likely` is tried first. */
-static bool place(tl_json_lines *self, member *item, size_t likely, tl_sheet *sheet)
+static bool place(tl_json_lines *self, member *item, size_t likely, tl_row_buffer *buffer)
 {
-    const tapline_field *fields = (const tapline_field *)sheet->fields.data;
-    size_t width = sheet->table.width;
+    const tapline_field *fields = (const tapline_field *)buffer->fields.data;
+    size_t width = buffer->table.width;
     tl_span name = name_of(self, item->key);
     item->column = likely;
     if (strlen(name.data) != name.size)
@@ -255,31 +255,32 @@ static bool place(tl_json_lines *self, member *item, size_t likely, tl_sheet *sh
     if (!self->has_places || width == KEYS_MAX)
         return false;
     item->column = width;
-    char *index = tl_arena_copy(&sheet->arena, &width, sizeof width);
+    char *index = tl_arena_copy(&buffer->arena, &width, sizeof width);
     tl_buffer_add(&self->seen_on, &(uint64_t){0}, sizeof(uint64_t));
-    const char *kept = index && !self->seen_on.failed ? tl_sheet_add_column(sheet, name) : NULL;
+    const char *kept =
+        index && !self->seen_on.failed ? tl_row_buffer_add_column(buffer, name) : NULL;
     return kept && hsearch_r((ENTRY){(char *)kept, index}, ENTER, &entry, &self->places);
 }
 
 /* Returns what is wrong with the line, or NULL. */
-static const char *split(tl_json_lines *self, tl_span line, tl_sheet *sheet)
+static const char *split(tl_json_lines *self, tl_span line, tl_row_buffer *buffer)
 {
     tl_buffer_clear(&self->members);
     tl_buffer_clear(&self->hidden);
     self->line++;
-    if (!take_line(&(reader){self, sheet, line.data, line.data + line.size}) ||
+    if (!take_line(&(reader){self, buffer, line.data, line.data + line.size}) ||
         self->members.failed || self->hidden.failed)
         return "is not one JSON object of at most 2,048 keys and 256 levels";
     member *members = (member *)self->members.data;
     for (size_t i = 0; i < self->members.size / sizeof *members; i++) {
-        if (!place(self, &members[i], i ? members[i - 1].column + 1 : 0, sheet))
+        if (!place(self, &members[i], i ? members[i - 1].column + 1 : 0, buffer))
             return "has a key with a NUL in it, or one past the 2,048 that a path can have";
         uint64_t *seen_on = (uint64_t *)self->seen_on.data + members[i].column;
         if (*seen_on == self->line)
             return "has the same key twice";
         *seen_on = self->line;
     }
-    return sheet->table.width ? NULL : "has no keys";
+    return buffer->table.width ? NULL : "has no keys";
 }
 
 /* A value's text, with stars for those from `*next` on that lie inside it. */
@@ -299,14 +300,14 @@ static tl_span with_stars(tl_json_lines *self, tl_span value, size_t *next)
     return tl_buffer_span(&self->text);
 }
 
-void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_sheet *sheet)
+void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_row_buffer *buffer)
 {
-    const char *fault = split(self, line, sheet);
+    const char *fault = split(self, line, buffer);
     if (fault) {
-        tl_sheet_add_raw(sheet, line, fault);
+        tl_row_buffer_add_raw(buffer, line, fault);
         return;
     }
-    size_t row = tl_sheet_rows(sheet), next_hidden = 0;
+    size_t row = tl_row_buffer_rows(buffer), next_hidden = 0;
     const member *members = (const member *)self->members.data;
     for (size_t i = 0; i < self->members.size / sizeof *members; i++) {
         tl_span value = members[i].value;
@@ -314,11 +315,11 @@ void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_sheet *sheet)
             continue;
         value = *value.data == '"' ? unquote(value, &self->text)
                                    : with_stars(self, value, &next_hidden);
-        tl_column_builder *column = &sheet->table.columns[members[i].column];
+        tl_column_builder *column = &buffer->table.columns[members[i].column];
         tl_column_builder_add_text(column, value.data, value.size);
         column->values.failed |= self->text.failed;
     }
-    tl_sheet_end_row(sheet, row);
+    tl_row_buffer_end_row(buffer, row);
 }
 
 void tl_json_lines_free(tl_json_lines *self)

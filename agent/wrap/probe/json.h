@@ -19,8 +19,8 @@ typedef struct {
     uint64_t line;
 } tl_json_lines;
 
-/* Adds a row to the sheet, as raw text if the line is not one JSON object. */
-void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_sheet *sheet);
+/* Adds a row to the buffer, as raw text if the line is not one JSON object. */
+void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_row_buffer *buffer);
 
 void tl_json_lines_free(tl_json_lines *self);
 

@@ -56,7 +56,7 @@ static bool is_blank(tl_span line)
 
 static bool keep_fault(void *context, const tl_csv_fault *fault)
 {
-    tl_sheet *sheet = context;
+    tl_row_buffer *buffer = context;
     static const char *const words[] = {
         [TL_CSV_TOO_FEW_FIELDS] = "has too few fields",
         [TL_CSV_TOO_MANY_FIELDS] = "has too many fields",
@@ -64,53 +64,53 @@ static bool keep_fault(void *context, const tl_csv_fault *fault)
         [TL_CSV_UNCLOSED_QUOTE] = "has a quote that is not closed",
     };
     if (!tl_csv_trim(fault->record).size) /* with --keep-empty-rows */
-        tl_sheet_end_row(sheet, tl_sheet_rows(sheet));
+        tl_row_buffer_end_row(buffer, tl_row_buffer_rows(buffer));
     else
-        tl_sheet_add_raw(sheet, fault->record, words[fault->kind]);
+        tl_row_buffer_add_raw(buffer, fault->record, words[fault->kind]);
     /* It may be the header of other columns, whose rows will be raw text too. */
-    if (!sheet->secret && fault->kind <= TL_CSV_TOO_MANY_FIELDS)
-        sheet->secret = tl_may_head_secrets(fault->record, 1, sheet);
+    if (!buffer->secret && fault->kind <= TL_CSV_TOO_MANY_FIELDS)
+        buffer->secret = tl_may_head_secrets(fault->record, 1, buffer);
     return true;
 }
 
 static void parse_table(tl_records *self, tl_csv_parser *parser, tl_span text)
 {
-    tl_sheet *sheet = &self->sheet;
+    tl_row_buffer *buffer = &self->buffer;
     bool was_run_over = parser->run_over.size;
-    if (tl_csv_parse(parser, text, &sheet->table) == -ENOMEM)
-        tl_recorder_note_loss(sheet->task->recorder, -ENOMEM, 1);
+    if (tl_csv_parse(parser, text, &buffer->table) == -ENOMEM)
+        tl_recorder_note_loss(buffer->task->recorder, -ENOMEM, 1);
     if (parser->run_over.size && !was_run_over)
-        tl_sheet_say(sheet, TAPLINE_WARNING, TL_TSV_RUN_OVER_WARNING);
+        tl_row_buffer_say(buffer, TAPLINE_WARNING, TL_TSV_RUN_OVER_WARNING);
 }
 
 /* A bad quote spoils only its own line, so the lines that it ran over are read again. They could be
  * the inside of a masked value, and are then only counted. */
 static void parse_as_lines(tl_records *self, tl_span text)
 {
-    tl_sheet *sheet = &self->sheet;
-    bool was_blind = sheet->blind, masked = sheet->masks || sheet->secret;
+    tl_row_buffer *buffer = &self->buffer;
+    bool was_blind = buffer->blind, masked = buffer->masks || buffer->secret;
     if (masked)
-        tl_sheet_flush(sheet);
-    sheet->blind |= masked;
+        tl_row_buffer_flush(buffer);
+    buffer->blind |= masked;
     while (text.size > SLICE) {
         size_t size = SLICE + find_line_end(self, tl_span_after(text, SLICE));
         if (size == SLICE)
             break;
         parse_table(self, &self->line_parser, tl_span_first(text, size));
-        tl_sheet_flush(sheet);
+        tl_row_buffer_flush(buffer);
         text = tl_span_after(text, size);
     }
     parse_table(self, &self->line_parser, text);
     if (masked)
-        tl_sheet_flush(sheet);
-    sheet->blind = was_blind;
+        tl_row_buffer_flush(buffer);
+    buffer->blind = was_blind;
 }
 
 static bool confine_fault(void *context, const tl_csv_fault *fault)
 {
     tl_records *self = context;
     if (fault->kind != TL_CSV_STRAY_QUOTE && fault->kind != TL_CSV_UNCLOSED_QUOTE)
-        return keep_fault(&self->sheet, fault);
+        return keep_fault(&self->buffer, fault);
     parse_as_lines(self, fault->record);
     return true;
 }
@@ -119,22 +119,22 @@ static void check_encoding(tl_records *self, tl_span text)
 {
     if (self->format.input != TL_INPUT_LINES && !self->decoder.converter &&
         tl_csv_find_foreign_byte(text, &self->encoding_judged))
-        tl_sheet_say(
-            &self->sheet, TAPLINE_WARNING,
+        tl_row_buffer_say(
+            &self->buffer, TAPLINE_WARNING,
             "bytes that are not UTF-8 are kept as they are; give --encoding, such as CP1252");
 }
 
-static void add_line(tl_sheet *sheet, tl_span line)
+static void add_line(tl_row_buffer *buffer, tl_span line)
 {
-    if (sheet->freeform && tl_sheet_mentions_secret(sheet, line))
-        tl_sheet_add_raw(sheet, line, "is part of a larger JSON value");
-    else if (sheet->table.width)
-        tl_column_builder_add_text(sheet->table.columns, line.data, line.size);
+    if (buffer->freeform && tl_row_buffer_mentions_secret(buffer, line))
+        tl_row_buffer_add_raw(buffer, line, "is part of a larger JSON value");
+    else if (buffer->table.width)
+        tl_column_builder_add_text(buffer->table.columns, line.data, line.size);
 }
 
 static void parse(tl_records *self, tl_span text)
 {
-    tl_sheet *sheet = &self->sheet;
+    tl_row_buffer *buffer = &self->buffer;
     check_encoding(self, text);
     if (is_table(self)) {
         parse_table(self, &self->parser, text);
@@ -143,13 +143,13 @@ static void parse(tl_records *self, tl_span text)
     while (text.size) {
         tl_span line = tl_take_line(&text, self->format.separator);
         if (self->format.input == TL_INPUT_LINES)
-            add_line(sheet, line);
+            add_line(buffer, line);
         else if (is_blank(line))
             continue;
         else if (self->format.input == TL_INPUT_FIXED)
-            tl_fixed_add_row(sheet, line);
+            tl_fixed_add_row(buffer, line);
         else
-            tl_json_lines_add(&self->json, line, sheet);
+            tl_json_lines_add(&self->json, line, buffer);
     }
 }
 
@@ -176,7 +176,7 @@ static extent measure_table(tl_records *self, tl_span text, size_t wanted)
     }
     tl_csv_scanner again = {self->format.separator};
     stops -= tl_csv_scan(&again, tl_span_after(text, last->size)).stops;
-    extent whole = {last->size, .uneven = stops != last->records * self->sheet.table.width};
+    extent whole = {last->size, .uneven = stops != last->records * self->buffer.table.width};
     /* Tabs inside quotes may be those of rows that a quote has run over. */
     if (self->format.separator == '\t' && memchr(text.data, '"', last->size))
         odd |= tl_csv_count_byte(tl_span_first(text, last->size), '\t') + last->records > stops;
@@ -224,13 +224,13 @@ static size_t take_whole(tl_records *self, tl_span text, size_t wanted)
 {
     extent whole =
         is_table(self) ? measure_table(self, text, wanted) : measure_lines(self, text, wanted);
-    if (whole.start && !self->sheet.blind && self->format.input < TL_INPUT_LINES &&
+    if (whole.start && !self->buffer.blind && self->format.input < TL_INPUT_LINES &&
         self->checked < (whole.uneven ? CHECKED_MAX : CHECKED_START)) {
         self->checked += whole.start;
         whole.start = whole.unwanted = 0;
     }
     self->sampled |= whole.unwanted > 0;
-    tl_sheet_skip(&self->sheet, whole.unwanted);
+    tl_row_buffer_skip(&self->buffer, whole.unwanted);
     parse(self, (tl_span){text.data + whole.start, whole.size - whole.start});
     return whole.size;
 }
@@ -247,7 +247,7 @@ static void give_up_record(tl_records *self)
         lines--;
     tl_span first = tl_span_first(rest, find_line_end(self, rest));
     if (lines && first.size > TL_CSV_RECORD_MAX)
-        tl_sheet_drop_overlong(&self->sheet, TL_CSV_RECORD_MAX);
+        tl_row_buffer_drop_overlong(&self->buffer, TL_CSV_RECORD_MAX);
     else
         first.size = 0;
     if (lines)
@@ -255,7 +255,7 @@ static void give_up_record(tl_records *self)
     rest = tl_span_after(rest, lines);
     self->overlong = rest.size > TL_CSV_RECORD_MAX || self->unfinished.failed;
     if (self->overlong)
-        tl_sheet_drop_overlong(&self->sheet, TL_CSV_RECORD_MAX);
+        tl_row_buffer_drop_overlong(&self->buffer, TL_CSV_RECORD_MAX);
     self->unfinished.failed = false;
     tl_buffer_drop(&self->unfinished, self->unfinished.size - (self->overlong ? 0 : rest.size));
     self->scanner.state = TL_CSV_BETWEEN_RECORDS;
@@ -268,7 +268,7 @@ static void pass_over_unwanted(tl_records *self)
 {
     if (is_table(self) && memchr(self->unfinished.data, '"', self->unfinished.size))
         return;
-    tl_sheet_drop_overlong(&self->sheet, UNTAPPED_MAX);
+    tl_row_buffer_drop_overlong(&self->buffer, UNTAPPED_MAX);
     tl_buffer_clear(&self->unfinished);
     self->scanner.state = TL_CSV_BETWEEN_RECORDS;
     self->overlong = true;
@@ -298,7 +298,7 @@ static size_t finish_record(tl_records *self, tl_span text, bool tapped)
 
 static void add_text(tl_records *self, tl_span text)
 {
-    size_t wanted = tl_sheet_wanted(&self->sheet);
+    size_t wanted = tl_row_buffer_wanted(&self->buffer);
     while (text.size) {
         tl_span slice = tl_span_first(text, wanted == SIZE_MAX ? SLICE : COUNTED_SLICE);
         if (self->overlong || self->unfinished.size) {
@@ -309,7 +309,7 @@ static void add_text(tl_records *self, tl_span text)
         }
         text = tl_span_after(text, slice.size);
     }
-    tl_sheet_flush(&self->sheet);
+    tl_row_buffer_flush(&self->buffer);
 }
 
 /* ---- The start and the end ---- */
@@ -317,18 +317,18 @@ static void add_text(tl_records *self, tl_span text)
 /* Reads the head, if its kind can be told from the first `sample` bytes. */
 static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
 {
-    tl_format format;
-    if (!tl_sniff(tl_span_first(head, sample), whole, &self->sheet, &format))
+    tl_input_format format;
+    if (!tl_sniff(tl_span_first(head, sample), whole, &self->buffer, &format))
         return false;
-    tl_probing_draft(self->sheet.path, self->sheet.draft);
+    tl_probing_draft(self->buffer.path, self->buffer.draft);
     self->format = format;
     self->scanner.separator = format.separator;
-    bool keep = self->sheet.options->csv.keep_empty_rows;
+    bool keep = self->buffer.options->csv.keep_empty_rows;
     self->parser =
         (tl_csv_parser){format.separator, keep, .on_fault = confine_fault, .context = self};
     self->line_parser = (tl_csv_parser){format.separator,       keep,
                                         .confine_quotes = true, .tsv_quotes_as_text = true,
-                                        .on_fault = keep_fault, .context = &self->sheet};
+                                        .on_fault = keep_fault, .context = &self->buffer};
     add_text(self, tl_span_after(head, format.start));
     return true;
 }
@@ -349,14 +349,15 @@ void tl_records_settle(tl_records *self)
 /* Records the head as it would be read if nothing followed, in case nothing does. */
 static void draft(tl_records *self)
 {
-    tl_records guess = {{self->sheet.task, self->sheet.path, self->sheet.options, .draft = true}};
+    tl_records guess = {
+        {self->buffer.task, self->buffer.path, self->buffer.options, .draft = true}};
     tl_span head = tl_buffer_span(&self->head);
     size_t size = ended_lines(head), last = size_of_lines(head.data, size - 1, '\n');
     begin(&guess, head, size, true);
     bool could_be_header = false;
     for (const char *separator = TL_CSV_SEPARATORS; *separator; separator++)
         could_be_header |= memchr(head.data + last, *separator, size - last) != NULL;
-    self->drafted = guess.sheet.position > 1 && (is_table(&guess) || !could_be_header);
+    self->drafted = guess.buffer.position > 1 && (is_table(&guess) || !could_be_header);
     tl_records_free(&guess);
 }
 
@@ -364,7 +365,7 @@ static void add_to_head(tl_records *self, tl_span text)
 {
     tl_buffer_add(&self->head, text.data, text.size);
     if (self->head.failed)
-        tl_recorder_note_loss(self->sheet.task->recorder, -ENOMEM, 1);
+        tl_recorder_note_loss(self->buffer.task->recorder, -ENOMEM, 1);
     if (self->head.size > HEAD_MAX || self->head.failed)
         tl_records_settle(self);
     else if ((memchr(text.data, '\n', text.size) || memchr(text.data, '\r', text.size)) &&
@@ -376,13 +377,13 @@ static void add_to_head(tl_records *self, tl_span text)
 static void decode(tl_records *self, tl_span bytes)
 {
     if (!self->decoder.started)
-        self->decoder.encoding = self->sheet.options->csv.encoding;
+        self->decoder.encoding = self->buffer.options->csv.encoding;
     self->decoder.keep_bad_bytes = true;
     tl_span text = bytes;
     if (!tl_csv_decoder_is_idle(&self->decoder)) {
         tl_buffer_clear(&self->decoded);
         if (tl_csv_decode(&self->decoder, bytes, &self->decoded, NULL) == -ENOMEM)
-            tl_recorder_note_loss(self->sheet.task->recorder, -ENOMEM, 1);
+            tl_recorder_note_loss(self->buffer.task->recorder, -ENOMEM, 1);
         text = tl_buffer_span(&self->decoded);
     }
     if (self->format.input)
@@ -393,7 +394,7 @@ static void decode(tl_records *self, tl_span bytes)
 
 void tl_records_add(tl_records *self, tl_span bytes)
 {
-    tl_probing_reach(self->sheet.path);
+    tl_probing_reach(self->buffer.path);
     decode(self, bytes);
     if (self->format.input)
         tl_buffer_free(&self->head);
@@ -402,22 +403,23 @@ void tl_records_add(tl_records *self, tl_span bytes)
 /* Many files lack their last line break, so a record that parses is taken to be whole. */
 static void take_last_record(tl_records *self)
 {
-    tl_sheet *sheet = &self->sheet;
-    uint64_t unparsed = sheet->unparsed;
+    tl_row_buffer *buffer = &self->buffer;
+    uint64_t unparsed = buffer->unparsed;
     parse(self, tl_buffer_span(&self->unfinished));
-    tl_sheet_flush(sheet);
-    if (sheet->unparsed == unparsed && !self->overlong)
+    tl_row_buffer_flush(buffer);
+    if (buffer->unparsed == unparsed && !self->overlong)
         return;
-    tapline_keep_last_rows(sheet->task);
-    tl_sheet_say(sheet, TAPLINE_WARNING,
-                 "the input ended in mid-record, in row %" PRIu64 "; its writer may have failed",
-                 sheet->position);
+    tapline_keep_last_rows(buffer->task);
+    tl_row_buffer_say(buffer, TAPLINE_WARNING,
+                      "the input ended in mid-record, in row %" PRIu64
+                      "; its writer may have failed",
+                      buffer->position);
 }
 
 void tl_records_end(tl_records *self, bool whole)
 {
-    tl_sheet *sheet = &self->sheet;
-    tl_probing_reach(sheet->path);
+    tl_row_buffer *buffer = &self->buffer;
+    tl_probing_reach(buffer->path);
     if (whole)
         decode(self, tl_span_of(""));
     tl_span head = tl_buffer_span(&self->head);
@@ -428,29 +430,30 @@ void tl_records_end(tl_records *self, bool whole)
 
     uint64_t empty_rows = self->parser.empty_rows + self->line_parser.empty_rows;
     if (empty_rows)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "rows of nothing but separators or spaces were not counted: %" PRIu64
-                     "; if they are rows of NULLs, give --keep-empty-rows",
-                     empty_rows);
+        tl_row_buffer_say(buffer, TAPLINE_WARNING,
+                          "rows of nothing but separators or spaces were not counted: %" PRIu64
+                          "; if they are rows of NULLs, give --keep-empty-rows",
+                          empty_rows);
     if (self->decoder.is_utf8)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "the input is UTF-8, and its rows were garbled as %s; leave out --encoding",
-                     self->decoder.encoding);
+        tl_row_buffer_say(
+            buffer, TAPLINE_WARNING,
+            "the input is UTF-8, and its rows were garbled as %s; leave out --encoding",
+            self->decoder.encoding);
     else if (self->decoder.bad_bytes)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "bytes that are not %s were kept as they are: %zu; check --encoding",
-                     self->decoder.encoding, self->decoder.bad_bytes);
-    if (sheet->unparsed > 1)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "%s%" PRIu64 " of %" PRIu64 " rows could not be parsed: %" PRIu64
-                     " taken as raw text, and %" PRIu64 " only counted",
-                     self->sampled ? "at least " : "", sheet->unparsed, sheet->position,
-                     sheet->unparsed - sheet->withheld, sheet->withheld);
+        tl_row_buffer_say(buffer, TAPLINE_WARNING,
+                          "bytes that are not %s were kept as they are: %zu; check --encoding",
+                          self->decoder.encoding, self->decoder.bad_bytes);
+    if (buffer->unparsed > 1)
+        tl_row_buffer_say(buffer, TAPLINE_WARNING,
+                          "%s%" PRIu64 " of %" PRIu64 " rows could not be parsed: %" PRIu64
+                          " taken as raw text, and %" PRIu64 " only counted",
+                          self->sampled ? "at least " : "", buffer->unparsed, buffer->position,
+                          buffer->unparsed - buffer->withheld, buffer->withheld);
 }
 
 void tl_records_free(tl_records *self)
 {
-    tl_sheet_free(&self->sheet);
+    tl_row_buffer_free(&self->buffer);
     tl_buffer_free(&self->head);
     tl_csv_decoder_free(&self->decoder);
     tl_buffer_free(&self->decoded);

@@ -9,13 +9,13 @@
 #include "proto/csv/parser.h"
 #include "proto/csv/scan.h"
 
-/* Begin the sheet as sheet.h says, and leave the rest zero. */
+/* Begin the sheet as buffer.h says, and leave the rest zero. */
 typedef struct {
-    tl_sheet sheet;
+    tl_row_buffer buffer;
 
-    tl_format format; /* its input is ANY until it is known */
-    tl_buffer head;   /* all the text until then */
-    bool drafted;     /* the head has rows, and does not look like the lines above a table */
+    tl_input_format format; /* its input is ANY until it is known */
+    tl_buffer head;         /* all the text until then */
+    bool drafted;           /* the head has rows, and does not look like the lines above a table */
 
     tl_csv_decoder decoder;
     bool encoding_judged;

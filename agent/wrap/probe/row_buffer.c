@@ -11,7 +11,7 @@
 
 enum { CELLS_MAX = 1 << 18 }; /* short records in a wide table are mostly NULLs, which take room */
 
-void tl_sheet_say(const tl_sheet *self, tapline_event_type type, const char *format, ...)
+void tl_row_buffer_say(const tl_row_buffer *self, tapline_event_type type, const char *format, ...)
 {
     if (self->draft)
         return;
@@ -40,7 +40,7 @@ static void add_option(tl_buffer *text, tl_span setting)
         tl_buffer_add_text(text, " or --no-header");
 }
 
-void tl_sheet_warn(const tl_sheet *self, const char *lines)
+void tl_row_buffer_warn(const tl_row_buffer *self, const char *lines)
 {
     tl_buffer text = {0};
     for (const char *at = lines; *at; at++) {
@@ -51,7 +51,7 @@ void tl_sheet_warn(const tl_sheet *self, const char *lines)
         } else if (*at != '\n') {
             tl_buffer_add_byte(&text, *at);
         } else {
-            tl_sheet_say(self, TAPLINE_WARNING, "%s", tl_buffer_text(&text));
+            tl_row_buffer_say(self, TAPLINE_WARNING, "%s", tl_buffer_text(&text));
             tl_buffer_clear(&text);
         }
     }
@@ -64,9 +64,9 @@ static void pad(tl_column_builder *column, size_t rows)
         tl_column_builder_add_null(column);
 }
 
-const char *tl_sheet_add_column(tl_sheet *self, tl_span name)
+const char *tl_row_buffer_add_column(tl_row_buffer *self, tl_span name)
 {
-    size_t rows = tl_sheet_rows(self);
+    size_t rows = tl_row_buffer_rows(self);
     tapline_field field = {tl_arena_copy(&self->arena, name.data, name.size)};
     /* One field more, for the raw text. */
     if (!field.name || !tl_buffer_room(&self->fields, 2 * sizeof field) ||
@@ -83,10 +83,10 @@ const char *tl_sheet_add_column(tl_sheet *self, tl_span name)
     return field.name;
 }
 
-void tl_sheet_adopt(tl_sheet *self, const tl_csv_dialect *dialect)
+void tl_row_buffer_adopt(tl_row_buffer *self, const tl_csv_dialect *dialect)
 {
     for (size_t i = 0; i < dialect->schema.width; i++)
-        tl_sheet_add_column(self, tl_span_of(dialect->schema.fields[i].name));
+        tl_row_buffer_add_column(self, tl_span_of(dialect->schema.fields[i].name));
     self->fixed = true;
     self->padded = dialect->padded;
     if (!dialect->has_header)
@@ -94,20 +94,20 @@ void tl_sheet_adopt(tl_sheet *self, const tl_csv_dialect *dialect)
     else if (dialect->unsure_names)
         self->names = TL_NAMES_UNSURE;
     if (dialect->title_records)
-        tl_sheet_say(self, TAPLINE_INFORMATION, TL_CSV_TITLE_NOTE, dialect->title_records);
+        tl_row_buffer_say(self, TAPLINE_INFORMATION, TL_CSV_TITLE_NOTE, dialect->title_records);
     tl_error lines = {0};
     tl_csv_dialect_warn(dialect, "", &lines);
-    tl_sheet_warn(self, lines.text);
+    tl_row_buffer_warn(self, lines.text);
 }
 
 /* ---- Masks ---- */
 
-static const tapline_field *fields_of(const tl_sheet *self)
+static const tapline_field *fields_of(const tl_row_buffer *self)
 {
     return (const tapline_field *)self->fields.data;
 }
 
-static bool has_masked_column(const tl_sheet *self)
+static bool has_masked_column(const tl_row_buffer *self)
 {
     for (size_t i = 0; i < self->table.width; i++)
         if (tl_probing_is_masked(self->path, fields_of(self)[i].name))
@@ -115,7 +115,7 @@ static bool has_masked_column(const tl_sheet *self)
     return false;
 }
 
-static bool has_column(const tl_sheet *self, const char *name)
+static bool has_column(const tl_row_buffer *self, const char *name)
 {
     for (size_t i = 0; i < self->table.width; i++)
         if (tl_name_equal(fields_of(self)[i].name, name))
@@ -125,7 +125,7 @@ static bool has_column(const tl_sheet *self, const char *name)
 
 /* A run's mask rightly finds nothing on many paths, but one given to this probe must be misspelt.
  */
-static const char *idle_mask(const tl_sheet *self)
+static const char *idle_mask(const tl_row_buffer *self)
 {
     const tl_probing_options *options = &self->options->path;
     for (size_t i = 0; self->fixed && i < options->mask_count; i++)
@@ -135,7 +135,7 @@ static const char *idle_mask(const tl_sheet *self)
 }
 
 /* A mask on every column finds any name, and so does not show that the first line is a header. */
-static void replace_names(tl_sheet *self)
+static void replace_names(tl_row_buffer *self)
 {
     tl_schema made_up = {0};
     self->blind |= tl_csv_header_schema(NULL, self->table.width, &self->arena, &made_up) < 0;
@@ -143,34 +143,38 @@ static void replace_names(tl_sheet *self)
         ((tapline_field *)self->fields.data)[i].name = made_up.fields[i].name;
     self->names = TL_NAMES_MADE_UP;
     self->announced = 0;
-    tl_sheet_say(self, TAPLINE_WARNING,
-                 "the first line is not kept as the columns' names: every column is masked, and it "
-                 "could be a row; say which it is with --header or --no-header");
+    tl_row_buffer_say(
+        self, TAPLINE_WARNING,
+        "the first line is not kept as the columns' names: every column is masked, and it "
+        "could be a row; say which it is with --header or --no-header");
 }
 
-static void review_masks(tl_sheet *self)
+static void review_masks(tl_row_buffer *self)
 {
     const char *idle = idle_mask(self);
     if (self->names == TL_NAMES_UNSURE && tl_probing_is_masked(self->path, TL_EVERY_COLUMN))
         replace_names(self);
     if (self->names == TL_NAMES_NONE)
-        tl_sheet_say(self, TAPLINE_WARNING,
-                     "rows are only counted: the path is masked, and plain lines have no columns "
-                     "to mask");
+        tl_row_buffer_say(
+            self, TAPLINE_WARNING,
+            "rows are only counted: the path is masked, and plain lines have no columns "
+            "to mask");
     else if (self->names != TL_NAMES_SURE && !has_masked_column(self))
-        tl_sheet_say(self, TAPLINE_WARNING,
-                     "rows are only counted: the mask names none of the columns, and the input may "
-                     "have no header; give --header if it has, or else --no-header and a mask such "
-                     "as 'Column 0'");
+        tl_row_buffer_say(
+            self, TAPLINE_WARNING,
+            "rows are only counted: the mask names none of the columns, and the input may "
+            "have no header; give --header if it has, or else --no-header and a mask such "
+            "as 'Column 0'");
     else if (idle)
-        tl_sheet_say(self, TAPLINE_WARNING,
-                     "rows are only counted: there is no column '%s' to mask; check --mask", idle);
+        tl_row_buffer_say(self, TAPLINE_WARNING,
+                          "rows are only counted: there is no column '%s' to mask; check --mask",
+                          idle);
     else
         return;
     self->blind = true;
 }
 
-size_t tl_sheet_wanted(tl_sheet *self)
+size_t tl_row_buffer_wanted(tl_row_buffer *self)
 {
     size_t wanted = tapline_rows_wanted(self->path), masks = tl_probing_masks(self->path);
     if (masks != self->masks && !self->blind)
@@ -179,7 +183,7 @@ size_t tl_sheet_wanted(tl_sheet *self)
     return self->blind ? 0 : wanted;
 }
 
-bool tl_sheet_mentions_secret(tl_sheet *self, tl_span text)
+bool tl_row_buffer_mentions_secret(tl_row_buffer *self, tl_span text)
 {
     tl_buffer_clear(&self->text);
     for (size_t i = 0; i < text.size; i++)
@@ -190,7 +194,7 @@ bool tl_sheet_mentions_secret(tl_sheet *self, tl_span text)
 
 /* ---- Rows ---- */
 
-static void announce(tl_sheet *self, size_t width)
+static void announce(tl_row_buffer *self, size_t width)
 {
     tapline_field *fields = (tapline_field *)tl_buffer_room(&self->fields, sizeof *fields);
     const char *name = "_raw";
@@ -202,9 +206,9 @@ static void announce(tl_sheet *self, size_t width)
     self->announced = width;
 }
 
-void tl_sheet_flush(tl_sheet *self)
+void tl_row_buffer_flush(tl_row_buffer *self)
 {
-    size_t rows = tl_sheet_rows(self), width = self->table.width + self->has_raw;
+    size_t rows = tl_row_buffer_rows(self), width = self->table.width + self->has_raw;
     if (width != self->announced && !self->blind)
         announce(self, width);
     if (rows == 0)
@@ -232,56 +236,58 @@ void tl_sheet_flush(tl_sheet *self)
     self->position += rows;
 }
 
-void tl_sheet_skip(tl_sheet *self, uint64_t rows)
+void tl_row_buffer_skip(tl_row_buffer *self, uint64_t rows)
 {
     if (rows == 0)
         return;
-    tl_sheet_flush(self);
+    tl_row_buffer_flush(self);
     tapline_rows_skip(self->path, rows);
     self->position += rows;
 }
 
-void tl_sheet_end_row(tl_sheet *self, size_t row)
+void tl_row_buffer_end_row(tl_row_buffer *self, size_t row)
 {
     for (size_t i = 0; i < self->table.width; i++)
         pad(&self->table.columns[i], row + 1);
     if (row * self->table.width >= CELLS_MAX)
-        tl_sheet_flush(self);
+        tl_row_buffer_flush(self);
 }
 
-void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault)
+void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *fault)
 {
-    size_t row = tl_sheet_rows(self);
+    size_t row = tl_row_buffer_rows(self);
     bool withhold = self->masks || self->secret || self->blind ||
                     self->table.width == TL_COLUMNS_MAX ||
-                    (self->freeform && tl_sheet_mentions_secret(self, record));
+                    (self->freeform && tl_row_buffer_mentions_secret(self, record));
     if (self->unparsed++ == 0)
-        tl_sheet_say(self, TAPLINE_WARNING, "row %" PRIu64 " could not be parsed, since it %s; %s",
-                     self->position + row + 1, fault,
-                     withhold ? "it is only counted, as it may hold a masked value"
-                              : "it is kept as raw text, in the column _raw");
+        tl_row_buffer_say(self, TAPLINE_WARNING,
+                          "row %" PRIu64 " could not be parsed, since it %s; %s",
+                          self->position + row + 1, fault,
+                          withhold ? "it is only counted, as it may hold a masked value"
+                                   : "it is kept as raw text, in the column _raw");
     if (withhold) {
         self->withheld++;
-        tl_sheet_skip(self, 1);
+        tl_row_buffer_skip(self, 1);
         return;
     }
     self->has_raw = true;
     pad(&self->raw, row);
     tl_column_builder_add_text(&self->raw, record.data, record.size);
-    tl_sheet_end_row(self, row);
+    tl_row_buffer_end_row(self, row);
 }
 
-void tl_sheet_drop_overlong(tl_sheet *self, int limit)
+void tl_row_buffer_drop_overlong(tl_row_buffer *self, int limit)
 {
     if (self->overlong++ == 0)
-        tl_sheet_say(self, TAPLINE_WARNING, "row %" PRIu64 " is over %d MiB, and is only counted",
-                     self->position + tl_sheet_rows(self) + 1, limit >> 20);
+        tl_row_buffer_say(self, TAPLINE_WARNING,
+                          "row %" PRIu64 " is over %d MiB, and is only counted",
+                          self->position + tl_row_buffer_rows(self) + 1, limit >> 20);
     self->unparsed++;
     self->withheld++;
-    tl_sheet_skip(self, 1);
+    tl_row_buffer_skip(self, 1);
 }
 
-void tl_sheet_free(tl_sheet *self)
+void tl_row_buffer_free(tl_row_buffer *self)
 {
     for (size_t i = 0; i < self->table.width; i++)
         tl_column_builder_free(&self->table.columns[i]);

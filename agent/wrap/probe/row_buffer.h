@@ -39,45 +39,45 @@ typedef struct {
     uint64_t unparsed, withheld, overlong;
     tl_buffer columns, fields, views, text;
     tl_arena arena;
-} tl_sheet;
+} tl_row_buffer;
 
 /* Records a message about this probe, unless the rows are a draft. It must quote no value. */
-void tl_sheet_say(const tl_sheet *self, tapline_event_type type, const char *format, ...)
+void tl_row_buffer_say(const tl_row_buffer *self, tapline_event_type type, const char *format, ...)
     TL_PRINTF(3);
 
 /* Warns of each line of a message from proto/csv, whose `settings` are --options here. */
-void tl_sheet_warn(const tl_sheet *self, const char *lines);
+void tl_row_buffer_warn(const tl_row_buffer *self, const char *lines);
 
 /* Takes the columns of a table, and says what was guessed about it. */
-void tl_sheet_adopt(tl_sheet *self, const tl_csv_dialect *dialect);
+void tl_row_buffer_adopt(tl_row_buffer *self, const tl_csv_dialect *dialect);
 
 /* Adds a text column, NULL in the rows so far. Returns its lasting name, or NULL. */
-const char *tl_sheet_add_column(tl_sheet *self, tl_span name);
+const char *tl_row_buffer_add_column(tl_row_buffer *self, tl_span name);
 
 /* Catches up with taps and masks. Returns how many rows from the end of the next are of any use. */
-size_t tl_sheet_wanted(tl_sheet *self);
+size_t tl_row_buffer_wanted(tl_row_buffer *self);
 
-static inline size_t tl_sheet_rows(const tl_sheet *self)
+static inline size_t tl_row_buffer_rows(const tl_row_buffer *self)
 {
     return self->table.width ? tl_builder_rows(&self->table) : self->raw.rows;
 }
 
 /* Ends the row with this index, which is NULL in each column that was given no value. */
-void tl_sheet_end_row(tl_sheet *self, size_t row);
+void tl_row_buffer_end_row(tl_row_buffer *self, size_t row);
 
 /* Adds a record that could not be parsed. `fault` completes "it ...". */
-void tl_sheet_add_raw(tl_sheet *self, tl_span record, const char *fault);
+void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *fault);
 
 /* Counts a record that is too long to be kept. Taps show it as dropped. */
-void tl_sheet_drop_overlong(tl_sheet *self, int limit);
+void tl_row_buffer_drop_overlong(tl_row_buffer *self, int limit);
 
 /* Whether the name of a secret stands anywhere in the text. */
-bool tl_sheet_mentions_secret(tl_sheet *self, tl_span text);
+bool tl_row_buffer_mentions_secret(tl_row_buffer *self, tl_span text);
 
 /* Both hand over the rows so far. The second then counts some more. */
-void tl_sheet_flush(tl_sheet *self);
-void tl_sheet_skip(tl_sheet *self, uint64_t rows);
+void tl_row_buffer_flush(tl_row_buffer *self);
+void tl_row_buffer_skip(tl_row_buffer *self, uint64_t rows);
 
-void tl_sheet_free(tl_sheet *self);
+void tl_row_buffer_free(tl_row_buffer *self);
 
 #endif

@@ -52,7 +52,7 @@ static bool is_json_lines(tl_span text, char line_end)
     return false;
 }
 
-bool tl_may_head_secrets(tl_span head, size_t lines, tl_sheet *sheet)
+bool tl_may_head_secrets(tl_span head, size_t lines, tl_row_buffer *buffer)
 {
     size_t start = 0, line = 0;
     bool is_name = true, spaced = false, in_table = false;
@@ -65,7 +65,7 @@ bool tl_may_head_secrets(tl_span head, size_t lines, tl_sheet *sheet)
             continue;
         }
         if (is_name && (separator || in_table || !spaced) &&
-            tl_sheet_mentions_secret(sheet, (tl_span){head.data + start, at - start}))
+            tl_row_buffer_mentions_secret(buffer, (tl_span){head.data + start, at - start}))
             return true;
         line += !separator && at > start;
         in_table = separator;
@@ -76,31 +76,33 @@ bool tl_may_head_secrets(tl_span head, size_t lines, tl_sheet *sheet)
     return false;
 }
 
-static void suspect_secrets(tl_sheet *sheet, const char *options)
+static void suspect_secrets(tl_row_buffer *buffer, const char *options)
 {
-    sheet->blind = true;
-    tl_sheet_say(sheet, TAPLINE_WARNING,
-                 "rows are only counted: one of the first could be a header that names a column of "
-                 "secrets; say what the input is with %s",
-                 options);
+    buffer->blind = true;
+    tl_row_buffer_say(
+        buffer, TAPLINE_WARNING,
+        "rows are only counted: one of the first could be a header that names a column of "
+        "secrets; say what the input is with %s",
+        options);
 }
 
-static void choose_lines(tl_span head, tl_sheet *sheet)
+static void choose_lines(tl_span head, tl_row_buffer *buffer)
 {
-    tl_sheet_add_column(sheet, tl_span_of("line"));
-    sheet->names = TL_NAMES_NONE;
-    if (sheet->options->input == TL_INPUT_LINES)
+    tl_row_buffer_add_column(buffer, tl_span_of("line"));
+    buffer->names = TL_NAMES_NONE;
+    if (buffer->options->input == TL_INPUT_LINES)
         return;
-    sheet->freeform = is_other_json(tl_csv_trim(head));
-    if (sheet->freeform)
-        tl_sheet_say(sheet, TAPLINE_WARNING,
-                     "the input looks like JSON, but not an object a line, so it is taken as plain "
-                     "lines; `jq -c '.[]'` makes rows of an array");
-    if (tl_may_head_secrets(head, HEADER_LINES, sheet))
-        suspect_secrets(sheet, "--input");
+    buffer->freeform = is_other_json(tl_csv_trim(head));
+    if (buffer->freeform)
+        tl_row_buffer_say(
+            buffer, TAPLINE_WARNING,
+            "the input looks like JSON, but not an object a line, so it is taken as plain "
+            "lines; `jq -c '.[]'` makes rows of an array");
+    if (tl_may_head_secrets(head, HEADER_LINES, buffer))
+        suspect_secrets(buffer, "--input");
 }
 
-static void explain_refusal(const tl_error *error, tl_sheet *sheet)
+static void explain_refusal(const tl_error *error, tl_row_buffer *buffer)
 {
     /* The one about a malformed header quotes it, and it may be a row. */
     bool quotes_input = strncmp(error->text, "line ", strlen("line ")) == 0;
@@ -108,40 +110,40 @@ static void explain_refusal(const tl_error *error, tl_sheet *sheet)
     tl_error_set(
         &line, "the input could not be parsed as a table, and is taken as lines of raw text: %s\n",
         quotes_input ? "its first record has a stray quote or too many fields" : error->text);
-    tl_sheet_warn(sheet, line.text);
+    tl_row_buffer_warn(buffer, line.text);
 }
 
-static bool names_secret(void *sheet, tl_span name)
+static bool names_secret(void *buffer, tl_span name)
 {
-    return !memchr(name.data, '@', name.size) && tl_sheet_mentions_secret(sheet, name);
+    return !memchr(name.data, '@', name.size) && tl_row_buffer_mentions_secret(buffer, name);
 }
 
 /* Returns 0, -EAGAIN, or another negative errno if the input is no table. */
-static int find_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
+static int find_table(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *format)
 {
-    const tl_probe_options *options = sheet->options;
+    const tl_probe_options *options = buffer->options;
     tl_csv_options csv = options->csv;
     if (options->input == TL_INPUT_TSV && !csv.separator)
         csv.separator = '\t';
     bool promised = options->input || csv.separator || csv.no_header || csv.header;
     csv.is_known_name = names_secret;
-    csv.context = sheet;
+    csv.context = buffer;
 
     tl_arena arena = {0};
     tl_csv_dialect dialect;
     tl_error error;
     int result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
     if (result < 0 && result != -EAGAIN && tl_csv_trim(head).size)
-        explain_refusal(&error, sheet);
+        explain_refusal(&error, buffer);
     if (result == 0 &&
         (dialect.schema.width < (promised ? 1U : 2U) || (!promised && dialect.prose)))
         result = -ENOENT;
     if (result == 0) {
-        tl_sheet_adopt(sheet, &dialect);
-        if (sheet->names != TL_NAMES_SURE && !sheet->secret &&
-            tl_may_head_secrets(tl_span_after(head, dialect.size), LATE_HEADER_LINES, sheet))
-            suspect_secrets(sheet, "--header or --skip-lines");
-        *format = (tl_format){TL_INPUT_CSV, dialect.separator, dialect.size};
+        tl_row_buffer_adopt(buffer, &dialect);
+        if (buffer->names != TL_NAMES_SURE && !buffer->secret &&
+            tl_may_head_secrets(tl_span_after(head, dialect.size), LATE_HEADER_LINES, buffer))
+            suspect_secrets(buffer, "--header or --skip-lines");
+        *format = (tl_input_format){TL_INPUT_CSV, dialect.separator, dialect.size};
     }
     tl_arena_free(&arena);
     return result;
@@ -156,9 +158,10 @@ tl_span tl_take_line(tl_span *text, char line_end)
     return line;
 }
 
-static bool find_fixed_table(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
+static bool find_fixed_table(tl_span head, bool whole, tl_row_buffer *buffer,
+                             tl_input_format *format)
 {
-    const tl_probe_options *options = sheet->options;
+    const tl_probe_options *options = buffer->options;
     const char line_end = format->separator;
     tl_span rest = head, first = {head.data};
     for (size_t i = 0; i < options->csv.skip_lines && rest.size; i++)
@@ -170,34 +173,34 @@ static bool find_fixed_table(tl_span head, bool whole, tl_sheet *sheet, tl_forma
     if (!whole && !memchr(rest.data, line_end, rest.size))
         return false;
     tl_span below = rest;
-    if (tl_fixed_add_columns(sheet, first, tl_take_line(&below, line_end)))
+    if (tl_fixed_add_columns(buffer, first, tl_take_line(&below, line_end)))
         table = rest;
-    *format = (tl_format){TL_INPUT_FIXED, line_end, head.size - table.size};
-    for (size_t i = 0; i < LATE_HEADER_LINES && !options->csv.header && !sheet->secret; i++)
-        if (!sheet->blind && tl_sheet_mentions_secret(sheet, tl_take_line(&table, line_end)))
-            suspect_secrets(sheet, "--header or --skip-lines");
+    *format = (tl_input_format){TL_INPUT_FIXED, line_end, head.size - table.size};
+    for (size_t i = 0; i < LATE_HEADER_LINES && !options->csv.header && !buffer->secret; i++)
+        if (!buffer->blind && tl_row_buffer_mentions_secret(buffer, tl_take_line(&table, line_end)))
+            suspect_secrets(buffer, "--header or --skip-lines");
     return true;
 }
 
-bool tl_sniff(tl_span head, bool whole, tl_sheet *sheet, tl_format *format)
+bool tl_sniff(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *format)
 {
-    tl_input input = sheet->options->input;
+    tl_input input = buffer->options->input;
     char line_end = find_line_end(head);
     if (!line_end && !whole)
         return false;
-    *format = (tl_format){TL_INPUT_LINES, line_end ?: '\n'};
+    *format = (tl_input_format){TL_INPUT_LINES, line_end ?: '\n'};
     if (input == TL_INPUT_FIXED)
-        return find_fixed_table(head, whole, sheet, format);
+        return find_fixed_table(head, whole, buffer, format);
     if (!input && is_other_json(tl_csv_trim(head)))
         input = TL_INPUT_LINES;
     if (input == TL_INPUT_JSONL ||
         (!input && is_json_lines(tl_csv_trim(head), format->separator))) {
         format->input = TL_INPUT_JSONL;
-        sheet->freeform = true;
+        buffer->freeform = true;
         return true;
     }
-    int result = input == TL_INPUT_LINES ? -ENOENT : find_table(head, whole, sheet, format);
+    int result = input == TL_INPUT_LINES ? -ENOENT : find_table(head, whole, buffer, format);
     if (result < 0 && result != -EAGAIN)
-        choose_lines(head, sheet);
+        choose_lines(head, buffer);
     return result != -EAGAIN;
 }

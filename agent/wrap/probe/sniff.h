@@ -8,16 +8,16 @@ typedef struct {
     tl_input input; /* CSV, JSONL, LINES or FIXED */
     char separator; /* of CSV's fields, or else of lines */
     size_t start;   /* of the first row */
-} tl_format;
+} tl_input_format;
 
 /* Takes a line off the front of `text`, and gives it without its line break. */
 tl_span tl_take_line(tl_span *text, char line_end);
 
 /* Whether one of the first `lines` could be the header of a table with a column of secrets. */
-bool tl_may_head_secrets(tl_span head, size_t lines, tl_sheet *sheet);
+bool tl_may_head_secrets(tl_span head, size_t lines, tl_row_buffer *buffer);
 
 /* Gives an empty sheet its columns, and says there what was doubtful. Input that is nothing else is
  * plain lines. Unless `head` is `whole`, it returns false if it takes more text to tell. */
-bool tl_sniff(tl_span head, bool whole, tl_sheet *sheet, tl_format *format);
+bool tl_sniff(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *format);
 
 #endif

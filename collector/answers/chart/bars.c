@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     tl_chart *chart;
-    tl_survey x, y;
+    tl_axis_range x, y;
     bool closed; /* to new values */
     entry rest;
     size_t count;
@@ -102,8 +102,8 @@ static void add_batch(void *context, const tl_batch *batch)
     chart->rows += batch->rows;
     for (size_t row = 0; row < batch->rows; row++) {
         double amount = 1;
-        bool summable = !chart->has_y ||
-                        tl_survey_add(&self->y, &batch->columns[1], row, &amount) == TL_CELL_NUMBER;
+        bool summable = !chart->has_y || tl_axis_range_add(&self->y, &batch->columns[1], row,
+                                                           &amount) == TL_CELL_NUMBER;
         if (!names_a_bar(self, &batch->columns[0], row) || !summable)
             continue;
         entry *found = entry_of(self, &batch->columns[0], row);
@@ -117,7 +117,7 @@ static void add_batch(void *context, const tl_batch *batch)
 static int count_again(tally *self, const tl_scan *scan, tl_error *error)
 {
     self->closed = true;
-    self->x = self->y = (tl_survey){0};
+    self->x = self->y = (tl_axis_range){0};
     self->chart->rows = self->chart->drawn = 0;
     for (size_t i = 0; i < self->count; i++)
         self->entries[i].sum = self->entries[i].rows = 0;

@@ -8,7 +8,7 @@
 
 typedef struct {
     tl_chart *chart;
-    tl_survey surveys[2];
+    tl_axis_range surveys[2];
     tl_cell_kind kinds[2];
     double bins_per_unit[2];
 } binning;
@@ -53,7 +53,7 @@ static step decimal_step(const tl_axis *axis, size_t most, double unit, double n
     return (step){DBL_MAX, 1};
 }
 
-static step choose_step(const tl_axis *axis, const tl_survey *survey, size_t most)
+static step choose_step(const tl_axis *axis, const tl_axis_range *survey, size_t most)
 {
     static const double seconds[] = {1,   2,   5,    10,   15,   30,    60,    120,  300,
                                      600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
@@ -97,7 +97,7 @@ static void survey_batch(void *context, const tl_batch *batch)
     self->chart->rows += batch->rows;
     for (size_t i = 0; i < batch->width; i++)
         for (size_t row = 0; row < batch->rows; row++)
-            tl_survey_add(&self->surveys[i], &batch->columns[i], row, &place);
+            tl_axis_range_add(&self->surveys[i], &batch->columns[i], row, &place);
 }
 
 /* Arithmetic comes within a bin of the answer, and the edges settle it. */

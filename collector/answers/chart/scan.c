@@ -85,7 +85,8 @@ static bool is_whole(double value)
     return fabs(value) >= 0x1p53 || value == (double)(int64_t)value;
 }
 
-tl_cell_kind tl_survey_add(tl_survey *self, const tl_column *column, size_t row, double *place)
+tl_cell_kind tl_axis_range_add(tl_axis_range *self, const tl_column *column, size_t row,
+                               double *place)
 {
     tl_cell_kind kind = tl_cell_read(column, row, place);
     bool first = self->counts[kind]++ == 0;
@@ -102,7 +103,7 @@ tl_cell_kind tl_survey_add(tl_survey *self, const tl_column *column, size_t row,
     return kind;
 }
 
-tl_cell_kind tl_survey_finish(const tl_survey *self, tl_axis *axis)
+tl_cell_kind tl_survey_finish(const tl_axis_range *self, tl_axis *axis)
 {
     const uint64_t *counts = self->counts;
     bool dated = counts[TL_CELL_MOMENT] > counts[TL_CELL_NUMBER];

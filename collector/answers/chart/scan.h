@@ -35,12 +35,13 @@ typedef struct {
     double least[2], most[2]; /* of numbers, and of moments */
     bool fractions;           /* some number is not whole */
     bool times;               /* some moment is not a midnight */
-} tl_survey;
+} tl_axis_range;
 
-tl_cell_kind tl_survey_add(tl_survey *self, const tl_column *column, size_t row, double *place);
+tl_cell_kind tl_axis_range_add(tl_axis_range *self, const tl_column *column, size_t row,
+                               double *place);
 
 /* Fills in the axis, but for its bins. Returns the kind of cell that it takes. */
-tl_cell_kind tl_survey_finish(const tl_survey *self, tl_axis *axis);
+tl_cell_kind tl_survey_finish(const tl_axis_range *self, tl_axis *axis);
 
 /* bins.c and bars.c */
 int tl_scan_bins(const tl_scan *self, tl_error *error);

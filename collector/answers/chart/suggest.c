@@ -12,11 +12,12 @@ enum { SAMPLE_ROWS = 256, SAMPLE_COLUMNS = 64 };
 /* A measure beats a date, and that beats a count that only rises, such as an id. */
 static int score_as_measure(const tl_column *column, size_t rows)
 {
-    tl_survey survey = {0};
+    tl_axis_range survey = {0};
     bool rises = true;
     double place = 0, before = -INFINITY;
     for (size_t row = 0; row < rows; row++, before = place)
-        rises &= tl_survey_add(&survey, column, row, &place) == TL_CELL_NUMBER && place > before;
+        rises &=
+            tl_axis_range_add(&survey, column, row, &place) == TL_CELL_NUMBER && place > before;
     tl_axis axis = {0};
     bool dated = tl_survey_finish(&survey, &axis) == TL_CELL_MOMENT;
     if (axis.finite <= axis.others)

@@ -121,7 +121,8 @@ static bool is_unique(const tl_value *profile)
     return number(profile, TL_PROFILE_DISTINCT) >= margin * values;
 }
 
-static const char *looks(const column *self, tl_look *look, const tl_value *profile, size_t field)
+static const char *looks(const column *self, tl_cell_format *look, const tl_value *profile,
+                         size_t field)
 {
     tl_buffer text = {0};
     look(profile, field, &text);
@@ -131,8 +132,8 @@ static const char *looks(const column *self, tl_look *look, const tl_value *prof
 }
 
 /* Says what is new, with a part of both profiles to show it. */
-static bool find_shown(const column *self, tl_finding finding, const char *what, tl_look *look,
-                       size_t field)
+static bool find_shown(const column *self, tl_finding finding, const char *what,
+                       tl_cell_format *look, size_t field)
 {
     finding.column = self->name;
     tl_comparison_find(self->comparison, finding, "%s %s: %s → %s", self->name, what,
@@ -149,17 +150,17 @@ static bool find_shape(const column *self)
         return false;
     if (!before[TL_PROFILE_SUM].null && after[TL_PROFILE_SUM].null)
         return find_shown(self, (tl_finding){"not_numeric", .weight = TL_WEIGHT_SHAPE},
-                          "no longer holds only numbers", tl_look_range, TL_PROFILE_LEAST);
+                          "no longer holds only numbers", tl_show_range, TL_PROFILE_LEAST);
     if (filled(before) < ENOUGH_ROWS || filled(after) < ENOUGH_ROWS)
         return false;
     if (after[TL_PROFILE_DISTINCT].integer == 1 && before[TL_PROFILE_DISTINCT].integer > 1)
         return find_shown(self, (tl_finding){"constant", .weight = TL_WEIGHT_SHAPE},
-                          "has only one value", tl_look_range, TL_PROFILE_LEAST);
+                          "has only one value", tl_show_range, TL_PROFILE_LEAST);
     if (!is_unique(before) || is_unique(after))
         return false;
     tl_comparison_find(self->comparison, (tl_finding){"repeats", self->name, TL_WEIGHT_FEW},
                        "%s is no longer unique: %s distinct values in %s", self->name,
-                       looks(self, tl_look_distinct, after, TL_PROFILE_DISTINCT),
+                       looks(self, tl_show_distinct, after, TL_PROFILE_DISTINCT),
                        tl_rows_words(after[TL_PROFILE_ROWS].integer).text);
     return true;
 }
@@ -169,17 +170,17 @@ static double commonest_share(const tl_value *profile)
     return strtod(profile[TL_PROFILE_COUNTS].text.data, NULL) / number(profile, TL_PROFILE_ROWS);
 }
 
-static tl_ink look_commonest(const tl_value *profile, size_t field, tl_buffer *text)
+static tl_colour look_commonest(const tl_value *profile, size_t field, tl_buffer *text)
 {
     tl_value first[TL_PROFILE_FIELDS];
     memcpy(first, profile, sizeof first);
     first[field].text = tl_span_first(first[field].text, strlen(first[field].text.data) + 1);
-    tl_look_commonest(first, field, text);
+    tl_show_commonest(first, field, text);
     tl_buffer_add_text(text, text->size ? "" : "none");
     return TL_PLAIN;
 }
 
-static tl_ink look_mean(const tl_value *profile, size_t field, tl_buffer *text)
+static tl_colour look_mean(const tl_value *profile, size_t field, tl_buffer *text)
 {
     double mean = profile[field].real / filled(profile);
     tl_buffer_add_text(text, tl_number_words(fabs(mean) < 1 ? mean : round(mean * 100) / 100).text);
@@ -223,10 +224,10 @@ static bool find_shift(const column *self)
                            spread};
     return find_shown(self, finding,
                       spread < 0 ? "has fewer distinct values" : "has more distinct values",
-                      tl_look_distinct, TL_PROFILE_DISTINCT);
+                      tl_show_distinct, TL_PROFILE_DISTINCT);
 }
 
-static tl_ink look_total(const tl_value *profile, size_t field, tl_buffer *text)
+static tl_colour look_total(const tl_value *profile, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, tl_number_words(profile[field].real).text);
     return TL_PLAIN;
@@ -237,11 +238,11 @@ static void find_values(const column *self)
 {
     static const struct {
         const char *what;
-        tl_look *look;
+        tl_cell_format *look;
         size_t field;
     } signs[] = {
         {"has other values; total", look_total, TL_PROFILE_SUM},
-        {"has other values; range", tl_look_range, TL_PROFILE_LEAST},
+        {"has other values; range", tl_show_range, TL_PROFILE_LEAST},
         {"has other values; commonest", look_commonest, TL_PROFILE_COMMONEST},
     };
     tl_finding finding = {"values", self->name, TL_WEIGHT_VALUES, .vague = true};

@@ -7,7 +7,7 @@ static void describe_outcome(tl_store *store, const tl_value *run, tl_buffer *ou
     tl_buffer_add_text(out, run[TL_RUN_STATUS].text.data);
     if (run[TL_RUN_EXIT_CODE].integer || run[TL_RUN_SIGNAL].integer) {
         tl_buffer_add_text(out, ", ");
-        tl_look_exit(run, TL_RUN_EXIT_CODE, out);
+        tl_show_exit(run, TL_RUN_EXIT_CODE, out);
     }
     sqlite3_stmt *row = tl_store_select(
         store,
@@ -53,9 +53,9 @@ void tl_compare_durations(tl_comparison *self)
         tl_value times[] = {{.integer = sqlite3_column_int64(row, 1)},
                             {.integer = sqlite3_column_int64(row, 2)}};
         text.size = 0;
-        tl_look_duration(times, TL_BEFORE, &text);
+        tl_show_duration(times, TL_BEFORE, &text);
         tl_buffer_add_text(&text, " → ");
-        tl_look_duration(times, TL_AFTER, &text);
+        tl_show_duration(times, TL_AFTER, &text);
         tl_comparison_find(
             self, (tl_finding){"duration", .weight = TL_WEIGHT_DURATION, .harmless = true},
             "%s was %s: %s", tl_sql_column_text(row, 0),

@@ -23,7 +23,7 @@ static const tl_field path_fields[] = {
 static const tl_schema path_schema = {path_fields, TL_COUNT(path_fields)};
 
 typedef struct {
-    tl_graph *graph;
+    tl_flow_graph *graph;
     tl_store *store;
     int64_t run;
     bool started;
@@ -126,10 +126,10 @@ static void add_flow(drawing *self, const tl_flow *flow)
     }
 }
 
-int tl_graph_read(tl_graph *self, tl_store *store, int64_t run, const tl_table *declared,
-                  tl_error *error)
+int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const tl_table *declared,
+                       tl_error *error)
 {
-    *self = (tl_graph){{&component_schema}, {&path_schema}};
+    *self = (tl_flow_graph){{&component_schema}, {&path_schema}};
     tl_flow flow;
     int result = tl_flow_read(&flow, store, run, error);
     drawing drawn = {self, store, run, flow.count > 0, {&tl_tap_schema}};
@@ -145,14 +145,14 @@ int tl_graph_read(tl_graph *self, tl_store *store, int64_t run, const tl_table *
                   ?: tl_table_check(&self->paths, store, error);
 }
 
-void tl_graph_json(const tl_graph *self, tl_buffer *out)
+void tl_flow_graph_json(const tl_flow_graph *self, tl_buffer *out)
 {
     tl_json_table_after('{', "components", &self->components, out);
     tl_json_table("paths", &self->paths, out);
     tl_buffer_add_byte(out, '}');
 }
 
-void tl_graph_free(tl_graph *self)
+void tl_flow_graph_free(tl_flow_graph *self)
 {
     tl_table_free(&self->components);
     tl_table_free(&self->paths);

@@ -9,17 +9,17 @@
 
 typedef struct {
     tl_table components, paths;
-} tl_graph;
+} tl_flow_graph;
 
 /* `declared` has the paths of a run that is yet to start, which are drawn unjoined. The caller
  * frees the graph even after a failure. */
-int tl_graph_read(tl_graph *self, tl_store *store, int64_t run, const tl_table *declared,
-                  tl_error *error);
+int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const tl_table *declared,
+                       tl_error *error);
 
 /* One object. */
-void tl_graph_json(const tl_graph *self, tl_buffer *out);
+void tl_flow_graph_json(const tl_flow_graph *self, tl_buffer *out);
 
 /* Accepts all zeros. */
-void tl_graph_free(tl_graph *self);
+void tl_flow_graph_free(tl_flow_graph *self);
 
 #endif

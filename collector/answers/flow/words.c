@@ -16,7 +16,7 @@ static tl_words join_words(const char *before, uint64_t count, const char *after
 {
     tl_words words;
     tl_buffer digits = {0};
-    tl_look_count(&(tl_value){.unsigned_integer = count}, 0, &digits);
+    tl_show_count(&(tl_value){.unsigned_integer = count}, 0, &digits);
     snprintf(words.text, sizeof words.text, "%s%s%s", before, tl_buffer_text(&digits), after);
     tl_buffer_free(&digits);
     return words;
@@ -67,7 +67,7 @@ void tl_cell_quote(const tl_value *text, tl_buffer *out)
     tl_buffer_add(out, "'", quotes);
 }
 
-tl_ink tl_look_cell(const tl_value *row, size_t field, tl_buffer *text)
+tl_colour tl_show_cell(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_cell_quote(&row[field], text);
     return row[field].null ? TL_DIM : TL_PLAIN;
@@ -97,10 +97,10 @@ void tl_remark_lines(tl_table *remarks, const tl_buffer *lines)
     remarks->cells.failed |= lines->failed;
 }
 
-static tl_ink look_remark(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour look_remark(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, "• ");
-    return tl_look_text(row, field, text);
+    return tl_show_text(row, field, text);
 }
 
 void tl_remarks_draw(tl_page page, const tl_table *remarks)

@@ -20,7 +20,7 @@ tl_words tl_share_words(double share);
 void tl_cell_quote(const tl_value *text, tl_buffer *out);
 
 /* Writes a table's cell as the look does, but so that NULL and empty text can be seen. */
-tl_look tl_look_cell;
+tl_cell_format tl_show_cell;
 
 extern const tl_schema tl_remark_schema; /* one field, `message` */
 

@@ -23,7 +23,7 @@ static const tl_grid_column package_columns[] = {
     {"PROJECT", 1},
     {"PACKAGE", 2},
     {"VERSION", 3, .right = true},
-    {"DEPLOYED", 4, tl_look_date_time},
+    {"DEPLOYED", 4, tl_show_date_time},
     {"DESCRIPTION", 5},
 };
 const tl_catalog_list tl_list_of_packages =
@@ -41,7 +41,7 @@ static const tl_grid_column version_columns[] = {
     {"FOLDER", 0},
     {"PROJECT", 1},
     {"VERSION", 2, .right = true},
-    {"DEPLOYED", 3, tl_look_date_time},
+    {"DEPLOYED", 3, tl_show_date_time},
     {"BY", 4},
     {"FROM", 5},
 };

@@ -32,10 +32,10 @@ tl_grid tl_layout_prunings(void)
     static const tl_grid_column columns[] = {
         {"RUN", TL_PRUNING_RUN, .right = true},
         {"PACKAGE", TL_PRUNING_PACKAGE, .most = 40},
-        {"ENDED", TL_PRUNING_END, tl_look_date_time},
+        {"ENDED", TL_PRUNING_END, tl_show_date_time},
         {"WHAT", TL_PRUNING_WHAT},
         {"TAP", TL_PRUNING_TAP, .right = true},
-        {"BYTES", TL_PRUNING_BYTES, tl_look_count, .right = true},
+        {"BYTES", TL_PRUNING_BYTES, tl_show_count, .right = true},
         {"WHY", TL_PRUNING_REASON},
     };
     return TL_GRID(columns);

@@ -50,6 +50,6 @@ void tl_profiles_draw(tl_page page, const tl_table *table);
 /* Only the grid, for a caller that may have put something else in the place of the types. */
 void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *table);
 
-tl_look tl_look_distinct, tl_look_range, tl_look_commonest;
+tl_cell_format tl_show_distinct, tl_show_range, tl_show_commonest;
 
 #endif

@@ -158,13 +158,13 @@ tl_grid tl_layout_live(void)
     static const tl_grid_column columns[] = {
         {"RUN", TL_LIVE_RUN, .right = true},
         {"PACKAGE", TL_LIVE_PACKAGE, .most = 30},
-        {"STATE", TL_LIVE_STATE, tl_look_status},
-        {"ROWS", TL_LIVE_ROWS, tl_look_count, .right = true},
-        {"ROWS/S", TL_LIVE_RATE, tl_look_count, .right = true},
-        {"LAST ROW", TL_LIVE_SINCE_ROW, tl_look_duration, .right = true},
-        {"ELAPSED", TL_LIVE_ELAPSED, tl_look_duration, .right = true},
-        {"USUAL", TL_LIVE_USUAL, tl_look_duration, .right = true},
-        {"LEFT", TL_LIVE_LEFT, tl_look_duration, .right = true},
+        {"STATE", TL_LIVE_STATE, tl_show_status},
+        {"ROWS", TL_LIVE_ROWS, tl_show_count, .right = true},
+        {"ROWS/S", TL_LIVE_RATE, tl_show_count, .right = true},
+        {"LAST ROW", TL_LIVE_SINCE_ROW, tl_show_duration, .right = true},
+        {"ELAPSED", TL_LIVE_ELAPSED, tl_show_duration, .right = true},
+        {"USUAL", TL_LIVE_USUAL, tl_show_duration, .right = true},
+        {"LEFT", TL_LIVE_LEFT, tl_show_duration, .right = true},
         {"TASK", TL_LIVE_TASK, .most = 30},
     };
     return TL_GRID(columns);

@@ -120,7 +120,7 @@ static void describe_task(const tl_value *task, const char *step, tl_buffer *out
         tl_buffer_printf(out, " at '%s'", step);
     if (task[TL_CULPRIT_EXIT_CODE].integer || task[TL_CULPRIT_SIGNAL].integer) {
         tl_buffer_add_text(out, " with ");
-        tl_look_exit(task, TL_CULPRIT_EXIT_CODE, out);
+        tl_show_exit(task, TL_CULPRIT_EXIT_CODE, out);
     }
 }
 
@@ -136,7 +136,7 @@ static void summarise(const tl_why *self, const char *step, tl_buffer *out)
         tl_buffer_add_text(out, run[TL_RUN_SIGNAL].integer ? "The job was killed by "
                                 : has_status               ? "The job failed with "
                                                            : "The job failed");
-        tl_look_exit(run, TL_RUN_EXIT_CODE, out);
+        tl_show_exit(run, TL_RUN_EXIT_CODE, out);
     } else {
         tl_buffer_add_text(out, succeeded ? "Nothing failed"
                                 : tl_run_is(run, TAPLINE__STATUS__CRASHED)

@@ -2,14 +2,14 @@
 
 #include <inttypes.h>
 
-int tl_call_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal)
+int tl_catalog_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal)
 {
     int result = tl_reading_open(reading, NULL, &refusal->error);
     refusal->cause = result == -ENOENT ? missing : TL_CAUSE_OTHER;
     return result < 0 ? result : tl_reading_need_collector(reading, &refusal->error);
 }
 
-static int find_run(tl_call_run *run, tl_cause missing, tl_refusal *refusal)
+static int find_run(tl_catalog_run *run, tl_cause missing, tl_refusal *refusal)
 {
     int64_t id = run->id;
     tl_store *store = run->reading.store;
@@ -25,7 +25,7 @@ static int find_run(tl_call_run *run, tl_cause missing, tl_refusal *refusal)
                           run->reading.home.path);
 }
 
-static int check_created(const tl_call_run *run, tl_cause late, tl_refusal *refusal)
+static int check_created(const tl_catalog_run *run, tl_cause late, tl_refusal *refusal)
 {
     if (run->status == TAPLINE__STATUS__CREATED)
         return 0;
@@ -34,22 +34,22 @@ static int check_created(const tl_call_run *run, tl_cause late, tl_refusal *refu
         run->id, run->status == TAPLINE__STATUS__CANCELED ? "canceled" : "started");
 }
 
-int tl_call_open_run(tl_call_run *run, int64_t id, tl_cause missing, tl_refusal *refusal)
+int tl_catalog_open_run(tl_catalog_run *run, int64_t id, tl_cause missing, tl_refusal *refusal)
 {
-    *run = (tl_call_run){.id = id};
-    int result = tl_call_open(&run->reading, missing, refusal);
+    *run = (tl_catalog_run){.id = id};
+    int result = tl_catalog_open(&run->reading, missing, refusal);
     return result < 0 ? result : find_run(run, missing, refusal);
 }
 
-int tl_call_open_created(tl_call_run *run, int64_t id, tl_cause late, tl_refusal *refusal)
+int tl_catalog_open_created(tl_catalog_run *run, int64_t id, tl_cause late, tl_refusal *refusal)
 {
-    int result = tl_call_open_run(run, id, TL_CAUSE_NO_RUN, refusal);
+    int result = tl_catalog_open_run(run, id, TL_CAUSE_NO_RUN, refusal);
     return result < 0 ? result : check_created(run, late, refusal);
 }
 
-int tl_call_open_to_start(tl_call_run *run, int64_t id, tl_refusal *refusal)
+int tl_catalog_open_to_start(tl_catalog_run *run, int64_t id, tl_refusal *refusal)
 {
-    *run = (tl_call_run){.id = id};
+    *run = (tl_catalog_run){.id = id};
     tl_reading *reading = &run->reading;
     int result = tl_home_find(&reading->home, &refusal->error);
     if (result == 0)

@@ -22,16 +22,16 @@ typedef struct {
     int64_t id;
     tl_uuid uuid;
     Tapline__Status status;
-} tl_call_run;
+} tl_catalog_run;
 
 /* Each opens a reading, which the caller closes whatever the result, and leaves the cause at
  * TL_CAUSE_OTHER if it succeeds. `missing` is the cause if there is no store or no such run, and
  * `late` if the run is not waiting to start. */
-int tl_call_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal);
-int tl_call_open_run(tl_call_run *run, int64_t id, tl_cause missing, tl_refusal *refusal);
-int tl_call_open_created(tl_call_run *run, int64_t id, tl_cause late, tl_refusal *refusal);
+int tl_catalog_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal);
+int tl_catalog_open_run(tl_catalog_run *run, int64_t id, tl_cause missing, tl_refusal *refusal);
+int tl_catalog_open_created(tl_catalog_run *run, int64_t id, tl_cause late, tl_refusal *refusal);
 
 /* As the last, but it needs no collector, whose faults must not stop a job. */
-int tl_call_open_to_start(tl_call_run *run, int64_t id, tl_refusal *refusal);
+int tl_catalog_open_to_start(tl_catalog_run *run, int64_t id, tl_refusal *refusal);
 
 #endif

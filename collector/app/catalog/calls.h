@@ -45,26 +45,26 @@ typedef struct {
 
 /* A NULL for any text is refused as SSIS refuses it. */
 
-int tl_call_create_folder(const char *name, int64_t *folder, tl_refusal *refusal);
+int tl_catalog_create_folder(const char *name, int64_t *folder, tl_refusal *refusal);
 
 /* A folder must be empty. The others take with them what is in them, and the references to them. */
-int tl_call_delete_folder(const char *folder, tl_refusal *refusal);
-int tl_call_delete_project(const char *folder, const char *project, tl_refusal *refusal);
-int tl_call_delete_environment(const char *folder, const char *environment, tl_refusal *refusal);
-int tl_call_delete_variable(const char *folder, const char *environment, const char *variable,
-                            tl_refusal *refusal);
-int tl_call_delete_reference(int64_t reference, tl_refusal *refusal);
+int tl_catalog_delete_folder(const char *folder, tl_refusal *refusal);
+int tl_catalog_delete_project(const char *folder, const char *project, tl_refusal *refusal);
+int tl_catalog_delete_environment(const char *folder, const char *environment, tl_refusal *refusal);
+int tl_catalog_delete_variable(const char *folder, const char *environment, const char *variable,
+                               tl_refusal *refusal);
+int tl_catalog_delete_reference(int64_t reference, tl_refusal *refusal);
 
 /* `package` may have any ending, such as `.dtsx`, or none. `reference` is 0 for none. Required
  * parameters are looked for only at the start. */
-int tl_call_create_run(const char *folder, const char *project, const char *package,
-                       int64_t reference, int64_t *run, tl_refusal *refusal);
+int tl_catalog_create_run(const char *folder, const char *project, const char *package,
+                          int64_t reference, int64_t *run, tl_refusal *refusal);
 
 enum { TL_OF_PROJECT = 20, TL_OF_PACKAGE = 30, TL_OF_SYSTEM = 50 };
 
 /* The value is text, as after --param: a Boolean is 1, 0, true or false. */
-int tl_call_set_parameter(int64_t run, int64_t object_type, const char *name, const char *value,
-                          tl_refusal *refusal);
+int tl_catalog_set_parameter(int64_t run, int64_t object_type, const char *name, const char *value,
+                             tl_refusal *refusal);
 
 typedef struct {
     const char *task; /* its package path, or its GUID */
@@ -75,17 +75,17 @@ typedef struct {
 } tl_data_tap;
 
 /* Both are for a run that has yet to start. */
-int tl_call_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refusal *refusal);
-int tl_call_remove_tap(int64_t id, tl_refusal *refusal);
+int tl_catalog_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refusal *refusal);
+int tl_catalog_remove_tap(int64_t id, tl_refusal *refusal);
 
 typedef enum { TL_WAIT_IF_SYNCHRONIZED, TL_WAIT, TL_DETACH } tl_waiting;
 
 /* One that waits runs the package in this process, with its progress on stderr, and leaves SIGINT
  * and SIGTERM at their defaults. Returns 1 if that run failed or was canceled. */
-int tl_call_start(int64_t run, tl_waiting waiting, tl_refusal *refusal);
+int tl_catalog_start(int64_t run, tl_waiting waiting, tl_refusal *refusal);
 
 /* Cancels a run that is created or running, and returns when it has ended. With `force`, one whose
  * process cannot be reached, or outlasts the wait, is recorded as canceled all the same. */
-int tl_call_stop(int64_t run, bool force, tl_refusal *refusal);
+int tl_catalog_stop(int64_t run, bool force, tl_refusal *refusal);
 
 #endif

@@ -48,7 +48,7 @@ static int delete_one(Tapline__Delete__Kind kind, target wanted, bool is_named, 
     Tapline__Delete order = TAPLINE__DELETE__INIT;
     order.kind = kind;
     tl_reading reading;
-    int result = tl_call_open(&reading, TL_CAUSE_OTHER, refusal)
+    int result = tl_catalog_open(&reading, TL_CAUSE_OTHER, refusal)
                      ?: find(reading.store, kind, wanted, &order.id, &refusal->error);
     if (result == 0)
         result = tl_reading_ask(&reading, &TL_REQUEST(DELETION, deletion, &order), NULL,
@@ -57,31 +57,31 @@ static int delete_one(Tapline__Delete__Kind kind, target wanted, bool is_named, 
     return result;
 }
 
-int tl_call_delete_folder(const char *folder, tl_refusal *refusal)
+int tl_catalog_delete_folder(const char *folder, tl_refusal *refusal)
 {
     return delete_one(TAPLINE__DELETE__KIND__FOLDER, (target){{folder}}, folder, refusal);
 }
 
-int tl_call_delete_project(const char *folder, const char *project, tl_refusal *refusal)
+int tl_catalog_delete_project(const char *folder, const char *project, tl_refusal *refusal)
 {
     return delete_one(TAPLINE__DELETE__KIND__PROJECT, (target){{folder, project}},
                       folder && project, refusal);
 }
 
-int tl_call_delete_environment(const char *folder, const char *environment, tl_refusal *refusal)
+int tl_catalog_delete_environment(const char *folder, const char *environment, tl_refusal *refusal)
 {
     return delete_one(TAPLINE__DELETE__KIND__ENVIRONMENT, (target){{folder, environment}},
                       folder && environment, refusal);
 }
 
-int tl_call_delete_variable(const char *folder, const char *environment, const char *variable,
-                            tl_refusal *refusal)
+int tl_catalog_delete_variable(const char *folder, const char *environment, const char *variable,
+                               tl_refusal *refusal)
 {
     return delete_one(TAPLINE__DELETE__KIND__VARIABLE, (target){{folder, environment}, variable},
                       folder && environment && variable, refusal);
 }
 
-int tl_call_delete_reference(int64_t reference, tl_refusal *refusal)
+int tl_catalog_delete_reference(int64_t reference, tl_refusal *refusal)
 {
     return delete_one(TAPLINE__DELETE__KIND__REFERENCE, (target){.reference = reference}, true,
                       refusal);

@@ -3,7 +3,7 @@
 #include "collector/app/catalog/deployed.h"
 #include "collector/ingest/projects.h"
 
-int tl_call_create_folder(const char *name, int64_t *folder, tl_refusal *refusal)
+int tl_catalog_create_folder(const char *name, int64_t *folder, tl_refusal *refusal)
 {
     if (!name)
         return tl_refuse_call(refusal, TL_CAUSE_NULL_FOLDER, "a folder's name cannot be NULL");
@@ -11,7 +11,7 @@ int tl_call_create_folder(const char *name, int64_t *folder, tl_refusal *refusal
         return tl_blame(refusal, TL_CAUSE_BAD_FOLDER_NAME, -EINVAL);
 
     tl_reading reading;
-    int result = tl_call_open(&reading, TL_CAUSE_OTHER, refusal);
+    int result = tl_catalog_open(&reading, TL_CAUSE_OTHER, refusal);
     if (result == 0 && tl_store_int(reading.store, "SELECT 1 FROM deployed_folders WHERE name = ?",
                                     tl_sql_text(name)))
         result =

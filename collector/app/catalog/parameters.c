@@ -73,7 +73,7 @@ static int name_package_parameter(Tapline__Value *value, tl_launch *launch, int6
     return 0;
 }
 
-static int set_parameter(tl_call_run *run, int64_t object_type, tl_argument argument,
+static int set_parameter(tl_catalog_run *run, int64_t object_type, tl_argument argument,
                          tl_refusal *refusal)
 {
     Tapline__Value value = TAPLINE__VALUE__INIT;
@@ -99,8 +99,8 @@ static int set_parameter(tl_call_run *run, int64_t object_type, tl_argument argu
     return result;
 }
 
-int tl_call_set_parameter(int64_t run, int64_t object_type, const char *name, const char *value,
-                          tl_refusal *refusal)
+int tl_catalog_set_parameter(int64_t run, int64_t object_type, const char *name, const char *value,
+                             tl_refusal *refusal)
 {
     if (!name || !value)
         return tl_refuse_call(refusal, TL_CAUSE_NULL_ARGUMENT,
@@ -112,8 +112,8 @@ int tl_call_set_parameter(int64_t run, int64_t object_type, const char *name, co
             object_type);
     if (run <= 0)
         return tl_refuse_call(refusal, TL_CAUSE_BAD_ARGUMENT, "an execution id is 1 or more");
-    tl_call_run found;
-    int result = tl_call_open_created(&found, run, TL_CAUSE_VALUE_TOO_LATE, refusal);
+    tl_catalog_run found;
+    int result = tl_catalog_open_created(&found, run, TL_CAUSE_VALUE_TOO_LATE, refusal);
     if (result == 0)
         result = set_parameter(&found, object_type, (tl_argument){name, value}, refusal);
     tl_reading_close(&found.reading);

@@ -25,28 +25,29 @@ static int refuse_null(tl_error *error)
 static int create_folder(tl_tsql_call *call, tl_error *error)
 {
     tl_refusal refusal;
-    return explain(tl_call_create_folder(call->arguments[0].text, &call->output, &refusal),
+    return explain(tl_catalog_create_folder(call->arguments[0].text, &call->output, &refusal),
                    &refusal, error);
 }
 
 static int delete_folder(tl_tsql_call *call, tl_error *error)
 {
     tl_refusal refusal;
-    return explain(tl_call_delete_folder(call->arguments[0].text, &refusal), &refusal, error);
+    return explain(tl_catalog_delete_folder(call->arguments[0].text, &refusal), &refusal, error);
 }
 
 static int delete_project(tl_tsql_call *call, tl_error *error)
 {
     const tl_tsql_argument *given = call->arguments;
     tl_refusal refusal;
-    return explain(tl_call_delete_project(given[0].text, given[1].text, &refusal), &refusal, error);
+    return explain(tl_catalog_delete_project(given[0].text, given[1].text, &refusal), &refusal,
+                   error);
 }
 
 static int delete_environment(tl_tsql_call *call, tl_error *error)
 {
     const tl_tsql_argument *given = call->arguments;
     tl_refusal refusal;
-    return explain(tl_call_delete_environment(given[0].text, given[1].text, &refusal), &refusal,
+    return explain(tl_catalog_delete_environment(given[0].text, given[1].text, &refusal), &refusal,
                    error);
 }
 
@@ -54,8 +55,9 @@ static int delete_variable(tl_tsql_call *call, tl_error *error)
 {
     const tl_tsql_argument *given = call->arguments;
     tl_refusal refusal;
-    return explain(tl_call_delete_variable(given[0].text, given[1].text, given[2].text, &refusal),
-                   &refusal, error);
+    return explain(
+        tl_catalog_delete_variable(given[0].text, given[1].text, given[2].text, &refusal), &refusal,
+        error);
 }
 
 static int delete_reference(tl_tsql_call *call, tl_error *error)
@@ -63,7 +65,8 @@ static int delete_reference(tl_tsql_call *call, tl_error *error)
     if (!call->arguments[0].text)
         return refuse_null(error);
     tl_refusal refusal;
-    return explain(tl_call_delete_reference(call->arguments[0].number, &refusal), &refusal, error);
+    return explain(tl_catalog_delete_reference(call->arguments[0].number, &refusal), &refusal,
+                   error);
 }
 
 static int create_execution(tl_tsql_call *call, tl_error *error)
@@ -74,8 +77,8 @@ static int create_execution(tl_tsql_call *call, tl_error *error)
     /* The call takes 0 for no reference, and a script's 0 is one that does not exist. */
     int64_t reference = given[3].text && !given[3].number ? -1 : given[3].number;
     tl_refusal refusal;
-    return explain(tl_call_create_run(given[0].text, given[1].text, given[2].text, reference,
-                                      &call->output, &refusal),
+    return explain(tl_catalog_create_run(given[0].text, given[1].text, given[2].text, reference,
+                                         &call->output, &refusal),
                    &refusal, error);
 }
 
@@ -85,8 +88,8 @@ static int set_parameter(tl_tsql_call *call, tl_error *error)
     if (!given[0].text || !given[1].text)
         return refuse_null(error);
     tl_refusal refusal;
-    return explain(tl_call_set_parameter(given[0].number, given[1].number, given[2].text,
-                                         given[3].text, &refusal),
+    return explain(tl_catalog_set_parameter(given[0].number, given[1].number, given[2].text,
+                                            given[3].text, &refusal),
                    &refusal, error);
 }
 
@@ -96,7 +99,7 @@ static int add_tap(tl_tsql_call *call, bool by_guid, tl_error *error)
     tl_data_tap tap = {given[1].text, by_guid, given[2].text, given[3].text,
                        given[4].text ? given[4].number : -1};
     tl_refusal refusal;
-    return explain(tl_call_add_tap(given[0].number, &tap, &call->output, &refusal), &refusal,
+    return explain(tl_catalog_add_tap(given[0].number, &tap, &call->output, &refusal), &refusal,
                    error);
 }
 
@@ -113,7 +116,7 @@ static int add_data_tap_by_guid(tl_tsql_call *call, tl_error *error)
 static int remove_data_tap(tl_tsql_call *call, tl_error *error)
 {
     tl_refusal refusal;
-    return explain(tl_call_remove_tap(call->arguments[0].number, &refusal), &refusal, error);
+    return explain(tl_catalog_remove_tap(call->arguments[0].number, &refusal), &refusal, error);
 }
 
 static int start_execution(tl_tsql_call *call, tl_error *error)
@@ -125,14 +128,14 @@ static int start_execution(tl_tsql_call *call, tl_error *error)
                        "error %d: an execution id is 1 or more, and @retry_count 0 or more",
                        TL_CAUSE_BAD_ARGUMENT);
     tl_refusal refusal;
-    return explain(tl_call_start(call->arguments[0].number, TL_WAIT_IF_SYNCHRONIZED, &refusal),
+    return explain(tl_catalog_start(call->arguments[0].number, TL_WAIT_IF_SYNCHRONIZED, &refusal),
                    &refusal, error);
 }
 
 static int stop_operation(tl_tsql_call *call, tl_error *error)
 {
     tl_refusal refusal;
-    return explain(tl_call_stop(call->arguments[0].number, false, &refusal), &refusal, error);
+    return explain(tl_catalog_stop(call->arguments[0].number, false, &refusal), &refusal, error);
 }
 
 static int configure_catalog(tl_tsql_call *call, tl_error *error)

@@ -40,15 +40,15 @@ static int create_run(tl_launch *launch, tl_store *store, tl_catalog_place place
     return tl_created_run_save(launch, false, error);
 }
 
-int tl_call_create_run(const char *folder, const char *project, const char *package,
-                       int64_t reference, int64_t *run, tl_refusal *refusal)
+int tl_catalog_create_run(const char *folder, const char *project, const char *package,
+                          int64_t reference, int64_t *run, tl_refusal *refusal)
 {
     if (!folder || !project || !package)
         return tl_refuse_call(refusal, TL_CAUSE_NULL_ARGUMENT,
                               "a folder, a project and a package are needed, and none can be NULL");
     tl_reading reading;
     tl_launch launch = {.uuid = tl_uuid_new(), .reference = reference};
-    int result = tl_call_open(&reading, TL_CAUSE_NO_PACKAGE, refusal);
+    int result = tl_catalog_open(&reading, TL_CAUSE_NO_PACKAGE, refusal);
     if (result == 0)
         result = create_run(&launch, reading.store, (tl_catalog_place){folder, project, package},
                             refusal);
@@ -60,7 +60,7 @@ int tl_call_create_run(const char *folder, const char *project, const char *pack
 
 /* ---- Starting ---- */
 
-static int check_version(const tl_call_run *run, tl_refusal *refusal)
+static int check_version(const tl_catalog_run *run, tl_refusal *refusal)
 {
     if (tl_store_int(run->reading.store,
                      "SELECT 1 FROM runs r JOIN project_versions v ON v.project = r.project"
@@ -87,7 +87,7 @@ static bool lacks_a_value(const tl_launch *launch)
 }
 
 /* A run that is refused here stays as it was, and can be started once the cause is mended. */
-static int claim(tl_launch *launch, tl_call_run *run, int *lock, tl_refusal *refusal)
+static int claim(tl_launch *launch, tl_catalog_run *run, int *lock, tl_refusal *refusal)
 {
     tl_error *error = &refusal->error;
     int result = check_version(run, refusal);
@@ -142,13 +142,13 @@ static int run_attached(tl_launch *launch)
     return status != TL_EXIT_DONE;
 }
 
-int tl_call_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
+int tl_catalog_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
 {
     if (run <= 0)
         return tl_refuse_call(refusal, TL_CAUSE_BAD_ARGUMENT, "an execution id is 1 or more");
-    tl_call_run found;
+    tl_catalog_run found;
     tl_launch launch = {0};
-    int lock = -1, result = tl_call_open_to_start(&found, run, refusal);
+    int lock = -1, result = tl_catalog_open_to_start(&found, run, refusal);
     if (result == 0 && waiting == TL_WAIT_IF_SYNCHRONIZED)
         waiting = tl_store_int(
                       found.reading.store,
@@ -175,7 +175,7 @@ enum { STOP_SECONDS = 10, LOOK_INTERVAL_MS = 100 };
 
 /* Lists the job's processes, if they are on this machine. It must be done before they are
  * signalled, since a process that loses its parent can no longer be traced to the run. */
-static void list_processes(const tl_call_run *run, tl_buffer *processes)
+static void list_processes(const tl_catalog_run *run, tl_buffer *processes)
 {
     tl_store *store = run->reading.store;
     uint64_t stream =
@@ -206,7 +206,7 @@ static void name_survivors(tl_buffer *processes, tl_buffer *names, tl_buffer *pi
     }
 }
 
-static int explain_survivors(const tl_call_run *run, tl_buffer *names, tl_buffer *pids,
+static int explain_survivors(const tl_catalog_run *run, tl_buffer *names, tl_buffer *pids,
                              tl_error *error)
 {
     if (names->size)
@@ -224,7 +224,7 @@ static int explain_survivors(const tl_call_run *run, tl_buffer *names, tl_buffer
 }
 
 /* Waits until the record has ended and every one of `processes` has gone. */
-static int await_end(const tl_call_run *run, tl_buffer *processes, tl_error *error)
+static int await_end(const tl_catalog_run *run, tl_buffer *processes, tl_error *error)
 {
     const tl_reading *reading = &run->reading;
     tl_buffer names = {0}, pids = {0};
@@ -248,7 +248,7 @@ static int await_end(const tl_call_run *run, tl_buffer *processes, tl_error *err
     return result;
 }
 
-static int stop(tl_call_run *run, bool abandon, tl_buffer *processes, tl_refusal *refusal)
+static int stop(tl_catalog_run *run, bool abandon, tl_buffer *processes, tl_refusal *refusal)
 {
     if (run->status > TAPLINE__STATUS__RUNNING)
         return tl_refuse_call(refusal, TL_CAUSE_NOT_RUNNING, "run %" PRId64 " has already ended",
@@ -272,10 +272,10 @@ static int stop(tl_call_run *run, bool abandon, tl_buffer *processes, tl_refusal
     return await_end(run, processes, &refusal->error);
 }
 
-int tl_call_stop(int64_t run, bool force, tl_refusal *refusal)
+int tl_catalog_stop(int64_t run, bool force, tl_refusal *refusal)
 {
-    tl_call_run found;
-    int result = tl_call_open_run(&found, run, TL_CAUSE_NOT_RUNNING, refusal);
+    tl_catalog_run found;
+    int result = tl_catalog_open_run(&found, run, TL_CAUSE_NOT_RUNNING, refusal);
     tl_buffer processes = {0}, none = {0};
     if (result == 0) {
         list_processes(&found, &processes);

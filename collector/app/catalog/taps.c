@@ -7,7 +7,7 @@
 #include "collector/ingest/dumper.h"
 
 /* SSIS takes any path, so a script must not fail on one. But its author should hear of it. */
-static void warn_if_unknown(const tl_call_run *run, const tl_data_tap *tap)
+static void warn_if_unknown(const tl_catalog_run *run, const tl_data_tap *tap)
 {
     tl_arena arena = {0};
     tl_package_paths paths = {0};
@@ -22,7 +22,7 @@ static void warn_if_unknown(const tl_call_run *run, const tl_data_tap *tap)
     tl_arena_free(&arena);
 }
 
-static int add_tap(tl_call_run *run, const tl_data_tap *wanted, int64_t *id, tl_refusal *refusal)
+static int add_tap(tl_catalog_run *run, const tl_data_tap *wanted, int64_t *id, tl_refusal *refusal)
 {
     if (tl_store_int(run->reading.store,
                      "SELECT 1 FROM taps WHERE run = ? AND task = ? AND path = ?",
@@ -50,13 +50,13 @@ static int add_tap(tl_call_run *run, const tl_data_tap *wanted, int64_t *id, tl_
                           &refusal->error);
 }
 
-int tl_call_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refusal *refusal)
+int tl_catalog_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refusal *refusal)
 {
     if (!tap->task || !tap->path || !tap->file)
         return tl_refuse_call(refusal, TL_CAUSE_NULL_ARGUMENT,
                               "a tap needs a task, a path and a file, and none can be NULL");
-    tl_call_run found;
-    int result = tl_call_open_created(&found, run, TL_CAUSE_TAP_TOO_LATE, refusal);
+    tl_catalog_run found;
+    int result = tl_catalog_open_created(&found, run, TL_CAUSE_TAP_TOO_LATE, refusal);
     if (result == 0)
         result = add_tap(&found, tap, id, refusal);
     tl_reading_close(&found.reading);
@@ -81,10 +81,10 @@ static int remove_tap(tl_reading *reading, int64_t id, tl_refusal *refusal)
     return tl_reading_ask(reading, &TL_REQUEST(REMOVE_TAP, remove_tap, id), NULL, &refusal->error);
 }
 
-int tl_call_remove_tap(int64_t id, tl_refusal *refusal)
+int tl_catalog_remove_tap(int64_t id, tl_refusal *refusal)
 {
     tl_reading reading;
-    int result = tl_call_open(&reading, TL_CAUSE_NO_TAP, refusal);
+    int result = tl_catalog_open(&reading, TL_CAUSE_NO_TAP, refusal);
     if (result == 0)
         result = remove_tap(&reading, id, refusal);
     tl_reading_close(&reading);

@@ -10,7 +10,7 @@ static const struct argp argp = {NULL, tl_format_parse_only, NULL,
                                  "Example:\n  tapline check && tapline backup /mnt/safe/tapline.db",
                                  tl_format_children};
 
-static tl_ink look_finding(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour look_finding(const tl_value *finding, size_t field, tl_buffer *text)
 {
     tl_buffer_printf(text, "%s\nto mend it: %s", finding[field].text.data,
                      finding[TL_DAMAGE_REMEDY].text.data);

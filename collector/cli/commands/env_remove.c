@@ -20,7 +20,7 @@ static int command_main(int argc, char **argv)
     tl_catalog_place place = {0};
     tl_parse_arguments(&argp, argc, argv, 0, &place);
     tl_refusal refusal;
-    return tl_exit_status(tl_call_delete_environment(place.folder, place.member, &refusal),
+    return tl_exit_status(tl_catalog_delete_environment(place.folder, place.member, &refusal),
                           &refusal.error);
 }
 

@@ -46,7 +46,7 @@ static int start(int argc, char **argv)
     int result = tl_reading_open(&reading, self.run, &refusal.error);
     tl_reading_close(&reading);
     if (result == 0)
-        result = tl_call_start(reading.run, self.detach ? TL_DETACH : TL_WAIT, &refusal);
+        result = tl_catalog_start(reading.run, self.detach ? TL_DETACH : TL_WAIT, &refusal);
     return result > 0 ? TL_EXIT_FAILED : tl_exit_status(result, &refusal.error);
 }
 

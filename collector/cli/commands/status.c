@@ -39,7 +39,7 @@ static int print_text(const tl_listing_style *style, const tl_value *row, tl_err
     else
         tl_buffer_printf(&text, "Ships to   %s\n", row[DESTINATION].text.data);
     tl_buffer_add_text(&text, "Spool      ");
-    tl_look_count(row, SPOOL_BYTES, &text);
+    tl_show_count(row, SPOOL_BYTES, &text);
     tl_buffer_add_text(&text, " bytes\n");
     if (row[DAMAGED_FILES].integer)
         tl_buffer_printf(&text,

@@ -43,7 +43,7 @@ static int stop(int argc, char **argv)
     tl_refusal refusal;
     int64_t run;
     int result = tl_find_run(self.run, &run, &refusal.error);
-    if (result == 0 && (result = tl_call_stop(run, self.force, &refusal)) == 0)
+    if (result == 0 && (result = tl_catalog_stop(run, self.force, &refusal)) == 0)
         tl_say("run %" PRId64 " has ended; see: tapline report %" PRId64, run, run);
     return tl_exit_status(result, &refusal.error);
 }

@@ -21,8 +21,8 @@ static int command_main(int argc, char **argv)
     tl_catalog_place place = {0};
     tl_parse_arguments(&argp, argc, argv, 0, &place);
     tl_refusal refusal;
-    int result = place.member ? tl_call_delete_project(place.folder, place.member, &refusal)
-                              : tl_call_delete_folder(place.folder, &refusal);
+    int result = place.member ? tl_catalog_delete_project(place.folder, place.member, &refusal)
+                              : tl_catalog_delete_folder(place.folder, &refusal);
     return tl_exit_status(result, &refusal.error);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     bool at_failure, streaming;
     tl_listing_style style;
     tl_tap_options options;
-    tl_watch watch;
+    tl_view_source watch;
 } request;
 
 enum { PAUSE = 256, BREAK_WHEN, CHART, X, Y, FORMAT, TAP, AT_FAILURE };
@@ -36,7 +36,7 @@ static const struct argp_option options[] = {
 static void check_request(struct argp_state *state, request *self)
 {
     const Tapline__Tap *tap = &self->options.tap;
-    const tl_watch *watch = &self->watch;
+    const tl_view_source *watch = &self->watch;
     self->streaming |= !self->style.screen.redraws || !isatty(STDIN_FILENO);
     if (!*tap->path)
         argp_error(state, "name a run and one of its paths; `tapline paths RUN` lists them");
@@ -55,7 +55,7 @@ static void check_request(struct argp_state *state, request *self)
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *self = state->input;
-    tl_watch *watch = &self->watch;
+    tl_view_source *watch = &self->watch;
     if (key == ARGP_KEY_INIT) {
         state->child_inputs[0] = &self->options;
     } else if (key == ARGP_KEY_ARG && state->arg_num == 0) {
@@ -108,7 +108,7 @@ static int check_axis(const char *option, const char *name, const tl_schema *sch
 
 static int attach(request *self, tl_error *error)
 {
-    tl_watch *watch = &self->watch;
+    tl_view_source *watch = &self->watch;
     tl_reading *reading = &watch->reading;
     const Tapline__Tap *tap = watch->tap;
     int result = tl_reading_need_collector(reading, error)
@@ -135,7 +135,7 @@ static const char *option_for_live_rows(const Tapline__Tap *tap)
 /* A tap's rows if there is one, and else the last rows. */
 static int open_kept_rows(request *self, tl_error *error)
 {
-    tl_watch *watch = &self->watch;
+    tl_view_source *watch = &self->watch;
     tl_store *store = watch->reading.store;
     tl_row_source *source = &watch->source;
     const char *useless = option_for_live_rows(watch->tap);
@@ -165,13 +165,13 @@ static int open_kept_rows(request *self, tl_error *error)
 
 static int open_watch(request *self, tl_error *error)
 {
-    tl_watch *watch = &self->watch;
+    tl_view_source *watch = &self->watch;
     watch->tap = &self->options.tap;
     int result = tl_reading_open(&watch->reading, self->run, error);
     if (result < 0)
         return result;
     watch->source.run = watch->reading.run;
-    tl_watch_catch_signals(self->streaming && !watch->charting);
+    tl_view_source_catch_signals(self->streaming && !watch->charting);
     bool live = tl_store_int(watch->reading.store, "SELECT status IN (1, 2) FROM runs WHERE id = ?",
                              tl_sql_int(watch->source.run));
     return live && !watch->source.tap && !self->at_failure ? attach(self, error)
@@ -187,13 +187,13 @@ static int command_main(int argc, char **argv)
     tl_error error;
     int result = open_watch(&self, &error);
     if (result == 0)
-        result = self.streaming ? tl_watch_as_stream(&self.watch, &self.style, &error)
-                                : tl_watch_on_screen(&self.watch, &error);
-    tl_watch_close(&self.watch);
+        result = self.streaming ? tl_view_source_as_stream(&self.watch, &self.style, &error)
+                                : tl_view_source_on_screen(&self.watch, &error);
+    tl_view_source_close(&self.watch);
     tl_tap_options_free(&self.options);
-    if (result == 0 && tl_watch_signal) {
-        signal(tl_watch_signal, SIG_DFL);
-        raise(tl_watch_signal);
+    if (result == 0 && tl_view_source_signal) {
+        signal(tl_view_source_signal, SIG_DFL);
+        raise(tl_view_source_signal);
     }
     return tl_exit_status(result, &error);
 }

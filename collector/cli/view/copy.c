@@ -30,27 +30,27 @@ static int add_rows(void *context, const tl_schema *schema, const tl_rows *rows,
     return result;
 }
 
-static int gather(copy *self, const tl_view_sheet *sheet, int64_t start, int64_t count,
+static int gather(copy *self, const tl_view_grid *grid, int64_t start, int64_t count,
                   tl_error *error)
 {
     tl_buffer columns = {0};
-    tl_row_query query = {.column_count = tl_view_sheet_chosen(sheet, 0, &columns),
+    tl_row_query query = {.column_count = tl_view_grid_chosen(grid, 0, &columns),
                           .limit = (uint64_t)count,
                           .limited = true};
     query.columns = (const size_t *)columns.data;
-    self->style.exact = sheet->watch->tap->exact;
-    int result = query.columns ? tl_view_sheet_read(sheet, start, query, add_rows, self, error) : 0;
+    self->style.exact = grid->watch->tap->exact;
+    int result = query.columns ? tl_view_grid_read(grid, start, query, add_rows, self, error) : 0;
     tl_buffer_free(&columns);
     return result == 0 && self->rows == 0 ? tl_fail(error, -ENODATA, "there is nothing to copy")
                                           : result;
 }
 
 /* Tabs, since that is what a spreadsheet splits when it is pasted. */
-int tl_view_sheet_copy(const tl_view_sheet *self, tl_buffer *sequence, tl_error *said)
+int tl_view_grid_copy(const tl_view_grid *self, tl_buffer *sequence, tl_error *said)
 {
     copy rows = {.style.separator = '\t'};
     int result = gather(&rows, self, self->top > self->first ? self->top : self->first,
-                        tl_view_sheet_height(), said);
+                        tl_view_grid_height(), said);
     if (result == 0 && rows.text.size > CLIPBOARD_MAX)
         result = tl_fail(said, -E2BIG, "these rows are too long for the clipboard; w saves them");
     if (result == 0) {
@@ -68,7 +68,7 @@ int tl_view_sheet_copy(const tl_view_sheet *self, tl_buffer *sequence, tl_error 
     return sequence->failed ? tl_fail_memory(said) : result;
 }
 
-int tl_view_sheet_save(const tl_view_sheet *self, const char *file, tl_error *said)
+int tl_view_grid_save(const tl_view_grid *self, const char *file, tl_error *said)
 {
     tl_output output = {0};
     copy rows = {.file = &output};

@@ -18,7 +18,7 @@ static void draw_at_right(int line, int used, attr_t look, tl_buffer *text)
     tl_buffer_free(text);
 }
 
-static void draw_tabs(const tl_watch *watch, tl_view_page page)
+static void draw_tabs(const tl_view_source *watch, tl_view_page page)
 {
     static const char *const names[] = {"Grid", "Histogram", "Scatter", "Bars", "Columns"};
     int end = 0;
@@ -36,7 +36,7 @@ static void draw_tabs(const tl_watch *watch, tl_view_page page)
     draw_at_right(0, end + 1, A_BOLD, &title);
 }
 
-static void describe_flow(const tl_watch *watch, tl_buffer *out)
+static void describe_flow(const tl_view_source *watch, tl_buffer *out)
 {
     if (tl_viewer_is_stepping(watch->viewer))
         tl_buffer_add_text(out, "will hold at the next batch");
@@ -44,9 +44,9 @@ static void describe_flow(const tl_watch *watch, tl_buffer *out)
         tl_buffer_printf(out, "will hold when %s", watch->tap->break_when);
 }
 
-static void describe(const tl_view_sheet *sheet, tl_buffer *out)
+static void describe(const tl_view_grid *grid, tl_buffer *out)
 {
-    const tl_watch *watch = sheet->watch;
+    const tl_view_source *watch = grid->watch;
     const tl_viewing *state = &watch->state;
     if (state->phase == TL_VIEWING_WAITING)
         tl_buffer_add_text(out, "for the run to start");
@@ -54,7 +54,7 @@ static void describe(const tl_view_sheet *sheet, tl_buffer *out)
         describe_flow(watch, out);
     else if (state->at_breakpoint)
         tl_buffer_printf(out, "at row %s%s: %s", COUNT(state->position + 1),
-                         sheet->marked < 0 ? " (not shown)" : "", watch->tap->break_when);
+                         grid->marked < 0 ? " (not shown)" : "", watch->tap->break_when);
     else if (state->phase == TL_VIEWING_HELD)
         tl_buffer_printf(out, "after row %s", COUNT(state->position + 1));
     else if (state->phase == TL_VIEWING_DETACHED)
@@ -64,41 +64,41 @@ static void describe(const tl_view_sheet *sheet, tl_buffer *out)
     else
         tl_buffer_printf(out, "%s%s", state->run_status,
                          watch->source.tap ? "" : "; its last rows");
-    if (state->hold && sheet->batch_start >= 0)
-        tl_buffer_printf(out, ", %s new", COUNT(sheet->end - sheet->batch_start));
+    if (state->hold && grid->batch_start >= 0)
+        tl_buffer_printf(out, ", %s new", COUNT(grid->end - grid->batch_start));
 }
 
-static void draw_state(const tl_view_sheet *sheet)
+static void draw_state(const tl_view_grid *grid)
 {
     static const struct {
         const char *word;
-        tl_ink ink;
+        tl_colour colour;
     } badges[] = {
         [TL_VIEWING_WAITING] = {"WAITING", TL_CYAN},  [TL_VIEWING_FLOWING] = {"FLOWING", TL_GREEN},
         [TL_VIEWING_HELD] = {"HELD", TL_YELLOW},      [TL_VIEWING_DETACHED] = {"DETACHED"},
         [TL_VIEWING_FAILED] = {"TAP FAILED", TL_RED}, [TL_VIEWING_ENDED] = {"ENDED"},
     };
-    const tl_viewing *state = &sheet->watch->state;
+    const tl_viewing *state = &grid->watch->state;
     int line = LINES - 2;
-    int end = tl_paint(line, 0, A_REVERSE | A_BOLD | tl_paint_ink(badges[state->phase].ink), " %s ",
-                       badges[state->phase].word);
+    int end = tl_paint(line, 0, A_REVERSE | A_BOLD | tl_paint_colour(badges[state->phase].colour),
+                       " %s ", badges[state->phase].word);
     tl_buffer counts = {0}, words = {0};
-    tl_buffer_printf(&counts, "passed %s · shown %s", COUNT(state->passed), COUNT(sheet->end));
+    tl_buffer_printf(&counts, "passed %s · shown %s", COUNT(state->passed), COUNT(grid->end));
     if (state->expired)
-        tl_buffer_printf(&counts, " · newest %s kept", COUNT(sheet->end - sheet->first));
+        tl_buffer_printf(&counts, " · newest %s kept", COUNT(grid->end - grid->first));
     if (state->dropped)
         tl_buffer_printf(&counts, " · lost %s", COUNT(state->dropped));
-    describe(sheet, &words);
+    describe(grid, &words);
     tl_paint_span(line, end + 1, A_NORMAL, tl_buffer_span(&words),
                   COLS - end - 4 - tl_paint_measure(tl_buffer_span(&counts), COLS));
     draw_at_right(line, end + 1, A_NORMAL, &counts);
     tl_buffer_free(&words);
 }
 
-void tl_view_frame_draw(const tl_view_sheet *sheet, tl_view_page page)
+void tl_view_frame_draw(const tl_view_grid *grid, tl_view_page page)
 {
-    draw_tabs(sheet->watch, page);
-    draw_state(sheet);
+    draw_tabs(grid->watch, page);
+    draw_state(grid);
 }
 
 /* `hints` is pairs of a key and what it does, with a | after each. Those with no room are left out.
@@ -109,14 +109,14 @@ static int draw_hints(int end, int edge, const char *hints)
         size_t key = strcspn(hints, " ");
         if (end + tl_paint_measure((tl_span){hints, size}, COLS) > edge)
             break;
-        end = tl_paint_span(LINES - 1, end, A_BOLD | tl_paint_ink(TL_CYAN), (tl_span){hints, key},
-                            COLS);
+        end = tl_paint_span(LINES - 1, end, A_BOLD | tl_paint_colour(TL_CYAN),
+                            (tl_span){hints, key}, COLS);
         end = tl_paint_span(LINES - 1, end, A_NORMAL, (tl_span){hints + key, size - key}, COLS) + 2;
     }
     return end;
 }
 
-void tl_view_frame_draw_hints(const tl_watch *watch, tl_view_page page)
+void tl_view_frame_draw_hints(const tl_view_source *watch, tl_view_page page)
 {
     static const char *const of_page[] = {
         [TL_GRID_PAGE] = "y copy|w save|Enter row|End newest|[] batches|",
@@ -136,7 +136,7 @@ void tl_view_frame_draw_hints(const tl_watch *watch, tl_view_page page)
     draw_hints(draw_hints(end, edge, of_page[page]), COLS, "? keys|q quit|");
 }
 
-void tl_view_frame_draw_empty(const tl_watch *watch)
+void tl_view_frame_draw_empty(const tl_view_source *watch)
 {
     const tl_viewing *state = &watch->state;
     int line = TL_PAGE_TOP + 2;
@@ -144,7 +144,7 @@ void tl_view_frame_draw_empty(const tl_watch *watch)
         tl_paint(line, 2, A_NORMAL, "In another terminal: tapline start %" PRId64,
                  watch->source.run);
     else if (state->failure)
-        tl_paint(line, 2, tl_paint_ink(TL_RED), "%s", state->failure);
+        tl_paint(line, 2, tl_paint_colour(TL_RED), "%s", state->failure);
     else if (tl_viewing_is_over(state))
         tl_paint(line, 2, A_NORMAL,
                  state->met ? "There are no rows to show." : "No rows were seen on this path.");
@@ -178,7 +178,7 @@ void tl_view_frame_draw_keys(void)
         {"▶", "is the row that met the breakpoint"},
     };
     for (size_t i = 0; i < MIN(TL_COUNT(keys), tl_page_height() - 1); i++) {
-        tl_paint(TL_PAGE_TOP + 1 + (int)i, 2, A_BOLD | tl_paint_ink(TL_CYAN), "%s", keys[i][0]);
+        tl_paint(TL_PAGE_TOP + 1 + (int)i, 2, A_BOLD | tl_paint_colour(TL_CYAN), "%s", keys[i][0]);
         tl_paint(TL_PAGE_TOP + 1 + (int)i, 18, A_NORMAL, "%s", keys[i][1]);
     }
 }

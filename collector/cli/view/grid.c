@@ -4,13 +4,13 @@
 
 #include "collector/cli/view/paint.h"
 
-static const int64_t *starts_of(const tl_view_sheet *self)
+static const int64_t *starts_of(const tl_view_grid *self)
 {
     return (const int64_t *)self->starts.data;
 }
 
 /* The last block that starts at or before a row. There must be a block. */
-static size_t block_of(const tl_view_sheet *self, int64_t row)
+static size_t block_of(const tl_view_grid *self, int64_t row)
 {
     size_t block = self->starts.size / sizeof(int64_t) - 1;
     while (block > 0 && starts_of(self)[block] > row)
@@ -18,17 +18,17 @@ static size_t block_of(const tl_view_sheet *self, int64_t row)
     return block;
 }
 
-int64_t tl_view_sheet_height(void)
+int64_t tl_view_grid_height(void)
 {
     return (int64_t)tl_page_height() - 1;
 }
 
-int tl_view_sheet_read(const tl_view_sheet *self, int64_t start, tl_row_query query,
-                       tl_view_visitor *visit, void *context, tl_error *error)
+int tl_view_grid_read(const tl_view_grid *self, int64_t start, tl_row_query query,
+                      tl_view_visitor *visit, void *context, tl_error *error)
 {
     if (start >= self->end)
         return 0;
-    const tl_watch *watch = self->watch;
+    const tl_view_source *watch = self->watch;
     size_t block = block_of(self, start);
     tl_rowset part = tl_rowset_part(&watch->rowset, block, watch->rowset.block_count - block);
     query.where = watch->where;
@@ -42,10 +42,10 @@ int tl_view_sheet_read(const tl_view_sheet *self, int64_t start, tl_row_query qu
     return result;
 }
 
-size_t tl_view_sheet_chosen(const tl_view_sheet *self, size_t first, tl_buffer *list)
+size_t tl_view_grid_chosen(const tl_view_grid *self, size_t first, tl_buffer *list)
 {
     for (size_t i = first; i < self->watch->rowset.schema.width; i++)
-        if (!tl_view_sheet_column(self, i)->hidden)
+        if (!tl_view_grid_column(self, i)->hidden)
             tl_buffer_add(list, &i, sizeof i);
     return list->size / sizeof first;
 }
@@ -53,16 +53,16 @@ size_t tl_view_sheet_chosen(const tl_view_sheet *self, size_t first, tl_buffer *
 /* ---- Keeping up with the watch ---- */
 
 /* It reads no columns: only how many rows match, and their positions. */
-static int open_counter(const tl_view_sheet *self, tl_cursor **cursor, tl_error *error)
+static int open_counter(const tl_view_grid *self, tl_cursor **cursor, tl_error *error)
 {
-    const tl_watch *watch = self->watch;
+    const tl_view_source *watch = self->watch;
     tl_row_query query = {(size_t[]){0}, 0, watch->where, .positions = true};
     return tl_cursor_open(watch->reading.store, &watch->rowset, &query, cursor, error);
 }
 
-static int list_starts(tl_view_sheet *self, tl_error *error)
+static int list_starts(tl_view_grid *self, tl_error *error)
 {
-    const tl_watch *watch = self->watch;
+    const tl_view_source *watch = self->watch;
     tl_cursor *cursor = NULL;
     int result = watch->where ? open_counter(self, &cursor, error) : 0;
     tl_buffer_clear(&self->starts);
@@ -79,7 +79,7 @@ static int list_starts(tl_view_sheet *self, tl_error *error)
 }
 
 /* A filter or a sample may have left the row out; then the one before it is shown, unmarked. */
-static int find_breakpoint(tl_view_sheet *self, tl_error *error)
+static int find_breakpoint(tl_view_grid *self, tl_error *error)
 {
     int64_t wanted = self->watch->state.position, found = -1;
     tl_cursor *cursor = NULL;
@@ -97,13 +97,13 @@ static int find_breakpoint(tl_view_sheet *self, tl_error *error)
     tl_cursor_close(cursor);
     if (found >= 0) {
         self->current = found;
-        self->top = found - tl_view_sheet_height() / 2;
+        self->top = found - tl_view_grid_height() / 2;
         self->following = false;
     }
     return result;
 }
 
-static int show_hold(tl_view_sheet *self, tl_error *error)
+static int show_hold(tl_view_grid *self, tl_error *error)
 {
     const tl_viewing *state = &self->watch->state;
     self->hold = state->hold;
@@ -117,9 +117,9 @@ static int show_hold(tl_view_sheet *self, tl_error *error)
 }
 
 /* --columns chooses a live tap's. Those that a finished tap kept are only hidden. */
-static int add_columns(tl_view_sheet *self, tl_error *error)
+static int add_columns(tl_view_grid *self, tl_error *error)
 {
-    const tl_watch *watch = self->watch;
+    const tl_view_source *watch = self->watch;
     size_t asked = watch->viewer ? 0 : watch->tap->n_columns;
     bool fresh = self->columns.size == 0;
     for (size_t i = self->columns.size / sizeof(tl_view_column); i < watch->rowset.schema.width;
@@ -131,12 +131,12 @@ static int add_columns(tl_view_sheet *self, tl_error *error)
         int found = tl_schema_find(&watch->rowset.schema, watch->tap->columns[i], error);
         if (found < 0)
             return found;
-        tl_view_sheet_column(self, (size_t)found)->hidden = false;
+        tl_view_grid_column(self, (size_t)found)->hidden = false;
     }
     return 0;
 }
 
-int tl_view_sheet_update(tl_view_sheet *self, tl_error *error)
+int tl_view_grid_update(tl_view_grid *self, tl_error *error)
 {
     int result = add_columns(self, error) ?: list_starts(self, error);
     if (result == 0 && self->watch->state.hold && self->watch->state.hold != self->hold)
@@ -146,21 +146,21 @@ int tl_view_sheet_update(tl_view_sheet *self, tl_error *error)
 
 /* ---- Keys ---- */
 
-static void move_sideways(tl_view_sheet *self, bool right)
+static void move_sideways(tl_view_grid *self, bool right)
 {
     if (right && !self->more_to_the_right)
         return;
     size_t width = self->watch->rowset.schema.width, next = self->left;
-    while (right && next < width && tl_view_sheet_column(self, next)->hidden)
+    while (right && next < width && tl_view_grid_column(self, next)->hidden)
         next++;
     do
         next = right ? next + 1 : next - 1;
-    while (next < width && tl_view_sheet_column(self, next)->hidden);
+    while (next < width && tl_view_grid_column(self, next)->hidden);
     if (next < width)
         self->left = next;
 }
 
-static void move_by_batch(tl_view_sheet *self, bool forward)
+static void move_by_batch(tl_view_grid *self, bool forward)
 {
     if (self->first == self->end)
         return;
@@ -169,9 +169,9 @@ static void move_by_batch(tl_view_sheet *self, bool forward)
         block < self->starts.size / sizeof(int64_t) ? starts_of(self)[block] : self->end - 1;
 }
 
-void tl_view_sheet_press(tl_view_sheet *self, int key)
+void tl_view_grid_press(tl_view_grid *self, int key)
 {
-    int64_t page = key == KEY_NPAGE ? tl_view_sheet_height() : -tl_view_sheet_height();
+    int64_t page = key == KEY_NPAGE ? tl_view_grid_height() : -tl_view_grid_height();
     switch (key) {
     case KEY_LEFT:
     case KEY_RIGHT:
@@ -203,7 +203,7 @@ void tl_view_sheet_press(tl_view_sheet *self, int key)
     self->current = MAX(self->first, MIN(self->current, self->end - 1));
 }
 
-void tl_view_sheet_free(tl_view_sheet *self)
+void tl_view_grid_free(tl_view_grid *self)
 {
     tl_buffer_free(&self->columns);
     tl_buffer_free(&self->starts);

@@ -42,13 +42,13 @@ static int add_rows(void *context, const tl_schema *schema, const tl_rows *rows,
     return failed ? tl_fail_memory(error) : 0;
 }
 
-static int read_page(page *self, const tl_view_sheet *sheet, const size_t *columns, size_t width,
+static int read_page(page *self, const tl_view_grid *grid, const size_t *columns, size_t width,
                      int64_t start, int64_t count, tl_error *error)
 {
     *self = (page){width};
     tl_row_query query = {columns ?: (size_t[]){0}, width, .limit = (uint64_t)count,
                           .limited = true, .positions = true};
-    return tl_view_sheet_read(sheet, start, query, add_rows, self, error);
+    return tl_view_grid_read(grid, start, query, add_rows, self, error);
 }
 
 static void free_page(page *self)
@@ -76,24 +76,24 @@ static tl_span text_of(tl_span cell)
 
 /* ---- The grid ---- */
 
-static void keep_in_sight(tl_view_sheet *self)
+static void keep_in_sight(tl_view_grid *self)
 {
-    int64_t height = tl_view_sheet_height();
+    int64_t height = tl_view_grid_height();
     self->current =
         MAX(self->first, self->following ? self->end - 1 : MIN(self->current, self->end - 1));
     self->top = MAX(MIN(self->top, self->current), self->current - height + 1);
     self->top = MAX(self->first, MIN(self->top, self->end - height));
 }
 
-static attr_t look_of_row(const tl_view_sheet *self, int64_t row)
+static attr_t look_of_row(const tl_view_grid *self, int64_t row)
 {
-    attr_t look = row == self->marked ? A_BOLD | tl_paint_ink(TL_YELLOW) : A_NORMAL;
+    attr_t look = row == self->marked ? A_BOLD | tl_paint_colour(TL_YELLOW) : A_NORMAL;
     if (row < self->batch_start && self->watch->state.hold)
         look = A_DIM;
     return row == self->current && !self->following ? look | A_REVERSE : look;
 }
 
-static int draw_positions(const tl_view_sheet *self, const page *rows)
+static int draw_positions(const tl_view_grid *self, const page *rows)
 {
     int width = 3;
     for (size_t row = 0; row < rows->rows; row++)
@@ -131,11 +131,11 @@ static void draw_cell(int line, int left, int width, bool right, attr_t look, tl
 }
 
 /* Returns where the column ends, which may be past the edge. */
-static int draw_column(const tl_view_sheet *self, const page *rows, size_t place, size_t index,
+static int draw_column(const tl_view_grid *self, const page *rows, size_t place, size_t index,
                        int left)
 {
     const tl_field *field = &self->watch->rowset.schema.fields[index];
-    int *wanted = &tl_view_sheet_column(self, index)->width;
+    int *wanted = &tl_view_grid_column(self, index)->width;
     *wanted = MAX(*wanted, MAX(1, tl_paint_measure(tl_span_of(field->name), CELL_WIDTH_MAX)));
     for (size_t row = 0; row < rows->rows; row++)
         *wanted = MAX(*wanted, tl_paint_measure(cell_at(rows, row, place), CELL_WIDTH_MAX));
@@ -147,20 +147,20 @@ static int draw_column(const tl_view_sheet *self, const page *rows, size_t place
         tl_span cell = cell_at(rows, row, place);
         attr_t look = look_of_row(self, self->top + (int64_t)row);
         draw_cell(TL_PAGE_TOP + 1 + (int)row, left, width, right,
-                  look ?: tl_paint_ink(cell.data ? TL_PLAIN : TL_CYAN), text_of(cell));
+                  look ?: tl_paint_colour(cell.data ? TL_PLAIN : TL_CYAN), text_of(cell));
     }
     return left + *wanted;
 }
 
-int tl_view_sheet_draw(tl_view_sheet *self, tl_error *error)
+int tl_view_grid_draw(tl_view_grid *self, tl_error *error)
 {
     keep_in_sight(self);
     tl_buffer list = {0};
-    size_t count = tl_view_sheet_chosen(self, self->left, &list), drawn = 0;
+    size_t count = tl_view_grid_chosen(self, self->left, &list), drawn = 0;
     const size_t *columns = (const size_t *)list.data;
     page rows;
     int result = read_page(&rows, self, columns, MIN(count, (size_t)COLS / (GAP + 1)), self->top,
-                           tl_view_sheet_height(), error);
+                           tl_view_grid_height(), error);
     if (result == 0) {
         int end = draw_positions(self, &rows);
         for (; drawn < rows.width && end + GAP < COLS - 1; drawn++)
@@ -176,7 +176,7 @@ int tl_view_sheet_draw(tl_view_sheet *self, tl_error *error)
 
 /* ---- The list of columns ---- */
 
-static bool is_masked(const tl_watch *watch, const char *name)
+static bool is_masked(const tl_view_source *watch, const char *name)
 {
     const tl_rowset *rows = &watch->rowset;
     return rows->block_count > 0 &&
@@ -186,11 +186,11 @@ static bool is_masked(const tl_watch *watch, const char *name)
                tl_sql_text(name));
 }
 
-static void draw_field(const tl_view_sheet *self, size_t index, int line, int type_at, attr_t look)
+static void draw_field(const tl_view_grid *self, size_t index, int line, int type_at, attr_t look)
 {
     const tl_field *field = &self->watch->rowset.schema.fields[index];
     tl_paint_band(line, look);
-    tl_paint(line, 1, look, "[%c]", tl_view_sheet_column(self, index)->hidden ? ' ' : 'x');
+    tl_paint(line, 1, look, "[%c]", tl_view_grid_column(self, index)->hidden ? ' ' : 'x');
     tl_paint_span(line, 5, look | A_BOLD, tl_span_of(field->name), NAME_WIDTH_MAX);
     int end = tl_paint(line, type_at, look, "%s", tl_type_name(field->type));
     if (field->scale)
@@ -199,10 +199,10 @@ static void draw_field(const tl_view_sheet *self, size_t index, int line, int ty
         tl_paint(line, end, look, ", masked");
 }
 
-int tl_view_sheet_draw_columns(const tl_view_sheet *self, size_t current, tl_error *error)
+int tl_view_grid_draw_columns(const tl_view_grid *self, size_t current, tl_error *error)
 {
     const tl_schema *schema = &self->watch->rowset.schema;
-    size_t height = (size_t)tl_view_sheet_height(), top = current - current % height;
+    size_t height = (size_t)tl_view_grid_height(), top = current - current % height;
     tl_buffer list = {0};
     int type_at = 6;
     for (size_t i = top; i < MIN(top + height, schema->width); i++) {

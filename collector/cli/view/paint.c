@@ -29,8 +29,8 @@ int tl_paint_begin(SCREEN **terminal, tl_error *error)
     set_escdelay(ESCAPE_DELAY_MS);
     coloured = tl_screen_of(STDOUT_FILENO).colour && has_colors() && start_color() == OK &&
                use_default_colors() == OK;
-    for (short ink = TL_RED; coloured && ink <= TL_CYAN; ink++)
-        init_pair(ink, colours[ink], -1);
+    for (short colour = TL_RED; coloured && colour <= TL_CYAN; colour++)
+        init_pair(colour, colours[colour], -1);
     return 0;
 }
 
@@ -40,11 +40,11 @@ void tl_paint_end(SCREEN *terminal)
     delscreen(terminal);
 }
 
-attr_t tl_paint_ink(tl_ink ink)
+attr_t tl_paint_colour(tl_colour colour)
 {
-    if (ink < TL_RED)
-        return ink == TL_BOLD ? A_BOLD : ink == TL_DIM ? A_DIM : A_NORMAL;
-    return coloured ? (attr_t)COLOR_PAIR((int)ink) : A_NORMAL;
+    if (colour < TL_RED)
+        return colour == TL_BOLD ? A_BOLD : colour == TL_DIM ? A_DIM : A_NORMAL;
+    return coloured ? (attr_t)COLOR_PAIR((int)colour) : A_NORMAL;
 }
 
 int tl_paint_measure(tl_span text, int most)

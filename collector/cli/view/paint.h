@@ -18,7 +18,7 @@ static inline size_t tl_page_height(void)
 int tl_paint_begin(SCREEN **terminal, tl_error *error);
 void tl_paint_end(SCREEN *terminal);
 
-attr_t tl_paint_ink(tl_ink ink);
+attr_t tl_paint_colour(tl_colour colour);
 
 /* The columns that it would take, if it may take `most`. */
 int tl_paint_measure(tl_span text, int most);

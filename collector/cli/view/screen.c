@@ -24,8 +24,8 @@ enum {
 typedef enum { NO_ERRAND, COPY, SAVE } errand;
 
 typedef struct {
-    tl_watch *watch;
-    tl_view_sheet sheet;
+    tl_view_source *watch;
+    tl_view_grid grid;
     tl_view_page page;
     size_t column; /* the current one in the list */
     bool loaded, quitting;
@@ -33,7 +33,7 @@ typedef struct {
     tl_chart_request charts[TL_CHART_KINDS];
     bool chosen[TL_CHART_KINDS];
     tl_buffer chart;    /* as text; empty if it has to be made anew */
-    int64_t chart_rows; /* `sheet.end` when it was made */
+    int64_t chart_rows; /* `grid.end` when it was made */
 
     errand errand; /* to be done with the next frame's rows */
     bool naming;   /* a file */
@@ -52,12 +52,12 @@ static bool shows_chart(const screen *self)
 
 static int make_chart(screen *self, tl_error *error)
 {
-    tl_watch *watch = self->watch;
+    tl_view_source *watch = self->watch;
     tl_chart_kind kind = (tl_chart_kind)(self->page - TL_HISTOGRAM_PAGE);
     tl_chart_request *request = &self->charts[kind];
     size_t width = watch->rowset.schema.width;
     bool usable = self->chosen[kind] && request->x < width && request->y < width;
-    int result = usable ? 0 : tl_watch_choose_chart(watch, kind, request, error);
+    int result = usable ? 0 : tl_view_source_choose_chart(watch, kind, request, error);
     self->chosen[kind] = true;
     tl_chart_text_fit(request, (size_t)COLS, tl_page_height() - 1);
     tl_chart chart = {0};
@@ -66,7 +66,7 @@ static int make_chart(screen *self, tl_error *error)
     tl_buffer_clear(&self->chart);
     if (result == 0)
         tl_chart_text(&chart, (size_t)COLS, tl_page_height() - 1, &self->chart);
-    self->chart_rows = self->sheet.end;
+    self->chart_rows = self->grid.end;
     tl_chart_free(&chart);
     return result;
 }
@@ -80,13 +80,14 @@ static bool is_block(const char *text)
 static int draw_chart(screen *self, tl_error *error)
 {
     int result =
-        self->chart.size && self->chart_rows == self->sheet.end ? 0 : make_chart(self, error);
+        self->chart.size && self->chart_rows == self->grid.end ? 0 : make_chart(self, error);
     int line = TL_PAGE_TOP + 1, column = 0;
     for (const char *at = tl_buffer_text(&self->chart), *end; *at && line < LINES - 2; at = end) {
         bool block = is_block(at);
         for (end = at; *end && *end != '\n' && is_block(end) == block;)
             end += block ? 3 : 1;
-        attr_t look = line == TL_PAGE_TOP + 1 ? A_BOLD : tl_paint_ink(block ? TL_CYAN : TL_PLAIN);
+        attr_t look =
+            line == TL_PAGE_TOP + 1 ? A_BOLD : tl_paint_colour(block ? TL_CYAN : TL_PLAIN);
         column = tl_paint_span(line, column, look, (tl_span){at, (size_t)(end - at)}, COLS);
         if (*end == '\n')
             end++, line++, column = 0;
@@ -103,12 +104,12 @@ static int draw_page(screen *self, tl_error *error)
     size_t width = self->watch->rowset.schema.width;
     self->column = MIN(self->column, MAX(width, 1) - 1);
     if (self->page == TL_COLUMNS_PAGE && width > 0)
-        return tl_view_sheet_draw_columns(&self->sheet, self->column, error);
-    if (self->sheet.first == self->sheet.end)
+        return tl_view_grid_draw_columns(&self->grid, self->column, error);
+    if (self->grid.first == self->grid.end)
         tl_view_frame_draw_empty(self->watch);
     else if (shows_chart(self))
         return draw_chart(self, error);
-    return self->page == TL_GRID_PAGE ? tl_view_sheet_draw(&self->sheet, error) : 0;
+    return self->page == TL_GRID_PAGE ? tl_view_grid_draw(&self->grid, error) : 0;
 }
 
 static void draw_last_line(screen *self)
@@ -118,7 +119,7 @@ static void draw_last_line(screen *self)
         end = tl_paint_span(LINES - 1, end, A_NORMAL, tl_buffer_span(&self->file), COLS);
         tl_paint(LINES - 1, end, A_REVERSE, " ");
     } else if (*self->message.text) {
-        tl_paint(LINES - 1, 1, tl_paint_ink(self->alarming ? TL_RED : TL_GREEN), "%s",
+        tl_paint(LINES - 1, 1, tl_paint_colour(self->alarming ? TL_RED : TL_GREEN), "%s",
                  self->message.text);
     } else {
         tl_view_frame_draw_hints(self->watch, self->page);
@@ -128,17 +129,17 @@ static void draw_last_line(screen *self)
 static void run_errand(screen *self)
 {
     if (self->errand == COPY)
-        self->alarming = tl_view_sheet_copy(&self->sheet, &self->clipboard, &self->message) < 0;
+        self->alarming = tl_view_grid_copy(&self->grid, &self->clipboard, &self->message) < 0;
     else if (self->errand == SAVE)
         self->alarming =
-            tl_view_sheet_save(&self->sheet, tl_buffer_text(&self->file), &self->message) < 0;
+            tl_view_grid_save(&self->grid, tl_buffer_text(&self->file), &self->message) < 0;
     self->errand = NO_ERRAND;
 }
 
 /* Only a new version of the columns can hide more. */
 static void note_hidden(screen *self)
 {
-    tl_watch *watch = self->watch;
+    tl_view_source *watch = self->watch;
     if (watch->rowset.version_list.size == self->versions_noted)
         return;
     self->versions_noted = watch->rowset.version_list.size;
@@ -155,20 +156,20 @@ static void note_hidden(screen *self)
 
 static int draw(screen *self, tl_error *error)
 {
-    tl_watch *watch = self->watch;
-    tl_watch_freeze(watch);
+    tl_view_source *watch = self->watch;
+    tl_view_source_freeze(watch);
     int result = 0;
     if (watch->viewer || !self->loaded)
-        result = tl_watch_refresh(watch, error) ?: tl_view_sheet_update(&self->sheet, error);
+        result = tl_view_source_refresh(watch, error) ?: tl_view_grid_update(&self->grid, error);
     self->loaded = true;
     note_hidden(self);
     erase();
     if (result == 0 && (result = draw_page(self, error)) == 0) {
         run_errand(self);
-        tl_view_frame_draw(&self->sheet, self->page);
+        tl_view_frame_draw(&self->grid, self->page);
         draw_last_line(self);
     }
-    if ((result = tl_watch_thaw(watch, result, error)) < 0)
+    if ((result = tl_view_source_thaw(watch, result, error)) < 0)
         return result;
     refresh();
     (void)tl_write_all(STDOUT_FILENO, self->clipboard.data, self->clipboard.size);
@@ -203,10 +204,10 @@ static void press_in_chart(screen *self, int key)
 
 static void press_in_columns(screen *self, int key)
 {
-    size_t width = self->watch->rowset.schema.width, page = (size_t)tl_view_sheet_height();
+    size_t width = self->watch->rowset.schema.width, page = (size_t)tl_view_grid_height();
     if (width == 0)
         return;
-    tl_view_column *columns = tl_view_sheet_column(&self->sheet, 0);
+    tl_view_column *columns = tl_view_grid_column(&self->grid, 0);
     bool any_hidden = false;
     for (size_t i = 0; i < width; i++)
         any_hidden |= columns[i].hidden;
@@ -217,13 +218,13 @@ static void press_in_columns(screen *self, int key)
     else if (key == KEY_PPAGE || key == KEY_HOME)
         self->column -= MIN(self->column, key == KEY_HOME ? width : page);
     else if (key == KEY_LEFT || key == KEY_RIGHT)
-        tl_view_sheet_press(&self->sheet, key == KEY_LEFT ? KEY_UP : KEY_DOWN);
+        tl_view_grid_press(&self->grid, key == KEY_LEFT ? KEY_UP : KEY_DOWN);
     else if (key == ' ')
         columns[self->column].hidden ^= true;
     for (size_t i = 0; key == 'a' && i < width; i++)
         columns[i].hidden = !any_hidden;
     if (key == ' ' || key == 'a')
-        self->sheet.left = 0;
+        self->grid.left = 0;
 }
 
 static void press_in_name(screen *self, int key)
@@ -247,11 +248,11 @@ static void steer(screen *self, tl_viewer_order order)
         return;
     /* Only a step from a hold shows where one batch ends and the next begins. */
     if (order == TL_VIEWER_CONTINUE) {
-        self->sheet.held_end = -1;
-        self->sheet.following = true;
+        self->grid.held_end = -1;
+        self->grid.following = true;
     }
     self->alarming =
-        tl_watch_steer(self->watch, order, self->watch->state.hold, &self->message) < 0;
+        tl_view_source_steer(self->watch, order, self->watch->state.hold, &self->message) < 0;
 }
 
 static void turn_to(screen *self, int page)
@@ -279,7 +280,7 @@ static void press_on_page(screen *self, int key)
     else if (self->page == TL_COLUMNS_PAGE)
         press_in_columns(self, key);
     else if (self->page == TL_GRID_PAGE)
-        tl_view_sheet_press(&self->sheet, key);
+        tl_view_grid_press(&self->grid, key);
 }
 
 static void press(screen *self, int key)
@@ -312,7 +313,7 @@ static void press(screen *self, int key)
 static void await_change(screen *self, int64_t rest_until)
 {
     struct pollfd input = {STDIN_FILENO, POLLIN};
-    for (bool pressed = false; !self->quitting && !tl_watch_signal && !self->errand;) {
+    for (bool pressed = false; !self->quitting && !tl_view_source_signal && !self->errand;) {
         int key = getch();
         if (key != ERR) {
             press(self, key == KEY_ENTER ? '\n' : key);
@@ -323,12 +324,12 @@ static void await_change(screen *self, int64_t rest_until)
             return;
         poll(&input, 1, self->watch->viewer ? LOOK_MS : IDLE_LOOK_MS);
         self->quitting = input.revents & (POLLHUP | POLLERR | POLLNVAL);
-        if (!input.revents && tl_clock() >= rest_until && tl_watch_has_news(self->watch))
+        if (!input.revents && tl_clock() >= rest_until && tl_view_source_has_news(self->watch))
             return;
     }
 }
 
-int tl_watch_on_screen(tl_watch *self, tl_error *error)
+int tl_view_source_on_screen(tl_view_source *self, tl_error *error)
 {
     screen view = {
         self,
@@ -341,7 +342,7 @@ int tl_watch_on_screen(tl_watch *self, tl_error *error)
     if (result < 0)
         return result;
     tl_buffer_printf(&view.file, "run-%" PRId64 ".csv", self->source.run);
-    while (result == 0 && !view.quitting && !tl_watch_signal) {
+    while (result == 0 && !view.quitting && !tl_view_source_signal) {
         int64_t began = tl_clock();
         result = draw(&view, error);
         /* News is drawn for a quarter of the time at most, so the job keeps its cores. */
@@ -349,7 +350,7 @@ int tl_watch_on_screen(tl_watch *self, tl_error *error)
             await_change(&view, began + 4 * (tl_clock() - began));
     }
     tl_paint_end(terminal);
-    tl_view_sheet_free(&view.sheet);
+    tl_view_grid_free(&view.grid);
     tl_buffer_free(&view.chart);
     tl_buffer_free(&view.file);
     tl_buffer_free(&view.clipboard);

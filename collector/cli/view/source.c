@@ -8,19 +8,19 @@
 
 #define HURRY (200 * TL_MILLISECOND)
 
-volatile sig_atomic_t tl_watch_signal;
+volatile sig_atomic_t tl_view_source_signal;
 static int sink = -1;
 
 static void note_signal(int number)
 {
     int saved = errno;
-    tl_watch_signal = number;
+    tl_view_source_signal = number;
     if (sink >= 0)
         dup2(sink, STDOUT_FILENO);
     errno = saved;
 }
 
-void tl_watch_catch_signals(bool mute)
+void tl_view_source_catch_signals(bool mute)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sink = mute ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
@@ -28,12 +28,12 @@ void tl_watch_catch_signals(bool mute)
     signal(SIGPIPE, SIG_IGN);
 }
 
-static int64_t store_version(const tl_watch *self)
+static int64_t store_version(const tl_view_source *self)
 {
     return tl_store_int(self->reading.store, "PRAGMA data_version");
 }
 
-bool tl_watch_has_news(tl_watch *self)
+bool tl_view_source_has_news(tl_view_source *self)
 {
     /* Just after a step, the next batch is worth fetching before the shipper's next round. */
     if (self->state.phase == TL_VIEWING_FLOWING && tl_clock() < self->hurry_until)
@@ -41,7 +41,7 @@ bool tl_watch_has_news(tl_watch *self)
     return self->viewer && store_version(self) != self->version;
 }
 
-int tl_watch_refresh(tl_watch *self, tl_error *error)
+int tl_view_source_refresh(tl_view_source *self, tl_error *error)
 {
     self->version = store_version(self);
     int result =
@@ -52,27 +52,28 @@ int tl_watch_refresh(tl_watch *self, tl_error *error)
     return result;
 }
 
-void tl_watch_freeze(tl_watch *self)
+void tl_view_source_freeze(tl_view_source *self)
 {
     tl_store_run(self->reading.store, "SAVEPOINT frozen");
 }
 
-int tl_watch_thaw(tl_watch *self, int result, tl_error *error)
+int tl_view_source_thaw(tl_view_source *self, int result, tl_error *error)
 {
     int failure = tl_store_check(self->reading.store, result < 0 ? NULL : error);
     tl_store_run(self->reading.store, "RELEASE frozen");
     return result < 0 ? result : failure;
 }
 
-int tl_watch_steer(tl_watch *self, tl_viewer_order order, uint64_t hold, tl_error *error)
+int tl_view_source_steer(tl_view_source *self, tl_viewer_order order, uint64_t hold,
+                         tl_error *error)
 {
     self->version = -1;
     self->hurry_until = tl_clock() + HURRY;
     return self->viewer ? tl_viewer_steer(self->viewer, order, hold, error) : 0;
 }
 
-static int find_column(const tl_watch *self, const char *option, const char *name, size_t *column,
-                       tl_error *error)
+static int find_column(const tl_view_source *self, const char *option, const char *name,
+                       size_t *column, tl_error *error)
 {
     int found = name ? tl_schema_find(&self->rowset.schema, name, error) : (int)*column;
     if (found < 0)
@@ -82,8 +83,8 @@ static int find_column(const tl_watch *self, const char *option, const char *nam
     return found < 0 ? found : 0;
 }
 
-int tl_watch_choose_chart(tl_watch *self, tl_chart_kind kind, tl_chart_request *request,
-                          tl_error *error)
+int tl_view_source_choose_chart(tl_view_source *self, tl_chart_kind kind, tl_chart_request *request,
+                                tl_error *error)
 {
     *request = (tl_chart_request){kind, .where = self->where};
     int result = tl_chart_suggest(request, self->reading.store, &self->rowset, error);
@@ -94,7 +95,7 @@ int tl_watch_choose_chart(tl_watch *self, tl_chart_kind kind, tl_chart_request *
     return result < 0 ? result : find_column(self, "--y", self->y, &request->y, error);
 }
 
-void tl_watch_close(tl_watch *self)
+void tl_view_source_close(tl_view_source *self)
 {
     tl_viewer_close(self->viewer);
     tl_rowset_close(&self->rowset);

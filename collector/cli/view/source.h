@@ -28,36 +28,37 @@ typedef struct {
     int64_t version; /* of the store, when those two were read */
     int64_t hurry_until;
     tl_arena arena;
-} tl_watch;
+} tl_view_source;
 
 /* The signal that asked `view` to leave, or 0. */
-extern volatile sig_atomic_t tl_watch_signal;
+extern volatile sig_atomic_t tl_view_source_signal;
 
 /* With `mute`, a signal also cuts off stdout, so that no write can keep the viewer waiting. */
-void tl_watch_catch_signals(bool mute);
+void tl_view_source_catch_signals(bool mute);
 
 /* Whether the store has changed since the last refresh. Call it about 20 times a second. */
-bool tl_watch_has_news(tl_watch *self);
+bool tl_view_source_has_news(tl_view_source *self);
 
 /* Reads `state` and `rowset` anew. */
-int tl_watch_refresh(tl_watch *self, tl_error *error);
+int tl_view_source_refresh(tl_view_source *self, tl_error *error);
 
 /* Between these the store stands still, so no row of a refresh can expire. Nothing that waits for
  * the user belongs there. The second returns `result`, or its own failure. */
-void tl_watch_freeze(tl_watch *self);
-int tl_watch_thaw(tl_watch *self, int result, tl_error *error);
+void tl_view_source_freeze(tl_view_source *self);
+int tl_view_source_thaw(tl_view_source *self, int result, tl_error *error);
 
-int tl_watch_steer(tl_watch *self, tl_viewer_order order, uint64_t hold, tl_error *error);
+int tl_view_source_steer(tl_view_source *self, tl_viewer_order order, uint64_t hold,
+                         tl_error *error);
 
 /* A request for this kind of chart: of the columns that were asked for, or else of likely ones. */
-int tl_watch_choose_chart(tl_watch *self, tl_chart_kind kind, tl_chart_request *request,
-                          tl_error *error);
+int tl_view_source_choose_chart(tl_view_source *self, tl_chart_kind kind, tl_chart_request *request,
+                                tl_error *error);
 
 /* Removes the tap. */
-void tl_watch_close(tl_watch *self);
+void tl_view_source_close(tl_view_source *self);
 
 /* The two ways to show it: screen.c and stream.c. */
-int tl_watch_on_screen(tl_watch *self, tl_error *error);
-int tl_watch_as_stream(tl_watch *self, const tl_listing_style *style, tl_error *error);
+int tl_view_source_on_screen(tl_view_source *self, tl_error *error);
+int tl_view_source_as_stream(tl_view_source *self, const tl_listing_style *style, tl_error *error);
 
 #endif

@@ -13,7 +13,7 @@
 enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, ROWS_AHEAD = 256, CHART_COLUMNS = 80, CHART_LINES = 24 };
 
 typedef struct {
-    tl_watch *watch;
+    tl_view_source *watch;
     const tl_listing_style *style;
     int64_t last_block; /* that has been written; ids rise in the order of arrival */
     uint64_t rows;
@@ -24,7 +24,7 @@ typedef struct {
 
 static int write_blocks(stream *self, size_t first, size_t count, tl_error *error)
 {
-    const tl_watch *watch = self->watch;
+    const tl_view_source *watch = self->watch;
     tl_rowset part = tl_rowset_part(&watch->rowset, first, count);
     tl_export_options options = {
         .rows.where = watch->where,
@@ -54,7 +54,7 @@ static int write_new_rows(stream *self, tl_error *error)
 {
     const tl_rowset *rowset = &self->watch->rowset;
     int64_t written = self->last_block;
-    for (size_t i = 0; i < rowset->block_count && !tl_watch_signal; i++) {
+    for (size_t i = 0; i < rowset->block_count && !tl_view_source_signal; i++) {
         int64_t id = rowset->blocks[i].id;
         int result = id > written ? write_blocks(self, i, 1, error) : 0;
         if (result < 0 && result != -ENOENT)
@@ -64,7 +64,7 @@ static int write_new_rows(stream *self, tl_error *error)
     return 0;
 }
 
-static bool has_seen_enough(const tl_watch *watch)
+static bool has_seen_enough(const tl_view_source *watch)
 {
     return tl_viewing_is_over(&watch->state) || watch->state.at_breakpoint ||
            (watch->tap->limited_case && watch->state.shown >= watch->tap->max_rows);
@@ -76,7 +76,7 @@ static int await_news(const stream *self, tl_error *error)
     do {
         if (poll(&output, 1, self->watch->tap->pause ? STEPPING_LOOK_MS : LOOK_MS) > 0)
             return tl_fail(error, -EPIPE, "the output is closed");
-    } while (!tl_watch_signal && !tl_watch_has_news(self->watch));
+    } while (!tl_view_source_signal && !tl_view_source_has_news(self->watch));
     return 0;
 }
 
@@ -89,17 +89,17 @@ static int let_more_through(stream *self, tl_error *error)
     uint64_t credit = rows > 0 ? MIN(ROWS_AHEAD * batches / (uint64_t)rows, ROWS_AHEAD) : 0;
     self->hold = state->hold;
     self->rows_at_hold = state->position + 1;
-    return tl_watch_steer(self->watch, TL_VIEWER_STEP, state->hold + credit, error);
+    return tl_view_source_steer(self->watch, TL_VIEWER_STEP, state->hold + credit, error);
 }
 
 static int follow(stream *self, tl_error *error)
 {
-    tl_watch *watch = self->watch;
+    tl_view_source *watch = self->watch;
     for (;;) {
-        int result = tl_watch_refresh(watch, error);
+        int result = tl_view_source_refresh(watch, error);
         if (result == 0 && !watch->charting)
             result = write_new_rows(self, error);
-        if (result < 0 || tl_watch_signal || has_seen_enough(watch))
+        if (result < 0 || tl_view_source_signal || has_seen_enough(watch))
             return result;
         if (watch->state.phase == TL_VIEWING_HELD)
             result = let_more_through(self, error);
@@ -111,7 +111,7 @@ static int follow(stream *self, tl_error *error)
 /* The run's other processes may have sent rows that its end has overtaken. */
 static int follow_to_the_end(stream *self, tl_error *error)
 {
-    tl_watch *watch = self->watch;
+    tl_view_source *watch = self->watch;
     int result = follow(self, error);
     if (result == 0 && watch->state.phase == TL_VIEWING_ENDED) {
         tl_reading_catch_up(&watch->reading);
@@ -125,18 +125,18 @@ static int follow_to_the_end(stream *self, tl_error *error)
 
 static int write_chart(const stream *self, tl_error *error)
 {
-    tl_watch *watch = self->watch;
+    tl_view_source *watch = self->watch;
     tl_chart_request request;
     tl_chart chart = {0};
-    tl_watch_freeze(watch);
-    int result = tl_watch_refresh(watch, error);
+    tl_view_source_freeze(watch);
+    int result = tl_view_source_refresh(watch, error);
     if (result == 0)
-        result = tl_watch_choose_chart(watch, watch->chart, &request, error);
+        result = tl_view_source_choose_chart(watch, watch->chart, &request, error);
     if (result == 0) {
         tl_chart_text_fit(&request, CHART_COLUMNS, CHART_LINES);
         result = tl_chart_make(&chart, watch->reading.store, &watch->rowset, &request, error);
     }
-    result = tl_watch_thaw(watch, result, error);
+    result = tl_view_source_thaw(watch, result, error);
 
     tl_buffer text = {0};
     if (result == 0 && self->style->format == TL_FORMAT_JSON) {
@@ -158,12 +158,12 @@ static int write_chart(const stream *self, tl_error *error)
 /* Output that is not all that was asked for must not pass for it. */
 static int check_outcome(const stream *self, tl_error *error)
 {
-    const tl_watch *watch = self->watch;
+    const tl_view_source *watch = self->watch;
     const tl_viewing *state = &watch->state;
     uint64_t missed = state->dropped + (watch->charting ? 0 : state->shown - self->rows);
     if (state->failure)
         return tl_fail(error, -EINVAL, "the viewer's tap failed: %s", state->failure);
-    if (tl_watch_signal)
+    if (tl_view_source_signal)
         return 0;
     if (state->phase == TL_VIEWING_DETACHED)
         return tl_fail(error, -ECANCELED, "the viewer's tap was removed before the run ended");
@@ -181,7 +181,7 @@ static int check_outcome(const stream *self, tl_error *error)
 }
 
 /* A viewer has already said which rows it missed. */
-static int say_notes(const tl_watch *watch, tl_error *error)
+static int say_notes(const tl_view_source *watch, tl_error *error)
 {
     tl_buffer notes = {0};
     tl_store *store = watch->reading.store;
@@ -192,14 +192,15 @@ static int say_notes(const tl_watch *watch, tl_error *error)
     return result;
 }
 
-int tl_watch_as_stream(tl_watch *self, const tl_listing_style *style, tl_error *error)
+int tl_view_source_as_stream(tl_view_source *self, const tl_listing_style *style, tl_error *error)
 {
     stream out = {self, style};
-    int result = self->viewer ? follow_to_the_end(&out, error) : tl_watch_refresh(self, error);
+    int result =
+        self->viewer ? follow_to_the_end(&out, error) : tl_view_source_refresh(self, error);
     if (result == 0 && self->viewer)
         result = check_outcome(&out, error);
     if (result == 0)
-        result = tl_watch_steer(self, TL_VIEWER_DETACH, 0, error);
+        result = tl_view_source_steer(self, TL_VIEWER_DETACH, 0, error);
     if (result == 0 && self->charting)
         result = write_chart(&out, error);
     else if (result == 0 && out.header_width == 0)

@@ -24,20 +24,21 @@ static int add_event(tl_sink *sink, const tl_value *row, tl_error *error)
     return self->out->failed ? tl_fail_memory(error) : 0;
 }
 
-static tl_level read_level(tl_call *call)
+static tl_level read_level(tl_api_call *call)
 {
-    return tl_call_choice(call, "level", tl_level_words, TL_COUNT(tl_level_words));
+    return tl_api_call_choice(call, "level", tl_level_words, TL_COUNT(tl_level_words));
 }
 
 /* Where the page begins. `limit` is lowered so that one `before` an event ends there. */
-static uint64_t find_start(tl_call *call, tl_log_index *log, int64_t *limit)
+static uint64_t find_start(tl_api_call *call, tl_log_index *log, int64_t *limit)
 {
-    int64_t after = tl_call_id(call, "after"), before = tl_call_id(call, "before");
-    int64_t around = tl_call_id(call, "around");
-    if (!!after + !!before + !!around + !!tl_call_text(call, "offset") > 1)
-        tl_call_refuse(call, -EINVAL, "give only one of 'offset', 'after', 'before' and 'around'");
+    int64_t after = tl_api_call_id(call, "after"), before = tl_api_call_id(call, "before");
+    int64_t around = tl_api_call_id(call, "around");
+    if (!!after + !!before + !!around + !!tl_api_call_text(call, "offset") > 1)
+        tl_api_call_refuse(call, -EINVAL,
+                           "give only one of 'offset', 'after', 'before' and 'around'");
     if (call->result < 0 || !(after || before || around))
-        return tl_call_offset(call, tl_log_index_total(log));
+        return tl_api_call_offset(call, tl_log_index_total(log));
 
     uint64_t earlier = 0;
     call->result = tl_log_index_count(log, call->store, after + before + around, after > 0,
@@ -48,7 +49,7 @@ static uint64_t find_start(tl_call *call, tl_log_index *log, int64_t *limit)
     return earlier - back;
 }
 
-static void write_page(tl_call *call, tl_log_index *log, int64_t limit)
+static void write_page(tl_api_call *call, tl_log_index *log, int64_t limit)
 {
     uint64_t offset = find_start(call, log, &limit);
     tl_json_array events = {{add_event}, &tl_event_schema, &call->out};
@@ -60,28 +61,28 @@ static void write_page(tl_call *call, tl_log_index *log, int64_t limit)
     tl_buffer_add_text(&call->out, "]}");
 }
 
-void tl_api_log(tl_call *call)
+void tl_api_log(tl_api_call *call)
 {
-    tl_event_filter filter = {call->run, read_level(call), tl_call_text(call, "task"),
-                              tl_span_of(tl_call_text(call, "q"))};
-    int64_t limit = tl_call_limit(call, USUAL_EVENTS);
+    tl_event_filter filter = {call->run, read_level(call), tl_api_call_text(call, "task"),
+                              tl_span_of(tl_api_call_text(call, "q"))};
+    int64_t limit = tl_api_call_limit(call, USUAL_EVENTS);
     tl_buffer key = {0};
     tl_buffer_printf(&key, "%" PRId64 " %d %s%c%s", filter.run, filter.level, filter.task ?: "", 0,
                      filter.text.data);
     if (key.failed)
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
     if (call->result == 0) {
-        tl_shelf_place *place = tl_shelf_borrow(&call->shared->logs, tl_buffer_span(&key));
+        tl_cache_entry *place = tl_cache_borrow(&call->shared->logs, tl_buffer_span(&key));
         tl_log_index *log = place->thing;
-        if (tl_call_take(call, tl_log_index_update(&log, call->store, &filter, &call->error)))
+        if (tl_api_call_take(call, tl_log_index_update(&log, call->store, &filter, &call->error)))
             write_page(call, log, limit);
         place->thing = log;
-        tl_shelf_return(&call->shared->logs, place);
+        tl_cache_return(&call->shared->logs, place);
     }
     tl_buffer_free(&key);
 }
 
-void tl_api_message(tl_call *call)
+void tl_api_message(tl_api_call *call)
 {
     sqlite3_stmt *row =
         tl_store_select(call->store, "SELECT message FROM events WHERE id = ? AND run = ?",
@@ -90,21 +91,22 @@ void tl_api_message(tl_call *call)
         tl_buffer_add_text(&call->out, "{\"message\":");
         tl_json_string(tl_sql_column_span(row, 0), &call->out);
         tl_buffer_add_byte(&call->out, '}');
-    } else if (tl_call_take(call, tl_store_check(call->store, &call->error))) {
-        tl_call_refuse(call, -ENOENT, "run %" PRId64 " has no event %" PRId64, call->run, call->id);
+    } else if (tl_api_call_take(call, tl_store_check(call->store, &call->error))) {
+        tl_api_call_refuse(call, -ENOENT, "run %" PRId64 " has no event %" PRId64, call->run,
+                           call->id);
     }
     tl_store_finish(call->store, row);
 }
 
-void tl_api_search(tl_call *call)
+void tl_api_search(tl_api_call *call)
 {
     tl_search_filter filter = {
-        .text = tl_span_of(tl_call_needed(call, "q")),
-        .package = tl_call_package(call),
-        .run = tl_call_run(call, "run"),
+        .text = tl_span_of(tl_api_call_needed(call, "q")),
+        .package = tl_api_call_package(call),
+        .run = tl_api_call_run(call, "run"),
         .level = read_level(call),
-        .since = tl_call_time(call, "since"),
-        .limit = tl_call_limit(call, USUAL_HITS),
+        .since = tl_api_call_time(call, "since"),
+        .limit = tl_api_call_limit(call, USUAL_HITS),
     };
     if (call->result < 0)
         return;

@@ -15,23 +15,23 @@
 enum { USUAL_ROWS = 200 };
 
 /* In one transaction, since a viewer's oldest rows make room for new ones at any moment. */
-static void with_rows(tl_call *call, void (*answer)(tl_call *, const tl_kept *))
+static void with_rows(tl_api_call *call, void (*answer)(tl_api_call *, const tl_kept *))
 {
-    tl_path_name path = tl_call_path(call, "path", "task");
+    tl_path_name path = tl_api_call_path(call, "path", "task");
     tl_kept kept;
     tl_store_run(call->store, "SAVEPOINT answer");
-    tl_call_open_rows(call, &path, &kept);
+    tl_api_call_open_rows(call, &path, &kept);
     if (call->result == 0)
         answer(call, &kept);
-    tl_call_take(call, tl_store_check(call->store, call->result < 0 ? NULL : &call->error));
+    tl_api_call_take(call, tl_store_check(call->store, call->result < 0 ? NULL : &call->error));
     tl_store_run(call->store, "RELEASE answer");
     tl_kept_close(&kept);
 }
 
-static size_t find_column(tl_call *call, const tl_rowset *rowset, const char *name)
+static size_t find_column(tl_api_call *call, const tl_rowset *rowset, const char *name)
 {
     int found = name && call->result == 0 ? tl_schema_find(&rowset->schema, name, &call->error) : 0;
-    return tl_call_take(call, found) ? (size_t)found : 0;
+    return tl_api_call_take(call, found) ? (size_t)found : 0;
 }
 
 /* ---- Pages ---- */
@@ -42,11 +42,11 @@ typedef struct {
     size_t count;
 } page;
 
-static void set_bounds(tl_call *call, page *self, uint64_t total)
+static void set_bounds(tl_api_call *call, page *self, uint64_t total)
 {
     self->total = total;
-    self->offset = tl_call_offset(call, total);
-    uint64_t limit = (uint64_t)tl_call_limit(call, USUAL_ROWS);
+    self->offset = tl_api_call_offset(call, total);
+    uint64_t limit = (uint64_t)tl_api_call_limit(call, USUAL_ROWS);
     self->count = MIN(limit, total - self->offset);
 }
 
@@ -55,26 +55,27 @@ typedef struct {
 } stretch;
 
 /* The rows that `batch` chooses, or else all of them. */
-static stretch choose_batch(tl_call *call, const tl_rowset *rowset)
+static stretch choose_batch(tl_api_call *call, const tl_rowset *rowset)
 {
-    int64_t batch = tl_call_number(call, "batch", -1, 0, INT64_MAX);
-    if (batch >= 0 && (tl_call_text(call, "where") || tl_call_text(call, "sort")))
-        tl_call_refuse(call, -EINVAL, "'batch' does not go with 'where' or 'sort'");
+    int64_t batch = tl_api_call_number(call, "batch", -1, 0, INT64_MAX);
+    if (batch >= 0 && (tl_api_call_text(call, "where") || tl_api_call_text(call, "sort")))
+        tl_api_call_refuse(call, -EINVAL, "'batch' does not go with 'where' or 'sort'");
     if (batch >= (int64_t)rowset->block_count)
-        tl_call_refuse(call, -ENOENT, "there are only %zu batches, from 0", rowset->block_count);
+        tl_api_call_refuse(call, -ENOENT, "there are only %zu batches, from 0",
+                           rowset->block_count);
     if (batch < 0 || call->result < 0)
         return (stretch){0, rowset->rows};
     return (stretch){rowset->blocks[batch].rows_before, rowset->blocks[batch].rows};
 }
 
-static void list_as_passed(tl_call *call, stretch rows, page *self)
+static void list_as_passed(tl_api_call *call, stretch rows, page *self)
 {
     set_bounds(call, self, rows.count);
     for (size_t i = 0; i < self->count; i++)
         self->numbers[i] = rows.first + self->offset + i;
 }
 
-static void list_in_order(tl_call *call, const tl_kept *kept, const tl_row_ordering *wanted,
+static void list_in_order(tl_api_call *call, const tl_kept *kept, const tl_row_ordering *wanted,
                           page *self)
 {
     const tl_row_source *source = &kept->source;
@@ -83,24 +84,24 @@ static void list_in_order(tl_call *call, const tl_kept *kept, const tl_row_order
                      wanted->sorted, wanted->column, wanted->descending, source->path.package_path,
                      0, source->path.id_string, 0, wanted->where ?: "");
     if (key.failed)
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
     if (call->result == 0) {
-        tl_shelf_place *place = tl_shelf_borrow(&call->shared->orders, tl_buffer_span(&key));
+        tl_cache_entry *place = tl_cache_borrow(&call->shared->orders, tl_buffer_span(&key));
         tl_row_order *order = place->thing;
-        if (tl_call_take(call, tl_row_order_update(&order, call->store, &kept->rowset, wanted,
-                                                   &call->error)))
+        if (tl_api_call_take(call, tl_row_order_update(&order, call->store, &kept->rowset, wanted,
+                                                       &call->error)))
             set_bounds(call, self, tl_row_order_total(order));
         if (call->result == 0)
             call->result =
                 tl_row_order_list(order, call->store, &kept->rowset, wanted, self->offset,
                                   self->count, self->numbers, &call->error);
         place->thing = order;
-        tl_shelf_return(&call->shared->orders, place);
+        tl_cache_return(&call->shared->orders, place);
     }
     tl_buffer_free(&key);
 }
 
-static void write_page(tl_call *call, const tl_kept *kept, const page *listed,
+static void write_page(tl_api_call *call, const tl_kept *kept, const page *listed,
                        const tl_picked *picked)
 {
     tl_buffer *out = &call->out, notes = {0};
@@ -120,26 +121,27 @@ static void write_page(tl_call *call, const tl_kept *kept, const page *listed,
     }
     tl_buffer_add_byte(out, ']');
     call->result = tl_row_source_notes(&kept->source, call->store, &notes, &call->error);
-    tl_call_add_notes(call, &notes);
+    tl_api_call_add_notes(call, &notes);
     tl_buffer_add_byte(out, '}');
     tl_buffer_free(&notes);
 }
 
-static void answer_rows(tl_call *call, const tl_kept *kept)
+static void answer_rows(tl_api_call *call, const tl_kept *kept)
 {
     const tl_rowset *rowset = &kept->rowset;
     tl_row_query query = {0};
-    char **names = tl_call_list(call, "column", &query.column_count);
+    char **names = tl_api_call_list(call, "column", &query.column_count);
     size_t *columns = tl_arena_array(&call->arena, query.column_count + 1, sizeof *columns);
     if (!columns)
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
     for (size_t i = 0; columns && i < query.column_count; i++)
         columns[i] = find_column(call, rowset, names[i]);
     query.columns = names ? columns : NULL;
 
-    const char *sort = tl_call_text(call, "sort");
-    tl_row_ordering wanted = {tl_call_text(call, "where"), sort != NULL,
-                              find_column(call, rowset, sort), tl_call_flag(call, "descending")};
+    const char *sort = tl_api_call_text(call, "sort");
+    tl_row_ordering wanted = {tl_api_call_text(call, "where"), sort != NULL,
+                              find_column(call, rowset, sort),
+                              tl_api_call_flag(call, "descending")};
     page listed = {0};
     stretch batch = choose_batch(call, rowset);
     if (wanted.where || wanted.sorted)
@@ -156,7 +158,7 @@ static void answer_rows(tl_call *call, const tl_kept *kept)
     tl_picked_free(&picked);
 }
 
-void tl_api_rows(tl_call *call)
+void tl_api_rows(tl_api_call *call)
 {
     with_rows(call, answer_rows);
 }
@@ -182,59 +184,60 @@ static int export(void *context, int fd, tl_error *error)
     return result;
 }
 
-static void answer_csv(tl_call *call, const tl_kept *kept)
+static void answer_csv(tl_api_call *call, const tl_kept *kept)
 {
     export_job *job = tl_arena_array(&call->arena, 1, sizeof *job);
     if (!job) {
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
         return;
     }
     stretch rows = choose_batch(call, &kept->rowset);
-    uint64_t offset = MIN((uint64_t)tl_call_number(call, "offset", 0, 0, INT64_MAX), rows.count);
-    uint64_t limit = (uint64_t)tl_call_number(call, "limit", INT64_MAX, 0, INT64_MAX);
+    uint64_t offset =
+        MIN((uint64_t)tl_api_call_number(call, "offset", 0, 0, INT64_MAX), rows.count);
+    uint64_t limit = (uint64_t)tl_api_call_number(call, "limit", INT64_MAX, 0, INT64_MAX);
     job->home = &call->shared->options.home;
     job->source = kept->source;
     job->options = (tl_export_options){
-        .rows = {.where = tl_call_text(call, "where"),
+        .rows = {.where = tl_api_call_text(call, "where"),
                  .offset = rows.first + offset,
                  .limit = MIN(limit, rows.count - offset),
                  .limited = true},
-        .csv = {.null = tl_call_text(call, "null"),
-                .excel = tl_call_flag(call, "excel"),
-                .exact = tl_call_flag(call, "exact")},
+        .csv = {.null = tl_api_call_text(call, "null"),
+                .excel = tl_api_call_flag(call, "excel"),
+                .exact = tl_api_call_flag(call, "exact")},
         .one_core = true,
-        .sort = tl_call_text(call, "sort"),
-        .descending = tl_call_flag(call, "descending"),
+        .sort = tl_api_call_text(call, "sort"),
+        .descending = tl_api_call_flag(call, "descending"),
     };
-    job->options.columns = tl_call_list(call, "column", &job->options.column_count);
+    job->options.columns = tl_api_call_list(call, "column", &job->options.column_count);
     if (job->options.csv.null && strpbrk(job->options.csv.null, ",\"\r\n"))
-        tl_call_refuse(call, -EINVAL, "'null' cannot hold a comma, a quote or a line end");
+        tl_api_call_refuse(call, -EINVAL, "'null' cannot hold a comma, a quote or a line end");
     tl_download_start(
         call,
         tl_arena_printf(&call->arena, "run-%" PRId64 "-%s", call->run, job->source.path.source),
         export, job);
 }
 
-void tl_api_rows_csv(tl_call *call)
+void tl_api_rows_csv(tl_api_call *call)
 {
     with_rows(call, answer_csv);
 }
 
 /* ---- Summaries ---- */
 
-static void end_with_notes(tl_call *call, const tl_kept *kept, tl_columns_read read)
+static void end_with_notes(tl_api_call *call, const tl_kept *kept, tl_columns_read read)
 {
     tl_buffer notes = {0};
     tl_row_source_note_hidden(&kept->source, call->store, read, &notes);
-    tl_call_add_notes(call, &notes);
+    tl_api_call_add_notes(call, &notes);
     tl_buffer_add_byte(&call->out, '}');
     tl_buffer_free(&notes);
 }
 
-static void answer_profile(tl_call *call, const tl_kept *kept)
+static void answer_profile(tl_api_call *call, const tl_kept *kept)
 {
     tl_table profiles = {&tl_profile_schema};
-    bool whole = tl_call_flag(call, "whole");
+    bool whole = tl_api_call_flag(call, "whole");
     if (call->result == 0)
         call->result =
             whole ? tl_profile_read(call->store, kept, NULL, &profiles, &call->error)
@@ -244,19 +247,19 @@ static void answer_profile(tl_call *call, const tl_kept *kept)
     tl_table_free(&profiles);
 }
 
-void tl_api_profile(tl_call *call)
+void tl_api_profile(tl_api_call *call)
 {
     with_rows(call, answer_profile);
 }
 
-static void answer_chart(tl_call *call, const tl_kept *kept)
+static void answer_chart(tl_api_call *call, const tl_kept *kept)
 {
-    const char *x = tl_call_text(call, "x"), *y = tl_call_text(call, "y");
+    const char *x = tl_api_call_text(call, "x"), *y = tl_api_call_text(call, "y");
     tl_chart_request request = {
-        .kind = tl_call_choice(call, "chart", tl_chart_words, TL_CHART_KINDS),
-        .x_bins = (size_t)tl_call_number(call, "x_bins", 0, 1, TL_CHART_BINS_MAX),
-        .y_bins = (size_t)tl_call_number(call, "y_bins", 0, 1, TL_CHART_BINS_MAX),
-        .where = tl_call_text(call, "where"),
+        .kind = tl_api_call_choice(call, "chart", tl_chart_words, TL_CHART_KINDS),
+        .x_bins = (size_t)tl_api_call_number(call, "x_bins", 0, 1, TL_CHART_BINS_MAX),
+        .y_bins = (size_t)tl_api_call_number(call, "y_bins", 0, 1, TL_CHART_BINS_MAX),
+        .where = tl_api_call_text(call, "where"),
     };
     if (call->result == 0 && (!x || (!y && request.kind == TL_SCATTER)))
         call->result = tl_chart_suggest(&request, call->store, &kept->rowset, &call->error);
@@ -266,8 +269,8 @@ static void answer_chart(tl_call *call, const tl_kept *kept)
     if (call->result < 0)
         return;
     tl_chart chart;
-    if (tl_call_take(call,
-                     tl_chart_make(&chart, call->store, &kept->rowset, &request, &call->error))) {
+    if (tl_api_call_take(
+            call, tl_chart_make(&chart, call->store, &kept->rowset, &request, &call->error))) {
         const char *names[] = {chart.x.field.name, chart.y.field.name};
         tl_chart_json(&chart, &call->out);
         end_with_notes(call, kept, (tl_columns_read){names, 1 + chart.has_y});
@@ -275,7 +278,7 @@ static void answer_chart(tl_call *call, const tl_kept *kept)
     tl_chart_free(&chart);
 }
 
-void tl_api_chart(tl_call *call)
+void tl_api_chart(tl_api_call *call)
 {
     with_rows(call, answer_chart);
 }

@@ -9,31 +9,31 @@
 
 enum { USUAL_RUNS = 50, USUAL_HISTORY = 30, PARAMETERS_MAX = 16, REPORTED_MAX = 2000 };
 
-static void read_parameters(tl_call *call, tl_run_parameter *parameters, size_t *count)
+static void read_parameters(tl_api_call *call, tl_run_parameter *parameters, size_t *count)
 {
-    char **pairs = tl_call_list(call, "param", count);
+    char **pairs = tl_api_call_list(call, "param", count);
     if (*count > PARAMETERS_MAX)
-        tl_call_refuse(call, -EINVAL, "'param' can be given %d times at most", PARAMETERS_MAX);
+        tl_api_call_refuse(call, -EINVAL, "'param' can be given %d times at most", PARAMETERS_MAX);
     for (size_t i = 0; i < *count && call->result == 0; i++) {
         char *value = pairs[i];
         const char *name = strsep(&value, "=");
         if (!value || !*name)
-            tl_call_refuse(call, -EINVAL, "'param' takes NAME=VALUE");
+            tl_api_call_refuse(call, -EINVAL, "'param' takes NAME=VALUE");
         parameters[i] = (tl_run_parameter){name, value};
     }
 }
 
-void tl_api_runs(tl_call *call)
+void tl_api_runs(tl_api_call *call)
 {
     tl_run_parameter parameters[PARAMETERS_MAX];
     tl_run_filter filter = {
-        .package = tl_call_package(call),
-        .status = tl_call_choice(call, "status", tl_status_words, TL_COUNT(tl_status_words)),
-        .since = tl_call_time(call, "since"),
+        .package = tl_api_call_package(call),
+        .status = tl_api_call_choice(call, "status", tl_status_words, TL_COUNT(tl_status_words)),
+        .since = tl_api_call_time(call, "since"),
         .parameters = parameters,
-        .text = tl_call_text(call, "q"),
-        .before = tl_call_id(call, "before"),
-        .limit = tl_call_limit(call, USUAL_RUNS),
+        .text = tl_api_call_text(call, "q"),
+        .before = tl_api_call_id(call, "before"),
+        .limit = tl_api_call_limit(call, USUAL_RUNS),
     };
     read_parameters(call, parameters, &filter.parameter_count);
     if (call->result < 0)
@@ -45,15 +45,15 @@ void tl_api_runs(tl_call *call)
     tl_buffer_printf(&call->out, "],\"more\":%s}", tl_json_truth(more));
 }
 
-void tl_api_packages(tl_call *call)
+void tl_api_packages(tl_api_call *call)
 {
-    const char *package = tl_call_package(call);
-    int64_t limit = tl_call_limit(call, USUAL_HISTORY);
+    const char *package = tl_api_call_package(call);
+    int64_t limit = tl_api_call_limit(call, USUAL_HISTORY);
     if (call->result == 0)
         call->result = tl_history_json(call->store, package, limit, &call->out, &call->error);
 }
 
-void tl_api_live(tl_call *call)
+void tl_api_live(tl_api_call *call)
 {
     tl_table live = {&tl_live_schema};
     tl_live_read(call->store, TL_LIVE_STALL, &live);
@@ -63,31 +63,33 @@ void tl_api_live(tl_call *call)
     tl_table_free(&live);
 }
 
-void tl_api_report(tl_call *call)
+void tl_api_report(tl_api_call *call)
 {
     tl_report report;
     tl_report_bounds bounds = {REPORTED_MAX, REPORTED_MAX, REPORTED_MAX};
-    if (tl_call_take(call, tl_report_read(&report, call->store, call->run, bounds, &call->error)))
+    if (tl_api_call_take(call,
+                         tl_report_read(&report, call->store, call->run, bounds, &call->error)))
         tl_report_json(&report, &call->out);
     tl_report_free(&report);
 }
 
-void tl_api_graph(tl_call *call)
+void tl_api_graph(tl_api_call *call)
 {
     tl_table declared = {&tl_path_schema};
-    tl_graph graph = {0};
+    tl_flow_graph graph = {0};
     /* A package that can no longer be loaded declares nothing, and `start` will say why. */
     (void)call->shared->options.read_declared_paths(call->store, call->run, &declared, NULL);
-    if (tl_call_take(call, tl_graph_read(&graph, call->store, call->run, &declared, &call->error)))
-        tl_graph_json(&graph, &call->out);
-    tl_graph_free(&graph);
+    if (tl_api_call_take(
+            call, tl_flow_graph_read(&graph, call->store, call->run, &declared, &call->error)))
+        tl_flow_graph_json(&graph, &call->out);
+    tl_flow_graph_free(&graph);
     tl_table_free(&declared);
 }
 
-void tl_api_why(tl_call *call)
+void tl_api_why(tl_api_call *call)
 {
     tl_why why = {0};
-    if (tl_call_take(call, tl_why_read(&why, call->store, call->run, &call->error)))
+    if (tl_api_call_take(call, tl_why_read(&why, call->store, call->run, &call->error)))
         tl_why_json(&why, &call->out);
     tl_why_free(&why);
 }

@@ -29,13 +29,13 @@ static int run_in_turn(tl_web_shared *shared, tl_sql *sql, const char *query, tl
     return result == -ETIMEDOUT ? -ETIME : result == -ENOMEM ? -E2BIG : result;
 }
 
-static const char *read_query(tl_call *call)
+static const char *read_query(tl_api_call *call)
 {
     if (call->body.size == 0)
-        return tl_call_needed(call, "q");
+        return tl_api_call_needed(call, "q");
     const char *query = tl_buffer_text(&call->body);
     if (strlen(query) < call->body.size)
-        tl_call_refuse(call, -EINVAL, "the query holds a NUL byte; send it as UTF-8");
+        tl_api_call_refuse(call, -EINVAL, "the query holds a NUL byte; send it as UTF-8");
     return query;
 }
 
@@ -81,14 +81,15 @@ static int add_row(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
     return 0;
 }
 
-void tl_api_sql(tl_call *call)
+void tl_api_sql(tl_api_call *call)
 {
     const char *query = read_query(call);
     page rows = {{begin, add_row},
                  &call->out,
-                 .limit = tl_call_number(call, "limit", USUAL_ROWS, 0, ROWS_MAX)};
+                 .limit = tl_api_call_number(call, "limit", USUAL_ROWS, 0, ROWS_MAX)};
     tl_sql *sql = NULL;
-    if (call->result < 0 || !tl_call_take(call, open_connection(call->shared, &sql, &call->error)))
+    if (call->result < 0 ||
+        !tl_api_call_take(call, open_connection(call->shared, &sql, &call->error)))
         return;
     tl_buffer notes = {0};
     tl_buffer_add_text(&call->out, "{\"columns\":[");
@@ -96,7 +97,7 @@ void tl_api_sql(tl_call *call)
     call->result = result == 0 || rows.more ? tl_sql_notes(sql, &notes, &call->error) : result;
     tl_buffer_printf(&call->out, "%s],\"more\":%s", rows.width ? "" : "],\"rows\":[",
                      tl_json_truth(rows.more));
-    tl_call_add_notes(call, &notes);
+    tl_api_call_add_notes(call, &notes);
     tl_buffer_add_byte(&call->out, '}');
     tl_buffer_free(&notes);
     tl_sql_close(sql);
@@ -132,7 +133,7 @@ static int write_csv(void *context, int fd, tl_error *error)
     return result;
 }
 
-void tl_api_sql_csv(tl_call *call)
+void tl_api_sql_csv(tl_api_call *call)
 {
     query_job *job = tl_arena_array(&call->arena, 1, sizeof *job);
     if (job)

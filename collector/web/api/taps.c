@@ -11,24 +11,24 @@
 #include "proto/wire/wire.h"
 
 /* The row of a table of paths that `path` and `task` name. */
-static const tl_value *choose_path(tl_call *call, const tl_table *paths, tl_path_name *chosen)
+static const tl_value *choose_path(tl_api_call *call, const tl_table *paths, tl_path_name *chosen)
 {
-    const char *wanted = tl_call_needed(call, "path"), *task = tl_call_text(call, "task");
+    const char *wanted = tl_api_call_needed(call, "path"), *task = tl_api_call_text(call, "task");
     tl_path_name *names = tl_arena_array(&call->arena, paths->rows + 1, sizeof *names);
     if (!names)
-        tl_call_refuse(call, -ENOMEM, "out of memory");
+        tl_api_call_refuse(call, -ENOMEM, "out of memory");
     if (!names || call->result < 0)
         return NULL;
     for (size_t i = 0; i < paths->rows; i++)
         names[i] = tl_path_name_of(tl_table_row(paths, i));
     int index = tl_path_choose(names, paths->rows, wanted, task, &call->error);
-    if (!tl_call_take(call, index))
+    if (!tl_api_call_take(call, index))
         return NULL;
     *chosen = names[index];
     return tl_table_row(paths, (size_t)index);
 }
 
-void tl_api_path(tl_call *call)
+void tl_api_path(tl_api_call *call)
 {
     tl_table paths = {&tl_path_schema}, taps = {&tl_tap_schema}, next = {&tl_tap_schema};
     (void)call->shared->options.read_declared_paths(call->store, call->run, &paths, NULL);
@@ -52,30 +52,30 @@ void tl_api_path(tl_call *call)
     tl_table_free(&next);
 }
 
-static char *read_condition(tl_call *call, const char *name)
+static char *read_condition(tl_api_call *call, const char *name)
 {
-    char *text = tl_call_text(call, name);
+    char *text = tl_api_call_text(call, name);
     tl_error error;
     if (text && tl_expr_check(text, &error) < 0)
-        tl_call_refuse(call, -EINVAL, "%s: %s", name, error.text);
+        tl_api_call_refuse(call, -EINVAL, "%s: %s", name, error.text);
     return text ?: "";
 }
 
 /* Fills in both, and has the tap aimed as `tap add` would. */
-static void read_wish(tl_call *call, tl_tap_wish *wish, Tapline__Tap *tap, tl_buffer *notes)
+static void read_wish(tl_api_call *call, tl_tap_wish *wish, Tapline__Tap *tap, tl_buffer *notes)
 {
-    *wish = (tl_tap_wish){call->run, tl_call_flag(call, "next"), tl_call_text(call, "sample"),
-                          TAPLINE__ADD_TAP__INIT};
+    *wish = (tl_tap_wish){call->run, tl_api_call_flag(call, "next"),
+                          tl_api_call_text(call, "sample"), TAPLINE__ADD_TAP__INIT};
     wish->order.tap = tap;
     tapline__tap__init(tap);
-    tap->path = tl_call_needed(call, "path");
-    tap->task = tl_call_text(call, "task") ?: "";
-    tap->columns = tl_call_list(call, "column", &tap->n_columns);
-    tap->mask = tl_call_list(call, "mask", &tap->n_mask);
+    tap->path = tl_api_call_needed(call, "path");
+    tap->task = tl_api_call_text(call, "task") ?: "";
+    tap->columns = tl_api_call_list(call, "column", &tap->n_columns);
+    tap->mask = tl_api_call_list(call, "mask", &tap->n_mask);
     tap->where = read_condition(call, "where");
     tap->break_when = read_condition(call, "break_when");
-    tap->pause = tl_call_flag(call, "pause");
-    int64_t most = tl_call_number(call, "max_rows", -1, 0, INT64_MAX);
+    tap->pause = tl_api_call_flag(call, "pause");
+    int64_t most = tl_api_call_number(call, "max_rows", -1, 0, INT64_MAX);
     if (most >= 0) {
         tap->limited_case = TAPLINE__TAP__LIMITED_MAX_ROWS;
         tap->max_rows = (uint64_t)most;
@@ -85,31 +85,31 @@ static void read_wish(tl_call *call, tl_tap_wish *wish, Tapline__Tap *tap, tl_bu
             call->shared->options.aim_tap(call->store, wish, &call->arena, notes, &call->error);
 }
 
-void tl_api_add_tap(tl_call *call)
+void tl_api_add_tap(tl_api_call *call)
 {
     tl_tap_wish wish;
     Tapline__Tap tap;
     tl_buffer notes = {0};
     int64_t id = 0;
     read_wish(call, &wish, &tap, &notes);
-    tl_call_ask(call, &TL_REQUEST(ADD_TAP, add_tap, &wish.order), &id);
+    tl_api_call_ask(call, &TL_REQUEST(ADD_TAP, add_tap, &wish.order), &id);
     tl_buffer_printf(&call->out, "{\"data_tap_id\":%" PRId64, id);
-    tl_call_add_notes(call, &notes);
+    tl_api_call_add_notes(call, &notes);
     tl_buffer_add_byte(&call->out, '}');
     tl_buffer_free(&notes);
 }
 
-void tl_api_remove_tap(tl_call *call)
+void tl_api_remove_tap(tl_api_call *call)
 {
     call->result = tl_tap_check_exists(call->store, call->id, &call->error);
-    tl_call_ask(call, &TL_REQUEST(REMOVE_TAP, remove_tap, call->id), NULL);
+    tl_api_call_ask(call, &TL_REQUEST(REMOVE_TAP, remove_tap, call->id), NULL);
     tl_buffer_add_text(&call->out, "{}");
 }
 
 /* ---- Viewers ---- */
 
 /* A viewer that is over is forgotten, but the store still says how it ended. */
-static void steer(tl_call *call, int64_t tap, tl_viewer_order order, uint64_t hold)
+static void steer(tl_api_call *call, int64_t tap, tl_viewer_order order, uint64_t hold)
 {
     tl_row_source source = {.tap = tap};
     source.run =
@@ -123,7 +123,7 @@ static void steer(tl_call *call, int64_t tap, tl_viewer_order order, uint64_t ho
                                        viewer ? tl_viewer_released(viewer) : 0, NULL, &call->error);
     bool over = tl_viewing_is_over(&viewing);
     if (!source.run || (!viewer && !over))
-        tl_call_refuse(call, -ENOENT, "this dashboard has no viewer %" PRId64, tap);
+        tl_api_call_refuse(call, -ENOENT, "this dashboard has no viewer %" PRId64, tap);
     if (call->result == 0)
         tl_viewing_json(&viewing, &call->out);
     if (viewer)
@@ -131,7 +131,7 @@ static void steer(tl_call *call, int64_t tap, tl_viewer_order order, uint64_t ho
     tl_viewing_free(&viewing);
 }
 
-void tl_api_steer(tl_call *call)
+void tl_api_steer(tl_api_call *call)
 {
     static const char *const orders[] = {
         [TL_VIEWER_PAUSE] = "pause",
@@ -142,13 +142,13 @@ void tl_api_steer(tl_call *call)
     int order = call->word
                     ? tl_name_choose("a viewer", call->word, orders, TL_COUNT(orders), &call->error)
                     : TL_VIEWER_RENEW;
-    tl_call_take(call, order < 0 ? -ENOENT : 0);
-    uint64_t hold = (uint64_t)tl_call_number(call, "hold", 0, 0, INT64_MAX);
+    tl_api_call_take(call, order < 0 ? -ENOENT : 0);
+    uint64_t hold = (uint64_t)tl_api_call_number(call, "hold", 0, 0, INT64_MAX);
     if (call->result == 0)
         steer(call, call->id, order, hold);
 }
 
-void tl_api_attach(tl_call *call)
+void tl_api_attach(tl_api_call *call)
 {
     tl_tap_wish wish;
     Tapline__Tap tap;
@@ -156,14 +156,14 @@ void tl_api_attach(tl_call *call)
     tl_viewer *viewer = NULL;
     read_wish(call, &wish, &tap, &notes);
     tl_buffer_free(&notes);
-    if (call->result < 0 ||
-        !tl_call_take(call, tl_viewer_attach(call->store, call->run, &tap, &viewer, &call->error)))
+    if (call->result < 0 || !tl_api_call_take(call, tl_viewer_attach(call->store, call->run, &tap,
+                                                                     &viewer, &call->error)))
         return;
     int64_t id = tl_viewer_tap(viewer);
     if (tl_viewers_add(&call->shared->viewers, viewer)) {
         steer(call, id, TL_VIEWER_RENEW, 0);
     } else {
         tl_viewer_close(viewer);
-        tl_call_refuse(call, -EUSERS, "%d viewers are attached; detach one", TL_VIEWERS_MAX);
+        tl_api_call_refuse(call, -EUSERS, "%d viewers are attached; detach one", TL_VIEWERS_MAX);
     }
 }

@@ -118,7 +118,7 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
             tl_span text = tl_cells_text(&entries, (size_t)run[i]);
             if (end + text.size > out.size)
                 return false;
-            tl_lanes_copy(out.values + end, text.data, text.size);
+            tl_simd_copy(out.values + end, text.data, text.size);
             end += text.size;
             out.offsets[first + i + 1] = (int32_t)end;
         }

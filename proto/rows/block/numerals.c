@@ -78,7 +78,7 @@ static inline uint64_t find_digits(uint64_t value)
     return high | (groups - high * 10) << 8;
 }
 
-TL_SHARED char *write_short(char *at, uint64_t digits, unsigned places)
+TL_ALWAYS_INLINE char *write_short(char *at, uint64_t digits, unsigned places)
 {
     /* The digit before the point is written even if it is zero. */
     size_t skipped = (size_t)__builtin_ctzll(digits | UINT64_C(1) << (56 - 8 * places)) & 56;
@@ -131,22 +131,22 @@ static char *write_portably(const numeral_run *run, const tl_cells *cells, char 
     return at;
 }
 
-#ifdef TL_WIDE
+#ifdef TL_AVX2
 /* find_digits, for four values at once. */
-TL_WIDE static inline tl_wide_words find_digits_wide(__m256i values)
+TL_AVX2 static inline tl_avx2_words find_digits_avx2(__m256i values)
 {
     typedef uint16_t groups __attribute__((vector_size(sizeof values)));
     __m256i high = _mm256_srli_epi64(_mm256_mul_epu32(values, _mm256_set1_epi64x(0xd1b71759)), 45);
     __m256i low = values - _mm256_mul_epu32(high, _mm256_set1_epi64x(10000));
     groups fours = (groups)(high | _mm256_slli_epi64(low, 32));
     groups hundreds = (groups)_mm256_mulhi_epu16((__m256i)fours, _mm256_set1_epi16(5243)) >> 3;
-    groups twos = hundreds | (groups)((tl_wide_words)(fours - hundreds * 100) << 16);
+    groups twos = hundreds | (groups)((tl_avx2_words)(fours - hundreds * 100) << 16);
     groups tens = (groups)_mm256_mulhi_epu16((__m256i)twos, _mm256_set1_epi16(6554));
-    return (tl_wide_words)(tens | (twos - tens * 10) << 8);
+    return (tl_avx2_words)(tens | (twos - tens * 10) << 8);
 }
 
-TL_SHARED char *write_alike(const numeral_run *run, const uint64_t *digits, const char *start,
-                            char *at, unsigned places, bool signs)
+TL_ALWAYS_INLINE char *write_alike(const numeral_run *run, const uint64_t *digits,
+                                   const char *start, char *at, unsigned places, bool signs)
 {
     int32_t *ends = run->ends;
 #pragma GCC unroll 4
@@ -162,16 +162,16 @@ TL_SHARED char *write_alike(const numeral_run *run, const uint64_t *digits, cons
 }
 
 /* Most runs have only short numbers, all with the same places, and need no check of each. */
-TL_WIDE static char *write_wide(const numeral_run *run, const tl_cells *cells, char *at)
+TL_AVX2 static char *write_avx2(const numeral_run *run, const tl_cells *cells, char *at)
 {
     uint64_t digits[TL_RUN], places = (uint64_t)run->places[0];
     __m256i odd = {0}, signs = {0};
     for (size_t i = 0; i < TL_RUN; i += 4) {
-        __m256i units = (__m256i)tl_wide_load(run->units + i), negative = units < 0;
+        __m256i units = (__m256i)tl_avx2_load(run->units + i), negative = units < 0;
         odd |= (units > EIGHT_NINES) | (units < -EIGHT_NINES) |
-               ((__m256i)tl_wide_load(run->places + i) ^ run->places[0]);
+               ((__m256i)tl_avx2_load(run->places + i) ^ run->places[0]);
         signs |= negative;
-        tl_wide_store(digits + i, find_digits_wide(_mm256_abs_epi32(units)));
+        tl_avx2_store(digits + i, find_digits_avx2(_mm256_abs_epi32(units)));
     }
     if (!_mm256_testz_si256(odd, odd) || places >= 8 ||
         (size_t)(at - cells->values) + TL_RUN * strlen("-1234.5678") > cells->size)
@@ -185,9 +185,9 @@ TL_WIDE static char *write_wide(const numeral_run *run, const tl_cells *cells, c
 
 static char *write_run(const numeral_run *run, const tl_cells *cells, char *at)
 {
-#ifdef TL_WIDE
-    if (run->count == TL_RUN && tl_can_go_wide())
-        return write_wide(run, cells, at);
+#ifdef TL_AVX2
+    if (run->count == TL_RUN && tl_has_avx2())
+        return write_avx2(run, cells, at);
 #endif
     return write_portably(run, cells, at);
 }

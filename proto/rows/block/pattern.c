@@ -33,8 +33,8 @@ static void move_bits_portably(int64_t *words, size_t count, uint64_t mask, dire
     memcpy(words, moved, count * sizeof *words);
 }
 
-#ifdef TL_WIDE
-TL_WIDE static void move_bits_wide(int64_t *words, size_t count, uint64_t mask, direction way)
+#ifdef TL_AVX2
+TL_AVX2 static void move_bits_avx2(int64_t *words, size_t count, uint64_t mask, direction way)
 {
     for (size_t i = 0; i < count; i++)
         words[i] = (int64_t)(way == GATHER ? _pext_u64((uint64_t)words[i], mask)
@@ -44,9 +44,9 @@ TL_WIDE static void move_bits_wide(int64_t *words, size_t count, uint64_t mask, 
 
 static void move_bits(int64_t *words, size_t count, uint64_t mask, direction way)
 {
-#ifdef TL_WIDE
-    if (count == TL_RUN && tl_can_go_wide()) {
-        move_bits_wide(words, count, mask, way);
+#ifdef TL_AVX2
+    if (count == TL_RUN && tl_has_avx2()) {
+        move_bits_avx2(words, count, mask, way);
         return;
     }
 #endif
@@ -64,11 +64,11 @@ static size_t common_length(const tl_cells *cells)
 static shape find_shape(const tl_cells *cells, size_t length, size_t word)
 {
     const char *at = cells->values + word;
-    tl_lanes least = tl_lanes_load(at), greatest = least;
+    tl_simd_bytes least = tl_simd_load(at), greatest = least;
     for (size_t i = 0; i < cells->count; i++, at += length) {
-        tl_lanes bytes = tl_lanes_load(at);
-        least ^= (least ^ bytes) & (tl_lanes)(bytes < least);
-        greatest ^= (greatest ^ bytes) & (tl_lanes)(bytes > greatest);
+        tl_simd_bytes bytes = tl_simd_load(at);
+        least ^= (least ^ bytes) & (tl_simd_bytes)(bytes < least);
+        greatest ^= (greatest ^ bytes) & (tl_simd_bytes)(bytes > greatest);
     }
     shape found = {0};
     for (size_t place = 0; place < 8 && word + place < length; place++) {

@@ -62,25 +62,25 @@ static inline int64_t value_at(packed_run run, size_t index)
     return (int64_t)(run.least + ((tl_word_load(run.data + bit / 8) >> (bit % 8)) & run.mask));
 }
 
-#ifdef TL_WIDE
+#ifdef TL_AVX2
 /* The words in which two bits lie, each of them twice. */
-TL_WIDE static inline tl_wide_words load_pairs(const char *data, size_t bit, size_t other_bit)
+TL_AVX2 static inline tl_avx2_words load_pairs(const char *data, size_t bit, size_t other_bit)
 {
     __m256i first = _mm256_set1_epi64x((int64_t)tl_word_load(data + bit / 8));
     __m256i second = _mm256_set1_epi64x((int64_t)tl_word_load(data + other_bit / 8));
-    return (tl_wide_words)_mm256_blend_epi32(first, second, 0xf0);
+    return (tl_avx2_words)_mm256_blend_epi32(first, second, 0xf0);
 }
 
 /* Eight values end on a whole byte, so every eight lie alike. One word holds any two. */
-TL_WIDE static void unpack_wide(packed_run run, int64_t *values)
+TL_AVX2 static void unpack_avx2(packed_run run, int64_t *values)
 {
     const uint64_t bits = run.bits, second = 2 * bits, third = 4 * bits, fourth = 6 * bits;
-    const tl_wide_words pair = {0, bits, 0, bits};
-    const tl_wide_words low = pair + (tl_wide_words){0, 0, second, second} % 8;
-    const tl_wide_words high = pair + (tl_wide_words){third, third, fourth, fourth} % 8;
+    const tl_avx2_words pair = {0, bits, 0, bits};
+    const tl_avx2_words low = pair + (tl_avx2_words){0, 0, second, second} % 8;
+    const tl_avx2_words high = pair + (tl_avx2_words){third, third, fourth, fourth} % 8;
     for (size_t i = 0; i < TL_RUN; i += 8, run.data += bits) {
-        tl_wide_store(values + i, (load_pairs(run.data, 0, second) >> low & run.mask) + run.least);
-        tl_wide_store(values + i + 4,
+        tl_avx2_store(values + i, (load_pairs(run.data, 0, second) >> low & run.mask) + run.least);
+        tl_avx2_store(values + i + 4,
                       (load_pairs(run.data, third, fourth) >> high & run.mask) + run.least);
     }
 }
@@ -91,9 +91,9 @@ bool tl_run_unpack(tl_span *in, int64_t *values, size_t count)
     packed_run run;
     if (!take_run(in, count, &run))
         return false;
-#ifdef TL_WIDE
-    if (count == TL_RUN && run.bits <= NARROW_BITS / 2 && tl_can_go_wide()) {
-        unpack_wide(run, values);
+#ifdef TL_AVX2
+    if (count == TL_RUN && run.bits <= NARROW_BITS / 2 && tl_has_avx2()) {
+        unpack_avx2(run, values);
         return true;
     }
 #endif

@@ -46,13 +46,13 @@ static void prepare(const char *folder)
     signal(SIGPIPE, SIG_IGN);
 }
 
-static const char *take_word(tl_call *call, tl_span *input, const char *separator)
+static const char *take_word(tl_api_call *call, tl_span *input, const char *separator)
 {
     tl_span word = fuzz_take_until(input, separator);
     return tl_arena_copy(&call->arena, word.data, word.size);
 }
 
-static void check_headers(tl_call *call, tl_span line)
+static void check_headers(tl_api_call *call, tl_span line)
 {
     const char *host = take_word(call, &line, " "), *origin = take_word(call, &line, " ");
     if (tl_access_check_site(host, *origin ? origin : NULL, &(tl_error){0}) == 0)
@@ -60,7 +60,7 @@ static void check_headers(tl_call *call, tl_span line)
     fuzz_expect(!tl_access_bears(take_word(call, &line, "\n"), shared.access.token.text));
 }
 
-static void check_answer(tl_call *call)
+static void check_answer(tl_api_call *call)
 {
     static const int refusals[] = {EINVAL, EDOM,  ERANGE, EPERM,       ENOENT,
                                    ENOSYS, E2BIG, ETIME,  ECONNREFUSED};
@@ -83,21 +83,21 @@ static void check_answer(tl_call *call)
 
 static void take(tl_span input)
 {
-    tl_call *call = calloc(1, sizeof *call);
+    tl_api_call *call = calloc(1, sizeof *call);
     fuzz_expect(call);
     call->shared = &shared;
     tl_span line = fuzz_take_until(&input, "\n");
     const char *method = take_word(call, &line, " "), *address = take_word(call, &line, "?");
     while (line.size) {
         tl_span value = fuzz_take_until(&line, "&"), name = fuzz_take_until(&value, "=");
-        tl_call_add_parameter(call, name, value);
+        tl_api_call_add_parameter(call, name, value);
     }
     check_headers(call, fuzz_take_until(&input, "\n"));
     tl_buffer_add(&call->body, input.data, input.size);
     if (call->result == 0)
         tl_api_answer(call, method, address);
     check_answer(call);
-    tl_call_free(call);
+    tl_api_call_free(call);
 }
 
 const fuzz_target fuzz_chosen = {"http", prepare, take};

@@ -14,7 +14,7 @@
 
 #include "agent/runtime/load/dtsx/loader.h"
 #include "agent/runtime/package.h"
-#include "late/zip.h"
+#include "lazy/zip.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { DEPTH_MAX = 64, FILES_MAX = 8 };

@@ -35,13 +35,13 @@ static void read_back(int64_t run, size_t choice)
 {
     static tl_endpoint *const readers[] = {tl_api_report, tl_api_why,   tl_api_rows, tl_api_profile,
                                            tl_api_chart,  tl_api_trace, tl_api_diff, tl_api_live};
-    tl_call *call = calloc(1, sizeof *call);
+    tl_api_call *call = calloc(1, sizeof *call);
     fuzz_expect(call);
-    *call = (tl_call){.store = store, .run = run};
-    tl_call_add_parameter(call, tl_span_of("path"), tl_span_of("Read"));
-    tl_call_add_parameter(call, tl_span_of("column"), tl_span_of("a"));
+    *call = (tl_api_call){.store = store, .run = run};
+    tl_api_call_add_parameter(call, tl_span_of("path"), tl_span_of("Read"));
+    tl_api_call_add_parameter(call, tl_span_of("column"), tl_span_of("a"));
     readers[choice % TL_COUNT(readers)](call);
-    tl_call_free(call);
+    tl_api_call_free(call);
     (void)tl_store_check(store, NULL);
 }
 

@@ -17,8 +17,8 @@ typedef struct {
 
 typedef struct {
     tl_key_part *parts;
-    tl_sort_key *order; /* the owner may set their directions */
-    tl_column *columns; /* of the latest batch, converted and folded */
+    tl_sort_column *order; /* the owner may set their directions */
+    tl_column *columns;    /* of the latest batch, converted and folded */
     size_t count;
     tl_buffer records, spans;
 } tl_keys;

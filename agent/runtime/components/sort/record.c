@@ -4,7 +4,7 @@
 
 #include "proto/base/simd.h"
 
-_Static_assert(TL_RECORD_SLACK >= TL_LANES_SLACK, "cells are copied by tl_lanes_copy");
+_Static_assert(TL_RECORD_SLACK >= TL_SIMD_SLACK, "cells are copied by tl_simd_copy");
 
 enum { LONG_CELL = 254, NULL_CELL = 255, CELL_OVERHEAD_MAX = 5, FIXED_SIZE_MAX = 16 };
 enum { LOOK_AHEAD = 256 };
@@ -132,8 +132,8 @@ static inline uint8_t *pack_cell(const tl_column *column, size_t row, size_t row
         return pack_any_cell(column, row, out);
     int32_t start = column->offsets[row], size = column->offsets[row + 1] - start;
     /* There are more columns than the processor will follow, and they come from another core. */
-    tl_fetch(column->offsets + row, LOOK_AHEAD);
-    tl_fetch(column->values, (size_t)start + LOOK_AHEAD);
+    tl_prefetch(column->offsets + row, LOOK_AHEAD);
+    tl_prefetch(column->values, (size_t)start + LOOK_AHEAD);
     if (size > TL_RECORD_SLACK || column->offsets[rows] - start < TL_RECORD_SLACK)
         return pack_any_cell(column, row, out);
     size_t null = -(size_t)tl_column_is_null(column, row); /* a mask, to spare a branch */
@@ -150,7 +150,7 @@ uint8_t *tl_records_pack(const tl_sort_order *order, const tl_batch *batch, size
     for (size_t row = first; row < first + count; row++) {
         uint8_t *record = out;
         out += TL_RECORD_HEADER;
-        for (const tl_sort_key *key = order->keys; key < order->keys + order->key_count; key++)
+        for (const tl_sort_column *key = order->keys; key < order->keys + order->key_count; key++)
             out = pack_key(&columns[key->column], row, key->descending, out);
         store32(record + 4, (size_t)(out - record) - TL_RECORD_HEADER);
         for (const tl_column *column = columns; column < columns_end; column++)
@@ -202,7 +202,7 @@ static void unpack_text(const uint8_t **cells, size_t count, tl_column_builder *
             values = out->values.data;
             capacity = out->values.capacity;
         }
-        tl_lanes_copy(values + end, (const char *)cell, size);
+        tl_simd_copy(values + end, (const char *)cell, size);
         cells[row] = cell + size;
         offsets[row + 1] = (int32_t)(end += size);
     }

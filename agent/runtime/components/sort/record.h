@@ -19,13 +19,13 @@
 typedef struct {
     size_t column;
     bool descending;
-} tl_sort_key;
+} tl_sort_column;
 
 /* Text is in the order of its bytes, which for UTF-8 is that of its code points. NULL is less than
  * any value, and NaN more. */
 typedef struct {
     tl_schema columns;
-    const tl_sort_key *keys;
+    const tl_sort_column *keys;
     size_t key_count;
 } tl_sort_order;
 

@@ -4,7 +4,7 @@
 #include <zip.h>
 
 #include "agent/runtime/load/dtsx/xml.h"
-#include "late/zip.h"
+#include "lazy/zip.h"
 #include "proto/base/escape.h"
 
 #define MANIFEST "@Project.manifest"

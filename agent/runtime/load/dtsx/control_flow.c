@@ -22,7 +22,7 @@ static bool find_end(const tl_xml *container, const char *wanted, size_t *index)
 
 static void add_constraint(tl_dtsx *self, const tl_xml *container, const tl_xml *xml, tl_task *task)
 {
-    tl_link link = {xml->place};
+    tl_edge link = {xml->place};
     long outcome = tl_xml_number(tl_xml_attribute(xml, "Value"));
     long operation = tl_xml_number(tl_xml_attribute(xml, "EvalOp")) ?: OUTCOME_ONLY;
     if (!find_end(container, tl_xml_get(xml, "From"), &link.from) ||

@@ -190,7 +190,7 @@ static bool connect(tl_dtsx_stage *stages, tl_graph *graph, size_t to, size_t in
                 continue;
             output->path = input->path;
             output->link = &graph->links[graph->link_count++];
-            *output->link = (tl_link){input->path->place, from, to, i, index};
+            *output->link = (tl_edge){input->path->place, from, to, i, index};
             input->source = output;
             return true;
         }

@@ -32,7 +32,7 @@ void tl_dtsx_add_bracketed(tl_buffer *text, const char *name);
 typedef struct tl_dtsx_port {
     const tl_xml *xml;
     const tl_xml *path; /* NULL if it is not connected */
-    tl_link *link;
+    tl_edge *link;
     tl_dtsx_columns columns;
     tl_dtsx_columns own;               /* of an output: the last of those, which it adds */
     const struct tl_dtsx_port *source; /* of an input */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "agent/runtime/model/model.h"
-#include "late/xml2.h"
+#include "lazy/xml2.h"
 #include "proto/base/names.h"
 
 /* ---- Parsing ---- */

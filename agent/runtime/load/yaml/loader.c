@@ -157,7 +157,7 @@ static int add_member(family *self, tl_element *element, const tl_node *node, co
 /* ---- Data flows ---- */
 
 /* Leads a link from the output that was named, or else from the first, or from a new copy. */
-static int choose_output(tl_component *from, const char *name, tl_link *link, tl_arena *arena,
+static int choose_output(tl_component *from, const char *name, tl_edge *link, tl_arena *arena,
                          tl_error *error)
 {
     int output = 0;
@@ -173,7 +173,7 @@ static int choose_output(tl_component *from, const char *name, tl_link *link, tl
 }
 
 /* `Name` or `Name.Output`, in which both may have dots of their own. */
-static int link_named(const family *members, tl_task *task, const tl_node *from, tl_link *link,
+static int link_named(const family *members, tl_task *task, const tl_node *from, tl_edge *link,
                       tl_error *error)
 {
     char *name = tl_arena_text(members->arena, from->text);
@@ -199,8 +199,8 @@ static int link_inputs(const family *members, tl_task *task, size_t to, tl_error
     const tl_node *from = members->before[to];
     int result = 0;
     for (size_t i = 0; result == 0 && from && i < from->count; i++) {
-        tl_link *link = &task->flow.links[task->flow.link_count++];
-        *link = (tl_link){.place = from->items[i].place, .to = to, .input = i};
+        tl_edge *link = &task->flow.links[task->flow.link_count++];
+        *link = (tl_edge){.place = from->items[i].place, .to = to, .input = i};
         result = link_named(members, task, &from->items[i], link, error);
     }
     if (from || component->kind->inputs == 0)
@@ -209,8 +209,8 @@ static int link_inputs(const family *members, tl_task *task, size_t to, tl_error
         return tl_refuse(component->element.place, error,
                          "'%s' has no input; put a source above it, or name one with 'from'",
                          component->element.name);
-    tl_link *link = &task->flow.links[task->flow.link_count++];
-    *link = (tl_link){.place = component->element.place, .from = to - 1, .to = to};
+    tl_edge *link = &task->flow.links[task->flow.link_count++];
+    *link = (tl_edge){.place = component->element.place, .from = to - 1, .to = to};
     return choose_output(&task->components[to - 1], NULL, link, members->arena, error);
 }
 
@@ -218,7 +218,7 @@ static int link_flow(const family *members, tl_task *task, tl_error *error)
 {
     task->flow.count = members->count;
     task->flow.links =
-        tl_arena_array(members->arena, members->named_links + members->count, sizeof(tl_link));
+        tl_arena_array(members->arena, members->named_links + members->count, sizeof(tl_edge));
     int result = task->flow.links ? 0 : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < members->count; i++)
         result = link_inputs(members, task, i, error);
@@ -352,8 +352,8 @@ static int link_task(const family *members, size_t to, const order_nodes *order,
     for (tl_after outcome = 0; outcome <= TL_AFTER_COMPLETION; outcome++) {
         const tl_node *names = order->found[outcome];
         for (size_t i = 0; result == 0 && names && i < names->count; i++) {
-            tl_link *link = &graph->links[graph->link_count++];
-            *link = (tl_link){.place = names->items[i].place, .to = to, .outcome = outcome};
+            tl_edge *link = &graph->links[graph->link_count++];
+            *link = (tl_edge){.place = names->items[i].place, .to = to, .outcome = outcome};
             result = find_member(members, &names->items[i], &link->from, error);
         }
     }

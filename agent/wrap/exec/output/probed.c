@@ -114,7 +114,7 @@ static char mark_of(const tl_records *records)
 {
     if (records->format.input == TL_INPUT_JSONL)
         return '{';
-    bool has_separators = records->format.input == TL_INPUT_CSV && records->sheet.table.width > 1;
+    bool has_separators = records->format.input == TL_INPUT_CSV && records->buffer.table.width > 1;
     return has_separators ? records->format.separator : (char)NO_MARK;
 }
 
@@ -125,7 +125,7 @@ void tl_probed_announce(tl_probed_sender *self, const tl_records *records, tl_sp
     self->begun = true;
     char mark = mark_of(records);
     if ((!self->told_masked || mark != self->told_mark) &&
-        (records->sheet.secret || tl_probing_masks(records->sheet.path))) {
+        (records->buffer.secret || tl_probing_masks(records->buffer.path))) {
         send_note((char[]){MASKED, mark, 0});
         self->told_masked = true;
         self->told_mark = mark;

@@ -121,7 +121,7 @@ static void open_path(tl_stdout_table *self)
         return;
     }
     self->state = TL_TABLE_FOUND;
-    self->records.sheet = (tl_sheet){task, path, &self->options};
+    self->records.buffer = (tl_row_buffer){task, path, &self->options};
     tl_buffer_add(&self->rows, self->first_row.data, self->first_row.size);
     tapline_detail(task, "stdout's rows", "counted as the path stdout, and not kept as lines");
 }
@@ -211,7 +211,7 @@ void tl_stdout_table_finish(tl_stdout_table *self)
         record_rows(self);
         tl_records_end(&self->records, true);
         tl_records_free(&self->records);
-        tapline_path_close(self->records.sheet.path);
+        tapline_path_close(self->records.buffer.path);
     }
     tl_buffer_free(&self->first_row);
     tl_buffer_free(&self->line);
