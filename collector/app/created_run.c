@@ -216,7 +216,8 @@ int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock
         !has_begun_in_spool(&reading->home, run)) {
         tell_collector(reading, run, starter);
         if (tl_store_int(reading->store,
-                         "SELECT status = 1 AND coalesce(starter = ?, 1) FROM runs WHERE id = ?",
+                         "SELECT status = " TL_SQL_CREATED
+                         " AND coalesce(starter = ?, 1) FROM runs WHERE id = ?",
                          tl_sql_int(starter), tl_sql_int(launch->id)))
             return 0;
     }

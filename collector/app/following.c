@@ -15,7 +15,9 @@ enum {
 
 static bool has_ended(const tl_reading *reading)
 {
-    return !tl_store_int(reading->store, "SELECT 1 FROM runs WHERE id = ? AND status IN (1, 2)",
+    return !tl_store_int(reading->store,
+                         "SELECT 1 FROM runs WHERE id = ? AND status IN (" TL_SQL_CREATED
+                         ", " TL_SQL_RUNNING ")",
                          tl_sql_int(reading->run));
 }
 

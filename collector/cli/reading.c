@@ -35,7 +35,9 @@ static bool is_all_stored(const tl_reading *self)
     return self->store && !tl_store_is_old(self->store) &&
            has_entry(&self->home, "spool", "*.seg") == 0 &&
            has_entry(&self->home, "runs", "*") == 0 &&
-           tl_store_int(self->store, "SELECT NOT EXISTS (SELECT 1 FROM runs WHERE status = 2)") &&
+           tl_store_int(self->store,
+                        "SELECT NOT EXISTS (SELECT 1 FROM runs WHERE status = " TL_SQL_RUNNING
+                        ")") &&
            tl_store_check(self->store, NULL) == 0;
 }
 

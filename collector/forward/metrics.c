@@ -25,11 +25,11 @@ static const gauge gauges[] = {
      "SELECT count(*), package," TL_SQL_STATUS("r.status") " AS status FROM runs r WHERE " OWN
      " GROUP BY package, r.status"},
     {"last_success_timestamp_seconds", "When a run of the package last ended well.",
-     "SELECT max(end_time) / 1000000000, package FROM runs r WHERE status = 7 AND " OWN
+     "SELECT max(end_time) / 1000000000, package FROM runs r WHERE status = " TL_SQL_SUCCEEDED " AND " OWN
      " GROUP BY package"},
     {"last_run_success", "1 if the package's run that ended last succeeded, else 0.",
-     "SELECT status = 7, package FROM (SELECT status, package, max(end_time) FROM runs r"
-     " WHERE status > 2 AND " OWN " GROUP BY package)"},
+     "SELECT status = " TL_SQL_SUCCEEDED ", package FROM (SELECT status, package, max(end_time) FROM runs r"
+     " WHERE status > " TL_SQL_RUNNING " AND " OWN " GROUP BY package)"},
     {"lost_records", "Records of the stored runs that were dropped or damaged.",
      "SELECT sum(lost_records + damaged_records), package FROM runs r WHERE " OWN
      " GROUP BY package"},

@@ -12,8 +12,8 @@
 /* clang-format off */
 enum { RUN = 1, TYPE, TIME, UUID, PACKAGE, FAILURE };
 static const char events_sql[] =
-    "SELECT c.id, r.id, CASE WHEN c.kind = 'began' THEN 'START' WHEN r.status = 7 THEN 'COMPLETE'"
-    "  WHEN r.status = 3 THEN 'ABORT' ELSE 'FAIL' END,"
+    "SELECT c.id, r.id, CASE WHEN c.kind = 'began' THEN 'START' WHEN r.status = " TL_SQL_SUCCEEDED " THEN 'COMPLETE'"
+    "  WHEN r.status = " TL_SQL_CANCELED " THEN 'ABORT' ELSE 'FAIL' END,"
     " strftime('%Y-%m-%dT%H:%M:%fZ', coalesce(iif(c.kind = 'ended', r.end_time, NULL),"
     "  r.start_time) / 1000000 / 1e3, 'unixepoch'), r.uuid, r.package,"
     " coalesce((SELECT message FROM events WHERE run = r.id AND type BETWEEN 110 AND 130"

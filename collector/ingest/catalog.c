@@ -116,7 +116,8 @@ static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_cata
     int64_t run = change->run = change->number = tl_catalog_run(store, &uuid, tl_wall_time());
     /* The request may be a repeat, or so late that the run has begun without it. */
     if (!tl_store_run(store,
-                      "UPDATE runs SET status = 1, package = ?, source = ?, logging = ?,"
+                      "UPDATE runs SET status = " TL_SQL_CREATED
+                      ", package = ?, source = ?, logging = ?,"
                       " last_rows = ?, mask = ?, folder = ? WHERE id = ? AND package = ''",
                       tl_sql_text(create->package), tl_sql_text_or_null(create->source),
                       tl_sql_int(create->logging), tl_sql_int_or_null(create->last_rows),
@@ -134,7 +135,8 @@ static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_cata
         tl_sql_int_or_null(version), tl_sql_int_or_null(create->deployed_file),
         tl_sql_int_or_null(create->reference), tl_sql_text_or_null(create->user),
         tl_sql_int_or_null((int64_t)create->starter), tl_sql_int(run));
-    tl_store_run(store, "UPDATE tasks SET status = 1, name = ? WHERE run = ? AND key = 0",
+    tl_store_run(store,
+                 "UPDATE tasks SET status = " TL_SQL_CREATED ", name = ? WHERE run = ? AND key = 0",
                  tl_sql_text(create->package), tl_sql_int(run));
     for (size_t i = 0; i < create->n_parameters; i++)
         give_value(store, run, create->parameters[i]);
@@ -157,7 +159,7 @@ static int start_run(tl_store *store, const Tapline__StartRun *start, tl_catalog
     change->number = change->run;
     if (result == 0 && !tl_store_run(store,
                                      "UPDATE runs SET starter = ?1 WHERE id = ?2"
-                                     " AND coalesce(starter = ?1, status = 1)",
+                                     " AND coalesce(starter = ?1, status = " TL_SQL_CREATED ")",
                                      tl_sql_int(start->starter), tl_sql_int(change->run)))
         return tl_fail(error, -EALREADY,
                        "run %lld has already been started; `tapline create` makes another",
@@ -167,13 +169,15 @@ static int start_run(tl_store *store, const Tapline__StartRun *start, tl_catalog
 
 static bool has_ended(tl_store *store, int64_t run)
 {
-    return tl_store_int(store, "SELECT status > 2 FROM runs WHERE id = ?", tl_sql_int(run));
+    return tl_store_int(store, "SELECT status > " TL_SQL_RUNNING " FROM runs WHERE id = ?",
+                        tl_sql_int(run));
 }
 
 static bool awaits_start(tl_store *store, int64_t run)
 {
-    return tl_store_int(store, "SELECT status = 1 AND starter IS NULL FROM runs WHERE id = ?",
-                        tl_sql_int(run));
+    return tl_store_int(
+        store, "SELECT status = " TL_SQL_CREATED " AND starter IS NULL FROM runs WHERE id = ?",
+        tl_sql_int(run));
 }
 
 static int set_parameter(tl_store *store, const Tapline__SetParameter *order,
@@ -221,22 +225,24 @@ static int stop_run(tl_store *store, Tapline__StopRun *order, tl_arena *arena,
 
 void tl_catalog_note_stop(tl_store *store, const Tapline__StopRun *order)
 {
-    tl_store_run(store, "UPDATE runs SET stopped_by = ? WHERE uuid = ? AND status = 2",
+    tl_store_run(store,
+                 "UPDATE runs SET stopped_by = ? WHERE uuid = ? AND status = " TL_SQL_RUNNING,
                  tl_sql_text(order->user), tl_sql_text(order->run));
 }
 
 int64_t tl_catalog_abandon(tl_store *store, const Tapline__StopRun *order)
 {
-    int64_t run = tl_store_int(
-        store,
-        "UPDATE runs SET status = 3, stopped_by = ?, duration = max(0, seen_clock - start_clock),"
-        " end_time = coalesce(start_time + max(0, seen_clock - start_clock), ?)"
-        " WHERE uuid = ? AND status <= 2 RETURNING id",
-        tl_sql_text(order->user), tl_sql_int(tl_wall_time()), tl_sql_text(order->run));
+    int64_t run =
+        tl_store_int(store,
+                     "UPDATE runs SET status = " TL_SQL_CANCELED
+                     ", stopped_by = ?, duration = max(0, seen_clock - start_clock),"
+                     " end_time = coalesce(start_time + max(0, seen_clock - start_clock), ?)"
+                     " WHERE uuid = ? AND status <= " TL_SQL_RUNNING " RETURNING id",
+                     tl_sql_text(order->user), tl_sql_int(tl_wall_time()), tl_sql_text(order->run));
     tl_store_run(store,
-                 "UPDATE tasks SET status = 3,"
+                 "UPDATE tasks SET status = " TL_SQL_CANCELED ","
                  " duration = max(0, (SELECT seen_clock FROM runs WHERE id = ?1) - start_clock)"
-                 " WHERE run = ?1 AND status <= 2",
+                 " WHERE run = ?1 AND status <= " TL_SQL_RUNNING,
                  tl_sql_int(run));
     return run;
 }

@@ -50,9 +50,10 @@ static int write_dump(tl_store *store, int64_t tap, const char *name, tl_output 
 static int64_t next_owed(tl_store *store, tl_buffer *name)
 {
     sqlite3_stmt *row = tl_store_select(
-        store, "SELECT t.id, t.file FROM taps t INDEXED BY taps_owing_a_dump"
-               " JOIN runs r ON r.id = t.run WHERE t.file IS NOT NULL AND t.dump_file IS NULL"
-               " AND t.dump_error IS NULL AND r.status > 2 ORDER BY t.run, t.id LIMIT 1");
+        store,
+        "SELECT t.id, t.file FROM taps t INDEXED BY taps_owing_a_dump"
+        " JOIN runs r ON r.id = t.run WHERE t.file IS NOT NULL AND t.dump_file IS NULL"
+        " AND t.dump_error IS NULL AND r.status > " TL_SQL_RUNNING " ORDER BY t.run, t.id LIMIT 1");
     int64_t tap = tl_store_step(store, row) ? sqlite3_column_int64(row, 0) : 0;
     tl_buffer_clear(name);
     if (tap)

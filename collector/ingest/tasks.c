@@ -20,7 +20,8 @@ static void announce(tl_intake *self, int64_t task, Tapline__Event__Type type, t
 static void start_task(tl_intake *self, int64_t task)
 {
     tl_store_run(self->store,
-                 "UPDATE tasks SET status = 2, stream = ?, start_time = ?, start_clock = ?"
+                 "UPDATE tasks SET status = " TL_SQL_RUNNING
+                 ", stream = ?, start_time = ?, start_clock = ?"
                  " WHERE id = ?",
                  tl_sql_int(self->stream), tl_sql_int(self->time), tl_sql_int(self->clock),
                  tl_sql_int(task));
@@ -30,9 +31,10 @@ static void start_task(tl_intake *self, int64_t task)
 void tl_intake_run_begin(tl_intake *self, const Tapline__RunBegin *begin)
 {
     if (!tl_store_run(self->store,
-                      "UPDATE runs SET owner = ?, status = 2, package = ?, logging = ?, host = ?,"
+                      "UPDATE runs SET owner = ?, status = " TL_SQL_RUNNING
+                      ", package = ?, logging = ?, host = ?,"
                       " user = ?, pid = ?, start_time = ?, start_clock = ?"
-                      " WHERE id = ? AND owner IS NULL AND status <= 2",
+                      " WHERE id = ? AND owner IS NULL AND status <= " TL_SQL_RUNNING,
                       tl_sql_int(self->stream), tl_sql_text(begin->package),
                       tl_sql_int(begin->logging), tl_sql_text_or_null(begin->host),
                       tl_sql_text_or_null(begin->user), tl_sql_int_or_null(begin->pid),
@@ -107,16 +109,18 @@ static Tapline__Status unless_stopped(tl_intake *self, Tapline__Status status)
 static void adopt_headless_run(tl_intake *self, bool may_have_lost_records)
 {
     const tl_sql_value run = tl_sql_int(self->run), stream = tl_sql_int(self->stream);
-    if (!tl_store_run(
-            self->store,
-            "UPDATE runs SET owner = ?2, status = 2, start_time = created_time,"
-            " package = coalesce(nullif(package, ''), '(unknown)'), start_clock ="
-            " coalesce((SELECT min(clock) FROM events WHERE run = ?1), ?3)"
-            " WHERE id = ?1 AND owner IS NULL AND status <= 2 AND (damaged_records OR ?4)",
-            run, stream, tl_sql_int(self->clock), tl_sql_int(may_have_lost_records)))
+    if (!tl_store_run(self->store,
+                      "UPDATE runs SET owner = ?2, status = " TL_SQL_RUNNING
+                      ", start_time = created_time,"
+                      " package = coalesce(nullif(package, ''), '(unknown)'), start_clock ="
+                      " coalesce((SELECT min(clock) FROM events WHERE run = ?1), ?3)"
+                      " WHERE id = ?1 AND owner IS NULL AND status <= " TL_SQL_RUNNING
+                      " AND (damaged_records OR ?4)",
+                      run, stream, tl_sql_int(self->clock), tl_sql_int(may_have_lost_records)))
         return;
     tl_store_run(self->store,
-                 "UPDATE tasks SET status = 2, (stream, name, start_time, start_clock) ="
+                 "UPDATE tasks SET status = " TL_SQL_RUNNING
+                 ", (stream, name, start_time, start_clock) ="
                  " (SELECT owner, package, start_time, start_clock FROM runs WHERE id = ?1)"
                  " WHERE id = ?2",
                  run, tl_sql_int(tl_intake_task(self, 0)));
@@ -134,16 +138,18 @@ void tl_intake_end(tl_intake *self, uint64_t key, const Tapline__End *end)
     bool finished_task = key != 0 && end->status == TAPLINE__STATUS__SUCCEEDED;
     Tapline__Status status = finished_task ? end->status : unless_stopped(self, end->status);
     int64_t task = tl_intake_task(self, key);
-    if (!tl_store_run(self->store,
-                      "UPDATE tasks SET status = ?, exit_code = ?, signal = ?,"
-                      " duration = max(0, ? - coalesce(start_clock, ?4))"
-                      " WHERE id = ? AND coalesce(stream = ?, key != 0) AND (status IN (2, 6)"
-                      /* `stop` may have given up on a job that was still alive. */
-                      " OR status = 3 AND (SELECT stopped_by NOT NULL FROM runs WHERE id = run))",
-                      tl_sql_int(status),
-                      end->exited_case ? tl_sql_int(end->exit_code) : tl_sql_null(),
-                      tl_sql_int_or_null(end->signal), tl_sql_int(self->clock), tl_sql_int(task),
-                      tl_sql_int(self->stream))) {
+    if (!tl_store_run(
+            self->store,
+            "UPDATE tasks SET status = ?, exit_code = ?, signal = ?,"
+            " duration = max(0, ? - coalesce(start_clock, ?4))"
+            " WHERE id = ? AND coalesce(stream = ?, key != 0) AND (status IN (" TL_SQL_RUNNING
+            ", " TL_SQL_CRASHED ")"
+            /* `stop` may have given up on a job that was still alive. */
+            " OR status = " TL_SQL_CANCELED
+            " AND (SELECT stopped_by NOT NULL FROM runs WHERE id = run))",
+            tl_sql_int(status), end->exited_case ? tl_sql_int(end->exit_code) : tl_sql_null(),
+            tl_sql_int_or_null(end->signal), tl_sql_int(self->clock), tl_sql_int(task),
+            tl_sql_int(self->stream))) {
         tl_intake_refuse(self,
                          "a run or task was ended twice, or by a stream that did not begin it");
         return;
@@ -176,13 +182,14 @@ void tl_intake_vanished(tl_intake *self, const Tapline__Record *record)
     adopt_headless_run(self, self->damaged || record->vanished->restarted);
     const tl_sql_value run = tl_sql_int(self->run), stream = tl_sql_int(self->stream);
     bool owned_run = tl_store_int(
-        self->store, "SELECT 1 FROM runs WHERE id = ? AND owner = ? AND status = 2", run, stream);
+        self->store, "SELECT 1 FROM runs WHERE id = ? AND owner = ? AND status = " TL_SQL_RUNNING,
+        run, stream);
     Tapline__Status status = unless_stopped(self, TAPLINE__STATUS__CRASHED);
     int64_t crashed =
         tl_store_run(self->store,
                      "UPDATE tasks SET status = ?4, duration = max(0, max(?3, coalesce("
                      " (SELECT clock FROM streams WHERE run = ?1 AND key = ?2), 0)) - start_clock)"
-                     " WHERE run = ?1 AND stream = ?2 AND status = 2",
+                     " WHERE run = ?1 AND stream = ?2 AND status = " TL_SQL_RUNNING,
                      run, stream, tl_sql_int(record->clock), tl_sql_int(status));
     if (owned_run)
         end_run(self);

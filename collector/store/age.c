@@ -29,11 +29,12 @@ void tl_age_settle_runs(tl_store *store)
 {
     enum { MOST_AT_ONCE = 10000 };
     int64_t now = tl_age_now(store);
-    int64_t settled = tl_store_run(store,
-                                   "UPDATE runs SET settled = ? WHERE id IN (SELECT id FROM runs"
-                                   " INDEXED BY runs_by_age WHERE status <> 2 AND NOT pinned"
-                                   " AND settled IS NULL ORDER BY id LIMIT ?)",
-                                   tl_sql_int(now), tl_sql_int(MOST_AT_ONCE));
+    int64_t settled =
+        tl_store_run(store,
+                     "UPDATE runs SET settled = ? WHERE id IN (SELECT id FROM runs"
+                     " INDEXED BY runs_by_age WHERE status <> " TL_SQL_RUNNING " AND NOT pinned"
+                     " AND settled IS NULL ORDER BY id LIMIT ?)",
+                     tl_sql_int(now), tl_sql_int(MOST_AT_ONCE));
     tl_store_run(store,
                  "UPDATE age_clock SET elapsed = ?1, boot = ?2, clock = ?3, time = ?4"
                  " WHERE ?5 OR boot <> ?2 OR ?1 - elapsed > ?6",

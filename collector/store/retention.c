@@ -6,13 +6,13 @@
 #include "collector/store/properties.h"
 
 /* Spelt as in runs_by_age. */
-#define PRUNABLE " status <> 2 AND NOT pinned"
+#define PRUNABLE " status <> " TL_SQL_RUNNING " AND NOT pinned"
 
 /* Each gives a run and a tap. */
 #define RUNS "SELECT id, 0 FROM runs r WHERE" PRUNABLE
 #define TAPS                                                                                       \
     "SELECT r.id, t.id FROM taps t INDEXED BY taps_with_rows CROSS JOIN runs r ON r.id = t.run"    \
-    " WHERE NOT pruned AND status > 2 AND" PRUNABLE
+    " WHERE NOT pruned AND status > " TL_SQL_RUNNING " AND" PRUNABLE
 #define LAST_ROWS                                                                                  \
     "SELECT DISTINCT r.id, 0 FROM blocks b INDEXED BY blocks_of_last_rows"                         \
     " CROSS JOIN paths p ON p.id = b.path CROSS JOIN runs r ON r.id = p.run"                       \
@@ -97,7 +97,8 @@ static bool was_planned(const sizing *self, tl_pruning pruning)
 
 /* A run is spared while it is young, and until its dumps are written. */
 #define UNSPARED                                                                                   \
-    " AND +status > 2 AND (?1 = 0 OR +settled <= ?2 - ?1) AND NOT EXISTS (SELECT 1 FROM taps"      \
+    " AND +status > " TL_SQL_RUNNING                                                               \
+    " AND (?1 = 0 OR +settled <= ?2 - ?1) AND NOT EXISTS (SELECT 1 FROM taps"                      \
     " WHERE run = r.id AND file IS NOT NULL AND dump_file IS NULL AND dump_error IS NULL)"
 
 static void add_until_it_fits(sizing *self, tl_prune_kind kind, const char *sql)
@@ -192,7 +193,8 @@ void tl_retention_plan_chosen(tl_store *store, const tl_prune_choice *choice, tl
 int tl_retention_allows(tl_store *store, int64_t run, tl_error *error)
 {
     long long id = run;
-    if (tl_store_int(store, "SELECT status = 2 FROM runs WHERE id = ?", tl_sql_int(run)))
+    if (tl_store_int(store, "SELECT status = " TL_SQL_RUNNING " FROM runs WHERE id = ?",
+                     tl_sql_int(run)))
         return tl_fail(error, -EBUSY,
                        "run %lld is running; wait for its end, or `tapline stop %lld`", id, id);
     if (tl_store_int(store, "SELECT pinned FROM runs WHERE id = ?", tl_sql_int(run)))

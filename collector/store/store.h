@@ -45,6 +45,15 @@ int tl_store_check(tl_store *self, tl_error *error);
 /* Makes the transaction fail as if SQLite had run out of memory, for its caller has. */
 void tl_store_fail_memory(tl_store *self);
 
+/* The statuses of tapline.proto, for the text of a statement. They are not bound as values, because
+ * SQLite must see the number to choose a partial index. All those after RUNNING are endings. */
+#define TL_SQL_CREATED   "1"
+#define TL_SQL_RUNNING   "2"
+#define TL_SQL_CANCELED  "3"
+#define TL_SQL_FAILED    "4"
+#define TL_SQL_CRASHED   "6"
+#define TL_SQL_SUCCEEDED "7"
+
 /* A value for a statement's `?`. Text and blobs are not copied. */
 typedef struct {
     int type;

@@ -17,7 +17,7 @@ static void hide_run(tl_store *store, tl_sql_value run)
 {
     tl_store_run(store,
                  "INSERT INTO sweepings (run, folder)"
-                 " SELECT id, iif(status = 1, uuid, NULL) FROM runs WHERE id = ?",
+                 " SELECT id, iif(status = " TL_SQL_CREATED ", uuid, NULL) FROM runs WHERE id = ?",
                  run);
     tl_store_run(store,
                  "INSERT OR REPLACE INTO pruned_runs (run, uuid)"

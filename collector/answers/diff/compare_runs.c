@@ -12,7 +12,8 @@ static void describe_outcome(tl_store *store, const tl_value *run, tl_buffer *ou
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT group_concat(name, ', ') FROM (SELECT DISTINCT name FROM tasks"
-        " WHERE ?2 AND run = ?1 AND key <> 0 AND status IN (4, 6) ORDER BY name LIMIT 5)",
+        " WHERE ?2 AND run = ?1 AND key <> 0 AND status IN (" TL_SQL_FAILED ", " TL_SQL_CRASHED
+        ") ORDER BY name LIMIT 5)",
         tl_sql_int(run[TL_RUN_ID].integer), tl_sql_int(run[TL_RUN_FAILED_TASKS].integer));
     if (tl_store_step(store, row) && tl_sql_column_text(row, 0))
         tl_buffer_printf(out, " (%s failed)", tl_sql_column_text(row, 0));

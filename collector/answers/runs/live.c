@@ -72,7 +72,7 @@ static activity read_activity(tl_store *store, tl_value *live)
                   " max(0, now - max(iif(p.rows, p.rows_clock, NULL))) / 1000000, total(p.rows),"
                   " max(0, now - max(coalesce(max(p.rows_clock), 0), coalesce(seen_clock, 0))) / "
                   "1000000,"
-                  " max(p.rows > 0 AND t.status = 2),"
+                  " max(p.rows > 0 AND t.status = " TL_SQL_RUNNING "),"
                   " EXISTS (SELECT 1 FROM taps JOIN captures ON tap = taps.id"
                   "  WHERE taps.run = ?1 AND hold AND NOT removed)"
                   " FROM (SELECT start_clock + ?2 * 1000000 AS now, seen_clock FROM runs WHERE id "
@@ -143,8 +143,10 @@ void tl_live_read(tl_store *store, int64_t stall, tl_table *table)
                      " NULL, NULL, NULL, NULL, NULL, (SELECT name FROM tasks WHERE run = r.id AND "
                      "key <> 0"
                      "  AND status = r.status ORDER BY +id DESC LIMIT 1), r.host FROM runs r"
-                     " WHERE r.status = 2 OR r.id IN (SELECT id FROM (SELECT id, end_time FROM runs"
-                     "  WHERE status = 6 ORDER BY id DESC LIMIT 100) WHERE end_time > ?3) ORDER BY "
+                     " WHERE r.status = " TL_SQL_RUNNING
+                     " OR r.id IN (SELECT id FROM (SELECT id, end_time FROM runs"
+                     "  WHERE status = " TL_SQL_CRASHED
+                     " ORDER BY id DESC LIMIT 100) WHERE end_time > ?3) ORDER BY "
                      "r.id",
             TL_SQL_HERE_AND_NOW, tl_sql_int(tl_wall_time() - DEAD_SHOWN)));
     for (size_t i = first; i < table->rows; i++) {

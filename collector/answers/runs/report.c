@@ -29,7 +29,8 @@ static void note_failed_tasks(tl_report *self, tl_store *store, const tl_value *
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT name || iif(pass, '[' || pass || ']', '') FROM tasks WHERE run = ? AND key <> 0"
-        " AND status IN (4, 6) ORDER BY start_clock + duration, id DESC LIMIT ?",
+        " AND status IN (" TL_SQL_FAILED ", " TL_SQL_CRASHED
+        ") ORDER BY start_clock + duration, id DESC LIMIT ?",
         tl_sql_int(run[TL_RUN_ID].integer), tl_sql_int(MOST_NAMED));
     while (tl_store_step(store, row))
         tl_buffer_printf(&text, "%s%s", named++ ? ", " : "", tl_sql_column_text(row, 0));

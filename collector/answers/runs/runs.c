@@ -39,7 +39,7 @@ const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
     " r.lost_records, r.damaged_records, r.loss_reason, CASE r.logging WHEN 1 THEN 'none'"         \
     "  WHEN 2 THEN 'performance' WHEN 3 THEN 'verbose' ELSE 'basic' END,"                          \
     " r.host, r.user, r.pid,"                                                                      \
-    " (SELECT silent_since FROM hosts WHERE id = r.origin AND r.status = 2), r.pinned FROM "
+    " (SELECT silent_since FROM hosts WHERE id = r.origin AND r.status = " TL_SQL_RUNNING "), r.pinned FROM "
 /* clang-format on */
 
 const char *const tl_status_words[] = {

@@ -42,7 +42,8 @@ extern const char *const tl_status_words[TAPLINE__STATUS__SUCCEEDED + 1];
 /* Milliseconds that the run `r` or one of its tasks took, or has taken so far. The statement's
  * first two values are TL_SQL_HERE_AND_NOW: only this host's clock can be read from here. */
 #define TL_SQL_DURATION(table)                                                                     \
-    " max(0, iif(" table ".status = 2, iif(r.host = ?1 AND r.status = 2, max(?2, r.seen_clock),"   \
+    " max(0, iif(" table ".status = " TL_SQL_RUNNING                                               \
+    ", iif(r.host = ?1 AND r.status = " TL_SQL_RUNNING ", max(?2, r.seen_clock),"                  \
     " r.seen_clock) - " table ".start_clock, " table ".duration)) / 1000000"
 #define TL_SQL_HERE_AND_NOW tl_sql_text(tl_host_name()), tl_sql_int(tl_clock())
 

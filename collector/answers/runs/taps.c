@@ -31,7 +31,7 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
     " END, file, error, dump_file, dump_error FROM ("                                              \
     "SELECT *, max(dropped, iif(ended, " TL_TAP_SHORTFALL("matched", "kept") ", 0))"                \
     " AS lost FROM ("                                                                              \
-    "SELECT t.*, coalesce(r.package, t.package) AS name, r.status > 2 AS ended,"                   \
+    "SELECT t.*, coalesce(r.package, t.package) AS name, r.status > " TL_SQL_RUNNING " AS ended,"                   \
     TL_RUN_LOST_RECORDS("t.run") " AS in_doubt,"                                                   \
     " count(c.path) AS captures, count(DISTINCT k.package_path || p.id_string) AS paths,"          \
     " max(p.id_string) AS id_string, max(k.package_path) AS package_path, max(c.error) AS error,"  \
@@ -44,7 +44,7 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
 static const char of_a_run[] = SELECT_TAPS("SELECT id FROM taps WHERE run = ?");
 static const char still_open[] = SELECT_TAPS(
     "SELECT id FROM taps WHERE run IS NULL AND NOT removed UNION ALL SELECT taps.id FROM runs"
-    " CROSS JOIN taps ON run = runs.id WHERE status IN (1, 2) AND NOT removed");
+    " CROSS JOIN taps ON run = runs.id WHERE status IN (" TL_SQL_CREATED ", " TL_SQL_RUNNING ") AND NOT removed");
 static const char on_a_path[] = SELECT_TAPS(
     "SELECT id FROM taps w WHERE run = ?1 AND (EXISTS (SELECT 1 FROM captures WHERE tap = w.id"
     " AND path IN " TL_SOURCE_PATHS ") OR w.path IN (?3, '*') AND coalesce(w.task, ?2) = ?2)");

@@ -107,7 +107,7 @@ static void read_nodes(tl_store *store, int64_t run, tl_buffer *nodes)
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT id, iif(key = 0, 0, coalesce(parent, (SELECT id FROM tasks WHERE run = ?1"
-        " AND key = 0))) AS above, status = 7 FROM tasks WHERE run = ?1"
+        " AND key = 0))) AS above, status = " TL_SQL_SUCCEEDED " FROM tasks WHERE run = ?1"
         " ORDER BY above, start_clock, id",
         tl_sql_int(run));
     while (tl_store_step(store, row)) {

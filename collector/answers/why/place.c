@@ -21,8 +21,8 @@ static int64_t run_of(const tl_why *self)
         "t.status") ", t.exit_code, nullif(t.signal, 0) FROM tasks t "
 
 #define IN_DOUBT(order)                                                                            \
-    "(SELECT * FROM tasks INDEXED BY tasks_in_doubt WHERE run = ?1 AND status <> 7"                \
-    " AND status = ?2 AND key <> 0 ORDER BY id " order " LIMIT 1000)"
+    "(SELECT * FROM tasks INDEXED BY tasks_in_doubt WHERE run = ?1 AND status "                    \
+    "<> " TL_SQL_SUCCEEDED " AND status = ?2 AND key <> 0 ORDER BY id " order " LIMIT 1000)"
 
 /* The stages that ran beside one, in their order. */
 static void read_pipeline(tl_store *store, int64_t stage, tl_table *stages)
@@ -96,8 +96,8 @@ void tl_why_find_task(tl_why *self, tl_store *store)
         task = find_in_status(store, id, TAPLINE__STATUS__RUNNING);
     if (tl_store_int(store, "SELECT kind = 3 FROM tasks WHERE id = ?", tl_sql_int(task))) {
         /* Unless one of them failed, no stage stands out from those beside it. */
-        bool failed =
-            tl_store_int(store, "SELECT status = 4 FROM tasks WHERE id = ?", tl_sql_int(task));
+        bool failed = tl_store_int(
+            store, "SELECT status = " TL_SQL_FAILED " FROM tasks WHERE id = ?", tl_sql_int(task));
         task = failed ? blame_stage(self, store, task) : 0;
     }
     tl_table_read(&self->tables[TL_WHY_TASK], store,

@@ -62,7 +62,8 @@ static int64_t find_same_cause(tl_why *self, tl_store *store, int64_t run, tl_sp
 {
     sqlite3_stmt *row = tl_store_select(
         store,
-        "SELECT e.id, e.status IN (4, 6) OR e.failed_tasks, e.status = r.status"
+        "SELECT e.id, e.status IN (" TL_SQL_FAILED ", " TL_SQL_CRASHED
+        ") OR e.failed_tasks, e.status = r.status"
         " AND e.exit_code IS r.exit_code AND e.signal IS r.signal FROM runs r CROSS JOIN runs e"
         " INDEXED BY runs_by_package ON e.package = r.package AND e.id < r.id WHERE r.id = ?"
         " ORDER BY e.id DESC LIMIT ?",

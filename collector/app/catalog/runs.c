@@ -232,7 +232,8 @@ static int await_end(const tl_catalog_run *run, tl_buffer *processes, tl_error *
     for (int64_t deadline = tl_clock() + STOP_SECONDS * TL_SECOND;;) {
         name_survivors(processes, &names, &pids);
         result = tl_client_catch_up(reading->client, error);
-        bool ended = tl_store_int(reading->store, "SELECT status > 2 FROM runs WHERE id = ?",
+        bool ended = tl_store_int(reading->store,
+                                  "SELECT status > " TL_SQL_RUNNING " FROM runs WHERE id = ?",
                                   tl_sql_int(run->id));
         if (result < 0 || (result = tl_store_check(reading->store, error)) < 0 ||
             (ended && !names.size))

@@ -88,7 +88,7 @@ static int choose_tap(request *self, tl_error *error)
     long long tap = self->choice.tap;
     int64_t run = tl_store_int(store,
                                "SELECT r.id FROM taps t JOIN runs r ON r.id = t.run"
-                               " WHERE t.id = ? AND r.status > 1",
+                               " WHERE t.id = ? AND r.status > " TL_SQL_CREATED,
                                tl_sql_int(tap));
     if (!run)
         return tl_fail(error, -ENOENT,

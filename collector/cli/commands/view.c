@@ -172,7 +172,9 @@ static int open_watch(request *self, tl_error *error)
         return result;
     watch->source.run = watch->reading.run;
     tl_view_source_catch_signals(self->streaming && !watch->charting);
-    bool live = tl_store_int(watch->reading.store, "SELECT status IN (1, 2) FROM runs WHERE id = ?",
+    bool live = tl_store_int(watch->reading.store,
+                             "SELECT status IN (" TL_SQL_CREATED ", " TL_SQL_RUNNING
+                             ") FROM runs WHERE id = ?",
                              tl_sql_int(watch->source.run));
     return live && !watch->source.tap && !self->at_failure ? attach(self, error)
                                                            : open_kept_rows(self, error);
