@@ -18,10 +18,12 @@ SUBJECTS = {
     "expr": r"proto/expr/",
     "http": r"collector/web/(api|call)",
     "package": r"agent/runtime/load/(dtsx|yaml)/",
-    "spool": r"agent/(lib/spool/(frame|segment|delta_event|plain|tail)|shipper/(source|packer|watch))",
+    "spool": r"agent/(lib/spool/(frame|segment|delta_event|plain|tail)"
+             r"|shipper/(source|packer|watch))",
     "sql": r"collector/sql/(amend/|token)",
     "tsql": r"collector/tsql/",
-    "wire": r"proto/(wire/wire|rows/block)|collector/ingest/(writer|intake|paths|tasks|event_batch)",
+    "wire": r"proto/(wire/wire|rows/block)"
+            r"|collector/ingest/(writer|intake|paths|tasks|event_batch)",
 }
 
 # The entropic schedule would take a quarter of the time, and some targets print.
