@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "agent/lib/tap/tap_file.h"
+#include "agent/lib/spool/tap_file.h"
 #include "agent/shipper/stop.h"
 #include "proto/base/clock.h"
 #include "proto/base/id.h"

@@ -7,7 +7,7 @@
 
 #include "agent/lib/spool/control.h"
 #include "agent/lib/spool/tail.h"
-#include "agent/lib/tap/tap_file.h"
+#include "agent/lib/spool/tap_file.h"
 #include "proto/base/clock.h"
 #include "proto/base/hash.h"
 

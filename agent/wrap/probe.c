@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "agent/wrap/exec/output/probed.h"
+#include "agent/wrap/probe/probed.h"
 #include "agent/wrap/probe/pump.h"
 #include "agent/wrap/probe/records.h"
 #include "proto/base/file.h"

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/lib/tap/tap_file.h"
+#include "agent/lib/spool/tap_file.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
 #include "collector/rows/export.h"

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "agent/include/tapline.h"
-#include "agent/lib/api/config.h"
+#include "agent/lib/recorder/config.h"
 #include "agent/runtime/package.h"
 #include "collector/answers/log/events.h"
 #include "collector/cli/command.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "agent/lib/spool/tail.h"
-#include "agent/lib/tap/tail_pool.h"
+#include "agent/lib/spool/tail_pool.h"
 #include "tests/unit/unit.h"
 
 UNIT_TEST(a_flipped_bit_never_passes_for_a_frame)

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "agent/lib/api/config.h"
 #include "agent/lib/api/routing.h"
+#include "agent/lib/recorder/config.h"
 #include "proto/base/names.h"
 
 enum {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/lib/api/config.h"
 #include "agent/lib/api/task.h"
+#include "agent/lib/recorder/config.h"
 #include "proto/base/hash.h"
 
 #define ROOT_PATH "\\Package"

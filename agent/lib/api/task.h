@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "agent/lib/api/recorder.h"
+#include "agent/lib/recorder/recorder.h"
 
 struct tapline_task {
     tl_recorder *recorder;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
-#include "agent/lib/api/wrapper.h"
+#include "agent/lib/secrets/wrapper.h"
 #include "proto/base/names.h"
 #include "proto/base/simd.h"
 

@@ -2,8 +2,8 @@
 #ifndef TL_SECRETS_H
 #define TL_SECRETS_H
 
-#include "agent/lib/secrets/clues.h"
 #include "agent/lib/secrets/credentials.h"
+#include "agent/lib/secrets/prefilter.h"
 #include "agent/lib/secrets/tokens.h"
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"

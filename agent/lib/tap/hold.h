@@ -7,7 +7,7 @@
 #ifndef TL_TAP_HOLD_H
 #define TL_TAP_HOLD_H
 
-#include "agent/lib/api/recorder.h"
+#include "agent/lib/recorder/recorder.h"
 
 typedef struct {
     uint64_t tap;

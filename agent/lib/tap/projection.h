@@ -3,7 +3,7 @@
 #ifndef TL_TAP_PROJECTION_H
 #define TL_TAP_PROJECTION_H
 
-#include "agent/lib/api/recorder.h"
+#include "agent/lib/recorder/recorder.h"
 #include "agent/lib/spool/plain.h"
 
 /* A path's columns as they are now. */

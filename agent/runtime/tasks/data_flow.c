@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "agent/lib/api/config.h"
 #include "agent/lib/api/probing.h"
 #include "agent/lib/api/routing.h"
+#include "agent/lib/recorder/config.h"
 #include "agent/runtime/database/connection.h"
 #include "agent/runtime/engine/component.h"
 

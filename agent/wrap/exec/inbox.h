@@ -8,8 +8,8 @@
 
 #include <pthread.h>
 
-#include "agent/wrap/exec/output/probed.h"
 #include "agent/wrap/exec/stages.h"
+#include "agent/wrap/probe/probed.h"
 
 typedef struct {
     int fd;

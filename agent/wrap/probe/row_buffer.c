@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "agent/lib/api/config.h"
 #include "agent/lib/api/task.h"
+#include "agent/lib/recorder/config.h"
 #include "proto/base/names.h"
 #include "proto/csv/header.h"
 #include "proto/csv/parser.h"

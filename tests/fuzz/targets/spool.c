@@ -21,7 +21,7 @@
 #include "agent/lib/spool/packing.h"
 #include "agent/lib/spool/plain.h"
 #include "agent/lib/spool/spool.h"
-#include "agent/lib/tap/tap_file.h"
+#include "agent/lib/spool/tap_file.h"
 #include "agent/shipper/watch.h"
 #include "proto/base/clock.h"
 #include "proto/rows/block.h"

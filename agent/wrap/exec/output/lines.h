@@ -5,7 +5,7 @@
 #ifndef TL_EXEC_OUTPUT_LINES_H
 #define TL_EXEC_OUTPUT_LINES_H
 
-#include "agent/wrap/exec/output/probed.h"
+#include "agent/wrap/probe/probed.h"
 
 #define TL_LINES_MAX 1000000
 

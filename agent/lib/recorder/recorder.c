@@ -1,4 +1,4 @@
-#include "agent/lib/api/recorder.h"
+#include "agent/lib/recorder/recorder.h"
 
 #include <stdlib.h>
 

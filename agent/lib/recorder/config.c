@@ -1,4 +1,4 @@
-#include "agent/lib/api/config.h"
+#include "agent/lib/recorder/config.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

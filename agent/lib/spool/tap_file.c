@@ -1,4 +1,4 @@
-#include "agent/lib/tap/tap_file.h"
+#include "agent/lib/spool/tap_file.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

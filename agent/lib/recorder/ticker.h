@@ -4,8 +4,8 @@
  * rate that is measured again every millisecond. That is true to well under a microsecond, and
  * never goes back. Where the kernel does not keep time by that counter, every reading is a true
  * one. */
-#ifndef TL_API_TICKER_H
-#define TL_API_TICKER_H
+#ifndef TL_RECORDER_TICKER_H
+#define TL_RECORDER_TICKER_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* wrapper.h - notes to an `exec` that this process runs under, which must not touch a disk. */
-#ifndef TL_API_WRAPPER_H
-#define TL_API_WRAPPER_H
+#ifndef TL_SECRETS_WRAPPER_H
+#define TL_SECRETS_WRAPPER_H
 
 #include "proto/base/buffer.h"
 

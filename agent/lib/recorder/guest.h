@@ -1,6 +1,6 @@
 /* guest.h - the library leaves its caller's thread as it found it. */
-#ifndef TL_API_GUEST_H
-#define TL_API_GUEST_H
+#ifndef TL_RECORDER_GUEST_H
+#define TL_RECORDER_GUEST_H
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 /* config.h - the one optional configuration file, which has settings for every run.
  *
  * The process that begins a run reads it, and the others get the outcome from the control block. */
-#ifndef TL_API_CONFIG_H
-#define TL_API_CONFIG_H
+#ifndef TL_RECORDER_CONFIG_H
+#define TL_RECORDER_CONFIG_H
 
 #include "proto/base/buffer.h"
 #include "proto/base/error.h"

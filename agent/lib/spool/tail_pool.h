@@ -3,8 +3,8 @@
  * A loop opens a path again on each pass, and only the latest pass's rows are worth their file.
  * Making and deleting a file costs many times what the rest of a pass does, so the file of the pass
  * before is used again. */
-#ifndef TL_TAP_TAIL_POOL_H
-#define TL_TAP_TAIL_POOL_H
+#ifndef TL_SPOOL_TAIL_POOL_H
+#define TL_SPOOL_TAIL_POOL_H
 
 #include "agent/lib/spool/tail.h"
 

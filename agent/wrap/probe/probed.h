@@ -3,8 +3,8 @@
  * Before a probe writes to a stream that is being recorded, it sends `exec` a hash of each line.
  * That is exact, even where errors come between the rows. If there are too many rows for that, or
  * they are masked and a later stage may change them, it sends what they look like. */
-#ifndef TL_EXEC_OUTPUT_PROBED_H
-#define TL_EXEC_OUTPUT_PROBED_H
+#ifndef TL_PROBE_PROBED_H
+#define TL_PROBE_PROBED_H
 
 #include "agent/wrap/probe/records.h"
 

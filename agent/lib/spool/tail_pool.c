@@ -1,4 +1,4 @@
-#include "agent/lib/tap/tail_pool.h"
+#include "agent/lib/spool/tail_pool.h"
 
 #include <search.h>
 #include <stdlib.h>

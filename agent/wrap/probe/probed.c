@@ -1,4 +1,4 @@
-#include "agent/wrap/exec/output/probed.h"
+#include "agent/wrap/probe/probed.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/lib/api/wrapper.h"
+#include "agent/lib/secrets/wrapper.h"
 #include "proto/base/hash.h"
 
 /* What follows the letter of a note. */

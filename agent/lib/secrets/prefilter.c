@@ -1,4 +1,4 @@
-#include "agent/lib/secrets/clues.h"
+#include "agent/lib/secrets/prefilter.h"
 
 #include <sys/param.h>
 

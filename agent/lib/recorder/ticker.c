@@ -1,8 +1,8 @@
-#include "agent/lib/api/ticker.h"
+#include "agent/lib/recorder/ticker.h"
 
 #include <sys/param.h>
 
-#include "agent/lib/api/guest.h"
+#include "agent/lib/recorder/guest.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 

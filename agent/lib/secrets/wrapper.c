@@ -1,4 +1,4 @@
-#include "agent/lib/api/wrapper.h"
+#include "agent/lib/secrets/wrapper.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,9 +1,9 @@
-/* clues.h - the quick way past the rules of credentials.h.
+/* prefilter.h - the quick way past the rules of credentials.h.
  *
  * Every credential comes with one of a few short strings, such as `pass` or `@`. Most messages
  * have none of them, and one pass in vector instructions shows that. */
-#ifndef TL_SECRETS_CLUES_H
-#define TL_SECRETS_CLUES_H
+#ifndef TL_SECRETS_PREFILTER_H
+#define TL_SECRETS_PREFILTER_H
 
 #include "proto/base/buffer.h"
 

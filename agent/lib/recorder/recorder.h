@@ -1,19 +1,19 @@
 /* recorder.h - this process's part in one run: its stream, its secrets and the taps that it knows.
  *
  * One lock guards a recorder and all of its tasks and paths. */
-#ifndef TL_API_RECORDER_H
-#define TL_API_RECORDER_H
+#ifndef TL_RECORDER_H
+#define TL_RECORDER_H
 
 #include <pthread.h>
 
 #include "agent/include/tapline.h"
-#include "agent/lib/api/guest.h"
-#include "agent/lib/api/ticker.h"
+#include "agent/lib/recorder/guest.h"
+#include "agent/lib/recorder/ticker.h"
 #include "agent/lib/secrets/secrets.h"
 #include "agent/lib/spool/control.h"
 #include "agent/lib/spool/stream.h"
-#include "agent/lib/tap/tail_pool.h"
-#include "agent/lib/tap/tap_file.h"
+#include "agent/lib/spool/tail_pool.h"
+#include "agent/lib/spool/tap_file.h"
 #include "proto/base/clock.h"
 #include "proto/wire/wire.h"
 

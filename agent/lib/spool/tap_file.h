@@ -3,8 +3,8 @@
  * `runs/UUID/<key>.tap`, or `next/<key>.tap` until a run claims it by renaming it. Each is a
  * tl_tap_state, which the run's processes share, and then a packed AddTap. One with a mask is
  * not deleted when it is taken away, but becomes `<key>.tap.withdrawn`. */
-#ifndef TL_TAP_TAP_FILE_H
-#define TL_TAP_TAP_FILE_H
+#ifndef TL_SPOOL_TAP_FILE_H
+#define TL_SPOOL_TAP_FILE_H
 
 #include <stdatomic.h>
 
