@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "agent/runtime/load/project.h"
+#include "agent/runtime/model/project.h"
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"
 #include "proto/rows/batch.h"

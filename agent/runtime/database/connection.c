@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/runtime/database/connection_string.h"
+#include "agent/runtime/engine/connection_string.h"
 #include "proto/base/clock.h"
 #include "proto/base/names.h"
 #include "proto/value/digits.h"

@@ -6,7 +6,7 @@
 #ifndef TL_RUNTIME_ENGINE_COMPONENT_H
 #define TL_RUNTIME_ENGINE_COMPONENT_H
 
-#include "agent/runtime/components/common/backlog.h"
+#include "agent/runtime/engine/backlog.h"
 #include "agent/runtime/engine/bad_rows.h"
 #include "agent/runtime/engine/task.h"
 

@@ -2,7 +2,7 @@
 #include "agent/lib/api/hiding.h"
 #include "agent/lib/api/routing.h"
 #include "agent/lib/secrets/secrets.h"
-#include "agent/runtime/database/connection_string.h"
+#include "agent/runtime/engine/connection_string.h"
 #include "agent/runtime/engine/context.h"
 #include "proto/value/quote.h"
 

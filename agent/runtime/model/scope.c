@@ -4,8 +4,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "agent/runtime/engine/recordset.h"
 #include "agent/runtime/model/path_map.h"
+#include "agent/runtime/model/recordset.h"
 #include "proto/base/clock.h"
 #include "proto/base/names.h"
 #include "proto/value/time_text.h"

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "agent/runtime/load/yaml/keys.h"
+#include "agent/runtime/model/node.h"
 #include "proto/base/names.h"
 
 int tl_entry_read(const tl_step *step, const tl_node *entry, const tl_key *keys,

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "agent/runtime/components/sort/record.h"
+#include "agent/runtime/engine/record.h"
 #include "proto/base/hash.h"
 
 enum { FIRST_CAPACITY = 64, LOOK_AHEAD = 16 };

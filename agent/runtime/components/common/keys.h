@@ -4,7 +4,7 @@
 #define TL_RUNTIME_COMPONENTS_COMMON_KEYS_H
 
 #include "agent/runtime/components/common/columns.h"
-#include "agent/runtime/components/sort/record.h"
+#include "agent/runtime/engine/record.h"
 #include "proto/expr/conversion.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 #ifndef TL_RUNTIME_COMPONENTS_SORT_RADIX_H
 #define TL_RUNTIME_COMPONENTS_SORT_RADIX_H
 
-#include "agent/runtime/components/sort/record.h"
+#include "agent/runtime/engine/record.h"
 
 typedef struct {
     uint64_t prefix;

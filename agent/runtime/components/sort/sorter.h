@@ -4,7 +4,7 @@
 #ifndef TL_RUNTIME_COMPONENTS_SORT_SORTER_H
 #define TL_RUNTIME_COMPONENTS_SORT_SORTER_H
 
-#include "agent/runtime/components/sort/record.h"
+#include "agent/runtime/engine/record.h"
 
 typedef struct tl_sorter tl_sorter;
 

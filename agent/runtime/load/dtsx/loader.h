@@ -2,8 +2,8 @@
 #ifndef TL_RUNTIME_LOAD_DTSX_LOADER_H
 #define TL_RUNTIME_LOAD_DTSX_LOADER_H
 
-#include "agent/runtime/load/project.h"
 #include "agent/runtime/model/model.h"
+#include "agent/runtime/model/project.h"
 
 /* Fails only if the file cannot be read as a package. One that cannot be run gets obstacles.
  * Nothing of `project` or `text` is kept. */

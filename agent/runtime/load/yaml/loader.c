@@ -2,8 +2,8 @@
 
 #include "agent/runtime/engine/component.h"
 #include "agent/runtime/engine/task.h"
-#include "agent/runtime/load/yaml/keys.h"
 #include "agent/runtime/load/yaml/tree.h"
+#include "agent/runtime/model/node.h"
 #include "proto/base/names.h"
 
 enum { ELEMENTS_MAX = 1000 };

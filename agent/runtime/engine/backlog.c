@@ -1,9 +1,9 @@
 /* A batch is a header, then its rows as the sort's records with no key. */
-#include "agent/runtime/components/common/backlog.h"
+#include "agent/runtime/engine/backlog.h"
 
 #include <unistd.h>
 
-#include "agent/runtime/components/sort/record.h"
+#include "agent/runtime/engine/record.h"
 #include "proto/base/file.h"
 
 enum { MEMORY_MAX = 4 << 20 };

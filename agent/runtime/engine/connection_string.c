@@ -1,4 +1,4 @@
-#include "agent/runtime/database/connection_string.h"
+#include "agent/runtime/engine/connection_string.h"
 
 #include "agent/runtime/model/path_map.h"
 #include "proto/base/names.h"

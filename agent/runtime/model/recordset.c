@@ -1,4 +1,4 @@
-#include "agent/runtime/engine/recordset.h"
+#include "agent/runtime/model/recordset.h"
 
 #include "agent/runtime/components/common/columns.h"
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The recordset destination: leaves its rows in a variable, for a loop to go through. */
+#include "agent/runtime/model/recordset.h"
 #include "agent/runtime/components/common/columns.h"
-#include "agent/runtime/engine/recordset.h"
 
 enum { VARIABLE, COLUMNS };
 

@@ -1,7 +1,7 @@
 /* The components that use a database. OLE DB, ADO.NET and ODBC differ only in their properties. */
 #include "agent/runtime/load/dtsx/connections.h"
 #include "agent/runtime/load/dtsx/declarations.h"
-#include "agent/runtime/load/dtsx/stage.h"
+#include "agent/runtime/load/dtsx/flow/stage.h"
 
 /* What an AccessMode means: the key to set, and the property that has its value. */
 typedef struct {

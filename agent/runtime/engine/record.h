@@ -8,8 +8,8 @@
  *
  * Records are not aligned. Short copies and loads take a fixed size and run over, so the memory
  * that holds records must have TL_RECORD_SLACK bytes to spare after the last. */
-#ifndef TL_RUNTIME_COMPONENTS_SORT_RECORD_H
-#define TL_RUNTIME_COMPONENTS_SORT_RECORD_H
+#ifndef TL_RUNTIME_ENGINE_RECORD_H
+#define TL_RUNTIME_ENGINE_RECORD_H
 
 #include "proto/rows/builder.h"
 

@@ -1,7 +1,7 @@
 /* text_sink.h - UTF-8 on its way into a file of any encoding. While the flow's thread fills one
  * chunk, a second thread encodes and writes the ones before it. */
-#ifndef TL_RUNTIME_COMPONENTS_COMMON_TEXT_SINK_H
-#define TL_RUNTIME_COMPONENTS_COMMON_TEXT_SINK_H
+#ifndef TL_RUNTIME_COMPONENTS_DESTINATIONS_TEXT_SINK_H
+#define TL_RUNTIME_COMPONENTS_DESTINATIONS_TEXT_SINK_H
 
 #include <iconv.h>
 

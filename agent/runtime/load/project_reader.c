@@ -1,4 +1,4 @@
-#include "agent/runtime/load/dtsx/archive.h"
+#include "agent/runtime/load/project_reader.h"
 
 #include <stdlib.h>
 #include <zip.h>

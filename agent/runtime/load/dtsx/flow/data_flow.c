@@ -1,6 +1,6 @@
 /* The shape of an SSIS data flow: which kind each component is, and what its paths join. */
 #include "agent/runtime/engine/component.h"
-#include "agent/runtime/load/dtsx/stage.h"
+#include "agent/runtime/load/dtsx/flow/stage.h"
 #include "agent/runtime/load/dtsx/tasks.h"
 #include "proto/base/names.h"
 

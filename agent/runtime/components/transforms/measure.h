@@ -1,6 +1,6 @@
 /* measure.h - one column of an aggregate: a running count, sum or extreme for every group. */
-#ifndef TL_RUNTIME_COMPONENTS_COMMON_MEASURE_H
-#define TL_RUNTIME_COMPONENTS_COMMON_MEASURE_H
+#ifndef TL_RUNTIME_COMPONENTS_TRANSFORMS_MEASURE_H
+#define TL_RUNTIME_COMPONENTS_TRANSFORMS_MEASURE_H
 
 #include "agent/runtime/components/common/key_table.h"
 #include "agent/runtime/components/common/keys.h"

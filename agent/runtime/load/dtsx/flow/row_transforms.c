@@ -1,7 +1,7 @@
 /* The components that deal with each row by itself. */
 #include <stdlib.h>
 
-#include "agent/runtime/load/dtsx/stage.h"
+#include "agent/runtime/load/dtsx/flow/stage.h"
 
 static void derive(tl_dtsx_stage *self, tl_node *columns, const tl_xml *xml,
                    const tl_dtsx_column *column)

@@ -1,4 +1,4 @@
-#include "agent/runtime/components/sort/record.h"
+#include "agent/runtime/engine/record.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* connection_string.h - the ODBC string that a connection's name stands for. */
-#ifndef TL_RUNTIME_DATABASE_CONNECTION_STRING_H
-#define TL_RUNTIME_DATABASE_CONNECTION_STRING_H
+#ifndef TL_RUNTIME_ENGINE_CONNECTION_STRING_H
+#define TL_RUNTIME_ENGINE_CONNECTION_STRING_H
 
 #include "agent/runtime/engine/task.h"
 

@@ -2,8 +2,8 @@
  *
  * SSIS knows a column by its lineage id, and the runtime by its name. So each path's columns are
  * worked out from the sources down, with names that are unique on that path. */
-#ifndef TL_RUNTIME_LOAD_DTSX_STAGE_H
-#define TL_RUNTIME_LOAD_DTSX_STAGE_H
+#ifndef TL_RUNTIME_LOAD_DTSX_FLOW_STAGE_H
+#define TL_RUNTIME_LOAD_DTSX_FLOW_STAGE_H
 
 #include "agent/runtime/load/dtsx/translator.h"
 

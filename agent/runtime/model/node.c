@@ -1,4 +1,4 @@
-#include "agent/runtime/load/yaml/keys.h"
+#include "agent/runtime/model/node.h"
 
 #include "agent/runtime/model/name_index.h"
 #include "proto/base/names.h"

@@ -1,4 +1,4 @@
-#include "agent/runtime/load/dtsx/stage.h"
+#include "agent/runtime/load/dtsx/flow/stage.h"
 
 #include <ctype.h>
 

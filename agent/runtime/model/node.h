@@ -1,6 +1,6 @@
-/* keys.h - matching a YAML map against the keys that it may have. */
-#ifndef TL_RUNTIME_LOAD_YAML_KEYS_H
-#define TL_RUNTIME_LOAD_YAML_KEYS_H
+/* node.h - matching a YAML map against the keys that it may have. */
+#ifndef TL_RUNTIME_MODEL_NODE_H
+#define TL_RUNTIME_MODEL_NODE_H
 
 #include "agent/runtime/model/model.h"
 

@@ -1,7 +1,7 @@
 /* project.h - the files that a package shares a folder, an .ispac or a deployed version with:
  * other packages, connection managers and Project.params. */
-#ifndef TL_RUNTIME_LOAD_PROJECT_H
-#define TL_RUNTIME_LOAD_PROJECT_H
+#ifndef TL_RUNTIME_MODEL_PROJECT_H
+#define TL_RUNTIME_MODEL_PROJECT_H
 
 #include "proto/base/arena.h"
 #include "proto/base/buffer.h"

@@ -1,4 +1,4 @@
-#include "agent/runtime/components/common/text_sink.h"
+#include "agent/runtime/components/destinations/text_sink.h"
 
 #include <fcntl.h>
 #include <sys/param.h>

@@ -1,5 +1,5 @@
 /* The aggregate: gives one row for each group, with counts, sums and extremes of its rows. */
-#include "agent/runtime/components/common/measure.h"
+#include "agent/runtime/components/transforms/measure.h"
 #include "proto/base/names.h"
 #include "proto/csv/header.h"
 

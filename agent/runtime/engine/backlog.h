@@ -1,7 +1,7 @@
 /* backlog.h - batches that wait their turn: the first few in memory, and the rest in a nameless
  * file. All are added before any is taken. All zeros is an empty one. */
-#ifndef TL_RUNTIME_COMPONENTS_COMMON_BACKLOG_H
-#define TL_RUNTIME_COMPONENTS_COMMON_BACKLOG_H
+#ifndef TL_RUNTIME_ENGINE_BACKLOG_H
+#define TL_RUNTIME_ENGINE_BACKLOG_H
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
  * they list. */
 #include <stdlib.h>
 
-#include "agent/runtime/load/dtsx/stage.h"
+#include "agent/runtime/load/dtsx/flow/stage.h"
 
 enum { IGNORE_CASE = 1 };
 

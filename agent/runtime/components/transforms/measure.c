@@ -1,4 +1,4 @@
-#include "agent/runtime/components/common/measure.h"
+#include "agent/runtime/components/transforms/measure.h"
 
 #include <sys/param.h>
 

@@ -3,7 +3,7 @@
 
 #include "agent/runtime/components/common/flat_file.h"
 #include "agent/runtime/components/common/formulas.h"
-#include "agent/runtime/components/common/text_sink.h"
+#include "agent/runtime/components/destinations/text_sink.h"
 #include "proto/base/names.h"
 #include "proto/csv/syntax.h"
 #include "proto/csv/writer.h"

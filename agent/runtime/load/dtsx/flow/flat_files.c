@@ -4,7 +4,7 @@
 #include <utf8proc.h>
 
 #include "agent/runtime/load/dtsx/connections.h"
-#include "agent/runtime/load/dtsx/stage.h"
+#include "agent/runtime/load/dtsx/flow/stage.h"
 
 /* SSIS writes the characters of a delimiter as `_x002C_`. */
 static const char *unescape(tl_dtsx *self, const char *text)

@@ -1,6 +1,6 @@
 /* recordset.h - rows that a variable holds, and the setting of variables from a row. */
-#ifndef TL_RUNTIME_ENGINE_RECORDSET_H
-#define TL_RUNTIME_ENGINE_RECORDSET_H
+#ifndef TL_RUNTIME_MODEL_RECORDSET_H
+#define TL_RUNTIME_MODEL_RECORDSET_H
 
 #include "agent/runtime/engine/task.h"
 #include "proto/rows/builder.h"

@@ -1,5 +1,5 @@
 /* The components that are a derived column whose expressions SSIS writes itself. */
-#include "agent/runtime/load/dtsx/stage.h"
+#include "agent/runtime/load/dtsx/flow/stage.h"
 
 static tl_node *call_on(tl_dtsx_stage *self, const tl_xml *at, const char *function,
                         const tl_dtsx_column *column)

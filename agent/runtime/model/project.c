@@ -1,9 +1,9 @@
-#include "agent/runtime/load/project.h"
+#include "agent/runtime/model/project.h"
 
 #include <dirent.h>
 #include <stdlib.h>
 
-#include "agent/runtime/load/dtsx/archive.h"
+#include "agent/runtime/load/project_reader.h"
 #include "agent/runtime/package.h"
 #include "proto/base/names.h"
 
