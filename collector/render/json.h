@@ -3,21 +3,21 @@
 #define TL_RENDER_JSON_H
 
 #include "collector/answers/table.h"
-#include "proto/value/json_text.h"
+#include "proto/value/json_writer.h"
 
 /* As tl_json_scalar, but a list is an array. */
 void tl_json_value(tl_type type, int scale, const tl_value *value, tl_buffer *out);
 
-/* `"name":value` for each field, with commas between and no braces round them. */
+/* Adds a member for each field to the open object. */
 void tl_json_members(const tl_schema *schema, const tl_value *row, tl_buffer *out);
 
-/* `,"name":[…]`, with an object for each row. */
+/* Adds a member that is an array, with an object for each row. */
 void tl_json_table(const char *name, const tl_table *table, tl_buffer *out);
 
 /* The same with another character in the place of the comma: `{`, if it opens an object. */
 void tl_json_table_after(char before, const char *name, const tl_table *table, tl_buffer *out);
 
-/* A sink that writes an object for each row, with commas between and no brackets round them. */
+/* A sink that adds an object for each row to the open array. */
 typedef struct {
     tl_sink sink;
     const tl_schema *schema;
