@@ -2,8 +2,8 @@
 #ifndef TL_ANSWERS_NOTES_H
 #define TL_ANSWERS_NOTES_H
 
-#include "collector/answers/table.h"
 #include "collector/render/screen.h"
+#include "collector/rows/table.h"
 
 /* The level is `error`, `warning` or `info`. */
 enum { TL_NOTE_LEVEL, TL_NOTE_TEXT, TL_NOTE_FIELDS };

@@ -9,7 +9,7 @@
 #include "agent/lib/spool/tap_file.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
-#include "collector/rows/export.h"
+#include "collector/render/export.h"
 #include "proto/base/escape.h"
 
 int tl_dumps_open(tl_dump *dumps, size_t count, tl_error *error)

@@ -3,8 +3,8 @@
 #define TL_APP_KNOWN_PATHS_H
 
 #include "agent/runtime/package.h"
-#include "collector/answers/table.h"
 #include "collector/cli/reading.h"
+#include "collector/rows/table.h"
 
 /* Those that the package of a created run declares, with the columns that its parameters give.
  * There are none for any other run, and `paths` is then left as it is. */

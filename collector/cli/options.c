@@ -13,7 +13,7 @@
 #include "collector/answers/log/events.h"
 #include "collector/cli/command.h"
 #include "collector/cli/reading.h"
-#include "collector/render/local_time.h"
+#include "collector/rows/local_time.h"
 #include "proto/base/clock.h"
 #include "proto/base/names.h"
 #include "proto/expr/expr.h"

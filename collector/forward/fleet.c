@@ -6,7 +6,7 @@
 
 #include "collector/forward/clickhouse.h"
 #include "collector/forward/http.h"
-#include "collector/render/local_time.h"
+#include "collector/rows/local_time.h"
 #include "proto/base/id.h"
 #include "proto/base/names.h"
 #include "proto/value/digits.h"

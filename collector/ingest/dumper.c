@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "collector/client/client.h"
-#include "collector/rows/export.h"
+#include "collector/render/export.h"
 #include "proto/base/clock.h"
 #include "proto/wire/wire.h"
 

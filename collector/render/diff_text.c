@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "collector/answers/diff/baseline.h"
-#include "collector/answers/flow/words.h"
 #include "collector/answers/profile/profile.h"
 #include "collector/answers/runs/runs.h"
+#include "collector/render/flow_text.h"
 
 enum { MOST_FINDINGS = 12, MOST_FOLLOWERS = 5, MOST_PROFILES = 6, STRONG_WEIGHT = 60 };
 

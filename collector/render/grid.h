@@ -2,8 +2,8 @@
 #ifndef TL_RENDER_GRID_H
 #define TL_RENDER_GRID_H
 
-#include "collector/answers/table.h"
 #include "collector/render/cell_format.h"
+#include "collector/rows/table.h"
 
 typedef struct {
     const char *heading; /* NULL in every column of a grid that has no headings */

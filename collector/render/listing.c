@@ -1,6 +1,6 @@
 #include "collector/render/listing.h"
 
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "proto/base/escape.h"
 #include "proto/rows/builder.h"
 

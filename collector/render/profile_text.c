@@ -1,8 +1,8 @@
 /* Profiles for people to read. */
 #include <stdlib.h>
 
-#include "collector/answers/flow/words.h"
 #include "collector/answers/profile/profile.h"
+#include "collector/render/flow_text.h"
 
 /* A value that is rarer than this is not worth the room. */
 #define COMMON_SHARE 0.005

@@ -1,7 +1,7 @@
 #include "collector/render/report_data.h"
 
 #include "collector/answers/profile/profile.h"
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 
 static const tl_field line_fields[TL_LINE_FIELDS] = {
     {"section", TL_TEXT},

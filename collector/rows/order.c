@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/answers/diff/buckets.h"
-#include "collector/answers/flow/cells.h"
+#include "collector/rows/buckets.h"
+#include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
 #include "collector/rows/sort_key.h"
 

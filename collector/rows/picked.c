@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 
 static const tl_field place_fields[TL_PICKED_CELLS] = {
     {"number", TL_UINT}, {"position", TL_INT}, {"batch", TL_UINT}};

@@ -2,8 +2,8 @@
 #ifndef TL_ROWS_PICKED_H
 #define TL_ROWS_PICKED_H
 
-#include "collector/answers/table.h"
 #include "collector/rows/cursor.h"
+#include "collector/rows/table.h"
 
 /* A row has these fields, which count from 0, and then its cells. */
 enum { TL_PICKED_NUMBER, TL_PICKED_POSITION, TL_PICKED_BATCH, TL_PICKED_CELLS };

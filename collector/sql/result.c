@@ -1,6 +1,6 @@
 #include "collector/sql/result.h"
 
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "proto/rows/unique_names.h"
 #include "proto/value/value_text.h"
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/render/json.h"
 #include "collector/rows/lookup.h"
+#include "collector/rows/table_json.h"
 
 static void tell_changes(tl_api_call *call)
 {

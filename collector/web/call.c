@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "collector/client/client.h"
-#include "collector/render/local_time.h"
+#include "collector/rows/local_time.h"
 #include "collector/rows/lookup.h"
 #include "collector/rows/row_source.h"
 #include "collector/web/download.h"

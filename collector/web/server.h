@@ -4,7 +4,7 @@
 #ifndef TL_WEB_SERVER_H
 #define TL_WEB_SERVER_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 #include "proto/tapline.pb-c.h"
 
 typedef struct tl_server tl_server;

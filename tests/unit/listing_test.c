@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "proto/base/escape.h"
 #include "proto/base/file.h"
 #include "tests/unit/unit.h"

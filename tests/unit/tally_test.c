@@ -1,6 +1,6 @@
 #include "collector/answers/profile/tally.h"
 
-#include "collector/answers/flow/cells.h"
+#include "collector/rows/cells.h"
 #include "tests/unit/unit.h"
 
 UNIT_TEST(a_tally_is_exact_and_then_close)

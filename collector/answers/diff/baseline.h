@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_DIFF_BASELINE_H
 #define TL_ANSWERS_DIFF_BASELINE_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 
 /* The last run before this one, of the same package, that succeeded with no failed task or stage.
  * 0 if there is none. */

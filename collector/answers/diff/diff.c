@@ -4,7 +4,7 @@
 #include "collector/answers/diff/comparison.h"
 #include "collector/answers/profile/profile.h"
 #include "collector/answers/runs/runs.h"
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 
 static const tl_field summary_fields[TL_DIFF_FIELDS] = {
     {"execution_id", TL_INT},

@@ -5,8 +5,8 @@
 #ifndef TL_ANSWERS_DIFF_KEYED_H
 #define TL_ANSWERS_DIFF_KEYED_H
 
-#include "collector/answers/flow/cells.h"
-#include "collector/answers/table.h"
+#include "collector/rows/cells.h"
+#include "collector/rows/table.h"
 
 #define TL_KEYED_MEMORY ((size_t)256 << 20)
 

@@ -10,8 +10,8 @@
 #ifndef TL_ANSWERS_DIFF_KEYED_JOB_H
 #define TL_ANSWERS_DIFF_KEYED_JOB_H
 
-#include "collector/answers/diff/buckets.h"
 #include "collector/answers/diff/keyed.h"
+#include "collector/rows/buckets.h"
 
 /* A removed row's place is its number. Any other's is its number after all of those. */
 typedef struct {

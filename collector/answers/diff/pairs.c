@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "collector/answers/diff/keyed.h"
-#include "collector/render/json.h"
 #include "collector/rows/picked.h"
+#include "collector/rows/table_json.h"
 #include "proto/rows/builder.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_DIFF_PAIRS_H
 #define TL_ANSWERS_DIFF_PAIRS_H
 
-#include "collector/answers/flow/cells.h"
+#include "collector/rows/cells.h"
 
 /* With no key, rows are paired in the order that they passed, from `offset` on. With one, only rows
  * that differ are given, `limit` of each kind. */

@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_DIFF_SIDES_H
 #define TL_ANSWERS_DIFF_SIDES_H
 
-#include "collector/answers/flow/cells.h"
+#include "collector/rows/cells.h"
 
 /* `store` is a connection for this call alone. */
 typedef int tl_side_work(void *context, int side, tl_store *store, tl_error *error);

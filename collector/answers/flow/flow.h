@@ -5,7 +5,7 @@
 #ifndef TL_ANSWERS_FLOW_H
 #define TL_ANSWERS_FLOW_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 #include "proto/wire/path_match.h"
 
 enum { TL_FLOW_PATHS_MAX = 5000 };

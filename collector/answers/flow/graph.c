@@ -3,7 +3,7 @@
 #include "collector/answers/flow/flow.h"
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/taps.h"
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 
 enum { COMPONENT_ID, COMPONENT_NAME, COMPONENT_TASK };
 static const tl_field component_fields[] = {

@@ -5,7 +5,7 @@
 #ifndef TL_ANSWERS_FLOW_GRAPH_H
 #define TL_ANSWERS_FLOW_GRAPH_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 
 typedef struct {
     tl_table components, paths;

@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_HOME_CHECK_H
 #define TL_ANSWERS_HOME_CHECK_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 
 enum {
     TL_DAMAGE_KIND, /* file, reference, count, block or index */

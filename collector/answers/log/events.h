@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_LOG_EVENTS_H
 #define TL_ANSWERS_LOG_EVENTS_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 
 enum {
     TL_EVENT_ID,

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "collector/answers/flow/cells.h"
+#include "collector/rows/cells.h"
 #include "collector/rows/number.h"
 #include "proto/value/value_text.h"
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/answers/flow/cells.h"
 #include "collector/answers/profile/extent.h"
 #include "collector/answers/profile/tally.h"
+#include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
 
 static const tl_field fields[TL_PROFILE_FIELDS] = {

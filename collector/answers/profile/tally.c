@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/answers/flow/cells.h"
+#include "collector/rows/cells.h"
 
 enum {
     FIRST_SLOTS = 64,

@@ -1,7 +1,7 @@
 #include "collector/answers/runs/history.h"
 
 #include "collector/answers/runs/runs.h"
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "proto/base/clock.h"
 
 enum { NAME, RUNS };

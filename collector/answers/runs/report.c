@@ -1,8 +1,8 @@
 #include "collector/answers/runs/report.h"
 
 #include "collector/answers/diff/baseline.h"
-#include "collector/answers/flow/words.h"
 #include "collector/answers/profile/profile.h"
+#include "collector/render/flow_text.h"
 #include "collector/rows/row_source.h"
 
 static const tl_field value_fields[TL_VALUE_FIELDS] = {

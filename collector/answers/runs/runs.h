@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_RUNS_H
 #define TL_ANSWERS_RUNS_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 #include "proto/tapline.pb-c.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_RUNS_TAPS_H
 #define TL_ANSWERS_RUNS_TAPS_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 #include "proto/wire/path_match.h"
 
 enum {

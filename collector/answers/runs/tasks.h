@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_RUNS_TASKS_H
 #define TL_ANSWERS_RUNS_TASKS_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 
 enum {
     TL_TASK_ID,

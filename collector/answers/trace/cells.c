@@ -1,7 +1,7 @@
 #include "collector/answers/trace/cells.h"
 
-#include "collector/answers/flow/cells.h"
 #include "collector/answers/trace/trace.h"
+#include "collector/rows/cells.h"
 
 typedef uint64_t column_hashes[TL_SIDES][TL_SEARCH_ROWS];
 

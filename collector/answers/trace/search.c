@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "collector/answers/flow/cells.h"
 #include "collector/answers/runs/paths.h"
 #include "collector/rows/bound.h"
+#include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
 #include "collector/rows/row_source.h"
 #include "collector/rows/stored_block.h"

@@ -1,12 +1,12 @@
 #include "collector/answers/trace/trace.h"
 
-#include "collector/answers/flow/cells.h"
-#include "collector/answers/flow/words.h"
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/trace/cells.h"
-#include "collector/render/json.h"
+#include "collector/render/flow_text.h"
+#include "collector/rows/cells.h"
 #include "collector/rows/row_source.h"
+#include "collector/rows/table_json.h"
 #include "proto/base/names.h"
 
 static const tl_field summary_fields[TL_TRACE_FIELDS] = {

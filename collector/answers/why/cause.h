@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_WHY_CAUSE_H
 #define TL_ANSWERS_WHY_CAUSE_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 
 /* Adds the run's first error to a table of events. With none, a line from the end of stderr stands
  * in. Returns the telling line of it, which is in the table, and is empty if there is none. */

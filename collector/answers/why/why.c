@@ -8,7 +8,7 @@
 #include "collector/answers/why/cause.h"
 #include "collector/answers/why/place.h"
 #include "collector/render/grid.h"
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "proto/wire/wire.h"
 
 enum { MESSAGES = 10, PARAMETERS = 50, EARLIER_RUNS = 20 };

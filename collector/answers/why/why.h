@@ -5,8 +5,8 @@
 #ifndef TL_ANSWERS_WHY_H
 #define TL_ANSWERS_WHY_H
 
-#include "collector/answers/table.h"
 #include "collector/rows/rowset.h"
+#include "collector/rows/table.h"
 
 enum {
     TL_VERDICT_SUMMARY,

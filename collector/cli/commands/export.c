@@ -1,4 +1,4 @@
-#include "collector/rows/export.h"
+#include "collector/render/export.h"
 
 #include <signal.h>
 #include <unistd.h>

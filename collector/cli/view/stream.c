@@ -7,7 +7,7 @@
 #include "collector/cli/options/format.h"
 #include "collector/cli/view/source.h"
 #include "collector/render/chart_text.h"
-#include "collector/rows/export.h"
+#include "collector/render/export.h"
 #include "collector/rows/row_source.h"
 
 enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, ROWS_AHEAD = 256, CHART_COLUMNS = 80, CHART_LINES = 24 };

@@ -4,7 +4,7 @@
 
 #include "collector/answers/log/log_index.h"
 #include "collector/answers/log/search.h"
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "collector/web/api.h"
 #include "proto/base/escape.h"
 

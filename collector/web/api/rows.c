@@ -4,11 +4,11 @@
 
 #include "collector/answers/chart/chart.h"
 #include "collector/answers/profile/profile.h"
-#include "collector/render/json.h"
-#include "collector/rows/export.h"
+#include "collector/render/export.h"
 #include "collector/rows/order.h"
 #include "collector/rows/picked.h"
 #include "collector/rows/row_source.h"
+#include "collector/rows/table_json.h"
 #include "collector/web/api.h"
 #include "collector/web/download.h"
 

@@ -3,8 +3,8 @@
 #include "collector/answers/runs/history.h"
 #include "collector/answers/runs/live.h"
 #include "collector/answers/why/why.h"
-#include "collector/render/json.h"
 #include "collector/render/report_data.h"
+#include "collector/rows/table_json.h"
 #include "collector/web/api.h"
 
 enum { USUAL_RUNS = 50, USUAL_HISTORY = 30, PARAMETERS_MAX = 16, REPORTED_MAX = 2000 };

@@ -1,7 +1,7 @@
 /* The SQL console. */
 #include <unistd.h>
 
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "collector/sql/result.h"
 #include "collector/web/api.h"
 #include "collector/web/download.h"

@@ -4,7 +4,7 @@
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/answers/runs/viewing.h"
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 #include "collector/web/api.h"
 #include "proto/base/names.h"
 #include "proto/expr/expr.h"

@@ -2,8 +2,8 @@
  *
  * What the user should know about the result (a sample, a cap, a loss, guarded cells) is added to
  * `notes`, a line each. */
-#ifndef TL_ROWS_EXPORT_H
-#define TL_ROWS_EXPORT_H
+#ifndef TL_RENDER_EXPORT_H
+#define TL_RENDER_EXPORT_H
 
 #include "collector/render/screen.h"
 #include "collector/rows/cursor.h"

@@ -1,4 +1,4 @@
-#include "collector/render/local_time.h"
+#include "collector/rows/local_time.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "collector/render/json.h"
+#include "collector/rows/table_json.h"
 
 void tl_json_value(tl_type type, int scale, const tl_value *value, tl_buffer *out)
 {

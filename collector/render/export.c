@@ -1,15 +1,15 @@
 /* Each worker takes the next block, and decodes and formats it. One that is done before its turn to
  * write leaves the text for the worker who is writing, and goes on. */
-#include "collector/rows/export.h"
+#include "collector/render/export.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 
-#include "collector/render/json.h"
+#include "collector/render/sorted_csv.h"
 #include "collector/rows/row_source.h"
-#include "collector/rows/sorted_csv.h"
+#include "collector/rows/table_json.h"
 #include "proto/rows/unique_names.h"
 
 /* A worker holds about 12 MiB, and more of them would only queue to write. */

@@ -1,6 +1,6 @@
 /* buckets.h - many lists of bytes that share a memory budget, and go to a file beyond it. */
-#ifndef TL_ANSWERS_DIFF_BUCKETS_H
-#define TL_ANSWERS_DIFF_BUCKETS_H
+#ifndef TL_ROWS_BUCKETS_H
+#define TL_ROWS_BUCKETS_H
 
 #include "proto/base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* local_time.h - the store's times, in nanoseconds since 1970, as the user's clock has them. */
-#ifndef TL_RENDER_LOCAL_TIME_H
-#define TL_RENDER_LOCAL_TIME_H
+#ifndef TL_ROWS_LOCAL_TIME_H
+#define TL_ROWS_LOCAL_TIME_H
 
 #include "proto/rows/batch.h"
 

@@ -1,4 +1,4 @@
-#include "collector/answers/flow/words.h"
+#include "collector/render/flow_text.h"
 
 #include <math.h>
 #include <stdio.h>

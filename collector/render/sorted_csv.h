@@ -1,6 +1,6 @@
 /* sorted_csv.h - a rowset as CSV, in the order of a sort. */
-#ifndef TL_ROWS_SORTED_CSV_H
-#define TL_ROWS_SORTED_CSV_H
+#ifndef TL_RENDER_SORTED_CSV_H
+#define TL_RENDER_SORTED_CSV_H
 
 #include "collector/rows/cursor.h"
 #include "proto/base/file.h"

@@ -1,4 +1,4 @@
-#include "collector/answers/diff/buckets.h"
+#include "collector/rows/buckets.h"
 
 #include <stdlib.h>
 #include <unistd.h>

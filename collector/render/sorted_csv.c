@@ -1,7 +1,7 @@
 /* A sort takes each row from another block, and a block is decoded whole. So the rows are first
  * written as they passed, and then fetched from that text one by one. The scratch file begins with
  * an extent for each row of the rowset, and has holes where the filter left blocks out. */
-#include "collector/rows/sorted_csv.h"
+#include "collector/render/sorted_csv.h"
 
 #include <sys/param.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* table.h - the form that answers take: rows of values, held in memory or handed to a sink.
  *
  * An answer's field names are its keys in JSON and CSV. Nothing here decides how it looks. */
-#ifndef TL_ANSWERS_TABLE_H
-#define TL_ANSWERS_TABLE_H
+#ifndef TL_ROWS_TABLE_H
+#define TL_ROWS_TABLE_H
 
 #include "collector/store/store.h"
 #include "proto/base/arena.h"

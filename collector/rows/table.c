@@ -1,6 +1,6 @@
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 
-#include "collector/render/local_time.h"
+#include "collector/rows/local_time.h"
 
 bool tl_list_next(tl_span *list, tl_span *item)
 {

@@ -1,4 +1,4 @@
-#include "collector/answers/flow/cells.h"
+#include "collector/rows/cells.h"
 
 #include <math.h>
 #include <stdlib.h>

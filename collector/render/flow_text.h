@@ -1,6 +1,7 @@
-/* words.h - numbers as they are written in a sentence, and the notes that an answer ends with. */
-#ifndef TL_ANSWERS_FLOW_WORDS_H
-#define TL_ANSWERS_FLOW_WORDS_H
+/* flow_text.h - numbers as they are written in a sentence, and the notes that an answer ends with.
+ */
+#ifndef TL_RENDER_FLOW_TEXT_H
+#define TL_RENDER_FLOW_TEXT_H
 
 #include "collector/render/page.h"
 

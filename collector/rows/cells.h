@@ -3,8 +3,8 @@
  * Columns of one type are compared exactly: the text 007 is not the text 7. Columns of different
  * types are compared by what they stand for: the text 007 is the integer 7 and the decimal 7.00.
  * NULL is the same as NULL and as nothing else. */
-#ifndef TL_ANSWERS_FLOW_CELLS_H
-#define TL_ANSWERS_FLOW_CELLS_H
+#ifndef TL_ROWS_CELLS_H
+#define TL_ROWS_CELLS_H
 
 #include "collector/answers/flow/kept.h"
 

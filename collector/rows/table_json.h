@@ -1,8 +1,8 @@
-/* json.h - the rows of an answer as JSON. */
-#ifndef TL_RENDER_JSON_H
-#define TL_RENDER_JSON_H
+/* table_json.h - the rows of an answer as JSON. */
+#ifndef TL_ROWS_TABLE_JSON_H
+#define TL_ROWS_TABLE_JSON_H
 
-#include "collector/answers/table.h"
+#include "collector/rows/table.h"
 #include "proto/value/json_writer.h"
 
 /* As tl_json_scalar, but a list is an array. */
