@@ -19,9 +19,9 @@ TL_PRINTF(3) static void note_trouble(tl_dial *self, bool refused, const char *f
     snprintf(ledger->trouble, sizeof ledger->trouble, "%s", trouble.text);
     if (refused)
         atomic_store(&ledger->refused_clock, tl_clock());
-    if (strcmp(trouble.text, self->said.text) != 0)
+    if (strcmp(trouble.text, self->last_trouble.text) != 0)
         fprintf(stderr, "tapline: %s\n", trouble.text);
-    self->said = trouble;
+    self->last_trouble = trouble;
 }
 
 void tl_dial_note_reply(tl_dial *self, const char *refusal)
@@ -32,9 +32,9 @@ void tl_dial_note_reply(tl_dial *self, const char *refusal)
         note_trouble(self, false, "%s says: %s", self->destination->address.text, refusal);
         return;
     }
-    if (*self->said.text)
+    if (*self->last_trouble.text)
         fprintf(stderr, "tapline: in contact with %s\n", self->destination->address.text);
-    *self->said.text = *self->ledger->trouble = '\0';
+    *self->last_trouble.text = *self->ledger->trouble = '\0';
 }
 
 static bool set_key(void *socket, int option, const tl_curve_key *key)

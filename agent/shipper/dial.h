@@ -16,7 +16,7 @@ typedef struct {
     void *socket;
     void *monitor;
     bool greeted; /* the handshake is done */
-    tl_error said;
+    tl_error last_trouble;
 } tl_dial;
 
 /* Drops any connection, and begins another. */

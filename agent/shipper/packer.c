@@ -79,9 +79,9 @@ void tl_packer_add_packed(tl_packer *self, tl_span record)
         memcpy(room, record.data, record.size);
 }
 
-int tl_packer_add_delta_event(tl_packer *self, const tl_frames *frames, tl_span sequel)
+int tl_packer_add_delta_event(tl_packer *self, const tl_frames *frames, tl_span delta)
 {
-    int result = tl_delta_event_expand(frames, sequel, &self->scratch);
+    int result = tl_delta_event_expand(frames, delta, &self->scratch);
     if (result == 0)
         tl_packer_add_packed(self, tl_buffer_span(&self->scratch));
     if (result == -ENOMEM)

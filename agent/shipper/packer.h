@@ -18,7 +18,7 @@ void tl_packer_add_record(tl_packer *self, const Tapline__Record *record);
 int tl_packer_add_rows(tl_packer *self, tl_span plain);
 
 /* As tl_delta_event_expand. Returns 0 or -EBADMSG. */
-int tl_packer_add_delta_event(tl_packer *self, const tl_frames *frames, tl_span sequel);
+int tl_packer_add_delta_event(tl_packer *self, const tl_frames *frames, tl_span delta);
 
 bool tl_packer_is_empty(const tl_packer *self);
 bool tl_packer_is_full(const tl_packer *self);

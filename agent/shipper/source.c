@@ -74,7 +74,7 @@ static void take_ack(const tl_receipt *receipt, uint64_t sequence)
 {
     tl_source *self = receipt->sender;
     self->acked = sequence;
-    self->astray |= sequence != receipt->last_sequence;
+    self->out_of_sync |= sequence != receipt->last_sequence;
     if (sequence >= receipt->last_sequence)
         free_below(self, receipt->segment);
     /* Only a backlog is worth a publisher's wait: the segment that it writes is never freed. */
@@ -112,10 +112,10 @@ static int pack_frame(tl_source *self, tl_frame_kind kind, tl_span payload)
     case TL_FRAME_RECORD:
         tl_packer_add_packed(packer, payload);
         return 0;
-    case TL_FRAME_MODEL:
-        tl_packer_add_packed(packer, tl_model_record(payload));
+    case TL_FRAME_BASE:
+        tl_packer_add_packed(packer, tl_base_event_record(payload));
         return 0;
-    case TL_FRAME_SEQUEL:
+    case TL_FRAME_DELTA:
         return tl_packer_add_delta_event(packer, &self->segment.frames, payload);
     default:
         return tl_packer_add_rows(packer, payload);
@@ -142,7 +142,8 @@ static int read_segment(tl_source *self, bool complete, uint64_t *first)
     tl_span payload;
     bool damaged = false;
     int result = 0, found;
-    while (result == 0 && !self->astray && (found = read_frame(self, complete, &kind, &payload))) {
+    while (result == 0 && !self->out_of_sync &&
+           (found = read_frame(self, complete, &kind, &payload))) {
         damaged |= found < 0;
         if (self->next_sequence++ < *first)
             continue; /* it was stored before */
@@ -167,7 +168,7 @@ static int cross_gap(tl_source *self, uint32_t index_before, uint64_t *first)
         result = send_records(self, first);
         if (result == 0)
             result = tl_link_drain(&self->shipping->link);
-        if (result == 0 && !self->astray)
+        if (result == 0 && !self->out_of_sync)
             self->acked = resume - 1;
         *first = resume;
     }
@@ -211,9 +212,9 @@ static int finish(tl_source *self, bool closed)
     bool spoke = self->next_sequence > 1 || is_from_before_a_restart(self);
     bool vanished = self->damaged || (!closed && spoke);
     int result = vanished ? tl_link_drain(&self->shipping->link) : 0;
-    if (result == 0 && vanished && !self->astray)
+    if (result == 0 && vanished && !self->out_of_sync)
         result = send_vanished(self);
-    self->finished = result == 0 && !self->astray;
+    self->finished = result == 0 && !self->out_of_sync;
     return result;
 }
 
@@ -241,11 +242,11 @@ int tl_source_ship(tl_source *self)
         uint32_t index = self->index;
         closed = tl_segment_end(&self->segment);
         result = read_segment(self, closed || dead || index < self->newest, &first);
-        if (result == 0 && !self->astray)
+        if (result == 0 && !self->out_of_sync)
             result = open_from(self, index + 1);
-        if (result == 0 && !self->astray)
+        if (result == 0 && !self->out_of_sync)
             result = cross_gap(self, index, &first);
-    } while (result == 0 && !self->astray);
+    } while (result == 0 && !self->out_of_sync);
 
     int sent = send_records(self, &first);
     result = result == -ENOENT || result == 0 ? sent : result;
@@ -258,7 +259,7 @@ int tl_source_ship(tl_source *self)
 
 bool tl_source_settle(tl_source *self)
 {
-    if (self->astray) {
+    if (self->out_of_sync) {
         tl_source_rewind(self);
         return false;
     }
@@ -272,5 +273,5 @@ bool tl_source_settle(tl_source *self)
 void tl_source_rewind(tl_source *self)
 {
     tl_segment_close(&self->segment);
-    self->astray = self->finished = false;
+    self->out_of_sync = self->finished = false;
 }

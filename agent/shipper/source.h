@@ -29,11 +29,12 @@ typedef struct {
     uint64_t next_sequence;
 
     uint64_t acked;
-    bool synced;   /* its name is on the disk */
-    bool damaged;  /* some of it could not be read */
-    bool astray;   /* the collector is not where we thought: it must be read again from `acked` */
-    bool finished; /* all has been read, and no more can come */
-    bool gone;     /* and all of it is stored, and its files are removed */
+    bool synced;  /* its name is on the disk */
+    bool damaged; /* some of it could not be read */
+    bool
+        out_of_sync; /* the collector is not where we thought: it must be read again from `acked` */
+    bool finished;   /* all has been read, and no more can come */
+    bool gone;       /* and all of it is stored, and its files are removed */
 } tl_source;
 
 /* The pid of a writer in another container tells nothing, but its lock on the stream's newest

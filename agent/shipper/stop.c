@@ -46,7 +46,7 @@ bool tl_stop_find_owner(const tl_home *home, const char *run, uint64_t stream, t
 }
 
 /* A folder with a control block and no stream is one that the next watch removes. */
-static int desert(const tl_home *home, const tl_uuid *run)
+static int discard_waiting_taps(const tl_home *home, const tl_uuid *run)
 {
     tl_mapping mapping;
     if (tl_control_create(&mapping, home, run->text) == 0)
@@ -69,7 +69,7 @@ int tl_stop_run(const tl_home *home, const Tapline__StopRun *order, tl_error *er
     if (!tl_uuid_parse(order->run, &run))
         return tl_fail(error, -EINVAL, "'%s' is no UUID", order->run);
     if (!order->owner)
-        return desert(home, &run);
+        return discard_waiting_taps(home, &run);
 
     struct search search = {home, order->run, order->owner, tl_process_self(),
                             .liveness = TL_OUT_OF_SIGHT};

@@ -46,16 +46,16 @@ static bool has_stream(const struct run_watch *self, uint64_t key)
 }
 
 /* Whether a report differs from the last one sent on this connection, which `mark` stands for. */
-static bool is_news(const struct run_watch *self, const Tapline__Record *report, uint64_t extra,
-                    uint64_t *mark)
+static bool has_changed(const struct run_watch *self, const Tapline__Record *report, uint64_t extra,
+                        uint64_t *mark)
 {
     tl_buffer packed = {0};
     tl_wire_pack(&report->base, &packed);
     uint64_t hash = (tl_hash(packed.data, packed.size) ^ self->watch->shipping->link.epoch) + extra;
-    bool news = packed.failed || hash != *mark;
+    bool changed = packed.failed || hash != *mark;
     *mark = hash;
     tl_buffer_free(&packed);
-    return news;
+    return changed;
 }
 
 static int send_reports(const struct run_watch *self)
@@ -107,13 +107,13 @@ static int report_tail(tl_tail *tail, const char *file, void *context)
     Tapline__Record record =
         counts.damaged ? TL_RECORD(LOSS, loss, &loss) : TL_RECORD(COUNT, count, &counts.count);
     int result = 0;
-    if (described && is_news(self, &record, with_rows, &header->reported)) {
+    if (described && has_changed(self, &record, with_rows, &header->reported)) {
         record.clock = still ? 0 : (uint64_t)self->watch->clock;
         tl_packer_add_record(packer, &record);
         result = with_rows ? tl_tail_read(tail, add_last_rows, packer) : 0;
     }
     if (with_rows && still) {
-        tl_tail_condemn(tail);
+        tl_tail_forbid_reuse(tail);
         tl_buffer_add(self->spent, file, strlen(file) + 1);
     }
     return result == 0 && tl_packer_is_full(packer) ? send_reports(self) : result;
@@ -126,7 +126,7 @@ static void report_loss(const struct run_watch *self, tl_control *control)
     loss.records = atomic_load(&control->lost_records);
     loss.reason = cause ? (char *)tl_loss_reason(cause) : NULL;
     Tapline__Record record = TL_RECORD(LOSS, loss, &loss);
-    if (cause && is_news(self, &record, 0, &control->reported))
+    if (cause && has_changed(self, &record, 0, &control->reported))
         tl_packer_add_record(self->watch->shipping->packer, &record);
 }
 
@@ -156,10 +156,10 @@ static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
     struct run_watch self = {watch, TAPLINE__ENVELOPE__INIT, .all_reported = true, .spent = spent};
     self.header.run = run->text;
     uint32_t phase = atomic_load(&control->phase);
-    bool deserted = !has_stream(&self, 0);
+    bool no_streams = !has_stream(&self, 0);
     self.over = phase >= TL_RUN_BEGUN && !has_stream(&self, control->owner_stream);
     self.keep_last_rows = control->keep_last_rows || (self.over && phase != TL_RUN_ENDED) ||
-                          (deserted && control->open_tasks > 0);
+                          (no_streams && control->open_tasks > 0);
     report_loss(&self, control);
     if (result == 0)
         tl_mapping_close(&mapping);
@@ -167,7 +167,7 @@ static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
     tl_file_name folder = tl_control_folder(watch->shipping->home, run->text);
     withdraw_abandoned_taps(&self, folder.text);
     result = tl_tail_each(folder.text, report_tail, &self);
-    if (deserted && self.all_reported)
+    if (no_streams && self.all_reported)
         tl_buffer_add(spent, folder.text, strlen(folder.text) + 1);
     int sent = send_reports(&self);
     return result < 0 ? result : sent;

@@ -91,7 +91,7 @@ def test_a_damaged_segment_costs_little_and_that_is_counted(tapline, figures, ho
             assert (tapline.home / "damaged" / victim.name).exists(), seed
             assert "Damaged" in tapline("status").stdout
         if how is not truncate and not lost_header:
-            assert messages >= MESSAGES - 1000, seed  # a burst's may all be sequels of its first
+            assert messages >= MESSAGES - 1000, seed  # a burst's may all be deltas of its first
         figures["spool files damaged"] += 1
 
 

@@ -265,7 +265,7 @@ UNIT_TEST(any_text_is_scanned_within_its_bounds)
                                         "Authorization",
                                         "-----BEGIN ",
                                         "PRIVATE KEY-----"};
-    tl_clues clues = {0};
+    tl_prefilter prefilter = {0};
     uint64_t seed = 1;
     for (int round = 0; round < 50000; round++) {
         tl_buffer line = {0};
@@ -278,7 +278,7 @@ UNIT_TEST(any_text_is_scanned_within_its_bounds)
              from = found.data + found.size)
             unit_expect(found.data >= from && found.size <= (size_t)(text + line.size - found.data),
                         "%s", tl_buffer_text(&line));
-        unit_expect(from == text || tl_clues_may_be_in(&clues, scan.text), "no clue in %s",
+        unit_expect(from == text || tl_prefilter_matches(&prefilter, scan.text), "no clue in %s",
                     tl_buffer_text(&line));
         free(text);
         tl_buffer_free(&line);

@@ -17,7 +17,7 @@ struct spooled {
     tapline_task *run;
     tl_arena arena;
     Tapline__Record *events[EVENTS];
-    size_t count, sequels;
+    size_t count, deltas;
 };
 
 static struct spooled *begin(void)
@@ -38,12 +38,12 @@ static void read_frames(struct spooled *self, tl_frames *frames)
     tl_frame_kind kind;
     tl_span payload;
     while (tl_frames_read(frames, &kind, &payload) > 0) {
-        if (kind == TL_FRAME_MODEL)
-            payload = tl_model_record(payload);
-        if (kind == TL_FRAME_SEQUEL) {
-            unit_expect(tl_delta_event_expand(frames, payload, &whole) == 0, "a bad sequel");
+        if (kind == TL_FRAME_BASE)
+            payload = tl_base_event_record(payload);
+        if (kind == TL_FRAME_DELTA) {
+            unit_expect(tl_delta_event_expand(frames, payload, &whole) == 0, "a bad delta");
             payload = tl_buffer_span(&whole);
-            self->sequels++;
+            self->deltas++;
         }
         Tapline__Record *record =
             tl_wire_unpack(&tapline__record__descriptor, payload, &self->arena);
@@ -133,7 +133,7 @@ UNIT_TEST(each_event_of_a_burst_keeps_its_own_fields_and_its_time)
     }
     read_back(spooled);
     ck_assert_uint_eq(spooled->count, EVENTS);
-    ck_assert_uint_gt(spooled->sequels, 0);
+    ck_assert_uint_gt(spooled->deltas, 0);
     for (size_t i = 0; i < EVENTS; i++) {
         unit_expect(is_record_of(spooled->events[i], &fired[i]), "event %zu differs", i);
         unit_expect(i == 0 || spooled->events[i]->clock >= spooled->events[i - 1]->clock,

@@ -206,7 +206,7 @@ UNIT_TEST(a_tail_is_not_wiped_while_it_is_read)
 static int condemn(tl_tail *seen, const char *file, void *context)
 {
     (void)file, (void)context;
-    tl_tail_condemn(seen);
+    tl_tail_forbid_reuse(seen);
     return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "agent/lib/spool/delta_event.h"
 #include "agent/lib/spool/packing.h"
 
-enum { LARGEST_MODEL = 1024 }; /* the shipper checks it again for each sequel */
+enum { LARGEST_BASE = 1024 }; /* the shipper checks it again for each delta */
 
 static tl_priority priority_of(const tapline_event *event)
 {
@@ -15,11 +15,11 @@ static tl_priority priority_of(const tapline_event *event)
 }
 
 /* A source is nearly always at the same address, which is quicker to hash than its text. */
-static tl_model *model_for(tl_recorder *recorder, uint64_t task, const tapline_event *event)
+static tl_base_event *base_for(tl_recorder *recorder, uint64_t task, const tapline_event *event)
 {
     uint64_t hash = (task + (uintptr_t)event->subcomponent + ((uint64_t)event->type << 48)) *
                     UINT64_C(0x9e3779b97f4a7c15);
-    return &recorder->models[hash >> (64 - TL_MODEL_BITS)];
+    return &recorder->base_events[hash >> (64 - TL_BASE_EVENT_BITS)];
 }
 
 static void write_whole(tl_recorder *recorder, uint64_t task, const tapline_event *event,
@@ -46,48 +46,48 @@ static void write_whole(tl_recorder *recorder, uint64_t task, const tapline_even
     out = tl_put_unsigned(out, TL_FIELD_EVENT_COUNT, event->count);
     size_t shared = (size_t)(out - start);
     size_t used = (size_t)(tl_put_event_end(out, size, event->code, description) - start);
-    if (shared > UINT8_MAX || used > LARGEST_MODEL || help_file.size) {
+    if (shared > UINT8_MAX || used > LARGEST_BASE || help_file.size) {
         tl_stream_commit(&recorder->stream, TL_FRAME_RECORD, used);
         return;
     }
     start[used] = (char)shared;
-    tl_stream_commit(&recorder->stream, TL_FRAME_MODEL, used + 1);
-    *model_for(recorder, task, event) = (tl_model){recorder->ticker.latest,
-                                                   recorder->stream.next_index,
-                                                   start,
-                                                   task,
-                                                   *event,
-                                                   recorded_subcomponent,
-                                                   subcomponent.size,
-                                                   recorder->secrets.first};
+    tl_stream_commit(&recorder->stream, TL_FRAME_BASE, used + 1);
+    *base_for(recorder, task, event) = (tl_base_event){recorder->ticker.latest,
+                                                       recorder->stream.next_index,
+                                                       start,
+                                                       task,
+                                                       *event,
+                                                       recorded_subcomponent,
+                                                       subcomponent.size,
+                                                       recorder->secrets.first};
 }
 
-static bool is_like(const tl_model *model, uint64_t task, const tapline_event *event)
+static bool is_like(const tl_base_event *base, uint64_t task, const tapline_event *event)
 {
     const char *subcomponent = event->subcomponent ?: "";
-    return model->task == task && model->event.type == event->type &&
-           model->event.help_context == event->help_context &&
-           model->event.percent == event->percent && model->event.count == event->count &&
-           !event->help_file && strlen(subcomponent) == model->subcomponent_size &&
-           memcmp(subcomponent, model->subcomponent, model->subcomponent_size) == 0;
+    return base->task == task && base->event.type == event->type &&
+           base->event.help_context == event->help_context &&
+           base->event.percent == event->percent && base->event.count == event->count &&
+           !event->help_file && strlen(subcomponent) == base->subcomponent_size &&
+           memcmp(subcomponent, base->subcomponent, base->subcomponent_size) == 0;
 }
 
 static bool write_delta_event(tl_recorder *recorder, uint64_t task, const tapline_event *event,
                               tl_span description)
 {
-    const tl_model *model = model_for(recorder, task, event);
+    const tl_base_event *base = base_for(recorder, task, event);
     size_t size = sizeof(tl_delta_event) + description.size;
     char *room = tl_stream_room(&recorder->stream, priority_of(event), size);
-    if (!room || model->next_index != recorder->stream.next_index ||
-        model->secrets != recorder->secrets.first || !is_like(model, task, event))
+    if (!room || base->next_index != recorder->stream.next_index ||
+        base->secrets != recorder->secrets.first || !is_like(base, task, event))
         return false;
-    int64_t delay = tl_recorder_clock(recorder) - model->clock;
-    ptrdiff_t distance = (room - model->payload) / TL_FRAME_HEADER;
+    int64_t delay = tl_recorder_clock(recorder) - base->clock;
+    ptrdiff_t distance = (room - base->payload) / TL_FRAME_HEADER;
     if (delay > UINT16_MAX || distance > UINT16_MAX)
         return false;
-    tl_delta_event sequel = {(uint16_t)delay, (uint16_t)distance, event->code};
-    memcpy(mempcpy(room, &sequel, sizeof sequel), description.data, description.size);
-    tl_stream_commit(&recorder->stream, TL_FRAME_SEQUEL, size);
+    tl_delta_event delta = {(uint16_t)delay, (uint16_t)distance, event->code};
+    memcpy(mempcpy(room, &delta, sizeof delta), description.data, description.size);
+    tl_stream_commit(&recorder->stream, TL_FRAME_DELTA, size);
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include "proto/base/arena.h"
 #include "proto/rows/batch.h"
 
-/* For a value that is known to be under a telling name. */
+/* For a value that is known to be under a sensitive name. */
 void tl_hiding_guess(tapline_task *task, const char *value);
 
 /* The text with no secret, and none of its own credentials, which are secrets from now on. It is in

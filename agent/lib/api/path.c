@@ -67,7 +67,7 @@ static int begin_opening(tapline_path *self)
                             .stream = recorder->stream.name.key,
                             .wanted_rows = wanted_last_rows(recorder)};
     int file_fault = 0;
-    self->tail = tl_tail_pool_take_spare(&recorder->shelf);
+    self->tail = tl_tail_pool_take_spare(&recorder->tail_pool);
     int result = tl_tail_create(&self->tail, recorder->off ? NULL : recorder->folder.text, &start,
                                 &self->name, &file_fault);
     /* With no file, a kill would take the counts with it. With no folder, the run has ended. */
@@ -101,11 +101,11 @@ static void detach_withdrawn(tapline_path *self)
         if (!capture->key || capture->file)
             continue;
         write_counts(self);
-        tl_tap_counts *tally = &self->tail.header->tallies[i];
-        tally->tap = 0;
-        tl_count_set(&tally->seen, 0);
-        tl_count_set(&tally->matched, 0);
-        tl_count_set(&tally->dropped, 0);
+        tl_tap_counts *counts = &self->tail.header->tap_counts[i];
+        counts->tap = 0;
+        tl_count_set(&counts->seen, 0);
+        tl_count_set(&counts->matched, 0);
+        tl_count_set(&counts->dropped, 0);
         tl_capture_release(capture);
     }
 }
@@ -134,13 +134,13 @@ static void attach(tapline_path *self, const tl_tap_file *file)
     }
     size_t place = (size_t)(capture - self->captures);
     *capture = (tl_capture){tap->key, file};
-    self->tail.header->tallies[place].tap = tap->key;
+    self->tail.header->tap_counts[place].tap = tap->key;
     if (place >= self->capture_count)
         self->capture_count = place + 1;
     self->stale = true;
 }
 
-static int bind_views(tapline_path *self)
+static int bind_projections(tapline_path *self)
 {
     tl_shape *shape = &self->shape;
     if (shape->schema.width == 0)
@@ -192,7 +192,7 @@ int tl_path_refresh(tapline_path *self)
         if (!find_capture(self, tap->key) && tl_path_matches(&self->name, tap->path, tap->task))
             attach(self, file);
     }
-    if (self->stale && bind_views(self) < 0)
+    if (self->stale && bind_projections(self) < 0)
         return -ENOMEM;
     self->stale = false;
     self->tail.header->described_clock = tl_clock();
@@ -260,7 +260,7 @@ static void free_path(tapline_path *self)
     tl_buffer_free(&self->masks);
     tl_arena_free(&self->name_arena);
     tl_arena_free(&self->field_arena);
-    tl_arena_free(&self->view_arena);
+    tl_arena_free(&self->projection_arena);
     free(self);
 }
 
@@ -268,7 +268,7 @@ static int open_path(tapline_path *self, const tapline_route *route, const tapli
                      size_t width)
 {
     tl_recorder *recorder = self->task->recorder;
-    self->shape = (tl_shape){recorder, .arena = &self->view_arena};
+    self->shape = (tl_shape){recorder, .arena = &self->projection_arena};
     add_masks(self, recorder->control->mask);
     add_masks(self, recorder->own_mask);
     add_masks(self, secure_getenv(TL_MASK_VARIABLE));
@@ -374,7 +374,7 @@ static void close_path(tapline_path *self)
         atomic_store(&self->tail.header->closed, 1);
         /* After a failure the shipper stores the rows of every pass, and removes their files. */
         if (self->tail.file && !atomic_load(&recorder->control->keep_last_rows))
-            tl_tail_pool_put(&recorder->shelf, &self->tail);
+            tl_tail_pool_put(&recorder->tail_pool, &self->tail);
     }
     LIST_REMOVE(self, siblings);
     recorder->open_paths--;

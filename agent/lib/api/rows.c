@@ -14,10 +14,10 @@ static tl_count *row_count(tapline_path *self)
 
 static void count_unseen(tapline_path *self, uint64_t rows)
 {
-    tl_tail_header *counts = self->tail.header;
+    tl_tail_header *header = self->tail.header;
     for (size_t i = 0; !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
-            tl_capture_miss(&self->captures[i], rows, &counts->tallies[i]);
+            tl_capture_miss(&self->captures[i], rows, &header->tap_counts[i]);
     tl_count_add(row_count(self), rows);
 }
 
@@ -39,7 +39,8 @@ static void keep_last_rows(tapline_path *self, const tl_batch *batch, uint64_t p
     tl_slice rows = {*batch, batch->rows - count, count};
     const tl_secrets *secrets = &self->shape.recorder->secrets;
     position += rows.first;
-    if (!count || tl_projection_show(&self->last_rows, secrets, &rows, &self->scratch.view) < 0) {
+    if (!count ||
+        tl_projection_show(&self->last_rows, secrets, &rows, &self->scratch.projection) < 0) {
         forget_last_rows(self);
         return;
     }
@@ -77,7 +78,7 @@ int tl_path_take(tapline_path *self, size_t rows, int fault)
     for (size_t i = 0; !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
             tl_capture_take(&self->captures[i], &self->shape, &batch, position,
-                            &self->tail.header->tallies[i], &self->scratch);
+                            &self->tail.header->tap_counts[i], &self->scratch);
     return 0;
 }
 
@@ -121,12 +122,12 @@ static int mark_bad_row(tapline_path *self, const tapline_column *columns, size_
 {
     if (tl_path_ready(self) < 0)
         return -ENOMEM;
-    tl_tail_header *counts = self->tail.header;
-    uint64_t last_batch = tl_count_get(&counts->last_batch);
+    tl_tail_header *header = self->tail.header;
+    uint64_t last_batch = tl_count_get(&header->last_batch);
     if (!columns || row >= last_batch || point_at_columns(self, columns, row + 1) < 0)
         return -EINVAL;
-    uint64_t position = tl_count_get(&counts->rows) - last_batch;
-    tl_count_set(&counts->bad_row, position + row + 1);
+    uint64_t position = tl_count_get(&header->rows) - last_batch;
+    tl_count_set(&header->bad_row, position + row + 1);
     if (row + 1 < last_batch && self->shape.schema.width) {
         tl_tail_wipe(&self->tail);
         keep_last_rows(self, &(tl_batch){self->columns, self->shape.schema.width, row + 1},

@@ -29,10 +29,10 @@ static void after_fork_in_child(void)
 {
     for (tl_recorder *each = registry; each; each = each->next) {
         tl_stream_abandon(&each->stream);
-        memset(each->models, 0, sizeof each->models);
+        memset(each->base_events, 0, sizeof each->base_events);
         each->key_source[0] = 0;
         each->stream_pending = !each->off;
-        tl_tail_pool_free(&each->shelf);
+        tl_tail_pool_free(&each->tail_pool);
         each->forks++;
     }
     after_fork();
@@ -156,7 +156,7 @@ void tl_recorder_close(tl_recorder *self)
     tl_tap_file_free_list(self->taps);
     tl_tap_file_free_list(self->withdrawn_taps);
     tl_mapping_close(&self->control_mapping);
-    tl_tail_pool_free(&self->shelf);
+    tl_tail_pool_free(&self->tail_pool);
     tl_secrets_free(&self->secrets);
     for (size_t i = 0; i < TL_COUNT(self->scratch); i++)
         tl_buffer_free(&self->scratch[i]);

@@ -23,7 +23,7 @@
 /* Columns to hide on every path of this process and its children, separated by commas. */
 #define TL_MASK_VARIABLE "TAPLINE_MASK"
 
-/* An event that was written whole, and that others may be sequels of: see spool/sequel.h. */
+/* An event that was written whole, and that others may be deltas of: see spool/delta_event.h. */
 typedef struct {
     int64_t clock;
     uint32_t next_index; /* the stream's, for as long as it is in the same segment; or 0 */
@@ -33,9 +33,9 @@ typedef struct {
     const char *subcomponent; /* in the payload, as it was recorded */
     size_t subcomponent_size;
     const tl_secret *secrets; /* the newest then */
-} tl_model;
+} tl_base_event;
 
-enum { TL_MODEL_BITS = 6 };
+enum { TL_BASE_EVENT_BITS = 6 };
 
 /* The run that children are given when this one is not recorded. Theirs would never be ended. */
 #define TL_UNRECORDED_RUN "00000000-0000-0000-0000-000000000000"
@@ -46,7 +46,7 @@ typedef struct tl_recorder {
     tl_stream stream;
     tl_control *control; /* never NULL: with recording off it is `private_control` */
     tl_secrets secrets;
-    tl_model models[1 << TL_MODEL_BITS];
+    tl_base_event base_events[1 << TL_BASE_EVENT_BITS];
 
     bool off;
     uint32_t forks;      /* how many lie between the process that made this and the present one */
@@ -58,7 +58,7 @@ typedef struct tl_recorder {
 
     tl_tap_file *taps, *withdrawn_taps;
     uint32_t taps_generation;
-    tl_tail_pool shelf;
+    tl_tail_pool tail_pool;
     size_t open_paths;
 
     tl_ticker ticker;

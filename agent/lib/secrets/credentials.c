@@ -1,6 +1,6 @@
 /* Each rule hangs on a mark, such as the `=` of `PASSWORD=x`. Marks are found sixteen bytes at a
  * time, and a rule looks at what stands round its mark. A message comes here only if it has a clue,
- * so a new rule needs one in clues.c. */
+ * so a new rule needs one in prefilter.c. */
 #include "agent/lib/secrets/credentials.h"
 
 #include <strings.h>
@@ -213,7 +213,7 @@ static bool is_reference(const scan *self, const char *value)
     if (starts_with(self, value, TL_HIDDEN))
         return !tl_is_alphanumeric(peek(self, value, strlen(TL_HIDDEN)));
     return starts_with(self, value, "%(") ||
-           (first == '@' && tl_name_is_telling(name_at(self, value + 1)));
+           (first == '@' && tl_name_is_sensitive(name_at(self, value + 1)));
 }
 
 /* Such as the `?` of SQL, or the next word of a sentence about an option. */
@@ -292,7 +292,7 @@ static tl_span after_quoted_key(const scan *self, const char *colon)
     const char *close = colon - 1 - (peek(self, colon, -2) == '\\');
     tl_span name = name_before(self, close), quote = between(close, colon);
     bool is_header = tl_span_is_word(name, "authorization");
-    if (peek(self, name.data, -1) != colon[-1] || !(is_header || tl_name_is_telling(name)))
+    if (peek(self, name.data, -1) != colon[-1] || !(is_header || tl_name_is_sensitive(name)))
         return NONE;
     const char *open = skip(self, colon + 1, " ");
     open += peek(self, open, 0) == 'b' || (quote.size == 2 && peek(self, open, 0) == '\\');
@@ -322,7 +322,7 @@ static tl_span after_label(scan *self, const char *colon)
             return value_at(self, colon, skip(self, value + scheme.size, " "));
         return value > colon + 1 && is_last_word(self, value) ? value_at(self, colon, value) : NONE;
     }
-    if (!tl_name_is_telling(name) || peek(self, name.data, -1) == '/')
+    if (!tl_name_is_sensitive(name) || peek(self, name.data, -1) == '/')
         return NONE;
     bool is_header = (*name.data | ' ') == 'x' && name.data[1] == '-';
     bool stands_alone = strchr("\n" QUOTES, peek(self, skip_spaces_back(self, name.data), -1)) &&
@@ -354,15 +354,15 @@ static tl_span at_colon(scan *self, const char *colon)
 }
 
 /* The shell's PWD is a folder, and `sig` is a signature only in the query of a URL. */
-static bool is_telling_key(const scan *self, tl_span name, const char *value)
+static bool is_sensitive_key(const scan *self, tl_span name, const char *value)
 {
     char before = peek(self, name.data, -1);
     if (before == '?' || before == '&')
-        return tl_name_is_telling(name) ||
+        return tl_name_is_sensitive(name) ||
                is_among(name, "sig signature x-amz-signature x-goog-signature pwd");
     if (name.size == 3 && tl_span_is_word(name, "pwd"))
         return peek(self, value, 0) != '/' || before == ';';
-    return tl_name_is_telling(name);
+    return tl_name_is_sensitive(name);
 }
 
 /* With spaces round it, `=` is more often code than a setting, unless a literal follows. */
@@ -371,7 +371,7 @@ static tl_span at_equals(scan *self, const char *equals)
     const char *name_end = skip_spaces_back(self, equals);
     const char *value = name_end < equals ? skip(self, equals + 1, " ") : equals + 1;
     tl_span name = name_before(self, name_end);
-    if (!is_telling_key(self, name, value) || peek(self, value, 0) == '=')
+    if (!is_sensitive_key(self, name, value) || peek(self, value, 0) == '=')
         return NONE;
     char before = peek(self, skip_spaces_back(self, name.data), -1);
     bool is_setting = name_end == equals || before == ';' ||
@@ -410,7 +410,7 @@ static tl_span at_option(scan *self, const char *dash)
     tl_span name = name_at(self, dash);
     const char *end = dash + name.size;
     const char *value = starts_with(self, end, "', '") ? end + 4 : skip(self, end, " \t");
-    if (value > end && tl_name_is_telling(name))
+    if (value > end && tl_name_is_sensitive(name))
         return peek(self, value, 0) == '-' ? NONE : value_at(self, dash, value);
     return tl_login_may_be_option(name) ? in_login(self, dash) : NONE;
 }

@@ -13,7 +13,7 @@ struct tl_login {
     char end;         /* what ends the password, if not its argument's end */
 };
 
-/* Each program needs a clue in clues.c. */
+/* Each program needs a clue in prefilter.c. */
 static const tl_login logins[] = {
     {"mysql mysqldump mysqlimport mysqladmin mariadb mariadb-dump mariadb-import",
      {"-p"},

@@ -17,7 +17,7 @@ enum { BUCKETS = 8 * TL_CLUE_GROUPS, WIDTH = 32, LAST = TL_CLUE_SIZE - 1, REACH 
  * `???@`. */
 /* clang-format off */
 static const char clues[][TL_CLUE_SIZE + 1] = {
-    /* Of telling names, and the other rules of credentials.c */
+    /* Of sensitive names, and the other rules of credentials.c */
     "pass", "ecre", "oken", "sig=", "ure=", "izat", "arer",
     /* Of the programs in login.c */
     "riad", "sqsh", "ongo", "beel", "-cli", "curl", "lftp",
@@ -31,7 +31,7 @@ static const char clues[][TL_CLUE_SIZE + 1] = {
 
 _Static_assert(TL_COUNT(clues) <= TL_CLUES_MAX, "the tables are too small");
 
-static void prepare(tl_clues *self)
+static void prepare(tl_prefilter *self)
 {
     for (size_t i = 0; i < TL_COUNT(clues); i++) {
         uint8_t ignored[TL_CLUE_SIZE];
@@ -50,7 +50,7 @@ static void prepare(tl_clues *self)
 }
 
 /* A bit for each of 32 places where a clue may start. */
-TL_AVX2 static inline uint32_t candidates(const tl_clues *self, const char *text)
+TL_AVX2 static inline uint32_t candidates(const tl_prefilter *self, const char *text)
 {
     tl_avx2_bytes any = (tl_avx2_bytes)(tl_avx2_load(text + LAST) == '@');
 #pragma GCC unroll 4
@@ -66,7 +66,7 @@ TL_AVX2 static inline uint32_t candidates(const tl_clues *self, const char *text
     return ~tl_avx2_bits(any == 0);
 }
 
-TL_AVX2 static inline bool is_clue(const tl_clues *self, const char *text)
+TL_AVX2 static inline bool is_clue(const tl_prefilter *self, const char *text)
 {
     uint32_t bytes;
     memcpy(&bytes, text, sizeof bytes);
@@ -80,7 +80,7 @@ TL_AVX2 static inline bool is_clue(const tl_clues *self, const char *text)
 }
 
 /* The text has at least REACH bytes. */
-TL_AVX2 static bool search(const tl_clues *self, tl_span text)
+TL_AVX2 static bool search(const tl_prefilter *self, tl_span text)
 {
     const char *last = text.data + text.size - REACH;
     for (const char *at = text.data;; at = last - at > WIDTH ? at + WIDTH : last) {
@@ -92,7 +92,7 @@ TL_AVX2 static bool search(const tl_clues *self, tl_span text)
     }
 }
 
-bool tl_clues_may_be_in(tl_clues *self, tl_span text)
+bool tl_prefilter_matches(tl_prefilter *self, tl_span text)
 {
     if (!self->ready) {
         if (!tl_has_avx2())
@@ -108,7 +108,7 @@ bool tl_clues_may_be_in(tl_clues *self, tl_span text)
 
 #else
 
-bool tl_clues_may_be_in(tl_clues *self, tl_span text)
+bool tl_prefilter_matches(tl_prefilter *self, tl_span text)
 {
     (void)self;
     return text.size > 0;

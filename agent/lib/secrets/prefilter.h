@@ -16,9 +16,9 @@ typedef struct {
     uint8_t buckets[TL_CLUE_GROUPS][TL_CLUE_SIZE][16];
     uint32_t bytes[TL_CLUES_MAX], ignored[TL_CLUES_MAX];
     bool ready;
-} tl_clues;
+} tl_prefilter;
 
 /* False if the text certainly has no credential. */
-bool tl_clues_may_be_in(tl_clues *self, tl_span text);
+bool tl_prefilter_matches(tl_prefilter *self, tl_span text);
 
 #endif

@@ -6,7 +6,7 @@
 
 /* What comes before one of these does not matter: think of PGPASSWORD. A space stands for any
  * separator, or none. */
-static const char *const telling_words[] = {
+static const char *const sensitive_words[] = {
     "password",       "passwords", "passwd",      "pass phrase",     "secret",
     "secrets",        "token",     "api key",     "access key",      "private key",
     "secret key",     "db pass",   "account key", "encryption key",  "signing key",
@@ -14,7 +14,7 @@ static const char *const telling_words[] = {
     "clickhouse key",
 };
 
-/* After a telling word, each of these makes the name that of a fact about the secret. The list is
+/* After a sensitive word, each of these makes the name that of a fact about the secret. The list is
  * of these, and not of what may follow a real secret, so that an unknown word errs towards hiding.
  */
 static const char facts[] =
@@ -33,7 +33,7 @@ static const char facts[] =
 /* The same, as the first word of a name. */
 static const char leading_facts[] = "no is has use ask need needs require requires skip num";
 
-/* `pass` and `pwd` are telling only as the last of several words, and not after one of these. */
+/* `pass` and `pwd` are sensitive only as the last of several words, and not after one of these. */
 static const char other_passes[] =
     "first second third last next this current previous prev old single multi one two per each by "
     "loop forward backward high low band qc qa test tests check is did boarding season day bus";
@@ -85,12 +85,13 @@ static bool names_fact(tl_span rest)
     return false;
 }
 
-static bool has_telling_word(tl_span name)
+static bool has_sensitive_word(tl_span name)
 {
     for (; name.size; name = tl_span_after(name, 1))
-        for (size_t i = 0; i < TL_COUNT(telling_words); i++) {
-            size_t size =
-                (*name.data | ' ') == *telling_words[i] ? spelling_size(name, telling_words[i]) : 0;
+        for (size_t i = 0; i < TL_COUNT(sensitive_words); i++) {
+            size_t size = (*name.data | ' ') == *sensitive_words[i]
+                              ? spelling_size(name, sensitive_words[i])
+                              : 0;
             if (size && !names_fact(tl_span_after(name, size)))
                 return true;
         }
@@ -109,7 +110,7 @@ static bool ends_in_short_word(tl_span name)
 #define STEM(a, b, c) ((a) << 16 | (b) << 8 | (c))
 
 /* Every `name=` in a job's output is asked about, so most names must be turned away quickly. Each
- * telling word has one of these stems. */
+ * sensitive word has one of these stems. */
 static bool has_stem(tl_span name)
 {
     uint32_t latest = 0;
@@ -123,9 +124,9 @@ static bool has_stem(tl_span name)
     return false;
 }
 
-bool tl_name_is_telling(tl_span name)
+bool tl_name_is_sensitive(tl_span name)
 {
-    if (!has_stem(name) || !(has_telling_word(name) || ends_in_short_word(name)))
+    if (!has_stem(name) || !(has_sensitive_word(name) || ends_in_short_word(name)))
         return false;
     return !tl_word_is_among(take_word(&name), leading_facts, strncasecmp);
 }

@@ -31,11 +31,11 @@ static inline bool tl_is_name_letter(char c)
 
 /* Whether a name has a word such as password, secret or token, and does not merely describe that
  * secret, as `token_count`, `--password-file` and `has_password` do. */
-bool tl_name_is_telling(tl_span name);
+bool tl_name_is_sensitive(tl_span name);
 
 static inline bool tl_name_suggests_secret(const char *name)
 {
-    return tl_name_is_telling(tl_span_of(name));
+    return tl_name_is_sensitive(tl_span_of(name));
 }
 
 #endif

@@ -11,9 +11,9 @@
 
 enum {
     LONG_TEXT = 1024,
-    PIECE = sizeof(uint32_t), /* what the sieve looks at */
-    SHORTEST_SIEVED = 6,
-    MOST_SIEVED = 20,       /* bytes of one anchor */
+    PIECE = sizeof(uint32_t), /* what the Bloom filter looks at */
+    SHORTEST_ANCHOR = 6,
+    LONGEST_ANCHOR = 20,    /* bytes of one anchor */
     VARIABLE_OVERHEAD = 48, /* its name, and its place in the environment */
     GUESSES_MAX = 200,
 };
@@ -34,24 +34,24 @@ static tl_span longest_plain_run(tl_span value)
     return longest;
 }
 
-static uint32_t sieve_place(const char *piece)
+static uint32_t bloom_place(const char *piece)
 {
     uint32_t bytes;
     memcpy(&bytes, piece, PIECE);
-    return bytes * UINT32_C(2654435761) >> (32 - TL_SIEVE_BITS);
+    return bytes * UINT32_C(2654435761) >> (32 - TL_BLOOM_BITS);
 }
 
-static void add_to_sieve(tl_secrets *self, tl_span anchor)
+static void add_to_bloom(tl_secrets *self, tl_span anchor)
 {
-    if (anchor.size < SHORTEST_SIEVED) {
-        self->any_unsieved = true;
+    if (anchor.size < SHORTEST_ANCHOR) {
+        self->any_short_anchor = true;
         return;
     }
-    size_t pieces = MIN(anchor.size, (size_t)MOST_SIEVED) - PIECE + 1;
-    self->sieve_step = MIN(self->sieve_step ?: pieces, pieces);
-    for (size_t i = 0; i < self->sieve_step; i++) {
-        uint32_t place = sieve_place(anchor.data + i);
-        self->sieve[place / 8] |= 1 << place % 8;
+    size_t pieces = MIN(anchor.size, (size_t)LONGEST_ANCHOR) - PIECE + 1;
+    self->bloom_step = MIN(self->bloom_step ?: pieces, pieces);
+    for (size_t i = 0; i < self->bloom_step; i++) {
+        uint32_t place = bloom_place(anchor.data + i);
+        self->bloom[place / 8] |= 1 << place % 8;
     }
 }
 
@@ -101,7 +101,7 @@ static int add_one(tl_secrets *self, tl_span value, tl_secret_origin origin)
     value.data = (char *)(secret + 1);
     *secret = (tl_secret){self->first, value, longest_plain_run(value), origin};
     self->first = secret;
-    add_to_sieve(self, secret->anchor);
+    add_to_bloom(self, secret->anchor);
     self->any_like_number |= !value.data[strspn(value.data, "0123456789+-.:Te")];
     self->any_like_guid |= !value.data[strspn(value.data, "0123456789abcdef-")];
     count(self, secret, 1);
@@ -272,22 +272,22 @@ static bool holds(tl_span text, tl_span word)
     return false;
 }
 
-static bool holds_anchor(const tl_secrets *self, tl_span text, bool sieved)
+static bool holds_anchor(const tl_secrets *self, tl_span text, bool in_bloom)
 {
     for (const tl_secret *secret = self->first; secret; secret = secret->next)
-        if ((secret->anchor.size >= SHORTEST_SIEVED) == sieved && holds(text, secret->anchor))
+        if ((secret->anchor.size >= SHORTEST_ANCHOR) == in_bloom && holds(text, secret->anchor))
             return true;
     return false;
 }
 
 bool tl_secrets_may_be_in(const tl_secrets *self, tl_span text)
 {
-    if (self->any_unsieved && holds_anchor(self, text, false))
+    if (self->any_short_anchor && holds_anchor(self, text, false))
         return true;
-    size_t step = self->sieve_step;
+    size_t step = self->bloom_step;
     for (size_t at = step - 1; step && at + PIECE <= text.size; at += step) {
-        uint32_t place = sieve_place(text.data + at);
-        if (self->sieve[place / 8] >> place % 8 & 1)
+        uint32_t place = bloom_place(text.data + at);
+        if (self->bloom[place / 8] >> place % 8 & 1)
             return holds_anchor(self, tl_span_after(text, at + 1 - step), true);
     }
     return false;

@@ -20,7 +20,7 @@
 
 enum {
     TL_SHORTEST_GUESS = 8,
-    TL_SIEVE_BITS = 15,
+    TL_BLOOM_BITS = 15,
     /* Children get them in their environment, and could not start if that were too large. */
     TL_SECRET_SIZE_MAX = 64 << 10,
     TL_SECRETS_SIZE_MAX = 512 << 10,
@@ -46,15 +46,15 @@ typedef struct {
     size_t guesses, size; /* of those that are not implied */
     bool any_like_number; /* or like a date or time */
     bool any_like_guid;
-    tl_clues clues;
+    tl_prefilter prefilter;
     tl_open_key open_keys[2]; /* on stderr, and in the other messages */
     tl_arena arena;
 
     /* A bit for each four bytes of the anchors, so that a text costs the same however many secrets
-     * there are. It need be tried only at every `sieve_step` bytes. Short anchors are left out. */
-    size_t sieve_step;
-    bool any_unsieved;
-    uint8_t sieve[(1 << TL_SIEVE_BITS) / 8];
+     * there are. It need be tried only at every `bloom_step` bytes. Short anchors are left out. */
+    size_t bloom_step;
+    bool any_short_anchor;
+    uint8_t bloom[(1 << TL_BLOOM_BITS) / 8];
 } tl_secrets;
 
 /* Adds what the user declared; either may be NULL. These return 0, -ENOMEM or -E2BIG. */
@@ -77,7 +77,7 @@ static inline bool tl_secrets_find_in_message(tl_secrets *self, tl_span text, bo
                                               tl_buffer *out)
 {
     tl_open_key *key = &self->open_keys[on_stderr];
-    return (key->patience || tl_clues_may_be_in(&self->clues, text)) &&
+    return (key->patience || tl_prefilter_matches(&self->prefilter, text)) &&
            tl_secrets_scan_message(self, text, key, out);
 }
 

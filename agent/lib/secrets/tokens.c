@@ -8,7 +8,7 @@ enum {
 };
 
 /* credentials.c finds a prefix by its first `_`, `-`, `I` or `J`, so each must have one. It
- * needs a clue in clues.c too. */
+ * needs a clue in prefilter.c too. */
 static const struct {
     char prefix[12];
     uint8_t shortest;  /* with the prefix */

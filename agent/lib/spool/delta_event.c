@@ -11,37 +11,37 @@ static int64_t later(const char *field, uint64_t delay)
     return (int64_t)(time + delay);
 }
 
-static bool find_model(tl_frames frames, tl_span sequel, size_t distance, tl_span *model)
+static bool find_base(tl_frames frames, tl_span delta, size_t distance, tl_span *base)
 {
-    size_t place = (size_t)(sequel.data - frames.data), back = (distance + 1) * TL_FRAME_HEADER;
+    size_t place = (size_t)(delta.data - frames.data), back = (distance + 1) * TL_FRAME_HEADER;
     frames.used = place - back;
     tl_frame_kind kind;
-    return back <= place && tl_frames_peek(&frames, &kind, model) && kind == TL_FRAME_MODEL &&
-           model->size > TIMES_SIZE;
+    return back <= place && tl_frames_peek(&frames, &kind, base) && kind == TL_FRAME_BASE &&
+           base->size > TIMES_SIZE;
 }
 
-int tl_delta_event_expand(const tl_frames *frames, tl_span sequel, tl_buffer *out)
+int tl_delta_event_expand(const tl_frames *frames, tl_span delta, tl_buffer *out)
 {
     tl_delta_event head;
-    tl_span model;
-    if (sequel.size < sizeof head)
+    tl_span base;
+    if (delta.size < sizeof head)
         return -EBADMSG;
-    memcpy(&head, sequel.data, sizeof head);
-    if (!find_model(*frames, sequel, head.distance, &model))
+    memcpy(&head, delta.data, sizeof head);
+    if (!find_base(*frames, delta, head.distance, &base))
         return -EBADMSG;
-    bool has_task = model.data[TIMES_SIZE] >> 3 == TL_FIELD_RECORD_TASK;
+    bool has_task = base.data[TIMES_SIZE] >> 3 == TL_FIELD_RECORD_TASK;
     size_t size_at = TIMES_SIZE + (has_task ? FIXED_FIELD : 0) + 1;
-    size_t shared = (uint8_t)model.data[model.size - 1];
-    if (shared >= model.size || shared < size_at + TL_WIRE_PADDED_SIZE)
+    size_t shared = (uint8_t)base.data[base.size - 1];
+    if (shared >= base.size || shared < size_at + TL_WIRE_PADDED_SIZE)
         return -EBADMSG;
 
     tl_buffer_clear(out);
-    char *start = tl_buffer_room(out, shared + sequel.size + TL_EVENT_OVERHEAD);
+    char *start = tl_buffer_room(out, shared + delta.size + TL_EVENT_OVERHEAD);
     if (!start)
         return -ENOMEM;
-    char *end = mempcpy(start, model.data, shared);
-    tl_put_times(start, later(model.data, head.delay), later(model.data + FIXED_FIELD, head.delay));
-    end = tl_put_event_end(end, start + size_at, head.code, tl_span_after(sequel, sizeof head));
+    char *end = mempcpy(start, base.data, shared);
+    tl_put_times(start, later(base.data, head.delay), later(base.data + FIXED_FIELD, head.delay));
+    end = tl_put_event_end(end, start + size_at, head.code, tl_span_after(delta, sizeof head));
     out->size = (size_t)(end - start);
     return 0;
 }

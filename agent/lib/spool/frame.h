@@ -16,9 +16,9 @@
 
 typedef enum {
     TL_FRAME_RECORD, /* a packed Record of tapline.proto */
-    TL_FRAME_SEQUEL, /* see sequel.h */
+    TL_FRAME_DELTA,  /* see delta_event.h */
     TL_FRAME_ROWS,   /* see plain.h */
-    TL_FRAME_MODEL,  /* see sequel.h */
+    TL_FRAME_BASE,   /* see delta_event.h */
 } tl_frame_kind;
 
 /* A stretch of memory, aligned to 8 bytes, and how far it has been written or read. */

@@ -161,7 +161,7 @@ void tl_tail_wipe(tl_tail *self)
 bool tl_tail_retire(tl_tail *self)
 {
     atomic_store(&self->header->magic, 0);
-    if (atomic_load(&self->header->visitors))
+    if (atomic_load(&self->header->readers))
         return false;
     size_t kept = offsetof(tl_tail_header, path);
     char *start = self->mapping.data;
@@ -173,9 +173,9 @@ bool tl_tail_retire(tl_tail *self)
     return true;
 }
 
-void tl_tail_condemn(tl_tail *self)
+void tl_tail_forbid_reuse(tl_tail *self)
 {
-    atomic_fetch_add(&self->header->visitors, 1);
+    atomic_fetch_add(&self->header->readers, 1);
 }
 
 void tl_tail_close(tl_tail *self)
@@ -193,14 +193,14 @@ static int open_tail(tl_tail *self, const char *file)
     if (result < 0)
         return tl_is_shortage(result) ? result : 0;
     tl_tail_header *header = mapping.data;
-    atomic_fetch_add(&header->visitors, 1);
+    atomic_fetch_add(&header->readers, 1);
     const char *names = (const char *)(header + 1);
     size_t ends = 0;
     if (header->magic == MAGIC && halves_offset(header->names_size) + 16 <= mapping.size)
         for (size_t i = 0; i < header->names_size; i++)
             ends += names[i] == '\0';
     if (ends != NAME_COUNT) {
-        atomic_fetch_sub(&header->visitors, 1);
+        atomic_fetch_sub(&header->readers, 1);
         tl_mapping_close(&mapping);
         return 0;
     }
@@ -223,7 +223,7 @@ int tl_tail_each(const char *folder, int (*visit)(tl_tail *tail, const char *fil
         if (fnmatch("*.tail", entry->d_name, 0) != 0 || (result = open_tail(&tail, file.text)) <= 0)
             continue;
         result = visit(&tail, file.text, context);
-        atomic_fetch_sub(&tail.header->visitors, 1);
+        atomic_fetch_sub(&tail.header->readers, 1);
         tl_tail_close(&tail);
     }
     closedir(entries);
@@ -239,18 +239,18 @@ void tl_tail_count(const tl_tail *self, tl_tail_counts *counts)
     count->path = self->header->path;
     count->captures = counts->pointers;
     for (size_t i = 0; i < TL_TAPS_PER_PATH; i++) {
-        const tl_tap_counts *tally = &self->header->tallies[i];
-        if (!tally->tap)
+        const tl_tap_counts *slot = &self->header->tap_counts[i];
+        if (!slot->tap)
             continue;
         Tapline__Count__Capture *capture = &counts->captures[count->n_captures];
         tapline__count__capture__init(capture);
         /* In the reverse of the order that they grow, so that none exceeds the one that bounds it.
          */
-        capture->tap = tally->tap;
-        capture->dropped = tl_count_read(&tally->dropped, damaged);
-        capture->matched = tl_count_read(&tally->matched, damaged);
-        capture->seen = tl_count_read(&tally->seen, damaged);
-        if (capture->tap && capture->tap == tally->tap)
+        capture->tap = slot->tap;
+        capture->dropped = tl_count_read(&slot->dropped, damaged);
+        capture->matched = tl_count_read(&slot->matched, damaged);
+        capture->seen = tl_count_read(&slot->seen, damaged);
+        if (capture->tap && capture->tap == slot->tap)
             counts->pointers[count->n_captures++] = capture;
     }
     count->rows = tl_count_read(&self->header->rows, damaged);

@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     _Atomic uint64_t magic;
-    _Atomic uint64_t visitors; /* readers that are looking at it now */
+    _Atomic uint64_t readers; /* readers that are looking at it now */
     uint64_t path;
     uint64_t stream;
     uint32_t names_size; /* package path, task GUID, id string, source: each ends in NUL */
@@ -41,7 +41,7 @@ typedef struct {
     tl_count last_batch; /* these two are as in Count */
     tl_count bad_row;
     tl_count draft_rows; /* they count only if the writer dies: see probing.h */
-    tl_tap_counts tallies[TL_TAPS_PER_PATH];
+    tl_tap_counts tap_counts[TL_TAPS_PER_PATH];
 } tl_tail_header;
 
 typedef struct {
@@ -69,7 +69,7 @@ void tl_tail_wipe(tl_tail *self);
 bool tl_tail_retire(tl_tail *self);
 
 /* For a reader that is going to remove the file: its writer will not use it again. */
-void tl_tail_condemn(tl_tail *self);
+void tl_tail_forbid_reuse(tl_tail *self);
 
 void tl_tail_close(tl_tail *self);
 

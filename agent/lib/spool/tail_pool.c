@@ -8,14 +8,14 @@
 
 enum { MOST_MAPPED = 256, LARGEST_MAPPED = 256 << 10 };
 
-struct shelved {
+struct pooled {
     uint64_t name_hash;
     tl_tail tail; /* it may have only its file's name */
 };
 
 static int by_name(const void *left, const void *right)
 {
-    const struct shelved *a = left, *b = right;
+    const struct pooled *a = left, *b = right;
     return (a->name_hash > b->name_hash) - (a->name_hash < b->name_hash);
 }
 
@@ -35,11 +35,11 @@ static void discard(tl_tail_pool *self, tl_tail *tail)
 
 void tl_tail_pool_put(tl_tail_pool *self, tl_tail *tail)
 {
-    struct shelved *entry = malloc(sizeof *entry);
+    struct pooled *entry = malloc(sizeof *entry);
     if (!entry)
         return;
-    *entry = (struct shelved){tl_hash(tail->header + 1, tail->header->names_size), *tail};
-    struct shelved **place = tsearch(entry, &self->latest, by_name);
+    *entry = (struct pooled){tl_hash(tail->header + 1, tail->header->names_size), *tail};
+    struct pooled **place = tsearch(entry, &self->latest, by_name);
     if (!place) {
         free(entry);
         return;
@@ -53,7 +53,7 @@ void tl_tail_pool_put(tl_tail_pool *self, tl_tail *tail)
     if (*place == entry)
         return;
     /* An empty pass must not push out the last rows there were. */
-    struct shelved *spent = empty ? entry : *place;
+    struct pooled *spent = empty ? entry : *place;
     if (!empty)
         *place = entry;
     discard(self, &spent->tail);
@@ -71,7 +71,7 @@ tl_tail tl_tail_pool_take_spare(tl_tail_pool *self)
 
 static void free_entry(void *entry)
 {
-    tl_tail_close(&((struct shelved *)entry)->tail);
+    tl_tail_close(&((struct pooled *)entry)->tail);
     free(entry);
 }
 

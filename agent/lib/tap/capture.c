@@ -44,7 +44,7 @@ static int bind(tl_capture *self, const tl_shape *shape, tl_error *error)
         if (self->sample_column < 0)
             return -ENOENT;
     }
-    int result = tl_projection_bind(&self->view, shape, tap->columns, tap->n_columns, error);
+    int result = tl_projection_bind(&self->projection, shape, tap->columns, tap->n_columns, error);
     if (result == 0 && *tap->where)
         result = tl_expr_compile_condition(tap->where, &(tl_expr_scope){shape->schema},
                                            &self->filter, error);
@@ -103,10 +103,12 @@ static size_t keep(tl_capture *self, const tl_shape *shape, const tl_batch *batc
         if (tl_builder_view(&scratch->gathered, &rows.batch) < 0)
             return 0;
     }
-    if (tl_projection_show(&self->view, &shape->recorder->secrets, &rows, &scratch->view) < 0 ||
-        tl_projection_announce(&self->view, shape, true) < 0)
+    if (tl_projection_show(&self->projection, &shape->recorder->secrets, &rows,
+                           &scratch->projection) < 0 ||
+        tl_projection_announce(&self->projection, shape, true) < 0)
         return 0;
-    tl_plain_header header = {tl_clock(), shape->path, self->key, self->view.schema, position};
+    tl_plain_header header = {tl_clock(), shape->path, self->key, self->projection.schema,
+                              position};
     if (!chosen)
         return spool_rows(shape, header, rows);
 
@@ -205,13 +207,13 @@ static size_t allow(tl_capture *self, size_t count)
     return allowed;
 }
 
-void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tap_counts *tally)
+void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tap_counts *counts)
 {
-    tl_count_add(&tally->seen, rows);
+    tl_count_add(&counts->seen, rows);
     if (!self->full)
-        tl_count_add(&tally->dropped, rows);
+        tl_count_add(&counts->dropped, rows);
     else if (!self->selective)
-        tl_count_add(&tally->matched, rows);
+        tl_count_add(&counts->matched, rows);
 }
 
 static void find_breakpoints(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
@@ -228,7 +230,7 @@ static void find_breakpoints(tl_capture *self, const tl_shape *shape, const tl_b
 }
 
 static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                       uint64_t position, tl_tap_counts *tally, tl_capture_scratch *scratch)
+                       uint64_t position, tl_tap_counts *counts, tl_capture_scratch *scratch)
 {
     if (self->breakpoint && !self->broken)
         find_breakpoints(self, shape, batch, position, scratch);
@@ -241,45 +243,45 @@ static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *
         usable = chosen && choose(self, shape, batch, chosen, &count, scratch) == 0;
     }
     if (!usable) {
-        tl_capture_miss(self, batch->rows, tally);
+        tl_capture_miss(self, batch->rows, counts);
         return;
     }
-    tl_count_add(&tally->seen, batch->rows);
-    tl_count_add(&tally->matched, count);
+    tl_count_add(&counts->seen, batch->rows);
+    tl_count_add(&counts->matched, count);
     count = count ? allow(self, count) : 0;
     if (count)
-        tl_count_add(&tally->dropped,
+        tl_count_add(&counts->dropped,
                      count - keep(self, shape, batch, chosen, count, position, scratch));
 }
 
 static void take_in_pieces(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                           uint64_t position, tl_tap_counts *tally, tl_capture_scratch *scratch)
+                           uint64_t position, tl_tap_counts *counts, tl_capture_scratch *scratch)
 {
     if (batch->rows <= PIECE_ROWS) {
-        take_piece(self, shape, batch, position, tally, scratch);
+        take_piece(self, shape, batch, position, counts, scratch);
         return;
     }
     tl_buffer_clear(&scratch->pieces);
     tl_column *columns = tl_buffer_extend(&scratch->pieces, batch->width * sizeof *columns);
     if (!columns) {
-        tl_capture_miss(self, batch->rows, tally);
+        tl_capture_miss(self, batch->rows, counts);
         return;
     }
     for (size_t first = 0; first < batch->rows; first += PIECE_ROWS) {
         for (size_t i = 0; i < batch->width; i++)
             columns[i] = tl_column_from(batch->columns[i], first);
         tl_batch piece = {columns, batch->width, MIN(batch->rows - first, (size_t)PIECE_ROWS)};
-        take_piece(self, shape, &piece, position + first, tally, scratch);
+        take_piece(self, shape, &piece, position + first, counts, scratch);
     }
 }
 
 void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                     uint64_t position, tl_tap_counts *tally, tl_capture_scratch *scratch)
+                     uint64_t position, tl_tap_counts *counts, tl_capture_scratch *scratch)
 {
     bool viewer = self->file->order->tap->viewer;
     if (viewer && !tl_tap_is_watched(self->file->state))
         return;
-    take_in_pieces(self, shape, batch, position, tally, scratch);
+    take_in_pieces(self, shape, batch, position, counts, scratch);
     if (viewer && !self->broken && (scratch->stops.size || self->file->state->stepping))
         tl_buffer_add(&scratch->stops,
                       &(tl_stop){self->key, shape->path, position + batch->rows - 1},
@@ -295,7 +297,7 @@ void tl_capture_release(tl_capture *self)
 
 void tl_capture_scratch_free(tl_capture_scratch *self)
 {
-    tl_projection_scratch_free(&self->view);
+    tl_projection_scratch_free(&self->projection);
     tl_buffer_free(&self->stops);
     tl_buffer_free(&self->chosen);
     tl_buffer_free(&self->cells);

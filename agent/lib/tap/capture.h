@@ -9,7 +9,7 @@
 
 /* Memory that a path's captures share. All zeros is empty. */
 typedef struct {
-    tl_projection_scratch view;
+    tl_projection_scratch projection;
     tl_buffer chosen; /* uint32_t: rows of the batch */
     tl_buffer cells;  /* a key's text, or the positions of the rows chosen */
     tl_buffer pieces; /* tl_column: a part of a large batch */
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     uint64_t key; /* the tap's; 0 for a free place */
     const tl_tap_file *file;
-    tl_projection view;
+    tl_projection projection;
     tl_expr *filter;
     tl_expr *breakpoint;
     int sample_column;
@@ -38,10 +38,10 @@ void tl_capture_fail(tl_capture *self, const tl_shape *shape, const char *reason
 
 /* `position` is that of the batch's first row. */
 void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
-                     uint64_t position, tl_tap_counts *tally, tl_capture_scratch *scratch);
+                     uint64_t position, tl_tap_counts *counts, tl_capture_scratch *scratch);
 
 /* For rows that passed and cannot be had. */
-void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tap_counts *tally);
+void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tap_counts *counts);
 
 void tl_capture_release(tl_capture *self);
 void tl_capture_scratch_free(tl_capture_scratch *self);

@@ -35,7 +35,7 @@ static int write_schema(const tl_projection *self, const tl_shape *shape, Taplin
         return -ENOMEM;
     for (size_t i = 0; i < self->width; i++) {
         const tl_field *source = &shape->schema.fields[self->columns[i].source];
-        bool as_text = self->columns[i].spelt || (self->columns[i].masked && schema->derived);
+        bool as_text = self->columns[i].as_text || (self->columns[i].masked && schema->derived);
         Tapline__Field *field = schema->fields[schema->n_fields++] = &fields[i];
         tapline__field__init(field);
         field->name = tl_recorder_clean_name(shape->recorder, source->name, arena);
@@ -120,11 +120,11 @@ static bool needs_cleaning(tl_projection *self, const tl_secrets *secrets, const
                        (size_t)(offsets[rows->count] - offsets[0])};
         return tl_secrets_may_be_in(secrets, all);
     }
-    if (!self->columns[index].spelt && has_secret_value(secrets, rows, index, cell)) {
-        self->columns[index].spelt = true;
+    if (!self->columns[index].as_text && has_secret_value(secrets, rows, index, cell)) {
+        self->columns[index].as_text = true;
         self->schema = 0;
     }
-    return self->columns[index].spelt;
+    return self->columns[index].as_text;
 }
 
 /* Returns whether the cell had a secret. */
@@ -162,7 +162,7 @@ static int hide_secrets(tl_projection *self, const tl_secrets *secrets, tl_slice
             tl_column_builder_append(out, column, rows->first, rows->count);
             continue;
         }
-        if (self->columns[i].spelt)
+        if (self->columns[i].as_text)
             tl_column_builder_reset(out, TL_TEXT, 0);
         bool redacted = false;
         for (size_t row = rows->first; row < rows->first + rows->count; row++)

@@ -21,7 +21,7 @@ typedef struct {
         uint32_t source;
         bool masked;
         bool redacted; /* ever since a secret was replaced in it */
-        bool spelt;    /* as text, ever since one of its values was a secret */
+        bool as_text;  /* as text, ever since one of its values was a secret */
     } * columns;
     bool any_masked;
     bool plain;      /* all the columns as they are */
@@ -29,7 +29,7 @@ typedef struct {
     tl_column *shown;
 } tl_projection;
 
-/* Memory for what a view changes. All zeros is empty. */
+/* Memory for what a projection changes. All zeros is empty. */
 typedef struct {
     tl_column_builder stars;
     tl_builder cleaned;
@@ -40,11 +40,12 @@ typedef struct {
 int tl_projection_bind(tl_projection *self, const tl_shape *shape, char *const *names,
                        size_t name_count, tl_error *error);
 
-/* Writes the view's Schema unless that was done. A view that is `derived` is not the path's own. */
+/* Writes the projection's Schema unless that was done. A projection that is `derived` is not the
+ * path's own. */
 int tl_projection_announce(tl_projection *self, const tl_shape *shape, bool derived);
 
-/* Turns rows of the path into rows of the view, valid until the next call with this scratch. A
- * secret changes what is said of its column, so the view is announced after this. */
+/* Turns rows of the path into rows of the projection, valid until the next call with this scratch.
+ * A secret changes what is said of its column, so the projection is announced after this. */
 int tl_projection_show(tl_projection *self, const tl_secrets *secrets, tl_slice *rows,
                        tl_projection_scratch *scratch);
 

@@ -67,7 +67,7 @@ static void hide_in_word(hider *self, const tl_login *login, const char *before,
     size_t size = strspn(word, TL_NAME_LETTERS);
     bool after_option = *before == '-' && !before[strspn(before, TL_NAME_LETTERS)] &&
                         tl_name_suggests_secret(before);
-    if (word[size] == '=' && word[size + 1] && tl_name_is_telling((tl_span){word, size})) {
+    if (word[size] == '=' && word[size + 1] && tl_name_is_sensitive((tl_span){word, size})) {
         tl_buffer_add(&self->out, word, size + 1);
         (void)tl_hiding_text(self->task, word, self->arena); /* it may be a connection string */
         hide(self, word + size + 1);

@@ -41,8 +41,8 @@ void tl_job_open(tl_job *self)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &self->callers_sigchld);
     self->signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
     /* Now, so that recording cannot use up the descriptors that starting the job needs. */
-    if (pipe2(self->verdict, O_CLOEXEC) < 0)
-        self->verdict[0] = -1;
+    if (pipe2(self->error_pipe, O_CLOEXEC) < 0)
+        self->error_pipe[0] = -1;
 }
 
 /* ---- The witness ---- */
@@ -122,25 +122,25 @@ static void become(const tl_job *self, char *const *command, const int streams[2
 /* Returns 0, or the errno that kept the command from running. */
 static int spawn(tl_job *self, char *const *command, const int streams[2], const char *shown)
 {
-    const int *verdict = self->verdict;
-    if (self->signals < 0 || verdict[0] < 0)
+    const int *error_pipe = self->error_pipe;
+    if (self->signals < 0 || error_pipe[0] < 0)
         return EMFILE;
     /* The job's orphans become this process's children, so that `stop` can find them. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t wrapper = getpid();
     if ((self->pid = fork()) == 0) {
         become(self, command, streams, wrapper);
-        (void)!write(verdict[1], &errno, sizeof errno);
+        (void)!write(error_pipe[1], &errno, sizeof errno);
         _exit(CANNOT_RUN);
     }
     int code = self->pid < 0 ? errno : 0;
-    close(verdict[1]);
+    close(error_pipe[1]);
     self->process = tl_process_of(self->pid);
     /* Second, so that it cannot have seen a signal that the job was too late for. */
     start_witness(self, shown);
-    if (read(verdict[0], &code, sizeof code) > 0)
+    if (read(error_pipe[0], &code, sizeof code) > 0)
         waitpid(self->pid, NULL, 0);
-    close(verdict[0]);
+    close(error_pipe[0]);
     return code;
 }
 

@@ -32,7 +32,7 @@ typedef struct {
     pid_t pid, witness;
     tl_process process;
     int witness_line;
-    int verdict[2]; /* a pipe, on which the child says why it could not run the command */
+    int error_pipe[2]; /* a pipe, on which the child says why it could not run the command */
     bool told_to_stop;
     int stopped_by;
     sigset_t callers_mask;

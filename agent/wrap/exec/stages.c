@@ -229,9 +229,9 @@ static const tl_stage *next_simple(const tl_stage *stage)
     return stage;
 }
 
-typedef enum { DIFFERENT, ITS_START, WHOLE } likeness;
+typedef enum { DIFFERENT, ITS_START, WHOLE } match_kind;
 
-static likeness compare(const tl_pipeline *pipeline, tl_span commands)
+static match_kind compare(const tl_pipeline *pipeline, tl_span commands)
 {
     const tl_stage *stage = next_simple(pipeline->stages);
     for (; commands.size; stage = next_simple(stage->next)) {
@@ -264,7 +264,7 @@ static bool recognise(tl_stages *self, size_t count)
         self->latest && self->latest->next ? self->latest->next : self->pipelines;
     const tl_pipeline *each = first;
     do {
-        likeness found = compare(each, tl_buffer_span(&self->commands));
+        match_kind found = compare(each, tl_buffer_span(&self->commands));
         if (found == WHOLE && (!count || each->count == count)) {
             begin(self, each);
             return true;

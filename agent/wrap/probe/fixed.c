@@ -29,13 +29,14 @@ bool tl_fixed_add_columns(tl_row_buffer *buffer, tl_span first_line, tl_span sec
     add_cells(options, first_line, &cells);
     add_cells(options, second_line, &cells);
     tl_csv_dialect dialect = {0};
-    buffer->blind |= tl_column_builder_failed(&cells);
-    if (!buffer->blind && first_line.size)
+    buffer->count_only |= tl_column_builder_failed(&cells);
+    if (!buffer->count_only && first_line.size)
         tl_csv_dialect_judge(&dialect, &options->csv, &cells, options->width_count);
     tl_column names = tl_column_builder_view(&cells);
-    buffer->blind |= tl_csv_header_schema(dialect.has_header ? &names : NULL, options->width_count,
-                                          &buffer->arena, &dialect.schema) < 0;
-    if (!buffer->blind)
+    buffer->count_only |=
+        tl_csv_header_schema(dialect.has_header ? &names : NULL, options->width_count,
+                             &buffer->arena, &dialect.schema) < 0;
+    if (!buffer->count_only)
         tl_row_buffer_adopt(buffer, &dialect);
     tl_column_builder_free(&cells);
     return dialect.has_header;

@@ -4,7 +4,7 @@
 
 #include "agent/wrap/probe/row_buffer.h"
 
-/* Gives an empty sheet its columns. Returns whether the first line is the header. */
+/* Gives an empty row buffer its columns. Returns whether the first line is the header. */
 bool tl_fixed_add_columns(tl_row_buffer *buffer, tl_span first_line, tl_span second_line);
 
 void tl_fixed_add_row(tl_row_buffer *buffer, tl_span line);

@@ -88,10 +88,10 @@ static void parse_table(tl_records *self, tl_csv_parser *parser, tl_span text)
 static void parse_as_lines(tl_records *self, tl_span text)
 {
     tl_row_buffer *buffer = &self->buffer;
-    bool was_blind = buffer->blind, masked = buffer->masks || buffer->secret;
+    bool was_count_only = buffer->count_only, masked = buffer->masks || buffer->secret;
     if (masked)
         tl_row_buffer_flush(buffer);
-    buffer->blind |= masked;
+    buffer->count_only |= masked;
     while (text.size > SLICE) {
         size_t size = SLICE + find_line_end(self, tl_span_after(text, SLICE));
         if (size == SLICE)
@@ -103,7 +103,7 @@ static void parse_as_lines(tl_records *self, tl_span text)
     parse_table(self, &self->line_parser, text);
     if (masked)
         tl_row_buffer_flush(buffer);
-    buffer->blind = was_blind;
+    buffer->count_only = was_count_only;
 }
 
 static bool confine_fault(void *context, const tl_csv_fault *fault)
@@ -224,7 +224,7 @@ static size_t take_whole(tl_records *self, tl_span text, size_t wanted)
 {
     extent whole =
         is_table(self) ? measure_table(self, text, wanted) : measure_lines(self, text, wanted);
-    if (whole.start && !self->buffer.blind && self->format.input < TL_INPUT_LINES &&
+    if (whole.start && !self->buffer.count_only && self->format.input < TL_INPUT_LINES &&
         self->checked < (whole.uneven ? CHECKED_MAX : CHECKED_START)) {
         self->checked += whole.start;
         whole.start = whole.unwanted = 0;

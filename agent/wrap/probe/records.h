@@ -9,7 +9,7 @@
 #include "proto/csv/parser.h"
 #include "proto/csv/scan.h"
 
-/* Begin the sheet as buffer.h says, and leave the rest zero. */
+/* Begin `buffer` as row_buffer.h says, and leave the rest zero. */
 typedef struct {
     tl_row_buffer buffer;
 

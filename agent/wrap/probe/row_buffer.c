@@ -71,7 +71,7 @@ const char *tl_row_buffer_add_column(tl_row_buffer *self, tl_span name)
     /* One field more, for the raw text. */
     if (!field.name || !tl_buffer_room(&self->fields, 2 * sizeof field) ||
         !tl_buffer_room(&self->columns, sizeof(tl_column_builder))) {
-        self->blind = true; /* cells would go under the wrong names, and so past their masks */
+        self->count_only = true; /* cells would go under the wrong names, and so past their masks */
         tl_recorder_note_loss(self->task->recorder, -ENOMEM, 1);
         return NULL;
     }
@@ -125,7 +125,7 @@ static bool has_column(const tl_row_buffer *self, const char *name)
 
 /* A run's mask rightly finds nothing on many paths, but one given to this probe must be misspelt.
  */
-static const char *idle_mask(const tl_row_buffer *self)
+static const char *unmatched_mask(const tl_row_buffer *self)
 {
     const tl_probing_options *options = &self->options->path;
     for (size_t i = 0; self->fixed && i < options->mask_count; i++)
@@ -138,8 +138,8 @@ static const char *idle_mask(const tl_row_buffer *self)
 static void replace_names(tl_row_buffer *self)
 {
     tl_schema made_up = {0};
-    self->blind |= tl_csv_header_schema(NULL, self->table.width, &self->arena, &made_up) < 0;
-    for (size_t i = 0; !self->blind && i < made_up.width; i++)
+    self->count_only |= tl_csv_header_schema(NULL, self->table.width, &self->arena, &made_up) < 0;
+    for (size_t i = 0; !self->count_only && i < made_up.width; i++)
         ((tapline_field *)self->fields.data)[i].name = made_up.fields[i].name;
     self->names = TL_NAMES_MADE_UP;
     self->announced = 0;
@@ -151,7 +151,7 @@ static void replace_names(tl_row_buffer *self)
 
 static void review_masks(tl_row_buffer *self)
 {
-    const char *idle = idle_mask(self);
+    const char *unmatched = unmatched_mask(self);
     if (self->names == TL_NAMES_UNSURE && tl_probing_is_masked(self->path, TL_EVERY_COLUMN))
         replace_names(self);
     if (self->names == TL_NAMES_NONE)
@@ -165,22 +165,22 @@ static void review_masks(tl_row_buffer *self)
             "rows are only counted: the mask names none of the columns, and the input may "
             "have no header; give --header if it has, or else --no-header and a mask such "
             "as 'Column 0'");
-    else if (idle)
+    else if (unmatched)
         tl_row_buffer_say(self, TAPLINE_WARNING,
                           "rows are only counted: there is no column '%s' to mask; check --mask",
-                          idle);
+                          unmatched);
     else
         return;
-    self->blind = true;
+    self->count_only = true;
 }
 
 size_t tl_row_buffer_wanted(tl_row_buffer *self)
 {
     size_t wanted = tapline_rows_wanted(self->path), masks = tl_probing_masks(self->path);
-    if (masks != self->masks && !self->blind)
+    if (masks != self->masks && !self->count_only)
         review_masks(self);
     self->masks = masks;
-    return self->blind ? 0 : wanted;
+    return self->count_only ? 0 : wanted;
 }
 
 bool tl_row_buffer_mentions_secret(tl_row_buffer *self, tl_span text)
@@ -209,7 +209,7 @@ static void announce(tl_row_buffer *self, size_t width)
 void tl_row_buffer_flush(tl_row_buffer *self)
 {
     size_t rows = tl_row_buffer_rows(self), width = self->table.width + self->has_raw;
-    if (width != self->announced && !self->blind)
+    if (width != self->announced && !self->count_only)
         announce(self, width);
     if (rows == 0)
         return;
@@ -225,7 +225,7 @@ void tl_row_buffer_flush(tl_row_buffer *self)
         tl_buffer_add(&self->views, &cells, sizeof cells);
         self->views.failed |= tl_column_builder_failed(column);
     }
-    if (self->views.failed || self->blind)
+    if (self->views.failed || self->count_only)
         tapline_rows_skip(self->path, rows);
     else
         tl_probing_rows(self->path, (tapline_column *)self->views.data, rows,
@@ -256,7 +256,7 @@ void tl_row_buffer_end_row(tl_row_buffer *self, size_t row)
 void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *fault)
 {
     size_t row = tl_row_buffer_rows(self);
-    bool withhold = self->masks || self->secret || self->blind ||
+    bool withhold = self->masks || self->secret || self->count_only ||
                     self->table.width == TL_COLUMNS_MAX ||
                     (self->freeform && tl_row_buffer_mentions_secret(self, record));
     if (self->unparsed++ == 0)

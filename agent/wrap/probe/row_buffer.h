@@ -23,13 +23,13 @@ typedef struct {
 
     bool draft;
     tl_names names;
-    bool fixed;    /* no more columns will come */
-    bool padded;   /* the spaces round a value are no part of it */
-    bool secret;   /* a column, or a key at any depth, has the name of a secret */
-    bool freeform; /* names stand beside values, so raw text is searched for those of secrets */
-    bool nested;   /* some cells were masked inside, by the masks there were */
-    bool blind;    /* every row is only counted */
-    size_t masks;  /* see tl_probing_masks */
+    bool fixed;      /* no more columns will come */
+    bool padded;     /* the spaces round a value are no part of it */
+    bool secret;     /* a column, or a key at any depth, has the name of a secret */
+    bool freeform;   /* names stand beside values, so raw text is searched for those of secrets */
+    bool nested;     /* some cells were masked inside, by the masks there were */
+    bool count_only; /* every row is only counted */
+    size_t masks;    /* see tl_probing_masks */
 
     tl_builder table; /* its columns lie in `columns` */
     tl_column_builder raw;

@@ -78,7 +78,7 @@ bool tl_may_head_secrets(tl_span head, size_t lines, tl_row_buffer *buffer)
 
 static void suspect_secrets(tl_row_buffer *buffer, const char *options)
 {
-    buffer->blind = true;
+    buffer->count_only = true;
     tl_row_buffer_say(
         buffer, TAPLINE_WARNING,
         "rows are only counted: one of the first could be a header that names a column of "
@@ -177,7 +177,8 @@ static bool find_fixed_table(tl_span head, bool whole, tl_row_buffer *buffer,
         table = rest;
     *format = (tl_input_format){TL_INPUT_FIXED, line_end, head.size - table.size};
     for (size_t i = 0; i < LATE_HEADER_LINES && !options->csv.header && !buffer->secret; i++)
-        if (!buffer->blind && tl_row_buffer_mentions_secret(buffer, tl_take_line(&table, line_end)))
+        if (!buffer->count_only &&
+            tl_row_buffer_mentions_secret(buffer, tl_take_line(&table, line_end)))
             suspect_secrets(buffer, "--header or --skip-lines");
     return true;
 }

@@ -16,8 +16,8 @@ tl_span tl_take_line(tl_span *text, char line_end);
 /* Whether one of the first `lines` could be the header of a table with a column of secrets. */
 bool tl_may_head_secrets(tl_span head, size_t lines, tl_row_buffer *buffer);
 
-/* Gives an empty sheet its columns, and says there what was doubtful. Input that is nothing else is
- * plain lines. Unless `head` is `whole`, it returns false if it takes more text to tell. */
+/* Gives an empty row buffer its columns, and says there what was doubtful. Input that is nothing
+ * else is plain lines. Unless `head` is `whole`, it returns false if it takes more text to tell. */
 bool tl_sniff(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *format);
 
 #endif

@@ -2,8 +2,8 @@
  * byte of each says what the rest is:
  *
  *   j  a tap file's order. A real job then runs with it, and fails, which leaves last rows too
- *   r  a record, or with p rows and with s a sequel, for a frame that has a right checksum
- *   m  the description of an event that is a model for sequels
+ *   r  a record, or with p rows and with s a delta, for a frame that has a right checksum
+ *   m  the description of an event that is a base for deltas
  *   n  how many records are missing before the next segment
  *   x  a kind of file, a place in it, and bytes to write there; or with none, the file is cut there
  *
@@ -111,12 +111,12 @@ static void add_frame(tl_frame_kind kind, tl_span payload)
 
 static void add_model(tl_span description)
 {
-    char model[UINT8_MAX];
-    char *size = tl_wire_put_tag(tl_put_times(model, 1, 2), TL_FIELD_RECORD_EVENT, TL_WIRE_SIZED);
+    char base[UINT8_MAX];
+    char *size = tl_wire_put_tag(tl_put_times(base, 1, 2), TL_FIELD_RECORD_EVENT, TL_WIRE_SIZED);
     char *shared = size + TL_WIRE_PADDED_SIZE;
     char *end = tl_put_event_end(shared, size, 0, tl_span_first(description, 100));
-    *end++ = (char)(shared - model);
-    add_frame(TL_FRAME_MODEL, (tl_span){model, (size_t)(end - model)});
+    *end++ = (char)(shared - base);
+    add_frame(TL_FRAME_BASE, (tl_span){base, (size_t)(end - base)});
 }
 
 static void damage(tl_span step)
@@ -149,7 +149,7 @@ static void take_step(tl_span step)
     else if (kind == 'r' || kind == 'p')
         add_frame(kind == 'r' ? TL_FRAME_RECORD : TL_FRAME_ROWS, step);
     else if (kind == 's')
-        add_frame(TL_FRAME_SEQUEL, step);
+        add_frame(TL_FRAME_DELTA, step);
     else if (kind == 'm')
         add_model(step);
     else if (kind == 'n')
