@@ -5,38 +5,12 @@
 #include "agent/runtime/engine/task.h"
 #include "agent/runtime/load/dtsx/loader.h"
 #include "agent/runtime/load/yaml/loader.h"
-#include "proto/base/file.h"
-#include "proto/base/names.h"
-
-enum { FILE_SIZE_MAX = 4 << 20 };
-
-static bool names_ssis_package(const char *file)
-{
-    return tl_file_has_ending(file, ".dtsx");
-}
-
-bool tl_package_names_file(const char *file)
-{
-    return tl_file_has_ending(file, ".yaml") || tl_file_has_ending(file, ".yml") ||
-           names_ssis_package(file);
-}
-
-int tl_package_read(const char *file, tl_buffer *text, tl_error *error)
-{
-    size_t most = names_ssis_package(file) ? TL_SSIS_FILE_SIZE_MAX : FILE_SIZE_MAX;
-    int result = tl_read_file(file, most, text);
-    if (result == -EFBIG)
-        tl_error_set(error, "%s is too large: a file of its kind has at most %zu MiB", file,
-                     most >> 20);
-    else if (result < 0)
-        tl_error_set_system(error, result, "cannot read %s", file);
-    return result;
-}
 
 static int load(tl_package *self, tl_project *project, const char *file, tl_span text,
                 tl_error *error)
 {
     self->root.kind = &tl_sequence_task;
+    self->load = tl_package_load_from;
     const char *name = basename(file), *dot = strrchr(name, '.');
     self->name = tl_arena_copy(&self->arena, name, dot ? (size_t)(dot - name) : strlen(name));
     self->folder = project        ? tl_arena_text(&self->arena, project->folder)
@@ -44,7 +18,7 @@ static int load(tl_package *self, tl_project *project, const char *file, tl_span
                                   : tl_arena_copy(&self->arena, file, (name - file - 1) ?: 1);
     if (!self->name || !self->folder)
         return tl_fail_memory(error);
-    if (!names_ssis_package(file))
+    if (!tl_file_has_ending(file, ".dtsx"))
         return tl_yaml_load(self, file, text, error);
     tl_project beside = {0};
     int result = project ? 0 : tl_project_open(&beside, self->folder, error);
@@ -69,25 +43,6 @@ int tl_package_load_from(tl_project *project, const char *file, tl_span text, tl
 int tl_package_load(const char *file, tl_span text, tl_package **package, tl_error *error)
 {
     return tl_package_load_from(NULL, file, text, package, error);
-}
-
-void tl_package_free(tl_package *self)
-{
-    if (!self)
-        return;
-    for (tl_package *child = self->children, *next; child; child = next) {
-        next = child->sibling;
-        tl_package_free(child);
-    }
-    tl_project_close(&self->project);
-    tl_arena_free(&self->arena);
-    free(self);
-}
-
-void tl_package_adopt(const tl_package *self, tl_package *child)
-{
-    child->sibling = self->children;
-    ((tl_package *)self)->children = child;
 }
 
 const char *tl_package_name(const tl_package *self)

@@ -2,7 +2,7 @@
 
 #include "agent/lib/api/hiding.h"
 #include "agent/lib/secrets/secrets.h"
-#include "agent/runtime/engine/component.h"
+#include "agent/runtime/engine/bad_rows.h"
 
 static size_t error_output(const tl_step *step)
 {

@@ -5,37 +5,7 @@
 #ifndef TL_RUNTIME_ENGINE_BAD_ROWS_H
 #define TL_RUNTIME_ENGINE_BAD_ROWS_H
 
-#include "agent/runtime/model/scope.h"
-#include "proto/rows/builder.h"
-
-typedef struct tl_step tl_step;
-
-typedef enum { TL_FAIL, TL_REDIRECT, TL_IGNORE } tl_disposition;
-
-typedef struct {
-    tl_disposition on_error, on_truncation;
-} tl_dispositions;
-
-typedef struct {
-    tl_disposition disposition;
-    uint32_t code; /* SSIS's HRESULT, for ErrorCode */
-    size_t column; /* for ErrorColumn: from 1, or 0 for none */
-} tl_fault;
-
-typedef struct {
-    size_t rows;       /* of the batch */
-    size_t limit;      /* the row that fails the flow, or `rows` */
-    size_t redirected; /* in the batch */
-    tl_buffer faults;  /* a tl_fault for each row, once any is redirected */
-    tl_buffer list, numbers;
-    tl_column *columns; /* of the error output */
-    tl_error failure;
-
-    uint64_t total_redirected, total_ignored;
-    size_t first_row; /* of the first fault that was let pass, while its batch lasts */
-    bool first_located;
-    tl_error first;
-} tl_bad_rows;
+#include "agent/runtime/engine/component.h"
 
 /* Reads `on_error` and `on_truncation`, either of which may be NULL. They default to `inherited`
  * or, if that is NULL, to redirecting when the error output has a path and failing otherwise. */

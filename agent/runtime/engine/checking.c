@@ -1,31 +1,5 @@
 /* Checking a package's tasks before any runs, and listing their paths. */
-#include "agent/runtime/components/common/columns.h"
-#include "agent/runtime/engine/context.h"
-
-static void *with_room(tl_arena *arena, const void *items, size_t count, size_t size)
-{
-    void *larger = tl_arena_array(arena, 2 * count + 1, size);
-    return larger && count ? memcpy(larger, items, count * size) : larger;
-}
-
-int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema columns,
-                            tl_arena *arena, tl_error *error)
-{
-    if (self->count == self->room) {
-        self->names = with_room(arena, self->names, self->count, sizeof name);
-        self->columns = with_room(arena, self->columns, self->count, sizeof columns);
-        self->room = 2 * self->count + 1;
-    }
-    bool whole = self->names && self->columns && tl_schema_keep(&columns, arena) == 0;
-    const char **texts[] = {&name.package_path, &name.task_guid, &name.id_string, &name.source};
-    for (size_t i = 0; whole && i < TL_COUNT(texts); i++)
-        whole = !*texts[i] || (*texts[i] = tl_arena_text(arena, *texts[i]));
-    if (!whole)
-        return tl_fail_memory(error);
-    self->names[self->count] = name;
-    self->columns[self->count++] = columns;
-    return 0;
-}
+#include "agent/runtime/engine/task.h"
 
 /* What a check goes on from. */
 static int forgive(const tl_context *self, int result)

@@ -1,6 +1,10 @@
-/* The shape of a data flow: its components' outputs, and the paths that may join them. */
+
 #include "agent/runtime/engine/component.h"
+#include "agent/lib/api/routing.h"
 #include "proto/base/names.h"
+#include <inttypes.h>
+
+/* ---- The outputs of components, and the paths that may join them ---- */
 
 int tl_component_add_output(tl_component *self, const char *name, tl_arena *arena, tl_error *error)
 {
@@ -12,14 +16,9 @@ int tl_component_add_output(tl_component *self, const char *name, tl_arena *aren
         if (tl_name_equal(self->outputs[i], name))
             return tl_refuse(self->element.place, error, "'%s' has two outputs named '%s'",
                              self->element.name, name);
-    if ((count & (count - 1)) == 0) { /* the array is full at each power of two */
-        const char **larger = tl_arena_array(arena, 2 * count + 1, sizeof *larger);
-        if (!larger)
-            return tl_fail_memory(error);
-        for (size_t i = 0; i < count; i++)
-            larger[i] = self->outputs[i];
-        self->outputs = larger;
-    }
+    if (!(self->outputs =
+              (const char **)tl_arena_grow(arena, (void *)self->outputs, count, sizeof name)))
+        return tl_fail_memory(error);
     self->outputs[self->output_count++] = name;
     return (int)count;
 }
@@ -107,4 +106,122 @@ int tl_flow_check_paths(tl_task *task, tl_error *error)
     for (size_t i = 0; result == 0 && i < task->flow.link_count; i++)
         result = check_output(task, &task->flow.links[i], error);
     return result;
+}
+
+/* ---- What a step of a running flow calls ---- */
+
+enum { WROTE_ROWS = 0x4004300B }; /* SSIS's code */
+
+int tl_step_blame(const tl_step *step, int result)
+{
+    if (result < 0 && !step->context->culprit)
+        step->context->culprit = step->component->element.name;
+    return result;
+}
+
+static void view(tl_step_path *channel, const tl_batch *batch)
+{
+    for (size_t i = 0; i < batch->width; i++) {
+        const tl_column *column = &batch->columns[i];
+        channel->views[i] = (tapline_column){column->values, column->offsets, column->validity};
+    }
+}
+
+/* Records a batch on its path only as the next step takes it, so that the last rows of a path are
+ * those before a failure. */
+static int deliver(tl_step_path *channel, const tl_batch *batch, tl_error *error)
+{
+    view(channel, batch);
+    tapline_rows(channel->recording, channel->views, batch->rows);
+    channel->to->taking = channel->link->input;
+    int result =
+        channel->to->component->kind->take(channel->to, channel->link->input, batch, error);
+    channel->rows += batch->rows;
+    return tl_step_blame(channel->to, result);
+}
+
+bool tl_step_has_second_first(const tl_step *step)
+{
+    return step->component->kind->second_input_first && step->component->input_count == 2;
+}
+
+int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error)
+{
+    tl_step_path *channel = self->outputs[output].channel;
+    int result = tl_context_check_canceled(self->context, error);
+    if (result < 0 || !channel || batch->rows == 0)
+        return result;
+    channel->late |= channel->link->input == 0 && tl_step_has_second_first(channel->to) &&
+                     !channel->to->inputs[1]->from->drained;
+    return channel->late ? tl_backlog_add(&channel->backlog, batch, error)
+                         : deliver(channel, batch, error);
+}
+
+int tl_step_catch_up(tl_step *step, tl_error *error)
+{
+    tl_step_path *channel = step->inputs[0];
+    tl_batch batch;
+    int result;
+    while ((result = tl_backlog_next(&channel->backlog, tl_step_input(step, 0), &batch, error)) ==
+               0 &&
+           batch.rows && (result = tl_context_check_canceled(step->context, error)) == 0 &&
+           (result = deliver(channel, &batch, error)) == 0)
+        continue;
+    return result;
+}
+
+int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const uint32_t *rows,
+                      size_t count, tl_error *error)
+{
+    if (count == 0 || !self->outputs[output].channel)
+        return 0;
+    if (count == batch->rows)
+        return tl_step_emit(self, output, batch, error);
+    tl_batch some;
+    if (tl_builder_reset_like(&self->gathered, batch) < 0)
+        return tl_fail_memory(error);
+    tl_builder_gather(&self->gathered, batch, rows, count);
+    if (tl_builder_view(&self->gathered, &some) < 0)
+        return tl_fail_memory(error);
+    self->picked = rows;
+    int result = tl_step_emit(self, output, &some, error);
+    self->picked = NULL;
+    return result;
+}
+
+void tl_step_locate_input(tl_step *self, size_t row, tl_error *error)
+{
+    const tl_step_path *channel = self->inputs[self->taking];
+    const uint32_t *picked = channel->from->picked;
+    const tl_component *from = channel->from->component;
+    if (!self->context->forgiving)
+        tapline_bad_row(channel->recording, channel->views, row);
+    if (from->kind->locate && !channel->late)
+        from->kind->locate(channel->from, picked ? picked[row] : row, error);
+    else
+        tl_error_prefix(error, "row %" PRIu64 " from '%s'", channel->rows + row + 1,
+                        from->element.name);
+}
+
+void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, double before,
+                      double now)
+{
+    if ((int)(now * 10) > (int)(before * 10))
+        tl_context_announce(self->context,
+                            &(tapline_event){.type = TAPLINE_PROGRESS,
+                                             .description = doing,
+                                             .subcomponent = self->component->element.name,
+                                             .percent = (int)(now * 100),
+                                             .count = rows});
+}
+
+void tl_step_announce_written(const tl_step *self)
+{
+    tapline_event event = {
+        .type = TAPLINE_INFORMATION, .code = WROTE_ROWS, .subcomponent = TL_PIPELINE};
+    event.description = tl_arena_printf(
+        self->context->arena, "\"%s\" wrote %" PRIu64 " rows.", self->component->element.name,
+        self->inputs[0]->rows - self->bad.total_redirected - self->bad.total_ignored);
+    if (event.description)
+        tl_context_announce(self->context, &event);
 }

@@ -7,8 +7,37 @@
 #define TL_RUNTIME_ENGINE_COMPONENT_H
 
 #include "agent/runtime/engine/backlog.h"
-#include "agent/runtime/engine/bad_rows.h"
 #include "agent/runtime/engine/task.h"
+
+typedef struct tl_step tl_step;
+
+typedef enum { TL_FAIL, TL_REDIRECT, TL_IGNORE } tl_disposition;
+
+typedef struct {
+    tl_disposition on_error, on_truncation;
+} tl_dispositions;
+
+typedef struct {
+    tl_disposition disposition;
+    uint32_t code; /* SSIS's HRESULT, for ErrorCode */
+    size_t column; /* for ErrorColumn: from 1, or 0 for none */
+} tl_fault;
+
+/* A step's account of its bad rows, which bad_rows.c keeps. */
+typedef struct {
+    size_t rows;       /* of the batch */
+    size_t limit;      /* the row that fails the flow, or `rows` */
+    size_t redirected; /* in the batch */
+    tl_buffer faults;  /* a tl_fault for each row, once any is redirected */
+    tl_buffer list, numbers;
+    tl_column *columns; /* of the error output */
+    tl_error failure;
+
+    uint64_t total_redirected, total_ignored;
+    size_t first_row; /* of the first fault that was let pass, while its batch lasts */
+    bool first_located;
+    tl_error first;
+} tl_bad_rows;
 
 /* A path of a flow that is being checked or run. */
 typedef struct {
@@ -118,6 +147,21 @@ void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, dou
 
 /* Raises SSIS's message for a destination that is done. */
 void tl_step_announce_written(const tl_step *self);
+
+/* ---- For loaders ---- */
+
+#define TL_OUTPUTS_MAX 1000
+
+/* Gives a component the outputs of its kind, in the order of docs/data-flows.md. A loader calls it
+ * once the settings are in place. A multicast has none, and is given one for each of its paths. */
+int tl_component_name_outputs(tl_component *self, tl_arena *arena, tl_error *error);
+
+/* Both return the output's index. The second takes any part of a name that only one has. */
+int tl_component_add_output(tl_component *self, const char *name, tl_arena *arena, tl_error *error);
+int tl_component_find_output(const tl_component *self, const char *name, tl_error *error);
+
+/* Counts each component's inputs, and refuses paths that do not fit. A loader calls it last. */
+int tl_flow_check_paths(tl_task *task, tl_error *error);
 
 /* ---- For the flow itself ---- */
 

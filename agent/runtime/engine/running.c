@@ -3,7 +3,7 @@
 #include "agent/lib/api/routing.h"
 #include "agent/lib/secrets/secrets.h"
 #include "agent/runtime/engine/connection_string.h"
-#include "agent/runtime/engine/context.h"
+#include "agent/runtime/engine/task.h"
 #include "proto/value/quote.h"
 
 static bool is_canceled(const tl_context *self)

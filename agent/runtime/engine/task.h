@@ -2,7 +2,8 @@
 #ifndef TL_RUNTIME_ENGINE_TASK_H
 #define TL_RUNTIME_ENGINE_TASK_H
 
-#include "agent/runtime/model/scope.h"
+#include "agent/runtime/model/recordset.h"
+#include "agent/runtime/model/settings.h"
 
 /* A file that an earlier task will have written, by the time that a later one reads it. */
 typedef struct tl_planned_file {
@@ -40,14 +41,6 @@ typedef struct tl_context {
     struct tl_db *databases; /* that it has open */
 } tl_context;
 
-typedef struct tl_task_kind {
-    const char *name;
-    tapline_task_kind recorded_as;
-    const tl_key *keys;
-    int (*check)(tl_context *context, tl_error *error);
-    int (*run)(tl_context *context, tl_error *error);
-} tl_task_kind;
-
 extern const tl_task_kind tl_data_flow_task; /* its first key holds its components */
 extern const tl_task_kind tl_log_task, tl_expression_task, tl_execute_sql_task,
     tl_execute_package_task, tl_execute_process_task, tl_script_task, tl_file_system_task;
@@ -66,15 +59,22 @@ bool tl_context_has_failed(const tl_context *self);
 int tl_context_check_package(tl_context *self, const tl_scope *scope, tl_error *error);
 int tl_context_run_package(tl_context *self, const tl_scope *scope, tl_error *error);
 
-/* Copies a path in, since the list outlives its package. */
-int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema columns,
-                            tl_arena *arena, tl_error *error);
-
 /* Sets a variable and records it; in a check, notes that it will be set. */
 int tl_context_assign(tl_context *self, const char *name, const tl_datum *datum, tl_error *error);
 
 /* The same for each of a map of variables and expressions, which may be NULL. */
 int tl_context_assign_all(tl_context *self, const tl_node *assignments, tl_error *error);
+
+/* Makes a text variable a holder too, whose own value then says how many rows there are. A check
+ * needs no rows. */
+int tl_context_assign_rows(tl_context *self, const char *name, tl_recordset *rows, tl_error *error);
+
+/* The column that an entry of a map of variables asks for: by name, or by position from 0. */
+int tl_entry_find_column(const tl_node *entry, tl_schema columns, tl_error *error);
+
+/* Sets each variable of such a map, which may be NULL. A check has no batch. */
+int tl_context_assign_row(tl_context *self, const tl_node *map, tl_schema columns,
+                          const tl_batch *batch, size_t row, tl_error *error);
 
 /* Records an event in the current task, and shows it to whoever watches. */
 void tl_context_announce(const tl_context *self, const tapline_event *event);
@@ -83,5 +83,23 @@ static inline int tl_context_check_canceled(const tl_context *self, tl_error *er
 {
     return atomic_load(self->execution->canceled) ? tl_fail(error, -ECANCELED, "canceled") : 0;
 }
+
+/* ---- Entering a task, which a check and a run do alike ---- */
+
+#define TL_DEPTH_MAX 32
+
+/* Gives the task its path, and a scope inside `outer`. Close the scope even if it fails. */
+int tl_context_enter(tl_context *self, tl_context *parent, const tl_scope *outer,
+                     const tl_task *task, tl_arena *arena, tl_error *error);
+
+/* Both return 0, TL_NOT_YET or a failure. */
+int tl_context_settle(tl_context *self, tl_error *error);
+int tl_context_is_disabled(const tl_context *self, bool *disabled, tl_error *error);
+
+/* Opens the scope that a handler's is inside: its owner's, and the event's System variables. A
+ * check gives no source and no event. */
+int tl_context_open_event(const tl_context *owner, const tl_context *source,
+                          const tapline_event *event, tl_arena *arena, tl_scope *scope,
+                          tl_error *error);
 
 #endif

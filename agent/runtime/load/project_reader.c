@@ -6,6 +6,9 @@
 #include "agent/runtime/load/dtsx/xml.h"
 #include "lazy/zip.h"
 #include "proto/base/escape.h"
+#include <dirent.h>
+
+/* ---- An .ispac, which is a ZIP file. Nothing of it is ever written to disk. ---- */
 
 #define MANIFEST "@Project.manifest"
 
@@ -14,10 +17,10 @@ typedef struct {
     zip_t *zip;
     tl_project *project;
     tl_buffer text; /* of the last entry that was read */
-} archive;
+} ispac;
 
 /* The size that an entry claims is not believed: what counts is what it inflates to. */
-static int inflate_entry(archive *self, zip_uint64_t index, const char *name, tl_error *error)
+static int inflate_entry(ispac *self, zip_uint64_t index, const char *name, tl_error *error)
 {
     enum { STEP = 64 << 10 };
     tl_buffer_clear(&self->text);
@@ -41,7 +44,7 @@ static int inflate_entry(archive *self, zip_uint64_t index, const char *name, tl
     return result;
 }
 
-static int add_entry(archive *self, zip_uint64_t index, tl_error *error)
+static int add_entry(ispac *self, zip_uint64_t index, tl_error *error)
 {
     char *name = tl_arena_text(&self->project->arena, zip_get_name(self->zip, index, 0) ?: "");
     if (!name)
@@ -60,7 +63,7 @@ static int add_entry(archive *self, zip_uint64_t index, tl_error *error)
                                        error);
 }
 
-static int read_manifest(archive *self, tl_error *error)
+static int read_manifest(ispac *self, tl_error *error)
 {
     zip_int64_t index = zip_name_locate(self->zip, MANIFEST, ZIP_FL_NOCASE);
     if (index < 0)
@@ -80,10 +83,10 @@ static int read_manifest(archive *self, tl_error *error)
     return 0;
 }
 
-int tl_archive_read(const char *file, tl_project *project, tl_error *error)
+static int read_archive(const char *file, tl_project *project, tl_error *error)
 {
     int code = 0;
-    archive self = {file, zip_open(file, ZIP_RDONLY, &code), project};
+    ispac self = {file, zip_open(file, ZIP_RDONLY, &code), project};
     if (!self.zip) {
         zip_error_t cause;
         zip_error_init_with_code(&cause, code);
@@ -97,4 +100,75 @@ int tl_archive_read(const char *file, tl_project *project, tl_error *error)
     zip_discard(self.zip);
     tl_buffer_free(&self.text);
     return result;
+}
+
+/* ---- Opening a project ---- */
+
+static int is_member(const struct dirent *entry)
+{
+    return tl_project_takes(entry->d_name);
+}
+
+static int list_folder(tl_project *self, const char *folder, tl_error *error)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_member, alphasort);
+    if (count < 0 && errno == ENOTDIR)
+        return tl_fail(error, -ENOTDIR,
+                       "%s is a file; name the folder that holds the project's packages, or an "
+                       ".ispac",
+                       folder);
+    int result = count < 0 ? tl_fail_errno(error, "cannot read %s", folder) : 0;
+    for (int i = 0; i < count; i++) {
+        if (result == 0)
+            result = tl_project_add(self, folder, entries[i]->d_name, (tl_span){0}, error);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return result;
+}
+
+int tl_project_open(tl_project *self, const char *source, tl_error *error)
+{
+    bool archive = tl_file_has_ending(source, ".ispac");
+    const char *end = archive ? strrchr(source, '/') : strchr(source, '\0');
+    self->folder = end ? tl_arena_copy(&self->arena, source, (size_t)(end - source)) : ".";
+    if (!self->folder)
+        return tl_fail_memory(error);
+    return archive ? read_archive(source, self, error) : list_folder(self, source, error);
+}
+
+const char *tl_project_archive_end(const char *name)
+{
+    static const char ending[] = ".ispac";
+    const char *end = tl_file_has_ending(name, ending) ? strchr(name, '\0') : strrchr(name, '/');
+    size_t size = strlen(ending);
+    return end && (size_t)(end - name) >= size && strncasecmp(end - size, ending, size) == 0 ? end
+                                                                                             : NULL;
+}
+
+int tl_project_open_at(tl_project *self, const char *name, tl_project_file **package,
+                       tl_error *error)
+{
+    const char *end = tl_project_archive_end(name), *wanted = end + (*end == '/');
+    const char *archive = tl_arena_copy(&self->arena, name, (size_t)(end - name));
+    const char *with_ending = tl_arena_printf(&self->arena, "%s.dtsx", wanted);
+    int result =
+        archive && with_ending ? tl_project_open(self, archive, error) : tl_fail_memory(error);
+    if (result < 0)
+        return result;
+    *package = tl_project_find(self, tl_package_names_file(wanted) ? wanted : with_ending);
+    if (*package)
+        return 0;
+    size_t count = 0;
+    tl_error_set(error, "name a package of the project, as %s/PACKAGE; it has", archive);
+    for (size_t i = 0; i < self->count; i++) {
+        if (tl_package_names_file(self->files[i].name)) {
+            *package = &self->files[i];
+            tl_error_append(error, "%s %s", count++ ? "," : "", self->files[i].name);
+        }
+    }
+    if (count == 0)
+        tl_error_append(error, " none");
+    return count == 1 && !*wanted ? 0 : -ENOENT;
 }

@@ -1,130 +1,166 @@
 #include "agent/runtime/model/model.h"
 
-#include <stdio.h>
-
-#include "agent/runtime/engine/component.h"
-#include "agent/runtime/engine/task.h"
 #include "proto/base/names.h"
-#include "proto/value/value_text.h"
-
-static const tl_task_kind *const task_kinds[] = {
-    &tl_data_flow_task,       &tl_log_task,
-    &tl_sequence_task,        &tl_for_loop_task,
-    &tl_for_each_file_task,   &tl_expression_task,
-    &tl_execute_package_task, &tl_execute_process_task,
-    &tl_script_task,          &tl_file_system_task,
-    &tl_execute_sql_task,     &tl_for_each_row_task,
-};
-
-static const tl_component_kind *const component_kinds[] = {
-    &tl_database_source,
-    &tl_database_destination,
-    &tl_database_command,
-    &tl_changing_dimension,
-    &tl_flat_file_source,
-    &tl_derived_column,
-    &tl_data_conversion,
-    &tl_conditional_split,
-    &tl_lookup,
-    &tl_multicast,
-    &tl_union_all,
-    &tl_merge,
-    &tl_merge_join,
-    &tl_unpivot,
-    &tl_recordset_destination,
-    &tl_aggregate,
-    &tl_data_reader_destination,
-    &tl_row_count,
-    &tl_sort,
-    &tl_flat_file_destination,
-};
+#include <stdlib.h>
 
 const char *const tl_handler_names[TL_HANDLER_COUNT] = {
     "OnError", "OnWarning", "OnInformation", "OnTaskFailed", "OnPreExecute", "OnPostExecute",
 };
 
-enum { WORD_SIZE = 128 };
-
-static const char *with_spaces(const char *word, char room[WORD_SIZE])
+void tl_package_free(tl_package *self)
 {
-    snprintf(room, WORD_SIZE, "%s", word);
-    for (char *joint = room; (joint = strpbrk(joint, "_-"));)
-        *joint = ' ';
-    return room;
-}
-
-static bool is_kind(const char *kind, tl_nearest *nearest)
-{
-    char room[WORD_SIZE];
-    tl_nearest_offer(nearest, kind);
-    return tl_name_equal(kind, with_spaces(nearest->wanted, room));
-}
-
-int tl_task_kind_find(const char *name, const tl_task_kind **kind, tl_error *error)
-{
-    tl_nearest nearest = {.wanted = name};
-    for (size_t i = 0; i < TL_COUNT(task_kinds); i++) {
-        if (is_kind(task_kinds[i]->name, &nearest)) {
-            *kind = task_kinds[i];
-            return 0;
-        }
+    if (!self)
+        return;
+    for (tl_package *child = self->children, *next; child; child = next) {
+        next = child->sibling;
+        tl_package_free(child);
     }
-    return tl_nearest_fail(&nearest, "type of task", error);
+    tl_project_close(&self->project);
+    tl_arena_free(&self->arena);
+    free(self);
 }
 
-int tl_component_kind_find(const char *name, const tl_component_kind **kind, tl_error *error)
+void tl_package_adopt(const tl_package *self, tl_package *child)
 {
-    tl_nearest nearest = {.wanted = name};
-    for (size_t i = 0; i < TL_COUNT(component_kinds); i++) {
-        if (is_kind(component_kinds[i]->name, &nearest)) {
-            *kind = component_kinds[i];
-            return 0;
-        }
+    child->sibling = self->children;
+    ((tl_package *)self)->children = child;
+}
+
+const char *tl_redirection_find(tl_redirections all, const char *name, bool or_any)
+{
+    const char *named = NULL, *any = NULL;
+    for (const tl_redirection *each = all.items; each && each < all.items + all.count; each++) {
+        if (tl_name_equal(each->from, name))
+            named = each->to;
+        else if (or_any && strcmp(each->from, "*") == 0)
+            any = each->to;
     }
-    return tl_nearest_fail(&nearest, "type of component", error);
+    return named ?: any;
 }
 
-int tl_node_choose(const tl_node *self, const char *text, const char *const *words, tl_error *error)
+void *tl_arena_grow(tl_arena *arena, void *items, size_t count, size_t size)
 {
-    char key[WORD_SIZE], room[WORD_SIZE];
-    snprintf(key, sizeof key, "'%s'", self->name);
-    size_t count = 0;
-    while (words[count])
-        count++;
-    return tl_at(self->place, tl_name_choose(key, with_spaces(text, room), words, count, error),
-                 error);
+    if (count & (count - 1)) /* the room is the next power of two */
+        return items;
+    void *larger = tl_arena_array(arena, count ? 2 * count : 1, size);
+    return larger && count ? memcpy(larger, items, count * size) : larger;
 }
 
-int tl_literal_parse(const tl_field *field, const char *text, tl_value *value, tl_error *error)
+int tl_schema_keep(tl_schema *self, tl_arena *arena)
 {
-    static const char *const examples[TL_TYPE_COUNT] = {
-        [TL_BOOL] = "true or false",
-        [TL_INT] = "a whole number",
-        [TL_UINT] = "a whole number from 0",
-        [TL_FLOAT] = "a number like 1.5",
-        [TL_DOUBLE] = "a number like 1.5",
-        [TL_DECIMAL] = "a number like 1.5",
-        [TL_DATE] = "a date like 2024-12-31",
-        [TL_TIME] = "a time like 23:59:00",
-        [TL_TIMESTAMP] = "a time like 2024-12-31T23:59:00",
-        [TL_TIMESTAMPTZ] = "a time like 2024-12-31T23:59:00+01:00",
-        [TL_GUID] = "a GUID",
-    };
-    *value = (tl_value){.null = !text};
-    int result = text ? tl_value_parse(field->type, field->scale, tl_span_of(text), value) : 0;
-    if (result == -ERANGE)
-        return tl_fail(error, -EINVAL, "'%s' has the type %s and the scale %d, too small for '%s'",
-                       field->name, tl_type_name(field->type), field->scale, text);
-    if (result < 0)
-        return tl_fail(error, -EINVAL, "'%s' takes %s, not '%s'", field->name,
-                       examples[field->type], text);
+    tl_field *fields = tl_arena_array(arena, self->width, sizeof *fields);
+    for (size_t i = 0; fields && i < self->width; i++) {
+        fields[i] = self->fields[i];
+        if (!(fields[i].name = tl_arena_text(arena, fields[i].name)))
+            return -ENOMEM;
+    }
+    self->fields = fields;
+    return fields ? 0 : -ENOMEM;
+}
+
+int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema columns,
+                            tl_arena *arena, tl_error *error)
+{
+    self->names = tl_arena_grow(arena, self->names, self->count, sizeof name);
+    self->columns = tl_arena_grow(arena, self->columns, self->count, sizeof columns);
+    if (!self->names || !self->columns || tl_schema_keep(&columns, arena) < 0)
+        return tl_fail_memory(error);
+    const char **texts[] = {&name.package_path, &name.task_guid, &name.id_string, &name.source};
+    for (size_t i = 0; i < TL_COUNT(texts); i++)
+        if (*texts[i] && !(*texts[i] = tl_arena_text(arena, *texts[i])))
+            return tl_fail_memory(error);
+    self->names[self->count] = name;
+    self->columns[self->count++] = columns;
     return 0;
 }
 
-int tl_node_read(const tl_node *self, tl_type type, tl_value *value, tl_error *error)
+/* ---- What keeps an SSIS package from running ---- */
+
+static bool stands(const tl_obstacle *obstacle, const tl_arguments *arguments)
 {
-    if (!self)
+    return !obstacle->script ||
+           (arguments &&
+            !tl_redirection_find(arguments->scripts, obstacle->script, !obstacle->named));
+}
+
+int tl_package_vet(const tl_package *self, const tl_arguments *arguments, tl_buffer *report,
+                   tl_error *error)
+{
+    const tl_obstacle *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < self->obstacle_count; i++) {
+        const tl_obstacle *each = &self->obstacles[i];
+        if (!stands(each, arguments))
+            continue;
+        if (report)
+            tl_buffer_printf(report, "%s%s\n", each->minor ? "warning: " : "", each->text);
+        if (!each->minor && count++ == 0)
+            first = each;
+    }
+    if (!first)
         return 0;
-    tl_field field = {self->name, type};
-    return tl_at(self->place, tl_literal_parse(&field, self->text, value, error), error);
+    if (report)
+        return tl_fail(error, -ENOTSUP,
+                       "%s cannot run, for the %zu reason(s) above, and nothing was done; `tapline "
+                       "paths` still lists its paths",
+                       self->name, count);
+    return tl_fail(error, -ENOTSUP, "%s cannot run, for %zu reason(s); the first is %s", self->name,
+                   count, first->text);
+}
+
+/* ---- Putting tasks or components in order ---- */
+
+#define ORDERED SIZE_MAX
+
+/* A link that keeps `to` waiting. Whatever could not be ordered has one. */
+static const tl_edge *blocking_link(const tl_graph *self, const size_t *waits, size_t to)
+{
+    const tl_edge *link = self->links;
+    while (link->to != to || waits[link->from] == ORDERED)
+        link++;
+    return link;
+}
+
+static int refuse_cycle(const tl_graph *self, const tl_element *const *elements,
+                        const size_t *waits, tl_error *error)
+{
+    /* Going back as many times as there are elements ends on the cycle, from wherever it starts. */
+    size_t start = 0;
+    while (waits[start] == ORDERED)
+        start++;
+    for (size_t i = 0; i < self->count; i++)
+        start = blocking_link(self, waits, start)->from;
+
+    tl_error_set(error, "there is a cycle: '%s'", elements[start]->name);
+    size_t at = start;
+    do {
+        const char *joint = at == start ? "" : ", which";
+        at = blocking_link(self, waits, at)->from;
+        tl_error_append(error, "%s comes after '%s'", joint, elements[at]->name);
+    } while (at != start);
+    return tl_at(blocking_link(self, waits, start)->place, -EINVAL, error);
+}
+
+int tl_graph_order(tl_graph *self, const tl_element *const *elements, tl_arena *arena,
+                   tl_error *error)
+{
+    size_t *waits = tl_arena_array(arena, self->count, sizeof *waits);
+    self->order = tl_arena_array(arena, self->count, sizeof *self->order);
+    if (!waits || !self->order)
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < self->link_count; i++)
+        waits[self->links[i].to]++;
+
+    for (size_t done = 0; done < self->count; done++) {
+        size_t next = 0;
+        while (next < self->count && waits[next])
+            next++;
+        if (next == self->count)
+            return refuse_cycle(self, elements, waits, error);
+        self->order[done] = next;
+        waits[next] = ORDERED;
+        for (size_t i = 0; i < self->link_count; i++)
+            waits[self->links[i].to] -= self->links[i].from == next;
+    }
+    return 0;
 }

@@ -5,58 +5,83 @@
 #ifndef TL_RUNTIME_MODEL_H
 #define TL_RUNTIME_MODEL_H
 
-#include "agent/runtime/package.h"
+#include "agent/runtime/model/node.h"
+#include "agent/runtime/model/project.h"
+#include "proto/wire/path_match.h"
+#include "tapline.h"
+#include <stdatomic.h>
 
-/* Puts "file:line: " in front of a failure's message, and passes any result through. */
-static inline int tl_at(tl_place place, int result, tl_error *error)
+typedef struct tl_package tl_package;
+
+#define TL_PROJECT_SPACE "$Project"
+
+/* A parameter or a variable. */
+typedef struct {
+    tl_place place;
+    tl_field field;
+    const char *initial; /* as text; NULL for NULL */
+    const char *description;
+    bool required;
+    bool sensitive;
+    const char *space;         /* "$Project", say; NULL for "$Package" or "User" */
+    const tl_node *expression; /* of a variable, which has its value whenever it is read */
+} tl_declaration;
+
+typedef struct {
+    tl_declaration *items;
+    size_t count;
+} tl_declarations;
+
+static inline bool tl_parameter_is_projects(const tl_declaration *self)
 {
-    if (result < 0)
-        tl_error_prefix(error, "%s:%zu", place.file, place.line);
-    return result;
+    return self->space && strcmp(self->space, TL_PROJECT_SPACE) == 0;
 }
 
-#define tl_refuse(place, error, ...) tl_at(place, tl_fail(error, -EINVAL, __VA_ARGS__), error)
-
-typedef enum { TL_NODE_NULL, TL_NODE_TEXT, TL_NODE_LIST, TL_NODE_MAP } tl_node_shape;
-
-typedef struct tl_node {
-    tl_place place;
-    tl_node_shape shape;
-    const char *name; /* in a map */
-    const char *text;
-    bool computed; /* the text is an expression over variables, which gives the value */
-    struct tl_node *items;
-    size_t count;
-} tl_node;
-
-typedef enum {
-    TL_KEY_TEXT,
-    TL_KEY_FILE, /* text, made into a path that can be opened */
-    TL_KEY_INT,
-    TL_KEY_BOOL,
-    TL_KEY_NAMES,       /* a list of texts */
-    TL_KEY_EXPRESSIONS, /* a map of names to expressions */
-    TL_KEY_EXPRESSION,  /* one, which the kind works out when it needs to */
-    TL_KEY_VALUES,      /* a list of texts, any of which may be computed */
-    TL_KEY_ROWS,        /* a list of those, or of lists of them */
-    TL_KEY_COLUMNS,     /* a map of names to entries: texts, maps of further keys, or lists */
-    TL_KEY_LIST,
-    TL_KEY_MAP,
-} tl_key_type;
-
-/* A list of these ends with one that has no name. */
+/* A value for a parameter. */
 typedef struct {
     const char *name;
-    tl_key_type type;
-    bool required;
-} tl_key;
+    const char *value; /* NULL if it will be known only when the run starts */
+    bool sensitive;
+    bool of_project; /* set by tl_package_identify */
+} tl_argument;
 
-static inline bool tl_key_is_single(const tl_key *self)
-{
-    return self->type < TL_KEY_NAMES;
-}
+/* Something that the package's author had, and what stands for it here. */
+typedef struct {
+    const char *from, *to;
+} tl_redirection;
 
-#define TL_KEYS_MAX 24
+typedef struct {
+    const tl_redirection *items;
+    size_t count;
+} tl_redirections;
+
+/* All zeros leaves every parameter at its default. */
+typedef struct {
+    const tl_argument *items;
+    size_t count;
+    const char *folder; /* that their file names are relative to; NULL for the working folder */
+
+    tl_redirections paths;       /* the start of a file's name, to a folder or file */
+    tl_redirections connections; /* a connection's name or `*`, to an ODBC string */
+    tl_redirections scripts;     /* a script task's name or `*`, to a shell command */
+} tl_arguments;
+
+/* A package's paths, in the order that a run opens them. `names` is ready for tl_path_choose. */
+typedef struct {
+    tl_path_name *names;
+    tl_schema *columns; /* of each; no fields where they cannot be known yet */
+    size_t count;
+} tl_package_paths;
+
+/* The run that a package reports into, and whoever watches it. */
+typedef struct {
+    tapline_task *run;
+    int64_t id;                  /* 0 if it has none yet */
+    const atomic_bool *canceled; /* set from anywhere, to stop at the next batch */
+
+    /* Is told, on the calling thread, the events that are worth a person's notice. */
+    void (*show)(const char *task, const tapline_event *event);
+} tl_execution;
 
 /* What a task and a component have in common. */
 typedef struct {
@@ -108,10 +133,21 @@ extern const char *const tl_handler_names[TL_HANDLER_COUNT]; /* "OnError" and so
 
 #define TL_NO_ERROR_LIMIT SIZE_MAX
 
+struct tl_context;
+
+/* A kind of task. Each is defined in tasks/, and engine/task.h has its context. */
+typedef struct tl_task_kind {
+    const char *name;
+    tapline_task_kind recorded_as;
+    const tl_key *keys;
+    int (*check)(struct tl_context *context, tl_error *error);
+    int (*run)(struct tl_context *context, tl_error *error);
+} tl_task_kind;
+
 /* Zero is the default of everything after `kind`. docs/control-flow.md has the meanings. */
 typedef struct tl_task {
     tl_element element;
-    const struct tl_task_kind *kind;
+    const tl_task_kind *kind;
     const char *guid;
     const tl_node *locale; /* of the casts in its expressions, and in those inside it */
     bool is_handler;
@@ -163,6 +199,11 @@ struct tl_package {
     bool keep_going; /* as in SSIS, a failure stops only the tasks that wait for its success */
     struct tl_package *children, *sibling;
 
+    /* The loader depends on the kinds of task, so a task that runs another package loads it through
+     * this. It takes the arguments of tl_package_load_from. */
+    int (*load)(tl_project *project, const char *file, tl_span text, tl_package **package,
+                tl_error *error);
+
     /* An SSIS package states its paths' columns. Its tasks are not whole if it has obstacles. */
     bool is_ssis;
     tl_project project; /* a copy, if a task computes the name of its child */
@@ -171,39 +212,32 @@ struct tl_package {
     size_t obstacle_count;
 };
 
+void tl_package_free(tl_package *self); /* takes NULL */
+
+/* Refuses a package that has parts which are not supported. With a `report`, each gets a line in
+ * it, and so does each that is only worth a warning. With no `arguments`, script tasks pass. */
+int tl_package_vet(const tl_package *self, const tl_arguments *arguments, tl_buffer *report,
+                   tl_error *error);
+
+/* Returns what the user put in place of `name`, else of `*` if `or_any` is set, else NULL. */
+const char *tl_redirection_find(tl_redirections all, const char *name, bool or_any);
+
+/* Copies a path into a list, which may outlive the path's package. */
+int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema columns,
+                            tl_arena *arena, tl_error *error);
+
+/* Returns an array that only this function has grown, or a larger copy of it, with room for one
+ * more item. Returns NULL for lack of memory. */
+void *tl_arena_grow(tl_arena *arena, void *items, size_t count, size_t size);
+
+/* Copies the columns and their names into `arena`. Returns 0 or -ENOMEM. */
+int tl_schema_keep(tl_schema *self, tl_arena *arena);
+
 /* Makes a child package last as long as its parent. */
 void tl_package_adopt(const tl_package *self, tl_package *child);
-
-/* Each finds a kind by its name, in which `_` and `-` may stand for spaces. */
-int tl_task_kind_find(const char *name, const struct tl_task_kind **kind, tl_error *error);
-int tl_component_kind_find(const char *name, const struct tl_component_kind **kind,
-                           tl_error *error);
-
-#define TL_OUTPUTS_MAX 1000
-
-/* Gives a component the outputs of its kind, in the order of docs/data-flows.md. A loader calls it
- * once the settings are in place. A multicast has none, and is given one for each of its paths. */
-int tl_component_name_outputs(tl_component *self, tl_arena *arena, tl_error *error);
-
-/* Both return the output's index. The second takes any part of a name that only one has. */
-int tl_component_add_output(tl_component *self, const char *name, tl_arena *arena, tl_error *error);
-int tl_component_find_output(const tl_component *self, const char *name, tl_error *error);
-
-/* Counts each component's inputs, and refuses paths that do not fit. A loader calls it last. */
-int tl_flow_check_paths(tl_task *task, tl_error *error);
-
-/* The index of a setting's text among `words`, which end with NULL. */
-int tl_node_choose(const tl_node *self, const char *text, const char *const *words,
-                   tl_error *error);
 
 /* Fills in the order, or refuses a cycle and names what is on it. */
 int tl_graph_order(tl_graph *self, const tl_element *const *elements, tl_arena *arena,
                    tl_error *error);
-
-/* Reads the text of a parameter, variable or setting. A TEXT result points into `text`. */
-int tl_literal_parse(const tl_field *field, const char *text, tl_value *value, tl_error *error);
-
-/* The same for a node's text. Leaves `value` alone if there is no node. */
-int tl_node_read(const tl_node *self, tl_type type, tl_value *value, tl_error *error);
 
 #endif

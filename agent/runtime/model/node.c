@@ -3,6 +3,8 @@
 #include "agent/runtime/model/name_index.h"
 #include "proto/base/names.h"
 #include "proto/expr/expr.h"
+#include "proto/value/value_text.h"
+#include <stdio.h>
 
 static int expect(const tl_node *node, tl_node_shape shape, const char *name, tl_error *error)
 {
@@ -19,7 +21,7 @@ static int expect(const tl_node *node, tl_node_shape shape, const char *name, tl
                      words[node->shape], bracketed ? "; quote text that starts with [ or {" : "");
 }
 
-const tl_node *tl_yaml_peek(const tl_node *map, const char *name)
+const tl_node *tl_node_peek(const tl_node *map, const char *name)
 {
     for (size_t i = 0; map->shape == TL_NODE_MAP && i < map->count; i++)
         if (map->items[i].shape == TL_NODE_TEXT && tl_name_equal(map->items[i].name, name))
@@ -33,7 +35,7 @@ static int refuse_repeat(const tl_node *item, const tl_node *first, tl_error *er
                      first->place.line);
 }
 
-int tl_yaml_check_unique(const tl_node *map, tl_error *error)
+int tl_node_check_unique(const tl_node *map, tl_error *error)
 {
     tl_arena arena = {0};
     tl_name_index *seen = tl_name_index_new(map->count, &arena);
@@ -77,7 +79,7 @@ static int take_expressions(tl_node *node, tl_error *error)
     for (size_t i = 0; result == 0 && i < node->count; i++)
         if ((result = expect(&node->items[i], TL_NODE_TEXT, node->items[i].name, error)) == 0)
             result = take_expression(&node->items[i], error);
-    return result < 0 ? result : tl_yaml_check_unique(node, error);
+    return result < 0 ? result : tl_node_check_unique(node, error);
 }
 
 /* A list of names, or one name, stands for a map with empty entries. */
@@ -89,10 +91,10 @@ static int take_columns(tl_node *node, tl_arena *arena, tl_error *error)
     node->shape = TL_NODE_MAP;
     if (result == 0 && node->count > TL_COLUMNS_MAX)
         result = tl_refuse(node->place, error, "a path has at most %d columns", TL_COLUMNS_MAX);
-    return result < 0 ? result : tl_yaml_check_unique(node, error);
+    return result < 0 ? result : tl_node_check_unique(node, error);
 }
 
-int tl_yaml_take_value(tl_node *node, const char *name, tl_error *error)
+int tl_node_take_value(tl_node *node, const char *name, tl_error *error)
 {
     int result = expect(node, TL_NODE_TEXT, name, error);
     return result == 0 && node->text[0] == '=' && node->text[1] ? take_expression(node, error)
@@ -108,7 +110,7 @@ static int take_values(tl_node *node, tl_arena *arena, tl_error *error)
         if (node->items[i].shape == TL_NODE_NULL)
             node->items[i].text = NULL;
         else
-            result = tl_yaml_take_value(&node->items[i], node->name, error);
+            result = tl_node_take_value(&node->items[i], node->name, error);
     }
     return result;
 }
@@ -141,7 +143,7 @@ static int take(tl_node *node, const tl_key *key, bool computable, tl_arena *are
         return expect(node, TL_NODE_TEXT, key->name, error) ?: take_expression(node, error);
     if (!tl_key_is_single(key))
         return expect(node, key->type == TL_KEY_MAP ? TL_NODE_MAP : TL_NODE_LIST, key->name, error);
-    return computable ? tl_yaml_take_value(node, key->name, error)
+    return computable ? tl_node_take_value(node, key->name, error)
                       : expect(node, TL_NODE_TEXT, key->name, error);
 }
 
@@ -165,7 +167,7 @@ static int match_item(tl_node *item, const tl_key_set *sets, size_t set_count, t
     return tl_at(item->place, tl_nearest_fail(&nearest, "key", error), error);
 }
 
-int tl_yaml_match(const tl_node *map, const char *what, const tl_key_set *sets, size_t set_count,
+int tl_node_match(const tl_node *map, const char *what, const tl_key_set *sets, size_t set_count,
                   tl_arena *arena, tl_error *error)
 {
     if (map->shape != TL_NODE_MAP)
@@ -185,4 +187,57 @@ int tl_yaml_match(const tl_node *map, const char *what, const tl_key_set *sets, 
         }
     }
     return 0;
+}
+
+const char *tl_word_with_spaces(const char *word, char room[TL_WORD_SIZE])
+{
+    snprintf(room, TL_WORD_SIZE, "%s", word);
+    for (char *joint = room; (joint = strpbrk(joint, "_-"));)
+        *joint = ' ';
+    return room;
+}
+
+int tl_node_choose(const tl_node *self, const char *text, const char *const *words, tl_error *error)
+{
+    char key[TL_WORD_SIZE], room[TL_WORD_SIZE];
+    snprintf(key, sizeof key, "'%s'", self->name);
+    size_t count = 0;
+    while (words[count])
+        count++;
+    return tl_at(self->place,
+                 tl_name_choose(key, tl_word_with_spaces(text, room), words, count, error), error);
+}
+
+int tl_literal_parse(const tl_field *field, const char *text, tl_value *value, tl_error *error)
+{
+    static const char *const examples[TL_TYPE_COUNT] = {
+        [TL_BOOL] = "true or false",
+        [TL_INT] = "a whole number",
+        [TL_UINT] = "a whole number from 0",
+        [TL_FLOAT] = "a number like 1.5",
+        [TL_DOUBLE] = "a number like 1.5",
+        [TL_DECIMAL] = "a number like 1.5",
+        [TL_DATE] = "a date like 2024-12-31",
+        [TL_TIME] = "a time like 23:59:00",
+        [TL_TIMESTAMP] = "a time like 2024-12-31T23:59:00",
+        [TL_TIMESTAMPTZ] = "a time like 2024-12-31T23:59:00+01:00",
+        [TL_GUID] = "a GUID",
+    };
+    *value = (tl_value){.null = !text};
+    int result = text ? tl_value_parse(field->type, field->scale, tl_span_of(text), value) : 0;
+    if (result == -ERANGE)
+        return tl_fail(error, -EINVAL, "'%s' has the type %s and the scale %d, too small for '%s'",
+                       field->name, tl_type_name(field->type), field->scale, text);
+    if (result < 0)
+        return tl_fail(error, -EINVAL, "'%s' takes %s, not '%s'", field->name,
+                       examples[field->type], text);
+    return 0;
+}
+
+int tl_node_read(const tl_node *self, tl_type type, tl_value *value, tl_error *error)
+{
+    if (!self)
+        return 0;
+    tl_field field = {self->name, type};
+    return tl_at(self->place, tl_literal_parse(&field, self->text, value, error), error);
 }

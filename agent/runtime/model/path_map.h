@@ -4,8 +4,6 @@
 
 #include "agent/runtime/model/scope.h"
 
-#define TL_WORKING_FOLDER ""
-
 /* Replaces `*path` by one that can be opened: redirected, or else relative to `folder`. Refuses a
  * Windows path that is not redirected. */
 int tl_path_resolve(const tl_scope *scope, const char *folder, tl_arena *arena, const char **path,

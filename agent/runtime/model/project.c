@@ -1,18 +1,32 @@
 #include "agent/runtime/model/project.h"
 
-#include <dirent.h>
-#include <stdlib.h>
-
-#include "agent/runtime/load/project_reader.h"
-#include "agent/runtime/package.h"
+#include "proto/base/file.h"
 #include "proto/base/names.h"
 
-enum { FILES_MAX = 4000, PROJECT_SIZE_MAX = 64 << 20 };
+enum { FILES_MAX = 4000, FILE_SIZE_MAX = 4 << 20, PROJECT_SIZE_MAX = 64 << 20 };
 
 bool tl_file_has_ending(const char *file, const char *ending)
 {
     const char *dot = strrchr(file, '.');
     return dot && tl_name_equal(dot, ending);
+}
+
+bool tl_package_names_file(const char *file)
+{
+    return tl_file_has_ending(file, ".yaml") || tl_file_has_ending(file, ".yml") ||
+           tl_file_has_ending(file, ".dtsx");
+}
+
+int tl_package_read(const char *file, tl_buffer *text, tl_error *error)
+{
+    size_t most = tl_file_has_ending(file, ".dtsx") ? TL_SSIS_FILE_SIZE_MAX : FILE_SIZE_MAX;
+    int result = tl_read_file(file, most, text);
+    if (result == -EFBIG)
+        tl_error_set(error, "%s is too large: a file of its kind has at most %zu MiB", file,
+                     most >> 20);
+    else if (result < 0)
+        tl_error_set_system(error, result, "cannot read %s", file);
+    return result;
 }
 
 bool tl_project_takes(const char *name)
@@ -62,40 +76,6 @@ int tl_project_copy(tl_project *self, const tl_project *from, tl_error *error)
     return result;
 }
 
-static int is_member(const struct dirent *entry)
-{
-    return tl_project_takes(entry->d_name);
-}
-
-static int list_folder(tl_project *self, const char *folder, tl_error *error)
-{
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_member, alphasort);
-    if (count < 0 && errno == ENOTDIR)
-        return tl_fail(error, -ENOTDIR,
-                       "%s is a file; name the folder that holds the project's packages, or an "
-                       ".ispac",
-                       folder);
-    int result = count < 0 ? tl_fail_errno(error, "cannot read %s", folder) : 0;
-    for (int i = 0; i < count; i++) {
-        if (result == 0)
-            result = tl_project_add(self, folder, entries[i]->d_name, (tl_span){0}, error);
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return result;
-}
-
-int tl_project_open(tl_project *self, const char *source, tl_error *error)
-{
-    bool archive = tl_file_has_ending(source, ".ispac");
-    const char *end = archive ? strrchr(source, '/') : strchr(source, '\0');
-    self->folder = end ? tl_arena_copy(&self->arena, source, (size_t)(end - source)) : ".";
-    if (!self->folder)
-        return tl_fail_memory(error);
-    return archive ? tl_archive_read(source, self, error) : list_folder(self, source, error);
-}
-
 tl_project_file *tl_project_find(const tl_project *self, const char *name)
 {
     tl_project_file *found = NULL;
@@ -104,41 +84,6 @@ tl_project_file *tl_project_find(const tl_project *self, const char *name)
             (!found && tl_name_equal(self->files[i].name, name)))
             found = &self->files[i];
     return found;
-}
-
-const char *tl_project_archive_end(const char *name)
-{
-    static const char ending[] = ".ispac";
-    const char *end = tl_file_has_ending(name, ending) ? strchr(name, '\0') : strrchr(name, '/');
-    size_t size = strlen(ending);
-    return end && (size_t)(end - name) >= size && strncasecmp(end - size, ending, size) == 0 ? end
-                                                                                             : NULL;
-}
-
-int tl_project_open_at(tl_project *self, const char *name, tl_project_file **package,
-                       tl_error *error)
-{
-    const char *end = tl_project_archive_end(name), *wanted = end + (*end == '/');
-    const char *archive = tl_arena_copy(&self->arena, name, (size_t)(end - name));
-    const char *with_ending = tl_arena_printf(&self->arena, "%s.dtsx", wanted);
-    int result =
-        archive && with_ending ? tl_project_open(self, archive, error) : tl_fail_memory(error);
-    if (result < 0)
-        return result;
-    *package = tl_project_find(self, tl_package_names_file(wanted) ? wanted : with_ending);
-    if (*package)
-        return 0;
-    size_t count = 0;
-    tl_error_set(error, "name a package of the project, as %s/PACKAGE; it has", archive);
-    for (size_t i = 0; i < self->count; i++) {
-        if (tl_package_names_file(self->files[i].name)) {
-            *package = &self->files[i];
-            tl_error_append(error, "%s %s", count++ ? "," : "", self->files[i].name);
-        }
-    }
-    if (count == 0)
-        tl_error_append(error, " none");
-    return count == 1 && !*wanted ? 0 : -ENOENT;
 }
 
 int tl_project_fetch(tl_project *self, tl_project_file *file, tl_error *error)

@@ -27,11 +27,14 @@ typedef struct {
 
 bool tl_file_has_ending(const char *file, const char *ending);
 
+/* Whether a file's name is that of a package, in a format that can be loaded. */
+bool tl_package_names_file(const char *file);
+
+/* Fills an empty buffer with the file. */
+int tl_package_read(const char *file, tl_buffer *text, tl_error *error);
+
 /* Whether a file with this name belongs to a project. */
 bool tl_project_takes(const char *name);
-
-/* Reads an .ispac, or lists a folder. */
-int tl_project_open(tl_project *self, const char *source, tl_error *error);
 
 /* Copies a file in. With no data, the file is read from `folder` when it is first wanted. */
 int tl_project_add(tl_project *self, const char *folder, const char *name, tl_span text,
@@ -42,13 +45,6 @@ int tl_project_copy(tl_project *self, const tl_project *from, tl_error *error);
 
 /* Ignores case, as Windows does. Returns NULL if there is no such file. */
 tl_project_file *tl_project_find(const tl_project *self, const char *name);
-
-/* Where `.ispac` ends in `a.ispac` or `a.ispac/Package.dtsx`; NULL for any other name. */
-const char *tl_project_archive_end(const char *name);
-
-/* Opens the archive of such a name, and finds the package. An archive of one needs no name. */
-int tl_project_open_at(tl_project *self, const char *name, tl_project_file **package,
-                       tl_error *error);
 
 /* Makes sure that the file has its text. */
 int tl_project_fetch(tl_project *self, tl_project_file *file, tl_error *error);

@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "agent/runtime/model/path_map.h"
 #include "agent/runtime/model/recordset.h"
 #include "proto/base/clock.h"
 #include "proto/base/names.h"
@@ -74,16 +73,6 @@ void tl_slot_record(const tl_slot *self, tapline_task *task)
     else
         tapline_variable(task, variable->field.name, text);
     tl_buffer_free(&buffer);
-}
-
-/* The sensitive ones go first, so that another value that quotes one has it hidden. */
-void tl_scope_record(const tl_scope *self, tapline_task *task)
-{
-    for (int sensitive = 1; sensitive >= 0; sensitive--)
-        for (tl_slot **slot = self->slots; slot < self->slots + self->own_count; slot++)
-            if ((*slot)->kind != TL_SLOT_SYSTEM && (*slot)->sensitive == sensitive &&
-                tl_slot_refresh(*slot, NULL) == 0)
-                tl_slot_record(*slot, task);
 }
 
 /* ---- Opening and closing ---- */

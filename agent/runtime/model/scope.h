@@ -1,4 +1,4 @@
-/* scope.h - the values of parameters and variables, and the settings computed from them. */
+/* scope.h - the parameters and variables that a task can see, and their values. */
 #ifndef TL_RUNTIME_MODEL_SCOPE_H
 #define TL_RUNTIME_MODEL_SCOPE_H
 
@@ -8,6 +8,8 @@
 /* Not a failure, but a check's answer where it cannot see: into a pipe, or past a variable that
  * an earlier task will set. What depends on it is checked when its task begins. */
 #define TL_NOT_YET 1
+
+#define TL_WORKING_FOLDER ""
 
 typedef enum { TL_SLOT_SYSTEM, TL_SLOT_PARAMETER, TL_SLOT_VARIABLE } tl_slot_kind;
 
@@ -75,9 +77,6 @@ void tl_scope_close(tl_scope *self);
 int tl_scope_find(const tl_scope *self, const char *name, tl_slot **slot, tl_error *error);
 int tl_scope_find_variable(const tl_scope *self, const char *name, tl_slot **slot, tl_error *error);
 
-/* Records the parameters and variables that this scope itself declares. */
-void tl_scope_record(const tl_scope *self, tapline_task *task);
-
 /* Records the value in a run or a task, unless it is sensitive. */
 void tl_slot_record(const tl_slot *self, tapline_task *task);
 
@@ -101,51 +100,5 @@ static inline void tl_slot_show_text(tl_slot *self, const char *text)
 {
     self->variable.value = (tl_value){.text = tl_span_of(text)};
 }
-
-/* Brings a variable that is an expression up to date. Compiling does so for all that are read. */
-int tl_slot_refresh(tl_slot *self, tl_error *error);
-
-/* ---- Expressions and settings, in settings.c ---- */
-
-int tl_scope_compile(const tl_scope *self, const tl_node *node, tl_schema columns, tl_expr **expr,
-                     tl_error *error);
-
-/* Whoever wrote the start of a file's name decides which folder it is relative to. Gives the folder
- * of a value that `path` starts with and that `expr`, if there is one, reads; else NULL. */
-const char *tl_scope_base_folder(const tl_scope *self, const tl_expr *expr, tl_span path);
-
-/* These return 0, TL_NOT_YET or a failure. The value of a node that is not computed is its text.
- * Text lasts as long as the scope's arena. */
-int tl_scope_evaluate(const tl_scope *self, const tl_node *node, tl_datum *datum, tl_error *error);
-int tl_scope_evaluate_text(const tl_scope *self, const tl_node *node, const char **text,
-                           tl_error *error);
-int tl_scope_test(const tl_scope *self, const tl_node *condition, bool *holds, tl_error *error);
-
-/* The value of one key of a task or component. All zeros if the key was not given. */
-typedef struct {
-    const tl_node *node;
-    const char *text;
-    tl_value value;           /* of an INT or a BOOL */
-    const char *windows_path; /* that a FILE was redirected from, or NULL */
-} tl_setting;
-
-static inline bool tl_setting_is_on(const tl_setting *self, bool by_default)
-{
-    return self->node ? self->value.boolean : by_default;
-}
-
-/* The same as tl_node_choose, and the first word for a setting that has no value. */
-static inline int tl_setting_choose(const tl_setting *self, const char *const *words,
-                                    tl_error *error)
-{
-    return self->text ? tl_node_choose(self->node, self->text, words, error) : 0;
-}
-
-/* What the user put in place of a name, or failing that of `*`; or NULL. */
-const char *tl_redirection_find(tl_redirections all, const char *name, bool or_any);
-
-/* Works out a setting for each key. Returns 0, TL_NOT_YET or a failure. */
-int tl_scope_settle(const tl_scope *self, const tl_element *element, const tl_key *keys,
-                    tl_setting settings[TL_KEYS_MAX], tl_error *error);
 
 #endif

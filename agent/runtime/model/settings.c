@@ -1,7 +1,6 @@
-/* Working out expressions over a scope, and the settings of tasks and components. */
+#include "agent/runtime/model/settings.h"
+
 #include "agent/runtime/model/path_map.h"
-#include "agent/runtime/model/scope.h"
-#include "proto/base/names.h"
 #include "proto/value/value_text.h"
 
 enum { CHAIN_MAX = 100 };
@@ -99,6 +98,16 @@ int tl_slot_refresh(tl_slot *self, tl_error *error)
 {
     reading++;
     return refresh(self, 0, error);
+}
+
+/* The sensitive ones go first, so that another value that quotes one has it hidden. */
+void tl_scope_record(const tl_scope *self, tapline_task *task)
+{
+    for (int sensitive = 1; sensitive >= 0; sensitive--)
+        for (tl_slot **slot = self->slots; slot < self->slots + self->own_count; slot++)
+            if ((*slot)->kind != TL_SLOT_SYSTEM && (*slot)->sensitive == sensitive &&
+                tl_slot_refresh(*slot, NULL) == 0)
+                tl_slot_record(*slot, task);
 }
 
 int tl_scope_compile(const tl_scope *self, const tl_node *node, tl_schema columns, tl_expr **expr,
@@ -213,16 +222,4 @@ int tl_scope_settle(const tl_scope *self, const tl_element *element, const tl_ke
         outcome |= result;
     }
     return outcome;
-}
-
-const char *tl_redirection_find(tl_redirections all, const char *name, bool or_any)
-{
-    const char *named = NULL, *any = NULL;
-    for (const tl_redirection *each = all.items; each && each < all.items + all.count; each++) {
-        if (tl_name_equal(each->from, name))
-            named = each->to;
-        else if (or_any && strcmp(each->from, "*") == 0)
-            any = each->to;
-    }
-    return named ?: any;
 }

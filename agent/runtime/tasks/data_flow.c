@@ -6,7 +6,7 @@
 #include "agent/lib/api/routing.h"
 #include "agent/lib/recorder/config.h"
 #include "agent/runtime/database/connection.h"
-#include "agent/runtime/engine/component.h"
+#include "agent/runtime/engine/bad_rows.h"
 
 /* SSIS's codes, which its users' queries look for. */
 enum {

@@ -9,12 +9,14 @@ static const tl_key keys[] = {
     {0},
 };
 
-static int load(const tl_setting *path, tl_package **child, tl_error *error)
+static int load(const tl_context *context, const tl_setting *path, tl_package **child,
+                tl_error *error)
 {
     tl_buffer text = {0};
     int result = tl_package_read(path->text, &text, error);
     if (result == 0)
-        result = tl_package_load(path->text, tl_buffer_span(&text), child, error);
+        result =
+            context->scope.package->load(NULL, path->text, tl_buffer_span(&text), child, error);
     tl_buffer_free(&text);
     return tl_at(path->node->place, result, error);
 }
@@ -31,7 +33,7 @@ static int load_sibling(const tl_context *context, tl_package **child, tl_error 
     if (!file || !tl_package_names_file(file->name))
         return tl_refuse(task->child_name->place, error, "the project has no package '%s'", name);
     return tl_project_fetch(task->project, file, error)
-               ?: tl_package_load_from(task->project, file->path, file->text, child, error);
+               ?: context->scope.package->load(task->project, file->path, file->text, child, error);
 }
 
 static int share_project(const tl_scope *parent, const tl_scope *child, tl_error *error)
@@ -112,7 +114,7 @@ static int check(tl_context *context, tl_error *error)
     int result = tl_scope_settle(&today, &context->task->element, keys, settings, error);
     if (result == 0)
         result = context->task->child_name ? load_sibling(context, &child, error)
-                                           : load(&settings[PATH], &child, error);
+                                           : load(context, &settings[PATH], &child, error);
     if (result != 0) {
         context->changes_files = true;
         return result == -ENOENT && context->scope.files_unknown ? TL_NOT_YET : result;
@@ -124,9 +126,10 @@ static int check(tl_context *context, tl_error *error)
 static int run(tl_context *context, tl_error *error)
 {
     tl_package *loaded = NULL;
-    int result = context->task->child        ? 0
-                 : context->task->child_name ? load_sibling(context, &loaded, error)
-                                             : load(&context->settings[PATH], &loaded, error);
+    int result = context->task->child ? 0
+                 : context->task->child_name
+                     ? load_sibling(context, &loaded, error)
+                     : load(context, &context->settings[PATH], &loaded, error);
     if (result == 0)
         result = call(context, loaded ?: context->task->child, error);
     tl_package_free(loaded);

@@ -1,6 +1,5 @@
 /* The execute SQL task: runs statements, and may keep the values of a row in variables. */
 #include "agent/runtime/database/cursor.h"
-#include "agent/runtime/model/recordset.h"
 #include "proto/base/clock.h"
 #include "proto/base/escape.h"
 #include "proto/csv/decoder.h"

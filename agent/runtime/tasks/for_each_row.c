@@ -1,6 +1,6 @@
 /* The for-each-row loop: runs its tasks once for each row that a variable holds, or that it lists.
  */
-#include "agent/runtime/model/recordset.h"
+#include "agent/runtime/engine/task.h"
 #include "proto/value/value_text.h"
 
 enum { TASKS, ROWS, ITEMS, SET };

@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "agent/runtime/model/node.h"
 #include "proto/base/names.h"
 
 int tl_entry_read(const tl_step *step, const tl_node *entry, const tl_key *keys,
@@ -11,7 +10,7 @@ int tl_entry_read(const tl_step *step, const tl_node *entry, const tl_key *keys,
     if (entry->shape == TL_NODE_TEXT)
         found[0] = entry;
     else if (entry->shape != TL_NODE_NULL)
-        return tl_yaml_match(entry, "column", &(tl_key_set){keys, found}, 1, step->context->arena,
+        return tl_node_match(entry, "column", &(tl_key_set){keys, found}, 1, step->context->arena,
                              error);
     if (keys->required && !found[0])
         return tl_refuse(entry->place, error, "'%s' needs its '%s'", entry->name, keys->name);
@@ -68,18 +67,6 @@ int tl_column_find_ordered(const tl_step *step, tl_schema columns, const tl_node
         *descending = i % 2;
     }
     return tl_at(name->place, column, error);
-}
-
-int tl_schema_keep(tl_schema *self, tl_arena *arena)
-{
-    tl_field *fields = tl_arena_array(arena, self->width, sizeof *fields);
-    for (size_t i = 0; fields && i < self->width; i++) {
-        fields[i] = self->fields[i];
-        if (!(fields[i].name = tl_arena_text(arena, fields[i].name)))
-            return -ENOMEM;
-    }
-    self->fields = fields;
-    return fields ? 0 : -ENOMEM;
 }
 
 int tl_row_shape_open(tl_row_shape *self, const tl_step *step, tl_schema inherited, size_t extra,

@@ -2,7 +2,7 @@
 #ifndef TL_RUNTIME_COMPONENTS_COMMON_COLUMNS_H
 #define TL_RUNTIME_COMPONENTS_COMMON_COLUMNS_H
 
-#include "agent/runtime/engine/component.h"
+#include "agent/runtime/engine/bad_rows.h"
 
 /* Files an entry's values under `keys`. One that is only a value has that for its first key. */
 int tl_entry_read(const tl_step *step, const tl_node *entry, const tl_key *keys,
@@ -22,9 +22,6 @@ int tl_column_find_quietly(tl_schema columns, const char *name);
  * name for each. Without a list, they are found by one name. */
 int tl_column_find_in_inputs(const tl_step *step, const char *name, const tl_node *entry,
                              int *found, tl_error *error);
-
-/* Makes the columns and their names last as long as `arena`. Returns 0 or -ENOMEM. */
-int tl_schema_keep(tl_schema *self, tl_arena *arena);
 
 /* The columns of an output, with room for a batch of them. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* The database destination: inserts rows, which are committed when the whole flow has succeeded. */
 #include "agent/runtime/database/writer.h"
-#include "agent/runtime/engine/component.h"
+#include "agent/runtime/engine/bad_rows.h"
 
 #define CONSTRAINT_BROKEN 0xC020907D
 

@@ -1,5 +1,4 @@
 /* The recordset destination: leaves its rows in a variable, for a loop to go through. */
-#include "agent/runtime/model/recordset.h"
 #include "agent/runtime/components/common/columns.h"
 
 enum { VARIABLE, COLUMNS };

@@ -1,6 +1,6 @@
 /* The database command: runs a statement for each row, in the transaction of the flow's loads. */
 #include "agent/runtime/database/statement.h"
-#include "agent/runtime/engine/component.h"
+#include "agent/runtime/engine/bad_rows.h"
 
 #define CONSTRAINT_BROKEN 0xC0209070
 

@@ -84,6 +84,7 @@ static tl_package *load_child(tl_dtsx *self, const tl_xml *at, tl_project_file *
     child->name =
         tl_dtsx_printf(self, "%.*s", (int)(strrchr(file->name, '.') - file->name), file->name);
     child->folder = self->package->folder;
+    child->load = self->package->load;
     loading->packages[file - loading->project->files] = child;
     loading->depth++;
     translate(loading, child, root);

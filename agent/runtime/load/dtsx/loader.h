@@ -3,7 +3,6 @@
 #define TL_RUNTIME_LOAD_DTSX_LOADER_H
 
 #include "agent/runtime/model/model.h"
-#include "agent/runtime/model/project.h"
 
 /* Fails only if the file cannot be read as a package. One that cannot be run gets obstacles.
  * Nothing of `project` or `text` is kept. */

@@ -264,19 +264,20 @@ static void script(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 /* ---- The kinds ---- */
 
 static const struct {
-    const char *word, *kind;
+    const char *word;
+    const tl_task_kind *kind;
     void (*translate)(tl_dtsx *self, const tl_xml *xml, tl_task *task);
 } kinds[] = {
-    {"STOCK:SEQUENCE", "sequence"},
-    {"STOCK:FORLOOP", "for loop", for_loop},
-    {"STOCK:FOREACHLOOP", "for each file", for_each},
-    {"Pipeline", "data flow", tl_dtsx_data_flow},
-    {"ExecuteSQLTask", "execute sql", tl_dtsx_execute_sql},
-    {"ExpressionTask", "expression", expression},
-    {"ExecutePackageTask", "execute package", execute_package},
-    {"FileSystemTask", "file system", file_system},
-    {"ExecuteProcess", "execute process", execute_process},
-    {"ScriptTask", "script", script},
+    {"STOCK:SEQUENCE", &tl_sequence_task},
+    {"STOCK:FORLOOP", &tl_for_loop_task, for_loop},
+    {"STOCK:FOREACHLOOP", &tl_for_each_file_task, for_each},
+    {"Pipeline", &tl_data_flow_task, tl_dtsx_data_flow},
+    {"ExecuteSQLTask", &tl_execute_sql_task, tl_dtsx_execute_sql},
+    {"ExpressionTask", &tl_expression_task, expression},
+    {"ExecutePackageTask", &tl_execute_package_task, execute_package},
+    {"FileSystemTask", &tl_file_system_task, file_system},
+    {"ExecuteProcess", &tl_execute_process_task, execute_process},
+    {"ScriptTask", &tl_script_task, script},
 };
 
 void tl_dtsx_task_settings(tl_dtsx *self, const tl_xml *xml, tl_task *task)
@@ -290,9 +291,9 @@ void tl_dtsx_task_settings(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     if (*word == '{' && data)
         word = data->name;
     for (size_t i = 0; i < TL_COUNT(kinds); i++) {
-        if (!tl_name_equal(kinds[i].word, word) ||
-            tl_task_kind_find(kinds[i].kind, &task->kind, NULL) < 0)
+        if (!tl_name_equal(kinds[i].word, word))
             continue;
+        task->kind = kinds[i].kind;
         size_t obstacles = self->loading->blocking_count;
         if (kinds[i].translate)
             kinds[i].translate(self, xml, task);

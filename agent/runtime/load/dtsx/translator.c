@@ -23,10 +23,7 @@ void *tl_dtsx_array(tl_dtsx *self, size_t count, size_t size)
 
 void *tl_dtsx_grow(tl_dtsx *self, void *items, size_t count, size_t size)
 {
-    if (count & (count - 1)) /* the room is the next power of two */
-        return items;
-    void *larger = tl_dtsx_array(self, count ? 2 * count : 1, size);
-    return count ? memcpy(larger, items, count * size) : larger;
+    return insist(self, tl_arena_grow(self->loading->arena, items, count, size));
 }
 
 tl_name_index *tl_dtsx_index(tl_dtsx *self, size_t most)

@@ -12,7 +12,6 @@
 #include "agent/runtime/load/dtsx/xml.h"
 #include "agent/runtime/model/model.h"
 #include "agent/runtime/model/name_index.h"
-#include "agent/runtime/model/project.h"
 
 /* The loading of a package and of those that it executes. */
 typedef struct {

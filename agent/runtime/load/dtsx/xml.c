@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#include "agent/runtime/model/model.h"
 #include "lazy/xml2.h"
 #include "proto/base/names.h"
 

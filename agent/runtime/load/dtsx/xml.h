@@ -5,7 +5,7 @@
 #ifndef TL_RUNTIME_LOAD_DTSX_XML_H
 #define TL_RUNTIME_LOAD_DTSX_XML_H
 
-#include "agent/runtime/package.h"
+#include "agent/runtime/model/node.h"
 
 typedef struct tl_xml {
     tl_place place;

@@ -3,10 +3,76 @@
 #include "agent/runtime/engine/component.h"
 #include "agent/runtime/engine/task.h"
 #include "agent/runtime/load/yaml/tree.h"
-#include "agent/runtime/model/node.h"
 #include "proto/base/names.h"
 
 enum { ELEMENTS_MAX = 1000 };
+
+/* ---- The kinds that a 'type' can name ---- */
+
+static const tl_task_kind *const task_kinds[] = {
+    &tl_data_flow_task,       &tl_log_task,
+    &tl_sequence_task,        &tl_for_loop_task,
+    &tl_for_each_file_task,   &tl_expression_task,
+    &tl_execute_package_task, &tl_execute_process_task,
+    &tl_script_task,          &tl_file_system_task,
+    &tl_execute_sql_task,     &tl_for_each_row_task,
+};
+
+static const tl_component_kind *const component_kinds[] = {
+    &tl_database_source,
+    &tl_database_destination,
+    &tl_database_command,
+    &tl_changing_dimension,
+    &tl_flat_file_source,
+    &tl_derived_column,
+    &tl_data_conversion,
+    &tl_conditional_split,
+    &tl_lookup,
+    &tl_multicast,
+    &tl_union_all,
+    &tl_merge,
+    &tl_merge_join,
+    &tl_unpivot,
+    &tl_recordset_destination,
+    &tl_aggregate,
+    &tl_data_reader_destination,
+    &tl_row_count,
+    &tl_sort,
+    &tl_flat_file_destination,
+};
+
+static bool is_kind(const char *kind, tl_nearest *nearest)
+{
+    char room[TL_WORD_SIZE];
+    tl_nearest_offer(nearest, kind);
+    return tl_name_equal(kind, tl_word_with_spaces(nearest->wanted, room));
+}
+
+static int find_task_kind(const char *name, const tl_task_kind **kind, tl_error *error)
+{
+    tl_nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < TL_COUNT(task_kinds); i++) {
+        if (is_kind(task_kinds[i]->name, &nearest)) {
+            *kind = task_kinds[i];
+            return 0;
+        }
+    }
+    return tl_nearest_fail(&nearest, "type of task", error);
+}
+
+static int find_component_kind(const char *name, const tl_component_kind **kind, tl_error *error)
+{
+    tl_nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < TL_COUNT(component_kinds); i++) {
+        if (is_kind(component_kinds[i]->name, &nearest)) {
+            *kind = component_kinds[i];
+            return 0;
+        }
+    }
+    return tl_nearest_fail(&nearest, "type of component", error);
+}
+
+/* ---- Names ---- */
 
 static int check_name(tl_place place, const char *name, const char *banned, tl_error *error)
 {
@@ -50,9 +116,9 @@ static int load_declaration(tl_declaration *self, tl_node *node, const tl_key *k
     int result = check_name(node->place, node->name, "[]:=", error);
     tl_key_set set = {keys, found, keys == variable_keys};
     if (result == 0 && !node->text)
-        result = tl_yaml_match(node, "declaration", &set, 1, arena, error);
+        result = tl_node_match(node, "declaration", &set, 1, arena, error);
     else if (result == 0 && set.computable && found[INITIAL])
-        result = tl_yaml_take_value(node, node->name, error);
+        result = tl_node_take_value(node, node->name, error);
 
     tl_type type = TL_TEXT;
     tl_value scale = {0}, sensitive = {0}, required = {.boolean = !found[INITIAL]}, initial;
@@ -87,7 +153,7 @@ static int load_declarations(tl_declarations *self, const tl_node *map, const tl
         return 0;
     self->count = map->count;
     self->items = tl_arena_array(arena, map->count, sizeof *self->items);
-    int result = self->items ? tl_yaml_check_unique(map, error) : tl_fail_memory(error);
+    int result = self->items ? tl_node_check_unique(map, error) : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < map->count; i++)
         result = load_declaration(&self->items[i], &map->items[i], keys, arena, error);
     return result;
@@ -121,7 +187,7 @@ static int find_member(const family *self, const tl_node *name, size_t *index, t
 
 static int find_type(const family *self, const tl_node *node, const tl_node **type, tl_error *error)
 {
-    *type = tl_yaml_peek(node, "type");
+    *type = tl_node_peek(node, "type");
     return *type ? 0 : tl_refuse(node->place, error, "this %s needs 'type'", self->what);
 }
 
@@ -133,7 +199,7 @@ static int add_member(family *self, tl_element *element, const tl_node *node, co
     tl_key_set sets[4] = {{self->keys, found}, {keys, element->settings, true}};
     if (more)
         memcpy(sets + 2, more, 2 * sizeof *more);
-    int result = tl_yaml_match(node, self->what, sets, more ? 4 : 2, self->arena, error);
+    int result = tl_node_match(node, self->what, sets, more ? 4 : 2, self->arena, error);
     if (result < 0 || (result = check_name(node->place, found[NAME]->text, "\\[]=", error)) < 0)
         return result;
     element->place = node->place;
@@ -240,7 +306,7 @@ static int load_flow(tl_task *task, const tl_node *list, tl_arena *arena, tl_err
         const tl_node *type, *node = &list->items[i];
         if ((result = find_type(&members, node, &type, error)) < 0)
             return result;
-        if ((result = tl_component_kind_find(type->text, &component->kind, error)) < 0)
+        if ((result = find_component_kind(type->text, &component->kind, error)) < 0)
             return tl_at(type->place, result, error);
         result =
             add_member(&members, &component->element, node, component->kind->keys, NULL, error);
@@ -330,7 +396,7 @@ static int load_task(family *members, tl_task *task, const tl_node *node, order_
     int result = find_type(members, node, &type, error);
     if (result < 0)
         return result;
-    if ((result = tl_task_kind_find(type->text, &task->kind, error)) < 0)
+    if ((result = find_task_kind(type->text, &task->kind, error)) < 0)
         return tl_at(type->place, result, error);
     if ((result = add_member(members, &task->element, node, task->kind->keys, more, error)) < 0 ||
         (result = load_order(task, order->found, error)) < 0 ||
@@ -388,13 +454,13 @@ static int load_connections(tl_package *package, const tl_node *map, tl_error *e
         return 0;
     package->connection_count = map->count;
     package->connections = tl_arena_array(&package->arena, map->count, sizeof(tl_connection));
-    int result = package->connections ? tl_yaml_check_unique(map, error) : tl_fail_memory(error);
+    int result = package->connections ? tl_node_check_unique(map, error) : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < map->count; i++) {
         tl_node *item = &map->items[i];
         package->connections[i] =
             (tl_connection){item->place, item->name, item->shape == TL_NODE_NULL ? NULL : item};
         if (item->shape != TL_NODE_NULL)
-            result = tl_yaml_take_value(item, item->name, error);
+            result = tl_node_take_value(item, item->name, error);
     }
     return result;
 }
@@ -412,7 +478,7 @@ int tl_yaml_load(tl_package *package, const char *file, tl_span text, tl_error *
     tl_key_set sets[] = {{keys, found}, {owner_keys, owned}};
     int result = tl_yaml_tree_read(file, text, arena, &root, error);
     if (result < 0 ||
-        (result = tl_yaml_match(&root, "package", sets, TL_COUNT(sets), arena, error)) < 0)
+        (result = tl_node_match(&root, "package", sets, TL_COUNT(sets), arena, error)) < 0)
         return result;
     package->root.element.place = root.place;
     package->description = found[PURPOSE] ? found[PURPOSE]->text : NULL;

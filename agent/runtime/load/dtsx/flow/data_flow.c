@@ -9,42 +9,43 @@ enum { COMPONENTS_MAX = 1000, PATHS_MAX = 4000 };
 typedef struct {
     const char *word;  /* of its class */
     const char *title; /* that its contactInfo begins with, for a class that is a GUID */
-    const char *kind;
+    const tl_component_kind *kind;
     void (*translate)(tl_dtsx_stage *self);
 } family;
 
 static const family families[] = {
-    {"FlatFileSource", "Flat File Source", "flat file source", tl_dtsx_flat_file_source},
-    {"FlatFileDestination", "Flat File Destination", "flat file destination",
+    {"FlatFileSource", "Flat File Source", &tl_flat_file_source, tl_dtsx_flat_file_source},
+    {"FlatFileDestination", "Flat File Destination", &tl_flat_file_destination,
      tl_dtsx_flat_file_destination},
-    {"OLEDBSource", "OLE DB Source", "database source", tl_dtsx_ole_db_source},
-    {"DataReaderSourceAdapter", "ADO NET Source", "database source", tl_dtsx_ado_net_source},
-    {"SSISODBCSrc", "ODBC Source", "database source", tl_dtsx_odbc_source},
-    {"OLEDBDestination", "OLE DB Destination", "database destination", tl_dtsx_ole_db_destination},
-    {"ADONETDestination", "ADO NET Destination", "database destination",
+    {"OLEDBSource", "OLE DB Source", &tl_database_source, tl_dtsx_ole_db_source},
+    {"DataReaderSourceAdapter", "ADO NET Source", &tl_database_source, tl_dtsx_ado_net_source},
+    {"SSISODBCSrc", "ODBC Source", &tl_database_source, tl_dtsx_odbc_source},
+    {"OLEDBDestination", "OLE DB Destination", &tl_database_destination,
+     tl_dtsx_ole_db_destination},
+    {"ADONETDestination", "ADO NET Destination", &tl_database_destination,
      tl_dtsx_ado_net_destination},
-    {"SSISODBCDst", "ODBC Destination", "database destination", tl_dtsx_odbc_destination},
-    {"OLEDBCommand", "OLE DB Command", "database command", tl_dtsx_ole_db_command},
-    {"Lookup", "Lookup", "lookup", tl_dtsx_lookup},
-    {"SCD", "Slowly Changing Dimension", "slowly changing dimension", tl_dtsx_changing_dimension},
-    {"DerivedColumn", "Derived Column", "derived column", tl_dtsx_derived_column},
-    {"CopyMap", "Copy Column", "derived column", tl_dtsx_copy_column},
-    {"CharacterMap", "Character Map", "derived column", tl_dtsx_character_map},
-    {"Lineage", "Audit", "derived column", tl_dtsx_audit},
-    {"DataConvert", "Data Conversion", "data conversion", tl_dtsx_data_conversion},
-    {"ConditionalSplit", "Conditional Split", "conditional split", tl_dtsx_conditional_split},
-    {"RowCount", "Row Count", "row count", tl_dtsx_row_count},
-    {"DataReaderDestinationAdapter", "DataReader Destination", "data reader destination",
+    {"SSISODBCDst", "ODBC Destination", &tl_database_destination, tl_dtsx_odbc_destination},
+    {"OLEDBCommand", "OLE DB Command", &tl_database_command, tl_dtsx_ole_db_command},
+    {"Lookup", "Lookup", &tl_lookup, tl_dtsx_lookup},
+    {"SCD", "Slowly Changing Dimension", &tl_changing_dimension, tl_dtsx_changing_dimension},
+    {"DerivedColumn", "Derived Column", &tl_derived_column, tl_dtsx_derived_column},
+    {"CopyMap", "Copy Column", &tl_derived_column, tl_dtsx_copy_column},
+    {"CharacterMap", "Character Map", &tl_derived_column, tl_dtsx_character_map},
+    {"Lineage", "Audit", &tl_derived_column, tl_dtsx_audit},
+    {"DataConvert", "Data Conversion", &tl_data_conversion, tl_dtsx_data_conversion},
+    {"ConditionalSplit", "Conditional Split", &tl_conditional_split, tl_dtsx_conditional_split},
+    {"RowCount", "Row Count", &tl_row_count, tl_dtsx_row_count},
+    {"DataReaderDestinationAdapter", "DataReader Destination", &tl_data_reader_destination,
      tl_dtsx_data_reader_destination},
-    {"RecordsetDestination", "Recordset Destination", "recordset destination",
+    {"RecordsetDestination", "Recordset Destination", &tl_recordset_destination,
      tl_dtsx_recordset_destination},
-    {"Multicast", "Multicast", "multicast"},
-    {"Sort", "Sort", "sort", tl_dtsx_sort},
-    {"Aggregate", "Aggregate", "aggregate", tl_dtsx_aggregate},
-    {"UnionAll", "Union All", "union all", tl_dtsx_union_all},
-    {"Merge", "Merge", "merge", tl_dtsx_merge},
-    {"UnPivot", "Unpivot", "unpivot", tl_dtsx_unpivot},
-    {"MergeJoin", "Merge Join", "merge join", tl_dtsx_merge_join},
+    {"Multicast", "Multicast", &tl_multicast},
+    {"Sort", "Sort", &tl_sort, tl_dtsx_sort},
+    {"Aggregate", "Aggregate", &tl_aggregate, tl_dtsx_aggregate},
+    {"UnionAll", "Union All", &tl_union_all, tl_dtsx_union_all},
+    {"Merge", "Merge", &tl_merge, tl_dtsx_merge},
+    {"UnPivot", "Unpivot", &tl_unpivot, tl_dtsx_unpivot},
+    {"MergeJoin", "Merge Join", &tl_merge_join, tl_dtsx_merge_join},
 };
 
 /* Properties that tune SSIS's own engine, or repeat what another says. */
@@ -139,11 +140,12 @@ static void translate(tl_dtsx_stage *stage)
     const char *word = class_of(stage);
     const family *found = find_family(word);
     forgo_overrides(stage, found ? harmless : NULL);
-    if (!found || tl_component_kind_find(found->kind, &component->kind, NULL) < 0) {
+    if (!found) {
         tl_dtsx_object(self, stage->xml, "the component type %s is not supported", word);
         return;
     }
-    bool ends = strstr(found->kind, "destination") || component->kind->copies;
+    component->kind = found->kind;
+    bool ends = strstr(found->kind->name, "destination") || component->kind->copies;
     if (stage->input_count < component->kind->inputs || (!ends && stage->output_count == 0)) {
         tl_dtsx_object(self, stage->xml, "it is unfinished: it lacks a path to it, or an output");
         return;

@@ -1,6 +1,8 @@
-#include "agent/runtime/engine/context.h"
+#include "agent/runtime/engine/task.h"
 
 #include "agent/lib/api/routing.h"
+#include <stdio.h>
+#include <stdlib.h>
 
 static bool is_root(const tl_scope *scope, const tl_task *task)
 {
@@ -119,5 +121,49 @@ int tl_context_assign_all(tl_context *self, const tl_node *assignments, tl_error
             result = tl_at(item->place, tl_context_assign(self, item->name, &datum, error), error);
     }
     tl_arena_free(&arena);
+    return result;
+}
+
+int tl_context_assign_rows(tl_context *self, const char *name, tl_recordset *rows, tl_error *error)
+{
+    tl_slot *slot;
+    int result = tl_scope_find_variable(&self->scope, name, &slot, error);
+    if (result < 0)
+        return result;
+    if (slot->variable.field.type != TL_TEXT)
+        return tl_fail(error, -EINVAL, "'%s' cannot hold rows; declare it with no type", name);
+    char text[32];
+    snprintf(text, sizeof text, "%zu row(s)", rows ? tl_builder_rows(&rows->rows) : 0);
+    tl_datum datum = tl_datum_of_text(text);
+    if ((result = tl_context_assign(self, name, &datum, error)) == 0 && self->execution && rows) {
+        slot->rows = rows;
+        rows->holders++;
+    }
+    return result;
+}
+
+int tl_entry_find_column(const tl_node *entry, tl_schema columns, tl_error *error)
+{
+    const char *name = entry->shape == TL_NODE_TEXT ? entry->text : entry->name;
+    if (!*name || name[strspn(name, "0123456789")])
+        return tl_schema_find(&columns, name, error);
+    unsigned long position = strtoul(name, NULL, 10);
+    if (position >= columns.width)
+        return tl_fail(error, -EINVAL, "there is no column %s: the row has %zu, counted from 0",
+                       name, columns.width);
+    return (int)position;
+}
+
+int tl_context_assign_row(tl_context *self, const tl_node *map, tl_schema columns,
+                          const tl_batch *batch, size_t row, tl_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && map && i < map->count; i++) {
+        int index = batch ? tl_entry_find_column(&map->items[i], columns, error) : 0;
+        tl_datum datum = {0};
+        if (batch && index >= 0)
+            datum = (tl_datum){columns.fields[index], tl_column_value(&batch->columns[index], row)};
+        result = index < 0 ? index : tl_context_assign(self, map->items[i].name, &datum, error);
+    }
     return result;
 }
