@@ -11,12 +11,12 @@
 #include <unistd.h>
 #include <zip.h>
 
-#include "collector/bundle/mask.h"
 #include "collector/render/export.h"
 #include "collector/render/listing.h"
 #include "collector/render/report_html.h"
 #include "collector/rows/row_source.h"
 #include "collector/rows/table_json.h"
+#include "collector/store/masking/masked_copy.h"
 #include "collector/store/migration.h"
 #include "collector/store/transfer.h"
 #include "lazy/zip.h"

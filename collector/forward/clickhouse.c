@@ -94,38 +94,38 @@ static void add_columns(sqlite3_stmt *row, int first, const column_type *types, 
     }
 }
 
-static void add_row(tl_parcel *parcel, sqlite3_stmt *row)
+static void add_row(tl_payload *payload, sqlite3_stmt *row)
 {
-    add_columns(row, 0, ((const table *)parcel->detail)->types, &parcel->body);
+    add_columns(row, 0, ((const table *)payload->detail)->types, &payload->body);
 }
 
 /* Leaves the memo empty for a task whose run is imported, or is being pruned. */
-static void look_up_task(tl_parcel *parcel)
+static void look_up_task(tl_payload *payload)
 {
     sqlite3_stmt *row = tl_store_select(
-        parcel->store,
+        payload->store,
         "SELECT t.id" OF_TASK(AS_VALUE) " FROM tasks t CROSS JOIN runs r ON r.id = t.run"
                                         " WHERE t.id = ? AND r.id NOT IN imported_runs",
-        tl_sql_int(parcel->group));
-    tl_buffer_clear(&parcel->memo);
-    if (tl_store_step(parcel->store, row))
-        add_columns(row, 1, (const column_type[]){OF_TASK(AS_TYPE) END}, &parcel->memo);
-    tl_store_finish(parcel->store, row);
-    parcel->body.failed |= parcel->memo.failed;
+        tl_sql_int(payload->group));
+    tl_buffer_clear(&payload->memo);
+    if (tl_store_step(payload->store, row))
+        add_columns(row, 1, (const column_type[]){OF_TASK(AS_TYPE) END}, &payload->memo);
+    tl_store_finish(payload->store, row);
+    payload->body.failed |= payload->memo.failed;
 }
 
 /* Most events have the task of the one before, and a join for each would double their cost. */
-static void add_event(tl_parcel *parcel, sqlite3_stmt *row)
+static void add_event(tl_payload *payload, sqlite3_stmt *row)
 {
     int64_t task = sqlite3_column_int64(row, sqlite3_column_count(row) - 1);
-    if (task != parcel->group) {
-        parcel->group = task;
-        look_up_task(parcel);
+    if (task != payload->group) {
+        payload->group = task;
+        look_up_task(payload);
     }
-    if (parcel->memo.size == 0)
+    if (payload->memo.size == 0)
         return;
-    add_row(parcel, row);
-    tl_buffer_add(&parcel->body, parcel->memo.data, parcel->memo.size);
+    add_row(payload, row);
+    tl_buffer_add(&payload->body, payload->memo.data, payload->memo.size);
 }
 
 /* What the statement for blocks gives after their id and BLOCKS. */
@@ -152,11 +152,11 @@ static tl_value cell_of(const tl_builder *rows, size_t place, size_t row)
     return tl_column_value(&column, row);
 }
 
-static void add_tapped_rows(tl_parcel *parcel, sqlite3_stmt *block, const tl_builder *rows,
+static void add_tapped_rows(tl_payload *payload, sqlite3_stmt *block, const tl_builder *rows,
                             const char *keys, size_t width)
 {
     tl_buffer json = {0};
-    for (size_t row = 0; row < tl_builder_rows(rows) && !parcel->body.failed; row++) {
+    for (size_t row = 0; row < tl_builder_rows(rows) && !payload->body.failed; row++) {
         tl_buffer_clear(&json);
         tl_buffer_add_byte(&json, '{');
         const char *key = keys;
@@ -166,34 +166,34 @@ static void add_tapped_rows(tl_parcel *parcel, sqlite3_stmt *block, const tl_bui
             tl_json_scalar(rows->columns[i].type, rows->columns[i].scale, &value, &json);
         }
         tl_buffer_add_byte(&json, '}');
-        add_row(parcel, block);
+        add_row(payload, block);
         add_int(width < rows->width ? cell_of(rows, width, row).integer
                                     : sqlite3_column_int64(block, FIRST_POSITION) + (int64_t)row,
-                &parcel->body);
-        add_text(tl_buffer_span(&json), &parcel->body);
-        parcel->body.failed |= json.failed;
+                &payload->body);
+        add_text(tl_buffer_span(&json), &payload->body);
+        payload->body.failed |= json.failed;
     }
     tl_buffer_free(&json);
 }
 
-static void add_block(tl_parcel *parcel, sqlite3_stmt *block)
+static void add_block(tl_payload *payload, sqlite3_stmt *block)
 {
     tl_buffer keys = {0};
     tl_builder rows = {0};
-    size_t width = read_keys(parcel->store, sqlite3_column_int64(block, SCHEMA), &keys);
+    size_t width = read_keys(payload->store, sqlite3_column_int64(block, SCHEMA), &keys);
     tl_block_codec *codec = tl_block_codec_new();
     int result = codec && !keys.failed
                      ? tl_block_decode(codec, tl_sql_column_span(block, DATA), &rows)
                      : -ENOMEM;
     if (result == -ENOMEM)
-        parcel->body.failed = true;
+        payload->body.failed = true;
     else if (result < 0 || rows.width != width + sqlite3_column_int(block, POSITIONED))
-        parcel->result =
-            tl_fail(&parcel->error, -EBADMSG,
+        payload->result =
+            tl_fail(&payload->error, -EBADMSG,
                     "a tap's rows are damaged; `tapline prune --tap %lld` lets the rest go on",
                     sqlite3_column_int64(block, TAP));
     else
-        add_tapped_rows(parcel, block, &rows, keys.data, width);
+        add_tapped_rows(payload, block, &rows, keys.data, width);
     tl_block_codec_free(codec);
     tl_builder_free(&rows);
     tl_buffer_free(&keys);

@@ -20,13 +20,13 @@ enum { IDS_AT_ONCE = 200000, IDLE_MS = 5000 };
 
 static const char *const source_tables[TL_FEED_SOURCES] = {"changes", "events", "blocks"};
 
-/* A parcel, the ids that it covers (those above `after`, up to `last`), and its way out. */
+/* A payload, the ids that it covers (those above `after`, up to `last`), and its way out. */
 typedef struct {
     const tl_target *target;
     tl_http *http;
     const tl_feed *feed;
     int64_t after, last;
-    tl_parcel parcel;
+    tl_payload payload;
     bool divisible; /* it has rows before its last id */
     pthread_t poster;
     bool has_poster;
@@ -55,7 +55,7 @@ static int store_position(forwarder *self, const tl_feed *feed, int64_t position
     return tl_client_ask(self->with.client, &TL_REQUEST(FORWARDED, forwarded, &note), NULL, error);
 }
 
-/* Fills a batch's parcel with what fits of the ids after `after`, up to `newest`. */
+/* Fills a batch's payload with what fits of the ids after `after`, up to `newest`. */
 static int pack(batch *self, tl_store *store, const tl_feed *feed, int64_t after, int64_t newest,
                 size_t full_size)
 {
@@ -64,46 +64,46 @@ static int pack(batch *self, tl_store *store, const tl_feed *feed, int64_t after
                     feed,
                     after,
                     MIN(newest, after + IDS_AT_ONCE),
-                    {store, feed->detail, self->parcel.body}};
-    tl_buffer_clear(&self->parcel.body);
-    tl_parcel *parcel = &self->parcel;
+                    {store, feed->detail, self->payload.body}};
+    tl_buffer_clear(&self->payload.body);
+    tl_payload *payload = &self->payload;
     int64_t position = self->after;
     sqlite3_stmt *row =
         tl_store_select(store, self->feed->sql, tl_sql_int(position), tl_sql_int(self->last));
-    while (parcel->result == 0 && tl_store_step(store, row)) {
+    while (payload->result == 0 && tl_store_step(store, row)) {
         int64_t id = sqlite3_column_int64(row, 0);
-        if (id != position && parcel->body.size >= full_size) {
+        if (id != position && payload->body.size >= full_size) {
             self->last = position;
             break;
         }
-        self->divisible |= id != position && parcel->rows > 0;
+        self->divisible |= id != position && payload->rows > 0;
         position = id;
-        size_t before = parcel->body.size;
-        self->feed->add(parcel, row);
-        parcel->rows += parcel->body.size > before;
+        size_t before = payload->body.size;
+        self->feed->add(payload, row);
+        payload->rows += payload->body.size > before;
     }
-    tl_buffer_free(&parcel->memo);
+    tl_buffer_free(&payload->memo);
     tl_store_finish(store, row);
-    tl_buffer_add_text(&parcel->body, self->feed->ending);
-    if (parcel->result == 0)
-        parcel->result = parcel->body.failed ? tl_fail_memory(&parcel->error)
-                                             : tl_store_check(store, &parcel->error);
-    return parcel->result;
+    tl_buffer_add_text(&payload->body, self->feed->ending);
+    if (payload->result == 0)
+        payload->result = payload->body.failed ? tl_fail_memory(&payload->error)
+                                               : tl_store_check(store, &payload->error);
+    return payload->result;
 }
 
-/* Leaves the outcome in the parcel. */
+/* Leaves the outcome in the payload. */
 static void *post(void *context)
 {
     batch *self = context;
     __auto_type send = self->target->is_silent ? tl_http_post_for_silence : tl_http_post;
-    self->parcel.result =
-        send(self->http, self->feed->path, tl_buffer_span(&self->parcel.body), &self->parcel.error);
+    self->payload.result = send(self->http, self->feed->path, tl_buffer_span(&self->payload.body),
+                                &self->payload.error);
     return NULL;
 }
 
 static void set_out(batch *self)
 {
-    if (self->parcel.rows == 0)
+    if (self->payload.rows == 0)
         return;
     self->has_poster = tl_thread_start(&self->poster, post, self) == 0;
     if (!self->has_poster)
@@ -122,10 +122,10 @@ static int deliver(const tl_forwarding *with, batch *sent, tl_error *error)
 {
     int64_t pause = FIRST_PAUSE, failures = 0;
     await_answer(sent);
-    if (sent->parcel.result < 0 && sent->overlapped)
-        post(sent); /* the trouble that the one before has waited out is no news */
-    for (int result; (result = sent->parcel.result) < 0; post(sent)) {
-        *error = sent->parcel.error;
+    if (sent->payload.result < 0 && sent->overlapped)
+        post(sent); /* the trouble that the one before has waited out need not be reported again */
+    for (int result; (result = sent->payload.result) < 0; post(sent)) {
+        *error = sent->payload.error;
         bool may_pass = result == -EAGAIN || (result == -EREMOTEIO && with->target->retries_500);
         if (!may_pass || failures == with->retries)
             return result;
@@ -147,7 +147,7 @@ static int deliver(const tl_forwarding *with, batch *sent, tl_error *error)
 static int answer_failure(forwarder *self, const batch *sent, int result, tl_error *error)
 {
     if (result == -EMSGSIZE && sent->divisible) {
-        self->full_size = MIN(sent->parcel.body.size, self->full_size ?: SIZE_MAX) / 2 ?: 1;
+        self->full_size = MIN(sent->payload.body.size, self->full_size ?: SIZE_MAX) / 2 ?: 1;
         return -ERESTART;
     }
     bool refused = result == -EMSGSIZE || result == -ENOMSG;
@@ -168,7 +168,7 @@ static int settle(forwarder *self, tl_error *error)
     self->sent = NULL;
     if (!sent)
         return 0;
-    int result = sent->parcel.rows > 0 ? deliver(&self->with, sent, error) : 0;
+    int result = sent->payload.rows > 0 ? deliver(&self->with, sent, error) : 0;
     if (result < 0)
         result = answer_failure(self, sent, result, error);
     return result ?: store_position(self, sent->feed, sent->last, error);
@@ -199,7 +199,7 @@ static int send_batch(forwarder *self, const tl_feed *feed, int64_t newest, tl_e
     if (pack(next, self->with.store, feed, position, newest,
              MIN(feed->full_size, self->full_size ?: SIZE_MAX)) < 0)
         return settle(self, error)
-                   ?: tl_fail(error, next->parcel.result, "%s", next->parcel.error.text);
+                   ?: tl_fail(error, next->payload.result, "%s", next->payload.error.text);
 
     next->overlapped = self->sent && next->target->takes_any_order;
     if (next->overlapped)
@@ -268,7 +268,7 @@ static int send_all(forwarder *self, tl_error *error)
     }
     for (batch *each = self->batches; each < self->batches + TL_COUNT(self->batches); each++) {
         await_answer(each);
-        tl_buffer_free(&each->parcel.body);
+        tl_buffer_free(&each->payload.body);
     }
     tl_http_close(self->batches[1].http);
     return result;

@@ -21,7 +21,7 @@ typedef struct {
     tl_buffer memo;
     int result; /* a feed's failure, which `error` explains */
     tl_error error;
-} tl_parcel;
+} tl_payload;
 
 /* For a feed in JSON: adds `before`, and then a column as a string. */
 static inline void tl_json_column(const char *before, sqlite3_stmt *row, int column, tl_buffer *out)
@@ -40,7 +40,7 @@ typedef struct {
     const char *sql;  /* rows in the order of their first column, an id of `source` */
     const char *path; /* after the URL */
     size_t full_size; /* a body this large takes no further id */
-    void (*add)(tl_parcel *parcel, sqlite3_stmt *row);
+    void (*add)(tl_payload *payload, sqlite3_stmt *row);
     const char *ending; /* of a body */
     const void *detail;
 } tl_feed;

@@ -57,9 +57,9 @@ static void add_outputs(tl_store *store, int64_t run, tl_buffer *out)
     tl_store_finish(store, row);
 }
 
-static void add_event(tl_parcel *parcel, sqlite3_stmt *row)
+static void add_event(tl_payload *payload, sqlite3_stmt *row)
 {
-    tl_buffer *out = &parcel->body;
+    tl_buffer *out = &payload->body;
     const char *type = tl_sql_column_text(row, TYPE);
     tl_buffer_add_text(out,
                        "{\"producer\":" PRODUCER ",\"schemaURL\":"
@@ -76,7 +76,7 @@ static void add_event(tl_parcel *parcel, sqlite3_stmt *row)
     }
     tl_buffer_add_text(out, "},\"inputs\":[],\"outputs\":[");
     if (strcmp(type, "START") != 0)
-        add_outputs(parcel->store, sqlite3_column_int64(row, RUN), out);
+        add_outputs(payload->store, sqlite3_column_int64(row, RUN), out);
 }
 
 /* A request takes one event. */

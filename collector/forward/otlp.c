@@ -60,31 +60,32 @@ static void add_attributes(sqlite3_stmt *row, int first, int end, tl_buffer *out
 }
 
 /* Opens an item. Neighbours from one run share a resource. */
-static void begin_item(tl_parcel *parcel, sqlite3_stmt *row, const char *signal, const char *items)
+static void begin_item(tl_payload *payload, sqlite3_stmt *row, const char *signal,
+                       const char *items)
 {
-    tl_buffer *out = &parcel->body;
+    tl_buffer *out = &payload->body;
     int64_t run = sqlite3_column_int64(row, RUN);
-    if (parcel->rows == 0)
+    if (payload->rows == 0)
         tl_buffer_printf(out, "{\"resource%s\":[", signal);
     else
-        tl_buffer_add_text(out, run == parcel->group ? "," : "]}]},");
-    if (run != parcel->group) {
+        tl_buffer_add_text(out, run == payload->group ? "," : "]}]},");
+    if (run != payload->group) {
         tl_buffer_add_text(out, "{\"resource\":{");
         add_attributes(row, SERVICE, HOST + 1, out);
         tl_buffer_printf(out, "},\"scope%s\":[{\"scope\":{\"name\":\"tapline\"},\"%s\":[", signal,
                          items);
     }
-    parcel->group = run;
+    payload->group = run;
     tl_json_column("{\"traceId\":", row, TRACE, out);
     tl_json_column(",\"spanId\":", row, SPAN, out);
 }
 
 #define ENDING "]}]}]}"
 
-static void add_span(tl_parcel *parcel, sqlite3_stmt *row)
+static void add_span(tl_payload *payload, sqlite3_stmt *row)
 {
-    tl_buffer *out = &parcel->body;
-    begin_item(parcel, row, "Spans", "spans");
+    tl_buffer *out = &payload->body;
+    begin_item(payload, row, "Spans", "spans");
     tl_json_column(",\"parentSpanId\":", row, PARENT, out);
     tl_json_column(",\"kind\":1,\"name\":", row, NAME, out);
     tl_json_column(",\"startTimeUnixNano\":", row, START, out);
@@ -98,10 +99,10 @@ static void add_span(tl_parcel *parcel, sqlite3_stmt *row)
     tl_buffer_add_byte(out, '}');
 }
 
-static void add_log(tl_parcel *parcel, sqlite3_stmt *row)
+static void add_log(tl_payload *payload, sqlite3_stmt *row)
 {
-    tl_buffer *out = &parcel->body;
-    begin_item(parcel, row, "Logs", "logRecords");
+    tl_buffer *out = &payload->body;
+    begin_item(payload, row, "Logs", "logRecords");
     tl_json_column(",\"timeUnixNano\":", row, TIME, out);
     tl_buffer_printf(out, ",\"severityNumber\":%d", sqlite3_column_int(row, SEVERITY));
     tl_json_column(",\"body\":{\"stringValue\":", row, MESSAGE, out);

@@ -14,9 +14,9 @@ enum {
     UNPACKED_MAX = 3 * TL_FRAME_MAX,
 };
 
-#define TRANSACTION_TIME   (100 * TL_MILLISECOND)
-#define ROLL_CALL_INTERVAL TL_SECOND
-#define COMPLAINT_INTERVAL (60 * TL_SECOND)
+#define TRANSACTION_TIME    (100 * TL_MILLISECOND)
+#define HOST_CHECK_INTERVAL TL_SECOND
+#define COMPLAINT_INTERVAL  (60 * TL_SECOND)
 
 /* Takes from this home and from other hosts in turn, for as much as one transaction should hold. */
 static void take_requests(tl_collector *self)
@@ -25,7 +25,7 @@ static void take_requests(tl_collector *self)
     for (size_t bytes = 0; bytes < TRANSACTION_BYTES && tl_clock() < deadline &&
                            self->answers.size < TRANSACTION_ANSWERS * sizeof(struct answer);) {
         int local = tl_collector_take_request(self, self->router),
-            remote = tl_collector_take_request(self, self->gate.router);
+            remote = tl_collector_take_request(self, self->listener.router);
         if (local < 0 && remote < 0)
             return;
         bytes += (size_t)MAX(local, 0) + (size_t)MAX(remote, 0);
@@ -44,7 +44,7 @@ static void send_answers(tl_collector *self, char *failure)
         else if (!failure && answer->number)
             reply = TL_REPLY(NUMBER, number, answer->number);
         reply.error = failure ?: answer->error;
-        tl_router_send(&answer->asker, &reply);
+        tl_router_send(&answer->requester, &reply);
     }
 }
 
@@ -54,7 +54,7 @@ static void announce_commit(tl_collector *self)
     committed.runs = (int64_t *)self->changed_runs.data;
     committed.n_runs = self->changed_runs.size / sizeof(int64_t);
     (void)tl_socket_send(self->commits, &committed.base);
-    tl_relay_reassure(&self->relay);
+    tl_pending_requests_report_progress(&self->pending);
 }
 
 /* Nothing of the transaction was kept. Publishers still have it all, and will send it again. */
@@ -70,7 +70,7 @@ static void give_up(tl_collector *self, int cause, tl_error *failure)
         self->complaint_clock = tl_clock();
     }
     send_answers(self, failure->text);
-    tl_relay_fail_all(&self->relay, failure->text);
+    tl_pending_requests_fail_all(&self->pending, failure->text);
     tl_buffer_clear(
         &self->hosts.list); /* their rows may be among what was lost: they say Hello again */
     self->ended_run = false;
@@ -86,11 +86,11 @@ static void finish_transaction(tl_collector *self)
         give_up(self, result, &failure);
     } else {
         send_answers(self, NULL);
-        tl_relay_dispatch(&self->relay);
+        tl_pending_requests_dispatch(&self->pending);
         if (self->writing)
             announce_commit(self);
     }
-    tl_upkeep_note_requests(&self->upkeep, self->writing);
+    tl_maintenance_note_requests(&self->maintenance, self->writing);
     self->writing = false;
     tl_buffer_clear(&self->answers);
     tl_buffer_clear(&self->changed_runs);
@@ -111,12 +111,12 @@ static void count_subscriptions(tl_collector *self)
 static bool await_requests(tl_collector *self, int timeout_ms)
 {
     zmq_pollitem_t sockets[] = {{self->router, .events = ZMQ_POLLIN},
-                                {self->gate.router, .events = ZMQ_POLLIN},
-                                {self->gate.doorman, .events = ZMQ_POLLIN}};
-    zmq_poll(sockets, self->gate.router ? 3 : 1, timeout_ms);
+                                {self->listener.router, .events = ZMQ_POLLIN},
+                                {self->listener.zap_handler, .events = ZMQ_POLLIN}};
+    zmq_poll(sockets, self->listener.router ? 3 : 1, timeout_ms);
     if (sockets[2].revents) {
-        tl_gate_refresh(&self->gate);
-        tl_gate_admit(&self->gate);
+        tl_listener_refresh(&self->listener);
+        tl_listener_admit(&self->listener);
     }
     return sockets[0].revents || sockets[1].revents;
 }
@@ -125,36 +125,37 @@ bool tl_collector_step(tl_collector *self, int timeout_ms)
 {
     count_subscriptions(self);
     self->ended_run = false;
-    bool asked = await_requests(self, tl_upkeep_wait_ms(&self->upkeep, timeout_ms));
+    bool asked = await_requests(self, tl_maintenance_wait_ms(&self->maintenance, timeout_ms));
     if (asked)
         take_requests(self);
-    if (self->gate.router && (tl_clock() >= self->roll_call_clock || self->relay.pending)) {
-        self->roll_call_clock = tl_clock() + ROLL_CALL_INTERVAL;
-        tl_gate_refresh(&self->gate);
-        tl_collector_part_with_lost_hosts(self);
+    if (self->listener.router && (tl_clock() >= self->host_check_clock || self->pending.first)) {
+        self->host_check_clock = tl_clock() + HOST_CHECK_INTERVAL;
+        tl_listener_refresh(&self->listener);
+        tl_collector_drop_lost_hosts(self);
     }
     if (asked || self->writing) {
         finish_transaction(self);
         self->busy_clock = tl_clock();
     }
-    tl_upkeep_step(&self->upkeep);
+    tl_maintenance_step(&self->maintenance);
     return self->ended_run;
 }
 
 int tl_collector_listen(tl_collector *self, void *context, tl_address *address,
                         const tl_key_pair *keys, tl_error *error)
 {
-    int result =
-        tl_gate_open(&self->gate, tl_store_home(self->store), context, address, keys, error);
+    int result = tl_listener_open(&self->listener, tl_store_home(self->store), context, address,
+                                  keys, error);
     if (result == 0)
-        *address = self->gate.address;
+        *address = self->listener.address;
     return result;
 }
 
 int64_t tl_collector_last_busy(const tl_collector *self)
 {
-    const tl_upkeep *upkeep = &self->upkeep;
-    bool pruning = upkeep->pruning || (upkeep->owes_checkpoint && !*upkeep->failure.text);
+    const tl_maintenance *maintenance = &self->maintenance;
+    bool pruning =
+        maintenance->pruning || (maintenance->owes_checkpoint && !*maintenance->failure.text);
     return self->subscriptions > 0 || pruning ? tl_clock() : self->busy_clock;
 }
 
@@ -171,13 +172,13 @@ static int start(tl_collector *self, const tl_home *home, void *context, tl_erro
     int result = tl_store_open_writer(home, &self->store, error);
     if (result < 0)
         return result;
-    self->upkeep.store = self->store;
+    self->maintenance.store = self->store;
     self->writer = tl_writer_new(self->store);
     if (!self->writer)
         return tl_fail_memory(error);
-    self->hosts = (tl_hosts){self->store, &self->gate};
-    self->relay.hosts = &self->hosts;
-    tl_hosts_part_all(&self->hosts);
+    self->hosts = (tl_hosts){self->store, &self->listener};
+    self->pending.hosts = &self->hosts;
+    tl_hosts_drop_all(&self->hosts);
     (void)tl_store_check(self->store, NULL); /* no reason not to start */
     self->router = tl_socket_new(context, ZMQ_ROUTER);
     self->commits = tl_socket_new(context, ZMQ_XPUB);
@@ -208,12 +209,12 @@ void tl_collector_close(tl_collector *self)
 {
     if (!self)
         return;
-    tl_relay_fail_all(&self->relay, NULL);
+    tl_pending_requests_fail_all(&self->pending, NULL);
     tl_socket_close(self->router);
     tl_socket_close(self->commits);
-    tl_gate_close(&self->gate);
+    tl_listener_close(&self->listener);
     tl_buffer_free(&self->hosts.list);
-    tl_upkeep_free(&self->upkeep);
+    tl_maintenance_free(&self->maintenance);
     tl_writer_free(self->writer);
     tl_store_close(self->store);
     tl_arena_free(&self->request_arena);

@@ -12,7 +12,7 @@ static size_t count_of(const tl_hosts *self)
     return self->list.size / sizeof(tl_host);
 }
 
-tl_host *tl_hosts_hear(tl_hosts *self, const tl_asker *connection)
+tl_host *tl_hosts_hear(tl_hosts *self, const tl_requester *connection)
 {
     for (size_t i = 0; i < count_of(self); i++) {
         tl_host *host = first_of(self) + i;
@@ -36,9 +36,9 @@ tl_host *tl_hosts_find(const tl_hosts *self, int64_t id)
     return NULL;
 }
 
-tl_host *tl_hosts_meet(tl_hosts *self, const tl_asker *connection, const Tapline__Hello *hello)
+tl_host *tl_hosts_add(tl_hosts *self, const tl_requester *connection, const Tapline__Hello *hello)
 {
-    const char *name = tl_gate_name_of(self->gate, &connection->key);
+    const char *name = tl_listener_name_of(self->listener, &connection->key);
     int64_t id = !name ? 0
                        : tl_store_int(self->store,
                                       "INSERT INTO hosts (name, shipper) VALUES (?, ?)"
@@ -51,7 +51,7 @@ tl_host *tl_hosts_meet(tl_hosts *self, const tl_asker *connection, const Tapline
     return host;
 }
 
-tl_claim tl_hosts_judge(tl_hosts *self, const tl_host *host, const tl_uuid *run)
+tl_ownership tl_hosts_ownership(tl_hosts *self, const tl_host *host, const tl_uuid *run)
 {
     if (!tl_store_int(self->store, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(run->text)))
         return TL_RUN_IS_NEW;
@@ -62,7 +62,7 @@ tl_claim tl_hosts_judge(tl_hosts *self, const tl_host *host, const tl_uuid *run)
     return own ? TL_RUN_IS_OWN : TL_RUN_IS_ANOTHERS;
 }
 
-void tl_hosts_give(tl_hosts *self, const tl_host *host, const tl_uuid *run)
+void tl_hosts_assign(tl_hosts *self, const tl_host *host, const tl_uuid *run)
 {
     tl_store_run(self->store, "UPDATE runs SET origin = ? WHERE uuid = ?", tl_sql_int(host->id),
                  tl_sql_text(run->text));
@@ -74,13 +74,13 @@ tl_host *tl_hosts_next_lost(const tl_hosts *self)
     for (size_t i = 0; i < count_of(self); i++) {
         tl_host *host = first_of(self) + i;
         if (host->gone || host->heard_clock < silent_before ||
-            !tl_gate_name_of(self->gate, &host->connection.key))
+            !tl_listener_name_of(self->listener, &host->connection.key))
             return host;
     }
     return NULL;
 }
 
-void tl_hosts_part(tl_hosts *self, tl_host *host)
+void tl_hosts_drop(tl_hosts *self, tl_host *host)
 {
     tl_store_run(self->store, "UPDATE hosts SET silent_since = ? WHERE id = ?",
                  tl_sql_int(host->heard_time), tl_sql_int(host->id));
@@ -88,7 +88,7 @@ void tl_hosts_part(tl_hosts *self, tl_host *host)
     self->list.size -= sizeof *host;
 }
 
-void tl_hosts_part_all(tl_hosts *self)
+void tl_hosts_drop_all(tl_hosts *self)
 {
     /* Most homes have none, and are spared the wait for a write lock. */
     if (tl_store_int(self->store, "SELECT 1 FROM hosts WHERE silent_since IS NULL"))

@@ -1,17 +1,18 @@
 /* hosts.h - the shippers on other hosts that are in contact, and which runs each may write.
  *
- * A run belongs to the name, on the gate's list, of the host that first spoke of it. So a host can
- * change its key and keep its runs. What touches the store runs inside the writer's transaction. */
+ * A run belongs to the name, on the listener's list, of the host that first spoke of it. So a host
+ * can change its key and keep its runs. What touches the store runs inside the writer's
+ * transaction. */
 #ifndef TL_INGEST_HOSTS_H
 #define TL_INGEST_HOSTS_H
 
-#include "collector/ingest/gate.h"
+#include "collector/ingest/listener.h"
 #include "collector/ingest/router.h"
 #include "collector/store/store.h"
 #include "proto/base/id.h"
 
 typedef struct {
-    tl_asker connection;
+    tl_requester connection;
     int64_t id; /* its row in `hosts` */
     int64_t heard_clock;
     int64_t heard_time;
@@ -21,29 +22,29 @@ typedef struct {
 /* All zeros but for the first two is none. */
 typedef struct {
     tl_store *store;
-    const tl_gate *gate;
+    const tl_listener *listener;
     tl_buffer list;
 } tl_hosts;
 
 /* Each is NULL if there is none in contact. The first also notes that it has been heard. */
-tl_host *tl_hosts_hear(tl_hosts *self, const tl_asker *connection);
+tl_host *tl_hosts_hear(tl_hosts *self, const tl_requester *connection);
 tl_host *tl_hosts_find(const tl_hosts *self, int64_t id);
 
 /* For a Hello on a new connection. NULL if its key is no longer allowed. */
-tl_host *tl_hosts_meet(tl_hosts *self, const tl_asker *connection, const Tapline__Hello *hello);
+tl_host *tl_hosts_add(tl_hosts *self, const tl_requester *connection, const Tapline__Hello *hello);
 
-typedef enum { TL_RUN_IS_NEW, TL_RUN_IS_OWN, TL_RUN_IS_ANOTHERS } tl_claim;
+typedef enum { TL_RUN_IS_NEW, TL_RUN_IS_OWN, TL_RUN_IS_ANOTHERS } tl_ownership;
 
-tl_claim tl_hosts_judge(tl_hosts *self, const tl_host *host, const tl_uuid *run);
+tl_ownership tl_hosts_ownership(tl_hosts *self, const tl_host *host, const tl_uuid *run);
 
 /* For a run that was new, once its first envelope is taken. One that was pruned stays away. */
-void tl_hosts_give(tl_hosts *self, const tl_host *host, const tl_uuid *run);
+void tl_hosts_assign(tl_hosts *self, const tl_host *host, const tl_uuid *run);
 
 /* One that has fallen silent, has gone or is no longer allowed; or NULL. */
 tl_host *tl_hosts_next_lost(const tl_hosts *self);
-void tl_hosts_part(tl_hosts *self, tl_host *host);
+void tl_hosts_drop(tl_hosts *self, tl_host *host);
 
 /* Records that none is in contact, as when a collector starts. */
-void tl_hosts_part_all(tl_hosts *self);
+void tl_hosts_drop_all(tl_hosts *self);
 
 #endif

@@ -31,15 +31,15 @@ static void answer_later(tl_collector *self, struct answer answer, const char *e
     tl_store_fail_memory(self->store);
     Tapline__Reply reply = TAPLINE__REPLY__INIT;
     reply.error = "the collector is out of memory";
-    tl_router_send(&answer.asker, &reply);
+    tl_router_send(&answer.requester, &reply);
 }
 
-static void take_envelope(tl_collector *self, const tl_asker *asker,
+static void take_envelope(tl_collector *self, const tl_requester *requester,
                           const Tapline__Envelope *envelope)
 {
     begin_writing(self);
     tl_written written;
-    struct answer answer = {*asker, .ack = TAPLINE__ACK__INIT};
+    struct answer answer = {*requester, .ack = TAPLINE__ACK__INIT};
     answer.is_ack = tl_writer_take(self->writer, envelope, &written) == 0;
     answer.ack.stream = envelope->stream;
     answer.ack.sequence = written.sequence;
@@ -69,17 +69,18 @@ static void finish_pending_request(tl_collector *self, tl_pending_request *pendi
         note_change(self, pending->number);
         self->ended_run |= nobody || !control->stop_run->owner;
     }
-    answer_later(self, (struct answer){pending->asker, .number = pending->number}, error);
+    answer_later(self, (struct answer){pending->requester, .number = pending->number}, error);
     tl_pending_request_free(pending);
 }
 
-static void take_prune(tl_collector *self, const tl_asker *asker, const Tapline__Prune *prune)
+static void take_prune(tl_collector *self, const tl_requester *requester,
+                       const Tapline__Prune *prune)
 {
     tl_error error = {""};
     if (prune->n_items > 0)
         begin_writing(self);
-    int progress = tl_upkeep_take_prune(&self->upkeep, prune, &error);
-    answer_later(self, (struct answer){*asker, .number = MAX(progress, 0)}, error.text);
+    int progress = tl_maintenance_take_prune(&self->maintenance, prune, &error);
+    answer_later(self, (struct answer){*requester, .number = MAX(progress, 0)}, error.text);
 }
 
 static int64_t origin_of(tl_collector *self, const char *uuid)
@@ -117,7 +118,8 @@ static int change_catalog(tl_collector *self, const Tapline__Request *request,
     return result;
 }
 
-static void take_command(tl_collector *self, const tl_asker *asker, const Tapline__Request *request)
+static void take_command(tl_collector *self, const tl_requester *requester,
+                         const Tapline__Request *request)
 {
     tl_error error = {""};
     tl_catalog_change change = {.control = TL_CONTROL(FLUSH, flush, TL_EMPTY)};
@@ -133,77 +135,80 @@ static void take_command(tl_collector *self, const tl_asker *asker, const Taplin
         result = change_catalog(self, request, &change, &error);
     }
     if (result == 0 && change.control.kind_case) {
-        if (tl_relay_add(&self->relay, asker, change.control, change.number, change.origin) == 0)
+        if (tl_pending_requests_add(&self->pending, requester, change.control, change.number,
+                                    change.origin) == 0)
             return;
         tl_error_set(&error, "the collector is out of memory");
     }
-    answer_later(self, (struct answer){*asker, .number = change.number}, error.text);
+    answer_later(self, (struct answer){*requester, .number = change.number}, error.text);
 }
 
 static void take_done(tl_collector *self, int64_t host, const Tapline__Done *done)
 {
     if (done->token)
-        finish_pending_request(self, tl_relay_take(&self->relay, host, done->token), done->error,
-                               done->nobody);
+        finish_pending_request(self, tl_pending_requests_take(&self->pending, host, done->token),
+                               done->error, done->nobody);
     else if (!host)
-        tl_relay_reassure(&self->relay);
+        tl_pending_requests_report_progress(&self->pending);
 }
 
-static void take_local(tl_collector *self, const tl_asker *asker, const Tapline__Request *request)
+static void take_local(tl_collector *self, const tl_requester *requester,
+                       const Tapline__Request *request)
 {
     if (request->kind_case == TAPLINE__REQUEST__KIND_ENVELOPE) {
-        take_envelope(self, asker, request->envelope);
+        take_envelope(self, requester, request->envelope);
     } else if (request->kind_case == TAPLINE__REQUEST__KIND_HELLO) {
-        self->relay.shipper = *asker;
-        tl_relay_greet(&self->relay, 0);
+        self->pending.shipper = *requester;
+        tl_pending_requests_greet(&self->pending, 0);
     } else if (request->kind_case == TAPLINE__REQUEST__KIND_DONE) {
         take_done(self, 0, request->done);
     } else if (request->kind_case == TAPLINE__REQUEST__KIND_PRUNE) {
-        take_prune(self, asker, request->prune);
+        take_prune(self, requester, request->prune);
     } else {
-        take_command(self, asker, request);
+        take_command(self, requester, request);
     }
 }
 
 /* Both return why it is refused, or NULL. */
 static const char *take_remote_envelope(tl_collector *self, const tl_host *host,
-                                        const tl_asker *asker, const Tapline__Envelope *envelope)
+                                        const tl_requester *requester,
+                                        const Tapline__Envelope *envelope)
 {
     tl_uuid run;
     if (!tl_uuid_parse(envelope->run, &run))
         return "the envelope's run is no UUID";
     begin_writing(self);
-    tl_claim claim = tl_hosts_judge(&self->hosts, host, &run);
-    if (claim == TL_RUN_IS_ANOTHERS)
+    tl_ownership ownership = tl_hosts_ownership(&self->hosts, host, &run);
+    if (ownership == TL_RUN_IS_ANOTHERS)
         return "that run is not this host's";
-    take_envelope(self, asker, envelope);
-    if (claim == TL_RUN_IS_NEW)
-        tl_hosts_give(&self->hosts, host, &run);
+    take_envelope(self, requester, envelope);
+    if (ownership == TL_RUN_IS_NEW)
+        tl_hosts_assign(&self->hosts, host, &run);
     return NULL;
 }
 
-static const char *take_remote(tl_collector *self, const tl_asker *asker,
+static const char *take_remote(tl_collector *self, const tl_requester *requester,
                                const Tapline__Request *request)
 {
-    tl_host *host = tl_hosts_hear(&self->hosts, asker);
+    tl_host *host = tl_hosts_hear(&self->hosts, requester);
     if (!host && request->kind_case == TAPLINE__REQUEST__KIND_HELLO) {
         begin_writing(self);
-        host = tl_hosts_meet(&self->hosts, asker, request->hello);
+        host = tl_hosts_add(&self->hosts, requester, request->hello);
         if (!host)
             return "this host's key is no longer allowed";
-        tl_relay_greet(&self->relay, host->id);
+        tl_pending_requests_greet(&self->pending, host->id);
     }
     if (!host)
         return "a host must begin with Hello";
     switch (request->kind_case) {
     case TAPLINE__REQUEST__KIND_HELLO:
-        tl_router_send(asker, &TL_REPLY(WORKING, working, TL_EMPTY));
+        tl_router_send(requester, &TL_REPLY(WORKING, working, TL_EMPTY));
         return NULL;
     case TAPLINE__REQUEST__KIND_DONE:
         take_done(self, host->id, request->done);
         return NULL;
     case TAPLINE__REQUEST__KIND_ENVELOPE:
-        return take_remote_envelope(self, host, asker, request->envelope);
+        return take_remote_envelope(self, host, requester, request->envelope);
     default:
         return "another host can only publish";
     }
@@ -211,34 +216,36 @@ static const char *take_remote(tl_collector *self, const tl_asker *asker,
 
 int tl_collector_take_request(tl_collector *self, void *router)
 {
-    tl_asker asker;
+    tl_requester requester;
     Tapline__Request *request;
     zmq_msg_t frame;
     tl_arena_clear(&self->request_arena);
-    int size = router ? tl_router_receive(router, &frame, &self->request_arena, &asker, &request)
-                      : -EAGAIN;
+    int size = router
+                   ? tl_router_receive(router, &frame, &self->request_arena, &requester, &request)
+                   : -EAGAIN;
     if (size == -EAGAIN)
         return size;
     const char *refusal = size < 0 ? "the frame is no Request of tapline.proto" : NULL;
     if (!refusal && router == self->router)
-        take_local(self, &asker, request);
+        take_local(self, &requester, request);
     else if (!refusal)
-        refusal = take_remote(self, &asker, request);
+        refusal = take_remote(self, &requester, request);
     if (refusal)
-        answer_later(self, (struct answer){asker}, refusal);
+        answer_later(self, (struct answer){requester}, refusal);
     tl_socket_finish_message(router, &frame);
     return size < 0 ? 0 : size;
 }
 
-void tl_collector_part_with_lost_hosts(tl_collector *self)
+void tl_collector_drop_lost_hosts(tl_collector *self)
 {
     for (tl_host *host; (host = tl_hosts_next_lost(&self->hosts));) {
         int64_t id = host->id;
         begin_writing(self);
-        tl_hosts_part(&self->hosts, host);
+        tl_hosts_drop(&self->hosts, host);
         tl_error reason = {""};
         (void)check_contact(self, id, &reason);
-        for (tl_pending_request *pending; (pending = tl_relay_take(&self->relay, id, 0));) {
+        for (tl_pending_request *pending;
+             (pending = tl_pending_requests_take(&self->pending, id, 0));) {
             const Tapline__Control *control =
                 tl_pending_request_control(pending, &self->request_arena);
             bool flush = control && control->kind_case == TAPLINE__CONTROL__KIND_FLUSH;

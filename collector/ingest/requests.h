@@ -5,13 +5,13 @@
 #define TL_INGEST_REQUESTS_H
 
 #include "collector/ingest/collector.h"
-#include "collector/ingest/relay.h"
-#include "collector/ingest/upkeep.h"
+#include "collector/ingest/maintenance.h"
+#include "collector/ingest/pending_requests.h"
 #include "collector/ingest/writer.h"
 
 /* A reply that waits for the commit. */
 struct answer {
-    tl_asker asker;
+    tl_requester requester;
     bool is_ack;
     Tapline__Ack ack;
     int64_t number;
@@ -23,11 +23,11 @@ struct tl_collector {
     tl_writer *writer;
     void *router;
     void *commits;
-    tl_gate gate;
+    tl_listener listener;
     tl_hosts hosts;
-    int64_t roll_call_clock;
-    tl_relay relay;
-    tl_upkeep upkeep;
+    int64_t host_check_clock;
+    tl_pending_requests pending;
+    tl_maintenance maintenance;
     tl_arena request_arena;
     int subscriptions;
     int64_t busy_clock;
@@ -45,6 +45,6 @@ struct tl_collector {
 int tl_collector_take_request(tl_collector *self, void *router);
 
 /* What a lost host was asked to do has failed, but a wait for its records is simply over. */
-void tl_collector_part_with_lost_hosts(tl_collector *self);
+void tl_collector_drop_lost_hosts(tl_collector *self);
 
 #endif

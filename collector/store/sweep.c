@@ -162,7 +162,8 @@ bool tl_sweep_make_room(tl_store *store, int64_t tap, size_t size)
         return false;
     /* The rest is for what the run has yet to say, and for its last rows. */
     int64_t room = cap - MAX(cap / RESERVED_SHARE, LEAST_RESERVE) - (int64_t)size;
-    /* In a store that is far over the cap, a block need only pay for itself. Upkeep does the rest.
+    /* In a store that is far over the cap, a block need only pay for itself. Maintenance does the
+     * rest.
      */
     int64_t goal = MAX(room, tl_retention_store_size(store) - (int64_t)size);
     while (tl_retention_store_size(store) > goal)

@@ -8,7 +8,7 @@
 
 #include "proto/base/buffer.h"
 
-enum { TL_SHELF_PLACES = 16 };
+enum { TL_CACHE_ENTRIES = 16 };
 
 typedef struct {
     void *thing; /* NULL until a borrower makes it */
@@ -22,15 +22,15 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t returned;
     uint64_t loans;
-    tl_cache_entry places[TL_SHELF_PLACES];
+    tl_cache_entry entries[TL_CACHE_ENTRIES];
 } tl_cache;
 
-#define TL_SHELF(destroy) ((tl_cache){destroy, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
+#define TL_CACHE(destroy) ((tl_cache){destroy, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
 
-/* Waits while another has this key's place. With an empty key, any place that is not lent will do.
+/* Waits while another has this key's entry. With an empty key, any entry that is not lent will do.
  */
 tl_cache_entry *tl_cache_borrow(tl_cache *self, tl_span key);
-void tl_cache_return(tl_cache *self, tl_cache_entry *place);
+void tl_cache_return(tl_cache *self, tl_cache_entry *entry);
 
 void tl_cache_free(tl_cache *self);
 

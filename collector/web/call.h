@@ -22,7 +22,7 @@ typedef struct tl_api_call {
     int64_t id;
     const char *word;
 
-    tl_news news;
+    tl_freshness_state news;
     tl_store *store;
     tl_arena arena;
 

@@ -19,7 +19,7 @@ struct tl_freshness {
     pthread_cond_t changed;
     uint64_t wanted, begun, done; /* rounds of asking */
     int64_t asking_since;         /* 0 between rounds */
-    tl_news news;
+    tl_freshness_state state;
     bool closing;
 };
 
@@ -42,7 +42,7 @@ static void *keep_asking(void *argument)
         (void)tl_store_check(self->store, NULL);
 
         pthread_mutex_lock(&self->lock);
-        self->news = (tl_news){self->news.version + (version != seen), answered};
+        self->state = (tl_freshness_state){self->state.version + (version != seen), answered};
         seen = version;
         self->done++;
         self->asking_since = 0;
@@ -74,7 +74,7 @@ int tl_freshness_open(const tl_home *home, tl_freshness **freshness, tl_error *e
         return tl_fail_memory(error);
     *self = (tl_freshness){.lock = PTHREAD_MUTEX_INITIALIZER,
                            .changed = PTHREAD_COND_INITIALIZER,
-                           .news.answering = true};
+                           .state.answering = true};
     int result = connect_to_home(self, home, error);
     if (result == 0 && (result = tl_thread_start(&self->thread, keep_asking, self)) < 0)
         tl_error_set_system(error, result, "cannot start a thread");
@@ -101,7 +101,7 @@ void tl_freshness_close(tl_freshness *self)
     free(self);
 }
 
-tl_news tl_freshness_await(tl_freshness *self)
+tl_freshness_state tl_freshness_await(tl_freshness *self)
 {
     pthread_mutex_lock(&self->lock);
     /* A round that has begun may miss what was spooled just now. */
@@ -109,12 +109,12 @@ tl_news tl_freshness_await(tl_freshness *self)
     pthread_cond_broadcast(&self->changed);
     int64_t deadline = (self->asking_since ?: tl_read_clock(CLOCK_MONOTONIC)) + PATIENCE;
     struct timespec due = {deadline / TL_SECOND, deadline % TL_SECOND};
-    while (self->done < round && self->news.answering &&
+    while (self->done < round && self->state.answering &&
            pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &due) == 0)
         ;
     /* One that is busy with a backlog commits as it goes. */
-    self->news.version += self->done < round && self->news.answering;
-    tl_news news = self->news;
+    self->state.version += self->done < round && self->state.answering;
+    tl_freshness_state state = self->state;
     pthread_mutex_unlock(&self->lock);
-    return news;
+    return state;
 }

@@ -36,9 +36,9 @@ int tl_web_shared_open(tl_web_shared *self, const tl_server_options *options, tl
     limit_memory();
     *self = (tl_web_shared){
         .options = *options,
-        .stores = TL_SHELF(close_store),
-        .logs = TL_SHELF(close_log),
-        .orders = TL_SHELF(close_order),
+        .stores = TL_CACHE(close_store),
+        .logs = TL_CACHE(close_log),
+        .orders = TL_CACHE(close_order),
         .viewers.lock = PTHREAD_MUTEX_INITIALIZER,
     };
     tl_access_open(&self->access);

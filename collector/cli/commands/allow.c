@@ -1,6 +1,6 @@
 #include "collector/app/shipping.h"
 #include "collector/cli/command.h"
-#include "collector/ingest/gate.h"
+#include "collector/ingest/listener.h"
 
 typedef struct {
     const char *name;
@@ -36,8 +36,8 @@ static int command_main(int argc, char **argv)
     tl_error error;
     tl_home home;
     int result = tl_home_find(&home, &error);
-    return tl_exit_status(result < 0 ? result : tl_gate_allow(&home, &self.key, self.name, &error),
-                          &error);
+    return tl_exit_status(
+        result < 0 ? result : tl_listener_allow(&home, &self.key, self.name, &error), &error);
 }
 
 const tl_command tl_command_allow = {"allow", "Let another host ship its runs here",

@@ -27,10 +27,10 @@ int instead_of_tl_freshness_open(const tl_home *home, tl_freshness **freshness, 
 }
 
 FUZZ_REPLACE(tl_freshness_await);
-tl_news instead_of_tl_freshness_await(tl_freshness *self)
+tl_freshness_state instead_of_tl_freshness_await(tl_freshness *self)
 {
     (void)self;
-    return (tl_news){1, true};
+    return (tl_freshness_state){1, true};
 }
 
 static void prepare(const char *folder)

@@ -1,11 +1,11 @@
 /* redaction.h - taking the values of masked columns out of text that is not in a row.
  *
- * Such text may have a value that was never stored, and that the sieve cannot know. Each function
+ * Such text may have a value that was never stored, and that the filter cannot know. Each function
  * adds what is left of `text` to `out`. */
-#ifndef TL_BUNDLE_REDACTION_H
-#define TL_BUNDLE_REDACTION_H
+#ifndef TL_STORE_MASKING_REDACTION_H
+#define TL_STORE_MASKING_REDACTION_H
 
-#include "collector/bundle/survey.h"
+#include "collector/store/masking/survey.h"
 
 typedef void tl_redaction(const tl_survey *survey, tl_span text, tl_buffer *out);
 

@@ -1,6 +1,6 @@
 /* vocabulary.h - the words of a message that can be let through when any other might be a value. */
-#ifndef TL_BUNDLE_VOCABULARY_H
-#define TL_BUNDLE_VOCABULARY_H
+#ifndef TL_STORE_MASKING_VOCABULARY_H
+#define TL_STORE_MASKING_VOCABULARY_H
 
 #include "proto/base/buffer.h"
 

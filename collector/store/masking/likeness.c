@@ -1,13 +1,13 @@
-#include "collector/bundle/likeness.h"
+#include "collector/store/masking/likeness.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
 #include "proto/value/digits.h"
 
-static tl_likeness count(tl_span text)
+static tl_value_shape count(tl_span text)
 {
-    tl_likeness found = {0};
+    tl_value_shape found = {0};
     text = tl_span_trimmed(text);
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = (uint8_t)text.data[i];
@@ -20,20 +20,20 @@ static tl_likeness count(tl_span text)
     return found;
 }
 
-void tl_likeness_learn(tl_likeness *self, tl_span value)
+void tl_value_shape_learn(tl_value_shape *self, tl_span value)
 {
-    tl_likeness its = count(value);
+    tl_value_shape its = count(value);
     if (!its.seen)
         return;
     if (!self->seen)
         *self = its;
-    *self = (tl_likeness){true, MIN(self->at_signs, its.at_signs), MIN(self->spaces, its.spaces),
-                          MIN(self->digits, its.digits), MIN(self->letters, its.letters)};
+    *self = (tl_value_shape){true, MIN(self->at_signs, its.at_signs), MIN(self->spaces, its.spaces),
+                             MIN(self->digits, its.digits), MIN(self->letters, its.letters)};
 }
 
-bool tl_likeness_fits(const tl_likeness *self, tl_span text)
+bool tl_value_shape_fits(const tl_value_shape *self, tl_span text)
 {
-    tl_likeness its = count(text);
+    tl_value_shape its = count(text);
     if (self->at_signs)
         return its.at_signs > 0;
     return its.seen && 2 * its.letters >= self->letters &&

@@ -1,8 +1,8 @@
-#include "collector/bundle/redaction.h"
+#include "collector/store/masking/redaction.h"
 
 #include <ctype.h>
 
-#include "collector/bundle/vocabulary.h"
+#include "collector/store/masking/vocabulary.h"
 #include "proto/wire/wire.h"
 
 /* Signs between letters are part of it, so that an address is one word and not several common ones.
@@ -43,15 +43,15 @@ static bool is_harmless(const tl_survey *survey, tl_span before, tl_span word)
 
 void tl_redact_known(const tl_survey *survey, tl_span text, tl_buffer *out)
 {
-    tl_sieve_hide(tl_survey_values(survey), text, false, out);
+    tl_value_filter_hide(tl_survey_values(survey), text, false, out);
 }
 
 void tl_redact_words(const tl_survey *survey, tl_span text, tl_buffer *out)
 {
-    tl_buffer sieved = {0};
-    tl_redact_known(survey, text, &sieved);
-    text.data = tl_buffer_text(&sieved);
-    text.size = sieved.failed ? 0 : sieved.size;
+    tl_buffer filtered = {0};
+    tl_redact_known(survey, text, &filtered);
+    text.data = tl_buffer_text(&filtered);
+    text.size = filtered.failed ? 0 : filtered.size;
     for (size_t at = 0; at < text.size;) {
         tl_span word = word_at(tl_span_after(text, at));
         if (word.size && !is_harmless(survey, tl_span_first(text, at), word))
@@ -60,8 +60,8 @@ void tl_redact_words(const tl_survey *survey, tl_span text, tl_buffer *out)
             tl_buffer_add(out, word.data, word.size ?: 1);
         at += word.size ?: 1;
     }
-    out->failed |= sieved.failed;
-    tl_buffer_free(&sieved);
+    out->failed |= filtered.failed;
+    tl_buffer_free(&filtered);
 }
 
 void tl_redact_suspect(const tl_survey *survey, tl_span text, tl_buffer *out)

@@ -1,10 +1,10 @@
 /* survey.h - what a run's rows tell of the columns to be masked: their values, what those look
  * like, and which other columns may hold them. */
-#ifndef TL_BUNDLE_SURVEY_H
-#define TL_BUNDLE_SURVEY_H
+#ifndef TL_STORE_MASKING_SURVEY_H
+#define TL_STORE_MASKING_SURVEY_H
 
 #include "collector/bundle/bundle.h"
-#include "collector/bundle/sieve.h"
+#include "collector/store/masking/value_filter.h"
 #include "proto/rows/batch.h"
 
 typedef struct tl_survey tl_survey;
@@ -16,14 +16,15 @@ int tl_survey_make(tl_store *store, int64_t run, tl_bundle_masks masks, tl_surve
 void tl_survey_free(tl_survey *self);
 
 /* The stored values of the masked columns. */
-const tl_sieve *tl_survey_values(const tl_survey *self);
+const tl_value_filter *tl_survey_values(const tl_survey *self);
 
 /* Whether a text is like enough to those values to hold one that was never stored. */
 bool tl_survey_suspects(const tl_survey *self, tl_span text);
 
 bool tl_survey_has_column(const tl_survey *self, tl_span name);
 
-/* Whether all of a column is to go: it is masked, or it may hold what the sieve cannot take out. */
+/* Whether all of a column is to go: it is masked, or it may hold what the filter cannot take out.
+ */
 bool tl_survey_hides(const tl_survey *self, const char *column);
 
 /* Adds the names of the second kind, with commas between them. */

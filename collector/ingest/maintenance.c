@@ -1,4 +1,4 @@
-#include "collector/ingest/upkeep.h"
+#include "collector/ingest/maintenance.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -15,7 +15,7 @@
 
 enum { PLANNED_AT_ONCE = 200, BUSY_SHARE = 5, READER_WAIT_MS = 250 };
 
-static int64_t due_clock(const tl_upkeep *self)
+static int64_t due_clock(const tl_maintenance *self)
 {
     if (self->pruning)
         return MIN(self->served_clock + PRUNING_LULL,
@@ -26,7 +26,7 @@ static int64_t due_clock(const tl_upkeep *self)
     return self->indexing ? MIN(look, self->written_clock + INDEXING_LULL) : look;
 }
 
-void tl_upkeep_note_requests(tl_upkeep *self, bool wrote)
+void tl_maintenance_note_requests(tl_maintenance *self, bool wrote)
 {
     self->served_clock = tl_clock();
     if (wrote)
@@ -34,7 +34,7 @@ void tl_upkeep_note_requests(tl_upkeep *self, bool wrote)
     self->changed |= wrote;
 }
 
-int tl_upkeep_wait_ms(const tl_upkeep *self, int longest_ms)
+int tl_maintenance_wait_ms(const tl_maintenance *self, int longest_ms)
 {
     int64_t wait_ms = (due_clock(self) - tl_clock() + TL_MILLISECOND - 1) / TL_MILLISECOND;
     return (int)MAX(0, MIN(wait_ms, longest_ms));
@@ -57,7 +57,7 @@ static bool begin_what_is_due(tl_store *store)
 }
 
 /* Does the next small thing. Returns false if there is none. */
-static bool prune_some(tl_upkeep *self)
+static bool prune_some(tl_maintenance *self)
 {
     tl_store *store = self->store;
     if (tl_sweep_some(store) || begin_what_is_due(store))
@@ -70,7 +70,7 @@ static bool prune_some(tl_upkeep *self)
 
 /* Shrinks the file, and empties the WAL, whose old pages still hold what was pruned. If a reader is
  * in the way, the next step tries again. Only a user's `prune` is worth a short wait. */
-static void checkpoint(tl_upkeep *self)
+static void checkpoint(tl_maintenance *self)
 {
     sqlite3_busy_timeout(tl_store_connection(self->store), self->asked ? READER_WAIT_MS : 0);
     self->owes_checkpoint = tl_store_int(self->store, "PRAGMA wal_checkpoint(TRUNCATE)");
@@ -79,7 +79,7 @@ static void checkpoint(tl_upkeep *self)
     sqlite3_db_release_memory(tl_store_connection(self->store));
 }
 
-static void work(tl_upkeep *self, int64_t start)
+static void work(tl_maintenance *self, int64_t start)
 {
     tl_store *store = self->store;
     tl_store_run(store, "BEGIN IMMEDIATE");
@@ -105,7 +105,7 @@ static void work(tl_upkeep *self, int64_t start)
         checkpoint(self);
 }
 
-void tl_upkeep_step(tl_upkeep *self)
+void tl_maintenance_step(tl_maintenance *self)
 {
     int64_t start = tl_clock();
     if (start < due_clock(self))
@@ -134,7 +134,7 @@ void tl_upkeep_step(tl_upkeep *self)
     self->step_time = self->stepped_clock - start;
 }
 
-int tl_upkeep_take_prune(tl_upkeep *self, const Tapline__Prune *prune, tl_error *error)
+int tl_maintenance_take_prune(tl_maintenance *self, const Tapline__Prune *prune, tl_error *error)
 {
     for (size_t i = 0; i < prune->n_items; i++) {
         const Tapline__Prune__Item *item = prune->items[i];
@@ -156,7 +156,7 @@ int tl_upkeep_take_prune(tl_upkeep *self, const Tapline__Prune *prune, tl_error 
                                  : TAPLINE__PRUNE__PROGRESS__DONE;
 }
 
-void tl_upkeep_free(tl_upkeep *self)
+void tl_maintenance_free(tl_maintenance *self)
 {
     tl_indexer_free(&self->indexer);
 }

@@ -1,18 +1,18 @@
-#include "collector/ingest/relay.h"
+#include "collector/ingest/pending_requests.h"
 
 #include <stdlib.h>
 
 #include "proto/base/clock.h"
 
-#define REASSURE_INTERVAL (500 * TL_MILLISECOND)
+#define PROGRESS_INTERVAL (500 * TL_MILLISECOND)
 
-int tl_relay_add(tl_relay *self, const tl_asker *asker, Tapline__Control control, int64_t number,
-                 int64_t host)
+int tl_pending_requests_add(tl_pending_requests *self, const tl_requester *requester,
+                            Tapline__Control control, int64_t number, int64_t host)
 {
     tl_pending_request *pending = calloc(1, sizeof *pending);
     if (!pending)
         return -ENOMEM;
-    pending->asker = *asker;
+    pending->requester = *requester;
     pending->number = number;
     pending->host = host;
     pending->token = control.token = ++self->last_token;
@@ -21,16 +21,16 @@ int tl_relay_add(tl_relay *self, const tl_asker *asker, Tapline__Control control
         tl_pending_request_free(pending);
         return -ENOMEM;
     }
-    tl_pending_request **end = &self->pending;
+    tl_pending_request **end = &self->first;
     while (*end)
         end = &(*end)->next;
     *end = pending;
     return 0;
 }
 
-void tl_relay_greet(tl_relay *self, int64_t host)
+void tl_pending_requests_greet(tl_pending_requests *self, int64_t host)
 {
-    for (tl_pending_request *pending = self->pending; pending; pending = pending->next)
+    for (tl_pending_request *pending = self->first; pending; pending = pending->next)
         pending->sent &= pending->host != host;
 }
 
@@ -39,10 +39,10 @@ Tapline__Control *tl_pending_request_control(const tl_pending_request *self, tl_
     return tl_wire_unpack(&tapline__control__descriptor, tl_buffer_span(&self->control), arena);
 }
 
-void tl_relay_dispatch(tl_relay *self)
+void tl_pending_requests_dispatch(tl_pending_requests *self)
 {
     tl_arena arena = {0};
-    for (tl_pending_request *pending = self->pending; pending; pending = pending->next) {
+    for (tl_pending_request *pending = self->first; pending; pending = pending->next) {
         tl_host *host =
             pending->host && !pending->sent ? tl_hosts_find(self->hosts, pending->host) : NULL;
         bool due = !pending->sent && (pending->host ? host != NULL : self->shipper.size > 0);
@@ -58,20 +58,21 @@ void tl_relay_dispatch(tl_relay *self)
     tl_arena_free(&arena);
 }
 
-void tl_relay_reassure(tl_relay *self)
+void tl_pending_requests_report_progress(tl_pending_requests *self)
 {
     int64_t now = tl_clock();
-    if (now < self->reassured_clock + REASSURE_INTERVAL)
+    if (now < self->progress_clock + PROGRESS_INTERVAL)
         return;
-    self->reassured_clock = now;
-    for (const tl_pending_request *pending = self->pending; pending; pending = pending->next)
+    self->progress_clock = now;
+    for (const tl_pending_request *pending = self->first; pending; pending = pending->next)
         if (!pending->host) /* commits say nothing of how another host is getting on */
-            tl_router_send(&pending->asker, &TL_REPLY(WORKING, working, TL_EMPTY));
+            tl_router_send(&pending->requester, &TL_REPLY(WORKING, working, TL_EMPTY));
 }
 
-tl_pending_request *tl_relay_take(tl_relay *self, int64_t host, uint64_t token)
+tl_pending_request *tl_pending_requests_take(tl_pending_requests *self, int64_t host,
+                                             uint64_t token)
 {
-    for (tl_pending_request **link = &self->pending; *link; link = &(*link)->next) {
+    for (tl_pending_request **link = &self->first; *link; link = &(*link)->next) {
         tl_pending_request *pending = *link;
         if (pending->host == host && (!token || pending->token == token)) {
             *link = pending->next;
@@ -87,15 +88,15 @@ void tl_pending_request_free(tl_pending_request *self)
     free(self);
 }
 
-void tl_relay_fail_all(tl_relay *self, const char *error)
+void tl_pending_requests_fail_all(tl_pending_requests *self, const char *error)
 {
-    while (self->pending) {
-        tl_pending_request *pending = self->pending;
-        self->pending = pending->next;
+    while (self->first) {
+        tl_pending_request *pending = self->first;
+        self->first = pending->next;
         Tapline__Reply reply = TAPLINE__REPLY__INIT;
         reply.error = (char *)error;
         if (error)
-            tl_router_send(&pending->asker, &reply);
+            tl_router_send(&pending->requester, &reply);
         tl_pending_request_free(pending);
     }
 }

@@ -1,4 +1,4 @@
-#include "collector/ingest/gate.h"
+#include "collector/ingest/listener.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -46,7 +46,7 @@ static bool is_host_name(const char *name, size_t size)
     return size > 0 && size <= TL_HOST_NAME_MAX && strcspn(name, BLANKS "\n#") >= size;
 }
 
-static void read_line(tl_gate *self, const char *line, size_t number)
+static void read_line(tl_listener *self, const char *line, size_t number)
 {
     struct entry entry = {0};
     line += strspn(line, BLANKS);
@@ -62,7 +62,7 @@ static void read_line(tl_gate *self, const char *line, size_t number)
     }
 }
 
-bool tl_gate_refresh(tl_gate *self)
+bool tl_listener_refresh(tl_listener *self)
 {
     struct stat file = {0};
     int fd = open(tl_home_file(self->home, "allowed").text, O_RDONLY | O_CLOEXEC);
@@ -89,7 +89,7 @@ bool tl_gate_refresh(tl_gate *self)
     return changed;
 }
 
-const char *tl_gate_name_of(const tl_gate *self, const tl_curve_key *key)
+const char *tl_listener_name_of(const tl_listener *self, const tl_curve_key *key)
 {
     size_t count = self->allowed.size / sizeof(struct entry);
     const struct entry *entry =
@@ -97,7 +97,7 @@ const char *tl_gate_name_of(const tl_gate *self, const tl_curve_key *key)
     return entry ? entry->name : NULL;
 }
 
-static void complain(tl_gate *self, const char *address, const char *key)
+static void complain(tl_listener *self, const char *address, const char *key)
 {
     if (self->complaint_clock && tl_clock() < self->complaint_clock + COMPLAINT_INTERVAL)
         return;
@@ -105,53 +105,54 @@ static void complain(tl_gate *self, const char *address, const char *key)
     fprintf(stderr, "tapline: refused %s; to let it in: tapline allow NAME %s\n", address, key);
 }
 
-static void send_verdict(tl_gate *self, tl_span request, const char *user)
+static void send_verdict(tl_listener *self, tl_span request, const char *user)
 {
     const tl_span frames[] = {tl_span_of("1.0"), request,          tl_span_of(user ? "200" : "400"),
                               tl_span_of(""),    tl_span_of(user), tl_span_of("")};
     for (size_t i = 0; i < TL_COUNT(frames); i++)
-        (void)TEMP_FAILURE_RETRY(zmq_send(self->doorman, frames[i].data, frames[i].size,
+        (void)TEMP_FAILURE_RETRY(zmq_send(self->zap_handler, frames[i].data, frames[i].size,
                                           i + 1 < TL_COUNT(frames) ? ZMQ_SNDMORE : 0));
 }
 
 /* Returns false if nobody is waiting. */
-static bool admit_one(tl_gate *self)
+static bool admit_one(tl_listener *self)
 {
     char frames[ZAP_FRAMES + 1][256] = {0};
     int sizes[ZAP_FRAMES + 1] = {0}, more = true;
     for (size_t i = 0; more; i += i < ZAP_FRAMES) {
         sizes[i] = TEMP_FAILURE_RETRY(
-            zmq_recv(self->doorman, frames[i], sizeof frames[i] - 1, ZMQ_DONTWAIT));
+            zmq_recv(self->zap_handler, frames[i], sizeof frames[i] - 1, ZMQ_DONTWAIT));
         if (sizes[i] < 0)
             return false;
-        zmq_getsockopt(self->doorman, ZMQ_RCVMORE, &more, &(size_t){sizeof more});
+        zmq_getsockopt(self->zap_handler, ZMQ_RCVMORE, &more, &(size_t){sizeof more});
     }
     tl_curve_key key;
     memcpy(&key, frames[ZAP_KEY], sizeof key);
     tl_curve_text text = tl_curve_key_text(&key);
     bool allowed = strcmp(frames[ZAP_MECHANISM], "CURVE") == 0 && sizes[ZAP_KEY] == sizeof key &&
-                   tl_gate_name_of(self, &key);
+                   tl_listener_name_of(self, &key);
     if (!allowed)
         complain(self, frames[ZAP_ADDRESS], text.text);
     send_verdict(self, tl_span_of(frames[ZAP_REQUEST]), allowed ? text.text : NULL);
     return true;
 }
 
-void tl_gate_admit(tl_gate *self)
+void tl_listener_admit(tl_listener *self)
 {
     while (admit_one(self))
         ;
 }
 
-int tl_gate_open(tl_gate *self, const tl_home *home, void *context, const tl_address *address,
-                 const tl_key_pair *keys, tl_error *error)
+int tl_listener_open(tl_listener *self, const tl_home *home, void *context,
+                     const tl_address *address, const tl_key_pair *keys, tl_error *error)
 {
-    *self = (tl_gate){home, tl_socket_new(context, ZMQ_ROUTER), tl_socket_new(context, ZMQ_REP)};
-    tl_gate_refresh(self);
+    *self =
+        (tl_listener){home, tl_socket_new(context, ZMQ_ROUTER), tl_socket_new(context, ZMQ_REP)};
+    tl_listener_refresh(self);
     void *router = self->router;
     /* Unless every one of these takes effect, nothing listens. */
     bool listening =
-        router && self->doorman && zmq_bind(self->doorman, "inproc://zeromq.zap.01") == 0 &&
+        router && self->zap_handler && zmq_bind(self->zap_handler, "inproc://zeromq.zap.01") == 0 &&
         tl_socket_set(router, ZMQ_CURVE_SERVER, true) &&
         zmq_setsockopt(router, ZMQ_CURVE_SECRETKEY, &keys->private_key, sizeof keys->private_key) ==
             0 &&
@@ -170,21 +171,22 @@ int tl_gate_open(tl_gate *self, const tl_home *home, void *context, const tl_add
                                                : zmq_strerror(errno));
 }
 
-void tl_gate_close(tl_gate *self)
+void tl_listener_close(tl_listener *self)
 {
     tl_socket_close(self->router);
-    tl_socket_close(self->doorman);
+    tl_socket_close(self->zap_handler);
     tl_buffer_free(&self->allowed);
 }
 
-int tl_gate_allow(const tl_home *home, const tl_curve_key *key, const char *name, tl_error *error)
+int tl_listener_allow(const tl_home *home, const tl_curve_key *key, const char *name,
+                      tl_error *error)
 {
     if (!is_host_name(name, strlen(name)))
         return tl_fail(error, -EINVAL, "a host's name is one word of up to %d bytes, with no #",
                        TL_HOST_NAME_MAX);
-    tl_gate list = {home};
-    tl_gate_refresh(&list);
-    const char *known = tl_gate_name_of(&list, key);
+    tl_listener list = {home};
+    tl_listener_refresh(&list);
+    const char *known = tl_listener_name_of(&list, key);
     int result = !known ? tl_home_create(home, error)
                  : strcmp(known, name) == 0
                      ? 0
@@ -202,6 +204,6 @@ int tl_gate_allow(const tl_home *home, const tl_curve_key *key, const char *name
         if (fd >= 0)
             close(fd);
     }
-    tl_gate_close(&list);
+    tl_listener_close(&list);
     return result;
 }

@@ -1,8 +1,8 @@
-/* mask.h - a copy of a run from which the values of some columns are gone.
+/* masked_copy.h - a copy of a run from which the values of some columns are gone.
  *
  * Every part of a masked bundle is made from the copy, so none can have more than it has. */
-#ifndef TL_BUNDLE_MASK_H
-#define TL_BUNDLE_MASK_H
+#ifndef TL_STORE_MASKING_MASKED_COPY_H
+#define TL_STORE_MASKING_MASKED_COPY_H
 
 #include "collector/bundle/bundle.h"
 

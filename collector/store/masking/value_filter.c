@@ -1,4 +1,4 @@
-#include "collector/bundle/sieve.h"
+#include "collector/store/masking/value_filter.h"
 
 #include <stdlib.h>
 
@@ -11,17 +11,17 @@ enum {
     SURE_DIGITS = 6,
 };
 
-struct tl_sieve {
+struct tl_value_filter {
     bool sizes[LONGEST + 1];
     uint64_t words[WORDS];
 };
 
-tl_sieve *tl_sieve_new(void)
+tl_value_filter *tl_value_filter_new(void)
 {
-    return calloc(1, sizeof(tl_sieve));
+    return calloc(1, sizeof(tl_value_filter));
 }
 
-void tl_sieve_free(tl_sieve *self)
+void tl_value_filter_free(tl_value_filter *self)
 {
     free(self);
 }
@@ -44,7 +44,7 @@ static uint64_t bits_of(const char *key, size_t size, size_t *word)
     return bits;
 }
 
-static bool has_key(const tl_sieve *self, const char *key, size_t size)
+static bool has_key(const tl_value_filter *self, const char *key, size_t size)
 {
     size_t word;
     if (!self->sizes[size])
@@ -61,7 +61,7 @@ static size_t make_key(tl_span value, char key[LONGEST])
     return size;
 }
 
-void tl_sieve_add(tl_sieve *self, tl_span value)
+void tl_value_filter_add(tl_value_filter *self, tl_span value)
 {
     char key[LONGEST];
     size_t size = make_key(value, key), word;
@@ -72,14 +72,14 @@ void tl_sieve_add(tl_sieve *self, tl_span value)
     self->sizes[size] = true;
 }
 
-bool tl_sieve_has(const tl_sieve *self, tl_span value)
+bool tl_value_filter_has(const tl_value_filter *self, tl_span value)
 {
     char key[LONGEST];
     return has_key(self, key, make_key(value, key));
 }
 
 /* The end of the longest value that begins at `start`, or 0. */
-static size_t match(const tl_sieve *self, tl_span text, size_t start, bool lenient)
+static size_t match(const tl_value_filter *self, tl_span text, size_t start, bool lenient)
 {
     char key[LONGEST];
     size_t size = 0, end = 0, least = lenient ? SURE_DIGITS : 1;
@@ -96,12 +96,12 @@ static size_t match(const tl_sieve *self, tl_span text, size_t start, bool lenie
     return end;
 }
 
-bool tl_sieve_finds(const tl_sieve *self, tl_span text)
+bool tl_value_filter_finds(const tl_value_filter *self, tl_span text)
 {
     return match(self, text, 0, true) > 0;
 }
 
-void tl_sieve_hide(const tl_sieve *self, tl_span text, bool lenient, tl_buffer *out)
+void tl_value_filter_hide(const tl_value_filter *self, tl_span text, bool lenient, tl_buffer *out)
 {
     size_t done = 0; /* what is before this has been added or hidden; values may overlap */
     for (size_t at = 0; at < text.size && done < text.size; at++) {

@@ -1,4 +1,4 @@
-#include "collector/bundle/vocabulary.h"
+#include "collector/store/masking/vocabulary.h"
 
 #include <ctype.h>
 

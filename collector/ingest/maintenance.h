@@ -1,9 +1,10 @@
-/* upkeep.h - the collector's work between transactions: pruning, giving space back and indexing.
+/* maintenance.h - the collector's work between transactions: pruning, giving space back and
+ * indexing.
  *
  * It goes in steps of about 20 ms. While records keep coming, pruning gets a fifth of the time and
  * indexing none. */
-#ifndef TL_INGEST_UPKEEP_H
-#define TL_INGEST_UPKEEP_H
+#ifndef TL_INGEST_MAINTENANCE_H
+#define TL_INGEST_MAINTENANCE_H
 
 #include "collector/store/search_index.h"
 #include "proto/tapline.pb-c.h"
@@ -23,20 +24,20 @@ typedef struct {
     bool owes_checkpoint; /* something was pruned since the WAL was last emptied */
     bool asked;           /* by a user, who waits for that */
     tl_error failure;     /* of the last step; empty if it went well */
-} tl_upkeep;
+} tl_maintenance;
 
 /* Notes that requests were just answered. */
-void tl_upkeep_note_requests(tl_upkeep *self, bool wrote);
+void tl_maintenance_note_requests(tl_maintenance *self, bool wrote);
 
 /* How long to wait for requests before the next step: `longest_ms` at most. */
-int tl_upkeep_wait_ms(const tl_upkeep *self, int longest_ms);
+int tl_maintenance_wait_ms(const tl_maintenance *self, int longest_ms);
 
 /* Takes a step if one is due. Call it outside any transaction. */
-void tl_upkeep_step(tl_upkeep *self);
+void tl_maintenance_step(tl_maintenance *self);
 
 /* Carries out a Prune inside the writer's transaction. Returns its Progress. */
-int tl_upkeep_take_prune(tl_upkeep *self, const Tapline__Prune *prune, tl_error *error);
+int tl_maintenance_take_prune(tl_maintenance *self, const Tapline__Prune *prune, tl_error *error);
 
-void tl_upkeep_free(tl_upkeep *self);
+void tl_maintenance_free(tl_maintenance *self);
 
 #endif

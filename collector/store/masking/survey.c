@@ -1,8 +1,8 @@
-#include "collector/bundle/survey.h"
+#include "collector/store/masking/survey.h"
 
 #include <stdlib.h>
 
-#include "collector/bundle/likeness.h"
+#include "collector/store/masking/likeness.h"
 #include "collector/store/transfer.h"
 #include "proto/base/arena.h"
 #include "proto/base/names.h"
@@ -20,14 +20,14 @@ typedef enum {
 typedef struct {
     tl_span name;
     fate fate;
-    tl_likeness likeness; /* these two are of one that is masked */
+    tl_value_shape shape; /* these two are of one that is masked */
     bool partly_stored;
 } run_column;
 
 struct tl_survey {
     tl_store *store;
     int64_t run;
-    tl_sieve *sieve;
+    tl_value_filter *filter;
     tl_buffer columns; /* a run_column for each, in the order of their names */
     tl_buffer masked;  /* pointers to those */
 
@@ -174,10 +174,10 @@ static void learn(tl_survey *self, run_column *column, const tl_column *cells, s
 {
     for (size_t row = 0; row < rows; row++) {
         tl_span text = text_of(self, cells, row);
-        tl_sieve_add(self->sieve, text);
-        tl_likeness_learn(&column->likeness, text);
+        tl_value_filter_add(self->filter, text);
+        tl_value_shape_learn(&column->shape, text);
         if (cells->type == TL_BYTES && text.size)
-            tl_sieve_add(self->sieve, tl_column_text(cells, row));
+            tl_value_filter_add(self->filter, tl_column_text(cells, row));
     }
 }
 
@@ -186,12 +186,12 @@ static bool suspects(const tl_survey *self, tl_span text, bool only_if_partly_st
     run_column *const *masked = (run_column *const *)self->masked.data;
     for (size_t i = 0; i < self->masked.size / sizeof(run_column *); i++)
         if ((masked[i]->partly_stored || !only_if_partly_stored) &&
-            tl_likeness_fits(&masked[i]->likeness, text))
+            tl_value_shape_fits(&masked[i]->shape, text))
             return true;
     return false;
 }
 
-/* The sieve cannot take out a value that it never saw, nor one in a column that is not text, nor a
+/* The filter cannot take out a value that it never saw, nor one in a column that is not text, nor a
  * short one. But a column that has nothing else is a copy. */
 static void judge(tl_survey *self, run_column *column, const tl_column *cells, size_t rows)
 {
@@ -201,9 +201,9 @@ static void judge(tl_survey *self, run_column *column, const tl_column *cells, s
             continue;
         tl_span text = is_text ? tl_column_text(cells, row) : text_of(self, cells, row);
         if (text.size && !has_other)
-            *(tl_sieve_has(self->sieve, text) ? &has_known : &has_other) = true;
+            *(tl_value_filter_has(self->filter, text) ? &has_known : &has_other) = true;
         if (cells->type != TL_BOOL &&
-            (suspects(self, text, true) || (!is_text && tl_sieve_finds(self->sieve, text))))
+            (suspects(self, text, true) || (!is_text && tl_value_filter_finds(self->filter, text))))
             column->fate = WITHHELD;
     }
     if (has_known && !has_other)
@@ -243,8 +243,8 @@ int tl_survey_make(tl_store *store, int64_t run, tl_bundle_masks masks, tl_surve
     tl_survey *self = malloc(sizeof *self);
     if (!self)
         return tl_fail_memory(error);
-    *self = (tl_survey){store, run, tl_sieve_new(), .codec = tl_block_codec_new()};
-    int result = self->sieve && self->codec ? 0 : tl_fail_memory(error);
+    *self = (tl_survey){store, run, tl_value_filter_new(), .codec = tl_block_codec_new()};
+    int result = self->filter && self->codec ? 0 : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < masks.hidden.count; i++)
         result = check_name(self, masks.hidden.names[i], false, error);
     for (size_t i = 0; result == 0 && i < masks.kept.count; i++)
@@ -263,7 +263,7 @@ void tl_survey_free(tl_survey *self)
 {
     if (!self)
         return;
-    tl_sieve_free(self->sieve);
+    tl_value_filter_free(self->filter);
     tl_block_codec_free(self->codec);
     tl_builder_free(&self->rows);
     tl_buffer_free(&self->columns);
@@ -275,9 +275,9 @@ void tl_survey_free(tl_survey *self)
     free(self);
 }
 
-const tl_sieve *tl_survey_values(const tl_survey *self)
+const tl_value_filter *tl_survey_values(const tl_survey *self)
 {
-    return self->sieve;
+    return self->filter;
 }
 
 bool tl_survey_suspects(const tl_survey *self, tl_span text)

@@ -1,6 +1,6 @@
-#include "collector/bundle/mask.h"
+#include "collector/store/masking/masked_copy.h"
 
-#include "collector/bundle/redaction.h"
+#include "collector/store/masking/redaction.h"
 #include "collector/store/transfer.h"
 #include "proto/base/arena.h"
 #include "proto/base/hash.h"
@@ -54,8 +54,8 @@ static void mask_column(masker *self, const tl_batch *batch, size_t index, bool 
         if (whole)
             tl_buffer_add_text(&self->text, TL_HIDDEN);
         else
-            tl_sieve_hide(tl_survey_values(self->survey), tl_column_text(column, row), true,
-                          &self->text);
+            tl_value_filter_hide(tl_survey_values(self->survey), tl_column_text(column, row), true,
+                                 &self->text);
         tl_column_builder_add_text(out, tl_buffer_span(&self->text).data, self->text.size);
     }
 }

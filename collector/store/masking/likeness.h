@@ -1,8 +1,8 @@
 /* likeness.h - whether a text could hold a value of a column, judged by those that were seen.
  *
  * It goes by the little that all of them share, so that it errs towards yes. */
-#ifndef TL_BUNDLE_LIKENESS_H
-#define TL_BUNDLE_LIKENESS_H
+#ifndef TL_STORE_MASKING_LIKENESS_H
+#define TL_STORE_MASKING_LIKENESS_H
 
 #include "proto/base/buffer.h"
 
@@ -10,12 +10,12 @@
 typedef struct {
     bool seen;
     size_t at_signs, spaces, digits, letters; /* the fewest that a value had */
-} tl_likeness;
+} tl_value_shape;
 
-void tl_likeness_learn(tl_likeness *self, tl_span value);
+void tl_value_shape_learn(tl_value_shape *self, tl_span value);
 
 /* Where every value has an `@`, the text must. Otherwise it needs half as many letters as the
  * shortest, and half as many digits or, if some have none, a space where all have one. */
-bool tl_likeness_fits(const tl_likeness *self, tl_span text);
+bool tl_value_shape_fits(const tl_value_shape *self, tl_span text);
 
 #endif
