@@ -11,30 +11,11 @@
 #define TL_BUNDLE_H
 
 #include "collector/client/client.h"
-#include "collector/store/store.h"
+#include "collector/store/masking/survey.h"
 #include "proto/base/file.h"
-#include "proto/base/names.h"
 
 #define TL_BUNDLE_MANIFEST "manifest.json"
 #define TL_BUNDLE_PAGES    "run.pages"
-
-typedef struct {
-    char **names;
-    size_t count;
-} tl_bundle_names;
-
-static inline bool tl_bundle_names_have(tl_bundle_names self, const char *name)
-{
-    for (size_t i = 0; i < self.count; i++)
-        if (tl_name_equal(self.names[i], name))
-            return true;
-    return false;
-}
-
-typedef struct {
-    tl_bundle_names hidden; /* columns */
-    tl_bundle_names kept;   /* columns and parameters that the user knows to hold none of theirs */
-} tl_bundle_masks;
 
 /* Adds a line to `notes` for each thing that the manifest says is missing. */
 int tl_bundle_write(tl_store *store, int64_t run, tl_bundle_masks masks, tl_output *output,

@@ -158,15 +158,10 @@ int tl_client_set_property(tl_client *self, const char *name, const char *value,
 int tl_client_catch_up_run(tl_client *self, tl_store *store, int64_t run, tl_error *error)
 {
     tl_uuid uuid;
-    sqlite3_stmt *row = tl_store_select(store,
-                                        "SELECT uuid FROM runs r JOIN hosts h ON h.id = r.origin "
-                                        "WHERE r.id = ? AND silent_since IS NULL",
-                                        tl_sql_int(run));
-    bool remote = tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &uuid);
-    tl_store_finish(store, row);
-    int result = remote ? tl_client_ask(self, &TL_REQUEST(CATCH_UP_RUN, catch_up_run, uuid.text),
-                                        NULL, error)
-                        : 0;
+    if (!tl_store_run_host_is_in_contact(store, run) || !tl_store_run_uuid(store, run, &uuid))
+        return 0;
+    int result =
+        tl_client_ask(self, &TL_REQUEST(CATCH_UP_RUN, catch_up_run, uuid.text), NULL, error);
     return result == -ETIMEDOUT
                ? tl_fail(error, result, "the host of run %lld has not answered", (long long)run)
                : result;

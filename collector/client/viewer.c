@@ -48,10 +48,7 @@ int tl_viewer_attach(tl_store *store, int64_t run, const Tapline__Tap *tap, tl_v
         return tl_fail_memory(error);
     *self = (tl_viewer){.lock = PTHREAD_MUTEX_INITIALIZER, .closed = PTHREAD_COND_INITIALIZER};
 
-    sqlite3_stmt *row =
-        tl_store_select(store, "SELECT uuid FROM runs WHERE id = ?", tl_sql_int(run));
-    bool found = tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &self->run);
-    tl_store_finish(store, row);
+    bool found = tl_store_run_uuid(store, run, &self->run);
     int result = tl_store_check(store, error);
     if (result == 0 && !found)
         result = tl_fail(error, -ENOENT, "there is no run %lld", (long long)run);

@@ -342,3 +342,40 @@ sqlite3 *tl_store_connection(const tl_store *self)
 {
     return self->connection;
 }
+
+int64_t tl_store_version(tl_store *self)
+{
+    return tl_store_int(self, "PRAGMA data_version");
+}
+
+void tl_store_begin_snapshot(tl_store *self)
+{
+    tl_store_run(self, "SAVEPOINT snapshot");
+}
+
+void tl_store_end_snapshot(tl_store *self)
+{
+    tl_store_run(self, "RELEASE snapshot");
+}
+
+int64_t tl_store_run_id(tl_store *self, const tl_uuid *uuid)
+{
+    return tl_store_int(self, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(uuid->text));
+}
+
+bool tl_store_run_uuid(tl_store *self, int64_t run, tl_uuid *uuid)
+{
+    sqlite3_stmt *row =
+        tl_store_select(self, "SELECT uuid FROM runs WHERE id = ?", tl_sql_int(run));
+    bool found = tl_store_step(self, row) && tl_uuid_parse(tl_sql_column_text(row, 0), uuid);
+    tl_store_finish(self, row);
+    return found;
+}
+
+bool tl_store_run_host_is_in_contact(tl_store *self, int64_t run)
+{
+    return tl_store_int(self,
+                        "SELECT 1 FROM runs r JOIN hosts h ON h.id = r.origin"
+                        " WHERE r.id = ? AND silent_since IS NULL",
+                        tl_sql_int(run));
+}

@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 
 #include "proto/base/buffer.h"
+#include "proto/base/id.h"
 #include "proto/wire/home.h"
 
 typedef struct tl_store tl_store;
@@ -34,6 +35,20 @@ void tl_store_show_catalog(tl_store *self);
 
 const tl_home *tl_store_home(const tl_store *self);
 sqlite3 *tl_store_connection(const tl_store *self);
+
+/* Returns a number that changes whenever another connection commits. */
+int64_t tl_store_version(tl_store *self);
+
+/* Between these two, every statement sees the store as the first one saw it. They may nest. */
+void tl_store_begin_snapshot(tl_store *self);
+void tl_store_end_snapshot(tl_store *self);
+
+/* These convert between a run's id and its UUID. They return 0 or false if there is no such run. */
+int64_t tl_store_run_id(tl_store *self, const tl_uuid *uuid);
+bool tl_store_run_uuid(tl_store *self, int64_t run, tl_uuid *uuid);
+
+/* Whether the run was shipped from another host, and that host is in contact. */
+bool tl_store_run_host_is_in_contact(tl_store *self, int64_t run);
 
 /* Ends the explanation of damage to a home's store. */
 #define TL_STORE_DAMAGE_ADVICE "; `tapline check` says how to mend it"

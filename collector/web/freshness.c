@@ -38,7 +38,7 @@ static void *keep_asking(void *argument)
         pthread_mutex_unlock(&self->lock);
 
         bool answered = tl_client_catch_up(self->client, NULL) == 0;
-        int64_t version = tl_store_int(self->store, "PRAGMA data_version");
+        int64_t version = tl_store_version(self->store);
         (void)tl_store_check(self->store, NULL);
 
         pthread_mutex_lock(&self->lock);

@@ -4,10 +4,10 @@
 
 #include <semaphore.h>
 
+#include "collector/rows/table.h"
 #include "collector/web/access.h"
 #include "collector/web/cache.h"
 #include "collector/web/freshness.h"
-#include "collector/web/server.h"
 #include "collector/web/viewers.h"
 
 /* A request that reads a whole tap may hold this much, and a page of an answer a quarter of it. */
@@ -15,6 +15,25 @@
 
 /* How many requests of each kind go on at once. More wait their turn, but a download is refused. */
 enum { TL_WEB_SCANS = 2, TL_WEB_QUERIES = 2, TL_WEB_DOWNLOADS = 4 };
+
+/* A tap as the user asked for it. */
+typedef struct {
+    int64_t run;
+    bool next; /* for the next run of that one's package */
+    char *sample;
+    Tapline__AddTap order; /* with its tap */
+} tl_tap_wish;
+
+typedef struct {
+    tl_home home;
+    int port; /* 0 for any that is free */
+    int64_t sql_time_limit;
+
+    /* These two may load a package, which the collector's side cannot. Any thread calls them. */
+    int (*read_declared_paths)(tl_store *store, int64_t run, tl_table *paths, tl_error *error);
+    int (*aim_tap)(tl_store *store, tl_tap_wish *wish, tl_arena *arena, tl_buffer *notes,
+                   tl_error *error);
+} tl_server_options;
 
 typedef struct {
     tl_server_options options;

@@ -4,7 +4,7 @@
 #ifndef TL_STORE_MASKING_MASKED_COPY_H
 #define TL_STORE_MASKING_MASKED_COPY_H
 
-#include "collector/bundle/bundle.h"
+#include "collector/store/masking/survey.h"
 
 /* Copies the run, with its ids, into an empty store. A name that the run lacks is -ENOENT.
  * `withheld` gets the names of the other columns that had to go. */

@@ -3,9 +3,28 @@
 #ifndef TL_STORE_MASKING_SURVEY_H
 #define TL_STORE_MASKING_SURVEY_H
 
-#include "collector/bundle/bundle.h"
 #include "collector/store/masking/value_filter.h"
+#include "collector/store/store.h"
+#include "proto/base/names.h"
 #include "proto/rows/batch.h"
+
+typedef struct {
+    char **names;
+    size_t count;
+} tl_bundle_names;
+
+static inline bool tl_bundle_names_have(tl_bundle_names self, const char *name)
+{
+    for (size_t i = 0; i < self.count; i++)
+        if (tl_name_equal(self.names[i], name))
+            return true;
+    return false;
+}
+
+typedef struct {
+    tl_bundle_names hidden; /* columns */
+    tl_bundle_names kept;   /* columns and parameters that the user knows to hold none of theirs */
+} tl_bundle_masks;
 
 typedef struct tl_survey tl_survey;
 
