@@ -14,8 +14,8 @@
 #include "collector/render/screen.h"
 #include "collector/rows/lookup.h"
 #include "proto/base/clock.h"
+#include "proto/base/file.h"
 #include "proto/base/names.h"
-#include "proto/base/small_file.h"
 
 /* ---- Before the run ---- */
 

@@ -8,7 +8,7 @@
 #include "lazy/curl.h"
 #include "proto/base/clock.h"
 #include "proto/base/escape.h"
-#include "proto/base/small_file.h"
+#include "proto/base/file.h"
 #include "proto/value/digits.h"
 
 enum { CONNECT_SECONDS = 10, REQUEST_SECONDS = 300, ANSWER_BYTES_MAX = 256 << 20, QUOTED = 400 };

@@ -10,7 +10,7 @@
 #include "collector/render/sorted_csv.h"
 #include "collector/rows/row_source.h"
 #include "collector/rows/table_json.h"
-#include "proto/rows/unique_names.h"
+#include "proto/rows/schema.h"
 
 /* A worker holds about 12 MiB, and more of them would only queue to write. */
 #define WORKERS_MAX  3

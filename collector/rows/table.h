@@ -8,9 +8,6 @@
 #include "proto/base/arena.h"
 #include "proto/rows/batch.h"
 
-/* The scale of a TEXT field whose value is a list, with a NUL after each item. */
-#define TL_LIST 1
-
 /* The scale of an answer's times, which have the user's offset. */
 #define TL_MICROSECONDS 6
 

@@ -1,7 +1,7 @@
 #include "collector/sql/result.h"
 
 #include "collector/rows/table_json.h"
-#include "proto/rows/unique_names.h"
+#include "proto/rows/schema.h"
 #include "proto/value/value_text.h"
 
 tl_type tl_sql_value_type(const tl_sql_value *from, tl_value *value)

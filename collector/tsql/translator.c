@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "collector/tsql/functions/functions.h"
-#include "proto/base/memory_limit.h"
+#include "proto/base/arena.h"
 #include "proto/base/names.h"
 
 enum { DEPTH_MAX = 200 };

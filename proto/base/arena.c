@@ -13,6 +13,12 @@ struct tl_arena_chunk {
     alignas(max_align_t) char bytes[];
 };
 
+struct tl_arena_object {
+    struct tl_arena_object *older;
+    void (*destroy)(void *);
+    alignas(max_align_t) char bytes[];
+};
+
 static bool add_chunk(tl_arena *self, size_t needed)
 {
     size_t size = self->total + SMALLEST_CHUNK;
@@ -82,6 +88,29 @@ char *tl_arena_printf(tl_arena *self, const char *format, ...)
     return copy;
 }
 
+void *tl_arena_object(tl_arena *self, size_t size, void (*destroy)(void *))
+{
+    struct tl_arena_object *object = tl_arena_array(self, 1, sizeof *object + size);
+    if (!object)
+        return NULL;
+    *object = (struct tl_arena_object){self->objects, destroy};
+    self->objects = object;
+    return object->bytes;
+}
+
+void tl_allow_for_text(tl_arena *self, size_t size)
+{
+    enum { LEAST = 64 << 20, PER_BYTE = 1024, MOST = 1 << 30 };
+    size_t limit = (self->limit ?: LEAST) + PER_BYTE * size;
+    self->limit = limit < MOST ? limit : MOST;
+}
+
+static void destroy_objects(tl_arena *self)
+{
+    for (; self->objects; self->objects = self->objects->older)
+        self->objects->destroy(self->objects->bytes);
+}
+
 static void free_chunks(struct tl_arena_chunk *chunk)
 {
     while (chunk) {
@@ -98,6 +127,7 @@ void tl_arena_clear(tl_arena *self)
         tl_arena_free(self);
         return;
     }
+    destroy_objects(self);
     free_chunks(newest->older);
     newest->older = NULL;
     self->next = newest->bytes;
@@ -106,6 +136,7 @@ void tl_arena_clear(tl_arena *self)
 
 void tl_arena_free(tl_arena *self)
 {
+    destroy_objects(self);
     free_chunks(self->chunks);
     *self = (tl_arena){.limit = self->limit};
 }

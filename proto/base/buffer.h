@@ -6,20 +6,11 @@
 #define TL_BASE_BUFFER_H
 
 #include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
 #include "proto/base/error.h"
+#include "proto/base/span.h"
 
 #define TL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-
-/* Bytes that someone else owns. They may hold NUL and need not end in one. */
-typedef struct {
-    const char *data;
-    size_t size;
-} tl_span;
 
 typedef struct {
     char *data;
@@ -27,23 +18,6 @@ typedef struct {
     size_t capacity;
     bool failed;
 } tl_buffer;
-
-static inline tl_span tl_span_of(const char *text)
-{
-    return (tl_span){text ? text : "", text ? strlen(text) : 0};
-}
-
-/* At most the first `size` bytes. */
-static inline tl_span tl_span_first(tl_span text, size_t size)
-{
-    return (tl_span){text.data, size < text.size ? size : text.size};
-}
-
-/* All but the first `size` bytes, which it must have. */
-static inline tl_span tl_span_after(tl_span text, size_t size)
-{
-    return (tl_span){text.data + size, text.size - size};
-}
 
 static inline tl_span tl_buffer_span(const tl_buffer *self)
 {

@@ -3,7 +3,6 @@
 #include <utf8proc.h>
 
 #include "proto/base/simd.h"
-#include "proto/value/digits.h"
 
 enum { LOOK_BACK = 3 };
 

@@ -17,6 +17,12 @@ int tl_write_all(int fd, const void *data, size_t size);
 int tl_read_all(int fd, size_t most, tl_buffer *out);
 int tl_read_file(const char *path, size_t most, tl_buffer *out);
 
+/* Reads a small file that someone made in an editor, such as one that holds a password, into an
+ * empty buffer. It drops a byte order mark, and refuses more than `most` bytes or a NUL, which
+ * UTF-16 is full of. A message calls the file `shown`. */
+int tl_typed_file_read(const char *path, const char *shown, size_t most, tl_buffer *text,
+                       tl_error *error);
+
 /* Reads as much of a small file as fits in `text`, which ends in NUL whatever the result. */
 int tl_read_start(const char *path, char *text, size_t size);
 

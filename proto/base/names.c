@@ -6,17 +6,22 @@
 
 enum { COMPARED_LETTERS = 128 }; /* of a name, when looking for the nearest */
 
-static tl_span trimmed(const char *name)
+static tl_span trimmed(tl_span name)
 {
-    tl_span span = tl_span_of(name + strspn(name, " \t"));
-    while (span.size && strchr(" \t", span.data[span.size - 1]))
-        span.size--;
-    return span;
+    while (name.size && (*name.data == ' ' || *name.data == '\t'))
+        name = tl_span_after(name, 1);
+    while (name.size && (name.data[name.size - 1] == ' ' || name.data[name.size - 1] == '\t'))
+        name.size--;
+    return name;
 }
 
 int32_t tl_name_take_folded(tl_span *text)
 {
-    int32_t letter;
+    int32_t letter = (uint8_t)*text->data;
+    if (letter < 0x80) {
+        *text = tl_span_after(*text, 1);
+        return letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter;
+    }
     utf8proc_ssize_t size =
         utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &letter);
     letter = size > 0 ? utf8proc_tolower(utf8proc_toupper(letter)) : -(uint8_t)*text->data;
@@ -46,19 +51,30 @@ static bool plainly_differ(const char *left, const char *right)
     return false;
 }
 
-bool tl_name_equal(const char *left, const char *right)
+bool tl_name_spans_equal(tl_span left, tl_span right)
 {
-    if (plainly_differ(left, right))
-        return false;
     tl_span rest = trimmed(left);
     return tl_name_take_start(&rest, trimmed(right)) && rest.size == 0;
+}
+
+bool tl_name_equal(const char *left, const char *right)
+{
+    return !plainly_differ(left, right) && tl_name_spans_equal(tl_span_of(left), tl_span_of(right));
+}
+
+uint64_t tl_name_hash(tl_span name)
+{
+    uint64_t hash = 0;
+    for (name = trimmed(name); name.size; hash ^= hash >> 32)
+        hash = (hash + (uint32_t)tl_name_take_folded(&name)) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash;
 }
 
 bool tl_name_contains(const char *name, const char *part)
 {
     for (tl_span from = tl_span_of(name); from.size; tl_name_take_folded(&from)) {
         tl_span rest = from;
-        if (tl_name_take_start(&rest, trimmed(part)))
+        if (tl_name_take_start(&rest, trimmed(tl_span_of(part))))
             return true;
     }
     return false;
@@ -67,7 +83,7 @@ bool tl_name_contains(const char *name, const char *part)
 static size_t fold(const char *name, int32_t letters[COMPARED_LETTERS])
 {
     size_t count = 0;
-    for (tl_span text = trimmed(name); text.size && count < COMPARED_LETTERS;)
+    for (tl_span text = trimmed(tl_span_of(name)); text.size && count < COMPARED_LETTERS;)
         letters[count++] = tl_name_take_folded(&text);
     return count;
 }

@@ -10,9 +10,11 @@
 /* A column that holds a whole record of a file, and so the values of any column that is masked. */
 #define TL_RECORD_COLUMN "Flat File Source Error Output Column"
 
-/* Both ignore Unicode case and spaces round the outside. */
+/* These ignore Unicode case and spaces round the outside. */
 bool tl_name_equal(const char *left, const char *right);
 bool tl_name_contains(const char *name, const char *part);
+bool tl_name_spans_equal(tl_span left, tl_span right);
+uint64_t tl_name_hash(tl_span name);
 
 /* Takes one letter off the front, and returns it in small case. A byte that is not UTF-8 is
  * negative, and equals only itself. */

@@ -38,7 +38,7 @@ static void describe(const tl_column_builder *fields, shape *record)
     tl_column cells = tl_column_builder_view(fields);
     record->width = fields->rows;
     for (size_t i = 0; i < fields->rows; i++) {
-        tl_span text = tl_csv_trim(tl_column_text(&cells, i));
+        tl_span text = tl_trim_blanks(tl_column_text(&cells, i));
         if (!tl_column_is_null(&cells, i))
             record->used = i + 1;
         if (text.size == 0)
@@ -50,7 +50,7 @@ static void describe(const tl_column_builder *fields, shape *record)
 
 static bool is_blank(const shape *record)
 {
-    return record->width && (record->used == 0 || tl_csv_trim(record->record).size == 0 ||
+    return record->width && (record->used == 0 || tl_trim_blanks(record->record).size == 0 ||
                              (record->width == 1 && tl_csv_is_fence(record->record)));
 }
 
@@ -364,7 +364,7 @@ static bool is_sentence(const reading *best, const tl_column *cells)
     const shape *first = &best->shapes[best->header];
     bool sentence = false;
     for (size_t i = 0; i < first->width; i++) {
-        tl_span cell = tl_csv_trim(tl_column_text(cells, i));
+        tl_span cell = tl_trim_blanks(tl_column_text(cells, i));
         size_t spaces = 0;
         for (size_t at = 0; at < cell.size; at++)
             spaces += cell.data[at] == ' ';
@@ -409,7 +409,7 @@ void tl_csv_dialect_judge(tl_csv_dialect *self, const tl_csv_options *options,
     self->first_row = tl_first_row_judge(&view, width, cells->rows / width);
     for (size_t i = 0; options->is_known_name && i < width; i++)
         if (tl_first_row_warning(self->first_row) &&
-            options->is_known_name(options->context, tl_csv_trim(tl_column_text(&view, i))))
+            options->is_known_name(options->context, tl_trim_blanks(tl_column_text(&view, i))))
             self->first_row = TL_FIRST_ROW_LIKELY_HEADER;
     self->has_header = self->first_row != TL_FIRST_ROW_DATA;
     self->unsure_names = self->has_header && self->first_row != TL_FIRST_ROW_EVIDENT_HEADER;

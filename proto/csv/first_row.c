@@ -88,7 +88,7 @@ static bool is_same(tl_span one, tl_span other)
 
 static tl_span cell_at(const tl_column *cells, size_t index)
 {
-    return tl_csv_trim(tl_column_text(cells, index));
+    return tl_trim_blanks(tl_column_text(cells, index));
 }
 
 /* Files that were joined end to end repeat their header, which then says nothing of the rows. */

@@ -1,25 +1,5 @@
 #include "proto/csv/header.h"
 
-#include "proto/csv/syntax.h"
-#include "proto/rows/unique_names.h"
-
-tl_span tl_csv_trim(tl_span text)
-{
-    static const tl_span spaces[] = {{" ", 1},  {"\t", 1},       {"\r", 1},
-                                     {"\n", 1}, {"\xc2\xa0", 2}, {TL_CSV_BYTE_ORDER_MARK, 3}};
-    for (size_t before = 0; before != text.size;) {
-        before = text.size;
-        for (const tl_span *space = spaces; space < spaces + TL_COUNT(spaces); space++) {
-            size_t size = space->size;
-            if (text.size >= size && memcmp(text.data, space->data, size) == 0)
-                text = tl_span_after(text, size);
-            if (text.size >= size && memcmp(text.data + text.size - size, space->data, size) == 0)
-                text.size -= size;
-        }
-    }
-    return text;
-}
-
 int tl_csv_check_header(tl_span header, tl_error *error)
 {
     if (!header.size || !memchr(header.data, '\0', header.size))
@@ -47,7 +27,7 @@ int tl_csv_header_schema(const tl_column *cells, size_t width, tl_arena *arena, 
     if (!fields)
         return -ENOMEM;
     for (size_t i = 0; cells && i < width; i++) {
-        tl_span name = tl_csv_trim(tl_column_text(cells, i));
+        tl_span name = tl_trim_blanks(tl_column_text(cells, i));
         if (name.size && *name.data &&
             !(fields[i].name = tl_arena_copy(arena, name.data, name.size)))
             return -ENOMEM;

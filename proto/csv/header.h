@@ -10,9 +10,6 @@
  * on. The result lives in `arena`. Returns 0 or -ENOMEM. */
 int tl_csv_header_schema(const tl_column *cells, size_t width, tl_arena *arena, tl_schema *schema);
 
-/* Without the spaces round it, no-break spaces among them. */
-tl_span tl_csv_trim(tl_span text);
-
 /* Whether a line is one of those that Markdown puts round a file's text. */
 static inline bool tl_csv_is_fence(tl_span line)
 {

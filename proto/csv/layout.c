@@ -126,7 +126,7 @@ static void take_record(cursor *self)
     if (self->reader->layout.format == TL_FIXED_WIDTH && self->reader->lined) {
         const char *rest = self->at;
         self->at = find_stop(self, rest, self->end, (tl_span){0});
-        if (tl_csv_trim((tl_span){rest, (size_t)(self->at - rest)}).size)
+        if (tl_trim_blanks((tl_span){rest, (size_t)(self->at - rest)}).size)
             fail_record(self, TL_CSV_TOO_MANY_FIELDS, rest);
     }
     self->record.size = (size_t)(self->at - self->record.data);
@@ -164,13 +164,13 @@ tl_span tl_layout_record(const tl_layout_reader *self, tl_span text)
 static bool is_empty(const cursor *self)
 {
     if (self->reader->width > 1 &&
-        ((self->count == 1 && !tl_csv_trim(self->record).size) ||
+        ((self->count == 1 && !tl_trim_blanks(self->record).size) ||
          (self->count < self->reader->width && tl_csv_is_fence(self->record))))
         return true;
     for (size_t i = 0; i < self->count; i++) {
         tl_span text = self->fields[i].text;
         if (self->fields[i].quoted ||
-            (self->reader->layout.format == TL_DELIMITED ? text : tl_csv_trim(text)).size)
+            (self->reader->layout.format == TL_DELIMITED ? text : tl_trim_blanks(text)).size)
             return false;
     }
     return true;
@@ -274,8 +274,8 @@ static bool is_regular(const tl_layout *layout)
 
 static bool is_name(tl_span text, const char *name)
 {
-    text = tl_csv_trim(text);
-    return tl_name_take_start(&text, tl_csv_trim(tl_span_of(name))) && !text.size;
+    text = tl_trim_blanks(text);
+    return tl_name_take_start(&text, tl_trim_blanks(tl_span_of(name))) && !text.size;
 }
 
 /* Returns the first column that the record does not name, or their number. */

@@ -361,7 +361,7 @@ int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows)
     return self->starts && self->starts->failed ? -ENOMEM : result;
 }
 
-int tl_csv_trim_values(tl_builder *rows)
+int tl_trim_blanks_values(tl_builder *rows)
 {
     for (tl_column_builder *each = rows->columns; each < rows->columns + rows->width; each++) {
         tl_column cells = tl_column_builder_view(each);
@@ -370,7 +370,7 @@ int tl_csv_trim_values(tl_builder *rows)
         for (size_t row = 0; row < each->rows; row++) {
             tl_value value = tl_column_value(&cells, row);
             if (!value.null && value.text.size)
-                value.null = (value.text = tl_csv_trim(value.text)).size == 0;
+                value.null = (value.text = tl_trim_blanks(value.text)).size == 0;
             tl_column_builder_add(&trimmed, &value);
         }
         tl_column_builder_free(each);

@@ -91,7 +91,7 @@ static int parse_piece(tl_csv_reader *self, slot *piece)
                      : tl_csv_parse(&self->parser, text, &piece->rows);
     raise_doubts(self, piece, was_uneven, was_run_over);
     if (self->source.dialect.padded && result != -ENOMEM)
-        result = tl_csv_trim_values(&piece->rows) ?: result;
+        result = tl_trim_blanks_values(&piece->rows) ?: result;
     if (result != -EINVAL)
         return result < 0 ? tl_fail_memory(&piece->error) : 0;
     piece->faulty = true;

@@ -4,7 +4,7 @@
 
 #include "proto/csv/scan.h"
 #include "proto/csv/syntax.h"
-#include "proto/value/quote.h"
+#include "proto/rows/quote.h"
 
 enum { PIECE = 64, LONG_RECORD = 4096 };
 

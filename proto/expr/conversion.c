@@ -10,7 +10,7 @@
 #include "proto/expr/expr.h"
 #include "proto/expr/number.h"
 #include "proto/rows/builder.h"
-#include "proto/value/quote.h"
+#include "proto/rows/quote.h"
 
 /* ---- Types ---- */
 
@@ -211,7 +211,7 @@ static const char **respell(tl_conversion *self, size_t rows)
     const char **reasons = (const char **)tl_buffer_room(&self->reasons, rows * sizeof *reasons);
     tl_column_builder_reset(&self->respelled, TL_TEXT, 0);
     for (size_t row = 0; reasons && row < rows; row++) {
-        tl_span text = tl_csv_trim(tl_column_text(&self->column, row));
+        tl_span text = tl_trim_blanks(tl_column_text(&self->column, row));
         bool blank = tl_column_is_null(&self->column, row) || !text.size;
         self->spelling.size = 0;
         reasons[row] = blank ? NULL : respell_text(self, text);

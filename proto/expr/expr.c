@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "proto/expr/evaluate.h"
-#include "proto/value/quote.h"
+#include "proto/rows/quote.h"
 #include "proto/value/value_text.h"
 
 enum { COLUMNS_SHOWN = 4 }; /* in the message about a row */

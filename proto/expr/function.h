@@ -38,21 +38,6 @@ extern const tl_function tl_logic_functions[], tl_compare_functions[], tl_arithm
 /* By its name, in any case. Returns NULL with the nearest name in the message. */
 const tl_function *tl_function_find(const char *name, tl_error *error);
 
-static inline bool tl_type_is_integer(tl_type type)
-{
-    return type == TL_INT || type == TL_UINT;
-}
-
-static inline bool tl_type_is_real(tl_type type)
-{
-    return type == TL_FLOAT || type == TL_DOUBLE;
-}
-
-static inline bool tl_type_is_number(tl_type type)
-{
-    return tl_type_is_integer(type) || tl_type_is_real(type) || type == TL_DECIMAL;
-}
-
 static inline bool tl_expr_node_is_number(const tl_expr_node *self)
 {
     return self->numeric || tl_type_is_number(self->type);

@@ -1,27 +1,5 @@
 #include "proto/rows/batch.h"
 
-#include "proto/base/names.h"
-
-bool tl_type_is_valid(int type, int scale)
-{
-    if (type < 0 || type >= TL_TYPE_COUNT || scale < 0)
-        return false;
-    if (type == TL_DECIMAL)
-        return scale <= 38;
-    if (type == TL_TIME || type == TL_TIMESTAMP || type == TL_TIMESTAMPTZ)
-        return scale <= 9;
-    return scale == 0 || tl_is_untyped(type, scale);
-}
-
-const char *tl_type_name(tl_type type)
-{
-    static const char *const names[TL_TYPE_COUNT] = {
-        "text",    "bytes", "bool", "int",       "uint",        "float", "double",
-        "decimal", "date",  "time", "timestamp", "timestamptz", "guid",
-    };
-    return names[type];
-}
-
 tl_value tl_column_value(const tl_column *self, size_t row)
 {
     tl_value value = {.null = tl_column_is_null(self, row)};
@@ -68,28 +46,4 @@ tl_column tl_column_from(tl_column self, size_t row)
     else
         self.values = (const char *)self.values + tl_column_size(&self, 0, row);
     return self;
-}
-
-int tl_schema_find(const tl_schema *self, const char *name, tl_error *error)
-{
-    for (size_t i = 0; i < self->width; i++)
-        if (strcmp(self->fields[i].name, name) == 0)
-            return (int)i;
-
-    int found = -1;
-    for (size_t i = 0; i < self->width; i++) {
-        if (!tl_name_equal(self->fields[i].name, name))
-            continue;
-        if (found >= 0)
-            return tl_fail(error, -ENOENT, "the column '%s' could be '%s' or '%s'", name,
-                           self->fields[found].name, self->fields[i].name);
-        found = (int)i;
-    }
-    if (found >= 0)
-        return found;
-
-    tl_nearest nearest = {.wanted = name};
-    for (size_t i = 0; i < self->width; i++)
-        tl_nearest_offer(&nearest, self->fields[i].name);
-    return tl_nearest_fail(&nearest, "column", error);
 }

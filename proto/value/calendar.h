@@ -2,7 +2,7 @@
 #ifndef TL_VALUE_CALENDAR_H
 #define TL_VALUE_CALENDAR_H
 
-#include "proto/rows/batch.h"
+#include "proto/value/value.h"
 
 #define TL_DAY_SECONDS 86400
 

@@ -30,30 +30,6 @@ char *tl_digits_put(char *out, uint64_t value, int width)
     return out + count;
 }
 
-static bool is_space(char letter)
-{
-    return letter == ' ' || (letter >= '\t' && letter <= '\r');
-}
-
-tl_span tl_span_trimmed(tl_span text)
-{
-    while (text.size && is_space(text.data[text.size - 1]))
-        text.size--;
-    for (; text.size && is_space(*text.data); text.size--)
-        text.data++;
-    return text;
-}
-
-bool tl_span_is_word(tl_span text, const char *word)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        char letter = text.data[i];
-        if (!word[i] || word[i] != (letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter))
-            return false;
-    }
-    return !word[text.size];
-}
-
 static const char *skip_digits(const char *at, const char *end)
 {
     while (at < end && tl_is_digit(*at))

@@ -2,7 +2,7 @@
 #ifndef TL_VALUE_DIGITS_H
 #define TL_VALUE_DIGITS_H
 
-#include "proto/rows/batch.h"
+#include "proto/value/value.h"
 
 #define TL_DECIMAL_DIGITS 38
 
@@ -21,26 +21,6 @@ static inline tl_int128 tl_power_of_ten(int exponent)
 static inline tl_uint128 tl_magnitude(tl_int128 value)
 {
     return value < 0 ? -(tl_uint128)value : (tl_uint128)value;
-}
-
-static inline bool tl_is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
-/* From 0 to 15, or -1. */
-static inline int tl_hex_digit(char letter)
-{
-    if (tl_is_digit(letter))
-        return letter - '0';
-    return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'f' ? (letter | 0x20) - 'a' + 10 : -1;
-}
-
-/* The byte that two digits stand for, or -1. */
-static inline int tl_hex_byte(const char *digits)
-{
-    int high = tl_hex_digit(digits[0]), low = high < 0 ? -1 : tl_hex_digit(digits[1]);
-    return low < 0 ? -1 : high << 4 | low;
 }
 
 /* Writes at least `width` digits, with zeros in front. Returns their end. */
@@ -75,11 +55,5 @@ static inline int tl_numeral_take(const char **digits)
     *digits += **digits == '.';
     return *(*digits)++ - '0';
 }
-
-/* Without the spaces, tabs and line ends round it. */
-tl_span tl_span_trimmed(tl_span text);
-
-/* Whether text is this word of small ASCII letters, in either case. */
-bool tl_span_is_word(tl_span text, const char *word);
 
 #endif

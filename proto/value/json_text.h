@@ -2,7 +2,7 @@
 #ifndef TL_VALUE_JSON_TEXT_H
 #define TL_VALUE_JSON_TEXT_H
 
-#include "proto/rows/batch.h"
+#include "proto/value/value.h"
 
 /* NUL is kept, and a byte that is not UTF-8 becomes the four characters `\xNN`. */
 void tl_json_string(tl_span text, tl_buffer *out);

@@ -5,7 +5,6 @@
 #include <utf8proc.h>
 
 #include "proto/base/names.h"
-#include "proto/csv/header.h"
 #include "proto/value/digits.h"
 #include "proto/value/time_text.h"
 
@@ -276,7 +275,7 @@ static const char *put_time(tl_span text, tl_buffer *out)
                      early || late ? number_of(hours) % 12 + 12 * late : number_of(hours));
     for (size_t i = 0; i < rest.size; i++)
         tl_buffer_add(out, rest.data[i] == ',' ? "." : &rest.data[i], 1);
-    text = tl_csv_trim(text);
+    text = tl_trim_blanks(text);
     if (is_word(text, "utc") || is_word(text, "gmt"))
         text = tl_span_of("Z");
     tl_buffer_add(out, text.data, text.size);

@@ -2,7 +2,7 @@
 #ifndef TL_VALUE_REAL_TEXT_H
 #define TL_VALUE_REAL_TEXT_H
 
-#include "proto/rows/batch.h"
+#include "proto/value/value.h"
 
 /* Writes the fewest digits that read back as the same value. Returns their end. */
 char *tl_real_put(char *out, double value, bool single);

@@ -2,7 +2,7 @@
 #ifndef TL_VALUE_TIME_TEXT_H
 #define TL_VALUE_TIME_TEXT_H
 
-#include "proto/rows/batch.h"
+#include "proto/value/value.h"
 
 #define TL_MOMENT_SCALE 9
 
@@ -12,11 +12,6 @@ typedef struct {
     int offset_minutes;
     bool has_date, has_zone;
 } tl_moment;
-
-static inline bool tl_type_is_temporal(tl_type type)
-{
-    return type >= TL_DATE && type <= TL_TIMESTAMPTZ;
-}
 
 /* An offset of a day or more is no zone's, and gives way to UTC. */
 tl_moment tl_moment_of(tl_type type, int scale, const tl_value *value);

@@ -4,7 +4,7 @@
 #ifndef TL_VALUE_VALUE_TEXT_H
 #define TL_VALUE_VALUE_TEXT_H
 
-#include "proto/rows/batch.h"
+#include "proto/value/value.h"
 
 #define TL_VALUE_TEXT_MAX 64
 

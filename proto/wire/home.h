@@ -7,6 +7,7 @@
  *   next/             taps that wait for a package's next run
  *   damaged/          spool files that could not be read whole; nothing uses them
  *   bundling/         the parts of a bundle, while it is being made
+ *   bin/              a link to this program, for the PATH of the jobs that `exec` starts
  *   key, allowed      this host's private key, and the public keys of those that may ship here
  *   destination       if it exists, the home has no store and ships its runs there
  *   collector.sock    requests; commits.sock announces commits

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "agent/runtime/database/postgres.h"
-#include "proto/value/quote.h"
+#include "proto/rows/quote.h"
 #include "proto/value/value_text.h"
 
 enum {

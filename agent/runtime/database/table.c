@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "proto/base/names.h"
-#include "proto/rows/unique_names.h"
+#include "proto/rows/schema.h"
 #include "proto/value/digits.h"
 
 enum { NAME_SIZE = 1024 };

@@ -4,7 +4,7 @@
 #include "agent/lib/secrets/secrets.h"
 #include "agent/runtime/engine/connection_string.h"
 #include "agent/runtime/engine/task.h"
-#include "proto/value/quote.h"
+#include "proto/rows/quote.h"
 
 static bool is_canceled(const tl_context *self)
 {

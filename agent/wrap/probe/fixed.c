@@ -10,7 +10,7 @@ static tl_value take_cell(const tl_probe_options *options, size_t column, tl_spa
                        ? tl_characters_first(*line, (int64_t)options->widths[column])
                        : *line;
     *line = tl_span_after(*line, cell.size);
-    cell = tl_csv_trim(cell);
+    cell = tl_trim_blanks(cell);
     return (tl_value){.text = cell, .null = cell.size == 0};
 }
 

@@ -63,7 +63,7 @@ static bool keep_fault(void *context, const tl_csv_fault *fault)
         [TL_CSV_STRAY_QUOTE] = "has a stray quote",
         [TL_CSV_UNCLOSED_QUOTE] = "has a quote that is not closed",
     };
-    if (!tl_csv_trim(fault->record).size) /* with --keep-empty-rows */
+    if (!tl_trim_blanks(fault->record).size) /* with --keep-empty-rows */
         tl_row_buffer_end_row(buffer, tl_row_buffer_rows(buffer));
     else
         tl_row_buffer_add_raw(buffer, fault->record, words[fault->kind]);

@@ -47,7 +47,7 @@ static bool is_json_lines(tl_span text, char line_end)
         if (objects > lines / 2)
             return true;
         const char *end = memchr(text.data, line_end, text.size);
-        text = tl_csv_trim(tl_span_after(text, end ? (size_t)(end - text.data) : text.size));
+        text = tl_trim_blanks(tl_span_after(text, end ? (size_t)(end - text.data) : text.size));
     }
     return false;
 }
@@ -92,7 +92,7 @@ static void choose_lines(tl_span head, tl_row_buffer *buffer)
     buffer->names = TL_NAMES_NONE;
     if (buffer->options->input == TL_INPUT_LINES)
         return;
-    buffer->freeform = is_other_json(tl_csv_trim(head));
+    buffer->freeform = is_other_json(tl_trim_blanks(head));
     if (buffer->freeform)
         tl_row_buffer_say(
             buffer, TAPLINE_WARNING,
@@ -133,7 +133,7 @@ static int find_table(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_
     tl_csv_dialect dialect;
     tl_error error;
     int result = tl_csv_dialect_find(head, whole, &csv, &arena, &dialect, &error);
-    if (result < 0 && result != -EAGAIN && tl_csv_trim(head).size)
+    if (result < 0 && result != -EAGAIN && tl_trim_blanks(head).size)
         explain_refusal(&error, buffer);
     if (result == 0 &&
         (dialect.schema.width < (promised ? 1U : 2U) || (!promised && dialect.prose)))
@@ -167,7 +167,7 @@ static bool find_fixed_table(tl_span head, bool whole, tl_row_buffer *buffer,
     for (size_t i = 0; i < options->csv.skip_lines && rest.size; i++)
         tl_take_line(&rest, line_end);
     tl_span table = rest;
-    while (rest.size && !tl_csv_trim(first).size)
+    while (rest.size && !tl_trim_blanks(first).size)
         first = tl_take_line(&rest, line_end);
     /* The line after the first may be the real header, and name a secret. */
     if (!whole && !memchr(rest.data, line_end, rest.size))
@@ -192,10 +192,10 @@ bool tl_sniff(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *
     *format = (tl_input_format){TL_INPUT_LINES, line_end ?: '\n'};
     if (input == TL_INPUT_FIXED)
         return find_fixed_table(head, whole, buffer, format);
-    if (!input && is_other_json(tl_csv_trim(head)))
+    if (!input && is_other_json(tl_trim_blanks(head)))
         input = TL_INPUT_LINES;
     if (input == TL_INPUT_JSONL ||
-        (!input && is_json_lines(tl_csv_trim(head), format->separator))) {
+        (!input && is_json_lines(tl_trim_blanks(head), format->separator))) {
         format->input = TL_INPUT_JSONL;
         buffer->freeform = true;
         return true;

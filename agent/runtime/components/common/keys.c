@@ -1,6 +1,6 @@
 #include "agent/runtime/components/common/keys.h"
 
-#include "proto/value/quote.h"
+#include "proto/rows/quote.h"
 #include "proto/value/time_text.h"
 #include "proto/value/value_text.h"
 

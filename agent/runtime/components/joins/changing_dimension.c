@@ -1,8 +1,8 @@
 /* The slowly changing dimension: sorts rows by how they differ from a table's current rows. It
  * writes nothing itself; the steps below it do. */
-#include "agent/runtime/components/common/key_table.h"
 #include "agent/runtime/components/common/keys.h"
 #include "agent/runtime/database/reader.h"
+#include "proto/base/hash_table.h"
 
 enum { KEYS, FIXED, HISTORICAL, CHANGING, ROLE_COUNT };
 enum { CONNECTION = ROLE_COUNT, QUERY, CURRENT, FAIL_ON_FIXED, UPDATE_HISTORY };
@@ -26,7 +26,7 @@ enum { ROWS, TABLE }; /* the sides that are compared */
 /* The columns that have one role. Each different value of them all has a number. */
 typedef struct {
     tl_keys sides[2];
-    tl_key_table values;
+    tl_hash_table values;
     tl_buffer of_members;    /* that number for each member of the dimension */
     const uint32_t *of_rows; /* and for each row of the batch; NULL if no column has this role */
 } role;
@@ -66,9 +66,9 @@ static int remember(dimension *self, const tl_batch *batch, tl_error *error)
             continue;
         const tl_span *spans = tl_keys_pack(&each->sides[TABLE], batch);
         const uint32_t *numbers =
-            spans ? tl_key_table_add(&each->values, spans, batch->rows) : NULL;
+            spans ? tl_hash_table_add_all(&each->values, spans, batch->rows) : NULL;
         if (numbers && each == &self->roles[KEYS])
-            members = tl_key_table_fresh(&each->values, &count);
+            members = tl_hash_table_fresh(&each->values, &count);
         for (size_t i = 0; numbers && i < count; i++)
             tl_buffer_add(&each->of_members, &numbers[members[i]], sizeof *numbers);
         if (!numbers || each->of_members.failed)
@@ -149,7 +149,7 @@ static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *er
         if (each->sides[ROWS].count == 0)
             continue;
         const tl_span *spans = tl_keys_pack(&each->sides[ROWS], batch);
-        if (!spans || !(each->of_rows = tl_key_table_find(&each->values, spans, batch->rows)))
+        if (!spans || !(each->of_rows = tl_hash_table_find_all(&each->values, spans, batch->rows)))
             return tl_fail_memory(error);
     }
     uint8_t *routes = (uint8_t *)tl_buffer_room(&self->routes, batch->rows);
@@ -180,7 +180,7 @@ static void close_dimension(tl_step *step)
     for (role *each = self->roles; each < self->roles + ROLE_COUNT; each++) {
         tl_keys_free(&each->sides[ROWS]);
         tl_keys_free(&each->sides[TABLE]);
-        tl_key_table_free(&each->values);
+        tl_hash_table_free(&each->values);
         tl_buffer_free(&each->of_members);
     }
     tl_buffer_free(&self->routes);

@@ -1,8 +1,8 @@
 /* The lookup: adds a reference's columns to the rows that match. It holds the whole reference in
  * memory, or asks the database about each row. */
-#include "agent/runtime/components/common/key_table.h"
 #include "agent/runtime/components/common/keys.h"
 #include "agent/runtime/database/reader.h"
+#include "proto/base/hash_table.h"
 
 #define NO_MATCH_FOUND 0xC020901E
 
@@ -44,7 +44,7 @@ typedef struct {
     tl_db_reader *reader;
     int cache;
     tl_keys keys[2];
-    tl_key_table table;
+    tl_hash_table table;
     tl_row_shape copied, output; /* the sources of the second are indexes in the first */
     tl_builder kept;             /* what is copied, for each key of the table */
     tl_builder found;            /* and for each row of a batch */
@@ -144,10 +144,10 @@ static int choose_for_misses(tl_step *step, tl_error *error)
 static int remember(lookup *self, const tl_batch *batch, tl_error *error)
 {
     const tl_span *spans = tl_keys_pack(&self->keys[REFERENCE], batch);
-    if (!spans || !tl_key_table_add(&self->table, spans, batch->rows))
+    if (!spans || !tl_hash_table_add_all(&self->table, spans, batch->rows))
         return tl_fail_memory(error);
     size_t count;
-    const uint32_t *fresh = tl_key_table_fresh(&self->table, &count);
+    const uint32_t *fresh = tl_hash_table_fresh(&self->table, &count);
     tl_batch copied = tl_row_shape_pick(&self->copied, batch);
     tl_builder_gather(&self->kept, &copied, fresh, count);
     return 0;
@@ -227,11 +227,11 @@ static int ask_all(tl_step *step, const tl_span *spans, size_t rows, const uint3
     if (self->cache == NO_CACHE ||
         tl_builder_size(&self->kept) + self->table.keys.size > PARTIAL_CACHE_BYTES) {
         tl_builder_clear(&self->kept);
-        tl_key_table_free(&self->table);
-        self->table = (tl_key_table){0};
+        tl_hash_table_free(&self->table);
+        self->table = (tl_hash_table){0};
         self->answers.size = 0;
     }
-    const uint32_t *numbers = tl_key_table_add(&self->table, spans, rows);
+    const uint32_t *numbers = tl_hash_table_add_all(&self->table, spans, rows);
     uint32_t *asked = (uint32_t *)tl_buffer_room(&self->asked, rows * sizeof *asked);
     while (self->answers.size < self->table.count * sizeof *asked && !self->answers.failed)
         tl_buffer_add(&self->answers, &(uint32_t){TL_NO_ROW}, sizeof *asked);
@@ -296,7 +296,7 @@ static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *er
     const uint32_t *numbers = NULL;
     int result = 0;
     if (spans && self->cache == FULL_CACHE)
-        numbers = tl_key_table_find(&self->table, spans, batch->rows);
+        numbers = tl_hash_table_find_all(&self->table, spans, batch->rows);
     else if (spans && (result = ask_all(step, spans, batch->rows, &numbers, error)) < 0)
         return result;
     uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, batch->rows * sizeof *rows);
@@ -322,7 +322,7 @@ static void close_lookup(tl_step *step)
     tl_db_reader_close(self->reader);
     tl_keys_free(&self->keys[ROWS]);
     tl_keys_free(&self->keys[REFERENCE]);
-    tl_key_table_free(&self->table);
+    tl_hash_table_free(&self->table);
     tl_builder_free(&self->kept);
     tl_builder_free(&self->found);
     tl_buffer_free(&self->list);

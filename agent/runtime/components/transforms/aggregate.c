@@ -21,7 +21,7 @@ typedef struct {
     tl_measure *measures; /* one for each column; those that are grouped by have no result */
     bool *grouped;
     tl_keys keys;
-    tl_key_table groups;
+    tl_hash_table groups;
     tl_builder firsts; /* the columns that are grouped by, with a row for each group */
     tl_builder results;
 } aggregate;
@@ -33,8 +33,8 @@ static int split_call(const tl_step *step, const tl_node *entry, tl_node parts[2
     if (!open || !close || close < open || close[1])
         return tl_refuse(entry->place, error, "'%s' takes a function like sum(Amount) or count(*)",
                          entry->name);
-    tl_span function = tl_csv_trim((tl_span){entry->text, (size_t)(open - entry->text)});
-    tl_span name = tl_csv_trim((tl_span){open + 1, (size_t)(close - open - 1)});
+    tl_span function = tl_trim_blanks((tl_span){entry->text, (size_t)(open - entry->text)});
+    tl_span name = tl_trim_blanks((tl_span){open + 1, (size_t)(close - open - 1)});
     if (tl_name_take_start(&(tl_span){function.data, function.size}, tl_span_of("count")) &&
         tl_name_take_start(&name, tl_span_of("distinct ")))
         function = tl_span_of("count distinct");
@@ -129,11 +129,11 @@ static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *er
     tl_batch by = {self->keys.columns, self->keys.count, batch->rows};
     if (!spans || (!self->groups.count && tl_builder_reset_like(&self->firsts, &by) < 0))
         return tl_fail_memory(error);
-    const uint32_t *groups = tl_key_table_add(&self->groups, spans, batch->rows);
+    const uint32_t *groups = tl_hash_table_add_all(&self->groups, spans, batch->rows);
     if (!groups)
         return tl_fail_memory(error);
     size_t count;
-    const uint32_t *fresh = tl_key_table_fresh(&self->groups, &count);
+    const uint32_t *fresh = tl_hash_table_fresh(&self->groups, &count);
     tl_builder_gather(&self->firsts, &by, fresh, count);
     for (size_t i = 0; i < self->shape.width; i++)
         if (!self->grouped[i] &&
@@ -186,7 +186,7 @@ static void close_aggregate(tl_step *step)
     for (size_t i = 0; i < self->shape.width; i++)
         tl_measure_free(&self->measures[i]);
     tl_keys_free(&self->keys);
-    tl_key_table_free(&self->groups);
+    tl_hash_table_free(&self->groups);
     tl_builder_free(&self->firsts);
     tl_builder_free(&self->results);
 }

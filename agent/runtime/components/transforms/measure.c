@@ -113,10 +113,10 @@ static int count_distinct(tl_measure *self, const tl_batch *batch, const uint32_
         keys[row] = (tl_span){keys[row].data - sizeof *groups, keys[row].size + sizeof *groups};
         memcpy((char *)keys[row].data, &groups[row], sizeof *groups);
     }
-    if (!tl_key_table_add(&self->seen, keys, batch->rows))
+    if (!tl_hash_table_add_all(&self->seen, keys, batch->rows))
         return -ENOMEM;
     size_t count;
-    const uint32_t *fresh = tl_key_table_fresh(&self->seen, &count);
+    const uint32_t *fresh = tl_hash_table_fresh(&self->seen, &count);
     for (size_t i = 0; i < count; i++)
         ((total *)self->states.data)[groups[fresh[i]]].count +=
             !tl_column_is_null(&batch->columns[self->column], fresh[i]);
@@ -230,5 +230,5 @@ void tl_measure_free(tl_measure *self)
         tl_buffer_free(&((extreme *)self->states.data)[i].bytes);
     tl_buffer_free(&self->states);
     tl_keys_free(&self->keys);
-    tl_key_table_free(&self->seen);
+    tl_hash_table_free(&self->seen);
 }

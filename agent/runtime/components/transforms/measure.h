@@ -2,8 +2,8 @@
 #ifndef TL_RUNTIME_COMPONENTS_TRANSFORMS_MEASURE_H
 #define TL_RUNTIME_COMPONENTS_TRANSFORMS_MEASURE_H
 
-#include "agent/runtime/components/common/key_table.h"
 #include "agent/runtime/components/common/keys.h"
+#include "proto/base/hash_table.h"
 
 typedef enum {
     TL_MEASURE_COUNT,
@@ -20,7 +20,7 @@ typedef struct {
     tl_field input, result;
     tl_buffer states; /* one for each group */
     tl_keys keys;     /* to compare values by */
-    tl_key_table seen;
+    tl_hash_table seen;
 } tl_measure;
 
 int tl_measure_open(tl_measure *self, const tl_step *step, tl_measure_kind kind, int column,

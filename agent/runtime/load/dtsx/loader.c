@@ -4,7 +4,7 @@
 #include "agent/runtime/engine/task.h"
 #include "agent/runtime/load/dtsx/declarations.h"
 #include "agent/runtime/load/dtsx/tasks.h"
-#include "proto/base/memory_limit.h"
+#include "proto/base/arena.h"
 #include "proto/base/names.h"
 
 enum { CHILD_DEPTH_MAX = 32 };

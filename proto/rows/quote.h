@@ -1,9 +1,8 @@
 /* quote.h - a value in an error's message. */
-#ifndef TL_VALUE_QUOTE_H
-#define TL_VALUE_QUOTE_H
+#ifndef TL_ROWS_QUOTE_H
+#define TL_ROWS_QUOTE_H
 
-#include "proto/base/error.h"
-#include "proto/rows/batch.h"
+#include "proto/rows/schema.h"
 
 /* Adds to `out` as much of a value of these columns as may be shown. */
 typedef void tl_censor(void *context, tl_schema columns, tl_span value, tl_buffer *out);

@@ -1,4 +1,4 @@
-#include "proto/value/quote.h"
+#include "proto/rows/quote.h"
 
 #include "proto/base/escape.h"
 
