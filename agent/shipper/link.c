@@ -1,5 +1,7 @@
 #include "agent/shipper/link.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "agent/lib/spool/tap_file.h"
@@ -9,6 +11,8 @@
 
 enum {
     WINDOW_BYTES = 12 << 20, /* ZeroMQ's own limit counts messages, whatever their size */
+    FIRST_RETRY_MS = 100,
+    LONGEST_RETRY_MS = 2000,
     NAP_MS = 20,
     REMOTE_NAP_MS = 100, /* a machine may run a shipper in each of a hundred containers */
 };
@@ -16,12 +20,125 @@ enum {
 #define ACK_TIMEOUT       (20 * TL_SECOND)
 #define PROGRESS_INTERVAL (500 * TL_MILLISECOND)
 
+/* ---- The socket ---- */
+
+/* Each trouble is said once, however often it is met. */
+TL_PRINTF(3) static void note_trouble(tl_link *self, bool refused, const char *format, ...)
+{
+    tl_ledger *ledger = self->ledger;
+    tl_error trouble;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(trouble.text, sizeof trouble.text, format, arguments);
+    va_end(arguments);
+    snprintf(ledger->trouble, sizeof ledger->trouble, "%s", trouble.text);
+    if (refused)
+        atomic_store(&ledger->refused_clock, tl_clock());
+    if (strcmp(trouble.text, self->last_trouble.text) != 0)
+        fprintf(stderr, "tapline: %s\n", trouble.text);
+    self->last_trouble = trouble;
+}
+
+/* `refusal` is NULL unless the collector has refused a request. */
+static void note_reply(tl_link *self, const char *refusal)
+{
+    if (!self->destination)
+        return;
+    if (refusal) {
+        note_trouble(self, false, "%s says: %s", self->destination->address.text, refusal);
+        return;
+    }
+    if (*self->last_trouble.text)
+        fprintf(stderr, "tapline: in contact with %s\n", self->destination->address.text);
+    *self->last_trouble.text = *self->ledger->trouble = '\0';
+}
+
+static void close_socket(tl_link *self)
+{
+    /* A monitor that is closed first would block ZeroMQ's thread at the next event. */
+    if (self->monitor)
+        zmq_socket_monitor(self->socket, NULL, 0);
+    tl_socket_close(self->monitor);
+    tl_socket_close(self->socket);
+    self->socket = self->monitor = NULL;
+    self->greeted = false;
+}
+
+static bool set_key(void *socket, int option, const tl_curve_key *key)
+{
+    return zmq_setsockopt(socket, option, key->bytes, sizeof key->bytes) == 0;
+}
+
+static bool connect_over_tcp(tl_link *self)
+{
+    const char *address = self->destination->address.text;
+    char events[48];
+    snprintf(events, sizeof events, "inproc://events-%" PRIx64, tl_key_new());
+    void *socket = self->socket = tl_socket_new(self->context, ZMQ_DEALER);
+    return socket && set_key(socket, ZMQ_CURVE_SERVERKEY, &self->destination->collector) &&
+           set_key(socket, ZMQ_CURVE_PUBLICKEY, &self->keys->public_key) &&
+           set_key(socket, ZMQ_CURVE_SECRETKEY, &self->keys->private_key) &&
+           tl_socket_set(socket, ZMQ_RECONNECT_IVL, FIRST_RETRY_MS) &&
+           tl_socket_set(socket, ZMQ_RECONNECT_IVL_MAX, LONGEST_RETRY_MS) &&
+           tl_socket_set(socket, ZMQ_IPV6, strchr(address, '[') != NULL) &&
+           zmq_socket_monitor(socket, events, ZMQ_EVENT_ALL) == 0 &&
+           (self->monitor = tl_socket_connect(self->context, ZMQ_PAIR, events)) &&
+           zmq_connect(socket, address) == 0;
+}
+
+/* The next event on the connection, or 0. Each has a second frame, with the address. */
+static uint16_t next_event(const tl_link *self)
+{
+    uint16_t event = 0;
+    if (zmq_recv(self->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0)
+        zmq_recv(self->monitor, &(char){0}, 1, ZMQ_DONTWAIT);
+    return event;
+}
+
+/* Returns -ECONNRESET once the connection has broken, since what it held will not be sent again. */
+static int check_connection(tl_link *self)
+{
+    const char *address = self->destination->address.text;
+    for (uint16_t event; (event = next_event(self));) {
+        switch (event) {
+        case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+            self->greeted = true;
+            break;
+        case ZMQ_EVENT_CONNECT_RETRIED:
+            note_trouble(self, false,
+                         "nothing answers at %s; is `tapline serve --listen` running there?",
+                         address);
+            break;
+        case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
+            note_trouble(self, true,
+                         "%s does not allow this host's key; there, run: tapline allow NAME %s",
+                         address, tl_curve_key_text(&self->keys->public_key).text);
+            return -ECONNRESET;
+        case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
+        case ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL:
+        case ZMQ_EVENT_DISCONNECTED:
+            /* A proxy with nothing behind it does the same, so it is worth waiting for. */
+            if (!self->greeted)
+                note_trouble(self, false,
+                             "%s hung up in the handshake: it is no collector, or --collector-key "
+                             "is not its key",
+                             address);
+            return -ECONNRESET;
+        default:
+            break;
+        }
+    }
+    return 0;
+}
+
+/* ---- Envelopes and controls ---- */
+
 static int say_hello(tl_link *self)
 {
     self->hello_clock = tl_clock();
     Tapline__Hello hello = TAPLINE__HELLO__INIT;
-    hello.shipper = self->dial.destination ? self->dial.destination->shipper : 0;
-    return tl_socket_send(self->dial.socket, &TL_REQUEST(HELLO, hello, &hello).base);
+    hello.shipper = self->destination ? self->destination->shipper : 0;
+    return tl_socket_send(self->socket, &TL_REQUEST(HELLO, hello, &hello).base);
 }
 
 int tl_link_reconnect(tl_link *self)
@@ -31,16 +148,20 @@ int tl_link_reconnect(tl_link *self)
     self->epoch = tl_key_new();
     self->heard_clock = tl_clock();
     tl_buffer_clear(&self->flushes); /* the collector repeats its open controls after a Hello */
-    int result = tl_dial_connect(&self->dial);
-    return result < 0 ? result : say_hello(self);
+    close_socket(self);
+    bool connected = self->destination
+                         ? connect_over_tcp(self)
+                         : (self->socket = tl_socket_connect(self->context, ZMQ_DEALER,
+                                                             TL_INPROC_ENDPOINT)) != NULL;
+    return connected ? say_hello(self) : tl_errno();
 }
 
 /* ZeroMQ's own heartbeats can abort the process, so a Hello serves as one. */
 static int keep_in_touch(tl_link *self)
 {
-    if (!self->dial.destination)
+    if (!self->destination)
         return 0;
-    int result = tl_dial_check(&self->dial);
+    int result = check_connection(self);
     if (result == 0 && tl_clock() > self->heard_clock + ACK_TIMEOUT)
         return -ECONNRESET;
     return result == 0 && tl_clock() > self->hello_clock + TL_SILENCE_MAX / 4 ? say_hello(self)
@@ -53,7 +174,7 @@ void tl_link_done(tl_link *self, uint64_t token, int result, const tl_error *err
     done.token = token;
     done.error = result < 0 ? (char *)error->text : NULL;
     done.nobody = result == TL_STOP_NOBODY;
-    (void)tl_socket_send(self->dial.socket, &TL_REQUEST(DONE, done, &done).base);
+    (void)tl_socket_send(self->socket, &TL_REQUEST(DONE, done, &done).base);
 }
 
 void tl_link_show_progress(tl_link *self, int64_t start)
@@ -106,7 +227,7 @@ static int take_answer(tl_link *self, const Tapline__Reply *reply)
 
 static int longest_nap_ms(const tl_link *self)
 {
-    return self->dial.destination ? REMOTE_NAP_MS : NAP_MS;
+    return self->destination ? REMOTE_NAP_MS : NAP_MS;
 }
 
 /* Handles one message, if it comes by the deadline. */
@@ -114,7 +235,7 @@ static int receive(tl_link *self, int64_t deadline)
 {
     Tapline__Reply *reply;
     tl_arena_clear(&self->arena);
-    for (int size; (size = tl_socket_receive(self->dial.socket, &tapline__reply__descriptor,
+    for (int size; (size = tl_socket_receive(self->socket, &tapline__reply__descriptor,
                                              &self->arena, &reply)) < 0;) {
         if (size == -EBADMSG)
             return size; /* it may have been the ack that we would wait for */
@@ -126,11 +247,11 @@ static int receive(tl_link *self, int64_t deadline)
         int64_t left = deadline - tl_clock();
         if (left <= 0)
             return -ETIMEDOUT;
-        tl_socket_ready(self->dial.socket,
+        tl_socket_ready(self->socket,
                         (int)MIN((left - 1) / TL_MILLISECOND + 1, longest_nap_ms(self)));
     }
     self->heard_clock = tl_clock();
-    tl_dial_note_reply(&self->dial, reply->kind_case ? NULL : reply->error);
+    note_reply(self, reply->kind_case ? NULL : reply->error);
     if (reply->kind_case == TAPLINE__REPLY__KIND_WORKING)
         return 0;
     if (reply->kind_case != TAPLINE__REPLY__KIND_CONTROL)
@@ -167,7 +288,7 @@ int tl_link_send(tl_link *self, tl_buffer *request, tl_receipt receipt)
     self->window[id.id % TL_LINK_WINDOW].receipt = receipt;
     self->window[id.id % TL_LINK_WINDOW].size = request->size;
     self->bytes += request->size;
-    return tl_socket_send_buffer(self->dial.socket, request);
+    return tl_socket_send_buffer(self->socket, request);
 }
 
 int tl_link_drain(tl_link *self)
@@ -186,7 +307,7 @@ int tl_link_rest(tl_link *self, int64_t deadline)
 
 void tl_link_close(tl_link *self)
 {
-    tl_dial_close(&self->dial);
+    close_socket(self);
     tl_buffer_free(&self->flushes);
     tl_arena_free(&self->arena);
 }

@@ -4,7 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "agent/shipper/dial.h"
+#include "agent/lib/spool/spool.h"
+#include "proto/wire/remote.h"
+#include "proto/wire/socket.h"
 
 #define TL_LINK_WINDOW 64
 
@@ -16,10 +18,18 @@ typedef struct tl_receipt {
     uint32_t segment;
 } tl_receipt;
 
+/* Set the members above the first gap, and leave the rest zero. */
 typedef struct {
-    tl_dial dial;
+    void *context;
+    const tl_destination *destination; /* over TCP with CURVE; NULL for the one in this process */
+    const tl_key_pair *keys;
+    tl_ledger *ledger; /* where trouble is noted, for jobs that wait */
     const tl_home *home;
     const atomic_bool *stop;
+
+    void *socket, *monitor;
+    bool greeted; /* the handshake is done */
+    tl_error last_trouble;
 
     int64_t heard_clock;
     int64_t hello_clock;

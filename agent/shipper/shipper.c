@@ -23,38 +23,31 @@ struct tl_shipper {
     atomic_bool stop;
     atomic_bool idle;
 
-    tl_buffer sources; /* tl_source *, oldest first */
+    tl_source **sources; /* oldest first */
+    size_t source_count;
     tl_buffer runs;
     tl_buffer flushes; /* those that the present round will answer */
     int64_t next_watch_clock;
 };
 
-static tl_source **sources_of(const tl_shipper *self, size_t *count)
-{
-    *count = self->sources.size / sizeof(tl_source *);
-    return (tl_source **)self->sources.data;
-}
-
 static int note_segment(void *context, const tl_stream_name *stream, uint32_t index)
 {
     tl_shipper *self = context;
-    size_t count;
-    tl_source **sources = sources_of(self, &count);
-    for (size_t i = 0; i < count; i++)
-        if (sources[i]->name.key == stream->key) {
-            sources[i]->oldest = MIN(sources[i]->oldest, index);
-            sources[i]->newest = MAX(sources[i]->newest, index);
+    for (size_t i = 0; i < self->source_count; i++) {
+        tl_source *known = self->sources[i];
+        if (known->name.key == stream->key) {
+            known->oldest = MIN(known->oldest, index);
+            known->newest = MAX(known->newest, index);
             return 0;
         }
-    tl_source *source = malloc(sizeof *source);
-    tl_source **place = source ? tl_buffer_extend(&self->sources, sizeof source) : NULL;
-    if (!place) {
-        free(source);
-        self->sources.failed = false; /* the next round tries again */
-        return -ENOMEM;
     }
+    tl_source **sources = reallocarray(self->sources, self->source_count + 1, sizeof *sources);
+    self->sources = sources ?: self->sources;
+    tl_source *source = sources ? malloc(sizeof *source) : NULL;
+    if (!source)
+        return -ENOMEM;
     *source = (tl_source){&self->shipping, *stream, index, index};
-    *place = source;
+    sources[self->source_count++] = source;
     return 0;
 }
 
@@ -94,11 +87,11 @@ static int by_age(const void *left, const void *right)
 
 /* Only a stream's file can end a run that the store has as running, so that file's name must be on
  * the disk first. A job that is over within one round is spared the wait. */
-static void sync_names(const tl_shipper *self, tl_source *const *sources, size_t count)
+static void sync_names(const tl_shipper *self)
 {
     bool needed = false;
-    for (size_t i = 0; i < count; i++) {
-        tl_source *source = sources[i];
+    for (size_t i = 0; i < self->source_count; i++) {
+        tl_source *source = self->sources[i];
         needed |= !source->synced && source->segment.header && !tl_segment_end(&source->segment);
         source->synced = true;
     }
@@ -108,53 +101,50 @@ static void sync_names(const tl_shipper *self, tl_source *const *sources, size_t
 
 static int ship_sources(tl_shipper *self)
 {
-    size_t count;
-    tl_source **sources = sources_of(self, &count);
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < count; i++) {
-        find_earlier_segments(sources[i]);
-        result = tl_source_open(sources[i]);
+    int result;
+    for (size_t i = 0; i < self->source_count; i++) {
+        find_earlier_segments(self->sources[i]);
+        if ((result = tl_source_open(self->sources[i])) < 0)
+            return result;
     }
-    if (result == 0)
-        sync_names(self, sources, count);
-    if (result == 0 && count)
-        qsort(sources, count, sizeof *sources, by_age);
-    for (size_t i = 0; result == 0 && i < count; i++)
-        result = tl_source_ship(sources[i]);
-    if (result == 0)
-        result = tl_link_drain(&self->shipping.link);
+    sync_names(self);
+    if (self->source_count)
+        qsort(self->sources, self->source_count, sizeof *self->sources, by_age);
+    for (size_t i = 0; i < self->source_count; i++)
+        if ((result = tl_source_ship(self->sources[i])) < 0)
+            return result;
+    if ((result = tl_link_drain(&self->shipping.link)) < 0)
+        return result;
     bool settled = true;
-    for (size_t i = 0; result == 0 && i < count; i++)
-        settled &= tl_source_settle(sources[i]);
-    return result == 0 && !settled ? -EAGAIN : result;
+    for (size_t i = 0; i < self->source_count; i++)
+        settled &= tl_source_settle(self->sources[i]);
+    return settled ? 0 : -EAGAIN;
 }
 
 /* Returns whether any that remain have a publisher that we can see. */
 static bool forget_gone_sources(tl_shipper *self)
 {
-    size_t count, kept = 0;
-    tl_source **sources = sources_of(self, &count);
+    size_t kept = 0;
     bool live = false;
-    for (size_t i = 0; i < count; i++) {
-        if (sources[i]->gone) {
-            tl_source_rewind(sources[i]);
-            free(sources[i]);
+    for (size_t i = 0; i < self->source_count; i++) {
+        if (self->sources[i]->gone) {
+            tl_source_rewind(self->sources[i]);
+            free(self->sources[i]);
             continue;
         }
-        live |= sources[i]->liveness != TL_OUT_OF_SIGHT;
-        sources[kept++] = sources[i];
+        live |= self->sources[i]->liveness != TL_OUT_OF_SIGHT;
+        self->sources[kept++] = self->sources[i];
     }
-    self->sources.size = kept * sizeof *sources;
+    self->source_count = kept;
     return live;
 }
 
 static bool any_source_gone(const tl_shipper *self)
 {
-    size_t count;
-    tl_source **sources = sources_of(self, &count);
-    while (count && !sources[count - 1]->gone)
-        count--;
-    return count;
+    for (size_t i = 0; i < self->source_count; i++)
+        if (self->sources[i]->gone)
+            return true;
+    return false;
 }
 
 static int watch_when_due(tl_shipper *self, int64_t round_clock)
@@ -162,8 +152,7 @@ static int watch_when_due(tl_shipper *self, int64_t round_clock)
     int64_t start = tl_clock();
     if (start < self->next_watch_clock && !self->flushes.size && !any_source_gone(self))
         return 0;
-    tl_watch watch = {&self->shipping, .clock = round_clock};
-    watch.sources = sources_of(self, &watch.source_count);
+    tl_watch watch = {&self->shipping, self->sources, self->source_count, round_clock};
     int result = tl_watch_runs(&watch, &self->runs);
     if (result == 0)
         atomic_store(&self->shipping.ledger->settled_clock, round_clock);
@@ -184,7 +173,7 @@ static int run_round(tl_shipper *self)
     int64_t clock = tl_clock();
     tl_watch_list_runs(self->shipping.home, &self->runs);
     int result = scan_spool(self);
-    if (self->sources.size)
+    if (self->source_count)
         atomic_store(&self->idle, false);
     if (result == 0)
         result = ship_sources(self);
@@ -203,10 +192,8 @@ static int run_round(tl_shipper *self)
 
 static void start_afresh(tl_shipper *self)
 {
-    size_t count;
-    tl_source **sources = sources_of(self, &count);
-    for (size_t i = 0; i < count; i++)
-        tl_source_rewind(sources[i]);
+    for (size_t i = 0; i < self->source_count; i++)
+        tl_source_rewind(self->sources[i]);
     tl_buffer_clear(&self->flushes);
     /* One that was turned away will be again, until somebody does something about it. */
     bool refused = tl_clock() - self->shipping.ledger->refused_clock < RETRY_INTERVAL;
@@ -244,16 +231,14 @@ static void *ship(void *argument)
 
 static void free_shipper(tl_shipper *self)
 {
-    size_t count;
-    tl_source **sources = sources_of(self, &count);
-    for (size_t i = 0; i < count; i++)
-        sources[i]->gone = true;
+    for (size_t i = 0; i < self->source_count; i++)
+        self->sources[i]->gone = true;
     forget_gone_sources(self);
     tl_link_close(&self->shipping.link);
     tl_packer_free(self->shipping.packer);
     tl_disposer_stop(&self->shipping.disposer);
     tl_mapping_close(&self->ledger);
-    tl_buffer_free(&self->sources);
+    free(self->sources);
     tl_buffer_free(&self->runs);
     tl_buffer_free(&self->flushes);
     free(self);
@@ -270,7 +255,7 @@ int tl_shipper_start(const tl_home *home, void *context, const tl_destination *d
         (tl_shipping){home,
                       self->ledger.data,
                       tl_process_self(),
-                      {{context, destination, keys, self->ledger.data}, home, &self->stop},
+                      {context, destination, keys, self->ledger.data, home, &self->stop},
                       tl_packer_new()};
     if (result == 0)
         result = self->shipping.packer ? tl_link_reconnect(&self->shipping.link) : -ENOMEM;

@@ -162,17 +162,15 @@ static int read_segment(tl_source *self, bool complete, uint64_t *first)
 static int cross_gap(tl_source *self, uint32_t index_before, uint64_t *first)
 {
     uint64_t resume = self->segment.header->first_sequence;
-    int result = 0;
-    if (resume > self->next_sequence && resume > *first) {
-        set_aside(self, index_before);
-        result = send_records(self, first);
-        if (result == 0)
-            result = tl_link_drain(&self->shipping->link);
-        if (result == 0 && !self->out_of_sync)
-            self->acked = resume - 1;
-        *first = resume;
+    if (resume <= self->next_sequence || resume <= *first) {
+        self->next_sequence = resume;
+        return 0;
     }
-    self->next_sequence = resume;
+    set_aside(self, index_before);
+    int result = send_records(self, first) ?: tl_link_drain(&self->shipping->link);
+    if (result == 0 && !self->out_of_sync)
+        self->acked = resume - 1;
+    *first = self->next_sequence = resume;
     return result;
 }
 
@@ -218,23 +216,13 @@ static int finish(tl_source *self, bool closed)
     return result;
 }
 
-tl_liveness tl_source_check_writer(const tl_home *home, const tl_segment_header *header,
-                                   uint32_t newest, const tl_process *observer)
-{
-    tl_liveness liveness = tl_process_check(&header->stream.writer, observer);
-    if (liveness != TL_OUT_OF_SIGHT || !header->held)
-        return liveness;
-    int held = tl_mapping_is_held(tl_segment_file(home, &header->stream, newest).text);
-    return held < 0 ? TL_OUT_OF_SIGHT : held ? TL_ALIVE : TL_DEAD;
-}
-
 int tl_source_ship(tl_source *self)
 {
     if (!self->segment.header)
         return self->gone ? 0 : finish(self, false);
     /* Whether more can come is asked before reading, so that nothing can slip in between. */
-    self->liveness = tl_source_check_writer(self->shipping->home, self->segment.header,
-                                            self->newest, &self->shipping->observer);
+    self->liveness = tl_segment_check_writer(self->shipping->home, self->segment.header,
+                                             self->newest, &self->shipping->observer);
     bool dead = self->liveness == TL_DEAD && !has_later_segment(self), closed;
     uint64_t first = self->next_sequence > self->acked ? self->next_sequence : self->acked + 1;
     int result;

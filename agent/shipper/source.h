@@ -2,8 +2,8 @@
 #ifndef TL_SHIPPER_SOURCE_H
 #define TL_SHIPPER_SOURCE_H
 
-#include "agent/lib/spool/ledger.h"
 #include "agent/lib/spool/segment.h"
+#include "agent/lib/spool/spool.h"
 #include "agent/shipper/disposer.h"
 #include "agent/shipper/packer.h"
 
@@ -36,11 +36,6 @@ typedef struct {
     bool finished;   /* all has been read, and no more can come */
     bool gone;       /* and all of it is stored, and its files are removed */
 } tl_source;
-
-/* The pid of a writer in another container tells nothing, but its lock on the stream's newest
- * segment may. `header` is that of any of its segments. */
-tl_liveness tl_source_check_writer(const tl_home *home, const tl_segment_header *header,
-                                   uint32_t newest, const tl_process *observer);
 
 /* Reads the stream's name, if that has not been done. Returns 0 or a passing failure. */
 int tl_source_open(tl_source *self);

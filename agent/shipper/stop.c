@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "agent/lib/spool/control.h"
-#include "agent/lib/spool/process_tree.h"
+#include "agent/lib/spool/process.h"
 #include "agent/lib/spool/spool.h"
-#include "agent/shipper/source.h"
 
 struct search {
     const tl_home *home;
@@ -31,7 +30,7 @@ static int look_at_segment(void *context, const tl_stream_name *stream, uint32_t
         self->owner = header->stream.writer;
         self->liveness = tl_segment_end(&segment)
                              ? TL_DEAD
-                             : tl_source_check_writer(self->home, header, index, &self->observer);
+                             : tl_segment_check_writer(self->home, header, index, &self->observer);
     }
     tl_segment_close(&segment);
     return 0;

@@ -7,10 +7,8 @@
 
 #include "agent/lib/api/hiding.h"
 #include "agent/lib/api/task.h"
-#include "agent/lib/tap/hold.h"
 #include "agent/wrap/exec/command_line.h"
 #include "agent/wrap/exec/name.h"
-#include "agent/wrap/exec/oom.h"
 #include "proto/wire/wire.h"
 
 enum { OUTPUT_LOST = 2 };
@@ -156,7 +154,7 @@ static void supervise(tl_job *job, tapline_task *task, wiring *wires)
             if (number == SIGWINCH || number == SIGCONT)
                 follow_size(wires);
         if (job->told_to_end)
-            tl_hold_no_more(task);
+            tl_task_end_holds(task);
         tl_inbox_read(&wires->inbox);
         tl_job_follow_stop(job);
     }
@@ -185,7 +183,7 @@ static void unwire(tl_exec *self, wiring *wires)
         /* Unwrapped, the job would have had this error, and perhaps it has had none. */
         tl_error error;
         tl_error_set_system(&error, -each->failure, "cannot write the job's %s",
-                            each->target == STDOUT_FILENO ? "stdout" : "stderr");
+                            tl_lines_name(&each->lines));
         tapline_error(self->task, "%s", error.text);
         self->say("%s", error.text);
         self->job.status = self->job.status ?: OUTPUT_LOST;

@@ -1,17 +1,23 @@
 #include "agent/wrap/probe.h"
-#include "agent/lib/tap/hold.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "agent/lib/api/task.h"
 #include "agent/wrap/probe/probed.h"
-#include "agent/wrap/probe/pump.h"
 #include "agent/wrap/probe/records.h"
 #include "proto/base/file.h"
 #include "proto/base/signals.h"
 
-enum { PAUSE_MILLISECONDS = 1000 }; /* after which a guess at the kind of input may stand */
+enum {
+    PAUSE_MILLISECONDS = 1000, /* after which a guess at the kind of input may stand */
+    PIPE_SIZE = 1 << 20,
+    CACHED_CHUNK = 256 << 10, /* it stays in the processor's cache from the read to the write */
+    LONG_STREAM = 8 << 20,
+    LONG_ROW = 512,
+};
 
 static volatile sig_atomic_t stop_signal;
 static int dead_end = -1;
@@ -36,17 +42,43 @@ static void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN); /* a limit on the size of files must not kill it for its spool */
 }
 
-/* Each chunk is recorded before it goes on, so a kill loses nothing that the reader has seen. */
-static int copy(tl_pump *pump, tl_records *records, tl_probed_sender *sender, tl_error *error)
+static void widen(int fd)
 {
-    for (;;) {
-        if (records && tl_records_can_settle(records) && tl_pump_is_idle(PAUSE_MILLISECONDS))
+    int size = fcntl(fd, F_GETPIPE_SZ);
+    if (size > 0 && size < PIPE_SIZE)
+        (void)fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
+}
+
+/* Each chunk is recorded before it goes on, so a kill loses nothing that the reader has seen.
+ *
+ * The bytes are copied, and not spliced: a writer that lent its pages with vmsplice may fill them
+ * again once its own pipe is empty, while the next pipe would still refer to them. */
+static int copy(tl_records *records, tl_probed_sender *sender, tl_error *error)
+{
+    static _Alignas(64) char chunk[PIPE_SIZE];
+    bool widened = false;
+    for (uint64_t passed = 0;;) {
+        if (records && tl_records_can_settle(records) &&
+            poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, PAUSE_MILLISECONDS) == 0)
             tl_records_settle(records);
-        tl_span bytes;
-        if (tl_pump_read(pump, records ? records->buffer.position : UINT64_MAX, &bytes) < 0)
-            return tl_fail_errno(error, "cannot read standard input");
-        if (bytes.size == 0)
+        /* Each chunk's last rows are parsed. Long ones would be most of a small chunk. */
+        bool long_rows =
+            records && passed >= CACHED_CHUNK && passed / LONG_ROW > records->buffer.position;
+        /* Wider pipes save most of the switches between processes. But they let the probe run more
+         * rows ahead of a reader that fails, so a short stream keeps the pipes that it has. */
+        if (!widened && (long_rows || passed >= LONG_STREAM)) {
+            widen(STDIN_FILENO);
+            widen(STDOUT_FILENO);
+            widened = true;
+        }
+        ssize_t size;
+        while ((size = read(STDIN_FILENO, chunk, long_rows ? sizeof chunk : CACHED_CHUNK)) < 0)
+            if (!tl_await_retry(STDIN_FILENO, POLLIN))
+                return tl_fail_errno(error, "cannot read standard input");
+        if (size == 0)
             return 0;
+        tl_span bytes = {chunk, (size_t)size};
+        passed += bytes.size;
         if (records) {
             tl_records_add(records, bytes);
             tl_probed_announce(sender, records, bytes);
@@ -59,14 +91,14 @@ static int copy(tl_pump *pump, tl_records *records, tl_probed_sender *sender, tl
 static void explain(tl_row_buffer *buffer, int result, const tl_probe_end *end)
 {
     if (end->signal == SIGPIPE || result == -EPIPE)
-        tl_row_buffer_say(
+        tl_row_buffer_log(
             buffer, TAPLINE_WARNING,
             "its reader closed the pipe before the input ended, and may not have read "
             "the last rows that are counted");
     else if (end->signal)
-        tl_row_buffer_say(buffer, TAPLINE_WARNING, "stopped by SIG%s", sigabbrev_np(end->signal));
+        tl_row_buffer_log(buffer, TAPLINE_WARNING, "stopped by SIG%s", sigabbrev_np(end->signal));
     else if (result < 0)
-        tl_row_buffer_say(buffer, TAPLINE_ERROR, "%s", end->error.text);
+        tl_row_buffer_log(buffer, TAPLINE_ERROR, "%s", end->error.text);
 }
 
 tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
@@ -75,22 +107,21 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
     tapline_path *path = tl_probing_open(task, &options->path);
     tl_records records = {.buffer = {task, path, options}};
     if (path && tl_probing_has_twin(path))
-        tl_row_buffer_say(
+        tl_row_buffer_log(
             &records.buffer, TAPLINE_WARNING,
             "another probe of this name is running, and the two are one path; to count "
             "their rows apart, give each its own name");
 
     tl_probe_end end = {0};
-    static tl_pump pump;
     tl_probed_sender sender = {0};
-    int result = copy(&pump, path ? &records : NULL, &sender, &end.error);
+    int result = copy(path ? &records : NULL, &sender, &end.error);
     end.signal = stop_signal;
     if (end.signal == SIGINT || end.signal == SIGTERM)
-        tl_hold_no_more(task);
+        tl_task_end_holds(task);
     if (path) {
         tl_records_end(&records, result == 0);
-        tl_probed_announce(&sender, &records,
-                           tl_span_of("")); /* its columns may be known only now */
+        /* Its columns may be known only now. */
+        tl_probed_announce(&sender, &records, tl_span_of(""));
         explain(&records.buffer, result, &end);
     }
     tl_records_free(&records);

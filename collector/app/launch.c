@@ -1,5 +1,5 @@
 #include "collector/app/launch.h"
-#include "agent/lib/tap/hold.h"
+#include "agent/lib/api/task.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -176,7 +176,7 @@ static volatile sig_atomic_t seconds_canceled;
 static void cancel(int number)
 {
     atomic_store(&canceled, true);
-    tl_hold_no_more(cancelable);
+    tl_task_end_holds(cancelable);
     if (number == SIGALRM && ++seconds_canceled == CANCEL_SECONDS_MAX)
         raise(SIGKILL);
     alarm(1);

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agent/wrap/exec/oom.h"
+#include "agent/wrap/exec/job.h"
 #include "tests/unit/unit.h"
 
 static void put(const char *name, const char *text)

@@ -6,10 +6,9 @@ void tl_hiding_guess(tapline_task *task, const char *value)
 {
     if (!task)
         return;
-    tl_recorder_lock(task->recorder);
+    TL_HOLD_LOCK(task->recorder);
     (void)tl_recorder_check_secrets(task->recorder,
                                     tl_secrets_guess(&task->recorder->secrets, value));
-    tl_recorder_unlock(task->recorder);
 }
 
 char *tl_hiding_text(tapline_task *task, const char *text, tl_arena *arena)
@@ -18,12 +17,11 @@ char *tl_hiding_text(tapline_task *task, const char *text, tl_arena *arena)
         return NULL;
     tl_recorder *recorder = task->recorder;
     tl_buffer shown = {0};
-    tl_recorder_lock(recorder);
+    TL_HOLD_LOCK(recorder);
     int result = tl_recorder_check_secrets(
         recorder, tl_secrets_guess_within(&recorder->secrets, text, &shown));
     char *hidden =
         result < 0 ? NULL : tl_secrets_hide_text(&recorder->secrets, tl_buffer_text(&shown), arena);
-    tl_recorder_unlock(recorder);
     tl_buffer_free(&shown);
     return hidden;
 }

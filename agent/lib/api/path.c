@@ -78,13 +78,6 @@ static int begin_opening(tapline_path *self)
     return result;
 }
 
-static const tl_tap_file *find_tap(const tl_tap_file *file, uint64_t key)
-{
-    while (file && file->order->tap->key != key)
-        file = file->next;
-    return file;
-}
-
 static tl_capture *find_capture(tapline_path *self, uint64_t key)
 {
     for (size_t i = 0; i < TL_TAPS_PER_PATH; i++)
@@ -97,7 +90,7 @@ static void detach_withdrawn(tapline_path *self)
 {
     for (size_t i = 0; i < self->capture_count; i++) {
         tl_capture *capture = &self->captures[i];
-        capture->file = find_tap(self->shape.recorder->taps, capture->key);
+        capture->file = tl_tap_file_find(self->shape.recorder->taps, capture->key);
         if (!capture->key || capture->file)
             continue;
         write_counts(self);
@@ -162,8 +155,7 @@ static int bind_projections(tapline_path *self)
         self->last_rows.schema = 0;
         (void)tl_projection_announce(&self->last_rows, shape, true);
     }
-    /* A tap must not fail for want of columns that are not known yet. */
-    for (size_t i = 0; shape->schema.width && !self->draft && i < self->capture_count; i++)
+    for (size_t i = 0; !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
             tl_capture_bind(&self->captures[i], shape);
     return 0;
@@ -284,11 +276,13 @@ static int open_path(tapline_path *self, const tapline_route *route, const tapli
 tapline_path *tl_path_open(tapline_task *task, const tapline_route *route, bool waiting,
                            const tapline_field *fields, size_t width)
 {
-    tapline_path *self = task && route ? calloc(1, sizeof *self) : NULL;
-    if (!self && task && route)
-        tl_recorder_note_loss(task->recorder, -ENOMEM, 1);
-    if (!self)
+    if (!task || !route)
         return NULL;
+    tapline_path *self = calloc(1, sizeof *self);
+    if (!self) {
+        tl_recorder_note_loss(task->recorder, -ENOMEM, 1);
+        return NULL;
+    }
     self->task = task;
     self->masks_allowed = SIZE_MAX;
     tapline__path__init(&self->route);
@@ -359,10 +353,8 @@ int tapline_path_columns(tapline_path *path, const tapline_field *fields, size_t
     TL_KEEP_ERRNO;
     if (!path)
         return 0;
-    tl_recorder_lock(path->shape.recorder);
-    int result = tl_path_set_columns(path, fields, width);
-    tl_recorder_unlock(path->shape.recorder);
-    return result;
+    TL_HOLD_LOCK(path->shape.recorder);
+    return tl_path_set_columns(path, fields, width);
 }
 
 static void close_path(tapline_path *self)
@@ -387,9 +379,8 @@ void tapline_path_close(tapline_path *path)
     if (!path)
         return;
     tl_recorder *recorder = path->shape.recorder;
-    tl_recorder_lock(recorder);
+    TL_HOLD_LOCK(recorder);
     close_path(path);
-    tl_recorder_unlock(recorder);
 }
 
 void tl_path_close_all(tapline_task *task)
@@ -404,12 +395,11 @@ void tl_path_note_gap(tapline_path *self, const char *reason)
 {
     if (!self)
         return;
-    tl_recorder_lock(self->shape.recorder);
+    TL_HOLD_LOCK(self->shape.recorder);
     (void)tl_path_ready(self);
     for (size_t i = 0; i < self->capture_count; i++)
         if (self->captures[i].key) /* a copy fails, so that the tap goes on with later rows */
             tl_capture_fail(&(tl_capture){self->captures[i].key}, &self->shape, reason);
-    tl_recorder_unlock(self->shape.recorder);
 }
 
 void tl_path_note_done(tapline_path *self, tl_path_end end)
@@ -417,11 +407,10 @@ void tl_path_note_done(tapline_path *self, tl_path_end end)
     if (!self)
         return;
     tl_recorder *recorder = self->shape.recorder;
-    tl_recorder_lock(recorder);
+    TL_HOLD_LOCK(recorder);
     Tapline__Path route = self->route;
     route.source_done = end == TL_AT_SOURCE;
     route.destination_done = end == TL_AT_DESTINATION;
     (void)tl_recorder_write(recorder, TL_PRIORITY_STRUCTURE, self->task->key,
                             &TL_RECORD(PATH, path, &route));
-    tl_recorder_unlock(recorder);
 }

@@ -118,33 +118,26 @@ int tapline_rows(tapline_path *path, const tapline_column *columns, size_t rows)
     return result;
 }
 
-static int mark_bad_row(tapline_path *self, const tapline_column *columns, size_t row)
-{
-    if (tl_path_ready(self) < 0)
-        return -ENOMEM;
-    tl_tail_header *header = self->tail.header;
-    uint64_t last_batch = tl_count_get(&header->last_batch);
-    if (!columns || row >= last_batch || point_at_columns(self, columns, row + 1) < 0)
-        return -EINVAL;
-    uint64_t position = tl_count_get(&header->rows) - last_batch;
-    tl_count_set(&header->bad_row, position + row + 1);
-    if (row + 1 < last_batch && self->shape.schema.width) {
-        tl_tail_wipe(&self->tail);
-        keep_last_rows(self, &(tl_batch){self->columns, self->shape.schema.width, row + 1},
-                       position);
-    }
-    return 0;
-}
-
 int tapline_bad_row(tapline_path *path, const tapline_column *columns, size_t row)
 {
     TL_KEEP_ERRNO;
     if (!path)
         return 0;
-    tl_recorder_lock(path->shape.recorder);
-    int result = mark_bad_row(path, columns, row);
-    tl_recorder_unlock(path->shape.recorder);
-    return result;
+    TL_HOLD_LOCK(path->shape.recorder);
+    if (tl_path_ready(path) < 0)
+        return -ENOMEM;
+    tl_tail_header *header = path->tail.header;
+    uint64_t last_batch = tl_count_get(&header->last_batch);
+    if (!columns || row >= last_batch || point_at_columns(path, columns, row + 1) < 0)
+        return -EINVAL;
+    uint64_t position = tl_count_get(&header->rows) - last_batch;
+    tl_count_set(&header->bad_row, position + row + 1);
+    if (row + 1 < last_batch && path->shape.schema.width) {
+        tl_tail_wipe(&path->tail);
+        keep_last_rows(path, &(tl_batch){path->columns, path->shape.schema.width, row + 1},
+                       position);
+    }
+    return 0;
 }
 
 /* A row is a batch of one, whose columns point into the caller's values. */
@@ -196,10 +189,8 @@ size_t tapline_rows_wanted(tapline_path *path)
     TL_KEEP_ERRNO;
     if (!path)
         return 0;
-    tl_recorder_lock(path->shape.recorder);
-    size_t wanted = tl_path_wanted(path);
-    tl_recorder_unlock(path->shape.recorder);
-    return wanted;
+    TL_HOLD_LOCK(path->shape.recorder);
+    return tl_path_wanted(path);
 }
 
 /* A tap that came after tapline_rows_wanted must not find these rows missing: it starts later. */
@@ -214,7 +205,6 @@ void tapline_rows_skip(tapline_path *path, uint64_t rows)
     TL_KEEP_ERRNO;
     if (!path)
         return;
-    tl_recorder_lock(path->shape.recorder);
+    TL_HOLD_LOCK(path->shape.recorder);
     tl_path_skip(path, rows);
-    tl_recorder_unlock(path->shape.recorder);
 }

@@ -1,11 +1,11 @@
-/* run.c - beginning a run, and how other processes come to be part of it. */
+/* run.c - beginning a run, joining it from another process, and ending it or one of its tasks. */
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/lib/api/task.h"
+#include "agent/lib/api/path.h"
 #include "agent/lib/recorder/config.h"
 #include "proto/base/hash.h"
 
@@ -36,12 +36,11 @@ tapline_task *tapline_join(void)
     if (!tl_uuid_parse(run.text, &run) || *end != ':')
         return NULL;
     tapline_task *task = open_outermost(&run, key, end + 1);
-    if (task) {
-        task->joined = true;
-        tl_recorder_lock(task->recorder);
-        tl_recorder_load_taps(task->recorder);
-        tl_recorder_unlock(task->recorder);
-    }
+    if (!task)
+        return NULL;
+    task->joined = true;
+    TL_HOLD_LOCK(task->recorder);
+    tl_recorder_load_taps(task->recorder);
     return task;
 }
 
@@ -160,13 +159,41 @@ tapline_task *tapline_run(const char *package, const tapline_run_options *option
     tapline_task *nested = options->uuid ? NULL : tapline_join();
     if (!nested)
         return begin_run(package, options);
-    tl_recorder_lock(nested->recorder);
+    TL_HOLD_LOCK(nested->recorder);
     nested->recorder->own_mask =
         options->mask ? tl_arena_text(&nested->arena, options->mask) ?: TL_EVERY_COLUMN : NULL;
     nested->recorder->own_last_rows = options->last_rows;
-    (void)tl_task_descend(nested, package, NULL);
-    tl_recorder_unlock(nested->recorder);
+    (void)tl_task_descend(nested, package, NULL, false);
     return nested;
+}
+
+static int end_tree(tapline_task *self, tapline_outcome outcome)
+{
+    for (tapline_task *child = LIST_FIRST(&self->children), *next; child; child = next) {
+        next = LIST_NEXT(child, siblings);
+        end_tree(child, outcome);
+    }
+    tl_path_close_all(self);
+    return tl_task_end(self, outcome);
+}
+
+int tapline_end(tapline_task *task, tapline_outcome outcome)
+{
+    TL_KEEP_ERRNO;
+    if (!task)
+        return 0;
+    /* So that `tapline_end(run, 0)` or `(run, 1)`, which could mean either, is not taken for good.
+     */
+    if (outcome != TAPLINE_SUCCEEDED && outcome != TAPLINE_CANCELED)
+        outcome = TAPLINE_FAILED;
+    tl_recorder *recorder = task->recorder;
+    bool outermost = !task->parent;
+    tl_recorder_lock(recorder);
+    int result = end_tree(task, outcome);
+    tl_recorder_unlock(recorder);
+    if (outermost)
+        tl_recorder_close(recorder);
+    return result;
 }
 
 const char *tapline_uuid(const tapline_task *task)
@@ -180,14 +207,13 @@ const char *tapline_problem(const tapline_task *task)
     if (!task)
         return "recording is off: out of memory";
     tl_recorder *recorder = task->recorder;
-    tl_recorder_lock(recorder);
+    TL_HOLD_LOCK(recorder);
     if (!recorder->problem.text[0] && tl_stream_is_deleted(&recorder->stream))
         tl_error_set(&recorder->problem, "the recording is incomplete: the spool in %s was deleted",
                      recorder->home.path);
     int cause = atomic_load(&recorder->control->loss_cause);
     if (cause && !recorder->problem.text[0])
         tl_error_set(&recorder->problem, "the recording is incomplete: %s", tl_loss_reason(cause));
-    tl_recorder_unlock(recorder);
     const tl_error *worst =
         recorder->problem.text[0] ? &recorder->problem : &recorder->config_mistake;
     return worst->text[0] ? worst->text : NULL;
@@ -235,10 +261,9 @@ const char *const *tapline_environment(tapline_task *task)
     static const char *const none[] = {NULL};
     if (!task)
         return none;
-    tl_recorder_lock(task->recorder);
+    TL_HOLD_LOCK(task->recorder);
     const char **settings = list_settings(task);
     if (!settings)
         tl_recorder_note_loss(task->recorder, -ENOMEM, 1);
-    tl_recorder_unlock(task->recorder);
     return settings ?: none;
 }

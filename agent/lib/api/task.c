@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "agent/lib/api/path.h"
 #include "agent/lib/api/routing.h"
 
 enum { PACKAGE_PATH_MAX = 16 << 10 }; /* it bounds how deep tasks nest */
@@ -27,8 +26,8 @@ tapline_task *tl_task_new(tl_recorder *recorder, uint64_t key, const char *packa
     return NULL;
 }
 
-static int descend(tapline_task *self, const char *name, const tapline_task_options *options,
-                   bool is_handler)
+int tl_task_descend(tapline_task *self, const char *name, const tapline_task_options *options,
+                    bool is_handler)
 {
     options = options ?: &(tapline_task_options){0};
     Tapline__TaskBegin begin = TAPLINE__TASK_BEGIN__INIT;
@@ -58,11 +57,6 @@ static int descend(tapline_task *self, const char *name, const tapline_task_opti
     return 0;
 }
 
-int tl_task_descend(tapline_task *self, const char *name, const tapline_task_options *options)
-{
-    return descend(self, name, options, false);
-}
-
 tapline_task *tapline_task_begin(tapline_task *parent, const char *name,
                                  const tapline_task_options *options)
 {
@@ -75,19 +69,18 @@ tapline_task *tl_task_begin(tapline_task *parent, const char *name,
 {
     if (!parent)
         return NULL;
-    tl_recorder_lock(parent->recorder);
+    TL_HOLD_LOCK(parent->recorder);
     tapline_task *self = tl_task_new(parent->recorder, parent->key, parent->package_path);
-    if (!self)
+    if (!self) {
         tl_recorder_note_loss(parent->recorder, -ENOMEM, 1);
-    if (self && descend(self, name, options, is_handler) < 0) {
+        return NULL;
+    }
+    if (tl_task_descend(self, name, options, is_handler) < 0) {
         free_task(self);
-        self = NULL;
+        return NULL;
     }
-    if (self) {
-        self->parent = parent;
-        LIST_INSERT_HEAD(&parent->children, self, siblings);
-    }
-    tl_recorder_unlock(parent->recorder);
+    self->parent = parent;
+    LIST_INSERT_HEAD(&parent->children, self, siblings);
     return self;
 }
 
@@ -112,13 +105,8 @@ static int record_end(const tapline_task *self, tapline_outcome outcome)
     return result;
 }
 
-static int end_task(tapline_task *self, tapline_outcome outcome)
+int tl_task_end(tapline_task *self, tapline_outcome outcome)
 {
-    for (tapline_task *child = LIST_FIRST(&self->children), *next; child; child = next) {
-        next = LIST_NEXT(child, siblings);
-        end_task(child, outcome);
-    }
-    tl_path_close_all(self);
     int result = record_end(self, outcome);
     if (self->parent)
         LIST_REMOVE(self, siblings);
@@ -126,38 +114,24 @@ static int end_task(tapline_task *self, tapline_outcome outcome)
     return result;
 }
 
-int tapline_end(tapline_task *task, tapline_outcome outcome)
-{
-    TL_KEEP_ERRNO;
-    if (!task)
-        return 0;
-    /* So that `tapline_end(run, 0)` or `(run, 1)`, which could mean either, is not taken for good.
-     */
-    if (outcome != TAPLINE_SUCCEEDED && outcome != TAPLINE_CANCELED)
-        outcome = TAPLINE_FAILED;
-    tl_recorder *recorder = task->recorder;
-    bool outermost = !task->parent;
-    tl_recorder_lock(recorder);
-    int result = end_task(task, outcome);
-    tl_recorder_unlock(recorder);
-    if (outermost)
-        tl_recorder_close(recorder);
-    return result;
-}
-
 void tapline_exit_status(tapline_task *task, int exit_code, int signal)
 {
     if (!task)
         return;
-    tl_recorder_lock(task->recorder);
+    TL_HOLD_LOCK(task->recorder);
     task->exited = true;
     task->exit_code = exit_code;
     task->signal = signal;
-    tl_recorder_unlock(task->recorder);
 }
 
 void tapline_keep_last_rows(tapline_task *task)
 {
     if (task)
         atomic_store(&task->recorder->control->keep_last_rows, 1);
+}
+
+void tl_task_end_holds(tapline_task *task)
+{
+    if (task)
+        atomic_store(&task->recorder->control->stopping, 1);
 }

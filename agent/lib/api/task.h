@@ -30,12 +30,20 @@ struct tapline_task {
     tl_arena environment;
 };
 
+/* Lets the whole run go on, for good, wherever a viewer holds it. It is safe in a signal handler,
+ * and accepts NULL. */
+void tl_task_end_holds(tapline_task *task);
+
 /* The rest are called with the recorder's lock held. */
 
 /* A handle that records nothing of itself. NULL for want of memory. */
 tapline_task *tl_task_new(tl_recorder *recorder, uint64_t key, const char *package_path);
 
 /* Makes the handle a new task inside the one that it stood for. */
-int tl_task_descend(tapline_task *self, const char *name, const tapline_task_options *options);
+int tl_task_descend(tapline_task *self, const char *name, const tapline_task_options *options,
+                    bool is_handler);
+
+/* Records the end of a task that has no children or paths left, and frees it. */
+int tl_task_end(tapline_task *self, tapline_outcome outcome);
 
 #endif

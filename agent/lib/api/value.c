@@ -1,10 +1,16 @@
 /* value.c - parameters, variables, details, and declaring secrets. */
 #include "agent/lib/api/task.h"
 
-static int record_value(tapline_task *task, Tapline__Value__Kind kind, const char *name,
-                        const char *text)
+static int set_value(tapline_task *task, Tapline__Value__Kind kind, const char *name,
+                     const char *text)
 {
+    TL_KEEP_ERRNO;
+    if (!task)
+        return 0;
+    if (!name)
+        return -EINVAL;
     tl_recorder *recorder = task->recorder;
+    TL_HOLD_LOCK(recorder);
     Tapline__Value value = TAPLINE__VALUE__INIT;
     value.kind = kind;
     value.null = !text;
@@ -31,20 +37,6 @@ static int record_value(tapline_task *task, Tapline__Value__Kind kind, const cha
     return result;
 }
 
-static int set_value(tapline_task *task, Tapline__Value__Kind kind, const char *name,
-                     const char *text)
-{
-    TL_KEEP_ERRNO;
-    if (!task)
-        return 0;
-    if (!name)
-        return -EINVAL;
-    tl_recorder_lock(task->recorder);
-    int result = record_value(task, kind, name, text);
-    tl_recorder_unlock(task->recorder);
-    return result;
-}
-
 int tapline_parameter(tapline_task *task, const char *name, const char *value)
 {
     return set_value(task, TAPLINE__VALUE__KIND__PARAMETER, name, value);
@@ -66,9 +58,6 @@ int tapline_secret(tapline_task *task, const char *name, const char *value)
     if (!task)
         return 0;
     tl_recorder *recorder = task->recorder;
-    tl_recorder_lock(recorder);
-    int result =
-        tl_recorder_check_secrets(recorder, tl_secrets_declare(&recorder->secrets, name, value));
-    tl_recorder_unlock(recorder);
-    return result;
+    TL_HOLD_LOCK(recorder);
+    return tl_recorder_check_secrets(recorder, tl_secrets_declare(&recorder->secrets, name, value));
 }

@@ -257,14 +257,6 @@ int tl_recorder_write(tl_recorder *self, tl_priority priority, uint64_t task,
     return 0;
 }
 
-static bool was_announced(const tl_tap_file *known, uint64_t key)
-{
-    for (; known; known = known->next)
-        if (known->order->tap->key == key)
-            return known->announced;
-    return false;
-}
-
 int tl_recorder_load_taps(tl_recorder *self)
 {
     uint32_t generation = atomic_load(&self->control->generation);
@@ -282,8 +274,9 @@ int tl_recorder_load_taps(tl_recorder *self)
     self->withdrawn_taps = withdrawn;
     for (tl_tap_file *file = taps; file; file = file->next) {
         Tapline__Tap *tap = file->order->tap;
+        const tl_tap_file *known = tl_tap_file_find(self->taps, tap->key);
         file->announced =
-            was_announced(self->taps, tap->key) ||
+            (known && known->announced) ||
             tl_recorder_write(self, TL_PRIORITY_STRUCTURE, 0, &TL_RECORD(TAP, tap, tap)) == 0;
     }
     tl_tap_file_free_list(self->taps);

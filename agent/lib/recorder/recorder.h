@@ -87,11 +87,12 @@ bool tl_recorder_has_masks(const tl_recorder *self);
 /* Stops recording for good. `problem` must already say why. */
 void tl_recorder_turn_off(tl_recorder *self);
 
-static inline void tl_recorder_lock(tl_recorder *self)
+static inline tl_recorder *tl_recorder_lock(tl_recorder *self)
 {
     int cancel_state = tl_cancel_put_off();
     pthread_mutex_lock(&self->lock);
     self->cancel_state = cancel_state;
+    return self;
 }
 
 static inline void tl_recorder_unlock(tl_recorder *self)
@@ -100,6 +101,16 @@ static inline void tl_recorder_unlock(tl_recorder *self)
     pthread_mutex_unlock(&self->lock);
     tl_cancel_restore(cancel_state);
 }
+
+static inline void tl_recorder_unlock_at_exit(tl_recorder *const *self)
+{
+    tl_recorder_unlock(*self);
+}
+
+/* Locks the recorder until the end of the enclosing block. */
+#define TL_HOLD_LOCK(recorder)                                                                     \
+    __attribute__((cleanup(tl_recorder_unlock_at_exit), unused)) tl_recorder *const locked =       \
+        tl_recorder_lock(recorder)
 
 /* Whether recording is off, and whoever began the run cannot tell. */
 static inline bool tl_recorder_is_cut_off(const tl_recorder *self)

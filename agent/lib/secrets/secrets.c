@@ -78,7 +78,7 @@ static void forget_middle_guess(tl_secrets *self)
     }
 }
 
-/* Returns 1 if that is news. */
+/* Returns 1 if the secret is new, or was only a guess until now. */
 static int add_one(tl_secrets *self, tl_span value, tl_secret_origin origin)
 {
     for (tl_secret *known = self->first; known; known = known->next) {
@@ -190,7 +190,7 @@ bool tl_secrets_scan_message(tl_secrets *self, tl_span text, tl_open_key *key, t
     if (any)
         tl_buffer_add(out, from, (size_t)(text.data + text.size - from));
     if (scan.ends_in_key)
-        tl_open_key_begin(key);
+        *key = (tl_open_key){TL_KEY_PATIENCE};
     return any;
 }
 
@@ -225,25 +225,21 @@ int tl_secrets_guess_within(tl_secrets *self, const char *text, tl_buffer *out)
 
 int tl_secrets_read_environment(tl_secrets *self)
 {
-    tl_buffer name = {0};
-    int result = 0;
-    for (char **entry = environ; result == 0 && entry && *entry; entry++) {
+    for (char **entry = environ; entry && *entry; entry++) {
         const char *equals = strchr(*entry, '=');
         if (!equals)
             continue;
-        tl_buffer_clear(&name);
-        tl_buffer_add(&name, *entry, (size_t)(equals - *entry));
         bool declared = strncmp(*entry, TL_SECRET_VARIABLE, strlen(TL_SECRET_VARIABLE)) == 0;
-        if (declared || tl_name_suggests_secret(tl_buffer_text(&name)))
+        int result = 0;
+        if (declared || tl_name_is_sensitive((tl_span){*entry, (size_t)(equals - *entry)}))
             result = add(self, tl_span_of(equals + 1), declared ? 1 : TL_SHORTEST_GUESS,
                          TL_SECRET_IMPLIED);
         if (result == 0 && !declared)
             result = guess_within(self, equals + 1, TL_SECRET_IMPLIED, NULL);
-        if (name.failed)
-            result = -ENOMEM;
+        if (result < 0)
+            return result;
     }
-    tl_buffer_free(&name);
-    return result;
+    return 0;
 }
 
 bool tl_secrets_cover_name(const tl_secrets *self, const char *name)

@@ -2,10 +2,7 @@
 
 #include "agent/lib/secrets/secret_names.h"
 
-enum {
-    FULL_LINE = 40, /* of base64; tools write 64 to 76 bytes */
-    PATIENCE = 8,   /* enough for a key's headers, and for a few lines of another process */
-};
+enum { FULL_LINE = 40 }; /* of base64; tools write 64 to 76 bytes */
 
 /* credentials.c finds a prefix by its first `_`, `-`, `I` or `J`, so each must have one. It
  * needs a clue in prefilter.c too. */
@@ -90,11 +87,6 @@ tl_span tl_private_key_body(tl_span text)
     return end ? tl_span_first(text, (size_t)(end - text.data)) : text;
 }
 
-void tl_open_key_begin(tl_open_key *self)
-{
-    *self = (tl_open_key){PATIENCE};
-}
-
 static bool is_base64(char c)
 {
     return tl_is_alphanumeric(c) || c == '+' || c == '/' || c == '=';
@@ -115,6 +107,6 @@ tl_span tl_open_key_take(tl_open_key *self, tl_span line)
         start--;
     size_t size = (size_t)(end - start);
     bool is_full = size >= FULL_LINE, is_last = self->after_full_line && size % 4 == 0;
-    *self = (tl_open_key){is_full ? PATIENCE : self->patience - 1, is_full};
+    *self = (tl_open_key){is_full ? TL_KEY_PATIENCE : self->patience - 1, is_full};
     return (tl_span){start, is_full || is_last ? size : 0};
 }

@@ -5,7 +5,10 @@
 
 #include "proto/base/buffer.h"
 
-enum { TL_SHORTEST_TOKEN = 20 };
+enum {
+    TL_SHORTEST_TOKEN = 20,
+    TL_KEY_PATIENCE = 8, /* enough for a key's headers, and for a few lines of another process */
+};
 
 /* The size of the token that `text` starts with, or 0. */
 size_t tl_token_size(tl_span text);
@@ -23,9 +26,6 @@ typedef struct {
     uint8_t patience; /* how many more lines that are not the key's it takes to give up on it */
     bool after_full_line;
 } tl_open_key;
-
-/* Call it for a message that had a BEGIN line and no END line. */
-void tl_open_key_begin(tl_open_key *self);
 
 /* The part of the next message that belongs to the key. It has no bytes if none does. */
 tl_span tl_open_key_take(tl_open_key *self, tl_span line);

@@ -1,5 +1,6 @@
 #include "agent/lib/spool/process.h"
 
+#include <dirent.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,4 +96,97 @@ tl_liveness tl_process_check(const tl_process *process, const tl_process *observ
     /* A process whose first thread has left shows as a zombie while the others work on. */
     bool zombie = strchr("ZX", *stat_field(text, STATE_FIELD));
     return zombie && stat_number(text, THREADS_FIELD) <= 1 ? TL_DEAD : TL_ALIVE;
+}
+
+/* ---- Descendants ---- */
+
+enum { ROUNDS_MAX = 16 }; /* another user's process cannot be suspended, and may fork for ever */
+
+static size_t count_of(const tl_buffer *tree)
+{
+    return tree->size / sizeof(tl_process);
+}
+
+static const tl_process *member(const tl_buffer *tree, size_t index)
+{
+    return (const tl_process *)tree->data + index;
+}
+
+static bool has(const tl_buffer *tree, const tl_process *process)
+{
+    for (size_t i = 0; i < count_of(tree); i++)
+        if (member(tree, i)->pid == process->pid &&
+            member(tree, i)->start_ticks == process->start_ticks)
+            return true;
+    return false;
+}
+
+/* It knows the collector by the arguments that tl_home_wake gives it. */
+static bool is_collector(int64_t pid)
+{
+    static const char arguments[] = "serve\0--on-demand";
+    char path[32], text[PATH_MAX + sizeof arguments] = "";
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
+    return tl_read_start(path, text, PATH_MAX) == 0 &&
+           memcmp(text + strlen(text) + 1, arguments, sizeof arguments) == 0;
+}
+
+static void list_processes(tl_buffer *all)
+{
+    DIR *listing = opendir("/proc");
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        tl_process_status status;
+        if (tl_process_read(strtol(entry->d_name, NULL, 10), &status) && status.pid != getpid())
+            tl_buffer_add(all, &status, sizeof status);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+bool tl_process_tree_grow(tl_buffer *tree)
+{
+    tl_buffer list = {0};
+    list_processes(&list);
+    const tl_process_status *all = (const tl_process_status *)list.data;
+    tl_process observer = tl_process_self();
+    size_t before = tree->size;
+    for (size_t i = 0; i < count_of(tree); i++) {
+        tl_process parent = *member(tree, i), child = observer;
+        if (tl_process_check(&parent, &observer) != TL_ALIVE)
+            continue;
+        for (size_t k = 0; k < list.size / sizeof *all; k++) {
+            child.pid = all[k].pid;
+            child.start_ticks = all[k].start_ticks;
+            if (all[k].parent == parent.pid && !has(tree, &child) && !is_collector(child.pid))
+                tl_buffer_add(tree, &child, sizeof child);
+        }
+    }
+    tl_buffer_free(&list);
+    return tree->size > before;
+}
+
+/* Children go first, so that a parent which is continued never finds a child still suspended. */
+static void signal_from(const tl_buffer *tree, size_t first, int number)
+{
+    for (size_t i = count_of(tree); i > first; i--)
+        kill((pid_t)member(tree, i - 1)->pid, number);
+}
+
+/* The descendants are suspended until all have the signal. Otherwise one could fork a child that
+ * misses it, or a script could see its command die and start the next. The root is not suspended,
+ * because the shell that started it would take that for Ctrl-Z. */
+int tl_process_tree_signal(const tl_process *root, int number)
+{
+    if (kill((pid_t)root->pid, 0) < 0)
+        return tl_errno();
+    tl_buffer tree = {0};
+    tl_buffer_add(&tree, root, sizeof *root);
+    for (size_t round = 0, known = 1; round < ROUNDS_MAX && tl_process_tree_grow(&tree); round++)
+        for (; known < count_of(&tree); known++)
+            kill((pid_t)member(&tree, known)->pid, SIGSTOP);
+    signal_from(&tree, 1, number);
+    kill((pid_t)root->pid, number);
+    signal_from(&tree, 1, SIGCONT);
+    tl_buffer_free(&tree);
+    return 0;
 }

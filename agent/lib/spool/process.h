@@ -1,9 +1,9 @@
-/* process.h - naming a process so that its death can be told from a reused pid or a reboot. */
+/* process.h - identifies a process so that a reused pid or a reboot cannot be taken for it, and
+ * finds its descendants so that all of a job can be ended. */
 #ifndef TL_SPOOL_PROCESS_H
 #define TL_SPOOL_PROCESS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "proto/base/buffer.h"
 
 typedef struct {
     uint64_t boot;          /* the start of the kernel's boot id */
@@ -39,5 +39,14 @@ bool tl_process_read(int64_t pid, tl_process_status *status);
 
 /* 0 if that cannot be told. */
 int64_t tl_process_parent(int64_t pid);
+
+/* `tree` is a list of tl_process. This adds the living descendants of those in it, each after its
+ * parent, and returns whether it found any. A collector that a job happened to start is left out.
+ */
+bool tl_process_tree_grow(tl_buffer *tree);
+
+/* Sends a signal to a process and to all its descendants. If `root` itself cannot be signalled,
+ * it returns a negative errno and signals none. */
+int tl_process_tree_signal(const tl_process *root, int number);
 
 #endif

@@ -104,6 +104,16 @@ uint64_t tl_segment_end(const tl_segment *self)
     return seal == seal_of((uint32_t)seal) ? self->header->first_sequence + (uint32_t)seal : 0;
 }
 
+tl_liveness tl_segment_check_writer(const tl_home *home, const tl_segment_header *header,
+                                    uint32_t newest, const tl_process *observer)
+{
+    tl_liveness liveness = tl_process_check(&header->stream.writer, observer);
+    if (liveness != TL_OUT_OF_SIGHT || !header->held)
+        return liveness;
+    int held = tl_mapping_is_held(tl_segment_file(home, &header->stream, newest).text);
+    return held < 0 ? TL_OUT_OF_SIGHT : held ? TL_ALIVE : TL_DEAD;
+}
+
 void tl_segment_close(tl_segment *self)
 {
     tl_mapping_close(&self->mapping);

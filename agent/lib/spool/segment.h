@@ -62,6 +62,11 @@ int tl_segment_open(tl_segment *self, const tl_home *home, const tl_stream_name 
 void tl_segment_seal(tl_segment *self, uint64_t next_sequence);
 uint64_t tl_segment_end(const tl_segment *self);
 
+/* The pid of a writer in another container tells nothing, but its lock on the stream's newest
+ * segment may. `header` is that of any of its segments. */
+tl_liveness tl_segment_check_writer(const tl_home *home, const tl_segment_header *header,
+                                    uint32_t newest, const tl_process *observer);
+
 void tl_segment_close(tl_segment *self);
 
 #endif

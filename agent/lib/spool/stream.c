@@ -5,7 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "agent/lib/spool/ledger.h"
+#include "agent/lib/spool/spool.h"
 #include "proto/base/clock.h"
 
 enum {

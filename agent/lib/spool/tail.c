@@ -230,6 +230,14 @@ int tl_tail_each(const char *folder, int (*visit)(tl_tail *tail, const char *fil
     return result;
 }
 
+/* For a reader in another process. Sets `damaged`, and never clears it. */
+static uint64_t read_count(const tl_count *self, bool *damaged)
+{
+    uint64_t word = atomic_load(&self->word);
+    *damaged |= tl_xor_of_bytes(word) != 0;
+    return word >> 8;
+}
+
 void tl_tail_count(const tl_tail *self, tl_tail_counts *counts)
 {
     Tapline__Count *count = &counts->count;
@@ -247,14 +255,82 @@ void tl_tail_count(const tl_tail *self, tl_tail_counts *counts)
         /* In the reverse of the order that they grow, so that none exceeds the one that bounds it.
          */
         capture->tap = slot->tap;
-        capture->dropped = tl_count_read(&slot->dropped, damaged);
-        capture->matched = tl_count_read(&slot->matched, damaged);
-        capture->seen = tl_count_read(&slot->seen, damaged);
+        capture->dropped = read_count(&slot->dropped, damaged);
+        capture->matched = read_count(&slot->matched, damaged);
+        capture->seen = read_count(&slot->seen, damaged);
         if (capture->tap && capture->tap == slot->tap)
             counts->pointers[count->n_captures++] = capture;
     }
-    count->rows = tl_count_read(&self->header->rows, damaged);
-    count->last_batch = tl_count_read(&self->header->last_batch, damaged);
-    count->bad_row = tl_count_read(&self->header->bad_row, damaged);
-    counts->draft_rows = tl_count_read(&self->header->draft_rows, damaged);
+    count->rows = read_count(&self->header->rows, damaged);
+    count->last_batch = read_count(&self->header->last_batch, damaged);
+    count->bad_row = read_count(&self->header->bad_row, damaged);
+    counts->draft_rows = read_count(&self->header->draft_rows, damaged);
+}
+
+/* ---- Picking the last rows out of the two halves ---- */
+
+struct piece {
+    tl_plain_header header;
+    tl_span plain;
+};
+
+static int by_position(const void *left, const void *right)
+{
+    uint64_t a = ((const struct piece *)left)->header.first_position;
+    uint64_t b = ((const struct piece *)right)->header.first_position;
+    return (a > b) - (a < b);
+}
+
+static void list_pieces(tl_frames half, tl_buffer *pieces)
+{
+    tl_frame_kind kind;
+    struct piece piece;
+    while (tl_frames_read(&half, &kind, &piece.plain) > 0)
+        if (tl_plain_read_header(piece.plain, &piece.header) == 0)
+            tl_buffer_add(pieces, &piece, sizeof piece);
+}
+
+/* Rewrites a piece without its first rows. */
+static int trim(struct piece *piece, size_t surplus, tl_buffer *out)
+{
+    tl_builder builder = {0};
+    tl_slice rows = {.first = surplus, .count = piece->header.rows - surplus};
+    int result = tl_plain_append(piece->plain, &builder, out);
+    if (result == 0)
+        result = tl_builder_view(&builder, &rows.batch);
+    tl_buffer_clear(out);
+    if (result == 0 && tl_buffer_extend(out, tl_plain_size(&rows))) {
+        piece->header.first_position += surplus;
+        tl_plain_write(piece->header, &rows, out->data);
+        piece->plain = tl_buffer_span(out);
+    }
+    tl_builder_free(&builder);
+    return result == -ENOMEM || out->failed ? -ENOMEM : 0;
+}
+
+int tl_tail_read(const tl_tail *self, void (*take)(void *context, tl_span plain), void *context)
+{
+    /* A copy, since a writer that is still alive could change a frame after it was checked. */
+    size_t half = self->halves[0].size;
+    tl_buffer copy = {0}, list = {0}, trimmed = {0};
+    tl_buffer_add(&copy, self->halves[0].data, 2 * half);
+    for (size_t i = 0; !copy.failed && i < 2; i++)
+        list_pieces((tl_frames){copy.data + i * half, half}, &list);
+
+    struct piece *pieces = (struct piece *)list.data;
+    size_t count = list.size / sizeof *pieces, first = count, rows = 0;
+    int result = copy.failed || list.failed ? -ENOMEM : 0;
+    if (result == 0 && count) {
+        qsort(pieces, count, sizeof *pieces, by_position);
+        while (first > 0 && rows < self->header->wanted_rows)
+            rows += pieces[--first].header.rows;
+        if (rows > self->header->wanted_rows)
+            result = trim(&pieces[first], rows - self->header->wanted_rows, &trimmed);
+        for (size_t i = first; result == 0 && i < count; i++)
+            take(context, pieces[i].plain);
+    }
+    tl_buffer_free(&copy);
+    tl_buffer_free(&list);
+    tl_buffer_free(&trimmed);
+    return result;
 }

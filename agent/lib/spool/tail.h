@@ -8,7 +8,6 @@
 
 #include <stdatomic.h>
 
-#include "agent/lib/spool/count.h"
 #include "agent/lib/spool/frame.h"
 #include "agent/lib/spool/mapping.h"
 #include "agent/lib/spool/plain.h"
@@ -17,6 +16,36 @@
 #include "proto/wire/path_match.h"
 
 #define TL_TAPS_PER_PATH 32
+
+/* A number in mapped memory that has one writer, and shows when it has been damaged. Its low byte
+ * is the XOR of the other seven. It is one word, so it is whole after a kill at any moment, which a
+ * number with a checksum beside it would not be. All zeros is 0. */
+typedef struct {
+    _Atomic uint64_t word;
+} tl_count;
+
+static inline uint8_t tl_xor_of_bytes(uint64_t word)
+{
+    word ^= word >> 32;
+    word ^= word >> 16;
+    return (uint8_t)(word ^ word >> 8);
+}
+
+static inline uint64_t tl_count_get(const tl_count *self)
+{
+    return atomic_load_explicit(&self->word, memory_order_relaxed) >> 8;
+}
+
+static inline void tl_count_set(tl_count *self, uint64_t value)
+{
+    atomic_store_explicit(&self->word, value << 8 | tl_xor_of_bytes(value << 8),
+                          memory_order_release);
+}
+
+static inline void tl_count_add(tl_count *self, uint64_t more)
+{
+    tl_count_set(self, tl_count_get(self) + more);
+}
 
 /* The fields are those of Count.Capture in tapline.proto. A `tap` of 0 is a free place. */
 typedef struct {

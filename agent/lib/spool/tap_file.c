@@ -207,10 +207,10 @@ int tl_tap_file_claim(const tl_home *home, const char *package, const char *run)
 static tl_tap_file *list_matching(const char *folder, const char *pattern, int *fault)
 {
     DIR *entries = opendir(folder);
-    if (!entries && tl_is_shortage(-errno))
-        *fault = -errno;
-    if (!entries)
+    if (!entries) {
+        *fault = tl_is_shortage(-errno) ? -errno : *fault;
         return NULL;
+    }
     tl_tap_file *first = NULL;
     for (struct dirent *entry; (entry = readdir(entries));) {
         if (fnmatch(pattern, entry->d_name, 0) != 0)
@@ -235,6 +235,13 @@ tl_tap_file *tl_tap_file_list(const char *folder, int *fault)
 tl_tap_file *tl_tap_file_list_withdrawn(const char *folder, int *fault)
 {
     return list_matching(folder, "*.tap" WITHDRAWN, fault);
+}
+
+const tl_tap_file *tl_tap_file_find(const tl_tap_file *file, uint64_t key)
+{
+    while (file && file->order->tap->key != key)
+        file = file->next;
+    return file;
 }
 
 void tl_tap_file_free_list(tl_tap_file *first)

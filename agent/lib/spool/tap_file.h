@@ -60,6 +60,9 @@ tl_tap_file *tl_tap_file_list(const char *folder, int *fault);
  * that is taken away meanwhile is in either list. */
 tl_tap_file *tl_tap_file_list_withdrawn(const char *folder, int *fault);
 
+/* The tap with this key in the list that starts at `file`, or NULL. */
+const tl_tap_file *tl_tap_file_find(const tl_tap_file *file, uint64_t key);
+
 void tl_tap_file_free_list(tl_tap_file *first);
 
 #endif

@@ -3,8 +3,6 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "agent/lib/api/task.h"
-
 #define LOOK_INTERVAL (5 * TL_MILLISECOND)
 
 static int announce(tl_recorder *recorder, const tl_stop *stop, uint64_t number)
@@ -15,17 +13,8 @@ static int announce(tl_recorder *recorder, const tl_stop *stop, uint64_t number)
     hold.position = stop->position;
     hold.at_breakpoint = stop->at_breakpoint;
     hold.number = number;
-    tl_recorder_lock(recorder);
-    int result =
-        tl_recorder_write(recorder, TL_PRIORITY_STRUCTURE, 0, &TL_RECORD(HOLD, hold, &hold));
-    tl_recorder_unlock(recorder);
-    return result;
-}
-
-void tl_hold_no_more(tapline_task *task)
-{
-    if (task)
-        atomic_store(&task->recorder->control->stopping, 1);
+    TL_HOLD_LOCK(recorder);
+    return tl_recorder_write(recorder, TL_PRIORITY_STRUCTURE, 0, &TL_RECORD(HOLD, hold, &hold));
 }
 
 /* Returns whether the job has handled SIGINT or SIGTERM meanwhile. Other signals wait for the end

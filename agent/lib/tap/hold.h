@@ -19,7 +19,4 @@ typedef struct {
 /* Unlocks the recorder, and waits at each tl_stop that its viewer wants. Empties `stops`. */
 void tl_hold_at(tl_recorder *recorder, tl_buffer *stops);
 
-/* Lets go of the whole run, for good. It is safe in a signal handler, and accepts NULL. */
-void tl_hold_no_more(tapline_task *task);
-
 #endif

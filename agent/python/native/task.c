@@ -147,9 +147,8 @@ static PyObject *hides(tl_py_task *self, PyObject *name)
     tapline_task *handle = tl_py_task_handle(self);
     bool hidden = false;
     if (handle && text.data) {
-        tl_recorder_lock(handle->recorder);
+        TL_HOLD_LOCK(handle->recorder);
         hidden = tl_secrets_cover_name(&handle->recorder->secrets, text.data);
-        tl_recorder_unlock(handle->recorder);
     }
     tl_py_leave(thread);
     tl_arena_free(&arena);

@@ -2,18 +2,24 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/lib/spool/process_tree.h"
-#include "agent/wrap/exec/search_path.h"
+#include "agent/lib/spool/process.h"
 #include "proto/base/clock.h"
+#include "proto/base/file.h"
+#include "proto/base/hash.h"
+#include "proto/wire/home.h"
 
 enum {
     CANNOT_RUN = 126,
@@ -97,6 +103,56 @@ static bool was_witnessed(tl_job *self, unsigned char number)
     return seen;
 }
 
+/* ---- A job that calls `tapline` gets the one that runs it ---- */
+
+/* Where shells look when there is no PATH. */
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+/* Whether the first `tapline` in these folders is `program`. */
+static bool leads_to(const char *folders, const char *program)
+{
+    while (*folders) {
+        int size = (int)strcspn(folders, ":");
+        tl_file_name file, real;
+        snprintf(file.text, sizeof file.text, "%.*s/tapline", size, folders);
+        if (*folders == '/' && access(file.text, X_OK) == 0)
+            return realpath(file.text, real.text) && strcmp(real.text, program) == 0;
+        folders += size + (folders[size] == ':');
+    }
+    return false;
+}
+
+/* The program's own folder would bring other programs with it, so the home has a folder that holds
+ * only a link to it. */
+static bool make_link_folder(const char *program, tl_file_name *folder)
+{
+    tl_home home;
+    tl_error error;
+    if (tl_home_find(&home, &error) < 0 || tl_home_create(&home, &error) < 0)
+        return false;
+    uint64_t key = tl_hash(program, strlen(program));
+    *folder = tl_home_file(&home, "bin/%016" PRIx64, key);
+    (void)mkdir(tl_home_file(&home, "bin").text, 0700);
+    (void)mkdir(folder->text, 0700);
+    (void)!symlink(program, tl_home_file(&home, "bin/%016" PRIx64 "/tapline", key).text);
+    return leads_to(folder->text, program);
+}
+
+/* The PATH to give the job, which the caller frees; or NULL if the present one will do. */
+static char *path_for_job(void)
+{
+    const char *given = getenv("PATH");
+    tl_file_name program, folder;
+    if (!realpath("/proc/self/exe", program.text) || (given && leads_to(given, program.text)))
+        return NULL;
+    /* With no usable home the job must still run. Put last, the program's folder hides nothing. */
+    char *path;
+    int size = make_link_folder(program.text, &folder)
+                   ? asprintf(&path, "%s:%s", folder.text, given ?: USUAL_PATH)
+                   : asprintf(&path, "%s:%s", given ?: USUAL_PATH, dirname(program.text));
+    return size < 0 ? NULL : path;
+}
+
 /* ---- Starting ---- */
 
 /* Returns only if the command cannot be run. */
@@ -110,7 +166,7 @@ static void become(const tl_job *self, char *const *command, const int streams[2
         raise(SIGKILL);
     dup2(streams[0], STDOUT_FILENO);
     dup2(streams[1], STDERR_FILENO);
-    char *path = tl_search_path_for_job();
+    char *path = path_for_job();
     if (path)
         setenv("PATH", path, 1);
     free(path);
@@ -274,4 +330,40 @@ void tl_job_share_fate(const tl_job *self)
     signal(self->signal, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     raise(self->signal);
+}
+
+/* ---- Kills for want of memory ---- */
+
+/* What follows `mark` in the first line of a small file that has it, or NULL. A line is taken to
+ * begin with a LF. */
+static const char *find_line(const char *path, const char *mark, char *text, size_t size)
+{
+    *text = '\n';
+    (void)tl_read_start(path, text + 1, size - 1);
+    char *found = strstr(text, mark);
+    if (!found)
+        return NULL;
+    found += strlen(mark);
+    *strchrnul(found, '\n') = '\0';
+    return found;
+}
+
+int64_t tl_oom_kills(const char *root)
+{
+    static const struct {
+        const char *mark, *mount, *file;
+    } versions[] = {{":memory:", "/memory", "memory.oom_control"}, {"\n0::", "", "memory.events"}};
+    for (size_t i = 0; i < TL_COUNT(versions); i++) {
+        char path[PATH_MAX], text[16 * PATH_MAX]; /* each controller has a line with a path */
+        snprintf(path, sizeof path, "%s/proc/self/cgroup", root);
+        const char *group = find_line(path, versions[i].mark, text, sizeof text);
+        if (!group)
+            continue;
+        snprintf(path, sizeof path, "%s/sys/fs/cgroup%s%s/%s", root, versions[i].mount, group,
+                 versions[i].file);
+        const char *count = find_line(path, "\noom_kill ", text, sizeof text);
+        if (count)
+            return strtoll(count, NULL, 10);
+    }
+    return -1;
 }

@@ -80,7 +80,7 @@ static void parse_table(tl_records *self, tl_csv_parser *parser, tl_span text)
     if (tl_csv_parse(parser, text, &buffer->table) == -ENOMEM)
         tl_recorder_note_loss(buffer->task->recorder, -ENOMEM, 1);
     if (parser->run_over.size && !was_run_over)
-        tl_row_buffer_say(buffer, TAPLINE_WARNING, TL_TSV_RUN_OVER_WARNING);
+        tl_row_buffer_log(buffer, TAPLINE_WARNING, TL_TSV_RUN_OVER_WARNING);
 }
 
 /* A bad quote spoils only its own line, so the lines that it ran over are read again. They could be
@@ -119,7 +119,7 @@ static void check_encoding(tl_records *self, tl_span text)
 {
     if (self->format.input != TL_INPUT_LINES && !self->decoder.converter &&
         tl_csv_find_foreign_byte(text, &self->encoding_judged))
-        tl_row_buffer_say(
+        tl_row_buffer_log(
             &self->buffer, TAPLINE_WARNING,
             "bytes that are not UTF-8 are kept as they are; give --encoding, such as CP1252");
 }
@@ -410,7 +410,7 @@ static void take_last_record(tl_records *self)
     if (buffer->unparsed == unparsed && !self->overlong)
         return;
     tapline_keep_last_rows(buffer->task);
-    tl_row_buffer_say(buffer, TAPLINE_WARNING,
+    tl_row_buffer_log(buffer, TAPLINE_WARNING,
                       "the input ended in mid-record, in row %" PRIu64
                       "; its writer may have failed",
                       buffer->position);
@@ -430,21 +430,21 @@ void tl_records_end(tl_records *self, bool whole)
 
     uint64_t empty_rows = self->parser.empty_rows + self->line_parser.empty_rows;
     if (empty_rows)
-        tl_row_buffer_say(buffer, TAPLINE_WARNING,
+        tl_row_buffer_log(buffer, TAPLINE_WARNING,
                           "rows of nothing but separators or spaces were not counted: %" PRIu64
                           "; if they are rows of NULLs, give --keep-empty-rows",
                           empty_rows);
     if (self->decoder.is_utf8)
-        tl_row_buffer_say(
+        tl_row_buffer_log(
             buffer, TAPLINE_WARNING,
             "the input is UTF-8, and its rows were garbled as %s; leave out --encoding",
             self->decoder.encoding);
     else if (self->decoder.bad_bytes)
-        tl_row_buffer_say(buffer, TAPLINE_WARNING,
+        tl_row_buffer_log(buffer, TAPLINE_WARNING,
                           "bytes that are not %s were kept as they are: %zu; check --encoding",
                           self->decoder.encoding, self->decoder.bad_bytes);
     if (buffer->unparsed > 1)
-        tl_row_buffer_say(buffer, TAPLINE_WARNING,
+        tl_row_buffer_log(buffer, TAPLINE_WARNING,
                           "%s%" PRIu64 " of %" PRIu64 " rows could not be parsed: %" PRIu64
                           " taken as raw text, and %" PRIu64 " only counted",
                           self->sampled ? "at least " : "", buffer->unparsed, buffer->position,

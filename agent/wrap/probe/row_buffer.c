@@ -11,7 +11,7 @@
 
 enum { CELLS_MAX = 1 << 18 }; /* short records in a wide table are mostly NULLs, which take room */
 
-void tl_row_buffer_say(const tl_row_buffer *self, tapline_event_type type, const char *format, ...)
+void tl_row_buffer_log(const tl_row_buffer *self, tapline_event_type type, const char *format, ...)
 {
     if (self->draft)
         return;
@@ -51,7 +51,7 @@ void tl_row_buffer_warn(const tl_row_buffer *self, const char *lines)
         } else if (*at != '\n') {
             tl_buffer_add_byte(&text, *at);
         } else {
-            tl_row_buffer_say(self, TAPLINE_WARNING, "%s", tl_buffer_text(&text));
+            tl_row_buffer_log(self, TAPLINE_WARNING, "%s", tl_buffer_text(&text));
             tl_buffer_clear(&text);
         }
     }
@@ -94,7 +94,7 @@ void tl_row_buffer_adopt(tl_row_buffer *self, const tl_csv_dialect *dialect)
     else if (dialect->unsure_names)
         self->names = TL_NAMES_UNSURE;
     if (dialect->title_records)
-        tl_row_buffer_say(self, TAPLINE_INFORMATION, TL_CSV_TITLE_NOTE, dialect->title_records);
+        tl_row_buffer_log(self, TAPLINE_INFORMATION, TL_CSV_TITLE_NOTE, dialect->title_records);
     tl_error lines = {0};
     tl_csv_dialect_warn(dialect, "", &lines);
     tl_row_buffer_warn(self, lines.text);
@@ -143,7 +143,7 @@ static void replace_names(tl_row_buffer *self)
         ((tapline_field *)self->fields.data)[i].name = made_up.fields[i].name;
     self->names = TL_NAMES_MADE_UP;
     self->announced = 0;
-    tl_row_buffer_say(
+    tl_row_buffer_log(
         self, TAPLINE_WARNING,
         "the first line is not kept as the columns' names: every column is masked, and it "
         "could be a row; say which it is with --header or --no-header");
@@ -155,18 +155,18 @@ static void review_masks(tl_row_buffer *self)
     if (self->names == TL_NAMES_UNSURE && tl_probing_is_masked(self->path, TL_EVERY_COLUMN))
         replace_names(self);
     if (self->names == TL_NAMES_NONE)
-        tl_row_buffer_say(
+        tl_row_buffer_log(
             self, TAPLINE_WARNING,
             "rows are only counted: the path is masked, and plain lines have no columns "
             "to mask");
     else if (self->names != TL_NAMES_SURE && !has_masked_column(self))
-        tl_row_buffer_say(
+        tl_row_buffer_log(
             self, TAPLINE_WARNING,
             "rows are only counted: the mask names none of the columns, and the input may "
             "have no header; give --header if it has, or else --no-header and a mask such "
             "as 'Column 0'");
     else if (unmatched)
-        tl_row_buffer_say(self, TAPLINE_WARNING,
+        tl_row_buffer_log(self, TAPLINE_WARNING,
                           "rows are only counted: there is no column '%s' to mask; check --mask",
                           unmatched);
     else
@@ -260,7 +260,7 @@ void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *faul
                     self->table.width == TL_COLUMNS_MAX ||
                     (self->freeform && tl_row_buffer_mentions_secret(self, record));
     if (self->unparsed++ == 0)
-        tl_row_buffer_say(self, TAPLINE_WARNING,
+        tl_row_buffer_log(self, TAPLINE_WARNING,
                           "row %" PRIu64 " could not be parsed, since it %s; %s",
                           self->position + row + 1, fault,
                           withhold ? "it is only counted, as it may hold a masked value"
@@ -279,7 +279,7 @@ void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *faul
 void tl_row_buffer_drop_overlong(tl_row_buffer *self, int limit)
 {
     if (self->overlong++ == 0)
-        tl_row_buffer_say(self, TAPLINE_WARNING,
+        tl_row_buffer_log(self, TAPLINE_WARNING,
                           "row %" PRIu64 " is over %d MiB, and is only counted",
                           self->position + tl_row_buffer_rows(self) + 1, limit >> 20);
     self->unparsed++;

@@ -5,7 +5,7 @@
 #ifndef TL_PROBE_ROW_BUFFER_H
 #define TL_PROBE_ROW_BUFFER_H
 
-#include "agent/wrap/probe.h"
+#include "agent/wrap/probe/options.h"
 #include "proto/rows/builder.h"
 
 typedef enum {
@@ -42,7 +42,7 @@ typedef struct {
 } tl_row_buffer;
 
 /* Records a message about this probe, unless the rows are a draft. It must quote no value. */
-void tl_row_buffer_say(const tl_row_buffer *self, tapline_event_type type, const char *format, ...)
+void tl_row_buffer_log(const tl_row_buffer *self, tapline_event_type type, const char *format, ...)
     TL_PRINTF(3);
 
 /* Warns of each line of a message from proto/csv, whose `settings` are --options here. */

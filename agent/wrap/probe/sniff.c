@@ -79,7 +79,7 @@ bool tl_may_head_secrets(tl_span head, size_t lines, tl_row_buffer *buffer)
 static void suspect_secrets(tl_row_buffer *buffer, const char *options)
 {
     buffer->count_only = true;
-    tl_row_buffer_say(
+    tl_row_buffer_log(
         buffer, TAPLINE_WARNING,
         "rows are only counted: one of the first could be a header that names a column of "
         "secrets; say what the input is with %s",
@@ -94,7 +94,7 @@ static void choose_lines(tl_span head, tl_row_buffer *buffer)
         return;
     buffer->freeform = is_other_json(tl_trim_blanks(head));
     if (buffer->freeform)
-        tl_row_buffer_say(
+        tl_row_buffer_log(
             buffer, TAPLINE_WARNING,
             "the input looks like JSON, but not an object a line, so it is taken as plain "
             "lines; `jq -c '.[]'` makes rows of an array");

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "agent/lib/spool/process_tree.h"
+#include "agent/lib/spool/process.h"
 #include "agent/shipper/stop.h"
 #include "agent/wrap/exec/job.h"
 #include "collector/app/catalog/call.h"

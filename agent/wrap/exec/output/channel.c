@@ -132,7 +132,7 @@ static void finish_following(tl_channel *self)
 {
     const tl_followed_file *file = &self->follower;
     tapline_task *task = self->lines.task;
-    const char *name = self->target == STDOUT_FILENO ? "stdout" : "stderr";
+    const char *name = tl_lines_name(&self->lines);
     if (file->rewritten)
         tapline_warning(task,
                         "the file of %s was truncated or written over while the job ran, so lines "
@@ -140,15 +140,15 @@ static void finish_following(tl_channel *self)
                         name);
     if (self->hurried && file->offset < file->end)
         tapline_warning(task, "the end of %s is not recorded, since the job was told to end", name);
-    if (file->shared)
+    if (file->shared) {
         tapline_detail(task, self->target == STDOUT_FILENO ? "stdout's file" : "stderr's file",
                        "other processes write to it too, so the lines may not all be this job's");
-    if (file->shared)
         tapline_info(task,
                      "other processes write to the file of %s too, so the lines may not all be "
                      "this job's",
                      name);
-    tl_followed_file_close(&self->follower);
+    }
+    close(file->reader);
 }
 
 /* ---- A relay ---- */

@@ -177,8 +177,3 @@ tl_span tl_followed_file_read(tl_followed_file *self, char *chunk, size_t size)
     }
     return (tl_span){chunk, 0};
 }
-
-void tl_followed_file_close(tl_followed_file *self)
-{
-    close(self->reader);
-}

@@ -27,7 +27,8 @@ typedef struct {
     int64_t next_search;
 } tl_followed_file;
 
-/* `twin` is the job's other descriptor for the same file, or else `fd` again. */
+/* `twin` is the job's other descriptor for the same file, or else `fd` again. The caller closes
+ * `reader`. */
 int tl_followed_file_open(tl_followed_file *self, int fd, int twin);
 
 /* Finds what has been added. Returns false if that does not continue what was read before. */
@@ -35,7 +36,5 @@ bool tl_followed_file_look(tl_followed_file *self);
 
 /* The next part of what the last look found, in `chunk`. It is empty after the last. */
 tl_span tl_followed_file_read(tl_followed_file *self, char *chunk, size_t size);
-
-void tl_followed_file_close(tl_followed_file *self);
 
 #endif

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "agent/lib/api/task.h"
-#include "agent/wrap/exec/output/redraw.h"
 #include "proto/base/escape.h"
 
 enum {
@@ -18,11 +17,6 @@ enum {
     START_HELD = LINE_KEPT + SECRET_ROOM,
     END_HELD = END_KEPT + SECRET_ROOM,
 };
-
-static const char *stream_name(const tl_lines *self)
-{
-    return self->type == TAPLINE_STDOUT ? "stdout" : "stderr";
-}
 
 static bool has_odd_controls(tl_span line, size_t count)
 {
@@ -48,6 +42,62 @@ static bool is_binary(const tl_lines *self, tl_span line)
     return (memchr(line.data, 0, line.size) || !tl_utf8_is_valid(line)) &&
            has_odd_controls(line, 2 + line.size / 64);
 }
+
+/* ---- Lines that are drawn again and again, as a progress bar is ---- */
+
+/* The size of the control sequence that the text starts with, such as a colour's, or 0. */
+static size_t sequence_size(tl_span text)
+{
+    if (text.size < 2 || text.data[0] != '\033' || text.data[1] != '[')
+        return 0;
+    size_t size = 2;
+    while (size < text.size && text.data[size] >= ' ' && text.data[size] < '@')
+        size++;
+    return size + (size < text.size);
+}
+
+/* Adds what lies beyond the first `*covered` characters of one drawing, and raises that number to
+ * its width. Returns whether the drawing erases the rest of the line. */
+static bool add_uncovered(tl_span drawing, size_t *covered, tl_buffer *out)
+{
+    bool erases = false;
+    size_t width = 0, hidden = *covered;
+    while (drawing.size) {
+        size_t size = sequence_size(drawing);
+        bool erasure = size && drawing.data[size - 1] == 'K';
+        bool shows = width >= hidden && !erasure;
+        erases |= erasure;
+        if (size == 0) {
+            width++;
+            for (size = 1; size < drawing.size && tl_utf8_continues(drawing.data[size]);)
+                size++;
+        }
+        if (shows)
+            tl_buffer_add(out, drawing.data, size);
+        drawing = tl_span_after(drawing, size);
+    }
+    *covered = width > hidden ? width : hidden;
+    return erases;
+}
+
+/* Adds what is left when the text after each CR has been drawn over the text before it. It
+ * goes from the last drawing to the first, so that each byte is looked at once. */
+static void draw_over(tl_span line, tl_buffer *out)
+{
+    size_t covered = 0, start = out->size;
+    for (;;) {
+        const char *before = memrchr(line.data, '\r', line.size);
+        size_t size = before ? (size_t)(before - line.data) : 0;
+        if (add_uncovered(tl_span_after(line, before ? size + 1 : 0), &covered, out) || !before)
+            break;
+        line.size = size;
+    }
+    /* Spaces are how a program wipes out a longer drawing. */
+    while (out->size > start && out->data[out->size - 1] == ' ')
+        out->size--;
+}
+
+/* ---- Keeping lines ---- */
 
 static void record(const tl_lines *self, tl_span line)
 {
@@ -81,7 +131,7 @@ static void keep(tl_lines *self, tl_span line)
         tapline_warning(self->task,
                         "%s has reached its cap of %" PRIu64 " lines; of the rest, only the end "
                         "will be recorded",
-                        stream_name(self), self->kept);
+                        tl_lines_name(self), self->kept);
     uint64_t count;
     if (self->tail.size > 2 * TAIL_BYTES)
         tl_buffer_drop(&self->tail, self->tail.size - trimmed_tail(self, &count).size);
@@ -94,9 +144,8 @@ static void keep(tl_lines *self, tl_span line)
  * half of a secret. */
 static void hide(const tl_lines *self, tl_span text, size_t size, tl_buffer *out)
 {
-    tl_recorder_lock(self->task->recorder);
+    TL_HOLD_LOCK(self->task->recorder);
     tl_secrets_hide_start(&self->task->recorder->secrets, text, size, out);
-    tl_recorder_unlock(self->task->recorder);
 }
 
 /* The last `size` bytes or so, with no half of a secret or of a character. */
@@ -121,7 +170,7 @@ static void keep_ends(tl_lines *self, tl_span held, uint64_t size)
     /* A terminal shows nothing of how a progress bar began, unless that was wider. */
     const char *redrawn = memchr(tl_buffer_span(&end).data, '\r', end.size);
     if (redrawn) {
-        tl_draw_over(tl_span_after(tl_buffer_span(&end), (size_t)(redrawn - end.data)), &text);
+        draw_over(tl_span_after(tl_buffer_span(&end), (size_t)(redrawn - end.data)), &text);
     } else {
         hide(self, held, tl_utf8_first(held, LINE_KEPT - END_KEPT).size, &text);
         tl_buffer_printf(&text, " [cut from %" PRIu64 " bytes] ", size);
@@ -136,7 +185,7 @@ static void keep_redrawn(tl_lines *self, tl_span line)
 {
     tl_buffer hidden = {0}, shown = {0};
     hide(self, line, line.size, &hidden);
-    tl_draw_over(tl_buffer_span(&hidden), &shown);
+    draw_over(tl_buffer_span(&hidden), &shown);
     keep(self, tl_buffer_span(&shown));
     tl_buffer_free(&hidden);
     tl_buffer_free(&shown);
@@ -210,12 +259,9 @@ static void record_tail(const tl_lines *self)
     tl_span tail = trimmed_tail(self, &count);
     if (self->past_cap > count)
         tapline_warning(self->task, "%" PRIu64 " lines of %s are left out here",
-                        self->past_cap - count, stream_name(self));
-    for (const char *end; (end = memchr(tail.data, '\n', tail.size));) {
-        size_t size = (size_t)(end - tail.data);
-        record(self, tl_span_first(tail, size));
-        tail = tl_span_after(tail, size + 1);
-    }
+                        self->past_cap - count, tl_lines_name(self));
+    while (tail.size)
+        record(self, tl_take_line(&tail, '\n'));
 }
 
 void tl_lines_finish(tl_lines *self)
@@ -235,7 +281,7 @@ void tl_lines_finish(tl_lines *self)
         tl_buffer_printf(&summary, "; %" PRIu64 " bytes of binary data were only counted",
                          self->binary_bytes);
     if (self->bytes)
-        tapline_detail(self->task, stream_name(self), tl_buffer_text(&summary));
+        tapline_detail(self->task, tl_lines_name(self), tl_buffer_text(&summary));
     tl_buffer_free(&summary);
     tl_buffer_free(&self->line);
     tl_buffer_free(&self->tail);

@@ -29,6 +29,11 @@ typedef struct {
     uint64_t rows; /* lines that are only counted, since they are or may be rows */
 } tl_lines;
 
+static inline const char *tl_lines_name(const tl_lines *self)
+{
+    return self->type == TAPLINE_STDOUT ? "stdout" : "stderr";
+}
+
 void tl_lines_add(tl_lines *self, tl_span bytes);
 
 /* Whether a line, without its LF, is or may be made from a row that a probe has passed on. */

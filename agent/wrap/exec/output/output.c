@@ -11,11 +11,6 @@
 #include "agent/lib/api/task.h"
 #include "proto/wire/wire.h"
 
-static const char *stream_name(int fd)
-{
-    return fd == STDOUT_FILENO ? "stdout" : "stderr";
-}
-
 static bool is_stream_socket(int fd)
 {
     int type = 0;
@@ -78,17 +73,18 @@ static void mark_as_recorded(tl_job_output *self, const tl_channel *channel)
 /* Returns what the job is to get for `fd`, or -1 if that is not recorded. */
 static int add_channel(tl_job_output *self, int fd, bool merged)
 {
+    bool is_stdout = fd == STDOUT_FILENO;
+    const char *name = is_stdout ? "stdout" : "stderr";
     tl_channel_kind kind;
     if (!is_worth_a_channel(self, fd))
         return -1;
     if (!choose_kind(fd, &kind)) {
-        tapline_detail(self->task, stream_name(fd), "not recorded, since it goes to a device");
+        tapline_detail(self->task, name, "not recorded, since it goes to a device");
         return -1;
     }
     /* A file that has both streams does not say which line is whose. */
     if (kind == TL_CHANNEL_FILE && !merged && go_to_one_place())
         kind = TL_CHANNEL_PIPE;
-    bool is_stdout = fd == STDOUT_FILENO;
     tl_channel *channel = &self->channels[self->count];
     *channel = (tl_channel){.kind = kind,
                             .target = fd,
@@ -101,7 +97,7 @@ static int add_channel(tl_job_output *self, int fd, bool merged)
                             .last_rows = self->last_rows};
     int result = tl_channel_open(channel);
     if (result < 0) {
-        tapline_warning(self->task, "%s is not recorded%s: %s", stream_name(fd),
+        tapline_warning(self->task, "%s is not recorded%s: %s", name,
                         kind == TL_CHANNEL_FILE ? ", since its file cannot be read" : "",
                         strerror(-result));
         return -1;
