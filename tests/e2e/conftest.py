@@ -1,7 +1,6 @@
 """Every test gets the real program, with a home and a working folder of its own."""
 
 import importlib
-import os
 import signal
 import subprocess
 import threading
@@ -11,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from databases import Sqlite, postgres_server
-from harness import ROOT, SOAK, Tapline
-from python_jobs import Python, arrow_interpreter
+from harness import ROOT, SOAK, Tapline, outside
+from python_jobs import Python
 from target import Target
 from web import Dashboard
 
@@ -46,9 +45,7 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture
 def corpus():
     """Files made by other people, which are not part of this project."""
-    if not os.environ.get("TAPLINE_CORPUS"):
-        pytest.skip("TAPLINE_CORPUS is not set")
-    return Path(os.environ["TAPLINE_CORPUS"])
+    return Path(outside("TAPLINE_CORPUS"))
 
 
 @pytest.fixture
@@ -58,7 +55,7 @@ def python(tapline):
 
 @pytest.fixture
 def arrow_python(tapline):
-    return Python(tapline, arrow_interpreter())
+    return Python(tapline, outside("TAPLINE_ARROW_PYTHON"))
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 import struct
 from pathlib import Path
 
@@ -21,6 +22,14 @@ KINDS = {
     "slow removal": REMOVE,
 }
 EFFECTS = {"kill": 1, "slow removal": 2}  # in place of a failure
+NO_MEMORY = "out of memory|Cannot allocate memory"
+CAUSES = {  # how the system and SQLite word each failure
+    "allocation": NO_MEMORY,
+    "library allocation": NO_MEMORY,
+    "write": "No space left on device|disk is full",
+    "sync": "Input/output error|disk I/O error",
+    "open": "Too many open files",
+}
 FOR_EVER = 1 << 62
 PLAN = struct.Struct("5q")
 
@@ -55,6 +64,10 @@ class Injector:
         """For a program that is already running."""
         with self.file.open("r+b") as file:
             file.write(struct.pack("3q", KINDS[self.kind], first, first + count - 1))
+
+    def is_named_in(self, message):
+        """Whether a message gives the injected failure as its cause."""
+        return bool(re.search(CAUSES[self.kind], message))
 
     def calls(self):
         return PLAN.unpack(self.file.read_bytes())[-1]

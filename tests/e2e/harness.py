@@ -10,6 +10,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TAPLINE_BUILD", ROOT / "build"))
 EXAMPLES = ROOT / "agent" / "examples"
@@ -17,6 +19,13 @@ TIMEOUT = 120
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 NO_COLLECTOR = {"PATH": "/nowhere"}  # a C job then finds no program to start
 SOAK = bool(os.environ.get("TAPLINE_SOAK"))  # try all that `make test` only samples
+
+
+def outside(variable):
+    """Where a corpus, a server or a library is. Without it a test is skipped, but fails in CI."""
+    if not os.environ.get(variable):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{variable} is not set")
+    return os.environ[variable]
 
 
 def job(name):

@@ -1,14 +1,11 @@
 """Running Python jobs against the package that was built."""
 
 import functools
-import os
 import re
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
-
-import pytest
 
 from harness import BUILD, assert_nowhere
 
@@ -25,12 +22,6 @@ def sanitizer_settings(interpreter=sys.executable):
     own = Path(interpreter).parents[1] / "lib" / "libstdc++.so.6"
     runtimes.append(str(own) if own.exists() else own.name)
     return {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
-
-
-def arrow_interpreter():
-    if not os.environ.get("TAPLINE_ARROW_PYTHON"):
-        pytest.skip("TAPLINE_ARROW_PYTHON names no interpreter with Polars and pyarrow")
-    return os.environ["TAPLINE_ARROW_PYTHON"]
 
 
 class Python:

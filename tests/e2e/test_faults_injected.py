@@ -15,6 +15,7 @@ from wire import BEGIN, connected, say
 
 IN_A_JOB = ["allocation", "library allocation", "write", "open"]
 UNREAD_ARGUMENTS = r"tapline: (cannot read the arguments|\(null\)): Cannot allocate memory\n"
+MISSING_ROWS = "incomplete|was not tapped|has no path"
 ROWS = "".join(f"{n},name-{n}\n" for n in range(3000))
 
 
@@ -35,6 +36,7 @@ def test_a_job_goes_on_and_is_told_of_whatever_is_missing(tapline, tmp_path, fig
         result = act(tapline, steps, env={**NO_COLLECTOR, **injector.env})
         told = result.stderr.startswith(("recording is off", "the recording is incomplete"))
         assert result.stdout == "" and result.stderr.count("\n") == told, step
+        assert not told or injector.is_named_in(result.stderr), (step, result.stderr)
         assert files_holding(tapline.home, "name-3000") == [], step
 
         runs = tapline.query(f"SELECT id, status FROM runs WHERE id > {newest}")
@@ -48,9 +50,10 @@ def test_a_job_goes_on_and_is_told_of_whatever_is_missing(tapline, tmp_path, fig
             assert is_part_of(messages, range(1, 702)), step
             assert is_part_of(rows, (f"{n},***" for n in range(1, 3001))), step
             assert told or len(messages) == 701, step
-            assert len(rows) == 3000 or export.returncode or "incomplete" in export.stderr, step
+            admitted = re.search(MISSING_ROWS, export.stderr)
+            assert len(rows) == 3000 or admitted, (step, export.stderr)
             tasks = tapline.stored(f"SELECT status FROM tasks WHERE run = {newest} AND key != 0")
-            assert told or (tasks == [(4,)] and (rows or export.stderr)), step
+            assert told or tasks == [(4,)], step
     assert "is sound" in tapline("check").stderr
 
 
@@ -71,7 +74,8 @@ def test_a_wrapped_job_keeps_its_output_and_status(tapline, tmp_path, figures, k
         assert (result.returncode, result.stdout == ROWS) == (3, True), (step, result.stderr)
         dump = tapline.folder / "p.csv"
         whole = dump.exists() and dump.read_text().partition("\n")[2] == ROWS
-        assert whole or result.stderr or "out of memory" in tapline("log", "last").stdout, step
+        said = result.stderr + tapline("log", "last", status=None).stdout
+        assert whole or injector.is_named_in(said), (step, said[:1000])
         dump.unlink(missing_ok=True)
 
 
@@ -100,6 +104,7 @@ def test_a_collector_that_fails_loses_nothing(tapline, tmp_path, figures, kind):
         # ZeroMQ aborts when it is out of memory, and 127 is for a library that cannot be loaded.
         ends = {"kill": -signal.SIGKILL, "library allocation": -signal.SIGABRT}
         assert server.returncode in (0, 2, 127, ends.get(kind)), (step, said)
+        assert server.returncode != 2 or injector.is_named_in(said), (step, said)
 
         assert tapline.messages() == [str(n) for n in range(1, 701)], step
         assert tapline.csv("export", "job", "p") == actor_rows(range(1, 3001)), step
@@ -108,7 +113,7 @@ def test_a_collector_that_fails_loses_nothing(tapline, tmp_path, figures, kind):
         assert tapline.stored("SELECT status, damaged_records FROM runs") == [(6, 0)], step
         outcome = "SELECT dump_file, dump_error FROM taps WHERE dump_file IS NOT dump_error"
         ((file, error),) = wait_until(lambda: tapline.stored(outcome), step)
-        assert error or file in map(str, dumped()), step
+        assert injector.is_named_in(error) if error else file in map(str, dumped()), (step, error)
         for dump in dumped():
             assert dump.read_text().splitlines() == list(map(",".join, actor_rows(range(1, 3001))))
         assert "is sound" in tapline("check").stderr, step
@@ -163,5 +168,5 @@ def test_a_file_is_written_whole_or_not_at_all(tapline, tmp_path, figures, comma
             assert size == len(whole) if command == "backup" else file.read_bytes() == whole, step
         else:
             assert file.read_bytes() == b"earlier" or size == len(whole), step
-            assert kind == "kill" or result.stderr, step
+            assert kind == "kill" or injector.is_named_in(result.stderr), (step, result.stderr)
         assert list(tapline.folder.iterdir()) == [file], step

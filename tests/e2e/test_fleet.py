@@ -1,7 +1,6 @@
 """Two collectors and two real ClickHouse shards. It is one test, so that they start once."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -9,15 +8,15 @@ from pathlib import Path
 import pytest
 
 from clickhouse import CLUSTER, HEADERS, PASSWORD, two_shards
-from harness import BUILD, Actor, Tapline, act, files_holding, wait_until
+from harness import BUILD, Actor, Tapline, act, files_holding, outside, wait_until
 from manual import examples, shell
 
 
 @pytest.fixture
 def shards(tmp_path):
-    if not os.environ.get("TAPLINE_SERVERS") or BUILD.name == "sanitized":
-        pytest.skip("needs TAPLINE_SERVERS, and is left out of the sanitized pass")
-    with two_shards(Path(os.environ["TAPLINE_SERVERS"]), tmp_path) as both:
+    if BUILD.name == "sanitized":
+        pytest.skip("starting ClickHouse again would only slow the sanitized pass")
+    with two_shards(Path(outside("TAPLINE_SERVERS")), tmp_path) as both:
         wait_until(lambda: all(shard.answers() for shard in both), "ClickHouse")
         yield both
 

@@ -2,22 +2,15 @@
 
 import http.client
 import json
-import os
 import signal
 import ssl
 import subprocess
 from pathlib import Path
 
-import pytest
-
-from harness import BUILD, Actor, Tapline, act, files_holding, wait_until
+from harness import BUILD, Actor, Tapline, act, files_holding, outside, wait_until
 from manual import examples, shell
 
 SECRET = "s3cr3t-t0ken"
-
-
-def outside(variable):
-    return os.environ.get(variable) or pytest.skip(f"{variable} is not set")
 
 
 def once(tapline, target, *options, kind="otlp", **more):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from python_jobs import Python, arrow_interpreter
+from harness import outside
+from python_jobs import Python
 
 
 def test_a_row_is_kept_as_it_was_at_the_call(python):
@@ -143,7 +144,7 @@ def test_an_untapped_path_reads_only_its_last_rows(python):
 
 @pytest.mark.parametrize("newest", [False, True])
 def test_pandas(tapline, newest):
-    python = Python(tapline, arrow_interpreter()) if newest else Python(tapline)
+    python = Python(tapline, outside("TAPLINE_ARROW_PYTHON")) if newest else Python(tapline)
     python("""
         import io, numpy, pandas
         frame = pandas.DataFrame({

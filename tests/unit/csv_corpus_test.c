@@ -5,12 +5,14 @@
 
 #include "tests/unit/csv_support.h"
 
-/* Check cannot skip a test, so this says so. */
+/* Check cannot skip a test, so this says that it does. In CI, a missing corpus is a failure. */
 static const char *corpus_path(const char *name)
 {
     static char path[PATH_MAX];
     const char *corpus = getenv("TAPLINE_CORPUS");
     if (!corpus || !*corpus) {
+        const char *ci = getenv("CI");
+        ck_assert_msg(!ci || !*ci, "TAPLINE_CORPUS is not set");
         printf("skipped %s: TAPLINE_CORPUS is not set\n", name);
         fflush(stdout);
         return NULL;

@@ -1,7 +1,7 @@
 """Limits on what a job records."""
 
-from harness import act, job
-from python_jobs import Python, arrow_interpreter
+from harness import act, job, outside
+from python_jobs import Python
 
 from .case import GIB, KIB, MIB, WORKS, limit
 
@@ -116,7 +116,7 @@ def _(t, depth):
         with tapline.run("job"):
             tapline.tap("p", pyarrow.table({{"a": pyarrow.array([value], kind)}}))
     """
-    Python(t, arrow_interpreter())(source, tap=True)
+    Python(t, outside("TAPLINE_ARROW_PYTHON"))(source, tap=True)
     cell = t.csv("export", "job", "p")[1][0]
     return WORKS if cell == "[" * depth + "1" + "]" * depth else cell
 
