@@ -76,6 +76,8 @@ static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *
         differ |= strcmp(tl_buffer_text(&likeness), tl_sql_column_text(row, LIKENESS)) != 0;
     }
     tl_store_finish(store, row);
+    if (likeness.failed || list->failed)
+        tl_store_fail_memory(store);
     tl_buffer_free(&likeness);
     return differ ? 0 : first;
 }

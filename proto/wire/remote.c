@@ -115,6 +115,10 @@ int tl_destination_read(const tl_home *home, tl_destination *destination, tl_err
     int result = tl_read_start(file.text, text, sizeof text);
     if (result == -ENOENT || result == -ENOTDIR)
         return -ENOENT;
+    if (result < 0) {
+        tl_error_set_system(error, result, "cannot read %s", file.text);
+        return result;
+    }
     const char *address = strtok_r(text, " \n", &rest), *key = strtok_r(NULL, " \n", &rest);
     const char *shipper = strtok_r(NULL, " \n", &rest);
     if (!shipper || tl_address_parse(address, &destination->address, NULL) < 0 ||

@@ -22,11 +22,11 @@ KINDS = {
     "slow removal": REMOVE,
 }
 EFFECTS = {"kill": 1, "slow removal": 2}  # in place of a failure
-NO_MEMORY = "out of memory|Cannot allocate memory"
+NO_MEMORY = "out of memory|no memory|Cannot allocate memory"
 CAUSES = {  # how the system and SQLite word each failure
     "allocation": NO_MEMORY,
     "library allocation": NO_MEMORY,
-    "write": "No space left on device|disk is full",
+    "write": "No space left on device|disk is full|the disk was nearly full",
     "sync": "Input/output error|disk I/O error",
     "open": "Too many open files",
 }

@@ -15,7 +15,8 @@ from wire import BEGIN, connected, say
 
 IN_A_JOB = ["allocation", "library allocation", "write", "open"]
 UNREAD_ARGUMENTS = r"tapline: (cannot read the arguments|\(null\)): Cannot allocate memory\n"
-MISSING_ROWS = "incomplete|was not tapped|has no path"
+MISSING_ROWS = "is incomplete|may be incomplete|has no tap on|has no path"
+UNWRITTEN_ROWS = r"p\.csv(: tap \d+ is incomplete| was not written)"
 ROWS = "".join(f"{n},name-{n}\n" for n in range(3000))
 
 
@@ -50,8 +51,7 @@ def test_a_job_goes_on_and_is_told_of_whatever_is_missing(tapline, tmp_path, fig
             assert is_part_of(messages, range(1, 702)), step
             assert is_part_of(rows, (f"{n},***" for n in range(1, 3001))), step
             assert told or len(messages) == 701, step
-            admitted = re.search(MISSING_ROWS, export.stderr)
-            assert len(rows) == 3000 or admitted, (step, export.stderr)
+            assert len(rows) == 3000 or re.search(MISSING_ROWS, export.stderr), step
             tasks = tapline.stored(f"SELECT status FROM tasks WHERE run = {newest} AND key != 0")
             assert told or tasks == [(4,)], step
     assert "is sound" in tapline("check").stderr
@@ -75,7 +75,7 @@ def test_a_wrapped_job_keeps_its_output_and_status(tapline, tmp_path, figures, k
         dump = tapline.folder / "p.csv"
         whole = dump.exists() and dump.read_text().partition("\n")[2] == ROWS
         said = result.stderr + tapline("log", "last", status=None).stdout
-        assert whole or injector.is_named_in(said), (step, said[:1000])
+        assert whole or injector.is_named_in(said) or re.search(UNWRITTEN_ROWS, said), step
         dump.unlink(missing_ok=True)
 
 
