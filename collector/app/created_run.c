@@ -6,7 +6,7 @@
 
 #include "agent/lib/secrets/secrets.h"
 #include "agent/lib/spool/control.h"
-#include "collector/app/catalog/deployed.h"
+#include "collector/answers/home/catalog.h"
 #include "proto/base/hash.h"
 #include "proto/wire/wire.h"
 

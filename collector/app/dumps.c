@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "agent/lib/spool/tap_file.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 #include "collector/render/export.h"
 #include "proto/base/escape.h"
 

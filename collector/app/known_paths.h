@@ -3,7 +3,7 @@
 #define TL_APP_KNOWN_PATHS_H
 
 #include "agent/runtime/package.h"
-#include "collector/cli/reading.h"
+#include "collector/app/reading.h"
 #include "collector/rows/table.h"
 
 /* Those that the package of a created run declares, with the columns that its parameters give.

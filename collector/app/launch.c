@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/app/catalog/deployed.h"
+#include "collector/answers/home/catalog.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/redirections.h"
-#include "collector/cli/reading.h"
 #include "collector/render/screen.h"
 #include "collector/rows/lookup.h"
 #include "proto/base/clock.h"

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/calls.h"
-#include "collector/app/catalog/deployed.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 #include "proto/wire/wire.h"
 
 enum { ENVIRONMENT, PROJECT, PLACES };

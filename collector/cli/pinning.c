@@ -1,7 +1,7 @@
 #include "collector/cli/pinning.h"
 
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 #include "proto/wire/wire.h"
 
 int tl_pinning_main(const struct argp *argp, int argc, char **argv, bool pinned)

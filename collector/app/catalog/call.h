@@ -3,7 +3,7 @@
 #define TL_APP_CATALOG_CALL_H
 
 #include "collector/app/catalog/calls.h"
-#include "collector/cli/reading.h"
+#include "collector/app/reading.h"
 #include "proto/base/id.h"
 #include "proto/wire/wire.h"
 

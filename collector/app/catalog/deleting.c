@@ -1,8 +1,8 @@
 /* deleting.c - the calls that take things out of the catalog. */
 #include <inttypes.h>
 
+#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/call.h"
-#include "collector/app/catalog/deployed.h"
 
 typedef struct {
     tl_catalog_place place;

@@ -1,6 +1,6 @@
 /* folders.c - the call that makes a folder. */
+#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/call.h"
-#include "collector/app/catalog/deployed.h"
 #include "collector/ingest/projects.h"
 
 int tl_catalog_create_folder(const char *name, int64_t *folder, tl_refusal *refusal)

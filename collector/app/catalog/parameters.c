@@ -1,8 +1,8 @@
 /* parameters.c - the call that sets a parameter of a created run. */
 #include <inttypes.h>
 
+#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/call.h"
-#include "collector/app/catalog/deployed.h"
 #include "collector/app/created_run.h"
 #include "proto/base/names.h"
 #include "proto/value/value_text.h"

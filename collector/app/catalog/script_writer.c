@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/calls.h"
-#include "collector/app/catalog/deployed.h"
 #include "collector/app/created_run.h"
 #include "proto/base/file.h"
 

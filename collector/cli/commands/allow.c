@@ -1,5 +1,5 @@
-#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
+#include "collector/cli/options/shipping.h"
 #include "collector/ingest/listener.h"
 
 typedef struct {

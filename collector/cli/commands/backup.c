@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
-#include "collector/cli/reading.h"
 #include "proto/base/file.h"
 #include "proto/base/id.h"
 

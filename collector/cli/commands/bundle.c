@@ -1,7 +1,7 @@
 #include "collector/bundle/bundle.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
-#include "collector/cli/reading.h"
 
 typedef struct {
     const char *run, *file;

@@ -1,8 +1,8 @@
 #include "collector/answers/home/check.h"
 
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/reading.h"
 
 static const struct argp argp = {NULL, tl_format_parse_only, NULL,
                                  "Read the whole store and list any damage, with what to do about "

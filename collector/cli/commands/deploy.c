@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "collector/app/catalog/deployed.h"
+#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/project_source.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 
 typedef struct {
     const char *source, *folder;

@@ -1,9 +1,9 @@
-#include "collector/app/catalog/deployed.h"
+#include "collector/answers/home/catalog.h"
 
 #include "collector/answers/home/deployed.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/reading.h"
 
 typedef struct {
     const char *within;

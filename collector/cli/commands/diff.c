@@ -1,9 +1,9 @@
 #include "collector/answers/diff/diff.h"
 #include "collector/answers/diff/baseline.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/reading.h"
 #include "collector/render/diff_text.h"
 #include "collector/rows/lookup.h"
 

@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "collector/app/catalog/deployed.h"
+#include "collector/answers/home/catalog.h"
 #include "collector/app/created_run.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 #include "proto/wire/wire.h"
 
 typedef struct {

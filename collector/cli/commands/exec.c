@@ -2,10 +2,10 @@
 
 #include "agent/wrap/exec.h"
 #include "agent/wrap/exec/output/lines.h"
-#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/dumps.h"
+#include "collector/cli/options/shipping.h"
 
 typedef struct {
     tl_exec exec;

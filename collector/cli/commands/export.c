@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
-#include "collector/cli/reading.h"
 #include "collector/rows/lookup.h"
 #include "collector/rows/row_source.h"
 

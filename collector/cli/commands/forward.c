@@ -1,6 +1,6 @@
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
-#include "collector/cli/reading.h"
 #include "collector/forward/clickhouse.h"
 
 enum { RETRIES_ONCE = 3 };

@@ -1,5 +1,5 @@
-#include "collector/app/following.h"
 #include "collector/cli/command.h"
+#include "collector/cli/following.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"

@@ -1,8 +1,8 @@
 #include "collector/answers/runs/runs.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/fleet.h"
-#include "collector/cli/reading.h"
 #include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "agent/lib/spool/spool.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 #include "proto/wire/remote.h"
 
 enum { LISTEN = 256, OPEN };

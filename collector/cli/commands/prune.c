@@ -1,10 +1,10 @@
 #include <sys/param.h>
 
 #include "collector/answers/home/prunings.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/reading.h"
 #include "collector/rows/lookup.h"
 #include "collector/store/properties.h"
 #include "proto/base/clock.h"

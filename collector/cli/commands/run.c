@@ -1,8 +1,8 @@
 #include "collector/app/created_run.h"
-#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/dumps.h"
 #include "collector/cli/options/redirections.h"
+#include "collector/cli/options/shipping.h"
 
 typedef struct {
     tl_launch launch;

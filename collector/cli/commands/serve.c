@@ -1,6 +1,6 @@
 #include "collector/app/service.h"
-#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
+#include "collector/cli/options/shipping.h"
 
 typedef struct {
     bool stop;

@@ -2,8 +2,8 @@
 
 #include "agent/lib/spool/spool.h"
 #include "collector/app/service.h"
-#include "collector/app/shipping.h"
 #include "collector/cli/command.h"
+#include "collector/cli/options/shipping.h"
 
 typedef struct {
     tl_destination destination;

@@ -1,9 +1,9 @@
 #include <unistd.h>
 
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/fleet.h"
-#include "collector/cli/reading.h"
 #include "collector/sql/result.h"
 #include "collector/sql/table_name.h"
 #include "proto/base/clock.h"

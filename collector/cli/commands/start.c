@@ -1,7 +1,7 @@
 #include "collector/app/catalog/calls.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/redirections.h"
-#include "collector/cli/reading.h"
 
 typedef struct {
     const char *run;

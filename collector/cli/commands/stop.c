@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "collector/app/catalog/calls.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 
 enum { FORCE = 256 };
 

@@ -1,7 +1,7 @@
 #include "collector/answers/runs/taps.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/reading.h"
 #include "collector/render/layouts.h"
 
 typedef struct {

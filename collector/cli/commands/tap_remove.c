@@ -1,7 +1,7 @@
 #include "collector/answers/runs/taps.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
-#include "collector/cli/reading.h"
 #include "proto/wire/wire.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "collector/answers/runs/live.h"
-#include "collector/app/following.h"
 #include "collector/cli/command.h"
+#include "collector/cli/following.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 

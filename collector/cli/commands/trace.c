@@ -1,8 +1,8 @@
 #include "collector/answers/trace/trace.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/reading.h"
 
 typedef struct {
     const char *run, *column, *value;

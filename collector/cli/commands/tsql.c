@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include "collector/app/catalog/procedures.h"
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
 #include "collector/cli/options/redirections.h"
-#include "collector/cli/reading.h"
 #include "collector/sql/result.h"
 #include "proto/csv/decoder.h"
 

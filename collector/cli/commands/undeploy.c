@@ -1,5 +1,5 @@
+#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/calls.h"
-#include "collector/app/catalog/deployed.h"
 #include "collector/cli/command.h"
 
 static error_t parse_option(int key, char *text, struct argp_state *state)

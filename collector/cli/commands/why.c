@@ -1,6 +1,6 @@
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/reading.h"
 #include "collector/render/why_text.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* shipping.h - sending a home's runs to a collector elsewhere: what `ship`, `exec` and `run` share.
  */
-#ifndef TL_APP_SHIPPING_H
-#define TL_APP_SHIPPING_H
+#ifndef TL_CLI_OPTIONS_SHIPPING_H
+#define TL_CLI_OPTIONS_SHIPPING_H
 
 #include <argp.h>
 

@@ -1,11 +1,11 @@
-#include "collector/app/catalog/deployed.h"
+#include "collector/answers/home/catalog.h"
 
 #include <inttypes.h>
 #include <pwd.h>
 #include <unistd.h>
 
+#include "collector/app/reading.h"
 #include "collector/cli/command.h"
-#include "collector/cli/reading.h"
 #include "proto/base/names.h"
 
 /* ---- Names ---- */

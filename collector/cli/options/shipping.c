@@ -1,4 +1,4 @@
-#include "collector/app/shipping.h"
+#include "collector/cli/options/shipping.h"
 
 #include <stdlib.h>
 #include <string.h>

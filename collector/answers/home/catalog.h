@@ -1,6 +1,6 @@
-/* deployed.h - finding what is in the catalog by its name, and launching a package from there. */
-#ifndef TL_APP_CATALOG_DEPLOYED_H
-#define TL_APP_CATALOG_DEPLOYED_H
+/* catalog.h - finding what is in the catalog by its name, and launching a package from there. */
+#ifndef TL_ANSWERS_HOME_CATALOG_H
+#define TL_ANSWERS_HOME_CATALOG_H
 
 #include "collector/app/launch.h"
 #include "collector/store/store.h"

@@ -1,9 +1,9 @@
 /* following.h - watching a run until it ends. */
-#ifndef TL_APP_FOLLOWING_H
-#define TL_APP_FOLLOWING_H
+#ifndef TL_CLI_FOLLOWING_H
+#define TL_CLI_FOLLOWING_H
 
 #include "collector/answers/runs/report.h"
-#include "collector/cli/reading.h"
+#include "collector/app/reading.h"
 #include "collector/render/listing.h"
 
 /* Reads what is new. Returns 0 to go on, 1 if it has had enough, or a negative errno. */

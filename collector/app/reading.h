@@ -1,6 +1,6 @@
 /* reading.h - how every command that asks about the past begins. */
-#ifndef TL_CLI_READING_H
-#define TL_CLI_READING_H
+#ifndef TL_APP_READING_H
+#define TL_APP_READING_H
 
 #include "collector/client/client.h"
 #include "collector/store/store.h"

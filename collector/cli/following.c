@@ -1,4 +1,4 @@
-#include "collector/app/following.h"
+#include "collector/cli/following.h"
 
 #include "collector/cli/options/format.h"
 #include "collector/render/report_data.h"

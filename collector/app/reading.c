@@ -1,4 +1,4 @@
-#include "collector/cli/reading.h"
+#include "collector/app/reading.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
