@@ -7,15 +7,9 @@
 #include "agent/lib/secrets/secrets.h"
 #include "agent/lib/spool/control.h"
 #include "collector/answers/home/catalog.h"
+#include "collector/answers/runs/state.h"
 #include "proto/base/hash.h"
 #include "proto/wire/wire.h"
-
-/* Where a sensitive value is to be found is kept as a detail, named by one of these and then the
- * parameter. */
-static const char *const detail_prefixes[TL_ORIGIN_COUNT] = {
-    [TL_FROM_VARIABLE] = "variable for ",
-    [TL_FROM_FILE] = "file for ",
-};
 
 static const tapline_logging levels[] = {
     [TAPLINE__LOGGING__BASIC] = TAPLINE_LOG_BASIC,
@@ -58,12 +52,13 @@ bool tl_argument_is_secret(const tl_argument *argument)
 static int add_parameters(Tapline__CreateRun *order, tl_launch *launch, tl_error *error)
 {
     tl_arena *arena = &launch->arena;
-    order->parameters = tl_arena_array(arena, 2 * launch->given_count, sizeof *order->parameters);
+    order->parameters =
+        tl_arena_array(arena, 2 * tl_launch_given_count(launch), sizeof *order->parameters);
     int result = order->parameters ? 0 : tl_fail_memory(error);
-    for (size_t i = 0; result == 0 && i < launch->given_count; i++) {
+    for (size_t i = 0; result == 0 && i < tl_launch_given_count(launch); i++) {
         const tl_argument *argument = &launch->arguments.items[i];
-        const tl_given *given = &launch->given[i];
-        const char *name = argument->name, *prefix = detail_prefixes[given->origin];
+        const tl_given *given = tl_launch_given(launch, i);
+        const char *name = argument->name, *prefix = tl_origin_prefixes[given->origin];
         if (order->starter) {
             result = add_value(order, arena, TAPLINE__VALUE__KIND__PARAMETER, name, NULL, error);
             continue;
@@ -107,73 +102,27 @@ int tl_created_run_save(tl_launch *launch, bool starting, tl_error *error)
     return tl_ask(&TL_REQUEST(CREATE_RUN, create_run, &order), &launch->id, error);
 }
 
-static const char *copy_column(tl_launch *launch, sqlite3_stmt *row, int column, bool *failed)
-{
-    const char *text = tl_sql_column_text(row, column), *copy = tl_arena_text(&launch->arena, text);
-    *failed |= text && !copy;
-    return copy;
-}
-
-static int load_given(tl_launch *launch, tl_store *store, tl_error *error)
-{
-    size_t most = (size_t)tl_store_int(store, "SELECT count(*) FROM task_values WHERE run = ?",
-                                       tl_sql_int(launch->id));
-    launch->given = tl_arena_array(&launch->arena, most, sizeof *launch->given);
-    sqlite3_stmt *row = tl_store_select(
-        store,
-        "SELECT given.name, coalesce(variable.value, file.value, given.value, ''),"
-        "  iif(variable.id, ?2, iif(file.id, ?4, 0))"
-        " FROM task_values AS given"
-        " LEFT JOIN task_values AS variable ON variable.run = ?1 AND variable.kind = ?6"
-        "  AND variable.name = ?3 || given.name AND given.sensitive"
-        " LEFT JOIN task_values AS file ON file.run = ?1 AND file.kind = ?6"
-        "  AND file.name = ?5 || given.name AND given.sensitive"
-        " WHERE given.run = ?1 AND given.kind = ?7 ORDER BY given.id",
-        tl_sql_int(launch->id), tl_sql_int(TL_FROM_VARIABLE),
-        tl_sql_text(detail_prefixes[TL_FROM_VARIABLE]), tl_sql_int(TL_FROM_FILE),
-        tl_sql_text(detail_prefixes[TL_FROM_FILE]), tl_sql_int(TAPLINE__VALUE__KIND__DETAIL),
-        tl_sql_int(TAPLINE__VALUE__KIND__PARAMETER));
-    bool failed = !launch->given;
-    while (!failed && launch->given_count < most && tl_store_step(store, row))
-        launch->given[launch->given_count++] = (tl_given){
-            .name = copy_column(launch, row, 0, &failed),
-            .text = copy_column(launch, row, 1, &failed),
-            .origin = (tl_origin)sqlite3_column_int(row, 2),
-        };
-    tl_store_finish(store, row);
-    return failed ? tl_fail_memory(error) : tl_store_check(store, error);
-}
-
 int tl_created_run_recall(tl_launch *launch, tl_store *store, int64_t run, tl_error *error)
 {
-    sqlite3_stmt *row = tl_store_select(
-        store,
-        "SELECT uuid, source, nullif(folder, ''), mask, last_rows, logging, project_file FROM runs"
-        " WHERE id = ? AND source IS NOT NULL",
-        tl_sql_int(run));
-    bool failed = false;
-    if (tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &launch->uuid)) {
-        launch->id = run;
-        launch->file = copy_column(launch, row, 1, &failed);
-        launch->folder = copy_column(launch, row, 2, &failed);
-        launch->options = (tapline_run_options){
-            .mask = copy_column(launch, row, 3, &failed),
-            .last_rows = sqlite3_column_int(row, 4),
-            .logging = levels[(size_t)sqlite3_column_int(row, 5) % TL_COUNT(levels)],
-        };
-        launch->deployed_file = sqlite3_column_int64(row, 6);
-    }
-    tl_store_finish(store, row);
-    int result = failed ? tl_fail_memory(error) : tl_store_check(store, error);
-    if (result == 0 && !launch->file)
-        result = tl_fail(error, -ENOENT, "run %" PRId64 " has no package to load", run);
-    return result < 0 || !launch->deployed_file ? result : tl_deployed_read(launch, store, error);
+    tl_created_settings saved;
+    int result = tl_created_settings_read(store, run, &launch->arena, &saved, error);
+    if (result < 0)
+        return result;
+    launch->id = run;
+    launch->uuid = saved.uuid;
+    launch->file = saved.source;
+    launch->folder = saved.folder;
+    launch->options = (tapline_run_options){.mask = saved.mask,
+                                            .last_rows = saved.last_rows,
+                                            .logging = levels[saved.logging % TL_COUNT(levels)]};
+    launch->deployed_file = saved.deployed_file;
+    return launch->deployed_file ? tl_deployed_read(launch, store, error) : 0;
 }
 
 int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error)
 {
-    int result = tl_created_run_recall(launch, store, run, error);
-    return result < 0 ? result : load_given(launch, store, error);
+    return tl_created_run_recall(launch, store, run, error)
+               ?: tl_created_values(store, run, &launch->arena, &launch->given, error);
 }
 
 /* The run's byte of one file, so that the claim ends with its holder and leaves nothing behind. */
@@ -215,10 +164,9 @@ int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock
     if (!is_held_by_another(&reading->home, launch->id, lock) &&
         !has_begun_in_spool(&reading->home, run)) {
         tell_collector(reading, run, starter);
-        if (tl_store_int(reading->store,
-                         "SELECT status = " TL_SQL_CREATED
-                         " AND coalesce(starter = ?, 1) FROM runs WHERE id = ?",
-                         tl_sql_int(starter), tl_sql_int(launch->id)))
+        tl_run_state state = tl_run_state_of(reading->store, launch->id);
+        if (state.status == TAPLINE__STATUS__CREATED &&
+            (!state.starter || state.starter == starter))
             return 0;
     }
     return tl_store_check(reading->store, error)

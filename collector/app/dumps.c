@@ -2,13 +2,16 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/lib/spool/tap_file.h"
+#include "collector/answers/runs/state.h"
+#include "collector/answers/runs/taps.h"
+#include "collector/app/messages.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/render/export.h"
 #include "proto/base/escape.h"
 
@@ -77,10 +80,7 @@ static void write_dump(tl_dump *dump, tl_store *store, const tl_uuid *run)
 {
     tl_error error;
     tl_buffer notes = {0};
-    int64_t tap = tl_store_int(store,
-                               "SELECT taps.id FROM taps JOIN runs ON runs.id = taps.run"
-                               " WHERE runs.uuid = ? AND taps.key = ?",
-                               tl_sql_text(run->text), tl_sql_int(dump->tap.key));
+    int64_t tap = tl_tap_with_key(store, run, dump->tap.key);
     int result = tl_store_check(store, &error);
     if (result == 0 && (result = tl_export_dump(store, tap, &dump->output, &notes, &error)) == 0)
         result = tl_output_keep(&dump->output, &error);
@@ -139,20 +139,23 @@ void tl_dumps_close(tl_dump *dumps, size_t count)
         tl_output_close(&dumps[i].output);
 }
 
+static bool is_owed(const tl_value *tap)
+{
+    return !tap[TL_TAP_FILE].null && tap[TL_TAP_DUMP_FILE].null && tap[TL_TAP_DUMP_ERROR].null;
+}
+
 /* A large dump commits nothing for a long while, so progress is a collector that still answers. */
 static int await_written(const tl_reading *reading, int64_t run, tl_error *error)
 {
     enum { PATIENCE_MS = 250 };
     for (;;) {
-        bool ended =
-            tl_store_int(reading->store, "SELECT status NOT IN (?, ?) FROM runs WHERE id = ?",
-                         tl_sql_int(TAPLINE__STATUS__CREATED), tl_sql_int(TAPLINE__STATUS__RUNNING),
-                         tl_sql_int(run));
-        bool owed = tl_store_int(reading->store,
-                                 "SELECT count(*) FROM taps WHERE run = ? AND file IS NOT NULL"
-                                 " AND dump_file IS NULL AND dump_error IS NULL",
-                                 tl_sql_int(run));
-        int result = tl_store_check(reading->store, error);
+        bool ended = !tl_run_is_live(reading->store, run), owed = false;
+        tl_table taps = {&tl_tap_schema};
+        tl_taps_read(reading->store, run, &taps);
+        for (size_t i = 0; i < taps.rows; i++)
+            owed |= is_owed(tl_table_row(&taps, i));
+        int result = tl_table_check(&taps, reading->store, error);
+        tl_table_free(&taps);
         if (result < 0 || !owed)
             return result;
         if (!ended)
@@ -178,21 +181,19 @@ void tl_dumps_await(int64_t run)
     char id[24];
     snprintf(id, sizeof id, "%" PRId64, run);
     tl_buffer commands = {0};
-    sqlite3_stmt *row = tl_store_select(reading.store,
-                                        "SELECT path, task, file, dump_file, dump_error FROM taps"
-                                        " WHERE run = ? AND file IS NOT NULL ORDER BY id",
-                                        tl_sql_int(run));
-    while (tl_store_step(reading.store, row)) {
-        const char *path = tl_sql_column_text(row, 0), *file = tl_sql_column_text(row, 2);
-        const char *written = tl_sql_column_text(row, 3), *cause = tl_sql_column_text(row, 4);
-        if (written)
-            tl_say("the rows of %s are in %s", path, written);
-        else if (cause)
-            tl_say("warning: %s was not written: %s", file, cause);
-        else
-            add_export(&commands, id, path, tl_sql_column_text(row, 1), file);
+    tl_table taps = {&tl_tap_schema};
+    tl_taps_read(reading.store, run, &taps);
+    for (size_t i = 0; i < taps.rows; i++) {
+        const tl_value *tap = tl_table_row(&taps, i);
+        const char *path = tap[TL_TAP_PATH].text.data, *file = tap[TL_TAP_FILE].text.data;
+        if (is_owed(tap))
+            add_export(&commands, id, path, tap[TL_TAP_TASK].text.data, file);
+        else if (!tap[TL_TAP_DUMP_FILE].null)
+            tl_say("the rows of %s are in %s", path, tap[TL_TAP_DUMP_FILE].text.data);
+        else if (!tap[TL_TAP_DUMP_ERROR].null)
+            tl_say("warning: %s was not written: %s", file, tap[TL_TAP_DUMP_ERROR].text.data);
     }
-    tl_store_finish(reading.store, row);
+    tl_table_free(&taps);
     warn_of_missing(&error, &commands);
     tl_reading_close(&reading);
 }

@@ -1,14 +1,14 @@
 #include "collector/app/known_paths.h"
 
 #include "collector/answers/runs/paths.h"
+#include "collector/answers/runs/state.h"
 #include "collector/app/created_run.h"
 #include "collector/rows/lookup.h"
 
 int tl_created_run_paths(tl_store *store, int64_t run, tl_arena *arena, tl_package_paths *paths,
                          tl_error *error)
 {
-    if (tl_store_int(store, "SELECT status FROM runs WHERE id = ?", tl_sql_int(run)) !=
-        TAPLINE__STATUS__CREATED)
+    if (tl_run_state_of(store, run).status != TAPLINE__STATUS__CREATED)
         return tl_store_check(store, error);
     tl_launch launch = {0};
     int result = tl_created_run_load(&launch, store, run, error);

@@ -1,21 +1,162 @@
 #include "collector/app/launch.h"
-#include "agent/lib/api/task.h"
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/answers/home/catalog.h"
+#include "agent/lib/api/task.h"
+#include "collector/app/messages.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
-#include "collector/cli/options/redirections.h"
 #include "collector/render/screen.h"
 #include "collector/rows/lookup.h"
+#include "collector/store/properties.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/base/names.h"
+
+tl_arguments tl_launch_redirections;
+
+/* ---- A package from the catalog ---- */
+
+bool tl_deployed_is_meant(const char *word)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", word);
+    return tl_catalog_place_cut(copy, &(tl_catalog_place){0}) == 3 && access(word, F_OK) < 0;
+}
+
+static int keep_package(void *context, const char *directory, const char *name, tl_span data,
+                        tl_error *error)
+{
+    tl_launch *launch = context;
+    launch->file = tl_arena_printf(&launch->arena, "%s/%s", directory, name);
+    tl_buffer_add(&launch->text, data.data, data.size);
+    return !launch->file || launch->text.failed ? tl_fail_memory(error) : 0;
+}
+
+static int keep_project_file(void *context, const char *directory, const char *name, tl_span data,
+                             tl_error *error)
+{
+    tl_project *project = context;
+    if (!project->folder && !(project->folder = tl_arena_text(&project->arena, directory)))
+        return tl_fail_memory(error);
+    return tl_project_add(project, project->folder, name, data.size ? data : tl_span_of(""), error);
+}
+
+int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error)
+{
+    launch->file = NULL;
+    int result =
+        tl_deployed_visit(store, launch->deployed_file, false, keep_package, launch, error);
+    if (result < 0)
+        return result;
+    if (!launch->file)
+        return tl_fail(error, -ESTALE,
+                       "the run's version of the project has been cleared away or deleted; "
+                       "`tapline create` makes a run of the newest");
+    if (!tl_file_has_ending(launch->file, ".dtsx"))
+        return 0;
+    /* An SSIS package may use any file of its version. */
+    return tl_deployed_visit(store, launch->deployed_file, true, keep_project_file,
+                             &launch->project, error);
+}
+
+tapline_logging tl_logging_of_ssis(int64_t level)
+{
+    static const tapline_logging levels[] = {TAPLINE_LOG_NONE, TAPLINE_LOG_BASIC,
+                                             TAPLINE_LOG_PERFORMANCE, TAPLINE_LOG_VERBOSE};
+    return (uint64_t)level < TL_COUNT(levels) ? levels[level] : TAPLINE_LOG_BASIC;
+}
+
+int tl_deployed_find(tl_launch *launch, tl_store *store, tl_catalog_place place, tl_error *error)
+{
+    int64_t project;
+    int result = tl_deployed_project(store, place, &project, error);
+    if (result < 0 || (result = tl_deployed_package(store, project, place.package,
+                                                    &launch->deployed_file, error)) < 0)
+        return result;
+    if (launch->options.logging == TAPLINE_LOG_DEFAULT)
+        launch->options.logging =
+            tl_logging_of_ssis(tl_property_number(store, "SERVER_LOGGING_LEVEL"));
+    return tl_deployed_read(launch, store, error);
+}
+
+static bool is_given(const tl_launch *launch, const char *name)
+{
+    for (size_t i = 0; i < tl_launch_given_count(launch); i++)
+        if (tl_name_equal(tl_launch_given(launch, i)->name, name))
+            return true;
+    return false;
+}
+
+int tl_deployed_supply(tl_launch *launch, tl_store *store, tl_error *error)
+{
+    if (!launch->reference)
+        return 0;
+    int64_t environment = tl_deployed_referenced(store, launch->reference, launch->deployed_file);
+    int result = tl_store_check(store, error);
+    if (result == 0 && !environment)
+        return tl_fail(error, -ENOENT,
+                       "the project has no reference %" PRId64 "; `tapline env link` makes one",
+                       launch->reference);
+    tl_buffer values = {0};
+    if (result == 0)
+        result = tl_deployed_values(store, launch->deployed_file, environment, &launch->arena,
+                                    &values, error);
+    for (size_t i = 0; result == 0 && i < values.size / sizeof(tl_given); i++) {
+        const tl_given *value = (const tl_given *)values.data + i;
+        if (!is_given(launch, value->name))
+            tl_buffer_add(&launch->given, value, sizeof *value);
+    }
+    tl_buffer_free(&values);
+    return result;
+}
+
+/* --env is NAME, in the project's own folder, or FOLDER/NAME. */
+static int find_reference(tl_launch *launch, tl_store *store, tl_catalog_place project,
+                          tl_error *error)
+{
+    const char *name = launch->environment;
+    tl_arena *arena = &launch->arena;
+    char *text = strchr(name, '/') ? tl_arena_text(arena, name)
+                                   : tl_arena_printf(arena, "%s/%s", project.folder, name);
+    tl_catalog_place place;
+    if (tl_catalog_place_cut(text, &place) != 2)
+        return tl_fail(error, -EINVAL, "--env takes NAME or FOLDER/NAME, not '%s'", name);
+    int64_t environment, project_id;
+    int result = tl_deployed_environment(store, place, &environment, error)
+                     ?: tl_deployed_project(store, project, &project_id, error);
+    if (result < 0)
+        return result;
+    launch->reference = tl_deployed_reference(store, project_id, environment);
+    if (!launch->reference)
+        return tl_fail(error, -ENOENT,
+                       "the project has no reference to that environment; to add one: tapline env "
+                       "link %s/%s %s/%s",
+                       tl_quoted(place.folder, arena), tl_quoted(place.member, arena),
+                       tl_quoted(project.folder, arena), tl_quoted(project.member, arena));
+    return tl_deployed_supply(launch, store, error);
+}
+
+static int tl_deployed_resolve(tl_launch *launch, tl_error *error)
+{
+    const char *typed = launch->file;
+    tl_catalog_place place;
+    if (!tl_catalog_place_cut(tl_arena_text(&launch->arena, typed), &place) || !place.package)
+        return tl_fail_memory(error);
+    tl_reading reading;
+    int result = tl_reading_open(&reading, NULL, error);
+    if (result == 0)
+        result = tl_deployed_find(launch, reading.store, place, error);
+    if (result == -ENOENT)
+        tl_error_prefix(error, "%s is neither a file nor a deployed package", typed);
+    if (result == 0 && launch->environment)
+        result = find_reference(launch, reading.store, place, error);
+    tl_reading_close(&reading);
+    return result;
+}
 
 /* ---- Before the run ---- */
 
@@ -51,13 +192,15 @@ static int read_secret(tl_launch *self, const tl_given *given, const char **valu
 
 static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
 {
-    tl_argument *items = tl_arena_array(&self->arena, self->given_count, sizeof *items);
-    if (!items)
+    tl_argument *items = tl_arena_array(&self->arena, tl_launch_given_count(self), sizeof *items);
+    if (!items || self->given.failed)
         return tl_fail_memory(error);
-    self->arguments = (tl_arguments){items, self->given_count, self->folder};
-    tl_redirections_apply(&self->arguments);
-    for (size_t i = 0; i < self->given_count; i++) {
-        const tl_given *given = &self->given[i];
+    self->arguments = (tl_arguments){items, tl_launch_given_count(self), self->folder};
+    self->arguments.paths = tl_launch_redirections.paths;
+    self->arguments.connections = tl_launch_redirections.connections;
+    self->arguments.scripts = tl_launch_redirections.scripts;
+    for (size_t i = 0; i < tl_launch_given_count(self); i++) {
+        const tl_given *given = tl_launch_given(self, i);
         bool indirect = given->origin != TL_FROM_TEXT;
         items[i] = (tl_argument){given->name, indirect ? NULL : given->text, indirect};
         int result = tl_package_identify(self->package, &items[i], error);
@@ -153,9 +296,22 @@ static int check_mask(const tl_package_paths *paths, const char *name, tl_error 
     return tl_nearest_fail(&nearest, "column", error);
 }
 
+int tl_mask_join(char *const *names, size_t count, tl_arena *arena, const char **mask,
+                 tl_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strchr(names[i], ','))
+            return tl_fail(error, -EINVAL,
+                           "--mask: a name with a comma can be masked only by `tap add`");
+        if (!(*mask = i ? tl_arena_printf(arena, "%s,%s", *mask, names[i]) : names[i]))
+            return tl_fail_memory(error);
+    }
+    return 0;
+}
+
 int tl_launch_mask(tl_launch *self, char *const *names, size_t count, tl_error *error)
 {
-    int result = tl_option_run_mask(names, count, &self->arena, &self->options.mask, error);
+    int result = tl_mask_join(names, count, &self->arena, &self->options.mask, error);
     for (size_t i = 0; result == 0 && i < count; i++)
         if ((result = check_mask(&self->paths, names[i], error)) < 0)
             tl_error_prefix(error, "--mask");
@@ -286,6 +442,7 @@ void tl_launch_free(tl_launch *self)
 {
     tl_package_free(self->package);
     tl_buffer_free(&self->text);
+    tl_buffer_free(&self->given);
     tl_project_close(&self->project);
     tl_arena_free(&self->arena);
 }

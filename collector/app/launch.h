@@ -5,25 +5,15 @@
 #include <argp.h>
 
 #include "agent/runtime/package.h"
+#include "collector/answers/home/catalog.h"
 #include "proto/base/id.h"
-
-/* The numbers are those of SetEnvironment.Variable.Origin. */
-typedef enum { TL_FROM_TEXT, TL_FROM_VARIABLE, TL_FROM_FILE, TL_ORIGIN_COUNT } tl_origin;
-
-/* A parameter as the user gave it. One that comes from a variable or a file is sensitive. */
-typedef struct {
-    const char *name;
-    tl_origin origin;
-    const char *text; /* the value, or the name of what has it */
-} tl_given;
 
 /* Begins as all zeros. */
 typedef struct {
     const char *file;        /* or FOLDER/PROJECT/PACKAGE, until it is loaded */
     const char *environment; /* that is to supply a deployed package's parameters */
     const char *folder;      /* that the arguments are relative to; NULL for the working folder */
-    tl_given *given;
-    size_t given_count;
+    tl_buffer given;         /* of tl_given */
     tapline_run_options options;
     tl_uuid uuid;
     int64_t id;
@@ -42,6 +32,20 @@ typedef struct {
     tl_error problem; /* why recording was off or incomplete; empty if all was well */
     tl_arena arena;
 } tl_launch;
+
+static inline size_t tl_launch_given_count(const tl_launch *self)
+{
+    return self->given.size / sizeof(tl_given);
+}
+
+static inline const tl_given *tl_launch_given(const tl_launch *self, size_t index)
+{
+    return (const tl_given *)self->given.data + index;
+}
+
+/* What this machine has in place of the author's folders, databases and scripts. It holds for every
+ * package that the process runs, and is never stored. Only the redirections in it count. */
+extern tl_arguments tl_launch_redirections;
 
 /* A child parser for PACKAGE, --param and its kin, --last-rows and --logging. On ARGP_KEY_INIT,
  * point its `state->child_inputs` entry at a tl_launch. */
@@ -74,5 +78,25 @@ void tl_launch_begin(tl_launch *self);
 int tl_launch_finish(tl_launch *self);
 
 void tl_launch_free(tl_launch *self);
+
+/* Whether PACKAGE has three parts, and is no file. */
+bool tl_deployed_is_meant(const char *word);
+
+/* Gives a launch the newest version of a package, and the server's logging level if it has none. */
+int tl_deployed_find(tl_launch *launch, tl_store *store, tl_catalog_place place, tl_error *error);
+
+/* Gives it the file and the text of its `deployed_file`. */
+int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error);
+
+/* Adds the parameters that its `reference` supplies and that it has not been given. */
+int tl_deployed_supply(tl_launch *launch, tl_store *store, tl_error *error);
+
+/* RuntimeLineage, which is the last of SSIS's levels, is taken as Basic. */
+enum { TL_SSIS_LOGGING_MAX = 4 };
+tapline_logging tl_logging_of_ssis(int64_t level);
+
+/* The names given to --mask, as tapline_run_options takes them, if there are any. */
+int tl_mask_join(char *const *names, size_t count, tl_arena *arena, const char **mask,
+                 tl_error *error);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
+#include <pwd.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include "collector/cli/command.h"
+#include "collector/answers/runs/state.h"
+#include "collector/app/messages.h"
 #include "collector/rows/lookup.h"
 #include "proto/wire/remote.h"
 
@@ -34,10 +37,7 @@ static bool is_all_stored(const tl_reading *self)
 {
     return self->store && !tl_store_is_old(self->store) &&
            has_entry(&self->home, "spool", "*.seg") == 0 &&
-           has_entry(&self->home, "runs", "*") == 0 &&
-           tl_store_int(self->store,
-                        "SELECT NOT EXISTS (SELECT 1 FROM runs WHERE status = " TL_SQL_RUNNING
-                        ")") &&
+           has_entry(&self->home, "runs", "*") == 0 && !tl_any_run_is_running(self->store) &&
            tl_store_check(self->store, NULL) == 0;
 }
 
@@ -154,4 +154,20 @@ void tl_reading_close(tl_reading *self)
         tl_client_close(self->client);
     self->store = NULL;
     self->client = NULL;
+}
+
+char *tl_user_name(void)
+{
+    static char number[16];
+    const struct passwd *user = getpwuid(geteuid());
+    snprintf(number, sizeof number, "%u", geteuid());
+    return user ? user->pw_name : number;
+}
+
+Tapline__CreateFolder tl_folder_order(const char *name)
+{
+    Tapline__CreateFolder order = TAPLINE__CREATE_FOLDER__INIT;
+    order.name = (char *)name;
+    order.user = tl_user_name();
+    return order;
 }

@@ -4,6 +4,7 @@
 
 #include "collector/client/client.h"
 #include "collector/store/store.h"
+#include "proto/tapline.pb-c.h"
 
 #define TL_NAME_A_RUN "name a run: its id or UUID, `last`, or a package for its newest run"
 
@@ -40,5 +41,10 @@ int tl_ask(Tapline__Request *request, int64_t *number, tl_error *error);
 
 /* Accepts all zeros, and one that failed to open. */
 void tl_reading_close(tl_reading *self);
+
+/* Who is asking. It is valid until the next call. */
+char *tl_user_name(void);
+
+Tapline__CreateFolder tl_folder_order(const char *name);
 
 #endif

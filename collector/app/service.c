@@ -15,7 +15,7 @@
 #include "agent/lib/spool/process.h"
 #include "agent/lib/spool/spool.h"
 #include "agent/shipper/shipper.h"
-#include "collector/cli/command.h"
+#include "collector/app/messages.h"
 #include "collector/ingest/collector.h"
 #include "collector/ingest/dumper.h"
 #include "proto/base/clock.h"

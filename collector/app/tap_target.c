@@ -1,12 +1,96 @@
 #include "collector/app/tap_target.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
+#include "agent/lib/secrets/secrets.h"
 #include "collector/answers/runs/runs.h"
-#include "collector/cli/command.h"
+#include "collector/app/messages.h"
 #include "collector/rows/lookup.h"
 #include "proto/base/id.h"
 #include "proto/base/names.h"
+#include "proto/expr/expr.h"
+
+int tl_tap_read_sample(Tapline__Tap *tap, char *text, tl_error *error)
+{
+    char *end = text + strspn(text, "0123456789");
+    tap->sample_every = 0;
+    tap->sample_share = 0;
+    tap->sample_key = "";
+    if (end > text && !*end) {
+        errno = 0;
+        long long every = strtoll(text, NULL, 10);
+        tap->sample_every = errno ? 0 : (uint64_t)every;
+    } else {
+        double share = strtod(text, &end);
+        if (*end == '%') {
+            share /= 100;
+            end++;
+        }
+        bool keyed = end[0] == ':' && end[1];
+        if (share > 0 && share <= 1 && (keyed || !*end)) {
+            tap->sample_share = share;
+            tap->sample_key = end + keyed;
+        }
+    }
+    if (!tap->sample_every && tap->sample_share == 0)
+        return tl_fail(error, -EINVAL,
+                       "--sample takes 100 (every 100th row), 5%% (a random share) or 5%%:COLUMN "
+                       "(a share by key), not '%s'",
+                       text);
+    return 0;
+}
+
+int tl_tap_check_storable(const char *option, const char *condition, tl_error *error)
+{
+    if (!tl_secrets_of_environment_are_in(condition))
+        return 0;
+    return tl_fail(error, -EINVAL,
+                   "%s holds a secret, which would be stored with the tap; leave it out", option);
+}
+
+static int check_names(const char *option, char *const *names, size_t count,
+                       const tl_schema *schema, tl_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        int found = tl_schema_find(schema, names[i], error);
+        if (found < 0) {
+            tl_error_prefix(error, "%s", option);
+            return found;
+        }
+    }
+    return 0;
+}
+
+static int check_condition(const char *option, const char *text, const tl_schema *schema,
+                           tl_error *error)
+{
+    tl_expr *condition = NULL;
+    int result =
+        *text ? tl_expr_compile_condition(text, &(tl_expr_scope){*schema}, &condition, error) : 0;
+    if (result < 0)
+        tl_error_prefix(error, "%s", option);
+    tl_expr_free(condition);
+    return result;
+}
+
+int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl_error *error)
+{
+    const Tapline__Tap *tap = &self->tap;
+    int result = check_names("--columns", tap->columns, tap->n_columns, schema, error);
+    if (result == 0)
+        result = check_names("--mask", tap->mask, tap->n_mask, schema, error);
+    if (result == 0 && *tap->sample_key)
+        result = check_names("--sample", &tap->sample_key, 1, schema, error);
+    if (result == 0)
+        result = check_condition("--where", tap->where, schema, error);
+    return result < 0 ? result : check_condition("--break-when", tap->break_when, schema, error);
+}
+
+void tl_tap_options_free(tl_tap_options *self)
+{
+    tl_arena_free(&self->arena);
+}
 
 TL_PRINTF(2) static void note(const tl_tap_options *self, const char *format, ...)
 {

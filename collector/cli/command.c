@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/render/screen.h"
-#include "proto/base/escape.h"
-#include "proto/base/file.h"
-
 void tl_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags, void *input)
 {
     int unused = argc;
@@ -19,44 +15,6 @@ void tl_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned
         argp_help(argp, stderr, ARGP_HELP_SHORT_USAGE, argv[0]);
         exit(TL_EXIT_TROUBLE);
     }
-}
-
-void tl_say(const char *format, ...)
-{
-    tl_buffer text = {0}, shown = {0};
-    tl_buffer_add_text(&text, "tapline: ");
-    va_list arguments;
-    va_start(arguments, format);
-    tl_buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-
-    /* One write, so that the line stays whole among those of a job's other processes. */
-    tl_screen screen = tl_screen_of(STDERR_FILENO);
-    tl_screen_add_lines(&screen, &shown, TL_PLAIN, tl_buffer_span(&text), 0);
-    tl_buffer_add_byte(&shown, '\n');
-    tl_span line = text.failed || shown.failed ? tl_span_of("tapline: out of memory\n")
-                                               : tl_buffer_span(&shown);
-    (void)tl_write_all(STDERR_FILENO, line.data, line.size);
-    tl_buffer_free(&text);
-    tl_buffer_free(&shown);
-}
-
-void tl_say_lines(const char *lines)
-{
-    while (*lines) {
-        int size = (int)strcspn(lines, "\n");
-        tl_say("%.*s", size, lines);
-        lines += size + (lines[size] != '\0');
-    }
-}
-
-const char *tl_quoted(const char *word, tl_arena *arena)
-{
-    tl_buffer text = {0};
-    tl_shell_quote(word, &text);
-    const char *quoted = tl_arena_text(arena, tl_buffer_text(&text));
-    tl_buffer_free(&text);
-    return quoted ?: "";
 }
 
 int tl_exit_status(int result, const tl_error *error)

@@ -7,14 +7,7 @@
 
 #include <argp.h>
 
-#include "proto/base/arena.h"
-#include "proto/base/error.h"
-
-enum {
-    TL_EXIT_DONE = 0,
-    TL_EXIT_FAILED = 1,  /* the run or script failed, there are differences, or there is damage */
-    TL_EXIT_TROUBLE = 2, /* wrong usage, unusable input, or anything else */
-};
+#include "collector/app/messages.h"
 
 typedef enum {
     TL_GROUP_RUNNING,
@@ -38,15 +31,6 @@ typedef struct {
  * word that no parser takes. */
 void tl_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags,
                         void *input);
-
-/* Prints "tapline: <text>" on stderr, with control characters escaped on a terminal. */
-void tl_say(const char *format, ...) TL_PRINTF(1);
-
-/* The same for each line of a text. */
-void tl_say_lines(const char *lines);
-
-/* A word as it must be typed in a command that a message suggests. */
-const char *tl_quoted(const char *word, tl_arena *arena);
 
 /* Turns a function's result into an exit status, saying why if it failed. */
 int tl_exit_status(int result, const tl_error *error);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "collector/answers/chart/chart.h"
+#include "collector/answers/home/names.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/cli/options/format.h"
@@ -61,27 +62,19 @@ void tl_complete_name(const tl_command *const *commands, const char *family, con
     }
 }
 
-static void offer_rows(const completion *self, tl_store *store, const char *sql)
+static void offer_names(const completion *self, tl_store *store, bool with_runs)
 {
-    sqlite3_stmt *row =
-        tl_store_select(store, sql, tl_sql_text(self->typed), tl_sql_int(MOST_OFFERS));
-    while (tl_store_step(store, row))
-        offer(self, tl_sql_column_span(row, 0), tl_sql_column_text(row, 1));
-    tl_store_finish(store, row);
-}
-
-static void offer_packages(const completion *self, tl_store *store)
-{
-    offer_rows(self, store,
-               "SELECT DISTINCT package, NULL FROM runs WHERE instr(package, ?) = 1 LIMIT ?");
-}
-
-static void offer_runs(const completion *self, tl_store *store)
-{
-    offer(self, tl_span_of("last"), "The newest run");
-    offer_rows(self, store,
-               "SELECT id, package FROM runs WHERE instr(id, ?) = 1 ORDER BY id DESC LIMIT ?");
-    offer_packages(self, store);
+    tl_table names = {&tl_name_schema};
+    if (with_runs) {
+        offer(self, tl_span_of("last"), "The newest run");
+        tl_names_of_runs(store, self->typed, MOST_OFFERS, &names);
+    }
+    tl_names_of_packages(store, self->typed, MOST_OFFERS, &names);
+    for (size_t i = 0; i < names.rows; i++) {
+        const tl_value *row = tl_table_row(&names, i);
+        offer(self, row[0].text, row[1].null ? NULL : row[1].text.data);
+    }
+    tl_table_free(&names);
 }
 
 static void offer_paths(const completion *self, tl_store *store)
@@ -113,20 +106,17 @@ static bool names_run(const char *word)
 
 static void offer_values(completion *self, const char *word)
 {
-    void (*offer_stored)(const completion *, tl_store *) = NULL;
-    if (names_run(word))
-        offer_stored = offer_runs;
-    else if (stands_for(word, "PACKAGE"))
-        offer_stored = offer_packages;
-    else if (stands_for(word, "PATH"))
-        offer_stored = offer_paths;
-    self->wants_files = !offer_stored;
+    bool is_path = stands_for(word, "PATH");
+    self->wants_files = !is_path && !names_run(word) && !stands_for(word, "PACKAGE");
     tl_home home;
     tl_store *store = NULL;
-    tl_error ignored;
-    if (offer_stored && tl_home_find(&home, &ignored) == 0 &&
-        tl_store_open_reader(&home, &store, &ignored) == 0)
-        offer_stored(self, store);
+    if (self->wants_files || tl_home_find(&home, NULL) < 0 ||
+        tl_store_open_reader(&home, &store, NULL) < 0)
+        return;
+    if (is_path)
+        offer_paths(self, store);
+    else
+        offer_names(self, store, names_run(word));
     tl_store_close(store);
 }
 

@@ -1,5 +1,6 @@
 #include "collector/cli/following.h"
 
+#include "collector/answers/runs/state.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/report_data.h"
 #include "collector/render/report_text.h"
@@ -12,14 +13,6 @@ enum {
     FEWEST_TASKS = 8,
     FRAME_LINES = 16, /* that a progress screen needs besides its tasks and paths */
 };
-
-static bool has_ended(const tl_reading *reading)
-{
-    return !tl_store_int(reading->store,
-                         "SELECT 1 FROM runs WHERE id = ? AND status IN (" TL_SQL_CREATED
-                         ", " TL_SQL_RUNNING ")",
-                         tl_sql_int(reading->run));
-}
 
 static int await_change(tl_reading *reading, int64_t looked_at, tl_error *error)
 {
@@ -36,7 +29,7 @@ int tl_follow(tl_reading *reading, tl_follower *look, void *context, tl_error *e
 {
     int result = 0;
     bool waited = false;
-    for (; result == 0 && !has_ended(reading); waited = true) {
+    for (; result == 0 && tl_run_is_live(reading->store, reading->run); waited = true) {
         result = look(context, error);
         if (result == 0)
             result = await_change(reading, tl_clock(), error);

@@ -32,9 +32,7 @@ static int add(tl_reading *reading, Tapline__AddReference *order, tl_error *erro
 
 static int take_away(tl_store *store, const Tapline__AddReference *link, tl_refusal *refusal)
 {
-    int64_t id = tl_store_int(
-        store, "SELECT id FROM project_references WHERE project = ? AND environment = ?",
-        tl_sql_int(link->project), tl_sql_int(link->environment));
+    int64_t id = tl_deployed_reference(store, link->project, link->environment);
     int result = tl_store_check(store, &refusal->error);
     if (result == 0 && !id)
         return tl_fail(&refusal->error, -ENOENT,

@@ -173,19 +173,6 @@ void tl_option_names(struct argp_state *state, const char *option, const char *t
     *count = list.count;
 }
 
-int tl_option_run_mask(char *const *names, size_t count, tl_arena *arena, const char **mask,
-                       tl_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (strchr(names[i], ','))
-            return tl_fail(error, -EINVAL,
-                           "--mask: a name with a comma can be masked only by `tap add`");
-        if (!(*mask = i ? tl_arena_printf(arena, "%s,%s", *mask, names[i]) : names[i]))
-            return tl_fail_memory(error);
-    }
-    return 0;
-}
-
 bool tl_names_package_file(const char *word)
 {
     return strchr(word, '/') || tl_package_names_file(word) || tl_project_archive_end(word);

@@ -60,10 +60,6 @@ int tl_option_level(struct argp_state *state, const char *text);
 void tl_option_names(struct argp_state *state, const char *option, const char *text,
                      tl_arena *arena, char ***names, size_t *count);
 
-/* The names given to --mask, as tapline_run_options takes them, if there are any. */
-int tl_option_run_mask(char *const *names, size_t count, tl_arena *arena, const char **mask,
-                       tl_error *error);
-
 /* Whether a word that could be a package's name is meant as its file, or as a deployed one. */
 bool tl_names_package_file(const char *word);
 

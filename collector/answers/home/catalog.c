@@ -1,14 +1,9 @@
 #include "collector/answers/home/catalog.h"
 
 #include <inttypes.h>
-#include <pwd.h>
-#include <unistd.h>
+#include <stdio.h>
 
-#include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "proto/base/names.h"
-
-/* ---- Names ---- */
 
 int tl_catalog_place_cut(char *text, tl_catalog_place *place)
 {
@@ -78,216 +73,169 @@ int tl_deployed_variable(tl_store *store, int64_t environment, const char *name,
                 "variable", name, id, error);
 }
 
-/* ---- Launching ---- */
-
-bool tl_deployed_is_meant(const char *word)
-{
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", word);
-    return tl_catalog_place_cut(copy, &(tl_catalog_place){0}) == 3 && access(word, F_OK) < 0;
-}
-
-/* An SSIS package may use any file of its version. */
-static int read_project(tl_launch *launch, tl_store *store, tl_error *error)
-{
-    tl_project *project = &launch->project;
-    project->folder = tl_arena_copy(&project->arena, launch->file,
-                                    (size_t)(strrchr(launch->file, '/') - launch->file));
-    sqlite3_stmt *row = tl_store_select(store,
-                                        "SELECT name, data FROM project_files WHERE version ="
-                                        " (SELECT version FROM project_files WHERE id = ?)",
-                                        tl_sql_int(launch->deployed_file));
-    int result = project->folder ? 0 : tl_fail_memory(error);
-    while (result == 0 && tl_store_step(store, row)) {
-        tl_span data = tl_sql_column_span(row, 1);
-        result = tl_project_add(project, project->folder, tl_sql_column_text(row, 0),
-                                data.size ? data : tl_span_of(""), error);
-    }
-    tl_store_finish(store, row);
-    return result < 0 ? result : tl_store_check(store, error);
-}
-
-int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error)
-{
-    sqlite3_stmt *row =
-        tl_store_select(store,
-                        "SELECT v.directory || '/' || f.name, f.data FROM project_files f"
-                        " JOIN project_versions v ON v.id = f.version WHERE f.id = ?",
-                        tl_sql_int(launch->deployed_file));
-    bool found = tl_store_step(store, row);
-    if (found) {
-        launch->file = tl_arena_text(&launch->arena, tl_sql_column_text(row, 0));
-        tl_span data = tl_sql_column_span(row, 1);
-        tl_buffer_add(&launch->text, data.data, data.size);
-    }
-    tl_store_finish(store, row);
-    int result = tl_store_check(store, error);
-    if (result == 0 && !found)
-        return tl_fail(error, -ESTALE,
-                       "the run's version of the project has been cleared away or deleted; "
-                       "`tapline create` makes a run of the newest");
-    if (result == 0 && (!launch->file || launch->text.failed))
-        return tl_fail_memory(error);
-    return result == 0 && tl_file_has_ending(launch->file, ".dtsx")
-               ? read_project(launch, store, error)
-               : result;
-}
-
-/* By its name or its file's; or by either with another ending, as in a script made for SSIS. */
-static int find_package(tl_launch *launch, tl_store *store, int64_t project, const char *name,
+/* A script that was made for SSIS names every package as a .dtsx, so that ending may be left off.
+ */
+int tl_deployed_package(tl_store *store, int64_t project, const char *name, int64_t *file,
                         tl_error *error)
 {
     static const char sql[] =
         "SELECT id, name FROM project_files WHERE package IS NOT NULL AND version ="
         " (SELECT id FROM current_versions WHERE project = ?1)"
         " UNION ALL SELECT package_id, name FROM packages WHERE project_id = ?1";
-    int result = find(store, sql, project, "package", name, &launch->deployed_file, error);
+    int result = find(store, sql, project, "package", name, file, error);
     const char *ending = strrchr(name, '.');
     if (result != -ENOENT || !ending || !tl_name_equal(ending, ".dtsx"))
         return result;
-    name = tl_arena_copy(&launch->arena, name, (size_t)(ending - name));
-    return name ? find(store, sql, project, "package", name, &launch->deployed_file, error)
-                : tl_fail_memory(error);
+    char stem[PATH_MAX];
+    snprintf(stem, sizeof stem, "%.*s", (int)(ending - name), name);
+    return find(store, sql, project, "package", stem, file, error);
 }
 
-tapline_logging tl_logging_of_ssis(int64_t level)
+bool tl_deployed_has_folder(tl_store *store, const char *name)
 {
-    static const tapline_logging levels[] = {TAPLINE_LOG_NONE, TAPLINE_LOG_BASIC,
-                                             TAPLINE_LOG_PERFORMANCE, TAPLINE_LOG_VERBOSE};
-    return (uint64_t)level < TL_COUNT(levels) ? levels[level] : TAPLINE_LOG_BASIC;
+    return tl_store_int(store, "SELECT 1 FROM deployed_folders WHERE name = ?", tl_sql_text(name));
 }
 
-int tl_deployed_find(tl_launch *launch, tl_store *store, tl_catalog_place place, tl_error *error)
+bool tl_deployed_is_sensitive(tl_store *store, const char *parameter)
 {
-    int64_t project;
-    int result = tl_deployed_project(store, place, &project, error);
-    if (result < 0 || (result = find_package(launch, store, project, place.package, error)) < 0)
-        return result;
-    if (launch->options.logging == TAPLINE_LOG_DEFAULT)
-        launch->options.logging = tl_logging_of_ssis(tl_store_int(
-            store, "SELECT value FROM properties WHERE name = 'SERVER_LOGGING_LEVEL'"));
-    return tl_deployed_read(launch, store, error);
+    return tl_store_int(
+        store,
+        "SELECT 1 FROM object_parameters WHERE sensitive AND parameter_name = ? COLLATE NOCASE",
+        tl_sql_text(parameter));
 }
 
-/* The project of the deployed file that is `?1`. */
-#define PROJECT_OF_FILE                                                                            \
-    "(SELECT project FROM project_versions WHERE id = (SELECT version FROM project_files WHERE "   \
-    "id = ?1))"
-
-static bool is_given(const tl_launch *launch, const char *name)
+int64_t tl_deployed_reference(tl_store *store, int64_t project, int64_t environment)
 {
-    for (size_t i = 0; i < launch->given_count; i++)
-        if (tl_name_equal(launch->given[i].name, name))
-            return true;
-    return false;
+    return tl_store_int(store,
+                        "SELECT id FROM project_references WHERE project = ? AND environment = ?",
+                        tl_sql_int(project), tl_sql_int(environment));
 }
 
-static int add_given(tl_launch *launch, tl_store *store, int64_t environment, tl_error *error)
+int64_t tl_deployed_referenced(tl_store *store, int64_t reference, int64_t file)
 {
-    tl_buffer all = {0};
-    tl_buffer_add(&all, launch->given, launch->given_count * sizeof(tl_given));
+    return tl_store_int(store,
+                        "SELECT environment FROM project_references WHERE id = ?1"
+                        " AND (?2 = 0 OR project = (SELECT v.project FROM project_files f"
+                        " JOIN project_versions v ON v.id = f.version WHERE f.id = ?2))",
+                        tl_sql_int(reference), tl_sql_int(file));
+}
+
+int tl_deployed_visit(tl_store *store, int64_t file, bool whole_version, tl_deployed_visitor *visit,
+                      void *context, tl_error *error)
+{
     sqlite3_stmt *row = tl_store_select(
         store,
-        "SELECT e.name, e.origin, e.text FROM project_files f"
-        " JOIN project_parameters d ON d.version = f.version AND coalesce(d.file = f.id, 1)"
-        " JOIN environment_values e ON e.name = d.name WHERE f.id = ? AND e.environment = ?",
-        tl_sql_int(launch->deployed_file), tl_sql_int(environment));
+        "SELECT v.directory, f.name, f.data FROM project_files one"
+        " JOIN project_versions v ON v.id = one.version JOIN project_files f ON f.version = v.id"
+        " WHERE one.id = ? AND (? OR f.id = one.id)",
+        tl_sql_int(file), tl_sql_int(whole_version));
+    int result = 0;
+    while (result == 0 && tl_store_step(store, row))
+        result = visit(context, tl_sql_column_text(row, 0), tl_sql_column_text(row, 1),
+                       tl_sql_column_span(row, 2), error);
+    tl_store_finish(store, row);
+    return result < 0 ? result : tl_store_check(store, error);
+}
+
+/* ---- Parameters ---- */
+
+const char *const tl_origin_prefixes[TL_ORIGIN_COUNT] = {
+    [TL_FROM_VARIABLE] = "variable for ", [TL_FROM_FILE] = "file for "};
+
+static const char *copy_column(tl_store *store, sqlite3_stmt *row, int column, tl_arena *arena)
+{
+    const char *text = tl_sql_column_text(row, column), *copy = tl_arena_text(arena, text);
+    if (text && !copy)
+        tl_store_fail_memory(store);
+    return copy;
+}
+
+/* The statement gives a name, a text and an origin. */
+static int read_given(tl_store *store, sqlite3_stmt *row, tl_arena *arena, tl_buffer *list,
+                      tl_error *error)
+{
     while (tl_store_step(store, row)) {
-        tl_given given = {tl_arena_text(&launch->arena, tl_sql_column_text(row, 0)),
-                          (tl_origin)((unsigned)sqlite3_column_int(row, 1) % TL_ORIGIN_COUNT),
-                          tl_arena_text(&launch->arena, tl_sql_column_text(row, 2))};
-        if (!given.name || !given.text)
-            all.failed = true;
-        else if (!is_given(launch, given.name))
-            tl_buffer_add(&all, &given, sizeof given);
+        tl_given given = {.name = copy_column(store, row, 0, arena),
+                          .text = copy_column(store, row, 1, arena),
+                          .origin =
+                              (tl_origin)((unsigned)sqlite3_column_int(row, 2) % TL_ORIGIN_COUNT)};
+        tl_buffer_add(list, &given, sizeof given);
     }
     tl_store_finish(store, row);
-    launch->given = (tl_given *)tl_arena_copy(&launch->arena, tl_buffer_span(&all).data, all.size);
-    launch->given_count = all.size / sizeof(tl_given);
-    int result =
-        all.failed || !launch->given ? tl_fail_memory(error) : tl_store_check(store, error);
-    tl_buffer_free(&all);
-    return result;
+    return list->failed ? tl_fail_memory(error) : tl_store_check(store, error);
 }
 
-int tl_deployed_supply(tl_launch *launch, tl_store *store, tl_error *error)
+int tl_deployed_values(tl_store *store, int64_t file, int64_t environment, tl_arena *arena,
+                       tl_buffer *list, tl_error *error)
 {
-    if (!launch->reference)
-        return 0;
-    int64_t environment =
-        tl_store_int(store,
-                     "SELECT environment FROM project_references WHERE project = " PROJECT_OF_FILE
-                     " AND id = ?2",
-                     tl_sql_int(launch->deployed_file), tl_sql_int(launch->reference));
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT e.name, e.text, e.origin FROM project_files f"
+        " JOIN project_parameters d ON d.version = f.version AND coalesce(d.file = f.id, 1)"
+        " JOIN environment_values e ON e.name = d.name WHERE f.id = ? AND e.environment = ?",
+        tl_sql_int(file), tl_sql_int(environment));
+    return read_given(store, row, arena, list, error);
+}
+
+int tl_created_values(tl_store *store, int64_t run, tl_arena *arena, tl_buffer *list,
+                      tl_error *error)
+{
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT given.name, coalesce(variable.value, file.value, given.value, ''),"
+        "  iif(variable.id, ?2, iif(file.id, ?4, 0))"
+        " FROM task_values AS given"
+        " LEFT JOIN task_values AS variable ON variable.run = ?1 AND variable.kind = ?6"
+        "  AND variable.name = ?3 || given.name AND given.sensitive"
+        " LEFT JOIN task_values AS file ON file.run = ?1 AND file.kind = ?6"
+        "  AND file.name = ?5 || given.name AND given.sensitive"
+        " WHERE given.run = ?1 AND given.kind = ?7 ORDER BY given.id",
+        tl_sql_int(run), tl_sql_int(TL_FROM_VARIABLE),
+        tl_sql_text(tl_origin_prefixes[TL_FROM_VARIABLE]), tl_sql_int(TL_FROM_FILE),
+        tl_sql_text(tl_origin_prefixes[TL_FROM_FILE]), tl_sql_int(TAPLINE__VALUE__KIND__DETAIL),
+        tl_sql_int(TAPLINE__VALUE__KIND__PARAMETER));
+    return read_given(store, row, arena, list, error);
+}
+
+/* ---- Runs that were created ---- */
+
+int tl_created_settings_read(tl_store *store, int64_t run, tl_arena *arena,
+                             tl_created_settings *settings, tl_error *error)
+{
+    *settings = (tl_created_settings){0};
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT uuid, source, nullif(folder, ''), mask, last_rows, logging, project_file FROM runs"
+        " WHERE id = ? AND source IS NOT NULL",
+        tl_sql_int(run));
+    if (tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &settings->uuid)) {
+        settings->source = copy_column(store, row, 1, arena);
+        settings->folder = copy_column(store, row, 2, arena);
+        settings->mask = copy_column(store, row, 3, arena);
+        settings->last_rows = sqlite3_column_int(row, 4);
+        settings->logging = (Tapline__Logging)sqlite3_column_int(row, 5);
+        settings->deployed_file = sqlite3_column_int64(row, 6);
+    }
+    tl_store_finish(store, row);
     int result = tl_store_check(store, error);
-    if (result == 0 && !environment)
-        return tl_fail(error, -ENOENT,
-                       "the project has no reference %" PRId64 "; `tapline env link` makes one",
-                       launch->reference);
-    return result < 0 ? result : add_given(launch, store, environment, error);
-}
-
-/* --env is NAME, in the project's own folder, or FOLDER/NAME. */
-static int find_reference(tl_launch *launch, tl_store *store, tl_catalog_place project,
-                          tl_error *error)
-{
-    const char *name = launch->environment;
-    tl_arena *arena = &launch->arena;
-    char *text = strchr(name, '/') ? tl_arena_text(arena, name)
-                                   : tl_arena_printf(arena, "%s/%s", project.folder, name);
-    tl_catalog_place place;
-    if (tl_catalog_place_cut(text, &place) != 2)
-        return tl_fail(error, -EINVAL, "--env takes NAME or FOLDER/NAME, not '%s'", name);
-    int64_t environment;
-    int result = tl_deployed_environment(store, place, &environment, error);
-    if (result < 0)
+    if (result < 0 || settings->source)
         return result;
-    launch->reference =
-        tl_store_int(store,
-                     "SELECT id FROM project_references WHERE project = " PROJECT_OF_FILE
-                     " AND environment = ?2",
-                     tl_sql_int(launch->deployed_file), tl_sql_int(environment));
-    if (!launch->reference)
-        return tl_fail(error, -ENOENT,
-                       "the project has no reference to that environment; to add one: tapline env "
-                       "link %s/%s %s/%s",
-                       tl_quoted(place.folder, arena), tl_quoted(place.member, arena),
-                       tl_quoted(project.folder, arena), tl_quoted(project.member, arena));
-    return tl_deployed_supply(launch, store, error);
+    return tl_fail(error, -ENOENT, "run %" PRId64 " has no package to load", run);
 }
 
-int tl_deployed_resolve(tl_launch *launch, tl_error *error)
+bool tl_created_is_outdated(tl_store *store, int64_t run)
 {
-    const char *typed = launch->file;
-    tl_catalog_place place;
-    if (!tl_catalog_place_cut(tl_arena_text(&launch->arena, typed), &place) || !place.package)
-        return tl_fail_memory(error);
-    tl_reading reading;
-    int result = tl_reading_open(&reading, NULL, error);
-    if (result == 0)
-        result = tl_deployed_find(launch, reading.store, place, error);
-    if (result == -ENOENT)
-        tl_error_prefix(error, "%s is neither a file nor a deployed package", typed);
-    if (result == 0 && launch->environment)
-        result = find_reference(launch, reading.store, place, error);
-    tl_reading_close(&reading);
-    return result;
+    return tl_store_int(store,
+                        "SELECT 1 FROM runs r JOIN project_versions v ON v.project = r.project"
+                        " WHERE r.id = ? AND v.id > r.project_version",
+                        tl_sql_int(run));
 }
 
-/* ---- Who asks ---- */
-
-char *tl_user_name(void)
+bool tl_created_is_synchronized(tl_store *store, int64_t run)
 {
-    static char number[16];
-    const struct passwd *user = getpwuid(geteuid());
-    snprintf(number, sizeof number, "%u", geteuid());
-    return user ? user->pw_name : number;
-}
-
-Tapline__CreateFolder tl_folder_order(const char *name)
-{
-    Tapline__CreateFolder order = TAPLINE__CREATE_FOLDER__INIT;
-    order.name = (char *)name;
-    order.user = tl_user_name();
-    return order;
+    return tl_store_int(
+        store,
+        "SELECT parameter_value FROM execution_parameter_values WHERE"
+        " execution_id = ? AND object_type = 50 AND parameter_name = 'SYNCHRONIZED'",
+        tl_sql_int(run));
 }

@@ -1,9 +1,11 @@
-/* catalog.h - finding what is in the catalog by its name, and launching a package from there. */
+/* catalog.h - finding what is in the catalog by its name, and reading what a launch needs from it.
+ */
 #ifndef TL_ANSWERS_HOME_CATALOG_H
 #define TL_ANSWERS_HOME_CATALOG_H
 
-#include "collector/app/launch.h"
 #include "collector/store/store.h"
+#include "proto/base/arena.h"
+#include "proto/base/id.h"
 #include "proto/tapline.pb-c.h"
 
 /* Those at the end are NULL where the name is shorter. */
@@ -24,28 +26,71 @@ int tl_deployed_environment(tl_store *store, tl_catalog_place place, int64_t *id
 int tl_deployed_variable(tl_store *store, int64_t environment, const char *name, int64_t *id,
                          tl_error *error);
 
-/* Whether PACKAGE has three parts, and is no file. */
-bool tl_deployed_is_meant(const char *word);
+/* Finds a file of a project's newest version, by its own name or its package's. */
+int tl_deployed_package(tl_store *store, int64_t project, const char *name, int64_t *file,
+                        tl_error *error);
 
-/* Gives a launch the newest version of a package, and the server's logging level if it has none. */
-int tl_deployed_find(tl_launch *launch, tl_store *store, tl_catalog_place place, tl_error *error);
+/* Whether there is a folder that the store would not tell from one of this name. */
+bool tl_deployed_has_folder(tl_store *store, const char *name);
 
-/* Gives it the file and the text of its `deployed_file`. */
-int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error);
+/* Whether any deployed package declares a sensitive parameter of this name. */
+bool tl_deployed_is_sensitive(tl_store *store, const char *parameter);
 
-/* Adds the parameters that its `reference` supplies and that it has not been given. */
-int tl_deployed_supply(tl_launch *launch, tl_store *store, tl_error *error);
+/* Returns the id of a project's reference to an environment, or 0. */
+int64_t tl_deployed_reference(tl_store *store, int64_t project, int64_t environment);
 
-/* All of that, for a launch whose `file` and `environment` are as the user typed them. */
-int tl_deployed_resolve(tl_launch *launch, tl_error *error);
+/* Returns the environment that a reference names, or 0. Unless `file` is 0, the reference must
+ * belong to the project of that file. */
+int64_t tl_deployed_referenced(tl_store *store, int64_t reference, int64_t file);
 
-/* RuntimeLineage, which is the last of SSIS's levels, is taken as Basic. */
-enum { TL_SSIS_LOGGING_MAX = 4 };
-tapline_logging tl_logging_of_ssis(int64_t level);
+/* Calls `visit` for one deployed file, or with `whole_version` for every file of its version, until
+ * it fails. */
+typedef int tl_deployed_visitor(void *context, const char *directory, const char *name,
+                                tl_span data, tl_error *error);
+int tl_deployed_visit(tl_store *store, int64_t file, bool whole_version, tl_deployed_visitor *visit,
+                      void *context, tl_error *error);
 
-/* Who is asking. It is valid until the next call. */
-char *tl_user_name(void);
+/* ---- Parameters ---- */
 
-Tapline__CreateFolder tl_folder_order(const char *name);
+/* The numbers are those of SetEnvironment.Variable.Origin. */
+typedef enum { TL_FROM_TEXT, TL_FROM_VARIABLE, TL_FROM_FILE, TL_ORIGIN_COUNT } tl_origin;
+
+/* A parameter as the user gave it. One that comes from a variable or a file is sensitive. */
+typedef struct {
+    const char *name;
+    tl_origin origin;
+    const char *text; /* the value, or the name of what has it */
+} tl_given;
+
+/* A created run records where a sensitive value is to be found as a detail. Its name is one of
+ * these prefixes, followed by the name of the parameter. */
+extern const char *const tl_origin_prefixes[TL_ORIGIN_COUNT];
+
+/* Each adds tl_given items to `list`, with their texts in `arena`. The first gives the variables of
+ * an environment that a file has parameters for, and the second what a run was created with. */
+int tl_deployed_values(tl_store *store, int64_t file, int64_t environment, tl_arena *arena,
+                       tl_buffer *list, tl_error *error);
+int tl_created_values(tl_store *store, int64_t run, tl_arena *arena, tl_buffer *list,
+                      tl_error *error);
+
+/* ---- Runs that were created ---- */
+
+typedef struct {
+    tl_uuid uuid;
+    const char *source, *folder, *mask;
+    int last_rows;
+    Tapline__Logging logging;
+    int64_t deployed_file;
+} tl_created_settings;
+
+/* Returns -ENOENT for a run that has no package. The texts are in `arena`. */
+int tl_created_settings_read(tl_store *store, int64_t run, tl_arena *arena,
+                             tl_created_settings *settings, tl_error *error);
+
+/* Whether the run's project has been deployed again since the run was created. */
+bool tl_created_is_outdated(tl_store *store, int64_t run);
+
+/* Whether the run has the system parameter SYNCHRONIZED. */
+bool tl_created_is_synchronized(tl_store *store, int64_t run);
 
 #endif

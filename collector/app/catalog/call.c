@@ -13,13 +13,9 @@ static int find_run(tl_catalog_run *run, tl_cause missing, tl_refusal *refusal)
 {
     int64_t id = run->id;
     tl_store *store = run->reading.store;
-    sqlite3_stmt *row =
-        tl_store_select(store, "SELECT uuid, status FROM runs WHERE id = ?", tl_sql_int(id));
-    if (tl_store_step(store, row) && tl_uuid_parse(tl_sql_column_text(row, 0), &run->uuid))
-        run->status = (Tapline__Status)sqlite3_column_int(row, 1);
-    tl_store_finish(store, row);
+    run->state = tl_run_state_of(store, id);
     int result = tl_store_check(store, &refusal->error);
-    if (result < 0 || run->status)
+    if (result < 0 || run->state.status)
         return result;
     return tl_refuse_call(refusal, missing, "there is no run %" PRId64 " in %s", id,
                           run->reading.home.path);
@@ -27,11 +23,11 @@ static int find_run(tl_catalog_run *run, tl_cause missing, tl_refusal *refusal)
 
 static int check_created(const tl_catalog_run *run, tl_cause late, tl_refusal *refusal)
 {
-    if (run->status == TAPLINE__STATUS__CREATED)
+    if (run->state.status == TAPLINE__STATUS__CREATED)
         return 0;
     return tl_refuse_call(
         refusal, late, "run %" PRId64 " has already been %s; `tapline create` makes another",
-        run->id, run->status == TAPLINE__STATUS__CANCELED ? "canceled" : "started");
+        run->id, run->state.status == TAPLINE__STATUS__CANCELED ? "canceled" : "started");
 }
 
 int tl_catalog_open_run(tl_catalog_run *run, int64_t id, tl_cause missing, tl_refusal *refusal)

@@ -2,7 +2,10 @@
 #ifndef TL_APP_CATALOG_CALL_H
 #define TL_APP_CATALOG_CALL_H
 
+#include "collector/answers/home/catalog.h"
+#include "collector/answers/runs/state.h"
 #include "collector/app/catalog/calls.h"
+#include "collector/app/messages.h"
 #include "collector/app/reading.h"
 #include "proto/base/id.h"
 #include "proto/wire/wire.h"
@@ -20,8 +23,7 @@ static inline int tl_blame(tl_refusal *refusal, tl_cause cause, int result)
 typedef struct {
     tl_reading reading;
     int64_t id;
-    tl_uuid uuid;
-    Tapline__Status status;
+    tl_run_state state;
 } tl_catalog_run;
 
 /* Each opens a reading, which the caller closes whatever the result, and leaves the cause at

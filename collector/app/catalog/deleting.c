@@ -16,8 +16,7 @@ static int find_inner(tl_store *store, Tapline__Delete__Kind kind, target wanted
     if (kind == TAPLINE__DELETE__KIND__VARIABLE)
         return tl_deployed_environment(store, wanted.place, id, error)
                    ?: tl_deployed_variable(store, *id, wanted.variable, id, error);
-    *id = tl_store_int(store, "SELECT id FROM project_references WHERE id = ?",
-                       tl_sql_int(wanted.reference));
+    *id = tl_deployed_referenced(store, wanted.reference, 0) ? wanted.reference : 0;
     int result = tl_store_check(store, error);
     if (result == 0 && !*id)
         return tl_fail(error, -ENOENT,

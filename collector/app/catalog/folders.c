@@ -12,8 +12,7 @@ int tl_catalog_create_folder(const char *name, int64_t *folder, tl_refusal *refu
 
     tl_reading reading;
     int result = tl_catalog_open(&reading, TL_CAUSE_OTHER, refusal);
-    if (result == 0 && tl_store_int(reading.store, "SELECT 1 FROM deployed_folders WHERE name = ?",
-                                    tl_sql_text(name)))
+    if (result == 0 && tl_deployed_has_folder(reading.store, name))
         result =
             tl_refuse_call(refusal, TL_CAUSE_FOLDER_EXISTS, "there is already a folder '%s'", name);
     Tapline__CreateFolder order = tl_folder_order(name);

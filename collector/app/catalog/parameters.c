@@ -79,7 +79,7 @@ static int set_parameter(tl_catalog_run *run, int64_t object_type, tl_argument a
     Tapline__Value value = TAPLINE__VALUE__INIT;
     value.text = tl_wire_bytes(tl_span_of(argument.value));
     Tapline__SetParameter order = TAPLINE__SET_PARAMETER__INIT;
-    order.run = run->uuid.text;
+    order.run = run->state.uuid.text;
     order.value = &value;
 
     tl_launch launch = {0};

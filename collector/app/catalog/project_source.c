@@ -5,7 +5,7 @@
 #include "agent/runtime/load/dtsx/loader.h"
 #include "agent/runtime/load/yaml/tree.h"
 #include "collector/app/created_run.h"
-#include "collector/cli/command.h"
+#include "collector/app/messages.h"
 #include "collector/ingest/projects.h"
 
 static const char *dotnet_type(tl_type type)

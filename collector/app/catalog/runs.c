@@ -10,7 +10,7 @@
 #include "collector/app/catalog/call.h"
 #include "collector/app/created_run.h"
 #include "collector/app/dumps.h"
-#include "collector/cli/command.h"
+#include "collector/app/messages.h"
 #include "proto/base/clock.h"
 
 /* ---- Creating ---- */
@@ -62,10 +62,7 @@ int tl_catalog_create_run(const char *folder, const char *project, const char *p
 
 static int check_version(const tl_catalog_run *run, tl_refusal *refusal)
 {
-    if (tl_store_int(run->reading.store,
-                     "SELECT 1 FROM runs r JOIN project_versions v ON v.project = r.project"
-                     " WHERE r.id = ? AND v.id > r.project_version",
-                     tl_sql_int(run->id)))
+    if (tl_created_is_outdated(run->reading.store, run->id))
         return tl_refuse_call(refusal, TL_CAUSE_REDEPLOYED,
                               "the project has been deployed anew since run %" PRId64
                               " was created; `tapline create` makes a run of the new version",
@@ -150,13 +147,7 @@ int tl_catalog_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
     tl_launch launch = {0};
     int lock = -1, result = tl_catalog_open_to_start(&found, run, refusal);
     if (result == 0 && waiting == TL_WAIT_IF_SYNCHRONIZED)
-        waiting = tl_store_int(
-                      found.reading.store,
-                      "SELECT parameter_value FROM execution_parameter_values WHERE"
-                      " execution_id = ? AND object_type = 50 AND parameter_name = 'SYNCHRONIZED'",
-                      tl_sql_int(run))
-                      ? TL_WAIT
-                      : TL_DETACH;
+        waiting = tl_created_is_synchronized(found.reading.store, run) ? TL_WAIT : TL_DETACH;
     if (result == 0)
         result = claim(&launch, &found, &lock, refusal);
     tl_reading_close(&found.reading);
@@ -177,11 +168,8 @@ enum { STOP_SECONDS = 10, LOOK_INTERVAL_MS = 100 };
  * signalled, since a process that loses its parent can no longer be traced to the run. */
 static void list_processes(const tl_catalog_run *run, tl_buffer *processes)
 {
-    tl_store *store = run->reading.store;
-    uint64_t stream =
-        (uint64_t)tl_store_int(store, "SELECT owner FROM runs WHERE id = ?", tl_sql_int(run->id));
     tl_process owner;
-    if (!tl_stop_find_owner(tl_store_home(store), run->uuid.text, stream, &owner))
+    if (!tl_stop_find_owner(&run->reading.home, run->state.uuid.text, run->state.owner, &owner))
         return;
     tl_buffer_add(processes, &owner, sizeof owner);
     tl_process_tree_grow(processes);
@@ -215,12 +203,10 @@ static int explain_survivors(const tl_catalog_run *run, tl_buffer *names, tl_buf
             "run %" PRId64
             " is still running %d s after SIGTERM, as process%s; to end it now: kill -KILL%s",
             run->id, STOP_SECONDS, tl_buffer_text(names), tl_buffer_text(pids));
-    return tl_fail(
-        error, -ETIMEDOUT,
-        "run %" PRId64 " is still running %d s after SIGTERM. It will be canceled when "
-        "it ends; to end it now, on its host: kill -KILL %" PRId64,
-        run->id, STOP_SECONDS,
-        tl_store_int(run->reading.store, "SELECT pid FROM runs WHERE id = ?", tl_sql_int(run->id)));
+    return tl_fail(error, -ETIMEDOUT,
+                   "run %" PRId64 " is still running %d s after SIGTERM. It will be canceled when "
+                   "it ends; to end it now, on its host: kill -KILL %" PRId64,
+                   run->id, STOP_SECONDS, tl_run_state_of(run->reading.store, run->id).pid);
 }
 
 /* Waits until the record has ended and every one of `processes` has gone. */
@@ -232,9 +218,7 @@ static int await_end(const tl_catalog_run *run, tl_buffer *processes, tl_error *
     for (int64_t deadline = tl_clock() + STOP_SECONDS * TL_SECOND;;) {
         name_survivors(processes, &names, &pids);
         result = tl_client_catch_up(reading->client, error);
-        bool ended = tl_store_int(reading->store,
-                                  "SELECT status > " TL_SQL_RUNNING " FROM runs WHERE id = ?",
-                                  tl_sql_int(run->id));
+        bool ended = tl_run_state_of(reading->store, run->id).status > TAPLINE__STATUS__RUNNING;
         if (result < 0 || (result = tl_store_check(reading->store, error)) < 0 ||
             (ended && !names.size))
             break;
@@ -251,11 +235,11 @@ static int await_end(const tl_catalog_run *run, tl_buffer *processes, tl_error *
 
 static int stop(tl_catalog_run *run, bool abandon, tl_buffer *processes, tl_refusal *refusal)
 {
-    if (run->status > TAPLINE__STATUS__RUNNING)
+    if (run->state.status > TAPLINE__STATUS__RUNNING)
         return tl_refuse_call(refusal, TL_CAUSE_NOT_RUNNING, "run %" PRId64 " has already ended",
                               run->id);
     Tapline__StopRun order = TAPLINE__STOP_RUN__INIT;
-    order.run = run->uuid.text;
+    order.run = run->state.uuid.text;
     order.user = tl_user_name();
     order.abandon = abandon;
     int64_t abandoned = 0;

@@ -80,7 +80,7 @@ int tl_script_write(tl_launch *launch, tl_error *error)
                        "a script names a package as FOLDER/PROJECT/PACKAGE; `tapline deploy` puts "
                        "%s in the catalog",
                        launch->file);
-    size_t typed = launch->given_count; /* an environment adds its own after these */
+    size_t typed = tl_launch_given_count(launch); /* an environment adds its own after these */
     int result = tl_launch_prepare(launch, false, error);
     if (result < 0)
         return result;

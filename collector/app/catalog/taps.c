@@ -3,7 +3,7 @@
 
 #include "collector/app/catalog/call.h"
 #include "collector/app/known_paths.h"
-#include "collector/cli/command.h"
+#include "collector/app/messages.h"
 #include "collector/ingest/dumper.h"
 
 /* SSIS takes any path, so a script must not fail on one. But its author should hear of it. */
@@ -24,9 +24,7 @@ static void warn_if_unknown(const tl_catalog_run *run, const tl_data_tap *tap)
 
 static int add_tap(tl_catalog_run *run, const tl_data_tap *wanted, int64_t *id, tl_refusal *refusal)
 {
-    if (tl_store_int(run->reading.store,
-                     "SELECT 1 FROM taps WHERE run = ? AND task = ? AND path = ?",
-                     tl_sql_int(run->id), tl_sql_text(wanted->task), tl_sql_text(wanted->path)))
+    if (tl_tap_is_named(run->reading.store, run->id, wanted->task, wanted->path))
         return tl_refuse_call(
             refusal, wanted->by_guid ? TL_CAUSE_GUID_TAPPED_ALREADY : TL_CAUSE_TAPPED_ALREADY,
             "run %" PRId64 " already has a tap on %s of %s", run->id, wanted->path, wanted->task);
@@ -44,7 +42,7 @@ static int add_tap(tl_catalog_run *run, const tl_data_tap *wanted, int64_t *id, 
     tap.max_rows = wanted->max_rows < 0 ? 0 : (uint64_t)wanted->max_rows;
     Tapline__AddTap order = TAPLINE__ADD_TAP__INIT;
     order.target_case = TAPLINE__ADD_TAP__TARGET_RUN;
-    order.run = run->uuid.text;
+    order.run = run->state.uuid.text;
     order.tap = &tap;
     return tl_reading_ask(&run->reading, &TL_REQUEST(ADD_TAP, add_tap, &order), id,
                           &refusal->error);
@@ -65,9 +63,8 @@ int tl_catalog_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refu
 
 static int remove_tap(tl_reading *reading, int64_t id, tl_refusal *refusal)
 {
-    int64_t status = tl_store_int(
-        reading->store, "SELECT status FROM taps JOIN runs ON runs.id = run WHERE taps.id = ?",
-        tl_sql_int(id));
+    Tapline__Status status =
+        tl_run_state_of(reading->store, tl_tap_run(reading->store, id, false)).status;
     int result = tl_store_check(reading->store, &refusal->error);
     if (result < 0)
         return result;

@@ -10,6 +10,7 @@
 #include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
+#include "collector/store/snapshot.h"
 #include "proto/base/file.h"
 #include "proto/base/id.h"
 
@@ -80,8 +81,7 @@ static int copy(tl_store *store, const char *file, tl_error *error)
     int fd = open(unfinished.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     int result = fd < 0 ? tl_fail_errno(error, "cannot write %s", file) : 0;
     if (result == 0) {
-        tl_store_run(store, "VACUUM INTO ?", tl_sql_text(unfinished.text));
-        result = tl_store_check(store, error);
+        result = tl_snapshot_save(store, unfinished.text, error);
         if (result < 0)
             tl_error_prefix(error, "cannot copy the store to %s", file);
         else if (fsync(fd) < 0 || rename(unfinished.text, file) < 0)

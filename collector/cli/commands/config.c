@@ -1,3 +1,4 @@
+#include "collector/answers/home/names.h"
 #include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
@@ -36,11 +37,7 @@ static int show(const request *self, tl_store *store, tl_error *error)
     static const tl_schema schema = {fields, TL_COUNT(fields)};
     static const tl_grid_column columns[] = {{"NAME", 0}, {"VALUE", 1}};
     tl_table table = {&schema};
-    tl_table_read(&table, store,
-                  tl_store_select(store,
-                                  "SELECT name, value FROM properties"
-                                  " WHERE coalesce(name = upper(trim(?)), 1) ORDER BY name",
-                                  tl_sql_text(self->name)));
+    tl_names_of_properties(store, self->name, &table);
     int result = tl_table_check(&table, store, error);
     if (result == 0)
         result = tl_format_table(&self->style, &table, TL_GRID(columns), error);

@@ -85,11 +85,7 @@ static int refuse_secrets(request *self, tl_store *store, tl_error *error)
         if (self->variables[i].origin != TAPLINE__SET_ENVIRONMENT__VARIABLE__ORIGIN__TEXT)
             continue;
         tl_argument argument = {self->variables[i].name, self->variables[i].text};
-        argument.sensitive =
-            store && tl_store_int(store,
-                                  "SELECT 1 FROM object_parameters WHERE sensitive AND "
-                                  "parameter_name = ? COLLATE NOCASE",
-                                  tl_sql_text(argument.name));
+        argument.sensitive = store && tl_deployed_is_sensitive(store, argument.name);
         if (tl_argument_is_secret(&argument))
             return tl_fail(error, -EINVAL,
                            "'%s' is sensitive, so its value cannot be stored; use --from-env "

@@ -2,6 +2,7 @@
 
 #include "agent/wrap/exec.h"
 #include "agent/wrap/exec/output/lines.h"
+#include "collector/app/launch.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/dumps.h"
@@ -143,8 +144,8 @@ static int command_main(int argc, char **argv)
     tl_output id_file = {0};
     tl_error error;
     tl_parse_arguments(&argp, argc, argv, ARGP_IN_ORDER, &self);
-    int result = tl_option_run_mask(shared->mask, shared->n_mask, &self.exec.arena,
-                                    &self.exec.options.mask, &error);
+    int result = tl_mask_join(shared->mask, shared->n_mask, &self.exec.arena,
+                              &self.exec.options.mask, &error);
     if (result == 0)
         result = tl_dumps_open(self.taps.dumps, self.taps.count, &error);
     if (result == 0 && self.id_file)

@@ -53,17 +53,14 @@ static const struct argp argp = {
 
 static int read_package(request *self, tl_table *table, tl_error *error)
 {
-    tl_launch launch = {.file = self->subject,
-                        .environment = self->environment,
-                        .given = (tl_given *)self->given.data,
-                        .given_count = self->given.size / sizeof(tl_given)};
+    tl_launch launch = {
+        .file = self->subject, .environment = self->environment, .given = self->given};
     tl_package_paths paths;
     int result = tl_launch_list_paths(&launch, &self->arena, &paths, error);
     if (result == 0)
         tl_package_paths_add(&paths, table);
     tl_launch_free(&launch);
-    return result == 0 && (self->given.failed || table->cells.failed) ? tl_fail_memory(error)
-                                                                      : result;
+    return result == 0 && table->cells.failed ? tl_fail_memory(error) : result;
 }
 
 static int read_run(request *self, tl_table *table, tl_error *error)
@@ -93,7 +90,7 @@ static int command_main(int argc, char **argv)
     if (result == 0)
         result = tl_format_table(&self.style, &table, tl_layout_paths(), &error);
     tl_table_free(&table);
-    tl_buffer_free(&self.given);
+
     tl_arena_free(&self.arena);
     return tl_exit_status(result, &error);
 }

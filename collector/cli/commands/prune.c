@@ -1,12 +1,15 @@
 #include <sys/param.h>
 
+#include "collector/answers/home/names.h"
 #include "collector/answers/home/prunings.h"
+#include "collector/answers/runs/state.h"
 #include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 #include "collector/rows/lookup.h"
 #include "collector/store/properties.h"
+#include "collector/store/snapshot.h"
 #include "proto/base/clock.h"
 #include "proto/wire/wire.h"
 
@@ -86,11 +89,8 @@ static int choose_tap(request *self, tl_error *error)
 {
     tl_store *store = self->reading.store;
     long long tap = self->choice.tap;
-    int64_t run = tl_store_int(store,
-                               "SELECT r.id FROM taps t JOIN runs r ON r.id = t.run"
-                               " WHERE t.id = ? AND r.status > " TL_SQL_CREATED,
-                               tl_sql_int(tap));
-    if (!run)
+    int64_t run = tl_tap_run(store, tap, false);
+    if (tl_run_state_of(store, run).status <= TAPLINE__STATUS__CREATED)
         return tl_fail(error, -ENOENT,
                        "no tap %lld has kept rows in %s; `tapline tap list RUN` shows a run's taps",
                        tap, self->reading.home.path);
@@ -134,14 +134,13 @@ static void tell_if_unsent(tl_store *store, const tl_pruning *pruning)
 {
     if (pruning->kind == TL_PRUNE_LAST_ROWS)
         return;
-    sqlite3_stmt *row = tl_store_select(
-        store, "SELECT DISTINCT forwarder FROM unsent WHERE run = ? AND (?2 = 0 OR tap = ?2)",
-        tl_sql_int(pruning->run), tl_sql_int(pruning->tap));
-    while (tl_store_step(store, row))
+    tl_table names = {&tl_name_schema};
+    tl_names_of_unsent(store, pruning->run, pruning->tap, &names);
+    for (size_t i = 0; i < names.rows; i++)
         tl_say(
             "`forward %s` has not sent all of run %lld; if it is no longer used, give it --forget",
-            tl_sql_column_text(row, 0), (long long)pruning->run);
-    tl_store_finish(store, row);
+            tl_table_row(&names, i)->text.data, (long long)pruning->run);
+    tl_table_free(&names);
 }
 
 /* Plans, describes the plan in `table`, and carries it out. Returns whether there was anything. */
@@ -149,7 +148,7 @@ static int prune_once(request *self, bool by_properties, tl_table *table, tl_err
 {
     tl_store *store = self->reading.store;
     tl_buffer plan = {0};
-    tl_store_run(store, "BEGIN");
+    tl_store_begin_snapshot(store);
     if (by_properties) {
         tl_retention_plan_by_age(store, INT64_MAX, &plan);
         tl_retention_plan_by_size(store, INT64_MAX, 0, &plan);
@@ -160,10 +159,11 @@ static int prune_once(request *self, bool by_properties, tl_table *table, tl_err
     size_t count = plan.size / sizeof(tl_pruning);
     for (size_t i = 0; i < count; i++)
         tl_pruning_read(&prunings[i], store, table);
-    tl_store_run(store, "COMMIT");
+    int result = tl_snapshot_end(store, 0, error);
     for (size_t i = 0; i < count; i++)
         tell_if_unsent(store, &prunings[i]);
-    int result = plan.failed ? tl_fail_memory(error) : tl_table_check(table, store, error);
+    if (result == 0)
+        result = plan.failed ? tl_fail_memory(error) : tl_table_check(table, store, error);
     if (result == 0 && !self->dry_run)
         result = carry_out(self, prunings, count, error);
     tl_buffer_free(&plan);

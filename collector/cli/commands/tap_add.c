@@ -6,6 +6,7 @@
 #include "collector/app/tap_target.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
+#include "collector/cli/options/taps.h"
 #include "collector/ingest/dumper.h"
 #include "collector/rows/lookup.h"
 #include "proto/base/id.h"

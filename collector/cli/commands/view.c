@@ -1,9 +1,11 @@
 #include <unistd.h>
 
+#include "collector/answers/runs/state.h"
 #include "collector/app/tap_target.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
+#include "collector/cli/options/taps.h"
 #include "collector/cli/view/source.h"
 #include "collector/rows/lookup.h"
 #include "collector/rows/row_source.h"
@@ -14,7 +16,7 @@ typedef struct {
     bool at_failure, streaming;
     tl_listing_style style;
     tl_tap_options options;
-    tl_view_source watch;
+    tl_view_source view;
 } request;
 
 enum { PAUSE = 256, BREAK_WHEN, CHART, X, Y, FORMAT, TAP, AT_FAILURE };
@@ -36,17 +38,17 @@ static const struct argp_option options[] = {
 static void check_request(struct argp_state *state, request *self)
 {
     const Tapline__Tap *tap = &self->options.tap;
-    const tl_view_source *watch = &self->watch;
+    const tl_view_source *view = &self->view;
     self->streaming |= !self->style.screen.redraws || !isatty(STDIN_FILENO);
     if (!*tap->path)
         argp_error(state, "name a run and one of its paths; `tapline paths RUN` lists them");
-    if ((watch->x || watch->y) && !watch->charting)
+    if ((view->x || view->y) && !view->charting)
         argp_error(state, "--x and --y are a chart's columns: add --chart KIND");
-    if (watch->y && watch->chart == TL_HISTOGRAM)
+    if (view->y && view->chart == TL_HISTOGRAM)
         argp_error(state, "a histogram has one column: use --x");
-    if (watch->charting && self->style.format == TL_FORMAT_CSV)
+    if (view->charting && self->style.format == TL_FORMAT_CSV)
         argp_error(state, "a chart is written as text or json, not as csv");
-    if (watch->source.tap && self->at_failure)
+    if (view->source.tap && self->at_failure)
         argp_error(state, "--at-failure gives the last rows, which belong to no tap: drop --tap");
     if (self->streaming && tap->pause && *tap->break_when)
         argp_error(state, "off a terminal, use --pause or --break-when, but not both");
@@ -55,7 +57,7 @@ static void check_request(struct argp_state *state, request *self)
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *self = state->input;
-    tl_view_source *watch = &self->watch;
+    tl_view_source *view = &self->view;
     if (key == ARGP_KEY_INIT) {
         state->child_inputs[0] = &self->options;
     } else if (key == ARGP_KEY_ARG && state->arg_num == 0) {
@@ -70,16 +72,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         Tapline__Tap *tap = &self->options.tap;
         tap->break_when = tl_tap_option_condition(state, "--break-when", tap->break_when, text);
     } else if (key == CHART) {
-        watch->charting = true;
-        watch->chart = tl_option_choice(state, "--chart", text, tl_chart_words, TL_CHART_KINDS);
+        view->charting = true;
+        view->chart = tl_option_choice(state, "--chart", text, tl_chart_words, TL_CHART_KINDS);
     } else if (key == X || key == Y) {
-        *(key == X ? &watch->x : &watch->y) = text;
+        *(key == X ? &view->x : &view->y) = text;
     } else if (key == FORMAT) {
         self->streaming = true;
         self->style.format =
             tl_option_choice(state, "--format", text, tl_format_words, TL_FORMAT_HTML);
     } else if (key == TAP) {
-        watch->source.tap = tl_option_id(state, "--tap", text);
+        view->source.tap = tl_option_id(state, "--tap", text);
     } else if (key == AT_FAILURE) {
         self->at_failure = true;
     } else {
@@ -108,19 +110,19 @@ static int check_axis(const char *option, const char *name, const tl_schema *sch
 
 static int attach(request *self, tl_error *error)
 {
-    tl_view_source *watch = &self->watch;
-    tl_reading *reading = &watch->reading;
-    const Tapline__Tap *tap = watch->tap;
+    tl_view_source *view = &self->view;
+    tl_reading *reading = &view->reading;
+    const Tapline__Tap *tap = view->tap;
     int result = tl_reading_need_collector(reading, error)
-                     ?: tl_tap_aim_at_run(&self->options, reading, &watch->expected, error)
-                     ?: check_axis("--x", watch->x, &watch->expected, error)
-                     ?: check_axis("--y", watch->y, &watch->expected, error);
+                     ?: tl_tap_aim_at_run(&self->options, reading, &view->expected, error)
+                     ?: check_axis("--x", view->x, &view->expected, error)
+                     ?: check_axis("--y", view->y, &view->expected, error);
     if (result == 0)
-        result = tl_viewer_attach(reading->store, reading->run, tap, &watch->viewer, error);
+        result = tl_viewer_attach(reading->store, reading->run, tap, &view->viewer, error);
     if (result < 0)
         return result;
-    watch->source.tap = tl_viewer_tap(watch->viewer);
-    return tl_viewer_keep_alive(watch->viewer, error);
+    view->source.tap = tl_viewer_tap(view->viewer);
+    return tl_viewer_keep_alive(view->viewer, error);
 }
 
 static const char *option_for_live_rows(const Tapline__Tap *tap)
@@ -135,27 +137,23 @@ static const char *option_for_live_rows(const Tapline__Tap *tap)
 /* A tap's rows if there is one, and else the last rows. */
 static int open_kept_rows(request *self, tl_error *error)
 {
-    tl_view_source *watch = &self->watch;
-    tl_store *store = watch->reading.store;
-    tl_row_source *source = &watch->source;
-    const char *useless = option_for_live_rows(watch->tap);
+    tl_view_source *view = &self->view;
+    tl_store *store = view->reading.store;
+    tl_row_source *source = &view->source;
+    const char *useless = option_for_live_rows(view->tap);
     if (useless)
         return tl_fail(error, -EINVAL,
                        "%s acts on rows as they pass, and these have passed; leave it out to see "
                        "those that were kept",
                        useless);
-    watch->where = *watch->tap->where ? watch->tap->where : NULL;
-    int result = tl_lookup_path(store, source->run, watch->tap->path, watch->tap->task,
-                                &watch->arena, &source->path, error);
+    view->where = *view->tap->where ? view->tap->where : NULL;
+    int result = tl_lookup_path(store, source->run, view->tap->path, view->tap->task, &view->arena,
+                                &source->path, error);
     if (result < 0)
         return result;
     if (self->at_failure)
         return tl_row_source_check_last_rows(source, store, error);
-    bool untapped =
-        !source->tap && !tl_store_int(store,
-                                      "SELECT 1, ?4 FROM captures JOIN taps ON id = tap WHERE NOT "
-                                      "viewer AND captures.path IN " TL_SOURCE_PATHS,
-                                      TL_SOURCE_VALUES(source));
+    bool untapped = !source->tap && !tl_path_was_tapped(store, source);
     if (!untapped || tl_row_source_check_last_rows(source, store, NULL) < 0)
         return tl_row_source_choose_tap(source, store, error);
     if (self->streaming)
@@ -163,21 +161,18 @@ static int open_kept_rows(request *self, tl_error *error)
     return 0;
 }
 
-static int open_watch(request *self, tl_error *error)
+static int open_source(request *self, tl_error *error)
 {
-    tl_view_source *watch = &self->watch;
-    watch->tap = &self->options.tap;
-    int result = tl_reading_open(&watch->reading, self->run, error);
+    tl_view_source *view = &self->view;
+    view->tap = &self->options.tap;
+    int result = tl_reading_open(&view->reading, self->run, error);
     if (result < 0)
         return result;
-    watch->source.run = watch->reading.run;
-    tl_view_source_catch_signals(self->streaming && !watch->charting);
-    bool live = tl_store_int(watch->reading.store,
-                             "SELECT status IN (" TL_SQL_CREATED ", " TL_SQL_RUNNING
-                             ") FROM runs WHERE id = ?",
-                             tl_sql_int(watch->source.run));
-    return live && !watch->source.tap && !self->at_failure ? attach(self, error)
-                                                           : open_kept_rows(self, error);
+    view->source.run = view->reading.run;
+    tl_view_source_catch_signals(self->streaming && !view->charting);
+    bool live = tl_run_is_live(view->reading.store, view->source.run);
+    return live && !view->source.tap && !self->at_failure ? attach(self, error)
+                                                          : open_kept_rows(self, error);
 }
 
 static int command_main(int argc, char **argv)
@@ -187,11 +182,11 @@ static int command_main(int argc, char **argv)
     self.style.csv.exact = self.options.tap.exact;
 
     tl_error error;
-    int result = open_watch(&self, &error);
+    int result = open_source(&self, &error);
     if (result == 0)
-        result = self.streaming ? tl_view_source_as_stream(&self.watch, &self.style, &error)
-                                : tl_view_source_on_screen(&self.watch, &error);
-    tl_view_source_close(&self.watch);
+        result = self.streaming ? tl_view_source_as_stream(&self.view, &self.style, &error)
+                                : tl_view_source_on_screen(&self.view, &error);
+    tl_view_source_close(&self.view);
     tl_tap_options_free(&self.options);
     if (result == 0 && tl_view_source_signal) {
         signal(tl_view_source_signal, SIG_DFL);

@@ -31,12 +31,8 @@ tl_given tl_given_parse(struct argp_state *state, tl_origin origin, const char *
 static void add_given(struct argp_state *state, tl_origin origin, const char *text)
 {
     tl_launch *self = state->input;
-    if (!self->given)
-        self->given = tl_arena_array(&self->arena, (size_t)state->argc, sizeof *self->given);
-    if (self->given)
-        self->given[self->given_count++] = tl_given_parse(state, origin, text, &self->arena);
-    else
-        argp_failure(state, TL_EXIT_TROUBLE, ENOMEM, "--param");
+    tl_given given = tl_given_parse(state, origin, text, &self->arena);
+    tl_buffer_add(&self->given, &given, sizeof given);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collector/app/launch.h"
 #include "collector/cli/command.h"
 
 enum { MAP_PATH = 0x7c00, CONNECTION, CONNECTION_ENV, SCRIPT };
@@ -40,6 +41,12 @@ static void read_variable(struct argp_state *state, tl_redirection *item)
         argp_error(state, "--connection-env: the environment variable %s is not set", variable);
 }
 
+static tl_redirections listed(const tl_buffer *list)
+{
+    return (tl_redirections){(const tl_redirection *)list->data,
+                             list->size / sizeof(tl_redirection)};
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     if (key == MAP_PATH)
@@ -50,22 +57,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         read_variable(state, add(state, &connections, "--connection-env NAME=VARIABLE", text));
     else if (key == SCRIPT)
         add(state, &scripts, "--script-task NAME=COMMAND", text);
+    else if (key == ARGP_KEY_SUCCESS)
+        tl_launch_redirections = (tl_arguments){.paths = listed(&paths),
+                                                .connections = listed(&connections),
+                                                .scripts = listed(&scripts)};
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
 }
 
 const struct argp tl_redirections_argp = {options, parse_option};
-
-static tl_redirections listed(const tl_buffer *list)
-{
-    return (tl_redirections){(const tl_redirection *)list->data,
-                             list->size / sizeof(tl_redirection)};
-}
-
-void tl_redirections_apply(tl_arguments *arguments)
-{
-    arguments->paths = listed(&paths);
-    arguments->connections = listed(&connections);
-    arguments->scripts = listed(&scripts);
-}

@@ -11,7 +11,4 @@
 /* A child parser, which needs no input. */
 extern const struct argp tl_redirections_argp;
 
-/* Gives the arguments all that it has read. */
-void tl_redirections_apply(tl_arguments *arguments);
-
 #endif

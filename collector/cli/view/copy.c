@@ -38,7 +38,7 @@ static int gather(copy *self, const tl_view_grid *grid, int64_t start, int64_t c
                           .limit = (uint64_t)count,
                           .limited = true};
     query.columns = (const size_t *)columns.data;
-    self->style.exact = grid->watch->tap->exact;
+    self->style.exact = grid->view->tap->exact;
     int result = query.columns ? tl_view_grid_read(grid, start, query, add_rows, self, error) : 0;
     tl_buffer_free(&columns);
     return result == 0 && self->rows == 0 ? tl_fail(error, -ENODATA, "there is nothing to copy")

@@ -18,7 +18,7 @@ static void draw_at_right(int line, int used, attr_t look, tl_buffer *text)
     tl_buffer_free(text);
 }
 
-static void draw_tabs(const tl_view_source *watch, tl_view_page page)
+static void draw_tabs(const tl_view_source *view, tl_view_page page)
 {
     static const char *const names[] = {"Grid", "Histogram", "Scatter", "Bars", "Columns"};
     int end = 0;
@@ -26,9 +26,9 @@ static void draw_tabs(const tl_view_source *watch, tl_view_page page)
         end = tl_paint(0, end, i == page ? A_REVERSE | A_BOLD : A_NORMAL, " %zu %s ", i + 1,
                        names[i]);
     /* Where there is little room, the path goes without its wrapping. */
-    const char *path = watch->state.source.path.id_string ?: watch->tap->path;
+    const char *path = view->state.source.path.id_string ?: view->tap->path;
     tl_buffer title = {0};
-    tl_buffer_printf(&title, "run %" PRId64 " · %s", watch->source.run, path);
+    tl_buffer_printf(&title, "run %" PRId64 " · %s", view->source.run, path);
     if (end + 2 + (int)title.size > COLS && strncmp(path, "Paths[", strlen("Paths[")) == 0) {
         title.size -= strlen(path);
         tl_buffer_add(&title, path + strlen("Paths["), strcspn(path + strlen("Paths["), "]"));
@@ -36,25 +36,25 @@ static void draw_tabs(const tl_view_source *watch, tl_view_page page)
     draw_at_right(0, end + 1, A_BOLD, &title);
 }
 
-static void describe_flow(const tl_view_source *watch, tl_buffer *out)
+static void describe_flow(const tl_view_source *view, tl_buffer *out)
 {
-    if (tl_viewer_is_stepping(watch->viewer))
+    if (tl_viewer_is_stepping(view->viewer))
         tl_buffer_add_text(out, "will hold at the next batch");
-    else if (*watch->tap->break_when)
-        tl_buffer_printf(out, "will hold when %s", watch->tap->break_when);
+    else if (*view->tap->break_when)
+        tl_buffer_printf(out, "will hold when %s", view->tap->break_when);
 }
 
 static void describe(const tl_view_grid *grid, tl_buffer *out)
 {
-    const tl_view_source *watch = grid->watch;
-    const tl_viewing *state = &watch->state;
+    const tl_view_source *view = grid->view;
+    const tl_viewing *state = &view->state;
     if (state->phase == TL_VIEWING_WAITING)
         tl_buffer_add_text(out, "for the run to start");
     else if (state->phase == TL_VIEWING_FLOWING)
-        describe_flow(watch, out);
+        describe_flow(view, out);
     else if (state->at_breakpoint)
         tl_buffer_printf(out, "at row %s%s: %s", COUNT(state->position + 1),
-                         grid->marked < 0 ? " (not shown)" : "", watch->tap->break_when);
+                         grid->marked < 0 ? " (not shown)" : "", view->tap->break_when);
     else if (state->phase == TL_VIEWING_HELD)
         tl_buffer_printf(out, "after row %s", COUNT(state->position + 1));
     else if (state->phase == TL_VIEWING_DETACHED)
@@ -62,8 +62,7 @@ static void describe(const tl_view_grid *grid, tl_buffer *out)
     else if (state->failure)
         tl_buffer_add_text(out, state->failure);
     else
-        tl_buffer_printf(out, "%s%s", state->run_status,
-                         watch->source.tap ? "" : "; its last rows");
+        tl_buffer_printf(out, "%s%s", state->run_status, view->source.tap ? "" : "; its last rows");
     if (state->hold && grid->batch_start >= 0)
         tl_buffer_printf(out, ", %s new", COUNT(grid->end - grid->batch_start));
 }
@@ -78,7 +77,7 @@ static void draw_state(const tl_view_grid *grid)
         [TL_VIEWING_HELD] = {"HELD", TL_YELLOW},      [TL_VIEWING_DETACHED] = {"DETACHED"},
         [TL_VIEWING_FAILED] = {"TAP FAILED", TL_RED}, [TL_VIEWING_ENDED] = {"ENDED"},
     };
-    const tl_viewing *state = &grid->watch->state;
+    const tl_viewing *state = &grid->view->state;
     int line = LINES - 2;
     int end = tl_paint(line, 0, A_REVERSE | A_BOLD | tl_paint_colour(badges[state->phase].colour),
                        " %s ", badges[state->phase].word);
@@ -97,7 +96,7 @@ static void draw_state(const tl_view_grid *grid)
 
 void tl_view_frame_draw(const tl_view_grid *grid, tl_view_page page)
 {
-    draw_tabs(grid->watch, page);
+    draw_tabs(grid->view, page);
     draw_state(grid);
 }
 
@@ -116,7 +115,7 @@ static int draw_hints(int end, int edge, const char *hints)
     return end;
 }
 
-void tl_view_frame_draw_hints(const tl_view_source *watch, tl_view_page page)
+void tl_view_frame_draw_hints(const tl_view_source *view, tl_view_page page)
 {
     static const char *const of_page[] = {
         [TL_GRID_PAGE] = "y copy|w save|Enter row|End newest|[] batches|",
@@ -128,31 +127,31 @@ void tl_view_frame_draw_hints(const tl_view_source *watch, tl_view_page page)
     };
     enum { LAST_HINTS = 16 };
     int end = 1, edge = COLS - LAST_HINTS;
-    if (!tl_viewing_is_over(&watch->state))
+    if (!tl_viewing_is_over(&view->state))
         end = draw_hints(end, edge,
-                         tl_viewer_is_stepping(watch->viewer) || watch->state.hold
+                         tl_viewer_is_stepping(view->viewer) || view->state.hold
                              ? "c continue|s step|d detach|"
                              : "p pause|d detach|");
     draw_hints(draw_hints(end, edge, of_page[page]), COLS, "? keys|q quit|");
 }
 
-void tl_view_frame_draw_empty(const tl_view_source *watch)
+void tl_view_frame_draw_empty(const tl_view_source *view)
 {
-    const tl_viewing *state = &watch->state;
+    const tl_viewing *state = &view->state;
     int line = TL_PAGE_TOP + 2;
     if (state->phase == TL_VIEWING_WAITING)
         tl_paint(line, 2, A_NORMAL, "In another terminal: tapline start %" PRId64,
-                 watch->source.run);
+                 view->source.run);
     else if (state->failure)
         tl_paint(line, 2, tl_paint_colour(TL_RED), "%s", state->failure);
     else if (tl_viewing_is_over(state))
         tl_paint(line, 2, A_NORMAL,
                  state->met ? "There are no rows to show." : "No rows were seen on this path.");
     else if (!state->met)
-        tl_paint(line, 2, A_NORMAL, "Waiting for rows on '%s'.", watch->tap->path);
+        tl_paint(line, 2, A_NORMAL, "Waiting for rows on '%s'.", view->tap->path);
     else
         tl_paint(line, 2, A_NORMAL, "No row has %s since the viewer was attached.",
-                 *watch->tap->where ? "matched" : "passed");
+                 *view->tap->where ? "matched" : "passed");
 }
 
 void tl_view_frame_draw_keys(void)

@@ -18,10 +18,10 @@ typedef enum {
 void tl_view_frame_draw(const tl_view_grid *grid, tl_view_page page);
 
 /* The last line: the keys that matter most just now. */
-void tl_view_frame_draw_hints(const tl_view_source *watch, tl_view_page page);
+void tl_view_frame_draw_hints(const tl_view_source *view, tl_view_page page);
 
 /* Says why there are no rows. */
-void tl_view_frame_draw_empty(const tl_view_source *watch);
+void tl_view_frame_draw_empty(const tl_view_source *view);
 
 void tl_view_frame_draw_keys(void);
 

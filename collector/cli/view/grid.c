@@ -28,14 +28,14 @@ int tl_view_grid_read(const tl_view_grid *self, int64_t start, tl_row_query quer
 {
     if (start >= self->end)
         return 0;
-    const tl_view_source *watch = self->watch;
+    const tl_view_source *view = self->view;
     size_t block = block_of(self, start);
-    tl_rowset part = tl_rowset_part(&watch->rowset, block, watch->rowset.block_count - block);
-    query.where = watch->where;
-    query.offset = (uint64_t)(start - (watch->where ? starts_of(self)[block] : self->first));
+    tl_rowset part = tl_rowset_part(&view->rowset, block, view->rowset.block_count - block);
+    query.where = view->where;
+    query.offset = (uint64_t)(start - (view->where ? starts_of(self)[block] : self->first));
     tl_cursor *cursor = NULL;
     tl_rows rows;
-    int result = tl_cursor_open(watch->reading.store, &part, &query, &cursor, error);
+    int result = tl_cursor_open(view->reading.store, &part, &query, &cursor, error);
     while (result == 0 && (result = tl_cursor_next(cursor, &rows, error)) == 0 && rows.batch.rows)
         result = visit(context, tl_cursor_schema(cursor), &rows, error);
     tl_cursor_close(cursor);
@@ -44,31 +44,31 @@ int tl_view_grid_read(const tl_view_grid *self, int64_t start, tl_row_query quer
 
 size_t tl_view_grid_chosen(const tl_view_grid *self, size_t first, tl_buffer *list)
 {
-    for (size_t i = first; i < self->watch->rowset.schema.width; i++)
+    for (size_t i = first; i < self->view->rowset.schema.width; i++)
         if (!tl_view_grid_column(self, i)->hidden)
             tl_buffer_add(list, &i, sizeof i);
     return list->size / sizeof first;
 }
 
-/* ---- Keeping up with the watch ---- */
+/* ---- Keeping up with the source ---- */
 
 /* It reads no columns: only how many rows match, and their positions. */
 static int open_counter(const tl_view_grid *self, tl_cursor **cursor, tl_error *error)
 {
-    const tl_view_source *watch = self->watch;
-    tl_row_query query = {(size_t[]){0}, 0, watch->where, .positions = true};
-    return tl_cursor_open(watch->reading.store, &watch->rowset, &query, cursor, error);
+    const tl_view_source *view = self->view;
+    tl_row_query query = {(size_t[]){0}, 0, view->where, .positions = true};
+    return tl_cursor_open(view->reading.store, &view->rowset, &query, cursor, error);
 }
 
 static int list_starts(tl_view_grid *self, tl_error *error)
 {
-    const tl_view_source *watch = self->watch;
+    const tl_view_source *view = self->view;
     tl_cursor *cursor = NULL;
-    int result = watch->where ? open_counter(self, &cursor, error) : 0;
+    int result = view->where ? open_counter(self, &cursor, error) : 0;
     tl_buffer_clear(&self->starts);
-    self->first = self->end = (int64_t)watch->state.expired;
-    for (size_t i = 0; result == 0 && i < watch->rowset.block_count; i++) {
-        tl_rows rows = {.batch.rows = watch->rowset.blocks[i].rows};
+    self->first = self->end = (int64_t)view->state.expired;
+    for (size_t i = 0; result == 0 && i < view->rowset.block_count; i++) {
+        tl_rows rows = {.batch.rows = view->rowset.blocks[i].rows};
         if (cursor)
             result = tl_cursor_read(cursor, i, &rows, error);
         tl_buffer_add(&self->starts, &self->end, sizeof self->end);
@@ -81,10 +81,10 @@ static int list_starts(tl_view_grid *self, tl_error *error)
 /* A filter or a sample may have left the row out; then the one before it is shown, unmarked. */
 static int find_breakpoint(tl_view_grid *self, tl_error *error)
 {
-    int64_t wanted = self->watch->state.position, found = -1;
+    int64_t wanted = self->view->state.position, found = -1;
     tl_cursor *cursor = NULL;
     int result = open_counter(self, &cursor, error);
-    for (size_t block = self->watch->rowset.block_count; result == 0 && found < 0 && block-- > 0;) {
+    for (size_t block = self->view->rowset.block_count; result == 0 && found < 0 && block-- > 0;) {
         tl_rows rows;
         result = tl_cursor_read(cursor, block, &rows, error);
         for (size_t i = rows.batch.rows; result == 0 && found < 0 && i-- > 0;) {
@@ -105,7 +105,7 @@ static int find_breakpoint(tl_view_grid *self, tl_error *error)
 
 static int show_hold(tl_view_grid *self, tl_error *error)
 {
-    const tl_viewing *state = &self->watch->state;
+    const tl_viewing *state = &self->view->state;
     self->hold = state->hold;
     self->marked = -1;
     self->batch_start = state->at_breakpoint ? -1 : self->held_end;
@@ -119,16 +119,15 @@ static int show_hold(tl_view_grid *self, tl_error *error)
 /* --columns chooses a live tap's. Those that a finished tap kept are only hidden. */
 static int add_columns(tl_view_grid *self, tl_error *error)
 {
-    const tl_view_source *watch = self->watch;
-    size_t asked = watch->viewer ? 0 : watch->tap->n_columns;
+    const tl_view_source *view = self->view;
+    size_t asked = view->viewer ? 0 : view->tap->n_columns;
     bool fresh = self->columns.size == 0;
-    for (size_t i = self->columns.size / sizeof(tl_view_column); i < watch->rowset.schema.width;
-         i++)
+    for (size_t i = self->columns.size / sizeof(tl_view_column); i < view->rowset.schema.width; i++)
         tl_buffer_add(&self->columns, &(tl_view_column){asked > 0}, sizeof(tl_view_column));
     if (self->columns.failed)
         return tl_fail_memory(error);
     for (size_t i = 0; fresh && i < asked; i++) {
-        int found = tl_schema_find(&watch->rowset.schema, watch->tap->columns[i], error);
+        int found = tl_schema_find(&view->rowset.schema, view->tap->columns[i], error);
         if (found < 0)
             return found;
         tl_view_grid_column(self, (size_t)found)->hidden = false;
@@ -139,7 +138,7 @@ static int add_columns(tl_view_grid *self, tl_error *error)
 int tl_view_grid_update(tl_view_grid *self, tl_error *error)
 {
     int result = add_columns(self, error) ?: list_starts(self, error);
-    if (result == 0 && self->watch->state.hold && self->watch->state.hold != self->hold)
+    if (result == 0 && self->view->state.hold && self->view->state.hold != self->hold)
         result = show_hold(self, error);
     return result;
 }
@@ -150,7 +149,7 @@ static void move_sideways(tl_view_grid *self, bool right)
 {
     if (right && !self->more_to_the_right)
         return;
-    size_t width = self->watch->rowset.schema.width, next = self->left;
+    size_t width = self->view->rowset.schema.width, next = self->left;
     while (right && next < width && tl_view_grid_column(self, next)->hidden)
         next++;
     do

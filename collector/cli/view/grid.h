@@ -13,9 +13,9 @@ typedef struct {
     int width; /* it only grows, so that the grid keeps still */
 } tl_view_column;
 
-/* Set `watch` and `following` in one of all zeros. */
+/* Set `view` and `following` in one of all zeros. */
 typedef struct {
-    tl_view_source *watch;
+    tl_view_source *view;
     bool following;     /* the newest row */
     int64_t first, end; /* the rows there are */
     int64_t top, current;
@@ -36,7 +36,7 @@ static inline tl_view_column *tl_view_grid_column(const tl_view_grid *self, size
     return (tl_view_column *)self->columns.data + index;
 }
 
-/* Call it after each refresh of the watch. A new hold is brought into sight. */
+/* Call it after each refresh of the source. A new hold is brought into sight. */
 int tl_view_grid_update(tl_view_grid *self, tl_error *error);
 
 /* Reads rows from `start` on, as `query` says but for its filter and offset. */

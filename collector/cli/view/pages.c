@@ -1,6 +1,7 @@
 /* pages.c - drawing the grid, and the list of columns. */
 #include <sys/param.h>
 
+#include "collector/answers/runs/state.h"
 #include "collector/cli/view/grid.h"
 #include "collector/cli/view/paint.h"
 #include "collector/render/chart_text.h"
@@ -88,7 +89,7 @@ static void keep_in_sight(tl_view_grid *self)
 static attr_t look_of_row(const tl_view_grid *self, int64_t row)
 {
     attr_t look = row == self->marked ? A_BOLD | tl_paint_colour(TL_YELLOW) : A_NORMAL;
-    if (row < self->batch_start && self->watch->state.hold)
+    if (row < self->batch_start && self->view->state.hold)
         look = A_DIM;
     return row == self->current && !self->following ? look | A_REVERSE : look;
 }
@@ -134,7 +135,7 @@ static void draw_cell(int line, int left, int width, bool right, attr_t look, tl
 static int draw_column(const tl_view_grid *self, const page *rows, size_t place, size_t index,
                        int left)
 {
-    const tl_field *field = &self->watch->rowset.schema.fields[index];
+    const tl_field *field = &self->view->rowset.schema.fields[index];
     int *wanted = &tl_view_grid_column(self, index)->width;
     *wanted = MAX(*wanted, MAX(1, tl_paint_measure(tl_span_of(field->name), CELL_WIDTH_MAX)));
     for (size_t row = 0; row < rows->rows; row++)
@@ -176,32 +177,22 @@ int tl_view_grid_draw(tl_view_grid *self, tl_error *error)
 
 /* ---- The list of columns ---- */
 
-static bool is_masked(const tl_view_source *watch, const char *name)
-{
-    const tl_rowset *rows = &watch->rowset;
-    return rows->block_count > 0 &&
-           tl_store_int(
-               watch->reading.store, "SELECT masked FROM fields WHERE schema = ? AND name = ?",
-               tl_sql_int(rows->versions[rows->blocks[rows->block_count - 1].version].schema),
-               tl_sql_text(name));
-}
-
 static void draw_field(const tl_view_grid *self, size_t index, int line, int type_at, attr_t look)
 {
-    const tl_field *field = &self->watch->rowset.schema.fields[index];
+    const tl_field *field = &self->view->rowset.schema.fields[index];
     tl_paint_band(line, look);
     tl_paint(line, 1, look, "[%c]", tl_view_grid_column(self, index)->hidden ? ' ' : 'x');
     tl_paint_span(line, 5, look | A_BOLD, tl_span_of(field->name), NAME_WIDTH_MAX);
     int end = tl_paint(line, type_at, look, "%s", tl_type_name(field->type));
     if (field->scale)
         tl_paint(line, end, look, "(%d)", field->scale);
-    else if (is_masked(self->watch, field->name))
+    else if (tl_column_is_masked(self->view->reading.store, &self->view->rowset, field->name))
         tl_paint(line, end, look, ", masked");
 }
 
 int tl_view_grid_draw_columns(const tl_view_grid *self, size_t current, tl_error *error)
 {
-    const tl_schema *schema = &self->watch->rowset.schema;
+    const tl_schema *schema = &self->view->rowset.schema;
     size_t height = (size_t)tl_view_grid_height(), top = current - current % height;
     tl_buffer list = {0};
     int type_at = 6;

@@ -24,7 +24,7 @@ enum {
 typedef enum { NO_ERRAND, COPY, SAVE } errand;
 
 typedef struct {
-    tl_view_source *watch;
+    tl_view_source *view;
     tl_view_grid grid;
     tl_view_page page;
     size_t column; /* the current one in the list */
@@ -52,17 +52,17 @@ static bool shows_chart(const screen *self)
 
 static int make_chart(screen *self, tl_error *error)
 {
-    tl_view_source *watch = self->watch;
+    tl_view_source *view = self->view;
     tl_chart_kind kind = (tl_chart_kind)(self->page - TL_HISTOGRAM_PAGE);
     tl_chart_request *request = &self->charts[kind];
-    size_t width = watch->rowset.schema.width;
+    size_t width = view->rowset.schema.width;
     bool usable = self->chosen[kind] && request->x < width && request->y < width;
-    int result = usable ? 0 : tl_view_source_choose_chart(watch, kind, request, error);
+    int result = usable ? 0 : tl_view_source_choose_chart(view, kind, request, error);
     self->chosen[kind] = true;
     tl_chart_text_fit(request, (size_t)COLS, tl_page_height() - 1);
     tl_chart chart = {0};
     if (result == 0)
-        result = tl_chart_make(&chart, watch->reading.store, &watch->rowset, request, error);
+        result = tl_chart_make(&chart, view->reading.store, &view->rowset, request, error);
     tl_buffer_clear(&self->chart);
     if (result == 0)
         tl_chart_text(&chart, (size_t)COLS, tl_page_height() - 1, &self->chart);
@@ -101,12 +101,12 @@ static int draw_page(screen *self, tl_error *error)
         tl_view_frame_draw_keys();
         return 0;
     }
-    size_t width = self->watch->rowset.schema.width;
+    size_t width = self->view->rowset.schema.width;
     self->column = MIN(self->column, MAX(width, 1) - 1);
     if (self->page == TL_COLUMNS_PAGE && width > 0)
         return tl_view_grid_draw_columns(&self->grid, self->column, error);
     if (self->grid.first == self->grid.end)
-        tl_view_frame_draw_empty(self->watch);
+        tl_view_frame_draw_empty(self->view);
     else if (shows_chart(self))
         return draw_chart(self, error);
     return self->page == TL_GRID_PAGE ? tl_view_grid_draw(&self->grid, error) : 0;
@@ -122,7 +122,7 @@ static void draw_last_line(screen *self)
         tl_paint(LINES - 1, 1, tl_paint_colour(self->alarming ? TL_RED : TL_GREEN), "%s",
                  self->message.text);
     } else {
-        tl_view_frame_draw_hints(self->watch, self->page);
+        tl_view_frame_draw_hints(self->view, self->page);
     }
 }
 
@@ -139,12 +139,12 @@ static void run_errand(screen *self)
 /* Only a new version of the columns can hide more. */
 static void note_hidden(screen *self)
 {
-    tl_view_source *watch = self->watch;
-    if (watch->rowset.version_list.size == self->versions_noted)
+    tl_view_source *view = self->view;
+    if (view->rowset.version_list.size == self->versions_noted)
         return;
-    self->versions_noted = watch->rowset.version_list.size;
+    self->versions_noted = view->rowset.version_list.size;
     tl_buffer notes = {0};
-    tl_row_source_note_hidden(&watch->source, watch->reading.store, TL_ALL_COLUMNS, &notes);
+    tl_row_source_note_hidden(&view->source, view->reading.store, TL_ALL_COLUMNS, &notes);
     if (notes.size && !self->alarming) {
         *self->message.text = '\0';
         for (char *rest = (char *)tl_buffer_text(&notes); rest && *rest;)
@@ -156,11 +156,11 @@ static void note_hidden(screen *self)
 
 static int draw(screen *self, tl_error *error)
 {
-    tl_view_source *watch = self->watch;
-    tl_view_source_freeze(watch);
+    tl_view_source *view = self->view;
+    tl_store_begin_snapshot(view->reading.store);
     int result = 0;
-    if (watch->viewer || !self->loaded)
-        result = tl_view_source_refresh(watch, error) ?: tl_view_grid_update(&self->grid, error);
+    if (view->viewer || !self->loaded)
+        result = tl_view_source_refresh(view, error) ?: tl_view_grid_update(&self->grid, error);
     self->loaded = true;
     note_hidden(self);
     erase();
@@ -169,7 +169,7 @@ static int draw(screen *self, tl_error *error)
         tl_view_frame_draw(&self->grid, self->page);
         draw_last_line(self);
     }
-    if ((result = tl_view_source_thaw(watch, result, error)) < 0)
+    if ((result = tl_snapshot_end(view->reading.store, result, error)) < 0)
         return result;
     refresh();
     (void)tl_write_all(STDOUT_FILENO, self->clipboard.data, self->clipboard.size);
@@ -187,7 +187,7 @@ static size_t turn(size_t index, bool forward, size_t count)
 static void press_in_chart(screen *self, int key)
 {
     tl_chart_request *request = &self->charts[self->page - TL_HISTOGRAM_PAGE];
-    size_t width = MAX(self->watch->rowset.schema.width, 1);
+    size_t width = MAX(self->view->rowset.schema.width, 1);
     if (key == KEY_LEFT || key == KEY_RIGHT) {
         request->x = turn(request->x, key == KEY_RIGHT, width);
     } else if (key != KEY_UP && key != KEY_DOWN) {
@@ -204,7 +204,7 @@ static void press_in_chart(screen *self, int key)
 
 static void press_in_columns(screen *self, int key)
 {
-    size_t width = self->watch->rowset.schema.width, page = (size_t)tl_view_grid_height();
+    size_t width = self->view->rowset.schema.width, page = (size_t)tl_view_grid_height();
     if (width == 0)
         return;
     tl_view_column *columns = tl_view_grid_column(&self->grid, 0);
@@ -244,7 +244,7 @@ static void press_in_name(screen *self, int key)
 
 static void steer(screen *self, tl_viewer_order order)
 {
-    if (tl_viewing_is_over(&self->watch->state))
+    if (tl_viewing_is_over(&self->view->state))
         return;
     /* Only a step from a hold shows where one batch ends and the next begins. */
     if (order == TL_VIEWER_CONTINUE) {
@@ -252,7 +252,7 @@ static void steer(screen *self, tl_viewer_order order)
         self->grid.following = true;
     }
     self->alarming =
-        tl_view_source_steer(self->watch, order, self->watch->state.hold, &self->message) < 0;
+        tl_view_source_steer(self->view, order, self->view->state.hold, &self->message) < 0;
 }
 
 static void turn_to(screen *self, int page)
@@ -322,9 +322,9 @@ static void await_change(screen *self, int64_t rest_until)
         }
         if (pressed)
             return;
-        poll(&input, 1, self->watch->viewer ? LOOK_MS : IDLE_LOOK_MS);
+        poll(&input, 1, self->view->viewer ? LOOK_MS : IDLE_LOOK_MS);
         self->quitting = input.revents & (POLLHUP | POLLERR | POLLNVAL);
-        if (!input.revents && tl_clock() >= rest_until && tl_view_source_has_news(self->watch))
+        if (!input.revents && tl_clock() >= rest_until && tl_view_source_has_news(self->view))
             return;
     }
 }

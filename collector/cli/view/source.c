@@ -28,40 +28,23 @@ void tl_view_source_catch_signals(bool mute)
     signal(SIGPIPE, SIG_IGN);
 }
 
-static int64_t store_version(const tl_view_source *self)
-{
-    return tl_store_int(self->reading.store, "PRAGMA data_version");
-}
-
 bool tl_view_source_has_news(tl_view_source *self)
 {
     /* Just after a step, the next batch is worth fetching before the shipper's next round. */
     if (self->state.phase == TL_VIEWING_FLOWING && tl_clock() < self->hurry_until)
         (void)tl_client_catch_up(self->reading.client, NULL);
-    return self->viewer && store_version(self) != self->version;
+    return self->viewer && tl_store_version(self->reading.store) != self->version;
 }
 
 int tl_view_source_refresh(tl_view_source *self, tl_error *error)
 {
-    self->version = store_version(self);
+    self->version = tl_store_version(self->reading.store);
     int result =
         tl_viewing_read(&self->state, self->reading.store, &self->source,
                         self->viewer ? tl_viewer_released(self->viewer) : 0, &self->rowset, error);
     if (result == 0 && self->rowset.schema.width == 0 && self->tap->n_columns == 0)
         self->rowset.schema = self->expected;
     return result;
-}
-
-void tl_view_source_freeze(tl_view_source *self)
-{
-    tl_store_run(self->reading.store, "SAVEPOINT frozen");
-}
-
-int tl_view_source_thaw(tl_view_source *self, int result, tl_error *error)
-{
-    int failure = tl_store_check(self->reading.store, result < 0 ? NULL : error);
-    tl_store_run(self->reading.store, "RELEASE frozen");
-    return result < 0 ? result : failure;
 }
 
 int tl_view_source_steer(tl_view_source *self, tl_viewer_order order, uint64_t hold,

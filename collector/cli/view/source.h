@@ -9,6 +9,7 @@
 #include "collector/app/reading.h"
 #include "collector/client/viewer.h"
 #include "collector/render/listing.h"
+#include "collector/store/snapshot.h"
 
 typedef struct {
     /* What was asked for. */
@@ -41,11 +42,6 @@ bool tl_view_source_has_news(tl_view_source *self);
 
 /* Reads `state` and `rowset` anew. */
 int tl_view_source_refresh(tl_view_source *self, tl_error *error);
-
-/* Between these the store stands still, so no row of a refresh can expire. Nothing that waits for
- * the user belongs there. The second returns `result`, or its own failure. */
-void tl_view_source_freeze(tl_view_source *self);
-int tl_view_source_thaw(tl_view_source *self, int result, tl_error *error);
 
 int tl_view_source_steer(tl_view_source *self, tl_viewer_order order, uint64_t hold,
                          tl_error *error);

@@ -13,7 +13,7 @@
 enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, ROWS_AHEAD = 256, CHART_COLUMNS = 80, CHART_LINES = 24 };
 
 typedef struct {
-    tl_view_source *watch;
+    tl_view_source *view;
     const tl_listing_style *style;
     int64_t last_block; /* that has been written; ids rise in the order of arrival */
     uint64_t rows;
@@ -24,18 +24,18 @@ typedef struct {
 
 static int write_blocks(stream *self, size_t first, size_t count, tl_error *error)
 {
-    const tl_view_source *watch = self->watch;
-    tl_rowset part = tl_rowset_part(&watch->rowset, first, count);
+    const tl_view_source *view = self->view;
+    tl_rowset part = tl_rowset_part(&view->rowset, first, count);
     tl_export_options options = {
-        .rows.where = watch->where,
+        .rows.where = view->where,
         .json = self->style->format == TL_FORMAT_JSON,
         .headless = self->header_width > 0,
         .csv = self->style->csv,
         .screen = self->style->screen,
     };
-    if (!watch->viewer) {
-        options.columns = watch->tap->columns;
-        options.column_count = watch->tap->n_columns;
+    if (!view->viewer) {
+        options.columns = view->tap->columns;
+        options.column_count = view->tap->n_columns;
     }
     if (!options.json && self->header_width && self->header_width != part.schema.width) {
         tl_say("the path's columns have changed, so a new header follows row %" PRIu64, self->rows);
@@ -44,7 +44,7 @@ static int write_blocks(stream *self, size_t first, size_t count, tl_error *erro
     self->header_width = part.schema.width;
     tl_output output = {.fd = self->style->fd, .path = "the output", .direct = true};
     int result =
-        tl_export_rowset(watch->reading.store, &part, &options, &output, &self->guarded, error);
+        tl_export_rowset(view->reading.store, &part, &options, &output, &self->guarded, error);
     self->rows += result == 0 ? part.rows : 0;
     return result;
 }
@@ -52,7 +52,7 @@ static int write_blocks(stream *self, size_t first, size_t count, tl_error *erro
 /* One by one, since a block may expire while a slow reader takes the one before it. */
 static int write_new_rows(stream *self, tl_error *error)
 {
-    const tl_rowset *rowset = &self->watch->rowset;
+    const tl_rowset *rowset = &self->view->rowset;
     int64_t written = self->last_block;
     for (size_t i = 0; i < rowset->block_count && !tl_view_source_signal; i++) {
         int64_t id = rowset->blocks[i].id;
@@ -64,44 +64,44 @@ static int write_new_rows(stream *self, tl_error *error)
     return 0;
 }
 
-static bool has_seen_enough(const tl_view_source *watch)
+static bool has_seen_enough(const tl_view_source *view)
 {
-    return tl_viewing_is_over(&watch->state) || watch->state.at_breakpoint ||
-           (watch->tap->limited_case && watch->state.shown >= watch->tap->max_rows);
+    return tl_viewing_is_over(&view->state) || view->state.at_breakpoint ||
+           (view->tap->limited_case && view->state.shown >= view->tap->max_rows);
 }
 
 static int await_news(const stream *self, tl_error *error)
 {
     struct pollfd output = {self->style->fd};
     do {
-        if (poll(&output, 1, self->watch->tap->pause ? STEPPING_LOOK_MS : LOOK_MS) > 0)
+        if (poll(&output, 1, self->view->tap->pause ? STEPPING_LOOK_MS : LOOK_MS) > 0)
             return tl_fail(error, -EPIPE, "the output is closed");
-    } while (!tl_view_source_signal && !tl_view_source_has_news(self->watch));
+    } while (!tl_view_source_signal && !tl_view_source_has_news(self->view));
     return 0;
 }
 
 /* A job that publishes a row at a time would crawl if it had to wait for each. */
 static int let_more_through(stream *self, tl_error *error)
 {
-    const tl_viewing *state = &self->watch->state;
+    const tl_viewing *state = &self->view->state;
     int64_t rows = state->position + 1 - self->rows_at_hold;
     uint64_t batches = state->hold - self->hold;
     uint64_t credit = rows > 0 ? MIN(ROWS_AHEAD * batches / (uint64_t)rows, ROWS_AHEAD) : 0;
     self->hold = state->hold;
     self->rows_at_hold = state->position + 1;
-    return tl_view_source_steer(self->watch, TL_VIEWER_STEP, state->hold + credit, error);
+    return tl_view_source_steer(self->view, TL_VIEWER_STEP, state->hold + credit, error);
 }
 
 static int follow(stream *self, tl_error *error)
 {
-    tl_view_source *watch = self->watch;
+    tl_view_source *view = self->view;
     for (;;) {
-        int result = tl_view_source_refresh(watch, error);
-        if (result == 0 && !watch->charting)
+        int result = tl_view_source_refresh(view, error);
+        if (result == 0 && !view->charting)
             result = write_new_rows(self, error);
-        if (result < 0 || tl_view_source_signal || has_seen_enough(watch))
+        if (result < 0 || tl_view_source_signal || has_seen_enough(view))
             return result;
-        if (watch->state.phase == TL_VIEWING_HELD)
+        if (view->state.phase == TL_VIEWING_HELD)
             result = let_more_through(self, error);
         if (result < 0 || (result = await_news(self, error)) < 0)
             return result;
@@ -111,32 +111,32 @@ static int follow(stream *self, tl_error *error)
 /* The run's other processes may have sent rows that its end has overtaken. */
 static int follow_to_the_end(stream *self, tl_error *error)
 {
-    tl_view_source *watch = self->watch;
+    tl_view_source *view = self->view;
     int result = follow(self, error);
-    if (result == 0 && watch->state.phase == TL_VIEWING_ENDED) {
-        tl_reading_catch_up(&watch->reading);
+    if (result == 0 && view->state.phase == TL_VIEWING_ENDED) {
+        tl_reading_catch_up(&view->reading);
         result = follow(self, error);
     }
-    if (result == 0 && watch->state.at_breakpoint)
+    if (result == 0 && view->state.at_breakpoint)
         tl_say("row %" PRId64 " met the breakpoint; the job goes on, and the rest is left out",
-               watch->state.position + 1);
+               view->state.position + 1);
     return result;
 }
 
 static int write_chart(const stream *self, tl_error *error)
 {
-    tl_view_source *watch = self->watch;
+    tl_view_source *view = self->view;
     tl_chart_request request;
     tl_chart chart = {0};
-    tl_view_source_freeze(watch);
-    int result = tl_view_source_refresh(watch, error);
+    tl_store_begin_snapshot(view->reading.store);
+    int result = tl_view_source_refresh(view, error);
     if (result == 0)
-        result = tl_view_source_choose_chart(watch, watch->chart, &request, error);
+        result = tl_view_source_choose_chart(view, view->chart, &request, error);
     if (result == 0) {
         tl_chart_text_fit(&request, CHART_COLUMNS, CHART_LINES);
-        result = tl_chart_make(&chart, watch->reading.store, &watch->rowset, &request, error);
+        result = tl_chart_make(&chart, view->reading.store, &view->rowset, &request, error);
     }
-    result = tl_view_source_thaw(watch, result, error);
+    result = tl_snapshot_end(view->reading.store, result, error);
 
     tl_buffer text = {0};
     if (result == 0 && self->style->format == TL_FORMAT_JSON) {
@@ -147,9 +147,9 @@ static int write_chart(const stream *self, tl_error *error)
     }
     if (result == 0)
         result = tl_listing_write(self->style, &text, error);
-    if (result == 0 && watch->viewer && watch->state.expired)
-        tl_say("the chart is of the newest %" PRIu64 " rows, of %" PRIu64, watch->rowset.rows,
-               watch->state.shown);
+    if (result == 0 && view->viewer && view->state.expired)
+        tl_say("the chart is of the newest %" PRIu64 " rows, of %" PRIu64, view->rowset.rows,
+               view->state.shown);
     tl_buffer_free(&text);
     tl_chart_free(&chart);
     return result;
@@ -158,9 +158,9 @@ static int write_chart(const stream *self, tl_error *error)
 /* Output that is not all that was asked for must not pass for it. */
 static int check_outcome(const stream *self, tl_error *error)
 {
-    const tl_view_source *watch = self->watch;
-    const tl_viewing *state = &watch->state;
-    uint64_t missed = state->dropped + (watch->charting ? 0 : state->shown - self->rows);
+    const tl_view_source *view = self->view;
+    const tl_viewing *state = &view->state;
+    uint64_t missed = state->dropped + (view->charting ? 0 : state->shown - self->rows);
     if (state->failure)
         return tl_fail(error, -EINVAL, "the viewer's tap failed: %s", state->failure);
     if (tl_view_source_signal)
@@ -171,7 +171,7 @@ static int check_outcome(const stream *self, tl_error *error)
         return tl_fail(error, -ENOENT,
                        "the run ended without opening '%s'; `tapline paths %" PRId64
                        "` lists the paths there were",
-                       watch->tap->path, watch->source.run);
+                       view->tap->path, view->source.run);
     if (missed)
         return tl_fail(error, -ENOBUFS,
                        "%" PRIu64 " rows are missing, as they came faster than they were read; "
@@ -181,12 +181,12 @@ static int check_outcome(const stream *self, tl_error *error)
 }
 
 /* A viewer has already said which rows it missed. */
-static int say_notes(const tl_view_source *watch, tl_error *error)
+static int say_notes(const tl_view_source *view, tl_error *error)
 {
     tl_buffer notes = {0};
-    tl_store *store = watch->reading.store;
-    tl_row_source_note_hidden(&watch->source, store, TL_ALL_COLUMNS, &notes);
-    int result = watch->viewer ? 0 : tl_row_source_note_gaps(&watch->source, store, &notes, error);
+    tl_store *store = view->reading.store;
+    tl_row_source_note_hidden(&view->source, store, TL_ALL_COLUMNS, &notes);
+    int result = view->viewer ? 0 : tl_row_source_note_gaps(&view->source, store, &notes, error);
     tl_say_lines(tl_buffer_text(&notes));
     tl_buffer_free(&notes);
     return result;

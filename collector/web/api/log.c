@@ -4,6 +4,7 @@
 
 #include "collector/answers/log/log_index.h"
 #include "collector/answers/log/search.h"
+#include "collector/answers/runs/state.h"
 #include "collector/rows/table_json.h"
 #include "collector/web/api.h"
 #include "proto/base/escape.h"
@@ -84,18 +85,12 @@ void tl_api_log(tl_api_call *call)
 
 void tl_api_message(tl_api_call *call)
 {
-    sqlite3_stmt *row =
-        tl_store_select(call->store, "SELECT message FROM events WHERE id = ? AND run = ?",
-                        tl_sql_int(call->id), tl_sql_int(call->run));
-    if (tl_store_step(call->store, row)) {
-        tl_buffer_add_text(&call->out, "{\"message\":");
-        tl_json_string(tl_sql_column_span(row, 0), &call->out);
-        tl_buffer_add_byte(&call->out, '}');
-    } else if (tl_api_call_take(call, tl_store_check(call->store, &call->error))) {
-        tl_api_call_refuse(call, -ENOENT, "run %" PRId64 " has no event %" PRId64, call->run,
-                           call->id);
-    }
-    tl_store_finish(call->store, row);
+    tl_buffer message = {0};
+    call->result = tl_event_message(call->store, call->run, call->id, &message, &call->error);
+    tl_buffer_add_text(&call->out, "{\"message\":");
+    tl_json_string(tl_buffer_span(&message), &call->out);
+    tl_buffer_add_byte(&call->out, '}');
+    tl_buffer_free(&message);
 }
 
 void tl_api_search(tl_api_call *call)

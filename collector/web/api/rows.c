@@ -9,6 +9,7 @@
 #include "collector/rows/picked.h"
 #include "collector/rows/row_source.h"
 #include "collector/rows/table_json.h"
+#include "collector/store/snapshot.h"
 #include "collector/web/api.h"
 #include "collector/web/download.h"
 
@@ -19,12 +20,11 @@ static void with_rows(tl_api_call *call, void (*answer)(tl_api_call *, const tl_
 {
     tl_path_name path = tl_api_call_path(call, "path", "task");
     tl_kept kept;
-    tl_store_run(call->store, "SAVEPOINT answer");
+    tl_store_begin_snapshot(call->store);
     tl_api_call_open_rows(call, &path, &kept);
     if (call->result == 0)
         answer(call, &kept);
-    tl_api_call_take(call, tl_store_check(call->store, call->result < 0 ? NULL : &call->error));
-    tl_store_run(call->store, "RELEASE answer");
+    call->result = tl_snapshot_end(call->store, call->result, &call->error);
     tl_kept_close(&kept);
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "collector/answers/runs/paths.h"
+#include "collector/answers/runs/state.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/answers/runs/viewing.h"
 #include "collector/rows/table_json.h"
@@ -111,9 +112,7 @@ void tl_api_remove_tap(tl_api_call *call)
 /* A viewer that is over is forgotten, but the store still says how it ended. */
 static void steer(tl_api_call *call, int64_t tap, tl_viewer_order order, uint64_t hold)
 {
-    tl_row_source source = {.tap = tap};
-    source.run =
-        tl_store_int(call->store, "SELECT run FROM taps WHERE id = ? AND viewer", tl_sql_int(tap));
+    tl_row_source source = {.run = tl_tap_run(call->store, tap, true), .tap = tap};
     tl_viewer *viewer = tl_viewers_borrow(&call->shared->viewers, tap);
     tl_viewing viewing = {0};
     if (viewer)
