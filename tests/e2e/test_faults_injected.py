@@ -15,7 +15,7 @@ from wire import BEGIN, connected, say
 
 IN_A_JOB = ["allocation", "library allocation", "write", "open"]
 UNREAD_ARGUMENTS = r"tapline: (cannot read the arguments|\(null\)): Cannot allocate memory\n"
-MISSING_ROWS = "is incomplete|may be incomplete|has no tap on|has no path"
+MISSING_ROWS = "is incomplete|may be incomplete|has no tap on|there is no path"
 UNWRITTEN_ROWS = r"p\.csv(: tap \d+ is incomplete| was not written)"
 ROWS = "".join(f"{n},name-{n}\n" for n in range(3000))
 
