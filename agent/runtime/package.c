@@ -116,21 +116,14 @@ static int list_stated_paths(const tl_package *self, tl_arena *arena, tl_package
     return result;
 }
 
-static int check(const tl_package *self, const tl_arguments *arguments, tl_context *outside,
-                 tl_package_paths *paths, tl_error *error)
-{
-    int result = open_package(self, arguments, outside, error);
-    if (result == 0)
-        *paths = outside->paths;
-    return result;
-}
-
 int tl_package_check(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,
                      tl_package_paths *paths, tl_error *error)
 {
-    int result = tl_package_vet(self, arguments, NULL, error);
+    tl_context outside = {.arena = arena};
+    int result = tl_package_vet(self, arguments, NULL, error)
+                     ?: open_package(self, arguments, &outside, error);
     if (result == 0)
-        result = check(self, arguments, &(tl_context){.arena = arena}, paths, error);
+        *paths = outside.paths;
     return result == 0 && self->is_ssis ? list_stated_paths(self, arena, paths, error) : result;
 }
 
@@ -140,8 +133,10 @@ int tl_package_list_paths(const tl_package *self, const tl_arguments *arguments,
     static const tl_arguments none;
     if (self->is_ssis)
         return list_stated_paths(self, arena, paths, error);
-    return check(self, arguments ? arguments : &none,
-                 &(tl_context){.arena = arena, .lenient = true}, paths, error);
+    tl_context outside = {.arena = arena, .lenient = true};
+    int result = open_package(self, arguments ?: &none, &outside, error);
+    *paths = outside.paths;
+    return result;
 }
 
 tapline_outcome tl_package_run(const tl_package *self, const tl_arguments *arguments,

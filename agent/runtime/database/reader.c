@@ -80,28 +80,30 @@ tl_schema tl_db_reader_columns(const tl_db_reader *self)
     return tl_db_schema(&self->cursor.columns);
 }
 
-int tl_db_reader_next(tl_db_reader *self, tl_batch *batch, tl_error *error)
+int tl_db_reader_feed(tl_db_reader *self, tl_step *step,
+                      int (*take)(tl_step *, const tl_batch *, tl_error *), tl_error *error)
 {
-    int result = tl_db_cursor_next(&self->cursor, BATCH_ROWS, batch, error);
-    if (result == 0 && batch->rows == 0) /* so that it holds no lock when a load commits */
-        SQLFreeStmt(self->statement.handle, SQL_CLOSE);
-    return tl_at(self->place, result, error);
+    for (;;) {
+        tl_batch batch;
+        int result = tl_db_cursor_next(&self->cursor, BATCH_ROWS, &batch, error);
+        if (result < 0)
+            return tl_at(self->place, result, error);
+        if (batch.rows == 0)
+            break;
+        if ((result = tl_context_check_canceled(step->context, error)) < 0 ||
+            (result = take(step, &batch, error)) < 0)
+            return result;
+    }
+    SQLFreeStmt(self->statement.handle,
+                SQL_CLOSE); /* so that it holds no lock when a load commits */
+    return 0;
 }
 
 int tl_db_reader_ask(tl_db_reader *self, const tl_column *values, size_t row, tl_batch *first,
                      tl_error *error)
 {
     SQLFreeStmt(self->statement.handle, SQL_CLOSE);
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < self->statement.marker_count; i++) {
-        tl_value value = tl_column_value(&values[i], row);
-        result = tl_db_statement_set(&self->statement, i, values[i].type, values[i].scale, &value,
-                                     error);
-    }
-    if (result == 0)
-        result = tl_db_cursor_reopen(&self->cursor, error)
-                     ?: tl_db_cursor_next(&self->cursor, 1, first, error);
-    return result;
+    return tl_db_statement_set_row(&self->statement, values, row, error) ?: tl_db_cursor_reopen(&self->cursor, error) ?: tl_db_cursor_next(&self->cursor, 1, first, error);
 }
 
 void tl_db_reader_close(tl_db_reader *self)

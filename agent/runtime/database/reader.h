@@ -2,7 +2,7 @@
 #ifndef TL_RUNTIME_DATABASE_READER_H
 #define TL_RUNTIME_DATABASE_READER_H
 
-#include "agent/runtime/engine/task.h"
+#include "agent/runtime/engine/component.h"
 
 typedef struct tl_db_reader tl_db_reader;
 
@@ -26,8 +26,9 @@ int tl_db_reader_open(tl_context *context, const tl_db_request *request, tl_db_r
 /* They last as long as the context's arena. */
 tl_schema tl_db_reader_columns(const tl_db_reader *self);
 
-/* The batch lasts until the next call, and has no rows at the end. */
-int tl_db_reader_next(tl_db_reader *self, tl_batch *batch, tl_error *error);
+/* Passes every batch to `take`, and stops at a failure or if the run is canceled. */
+int tl_db_reader_feed(tl_db_reader *self, tl_step *step,
+                      int (*take)(tl_step *, const tl_batch *, tl_error *), tl_error *error);
 
 /* Runs the query with some columns of a row for its markers, in the transaction of the flow's
  * loads. Gives its first row, or none. */

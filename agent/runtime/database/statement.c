@@ -258,3 +258,14 @@ void tl_db_statement_free(tl_db_statement *self)
     free(self->markers);
     *self = (tl_db_statement){self->db};
 }
+
+int tl_db_statement_set_row(tl_db_statement *self, const tl_column *columns, size_t row,
+                            tl_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < self->marker_count; i++) {
+        tl_value value = tl_column_value(&columns[i], row);
+        result = tl_db_statement_set(self, i, columns[i].type, columns[i].scale, &value, error);
+    }
+    return result;
+}

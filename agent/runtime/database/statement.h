@@ -20,6 +20,10 @@ int tl_db_statement_prepare(tl_db_statement *self, const char *sql, size_t marke
 /* Copies a value in. Returns -EDOM for one that cannot be sent. */
 int tl_db_statement_set(tl_db_statement *self, size_t index, tl_type type, int scale,
                         const tl_value *value, tl_error *error);
+/* Sets each marker to the value that its column has in a row. */
+int tl_db_statement_set_row(tl_db_statement *self, const tl_column *columns, size_t row,
+                            tl_error *error);
+
 int tl_db_statement_execute(tl_db_statement *self, tl_error *error);
 
 /* Runs a user's SQL once, with the values of a TL_KEY_VALUES node, which may be NULL. The server

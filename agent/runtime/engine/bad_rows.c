@@ -20,14 +20,20 @@ static int read_disposition(const tl_node *node, tl_disposition *disposition, tl
 }
 
 int tl_dispositions_read(const tl_step *step, const tl_node *on_error, const tl_node *on_truncation,
-                         const tl_dispositions *inherited, tl_dispositions *self, tl_error *error)
+                         tl_dispositions *self, tl_error *error)
 {
-    bool redirects =
-        step->component->kind->error_output && step->outputs[error_output(step)].channel;
-    tl_disposition usual = redirects ? TL_REDIRECT : TL_FAIL;
-    *self = inherited ? *inherited : (tl_dispositions){usual, usual};
-    int result = read_disposition(on_error, &self->on_error, error);
-    return result < 0 ? result : read_disposition(on_truncation, &self->on_truncation, error);
+    *self = step->dispositions;
+    return read_disposition(on_error, &self->on_error, error)
+               ?: read_disposition(on_truncation, &self->on_truncation, error);
+}
+
+int tl_bad_rows_configure(tl_step *step, tl_error *error)
+{
+    if (step->component->kind->error_output && step->outputs[error_output(step)].channel)
+        step->dispositions = (tl_dispositions){TL_REDIRECT, TL_REDIRECT};
+    return tl_dispositions_read(step, tl_step_setting(step, "on_error")->node,
+                                tl_step_setting(step, "on_truncation")->node, &step->dispositions,
+                                error);
 }
 
 int tl_bad_rows_open(tl_step *step, tl_schema columns, tl_error *error)
@@ -105,9 +111,10 @@ void tl_bad_rows_explain_refusal(const tl_step *step, const char *who, const tl_
 }
 
 /* The rows before the limit that are bad, or those that are not. NULL for lack of memory. */
-static const uint32_t *list_rows(tl_bad_rows *self, bool bad, size_t *count)
+static const uint32_t *list_rows(tl_step *step, bool bad, size_t *count)
 {
-    uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, self->rows * sizeof *rows);
+    const tl_bad_rows *self = &step->bad;
+    uint32_t *rows = tl_step_row_list(step, self->rows);
     *count = 0;
     for (size_t row = 0; rows && row < self->limit; row++) {
         rows[*count] = (uint32_t)row;
@@ -124,7 +131,7 @@ int tl_bad_rows_emit_good(tl_step *step, size_t output, const tl_batch *batch, t
         return tl_step_emit(step, output,
                             &(tl_batch){batch->columns, batch->width, step->bad.limit}, error);
     size_t count;
-    const uint32_t *rows = list_rows(&step->bad, false, &count);
+    const uint32_t *rows = list_rows(step, false, &count);
     return rows ? tl_step_emit_rows(step, output, batch, rows, count, error)
                 : tl_fail_memory(error);
 }
@@ -133,7 +140,7 @@ static int emit_redirected(tl_step *step, const tl_batch *batch, tl_error *error
 {
     tl_bad_rows *self = &step->bad;
     size_t count;
-    const uint32_t *rows = list_rows(self, true, &count);
+    const uint32_t *rows = list_rows(step, true, &count);
     int64_t *codes = (int64_t *)tl_buffer_room(&self->numbers, 2 * self->rows * sizeof *codes);
     if (!rows || !codes)
         return tl_fail_memory(error);
@@ -199,6 +206,5 @@ void tl_bad_rows_announce(const tl_step *step)
 void tl_bad_rows_free(tl_bad_rows *self)
 {
     tl_buffer_free(&self->faults);
-    tl_buffer_free(&self->list);
     tl_buffer_free(&self->numbers);
 }

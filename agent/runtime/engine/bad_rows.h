@@ -7,10 +7,9 @@
 
 #include "agent/runtime/engine/component.h"
 
-/* Reads `on_error` and `on_truncation`, either of which may be NULL. They default to `inherited`
- * or, if that is NULL, to redirecting when the error output has a path and failing otherwise. */
+/* Reads the dispositions of one column or case. Where a node is NULL, the step's own holds. */
 int tl_dispositions_read(const tl_step *step, const tl_node *on_error, const tl_node *on_truncation,
-                         const tl_dispositions *inherited, tl_dispositions *self, tl_error *error);
+                         tl_dispositions *self, tl_error *error);
 
 /* Gives the error output these columns, then ErrorCode and ErrorColumn. */
 int tl_bad_rows_open(tl_step *step, tl_schema columns, tl_error *error);
@@ -38,7 +37,13 @@ int tl_bad_rows_emit_good(tl_step *step, size_t output, const tl_batch *batch, t
  * row asked for that. */
 int tl_bad_rows_end(tl_step *step, const tl_batch *batch, tl_error *error);
 
-/* The flow calls these. The first warns of the faults that were let pass. */
+/* ---- For the flow itself ---- */
+
+/* Sets the step's dispositions. By default it redirects if its error output has a path, and else
+ * it fails. */
+int tl_bad_rows_configure(tl_step *step, tl_error *error);
+
+/* Warns of the faults that were redirected or ignored. */
 void tl_bad_rows_announce(const tl_step *step);
 void tl_bad_rows_free(tl_bad_rows *self);
 

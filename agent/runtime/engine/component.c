@@ -112,6 +112,14 @@ int tl_flow_check_paths(tl_task *task, tl_error *error)
 
 enum { WROTE_ROWS = 0x4004300B }; /* SSIS's code */
 
+const tl_setting *tl_step_setting(const tl_step *self, const char *key)
+{
+    static const tl_setting none;
+    const tl_key *keys = self->component->kind->keys;
+    size_t index = tl_key_index(keys, key);
+    return keys[index].name ? &self->settings[index] : &none;
+}
+
 int tl_step_blame(const tl_step *step, int result)
 {
     if (result < 0 && !step->context->culprit)
@@ -134,8 +142,7 @@ static int deliver(tl_step_path *channel, const tl_batch *batch, tl_error *error
     view(channel, batch);
     tapline_rows(channel->recording, channel->views, batch->rows);
     channel->to->taking = channel->link->input;
-    int result =
-        channel->to->component->kind->take(channel->to, channel->link->input, batch, error);
+    int result = channel->to->component->kind->take(channel->to, batch, error);
     channel->rows += batch->rows;
     return tl_step_blame(channel->to, result);
 }
@@ -155,6 +162,13 @@ int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *
                      !channel->to->inputs[1]->from->drained;
     return channel->late ? tl_backlog_add(&channel->backlog, batch, error)
                          : deliver(channel, batch, error);
+}
+
+int tl_step_emit_built(tl_step *self, tl_builder *rows, tl_error *error)
+{
+    tl_batch batch;
+    return tl_builder_view(rows, &batch) < 0 ? tl_fail_memory(error)
+                                             : tl_step_emit(self, 0, &batch, error);
 }
 
 int tl_step_catch_up(tl_step *step, tl_error *error)
@@ -215,13 +229,15 @@ void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, dou
                                              .count = rows});
 }
 
-void tl_step_announce_written(const tl_step *self)
+int tl_step_announce_written(tl_step *self, tl_error *error)
 {
     tapline_event event = {
         .type = TAPLINE_INFORMATION, .code = WROTE_ROWS, .subcomponent = TL_PIPELINE};
     event.description = tl_arena_printf(
         self->context->arena, "\"%s\" wrote %" PRIu64 " rows.", self->component->element.name,
         self->inputs[0]->rows - self->bad.total_redirected - self->bad.total_ignored);
+    (void)error;
     if (event.description)
         tl_context_announce(self->context, &event);
+    return 0;
 }

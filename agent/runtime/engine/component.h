@@ -29,7 +29,7 @@ typedef struct {
     size_t limit;      /* the row that fails the flow, or `rows` */
     size_t redirected; /* in the batch */
     tl_buffer faults;  /* a tl_fault for each row, once any is redirected */
-    tl_buffer list, numbers;
+    tl_buffer numbers;
     tl_column *columns; /* of the error output */
     tl_error failure;
 
@@ -62,7 +62,8 @@ struct tl_step {
     tl_setting settings[TL_KEYS_MAX];
     tl_step_path **inputs;
     tl_outlet *outputs;
-    void *state; /* the kind's own, all zeros at first */
+    void *state;                  /* the kind's own, all zeros at first */
+    tl_dispositions dispositions; /* from 'on_error' and 'on_truncation', before `open` */
     bool opened;
 
     /* The flow's own. */
@@ -70,6 +71,7 @@ struct tl_step {
     size_t taking;          /* the input whose batch is passing */
     const uint32_t *picked; /* while it emits some rows of a batch: which they are */
     tl_builder gathered;
+    tl_buffer row_list;
     tl_bad_rows bad;
 };
 
@@ -95,7 +97,8 @@ typedef struct tl_component_kind {
      * the step could not be opened yet. */
     int (*foresee)(tl_step *self, tl_error *error);
 
-    int (*take)(tl_step *self, size_t input, const tl_batch *batch, tl_error *error);
+    /* Handles a batch of the input `taking`. */
+    int (*take)(tl_step *self, const tl_batch *batch, tl_error *error);
 
     /* Every input has ended, and this is the time to emit what is left. A source does all here. */
     int (*drain)(tl_step *self, tl_error *error);
@@ -130,10 +133,22 @@ static inline tl_schema tl_step_input(const tl_step *self, size_t input)
     return channel->from->outputs[channel->link->output].columns;
 }
 
+/* Finds a setting that several kinds share. It is all zeros if the kind has no such key. */
+const tl_setting *tl_step_setting(const tl_step *self, const char *key);
+
+/* Returns room to list rows of a batch in, until the next call. NULL is for lack of memory. */
+static inline uint32_t *tl_step_row_list(tl_step *self, size_t rows)
+{
+    return (uint32_t *)tl_buffer_room(&self->row_list, rows * sizeof(uint32_t));
+}
+
 /* Records a batch on an output's path, and hands it to the next step. */
 int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error);
 
-/* The same for the rows listed, which are in order. `locate` is told their place in `batch`. */
+/* Emits the rows of a builder on the first output. */
+int tl_step_emit_built(tl_step *self, tl_builder *rows, tl_error *error);
+
+/* Emits the rows listed, which are in order. `locate` is told their place in `batch`. */
 int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const uint32_t *rows,
                       size_t count, tl_error *error);
 
@@ -145,8 +160,8 @@ void tl_step_locate_input(tl_step *self, size_t row, tl_error *error);
 void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, double before,
                       double now);
 
-/* Raises SSIS's message for a destination that is done. */
-void tl_step_announce_written(const tl_step *self);
+/* Raises SSIS's message for a destination that is done. It cannot fail, and can be a `commit`. */
+int tl_step_announce_written(tl_step *self, tl_error *error);
 
 /* ---- For loaders ---- */
 

@@ -11,11 +11,6 @@ static bool is_canceled(const tl_context *self)
     return atomic_load(self->execution->canceled);
 }
 
-static bool is_root(const tl_context *self)
-{
-    return self->task == &self->scope.package->root;
-}
-
 bool tl_context_has_failed(const tl_context *self)
 {
     return self->errors >= (self->task->max_errors ?: 1);
@@ -57,7 +52,8 @@ void tl_context_announce(const tl_context *self, const tapline_event *event)
     tapline_event shown = *event;
     shown.description = tl_hiding_text(self->recording, event->description, &arena) ?: TL_HIDDEN;
     tapline_fire(self->recording, &shown);
-    self->execution->show(self->task && !is_root(self) ? self->task->element.name : NULL, &shown);
+    self->execution->show(self->task && !tl_context_is_root(self) ? self->task->element.name : NULL,
+                          &shown);
     tl_arena_free(&arena);
 
     /* A handler waits for the task, whose variables and transactions it could disturb. */
@@ -102,7 +98,7 @@ static tapline_outcome perform(tl_context *self)
     tl_buffer events = {0};
     tl_error error;
     self->events = &events;
-    if (is_root(self)) {
+    if (tl_context_is_root(self)) {
         tl_connections_hide(self);
         tl_scope_record(self->scope.outer, self->recording);
     }

@@ -4,23 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool is_root(const tl_scope *scope, const tl_task *task)
-{
-    return task == &scope->package->root;
-}
-
 int tl_context_enter(tl_context *self, tl_context *parent, const tl_scope *outer,
                      const tl_task *task, tl_arena *arena, tl_error *error)
 {
+    bool is_root = task == &outer->package->root;
     *self = (tl_context){
         .parent = parent,
         .task = task,
         .package_path =
-            is_root(outer, task)
-                ? tl_arena_text(arena, parent->package_path)
-                : tl_arena_printf(arena, task->is_handler ? TL_HANDLER_PATH_FORMAT : "%s\\%s",
-                                  parent->package_path, task->element.name),
-        .depth = parent->depth + !is_root(outer, task),
+            is_root ? tl_arena_text(arena, parent->package_path)
+                    : tl_arena_printf(arena, task->is_handler ? TL_HANDLER_PATH_FORMAT : "%s\\%s",
+                                      parent->package_path, task->element.name),
+        .depth = parent->depth + !is_root,
         .arena = arena,
         .lenient = parent->lenient,
         .paths = parent->paths,
@@ -80,8 +75,8 @@ int tl_context_open_event(const tl_context *owner, const tl_context *source,
                                (tl_declarations){variables, TL_COUNT(variables)}, arena, error);
     if (result < 0 || !source)
         return result;
-    const char *name = is_root(&source->scope, source->task) ? source->scope.package->name
-                                                             : source->task->element.name;
+    const char *name =
+        tl_context_is_root(source) ? source->scope.package->name : source->task->element.name;
     tl_slot **slots = scope->slots;
     const tl_task *container = source->parent->task;
     tl_slot_show_text(slots[SOURCE_NAME], name);
@@ -105,6 +100,13 @@ int tl_context_assign(tl_context *self, const char *name, const tl_datum *datum,
     else if ((result = tl_slot_assign(slot, datum, error)) == 0)
         tl_slot_record(slot, self->recording);
     return result;
+}
+
+int tl_context_assign_to(tl_context *self, const tl_setting *name, tl_datum datum, tl_error *error)
+{
+    return name->text
+               ? tl_at(name->node->place, tl_context_assign(self, name->text, &datum, error), error)
+               : 0;
 }
 
 int tl_context_assign_all(tl_context *self, const tl_node *assignments, tl_error *error)

@@ -62,6 +62,9 @@ int tl_context_run_package(tl_context *self, const tl_scope *scope, tl_error *er
 /* Sets a variable and records it; in a check, notes that it will be set. */
 int tl_context_assign(tl_context *self, const char *name, const tl_datum *datum, tl_error *error);
 
+/* The same for the variable that a setting names, if it names one. */
+int tl_context_assign_to(tl_context *self, const tl_setting *name, tl_datum datum, tl_error *error);
+
 /* The same for each of a map of variables and expressions, which may be NULL. */
 int tl_context_assign_all(tl_context *self, const tl_node *assignments, tl_error *error);
 
@@ -78,6 +81,11 @@ int tl_context_assign_row(tl_context *self, const tl_node *map, tl_schema column
 
 /* Records an event in the current task, and shows it to whoever watches. */
 void tl_context_announce(const tl_context *self, const tapline_event *event);
+
+static inline bool tl_context_is_root(const tl_context *self)
+{
+    return self->task == &self->scope.package->root;
+}
 
 static inline int tl_context_check_canceled(const tl_context *self, tl_error *error)
 {

@@ -59,6 +59,15 @@ static inline bool tl_key_is_single(const tl_key *self)
     return self->type < TL_KEY_NAMES;
 }
 
+/* Returns the index of the key with this name, or else that of the list's end. */
+static inline size_t tl_key_index(const tl_key *keys, const char *name)
+{
+    size_t index = 0;
+    while (keys[index].name && strcmp(keys[index].name, name) != 0)
+        index++;
+    return index;
+}
+
 #define TL_KEYS_MAX 24
 
 #define TL_WORD_SIZE 128

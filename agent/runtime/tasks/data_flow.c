@@ -84,7 +84,7 @@ static int open_step(tl_step *step, tl_error *error)
     for (size_t i = 0; i < component->input_count; i++)
         if (!step->inputs[i]->from->opened)
             return TL_NOT_YET;
-    result = component->kind->open(step, error);
+    result = tl_bad_rows_configure(step, error) ?: component->kind->open(step, error);
     step->opened = result == 0;
     return result;
 }
@@ -96,6 +96,7 @@ static void close_steps(const flow *self)
         if (step->component->kind->close)
             step->component->kind->close(step);
         tl_builder_free(&step->gathered);
+        tl_buffer_free(&step->row_list);
         tl_bad_rows_free(&step->bad);
     }
     for (size_t i = 0; i < self->graph->link_count; i++)

@@ -86,16 +86,14 @@ static int read_success(const tl_setting *setting, int *success, tl_error *error
 static int keep_capture(tl_context *context, const tl_setting *variable, const tl_buffer *capture,
                         tl_error *error)
 {
-    if (!variable->text)
-        return 0;
+
     if (capture->failed || capture->size > TL_CAPTURE_MAX)
         return tl_refuse(variable->node->place, error, "'%s' cannot hold over %d MiB of output",
                          variable->text, TL_CAPTURE_MAX >> 20);
     tl_span text = tl_buffer_span(capture);
     while (text.size && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
         text.size--;
-    int result = tl_context_assign(context, variable->text, &(tl_datum){.value.text = text}, error);
-    return tl_at(variable->node->place, result, error);
+    return tl_context_assign_to(context, variable, (tl_datum){.value.text = text}, error);
 }
 
 /* A check does all but run it. */

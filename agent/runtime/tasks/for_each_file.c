@@ -108,12 +108,8 @@ static int list_files(const tl_setting *settings, tl_buffer *paths, tl_error *er
 
 static int give_file(tl_context *context, const char *path, tl_error *error)
 {
-    const tl_setting *variable = &context->settings[VARIABLE];
-    if (!variable->text)
-        return 0;
-    tl_datum datum = tl_datum_of_text(path);
-    return tl_at(variable->node->place, tl_context_assign(context, variable->text, &datum, error),
-                 error);
+    return tl_context_assign_to(context, &context->settings[VARIABLE], tl_datum_of_text(path),
+                                error);
 }
 
 static int check(tl_context *context, tl_error *error)

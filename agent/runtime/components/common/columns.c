@@ -23,14 +23,6 @@ int tl_column_find(tl_schema columns, const tl_node *name, const tl_node *entry,
                  tl_schema_find(&columns, name ? name->text : entry->name, error), error);
 }
 
-int tl_column_find_quietly(tl_schema columns, const char *name)
-{
-    for (size_t i = 0; i < columns.width; i++)
-        if (tl_name_equal(columns.fields[i].name, name))
-            return tl_schema_find(&columns, name, NULL);
-    return -ENOENT;
-}
-
 int tl_column_find_in_inputs(const tl_step *step, const char *name, const tl_node *entry,
                              int *found, tl_error *error)
 {
@@ -43,8 +35,8 @@ int tl_column_find_in_inputs(const tl_step *step, const char *name, const tl_nod
         tl_schema columns = tl_step_input(step, input);
         const tl_node *given = listed ? &entry->items[input] : NULL;
         if (!given)
-            found[input] = tl_column_find_quietly(
-                columns, entry && entry->shape == TL_NODE_TEXT ? entry->text : name);
+            found[input] = tl_schema_find(
+                &columns, entry && entry->shape == TL_NODE_TEXT ? entry->text : name, NULL);
         else if (given->shape != TL_NODE_TEXT)
             found[input] = -ENOENT;
         else if ((found[input] = tl_column_find(columns, given, NULL, error)) < 0)
@@ -128,7 +120,7 @@ tl_batch tl_row_shape_pick(tl_row_shape *self, const tl_batch *batch)
 {
     for (size_t i = 0; i < self->width; i++)
         self->columns[i] = batch->columns[self->sources[i]];
-    return (tl_batch){self->columns, self->width, batch->rows};
+    return tl_row_shape_batch(self, batch->rows);
 }
 
 void tl_gather_either(tl_column_builder *out, tl_picks first, tl_picks second, size_t count)

@@ -15,9 +15,6 @@ int tl_column_find(tl_schema columns, const tl_node *name, const tl_node *entry,
 int tl_column_find_ordered(const tl_step *step, tl_schema columns, const tl_node *name,
                            bool *descending, tl_error *error);
 
-/* Negative, with no message, if there is none. */
-int tl_column_find_quietly(tl_schema columns, const char *name);
-
 /* Gives a column's index in each input, or a negative number. `entry`, which may be NULL, lists a
  * name for each. Without a list, they are found by one name. */
 int tl_column_find_in_inputs(const tl_step *step, const char *name, const tl_node *entry,
@@ -41,6 +38,11 @@ int tl_row_shape_place(tl_row_shape *self, const char *name, tl_field type, tl_e
 static inline tl_schema tl_row_shape_schema(const tl_row_shape *self)
 {
     return (tl_schema){self->fields, self->width};
+}
+
+static inline tl_batch tl_row_shape_batch(const tl_row_shape *self, size_t rows)
+{
+    return (tl_batch){self->columns, self->width, rows};
 }
 
 /* Opens it with the columns that a map of entries chooses and renames, or with all. */

@@ -1,15 +1,14 @@
 #include "agent/runtime/components/common/formulas.h"
 
-int tl_locale_read(tl_locale *self, const tl_setting *name, const tl_setting *date_order,
-                   tl_error *error)
+int tl_locale_read(tl_locale *self, const tl_step *step, tl_error *error)
 {
     static const char *const orders[] = {"dmy", "mdy", "ymd", NULL};
-    int result = 0;
-    if (name->text)
-        result = tl_at(name->node->place, tl_locale_load(self, name->text, error), error);
-    if (result < 0 || !date_order || !date_order->text)
-        return result;
-    if ((result = tl_node_choose(date_order->node, date_order->text, orders, error)) < 0)
+    const tl_setting *name = tl_step_setting(step, "locale");
+    const tl_setting *date_order = tl_step_setting(step, "date_order");
+    int result =
+        name->text ? tl_at(name->node->place, tl_locale_load(self, name->text, error), error) : 0;
+    if (result < 0 || !date_order->text ||
+        (result = tl_setting_choose(date_order, orders, error)) < 0)
         return result;
     memcpy(self->order, orders[result], sizeof self->order);
     return 0;
@@ -50,7 +49,7 @@ int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_
     tl_formula *formula = &self->items[self->count++];
     formula->recipe = recipe;
     int result = tl_dispositions_read(step, recipe.on_error, recipe.on_truncation,
-                                      &self->dispositions, &formula->dispositions, error);
+                                      &formula->dispositions, error);
     if (result == 0 && recipe.value) {
         tl_node text = tl_expression_node(recipe.value);
         result = tl_step_compile(step, &text, input, &self->locale, &formula->expr, error);
@@ -121,21 +120,12 @@ int tl_formulas_compute(tl_formulas *self, tl_step *step, const tl_batch *batch,
     return 0;
 }
 
-int tl_formulas_take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+int tl_formulas_emit(tl_formulas *self, tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
-    tl_formulas *self = step->state;
-    tl_batch computed = {self->shape.columns, self->shape.width, batch->rows};
+    tl_batch computed = tl_row_shape_batch(&self->shape, batch->rows);
     tl_bad_rows_begin(step, batch->rows);
-    int result = tl_formulas_compute(self, step, batch, error);
-    if (result == 0)
-        result = tl_bad_rows_emit_good(step, 0, &computed, error);
-    return result < 0 ? result : tl_bad_rows_end(step, batch, error);
-}
-
-void tl_formulas_close(tl_step *step)
-{
-    tl_formulas_free(step->state);
+    return tl_formulas_compute(self, step, batch, error)
+               ?: tl_bad_rows_emit_good(step, 0, &computed, error);
 }
 
 void tl_formulas_free(tl_formulas *self)

@@ -30,7 +30,6 @@ typedef struct {
 
 /* The owner sets the members above the gap. */
 typedef struct {
-    tl_dispositions dispositions;
     uint32_t error_code, truncation_code;
     tl_locale locale;
 
@@ -39,9 +38,8 @@ typedef struct {
     size_t count;
 } tl_formulas;
 
-/* Either setting may be absent, and `date_order` NULL. */
-int tl_locale_read(tl_locale *self, const tl_setting *name, const tl_setting *date_order,
-                   tl_error *error);
+/* Reads the step's 'locale' and 'date_order', if it has them. */
+int tl_locale_read(tl_locale *self, const tl_step *step, tl_error *error);
 
 /* Compiles an expression whose casts go by the locale, if one was read. */
 int tl_step_compile(const tl_step *self, const tl_node *node, tl_schema input,
@@ -62,9 +60,8 @@ int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_
 /* Fills the shape's columns, and notes the step's bad rows. */
 int tl_formulas_compute(tl_formulas *self, tl_step *step, const tl_batch *batch, tl_error *error);
 
-/* `take` and `close` for a kind whose state is its formulas. */
-int tl_formulas_take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error);
-void tl_formulas_close(tl_step *step);
+/* Begins a batch, computes it and emits its good rows. The caller then ends the bad rows. */
+int tl_formulas_emit(tl_formulas *self, tl_step *step, const tl_batch *batch, tl_error *error);
 
 void tl_formulas_free(tl_formulas *self);
 

@@ -39,20 +39,12 @@ static int flush(tl_step *step, tl_error *error)
     return result;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     data_reader *self = step->state;
     tl_batch chosen = tl_row_shape_pick(&self->shape, batch);
     tl_csv_write_rows(&style, &chosen, &self->text);
     return flush(step, error);
-}
-
-static int commit(tl_step *step, tl_error *error)
-{
-    (void)error;
-    tl_step_announce_written(step);
-    return 0;
 }
 
 static void close_reader(tl_step *step)
@@ -69,6 +61,6 @@ const tl_component_kind tl_data_reader_destination = {
     .open = open_reader,
     .take = take,
     .drain = flush,
-    .commit = commit,
+    .commit = tl_step_announce_written,
     .close = close_reader,
 };

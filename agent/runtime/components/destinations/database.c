@@ -1,30 +1,25 @@
 /* The database destination: inserts rows, which are committed when the whole flow has succeeded. */
+#include "agent/runtime/components/common/columns.h"
 #include "agent/runtime/database/writer.h"
-#include "agent/runtime/engine/bad_rows.h"
 
 #define CONSTRAINT_BROKEN 0xC020907D
 
-enum { CONNECTION, TABLE, COLUMNS, KEEP_NULLS, ON_ERROR };
+enum { CONNECTION, TABLE, COLUMNS, KEEP_NULLS };
 
 static const tl_key keys[] = {
     [CONNECTION] = {"connection", .required = true},
     [TABLE] = {"table", .required = true},
     [COLUMNS] = {"columns", TL_KEY_COLUMNS},
     [KEEP_NULLS] = {"keep_nulls", TL_KEY_BOOL},
-    [ON_ERROR] = {"on_error"},
+    {"on_error"},
     {0},
 };
-
-typedef struct {
-    tl_db_writer writer;
-    tl_dispositions dispositions;
-} destination;
 
 static bool refused(void *owner, size_t row, const tl_error *reason)
 {
     tl_step *step = owner;
-    const destination *self = step->state;
-    tl_fault fault = {self->dispositions.on_error, CONSTRAINT_BROKEN};
+
+    tl_fault fault = {step->dispositions.on_error, CONSTRAINT_BROKEN};
     tl_error *why = tl_bad_rows_note(step, row, fault);
     if (why)
         tl_bad_rows_explain_refusal(step, step->settings[TABLE].text, reason, why);
@@ -34,7 +29,7 @@ static bool refused(void *owner, size_t row, const tl_error *reason)
 /* Finds the input's columns, which a check can do too. */
 static int choose_sources(tl_step *step, tl_error *error)
 {
-    tl_db_writer *writer = &((destination *)step->state)->writer;
+    tl_db_writer *writer = step->state;
     const tl_node *map = step->settings[COLUMNS].node;
     tl_schema input = tl_step_input(step, 0);
     writer->fill_count = map ? map->count : input.width;
@@ -48,11 +43,10 @@ static int choose_sources(tl_step *step, tl_error *error)
         if (entry && entry->shape > TL_NODE_TEXT)
             return tl_refuse(entry->place, error, "'%s' takes the name of a column", entry->name);
         int index =
-            entry ? tl_schema_find(&input, entry->shape == TL_NODE_TEXT ? entry->text : entry->name,
-                                   error)
+            entry ? tl_column_find(input, entry->shape == TL_NODE_TEXT ? entry : NULL, entry, error)
                   : (int)i;
         if (index < 0)
-            return entry ? tl_at(entry->place, index, error) : index;
+            return index;
         writer->fills[i].source = (size_t)index;
     }
     return 0;
@@ -60,7 +54,7 @@ static int choose_sources(tl_step *step, tl_error *error)
 
 static int choose_targets(tl_step *step, tl_error *error)
 {
-    tl_db_writer *writer = &((destination *)step->state)->writer;
+    tl_db_writer *writer = step->state;
     const tl_node *map = step->settings[COLUMNS].node;
     tl_schema table = tl_db_schema(&writer->columns), input = tl_step_input(step, 0);
     for (size_t i = 0; i < writer->fill_count; i++) {
@@ -82,14 +76,11 @@ static int choose_targets(tl_step *step, tl_error *error)
 
 static int open_destination(tl_step *step, tl_error *error)
 {
-    destination *self = step->state;
-    tl_db_writer *writer = &self->writer;
+    tl_db_writer *writer = step->state;
     const tl_setting *settings = step->settings;
     *writer = (tl_db_writer){.refused = refused, .owner = step};
-    int result =
-        tl_dispositions_read(step, settings[ON_ERROR].node, NULL, NULL, &self->dispositions, error);
-    if (result < 0 || (result = choose_sources(step, error)) < 0 ||
-        (result = tl_bad_rows_open(step, tl_step_input(step, 0), error)) < 0 ||
+    int result = choose_sources(step, error);
+    if (result < 0 || (result = tl_bad_rows_open(step, tl_step_input(step, 0), error)) < 0 ||
         tl_step_is_checking(step))
         return result;
     if ((result = tl_db_open(step->context, &settings[CONNECTION], TL_DB_LOADING, &writer->db,
@@ -108,27 +99,18 @@ static int foresee(tl_step *step, tl_error *error)
     return tl_db_open(step->context, &step->settings[CONNECTION], TL_DB_LOADING, NULL, error);
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
-    destination *self = step->state;
     tl_bad_rows_begin(step, batch->rows);
-    int result = tl_db_writer_add(&self->writer, batch, error);
+    int result = tl_db_writer_add(step->state, batch, error);
     if (result < 0)
         tl_error_prefix(error, "cannot insert into %s", step->settings[TABLE].text);
     return result < 0 ? result : tl_bad_rows_end(step, batch, error);
 }
 
-static int commit(tl_step *step, tl_error *error)
-{
-    (void)error;
-    tl_step_announce_written(step);
-    return 0;
-}
-
 static void close_destination(tl_step *step)
 {
-    tl_db_writer_close(&((destination *)step->state)->writer);
+    tl_db_writer_close(step->state);
 }
 
 const tl_component_kind tl_database_destination = {
@@ -137,11 +119,11 @@ const tl_component_kind tl_database_destination = {
     .inputs = 1,
     .outputs = (const char *const[]){NULL},
     .error_output = "Database Destination Error Output",
-    .state_size = sizeof(destination),
+    .state_size = sizeof(tl_db_writer),
     .open = open_destination,
     .foresee = foresee,
     .take = take,
-    .commit = commit,
+    .commit = tl_step_announce_written,
     .close = close_destination,
     .locate = tl_step_locate_input,
 };

@@ -65,8 +65,7 @@ static int choose_columns(tl_step *step, tl_error *error)
     tl_schema input = tl_step_input(step, 0);
     size_t count = map ? map->count : 0;
     int result = tl_flat_format_read(&self->format, step, count ? count : input.width, error);
-    if (result < 0 ||
-        (result = tl_locale_read(&self->locale, &step->settings[TL_FLAT_LOCALE], NULL, error)) < 0)
+    if (result < 0 || (result = tl_locale_read(&self->locale, step, error)) < 0)
         return result;
     if (!count && self->format.layout.format != TL_DELIMITED)
         return tl_refuse(step->settings[TL_FLAT_FORMAT].node->place, error,
@@ -149,7 +148,7 @@ static int open_destination(tl_step *step, tl_error *error)
     tl_buffer *chunk;
     if (tl_step_is_checking(step) || (result = plan_file(step, error)) < 0 ||
         (result = open_sink(step, error)) < 0 ||
-        (result = tl_text_sink_start(&self->sink, error)) < 0 ||
+
         (result = tl_text_sink_take(&self->sink, &chunk, error)) < 0)
         return result;
     write_start(step, chunk);
@@ -167,11 +166,10 @@ static int foresee(tl_step *step, tl_error *error)
     return result < 0 ? result : plan_file(step, error);
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     destination *self = step->state;
-    tl_batch rows = {self->columns.shape.columns, self->columns.shape.width, batch->rows};
+    tl_batch rows = tl_row_shape_batch(&self->columns.shape, batch->rows);
     tl_buffer *chunk;
     size_t failed_row;
     tl_bad_rows_begin(step, batch->rows);
@@ -198,10 +196,7 @@ static int drain(tl_step *step, tl_error *error)
 static int commit(tl_step *step, tl_error *error)
 {
     destination *self = step->state;
-    int result = tl_text_sink_keep(&self->sink, error);
-    if (result == 0)
-        tl_step_announce_written(step);
-    return result;
+    return tl_text_sink_keep(&self->sink, error) ?: tl_step_announce_written(step, error);
 }
 
 static void close_destination(tl_step *step)

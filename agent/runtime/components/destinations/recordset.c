@@ -23,9 +23,8 @@ static int open_collector(tl_step *step, tl_error *error)
                       : tl_recordset_new(tl_row_shape_schema(&self->shape), &self->rows, error);
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     collector *self = step->state;
     tl_batch chosen = tl_row_shape_pick(&self->shape, batch);
     return tl_recordset_add(self->rows, &chosen, error);
@@ -44,8 +43,7 @@ static int assign(tl_step *step, tl_error *error)
 
 static int commit(tl_step *step, tl_error *error)
 {
-    tl_step_announce_written(step);
-    return assign(step, error);
+    return tl_step_announce_written(step, error) ?: assign(step, error);
 }
 
 static void close_collector(tl_step *step)

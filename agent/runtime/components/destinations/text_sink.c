@@ -86,16 +86,15 @@ int tl_text_sink_open(tl_text_sink *self, tl_error *error)
                                                                : result;
 }
 
-int tl_text_sink_start(tl_text_sink *self, tl_error *error)
-{
-    return tl_handoff_start(&self->handoff, write_chunks, self, error);
-}
-
 int tl_text_sink_take(tl_text_sink *self, tl_buffer **chunk, tl_error *error)
 {
     size_t slot;
+    int result =
+        self->handoff.started ? 0 : tl_handoff_start(&self->handoff, write_chunks, self, error);
+    if (result < 0)
+        return result;
     if (!tl_handoff_await_empty(&self->handoff, &slot)) {
-        int result = tl_text_sink_finish(self, error); /* only a failure ends the thread early */
+        result = tl_text_sink_finish(self, error); /* only a failure ends the thread early */
         return result < 0 ? result : tl_fail(error, -EPIPE, "%s is closed", self->path);
     }
     *chunk = &self->chunks[slot];

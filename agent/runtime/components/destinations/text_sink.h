@@ -31,9 +31,8 @@ typedef struct {
 
 /* Nothing that others can see changes until it is kept, unless the path is a pipe or a device. */
 int tl_text_sink_open(tl_text_sink *self, tl_error *error);
-int tl_text_sink_start(tl_text_sink *self, tl_error *error);
 
-/* Gives an empty chunk to fill and then to send. */
+/* Gives an empty chunk to fill and then to send. The first call starts the second thread. */
 int tl_text_sink_take(tl_text_sink *self, tl_buffer **chunk, tl_error *error);
 void tl_text_sink_send(tl_text_sink *self);
 

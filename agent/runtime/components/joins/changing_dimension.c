@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     tl_db_reader *reader;
     role roles[ROLE_COUNT];
-    tl_buffer routes, list;
+    tl_buffer routes;
 } dimension;
 
 static int open_role(tl_step *step, role *self, const tl_node *map, const tl_schema columns[2],
@@ -57,8 +57,9 @@ static int open_role(tl_step *step, role *self, const tl_node *map, const tl_sch
 }
 
 /* Of the rows with one key, the first is the member. */
-static int remember(dimension *self, const tl_batch *batch, tl_error *error)
+static int remember(tl_step *step, const tl_batch *batch, tl_error *error)
 {
+    dimension *self = step->state;
     const uint32_t *members = NULL;
     size_t count = 0;
     for (role *each = self->roles; each < self->roles + ROLE_COUNT; each++) {
@@ -101,10 +102,7 @@ static int open_dimension(tl_step *step, tl_error *error)
     for (size_t i = 0; result == 0 && i < ROLE_COUNT; i++)
         if (step->settings[i].node)
             result = open_role(step, &self->roles[i], step->settings[i].node, columns, error);
-    for (tl_batch batch; result == 0 &&
-                         (result = tl_db_reader_next(self->reader, &batch, error)) == 0 &&
-                         batch.rows;)
-        result = tl_context_check_canceled(step->context, error) ?: remember(self, &batch, error);
+    result = result ?: tl_db_reader_feed(self->reader, step, remember, error);
     tl_db_reader_close(self->reader);
     self->reader = NULL;
     return result;
@@ -141,9 +139,8 @@ static int refuse_change(tl_step *step, const tl_batch *batch, size_t row, tl_er
     return -EDOM;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     dimension *self = step->state;
     for (role *each = self->roles; each < self->roles + ROLE_COUNT; each++) {
         if (each->sides[ROWS].count == 0)
@@ -153,7 +150,7 @@ static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *er
             return tl_fail_memory(error);
     }
     uint8_t *routes = (uint8_t *)tl_buffer_room(&self->routes, batch->rows);
-    uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, batch->rows * sizeof *rows);
+    uint32_t *rows = tl_step_row_list(step, batch->rows);
     if (!routes || !rows)
         return tl_fail_memory(error);
     bool strict = tl_setting_is_on(&step->settings[FAIL_ON_FIXED], false);
@@ -184,7 +181,6 @@ static void close_dimension(tl_step *step)
         tl_buffer_free(&each->of_members);
     }
     tl_buffer_free(&self->routes);
-    tl_buffer_free(&self->list);
 }
 
 const tl_component_kind tl_changing_dimension = {

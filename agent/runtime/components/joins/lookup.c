@@ -6,19 +6,7 @@
 
 #define NO_MATCH_FOUND 0xC020901E
 
-enum {
-    ON,
-    REFERENCE_ON,
-    COLUMNS,
-    CONNECTION,
-    QUERY,
-    TYPES,
-    CACHE,
-    IGNORE_CASE,
-    NO_MATCH,
-    ON_ERROR,
-    ON_TRUNCATION
-};
+enum { ON, REFERENCE_ON, COLUMNS, CONNECTION, QUERY, TYPES, CACHE, IGNORE_CASE, NO_MATCH };
 
 static const tl_key keys[] = {
     [ON] = {"on", TL_KEY_NAMES, true},
@@ -30,8 +18,8 @@ static const tl_key keys[] = {
     [CACHE] = {"cache"},
     [IGNORE_CASE] = {"ignore_case", TL_KEY_BOOL},
     [NO_MATCH] = {"no_match"},
-    [ON_ERROR] = {"on_error"},
-    [ON_TRUNCATION] = {"on_truncation"},
+    {"on_error"},
+    {"on_truncation"},
     {0},
 };
 
@@ -48,9 +36,8 @@ typedef struct {
     tl_row_shape copied, output; /* the sources of the second are indexes in the first */
     tl_builder kept;             /* what is copied, for each key of the table */
     tl_builder found;            /* and for each row of a batch */
-    tl_dispositions dispositions;
+
     bool misses_are_errors;
-    tl_buffer list;
     tl_buffer answers, asked; /* if it asks: the kept row for each key, and for each row */
 } lookup;
 
@@ -135,14 +122,12 @@ static int choose_for_misses(tl_step *step, tl_error *error)
     int choice = way->text ? tl_node_choose(way->node, way->text, ways, error)
                            : !step->outputs[UNMATCHED].channel;
     self->misses_are_errors = choice == 1;
-    return choice < 0 ? choice
-                      : tl_dispositions_read(step, step->settings[ON_ERROR].node,
-                                             step->settings[ON_TRUNCATION].node, NULL,
-                                             &self->dispositions, error);
+    return choice < 0 ? choice : 0;
 }
 
-static int remember(lookup *self, const tl_batch *batch, tl_error *error)
+static int remember(tl_step *step, const tl_batch *batch, tl_error *error)
 {
+    lookup *self = step->state;
     const tl_span *spans = tl_keys_pack(&self->keys[REFERENCE], batch);
     if (!spans || !tl_hash_table_add_all(&self->table, spans, batch->rows))
         return tl_fail_memory(error);
@@ -151,20 +136,6 @@ static int remember(lookup *self, const tl_batch *batch, tl_error *error)
     tl_batch copied = tl_row_shape_pick(&self->copied, batch);
     tl_builder_gather(&self->kept, &copied, fresh, count);
     return 0;
-}
-
-static int read_query(tl_step *step, tl_error *error)
-{
-    lookup *self = step->state;
-    tl_batch batch;
-    int result;
-    while ((result = tl_db_reader_next(self->reader, &batch, error)) == 0 && batch.rows &&
-           (result = tl_context_check_canceled(step->context, error)) == 0 &&
-           (result = remember(self, &batch, error)) == 0)
-        continue;
-    tl_db_reader_close(self->reader);
-    self->reader = NULL;
-    return result;
 }
 
 static int open_keys(tl_step *step, const tl_schema columns[2], tl_error *error)
@@ -199,7 +170,12 @@ static int open_lookup(tl_step *step, tl_error *error)
         return result;
     step->outputs[MATCHED].columns = tl_row_shape_schema(&self->output);
     step->outputs[UNMATCHED].columns = columns[ROWS];
-    return self->reader && self->cache == FULL_CACHE ? read_query(step, error) : 0;
+    if (!self->reader || self->cache != FULL_CACHE)
+        return 0;
+    result = tl_db_reader_feed(self->reader, step, remember, error);
+    tl_db_reader_close(self->reader);
+    self->reader = NULL;
+    return result;
 }
 
 static int ask(tl_step *step, size_t row, uint32_t *answer, tl_error *error)
@@ -263,7 +239,7 @@ static int widen(lookup *self, const tl_batch *batch, const uint32_t *numbers, t
         self->output.columns[i] =
             source < batch->width ? batch->columns[source] : found.columns[source - batch->width];
     }
-    *wide = (tl_batch){self->output.columns, self->output.width, batch->rows};
+    *wide = tl_row_shape_batch(&self->output, batch->rows);
     return 0;
 }
 
@@ -271,7 +247,7 @@ static int emit_or_reject(tl_step *step, const tl_batch *batch, const tl_batch *
                           const uint32_t *numbers, tl_error *error)
 {
     lookup *self = step->state;
-    tl_fault miss = {self->dispositions.on_error, NO_MATCH_FOUND};
+    tl_fault miss = {step->dispositions.on_error, NO_MATCH_FOUND};
     tl_bad_rows_begin(step, batch->rows);
     for (size_t row = 0; row < batch->rows; row++) {
         tl_error *why = numbers[row] == TL_NO_ROW ? tl_bad_rows_note(step, row, miss) : NULL;
@@ -287,11 +263,11 @@ static int emit_or_reject(tl_step *step, const tl_batch *batch, const tl_batch *
     return result < 0 ? result : tl_bad_rows_end(step, batch, error);
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
     lookup *self = step->state;
-    if (input == REFERENCE)
-        return remember(self, batch, error);
+    if (step->taking == REFERENCE)
+        return remember(step, batch, error);
     const tl_span *spans = tl_keys_pack(&self->keys[ROWS], batch);
     const uint32_t *numbers = NULL;
     int result = 0;
@@ -299,7 +275,7 @@ static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *er
         numbers = tl_hash_table_find_all(&self->table, spans, batch->rows);
     else if (spans && (result = ask_all(step, spans, batch->rows, &numbers, error)) < 0)
         return result;
-    uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, batch->rows * sizeof *rows);
+    uint32_t *rows = tl_step_row_list(step, batch->rows);
     tl_batch wide;
     if (!numbers || !rows || widen(self, batch, numbers, &wide) < 0)
         return tl_fail_memory(error);
@@ -325,7 +301,6 @@ static void close_lookup(tl_step *step)
     tl_hash_table_free(&self->table);
     tl_builder_free(&self->kept);
     tl_builder_free(&self->found);
-    tl_buffer_free(&self->list);
     tl_buffer_free(&self->answers);
     tl_buffer_free(&self->asked);
 }

@@ -81,9 +81,7 @@ static int flush(tl_step *step, tl_error *error)
         tl_gather_either(&self->merged.columns[i], picks[LEFT], picks[RIGHT], self->pick_count);
     }
     self->pick_count = 0;
-    tl_batch batch;
-    return tl_builder_view(&self->merged, &batch) < 0 ? tl_fail_memory(error)
-                                                      : tl_step_emit(step, 0, &batch, error);
+    return tl_step_emit_built(step, &self->merged, error);
 }
 
 static int pick(tl_step *step, int side, size_t row, tl_error *error)
@@ -123,10 +121,10 @@ static int pick_before(tl_step *step, const tl_span *key, tl_error *error)
     return result;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
     merge *self = step->state;
-    if (input == RIGHT)
+    if (step->taking == RIGHT)
         return tl_backlog_add(&self->waiting, batch, error);
     const tl_span *spans = tl_keys_pack(&self->keys[LEFT], batch);
     int result = spans ? 0 : tl_fail_memory(error);

@@ -139,9 +139,7 @@ static int flush(tl_step *step, tl_error *error)
         tl_gather_either(&self->joined.columns[i], picks[0], picks[1], self->pair_count);
     }
     self->pair_count = 0;
-    tl_batch batch;
-    return tl_builder_view(&self->joined, &batch) < 0 ? tl_fail_memory(error)
-                                                      : tl_step_emit(step, 0, &batch, error);
+    return tl_step_emit_built(step, &self->joined, error);
 }
 
 static int add_pair(tl_step *step, size_t left, size_t right, tl_error *error)
@@ -248,9 +246,10 @@ static int join_row(tl_step *step, size_t row, tl_span key, tl_error *error)
                : result;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
     merge_join *self = step->state;
+    size_t input = step->taking;
     const tl_span *spans = tl_keys_pack(&self->keys[input], batch);
     int result = spans ? check_order(step, input, batch, spans, error) : tl_fail_memory(error);
     if (result < 0 || input == RIGHT)

@@ -32,7 +32,7 @@ static int name_columns(tl_step *step, tl_error *error)
     for (size_t input = 0; !map && input < inputs; input++) {
         tl_schema columns = tl_step_input(step, input), known = tl_row_shape_schema(shape);
         for (size_t i = 0; result >= 0 && i < columns.width; i++)
-            if (tl_column_find_quietly(known, columns.fields[i].name) < 0)
+            if (tl_schema_find(&known, columns.fields[i].name, NULL) < 0)
                 result = tl_row_shape_place(shape, columns.fields[i].name, (tl_field){0}, error);
     }
     return result < 0 ? result : 0;
@@ -101,12 +101,12 @@ static int give_nulls(tl_column_builder *nulls, size_t rows, tl_column *column, 
     return tl_column_builder_failed(nulls) ? tl_fail_memory(error) : 0;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
     union_all *self = step->state;
     int result = 0;
     for (size_t i = 0; result == 0 && i < self->shape.width; i++) {
-        const part *each = &self->parts[i * step->component->input_count + input];
+        const part *each = &self->parts[i * step->component->input_count + step->taking];
         if (each->column < 0) {
             result =
                 give_nulls(&self->nulls.columns[i], batch->rows, &self->shape.columns[i], error);
@@ -124,7 +124,7 @@ static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *er
         }
         self->shape.columns[i] = converted.column;
     }
-    tl_batch united = {self->shape.columns, self->shape.width, batch->rows};
+    tl_batch united = tl_row_shape_batch(&self->shape, batch->rows);
     return result < 0 ? result : tl_step_emit(step, 0, &united, error);
 }
 

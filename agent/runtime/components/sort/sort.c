@@ -21,7 +21,7 @@ typedef struct {
     tl_row_shape
         held; /* the input's columns, then a copy without case of each key that ignores it */
     tl_row_shape output;
-    tl_buffer latest, list; /* the last key that was given, and the rows that have a new one */
+    tl_buffer latest; /* the last key that was given */
 } sort;
 
 static int add_key(tl_step *step, const tl_node *name, tl_error *error)
@@ -81,9 +81,8 @@ static int open_sort(tl_step *step, tl_error *error)
     return tl_sorter_new(&order, budget, &self->sorter, error);
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     sort *self = step->state;
     if (tl_keys_prepare(&self->keys, batch) < 0)
         return tl_fail_memory(error);
@@ -101,7 +100,7 @@ static int emit(tl_step *step, const tl_batch *batch, tl_error *error)
     if (!tl_setting_is_on(&step->settings[UNIQUE], false))
         return tl_step_emit(step, 0, &chosen, error);
     const tl_span *spans = tl_keys_pack(&self->keys, batch);
-    uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, batch->rows * sizeof *rows);
+    uint32_t *rows = tl_step_row_list(step, batch->rows);
     if (!spans || !rows)
         return tl_fail_memory(error);
     size_t count = 0;
@@ -138,7 +137,6 @@ static void close_sort(tl_step *step)
     tl_sorter_free(self->sorter);
     tl_keys_free(&self->keys);
     tl_buffer_free(&self->latest);
-    tl_buffer_free(&self->list);
 }
 
 const tl_component_kind tl_sort = {

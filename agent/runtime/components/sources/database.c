@@ -3,12 +3,11 @@
 
 #include "agent/runtime/components/common/formulas.h"
 #include "agent/runtime/database/reader.h"
-#include "agent/runtime/engine/component.h"
 
 #define COLUMN_FAILED    0xC0209072
 #define COLUMN_TRUNCATED 0xC0209073
 
-enum { CONNECTION, TABLE, QUERY, PARAMETERS, COLUMNS, ON_ERROR, ON_TRUNCATION };
+enum { CONNECTION, TABLE, QUERY, PARAMETERS, COLUMNS };
 
 static const tl_key keys[] = {
     [CONNECTION] = {"connection", .required = true},
@@ -16,8 +15,8 @@ static const tl_key keys[] = {
     [QUERY] = {"query"},
     [PARAMETERS] = {"parameters", TL_KEY_VALUES},
     [COLUMNS] = {"columns", TL_KEY_COLUMNS},
-    [ON_ERROR] = {"on_error"},
-    [ON_TRUNCATION] = {"on_truncation"},
+    {"on_error"},
+    {"on_truncation"},
     {0},
 };
 
@@ -44,11 +43,7 @@ static int choose_columns(tl_step *step, tl_schema read, tl_error *error)
     const tl_node *map = step->settings[COLUMNS].node;
     size_t count = map ? map->count : 0;
     *typed = (tl_formulas){.error_code = COLUMN_FAILED, .truncation_code = COLUMN_TRUNCATED};
-    int result =
-        tl_dispositions_read(step, step->settings[ON_ERROR].node,
-                             step->settings[ON_TRUNCATION].node, NULL, &typed->dispositions, error);
-    if (result == 0)
-        result = tl_formulas_open(typed, step, count ? (tl_schema){0} : read, count, error);
+    int result = tl_formulas_open(typed, step, count ? (tl_schema){0} : read, count, error);
     for (size_t i = 0; result == 0 && i < count; i++)
         result = add_column(step, &map->items[i], read, error);
     step->outputs[0].columns = tl_row_shape_schema(&typed->shape);
@@ -67,24 +62,17 @@ static int open_source(tl_step *step, tl_error *error)
 
 static int emit(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    tl_formulas *typed = &((source *)step->state)->typed;
-    tl_batch rows = {typed->shape.columns, typed->shape.width, batch->rows};
-    tl_bad_rows_begin(step, batch->rows);
-    int result = tl_formulas_compute(typed, step, batch, error);
-    if (result == 0)
-        result = tl_bad_rows_emit_good(step, 0, &rows, error);
-    return result < 0 ? result : tl_bad_rows_end(step, &rows, error);
+    source *self = step->state;
+    tl_batch rows = tl_row_shape_batch(&self->typed.shape, batch->rows);
+    int result =
+        tl_formulas_emit(&self->typed, step, batch, error) ?: tl_bad_rows_end(step, &rows, error);
+    self->rows += batch->rows;
+    return result;
 }
 
 static int read_all(tl_step *step, tl_error *error)
 {
-    source *self = step->state;
-    tl_batch batch;
-    int result;
-    while ((result = tl_db_reader_next(self->reader, &batch, error)) == 0 && batch.rows &&
-           (result = emit(step, &batch, error)) == 0)
-        self->rows += batch.rows;
-    return result;
+    return tl_db_reader_feed(((source *)step->state)->reader, step, emit, error);
 }
 
 static void locate(tl_step *step, size_t row, tl_error *error)

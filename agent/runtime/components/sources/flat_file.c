@@ -20,9 +20,7 @@ enum {
     KEEP_NULLS,
     BY_POSITION,
     DATE_ORDER,
-    FILE_NAME_COLUMN,
-    ON_ERROR,
-    ON_TRUNCATION
+    FILE_NAME_COLUMN
 };
 
 static const tl_key keys[] = {
@@ -33,8 +31,8 @@ static const tl_key keys[] = {
     [BY_POSITION] = {"by_position", TL_KEY_BOOL},
     [DATE_ORDER] = {"date_order"},
     [FILE_NAME_COLUMN] = {"file_name_column"},
-    [ON_ERROR] = {"on_error"},
-    [ON_TRUNCATION] = {"on_truncation"},
+    {"on_error"},
+    {"on_truncation"},
     {0},
 };
 
@@ -147,7 +145,7 @@ static int open_file(tl_step *step, tl_error *error)
         .header = tl_setting_is_on(&settings[TL_FLAT_HEADER], false),
         .no_header = !tl_setting_is_on(&settings[TL_FLAT_HEADER], true),
         .keep_empty_rows = tl_setting_is_on(&settings[KEEP_EMPTY_ROWS], false),
-        .keep_bad_records = self->typed.dispositions.on_error != TL_FAIL,
+        .keep_bad_records = step->dispositions.on_error != TL_FAIL,
         .layout = is_csv ? NULL : &self->format.layout,
         .is_known_name = is_declared,
         .context = self,
@@ -208,11 +206,7 @@ static int open_source(tl_step *step, tl_error *error)
     self->typed.error_code = CONVERSION_FAILED;
     self->typed.truncation_code = CONVERSION_TRUNCATED;
     int result = tl_flat_format_read(&self->format, step, declared, error);
-    if (result < 0 ||
-        (result = tl_dispositions_read(step, settings[ON_ERROR].node, settings[ON_TRUNCATION].node,
-                                       NULL, &self->typed.dispositions, error)) < 0 ||
-        (result = tl_locale_read(&self->typed.locale, &settings[TL_FLAT_LOCALE],
-                                 &settings[DATE_ORDER], error)) < 0)
+    if (result < 0 || (result = tl_locale_read(&self->typed.locale, step, error)) < 0)
         return result;
     if (!declared && !self->format.is_csv)
         return tl_refuse(step->component->element.place, error,
@@ -270,7 +264,7 @@ static void note_bad_records(tl_step *step)
 {
     source *self = step->state;
     tl_schema header = tl_csv_reader_schema(self->reader);
-    tl_fault fault = {self->typed.dispositions.on_error, CONVERSION_FAILED};
+    tl_fault fault = {step->dispositions.on_error, CONVERSION_FAILED};
     size_t count;
     const tl_csv_bad_record *records = tl_csv_reader_bad_records(self->reader, &count);
     for (size_t i = 0; i < count; i++) {
@@ -307,7 +301,7 @@ static int emit(tl_step *step, const tl_batch *batch, tl_error *error)
         (settings[FILE_NAME_COLUMN].text &&
          add_file_names(self, &settings[TL_FLAT_PATH], batch->rows) < 0))
         return tl_fail_memory(error);
-    tl_batch typed = {self->typed.shape.columns, self->typed.shape.width, batch->rows};
+    tl_batch typed = tl_row_shape_batch(&self->typed.shape, batch->rows);
     int result = tl_bad_rows_emit_good(step, 0, &typed, error);
     return result < 0 ? result : emit_bad_records(step, batch->rows, error);
 }

@@ -121,9 +121,8 @@ static int open_aggregate(tl_step *step, tl_error *error)
     return result;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     aggregate *self = step->state;
     const tl_span *spans = tl_keys_pack(&self->keys, batch);
     tl_batch by = {self->keys.columns, self->keys.count, batch->rows};
@@ -163,9 +162,7 @@ static int emit_groups(tl_step *step, const tl_batch *firsts, size_t first, size
             tl_column_builder_add(out, &value);
         }
     }
-    tl_batch batch;
-    return tl_builder_view(&self->results, &batch) < 0 ? tl_fail_memory(error)
-                                                       : tl_step_emit(step, 0, &batch, error);
+    return tl_step_emit_built(step, &self->results, error);
 }
 
 static int drain(tl_step *step, tl_error *error)

@@ -3,15 +3,15 @@
 
 #define CONDITION_IS_NULL 0xC020902C
 
-enum { CASES, DEFAULT, LOCALE, DATE_ORDER, ON_ERROR, ON_TRUNCATION };
+enum { CASES, DEFAULT };
 
 static const tl_key keys[] = {
     [CASES] = {"cases", TL_KEY_COLUMNS},
     [DEFAULT] = {"default"},
-    [LOCALE] = {"locale"},
-    [DATE_ORDER] = {"date_order"},
-    [ON_ERROR] = {"on_error"},
-    [ON_TRUNCATION] = {"on_truncation"},
+    {"locale"},
+    {"date_order"},
+    {"on_error"},
+    {"on_truncation"},
     {0},
 };
 
@@ -25,7 +25,6 @@ typedef struct {
 typedef struct {
     branch *branches; /* the last has no condition, and holds the rows that no other has taken */
     size_t count;
-    tl_buffer list;
     tl_locale locale;
 } split;
 
@@ -43,7 +42,7 @@ static int name_outputs(tl_component *component, tl_arena *arena, tl_error *erro
                                          arena, error);
 }
 
-static int open_branch(tl_step *step, branch *self, const tl_dispositions *usual, tl_error *error)
+static int open_branch(tl_step *step, branch *self, tl_error *error)
 {
     static const tl_key entry_keys[] = {
         {"when", .required = true}, {"on_error"}, {"on_truncation"}, {0}};
@@ -60,7 +59,7 @@ static int open_branch(tl_step *step, branch *self, const tl_dispositions *usual
         return tl_refuse(text.place, error,
                          "the case '%s' must be true or false; compare it with something",
                          self->entry->name);
-    return tl_dispositions_read(step, found[1], found[2], usual, &self->dispositions, error);
+    return tl_dispositions_read(step, found[1], found[2], &self->dispositions, error);
 }
 
 static int open_split(tl_step *step, tl_error *error)
@@ -71,15 +70,10 @@ static int open_split(tl_step *step, tl_error *error)
     if (!(self->branches = tl_arena_array(step->context->arena, count, sizeof *self->branches)))
         return tl_fail_memory(error);
     self->count = count;
-    tl_dispositions usual;
-    int result = tl_dispositions_read(step, step->settings[ON_ERROR].node,
-                                      step->settings[ON_TRUNCATION].node, NULL, &usual, error);
-    if (result == 0)
-        result = tl_locale_read(&self->locale, &step->settings[LOCALE], &step->settings[DATE_ORDER],
-                                error);
+    int result = tl_locale_read(&self->locale, step, error);
     for (size_t i = 0; result == 0 && cases && i < cases->count; i++) {
         self->branches[i].entry = &cases->items[i];
-        result = open_branch(step, &self->branches[i], &usual, error);
+        result = open_branch(step, &self->branches[i], error);
     }
     for (size_t i = 0; i < count; i++)
         step->outputs[i].columns = tl_step_input(step, 0);
@@ -119,13 +113,12 @@ static int decide(tl_step *step, branch *self, const tl_batch *batch, uint8_t *o
     return 0;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     split *self = step->state;
     size_t size = tl_bitmap_size(batch->rows);
     uint8_t *open = (uint8_t *)tl_buffer_room(&self->branches[self->count - 1].taken, size);
-    uint32_t *rows = (uint32_t *)tl_buffer_room(&self->list, batch->rows * sizeof *rows);
+    uint32_t *rows = tl_step_row_list(step, batch->rows);
     if (!open || !rows)
         return tl_fail_memory(error);
     memset(open, 0xff, size);
@@ -155,7 +148,6 @@ static void close_split(tl_step *step)
         tl_expr_free(self->branches[i].condition);
         tl_buffer_free(&self->branches[i].taken);
     }
-    tl_buffer_free(&self->list);
 }
 
 const tl_component_kind tl_conditional_split = {

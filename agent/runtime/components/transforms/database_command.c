@@ -1,24 +1,24 @@
 /* The database command: runs a statement for each row, in the transaction of the flow's loads. */
+#include "agent/runtime/components/common/columns.h"
 #include "agent/runtime/database/statement.h"
-#include "agent/runtime/engine/bad_rows.h"
 
 #define CONSTRAINT_BROKEN 0xC0209070
 
-enum { CONNECTION, SQL, PARAMETERS, ON_ERROR };
+enum { CONNECTION, SQL, PARAMETERS };
 
 static const tl_key keys[] = {
     [CONNECTION] = {"connection", .required = true},
     [SQL] = {"sql", .required = true},
     [PARAMETERS] = {"parameters", TL_KEY_NAMES},
-    [ON_ERROR] = {"on_error"},
+    {"on_error"},
     {0},
 };
 
 typedef struct {
     tl_db *db;
     tl_db_statement statement;
-    size_t *sources; /* the column for each marker */
-    tl_dispositions dispositions;
+    tl_row_shape values; /* a column for each marker */
+
 } command;
 
 static int open_command(tl_step *step, tl_error *error)
@@ -28,16 +28,10 @@ static int open_command(tl_step *step, tl_error *error)
     const tl_node *names = settings[PARAMETERS].node;
     size_t count = names ? names->count : 0;
     tl_schema input = step->outputs[0].columns = tl_step_input(step, 0);
-    if (!(self->sources = tl_arena_array(step->context->arena, count, sizeof *self->sources)))
-        return tl_fail_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        int index = tl_schema_find(&input, names->items[i].text, error);
-        if (index < 0)
-            return tl_at(names->items[i].place, index, error);
-        self->sources[i] = (size_t)index;
-    }
-    int result =
-        tl_dispositions_read(step, settings[ON_ERROR].node, NULL, NULL, &self->dispositions, error);
+    int result = tl_row_shape_open(&self->values, step, (tl_schema){0}, count, error);
+    for (size_t i = 0; result >= 0 && i < count; i++)
+        if ((result = tl_column_find(input, &names->items[i], NULL, error)) >= 0)
+            self->values.sources[self->values.width++] = (size_t)result;
     if (result < 0 || (result = tl_bad_rows_open(step, input, error)) < 0 ||
         tl_step_is_checking(step) ||
         (result =
@@ -53,31 +47,18 @@ static int foresee(tl_step *step, tl_error *error)
     return tl_db_open(step->context, &step->settings[CONNECTION], TL_DB_LOADING, NULL, error);
 }
 
-static int run_row(command *self, const tl_batch *batch, size_t row, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < self->statement.marker_count; i++) {
-        const tl_column *column = &batch->columns[self->sources[i]];
-        tl_value value = tl_column_value(column, row);
-        result =
-            tl_db_statement_set(&self->statement, i, column->type, column->scale, &value, error);
-    }
-    if (result == 0)
-        result = tl_db_statement_execute(&self->statement, error);
-    SQLFreeStmt(self->statement.handle, SQL_CLOSE);
-    return result;
-}
-
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
-{
-    (void)input;
     command *self = step->state;
+    tl_batch values = tl_row_shape_pick(&self->values, batch);
     tl_bad_rows_begin(step, batch->rows);
     int result = tl_db_begin_writing(self->db, error);
     for (size_t row = 0; result == 0 && row < step->bad.limit; row++) {
-        int outcome = run_row(self, batch, row, error);
+        int outcome = tl_db_statement_set_row(&self->statement, values.columns, row, error)
+                          ?: tl_db_statement_execute(&self->statement, error);
+        SQLFreeStmt(self->statement.handle, SQL_CLOSE);
         bool forgivable = outcome == -EDOM && tl_db_is_in_transaction(self->db);
-        tl_fault fault = {forgivable ? self->dispositions.on_error : TL_FAIL, CONSTRAINT_BROKEN};
+        tl_fault fault = {forgivable ? step->dispositions.on_error : TL_FAIL, CONSTRAINT_BROKEN};
         tl_error *why = outcome < 0 ? tl_bad_rows_note(step, row, fault) : NULL;
         if (why)
             tl_bad_rows_explain_refusal(step, self->db->name, error, why);

@@ -1,14 +1,18 @@
-/* The derived column: replaces columns and adds others, each from an expression over the input. */
+/* The derived column and the data conversion. Both replace columns and add others: the first by
+ * expressions over the input, and the second by giving columns other types. */
 #include "agent/runtime/components/common/formulas.h"
 
-enum { COLUMNS, LOCALE, DATE_ORDER, ON_ERROR, ON_TRUNCATION };
+#define CONVERSION_FAILED    0xC020907F
+#define CONVERSION_TRUNCATED 0xC0209080
+
+enum { COLUMNS };
 
 static const tl_key keys[] = {
     [COLUMNS] = {"columns", TL_KEY_COLUMNS, true},
-    [LOCALE] = {"locale"},
-    [DATE_ORDER] = {"date_order"},
-    [ON_ERROR] = {"on_error"},
-    [ON_TRUNCATION] = {"on_truncation"},
+    {"locale"},
+    {"date_order"},
+    {"on_error"},
+    {"on_truncation"},
     {0},
 };
 
@@ -24,28 +28,44 @@ static int read_recipe(const tl_step *step, const tl_node *entry, tl_recipe *rec
     return result;
 }
 
-static int open_derived(tl_step *step, tl_error *error)
+static int add_derived(tl_step *step, const tl_node *entry, tl_error *error)
+{
+    tl_recipe recipe;
+    return read_recipe(step, entry, &recipe, error)
+               ?: tl_formulas_add(step->state, step, tl_step_input(step, 0), recipe, error);
+}
+
+static int add_converted(tl_step *step, const tl_node *entry, tl_error *error)
+{
+    static const tl_key entry_keys[] = {
+        {"type", .required = true}, {"from"}, {"on_error"}, {"on_truncation"}, {"drop_zeros"}, {0},
+    };
+    const tl_node *found[TL_COUNT(entry_keys)] = {0};
+    tl_schema input = tl_step_input(step, 0);
+    int result = tl_entry_read(step, entry, entry_keys, found, error);
+    tl_value drops = {0};
+    if (result < 0 || (result = tl_node_read(found[4], TL_BOOL, &drops, error)) < 0 ||
+        (result = tl_column_find(input, found[1], entry, error)) < 0)
+        return result;
+    tl_recipe recipe = {entry,    NULL,     (size_t)result, found[0],
+                        found[2], found[3], NULL,           drops.boolean};
+    return tl_formulas_add(step->state, step, input, recipe, error);
+}
+
+static int open_columns(tl_step *step, tl_error *error)
 {
     tl_formulas *self = step->state;
     const tl_node *map = step->settings[COLUMNS].node;
     tl_schema input = tl_step_input(step, 0);
-    self->error_code = TL_EXPRESSION_FAILED;
-    self->truncation_code = TL_EXPRESSION_TRUNCATED;
-    int result =
-        tl_dispositions_read(step, step->settings[ON_ERROR].node,
-                             step->settings[ON_TRUNCATION].node, NULL, &self->dispositions, error);
-    if (result == 0)
-        result = tl_locale_read(&self->locale, &step->settings[LOCALE], &step->settings[DATE_ORDER],
-                                error);
-    if (result == 0)
-        result = tl_formulas_open(self, step, input, map->count, error);
-    for (size_t i = 0; result == 0 && i < map->count; i++) {
-        tl_recipe recipe;
-        if ((result = read_recipe(step, &map->items[i], &recipe, error)) == 0)
-            result = tl_formulas_add(self, step, input, recipe, error);
-    }
+    bool derives = step->component->kind == &tl_derived_column;
+    self->error_code = derives ? TL_EXPRESSION_FAILED : CONVERSION_FAILED;
+    self->truncation_code = derives ? TL_EXPRESSION_TRUNCATED : CONVERSION_TRUNCATED;
+    int result = tl_locale_read(&self->locale, step, error)
+                     ?: tl_formulas_open(self, step, input, map->count, error);
+    for (size_t i = 0; result == 0 && i < map->count; i++)
+        result = (derives ? add_derived : add_converted)(step, &map->items[i], error);
     step->outputs[0].columns = tl_row_shape_schema(&self->shape);
-    return result < 0 ? result : tl_bad_rows_open(step, input, error);
+    return result ?: tl_bad_rows_open(step, input, error);
 }
 
 /* The grammar can be checked before the columns are known. */
@@ -62,6 +82,16 @@ static int foresee(tl_step *step, tl_error *error)
     return result;
 }
 
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
+{
+    return tl_formulas_emit(step->state, step, batch, error) ?: tl_bad_rows_end(step, batch, error);
+}
+
+static void close_columns(tl_step *step)
+{
+    tl_formulas_free(step->state);
+}
+
 const tl_component_kind tl_derived_column = {
     .name = "derived column",
     .keys = keys,
@@ -69,9 +99,22 @@ const tl_component_kind tl_derived_column = {
     .outputs = (const char *const[]){"Derived Column Output", NULL},
     .error_output = "Derived Column Error Output",
     .state_size = sizeof(tl_formulas),
-    .open = open_derived,
+    .open = open_columns,
     .foresee = foresee,
-    .take = tl_formulas_take,
-    .close = tl_formulas_close,
+    .take = take,
+    .close = close_columns,
+    .locate = tl_step_locate_input,
+};
+
+const tl_component_kind tl_data_conversion = {
+    .name = "data conversion",
+    .keys = keys,
+    .inputs = 1,
+    .outputs = (const char *const[]){"Data Conversion Output", NULL},
+    .error_output = "Data Conversion Error Output",
+    .state_size = sizeof(tl_formulas),
+    .open = open_columns,
+    .take = take,
+    .close = close_columns,
     .locate = tl_step_locate_input,
 };

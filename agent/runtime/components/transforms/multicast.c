@@ -9,9 +9,8 @@ static int open_multicast(tl_step *step, tl_error *error)
     return 0;
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     int result = 0;
     for (size_t i = 0; result == 0 && i < step->component->output_count; i++)
         result = tl_step_emit(step, i, batch, error);

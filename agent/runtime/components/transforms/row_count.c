@@ -21,19 +21,15 @@ static int open_count(tl_step *step, tl_error *error)
     return tl_at(name->node->place, result, error);
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     return tl_step_emit(step, 0, batch, error);
 }
 
 static int assign(tl_step *step, tl_error *error)
 {
-    const tl_setting *name = &step->settings[VARIABLE];
     tl_datum count = {{.type = TL_UINT}, {.unsigned_integer = step->inputs[0]->rows}};
-    return name->text ? tl_at(name->node->place,
-                              tl_context_assign(step->context, name->text, &count, error), error)
-                      : 0;
+    return tl_context_assign_to(step->context, &step->settings[VARIABLE], count, error);
 }
 
 const tl_component_kind tl_row_count = {

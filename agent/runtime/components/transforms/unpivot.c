@@ -32,7 +32,7 @@ static int add_value(tl_step *step, group *each, const tl_node *item, tl_error *
     tl_row_shape *values = &((unpivot *)step->state)->values;
     tl_schema input = tl_step_input(step, 0);
     int source = tl_column_find(input, item->shape == TL_NODE_TEXT ? item : NULL, item, error);
-    int column = tl_column_find_quietly(tl_row_shape_schema(values), item->name);
+    int column = tl_schema_find(&(tl_schema){values->fields, values->width}, item->name, NULL);
     if (source < 0 || (column < 0 && (column = tl_row_shape_place(
                                           values, item->name, input.fields[source], error)) < 0))
         return source < 0 ? source : column;
@@ -122,9 +122,8 @@ static void add_row(unpivot *self, const group *each, const tl_batch *batch, siz
     }
 }
 
-static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *error)
+static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    (void)input;
     unpivot *self = step->state;
     int result = 0;
     for (size_t row = 0; result == 0 && row < batch->rows; row++) {
@@ -132,9 +131,7 @@ static int take(tl_step *step, size_t input, const tl_batch *batch, tl_error *er
             add_row(self, &self->groups[i], batch, row);
         if (row + 1 < batch->rows && tl_builder_rows(&self->rows) < ROWS_MAX)
             continue;
-        tl_batch rows;
-        result = tl_builder_view(&self->rows, &rows) < 0 ? tl_fail_memory(error)
-                                                         : tl_step_emit(step, 0, &rows, error);
+        result = tl_step_emit_built(step, &self->rows, error);
         tl_builder_clear(&self->rows);
     }
     return result;

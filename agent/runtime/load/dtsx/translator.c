@@ -220,9 +220,7 @@ void tl_dtsx_add(tl_dtsx *self, tl_node *parent, const char *name, const tl_node
 
 void tl_dtsx_set(tl_dtsx_target target, const char *key, const tl_node *value)
 {
-    size_t index = 0;
-    while (target.keys[index].name && strcmp(target.keys[index].name, key) != 0)
-        index++;
+    size_t index = tl_key_index(target.keys, key);
     if (value && target.keys[index].name)
         target.element->settings[index] = value;
     else if (value)
