@@ -46,6 +46,14 @@ void *tl_arena_grow(tl_arena *arena, void *items, size_t count, size_t size)
     return larger && count ? memcpy(larger, items, count * size) : larger;
 }
 
+char *tl_arena_keep(tl_arena *arena, tl_buffer *text)
+{
+    char *copy = tl_arena_text(arena, tl_buffer_text(text));
+    bool failed = text->failed;
+    tl_buffer_free(text);
+    return failed ? NULL : copy;
+}
+
 int tl_schema_keep(tl_schema *self, tl_arena *arena)
 {
     tl_field *fields = tl_arena_array(arena, self->width, sizeof *fields);

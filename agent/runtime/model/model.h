@@ -230,6 +230,10 @@ int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema
  * more item. Returns NULL for lack of memory. */
 void *tl_arena_grow(tl_arena *arena, void *items, size_t count, size_t size);
 
+/* Copies the text of a buffer into `arena`, and frees the buffer. Returns NULL if either has lacked
+ * memory. */
+char *tl_arena_keep(tl_arena *arena, tl_buffer *text);
+
 /* Copies the columns and their names into `arena`. Returns 0 or -ENOMEM. */
 int tl_schema_keep(tl_schema *self, tl_arena *arena);
 

@@ -1,6 +1,6 @@
 #include "agent/runtime/model/node.h"
 
-#include "agent/runtime/model/name_index.h"
+#include "proto/base/hash_table.h"
 #include "proto/base/names.h"
 #include "proto/expr/expr.h"
 #include "proto/value/value_text.h"
@@ -37,15 +37,16 @@ static int refuse_repeat(const tl_node *item, const tl_node *first, tl_error *er
 
 int tl_node_check_unique(const tl_node *map, tl_error *error)
 {
-    tl_arena arena = {0};
-    tl_name_index *seen = tl_name_index_new(map->count, &arena);
-    int result = seen ? 0 : tl_fail_memory(error);
+    tl_hash_table seen = {.ignore_case = true};
+    int result = 0;
     for (size_t i = 0; result == 0 && i < map->count; i++) {
-        const tl_node *item = &map->items[i], *first = tl_name_index_find_alike(seen, item->name);
-        result = first ? refuse_repeat(item, first, error) : 0;
-        tl_name_index_add(seen, item->name, item);
+        uint32_t first = tl_hash_table_add(&seen, tl_span_of(map->items[i].name));
+        if (first == TL_NO_KEY)
+            result = tl_fail_memory(error);
+        else if (first < i)
+            result = refuse_repeat(&map->items[i], &map->items[first], error);
     }
-    tl_arena_free(&arena);
+    tl_hash_table_free(&seen);
     return result;
 }
 

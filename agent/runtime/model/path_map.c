@@ -99,10 +99,8 @@ int tl_path_resolve(const tl_scope *scope, const char *folder, tl_arena *arena, 
     for (tl_span name; (name = take_name(&rest)).size;)
         add_name(&out, name);
     tl_buffer_add_text(&out, ends_in_slash ? "/" : ""); /* so that no file takes a folder's name */
-    *path = tl_arena_text(arena, tl_buffer_text(&out));
-    int result = out.failed || !*path ? tl_fail_memory(error) : 0;
-    tl_buffer_free(&out);
-    return result;
+    *path = tl_arena_keep(arena, &out);
+    return *path ? 0 : tl_fail_memory(error);
 }
 
 int tl_path_resolve_for_command(const tl_scope *scope, tl_arena *arena, const char **path,

@@ -144,10 +144,8 @@ static int print(const tl_scope *self, const tl_node *node, const tl_datum *datu
         return tl_refuse(node->place, error, "the expression gives NULL, and a value is needed");
     tl_buffer buffer = {0};
     tl_value_print(datum->field.type, datum->field.scale, &datum->value, &buffer);
-    *text = tl_arena_text(self->arena, tl_buffer_text(&buffer));
-    int result = buffer.failed || !*text ? tl_fail_memory(error) : 0;
-    tl_buffer_free(&buffer);
-    return result;
+    *text = tl_arena_keep(self->arena, &buffer);
+    return *text ? 0 : tl_fail_memory(error);
 }
 
 int tl_scope_evaluate_text(const tl_scope *self, const tl_node *node, const char **text,

@@ -41,8 +41,7 @@ static int read_sql(const tl_context *context, char **sql, tl_error *error)
     tl_buffer text = {0};
     tl_buffer_add_text(&text, context->settings[SQL].text ?: "");
     int result = path ? read_script(path, &text, error) : 0;
-    *sql = text.failed ? NULL : tl_arena_text(context->arena, tl_buffer_text(&text));
-    tl_buffer_free(&text);
+    *sql = tl_arena_keep(context->arena, &text);
     return tl_at(context->task->element.place, *sql ? result : tl_fail_memory(error), error);
 }
 

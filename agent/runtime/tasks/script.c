@@ -77,13 +77,10 @@ static const char *as_variable(const tl_context *context, const tl_slot *slot)
     size_t start = text.size;
     if (!variable->value.null)
         tl_value_print(variable->field.type, variable->field.scale, &variable->value, &text);
-    const char *whole = tl_buffer_text(&text);
-    const char *result =
-        text.failed ? NULL
-                    : tl_arena_printf(arena, "%.*s%s", (int)start, whole,
-                                      tl_path_as_argument(&context->scope, arena, whole + start));
-    tl_buffer_free(&text);
-    return result;
+    const char *whole = tl_arena_keep(arena, &text);
+    return whole ? tl_arena_printf(arena, "%.*s%s", (int)start, whole,
+                                   tl_path_as_argument(&context->scope, arena, whole + start))
+                 : NULL;
 }
 
 static int list_variables(tl_context *context, int answers, tl_subprocess *process, tl_error *error)
@@ -131,8 +128,7 @@ static int take_answers(tl_context *context, int answers, tl_error *error)
     int result = lseek(answers, 0, SEEK_SET) < 0 || tl_read_all(answers, TL_CAPTURE_MAX, &text) < 0
                      ? tl_fail_errno(error, "cannot read $TAPLINE_SET")
                      : 0;
-    char *rest = tl_arena_text(context->arena, tl_buffer_text(&text));
-    tl_buffer_free(&text);
+    char *rest = tl_arena_keep(context->arena, &text);
     while (result == 0 && rest) {
         char *line = strsep(&rest, "\r\n");
         result = *line ? take_answer(context, line, error) : 0;

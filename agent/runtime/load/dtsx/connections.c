@@ -65,7 +65,7 @@ static tl_node *odbc_string(tl_dtsx *self, const tl_xml *manager, const char *ki
 
 bool tl_dtsx_is_retained(const tl_xml *manager)
 {
-    return tl_xml_is_true(tl_xml_attribute(tl_dtsx_manager_data(manager), "Retain"));
+    return tl_xml_get_flag(tl_dtsx_manager_data(manager), "Retain");
 }
 
 static void remark_on_database(tl_dtsx *self, const tl_xml *manager, const tl_node *string)

@@ -1,6 +1,5 @@
 #include "agent/lib/api/routing.h"
 #include "agent/runtime/engine/task.h"
-#include "agent/runtime/load/dtsx/declarations.h"
 #include "agent/runtime/load/dtsx/tasks.h"
 
 enum { TASKS_MAX = 1000 };
@@ -23,8 +22,8 @@ static bool find_end(const tl_xml *container, const char *wanted, size_t *index)
 static void add_constraint(tl_dtsx *self, const tl_xml *container, const tl_xml *xml, tl_task *task)
 {
     tl_edge link = {xml->place};
-    long outcome = tl_xml_number(tl_xml_attribute(xml, "Value"));
-    long operation = tl_xml_number(tl_xml_attribute(xml, "EvalOp")) ?: OUTCOME_ONLY;
+    long outcome = tl_xml_get_number(xml, "Value");
+    long operation = tl_xml_get_number(xml, "EvalOp") ?: OUTCOME_ONLY;
     if (!find_end(container, tl_xml_get(xml, "From"), &link.from) ||
         !find_end(container, tl_xml_get(xml, "To"), &link.to)) {
         tl_dtsx_object(self, xml, "a constraint joins %s to %s, and they are not both in it",
@@ -37,7 +36,7 @@ static void add_constraint(tl_dtsx *self, const tl_xml *container, const tl_xml 
     link.either = operation == EITHER;
     if (operation != OUTCOME_ONLY)
         link.condition = tl_dtsx_expression(self, xml, tl_xml_get(xml, "Expression"));
-    task->tasks[link.to].after_any = !tl_xml_is_true(tl_xml_attribute(xml, "LogicalAnd"));
+    task->tasks[link.to].after_any = !tl_xml_get_flag(xml, "LogicalAnd");
     task->precedence.links[task->precedence.link_count++] = link;
 }
 
@@ -154,7 +153,7 @@ static void check_options(tl_dtsx *self, const tl_xml *xml, const tl_task *task)
 
 void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-    bool disabled = tl_xml_is_true(tl_xml_attribute(xml, "Disabled")), was_dormant = self->dormant;
+    bool disabled = tl_xml_get_flag(xml, "Disabled"), was_dormant = self->dormant;
     const tl_xml *limit = tl_xml_attribute(xml, "MaxErrorCount");
     *task = (tl_task){
         .element = {xml->place,
@@ -167,7 +166,7 @@ void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         .is_handler = strcmp(xml->name, "EventHandler") == 0,
         .disabled =
             tl_dtsx_override(self, xml, "Disable", disabled ? tl_dtsx_flag(self, xml, true) : NULL),
-        .check_late = tl_xml_is_true(tl_xml_attribute(xml, "DelayValidation")),
+        .check_late = tl_xml_get_flag(xml, "DelayValidation"),
         .max_errors = limit ? (size_t)tl_xml_number(limit) ?: TL_NO_ERROR_LIMIT : 0,
     };
     disabled = task->disabled && !task->disabled->computed;
@@ -181,7 +180,7 @@ void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     task->variables = tl_dtsx_variables(self, xml);
     tl_dtsx_task_settings(self, xml, task);
     add_members(self, xml, task);
-    if (!tl_xml_is_true(tl_xml_attribute(xml, "DisableEventHandlers")))
+    if (!tl_xml_get_flag(xml, "DisableEventHandlers"))
         TL_XML_EACH (handler, xml, "EventHandlers")
             add_handler(self, handler, task);
     check_options(self, xml, task);

@@ -1,4 +1,5 @@
-#include "agent/runtime/load/dtsx/declarations.h"
+/* An SSIS package's parameters and variables, and its project's parameters. */
+#include "agent/runtime/load/dtsx/tasks.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -107,8 +108,8 @@ tl_declarations tl_dtsx_parameters(tl_dtsx *self)
             (tl_declaration){.place = item->place,
                              .field.name = tl_xml_get(item, "ObjectName"),
                              .description = tl_xml_get(item, "Description"),
-                             .required = tl_xml_is_true(tl_xml_attribute(item, "Required")),
-                             .sensitive = tl_xml_is_true(tl_xml_attribute(item, "Sensitive"))},
+                             .required = tl_xml_get_flag(item, "Required"),
+                             .sensitive = tl_xml_get_flag(item, "Sensitive")},
             tl_xml_attribute(item, "DataType"),
             tl_xml_member(item, "Property", "Name", "ParameterValue"));
     const tl_xml *project = self->loading->parameters;
@@ -176,8 +177,7 @@ tl_declarations tl_dtsx_variables(tl_dtsx *self, const tl_xml *owner)
     TL_XML_EACH (item, owner, "Variables") {
         const tl_xml *value = tl_xml_child(item, "VariableValue");
         const char *expression = tl_xml_get(item, "Expression");
-        bool computed =
-            tl_xml_is_true(tl_xml_attribute(item, "EvaluateAsExpression")) && *expression;
+        bool computed = tl_xml_get_flag(item, "EvaluateAsExpression") && *expression;
         add(self, &list,
             (tl_declaration){.place = item->place,
                              .field.name = tl_xml_get(item, "ObjectName"),

@@ -101,16 +101,14 @@ static tl_node *take_outputs(tl_dtsx *self, const tl_xml *data, tl_node *values)
     return outputs;
 }
 
-static void set_results(tl_dtsx_target target, const tl_xml *data)
+static void set_results(tl_dtsx *self, const tl_xml *data, tl_task *task)
 {
-    tl_dtsx *self = target.dtsx;
     const tl_xml *type = tl_xml_attribute(data, "ResultType");
     if (!type || strcmp(type->text, "ResultSetType_None") == 0)
         return;
     if (strcmp(type->text, "ResultSetType_Rowset") == 0) {
         const tl_xml *binding = tl_xml_child(data, "ResultBinding");
-        tl_dtsx_set(target, "rows",
-                    tl_dtsx_stored(self, tl_xml_attribute(binding, "DtsVariableName")));
+        tl_task_set(task, "rows", tl_dtsx_attribute(self, binding, "DtsVariableName"));
         return;
     }
     if (strcmp(type->text, "ResultSetType_SingleRow") != 0)
@@ -120,27 +118,27 @@ static void set_results(tl_dtsx_target target, const tl_xml *data)
         if (strcmp(item->name, "ResultBinding") == 0)
             tl_dtsx_add(self, results, tl_xml_get(item, "DtsVariableName"),
                         tl_dtsx_text(self, item, tl_xml_get(item, "ResultName")));
-    tl_dtsx_set(target, "results", results);
+    tl_task_set(task, "results", results);
 }
 
 void tl_dtsx_execute_sql(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-    tl_dtsx_target target = {self, xml, &task->element, task->kind->keys};
+
     const tl_xml *data = tl_xml_first(xml, "ObjectData") ?: xml;
     const tl_xml *manager = tl_dtsx_manager(self, xml, tl_xml_attribute(data, "Connection"));
-    tl_dtsx_set(target, "connection", tl_dtsx_database(self, xml, manager));
+    tl_task_set(task, "connection", tl_dtsx_database(self, xml, manager));
 
     const tl_xml *source = tl_xml_attribute(data, "SqlStatementSource");
     const char *origin = tl_xml_get(data, "SqlStmtSourceType");
     tl_node *sql = NULL;
     if (strcmp(origin, "FileConnection") == 0)
-        tl_dtsx_set(target, "file", tl_dtsx_file(self, xml, tl_dtsx_manager(self, xml, source)));
+        tl_task_set(task, "file", tl_dtsx_file(self, xml, tl_dtsx_manager(self, xml, source)));
     else if (strcmp(origin, "Variable") == 0)
         sql = tl_dtsx_variable(self, source);
     else if (!(sql =
                    tl_dtsx_override(self, xml, "SqlStatementSource", tl_dtsx_stored(self, source))))
         tl_dtsx_object(self, xml, "it has no SQL");
-    tl_dtsx_set(target, "sql", sql);
+    tl_task_set(task, "sql", sql);
     if (sql && tl_dtsx_is_retained(manager) && strcasestr(sql->text, "BEGIN TRAN") &&
         !strcasestr(sql->text, "COMMIT"))
         tl_dtsx_object(self, xml, "a transaction that outlasts its task is not supported");
@@ -149,12 +147,11 @@ void tl_dtsx_execute_sql(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     bool named = bindings->count && strstr(tl_xml_get(manager, "CreationName"), "SqlClient");
     tl_node *values =
         named ? replace_named_markers(self, xml, sql, bindings) : order_bindings(bindings);
-    tl_dtsx_set(target, "outputs", take_outputs(self, data, values));
-    tl_dtsx_set(target, "parameters", values);
-    set_results(target, data);
-    tl_dtsx_set(target, "timeout",
-                tl_dtsx_override(self, xml, "TimeOut",
-                                 tl_dtsx_stored(self, tl_xml_attribute(data, "TimeOut"))));
+    tl_task_set(task, "outputs", take_outputs(self, data, values));
+    tl_task_set(task, "parameters", values);
+    set_results(self, data, task);
+    tl_task_set(task, "timeout",
+                tl_dtsx_override(self, xml, "TimeOut", tl_dtsx_attribute(self, data, "TimeOut")));
     if (data != xml)
         tl_dtsx_object_to_rest(self, data->attributes, "BypassPrepare CodePage TypeConversionMode");
 }

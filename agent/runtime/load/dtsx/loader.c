@@ -2,7 +2,6 @@
 
 #include "agent/lib/secrets/secrets.h"
 #include "agent/runtime/engine/task.h"
-#include "agent/runtime/load/dtsx/declarations.h"
 #include "agent/runtime/load/dtsx/tasks.h"
 #include "proto/base/arena.h"
 #include "proto/base/names.h"
@@ -42,7 +41,7 @@ static int parse_package(const char *file, tl_span text, tl_arena *arena, tl_xml
 
 static void check_package_options(tl_dtsx *self)
 {
-    if (tl_xml_is_true(tl_xml_attribute(self->root, "EnableConfig")))
+    if (tl_xml_get_flag(self->root, "EnableConfig"))
         TL_XML_EACH (item, self->root, "Configurations")
             tl_dtsx_object(self, item,
                            "the package configuration '%s' is not supported; use parameters",

@@ -4,12 +4,6 @@
 #include "agent/runtime/load/dtsx/connections.h"
 #include "proto/base/names.h"
 
-static void set(tl_dtsx *self, const tl_xml *xml, tl_task *task, const char *key,
-                const tl_node *value)
-{
-    tl_dtsx_set((tl_dtsx_target){self, xml, &task->element, task->kind->keys}, key, value);
-}
-
 /* An attribute of the task's data, or the expression that overrides it. */
 static tl_node *setting(tl_dtsx *self, const tl_xml *xml, const char *name)
 {
@@ -42,15 +36,15 @@ static tl_node *assignment(tl_dtsx *self, const tl_xml *attribute)
 
 static void expression(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-    set(self, xml, task, "set",
-        assignment(self, tl_xml_attribute(tl_xml_first(xml, "ObjectData"), "Expression")));
+    tl_task_set(task, "set",
+                assignment(self, tl_xml_attribute(tl_xml_first(xml, "ObjectData"), "Expression")));
 }
 
 static void for_loop(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-    set(self, xml, task, "start", assignment(self, tl_xml_attribute(xml, "InitExpression")));
-    set(self, xml, task, "while", tl_dtsx_expression(self, xml, tl_xml_get(xml, "EvalExpression")));
-    set(self, xml, task, "next", assignment(self, tl_xml_attribute(xml, "AssignExpression")));
+    tl_task_set(task, "start", assignment(self, tl_xml_attribute(xml, "InitExpression")));
+    tl_task_set(task, "while", tl_dtsx_expression(self, xml, tl_xml_get(xml, "EvalExpression")));
+    tl_task_set(task, "next", assignment(self, tl_xml_attribute(xml, "AssignExpression")));
 }
 
 static const tl_xml *enumerator_property(const tl_xml *enumerator, const char *name)
@@ -68,11 +62,10 @@ static tl_node *listed_items(tl_dtsx *self, const tl_xml *list)
     for (const tl_xml *item = list->children; item; item = item->next) {
         tl_node *values = tl_dtsx_list(self, item);
         for (const tl_xml *value = item->children; value; value = value->next)
-            tl_dtsx_add(
-                self, values, NULL,
-                tl_xml_number(tl_xml_attribute(value, "Type")) == BOOLEAN
-                    ? tl_dtsx_flag(self, value, tl_xml_is_true(tl_xml_attribute(value, "Value")))
-                    : tl_dtsx_text(self, value, tl_xml_get(value, "Value")));
+            tl_dtsx_add(self, values, NULL,
+                        tl_xml_get_number(value, "Type") == BOOLEAN
+                            ? tl_dtsx_flag(self, value, tl_xml_get_flag(value, "Value"))
+                            : tl_dtsx_text(self, value, tl_xml_get(value, "Value")));
         tl_dtsx_add(self, items, NULL, values);
     }
     return items;
@@ -86,15 +79,15 @@ static void for_each_row(tl_dtsx *self, const tl_xml *xml, const tl_xml *data, t
     if (mode && strcmp(mode->text, "EnumerateRowsInFirstTable") != 0)
         tl_dtsx_object_to(self, mode);
     if (strcmp(data->name, "FEEADO") == 0)
-        set(self, xml, task, "rows", tl_dtsx_stored(self, tl_xml_attribute(data, "VarName")));
+        tl_task_set(task, "rows", tl_dtsx_attribute(self, data, "VarName"));
     else
-        set(self, xml, task, "items", listed_items(self, data));
+        tl_task_set(task, "items", listed_items(self, data));
     tl_node *variables = tl_dtsx_map(self, xml);
     TL_XML_EACH (mapping, xml, "ForEachVariableMappings")
         tl_dtsx_add(self, variables, tl_xml_get(mapping, "VariableName"),
-                    tl_dtsx_stored(self, tl_xml_attribute(mapping, "ValueIndex"))
+                    tl_dtsx_attribute(self, mapping, "ValueIndex")
                         ?: tl_dtsx_text(self, mapping, "0"));
-    set(self, xml, task, "set", variables);
+    tl_task_set(task, "set", variables);
     tl_dtsx_object_to_overrides(self, data->parent->parent, "Description");
 }
 
@@ -113,27 +106,28 @@ static void for_each(tl_dtsx *self, const tl_xml *xml, tl_task *task)
                        *kind ? tl_dtsx_class_word(self, kind) : "(none)");
         return;
     }
-    set(self, xml, task, "folder",
-        tl_dtsx_override(self, enumerator, "Directory",
-                         tl_dtsx_stored(self, enumerator_property(enumerator, "Folder"))));
-    set(self, xml, task, "files",
+    tl_task_set(task, "folder",
+                tl_dtsx_override(self, enumerator, "Directory",
+                                 tl_dtsx_stored(self, enumerator_property(enumerator, "Folder"))));
+    tl_task_set(
+        task, "files",
         tl_dtsx_override(self, enumerator, "FileSpec",
                          tl_dtsx_stored(self, enumerator_property(enumerator, "FileSpec"))));
-    set(self, xml, task, "recurse",
+    tl_task_set(
+        task, "recurse",
         tl_dtsx_override(
             self, enumerator, "Recurse",
             tl_dtsx_flag(self, xml, tl_xml_is_true(enumerator_property(enumerator, "Recurse")))));
     const tl_xml *form = enumerator_property(enumerator, "FileNameRetrievalType");
     if ((size_t)tl_xml_number(form) < TL_COUNT(forms))
-        set(self, xml, task, "give", tl_dtsx_text(self, xml, forms[tl_xml_number(form)]));
+        tl_task_set(task, "give", tl_dtsx_text(self, xml, forms[tl_xml_number(form)]));
     else
         tl_dtsx_object_to(self, form);
     tl_dtsx_object_to_overrides(self, enumerator, "Description");
 
     const tl_xml *mapping = tl_xml_first(xml, "ForEachVariableMappings");
-    set(self, xml, task, "variable",
-        tl_dtsx_stored(self, tl_xml_attribute(mapping, "VariableName")));
-    if (mapping && (mapping->next || tl_xml_number(tl_xml_attribute(mapping, "ValueIndex"))))
+    tl_task_set(task, "variable", tl_dtsx_attribute(self, mapping, "VariableName"));
+    if (mapping && (mapping->next || tl_xml_get_number(mapping, "ValueIndex")))
         tl_dtsx_object(self, mapping, "a file can be given only to one variable, at index 0");
 }
 
@@ -143,7 +137,8 @@ static void execute_package(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
     const tl_xml *data = tl_xml_first(xml, "ObjectData");
     if (!tl_xml_is_true(tl_xml_child(data, "UseProjectReference")))
-        set(self, xml, task, "file",
+        tl_task_set(
+            task, "file",
             tl_dtsx_file(self, xml, tl_dtsx_manager(self, xml, tl_xml_child(data, "Connection"))));
     else if ((task->child_name = tl_dtsx_override(self, xml, "PackageName", NULL)))
         task->project = tl_dtsx_keep_project(self, xml);
@@ -156,14 +151,14 @@ static void execute_package(tl_dtsx *self, const tl_xml *xml, tl_task *task)
             tl_dtsx_add(
                 self, parameters, tl_xml_text(tl_xml_child(item, "ParameterName")),
                 tl_dtsx_variable(self, tl_xml_child(item, "BindedVariableOrParameterName")));
-    set(self, xml, task, "parameters", parameters);
+    tl_task_set(task, "parameters", parameters);
 }
 
 static tl_node *file_operand(tl_dtsx *self, const tl_xml *xml, const char *role)
 {
     const tl_xml *data = tl_xml_first(xml, "ObjectData");
     const tl_xml *path = tl_xml_attribute(data, tl_dtsx_printf(self, "Task%sPath", role));
-    if (tl_xml_is_true(tl_xml_attribute(data, tl_dtsx_printf(self, "TaskIs%sVariable", role))))
+    if (tl_xml_get_flag(data, tl_dtsx_printf(self, "TaskIs%sVariable", role)))
         return tl_dtsx_variable(self, path);
     return tl_dtsx_file(self, xml, tl_dtsx_manager(self, xml, path));
 }
@@ -172,12 +167,11 @@ static bool has_folder_manager(tl_dtsx *self, const tl_xml *xml)
 {
     enum { EXISTING_FOLDER = 2 }; /* and after it, one to create */
     const tl_xml *data = tl_xml_first(xml, "ObjectData");
-    if (tl_xml_is_true(tl_xml_attribute(data, "TaskIsDestinationVariable")))
+    if (tl_xml_get_flag(data, "TaskIsDestinationVariable"))
         return false;
     const tl_xml *manager =
         tl_dtsx_manager(self, xml, tl_xml_attribute(data, "TaskDestinationPath"));
-    return tl_xml_number(tl_xml_attribute(tl_dtsx_manager_data(manager), "FileUsageType")) >=
-           EXISTING_FOLDER;
+    return tl_xml_get_number(tl_dtsx_manager_data(manager), "FileUsageType") >= EXISTING_FOLDER;
 }
 
 static void file_system(tl_dtsx *self, const tl_xml *xml, tl_task *task)
@@ -206,15 +200,14 @@ static void file_system(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         tl_dtsx_object_to(self, operation);
         return;
     }
-    set(self, xml, task, "operation", tl_dtsx_text(self, xml, operations[i].ours));
-    set(self, xml, task, "source", file_operand(self, xml, "Source"));
+    tl_task_set(task, "operation", tl_dtsx_text(self, xml, operations[i].ours));
+    tl_task_set(task, "source", file_operand(self, xml, "Source"));
     if (operations[i].target)
-        set(self, xml, task,
-            i == 0 && has_folder_manager(self, xml) ? "into" : operations[i].target,
-            file_operand(self, xml, "Destination"));
-    set(self, xml, task, "overwrite",
-        tl_dtsx_override(self, xml, "OverwriteDestinationFile",
-                         tl_dtsx_stored(self, tl_xml_attribute(data, "TaskOverwriteDestFile"))));
+        tl_task_set(task, i == 0 && has_folder_manager(self, xml) ? "into" : operations[i].target,
+                    file_operand(self, xml, "Destination"));
+    tl_task_set(task, "overwrite",
+                tl_dtsx_override(self, xml, "OverwriteDestinationFile",
+                                 tl_dtsx_attribute(self, data, "TaskOverwriteDestFile")));
     tl_dtsx_object_to_rest(self, data ? data->attributes : NULL,
                            "TaskDestinationPath TaskIsDestinationVariable TaskOperationName");
 }
@@ -222,22 +215,20 @@ static void file_system(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 static void execute_process(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
     const tl_xml *data = tl_xml_first(xml, "ObjectData");
-    set(self, xml, task, "command", setting(self, xml, "Executable"));
-    set(self, xml, task, "argument_line", setting(self, xml, "Arguments"));
-    set(self, xml, task, "folder", setting(self, xml, "WorkingDirectory"));
-    set(self, xml, task, "input",
-        tl_dtsx_variable(self, tl_xml_attribute(data, "StandardInputVariable")));
-    set(self, xml, task, "output",
-        tl_dtsx_stored(self, tl_xml_attribute(data, "StandardOutputVariable")));
-    set(self, xml, task, "errors",
-        tl_dtsx_stored(self, tl_xml_attribute(data, "StandardErrorVariable")));
-    set(self, xml, task, "success", setting(self, xml, "SuccessValue"));
-    set(self, xml, task, "timeout", setting(self, xml, "TimeOut"));
+    tl_task_set(task, "command", setting(self, xml, "Executable"));
+    tl_task_set(task, "argument_line", setting(self, xml, "Arguments"));
+    tl_task_set(task, "folder", setting(self, xml, "WorkingDirectory"));
+    tl_task_set(task, "input",
+                tl_dtsx_variable(self, tl_xml_attribute(data, "StandardInputVariable")));
+    tl_task_set(task, "output", tl_dtsx_attribute(self, data, "StandardOutputVariable"));
+    tl_task_set(task, "errors", tl_dtsx_attribute(self, data, "StandardErrorVariable"));
+    tl_task_set(task, "success", setting(self, xml, "SuccessValue"));
+    tl_task_set(task, "timeout", setting(self, xml, "TimeOut"));
     const tl_xml *strict = tl_xml_attribute(data, "FailTaskIfReturnCodeIsNotSuccessValue");
     if (strict && !tl_xml_is_true(strict))
-        set(self, xml, task, "success", tl_dtsx_text(self, xml, "any"));
+        tl_task_set(task, "success", tl_dtsx_text(self, xml, "any"));
     const tl_xml *ends = tl_xml_attribute(data, "TerminateAfterTimeOut");
-    if (ends && !tl_xml_is_true(ends) && tl_xml_number(tl_xml_attribute(data, "TimeOut")))
+    if (ends && !tl_xml_is_true(ends) && tl_xml_get_number(data, "TimeOut"))
         tl_dtsx_object_to(self, ends);
     tl_dtsx_object_to_rest(self, data ? data->attributes : NULL, "WindowStyle RequireFullFileName");
 }
@@ -255,9 +246,8 @@ static tl_node *split_names(tl_dtsx *self, const tl_xml *xml, const char *text)
 static void script(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
     const tl_xml *project = tl_xml_first(xml, "ObjectData");
-    set(self, xml, task, "reads", split_names(self, xml, tl_xml_get(project, "ReadOnlyVariables")));
-    set(self, xml, task, "writes",
-        split_names(self, xml, tl_xml_get(project, "ReadWriteVariables")));
+    tl_task_set(task, "reads", split_names(self, xml, tl_xml_get(project, "ReadOnlyVariables")));
+    tl_task_set(task, "writes", split_names(self, xml, tl_xml_get(project, "ReadWriteVariables")));
     tl_dtsx_want_script(self, xml, NULL);
 }
 
@@ -298,7 +288,7 @@ void tl_dtsx_task_settings(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         if (kinds[i].translate)
             kinds[i].translate(self, xml, task);
         if (obstacles == self->loading->blocking_count && !task->child && !task->child_name)
-            tl_dtsx_require((tl_dtsx_target){self, xml, &task->element, task->kind->keys});
+            tl_dtsx_require(self, xml, &task->element, task->kind->keys);
         return;
     }
     task->kind = &tl_script_task;

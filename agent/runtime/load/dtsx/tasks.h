@@ -1,9 +1,22 @@
-/* tasks.h - the executables of an SSIS package: control_flow.c has what all of them share, and
- * tasks.c the settings of each kind. */
+/* tasks.h - the executables of an SSIS package and their variables. What all executables share is
+ * in control_flow.c, and the settings of each kind are in tasks.c. */
 #ifndef TL_RUNTIME_LOAD_DTSX_TASKS_H
 #define TL_RUNTIME_LOAD_DTSX_TASKS_H
 
 #include "agent/runtime/load/dtsx/translator.h"
+
+/* ---- Parameters and variables, in declarations.c ---- */
+
+/* The package's own, then the project's. */
+tl_declarations tl_dtsx_parameters(tl_dtsx *self);
+
+/* Those of an executable or an event handler, and the System variables that only its file knows. */
+tl_declarations tl_dtsx_variables(tl_dtsx *self, const tl_xml *owner);
+
+/* The value of the variable or parameter that has this DTSID, or NULL. */
+tl_node *tl_dtsx_value_by_id(tl_dtsx *self, const tl_xml *at, const char *id);
+
+/* ---- Tasks ---- */
 
 /* Translates an executable, an event handler or the package itself, with all that is inside it.
  * Of the task, only `after_any` is kept. */

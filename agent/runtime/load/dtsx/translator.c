@@ -4,6 +4,7 @@
 
 #include "proto/base/names.h"
 #include "proto/expr/expr.h"
+#include <assert.h>
 
 enum { REPEAT_WINDOW = 256 };
 
@@ -26,17 +27,33 @@ void *tl_dtsx_grow(tl_dtsx *self, void *items, size_t count, size_t size)
     return insist(self, tl_arena_grow(self->loading->arena, items, count, size));
 }
 
-tl_name_index *tl_dtsx_index(tl_dtsx *self, size_t most)
+tl_hash_table *tl_dtsx_index(tl_dtsx *self, bool ignore_case)
 {
-    return insist(self, tl_name_index_new(most, self->loading->arena));
+    return insist(self, tl_hash_table_new(self->loading->arena, sizeof(void *), ignore_case));
 }
 
-tl_name_index *tl_dtsx_index_by(tl_dtsx *self, const tl_xml *owner, const char *collection,
+void tl_dtsx_index_add(tl_dtsx *self, tl_hash_table *index, const char *name, const void *item)
+{
+    enum { ENTRY_SIZE = 32 };
+    const void **place = (const void **)insist(self, tl_hash_table_put(index, tl_span_of(name)));
+    *place = *place ?: item;
+
+    /* The table's memory is not the arena's, but it must count towards the limit on loading. */
+    self->loading->arena->total += ENTRY_SIZE + strlen(name);
+}
+
+const void *tl_dtsx_index_find(const tl_hash_table *index, const char *name)
+{
+    const void **place = (const void **)tl_hash_table_get(index, tl_span_of(name));
+    return place ? *place : NULL;
+}
+
+tl_hash_table *tl_dtsx_index_by(tl_dtsx *self, const tl_xml *owner, const char *collection,
                                 const char *key)
 {
-    tl_name_index *index = tl_dtsx_index(self, tl_xml_count(owner, collection));
+    tl_hash_table *index = tl_dtsx_index(self, false);
     TL_XML_EACH (item, owner, collection)
-        tl_name_index_add(index, tl_xml_get(item, key), item);
+        tl_dtsx_index_add(self, index, tl_xml_get(item, key), item);
     return index;
 }
 
@@ -218,22 +235,19 @@ void tl_dtsx_add(tl_dtsx *self, tl_node *parent, const char *name, const tl_node
     parent->items[parent->count++].name = name;
 }
 
-void tl_dtsx_set(tl_dtsx_target target, const char *key, const tl_node *value)
+void tl_element_set(tl_element *self, const tl_key *keys, const char *key, const tl_node *value)
 {
-    size_t index = tl_key_index(target.keys, key);
-    if (value && target.keys[index].name)
-        target.element->settings[index] = value;
-    else if (value)
-        tl_dtsx_object(target.dtsx, target.xml, "its setting of '%s' is not supported", key);
+    size_t index = tl_key_index(keys, key);
+    assert(keys[index].name);
+    if (value)
+        self->settings[index] = value;
 }
 
-void tl_dtsx_require(tl_dtsx_target target)
+void tl_dtsx_require(tl_dtsx *self, const tl_xml *at, const tl_element *element, const tl_key *keys)
 {
-    for (size_t i = 0; target.keys[i].name; i++)
-        if (target.keys[i].required && target.keys[i].type != TL_KEY_LIST &&
-            !target.element->settings[i])
-            tl_dtsx_object(target.dtsx, target.xml, "it is unfinished: nothing gives its '%s'",
-                           target.keys[i].name);
+    for (size_t i = 0; keys[i].name; i++)
+        if (keys[i].required && keys[i].type != TL_KEY_LIST && !element->settings[i])
+            tl_dtsx_object(self, at, "it is unfinished: nothing gives its '%s'", keys[i].name);
 }
 
 /* ---- Names ---- */

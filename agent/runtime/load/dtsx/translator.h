@@ -11,7 +11,7 @@
 
 #include "agent/runtime/load/dtsx/xml.h"
 #include "agent/runtime/model/model.h"
-#include "agent/runtime/model/name_index.h"
+#include "proto/base/hash_table.h"
 
 /* The loading of a package and of those that it executes. */
 typedef struct {
@@ -44,9 +44,12 @@ char *tl_dtsx_printf(tl_dtsx *self, const char *format, ...) TL_PRINTF(2);
 /* Returns the array, or a larger copy of it, with room for one more. It must be from here. */
 void *tl_dtsx_grow(tl_dtsx *self, void *items, size_t count, size_t size);
 
-tl_name_index *tl_dtsx_index(tl_dtsx *self, size_t most);
+/* An index maps names to pointers. A name that it has already keeps its first item. */
+tl_hash_table *tl_dtsx_index(tl_dtsx *self, bool ignore_case);
+void tl_dtsx_index_add(tl_dtsx *self, tl_hash_table *index, const char *name, const void *item);
+const void *tl_dtsx_index_find(const tl_hash_table *index, const char *name); /* or NULL */
 /* An index of the elements in a collection of `owner`, by one of their attributes. */
-tl_name_index *tl_dtsx_index_by(tl_dtsx *self, const tl_xml *owner, const char *collection,
+tl_hash_table *tl_dtsx_index_by(tl_dtsx *self, const tl_xml *owner, const char *collection,
                                 const char *key);
 /* An empty buffer to build one text in, and then that text. */
 tl_buffer *tl_dtsx_begin_text(tl_dtsx *self);
@@ -85,6 +88,11 @@ tl_node *tl_dtsx_map(tl_dtsx *self, const tl_xml *at);
 /* A setting's text; NULL for no setting or an empty one. */
 tl_node *tl_dtsx_stored(tl_dtsx *self, const tl_xml *setting);
 
+static inline tl_node *tl_dtsx_attribute(tl_dtsx *self, const tl_xml *owner, const char *name)
+{
+    return tl_dtsx_stored(self, tl_xml_attribute(owner, name));
+}
+
 /* The value of the variable that a setting names; NULL likewise. */
 tl_node *tl_dtsx_variable(tl_dtsx *self, const tl_xml *setting);
 
@@ -95,20 +103,17 @@ tl_node *tl_dtsx_override(tl_dtsx *self, const tl_xml *owner, const char *proper
 /* Adds a copy of `item`, unless that is NULL. A list's items have no name. */
 void tl_dtsx_add(tl_dtsx *self, tl_node *parent, const char *name, const tl_node *item);
 
-/* A task or component that is being given its settings. */
-typedef struct {
-    tl_dtsx *dtsx;
-    const tl_xml *xml;
-    tl_element *element;
-    const tl_key *keys;
-} tl_dtsx_target;
+/* Gives a task or a component a setting, unless `value` is NULL. The key must be among `keys`. */
+void tl_element_set(tl_element *self, const tl_key *keys, const char *key, const tl_node *value);
 
-/* Does nothing with no value, and objects if the kind has no such key. */
-void tl_dtsx_set(tl_dtsx_target target, const char *key, const tl_node *value);
+static inline void tl_task_set(tl_task *self, const char *key, const tl_node *value)
+{
+    tl_element_set(&self->element, self->kind->keys, key, value);
+}
 
-/* Objects to each required key that has not been set. Lists of tasks and components are no keys
- * here. */
-void tl_dtsx_require(tl_dtsx_target target);
+/* Objects to each required key that has not been set, other than a list of tasks or components. */
+void tl_dtsx_require(tl_dtsx *self, const tl_xml *at, const tl_element *element,
+                     const tl_key *keys);
 
 /* ---- Names ---- */
 

@@ -55,4 +55,14 @@ bool tl_xml_is_true(const tl_xml *self);
 /* 0 for no node, and for one that holds no number. */
 long tl_xml_number(const tl_xml *self);
 
+static inline bool tl_xml_get_flag(const tl_xml *self, const char *name)
+{
+    return tl_xml_is_true(tl_xml_attribute(self, name));
+}
+
+static inline long tl_xml_get_number(const tl_xml *self, const char *name)
+{
+    return tl_xml_number(tl_xml_attribute(self, name));
+}
+
 #endif

@@ -154,8 +154,7 @@ static void translate(tl_dtsx_stage *stage)
     if (found->translate)
         found->translate(stage);
     if (obstacles == self->loading->blocking_count)
-        tl_dtsx_require(
-            (tl_dtsx_target){self, stage->xml, &component->element, component->kind->keys});
+        tl_dtsx_require(self, stage->xml, &component->element, component->kind->keys);
     if (obstacles == self->loading->blocking_count && !self->dormant)
         place_outputs(stage);
     for (const tl_xml *at = stage->xml; at; at = tl_xml_following(at, stage->xml))

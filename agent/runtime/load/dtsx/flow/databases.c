@@ -1,7 +1,7 @@
 /* The components that use a database. OLE DB, ADO.NET and ODBC differ only in their properties. */
 #include "agent/runtime/load/dtsx/connections.h"
-#include "agent/runtime/load/dtsx/declarations.h"
 #include "agent/runtime/load/dtsx/flow/stage.h"
+#include "agent/runtime/load/dtsx/tasks.h"
 
 /* What an AccessMode means: the key to set, and the property that has its value. */
 typedef struct {
@@ -159,12 +159,12 @@ void tl_dtsx_ole_db_command(tl_dtsx_stage *self)
 {
     const tl_dtsx_port *input = &self->inputs[0];
     tl_node *values = tl_dtsx_list(self->dtsx, self->xml);
-    const tl_name_index *mapped =
+    const tl_hash_table *mapped =
         tl_dtsx_index_by(self->dtsx, input->xml, "inputColumns", "externalMetadataColumnId");
     TL_XML_EACH (marker, input->xml, "externalMetadataColumns") {
         enum { OUTPUT = 2 };
         const char *name = tl_xml_get(marker, "name");
-        const tl_xml *xml = tl_name_index_find(mapped, tl_xml_get(marker, "refId"));
+        const tl_xml *xml = tl_dtsx_index_find(mapped, tl_xml_get(marker, "refId"));
         if (xml && tl_xml_number(tl_dtsx_property(marker, "DBParamInfoFlags")) & OUTPUT)
             tl_dtsx_object(self->dtsx, marker, "the output parameter %s is not supported", name);
         else if (xml)

@@ -59,8 +59,7 @@ static void set_delimiters(tl_dtsx_stage *self, layout *file)
     tl_stage_set(self, "separator", file->separator);
 
     const tl_node *header_end = delimiter(dtsx, data, "HeaderRowDelimiter");
-    if (tl_xml_is_true(tl_xml_attribute(data, "HeaderRowsToSkip")) && header_end &&
-        !is_line_end(header_end))
+    if (tl_xml_get_flag(data, "HeaderRowsToSkip") && header_end && !is_line_end(header_end))
         tl_dtsx_object_to(dtsx, tl_xml_attribute(data, "HeaderRowDelimiter"));
 
     tl_node *qualifier = delimiter(dtsx, data, "TextQualifier");
@@ -88,12 +87,11 @@ static layout set_layout(tl_dtsx_stage *self)
     tl_stage_set(self, "format", tl_dtsx_text(dtsx, data, format));
     set_delimiters(self, &file);
 
-    tl_node *code_page = tl_dtsx_stored(dtsx, tl_xml_attribute(data, "CodePage"));
-    bool unicode = tl_xml_is_true(tl_xml_attribute(data, "Unicode"));
+    tl_node *code_page = tl_dtsx_attribute(dtsx, data, "CodePage");
+    bool unicode = tl_xml_get_flag(data, "Unicode");
     tl_stage_set(self, "encoding", unicode ? tl_dtsx_text(dtsx, data, "1200") : code_page);
     tl_stage_set(self, "header",
-                 tl_dtsx_flag(dtsx, data,
-                              tl_xml_is_true(tl_xml_attribute(data, "ColumnNamesInFirstDataRow"))));
+                 tl_dtsx_flag(dtsx, data, tl_xml_get_flag(data, "ColumnNamesInFirstDataRow")));
     const tl_xml *locale = tl_xml_attribute(data, "LocaleID");
     tl_stage_set(self, "locale",
                  tl_xml_number(locale) > 0 ? tl_dtsx_stored(dtsx, locale) : tl_stage_locale(self));
@@ -109,9 +107,8 @@ static void add_placement(tl_dtsx *self, const layout *file, const tl_xml *colum
     const tl_xml *width = tl_xml_attribute(column, "ColumnWidth");
     if (!file->delimited && tl_xml_number(width))
         tl_dtsx_add(self, entry, "width", tl_dtsx_stored(self, width));
-    tl_dtsx_add(
-        self, entry, "qualified",
-        tl_dtsx_flag(self, column, tl_xml_is_true(tl_xml_attribute(column, "TextQualified"))));
+    tl_dtsx_add(self, entry, "qualified",
+                tl_dtsx_flag(self, column, tl_xml_get_flag(column, "TextQualified")));
 }
 
 static void check_mapped(tl_dtsx_stage *self, size_t mapped, size_t wanted)
@@ -134,10 +131,10 @@ void tl_dtsx_flat_file_source(tl_dtsx_stage *self)
         return;
     const tl_dtsx_port *output = &self->outputs[0];
     tl_node *columns = tl_dtsx_map(dtsx, self->xml);
-    const tl_name_index *kept = tl_stage_index_mapped(self, output, "outputColumns");
+    const tl_hash_table *kept = tl_stage_index_mapped(self, output, "outputColumns");
     size_t mapped = file_name != NULL;
     TL_XML_EACH (column, file.data, "FlatFileColumns") {
-        const tl_xml *xml = tl_name_index_find(kept, tl_xml_get(column, "ObjectName"));
+        const tl_xml *xml = tl_dtsx_index_find(kept, tl_xml_get(column, "ObjectName"));
         tl_node *entry =
             xml ? tl_stage_entry(self, xml, "type",
                                  tl_dtsx_text(dtsx, xml, tl_dtsx_column_type(dtsx, xml)))
@@ -146,7 +143,7 @@ void tl_dtsx_flat_file_source(tl_dtsx_stage *self)
         if (!xml)
             tl_dtsx_add(dtsx, entry, "skip", tl_dtsx_flag(dtsx, column, true));
         else if (strcmp(tl_xml_get(xml, "name"), name) != 0)
-            tl_dtsx_add(dtsx, entry, "as", tl_dtsx_stored(dtsx, tl_xml_attribute(xml, "name")));
+            tl_dtsx_add(dtsx, entry, "as", tl_dtsx_attribute(dtsx, xml, "name"));
         add_placement(dtsx, &file, column, entry);
         tl_dtsx_add(dtsx, columns, name, entry);
         mapped += xml != NULL;
@@ -154,8 +151,7 @@ void tl_dtsx_flat_file_source(tl_dtsx_stage *self)
     check_mapped(self, mapped, output->own.count);
     tl_stage_set(self, "columns", columns);
     tl_stage_set(self, "by_position", tl_dtsx_flag(dtsx, self->xml, true));
-    tl_stage_set(self, "skip_lines",
-                 tl_dtsx_stored(dtsx, tl_xml_attribute(file.data, "HeaderRowsToSkip")));
+    tl_stage_set(self, "skip_lines", tl_dtsx_attribute(dtsx, file.data, "HeaderRowsToSkip"));
     const tl_xml *checks = tl_xml_attribute(file.data, "AlwaysCheckForRowDelimiters");
     if (checks && !tl_xml_is_true(checks))
         tl_dtsx_remark(
@@ -178,10 +174,10 @@ void tl_dtsx_flat_file_destination(tl_dtsx_stage *self)
         return;
     const tl_dtsx_port *input = &self->inputs[0];
     tl_node *columns = tl_dtsx_map(dtsx, self->xml);
-    const tl_name_index *filled = tl_stage_index_mapped(self, input, "inputColumns");
+    const tl_hash_table *filled = tl_stage_index_mapped(self, input, "inputColumns");
     size_t mapped = 0;
     TL_XML_EACH (column, file.data, "FlatFileColumns") {
-        const tl_xml *xml = tl_name_index_find(filled, tl_xml_get(column, "ObjectName"));
+        const tl_xml *xml = tl_dtsx_index_find(filled, tl_xml_get(column, "ObjectName"));
         tl_node *entry = tl_dtsx_map(dtsx, column);
         if (xml) {
             const tl_dtsx_column *from = tl_stage_column(self, input, tl_xml_get(xml, "lineageId"));

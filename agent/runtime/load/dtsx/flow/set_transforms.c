@@ -108,7 +108,7 @@ void tl_dtsx_union_all(tl_dtsx_stage *self)
 
 static long key_position(const tl_dtsx_column *column)
 {
-    return tl_xml_number(tl_xml_attribute(column->xml, "sortKeyPosition"));
+    return tl_xml_get_number(column->xml, "sortKeyPosition");
 }
 
 /* The keys of a merge or a merge join are the first that its inputs are declared to be sorted by.
@@ -131,9 +131,12 @@ static void join_keys(tl_dtsx_stage *self, size_t side, long count, const char *
         }
         tl_dtsx_add(dtsx, keys, NULL,
                     sort_key(self, self->xml, column->field.name, side ? 1 : key_position(column)));
-        if (column->field.type == TL_TEXT)
-            *(ignores_case(self, tl_xml_attribute(column->xml, "comparisonFlags")) ? &folded
-                                                                                   : &exact) = true;
+        if (column->field.type != TL_TEXT)
+            continue;
+        if (ignores_case(self, tl_xml_attribute(column->xml, "comparisonFlags")))
+            folded = true;
+        else
+            exact = true;
     }
     if (folded && exact)
         tl_dtsx_object(dtsx, self->xml, "ignoring case in only some of its keys is not supported");
@@ -141,7 +144,7 @@ static void join_keys(tl_dtsx_stage *self, size_t side, long count, const char *
     tl_stage_set(self, "ignore_case", tl_dtsx_flag(dtsx, self->xml, folded));
 }
 
-static tl_node *joined_column(tl_dtsx_stage *self, const tl_name_index *const inputs[2],
+static tl_node *joined_column(tl_dtsx_stage *self, const tl_hash_table *const inputs[2],
                               const tl_xml *xml)
 {
     static const char *const sides[] = {"left", "right"};
@@ -150,7 +153,7 @@ static tl_node *joined_column(tl_dtsx_stage *self, const tl_name_index *const in
         id = tl_dtsx_printf(self->dtsx, "%.*s", (int)strlen(id) - 3, id + 2);
     for (size_t side = 0; side < TL_COUNT(sides); side++) {
         const tl_dtsx_port *input = &self->inputs[side];
-        const tl_xml *found = tl_name_index_find(inputs[side], id);
+        const tl_xml *found = tl_dtsx_index_find(inputs[side], id);
         if (!found)
             continue;
         tl_node *entry = tl_dtsx_map(self->dtsx, xml);
@@ -176,7 +179,7 @@ void tl_dtsx_merge_join(tl_dtsx_stage *self)
     tl_stage_set(self, "nulls_equal", tl_stage_setting(self, "TreatNullsAsEqual"));
     tl_node *columns = tl_dtsx_map(self->dtsx, self->xml);
     tl_dtsx_columns own = self->outputs[0].own;
-    const tl_name_index *inputs[2];
+    const tl_hash_table *inputs[2];
     for (size_t side = 0; side < TL_COUNT(inputs); side++)
         inputs[side] =
             tl_dtsx_index_by(self->dtsx, self->inputs[side].xml, "inputColumns", "refId");

@@ -14,10 +14,10 @@ const char *tl_dtsx_column_type(tl_dtsx *self, const tl_xml *column)
     char *word = tl_dtsx_printf(self, "DT_%s", tl_xml_get(column, "dataType"));
     for (char *at = word; *at; at++)
         *at = (char)toupper((unsigned char)*at);
-    long length = tl_xml_number(tl_xml_attribute(column, "length"));
-    long scale = tl_xml_number(tl_xml_attribute(column, "scale"));
-    long precision = tl_xml_number(tl_xml_attribute(column, "precision"));
-    long code_page = tl_xml_number(tl_xml_attribute(column, "codePage")) ?: 1252;
+    long length = tl_xml_get_number(column, "length");
+    long scale = tl_xml_get_number(column, "scale");
+    long precision = tl_xml_get_number(column, "precision");
+    long code_page = tl_xml_get_number(column, "codePage") ?: 1252;
     if (strcmp(word, "DT_DATETIME") == 0)
         return "DT_DBTIMESTAMP";
     if (strcmp(word, "DT_STR") == 0)
@@ -61,17 +61,17 @@ static void trace_output(tl_dtsx_stage *self, tl_dtsx_port *output)
         return;
     }
     tl_dtsx_column *columns = tl_dtsx_array(self->dtsx, passed.count + own, sizeof *columns);
-    tl_name_index *names = tl_dtsx_index(self->dtsx, own ? passed.count : 0);
+    tl_hash_table *names = tl_dtsx_index(self->dtsx, true);
     for (; count < passed.count; count++) {
         columns[count] = passed.items[count];
         if (own)
-            tl_name_index_add(names, columns[count].field.name, &columns[count]);
+            tl_dtsx_index_add(self->dtsx, names, columns[count].field.name, &columns[count]);
     }
     const char *component = self->component->element.name;
     TL_XML_EACH (xml, output->xml, "outputColumns") {
         tl_dtsx_column *column = &columns[count++];
         *column = describe(self, xml);
-        tl_dtsx_column *older = (void *)tl_name_index_find_alike(names, column->field.name);
+        tl_dtsx_column *older = (void *)tl_dtsx_index_find(names, column->field.name);
         if (older && tl_port_is_for_errors(output))
             older->field.name =
                 tl_dtsx_printf(self->dtsx, "%s before %s", column->field.name, component);
@@ -84,9 +84,9 @@ static void trace_output(tl_dtsx_stage *self, tl_dtsx_port *output)
 
 static void index_port(tl_dtsx *self, tl_dtsx_port *port)
 {
-    tl_name_index *lineages = tl_dtsx_index(self, port->columns.count);
+    tl_hash_table *lineages = tl_dtsx_index(self, false);
     for (size_t i = 0; i < port->columns.count; i++)
-        tl_name_index_add(lineages, port->columns.items[i].lineage, &port->columns.items[i]);
+        tl_dtsx_index_add(self, lineages, port->columns.items[i].lineage, &port->columns.items[i]);
     port->lineages = lineages;
     port->externals = tl_dtsx_index_by(self, port->xml, "externalMetadataColumns", "refId");
 }
@@ -113,7 +113,7 @@ static const tl_dtsx_column *match_braced(const tl_dtsx_port *port, const char *
     text += strlen("#{");
     for (size_t size = 0; !found && size < sizeof id && text[size]; size++) {
         id[size] = '\0';
-        found = size && text[size] == '}' ? tl_name_index_find(port->lineages, id) : NULL;
+        found = size && text[size] == '}' ? tl_dtsx_index_find(port->lineages, id) : NULL;
         id[size] = text[size];
     }
     return found;
@@ -124,7 +124,7 @@ const tl_dtsx_column *tl_stage_column(tl_dtsx_stage *self, const tl_dtsx_port *p
 {
     static const tl_dtsx_column missing = {.lineage = "", .type = "", .field.name = ""};
     const tl_dtsx_column *found = strncmp(lineage, "#{", 2) == 0 ? match_braced(port, lineage)
-                                  : *lineage ? tl_name_index_find(port->lineages, lineage)
+                                  : *lineage ? tl_dtsx_index_find(port->lineages, lineage)
                                              : NULL;
     if (!found)
         tl_dtsx_object(self->dtsx, self->xml, "it uses the column %.300s, which does not reach it",
@@ -141,16 +141,16 @@ tl_node *tl_stage_input_name(tl_dtsx_stage *self, const tl_dtsx_port *port, cons
 const char *tl_port_external_name(const tl_dtsx_port *self, const tl_xml *column)
 {
     const char *id = tl_xml_get(column, "externalMetadataColumnId");
-    return tl_xml_get(tl_name_index_find(self->externals, id), "name");
+    return tl_xml_get(tl_dtsx_index_find(self->externals, id), "name");
 }
 
-const tl_name_index *tl_stage_index_mapped(tl_dtsx_stage *self, const tl_dtsx_port *port,
+const tl_hash_table *tl_stage_index_mapped(tl_dtsx_stage *self, const tl_dtsx_port *port,
                                            const char *collection)
 {
-    tl_name_index *index = tl_dtsx_index(self->dtsx, tl_xml_count(port->xml, collection));
+    tl_hash_table *index = tl_dtsx_index(self->dtsx, false);
     TL_XML_EACH (xml, port->xml, collection)
         if (*tl_port_external_name(port, xml))
-            tl_name_index_add(index, tl_port_external_name(port, xml), xml);
+            tl_dtsx_index_add(self->dtsx, index, tl_port_external_name(port, xml), xml);
     return index;
 }
 
@@ -181,9 +181,7 @@ tl_node *tl_stage_setting(tl_dtsx_stage *self, const char *name)
 
 void tl_stage_set(tl_dtsx_stage *self, const char *key, const tl_node *value)
 {
-    tl_dtsx_set((tl_dtsx_target){self->dtsx, self->xml, &self->component->element,
-                                 self->component->kind->keys},
-                key, value);
+    tl_element_set(&self->component->element, self->component->kind->keys, key, value);
 }
 
 const tl_xml *tl_stage_manager(tl_dtsx_stage *self)

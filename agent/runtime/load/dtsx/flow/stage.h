@@ -38,8 +38,8 @@ typedef struct tl_dtsx_port {
     const struct tl_dtsx_port *source; /* of an input */
 
     /* Of the inputs and the first output. */
-    const tl_name_index *lineages;  /* its columns, by their lineage ids */
-    const tl_name_index *externals; /* those of its file or table, by their refIds */
+    const tl_hash_table *lineages;  /* its columns, by their lineage ids */
+    const tl_hash_table *externals; /* those of its file or table, by their refIds */
 } tl_dtsx_port;
 
 typedef struct {
@@ -58,7 +58,7 @@ const char *tl_dtsx_column_type(tl_dtsx *self, const tl_xml *column);
 
 static inline bool tl_port_is_for_errors(const tl_dtsx_port *self)
 {
-    return tl_xml_is_true(tl_xml_attribute(self->xml, "isErrorOut"));
+    return tl_xml_get_flag(self->xml, "isErrorOut");
 }
 
 /* A property of a component, a port or a column; NULL if it has none of that name. */
@@ -87,7 +87,7 @@ tl_node *tl_stage_input_name(tl_dtsx_stage *self, const tl_dtsx_port *port, cons
 const char *tl_port_external_name(const tl_dtsx_port *self, const tl_xml *column);
 
 /* The elements of a port's `collection` of columns, by those names. */
-const tl_name_index *tl_stage_index_mapped(tl_dtsx_stage *self, const tl_dtsx_port *port,
+const tl_hash_table *tl_stage_index_mapped(tl_dtsx_stage *self, const tl_dtsx_port *port,
                                            const char *collection);
 
 /* The Expression of a column or an output, with names for its lineage ids. */

@@ -1,5 +1,26 @@
-/* The for loop: runs its tasks for as long as a condition holds. */
+/* The simplest tasks: the sequence, the expression task and the for loop. */
 #include "agent/runtime/engine/task.h"
+
+/* ---- The sequence runs its tasks once. Packages and event handlers are sequences too. ---- */
+
+static const tl_key sequence_keys[] = {{"tasks", TL_KEY_LIST, true}, {0}};
+
+const tl_task_kind tl_sequence_task = {"sequence", TAPLINE_CONTAINER, sequence_keys,
+                                       tl_context_check_tasks, tl_context_run_tasks};
+
+/* ---- The expression task sets variables. ---- */
+
+static const tl_key expression_keys[] = {{"set", TL_KEY_EXPRESSIONS, true}, {0}};
+
+static int assign(tl_context *context, tl_error *error)
+{
+    return tl_context_assign_all(context, context->task->element.settings[0], error);
+}
+
+const tl_task_kind tl_expression_task = {"expression", TAPLINE_TASK, expression_keys, assign,
+                                         assign};
+
+/* ---- The for loop runs its tasks for as long as a condition holds. ---- */
 
 enum { TASKS, START, WHILE, NEXT };
 
