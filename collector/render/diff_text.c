@@ -6,7 +6,7 @@
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/profile/profile.h"
 #include "collector/answers/runs/runs.h"
-#include "collector/render/flow_text.h"
+#include "collector/answers/words.h"
 
 enum { MOST_FINDINGS = 12, MOST_FOLLOWERS = 5, MOST_PROFILES = 6, STRONG_WEIGHT = 60 };
 

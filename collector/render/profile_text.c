@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "collector/answers/profile/profile.h"
-#include "collector/render/flow_text.h"
+#include "collector/answers/words.h"
 
 /* A value that is rarer than this is not worth the room. */
 #define COMMON_SHARE 0.005

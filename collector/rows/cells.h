@@ -6,7 +6,7 @@
 #ifndef TL_ROWS_CELLS_H
 #define TL_ROWS_CELLS_H
 
-#include "collector/answers/flow/kept.h"
+#include "collector/rows/kept.h"
 
 #define TL_NULL_HASH UINT64_C(0x6a09e667f3bcc909)
 

@@ -5,7 +5,7 @@
 #ifndef TL_WEB_CALL_H
 #define TL_WEB_CALL_H
 
-#include "collector/answers/flow/kept.h"
+#include "collector/rows/kept.h"
 #include "collector/web/shared.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/answers/chart/scan.h"
+#include "collector/answers/chart/axis.h"
 #include "proto/base/escape.h"
 #include "proto/base/hash.h"
 #include "proto/value/value_text.h"

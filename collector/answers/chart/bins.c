@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "collector/answers/chart/scan.h"
+#include "collector/answers/chart/axis.h"
 #include "proto/value/calendar.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "collector/answers/chart/scan.h"
+#include "collector/answers/chart/axis.h"
 
 enum { DEFAULT_BINS = 20 };
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "collector/answers/chart/scan.h"
+#include "collector/answers/chart/axis.h"
 #include "collector/rows/cursor.h"
 #include "proto/base/hash.h"
 #include "proto/value/value_text.h"

@@ -4,7 +4,7 @@
 
 #include "collector/answers/diff/diff.h"
 #include "collector/answers/flow/flow.h"
-#include "collector/render/flow_text.h"
+#include "collector/answers/words.h"
 
 /* How telling each thing is. One that comes in degrees adds up to TL_WEIGHT_DEGREE. */
 enum {

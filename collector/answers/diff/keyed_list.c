@@ -4,7 +4,7 @@
 
 #include "collector/answers/diff/keyed_job.h"
 #include "collector/answers/diff/sides.h"
-#include "collector/render/flow_text.h"
+#include "collector/answers/words.h"
 #include "collector/rows/cursor.h"
 
 /* A filed row is this, a hash for each cell, and then, if it may be listed, each cell's text after

@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 #include "collector/answers/profile/extent.h"
-#include "collector/answers/profile/tally.h"
 #include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
+#include "proto/profile/value_counts.h"
 
 static const tl_field fields[TL_PROFILE_FIELDS] = {
     {"execution_id", TL_INT},

@@ -4,8 +4,8 @@
 #ifndef TL_ANSWERS_PROFILE_H
 #define TL_ANSWERS_PROFILE_H
 
-#include "collector/answers/flow/kept.h"
 #include "collector/render/page.h"
+#include "collector/rows/kept.h"
 
 enum {
     TL_PROFILE_RUN,

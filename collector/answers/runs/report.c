@@ -2,7 +2,7 @@
 
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/profile/profile.h"
-#include "collector/render/flow_text.h"
+#include "collector/answers/words.h"
 #include "collector/rows/row_source.h"
 
 static const tl_field value_fields[TL_VALUE_FIELDS] = {

@@ -3,7 +3,7 @@
 #define TL_ANSWERS_TRACE_SEARCH_H
 
 #include "collector/answers/flow/flow.h"
-#include "collector/answers/flow/kept.h"
+#include "collector/rows/kept.h"
 #include "proto/rows/builder.h"
 
 enum { TL_SEARCH_ROWS = 20 };

@@ -3,7 +3,7 @@
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/trace/cells.h"
-#include "collector/render/flow_text.h"
+#include "collector/answers/words.h"
 #include "collector/rows/cells.h"
 #include "collector/rows/row_source.h"
 #include "collector/rows/table_json.h"

@@ -1,6 +1,6 @@
 /* kept.h - the rows that a tap kept on a path, and in which ways they are less than all. */
-#ifndef TL_ANSWERS_FLOW_KEPT_H
-#define TL_ANSWERS_FLOW_KEPT_H
+#ifndef TL_ROWS_KEPT_H
+#define TL_ROWS_KEPT_H
 
 #include "collector/rows/rowset.h"
 

@@ -1,4 +1,4 @@
-#include "collector/answers/chart/scan.h"
+#include "collector/answers/chart/axis.h"
 
 #include <math.h>
 

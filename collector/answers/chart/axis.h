@@ -1,6 +1,6 @@
-/* scan.h - one pass over a chart's columns, and their cells as places on an axis. */
-#ifndef TL_ANSWERS_CHART_SCAN_H
-#define TL_ANSWERS_CHART_SCAN_H
+/* axis.h - one pass over a chart's columns, and their cells as places on an axis. */
+#ifndef TL_ANSWERS_CHART_AXIS_H
+#define TL_ANSWERS_CHART_AXIS_H
 
 #include "collector/answers/chart/chart.h"
 

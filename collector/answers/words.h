@@ -1,7 +1,7 @@
-/* flow_text.h - numbers as they are written in a sentence, and the notes that an answer ends with.
+/* words.h - numbers as they are written in a sentence, and the notes that an answer ends with.
  */
-#ifndef TL_RENDER_FLOW_TEXT_H
-#define TL_RENDER_FLOW_TEXT_H
+#ifndef TL_ANSWERS_WORDS_H
+#define TL_ANSWERS_WORDS_H
 
 #include "collector/render/page.h"
 

@@ -1,4 +1,4 @@
-#include "collector/answers/profile/tally.h"
+#include "proto/profile/value_counts.h"
 
 #include "collector/rows/cells.h"
 #include "tests/unit/unit.h"

@@ -1,9 +1,10 @@
-/* tally.h - how many different things a stream has, and which are commonest, in bounded memory.
+/* value_counts.h - how many different things a stream has, and which are commonest, in bounded
+ * memory.
  *
  * Counts are exact while the things fit. After that the number of different ones is HyperLogLog's
  * estimate, and the rarest are forgotten as Misra and Gries do, which makes counts lower bounds. */
-#ifndef TL_ANSWERS_PROFILE_TALLY_H
-#define TL_ANSWERS_PROFILE_TALLY_H
+#ifndef TL_PROFILE_VALUE_COUNTS_H
+#define TL_PROFILE_VALUE_COUNTS_H
 
 #include "proto/base/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "collector/render/flow_text.h"
+#include "collector/answers/words.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "collector/answers/flow/kept.h"
+#include "collector/rows/kept.h"
 
 #include "collector/answers/runs/taps.h"
 
