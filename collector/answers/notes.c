@@ -21,10 +21,29 @@ void tl_note(tl_table *notes, const char *level, const char *format, ...)
     tl_note_take(notes, level, &text);
 }
 
-tl_colour tl_note_colour(const tl_value *note)
+static const tl_field remark_field = {"message", TL_TEXT};
+const tl_schema tl_remark_schema = {&remark_field, 1};
+
+void tl_remark(tl_table *remarks, const char *format, ...)
 {
-    const char *level = note[TL_NOTE_LEVEL].text.data;
-    return strcmp(level, "error") == 0     ? TL_RED
-           : strcmp(level, "warning") == 0 ? TL_YELLOW
-                                           : TL_PLAIN;
+    tl_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    tl_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    bool known = false;
+    for (size_t i = 0; i < remarks->rows; i++)
+        known |= strcmp(tl_table_row(remarks, i)->text.data, tl_buffer_text(&text)) == 0;
+    if (!known)
+        tl_table_add(remarks, &(tl_value){.text = tl_buffer_span(&text)});
+    remarks->cells.failed |= text.failed;
+    tl_buffer_free(&text);
+}
+
+void tl_remark_lines(tl_table *remarks, const tl_buffer *lines)
+{
+    for (const char *line = tl_buffer_span(lines).data, *last = line + lines->size, *end;
+         (end = memchr(line, '\n', (size_t)(last - line))); line = end + 1)
+        tl_remark(remarks, "%.*s", (int)(end - line), line);
+    remarks->cells.failed |= lines->failed;
 }

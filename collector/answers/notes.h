@@ -2,7 +2,6 @@
 #ifndef TL_ANSWERS_NOTES_H
 #define TL_ANSWERS_NOTES_H
 
-#include "collector/render/screen.h"
 #include "collector/rows/table.h"
 
 /* The level is `error`, `warning` or `info`. */
@@ -14,6 +13,13 @@ void tl_note(tl_table *notes, const char *level, const char *format, ...) TL_PRI
 /* Frees `text`, which makes no note if it is empty. */
 void tl_note_take(tl_table *notes, const char *level, tl_buffer *text);
 
-tl_colour tl_note_colour(const tl_value *note);
+/* A remark is a note that has no level. */
+extern const tl_schema tl_remark_schema; /* one field, `message` */
+
+/* Adds a row to a table of that schema, unless it has the same one. */
+void tl_remark(tl_table *remarks, const char *format, ...) TL_PRINTF(2);
+
+/* The same for each line of a buffer. */
+void tl_remark_lines(tl_table *remarks, const tl_buffer *lines);
 
 #endif

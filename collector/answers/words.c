@@ -9,16 +9,17 @@
 
 enum { QUOTED_BYTES = 60 };
 
-static const tl_field remark_field = {"message", TL_TEXT};
-const tl_schema tl_remark_schema = {&remark_field, 1};
-
 static tl_words join_words(const char *before, uint64_t count, const char *after)
 {
     tl_words words;
-    tl_buffer digits = {0};
-    tl_show_count(&(tl_value){.unsigned_integer = count}, 0, &digits);
-    snprintf(words.text, sizeof words.text, "%s%s%s", before, tl_buffer_text(&digits), after);
-    tl_buffer_free(&digits);
+    char digits[24], *end = stpcpy(words.text, before);
+    int size = sprintf(digits, "%llu", (unsigned long long)count);
+    for (int i = 0; i < size; i++) {
+        if (i > 0 && (size - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    snprintf(end, sizeof words.text - (size_t)(end - words.text), "%s", after);
     return words;
 }
 
@@ -53,6 +54,21 @@ tl_words tl_share_words(double share)
     return words;
 }
 
+tl_words tl_duration_words(long long milliseconds)
+{
+    long long seconds = milliseconds / 1000;
+    tl_words words = {"<1 ms"};
+    if (seconds >= 3600)
+        sprintf(words.text, "%lldh %02lldm", seconds / 3600, seconds / 60 % 60);
+    else if (seconds >= 60)
+        sprintf(words.text, "%lldm %02llds", seconds / 60, seconds % 60);
+    else if (seconds)
+        sprintf(words.text, "%lld.%lld s", seconds, milliseconds / 100 % 10);
+    else if (milliseconds)
+        sprintf(words.text, "%lld ms", milliseconds);
+    return words;
+}
+
 void tl_cell_quote(const tl_value *text, tl_buffer *out)
 {
     if (text->null) {
@@ -67,44 +83,14 @@ void tl_cell_quote(const tl_value *text, tl_buffer *out)
     tl_buffer_add(out, "'", quotes);
 }
 
-tl_colour tl_show_cell(const tl_value *row, size_t field, tl_buffer *text)
+void tl_exit_words(const tl_value *exit, tl_buffer *out)
 {
-    tl_cell_quote(&row[field], text);
-    return row[field].null ? TL_DIM : TL_PLAIN;
-}
-
-void tl_remark(tl_table *remarks, const char *format, ...)
-{
-    tl_buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    tl_buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    bool known = false;
-    for (size_t i = 0; i < remarks->rows; i++)
-        known |= strcmp(tl_table_row(remarks, i)->text.data, tl_buffer_text(&text)) == 0;
-    if (!known)
-        tl_table_add(remarks, &(tl_value){.text = tl_buffer_span(&text)});
-    remarks->cells.failed |= text.failed;
-    tl_buffer_free(&text);
-}
-
-void tl_remark_lines(tl_table *remarks, const tl_buffer *lines)
-{
-    for (const char *line = tl_buffer_span(lines).data, *last = line + lines->size, *end;
-         (end = memchr(line, '\n', (size_t)(last - line))); line = end + 1)
-        tl_remark(remarks, "%.*s", (int)(end - line), line);
-    remarks->cells.failed |= lines->failed;
-}
-
-static tl_colour look_remark(const tl_value *row, size_t field, tl_buffer *text)
-{
-    tl_buffer_add_text(text, "• ");
-    return tl_show_text(row, field, text);
-}
-
-void tl_remarks_draw(tl_page page, const tl_table *remarks)
-{
-    static const tl_grid_column columns[] = {{NULL, 0, look_remark}};
-    tl_page_section(page, "Notes", TL_GRID(columns), remarks);
+    int code = (int)exit[0].integer, signal = (int)exit[1].integer;
+    const char *name = sigabbrev_np(signal);
+    if (signal && name)
+        tl_buffer_printf(out, "SIG%s", name);
+    else if (signal)
+        tl_buffer_printf(out, "signal %d", signal);
+    else if (code)
+        tl_buffer_printf(out, "exit %d", code);
 }

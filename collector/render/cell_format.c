@@ -1,9 +1,9 @@
 #include "collector/render/cell_format.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "collector/answers/notes.h"
+#include "collector/answers/words.h"
 #include "proto/value/value_text.h"
 
 enum { DATE_SIZE = 10 };
@@ -16,30 +16,15 @@ tl_colour tl_show_text(const tl_value *row, size_t field, tl_buffer *text)
 
 tl_colour tl_show_count(const tl_value *row, size_t field, tl_buffer *text)
 {
-    char digits[24];
-    int count = row[field].null ? 0 : sprintf(digits, "%" PRIu64, row[field].unsigned_integer);
-    for (int i = 0; i < count; i++) {
-        tl_buffer_add(text, ",", i > 0 && (count - i) % 3 == 0);
-        tl_buffer_add_byte(text, digits[i]);
-    }
+    if (!row[field].null)
+        tl_buffer_add_text(text, tl_count_words(row[field].unsigned_integer).text);
     return TL_PLAIN;
 }
 
 tl_colour tl_show_duration(const tl_value *row, size_t field, tl_buffer *text)
 {
-    long long milliseconds = row[field].integer, seconds = milliseconds / 1000;
-    if (row[field].null)
-        return TL_PLAIN;
-    if (milliseconds == 0)
-        tl_buffer_add_text(text, "<1 ms");
-    else if (seconds == 0)
-        tl_buffer_printf(text, "%lld ms", milliseconds);
-    else if (seconds < 60)
-        tl_buffer_printf(text, "%lld.%lld s", seconds, milliseconds / 100 % 10);
-    else if (seconds < 3600)
-        tl_buffer_printf(text, "%lldm %02llds", seconds / 60, seconds % 60);
-    else
-        tl_buffer_printf(text, "%lldh %02lldm", seconds / 3600, seconds / 60 % 60);
+    if (!row[field].null)
+        tl_buffer_add_text(text, tl_duration_words(row[field].integer).text);
     return TL_PLAIN;
 }
 
@@ -81,27 +66,34 @@ tl_colour tl_show_status(const tl_value *row, size_t field, tl_buffer *text)
     static const struct {
         const char *word;
         tl_colour colour;
-    } inks[] = {{"succeeded", TL_GREEN}, {"running", TL_YELLOW}, {"live", TL_YELLOW},
-                {"failed", TL_RED},      {"crashed", TL_RED},    {"incomplete", TL_RED},
-                {"unmatched", TL_RED},   {"created", TL_CYAN},   {"waiting", TL_CYAN},
-                {"moving", TL_GREEN},    {"slow", TL_YELLOW},    {"stalled", TL_RED},
-                {"held", TL_CYAN},       {"dead", TL_RED}};
+    } colours[] = {{"succeeded", TL_GREEN}, {"running", TL_YELLOW}, {"live", TL_YELLOW},
+                   {"failed", TL_RED},      {"crashed", TL_RED},    {"incomplete", TL_RED},
+                   {"unmatched", TL_RED},   {"created", TL_CYAN},   {"waiting", TL_CYAN},
+                   {"moving", TL_GREEN},    {"slow", TL_YELLOW},    {"stalled", TL_RED},
+                   {"held", TL_CYAN},       {"dead", TL_RED}};
     tl_buffer_add_text(text, row[field].text.data);
-    for (size_t i = 0; i < TL_COUNT(inks); i++)
-        if (strcmp(inks[i].word, row[field].text.data) == 0)
-            return inks[i].colour;
+    for (size_t i = 0; i < TL_COUNT(colours); i++)
+        if (strcmp(colours[i].word, row[field].text.data) == 0)
+            return colours[i].colour;
     return TL_PLAIN;
 }
 
 tl_colour tl_show_exit(const tl_value *row, size_t field, tl_buffer *text)
 {
-    int code = (int)row[field].integer, signal = (int)row[field + 1].integer;
-    const char *name = sigabbrev_np(signal);
-    if (signal && name)
-        tl_buffer_printf(text, "SIG%s", name);
-    else if (signal)
-        tl_buffer_printf(text, "signal %d", signal);
-    else if (code)
-        tl_buffer_printf(text, "exit %d", code);
+    tl_exit_words(&row[field], text);
     return TL_RED;
+}
+
+tl_colour tl_show_cell(const tl_value *row, size_t field, tl_buffer *text)
+{
+    tl_cell_quote(&row[field], text);
+    return row[field].null ? TL_DIM : TL_PLAIN;
+}
+
+tl_colour tl_note_colour(const tl_value *note)
+{
+    const char *level = note[TL_NOTE_LEVEL].text.data;
+    return strcmp(level, "error") == 0     ? TL_RED
+           : strcmp(level, "warning") == 0 ? TL_YELLOW
+                                           : TL_PLAIN;
 }

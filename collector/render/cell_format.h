@@ -20,4 +20,9 @@ tl_cell_format tl_show_status;
 /* `exit 3` or `SIGKILL`, from an exit code and the signal in the next field. Nothing for 0. */
 tl_cell_format tl_show_exit;
 
+/* Writes text as tl_cell_quote does, so that NULL and empty text can be seen. */
+tl_cell_format tl_show_cell;
+
+tl_colour tl_note_colour(const tl_value *note);
+
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "collector/answers/words.h"
 #include "collector/render/grid.h"
 
 enum {
@@ -14,16 +15,6 @@ enum {
 };
 
 static const tl_screen plain = {.terminal = true};
-
-tl_count_text tl_count_text_of(uint64_t count)
-{
-    tl_count_text result;
-    tl_buffer text = {0};
-    tl_show_count(&(tl_value){.unsigned_integer = count}, 0, &text);
-    snprintf(result.text, sizeof result.text, "%s", tl_buffer_text(&text));
-    tl_buffer_free(&text);
-    return result;
-}
 
 static size_t room(size_t all, size_t taken)
 {
@@ -89,7 +80,7 @@ static void add_histogram(const tl_chart *chart, size_t width, tl_buffer *out)
         add_label(axis, i + 1, label_width, out);
         add_bar((double)chart->counts[i], (double)tallest, room(width, 2 * label_width + 22), out);
         if (chart->counts[i])
-            tl_buffer_printf(out, " %s", tl_count_text_of(chart->counts[i]).text);
+            tl_buffer_printf(out, " %s", tl_count_words(chart->counts[i]).text);
         tl_buffer_add_byte(out, '\n');
     }
 }
@@ -99,7 +90,7 @@ static void add_figure(const tl_chart *chart, const tl_bar *bar, tl_buffer *out)
     if (chart->has_y)
         tl_buffer_printf(out, " %.14g\n", bar->sum);
     else
-        tl_buffer_printf(out, " %s  %.1f%%\n", tl_count_text_of(bar->rows).text,
+        tl_buffer_printf(out, " %s  %.1f%%\n", tl_count_words(bar->rows).text,
                          100 * (double)bar->rows / (double)chart->drawn);
 }
 
@@ -189,8 +180,8 @@ static void add_left_out(const tl_axis *axis, bool named, tl_buffer *out)
                 add_name(tl_span_of(axis->field.name), 24, out);
         }
         if (counts[i])
-            tl_buffer_printf(out, "%s %s %s", said > 1 ? "," : ":",
-                             tl_count_text_of(counts[i]).text, words[i]);
+            tl_buffer_printf(out, "%s %s %s", said > 1 ? "," : ":", tl_count_words(counts[i]).text,
+                             words[i]);
     }
 }
 
@@ -207,8 +198,8 @@ static void add_head(const tl_chart *chart, tl_buffer *out)
         tl_buffer_add_text(out, " to ");
         tl_axis_label(&chart->x, chart->x.most, out);
     }
-    tl_buffer_printf(out, "\n %s of %s rows drawn", tl_count_text_of(chart->drawn).text,
-                     tl_count_text_of(chart->rows).text);
+    tl_buffer_printf(out, "\n %s of %s rows drawn", tl_count_words(chart->drawn).text,
+                     tl_count_words(chart->rows).text);
     add_left_out(&chart->x, chart->has_y, out);
     if (chart->has_y)
         add_left_out(&chart->y, true, out);

@@ -10,10 +10,4 @@ void tl_chart_text_fit(tl_chart_request *request, size_t width, size_t height);
 /* A title, a line on what is not drawn, and the chart. */
 void tl_chart_text(const tl_chart *chart, size_t width, size_t height, tl_buffer *out);
 
-/* 1,234,567 */
-typedef struct {
-    char text[32];
-} tl_count_text;
-tl_count_text tl_count_text_of(uint64_t count);
-
 #endif

@@ -7,6 +7,7 @@
 #include "collector/answers/profile/profile.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/words.h"
+#include "collector/render/profile_text.h"
 
 enum { MOST_FINDINGS = 12, MOST_FOLLOWERS = 5, MOST_PROFILES = 6, STRONG_WEIGHT = 60 };
 

@@ -61,9 +61,8 @@ static int make_keys(export_job *job, const tl_schema *schema)
         return -ENOMEM;
     for (size_t i = 0; i < schema->width; i++) {
         tl_buffer key = {0};
-        tl_buffer_add_text(&key, i ? "," : "");
-        tl_json_string(tl_span_of(fields[i].name), &key);
-        tl_buffer_add_byte(&key, ':');
+        tl_buffer_add(&key, ",", i > 0);
+        tl_json_key(&key, fields[i].name);
         if (!key.failed)
             job->keys[i] = (tl_span){tl_arena_copy(&job->arena, key.data, key.size), key.size};
         tl_buffer_free(&key);

@@ -1,6 +1,8 @@
 #include "collector/render/layouts.h"
 
+#include "collector/answers/home/prunings.h"
 #include "collector/answers/log/events.h"
+#include "collector/answers/runs/live.h"
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/runs/taps.h"
@@ -246,4 +248,68 @@ tl_grid tl_layout_events(tl_log_layout layout)
     if (layout != TL_LOG_BRIEF)
         grid.widths[1] = strlen("progress"); /* so that later pages line up with the first */
     return grid;
+}
+
+tl_grid tl_layout_live(void)
+{
+    static const tl_grid_column columns[] = {
+        {"RUN", TL_LIVE_RUN, .right = true},
+        {"PACKAGE", TL_LIVE_PACKAGE, .most = 30},
+        {"STATE", TL_LIVE_STATE, tl_show_status},
+        {"ROWS", TL_LIVE_ROWS, tl_show_count, .right = true},
+        {"ROWS/S", TL_LIVE_RATE, tl_show_count, .right = true},
+        {"LAST ROW", TL_LIVE_SINCE_ROW, tl_show_duration, .right = true},
+        {"ELAPSED", TL_LIVE_ELAPSED, tl_show_duration, .right = true},
+        {"USUAL", TL_LIVE_USUAL, tl_show_duration, .right = true},
+        {"LEFT", TL_LIVE_LEFT, tl_show_duration, .right = true},
+        {"TASK", TL_LIVE_TASK, .most = 30},
+    };
+    return TL_GRID(columns);
+}
+
+tl_grid tl_layout_prunings(void)
+{
+    static const tl_grid_column columns[] = {
+        {"RUN", TL_PRUNING_RUN, .right = true},
+        {"PACKAGE", TL_PRUNING_PACKAGE, .most = 40},
+        {"ENDED", TL_PRUNING_END, tl_show_date_time},
+        {"WHAT", TL_PRUNING_WHAT},
+        {"TAP", TL_PRUNING_TAP, .right = true},
+        {"BYTES", TL_PRUNING_BYTES, tl_show_count, .right = true},
+        {"WHY", TL_PRUNING_REASON},
+    };
+    return TL_GRID(columns);
+}
+
+tl_grid tl_layout_catalog(const tl_catalog_list *list)
+{
+    static const tl_grid_column packages[] = {
+        {"FOLDER", 0},
+        {"PROJECT", 1},
+        {"PACKAGE", 2},
+        {"VERSION", 3, .right = true},
+        {"DEPLOYED", 4, tl_show_date_time},
+        {"DESCRIPTION", 5},
+    };
+    static const tl_grid_column versions[] = {
+        {"FOLDER", 0},
+        {"PROJECT", 1},
+        {"VERSION", 2, .right = true},
+        {"DEPLOYED", 3, tl_show_date_time},
+        {"BY", 4},
+        {"FROM", 5},
+    };
+    static const tl_grid_column parameters[] = {
+        {"FOLDER", 0}, {"PROJECT", 1},  {"PACKAGE", 2},   {"PARAMETER", 3},
+        {"TYPE", 4},   {"REQUIRED", 5}, {"SENSITIVE", 6}, {"DEFAULT", 7},
+    };
+    static const tl_grid_column variables[] = {
+        {"FOLDER", 0},        {"ENVIRONMENT", 1}, {"VARIABLE", 2}, {"VALUE", 3, .most = 40},
+        {"FROM VARIABLE", 4}, {"FROM FILE", 5},   {"USED BY", 6},
+    };
+    if (list == &tl_list_of_packages)
+        return TL_GRID(packages);
+    if (list == &tl_list_of_versions)
+        return TL_GRID(versions);
+    return list == &tl_list_of_parameters ? TL_GRID(parameters) : TL_GRID(variables);
 }

@@ -2,10 +2,14 @@
 #ifndef TL_RENDER_LAYOUTS_H
 #define TL_RENDER_LAYOUTS_H
 
+#include "collector/answers/home/deployed.h"
 #include "collector/render/grid.h"
 
 tl_grid tl_layout_runs(void);
 tl_grid tl_layout_paths(void);
+tl_grid tl_layout_catalog(const tl_catalog_list *list);
+tl_grid tl_layout_prunings(void);
+tl_grid tl_layout_live(void);
 
 /* Of a single run's taps, or with a column that says whose each is. */
 tl_grid tl_layout_taps(bool of_one_run);

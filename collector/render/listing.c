@@ -7,9 +7,8 @@
 static void render_json(tl_listing *self)
 {
     for (size_t row = 0; row < self->page.rows; row++) {
-        tl_buffer_add_byte(&self->out, '{');
-        tl_json_members(self->page.schema, tl_table_row(&self->page, row), &self->out);
-        tl_buffer_add_text(&self->out, "}\n");
+        tl_json_begin_row(NULL, &self->page, row, &self->out);
+        tl_json_end_line(&self->out);
     }
 }
 

@@ -88,3 +88,15 @@ void tl_page_groups(tl_page self, const char *title, tl_grid grid, const tl_tabl
         tl_grid_draw(&grid, self.screen, &part, self.out);
     }
 }
+
+static tl_colour look_remark(const tl_value *row, size_t field, tl_buffer *text)
+{
+    tl_buffer_add_text(text, "• ");
+    return tl_show_text(row, field, text);
+}
+
+void tl_remarks_draw(tl_page page, const tl_table *remarks)
+{
+    static const tl_grid_column columns[] = {{NULL, 0, look_remark}};
+    tl_page_section(page, "Notes", TL_GRID(columns), remarks);
+}

@@ -29,4 +29,7 @@ void tl_page_section(tl_page self, const char *title, tl_grid grid, const tl_tab
 void tl_page_groups(tl_page self, const char *title, tl_grid grid, const tl_table *table,
                     size_t field, const char *root);
 
+/* Draws a table of tl_remark_schema as a section. */
+void tl_remarks_draw(tl_page page, const tl_table *remarks);
+
 #endif

@@ -1,21 +1,11 @@
-/* Profiles for people to read. */
-#include <stdlib.h>
 
-#include "collector/answers/profile/profile.h"
+#include "collector/render/profile_text.h"
 #include "collector/answers/words.h"
-
-/* A value that is rarer than this is not worth the room. */
-#define COMMON_SHARE 0.005
-
-static double share_of(const tl_value *profile, int64_t count)
-{
-    return (double)count / (double)profile[TL_PROFILE_ROWS].integer;
-}
 
 static tl_colour look_nulls(const tl_value *row, size_t field, tl_buffer *text)
 {
     int64_t count = row[field].integer;
-    tl_buffer_add_text(text, count ? tl_share_words(share_of(row, count)).text : "0");
+    tl_buffer_add_text(text, count ? tl_share_words(tl_profile_share(row, count)).text : "0");
     return count == 0 ? TL_DIM : count == row[TL_PROFILE_ROWS].integer ? TL_YELLOW : TL_PLAIN;
 }
 
@@ -24,44 +14,22 @@ static tl_colour look_empty(const tl_value *row, size_t field, tl_buffer *text)
     return row[field].integer ? look_nulls(row, field, text) : TL_PLAIN;
 }
 
-/* An estimate gets no more digits than it deserves. */
 tl_colour tl_show_distinct(const tl_value *row, size_t field, tl_buffer *text)
 {
-    if (!row[TL_PROFILE_APPROXIMATE].boolean)
-        return tl_show_count(row, field, text);
-    uint64_t count = row[field].unsigned_integer, unit = 1;
-    while (count / unit >= 100)
-        unit *= 10;
-    tl_buffer_printf(text, "~%s", tl_count_words((count + unit / 2) / unit * unit).text);
+    if (!row[field].null)
+        tl_profile_distinct_words(row, text);
     return TL_PLAIN;
 }
 
 tl_colour tl_show_range(const tl_value *row, size_t field, tl_buffer *text)
 {
-    if (row[field].null) {
-        tl_buffer_add_text(text, row[TL_PROFILE_MASKED].boolean ? "(masked)" : "");
-        return TL_DIM;
-    }
-    tl_show_text(row, field, text);
-    if (strcmp(row[field].text.data, row[field + 1].text.data) == 0)
-        return TL_PLAIN;
-    tl_buffer_add_text(text, " … ");
-    return tl_show_text(row, field + 1, text);
+    tl_profile_range_words(row, text);
+    return row[field].null ? TL_DIM : TL_PLAIN;
 }
 
 tl_colour tl_show_commonest(const tl_value *row, size_t field, tl_buffer *text)
 {
-    tl_span values = row[field].text, counts = row[field + 1].text, value, count;
-    const char *comma = "";
-    for (; tl_list_next(&values, &value) && tl_list_next(&counts, &count); comma = ", ") {
-        double share = share_of(row, strtoll(count.data, NULL, 10));
-        if (share < COMMON_SHARE)
-            break;
-        tl_buffer_add_text(text, comma);
-        tl_cell_quote(&(tl_value){.text = value}, text);
-        tl_buffer_printf(text, " (%s%s)", row[TL_PROFILE_APPROXIMATE].boolean ? "≥" : "",
-                         tl_share_words(share).text);
-    }
+    tl_profile_commonest_words(row, row[field].text, text);
     return TL_PLAIN;
 }
 

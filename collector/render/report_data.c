@@ -49,11 +49,10 @@ static const section sections[TL_REPORT_SECTIONS] = {
 
 void tl_report_json(const tl_report *self, tl_buffer *out)
 {
-    tl_buffer_add_byte(out, '{');
-    tl_json_members(self->run.schema, tl_table_row(&self->run, 0), out);
+    tl_json_begin_row(NULL, &self->run, 0, out);
     for (size_t i = 0; i < TL_REPORT_SECTIONS; i++)
         tl_json_table(sections[i].name, &self->sections[i], out);
-    tl_buffer_add_text(out, "}\n");
+    tl_json_end_line(out);
 }
 
 static int give_line(const section *from, const tl_value *row, tl_sink *sink, tl_error *error)

@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "collector/answers/diff/baseline.h"
-#include "collector/answers/profile/profile.h"
 #include "collector/answers/why/advice.h"
 #include "collector/render/diff_text.h"
 #include "collector/render/layouts.h"
+#include "collector/render/profile_text.h"
 #include "collector/render/report_text.h"
 #include "collector/render/why_text.h"
 #include "proto/base/escape.h"

@@ -3,6 +3,7 @@
 #include "collector/answers/profile/profile.h"
 #include "collector/render/layouts.h"
 #include "collector/render/page.h"
+#include "collector/render/profile_text.h"
 
 enum { NEWEST_MESSAGES = 5 };
 

@@ -1,5 +1,5 @@
-/* A trace for people to read: a line for each path, and under it what is new in the rows. */
-#include "collector/answers/trace/trace.h"
+#include "collector/render/trace_text.h"
+#include "collector/answers/trace/cells.h"
 #include "collector/answers/words.h"
 
 enum { SHOWN_ROWS = 3, INDENT = 7, USUAL_COLUMNS = 100 };

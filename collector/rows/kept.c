@@ -1,7 +1,6 @@
 #include "collector/rows/kept.h"
 
-#include "collector/answers/runs/taps.h"
-
+#include "collector/rows/row_source.h"
 #include "proto/base/names.h"
 
 /* The sum reads all of a tap's paths, so it is left out unless there is a cap. */

@@ -82,27 +82,28 @@ int tl_picked_read(tl_picked *self, tl_store *store, const tl_rowset *rowset,
 
 void tl_picked_columns_json(const tl_picked *self, tl_buffer *out)
 {
-    tl_buffer_add_byte(out, '[');
+    tl_json_begin_array(out, NULL);
     for (size_t i = TL_PICKED_CELLS; i < self->schema.width; i++) {
-        const tl_field *field = &self->schema.fields[i];
-        tl_buffer_add_text(out, i > TL_PICKED_CELLS ? ",{\"name\":" : "{\"name\":");
-        tl_json_string(tl_span_of(field->name), out);
-        tl_buffer_printf(out, ",\"type\":\"%s\"}", tl_type_name(field->type));
+        tl_json_begin_object(out, NULL);
+        tl_json_text(out, "name", self->schema.fields[i].name);
+        tl_json_text(out, "type", tl_type_name(self->schema.fields[i].type));
+        tl_json_end_object(out);
     }
-    tl_buffer_add_byte(out, ']');
+    tl_json_end_array(out);
 }
 
 void tl_picked_row_json(const tl_picked *self, size_t row, tl_buffer *out)
 {
     const tl_value *values = tl_table_row(&self->table, row);
-    tl_buffer_add_byte(out, '{');
+    tl_json_begin_object(out, NULL);
     tl_json_members(&place_schema, values, out);
-    tl_buffer_add_text(out, ",\"cells\":[");
+    tl_json_begin_array(out, "cells");
     for (size_t i = TL_PICKED_CELLS; i < self->schema.width; i++) {
-        tl_buffer_add(out, ",", i > TL_PICKED_CELLS);
+        tl_json_key(out, NULL);
         tl_json_scalar(self->schema.fields[i].type, self->schema.fields[i].scale, &values[i], out);
     }
-    tl_buffer_add_text(out, "]}");
+    tl_json_end_array(out);
+    tl_json_end_object(out);
 }
 
 void tl_picked_free(tl_picked *self)

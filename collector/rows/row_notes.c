@@ -1,7 +1,6 @@
 /* row_notes.c - why the rows of a source are not all those of its path, or not as they passed. */
 #include <sys/param.h>
 
-#include "collector/answers/runs/taps.h"
 #include "collector/rows/row_source.h"
 #include "proto/tapline.pb-c.h"
 

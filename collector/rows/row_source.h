@@ -58,4 +58,13 @@ void tl_row_source_note_hidden(const tl_row_source *self, tl_store *store, tl_co
 int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *notes,
                         tl_error *error);
 
+/* SQL for the rows that a tap chose within its cap, and that are not in the store. Once its run has
+ * ended they were lost, whether or not anyone counted them as dropped. */
+#define TL_TAP_SHORTFALL(matched, kept) "min(" matched ", coalesce(max_rows, " matched ")) - " kept
+
+/* SQL for whether a run lost records. Its taps' own counts may be among them, as when a process
+ * could not record at all, so none of its taps is known to be whole. */
+#define TL_RUN_LOST_RECORDS(run)                                                                   \
+    "(SELECT lost_records OR damaged_records FROM runs WHERE id = " run ")"
+
 #endif

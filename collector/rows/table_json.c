@@ -21,6 +21,12 @@ void tl_json_members(const tl_schema *schema, const tl_value *row, tl_buffer *ou
     }
 }
 
+void tl_json_begin_row(const char *key, const tl_table *table, size_t row, tl_buffer *out)
+{
+    tl_json_begin_object(out, key);
+    tl_json_members(table->schema, tl_table_row(table, row), out);
+}
+
 static int add_object(tl_sink *sink, const tl_value *row, tl_error *error)
 {
     tl_json_array *self = (tl_json_array *)sink;

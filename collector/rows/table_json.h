@@ -11,6 +11,9 @@ void tl_json_value(tl_type type, int scale, const tl_value *value, tl_buffer *ou
 /* Adds a member for each field to the open object. */
 void tl_json_members(const tl_schema *schema, const tl_value *row, tl_buffer *out);
 
+/* Opens an object with the fields of one row. The caller may add to it, and closes it. */
+void tl_json_begin_row(const char *key, const tl_table *table, size_t row, tl_buffer *out);
+
 /* Adds a member that is an array, with an object for each row. */
 void tl_json_table(const char *name, const tl_table *table, tl_buffer *out);
 

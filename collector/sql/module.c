@@ -5,6 +5,7 @@
 #include "collector/sql/columns.h"
 #include "collector/sql/join_index.h"
 #include "collector/sql/order.h"
+#include "collector/sql/parts.h"
 #include "collector/sql/plan.h"
 #include "collector/sql/token.h"
 

@@ -25,15 +25,14 @@ static int add_json(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
     enum { PAGE_BYTES = 64 << 10 };
     tl_sql_result *self = (tl_sql_result *)sink;
     tl_buffer *out = &self->listing.out;
+    tl_json_begin_object(out, NULL);
     for (size_t i = 0; i < self->schema.width; i++) {
         tl_value value;
         tl_type type = tl_sql_value_type(&row[i], &value);
-        tl_buffer_add_byte(out, i ? ',' : '{');
-        tl_json_string(tl_span_of(self->schema.fields[i].name), out);
-        tl_buffer_add_byte(out, ':');
+        tl_json_key(out, self->schema.fields[i].name);
         tl_json_value(type, 0, &value, out);
     }
-    tl_buffer_add_text(out, "}\n");
+    tl_json_end_line(out);
     return out->size >= PAGE_BYTES || out->failed ? tl_listing_flush(&self->listing, error) : 0;
 }
 

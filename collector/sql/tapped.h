@@ -74,15 +74,6 @@ static inline size_t tl_tapped_row_column(const tl_tapped *self)
     return self->width + 1;
 }
 
-/* `name` is one of table_name.h. */
-int tl_tapped_open(tl_tapped *self, const char *name, tl_error *error);
-
-/* Lists the blocks again if the store has changed. The columns stay as they are. */
-int tl_tapped_refresh(tl_tapped *self, tl_error *error);
-
-/* Accepts one that failed to open. */
-void tl_tapped_close(tl_tapped *self);
-
 /* Where a column is in a block, or -1 if the block lacks it. */
 static inline int tl_tapped_place(const tl_tapped_block *block, size_t column)
 {

@@ -44,6 +44,11 @@ void tl_json_end_array(tl_buffer *out)
     tl_buffer_add_byte(out, ']');
 }
 
+void tl_json_end_line(tl_buffer *out)
+{
+    tl_buffer_add_text(out, "}\n");
+}
+
 void tl_json_null(tl_buffer *out, const char *key)
 {
     add_token(out, key, "null");

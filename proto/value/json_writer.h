@@ -17,6 +17,9 @@ void tl_json_end_object(tl_buffer *out);
 void tl_json_begin_array(tl_buffer *out, const char *key);
 void tl_json_end_array(tl_buffer *out);
 
+/* Closes an object that has a line to itself. */
+void tl_json_end_line(tl_buffer *out);
+
 void tl_json_null(tl_buffer *out, const char *key);
 void tl_json_bool(tl_buffer *out, const char *key, bool value);
 

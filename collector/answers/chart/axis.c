@@ -2,24 +2,11 @@
 
 #include <math.h>
 
-#include "collector/rows/cursor.h"
 #include "proto/base/clock.h"
 #include "proto/value/calendar.h"
 #include "proto/value/real_text.h"
 #include "proto/value/time_text.h"
-
-int tl_scan_rows(const tl_scan *self, tl_scan_visitor *visit, void *context, tl_error *error)
-{
-    tl_row_query query = {(size_t[]){self->request.x, self->request.y}, 1 + self->chart->has_y,
-                          self->request.where};
-    tl_cursor *cursor = NULL;
-    tl_rows rows;
-    int result = tl_cursor_open(self->store, self->rowset, &query, &cursor, error);
-    while (result == 0 && (result = tl_cursor_next(cursor, &rows, error)) == 0 && rows.batch.rows)
-        visit(context, &rows.batch);
-    tl_cursor_close(cursor);
-    return result;
-}
+#include "proto/value/value_text.h"
 
 static tl_cell_kind take_real(double value, double *place)
 {
@@ -103,7 +90,7 @@ tl_cell_kind tl_axis_range_add(tl_axis_range *self, const tl_column *column, siz
     return kind;
 }
 
-tl_cell_kind tl_survey_finish(const tl_axis_range *self, tl_axis *axis)
+tl_cell_kind tl_axis_range_finish(const tl_axis_range *self, tl_axis *axis)
 {
     const uint64_t *counts = self->counts;
     bool dated = counts[TL_CELL_MOMENT] > counts[TL_CELL_NUMBER];
@@ -122,4 +109,22 @@ tl_cell_kind tl_survey_finish(const tl_axis_range *self, tl_axis *axis)
     else
         axis->unit = self->times ? TL_TIMESTAMP : TL_DATE;
     return kind;
+}
+
+void tl_axis_label(const tl_axis *self, double value, tl_buffer *out)
+{
+    tl_type unit = self->unit;
+    if (unit == TL_TIMESTAMP && self->bins && self->edges[1] - self->edges[0] >= TL_DAY_SECONDS &&
+        fmod(value, TL_DAY_SECONDS) == 0)
+        unit = TL_DATE;
+    bool whole = value == floor(value);
+    if (unit == TL_DOUBLE || fabs(value) > 1e14)
+        tl_buffer_printf(out, whole && fabs(value) < 1e19 ? "%.0f" : "%.15g", value);
+    else if (unit == TL_DATE)
+        tl_value_print(unit, 0, &(tl_value){.days = (int32_t)floor(value / TL_DAY_SECONDS)}, out);
+    else if (unit == TL_TIME && value >= TL_DAY_SECONDS)
+        tl_buffer_add_text(out, "24:00:00");
+    else
+        tl_value_print(unit, whole ? 0 : 3,
+                       &(tl_value){.integer = llround(value * (whole ? 1 : 1e3))}, out);
 }

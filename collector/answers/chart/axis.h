@@ -1,20 +1,23 @@
-/* axis.h - one pass over a chart's columns, and their cells as places on an axis. */
+/* axis.h - an axis of a chart, and the place that each cell has on it. */
 #ifndef TL_ANSWERS_CHART_AXIS_H
 #define TL_ANSWERS_CHART_AXIS_H
 
-#include "collector/answers/chart/chart.h"
+#include "proto/rows/batch.h"
 
 typedef struct {
-    tl_store *store;
-    const tl_rowset *rowset;
-    tl_chart_request request;
-    tl_chart *chart;
-} tl_scan;
+    tl_field field;
+    uint64_t finite, nulls, nans, infinities;
+    uint64_t others; /* not numbers, or not dates if most are */
 
-/* The batch has the x column, and then y if the chart has one. */
-typedef void tl_scan_visitor(void *context, const tl_batch *batch);
+    /* DOUBLE; or DATE or TIMESTAMP, in seconds since 1970 UTC; or TIME, since midnight. */
+    tl_type unit;
+    double least, most; /* if any is finite */
+    size_t bins;
+    double *edges; /* round numbers: bin i is from edges[i] up to, but without, edges[i + 1] */
+} tl_axis;
 
-int tl_scan_rows(const tl_scan *self, tl_scan_visitor *visit, void *context, tl_error *error);
+/* Adds a place on the axis as people write it: 2500, 0.25, 2026-03-31. */
+void tl_axis_label(const tl_axis *self, double value, tl_buffer *out);
 
 typedef enum {
     TL_CELL_NUMBER,
@@ -41,10 +44,6 @@ tl_cell_kind tl_axis_range_add(tl_axis_range *self, const tl_column *column, siz
                                double *place);
 
 /* Fills in the axis, but for its bins. Returns the kind of cell that it takes. */
-tl_cell_kind tl_survey_finish(const tl_axis_range *self, tl_axis *axis);
-
-/* bins.c and bars.c */
-int tl_scan_bins(const tl_scan *self, tl_error *error);
-int tl_scan_bars(const tl_scan *self, tl_error *error);
+tl_cell_kind tl_axis_range_finish(const tl_axis_range *self, tl_axis *axis);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/answers/chart/axis.h"
+#include "collector/answers/chart/chart.h"
 #include "proto/base/escape.h"
 #include "proto/base/hash.h"
 #include "proto/value/value_text.h"
@@ -153,10 +153,10 @@ static tl_span label_of(const entry *self, const tl_field *field, tl_arena *aren
 static int make_bars(tally *self, size_t most)
 {
     tl_chart *chart = self->chart;
-    tl_survey_finish(&self->x, &chart->x);
+    tl_axis_range_finish(&self->x, &chart->x);
     self->y.counts[TL_CELL_OTHER] += self->y.counts[TL_CELL_MOMENT]; /* dates have no sum */
     self->y.counts[TL_CELL_MOMENT] = 0;
-    tl_survey_finish(&self->y, &chart->y);
+    tl_axis_range_finish(&self->y, &chart->y);
 
     qsort(self->entries, self->count, sizeof *self->entries, tallest_first);
     if (!(chart->bars = tl_arena_array(&chart->arena, most, sizeof *chart->bars)))

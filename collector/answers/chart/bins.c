@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "collector/answers/chart/axis.h"
+#include "collector/answers/chart/chart.h"
 #include "proto/value/calendar.h"
 
 typedef struct {
@@ -75,7 +75,7 @@ static step choose_step(const tl_axis *axis, const tl_axis_range *survey, size_t
 static int lay_out(binning *self, size_t which, size_t most)
 {
     tl_axis *axis = which ? &self->chart->y : &self->chart->x;
-    self->kinds[which] = tl_survey_finish(&self->surveys[which], axis);
+    self->kinds[which] = tl_axis_range_finish(&self->surveys[which], axis);
     if (axis->finite == 0)
         return 0;
     step width = choose_step(axis, &self->surveys[which], most);

@@ -5,6 +5,7 @@
 #ifndef TL_ANSWERS_CHART_H
 #define TL_ANSWERS_CHART_H
 
+#include "collector/answers/chart/axis.h"
 #include "collector/rows/rowset.h"
 
 typedef enum { TL_HISTOGRAM, TL_SCATTER, TL_COLUMN_CHART, TL_CHART_KINDS } tl_chart_kind;
@@ -23,18 +24,6 @@ typedef struct {
 } tl_chart_request;
 
 typedef struct {
-    tl_field field;
-    uint64_t finite, nulls, nans, infinities;
-    uint64_t others; /* not numbers, or not dates if most are */
-
-    /* DOUBLE; or DATE or TIMESTAMP, in seconds since 1970 UTC; or TIME, since midnight. */
-    tl_type unit;
-    double least, most; /* if any is finite */
-    size_t bins;
-    double *edges; /* round numbers: bin i is from edges[i] up to, but without, edges[i + 1] */
-} tl_axis;
-
-typedef struct {
     tl_span label; /* a longer value than TL_CHART_LABEL_MAX ends in an ellipsis */
     uint64_t rows;
     double sum;
@@ -46,8 +35,8 @@ typedef struct {
     tl_axis x, y;
     bool has_y;
 
-    uint64_t
-        *counts; /* x.bins of them; in a scatter plot, that many for each y bin, lowest first */
+    /* There are x.bins of them. A scatter plot has that many for each y bin, lowest first. */
+    uint64_t *counts;
 
     /* Tallest first, and each exact. With `crowded`, there were too many values to count them all,
      * and one that makes up under 1/4096 of the whole may be in `rest` and yet beat a bar. */
@@ -68,10 +57,23 @@ void tl_chart_free(tl_chart *self);
 int tl_chart_suggest(tl_chart_request *request, tl_store *store, const tl_rowset *rowset,
                      tl_error *error);
 
-/* Adds a place on the axis as people write it: 2500, 0.25, 2026-03-31. */
-void tl_axis_label(const tl_axis *self, double value, tl_buffer *out);
-
 /* One object, which is left open for the caller to add to. */
 void tl_chart_json(const tl_chart *self, tl_buffer *out);
+
+/* ---- For bins.c and bars.c, which fill in a chart ---- */
+
+typedef struct {
+    tl_store *store;
+    const tl_rowset *rowset;
+    tl_chart_request request;
+    tl_chart *chart;
+} tl_scan;
+
+/* The batch has the x column, and then y if the chart has one. */
+typedef void tl_scan_visitor(void *context, const tl_batch *batch);
+
+int tl_scan_rows(const tl_scan *self, tl_scan_visitor *visit, void *context, tl_error *error);
+int tl_scan_bins(const tl_scan *self, tl_error *error);
+int tl_scan_bars(const tl_scan *self, tl_error *error);
 
 #endif

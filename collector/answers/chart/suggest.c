@@ -2,7 +2,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "collector/answers/chart/axis.h"
+#include "collector/answers/chart/chart.h"
 #include "collector/rows/cursor.h"
 #include "proto/base/hash.h"
 #include "proto/value/value_text.h"
@@ -19,7 +19,7 @@ static int score_as_measure(const tl_column *column, size_t rows)
         rises &=
             tl_axis_range_add(&survey, column, row, &place) == TL_CELL_NUMBER && place > before;
     tl_axis axis = {0};
-    bool dated = tl_survey_finish(&survey, &axis) == TL_CELL_MOMENT;
+    bool dated = tl_axis_range_finish(&survey, &axis) == TL_CELL_MOMENT;
     if (axis.finite <= axis.others)
         return 0;
     if (axis.least == axis.most || (rises && !survey.fractions))

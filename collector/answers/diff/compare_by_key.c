@@ -1,5 +1,6 @@
 /* Findings about rows that a key has matched up. */
 #include "collector/answers/diff/comparison.h"
+#include "collector/answers/notes.h"
 
 typedef struct {
     tl_sink sink;

@@ -121,24 +121,23 @@ static bool is_unique(const tl_value *profile)
     return number(profile, TL_PROFILE_DISTINCT) >= margin * values;
 }
 
-static const char *looks(const column *self, tl_cell_format *look, const tl_value *profile,
-                         size_t field)
+typedef void wording(const tl_value *profile, tl_buffer *text);
+
+static const char *in_words(const column *self, wording *write, const tl_value *profile)
 {
     tl_buffer text = {0};
-    look(profile, field, &text);
+    write(profile, &text);
     const char *copy = tl_arena_text(&self->comparison->arena, tl_buffer_text(&text));
     tl_buffer_free(&text);
     return copy ?: "";
 }
 
 /* Says what is new, with a part of both profiles to show it. */
-static bool find_shown(const column *self, tl_finding finding, const char *what,
-                       tl_cell_format *look, size_t field)
+static bool find_shown(const column *self, tl_finding finding, const char *what, wording *write)
 {
     finding.column = self->name;
     tl_comparison_find(self->comparison, finding, "%s %s: %s → %s", self->name, what,
-                       looks(self, look, self->before, field),
-                       looks(self, look, self->after, field));
+                       in_words(self, write, self->before), in_words(self, write, self->after));
     return true;
 }
 
@@ -150,17 +149,17 @@ static bool find_shape(const column *self)
         return false;
     if (!before[TL_PROFILE_SUM].null && after[TL_PROFILE_SUM].null)
         return find_shown(self, (tl_finding){"not_numeric", .weight = TL_WEIGHT_SHAPE},
-                          "no longer holds only numbers", tl_show_range, TL_PROFILE_LEAST);
+                          "no longer holds only numbers", tl_profile_range_words);
     if (filled(before) < ENOUGH_ROWS || filled(after) < ENOUGH_ROWS)
         return false;
     if (after[TL_PROFILE_DISTINCT].integer == 1 && before[TL_PROFILE_DISTINCT].integer > 1)
         return find_shown(self, (tl_finding){"constant", .weight = TL_WEIGHT_SHAPE},
-                          "has only one value", tl_show_range, TL_PROFILE_LEAST);
+                          "has only one value", tl_profile_range_words);
     if (!is_unique(before) || is_unique(after))
         return false;
     tl_comparison_find(self->comparison, (tl_finding){"repeats", self->name, TL_WEIGHT_FEW},
                        "%s is no longer unique: %s distinct values in %s", self->name,
-                       looks(self, tl_show_distinct, after, TL_PROFILE_DISTINCT),
+                       in_words(self, tl_profile_distinct_words, after),
                        tl_rows_words(after[TL_PROFILE_ROWS].integer).text);
     return true;
 }
@@ -170,21 +169,17 @@ static double commonest_share(const tl_value *profile)
     return strtod(profile[TL_PROFILE_COUNTS].text.data, NULL) / number(profile, TL_PROFILE_ROWS);
 }
 
-static tl_colour look_commonest(const tl_value *profile, size_t field, tl_buffer *text)
+static void commonest_words(const tl_value *profile, tl_buffer *text)
 {
-    tl_value first[TL_PROFILE_FIELDS];
-    memcpy(first, profile, sizeof first);
-    first[field].text = tl_span_first(first[field].text, strlen(first[field].text.data) + 1);
-    tl_show_commonest(first, field, text);
+    tl_span all = profile[TL_PROFILE_COMMONEST].text;
+    tl_profile_commonest_words(profile, tl_span_first(all, strlen(all.data) + 1), text);
     tl_buffer_add_text(text, text->size ? "" : "none");
-    return TL_PLAIN;
 }
 
-static tl_colour look_mean(const tl_value *profile, size_t field, tl_buffer *text)
+static void mean_words(const tl_value *profile, tl_buffer *text)
 {
-    double mean = profile[field].real / filled(profile);
+    double mean = profile[TL_PROFILE_SUM].real / filled(profile);
     tl_buffer_add_text(text, tl_number_words(fabs(mean) < 1 ? mean : round(mean * 100) / 100).text);
-    return TL_PLAIN;
 }
 
 /* The change from one number to another, from -1 to 1 where they have the same sign. */
@@ -210,13 +205,12 @@ static bool find_shift(const column *self)
     if (fabs(mean) >= 0.2) {
         finding = (tl_finding){"mean", NULL,
                                finding.weight + TL_WEIGHT_DEGREE * fmin(fabs(mean), 1), mean};
-        return find_shown(self, finding, "has another mean", look_mean, TL_PROFILE_SUM);
+        return find_shown(self, finding, "has another mean", mean_words);
     }
     if (fabs(share) >= 0.1 + chance(self, commonest_share(before), commonest_share(after))) {
         finding =
             (tl_finding){"commonest", NULL, finding.weight + TL_WEIGHT_DEGREE * fabs(share), share};
-        return find_shown(self, finding, "has another mix; commonest", look_commonest,
-                          TL_PROFILE_COMMONEST);
+        return find_shown(self, finding, "has another mix; commonest", commonest_words);
     }
     if (fabs(spread) < 0.2 + fabs(rows) || isnan(spread))
         return false;
@@ -224,13 +218,12 @@ static bool find_shift(const column *self)
                            spread};
     return find_shown(self, finding,
                       spread < 0 ? "has fewer distinct values" : "has more distinct values",
-                      tl_show_distinct, TL_PROFILE_DISTINCT);
+                      tl_profile_distinct_words);
 }
 
-static tl_colour look_total(const tl_value *profile, size_t field, tl_buffer *text)
+static void total_words(const tl_value *profile, tl_buffer *text)
 {
-    tl_buffer_add_text(text, tl_number_words(profile[field].real).text);
-    return TL_PLAIN;
+    tl_buffer_add_text(text, tl_number_words(profile[TL_PROFILE_SUM].real).text);
 }
 
 /* Its values are known to differ. Shows that with whatever does. */
@@ -238,20 +231,20 @@ static void find_values(const column *self)
 {
     static const struct {
         const char *what;
-        tl_cell_format *look;
+        wording *write;
         size_t field;
     } signs[] = {
-        {"has other values; total", look_total, TL_PROFILE_SUM},
-        {"has other values; range", tl_show_range, TL_PROFILE_LEAST},
-        {"has other values; commonest", look_commonest, TL_PROFILE_COMMONEST},
+        {"has other values; total", total_words, TL_PROFILE_SUM},
+        {"has other values; range", tl_profile_range_words, TL_PROFILE_LEAST},
+        {"has other values; commonest", commonest_words, TL_PROFILE_COMMONEST},
     };
     tl_finding finding = {"values", self->name, TL_WEIGHT_VALUES, .vague = true};
     for (size_t i = 0; i < TL_COUNT(signs); i++) {
         size_t field = signs[i].field;
         if (!self->before[field].null && !self->after[field].null &&
-            strcmp(looks(self, signs[i].look, self->before, field),
-                   looks(self, signs[i].look, self->after, field)) != 0) {
-            find_shown(self, finding, signs[i].what, signs[i].look, field);
+            strcmp(in_words(self, signs[i].write, self->before),
+                   in_words(self, signs[i].write, self->after)) != 0) {
+            find_shown(self, finding, signs[i].what, signs[i].write);
             return;
         }
     }

@@ -1,5 +1,6 @@
 /* Findings about the rows that two taps kept, and notes on how far those can be compared. */
 #include "collector/answers/diff/comparison.h"
+#include "collector/answers/notes.h"
 #include "collector/rows/row_source.h"
 
 static tl_table *notes_of(tl_comparison *self)

@@ -7,7 +7,7 @@ static void describe_outcome(tl_store *store, const tl_value *run, tl_buffer *ou
     tl_buffer_add_text(out, run[TL_RUN_STATUS].text.data);
     if (run[TL_RUN_EXIT_CODE].integer || run[TL_RUN_SIGNAL].integer) {
         tl_buffer_add_text(out, ", ");
-        tl_show_exit(run, TL_RUN_EXIT_CODE, out);
+        tl_exit_words(&run[TL_RUN_EXIT_CODE], out);
     }
     sqlite3_stmt *row = tl_store_select(
         store,
@@ -49,21 +49,12 @@ void tl_compare_durations(tl_comparison *self)
         "was)"
         " ORDER BY abs(now - was) DESC LIMIT 5",
         tl_sql_int(self->request->runs[TL_BEFORE]), tl_sql_int(self->request->runs[TL_AFTER]));
-    tl_buffer text = {0};
     while (tl_store_step(self->store, row)) {
-        tl_value times[] = {{.integer = sqlite3_column_int64(row, 1)},
-                            {.integer = sqlite3_column_int64(row, 2)}};
-        text.size = 0;
-        tl_show_duration(times, TL_BEFORE, &text);
-        tl_buffer_add_text(&text, " → ");
-        tl_show_duration(times, TL_AFTER, &text);
+        int64_t before = sqlite3_column_int64(row, 1), after = sqlite3_column_int64(row, 2);
         tl_comparison_find(
             self, (tl_finding){"duration", .weight = TL_WEIGHT_DURATION, .harmless = true},
-            "%s was %s: %s", tl_sql_column_text(row, 0),
-            times[TL_AFTER].integer > times[TL_BEFORE].integer ? "slower" : "quicker",
-            tl_buffer_text(&text));
+            "%s was %s: %s → %s", tl_sql_column_text(row, 0), after > before ? "slower" : "quicker",
+            tl_duration_words(before).text, tl_duration_words(after).text);
     }
     tl_store_finish(self->store, row);
-    self->findings.failed |= text.failed;
-    tl_buffer_free(&text);
 }

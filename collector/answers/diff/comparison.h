@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_DIFF_COMPARISON_H
 #define TL_ANSWERS_DIFF_COMPARISON_H
 
-#include "collector/answers/diff/diff.h"
+#include "collector/answers/diff/tables.h"
 #include "collector/answers/flow/flow.h"
 #include "collector/answers/words.h"
 

@@ -2,6 +2,7 @@
 
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/diff/comparison.h"
+#include "collector/answers/notes.h"
 #include "collector/answers/profile/profile.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/rows/table_json.h"
@@ -216,11 +217,10 @@ void tl_diff_json(const tl_diff *self, tl_buffer *out)
 {
     static const char *const names[TL_DIFF_SECTIONS] = {
         "runs", "findings", "paths", "parameters", "profiles", "changed_columns", "cells", "notes"};
-    tl_buffer_add_byte(out, '{');
-    tl_json_members(self->summary.schema, tl_table_row(&self->summary, 0), out);
+    tl_json_begin_row(NULL, &self->summary, 0, out);
     for (size_t i = 0; i < TL_DIFF_SECTIONS; i++)
         tl_json_table(names[i], &self->sections[i], out);
-    tl_buffer_add_text(out, "}\n");
+    tl_json_end_line(out);
 }
 
 void tl_diff_free(tl_diff *self)

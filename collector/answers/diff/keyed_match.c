@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/answers/diff/keyed_job.h"
+#include "collector/answers/diff/keyed_match.h"
 #include "collector/answers/diff/sides.h"
 #include "collector/rows/cursor.h"
 

@@ -1,6 +1,5 @@
 #include "collector/answers/diff/pairs.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -109,36 +108,36 @@ static bool cell_differs(pairing *self, const size_t *rows, size_t shared, tl_bu
 /* `rows` says where the pair's rows are among those that were picked. */
 static void write_pair(pairing *self, const uint64_t *pair, const size_t *rows, tl_buffer *out)
 {
+    const char *change = !pair[TL_BEFORE] ? "added" : !pair[TL_AFTER] ? "removed" : "same";
+    tl_json_begin_object(out, NULL);
     for (int side = 0; side < TL_SIDES; side++) {
-        tl_buffer_add_text(out, side == TL_BEFORE ? "{\"from\":" : ",\"to\":");
+        tl_json_key(out, side == TL_BEFORE ? "from" : "to");
         if (pair[side])
             tl_picked_row_json(&self->picked[side], rows[side], out);
         else
-            tl_buffer_add_text(out, "null");
+            tl_json_null(out, NULL);
     }
-    tl_buffer_add_text(out, ",\"changed\":[");
-    size_t changed = 0;
+    tl_json_begin_array(out, "changed");
     for (size_t i = 0; pair[TL_BEFORE] && pair[TL_AFTER] && i < self->shared.count; i++)
         if (cell_differs(self, rows, i, out)) {
-            tl_buffer_add(out, ",", changed++ > 0);
-            tl_json_string(tl_span_of(self->shared.fields[TL_AFTER][i].name), out);
+            change = "changed";
+            tl_json_text(out, NULL, self->shared.fields[TL_AFTER][i].name);
         }
-    tl_buffer_printf(out, "],\"change\":\"%s\"}",
-                     !pair[TL_BEFORE]  ? "added"
-                     : !pair[TL_AFTER] ? "removed"
-                     : changed         ? "changed"
-                                       : "same");
+    tl_json_end_array(out);
+    tl_json_text(out, "change", change);
+    tl_json_end_object(out);
 }
 
 static void write_pairs(pairing *self, tl_buffer *out)
 {
-    tl_buffer_printf(out,
-                     "{\"total\":%" PRIu64 ",\"offset\":%" PRIu64 ",\"from_columns\":", self->total,
-                     self->request->offset);
+    tl_json_begin_object(out, NULL);
+    tl_json_uint(out, "total", self->total);
+    tl_json_uint(out, "offset", self->request->offset);
+    tl_json_key(out, "from_columns");
     tl_picked_columns_json(&self->picked[TL_BEFORE], out);
-    tl_buffer_add_text(out, ",\"to_columns\":");
+    tl_json_key(out, "to_columns");
     tl_picked_columns_json(&self->picked[TL_AFTER], out);
-    tl_buffer_add_text(out, ",\"pairs\":[");
+    tl_json_begin_array(out, "pairs");
     size_t rows[TL_SIDES] = {0};
     for (size_t i = 0; i < self->count; i++) {
         const uint64_t *pair = self->pairs[i];
@@ -147,11 +146,10 @@ static void write_pairs(pairing *self, tl_buffer *out)
         if (next[TL_BEFORE] > self->picked[TL_BEFORE].table.rows ||
             next[TL_AFTER] > self->picked[TL_AFTER].table.rows)
             break; /* the page was full */
-        tl_buffer_add(out, ",", i > 0);
         write_pair(self, pair, rows, out);
         memcpy(rows, next, sizeof rows);
     }
-    tl_buffer_add_byte(out, ']');
+    tl_json_end_array(out);
 }
 
 int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out, tl_error *error)

@@ -148,9 +148,10 @@ int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const 
 
 void tl_flow_graph_json(const tl_flow_graph *self, tl_buffer *out)
 {
-    tl_json_table_after('{', "components", &self->components, out);
+    tl_json_begin_object(out, NULL);
+    tl_json_table("components", &self->components, out);
     tl_json_table("paths", &self->paths, out);
-    tl_buffer_add_byte(out, '}');
+    tl_json_end_object(out);
 }
 
 void tl_flow_graph_free(tl_flow_graph *self)

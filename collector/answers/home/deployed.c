@@ -1,8 +1,8 @@
 #include "collector/answers/home/deployed.h"
 
-#define LIST(what, fields, columns, sql)                                                           \
+#define LIST(what, fields, sql)                                                                    \
     {                                                                                              \
-        what, {fields, TL_COUNT(fields)}, {columns, TL_COUNT(columns)}, sql                        \
+        what, {fields, TL_COUNT(fields)}, sql                                                      \
     }
 
 /* The wanted projects, as `p`, in their folders, as `f`. */
@@ -18,16 +18,8 @@ static const tl_field package_fields[] = {
     {"last_deployed_time", TL_TIMESTAMPTZ, TL_MICROSECONDS},
     {"description"},
 };
-static const tl_grid_column package_columns[] = {
-    {"FOLDER", 0},
-    {"PROJECT", 1},
-    {"PACKAGE", 2},
-    {"VERSION", 3, .right = true},
-    {"DEPLOYED", 4, tl_show_date_time},
-    {"DESCRIPTION", 5},
-};
 const tl_catalog_list tl_list_of_packages =
-    LIST("packages", package_fields, package_columns,
+    LIST("packages", package_fields,
          "SELECT f.name, p.name, k.package, v.id, v.deployed_time, k.description" FROM_PROJECTS
          " JOIN current_versions v ON v.project = p.id JOIN project_files k ON k.version = v.id"
          " WHERE k.package IS NOT NULL ORDER BY 1, 2, 3");
@@ -37,16 +29,8 @@ static const tl_field version_fields[] = {
     {"project_lsn", TL_INT}, {"deployed_time", TL_TIMESTAMPTZ, TL_MICROSECONDS},
     {"deployed_by_name"},    {"directory"},
 };
-static const tl_grid_column version_columns[] = {
-    {"FOLDER", 0},
-    {"PROJECT", 1},
-    {"VERSION", 2, .right = true},
-    {"DEPLOYED", 3, tl_show_date_time},
-    {"BY", 4},
-    {"FROM", 5},
-};
 const tl_catalog_list tl_list_of_versions =
-    LIST("versions", version_fields, version_columns,
+    LIST("versions", version_fields,
          "SELECT f.name, p.name, v.id, v.deployed_time, v.deployed_by, v.directory" FROM_PROJECTS
          " JOIN project_versions v ON v.project = p.id ORDER BY 1, 2, 3 DESC");
 
@@ -55,12 +39,8 @@ static const tl_field parameter_fields[] = {
     {"data_type"},   {"required", TL_BOOL}, {"sensitive", TL_BOOL}, {"design_default_value"},
     {"description"},
 };
-static const tl_grid_column parameter_columns[] = {
-    {"FOLDER", 0}, {"PROJECT", 1},  {"PACKAGE", 2},   {"PARAMETER", 3},
-    {"TYPE", 4},   {"REQUIRED", 5}, {"SENSITIVE", 6}, {"DEFAULT", 7},
-};
 const tl_catalog_list tl_list_of_parameters =
-    LIST("parameters", parameter_fields, parameter_columns,
+    LIST("parameters", parameter_fields,
          "SELECT f.name, p.name, object_name, parameter_name, data_type, required, sensitive,"
          " design_default_value, description" FROM_PROJECTS
          " JOIN object_parameters ON project_id = p.id ORDER BY 1, 2, 3, parameter_id");
@@ -69,12 +49,8 @@ static const tl_field variable_fields[] = {
     {"folder_name"}, {"environment_name"},           {"name"}, {"value"}, {"from_env"},
     {"from_file"},   {"projects", TL_TEXT, TL_LIST},
 };
-static const tl_grid_column variable_columns[] = {
-    {"FOLDER", 0},        {"ENVIRONMENT", 1}, {"VARIABLE", 2}, {"VALUE", 3, .most = 40},
-    {"FROM VARIABLE", 4}, {"FROM FILE", 5},   {"USED BY", 6},
-};
 const tl_catalog_list tl_list_of_variables = LIST(
-    "environments", variable_fields, variable_columns,
+    "environments", variable_fields,
     "SELECT f.name, e.name, x.name, iif(origin = 0, text, NULL), iif(origin = 1, text, NULL),"
     " iif(origin = 2, text, NULL), (SELECT group_concat(g.name || '/' || p.name || char(0), '')"
     "  FROM project_references r JOIN deployed_projects p ON p.id = r.project"

@@ -2,12 +2,11 @@
 #ifndef TL_ANSWERS_HOME_DEPLOYED_H
 #define TL_ANSWERS_HOME_DEPLOYED_H
 
-#include "collector/render/grid.h"
+#include "collector/rows/table.h"
 
 typedef struct {
     const char *what; /* "packages" */
     tl_schema schema;
-    tl_grid grid;
     const char *sql;
 } tl_catalog_list;
 

@@ -26,17 +26,3 @@ void tl_pruning_read(const tl_pruning *self, tl_store *store, tl_table *table)
                                   tl_sql_int(tl_pruning_size(self, store)),
                                   tl_sql_text(self->reason)));
 }
-
-tl_grid tl_layout_prunings(void)
-{
-    static const tl_grid_column columns[] = {
-        {"RUN", TL_PRUNING_RUN, .right = true},
-        {"PACKAGE", TL_PRUNING_PACKAGE, .most = 40},
-        {"ENDED", TL_PRUNING_END, tl_show_date_time},
-        {"WHAT", TL_PRUNING_WHAT},
-        {"TAP", TL_PRUNING_TAP, .right = true},
-        {"BYTES", TL_PRUNING_BYTES, tl_show_count, .right = true},
-        {"WHY", TL_PRUNING_REASON},
-    };
-    return TL_GRID(columns);
-}

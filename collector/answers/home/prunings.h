@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_HOME_PRUNINGS_H
 #define TL_ANSWERS_HOME_PRUNINGS_H
 
-#include "collector/render/grid.h"
+#include "collector/rows/table.h"
 #include "collector/store/retention.h"
 
 enum {
@@ -20,7 +20,5 @@ extern const tl_schema tl_pruning_schema;
 
 /* Adds a row to a table of tl_pruning_schema. */
 void tl_pruning_read(const tl_pruning *self, tl_store *store, tl_table *table);
-
-tl_grid tl_layout_prunings(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "collector/answers/profile/extent.h"
+#include "collector/answers/words.h"
 #include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
 #include "proto/profile/value_counts.h"
@@ -235,4 +236,41 @@ int tl_profile_sample(tl_store *store, const tl_kept *kept, size_t width, tl_tab
 {
     profiler self = {store, kept, MIN(width, kept->rowset.schema.width)};
     return profile(&self, TL_PROFILE_SAMPLE, NULL, table, error);
+}
+
+/* An estimate gets no more digits than it deserves. */
+void tl_profile_distinct_words(const tl_value *profile, tl_buffer *out)
+{
+    bool estimated = profile[TL_PROFILE_APPROXIMATE].boolean;
+    uint64_t count = profile[TL_PROFILE_DISTINCT].unsigned_integer, unit = 1;
+    while (estimated && count / unit >= 100)
+        unit *= 10;
+    tl_buffer_printf(out, "%s%s", estimated ? "~" : "",
+                     tl_count_words((count + unit / 2) / unit * unit).text);
+}
+
+void tl_profile_range_words(const tl_value *profile, tl_buffer *out)
+{
+    tl_span least = profile[TL_PROFILE_LEAST].text, greatest = profile[TL_PROFILE_GREATEST].text;
+    tl_buffer_add_text(out, profile[TL_PROFILE_MASKED].boolean ? "(masked)" : "");
+    tl_buffer_add(out, least.data, least.size);
+    if (strcmp(least.data, greatest.data) == 0)
+        return;
+    tl_buffer_add_text(out, " … ");
+    tl_buffer_add(out, greatest.data, greatest.size);
+}
+
+void tl_profile_commonest_words(const tl_value *profile, tl_span values, tl_buffer *out)
+{
+    tl_span counts = profile[TL_PROFILE_COUNTS].text, value, count;
+    const char *comma = "";
+    for (; tl_list_next(&values, &value) && tl_list_next(&counts, &count); comma = ", ") {
+        double share = tl_profile_share(profile, strtoll(count.data, NULL, 10));
+        if (share < 0.005) /* A rarer value is not worth the room. */
+            break;
+        tl_buffer_add_text(out, comma);
+        tl_cell_quote(&(tl_value){.text = value}, out);
+        tl_buffer_printf(out, " (%s%s)", profile[TL_PROFILE_APPROXIMATE].boolean ? "≥" : "",
+                         tl_share_words(share).text);
+    }
 }

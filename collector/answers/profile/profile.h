@@ -4,8 +4,8 @@
 #ifndef TL_ANSWERS_PROFILE_H
 #define TL_ANSWERS_PROFILE_H
 
-#include "collector/render/page.h"
 #include "collector/rows/kept.h"
+#include "collector/rows/table.h"
 
 enum {
     TL_PROFILE_RUN,
@@ -44,12 +44,14 @@ enum { TL_PROFILE_SAMPLE = 10000 };
 int tl_profile_sample(tl_store *store, const tl_kept *kept, size_t width, tl_table *table,
                       tl_error *error);
 
-/* A section for each path in a table of profiles. */
-void tl_profiles_draw(tl_page page, const tl_table *table);
+static inline double tl_profile_share(const tl_value *profile, int64_t rows)
+{
+    return (double)rows / (double)profile[TL_PROFILE_ROWS].integer;
+}
 
-/* Only the grid, for a caller that may have put something else in the place of the types. */
-void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *table);
-
-tl_cell_format tl_show_distinct, tl_show_range, tl_show_commonest;
+/* These put a part of a profile into words. `values` is the start of its list of the commonest. */
+void tl_profile_distinct_words(const tl_value *profile, tl_buffer *out);
+void tl_profile_range_words(const tl_value *profile, tl_buffer *out);
+void tl_profile_commonest_words(const tl_value *profile, tl_span values, tl_buffer *out);
 
 #endif

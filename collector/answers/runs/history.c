@@ -43,17 +43,19 @@ int tl_history_json(tl_store *store, const char *package, int64_t limit, tl_buff
                         tl_sql_text(package), tl_sql_int(TL_HISTORY_PACKAGES_MAX + 1)));
     bool more = tl_table_cut(&packages, TL_HISTORY_PACKAGES_MAX);
     int result = tl_table_check(&packages, store, error);
-    tl_buffer_printf(out, "{\"more\":%s,\"packages\":[", tl_json_truth(more));
+    tl_json_begin_object(out, NULL);
+    tl_json_bool(out, "more", more);
+    tl_json_begin_array(out, "packages");
     for (size_t i = 0; i < packages.rows && result == 0; i++, tl_table_clear(&runs)) {
         const tl_value *row = tl_table_row(&packages, i);
         read_runs(store, row[NAME].text.data, limit, &runs);
         result = tl_table_check(&runs, store, error);
-        tl_buffer_add_text(out, i ? ",{" : "{");
-        tl_json_members(&package_schema, row, out);
+        tl_json_begin_row(NULL, &packages, i, out);
         tl_json_table("history", &runs, out);
-        tl_buffer_add_byte(out, '}');
+        tl_json_end_object(out);
     }
-    tl_buffer_add_text(out, "]}");
+    tl_json_end_array(out);
+    tl_json_end_object(out);
     tl_table_free(&packages);
     tl_table_free(&runs);
     return result;

@@ -154,20 +154,3 @@ void tl_live_read(tl_store *store, int64_t stall, tl_table *table)
         live[TL_LIVE_STATE] = tl_text_value(judge(store, live, stall));
     }
 }
-
-tl_grid tl_layout_live(void)
-{
-    static const tl_grid_column columns[] = {
-        {"RUN", TL_LIVE_RUN, .right = true},
-        {"PACKAGE", TL_LIVE_PACKAGE, .most = 30},
-        {"STATE", TL_LIVE_STATE, tl_show_status},
-        {"ROWS", TL_LIVE_ROWS, tl_show_count, .right = true},
-        {"ROWS/S", TL_LIVE_RATE, tl_show_count, .right = true},
-        {"LAST ROW", TL_LIVE_SINCE_ROW, tl_show_duration, .right = true},
-        {"ELAPSED", TL_LIVE_ELAPSED, tl_show_duration, .right = true},
-        {"USUAL", TL_LIVE_USUAL, tl_show_duration, .right = true},
-        {"LEFT", TL_LIVE_LEFT, tl_show_duration, .right = true},
-        {"TASK", TL_LIVE_TASK, .most = 30},
-    };
-    return TL_GRID(columns);
-}

@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_RUNS_LIVE_H
 #define TL_ANSWERS_RUNS_LIVE_H
 
-#include "collector/render/grid.h"
+#include "collector/rows/table.h"
 #include "proto/base/clock.h"
 
 enum {
@@ -26,7 +26,5 @@ extern const tl_schema tl_live_schema;
 /* Adds the running runs, and those that died in the last ten minutes, oldest first. One has stalled
  * when its rows and its messages have both stopped for `stall`. */
 void tl_live_read(tl_store *store, int64_t stall, tl_table *table);
-
-tl_grid tl_layout_live(void);
 
 #endif

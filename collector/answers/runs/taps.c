@@ -1,6 +1,6 @@
 #include "collector/answers/runs/taps.h"
 
-#include "collector/rows/rowset.h"
+#include "collector/rows/row_source.h"
 
 static const tl_field fields[TL_TAP_FIELDS] = {
     {"data_tap_id", TL_INT},    {"execution_id", TL_INT},

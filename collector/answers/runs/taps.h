@@ -41,13 +41,4 @@ void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table);
 /* Returns -ENOENT, and names the home, if there is no such tap. */
 int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);
 
-/* SQL for the rows that a tap chose within its cap, and that are not in the store. Once its run has
- * ended they were lost, whether or not anyone counted them as dropped. */
-#define TL_TAP_SHORTFALL(matched, kept) "min(" matched ", coalesce(max_rows, " matched ")) - " kept
-
-/* SQL for whether a run lost records. Its taps' own counts may be among them, as when a process
- * could not record at all, so none of its taps is known to be whole. */
-#define TL_RUN_LOST_RECORDS(run)                                                                   \
-    "(SELECT lost_records OR damaged_records FROM runs WHERE id = " run ")"
-
 #endif

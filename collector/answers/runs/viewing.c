@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "collector/answers/runs/runs.h"
-#include "proto/value/json_text.h"
+#include "proto/value/json_writer.h"
 
 /* A tap that waited for a name may meet it in several tasks. One that is held comes first. */
 static void find_path(tl_viewing *self, tl_store *store)
@@ -97,32 +97,32 @@ int tl_viewing_read(tl_viewing *self, tl_store *store, const tl_row_source *sour
     return result < 0 ? result : failure;
 }
 
-static void add_text(const char *key, const char *text, tl_buffer *out)
-{
-    tl_buffer_printf(out, ",\"%s\":", key);
-    tl_json_scalar(TL_TEXT, 0, (tl_value[]){tl_text_value(text)}, out);
-}
-
 void tl_viewing_json(const tl_viewing *self, tl_buffer *out)
 {
     static const char *const phases[] = {"waiting",  "flowing", "held",
                                          "detached", "failed",  "ended"};
-    tl_buffer_printf(out, "{\"state\":\"%s\",\"execution_id\":%" PRId64 ",\"data_tap_id\":%" PRId64,
-                     phases[self->phase], self->source.run, self->source.tap);
-    add_text("status", self->run_status, out);
-    add_text("package_path", self->source.path.package_path, out);
-    add_text("dataflow_path_id_string", self->source.path.id_string, out);
-    add_text("error", self->failure, out);
-    tl_buffer_printf(out,
-                     ",\"rows_passed\":%" PRIu64 ",\"rows_shown\":%" PRIu64
-                     ",\"rows_expired\":%" PRIu64 ",\"rows_dropped\":%" PRIu64 ",\"hold\":",
-                     self->passed, self->shown, self->expired, self->dropped);
-    if (self->hold)
-        tl_buffer_printf(out,
-                         "{\"number\":%" PRIu64 ",\"position\":%" PRId64 ",\"at_breakpoint\":%s}}",
-                         self->hold, self->position, self->at_breakpoint ? "true" : "false");
-    else
-        tl_buffer_add_text(out, "null}");
+    tl_json_begin_object(out, NULL);
+    tl_json_text(out, "state", phases[self->phase]);
+    tl_json_int(out, "execution_id", self->source.run);
+    tl_json_int(out, "data_tap_id", self->source.tap);
+    tl_json_text(out, "status", self->run_status);
+    tl_json_text(out, "package_path", self->source.path.package_path);
+    tl_json_text(out, "dataflow_path_id_string", self->source.path.id_string);
+    tl_json_text(out, "error", self->failure);
+    tl_json_uint(out, "rows_passed", self->passed);
+    tl_json_uint(out, "rows_shown", self->shown);
+    tl_json_uint(out, "rows_expired", self->expired);
+    tl_json_uint(out, "rows_dropped", self->dropped);
+    if (self->hold) {
+        tl_json_begin_object(out, "hold");
+        tl_json_uint(out, "number", self->hold);
+        tl_json_int(out, "position", self->position);
+        tl_json_bool(out, "at_breakpoint", self->at_breakpoint);
+        tl_json_end_object(out);
+    } else {
+        tl_json_null(out, "hold");
+    }
+    tl_json_end_object(out);
 }
 
 void tl_viewing_free(tl_viewing *self)

@@ -1,6 +1,5 @@
 #include "collector/answers/trace/cells.h"
 
-#include "collector/answers/trace/trace.h"
 #include "collector/rows/cells.h"
 
 typedef uint64_t column_hashes[TL_SIDES][TL_SEARCH_ROWS];

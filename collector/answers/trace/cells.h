@@ -3,6 +3,18 @@
 #define TL_ANSWERS_TRACE_CELLS_H
 
 #include "collector/answers/trace/search.h"
+#include "collector/rows/table.h"
+
+/* A cell of one of the first rows that a step found, or one that those rows no longer have. */
+enum {
+    TL_SIGHT_STEP,
+    TL_SIGHT_POSITION, /* of its row on the path, from 1 */
+    TL_SIGHT_COLUMN,
+    TL_SIGHT_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
+    TL_SIGHT_BEFORE,
+    TL_SIGHT_VALUE,
+    TL_SIGHT_FIELDS
+};
 
 typedef struct {
     size_t same, changed; /* cells, in the columns that both have */

@@ -1,5 +1,6 @@
 #include "collector/answers/trace/trace.h"
 
+#include "collector/answers/notes.h"
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/trace/cells.h"
@@ -381,12 +382,11 @@ int tl_trace_read(tl_trace *self, tl_store *store, int64_t run, const char *colu
 
 void tl_trace_json(const tl_trace *self, tl_buffer *out)
 {
-    tl_buffer_add_byte(out, '{');
-    tl_json_members(self->summary.schema, tl_table_row(&self->summary, 0), out);
+    tl_json_begin_row(NULL, &self->summary, 0, out);
     tl_json_table("steps", &self->steps, out);
     tl_json_table("cells", &self->cells, out);
     tl_json_table("notes", &self->notes, out);
-    tl_buffer_add_text(out, "}\n");
+    tl_json_end_line(out);
 }
 
 void tl_trace_free(tl_trace *self)

@@ -3,7 +3,7 @@
 #ifndef TL_ANSWERS_TRACE_H
 #define TL_ANSWERS_TRACE_H
 
-#include "collector/render/page.h"
+#include "collector/rows/table.h"
 
 enum {
     TL_TRACE_RUN,
@@ -27,17 +27,6 @@ enum {
     TL_STEP_FIELDS
 };
 
-/* A cell of one of the first rows that a step found, or one that those rows no longer have. */
-enum {
-    TL_SIGHT_STEP,
-    TL_SIGHT_POSITION, /* of its row on the path, from 1 */
-    TL_SIGHT_COLUMN,
-    TL_SIGHT_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
-    TL_SIGHT_BEFORE,
-    TL_SIGHT_VALUE,
-    TL_SIGHT_FIELDS
-};
-
 typedef struct {
     tl_table summary; /* one row */
     tl_table steps, cells;
@@ -51,8 +40,6 @@ int tl_trace_read(tl_trace *self, tl_store *store, int64_t run, const char *colu
 
 /* One line: an object with the summary's fields, and `steps`, `cells` and `notes`. */
 void tl_trace_json(const tl_trace *self, tl_buffer *out);
-
-void tl_trace_draw(const tl_trace *self, tl_page page);
 
 /* Accepts all zeros. */
 void tl_trace_free(tl_trace *self);

@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_WHY_ADVICE_H
 #define TL_ANSWERS_WHY_ADVICE_H
 
-#include "collector/answers/why/why.h"
+#include "collector/answers/why/tables.h"
 
 /* Fills TL_WHY_NOTES and TL_WHY_COMMANDS, given all the rest. */
 void tl_why_advise(tl_why *self, tl_store *store);

@@ -2,7 +2,7 @@
 #ifndef TL_ANSWERS_WHY_PLACE_H
 #define TL_ANSWERS_WHY_PLACE_H
 
-#include "collector/answers/why/why.h"
+#include "collector/answers/why/tables.h"
 
 /* Fills TL_WHY_TASK, given the run, the error and the messages. */
 void tl_why_find_task(tl_why *self, tl_store *store);

@@ -7,7 +7,7 @@
 #include "collector/answers/why/advice.h"
 #include "collector/answers/why/cause.h"
 #include "collector/answers/why/place.h"
-#include "collector/render/grid.h"
+#include "collector/answers/words.h"
 #include "collector/rows/table_json.h"
 #include "proto/wire/wire.h"
 
@@ -121,7 +121,7 @@ static void describe_task(const tl_value *task, const char *step, tl_buffer *out
         tl_buffer_printf(out, " at '%s'", step);
     if (task[TL_CULPRIT_EXIT_CODE].integer || task[TL_CULPRIT_SIGNAL].integer) {
         tl_buffer_add_text(out, " with ");
-        tl_show_exit(task, TL_CULPRIT_EXIT_CODE, out);
+        tl_exit_words(&task[TL_CULPRIT_EXIT_CODE], out);
     }
 }
 
@@ -137,7 +137,7 @@ static void summarise(const tl_why *self, const char *step, tl_buffer *out)
         tl_buffer_add_text(out, run[TL_RUN_SIGNAL].integer ? "The job was killed by "
                                 : has_status               ? "The job failed with "
                                                            : "The job failed");
-        tl_show_exit(run, TL_RUN_EXIT_CODE, out);
+        tl_exit_words(&run[TL_RUN_EXIT_CODE], out);
     } else {
         tl_buffer_add_text(out, succeeded ? "Nothing failed"
                                 : tl_run_is(run, TAPLINE__STATUS__CRASHED)
@@ -217,47 +217,46 @@ void tl_why_free(tl_why *self)
 static void add_rows(const tl_why_rows *rows, tl_buffer *out)
 {
     const tl_schema *schema = &rows->schema;
-    tl_buffer_add_text(out, ",\"columns\":[");
-    for (size_t i = 1; i < schema->width; i++) {
-        tl_buffer_add(out, ",", i > 1);
-        tl_json_string(tl_span_of(schema->fields[i].name), out);
-    }
-    tl_buffer_add_text(out, "],\"last_rows\":[");
+    tl_json_begin_array(out, "columns");
+    for (size_t i = 1; i < schema->width; i++)
+        tl_json_text(out, NULL, schema->fields[i].name);
+    tl_json_end_array(out);
+    tl_json_begin_array(out, "last_rows");
     for (size_t row = 0; row < rows->table.rows; row++) {
         const tl_value *values = tl_table_row(&rows->table, row);
-        tl_buffer_printf(out, "%s{\"row\":%lld,\"values\":[", row ? "," : "",
-                         (long long)values[0].integer);
+        tl_json_begin_object(out, NULL);
+        tl_json_int(out, "row", values[0].integer);
+        tl_json_begin_array(out, "values");
         for (size_t i = 1; i < schema->width; i++) {
-            tl_buffer_add(out, ",", i > 1);
+            tl_json_key(out, NULL);
             tl_json_value(schema->fields[i].type, schema->fields[i].scale, &values[i], out);
         }
-        tl_buffer_add_text(out, "]}");
+        tl_json_end_array(out);
+        tl_json_end_object(out);
     }
-    tl_buffer_add_byte(out, ']');
+    tl_json_end_array(out);
 }
 
 void tl_why_json(const tl_why *self, tl_buffer *out)
 {
-    for (size_t i = 0; i < TL_WHY_TABLES; i++) {
-        const tl_table *table = &self->tables[i];
-        tl_buffer_add_byte(out, i ? ',' : '{');
-        if (!tables[i].name) {
-            tl_json_members(table->schema, tl_table_row(table, 0), out);
-            continue;
+    tl_json_begin_row(NULL, &self->tables[TL_WHY_RUN], 0, out);
+    tl_json_members(tables[TL_WHY_VERDICT].schema, tl_why_first(self, TL_WHY_VERDICT), out);
+    for (size_t i = TL_WHY_TASK; i <= TL_WHY_ERROR; i++) {
+        if (self->tables[i].rows) {
+            tl_json_begin_row(tables[i].name, &self->tables[i], 0, out);
+            tl_json_end_object(out);
+        } else {
+            tl_json_null(out, tables[i].name);
         }
-        bool is_list = i > TL_WHY_ERROR;
-        tl_buffer_printf(out, "\"%s\":%s", tables[i].name,
-                         is_list       ? "["
-                         : table->rows ? ""
-                                       : "null");
-        for (size_t row = 0; row < table->rows; row++) {
-            tl_buffer_add_text(out, row ? ",{" : "{");
-            tl_json_members(table->schema, tl_table_row(table, row), out);
-            if (i == TL_WHY_PATHS)
-                add_rows(&self->rows[row], out);
-            tl_buffer_add_byte(out, '}');
-        }
-        tl_buffer_add(out, "]", is_list);
     }
-    tl_buffer_add_text(out, "}\n");
+    for (size_t i = TL_WHY_MESSAGES; i < TL_WHY_PATHS; i++)
+        tl_json_table(tables[i].name, &self->tables[i], out);
+    tl_json_begin_array(out, tables[TL_WHY_PATHS].name);
+    for (size_t row = 0; row < self->tables[TL_WHY_PATHS].rows; row++) {
+        tl_json_begin_row(NULL, &self->tables[TL_WHY_PATHS], row, out);
+        add_rows(&self->rows[row], out);
+        tl_json_end_object(out);
+    }
+    tl_json_end_array(out);
+    tl_json_end_line(out);
 }

@@ -4,6 +4,7 @@
 #include "collector/app/reading.h"
 #include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
+#include "collector/render/layouts.h"
 
 typedef struct {
     const char *within;
@@ -70,7 +71,7 @@ static int command_main(int argc, char **argv)
     else if (result == -ENOENT && !self.within)
         result = 0;
     if (result == 0)
-        result = tl_format_table(&self.style, &table, self.list->grid, &error);
+        result = tl_format_table(&self.style, &table, tl_layout_catalog(self.list), &error);
     if (result == 0 && table.rows == 0)
         tl_say("there are no %s in the catalog of %s", self.list->what, reading.home.path);
     tl_table_free(&table);

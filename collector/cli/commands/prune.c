@@ -7,6 +7,7 @@
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
+#include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
 #include "collector/store/properties.h"
 #include "collector/store/snapshot.h"

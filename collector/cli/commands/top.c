@@ -7,6 +7,7 @@
 #include "collector/cli/following.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
+#include "collector/render/layouts.h"
 
 enum { REFRESH_MS = 500, CONTROL_C = 3 };
 

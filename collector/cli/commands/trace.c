@@ -3,6 +3,7 @@
 #include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
+#include "collector/render/trace_text.h"
 
 typedef struct {
     const char *run, *column, *value;

@@ -1,6 +1,7 @@
 /* copy.c - the grid's rows, for the clipboard or a file. */
 #include <resolv.h>
 
+#include "collector/answers/words.h"
 #include "collector/cli/view/grid.h"
 #include "collector/render/chart_text.h"
 #include "proto/base/file.h"
@@ -62,7 +63,7 @@ int tl_view_grid_copy(const tl_view_grid *self, tl_buffer *sequence, tl_error *s
             room[size] = '\a';
         }
         tl_error_set(said, "Sent the %s rows in sight to the terminal's clipboard",
-                     tl_count_text_of(rows.rows).text);
+                     tl_count_words(rows.rows).text);
     }
     tl_buffer_free(&rows.text);
     return sequence->failed ? tl_fail_memory(said) : result;
@@ -78,7 +79,7 @@ int tl_view_grid_save(const tl_view_grid *self, const char *file, tl_error *said
     if (result == 0)
         result = tl_output_keep_beside(&output, said);
     if (result == 0)
-        tl_error_set(said, "Saved %s rows as %s", tl_count_text_of(rows.rows).text, output.path);
+        tl_error_set(said, "Saved %s rows as %s", tl_count_words(rows.rows).text, output.path);
     tl_output_close(&output);
     tl_buffer_free(&rows.text);
     return result;

@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "collector/answers/words.h"
 #include "collector/cli/view/paint.h"
 #include "collector/render/chart_text.h"
 
-#define COUNT(count) tl_count_text_of((uint64_t)(count)).text
+#define COUNT(count) tl_count_words((uint64_t)(count)).text
 
 /* At the right of a line, in what is left after `used` columns. */
 static void draw_at_right(int line, int used, attr_t look, tl_buffer *text)

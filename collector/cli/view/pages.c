@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "collector/answers/runs/state.h"
+#include "collector/answers/words.h"
 #include "collector/cli/view/grid.h"
 #include "collector/cli/view/paint.h"
 #include "collector/render/chart_text.h"
@@ -64,9 +65,9 @@ static tl_span cell_at(const page *self, size_t row, size_t column)
     return ((const tl_span *)self->cells.data)[row * self->width + column];
 }
 
-static tl_count_text row_number(const page *self, size_t row)
+static tl_words row_number(const page *self, size_t row)
 {
-    return tl_count_text_of((uint64_t)((const int64_t *)self->positions.data)[row] + 1);
+    return tl_count_words((uint64_t)((const int64_t *)self->positions.data)[row] + 1);
 }
 
 /* NULL is a sign, so that it differs from the word, and from nothing, without colour. */

@@ -1,17 +1,39 @@
-/* keyed_job.h - what the steps of a keyed comparison hand on.
+/* keyed_match.h - finds which rows of two taps differ. A keyed comparison has four steps:
  *
  *   1. Each side reduces every row to a print: hashes of its key and of its cells.
- *   2. The prints are matched, a partition at a time. A row that differs gets a place in the
- * answer.
+ *   2. The prints are matched, a partition at a time. Each row that differs is given its
+ *      place in the answer.
  *   3. Each side reads those rows again, and files their cells under their places.
  *   4. The places are gone through in order, a shelf at a time.
  *
  * So a row that did not change costs 24 bytes, however wide it is. */
-#ifndef TL_ANSWERS_DIFF_KEYED_JOB_H
-#define TL_ANSWERS_DIFF_KEYED_JOB_H
+#ifndef TL_ANSWERS_DIFF_KEYED_MATCH_H
+#define TL_ANSWERS_DIFF_KEYED_MATCH_H
 
-#include "collector/answers/diff/keyed.h"
 #include "collector/rows/buckets.h"
+#include "collector/rows/cells.h"
+#include "collector/rows/table.h"
+
+typedef enum { TL_ROW_REMOVED, TL_ROW_ADDED, TL_ROW_CHANGED, TL_ROW_CHANGES } tl_row_change;
+
+typedef struct {
+    const tl_kept *kept[TL_SIDES];
+    const tl_shared_columns *columns;
+    const size_t *keys; /* among those columns */
+    size_t key_count;
+    uint64_t limit; /* of the rows of each kind whose cells go to the sink */
+    tl_sink *sink;
+    size_t memory; /* past this it spills to disk */
+} tl_keyed_request;
+
+typedef struct {
+    uint64_t same;
+    uint64_t rows[TL_ROW_CHANGES];
+    uint64_t repeats[TL_SIDES];   /* rows with the key of an earlier one */
+    uint64_t null_keys[TL_SIDES]; /* rows with a NULL in their key */
+    uint64_t spilled;             /* bytes */
+    uint64_t *cells;              /* the caller's zeros: in how many rows each column changed */
+} tl_keyed_counts;
 
 /* A removed row's place is its number. Any other's is its number after all of those. */
 typedef struct {
@@ -38,8 +60,8 @@ typedef struct {
     uint64_t (*listed)[TL_ROW_CHANGES];
 } tl_keyed_job;
 
-int tl_keyed_match(tl_keyed_job *self, tl_store *store, tl_error *error); /* steps 1 and 2 */
-int tl_keyed_list(tl_keyed_job *self, tl_store *store, tl_error *error);  /* steps 3 and 4 */
+/* Does steps 1 and 2. */
+int tl_keyed_match(tl_keyed_job *self, tl_store *store, tl_error *error);
 
 static inline uint64_t tl_keyed_rows(const tl_keyed_job *self)
 {

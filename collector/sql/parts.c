@@ -1,4 +1,4 @@
-#include "collector/sql/tapped.h"
+#include "collector/sql/parts.h"
 
 #include <stdlib.h>
 
