@@ -4,22 +4,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/rows/cells.h"
-
 enum {
     FIRST_SLOTS = 64,
-    SKETCH_SLOTS = 1024, /* all that it keeps once it is not exact, so as to stay in the cache */
-    REGISTER_BITS = 12,  /* a standard error of 1.6% */
+    EXPONENTS = 2048,   /* of a double */
+    REGISTER_BITS = 12, /* a standard error of 1.6% */
     REGISTERS = 1 << REGISTER_BITS,
 };
-
-static tl_tally_entry *find(const tl_tally *self, uint64_t hash)
-{
-    size_t at = hash & (self->size - 1);
-    while (self->slots[at].count && self->slots[at].hash != hash)
-        at = (at + 1) & (self->size - 1);
-    return &self->slots[at];
-}
 
 static void observe(uint8_t *registers, uint64_t hash)
 {
@@ -28,73 +18,85 @@ static void observe(uint8_t *registers, uint64_t hash)
     *slot = MAX(*slot, rank);
 }
 
-/* Moves to a table of `size` slots, with `toll` taken off every count. */
-static int rebuild(tl_tally *self, size_t size, uint64_t toll)
+/* Moves to a table of `size` slots, with `cut` taken off every weight. */
+static int rebuild(tl_value_counts *self, size_t size, double cut)
 {
-    tl_tally fresh = {self->most_slots, .size = MAX(size, (size_t)FIRST_SLOTS),
-                      .registers = self->registers};
-    if (!(fresh.slots = calloc(fresh.size, sizeof *fresh.slots)))
+    tl_value_counts old = *self;
+    tl_value_count *slots = calloc(size, sizeof *slots);
+    if (!slots)
         return -ENOMEM;
-    for (size_t i = 0; self->slots && i < self->size; i++) {
-        tl_tally_entry entry = self->slots[i];
-        if (entry.count > toll) {
-            entry.count -= toll;
-            *find(&fresh, entry.hash) = entry;
-            fresh.used++;
+    self->slots = slots;
+    self->size = size;
+    self->used = 0;
+    for (const tl_value_count *entry = old.slots; entry && entry < old.slots + old.size; entry++)
+        if (entry->weight > cut) {
+            *tl_value_counts_find(self, entry->hash) =
+                (tl_value_count){entry->hash, entry->weight - cut, entry->tag};
+            self->used++;
         }
-    }
-    free(self->slots);
-    self->slots = fresh.slots;
-    self->size = fresh.size;
-    self->used = fresh.used;
+    free(old.slots);
     return 0;
 }
 
-static size_t count_above(const tl_tally *self, uint64_t toll)
+/* Returns the least power of two that no more than `most` weights are above. */
+static double choose_cut(const tl_value_counts *self, size_t most)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < self->size; i++)
-        count += self->slots[i].count > toll;
-    return count;
+    uint32_t counts[EXPONENTS] = {0};
+    uint64_t exponent = 0;
+    for (size_t i = 0; i < self->size; i++) {
+        uint64_t bits;
+        memcpy(&bits, &self->slots[i].weight, sizeof bits);
+        uint64_t rounded_up = (bits + (UINT64_C(1) << 52) - 1) >> 52;
+        counts[rounded_up]++;
+        exponent = MAX(exponent, rounded_up);
+    }
+    for (size_t above = 0; above + counts[exponent] <= most; exponent--)
+        above += counts[exponent];
+    return ldexp(1, (int)exponent - 1023);
 }
 
-static int make_room(tl_tally *self)
+static int make_room(tl_value_counts *self)
 {
-    if (!self->slots || (!self->registers && self->size < self->most_slots))
-        return rebuild(self, MIN(self->size * 4, self->most_slots), 0);
+    if (!self->registers && self->size < self->most_slots)
+        return rebuild(self, self->size ? MIN(self->size * 4, self->most_slots) : FIRST_SLOTS, 0);
     if (!self->registers) {
         if (!(self->registers = calloc(REGISTERS, 1)))
             return -ENOMEM;
         for (size_t i = 0; i < self->size; i++)
-            if (self->slots[i].count)
+            if (self->slots[i].weight > 0)
                 observe(self->registers, self->slots[i].hash);
     }
-    size_t size = MIN(self->size, (size_t)SKETCH_SLOTS);
-    uint64_t toll = 1;
-    while (count_above(self, toll) > size / 4)
-        toll *= 2;
-    return rebuild(self, size, toll);
+    size_t size = MIN(self->size, self->sketch_slots);
+    return rebuild(self, size, choose_cut(self, size / 4));
 }
 
-int tl_tally_add(tl_tally *self, const uint64_t *hashes, size_t count, uint64_t first)
+inline tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double weight,
+                                           uint64_t tag)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (hashes[i] == TL_NULL_HASH)
-            continue;
-        if ((!self->slots || self->used > self->size / 2) && make_room(self) < 0)
-            return -ENOMEM;
-        if (self->registers)
-            observe(self->registers, hashes[i]);
-        tl_tally_entry *entry = find(self, hashes[i]);
-        if (entry->count++ == 0) {
-            *entry = (tl_tally_entry){hashes[i], 1, first + i};
-            self->used++;
-        }
+    if ((!self->slots || self->used > self->size / 2) && make_room(self) < 0)
+        return NULL;
+    if (self->registers)
+        observe(self->registers, hash);
+    tl_value_count *entry = tl_value_counts_find(self, hash);
+    if (entry->weight > 0) {
+        entry->weight += weight;
+    } else {
+        *entry = (tl_value_count){hash, weight, tag};
+        self->used++;
     }
+    return entry;
+}
+
+int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes, size_t count,
+                            uint64_t skipped, uint64_t first)
+{
+    for (size_t i = 0; i < count; i++)
+        if (hashes[i] != skipped && !tl_value_counts_add(self, hashes[i], 1, first + i))
+            return -ENOMEM;
     return 0;
 }
 
-uint64_t tl_tally_distinct(const tl_tally *self)
+uint64_t tl_value_counts_distinct(const tl_value_counts *self)
 {
     if (!self->registers)
         return self->used;
@@ -108,19 +110,19 @@ uint64_t tl_tally_distinct(const tl_tally *self)
                                                                : estimate);
 }
 
-static bool is_commoner(const tl_tally_entry *one, const tl_tally_entry *other)
+static bool is_commoner(const tl_value_count *one, const tl_value_count *other)
 {
-    return one->count != other->count ? one->count > other->count : one->row < other->row;
+    return one->weight != other->weight ? one->weight > other->weight : one->tag < other->tag;
 }
 
-size_t tl_tally_commonest(const tl_tally *self, tl_tally_entry *entries, size_t most)
+size_t tl_value_counts_commonest(const tl_value_counts *self, tl_value_count *entries, size_t most)
 {
-    /* Once things are forgotten, a small count says only that a thing came lately. */
-    uint64_t least = self->registers ? FIRST_SLOTS : 2;
+    /* Once values are forgotten, a small count says only that a value came lately. */
+    double least = self->registers ? FIRST_SLOTS : 2;
     size_t count = 0;
     for (size_t i = 0; i < self->size; i++) {
-        const tl_tally_entry *entry = &self->slots[i];
-        if (entry->count < least || (count == most && !is_commoner(entry, &entries[most - 1])))
+        const tl_value_count *entry = &self->slots[i];
+        if (entry->weight < least || (count == most && !is_commoner(entry, &entries[most - 1])))
             continue;
         size_t at = count < most ? count++ : most - 1;
         for (; at > 0 && is_commoner(entry, &entries[at - 1]); at--)
@@ -130,9 +132,9 @@ size_t tl_tally_commonest(const tl_tally *self, tl_tally_entry *entries, size_t 
     return count;
 }
 
-void tl_tally_free(tl_tally *self)
+void tl_value_counts_free(tl_value_counts *self)
 {
     free(self->slots);
     free(self->registers);
-    *self = (tl_tally){0};
+    *self = (tl_value_counts){0};
 }

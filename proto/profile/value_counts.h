@@ -1,8 +1,8 @@
-/* value_counts.h - how many different things a stream has, and which are commonest, in bounded
- * memory.
+/* value_counts.h - how many distinct values a stream has, and which are commonest.
  *
- * Counts are exact while the things fit. After that the number of different ones is HyperLogLog's
- * estimate, and the rarest are forgotten as Misra and Gries do, which makes counts lower bounds. */
+ * A value is known by its hash. Memory is bounded, and counts are exact while the values fit. After
+ * that, the number of distinct values is HyperLogLog's estimate, and the lightest values are
+ * forgotten by the method of Misra and Gries, which makes the weights lower bounds. */
 #ifndef TL_PROFILE_VALUE_COUNTS_H
 #define TL_PROFILE_VALUE_COUNTS_H
 
@@ -10,31 +10,48 @@
 
 typedef struct {
     uint64_t hash;
-    uint64_t count; /* 0 in an empty slot */
-    uint64_t row;   /* one that has the thing */
-} tl_tally_entry;
+    double weight; /* 0 in an empty slot */
+    uint64_t tag;  /* the caller's, such as the number of a row that has the value */
+} tl_value_count;
 
-/* Set `most_slots`, a power of two, in one of all zeros. It is exact up to half as many things. */
+/* Set the first two members, which are powers of two from 64 up, in one of all zeros. It has a hash
+ * table of its own, because it must forget values. */
 typedef struct {
-    size_t most_slots;
-    tl_tally_entry *slots;
+    size_t most_slots;   /* It is exact up to half as many values. */
+    size_t sketch_slots; /* After that, a weight is short by at most 8 / this of the total. */
+    tl_value_count *slots;
     size_t size, used;
-    uint8_t *registers; /* only once it is no longer exact */
-} tl_tally;
+    uint8_t *registers; /* HyperLogLog's, once it is no longer exact */
+} tl_value_counts;
 
-/* Counts all but NULL's hash. They are of the rows from `first` on. Returns 0 or -ENOMEM. */
-int tl_tally_add(tl_tally *self, const uint64_t *hashes, size_t count, uint64_t first);
+/* Adds a weight, which must be above 0, to a value. A value that it does not hold yet gets `tag`.
+ * Returns the value's count, valid until the next addition, or NULL for lack of memory. */
+tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double weight,
+                                    uint64_t tag);
 
-static inline bool tl_tally_is_exact(const tl_tally *self)
+/* Adds 1 for each hash but `skipped`. Their tags count from `first`. Returns 0 or -ENOMEM. */
+int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes, size_t count,
+                            uint64_t skipped, uint64_t first);
+
+/* Returns the value's slot, which is empty if it is not held. Something must have been added. */
+static inline tl_value_count *tl_value_counts_find(const tl_value_counts *self, uint64_t hash)
+{
+    size_t at = hash & (self->size - 1);
+    while (self->slots[at].weight > 0 && self->slots[at].hash != hash)
+        at = (at + 1) & (self->size - 1);
+    return &self->slots[at];
+}
+
+static inline bool tl_value_counts_are_exact(const tl_value_counts *self)
 {
     return !self->registers;
 }
 
-uint64_t tl_tally_distinct(const tl_tally *self);
+uint64_t tl_value_counts_distinct(const tl_value_counts *self);
 
-/* Lists the commonest things that repeat, the earliest first among equals. Returns how many. */
-size_t tl_tally_commonest(const tl_tally *self, tl_tally_entry *entries, size_t most);
+/* Lists the commonest values that repeat, the lowest tag first among equals. Returns how many. */
+size_t tl_value_counts_commonest(const tl_value_counts *self, tl_value_count *entries, size_t most);
 
-void tl_tally_free(tl_tally *self);
+void tl_value_counts_free(tl_value_counts *self);
 
 #endif

@@ -1,5 +1,6 @@
-/* bars.c - column charts. Values are counted in a table of fixed size. If that fills, it keeps the
- * heavy ones as Misra and Gries do, and a second pass counts those exactly. */
+/* bars.c - column charts. One pass is enough while every value can be counted. With more values
+ * than that, it only finds the heavy ones, and a second pass counts those exactly. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -7,14 +8,13 @@
 #include "collector/answers/chart/chart.h"
 #include "proto/base/escape.h"
 #include "proto/base/hash.h"
+#include "proto/profile/value_counts.h"
 #include "proto/value/value_text.h"
 
-enum { VALUES_MAX = 16384, SLOTS = 2 * VALUES_MAX, SAMPLE = 127 };
+enum { VALUES_MAX = 16384, SLOTS = 2 * VALUES_MAX };
 
 typedef struct {
-    uint64_t hash; /* of the whole value, and stands for it */
     uint64_t rows;
-    double weight;
     long double sum;
     size_t size;
     char start[TL_CHART_LABEL_MAX];
@@ -23,69 +23,40 @@ typedef struct {
 typedef struct {
     tl_chart *chart;
     tl_axis_range x, y;
-    bool closed; /* to new values */
+    tl_value_counts values; /* Each is tagged with the index of its entry. */
+    bool second_pass, failed;
     entry rest;
     size_t count;
-    uint16_t slots[SLOTS]; /* an entry's index, from 1 */
-    entry entries[VALUES_MAX];
-} tally;
+    entry entries[VALUES_MAX + 1];
+} bar_maker;
 
-static uint16_t *slot_of(tally *self, uint64_t hash)
-{
-    size_t at = hash % SLOTS;
-    while (self->slots[at] && self->entries[self->slots[at] - 1].hash != hash)
-        at = (at + 1) % SLOTS;
-    return &self->slots[at];
-}
-
-static int by_size(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-/* Takes about the median weight off every value, and forgets those that have none left. */
-static void thin_out(tally *self)
-{
-    double sample[SAMPLE];
-    for (size_t i = 0; i < SAMPLE; i++)
-        sample[i] = self->entries[i * (VALUES_MAX / SAMPLE)].weight;
-    qsort(sample, SAMPLE, sizeof *sample, by_size);
-    memset(self->slots, 0, sizeof self->slots);
-    self->count = 0;
-    for (size_t i = 0; i < VALUES_MAX; i++) {
-        self->entries[i].weight -= sample[SAMPLE / 2];
-        if (self->entries[i].weight > 0) {
-            self->entries[self->count++] = self->entries[i];
-            *slot_of(self, self->entries[i].hash) = (uint16_t)self->count;
-        }
-    }
-    self->chart->crowded = true;
-}
-
-static entry *entry_of(tally *self, const tl_column *column, size_t row)
+static entry *entry_of(bar_maker *self, const tl_column *column, size_t row, double amount)
 {
     tl_value value = tl_column_value(column, row);
     tl_span bytes = tl_type_is_variable(column->type)
                         ? value.text
                         : (tl_span){(const char *)&value, MAX(tl_type_width(column->type), 1)};
     uint64_t hash = tl_hash(bytes.data, bytes.size);
-    uint16_t *slot = slot_of(self, hash);
-    if (*slot || self->closed)
-        return *slot ? &self->entries[*slot - 1] : &self->rest;
-    if (self->count == VALUES_MAX) {
-        thin_out(self);
-        slot = slot_of(self, hash);
+    /* A value whose amounts are all 0 has a bar too, so it needs some weight. */
+    const tl_value_count *found =
+        self->second_pass
+            ? tl_value_counts_find(&self->values, hash)
+            : tl_value_counts_add(&self->values, hash, fabs(amount) + DBL_MIN, self->count);
+    self->failed |= !found;
+    if (!found || found->weight == 0 ||
+        !(self->second_pass || tl_value_counts_are_exact(&self->values)))
+        return &self->rest;
+    entry *own = &self->entries[found->tag];
+    self->count += found->tag == self->count;
+    if (own->rows == 0) {
+        own->size = bytes.size;
+        memcpy(own->start, bytes.data, MIN(bytes.size, sizeof own->start));
     }
-    entry *fresh = &self->entries[self->count++];
-    *slot = (uint16_t)self->count;
-    *fresh = (entry){hash, .size = bytes.size};
-    memcpy(fresh->start, bytes.data, MIN(bytes.size, sizeof fresh->start));
-    return fresh;
+    return own;
 }
 
 /* Any value can name a bar, but for NULL and the floats that are not finite. */
-static bool names_a_bar(tally *self, const tl_column *column, size_t row)
+static bool names_a_bar(bar_maker *self, const tl_column *column, size_t row)
 {
     double place;
     tl_cell_kind kind = tl_column_is_null(column, row) ? TL_CELL_NULL : TL_CELL_NUMBER;
@@ -97,7 +68,7 @@ static bool names_a_bar(tally *self, const tl_column *column, size_t row)
 
 static void add_batch(void *context, const tl_batch *batch)
 {
-    tally *self = context;
+    bar_maker *self = context;
     tl_chart *chart = self->chart;
     chart->rows += batch->rows;
     for (size_t row = 0; row < batch->rows; row++) {
@@ -106,21 +77,23 @@ static void add_batch(void *context, const tl_batch *batch)
                                                            &amount) == TL_CELL_NUMBER;
         if (!names_a_bar(self, &batch->columns[0], row) || !summable)
             continue;
-        entry *found = entry_of(self, &batch->columns[0], row);
+        entry *found = entry_of(self, &batch->columns[0], row, amount);
         found->rows++;
         found->sum += amount;
-        found->weight += fabs(amount);
         chart->drawn++;
     }
 }
 
-static int count_again(tally *self, const tl_scan *scan, tl_error *error)
+static int count_again(bar_maker *self, const tl_scan *scan, tl_error *error)
 {
-    self->closed = true;
+    self->second_pass = self->chart->crowded = true;
     self->x = self->y = (tl_axis_range){0};
-    self->chart->rows = self->chart->drawn = 0;
-    for (size_t i = 0; i < self->count; i++)
-        self->entries[i].sum = self->entries[i].rows = 0;
+    self->chart->rows = self->chart->drawn = self->count = 0;
+    self->rest = (entry){0};
+    memset(self->entries, 0, sizeof self->entries);
+    for (size_t i = 0; i < self->values.size; i++)
+        if (self->values.slots[i].weight > 0)
+            self->values.slots[i].tag = self->count++;
     return tl_scan_rows(scan, add_batch, self, error);
 }
 
@@ -150,7 +123,7 @@ static tl_span label_of(const entry *self, const tl_field *field, tl_arena *aren
     return label;
 }
 
-static int make_bars(tally *self, size_t most)
+static int make_bars(bar_maker *self, size_t most)
 {
     tl_chart *chart = self->chart;
     tl_axis_range_finish(&self->x, &chart->x);
@@ -178,15 +151,17 @@ static int make_bars(tally *self, size_t most)
 
 int tl_scan_bars(const tl_scan *self, tl_error *error)
 {
-    tally *values = calloc(1, sizeof *values);
-    if (!values)
+    bar_maker *maker = calloc(1, sizeof *maker);
+    if (!maker)
         return tl_fail_memory(error);
-    values->chart = self->chart;
-    int result = tl_scan_rows(self, add_batch, values, error);
-    if (result == 0 && self->chart->crowded)
-        result = count_again(values, self, error);
-    if (result == 0 && make_bars(values, self->request.x_bins) < 0)
+    maker->chart = self->chart;
+    maker->values = (tl_value_counts){SLOTS, SLOTS};
+    int result = tl_scan_rows(self, add_batch, maker, error);
+    if (result == 0 && !tl_value_counts_are_exact(&maker->values))
+        result = count_again(maker, self, error);
+    if (result == 0 && (maker->failed || make_bars(maker, self->request.x_bins) < 0))
         result = tl_fail_memory(error);
-    free(values);
+    tl_value_counts_free(&maker->values);
+    free(maker);
     return result;
 }

@@ -34,13 +34,14 @@ const tl_schema tl_profile_schema = {fields, TL_PROFILE_FIELDS};
 enum {
     COMMONEST = 3,
     SAMPLE_BLOCKS = 6,
-    MOST_SLOTS = 1 << 17,   /* of one column's tally */
+    MOST_SLOTS = 1 << 17,   /* of one column's counts */
+    SKETCH_SLOTS = 1024,    /* of counts that are no longer exact, so as to stay in the cache */
     SHARED_SLOTS = 1 << 21, /* of all of them: 48 MiB */
 };
 
 typedef struct {
     tl_extent extent;
-    tl_tally tally;
+    tl_value_counts counts;
 } column_state;
 
 /* Rows of one block that were read: `count` of them, evenly spread. */
@@ -77,7 +78,8 @@ static int add_batch(profiler *self, const tl_batch *batch)
             result =
                 tl_cells_hash(column, batch->rows, &self->kept->rowset.schema.fields[i], 0, hashes);
         if (result == 0)
-            result = tl_tally_add(&self->columns[i].tally, hashes, batch->rows, self->rows);
+            result = tl_value_counts_add_all(&self->columns[i].counts, hashes, batch->rows,
+                                             TL_NULL_HASH, self->rows);
     }
     self->rows += batch->rows;
     return result;
@@ -122,7 +124,7 @@ static int read_rows(profiler *self, uint64_t most, tl_batch_sink *also, tl_erro
     return result;
 }
 
-/* The tally holds no values, only where to find them. */
+/* The counts hold no values, only where to find them. */
 static int list_value(profiler *self, tl_cursor *cursor, uint64_t row, tl_buffer *list,
                       tl_error *error)
 {
@@ -142,15 +144,15 @@ static int list_value(profiler *self, tl_cursor *cursor, uint64_t row, tl_buffer
 static int list_commonest(profiler *self, size_t column, tl_buffer *values, tl_buffer *counts,
                           tl_error *error)
 {
-    tl_tally_entry entries[COMMONEST];
-    size_t count = tl_tally_commonest(&self->columns[column].tally, entries, COMMONEST);
+    tl_value_count entries[COMMONEST];
+    size_t count = tl_value_counts_commonest(&self->columns[column].counts, entries, COMMONEST);
     tl_cursor *cursor = NULL;
     int result = count ? tl_cursor_open(self->store, &self->kept->rowset,
                                         &(tl_row_query){&column, 1}, &cursor, error)
                        : 0;
     for (size_t i = 0; i < count && result == 0; i++) {
-        result = list_value(self, cursor, entries[i].row, values, error);
-        tl_buffer_printf(counts, "%llu%c", (unsigned long long)entries[i].count, 0);
+        result = list_value(self, cursor, entries[i].tag, values, error);
+        tl_buffer_printf(counts, "%llu%c", (unsigned long long)entries[i].weight, 0);
     }
     tl_cursor_close(cursor);
     return result;
@@ -177,8 +179,9 @@ static int add_column(profiler *self, size_t column, tl_table *table, tl_error *
         {.unsigned_integer = extent->nulls},
         {.boolean = masked},
         {.unsigned_integer = extent->empty},
-        {.unsigned_integer = MIN(tl_tally_distinct(&state->tally), self->rows - extent->nulls)},
-        {.boolean = !tl_tally_is_exact(&state->tally)},
+        {.unsigned_integer =
+             MIN(tl_value_counts_distinct(&state->counts), self->rows - extent->nulls)},
+        {.boolean = !tl_value_counts_are_exact(&state->counts)},
         {.text = tl_buffer_span(&least), .null = !ranged},
         {.text = tl_buffer_span(&greatest), .null = !ranged},
         {.real = (double)extent->sum, .null = !tl_extent_is_numeric(extent)},
@@ -207,7 +210,7 @@ static int profile(profiler *self, uint64_t most, tl_batch_sink *also, tl_table 
     int result = self->columns && self->indexes ? 0 : tl_fail_memory(error);
     for (size_t i = 0; i < self->width && result == 0; i++) {
         self->indexes[i] = i;
-        self->columns[i].tally.most_slots = slots;
+        self->columns[i].counts = (tl_value_counts){slots, SKETCH_SLOTS};
     }
     if (result == 0)
         result = read_rows(self, most, also, error);
@@ -215,7 +218,7 @@ static int profile(profiler *self, uint64_t most, tl_batch_sink *also, tl_table 
         result = add_column(self, i, table, error);
     for (size_t i = 0; self->columns && i < self->width; i++) {
         tl_extent_free(&self->columns[i].extent);
-        tl_tally_free(&self->columns[i].tally);
+        tl_value_counts_free(&self->columns[i].counts);
     }
     tl_buffer_free(&self->visits);
     tl_buffer_free(&self->chosen);
