@@ -6,7 +6,6 @@
 #define XXH_INLINE_ALL /* a call for each short cell would cost as much as hashing it */
 #include <xxhash.h>
 
-#include "proto/base/names.h"
 #include "proto/expr/function.h"
 #include "proto/value/value_text.h"
 
@@ -124,38 +123,12 @@ int tl_cells_hash(const tl_column *column, size_t rows, const tl_field *other, u
     return result;
 }
 
-static bool are_identical(const char *one, const char *other)
-{
-    return strcmp(one, other) == 0;
-}
-
-int *tl_columns_pair(const tl_schema *schema, const tl_schema *other, tl_arena *arena)
-{
-    bool (*const tests[])(const char *, const char *) = {are_identical, tl_name_equal};
-    int *pairs = tl_arena_array(arena, schema->width + 1, sizeof *pairs);
-    bool *taken = tl_arena_array(arena, other->width + 1, sizeof *taken);
-    if (!pairs || !taken)
-        return NULL;
-    memset(pairs, -1, schema->width * sizeof *pairs);
-    for (size_t test = 0; test < TL_COUNT(tests); test++)
-        for (size_t i = 0, first_free = 0; i < schema->width; i++) {
-            while (taken[first_free])
-                first_free++;
-            for (size_t k = first_free; pairs[i] < 0 && k < other->width; k++)
-                if (!taken[k] && tests[test](schema->fields[i].name, other->fields[k].name)) {
-                    taken[k] = true;
-                    pairs[i] = (int)k;
-                }
-        }
-    return pairs;
-}
-
 int tl_shared_columns_find(tl_shared_columns *self, const tl_kept *before, const tl_kept *after,
                            tl_arena *arena, tl_error *error)
 {
     const tl_kept *kept[TL_SIDES] = {before, after};
     size_t width = after->rowset.schema.width;
-    const int *pairs = tl_columns_pair(&after->rowset.schema, &before->rowset.schema, arena);
+    const int *pairs = tl_schema_pair(&after->rowset.schema, &before->rowset.schema, false, arena);
     *self = (tl_shared_columns){.masked = tl_arena_array(arena, width + 1, sizeof(bool))};
     for (int side = 0; side < TL_SIDES; side++) {
         self->columns[side] = tl_arena_array(arena, width + 1, sizeof(size_t));

@@ -34,10 +34,6 @@ tl_value tl_cell_text(const tl_column *column, size_t row, tl_buffer *scratch);
 /* The two things that are compared. */
 enum { TL_BEFORE, TL_AFTER, TL_SIDES };
 
-/* For each column of `schema`, the one in `other` that has its name, or -1. Names that repeat are
- * paired in order, and case counts only if it tells two apart. NULL if out of memory. */
-int *tl_columns_pair(const tl_schema *schema, const tl_schema *other, tl_arena *arena);
-
 /* The columns that two taps both have, masked ones included, in the order of the later. */
 typedef struct {
     size_t count;

@@ -2,63 +2,73 @@
 
 enum { ONLY_NULLS = -2 }; /* the place of a column that a version has, but need not be read */
 
-/* The column that a version's field belongs to. A name that repeats takes the next column of that
- * name. The search starts at `likely`, since versions mostly keep their order. */
-static size_t join_field(tl_rowset *self, tl_field field, const int *taken, size_t known,
-                         size_t likely)
+/* Gives a column a type that also holds the values of a version's field. */
+static void widen(tl_field *column, const tl_field *field)
 {
-    tl_field *fields = (tl_field *)self->field_list.data;
-    for (size_t step = 0; step < known; step++) {
-        size_t column = (likely + step) % known;
-        if (taken[column] != -1 || strcmp(fields[column].name, field.name) != 0)
+    if (tl_is_untyped(column->type, column->scale))
+        *column = (tl_field){column->name, field->type, field->scale};
+    else if (!tl_is_untyped(field->type, field->scale) &&
+             (column->type != field->type || column->scale != field->scale))
+        *column = (tl_field){column->name, TL_TEXT, 0};
+}
+
+static void publish_fields(tl_rowset *self)
+{
+    self->schema.fields = (const tl_field *)self->field_list.data;
+    self->schema.width = self->field_list.size / sizeof(tl_field);
+}
+
+/* Matches a version's fields with the rowset's columns, and adds a column for each that is new. */
+static bool join_version(tl_rowset *self, int64_t id, const tl_schema *own, tl_arena *scratch)
+{
+    size_t most = self->schema.width + own->width + 1;
+    const int *matches = tl_schema_pair(own, &self->schema, true, scratch);
+    int *columns = tl_arena_take(&self->arena, most * sizeof *columns);
+    if (!matches || !columns)
+        return false;
+    memset(columns, -1, most * sizeof *columns);
+    for (size_t place = 0; place < own->width; place++) {
+        tl_field field = own->fields[place];
+        size_t column = matches[place] < 0 ? self->schema.width : (size_t)matches[place];
+        columns[column] = tl_is_untyped(field.type, field.scale) ? ONLY_NULLS : (int)place;
+        if (matches[place] >= 0) {
+            widen((tl_field *)self->field_list.data + column, &field);
             continue;
-        if (tl_is_untyped(fields[column].type, fields[column].scale))
-            fields[column] = (tl_field){fields[column].name, field.type, field.scale};
-        else if (!tl_is_untyped(field.type, field.scale) &&
-                 (fields[column].type != field.type || fields[column].scale != field.scale))
-            fields[column] = (tl_field){fields[column].name, TL_TEXT, 0};
-        return column;
+        }
+        if (!(field.name = tl_arena_text(&self->arena, field.name)))
+            return false;
+        tl_buffer_add(&self->field_list, &field, sizeof field);
+        publish_fields(self);
     }
-    field.name = tl_arena_text(&self->arena, field.name);
-    self->field_list.failed |= !field.name;
-    tl_buffer_add(&self->field_list, &field, sizeof field);
-    return self->field_list.size / sizeof field - 1;
+    tl_rowset_version version = {id, own->width, columns, self->schema.width};
+    tl_buffer_add(&self->version_list, &version, sizeof version);
+    return !self->field_list.failed && !self->version_list.failed;
 }
 
 static int add_version(tl_rowset *self, tl_store *store, int64_t schema, tl_error *error)
 {
-    size_t known = self->field_list.size / sizeof(tl_field), likely = 0;
-    size_t width = (size_t)tl_store_int(store, "SELECT count(*) FROM fields WHERE schema = ?",
-                                        tl_sql_int(schema));
-    int *columns = tl_arena_take(&self->arena, (known + width + 1) * sizeof *columns);
-    if (!columns)
-        return tl_fail_memory(error);
-    memset(columns, -1, (known + width) * sizeof *columns);
-
+    tl_arena scratch = {0};
+    tl_buffer fields = {0};
+    bool damaged = false;
     sqlite3_stmt *row = tl_store_select(
         store, "SELECT name, type, scale FROM fields WHERE schema = ? ORDER BY position",
         tl_sql_int(schema));
-    size_t place = 0;
-    for (; place < width && tl_store_step(store, row); place++) {
-        tl_field field = {tl_sql_column_text(row, 0), sqlite3_column_int(row, 1),
+    while (!damaged && tl_store_step(store, row)) {
+        const char *name = tl_sql_column_text(row, 0);
+        tl_field field = {tl_arena_text(&scratch, name), sqlite3_column_int(row, 1),
                           sqlite3_column_int(row, 2)};
-        if (!field.name || !tl_type_is_valid((int)field.type, field.scale))
-            break;
-        size_t column = join_field(self, field, columns, known, likely);
-        if (self->field_list.failed)
-            break;
-        columns[column] = tl_is_untyped(field.type, field.scale) ? ONLY_NULLS : (int)place;
-        likely = column + 1;
+        damaged = !name || !tl_type_is_valid((int)field.type, field.scale);
+        fields.failed |= !field.name;
+        tl_buffer_add(&fields, &field, sizeof field);
     }
     tl_store_finish(store, row);
-
-    tl_rowset_version version = {schema, width, columns, self->field_list.size / sizeof(tl_field)};
-    tl_buffer_add(&self->version_list, &version, sizeof version);
-    if (self->field_list.failed || self->version_list.failed)
-        return tl_fail_memory(error);
-    if (place < width)
+    tl_schema own = {(const tl_field *)fields.data, fields.size / sizeof(tl_field)};
+    bool joined = !damaged && !fields.failed && join_version(self, schema, &own, &scratch);
+    tl_buffer_free(&fields);
+    tl_arena_free(&scratch);
+    if (damaged)
         return tl_fail(error, -EBADMSG, "the store's list of these rows' columns is damaged");
-    return 0;
+    return joined ? 0 : tl_fail_memory(error);
 }
 
 /* Returns its index. A schema belongs to one opening of the path, so a recent one is likeliest. */
@@ -107,12 +117,6 @@ static int list_blocks(tl_rowset *self, tl_store *store, const tl_row_source *so
     return version < 0 ? version : 0;
 }
 
-static void publish_fields(tl_rowset *self)
-{
-    self->schema.fields = (const tl_field *)self->field_list.data;
-    self->schema.width = self->field_list.size / sizeof(tl_field);
-}
-
 /* The path's own columns, or those of them that the tap asked for. */
 static int describe_without_rows(tl_rowset *self, tl_store *store, const tl_row_source *source,
                                  tl_error *error)
@@ -124,7 +128,6 @@ static int describe_without_rows(tl_rowset *self, tl_store *store, const tl_row_
     int result = add_version(self, store, schema, error);
     if (result < 0)
         return result;
-    publish_fields(self);
 
     tl_buffer chosen = {0};
     sqlite3_stmt *row =
@@ -163,7 +166,10 @@ size_t tl_rowset_block_of(const tl_rowset *self, uint64_t row)
     size_t low = 0, high = self->block_count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(self->blocks[middle].rows_before <= row ? &low : &high) = middle;
+        if (self->blocks[middle].rows_before <= row)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }

@@ -4,7 +4,6 @@
 
 #include "collector/sql/order.h"
 #include "collector/sql/table_name.h"
-#include "proto/base/names.h"
 #include "proto/value/value_text.h"
 
 enum {
@@ -22,27 +21,6 @@ static unsigned type_bit(const tl_field *field)
     return tl_is_untyped(field->type, field->scale) ? 0 : 1U << field->type;
 }
 
-static bool is_same_name(const char *left, const char *right)
-{
-    return strcmp(left, right) == 0;
-}
-
-/* Gives the field the first free column of that name. Runs mostly keep their order. */
-static bool claim(tl_tapped *table, tl_tapped_part *part, size_t field,
-                  bool (*equal)(const char *, const char *))
-{
-    const tl_field *own = &part->rowset.schema.fields[field];
-    for (size_t step = 0; step < table->width; step++) {
-        size_t column = (field + step) % table->width;
-        if (part->columns[column] < 0 && equal(table->columns[column].name, own->name)) {
-            part->columns[column] = (int)field;
-            table->columns[column].types |= type_bit(own);
-            return true;
-        }
-    }
-    return false;
-}
-
 static int add_column(tl_tapped *table, tl_tapped_column column, tl_error *error)
 {
     tl_buffer_add(&table->column_list, &column, sizeof column);
@@ -54,19 +32,23 @@ int tl_columns_join(tl_tapped *table, tl_tapped_part *part, bool add, tl_error *
 {
     const tl_schema *schema = &part->rowset.schema;
     size_t most = table->width + schema->width + 1;
-    bool *claimed = tl_arena_array(&table->arena, schema->width + 1, sizeof *claimed);
+    tl_field *known = tl_arena_array(&table->arena, table->width + 1, sizeof *known);
+    for (size_t i = 0; known && i < table->width; i++)
+        known[i].name = table->columns[i].name;
+    const int *matches =
+        known ? tl_schema_pair(schema, &(tl_schema){known, table->width}, false, &table->arena)
+              : NULL;
     part->columns = tl_arena_take(&table->arena, most * sizeof *part->columns);
-    if (!claimed || !part->columns)
+    if (!matches || !part->columns)
         return tl_fail_memory(error);
     memset(part->columns, -1, most * sizeof *part->columns);
 
-    /* Exact names first, so that `a` cannot take the place of `A`. */
-    for (size_t i = 0; i < schema->width; i++)
-        claimed[i] = claim(table, part, i, is_same_name);
-    for (size_t i = 0; i < schema->width; i++)
-        claimed[i] = claimed[i] || claim(table, part, i, tl_name_equal);
-    for (size_t i = 0; add && i < schema->width; i++) {
-        if (claimed[i])
+    for (size_t i = 0; i < schema->width; i++) {
+        if (matches[i] >= 0) {
+            part->columns[matches[i]] = (int)i;
+            table->columns[matches[i]].types |= type_bit(&schema->fields[i]);
+        }
+        if (matches[i] >= 0 || !add)
             continue;
         if (table->width == WIDTH_MAX)
             return tl_fail(error, -E2BIG,

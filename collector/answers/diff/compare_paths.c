@@ -140,8 +140,8 @@ int tl_compare_schemas(tl_comparison *self, tl_error *error)
             return result;
     }
     const tl_schema *before = &schemas[TL_BEFORE], *after = &schemas[TL_AFTER];
-    const int *origins = tl_columns_pair(after, before, &self->arena);
-    const int *fates = tl_columns_pair(before, after, &self->arena);
+    const int *origins = tl_schema_pair(after, before, false, &self->arena);
+    const int *fates = tl_schema_pair(before, after, false, &self->arena);
     if (!origins || !fates)
         return tl_fail_memory(error);
     for (size_t i = 0; i < before->width; i++)
