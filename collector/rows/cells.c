@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL /* a call for each short cell would cost as much as hashing it */
 #include <xxhash.h>
 
-#include "proto/expr/function.h"
+#include "proto/value/value.h"
 #include "proto/value/value_text.h"
 
 tl_value tl_cell_text(const tl_column *column, size_t row, tl_buffer *scratch)

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "proto/csv/header.h"
 #include "proto/csv/record.h"
 #include "proto/csv/scan.h"
 #include "proto/csv/syntax.h"

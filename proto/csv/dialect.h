@@ -1,9 +1,9 @@
-/* dialect.h - a file's separator, header and first row, from its first records. */
+/* dialect.h - detects a file's separator, header and first row from its first records. */
 #ifndef TL_CSV_DIALECT_H
 #define TL_CSV_DIALECT_H
 
 #include "proto/base/arena.h"
-#include "proto/csv/first_row.h"
+#include "proto/csv/header.h"
 #include "proto/rows/builder.h"
 
 /* All zeros reads a UTF-8 file and finds its separator and whether it has a header. */

@@ -2,7 +2,6 @@
 
 #include "proto/base/characters.h"
 #include "proto/base/names.h"
-#include "proto/csv/header.h"
 #include "proto/csv/syntax.h"
 
 enum { TITLE_RECORDS_MAX = 256 };

@@ -1,9 +1,7 @@
-#include <ctype.h>
-
+/* Writes the flat files that layout.h describes. */
 #include "proto/base/characters.h"
 #include "proto/csv/layout.h"
-#include "proto/value/time_text.h"
-#include "proto/value/value_text.h"
+#include "proto/value/ssis_text.h"
 
 static void add(tl_buffer *out, tl_span text)
 {
@@ -70,38 +68,14 @@ static bool add_cell(const tl_layout *self, size_t index, tl_span text, bool nul
     return kept.size == text.size;
 }
 
-static void spell_as_ssis(tl_type type, tl_buffer *text)
-{
-    char *middle = tl_type_is_temporal(type) ? memchr(text->data, 'T', text->size) : NULL;
-    if (middle)
-        *middle = ' ';
-    size_t capitals = type == TL_GUID ? text->size : type == TL_BOOL;
-    for (size_t i = 0; i < capitals; i++)
-        text->data[i] = (char)toupper((unsigned char)text->data[i]);
-}
-
 static tl_span spell(const tl_layout *self, size_t index, const tl_column *column, size_t row,
                      tl_buffer *text)
 {
     const tl_layout_column *style = &self->columns[index];
-    bool braced = style->as_ssis && column->type == TL_GUID;
+    tl_spelling spelling = {style->as_ssis, style->without_zeros, self->decimal_comma};
     tl_value value = tl_column_value(column, row);
     text->size = 0;
-    tl_buffer_add(text, "{", braced);
-    tl_value_print(column->type, column->scale, &value, text);
-    tl_buffer_add(text, "}", braced);
-    if (text->failed)
-        return tl_span_of("");
-    if (style->as_ssis)
-        spell_as_ssis(column->type, text);
-    char *point = memchr(text->data, '.', text->size);
-    if (point && style->without_zeros) {
-        while (text->data[text->size - 1] == '0')
-            text->size--;
-        text->size -= &text->data[text->size - 1] == point;
-    }
-    if (point && self->decimal_comma && !tl_type_is_temporal(column->type))
-        *point = ',';
+    tl_value_spell(column->type, column->scale, &value, spelling, text);
     return tl_buffer_span(text);
 }
 

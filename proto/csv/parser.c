@@ -20,9 +20,9 @@ typedef struct {
     tl_csv_parser *parser;
     tl_span text;
     tl_builder *rows;
-    size_t next;        /* the first byte that is not yet parsed */
-    const char *spoilt; /* see tl_csv_take_confined_record */
-    bool quoted_tsv;    /* tabs separate the fields, and the text has a quote */
+    size_t next;         /* the first byte that is not yet parsed */
+    const char *bad_end; /* see tl_csv_take_confined_record */
+    bool quoted_tsv;     /* tabs separate the fields, and the text has a quote */
 
     tl_csv_scanner scanner;
     size_t scanned;
@@ -156,7 +156,7 @@ static void scan_window(parse *self)
         self->stop_count += tl_csv_scan_stops(&self->scanner, piece, (uint32_t)self->scanned,
                                               self->stops + self->stop_count);
         self->scanned += piece.size;
-        if (self->spoilt && piece.data < self->spoilt)
+        if (self->bad_end && piece.data < self->bad_end)
             break; /* another bad quote would have it run on to there */
     }
 }
@@ -325,9 +325,9 @@ static int parse_one(parse *self)
     const tl_csv_parser *parser = self->parser;
     tl_span rest = tl_span_after(self->text, self->next);
     if (parser->only_libcsv)
-        self->spoilt = NULL;
+        self->bad_end = NULL;
     bool confine = parser->confine_quotes || (self->quoted_tsv && parser->tsv_quotes_as_text);
-    tl_span record = confine ? tl_csv_take_confined_record(parser->separator, &rest, &self->spoilt)
+    tl_span record = confine ? tl_csv_take_confined_record(parser->separator, &rest, &self->bad_end)
                              : tl_csv_take_record(parser->separator, &rest);
     self->next = self->text.size - rest.size + (rest.size != 0);
     if (self->quoted_tsv && tl_tsv_runs_over_rows(record, self->rows->width))
@@ -361,7 +361,7 @@ int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows)
     return self->starts && self->starts->failed ? -ENOMEM : result;
 }
 
-int tl_trim_blanks_values(tl_builder *rows)
+int tl_csv_trim_values(tl_builder *rows)
 {
     for (tl_column_builder *each = rows->columns; each < rows->columns + rows->width; each++) {
         tl_column cells = tl_column_builder_view(each);

@@ -1,4 +1,4 @@
-/* parser.h - whole records in memory, as text columns. */
+/* parser.h - parses whole records in memory into text columns. */
 #ifndef TL_CSV_PARSER_H
 #define TL_CSV_PARSER_H
 
@@ -38,7 +38,7 @@ int tl_csv_parse(tl_csv_parser *self, tl_span text, tl_builder *rows);
     "text, since the lines have the columns of rows"
 
 /* Takes the spaces off the values in `rows`, for a dialect that is padded. Returns 0 or -ENOMEM. */
-int tl_trim_blanks_values(tl_builder *rows);
+int tl_csv_trim_values(tl_builder *rows);
 
 void tl_csv_parser_free(tl_csv_parser *self);
 

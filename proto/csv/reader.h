@@ -39,7 +39,7 @@ const tl_csv_bad_record *tl_csv_reader_bad_records(const tl_csv_reader *self, si
 
 /* Why the latest batch may not be what its author meant, with the line and the setting; or "".
  * Each cause is given once for a file, on a line of its own. */
-const char *tl_csv_reader_doubts(const tl_csv_reader *self);
+const char *tl_csv_reader_warnings(const tl_csv_reader *self);
 
 /* How many rows of nothing but separators have been skipped, up to the end of the latest batch. */
 uint64_t tl_csv_reader_empty_rows(const tl_csv_reader *self);

@@ -97,7 +97,7 @@ static size_t field_offset(char separator, tl_span record, size_t field)
 }
 
 /* Where the first record ends, or else where the first field with a bad quote starts. */
-static size_t find_end_or_bad_field(char separator, tl_span text, const char **spoilt)
+static size_t find_end_or_bad_field(char separator, tl_span text, const char **bad_end)
 {
     tl_csv_scanner scanner = {separator};
     size_t field = 0;
@@ -109,7 +109,7 @@ static size_t find_end_or_bad_field(char separator, tl_span text, const char **s
             if (tl_csv_is_break(piece.data[stops[i]]))
                 return at + stops[i];
             if (piece.data[stops[i]] != separator) {
-                *spoilt = piece.data + stops[i];
+                *bad_end = piece.data + stops[i];
                 return field;
             }
             field = at + stops[i] + 1;
@@ -117,7 +117,7 @@ static size_t find_end_or_bad_field(char separator, tl_span text, const char **s
     }
     if (scanner.state != TL_CSV_IN_QUOTES)
         return text.size;
-    *spoilt = text.data + text.size;
+    *bad_end = text.data + text.size;
     return field;
 }
 
@@ -128,13 +128,13 @@ static size_t end_of_line(tl_span text, size_t from)
     return from;
 }
 
-tl_span tl_csv_take_confined_record(char separator, tl_span *text, const char **spoilt)
+tl_span tl_csv_take_confined_record(char separator, tl_span *text, const char **bad_end)
 {
     while (text->size && tl_csv_is_break(*text->data))
         *text = tl_span_after(*text, 1);
     /* A quote that is open where an earlier bad one was open too will fare as that one did. */
-    bool is_one_line = *spoilt && text->data + end_of_line(*text, 0) < *spoilt;
-    size_t start = is_one_line ? 0 : find_end_or_bad_field(separator, *text, spoilt);
+    bool is_one_line = *bad_end && text->data + end_of_line(*text, 0) < *bad_end;
+    size_t start = is_one_line ? 0 : find_end_or_bad_field(separator, *text, bad_end);
     tl_span record = {text->data, end_of_line(*text, start)};
     *text = tl_span_after(*text, record.size);
     return record;

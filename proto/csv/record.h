@@ -1,4 +1,4 @@
-/* record.h - one record's fields, by libcsv. Faster ways of reading must give the same. */
+/* record.h - splits one record into fields with libcsv. The faster parser must agree with it. */
 #ifndef TL_CSV_RECORD_H
 #define TL_CSV_RECORD_H
 
@@ -24,9 +24,9 @@ int tl_csv_record_split(char separator, tl_span record, tl_column_builder *field
                         tl_csv_fault *fault);
 
 /* As tl_csv_take_record, but a field whose quote is stray or never closed ends its record with the
- * line that it starts on. `spoilt` begins as NULL, and keeps how far such a field went, so that
+ * line that it starts on. `bad_end` begins as NULL, and keeps how far such a field went, so that
  * the text is not scanned again for each line in it. */
-tl_span tl_csv_take_confined_record(char separator, tl_span *text, const char **spoilt);
+tl_span tl_csv_take_confined_record(char separator, tl_span *text, const char **bad_end);
 
 /* Whether a quote in this record of a TSV has run over other rows: two or more of its lines have a
  * field for each of `width` columns. That cannot be so unless there are tabs inside the quotes. */

@@ -1,4 +1,4 @@
-/* syntax.h - what reading and writing agree on. */
+/* syntax.h - the parts of CSV that the reader and the writer share. */
 #ifndef TL_CSV_SYNTAX_H
 #define TL_CSV_SYNTAX_H
 

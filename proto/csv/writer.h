@@ -16,4 +16,14 @@ typedef struct {
 size_t tl_csv_write_header(const tl_csv_style *style, const tl_schema *schema, tl_buffer *out);
 size_t tl_csv_write_rows(const tl_csv_style *style, const tl_batch *batch, tl_buffer *out);
 
+/* The bytes that a formula can start with: a quick way to rule most cells out. */
+extern const bool tl_csv_formula_starts[256];
+
+/* Whether a spreadsheet would run this cell. Numbers, a lone sign and phone numbers are safe. */
+bool tl_csv_is_formula(tl_span text);
+
+/* Holds for each of those bytes, for all that are not ASCII, and for a few more. It takes a signed
+ * char, or a vector of them. */
+#define TL_CSV_IS_SUSPECT(bytes) (((bytes) < '.') | ((bytes) == '=') | ((bytes) == '@'))
+
 #endif

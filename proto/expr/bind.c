@@ -1,12 +1,11 @@
 /* Gives each name its column or variable, and each node its type. */
 #include "proto/base/names.h"
 #include "proto/expr/cast.h"
-#include "proto/value/time_text.h"
 
 static bool bind_column(tl_tree *tree, tl_expr_node *node, const tl_schema *schema)
 {
     tl_error error;
-    int index = tl_schema_find(schema, node->name, &error);
+    int index = tl_schema_find(schema, node->name, node->short_name ? NULL : &error);
     if (index < 0 && node->short_name)
         index = tl_schema_find(schema, node->short_name, &error);
     if (index < 0)

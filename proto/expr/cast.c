@@ -6,6 +6,7 @@
 #include "proto/base/names.h"
 #include "proto/expr/number.h"
 #include "proto/value/calendar.h"
+#include "proto/value/ssis_text.h"
 
 struct tl_cast_type {
     const char *name;
@@ -138,37 +139,19 @@ static const char *to_text(tl_expr_call *call)
 {
     tl_expr_node *node = call->node;
     const tl_expr_node *from = node->arguments[0];
-    bool braced = node->cast && from->type == TL_GUID;
-    tl_buffer_add(&node->values, "{", braced);
-    tl_value_print(from->type, from->scale, call->arguments, &node->values);
-    tl_buffer_add(&node->values, "}", braced);
+    tl_spelling spelling = {0};
+    if (node->cast)
+        spelling = (tl_spelling){true, drops_last_zeros(from),
+                                 has_decimal_comma(node) && tl_expr_node_is_number(from)};
+    tl_value_spell(from->type, from->scale, call->arguments, spelling, &node->values);
     if (!node->cast || node->values.failed)
         return NULL;
     char *text = node->values.data + call->text_start;
     size_t size = node->values.size - call->text_start;
-
-    /* As SSIS spells them: True, a GUID in capitals, and a space between date and time. */
-    if (from->type == TL_BOOL)
-        *text ^= 0x20;
-    for (size_t i = 0; braced && i < size; i++)
-        text[i] ^= text[i] >= 'a' && text[i] <= 'f' ? 0x20 : 0;
-    char *separator = tl_type_is_temporal(from->type) ? memchr(text, 'T', size) : NULL;
-    if (separator)
-        *separator = ' ';
-    if (drops_last_zeros(from)) {
-        while (text[size - 1] == '0')
-            size--;
-        size -= text[size - 1] == '.';
-    }
-    char *point =
-        has_decimal_comma(node) && tl_expr_node_is_number(from) ? memchr(text, '.', size) : NULL;
-    if (point)
-        *point = ',';
-
     size_t kept =
         node->detail ? tl_characters_first((tl_span){text, size}, node->detail).size : size;
     node->values.size = call->text_start + kept;
-    if (kept < size && braced)
+    if (kept < size && from->type == TL_GUID)
         return "a GUID takes 38 characters, with its braces";
     return kept < size && tl_expr_node_is_number(from) ? "the number is longer than the cast allows"
                                                        : NULL;

@@ -2,7 +2,7 @@
 #ifndef TL_EXPR_CAST_H
 #define TL_EXPR_CAST_H
 
-#include "proto/expr/function.h"
+#include "proto/expr/evaluate.h"
 #include "proto/value/time_text.h"
 #include "proto/value/value_text.h"
 
@@ -26,7 +26,7 @@ bool tl_cast_resolve(tl_cast *self, tl_tree *tree, const char *at);
  * loses no digit of an integer, and takes blank text as NULL. */
 extern const tl_function tl_cast_function;
 
-/* An argument that is a date, a time, or text. Returns what a row returns. */
+/* An argument that is a date, a time, or text. Returns NULL, or why it is not valid. */
 const char *tl_expr_call_moment(const tl_expr_call *self, size_t index, tl_moment *moment);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "proto/base/characters.h"
 #include "proto/base/names.h"
-#include "proto/csv/header.h"
 #include "proto/expr/cast.h"
 #include "proto/expr/expr.h"
 #include "proto/expr/number.h"
@@ -132,7 +131,7 @@ struct tl_conversion {
 
     tl_column column; /* the latest */
     tl_column_builder respelled, cut;
-    tl_buffer spelling, reasons, misfits;
+    tl_buffer spelling, reasons, failures;
 };
 
 int tl_conversion_new(tl_field from, const tl_column_type *to, const tl_locale *locale,
@@ -162,9 +161,9 @@ int tl_conversion_new(tl_field from, const tl_column_type *to, const tl_locale *
     return result;
 }
 
-static void add_misfit(tl_conversion *self, tl_misfit misfit)
+static void add_failure(tl_conversion *self, tl_conversion_failure failure)
 {
-    tl_buffer_add(&self->misfits, &misfit, sizeof misfit);
+    tl_buffer_add(&self->failures, &failure, sizeof failure);
 }
 
 static bool has_byte(const tl_column *column, size_t rows, char byte)
@@ -241,7 +240,7 @@ static int cast(tl_conversion *self, size_t rows, tl_column *result)
         const char *reason =
             reasons && reasons[row] ? reasons[row] : tl_expr_reason(self->cast, row);
         if (reason)
-            add_misfit(self, (tl_misfit){row, false, reason});
+            add_failure(self, (tl_conversion_failure){row, false, reason});
     }
     return 0;
 }
@@ -258,7 +257,7 @@ static int cut(tl_conversion *self, size_t rows, tl_column *column)
                                                 : tl_span_first(text, length);
         if (start.size == text.size)
             continue;
-        add_misfit(self, (tl_misfit){row, true, "the value is too long"});
+        add_failure(self, (tl_conversion_failure){row, true, "the value is too long"});
         tl_column_builder_append(&self->cut, column, copied, row - copied);
         tl_column_builder_add_text(&self->cut, start.data, start.size);
         copied = row + 1;
@@ -274,28 +273,29 @@ int tl_conversion_run(tl_conversion *self, const tl_column *column, size_t rows,
                       tl_converted *result)
 {
     result->column = self->column = *column;
-    tl_buffer_clear(&self->misfits);
+    tl_buffer_clear(&self->failures);
     if ((self->cast && cast(self, rows, &result->column) < 0) ||
-        (self->to.length && cut(self, rows, &result->column) < 0) || self->misfits.failed)
+        (self->to.length && cut(self, rows, &result->column) < 0) || self->failures.failed)
         return -ENOMEM;
-    result->misfits = (const tl_misfit *)self->misfits.data;
-    result->misfit_count = self->misfits.size / sizeof(tl_misfit);
+    result->failures = (const tl_conversion_failure *)self->failures.data;
+    result->failure_count = self->failures.size / sizeof(tl_conversion_failure);
     return 0;
 }
 
-void tl_conversion_explain(const tl_conversion *self, const tl_misfit *misfit, tl_error *error)
+void tl_conversion_explain(const tl_conversion *self, const tl_conversion_failure *failure,
+                           tl_error *error)
 {
     tl_buffer buffer = {0};
-    tl_value value = tl_column_value(&self->column, misfit->row);
+    tl_value value = tl_column_value(&self->column, failure->row);
     tl_value_print(self->from.type, self->from.scale, &value, &buffer);
     tl_error_set(error, "column '%s' is ", self->from.name);
     tl_quote_cell(self->from.name, tl_buffer_span(&buffer), error);
     tl_error_append(error, ", which ");
-    if (misfit->truncated)
+    if (failure->truncated)
         tl_error_append(error, "is longer than %zu", self->to.length);
     else
         tl_error_append(error, "cannot be converted to %s (%s): %s", tl_type_name(self->to.type),
-                        self->to.cast, misfit->reason);
+                        self->to.cast, failure->reason);
     tl_buffer_free(&buffer);
 }
 
@@ -308,6 +308,6 @@ void tl_conversion_free(tl_conversion *self)
     tl_column_builder_free(&self->cut);
     tl_buffer_free(&self->spelling);
     tl_buffer_free(&self->reasons);
-    tl_buffer_free(&self->misfits);
+    tl_buffer_free(&self->failures);
     free(self);
 }

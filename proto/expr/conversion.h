@@ -1,4 +1,4 @@
-/* conversion.h - a column as another type, with a verdict on each row that does not fit.
+/* conversion.h - converts a column to another type, and lists the rows that fail.
  *
  * It is the expression language's cast, but for three things: text is read by a locale, a fraction
  * in text is no integer, and text that is too long is reported. */
@@ -31,12 +31,12 @@ typedef struct {
     size_t row;
     bool truncated; /* the result has the start of the value; otherwise it is NULL */
     const char *reason;
-} tl_misfit;
+} tl_conversion_failure;
 
 typedef struct {
     tl_column column;
-    const tl_misfit *misfits; /* in order */
-    size_t misfit_count;
+    const tl_conversion_failure *failures; /* in order */
+    size_t failure_count;
 } tl_converted;
 
 /* The field's name and the locale, which may be NULL, must outlive it. */
@@ -48,7 +48,8 @@ int tl_conversion_run(tl_conversion *self, const tl_column *column, size_t rows,
                       tl_converted *result);
 
 /* Names the column, the value and the cause, while the column that was converted lasts. */
-void tl_conversion_explain(const tl_conversion *self, const tl_misfit *misfit, tl_error *error);
+void tl_conversion_explain(const tl_conversion *self, const tl_conversion_failure *failure,
+                           tl_error *error);
 
 void tl_conversion_free(tl_conversion *self); /* takes NULL */
 

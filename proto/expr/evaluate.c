@@ -1,4 +1,4 @@
-#include "proto/expr/function.h"
+#include "proto/expr/evaluate.h"
 
 const char tl_gives_null[] = "";
 const char tl_too_much_text[] = "the text is past the limit of 64 MiB a value or 1 GiB a batch";

@@ -29,7 +29,7 @@ typedef struct {
     tl_buffer *failures;
 } tl_evaluation;
 
-/* A function at work. */
+/* One call of a function: its arguments and result in the current row. */
 typedef struct {
     tl_evaluation *pass;
     tl_expr_node *node;
@@ -39,7 +39,38 @@ typedef struct {
     size_t text_start;
 } tl_expr_call;
 
-/* Reasons that a row can give. The first is no failure: it makes the result NULL. */
+/* A function or an operator. To add one, write what it does to one row, and give it a line in the
+ * table that ends its family's file in functions/. evaluate.c deals with whole columns, NULLs,
+ * constants and the wording of errors. */
+struct tl_function {
+    const char *name;
+
+    /* A letter for each argument, which is converted if need be:
+     *   t  text        i  integer        n  any number, or text
+     *   b  Boolean     r  double         d  any date or time, or text        *  anything */
+    const char *parameters;
+    tl_type type;
+
+    /* Answers for one row, in which no argument is NULL. Returns NULL, or why it cannot. */
+    const char *(*row)(tl_expr_call *call);
+
+    /* Optional. Checks the arguments further, and may set another type. */
+    bool (*bind)(tl_tree *tree, tl_expr_node *node);
+
+    /* Optional. Answers for all the live rows faster, or returns false to leave them to `row`. */
+    bool (*column)(tl_expr_call *call);
+
+    /* In place of `row`, for those that look at NULLs or choose which arguments to evaluate. */
+    void (*evaluate)(tl_evaluation *pass, tl_expr_node *node, const uint8_t *active);
+
+    long variant; /* tells apart those that share code */
+};
+
+/* Each table ends with an entry that has no name. */
+extern const tl_function tl_logic_functions[], tl_compare_functions[], tl_arithmetic_functions[],
+    tl_math_functions[], tl_text_functions[], tl_date_functions[];
+
+/* Reasons that a row function can return. The first is no failure: it makes the result NULL. */
 extern const char tl_gives_null[], tl_too_much_text[];
 
 /* Sets the node's result. What it holds in rows that are not active means nothing. */
@@ -96,7 +127,7 @@ static inline bool tl_expr_call_fits(const tl_expr_call *self, size_t size)
            self->node->values.size - self->text_start + size <= TL_EXPR_VALUE_MAX;
 }
 
-/* Adds to the row's text. Returns what a row returns. */
+/* Adds to the row's text. Returns NULL, or the reason if it is too long. */
 static inline const char *tl_expr_call_add(tl_expr_call *self, tl_span text)
 {
     if (!tl_expr_call_fits(self, text.size))

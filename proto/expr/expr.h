@@ -5,23 +5,9 @@
 #ifndef TL_EXPR_H
 #define TL_EXPR_H
 
-#include "proto/rows/batch.h"
-#include "proto/value/locale.h"
+#include "proto/expr/scope.h"
 
 typedef struct tl_expr tl_expr;
-
-/* The expression keeps the pointer, and reads the value each time it is evaluated. */
-typedef struct {
-    tl_field field; /* its name is the full one: "User::Total", "$Package::input" */
-    tl_value value;
-} tl_variable;
-
-typedef struct {
-    tl_schema schema;                    /* needed only while compiling */
-    const tl_variable *const *variables; /* the innermost scope first */
-    size_t variable_count;
-    const tl_locale *locale; /* for casts to and from text, or NULL; it outlives the expression */
-} tl_expr_scope;
 
 /* Checks the grammar and the function names alone, for when the columns are not yet known. */
 int tl_expr_check(const char *text, tl_error *error);

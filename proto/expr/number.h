@@ -2,7 +2,7 @@
 #ifndef TL_EXPR_NUMBER_H
 #define TL_EXPR_NUMBER_H
 
-#include "proto/expr/function.h"
+#include "proto/expr/evaluate.h"
 #include "proto/value/digits.h"
 
 typedef struct {
@@ -21,7 +21,7 @@ bool tl_bind_same_number(tl_tree *tree, tl_expr_node *node);
 /* Changes the scale, rounding half away from zero. False if that overflows. */
 bool tl_exact_rescale(tl_exact *self, int scale);
 
-/* These return what a row returns. Blank text gives NULL. */
+/* These return NULL or the reason for failing, as a row function does. Blank text is NULL. */
 const char *tl_exact_parse(tl_span text, tl_exact *exact);
 const char *tl_expr_call_give_exact(tl_expr_call *self, tl_exact exact);
 const char *tl_expr_call_give_real(tl_expr_call *self, double real);

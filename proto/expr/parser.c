@@ -1,4 +1,6 @@
-/* Precedence climbing. Every step returns its node, or NULL once the tree has failed. */
+/* The parser uses precedence climbing. Every step returns its node, or NULL once the tree has
+ * failed. */
+#include "proto/base/names.h"
 #include "proto/expr/cast.h"
 #include "proto/expr/lexer.h"
 #include "proto/value/digits.h"
@@ -100,6 +102,28 @@ static tl_expr_node *node_since(parser *self, tl_expr_node_kind kind, const char
     return tl_tree_node(self->tree, kind, (tl_span){start, (size_t)(self->end - start)});
 }
 
+static const tl_function *const families[] = {
+    tl_logic_functions, tl_compare_functions, tl_arithmetic_functions,
+    tl_math_functions,  tl_text_functions,    tl_date_functions,
+};
+
+/* Ignores case. Returns NULL with the nearest name in the message. */
+static const tl_function *find_function(const char *name, tl_error *error)
+{
+    for (size_t i = 0; i < TL_COUNT(families); i++)
+        for (const tl_function *function = families[i]; function->name; function++)
+            if (tl_name_equal(function->name, name))
+                return function;
+
+    tl_nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < TL_COUNT(families); i++)
+        for (const tl_function *function = families[i]; function->name; function++)
+            if (*function->name >= 'A' && *function->name <= 'Z')
+                tl_nearest_offer(&nearest, function->name);
+    tl_nearest_explain(&nearest, "function", error);
+    return NULL;
+}
+
 static tl_expr_node *call(parser *self, const char *start, const tl_function *function,
                           tl_expr_node *const *arguments)
 {
@@ -122,7 +146,7 @@ static tl_expr_node *call(parser *self, const char *start, const tl_function *fu
 
 static tl_expr_node *unary(parser *self, const char *start, const char *name, tl_expr_node *operand)
 {
-    return call(self, start, tl_function_find(name, NULL),
+    return call(self, start, find_function(name, NULL),
                 (tl_expr_node *[TL_ARGUMENTS_MAX]){operand});
 }
 
@@ -180,7 +204,7 @@ static tl_expr_node *parse_null(parser *self, const char *start)
 static tl_expr_node *parse_function(parser *self, const char *start, const char *name)
 {
     tl_error error;
-    const tl_function *function = tl_function_find(name, &error);
+    const tl_function *function = find_function(name, &error);
     if (!function) {
         tl_tree_explain(self->tree, start, "%s", error.text);
         return NULL;
@@ -315,7 +339,7 @@ static tl_expr_node *parse_infix(parser *self, const char *start, tl_expr_node *
     } else {
         arguments[1] = parse(self, infix->precedence + 1);
     }
-    return call(self, start, tl_function_find(infix->function, NULL), arguments);
+    return call(self, start, find_function(infix->function, NULL), arguments);
 }
 
 static tl_expr_node *parse(parser *self, int loosest)

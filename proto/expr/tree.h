@@ -3,7 +3,7 @@
 #define TL_EXPR_TREE_H
 
 #include "proto/base/arena.h"
-#include "proto/expr/expr.h"
+#include "proto/expr/scope.h"
 
 #define TL_ARGUMENTS_MAX 3
 
@@ -59,9 +59,6 @@ int tl_tree_parse(tl_tree *self, const char *text);
 int tl_tree_bind(tl_tree *self, const tl_expr_scope *scope);
 void tl_tree_free(tl_tree *self);
 
-/* tl_expr_bounds, for the condition at `node`. */
-size_t tl_tree_bounds(tl_tree *self, const tl_expr_node *node, tl_bound *bounds, size_t most);
-
 /* These fail the tree, and return NULL or false, when they cannot do as asked. */
 tl_expr_node *tl_tree_node(tl_tree *self, tl_expr_node_kind kind, tl_span source);
 char *tl_tree_copy(tl_tree *self, tl_span text);
@@ -75,6 +72,16 @@ void tl_tree_explain(tl_tree *self, const char *at, const char *format, ...) TL_
 
 /* Fails with "<source> is <type>, but <wanted>". */
 bool tl_tree_refuse(tl_tree *self, const tl_expr_node *node, const char *wanted);
+
+static inline bool tl_expr_node_is_number(const tl_expr_node *self)
+{
+    return self->numeric || tl_type_is_number(self->type);
+}
+
+static inline int tl_larger_scale(const tl_expr_node *left, const tl_expr_node *right)
+{
+    return left->scale > right->scale ? left->scale : right->scale;
+}
 
 /* The start of a text, cut between characters, for "%.*s%s" in a message. */
 int tl_excerpt_size(tl_span text);

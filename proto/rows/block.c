@@ -85,7 +85,8 @@ static size_t values_size(const tl_block_column *column, size_t rows)
     return column->text_size + rows * tl_type_width(column->type);
 }
 
-size_t tl_block_column_memory(const tl_block_column *column, size_t rows)
+/* The memory that a column takes once decoded. */
+static size_t column_memory(const tl_block_column *column, size_t rows)
 {
     return values_size(column, rows) + (column->nulls ? tl_bitmap_size(rows) : 0) +
            (tl_type_is_variable(column->type) ? rows * sizeof(int32_t) : 0);
@@ -113,7 +114,7 @@ int tl_block_inspect_directory(tl_span front, size_t size, size_t *rows, size_t 
         if (!column_is_valid(&column, head.rows) || column.offset != end)
             return -EBADMSG;
         end += column.size;
-        memory += tl_block_column_memory(&column, head.rows);
+        memory += column_memory(&column, head.rows);
     }
     if (end != size || memory > TL_BLOCK_BYTES_MAX)
         return -EBADMSG;

@@ -4,6 +4,7 @@
 #ifndef TL_ROWS_BLOCK_H
 #define TL_ROWS_BLOCK_H
 
+#include "proto/rows/block/column.h"
 #include "proto/rows/builder.h"
 
 /* What a writer should aim for. A block may be smaller, or larger by what one more batch adds. */
@@ -32,31 +33,6 @@ int tl_block_decode(tl_block_codec *self, tl_span block, tl_builder *out);
 
 /* ---- Reading only a part ---- */
 
-/* What the directory says of one column. The ranges leave NULLs out. */
-typedef struct {
-    uint8_t type;
-    uint8_t scale;
-    uint8_t encoding;
-    uint8_t ranges; /* which of the two below it has */
-    uint32_t nulls;
-    uint32_t offset; /* where its bytes are in the block */
-    uint32_t size;
-    uint32_t text_size; /* of all its TEXT or BYTES values together */
-    uint32_t checksum;
-
-    /* TL_RANGE_KEYS: the integer, the decimal's units, the days or ticks, or tl_block_text_key. */
-    tl_int128 least_key, greatest_key;
-
-    /* TL_RANGE_NUMBERS: every value is a number, or text that holds one, and lies within these.
-     * They are rounded outwards. */
-    double least_number, greatest_number;
-} tl_block_column;
-
-enum { TL_RANGE_KEYS = 1, TL_RANGE_NUMBERS = 2 };
-
-/* A text's first 15 bytes, as a number. A smaller key means an earlier text in byte order. */
-tl_int128 tl_block_text_key(tl_span text);
-
 /* How many bytes at the front of a block of this many columns are its directory. */
 size_t tl_block_directory_size(size_t width);
 
@@ -65,9 +41,6 @@ int tl_block_inspect_directory(tl_span front, size_t size, size_t *rows, size_t 
 
 /* An entry of a directory that has passed inspection. */
 tl_block_column tl_block_column_at(tl_span front, size_t index);
-
-/* The memory that a column takes once decoded. */
-size_t tl_block_column_memory(const tl_block_column *column, size_t rows);
 
 /* Replaces the contents of `out`, from the `size` bytes that were at the column's `offset`.
  * Returns 0, -ENOMEM or -EBADMSG. */

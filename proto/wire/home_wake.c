@@ -1,4 +1,4 @@
-/* home_wake.c - starting a collector from inside someone else's program, unnoticed. */
+/* Starts a collector from inside a user's program, without disturbing that program. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>

@@ -1,5 +1,4 @@
 #include "proto/base/escape.h"
-#include "proto/csv/formula.h"
 #include "proto/csv/writer.h"
 #include "tests/unit/csv_support.h"
 

@@ -216,7 +216,7 @@ void tl_row_buffer_flush(tl_row_buffer *self)
     bool unmaskable = self->raw.rows || self->nested || self->names != TL_NAMES_SURE;
     tl_buffer_clear(&self->views);
     if (self->padded)
-        self->views.failed |= tl_trim_blanks_values(&self->table) < 0;
+        self->views.failed |= tl_csv_trim_values(&self->table) < 0;
     for (size_t i = 0; i < width; i++) {
         tl_column_builder *column = i < self->table.width ? &self->table.columns[i] : &self->raw;
         pad(column, rows);

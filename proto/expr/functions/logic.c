@@ -1,4 +1,5 @@
-/* Three-valued logic, the choice between two values, and the tests for NULL: eight rows a step. */
+/* Three-valued logic, the choice between two values, and the tests for NULL. They work on
+ * bitmaps, eight rows at a time. */
 #include "proto/expr/number.h"
 #include "proto/value/time_text.h"
 

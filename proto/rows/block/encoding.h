@@ -4,7 +4,8 @@
 
 #include <zstd.h>
 
-#include "proto/rows/block.h"
+#include "proto/rows/block/column.h"
+#include "proto/rows/builder.h"
 #include "proto/value/digits.h"
 
 /* Bytes past the end of a column's values that may be read, and written while decoding, so that
@@ -25,7 +26,7 @@ typedef struct {
     size_t chosen_count;
 } tl_cells;
 
-struct tl_block_codec {
+typedef struct tl_block_codec {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
     tl_buffer offsets, values;             /* the cells being encoded */
@@ -33,7 +34,7 @@ struct tl_block_codec {
     tl_buffer slots, codes;                /* and what builds it */
     tl_column_builder whole;               /* a column of which only some rows are wanted */
     bool failed;                           /* something could not be allocated */
-};
+} tl_block_codec;
 
 typedef struct {
     /* Adds the cells to `out`, or returns false if they do not suit it. It may fill in ranges that

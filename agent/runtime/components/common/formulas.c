@@ -97,11 +97,11 @@ static int convert(const tl_formulas *self, const tl_formula *formula, tl_step *
         {formula->dispositions.on_error, self->error_code, formula->column + 1},
         {formula->dispositions.on_truncation, self->truncation_code, formula->column + 1},
     };
-    for (size_t i = 0; i < result.misfit_count; i++) {
-        const tl_misfit *misfit = &result.misfits[i];
-        tl_error *why = tl_bad_rows_note(step, misfit->row, faults[misfit->truncated]);
+    for (size_t i = 0; i < result.failure_count; i++) {
+        const tl_conversion_failure *failure = &result.failures[i];
+        tl_error *why = tl_bad_rows_note(step, failure->row, faults[failure->truncated]);
         if (why)
-            tl_conversion_explain(formula->conversion, misfit, why);
+            tl_conversion_explain(formula->conversion, failure, why);
     }
     return 0;
 }

@@ -116,8 +116,8 @@ tl_span *tl_keys_pack(tl_keys *self, const tl_batch *batch)
     for (size_t row = 0; row < batch->rows; row++, record += tl_record_size(record))
         spans[row] = (tl_span){(char *)record + TL_RECORD_HEADER, tl_record_key_size(record)};
     for (const tl_key_part *part = self->parts; part < self->parts + self->count; part++)
-        for (size_t i = 0; i < part->converted.misfit_count; i++)
-            spans[part->converted.misfits[i].row].size = 0;
+        for (size_t i = 0; i < part->converted.failure_count; i++)
+            spans[part->converted.failures[i].row].size = 0;
     return spans;
 }
 

@@ -117,9 +117,9 @@ static int take(tl_step *step, const tl_batch *batch, tl_error *error)
         if (each->conversion &&
             tl_conversion_run(each->conversion, column, batch->rows, &converted) < 0)
             return tl_fail_memory(error);
-        if (converted.misfit_count) {
-            tl_conversion_explain(each->conversion, converted.misfits, error);
-            tl_step_locate_input(step, converted.misfits->row, error);
+        if (converted.failure_count) {
+            tl_conversion_explain(each->conversion, converted.failures, error);
+            tl_step_locate_input(step, converted.failures->row, error);
             return -EDOM;
         }
         self->shape.columns[i] = converted.column;

@@ -366,7 +366,7 @@ static int read_all(tl_step *step, tl_error *error)
     tl_batch batch;
     int result;
     while ((result = tl_csv_reader_next(self->reader, &batch, error)) == 0 && batch.rows) {
-        announce_doubts(step, tl_csv_reader_doubts(self->reader));
+        announce_doubts(step, tl_csv_reader_warnings(self->reader));
         if ((result = emit(step, &batch, error)) < 0)
             break;
         rows += batch.rows;
