@@ -9,7 +9,7 @@ PAGE_LIBRARIES := dashboards/node_modules/.libraries
 PAGE_TOOLS     := dashboards/node_modules/.tools
 ESBUILD        := dashboards/node_modules/.bin/esbuild --bundle --format=esm --log-level=warning
 
-$(call objects,collector/web/pages.c): $(PAGES)
+$(call objects,collector/web/server.c): $(PAGES)
 
 $(PAGE_LIBRARIES): $(PAGE_LOCK)
 	cd dashboards && npm ci --omit=dev --loglevel=error

@@ -157,19 +157,7 @@ static int add_rows(packer *self, tl_value *file, tl_error *error)
 static int add_all_rows(packer *self, tl_error *error)
 {
     tl_table found = {&file_schema};
-    tl_table_read(
-        &found, self->store,
-        tl_store_select(
-            self->store,
-            "SELECT p.source, t.package_path, p.id_string, k.tap, sum(k.rows), NULL FROM ("
-            " SELECT b.path, b.tap, b.rows FROM paths p JOIN blocks b ON b.path = p.id WHERE p.run "
-            "= ?1"
-            " UNION ALL SELECT c.path, c.tap, 0 FROM taps t JOIN captures c ON c.tap = t.id"
-            "  WHERE t.run = ?1 AND EXISTS (SELECT 1 FROM schemas WHERE path = c.path)"
-            ") k JOIN paths p ON p.id = k.path JOIN tasks t ON t.id = p.task"
-            " WHERE NOT EXISTS (SELECT 1 FROM taps WHERE id = k.tap AND pruned)"
-            " GROUP BY 2, 3, 4 ORDER BY min(p.open_clock), min(p.id), k.tap",
-            tl_sql_int(self->run)));
+    tl_table_read(&found, self->store, tl_transfer_select_row_sets(self->store, self->run));
     int result = tl_table_check(&found, self->store, error);
     for (size_t i = 0; i < found.rows && result == 0; i++)
         result = add_rows(self, tl_table_row(&found, i), error);
@@ -197,19 +185,19 @@ static int write_manifest(packer *self, const void *what, tl_output *part, tl_er
     (void)what;
     const tl_table *sections = self->report.sections;
     tl_buffer text = {0};
-    tl_buffer_printf(&text, "{\"tapline_bundle\":%d,", TL_STORE_FORMAT);
+    tl_json_begin_object(&text, NULL);
+    tl_json_int(&text, "tapline_bundle", TL_STORE_FORMAT);
     tl_json_members(&tl_run_schema, tl_table_row(&self->report.run, 0), &text);
-    tl_buffer_add_text(&text, ",\"masked\":[");
-    for (size_t i = 0; i < self->masks.hidden.count; i++) {
-        tl_buffer_add(&text, ",", i > 0);
-        tl_json_string(tl_span_of(self->masks.hidden.names[i]), &text);
-    }
-    tl_buffer_add_byte(&text, ']');
+    tl_json_begin_array(&text, "masked");
+    for (size_t i = 0; i < self->masks.hidden.count; i++)
+        tl_json_text(&text, NULL, self->masks.hidden.names[i]);
+    tl_json_end_array(&text);
     tl_json_table("files", &self->files, &text);
     tl_json_table("paths", &sections[TL_REPORT_PATHS], &text);
     tl_json_table("taps", &sections[TL_REPORT_TAPS], &text);
     tl_json_table("notes", &sections[TL_REPORT_NOTES], &text);
-    tl_buffer_add_text(&text, "}\n");
+    tl_json_end_object(&text);
+    tl_buffer_add_byte(&text, '\n');
     return write_text(&text, part, error);
 }
 

@@ -4,8 +4,7 @@
  *   messages.csv    the whole log
  *   rows/           a CSV for each tap on each path, and for each path's last rows
  *   manifest.json   what the files hold, and what was sampled, masked or lost
- *   run.pages       the StoredRows of store/transfer.h, each after its size in 4 bytes, lowest
- * first
+ *   run.pages       the StoredRows of store/transfer.h, each after its 32-bit little-endian size
  */
 #ifndef TL_BUNDLE_H
 #define TL_BUNDLE_H

@@ -2,51 +2,10 @@
 
 #include <endian.h>
 
-#include "collector/answers/runs/runs.h"
 #include "proto/rows/block.h"
-#include "proto/value/json_text.h"
 
 /* Each insert makes a part, and merging many small ones is much of what ClickHouse does. */
 enum { FULL_SIZE = 8 << 20, FULL_OF_EVENTS = 24 << 20 };
-
-/* Each column: its name, its type, and its value in the store. */
-/* clang-format off */
-#define OF_RUN(X)                                                                                  \
-    X(execution_uuid, TEXT, "r.uuid")                                                              \
-    X(package_name, TEXT, "r.package")
-#define RUNS(X)                                                                                    \
-    OF_RUN(X)                                                                                      \
-    X(execution_id, INT, "r.id")                                                                   \
-    X(status, TEXT, TL_SQL_STATUS("r.status"))                                                     \
-    X(exit_code, INT_OR_NULL, "r.exit_code")                                                       \
-    X(start_ns, INT, "r.start_time")                                                               \
-    X(end_ns, INT_OR_NULL, "r.end_time")                                                           \
-    X(execution_duration, INT_OR_NULL, "r.duration / 1000000")                                     \
-    X(failed_tasks, INT, "r.failed_tasks")                                                         \
-    X(lost_records, INT, "r.lost_records")                                                         \
-    X(damaged_records, INT, "r.damaged_records")                                                   \
-    X(machine_name, TEXT, "r.host")                                                                \
-    X(executed_as_name, TEXT, "r.user")
-#define OF_TASK(X)                                                                                 \
-    OF_RUN(X)                                                                                      \
-    X(package_path, TEXT, "t.package_path")
-#define OF_PATH(X)                                                                                 \
-    OF_TASK(X)                                                                                     \
-    X(dataflow_path_id_string, TEXT, "p.id_string")
-#define ROW_COUNTS(X)                                                                              \
-    OF_PATH(X)                                                                                     \
-    X(data_stats_id, INT, "p.id")                                                                  \
-    X(rows_sent, INT, "p.rows")
-#define EVENTS(X)                                                                                  \
-    X(message_ns, INT, "e.time")                                                                   \
-    X(message_type, INT, "e.type")                                                                 \
-    X(message_code, INT, "e.code")                                                                 \
-    X(subcomponent_name, TEXT, "e.subcomponent")                                                   \
-    X(message, TEXT, "e.message")
-#define BLOCKS(X)                                                                                  \
-    X(data_tap_id, INT, "b.tap")                                                                   \
-    OF_PATH(X)
-/* clang-format on */
 
 typedef enum { END, TEXT, INT, INT_OR_NULL } column_type;
 #define TEXT_NAME        "String"
@@ -55,7 +14,6 @@ typedef enum { END, TEXT, INT, INT_OR_NULL } column_type;
 
 #define AS_TYPE(name, type, value)       type,
 #define AS_DEFINITION(name, type, value) ", " #name " " type##_NAME
-#define AS_VALUE(name, type, value)      ", " value
 
 typedef struct {
     const char *columns, *engine;
@@ -99,19 +57,10 @@ static void add_row(tl_payload *payload, sqlite3_stmt *row)
     add_columns(row, 0, ((const table *)payload->detail)->types, &payload->body);
 }
 
-/* Leaves the memo empty for a task whose run is imported, or is being pruned. */
-static void look_up_task(tl_payload *payload)
+static bool remember_task(void *memo, sqlite3_stmt *row)
 {
-    sqlite3_stmt *row = tl_store_select(
-        payload->store,
-        "SELECT t.id" OF_TASK(AS_VALUE) " FROM tasks t CROSS JOIN runs r ON r.id = t.run"
-                                        " WHERE t.id = ? AND r.id NOT IN imported_runs",
-        tl_sql_int(payload->group));
-    tl_buffer_clear(&payload->memo);
-    if (tl_store_step(payload->store, row))
-        add_columns(row, 1, (const column_type[]){OF_TASK(AS_TYPE) END}, &payload->memo);
-    tl_store_finish(payload->store, row);
-    payload->body.failed |= payload->memo.failed;
+    add_columns(row, 1, (const column_type[]){TL_FLEET_OF_TASK(AS_TYPE) END}, memo);
+    return false;
 }
 
 /* Most events have the task of the one before, and a join for each would double their cost. */
@@ -120,30 +69,29 @@ static void add_event(tl_payload *payload, sqlite3_stmt *row)
     int64_t task = sqlite3_column_int64(row, sqlite3_column_count(row) - 1);
     if (task != payload->group) {
         payload->group = task;
-        look_up_task(payload);
+        tl_buffer_clear(&payload->memo);
+        tl_feed_read_details(payload->store, TL_FEED_TASK, task, remember_task, &payload->memo);
+        payload->body.failed |= payload->memo.failed;
     }
-    if (payload->memo.size == 0)
+    if (payload->memo.size == 0) /* its run is imported, or is being pruned */
         return;
     add_row(payload, row);
     tl_buffer_add(&payload->body, payload->memo.data, payload->memo.size);
 }
 
-/* What the statement for blocks gives after their id and BLOCKS. */
-enum { TAP = 1, SCHEMA = 6, FIRST_POSITION, POSITIONED, DATA };
+/* The columns' names as keys of JSON, with a NUL after each. They are escaped once for a block. */
+typedef struct {
+    tl_buffer text;
+    size_t count;
+} json_keys;
 
-/* Lists what goes before each of a row's values in JSON, with a NUL after each. */
-static size_t read_keys(tl_store *store, int64_t schema, tl_buffer *keys)
+static bool add_key(void *context, sqlite3_stmt *field)
 {
-    size_t width = 0;
-    sqlite3_stmt *field = tl_store_select(
-        store, "SELECT name FROM fields WHERE schema = ? ORDER BY position", tl_sql_int(schema));
-    while (tl_store_step(store, field)) {
-        tl_buffer_add(keys, ",", width++ > 0);
-        tl_json_string(tl_sql_column_span(field, 0), keys);
-        tl_buffer_add(keys, ":", sizeof ":");
-    }
-    tl_store_finish(store, field);
-    return width;
+    json_keys *keys = context;
+    tl_buffer_add(&keys->text, ",", keys->count++ > 0);
+    tl_json_string(tl_sql_column_span(field, 0), &keys->text);
+    tl_buffer_add(&keys->text, ":", sizeof ":");
+    return true;
 }
 
 static tl_value cell_of(const tl_builder *rows, size_t place, size_t row)
@@ -158,17 +106,17 @@ static void add_tapped_rows(tl_payload *payload, sqlite3_stmt *block, const tl_b
     tl_buffer json = {0};
     for (size_t row = 0; row < tl_builder_rows(rows) && !payload->body.failed; row++) {
         tl_buffer_clear(&json);
-        tl_buffer_add_byte(&json, '{');
+        tl_json_begin_object(&json, NULL);
         const char *key = keys;
         for (size_t i = 0; i < width; i++, key += strlen(key) + 1) {
             tl_value value = cell_of(rows, i, row);
             tl_buffer_add_text(&json, key);
             tl_json_scalar(rows->columns[i].type, rows->columns[i].scale, &value, &json);
         }
-        tl_buffer_add_byte(&json, '}');
+        tl_json_end_object(&json);
         add_row(payload, block);
         add_int(width < rows->width ? cell_of(rows, width, row).integer
-                                    : sqlite3_column_int64(block, FIRST_POSITION) + (int64_t)row,
+                                    : sqlite3_column_int64(block, TL_FEED_POSITION) + (int64_t)row,
                 &payload->body);
         add_text(tl_buffer_span(&json), &payload->body);
         payload->body.failed |= json.failed;
@@ -178,25 +126,26 @@ static void add_tapped_rows(tl_payload *payload, sqlite3_stmt *block, const tl_b
 
 static void add_block(tl_payload *payload, sqlite3_stmt *block)
 {
-    tl_buffer keys = {0};
+    json_keys keys = {0};
     tl_builder rows = {0};
-    size_t width = read_keys(payload->store, sqlite3_column_int64(block, SCHEMA), &keys);
+    tl_feed_read_details(payload->store, TL_FEED_FIELDS,
+                         sqlite3_column_int64(block, TL_FEED_SCHEMA), add_key, &keys);
     tl_block_codec *codec = tl_block_codec_new();
-    int result = codec && !keys.failed
-                     ? tl_block_decode(codec, tl_sql_column_span(block, DATA), &rows)
+    int result = codec && !keys.text.failed
+                     ? tl_block_decode(codec, tl_sql_column_span(block, TL_FEED_DATA), &rows)
                      : -ENOMEM;
     if (result == -ENOMEM)
         payload->body.failed = true;
-    else if (result < 0 || rows.width != width + sqlite3_column_int(block, POSITIONED))
+    else if (result < 0 || rows.width != keys.count + sqlite3_column_int(block, TL_FEED_POSITIONED))
         payload->result =
             tl_fail(&payload->error, -EBADMSG,
                     "a tap's rows are damaged; `tapline prune --tap %lld` lets the rest go on",
-                    sqlite3_column_int64(block, TAP));
+                    sqlite3_column_int64(block, TL_FEED_TAP));
     else
-        add_tapped_rows(payload, block, &rows, keys.data, width);
+        add_tapped_rows(payload, block, &rows, keys.text.data, keys.count);
     tl_block_codec_free(codec);
     tl_builder_free(&rows);
-    tl_buffer_free(&keys);
+    tl_buffer_free(&keys.text);
 }
 
 /* clang-format off */
@@ -206,41 +155,31 @@ static void add_block(tl_payload *payload, sqlite3_stmt *block)
 #define TYPES(COLUMNS) (const column_type[]){INT, COLUMNS(AS_TYPE) END}
 
 static const tl_feed feeds[] = {
-    {"runs", TL_OF_CHANGES,
-     "SELECT c.id" RUNS(AS_VALUE) TL_CHANGES " AND c.task IS NULL" TL_IN_TURN("c"),
-     INSERT("runs"), FULL_SIZE, add_row, "",
-     &(const table){"version Int64" RUNS(AS_DEFINITION),
-                    "ReplacingMergeTree(version) ORDER BY execution_uuid", TYPES(RUNS)}},
-    {"row_counts", TL_OF_CHANGES,
-     "SELECT c.id" ROW_COUNTS(AS_VALUE) TL_CHANGES " AND c.kind IN ('ended', 'amended')"
-     " CROSS JOIN paths p ON p.run = r.id CROSS JOIN tasks t ON t.id = p.task" TL_IN_TURN("c"),
-     INSERT("row_counts"), FULL_SIZE, add_row, "",
-     &(const table){"version Int64" ROW_COUNTS(AS_DEFINITION),
+    {"runs", TL_OF_CHANGES, TL_FEED_RUNS, INSERT("runs"), FULL_SIZE, add_row, "",
+     &(const table){"version Int64" TL_FLEET_RUNS(AS_DEFINITION),
+                    "ReplacingMergeTree(version) ORDER BY execution_uuid", TYPES(TL_FLEET_RUNS)}},
+    {"row_counts", TL_OF_CHANGES, TL_FEED_ROW_COUNTS, INSERT("row_counts"), FULL_SIZE, add_row, "",
+     &(const table){"version Int64" TL_FLEET_ROW_COUNTS(AS_DEFINITION),
                     "ReplacingMergeTree(version) ORDER BY (execution_uuid, data_stats_id)",
-                    TYPES(ROW_COUNTS)}},
-    {"events", TL_OF_EVENTS, "SELECT e.id" EVENTS(AS_VALUE) ", e.task FROM events e" TL_IN_TURN("e"),
-     INSERT("events"), FULL_OF_EVENTS, add_event, "",
-     &(const table){"event_message_id Int64" EVENTS(AS_DEFINITION) OF_TASK(AS_DEFINITION),
+                    TYPES(TL_FLEET_ROW_COUNTS)}},
+    {"events", TL_OF_EVENTS, TL_FEED_EVENTS, INSERT("events"), FULL_OF_EVENTS, add_event, "",
+     &(const table){"event_message_id Int64" TL_FLEET_EVENTS(AS_DEFINITION)
+                    TL_FLEET_OF_TASK(AS_DEFINITION),
                     "ReplacingMergeTree ORDER BY (execution_uuid, event_message_id)"
                     " PARTITION BY intDiv(message_ns, 2592000000000000)", /* 30 days */
-                    TYPES(EVENTS)}},
-    {"tapped_rows", TL_OF_BLOCKS,
-     "SELECT b.id" BLOCKS(AS_VALUE) ", b.schema, b.first_position, b.positioned, b.data"
-     " FROM blocks b CROSS JOIN taps a ON a.id = b.tap AND NOT a.viewer AND NOT a.pruned"
-     " CROSS JOIN runs r ON r.id = a.run AND r.id NOT IN imported_runs"
-     " CROSS JOIN paths p ON p.id = b.path CROSS JOIN tasks t ON t.id = p.task" TL_IN_TURN("b"),
-     INSERT("tapped_rows"), FULL_SIZE, add_block, "",
-     &(const table){"block Int64" BLOCKS(AS_DEFINITION) ", row_number Int64, data String",
+                    TYPES(TL_FLEET_EVENTS)}},
+    {"tapped_rows", TL_OF_BLOCKS, TL_FEED_BLOCKS, INSERT("tapped_rows"), FULL_SIZE, add_block, "",
+     &(const table){"block Int64" TL_FLEET_BLOCKS(AS_DEFINITION) ", row_number Int64, data String",
                     "ReplacingMergeTree ORDER BY (execution_uuid, block, row_number)",
-                    TYPES(BLOCKS)}},
+                    TYPES(TL_FLEET_BLOCKS)}},
 };
 /* clang-format on */
 
-/* A shard that is down is a 500. A server gives each insert one core, and rows carry their version.
- */
+/* A server answers 500 while a shard is down. It gives each insert only one core, so two are sent
+ * at once, which is safe because rows carry their version. */
 const tl_target tl_target_clickhouse = {
-    "clickhouse",      "application/octet-stream", feeds, TL_COUNT(feeds), .retries_500 = true,
-    .is_silent = true, .takes_any_order = true};
+    "clickhouse",          "application/octet-stream", feeds, TL_COUNT(feeds), .retries_500 = true,
+    .answers_empty = true, .takes_any_order = true};
 
 static int execute(tl_http *http, tl_error *error, const char *format, ...) TL_PRINTF(3);
 static int execute(tl_http *http, tl_error *error, const char *format, ...)
@@ -251,7 +190,7 @@ static int execute(tl_http *http, tl_error *error, const char *format, ...)
     tl_buffer_vprintf(&sql, format, arguments);
     va_end(arguments);
     int result = sql.failed ? tl_fail_memory(error)
-                            : tl_http_post_for_silence(http, "/", tl_buffer_span(&sql), error);
+                            : tl_http_post_expect_empty(http, "/", tl_buffer_span(&sql), error);
     tl_buffer_free(&sql);
     return result;
 }

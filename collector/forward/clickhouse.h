@@ -1,7 +1,7 @@
 /* clickhouse.h - the fleet's tables, and the target that fills them.
  *
- * Each is a ReplacingMergeTree, sharded by run, and is read through a view that says FINAL. A row
- * that is sent twice meets its twin on the same shard, and so shows once. */
+ * Each table is a ReplacingMergeTree, sharded by run, and is read through a view that says FINAL. A
+ * row that is sent twice lands on the same shard both times, and so shows once. */
 #ifndef TL_FORWARD_CLICKHOUSE_H
 #define TL_FORWARD_CLICKHOUSE_H
 

@@ -18,26 +18,26 @@
 
 enum { IDS_AT_ONCE = 200000, IDLE_MS = 5000 };
 
-static const char *const source_tables[TL_FEED_SOURCES] = {"changes", "events", "blocks"};
-
-/* A payload, the ids that it covers (those above `after`, up to `last`), and its way out. */
+/* The body of one request, which covers the ids up to `last`, and the thread that posts it. */
 typedef struct {
     const tl_target *target;
     tl_http *http;
     const tl_feed *feed;
-    int64_t after, last;
+    int64_t last;
+    int64_t packed; /* the last id in the payload so far */
+    size_t full_size;
     tl_payload payload;
     bool divisible; /* it has rows before its last id */
     pthread_t poster;
     bool has_poster;
-    bool overlapped; /* it set out before the one before it had arrived */
+    bool overlapped; /* it was posted before the one before it had arrived */
 } batch;
 
 typedef struct {
     tl_forwarding with;
     tl_buffer name;
     batch batches[2]; /* one is packed while the target works on the other */
-    batch *sent;      /* the one that has yet to be settled, or NULL */
+    batch *sent;      /* the one whose answer is awaited, or NULL */
     int64_t missed;   /* as last said */
     size_t full_size; /* half of what the target has found too large, or 0 */
 } forwarder;
@@ -49,10 +49,28 @@ static int store_position(forwarder *self, const tl_feed *feed, int64_t position
     note.forwarder = (char *)tl_buffer_text(&self->name);
     if (feed) {
         note.feed = (char *)feed->name;
-        note.source = (char *)source_tables[feed->source];
+        note.source = (char *)tl_feed_source_tables[feed->source];
         note.position = position;
     }
     return tl_client_ask(self->with.client, &TL_REQUEST(FORWARDED, forwarded, &note), NULL, error);
+}
+
+/* The rows of one id stay together, so a full batch ends only where the id changes. */
+static bool pack_row(void *context, sqlite3_stmt *row)
+{
+    batch *self = context;
+    tl_payload *payload = &self->payload;
+    int64_t id = sqlite3_column_int64(row, 0);
+    if (id != self->packed && payload->body.size >= self->full_size) {
+        self->last = self->packed;
+        return false;
+    }
+    self->divisible |= id != self->packed && payload->rows > 0;
+    self->packed = id;
+    size_t before = payload->body.size;
+    self->feed->add(payload, row);
+    payload->rows += payload->body.size > before;
+    return payload->result == 0;
 }
 
 /* Fills a batch's payload with what fits of the ids after `after`, up to `newest`. */
@@ -62,28 +80,14 @@ static int pack(batch *self, tl_store *store, const tl_feed *feed, int64_t after
     *self = (batch){self->target,
                     self->http,
                     feed,
-                    after,
-                    MIN(newest, after + IDS_AT_ONCE),
-                    {store, feed->detail, self->payload.body}};
-    tl_buffer_clear(&self->payload.body);
+                    .last = MIN(newest, after + IDS_AT_ONCE),
+                    .packed = after,
+                    .full_size = full_size,
+                    .payload = {store, feed->detail, self->payload.body}};
     tl_payload *payload = &self->payload;
-    int64_t position = self->after;
-    sqlite3_stmt *row =
-        tl_store_select(store, self->feed->sql, tl_sql_int(position), tl_sql_int(self->last));
-    while (payload->result == 0 && tl_store_step(store, row)) {
-        int64_t id = sqlite3_column_int64(row, 0);
-        if (id != position && payload->body.size >= full_size) {
-            self->last = position;
-            break;
-        }
-        self->divisible |= id != position && payload->rows > 0;
-        position = id;
-        size_t before = payload->body.size;
-        self->feed->add(payload, row);
-        payload->rows += payload->body.size > before;
-    }
+    tl_buffer_clear(&payload->body);
+    tl_feed_read(store, feed->query, after, self->last, pack_row, self);
     tl_buffer_free(&payload->memo);
-    tl_store_finish(store, row);
     tl_buffer_add_text(&payload->body, self->feed->ending);
     if (payload->result == 0)
         payload->result = payload->body.failed ? tl_fail_memory(&payload->error)
@@ -95,13 +99,13 @@ static int pack(batch *self, tl_store *store, const tl_feed *feed, int64_t after
 static void *post(void *context)
 {
     batch *self = context;
-    __auto_type send = self->target->is_silent ? tl_http_post_for_silence : tl_http_post;
+    __auto_type send = self->target->answers_empty ? tl_http_post_expect_empty : tl_http_post;
     self->payload.result = send(self->http, self->feed->path, tl_buffer_span(&self->payload.body),
                                 &self->payload.error);
     return NULL;
 }
 
-static void set_out(batch *self)
+static void start_post(batch *self)
 {
     if (self->payload.rows == 0)
         return;
@@ -138,7 +142,7 @@ static int deliver(const tl_forwarding *with, batch *sent, tl_error *error)
     if (failures > 0 && !with->once)
         with->say("%s answers again", tl_http_url(with->http));
     tl_error what;
-    if (with->target->turned_down && with->target->turned_down(sent->http, &what))
+    if (with->target->read_rejections && with->target->read_rejections(sent->http, &what))
         with->say("%s", what.text);
     return 0;
 }
@@ -162,7 +166,7 @@ static int answer_failure(forwarder *self, const batch *sent, int result, tl_err
 }
 
 /* Sees the batch that was sent delivered, and moves the position past it. */
-static int settle(forwarder *self, tl_error *error)
+static int finish_sent(forwarder *self, tl_error *error)
 {
     batch *sent = self->sent;
     self->sent = NULL;
@@ -174,19 +178,11 @@ static int settle(forwarder *self, tl_error *error)
     return result ?: store_position(self, sent->feed, sent->last, error);
 }
 
-static int64_t newest_id(const forwarder *self, tl_feed_source source)
-{
-    return tl_store_int(self->with.store, "SELECT seq FROM sqlite_sequence WHERE name = ?",
-                        tl_sql_text(source_tables[source]));
-}
-
-static int64_t position_of(const forwarder *self, const tl_feed *feed)
+static int64_t position_of(forwarder *self, const tl_feed *feed)
 {
     if (self->sent && self->sent->feed == feed)
         return self->sent->last;
-    return tl_store_int(self->with.store,
-                        "SELECT position FROM forward_positions WHERE forwarder = ? AND feed = ?",
-                        tl_sql_span(tl_buffer_span(&self->name)), tl_sql_text(feed->name));
+    return tl_feed_position(self->with.store, tl_buffer_text(&self->name), feed->name);
 }
 
 /* Starts one batch of the ids up to `newest` on its way. Returns 1 if there are more. */
@@ -198,43 +194,43 @@ static int send_batch(forwarder *self, const tl_feed *feed, int64_t newest, tl_e
     batch *next = &self->batches[self->sent == self->batches];
     if (pack(next, self->with.store, feed, position, newest,
              MIN(feed->full_size, self->full_size ?: SIZE_MAX)) < 0)
-        return settle(self, error)
+        return finish_sent(self, error)
                    ?: tl_fail(error, next->payload.result, "%s", next->payload.error.text);
 
     next->overlapped = self->sent && next->target->takes_any_order;
     if (next->overlapped)
-        set_out(next);
-    int result = settle(self, error);
+        start_post(next);
+    int result = finish_sent(self, error);
     if (result < 0) {
         await_answer(next);
         return result;
     }
     if (!next->overlapped)
-        set_out(next);
+        start_post(next);
     self->sent = next;
     return next->last < newest;
 }
 
-static void tell_of_pruning(forwarder *self)
+static void report_missed_runs(forwarder *self)
 {
-    int64_t missed = tl_store_int(self->with.store,
-                                  "SELECT max(missed) FROM forward_positions WHERE forwarder = ?",
-                                  tl_sql_span(tl_buffer_span(&self->name)));
+    int64_t missed = tl_feed_missed_runs(self->with.store, tl_buffer_text(&self->name));
     if (missed > self->missed)
         self->with.say("runs that were pruned before all of them was sent to %s: %" PRId64,
                        tl_http_url(self->with.http), missed);
-    self->missed = missed;
+    self->missed = MAX(missed, 0);
 }
 
 /* Sends what the store has now. The feeds take turns, so that a long log holds no run back. */
 static int send_round(forwarder *self, tl_error *error)
 {
     const tl_target *target = self->with.target;
-    const int64_t newest[] = {newest_id(self, TL_OF_CHANGES), newest_id(self, TL_OF_EVENTS),
-                              self->with.rows ? newest_id(self, TL_OF_BLOCKS) : 0};
+    tl_store *store = self->with.store;
+    const int64_t newest[] = {tl_feed_newest_id(store, TL_OF_CHANGES),
+                              tl_feed_newest_id(store, TL_OF_EVENTS),
+                              self->with.rows ? tl_feed_newest_id(store, TL_OF_BLOCKS) : 0};
     for (bool more = true; more;) {
         more = false;
-        tell_of_pruning(self);
+        report_missed_runs(self);
         for (const tl_feed *feed = target->feeds; feed < target->feeds + target->feed_count;
              feed++) {
             int result = send_batch(self, feed, newest[feed->source], error);
@@ -243,14 +239,14 @@ static int send_round(forwarder *self, tl_error *error)
             more |= result;
         }
     }
-    return settle(self, error);
+    return finish_sent(self, error);
 }
 
 static int send_all(forwarder *self, tl_error *error)
 {
     const tl_forwarding *with = &self->with;
     self->batches[0] = (batch){with->target, with->http};
-    self->batches[1] = (batch){with->target, tl_http_twin(with->http)};
+    self->batches[1] = (batch){with->target, tl_http_clone(with->http)};
     int result = self->batches[1].http ? 0 : tl_fail_memory(error);
     /* From here on, pruning knows of this forwarder. A position never moves back. */
     for (size_t i = 0; result == 0 && i < with->target->feed_count; i++)
@@ -276,8 +272,7 @@ static int send_all(forwarder *self, tl_error *error)
 
 static int forget(forwarder *self, tl_error *error)
 {
-    if (!tl_store_int(self->with.store, "SELECT 1 FROM forward_positions WHERE forwarder = ?",
-                      tl_sql_span(tl_buffer_span(&self->name))))
+    if (tl_feed_missed_runs(self->with.store, tl_buffer_text(&self->name)) < 0)
         return tl_fail(error, -ENOENT, "nothing was forwarded by `%s`",
                        tl_buffer_text(&self->name));
     return store_position(self, NULL, 0, error);

@@ -1,4 +1,4 @@
-/* forwarder.h - the cursor and the retry loop that all targets share.
+/* forwarder.h - sends the store to a target in batches, and tries again after a failure.
  *
  * A forwarder only reads the store, and holds no transaction while it waits for its target. Its
  * positions move, by a request to the collector, once the target has taken a batch. So a batch may
@@ -6,10 +6,10 @@
 #ifndef TL_FORWARD_FORWARDER_H
 #define TL_FORWARD_FORWARDER_H
 
+#include "collector/answers/feeds.h"
 #include "collector/client/client.h"
 #include "collector/forward/http.h"
-#include "collector/store/store.h"
-#include "proto/value/json_text.h"
+#include "proto/value/json_writer.h"
 
 /* The body of one request, as it is made. */
 typedef struct {
@@ -23,21 +23,17 @@ typedef struct {
     tl_error error;
 } tl_payload;
 
-/* For a feed in JSON: adds `before`, and then a column as a string. */
-static inline void tl_json_column(const char *before, sqlite3_stmt *row, int column, tl_buffer *out)
+/* Adds a column to a body in JSON, as a string. */
+static inline void tl_json_column(tl_buffer *out, const char *key, sqlite3_stmt *row, int column)
 {
-    tl_buffer_add_text(out, before);
-    tl_json_string(tl_sql_column_span(row, column), out);
+    tl_json_span(out, key, tl_sql_column_span(row, column));
 }
-
-/* The tables whose ids only rise. Rows are sent only when they are asked for. */
-typedef enum { TL_OF_CHANGES, TL_OF_EVENTS, TL_OF_BLOCKS, TL_FEED_SOURCES } tl_feed_source;
 
 /* One kind of thing that a target is sent. */
 typedef struct {
     const char *name;
     tl_feed_source source;
-    const char *sql;  /* rows in the order of their first column, an id of `source` */
+    tl_feed_query query;
     const char *path; /* after the URL */
     size_t full_size; /* a body this large takes no further id */
     void (*add)(tl_payload *payload, sqlite3_stmt *row);
@@ -45,21 +41,17 @@ typedef struct {
     const void *detail;
 } tl_feed;
 
-/* A feed's statement selects from its source, joins what it needs, and ends with TL_IN_TURN. */
-#define TL_CHANGES        " FROM changes c CROSS JOIN runs r ON r.id = c.run"
-#define TL_IN_TURN(table) " WHERE " table ".id > ?1 AND " table ".id <= ?2 ORDER BY " table ".id"
-
 typedef struct {
     const char *name;
     const char *content_type;
     const tl_feed *feeds;
     size_t feed_count;
     bool retries_500;
-    bool is_silent;       /* see tl_http_post_for_silence */
+    bool answers_empty;   /* see tl_http_post_expect_empty */
     bool takes_any_order; /* so two batches can be on their way at once */
 
-    /* May be NULL. Returns true, and says what, if an answer of 200 turned something down. */
-    bool (*turned_down)(const tl_http *http, tl_error *what);
+    /* May be NULL. Returns true, and says what, if an answer of 200 rejected part of the batch. */
+    bool (*read_rejections)(const tl_http *http, tl_error *what);
 } tl_target;
 
 extern const tl_target tl_target_otlp, tl_target_openlineage;

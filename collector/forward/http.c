@@ -1,6 +1,6 @@
 #include "collector/forward/http.h"
 
-#define CURL_DISABLE_TYPECHECK /* its macros would take the place of the late ones */
+#define CURL_DISABLE_TYPECHECK /* its macros would take the place of those that load it lazily */
 #include <curl/curl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -98,7 +98,7 @@ static size_t take_answer(char *bytes, size_t size, size_t count, void *context)
     return answer->failed || answer->size > ANSWER_BYTES_MAX ? 0 : size * count;
 }
 
-static void aim_answers(tl_http *self)
+static void set_answer_buffers(tl_http *self)
 {
     curl_easy_setopt(self->curl, CURLOPT_ERRORBUFFER, self->reason);
     curl_easy_setopt(self->curl, CURLOPT_WRITEFUNCTION, take_answer);
@@ -113,7 +113,7 @@ static int set_up(tl_http *self, const char *ca_file, tl_error *error)
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, self->headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "tapline");
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L); /* requests are made on several threads */
-    aim_answers(self);
+    set_answer_buffers(self);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)REQUEST_SECONDS);
     if (ca_file && *ca_file) {
@@ -147,7 +147,7 @@ int tl_http_open(const tl_http_options *options, const char *content_type, tl_ht
     return result;
 }
 
-tl_http *tl_http_twin(const tl_http *first)
+tl_http *tl_http_clone(const tl_http *first)
 {
     tl_http *self = calloc(1, sizeof *self);
     if (!self)
@@ -161,7 +161,7 @@ tl_http *tl_http_twin(const tl_http *first)
         tl_http_close(self);
         return NULL;
     }
-    aim_answers(self);
+    set_answer_buffers(self);
     return self;
 }
 
@@ -271,7 +271,7 @@ int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error)
     return 0;
 }
 
-int tl_http_post_for_silence(tl_http *self, const char *path, tl_span body, tl_error *error)
+int tl_http_post_expect_empty(tl_http *self, const char *path, tl_span body, tl_error *error)
 {
     int result = tl_http_post(self, path, body, error);
     tl_span words = tl_span_trimmed(tl_http_answer(self));

@@ -23,7 +23,7 @@ int tl_http_open(const tl_http_options *options, const char *content_type, tl_ht
 void tl_http_close(tl_http *self);
 
 /* A second connection like `first`, for another thread, or NULL. Close it before `first`. */
-tl_http *tl_http_twin(const tl_http *first);
+tl_http *tl_http_clone(const tl_http *first);
 
 /* With no final slash. */
 const char *tl_http_url(const tl_http *self);
@@ -33,10 +33,10 @@ const char *tl_http_url(const tl_http *self);
  * large, and -ENOMSG for one that is refused for what it holds. */
 int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error);
 
-/* The same where success has no body. ClickHouse, once it has sent a 200, puts a failure there. */
-int tl_http_post_for_silence(tl_http *self, const char *path, tl_span body, tl_error *error);
+/* Posts where success has no body. Once ClickHouse has sent a 200, it reports a failure there. */
+int tl_http_post_expect_empty(tl_http *self, const char *path, tl_span body, tl_error *error);
 
-/* Of the last answer: its body, and the nanoseconds that it asked to be left alone for. */
+/* These give the last answer's body, and its Retry-After in nanoseconds. */
 tl_span tl_http_answer(const tl_http *self);
 int64_t tl_http_retry_after(const tl_http *self);
 

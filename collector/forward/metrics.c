@@ -5,44 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "collector/answers/runs/runs.h"
+#include "collector/answers/feeds.h"
 #include "collector/web/access.h"
-#include "collector/web/peer.h"
 #include "lazy/microhttpd.h"
 #include "proto/base/escape.h"
 
 enum { CONNECTIONS_MAX = 32, IDLE_SECONDS = 60 };
-
-/* All are gauges, since pruning lowers them. A statement gives the value, and then the labels. */
-typedef struct {
-    const char *name, *help, *sql;
-} gauge;
-
-/* clang-format off */
-#define OWN "r.id NOT IN imported_runs" /* a colleague's failure must raise no alarm here */
-static const gauge gauges[] = {
-    {"runs", "Runs in the store.",
-     "SELECT count(*), package," TL_SQL_STATUS("r.status") " AS status FROM runs r WHERE " OWN
-     " GROUP BY package, r.status"},
-    {"last_success_timestamp_seconds", "When a run of the package last ended well.",
-     "SELECT max(end_time) / 1000000000, package FROM runs r WHERE status = " TL_SQL_SUCCEEDED " AND " OWN
-     " GROUP BY package"},
-    {"last_run_success", "1 if the package's run that ended last succeeded, else 0.",
-     "SELECT status = " TL_SQL_SUCCEEDED ", package FROM (SELECT status, package, max(end_time) FROM runs r"
-     " WHERE status > " TL_SQL_RUNNING " AND " OWN " GROUP BY package)"},
-    {"lost_records", "Records of the stored runs that were dropped or damaged.",
-     "SELECT sum(lost_records + damaged_records), package FROM runs r WHERE " OWN
-     " GROUP BY package"},
-    {"dropped_rows", "Rows that the stored runs' taps had to drop.",
-     "SELECT sum(dropped), r.package AS package FROM captures c JOIN taps t ON t.id = c.tap"
-     " JOIN runs r ON r.id = t.run WHERE " OWN " GROUP BY r.package"},
-    {"forward_backlog", "Events, changes to runs or blocks of rows that a forwarder has yet to look at.",
-     "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = source), 0) - position,"
-     " forwarder, feed FROM forward_positions"},
-    {"forward_missed_runs", "Runs that were pruned before a forwarder had sent all of them.",
-     "SELECT max(missed), forwarder FROM forward_positions GROUP BY forwarder"},
-};
-/* clang-format on */
 
 static void add_heading(const char *name, const char *help, tl_buffer *out)
 {
@@ -62,27 +30,31 @@ static void add_label_value(tl_span text, tl_buffer *out)
     tl_buffer_free(&valid);
 }
 
-static void add_gauge(tl_store *store, const gauge *self, tl_buffer *out)
+typedef struct {
+    const char *name;
+    tl_buffer *out;
+} metric;
+
+static bool add_sample(void *context, sqlite3_stmt *row)
 {
-    add_heading(self->name, self->help, out);
-    sqlite3_stmt *row = tl_store_select(store, self->sql);
-    while (tl_store_step(store, row)) {
-        tl_buffer_printf(out, "tapline_%s", self->name);
-        for (int i = 1; i < sqlite3_column_count(row); i++) {
-            tl_buffer_printf(out, "%s%s=\"", i == 1 ? "{" : "\",", sqlite3_column_name(row, i));
-            add_label_value(tl_sql_column_span(row, i), out);
-        }
-        tl_buffer_printf(out, "\"} %lld\n", sqlite3_column_int64(row, 0));
+    const metric *self = context;
+    tl_buffer_printf(self->out, "tapline_%s", self->name);
+    for (int i = 1; i < sqlite3_column_count(row); i++) {
+        tl_buffer_printf(self->out, "%s%s=\"", i == 1 ? "{" : "\",", sqlite3_column_name(row, i));
+        add_label_value(tl_sql_column_span(row, i), self->out);
     }
-    tl_store_finish(store, row);
+    tl_buffer_printf(self->out, "\"} %lld\n", sqlite3_column_int64(row, 0));
+    return true;
 }
 
 int tl_metrics_write(tl_store *store, int64_t spool_bytes, tl_buffer *out, tl_error *error)
 {
     add_heading("spool_bytes", "The size of this machine's spool.", out);
     tl_buffer_printf(out, "tapline_spool_bytes %lld\n", (long long)spool_bytes);
-    for (size_t i = 0; store && i < TL_COUNT(gauges); i++)
-        add_gauge(store, &gauges[i], out);
+    for (const tl_gauge *gauge = tl_gauges; store && gauge->name; gauge++) {
+        add_heading(gauge->name, gauge->help, out);
+        tl_gauge_read(gauge, store, add_sample, &(metric){gauge->name, out});
+    }
     return out->failed ? tl_fail_memory(error) : store ? tl_store_check(store, error) : 0;
 }
 
@@ -93,7 +65,7 @@ static const char *refuse(const tl_metrics_server *self, struct MHD_Connection *
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Authorization");
     const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
     if (self->open || (self->token && tl_access_bears(authorization, self->token)) ||
-        (tl_access_check_site(host, NULL, NULL) == 0 && tl_peer_is_this_user(connection)))
+        (tl_access_check_site(host, NULL, NULL) == 0 && tl_access_is_this_user(connection)))
         return NULL;
     return "send `Authorization: Bearer` with the " TL_METRICS_TOKEN_VARIABLE
            " that `tapline metrics` was started with, or start it with --open";

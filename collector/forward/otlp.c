@@ -6,113 +6,96 @@
 
 #include "collector/answers/runs/runs.h"
 #include "collector/forward/forwarder.h"
-#include "proto/value/json_text.h"
 
 enum { FULL_SIZE = 2 << 20 };
 
-#define SPAN_ID(task)                                                                              \
-    " iif(" task ".key, printf('%016x', " task ".key), replace(substr(r.uuid, 20), '-', ''))"
+/* Closes the items, their scope, their resource and the body. */
+#define ENDING "]}]}]}"
 
-/* Both statements begin with these columns. The names of their last ones are attributes' keys. */
-enum { RUN = 1, SERVICE, HOST, TRACE, SPAN, OWN_COLUMNS };
-#define SHARED_COLUMNS                                                                             \
-    "r.id, coalesce(nullif(r.package, ''), 'unknown_service') AS 'service.name',"                  \
-    " r.host AS 'host.name', replace(r.uuid, '-', '')," SPAN_ID("t")
-
-/* clang-format off */
-enum { PARENT = OWN_COLUMNS, NAME, START, END, STATUS };
-static const char spans_sql[] =
-    "SELECT c.id, " SHARED_COLUMNS ", (SELECT" SPAN_ID("p") " FROM tasks p WHERE p.id = t.parent),"
-    " t.name, t.start_time, t.start_time + coalesce(t.duration, 0),"
-    TL_SQL_STATUS("t.status") " AS 'tapline.status', r.id AS 'tapline.execution_id',"
-    " t.package_path AS 'tapline.package_path', nullif(t.pass, 0) AS 'tapline.pass',"
-    " t.exit_code AS 'process.exit.code'"
-    TL_CHANGES " CROSS JOIN tasks t ON t.id = c.task" TL_IN_TURN("c");
-
-enum { TIME = OWN_COLUMNS, SEVERITY, MESSAGE, EVENT_ID };
-static const char logs_sql[] =
-    "SELECT e.id, " SHARED_COLUMNS ", e.time,"
-    " CASE WHEN e.type IN (120, 130) THEN 17 WHEN e.type = 110 THEN 13"
-    "  WHEN e.type IN (30, 40, 60, 80, 90) THEN 5 ELSE 9 END, e.message,"
-    " e.id AS 'tapline.event_message_id', e.type AS 'tapline.message_type',"
-    " nullif(e.code, 0) AS 'tapline.message_code', e.subcomponent AS 'tapline.subcomponent',"
-    " t.package_path AS 'tapline.package_path',"
-    " CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' END AS 'log.iostream'"
-    " FROM events e CROSS JOIN runs r ON r.id = e.run AND r.id NOT IN imported_runs"
-    " CROSS JOIN tasks t ON t.id = e.task" TL_IN_TURN("e");
-/* clang-format on */
-
-/* The first column is never NULL. OTLP writes 64-bit numbers as strings too. */
-static void add_attributes(sqlite3_stmt *row, int first, int end, tl_buffer *out)
+/* OTLP writes 64-bit numbers as strings too. */
+static void add_attributes(tl_buffer *out, sqlite3_stmt *row, int first, int end)
 {
+    tl_json_begin_array(out, "attributes");
     for (int i = first; i < end; i++) {
         int type = sqlite3_column_type(row, i);
         if (type == SQLITE_NULL)
             continue;
-        tl_buffer_add_text(out, i == first ? "\"attributes\":[{\"key\":\"" : ",{\"key\":\"");
-        tl_buffer_add_text(out, sqlite3_column_name(row, i));
-        tl_buffer_add_text(out, "\",\"value\":");
-        tl_json_column(type == SQLITE_INTEGER ? "{\"intValue\":" : "{\"stringValue\":", row, i,
-                       out);
-        tl_buffer_add_text(out, "}}");
+        tl_json_begin_object(out, NULL);
+        tl_json_text(out, "key", sqlite3_column_name(row, i));
+        tl_json_begin_object(out, "value");
+        tl_json_column(out, type == SQLITE_INTEGER ? "intValue" : "stringValue", row, i);
+        tl_json_end_object(out);
+        tl_json_end_object(out);
     }
-    tl_buffer_add_byte(out, ']');
+    tl_json_end_array(out);
 }
 
 /* Opens an item. Neighbours from one run share a resource. */
-static void begin_item(tl_payload *payload, sqlite3_stmt *row, const char *signal,
-                       const char *items)
+static void begin_item(tl_payload *payload, sqlite3_stmt *row, const char *resources,
+                       const char *scopes, const char *items)
 {
     tl_buffer *out = &payload->body;
-    int64_t run = sqlite3_column_int64(row, RUN);
-    if (payload->rows == 0)
-        tl_buffer_printf(out, "{\"resource%s\":[", signal);
-    else
-        tl_buffer_add_text(out, run == payload->group ? "," : "]}]},");
+    int64_t run = sqlite3_column_int64(row, TL_OTLP_RUN);
+    if (payload->rows == 0) {
+        tl_json_begin_object(out, NULL);
+        tl_json_begin_array(out, resources);
+    } else if (run != payload->group) {
+        tl_buffer_add(out, ENDING, strlen("]}]}")); /* as far as the resource */
+    }
     if (run != payload->group) {
-        tl_buffer_add_text(out, "{\"resource\":{");
-        add_attributes(row, SERVICE, HOST + 1, out);
-        tl_buffer_printf(out, "},\"scope%s\":[{\"scope\":{\"name\":\"tapline\"},\"%s\":[", signal,
-                         items);
+        tl_json_begin_object(out, NULL);
+        tl_json_begin_object(out, "resource");
+        add_attributes(out, row, TL_OTLP_SERVICE, TL_OTLP_HOST + 1);
+        tl_json_end_object(out);
+        tl_json_begin_array(out, scopes);
+        tl_json_begin_object(out, NULL);
+        tl_json_begin_object(out, "scope");
+        tl_json_text(out, "name", "tapline");
+        tl_json_end_object(out);
+        tl_json_begin_array(out, items);
     }
     payload->group = run;
-    tl_json_column("{\"traceId\":", row, TRACE, out);
-    tl_json_column(",\"spanId\":", row, SPAN, out);
+    tl_json_begin_object(out, NULL);
+    tl_json_column(out, "traceId", row, TL_OTLP_TRACE);
+    tl_json_column(out, "spanId", row, TL_OTLP_SPAN);
 }
-
-#define ENDING "]}]}]}"
 
 static void add_span(tl_payload *payload, sqlite3_stmt *row)
 {
+    enum { KIND_INTERNAL = 1, STATUS_OK = 1, STATUS_ERROR = 2 };
     tl_buffer *out = &payload->body;
-    begin_item(payload, row, "Spans", "spans");
-    tl_json_column(",\"parentSpanId\":", row, PARENT, out);
-    tl_json_column(",\"kind\":1,\"name\":", row, NAME, out);
-    tl_json_column(",\"startTimeUnixNano\":", row, START, out);
-    tl_json_column(",\"endTimeUnixNano\":", row, END, out);
-    if (strcmp(tl_sql_column_text(row, STATUS), tl_status_words[TAPLINE__STATUS__SUCCEEDED]) == 0)
-        tl_buffer_add_text(out, ",\"status\":{\"code\":1");
-    else
-        tl_json_column(",\"status\":{\"code\":2,\"message\":", row, STATUS, out);
-    tl_buffer_add_text(out, "},");
-    add_attributes(row, STATUS, sqlite3_column_count(row), out);
-    tl_buffer_add_byte(out, '}');
+    begin_item(payload, row, "resourceSpans", "scopeSpans", "spans");
+    tl_json_column(out, "parentSpanId", row, TL_SPAN_PARENT);
+    tl_json_int(out, "kind", KIND_INTERNAL);
+    tl_json_column(out, "name", row, TL_SPAN_NAME);
+    tl_json_column(out, "startTimeUnixNano", row, TL_SPAN_START);
+    tl_json_column(out, "endTimeUnixNano", row, TL_SPAN_END);
+    const char *status = tl_sql_column_text(row, TL_SPAN_STATUS);
+    bool succeeded = strcmp(status, tl_status_words[TAPLINE__STATUS__SUCCEEDED]) == 0;
+    tl_json_begin_object(out, "status");
+    tl_json_int(out, "code", succeeded ? STATUS_OK : STATUS_ERROR);
+    if (!succeeded)
+        tl_json_text(out, "message", status);
+    tl_json_end_object(out);
+    add_attributes(out, row, TL_SPAN_STATUS, sqlite3_column_count(row));
+    tl_json_end_object(out);
 }
 
 static void add_log(tl_payload *payload, sqlite3_stmt *row)
 {
     tl_buffer *out = &payload->body;
-    begin_item(payload, row, "Logs", "logRecords");
-    tl_json_column(",\"timeUnixNano\":", row, TIME, out);
-    tl_buffer_printf(out, ",\"severityNumber\":%d", sqlite3_column_int(row, SEVERITY));
-    tl_json_column(",\"body\":{\"stringValue\":", row, MESSAGE, out);
-    tl_buffer_add_text(out, "},");
-    add_attributes(row, EVENT_ID, sqlite3_column_count(row), out);
-    tl_buffer_add_byte(out, '}');
+    begin_item(payload, row, "resourceLogs", "scopeLogs", "logRecords");
+    tl_json_column(out, "timeUnixNano", row, TL_OTLP_TIME);
+    tl_json_int(out, "severityNumber", sqlite3_column_int(row, TL_OTLP_SEVERITY));
+    tl_json_begin_object(out, "body");
+    tl_json_column(out, "stringValue", row, TL_OTLP_MESSAGE);
+    tl_json_end_object(out);
+    add_attributes(out, row, TL_OTLP_EVENT_ID, sqlite3_column_count(row));
+    tl_json_end_object(out);
 }
 
 /* OTLP forbids sending again what a partial success has rejected. */
-static bool turned_down(const tl_http *http, tl_error *what)
+static bool read_rejections(const tl_http *http, tl_error *what)
 {
     tl_span text = tl_http_answer(http);
     json_t *answer = json_loadb(text.data, text.size, 0, NULL);
@@ -130,9 +113,9 @@ static bool turned_down(const tl_http *http, tl_error *what)
 }
 
 static const tl_feed feeds[] = {
-    {"spans", TL_OF_CHANGES, spans_sql, "/v1/traces", FULL_SIZE, add_span, ENDING},
-    {"logs", TL_OF_EVENTS, logs_sql, "/v1/logs", FULL_SIZE, add_log, ENDING},
+    {"spans", TL_OF_CHANGES, TL_FEED_SPANS, "/v1/traces", FULL_SIZE, add_span, ENDING},
+    {"logs", TL_OF_EVENTS, TL_FEED_LOGS, "/v1/logs", FULL_SIZE, add_log, ENDING},
 };
 
 const tl_target tl_target_otlp = {"otlp", "application/json", feeds, TL_COUNT(feeds),
-                                  .turned_down = turned_down};
+                                  .read_rejections = read_rejections};

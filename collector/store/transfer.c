@@ -200,6 +200,20 @@ static sqlite3_stmt *select_rows(tl_store *store, const layout *table, int64_t r
     return row;
 }
 
+sqlite3_stmt *tl_transfer_select_row_sets(tl_store *store, int64_t run)
+{
+    return tl_store_select(
+        store,
+        "SELECT p.source, t.package_path, p.id_string, k.tap, sum(k.rows), NULL FROM ("
+        " SELECT b.path, b.tap, b.rows FROM paths p JOIN blocks b ON b.path = p.id WHERE p.run = ?1"
+        " UNION ALL SELECT c.path, c.tap, 0 FROM taps t JOIN captures c ON c.tap = t.id"
+        "  WHERE t.run = ?1 AND EXISTS (SELECT 1 FROM schemas WHERE path = c.path)"
+        ") k JOIN paths p ON p.id = k.path JOIN tasks t ON t.id = p.task"
+        " WHERE NOT EXISTS (SELECT 1 FROM taps WHERE id = k.tap AND pruned)"
+        " GROUP BY 2, 3, 4 ORDER BY min(p.open_clock), min(p.id), k.tap",
+        tl_sql_int(run));
+}
+
 typedef struct {
     tl_store *store;
     int64_t run;
@@ -358,10 +372,12 @@ static bool settle_tap(loader *self)
 
 static bool is_sound_run(loader *self)
 {
-    return tl_store_int(
-        self->store, "SELECT ?1 = ?2 AND ?3 IN (3, 4, 6, 7) FROM tasks WHERE run = ?4 AND key = 0",
-        *cell_named(self, "uuid"), tl_sql_text(self->uuid), *cell_named(self, "status"),
-        tl_sql_int(self->run));
+    return tl_store_int(self->store,
+                        "SELECT ?1 = ?2 AND ?3 IN (" TL_SQL_CANCELED ", " TL_SQL_FAILED
+                        ", " TL_SQL_CRASHED ", " TL_SQL_SUCCEEDED
+                        ") FROM tasks WHERE run = ?4 AND key = 0",
+                        *cell_named(self, "uuid"), tl_sql_text(self->uuid),
+                        *cell_named(self, "status"), tl_sql_int(self->run));
 }
 
 /* With OR IGNORE, a row that breaks a constraint costs the collector's transaction nothing. */
@@ -486,7 +502,7 @@ int tl_transfer_import(tl_store *store, const Tapline__Import *import, int64_t *
     tl_uuid uuid;
     if (!tl_uuid_parse(import->run, &uuid))
         return tl_fail(error, -EINVAL, "its run has no UUID");
-    *run = tl_store_int(store, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(uuid.text));
+    *run = tl_store_run_id(store, &uuid);
     int result = *run || !import->page ? 0 : take_page(store, import, uuid.text, run, error);
     if (result < 0 || *run || !import->page)
         tl_store_run(store, "UPDATE sweepings SET importer = NULL WHERE importer = ?",

@@ -32,6 +32,10 @@ tl_transfer_table tl_transfer_find(const char *name);
 /* What follows `SELECT ...` to give the table's rows of the run ?1 as `r`, in order. */
 void tl_transfer_add_from(tl_transfer_table table, tl_buffer *sql);
 
+/* Selects each set of rows that a run has stored: the path's source, its task and its id string,
+ * the tap (NULL for last rows), the number of rows, and a NULL for the caller to fill. */
+sqlite3_stmt *tl_transfer_select_row_sets(tl_store *store, int64_t run);
+
 typedef int tl_page_taker(void *context, const Tapline__StoredRows *page, tl_error *error);
 
 /* Gives all the pages of a run. */

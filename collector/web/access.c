@@ -1,29 +1,37 @@
 #include "collector/web/access.h"
 
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <microhttpd.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "lazy/microhttpd.h"
 #include "proto/base/clock.h"
 
 #define TICKET_LIFE (30 * TL_SECOND)
 
-static tl_access_token new_pass(void)
+static tl_access_token new_token(void)
 {
-    tl_access_token pass;
-    snprintf(pass.text, sizeof pass.text, "%08x%08x%08x%08x", arc4random(), arc4random(),
+    tl_access_token token;
+    snprintf(token.text, sizeof token.text, "%08x%08x%08x%08x", arc4random(), arc4random(),
              arc4random(), arc4random());
-    return pass;
+    return token;
 }
 
 /* Takes as long however much of a guess is right. */
-static bool is_pass(const char *pass, const char *text)
+static bool is_token(const char *token, const char *text)
 {
-    if (!text || strlen(text) != strlen(pass))
+    if (!text || strlen(text) != strlen(token))
         return false;
     volatile int difference = 0;
-    for (size_t i = 0; pass[i]; i++)
-        difference |= pass[i] ^ text[i];
+    for (size_t i = 0; token[i]; i++)
+        difference |= token[i] ^ text[i];
     return difference == 0;
 }
 
@@ -34,24 +42,24 @@ static const char *after_prefix(const char *text, const char *prefix)
 
 void tl_access_open(tl_access *self)
 {
-    *self = (tl_access){new_pass(), PTHREAD_MUTEX_INITIALIZER};
+    *self = (tl_access){new_token(), PTHREAD_MUTEX_INITIALIZER};
 }
 
 bool tl_access_bears(const char *authorization, const char *token)
 {
-    return is_pass(token, after_prefix(authorization, "Bearer "));
+    return is_token(token, after_prefix(authorization, "Bearer "));
 }
 
 tl_access_token tl_access_issue_ticket(tl_access *self, tl_ticket_use use)
 {
-    tl_access_token pass = new_pass();
+    tl_access_token token = new_token();
     pthread_mutex_lock(&self->lock);
     size_t oldest = self->issued++ % TL_TICKETS_MAX;
-    self->tickets[oldest].pass = pass;
+    self->tickets[oldest].token = token;
     self->tickets[oldest].use = use;
     self->tickets[oldest].expiry = tl_clock() + TICKET_LIFE;
     pthread_mutex_unlock(&self->lock);
-    return pass;
+    return token;
 }
 
 bool tl_access_spend_ticket(tl_access *self, tl_ticket_use use, const char *ticket)
@@ -59,7 +67,7 @@ bool tl_access_spend_ticket(tl_access *self, tl_ticket_use use, const char *tick
     bool valid = false;
     pthread_mutex_lock(&self->lock);
     for (size_t i = 0; i < TL_TICKETS_MAX; i++)
-        if (self->tickets[i].use == use && is_pass(self->tickets[i].pass.text, ticket)) {
+        if (self->tickets[i].use == use && is_token(self->tickets[i].token.text, ticket)) {
             valid = tl_clock() < self->tickets[i].expiry;
             self->tickets[i].expiry = 0;
         }
@@ -86,4 +94,53 @@ int tl_access_check_site(const char *host, const char *origin, tl_error *error)
     if (origin && strcasecmp(after_prefix(origin, "http://") ?: "", host) != 0)
         return tl_fail(error, -EPERM, "the dashboard answers only its own pages");
     return 0;
+}
+
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+} address;
+
+static void describe(const address *end, __be16 *port, __be32 host[4])
+{
+    *port = end->v4.sin_port; /* both kinds have it in one place */
+    if (end->any.sa_family == AF_INET6)
+        memcpy(host, &end->v6.sin6_addr, sizeof end->v6.sin6_addr);
+    else
+        *host = end->v4.sin_addr.s_addr;
+}
+
+/* Asks for the socket whose own end is our far one; see sock_diag(7). */
+bool tl_access_is_this_user(struct MHD_Connection *connection)
+{
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    address near = {0}, far = {0};
+    if (getsockname(fd, &near.any, &(socklen_t){sizeof near}) < 0 ||
+        getpeername(fd, &far.any, &(socklen_t){sizeof far}) < 0)
+        return false;
+    struct {
+        struct nlmsghdr header;
+        struct inet_diag_req_v2 body;
+    } question = {
+        {sizeof question, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST},
+        {far.any.sa_family, IPPROTO_TCP,
+         .id.idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}},
+    };
+    describe(&far, &question.body.id.idiag_sport, question.body.id.idiag_src);
+    describe(&near, &question.body.id.idiag_dport, question.body.id.idiag_dst);
+    struct {
+        struct nlmsghdr header;
+        struct inet_diag_msg body;
+    } answer = {0};
+    int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (kernel < 0)
+        return false;
+    bool answered = send(kernel, &question, sizeof question, 0) > 0 &&
+                    recv(kernel, &answer, sizeof answer, MSG_DONTWAIT) == sizeof answer &&
+                    answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY;
+    close(kernel);
+    /* A listener can match too, and a socket that is closing shows as root's. */
+    return answered && answer.body.idiag_state == TCP_ESTABLISHED &&
+           answer.body.idiag_uid == geteuid();
 }

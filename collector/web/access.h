@@ -1,4 +1,5 @@
-/* access.h - who may ask: the token, the tickets that stand in for it, and the sites. */
+/* access.h - decides who may use the server: by the token, by a single-use ticket that stands in
+ * for the token, by the site that asks, or by the user at the other end. */
 #ifndef TL_WEB_ACCESS_H
 #define TL_WEB_ACCESS_H
 
@@ -19,7 +20,7 @@ typedef struct {
 
     pthread_mutex_t lock; /* of the rest */
     struct {
-        tl_access_token pass;
+        tl_access_token token;
         tl_ticket_use use;
         int64_t expiry;
     } tickets[TL_TICKETS_MAX];
@@ -36,5 +37,10 @@ bool tl_access_spend_ticket(tl_access *self, tl_ticket_use use, const char *tick
 
 /* Refuses, with -EPERM, a name that another site has pointed at loopback, and that site's pages. */
 int tl_access_check_site(const char *host, const char *origin, tl_error *error);
+
+/* Whether the kernel says that the client is a process of this user, on this machine. Any local
+ * user can reach the loopback. */
+struct MHD_Connection;
+bool tl_access_is_this_user(struct MHD_Connection *connection);
 
 #endif

@@ -1,6 +1,6 @@
-/* cache.h - things that are dear to make and are kept between requests, each under a key.
+/* cache.h - keeps what is costly to make, such as an open store, from one request to the next.
  *
- * One thread has a thing at a time. When the shelf is full, the one used longest ago goes. */
+ * One thread borrows an entry at a time. A full cache evicts the least recently used entry. */
 #ifndef TL_WEB_CACHE_H
 #define TL_WEB_CACHE_H
 
@@ -27,8 +27,7 @@ typedef struct {
 
 #define TL_CACHE(destroy) ((tl_cache){destroy, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
 
-/* Waits while another has this key's entry. With an empty key, any entry that is not lent will do.
- */
+/* Waits while another thread has the key's entry. An empty key takes any entry that is free. */
 tl_cache_entry *tl_cache_borrow(tl_cache *self, tl_span key);
 void tl_cache_return(tl_cache *self, tl_cache_entry *entry);
 

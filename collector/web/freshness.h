@@ -1,6 +1,6 @@
-/* freshness.h - having the collector catch up before an answer, without letting it hold one up.
+/* freshness.h - has the collector catch up before the server answers, but waits a second at most.
  *
- * One thread asks on behalf of all who are waiting. */
+ * One thread asks the collector on behalf of all the requests that are waiting. */
 #ifndef TL_WEB_FRESHNESS_H
 #define TL_WEB_FRESHNESS_H
 

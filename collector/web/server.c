@@ -7,10 +7,8 @@
 
 #include "collector/web/api.h"
 #include "collector/web/download.h"
-#include "collector/web/pages.h"
-#include "collector/web/peer.h"
 #include "lazy/microhttpd.h"
-#include "proto/value/json_text.h"
+#include "proto/value/json_writer.h"
 
 enum {
     USUAL_PORT = 7470,
@@ -23,6 +21,18 @@ enum {
 };
 
 #define INVITATION "/enter"
+
+/* make/dashboards.mk builds the pages, and the assembler finds them by the compiler's -I. */
+#define EMBED(name, file)                                                                          \
+    __asm__(".pushsection .rodata\n" #name ":\n.incbin \"dashboards/" file "\"\n" #name            \
+            "_end:\n.popsection");                                                                 \
+    extern __attribute__((visibility("hidden"))) const char(name)[], name##_end[]
+
+#define BYTES_OF(name) ((tl_span){name, (uintptr_t)name##_end - (uintptr_t)(name)})
+
+EMBED(tl_embedded_page, "index.html");
+EMBED(tl_embedded_script, "app.js");
+EMBED(tl_embedded_style, "app.css");
 
 struct tl_server {
     tl_web_shared shared;
@@ -117,9 +127,9 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, tl_api_cal
         return send_download(connection, call->download);
     if (call->result < 0) {
         tl_buffer_clear(&call->out);
-        tl_buffer_add_text(&call->out, "{\"error\":");
-        tl_json_string(tl_span_of(call->error.text), &call->out);
-        tl_buffer_add_byte(&call->out, '}');
+        tl_json_begin_object(&call->out, NULL);
+        tl_json_text(&call->out, "error", call->error.text);
+        tl_json_end_object(&call->out);
     }
     return respond(connection, call->result < 0 ? status_of(call->result) : MHD_HTTP_OK,
                    "application/json", response_of(tl_buffer_span(&call->out)));
@@ -129,13 +139,18 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, tl_api_call 
                                  const char *address)
 {
     tl_access *access = &call->shared->access;
-    if (strcmp(address, INVITATION) != 0) {
-        tl_page_file file = tl_page_file_at(address);
-        return respond(connection, MHD_HTTP_OK, file.type, response_of(file.bytes));
-    }
+    if (strcmp(address, "/app.js") == 0)
+        return respond(connection, MHD_HTTP_OK, "text/javascript; charset=utf-8",
+                       response_of(BYTES_OF(tl_embedded_script)));
+    if (strcmp(address, "/app.css") == 0)
+        return respond(connection, MHD_HTTP_OK, "text/css; charset=utf-8",
+                       response_of(BYTES_OF(tl_embedded_style)));
+    if (strcmp(address, INVITATION) != 0) /* the one page finds its view from the address */
+        return respond(connection, MHD_HTTP_OK, "text/html; charset=utf-8",
+                       response_of(BYTES_OF(tl_embedded_page)));
     tl_buffer_add_text(&call->out, "/");
     /* Other users can read the browser's command line, and might get here before it. */
-    if (tl_peer_is_this_user(connection) &&
+    if (tl_access_is_this_user(connection) &&
         tl_access_spend_ticket(access, TL_TO_ENTER, tl_api_call_text(call, "ticket")))
         tl_buffer_printf(&call->out, "?token=%s", access->token.text);
     struct MHD_Response *response = response_of(tl_span_of(""));
