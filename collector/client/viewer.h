@@ -1,7 +1,7 @@
 /* viewer.h - a viewer's tap on a run that is created or running, and the steering of the job.
  *
  * The tap has a lease of 4 s, which every call renews. When that runs out, the job goes on and the
- * tap is removed. query/viewing.h says how things stand. Any thread may call, but for the close. */
+ * tap is removed. viewing.h says how things stand. Any thread may call, but for the close. */
 #ifndef TL_CLIENT_VIEWER_H
 #define TL_CLIENT_VIEWER_H
 

@@ -3,16 +3,15 @@
 #include <stdlib.h>
 
 #include "collector/ingest/projects.h"
-#include "collector/store/age.h"
 #include "collector/store/properties.h"
+#include "collector/store/retention.h"
 #include "collector/store/transfer.h"
 #include "proto/base/clock.h"
 #include "proto/value/json_text.h"
 
 int64_t tl_catalog_run(tl_store *store, const tl_uuid *uuid, int64_t time)
 {
-    int64_t run =
-        tl_store_int(store, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(uuid->text));
+    int64_t run = tl_store_run_id(store, uuid);
     if (run)
         return run;
     run = tl_store_int(store, "INSERT INTO runs (uuid, created_time) VALUES (?, ?) RETURNING id",
@@ -145,9 +144,7 @@ static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_cata
 
 static int find_run(tl_store *store, const char *text, tl_uuid *uuid, int64_t *run, tl_error *error)
 {
-    *run = tl_uuid_parse(text, uuid)
-               ? tl_store_int(store, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(uuid->text))
-               : 0;
+    *run = tl_uuid_parse(text, uuid) ? tl_store_run_id(store, uuid) : 0;
     return *run ? 0 : tl_fail(error, -ENOENT, "there is no run %s", text);
 }
 
@@ -321,10 +318,11 @@ static int remove_tap(tl_store *store, int64_t id, tl_arena *arena, tl_catalog_c
                        (long long)id, (long long)change->run);
     change->origin = tl_store_int(store, "SELECT origin FROM taps WHERE id = ?", tl_sql_int(id));
     /* A tap that never saw a running job leaves no trace. */
-    if (!tl_store_run(store,
-                      "UPDATE taps SET removed = 1"
-                      " WHERE id = ? AND (SELECT status FROM runs WHERE id = run) = 2",
-                      tl_sql_int(id)))
+    if (!tl_store_run(
+            store,
+            "UPDATE taps SET removed = 1"
+            " WHERE id = ? AND (SELECT status FROM runs WHERE id = run) = " TL_SQL_RUNNING,
+            tl_sql_int(id)))
         tl_catalog_forget_tap(store, id);
     change->number = id;
     change->control = TL_CONTROL(WITHDRAW_TAP, withdraw_tap, order);
@@ -344,7 +342,7 @@ static int pin_run(tl_store *store, const Tapline__Pin *pin, tl_catalog_change *
                    tl_error *error)
 {
     /* A run ages while it is pinned. */
-    tl_age_settle_runs(store);
+    tl_retention_start_ageing(store);
     change->run = tl_store_int(store, "UPDATE runs SET pinned = ? WHERE id = ? RETURNING id",
                                tl_sql_int(pin->pinned), tl_sql_int(pin->run));
     return change->run ? 0 : tl_fail(error, -ENOENT, "there is no run %lld", (long long)pin->run);
@@ -362,14 +360,6 @@ static int note_forwarded(tl_store *store, const Tapline__Forwarded *note)
                      tl_sql_text(note->forwarder), tl_sql_text(note->feed),
                      tl_sql_text(note->source), tl_sql_int(note->position));
     return 0;
-}
-
-static int import_page(tl_store *store, const Tapline__Import *import, tl_catalog_change *change,
-                       tl_error *error)
-{
-    int result = tl_transfer_import(store, import, &change->run, error);
-    change->number = change->run;
-    return result;
 }
 
 int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena *arena,
@@ -391,8 +381,11 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
         return pin_run(store, request->pin, change, error);
     case TAPLINE__REQUEST__KIND_FORWARDED:
         return note_forwarded(store, request->forwarded);
-    case TAPLINE__REQUEST__KIND_IMPORT:
-        return import_page(store, request->import, change, error);
+    case TAPLINE__REQUEST__KIND_IMPORT: {
+        int result = tl_transfer_import(store, request->import, &change->run, error);
+        change->number = change->run;
+        return result;
+    }
     case TAPLINE__REQUEST__KIND_SET_PROPERTY:
         return tl_property_set(store, request->set_property->name, request->set_property->value,
                                error);

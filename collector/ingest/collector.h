@@ -1,4 +1,7 @@
-/* collector.h - the one writer of the store. It answers nothing until the commit is on disk. */
+/* collector.h - the one writer of the store. It answers nothing until the commit is on disk.
+ *
+ * No other connection may write or checkpoint the store, since SQLite up to 3.51.2 can lose pages
+ * when a checkpoint on one connection meets a commit on another. */
 #ifndef TL_INGEST_COLLECTOR_H
 #define TL_INGEST_COLLECTOR_H
 

@@ -63,7 +63,7 @@ static int64_t next_owed(tl_store *store, tl_buffer *name)
 }
 
 /* A store that is locked or full may recover, and no later nudge need come. */
-static int insist(const tl_dumper *self, tl_client *client, Tapline__Request *request)
+static int ask_until_done(const tl_dumper *self, tl_client *client, Tapline__Request *request)
 {
     int result;
     while ((result = tl_client_ask(client, request, NULL, NULL)) < 0 && !self->winding_down)
@@ -75,7 +75,7 @@ static int dump_one(const tl_dumper *self, tl_store *store, tl_client *client, i
                     const char *name)
 {
     /* The run's end can reach the store ahead of its other processes' rows. */
-    int result = insist(self, client, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY));
+    int result = ask_until_done(self, client, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY));
     if (result < 0)
         return result;
     int64_t run = tl_store_int(store, "SELECT run FROM taps WHERE id = ?", tl_sql_int(tap));
@@ -88,7 +88,7 @@ static int dump_one(const tl_dumper *self, tl_store *store, tl_client *client, i
         dumped.file = output.path;
     else
         dumped.error = error.text;
-    result = insist(self, client, &TL_REQUEST(DUMPED, dumped, &dumped));
+    result = ask_until_done(self, client, &TL_REQUEST(DUMPED, dumped, &dumped));
     tl_output_close(&output);
     return result;
 }

@@ -12,12 +12,12 @@ typedef struct tl_dumper tl_dumper;
 /* `home` must outlive it. It looks for work once straight away. */
 int tl_dumper_start(const tl_home *home, tl_dumper **dumper, tl_error *error);
 
-/* Has it look again. */
+/* Makes the dumper look for work again. */
 void tl_dumper_nudge(tl_dumper *self);
 
 bool tl_dumper_is_idle(tl_dumper *self);
 
-/* Has it start no more dumps. It needs the collector until it is idle. */
+/* Makes the dumper start no more dumps. It needs the collector until it is idle. */
 void tl_dumper_wind_down(tl_dumper *self);
 
 /* Accepts NULL. */

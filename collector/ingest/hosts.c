@@ -53,7 +53,7 @@ tl_host *tl_hosts_add(tl_hosts *self, const tl_requester *connection, const Tapl
 
 tl_ownership tl_hosts_ownership(tl_hosts *self, const tl_host *host, const tl_uuid *run)
 {
-    if (!tl_store_int(self->store, "SELECT id FROM runs WHERE uuid = ?", tl_sql_text(run->text)))
+    if (!tl_store_run_id(self->store, run))
         return TL_RUN_IS_NEW;
     bool own = tl_store_int(self->store,
                             "SELECT 1 FROM runs r JOIN hosts owner ON owner.id = r.origin"

@@ -19,32 +19,32 @@ typedef struct {
     bool gone; /* its connection has closed */
 } tl_host;
 
-/* All zeros but for the first two is none. */
+/* Start with the store and the listener set, and the list empty. */
 typedef struct {
     tl_store *store;
     const tl_listener *listener;
     tl_buffer list;
 } tl_hosts;
 
-/* Each is NULL if there is none in contact. The first also notes that it has been heard. */
+/* These return NULL if the host is not in contact. The first also notes that it was heard. */
 tl_host *tl_hosts_hear(tl_hosts *self, const tl_requester *connection);
 tl_host *tl_hosts_find(const tl_hosts *self, int64_t id);
 
-/* For a Hello on a new connection. NULL if its key is no longer allowed. */
+/* Adds the host that said Hello on a new connection. Returns NULL if its key is not allowed. */
 tl_host *tl_hosts_add(tl_hosts *self, const tl_requester *connection, const Tapline__Hello *hello);
 
 typedef enum { TL_RUN_IS_NEW, TL_RUN_IS_OWN, TL_RUN_IS_ANOTHERS } tl_ownership;
 
 tl_ownership tl_hosts_ownership(tl_hosts *self, const tl_host *host, const tl_uuid *run);
 
-/* For a run that was new, once its first envelope is taken. One that was pruned stays away. */
+/* Gives a new run to the host that sent its first envelope. A pruned run is not brought back. */
 void tl_hosts_assign(tl_hosts *self, const tl_host *host, const tl_uuid *run);
 
-/* One that has fallen silent, has gone or is no longer allowed; or NULL. */
+/* Returns a host that has fallen silent, has gone or is no longer allowed, or else NULL. */
 tl_host *tl_hosts_next_lost(const tl_hosts *self);
 void tl_hosts_drop(tl_hosts *self, tl_host *host);
 
-/* Records that none is in contact, as when a collector starts. */
+/* Records that no host is in contact, as when a collector starts. */
 void tl_hosts_drop_all(tl_hosts *self);
 
 #endif

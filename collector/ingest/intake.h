@@ -1,7 +1,7 @@
-/* intake.h - applying one envelope's records to the store, inside the writer's transaction.
+/* intake.h - applies one envelope's records to the store, inside the writer's transaction.
  *
  * Failures of the store stick in the store. A record that makes no sense is counted as damaged,
- * and costs no other. */
+ * and the others are still stored. */
 #ifndef TL_INGEST_INTAKE_H
 #define TL_INGEST_INTAKE_H
 
@@ -30,23 +30,8 @@ typedef struct {
 } tl_intake;
 
 void tl_intake_record(tl_intake *self, const Tapline__Record *record);
+
+/* Counts a damaged record. */
 void tl_intake_refuse(tl_intake *self, const char *reason);
-
-/* The row of the task with this key, made if this is the first mention of it. */
-int64_t tl_intake_task(tl_intake *self, uint64_t key);
-
-/* tasks.c */
-void tl_intake_run_begin(tl_intake *self, const Tapline__RunBegin *begin);
-void tl_intake_task_begin(tl_intake *self, uint64_t key, const Tapline__TaskBegin *begin);
-void tl_intake_end(tl_intake *self, uint64_t key, const Tapline__End *end);
-void tl_intake_vanished(tl_intake *self, const Tapline__Record *record);
-void tl_intake_value(tl_intake *self, uint64_t task_key, const Tapline__Value *value);
-
-/* paths.c */
-void tl_intake_path(tl_intake *self, uint64_t task_key, const Tapline__Path *path);
-void tl_intake_schema(tl_intake *self, const Tapline__Schema *schema);
-void tl_intake_count(tl_intake *self, const Tapline__Count *count, bool timed);
-void tl_intake_hold(tl_intake *self, const Tapline__Hold *hold);
-void tl_intake_rows(tl_intake *self, const Tapline__Rows *rows);
 
 #endif

@@ -12,11 +12,11 @@
 
 #define TL_HOST_NAME_MAX 64
 
-/* All zeros is closed. */
+/* A listener that is all zeros is closed. */
 typedef struct {
     const tl_home *home;
     void *router;
-    void *zap_handler;  /* the ZAP handler */
+    void *zap_handler;
     tl_address address; /* with the port that it got */
     tl_buffer allowed;
     uint64_t version; /* of the file that was read */
@@ -26,7 +26,7 @@ typedef struct {
 int tl_listener_open(tl_listener *self, const tl_home *home, void *context,
                      const tl_address *address, const tl_key_pair *keys, tl_error *error);
 
-/* Decides on those that are connecting. */
+/* Admits or refuses the hosts that are connecting. */
 void tl_listener_admit(tl_listener *self);
 
 /* Reads the list again if its file has changed, and returns whether it has. */

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "collector/store/age.h"
 #include "collector/store/properties.h"
 #include "collector/store/sweep.h"
 
@@ -83,7 +82,7 @@ static void work(tl_maintenance *self, int64_t start)
 {
     tl_store *store = self->store;
     tl_store_run(store, "BEGIN IMMEDIATE");
-    tl_age_settle_runs(store);
+    tl_retention_start_ageing(store);
     if (!self->stepped_clock) /* the collector before may have been killed while it owed one */
         self->owes_checkpoint |= tl_store_int(store, "SELECT EXISTS (SELECT 1 FROM runs)"
                                                      " OR EXISTS (SELECT 1 FROM pruned_runs)");
@@ -154,9 +153,4 @@ int tl_maintenance_take_prune(tl_maintenance *self, const Tapline__Prune *prune,
         return TAPLINE__PRUNE__PROGRESS__WORKING;
     return self->owes_checkpoint ? TAPLINE__PRUNE__PROGRESS__HELD_UP
                                  : TAPLINE__PRUNE__PROGRESS__DONE;
-}
-
-void tl_maintenance_free(tl_maintenance *self)
-{
-    tl_indexer_free(&self->indexer);
 }

@@ -1,7 +1,10 @@
 /* maintenance.h - the collector's work between transactions: pruning, giving space back and
  * indexing.
  *
- * It goes in steps of about 20 ms. While records keep coming, pruning gets a fifth of the time and
+ * It goes in steps of about 20 ms. A collector that was started on demand stays to finish pruning,
+ * but not to index.
+ *
+ * While records keep coming, pruning gets a fifth of the time and
  * indexing none. */
 #ifndef TL_INGEST_MAINTENANCE_H
 #define TL_INGEST_MAINTENANCE_H
@@ -9,7 +12,7 @@
 #include "collector/store/search_index.h"
 #include "proto/tapline.pb-c.h"
 
-/* All zeros but for the store is one that has yet to look at the store. */
+/* Start with the store set and the rest zero. The owner frees the indexer. */
 typedef struct {
     tl_store *store;
     tl_indexer indexer;
@@ -37,7 +40,5 @@ void tl_maintenance_step(tl_maintenance *self);
 
 /* Carries out a Prune inside the writer's transaction. Returns its Progress. */
 int tl_maintenance_take_prune(tl_maintenance *self, const Tapline__Prune *prune, tl_error *error);
-
-void tl_maintenance_free(tl_maintenance *self);
 
 #endif

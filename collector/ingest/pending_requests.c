@@ -93,10 +93,8 @@ void tl_pending_requests_fail_all(tl_pending_requests *self, const char *error)
     while (self->first) {
         tl_pending_request *pending = self->first;
         self->first = pending->next;
-        Tapline__Reply reply = TAPLINE__REPLY__INIT;
-        reply.error = (char *)error;
         if (error)
-            tl_router_send(&pending->requester, &reply);
+            tl_router_send_error(&pending->requester, error);
         tl_pending_request_free(pending);
     }
 }

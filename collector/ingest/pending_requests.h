@@ -14,7 +14,7 @@ typedef struct tl_pending_request {
     tl_buffer control; /* packed */
 } tl_pending_request;
 
-/* All zeros but for `hosts` is empty. */
+/* Start with `hosts` set and the rest zero. */
 typedef struct {
     tl_hosts *hosts;
     tl_requester shipper;      /* our own */
@@ -23,7 +23,7 @@ typedef struct {
     int64_t progress_clock;
 } tl_pending_requests;
 
-/* Notes an pending, to be sent by the next tl_pending_requests_dispatch. Returns 0 or -ENOMEM. */
+/* Adds a request, to be sent by the next tl_pending_requests_dispatch. Returns 0 or -ENOMEM. */
 int tl_pending_requests_add(tl_pending_requests *self, const tl_requester *requester,
                             Tapline__Control control, int64_t number, int64_t host);
 
@@ -32,7 +32,7 @@ void tl_pending_requests_greet(tl_pending_requests *self, int64_t host);
 
 void tl_pending_requests_dispatch(tl_pending_requests *self);
 
-/* Tells those who wait that work is being done. */
+/* Tells the waiting requesters that work goes on, so that they do not time out. */
 void tl_pending_requests_report_progress(tl_pending_requests *self);
 
 /* Takes out a host's pending request with this token, or any if that is 0, for the caller to answer

@@ -1,5 +1,6 @@
 #include "collector/ingest/projects.h"
 
+#include "collector/store/properties.h"
 #include "proto/base/clock.h"
 #include "proto/base/escape.h"
 #include "proto/base/id.h"
@@ -121,8 +122,7 @@ int tl_projects_deploy(tl_store *store, const Tapline__Deploy *order, int64_t *i
                        tl_sql_text_or_null(order->folder->user), now);
     for (size_t i = 0; i < order->n_files; i++)
         add_file(store, *id, order->files[i]);
-    if (!tl_store_int(store, "SELECT value = 'FALSE' FROM properties"
-                             " WHERE name = 'VERSION_CLEANUP_ENABLED'"))
+    if (tl_property_number(store, "VERSION_CLEANUP_ENABLED"))
         remove_old_versions(store, project);
     return 0;
 }

@@ -31,3 +31,10 @@ int tl_router_send(const tl_requester *requester, Tapline__Reply *reply)
     tl_span route = {(const char *)requester->route, requester->size};
     return route.size ? tl_socket_send_to(requester->router, route, &reply->base) : 0;
 }
+
+void tl_router_send_error(const tl_requester *requester, const char *error)
+{
+    Tapline__Reply reply = TAPLINE__REPLY__INIT;
+    reply.error = (char *)error;
+    tl_router_send(requester, &reply);
+}

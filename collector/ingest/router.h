@@ -1,4 +1,4 @@
-/* router.h - the collector's ROUTER socket: who asked, and answering them. */
+/* router.h - takes requests and sends their replies. */
 #ifndef TL_INGEST_ROUTER_H
 #define TL_INGEST_ROUTER_H
 
@@ -23,5 +23,6 @@ int tl_router_receive(void *router, zmq_msg_t *frame, tl_arena *arena, tl_reques
 /* Gives the reply the request's id. One that cannot be delivered is dropped: requesters ask again.
  * Returns -EHOSTUNREACH if one who came through the listener has gone. */
 int tl_router_send(const tl_requester *requester, Tapline__Reply *reply);
+void tl_router_send_error(const tl_requester *requester, const char *error);
 
 #endif

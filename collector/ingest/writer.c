@@ -165,7 +165,7 @@ static uint64_t take_numbered(tl_writer *self, tl_intake *intake, const Tapline_
 static bool is_for_pruned_run(tl_store *store, const tl_uuid *uuid,
                               const Tapline__Envelope *envelope)
 {
-    if (!tl_sweep_has_taken(store, uuid->text))
+    if (!tl_sweep_was_pruned(store, uuid->text))
         return false;
     for (size_t i = 0; i < envelope->n_records; i++)
         if (envelope->records[i]->kind_case == TAPLINE__RECORD__KIND_RUN_BEGIN)

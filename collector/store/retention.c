@@ -2,10 +2,54 @@
 
 #include <stdlib.h>
 
-#include "collector/store/age.h"
 #include "collector/store/properties.h"
+#include "proto/base/file.h"
 
-/* Spelt as in runs_by_age. */
+#define DAY             (86400 * TL_SECOND)
+#define LONGEST_RESTART (7 * DAY)
+#define NOTE_INTERVAL   (3600 * TL_SECOND)
+
+typedef struct {
+    char text[37];
+} boot_id;
+
+static boot_id this_boot(void)
+{
+    boot_id boot;
+    (void)tl_read_start("/proc/sys/kernel/random/boot_id", boot.text, sizeof boot.text);
+    return boot;
+}
+
+/* Runs grow old by the store's own time, in nanoseconds. It follows the boot clock, so neither a
+ * wall clock that jumps nor a publisher's wrong one can age a run. Only across a restart of the
+ * machine is the wall clock believed, and for a week at most. */
+static int64_t store_time(tl_store *store)
+{
+    return tl_store_int(store,
+                        "SELECT elapsed + max(0, iif(boot = ?, ? - clock, min(? - time, ?)))"
+                        " FROM age_clock WHERE time",
+                        tl_sql_text(this_boot().text), tl_sql_int(tl_clock()),
+                        tl_sql_int(tl_wall_time()), tl_sql_int(LONGEST_RESTART));
+}
+
+void tl_retention_start_ageing(tl_store *store)
+{
+    enum { MOST_AT_ONCE = 10000 };
+    int64_t now = store_time(store);
+    int64_t settled =
+        tl_store_run(store,
+                     "UPDATE runs SET settled = ? WHERE id IN (SELECT id FROM runs"
+                     " INDEXED BY runs_by_age WHERE status <> " TL_SQL_RUNNING " AND NOT pinned"
+                     " AND settled IS NULL ORDER BY id LIMIT ?)",
+                     tl_sql_int(now), tl_sql_int(MOST_AT_ONCE));
+    tl_store_run(store,
+                 "UPDATE age_clock SET elapsed = ?1, boot = ?2, clock = ?3, time = ?4"
+                 " WHERE ?5 OR boot <> ?2 OR ?1 - elapsed > ?6",
+                 tl_sql_int(now), tl_sql_text(this_boot().text), tl_sql_int(tl_clock()),
+                 tl_sql_int(tl_wall_time()), tl_sql_int(settled), tl_sql_int(NOTE_INTERVAL));
+}
+
+/* This must match the condition of the index runs_by_age, or SQLite will not use that. */
 #define PRUNABLE " status <> " TL_SQL_RUNNING " AND NOT pinned"
 
 /* Each gives a run and a tap. */
@@ -42,9 +86,9 @@ void tl_retention_plan_by_age(tl_store *store, int64_t most, tl_buffer *plan)
         {TL_PRUNE_LAST_ROWS, "ROWS_RETENTION_WINDOW", LAST_ROWS AGED " LIMIT ?"},
         {TL_PRUNE_LAST_ROWS, "LAST_ROWS_RETENTION_WINDOW", LAST_ROWS AGED " LIMIT ?"},
     };
-    int64_t now = tl_age_now(store), taken_before[] = {INT64_MIN, INT64_MIN, INT64_MIN};
+    int64_t now = store_time(store), taken_before[] = {INT64_MIN, INT64_MIN, INT64_MIN};
     for (size_t i = 0; i < TL_COUNT(rules); i++) {
-        int64_t edge = now - tl_property_number(store, rules[i].window) * TL_DAY;
+        int64_t edge = now - tl_property_number(store, rules[i].window) * DAY;
         int64_t *taken = &taken_before[rules[i].kind];
         if (*taken < taken_before[TL_PRUNE_RUN])
             *taken = taken_before[TL_PRUNE_RUN];
@@ -104,7 +148,7 @@ static bool was_planned(const sizing *self, tl_pruning pruning)
 static void add_until_it_fits(sizing *self, tl_prune_kind kind, const char *sql)
 {
     sqlite3_stmt *row = tl_store_select(self->store, sql, tl_sql_int(self->grace),
-                                        tl_sql_int(tl_age_now(self->store)));
+                                        tl_sql_int(store_time(self->store)));
     while (self->excess > 0 && self->most > 0 && tl_store_step(self->store, row)) {
         tl_pruning pruning = {kind, sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                               "MAX_STORE_SIZE"};
@@ -215,9 +259,7 @@ int64_t tl_pruning_size(const tl_pruning *self, tl_store *store)
 
 int64_t tl_retention_store_size(tl_store *store)
 {
-    enum {
-        WAL_INDEX_SIZE = 32 << 10
-    }; /* the `-shm` file, which is there whenever the store is open */
+    enum { WAL_INDEX_SIZE = 32 << 10 }; /* the `-shm` file, which an open store always has */
     return WAL_INDEX_SIZE + (tl_store_int(store, "PRAGMA page_count") -
                              tl_store_int(store, "PRAGMA freelist_count")) *
                                 tl_store_int(store, "PRAGMA page_size");

@@ -1,9 +1,12 @@
-/* retention.h - what is due to be pruned. The collector and `prune` make the same plan. */
+/* retention.h - decides what is due to be pruned. The collector and `prune` make the same plan. */
 #ifndef TL_STORE_RETENTION_H
 #define TL_STORE_RETENTION_H
 
 #include "collector/store/store.h"
 #include "proto/base/clock.h"
+
+/* Starts the ageing of the runs that have ended, or been created, since the last call. */
+void tl_retention_start_ageing(tl_store *store);
 
 typedef enum { TL_PRUNE_RUN, TL_PRUNE_TAP, TL_PRUNE_LAST_ROWS } tl_prune_kind;
 

@@ -1,4 +1,5 @@
-/* search_index.h - which stretches of `events` may hold a text, so that the rest go unread.
+/* search_index.h - tells which stretches of `events` may hold a text, so that the rest go unread.
+ * Unlike a full-text index, it finds any part of a word and reads past a NUL.
  *
  * Events are taken by id in chunks of about a thousand. A chunk has a filter of 2^17 bits, with one
  * set for the hash of every 3 and every 5 consecutive bytes of its messages, folded to one case. A
@@ -16,7 +17,7 @@ enum { TL_SEGMENT_CHUNKS = 64 };
 /* Replaces `out` with the text in the one case that searches compare. */
 void tl_search_fold(tl_span text, tl_buffer *out);
 
-/* All zeros is one with no segment begun. */
+/* An indexer that is all zeros has begun no segment. */
 typedef struct {
     struct tl_segment_data *segment;
     int chunks;
@@ -33,9 +34,8 @@ bool tl_indexer_step(tl_indexer *self, tl_store *store);
 void tl_indexer_free(tl_indexer *self);
 
 typedef struct {
-    int64_t
-        bounds[TL_SEGMENT_CHUNKS + 1]; /* chunk i has the ids above bounds[i], to bounds[i + 1] */
-    uint64_t chunks;                   /* a bit for each that may hold the text */
+    int64_t bounds[TL_SEGMENT_CHUNKS + 1]; /* chunk i is above bounds[i], up to bounds[i + 1] */
+    uint64_t chunks;                       /* a bit for each that may hold the text */
 } tl_candidates;
 
 /* Asks the newest segment that ends at or before an id about a folded text. False if there is no

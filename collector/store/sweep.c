@@ -46,7 +46,7 @@ void tl_sweep_begin(tl_store *store, const tl_pruning *pruning)
     }
 }
 
-bool tl_sweep_has_taken(tl_store *store, const char *uuid)
+bool tl_sweep_was_pruned(tl_store *store, const char *uuid)
 {
     return tl_store_int(store,
                         "SELECT 1 FROM pruned_runs WHERE uuid = ?1"

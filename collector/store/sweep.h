@@ -1,7 +1,8 @@
-/* sweep.h - pruning, for the collector: out of sight at once, and then deleted bit by bit.
+/* sweep.h - carries out pruning. A run is hidden at once, by deleting its row in `runs`, and its
+ * other rows are then deleted a few at a time.
  *
- * All of it runs inside a transaction, and what is left to delete is listed in the store, so a
- * collector that is killed leaves its work to the next. */
+ * All of it runs inside the collector's transaction. The pending deletes are listed in the table
+ * `sweepings`, so a collector that is killed leaves its work to the next. */
 #ifndef TL_STORE_SWEEP_H
 #define TL_STORE_SWEEP_H
 
@@ -14,7 +15,7 @@ void tl_sweep_begin(tl_store *store, const tl_pruning *pruning);
 bool tl_sweep_some(tl_store *store);
 
 /* Whether a run was pruned lately. */
-bool tl_sweep_has_taken(tl_store *store, const char *uuid);
+bool tl_sweep_was_pruned(tl_store *store, const char *uuid);
 
 /* Prunes the rows of older runs until a block of this size fits under MAX_STORE_SIZE. Returns false
  * if it cannot, or if the tap has been cut before, so that what a tap keeps has no holes. */

@@ -1,8 +1,8 @@
-/* transfer.h - taking a run out of one store and putting it into another, a page at a time.
+/* transfer.h - takes a run out of one store and puts it into another, a page at a time.
  *
  * A page has some rows of one table, and names their columns, so a newer store takes an older one's
- * pages. Ids mean nothing elsewhere, so a row refers to another by its
- * key. The row of `runs` comes last. Until then the run is listed in `sweepings`, as a pruned one
+ * pages. Ids mean nothing in another store, so a row refers to another by its key. The row of
+ * `runs` comes last. Until then the run is among the pending deletes of sweep.h, as a pruned one
  * is: no reader sees it, and it is cleared away if the rest never comes. */
 #ifndef TL_STORE_TRANSFER_H
 #define TL_STORE_TRANSFER_H

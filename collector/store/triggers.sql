@@ -1,4 +1,7 @@
 -- The triggers. Like the views, they are made afresh after the migrations.
+--
+-- Status 2 is RUNNING in tapline.proto, and every status above it is an ending. So `status > 2`
+-- means that the run or task has ended.
 
 -- A run that was created long ago is young again once it has run.
 CREATE TRIGGER runs_unsettle AFTER UPDATE OF status ON runs WHEN old.settled IS NOT NULL

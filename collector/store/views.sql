@@ -1,4 +1,6 @@
 -- The views of SSIS's catalog, with its names, columns and codes. docs/catalog.md describes them.
+-- The store's statuses are SSIS's own: 1 created, 2 running, 3 canceled, 4 failed, 6 ended
+-- unexpectedly (crashed) and 7 succeeded.
 --
 -- They use only what every SQLite has, so that any client can read them. That is why the one way
 -- to write a time, `2027-01-31 09:15:02.1234567+00:00`, is spelled out wherever it is needed.

@@ -23,7 +23,7 @@ SUBJECTS = {
     "sql": r"collector/sql/(amend/|token)",
     "tsql": r"collector/tsql/",
     "wire": r"proto/(wire/wire|rows/block)"
-            r"|collector/ingest/(writer|intake|paths|tasks|event_batch)",
+            r"|collector/ingest/(writer|intake|event_batch)",
 }
 
 # The entropic schedule would take a quarter of the time, and some targets print.

@@ -15,7 +15,7 @@ tl_redaction tl_redact_known;
 /* Also hides each word that is not known to be something else. */
 tl_redaction tl_redact_words;
 
-/* The second if the text is like a masked value, and otherwise the first. */
+/* Acts as tl_redact_words if the text is like a masked value, and otherwise as tl_redact_known. */
 tl_redaction tl_redact_suspect;
 
 #endif

@@ -1,26 +1,72 @@
 #include "collector/store/masking/survey.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "collector/store/masking/likeness.h"
 #include "collector/store/transfer.h"
 #include "proto/base/arena.h"
 #include "proto/base/names.h"
 #include "proto/rows/block.h"
+#include "proto/value/digits.h"
 #include "proto/value/value_text.h"
 
+/* The little that all the values of a column share. It is used to judge whether a text could hold
+ * one, and errs towards yes. Before any value is seen, every word fits. */
+typedef struct {
+    bool seen;
+    size_t at_signs, spaces, digits, letters; /* the fewest that a value had */
+} value_shape;
+
+static value_shape shape_of(tl_span text)
+{
+    value_shape found = {0};
+    text = tl_span_trimmed(text);
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = (uint8_t)text.data[i];
+        found.at_signs += byte == '@';
+        found.spaces += byte == ' ';
+        found.digits += isdigit(byte) != 0;
+        found.letters += isalpha(byte) || byte >= 0xc0;
+    }
+    found.seen = found.digits || found.letters;
+    return found;
+}
+
+static void learn_shape(value_shape *self, tl_span value)
+{
+    value_shape its = shape_of(value);
+    if (!its.seen)
+        return;
+    if (!self->seen)
+        *self = its;
+    *self = (value_shape){true, MIN(self->at_signs, its.at_signs), MIN(self->spaces, its.spaces),
+                          MIN(self->digits, its.digits), MIN(self->letters, its.letters)};
+}
+
+/* Where every value has an `@`, the text must. Otherwise it needs half as many letters as the
+ * shortest, and half as many digits or, if some have none, a space where all have one. */
+static bool fits_shape(const value_shape *self, tl_span text)
+{
+    value_shape its = shape_of(text);
+    if (self->at_signs)
+        return its.at_signs > 0;
+    return its.seen && 2 * its.letters >= self->letters &&
+           (self->digits ? 2 * its.digits >= self->digits : its.spaces || !self->spaces);
+}
+
 typedef enum {
-    UNDER_WATCH,
-    VOUCHED_FOR, /* by the user, so it loses only the values that are known */
+    UNDECIDED,
+    KEPT, /* by the user, so it loses only the values that are known */
     MASKED,
     WITHHELD,
-} fate;
+} treatment;
 
 /* It stands for the columns of that name on every path. */
 typedef struct {
     tl_span name;
-    fate fate;
-    tl_value_shape shape; /* these two are of one that is masked */
+    treatment treatment;
+    value_shape shape; /* these two are of one that is masked */
     bool partly_stored;
 } run_column;
 
@@ -85,15 +131,15 @@ static int read_columns(tl_survey *self, tl_bundle_masks masks, tl_error *error)
         const char *name = tl_arena_text(&self->arena, tl_sql_column_text(row, 0));
         self->columns.failed |= !name;
         run_column column = {tl_span_of(name)};
-        column.fate = tl_bundle_names_have(masks.hidden, column.name.data) ? MASKED
-                      : tl_bundle_names_have(masks.kept, column.name.data) ? VOUCHED_FOR
-                                                                           : UNDER_WATCH;
+        column.treatment = tl_bundle_names_have(masks.hidden, column.name.data) ? MASKED
+                           : tl_bundle_names_have(masks.kept, column.name.data) ? KEPT
+                                                                                : UNDECIDED;
         tl_buffer_add(&self->columns, &column, sizeof column);
     }
     tl_store_finish(self->store, row);
     size_t count;
     for (run_column *column = columns_of(self, &count); count-- > 0; column++)
-        if (column->fate == MASKED) {
+        if (column->treatment == MASKED) {
             column->partly_stored = is_partly_stored(self, column->name.data);
             tl_buffer_add(&self->masked, (const void *)&column, sizeof(run_column *));
         }
@@ -175,7 +221,7 @@ static void learn(tl_survey *self, run_column *column, const tl_column *cells, s
     for (size_t row = 0; row < rows; row++) {
         tl_span text = text_of(self, cells, row);
         tl_value_filter_add(self->filter, text);
-        tl_value_shape_learn(&column->shape, text);
+        learn_shape(&column->shape, text);
         if (cells->type == TL_BYTES && text.size)
             tl_value_filter_add(self->filter, tl_column_text(cells, row));
     }
@@ -186,7 +232,7 @@ static bool suspects(const tl_survey *self, tl_span text, bool only_if_partly_st
     run_column *const *masked = (run_column *const *)self->masked.data;
     for (size_t i = 0; i < self->masked.size / sizeof(run_column *); i++)
         if ((masked[i]->partly_stored || !only_if_partly_stored) &&
-            tl_value_shape_fits(&masked[i]->shape, text))
+            fits_shape(&masked[i]->shape, text))
             return true;
     return false;
 }
@@ -196,23 +242,25 @@ static bool suspects(const tl_survey *self, tl_span text, bool only_if_partly_st
 static void judge(tl_survey *self, run_column *column, const tl_column *cells, size_t rows)
 {
     bool is_text = tl_type_is_variable(cells->type), has_known = false, has_other = false;
-    for (size_t row = 0; row < rows && column->fate == UNDER_WATCH; row++) {
+    for (size_t row = 0; row < rows && column->treatment == UNDECIDED; row++) {
         if (tl_column_is_null(cells, row))
             continue;
         tl_span text = is_text ? tl_column_text(cells, row) : text_of(self, cells, row);
-        if (text.size && !has_other)
-            *(tl_value_filter_has(self->filter, text) ? &has_known : &has_other) = true;
+        if (text.size && !has_other) {
+            has_other = !tl_value_filter_has(self->filter, text);
+            has_known |= !has_other;
+        }
         if (cells->type != TL_BOOL &&
             (suspects(self, text, true) || (!is_text && tl_value_filter_finds(self->filter, text))))
-            column->fate = WITHHELD;
+            column->treatment = WITHHELD;
     }
     if (has_known && !has_other)
-        column->fate = WITHHELD;
+        column->treatment = WITHHELD;
 }
 
 typedef void visitor(tl_survey *self, run_column *column, const tl_column *cells, size_t rows);
 
-static int visit_columns(tl_survey *self, fate chosen, visitor *visit, tl_error *error)
+static int visit_columns(tl_survey *self, treatment chosen, visitor *visit, tl_error *error)
 {
     tl_buffer sql = {0};
     tl_buffer_add_text(&sql, "SELECT schema, data");
@@ -227,7 +275,7 @@ static int visit_columns(tl_survey *self, fate chosen, visitor *visit, tl_error 
         run_column **places = (run_column **)self->places.data;
         size_t width = self->places.size / sizeof(run_column *);
         for (size_t i = 0; result == 0 && i < width && i < batch.width; i++)
-            if (places[i] && places[i]->fate == chosen && hidden[i] == (chosen == MASKED))
+            if (places[i] && places[i]->treatment == chosen && hidden[i] == (chosen == MASKED))
                 visit(self, places[i], &batch.columns[i], batch.rows);
     }
     tl_store_finish(self->store, row);
@@ -251,7 +299,7 @@ int tl_survey_make(tl_store *store, int64_t run, tl_bundle_masks masks, tl_surve
         result = check_name(self, masks.kept.names[i], true, error);
     result = result ?: read_columns(self, masks, error);
     result = result ?: visit_columns(self, MASKED, learn, error);
-    result = result ?: visit_columns(self, UNDER_WATCH, judge, error);
+    result = result ?: visit_columns(self, UNDECIDED, judge, error);
     if (result < 0)
         tl_survey_free(self);
     else
@@ -293,13 +341,13 @@ bool tl_survey_has_column(const tl_survey *self, tl_span name)
 bool tl_survey_hides(const tl_survey *self, const char *column)
 {
     const run_column *found = find(self, tl_span_of(column));
-    return found && found->fate >= MASKED;
+    return found && found->treatment >= MASKED;
 }
 
 void tl_survey_list_withheld(const tl_survey *self, tl_buffer *out)
 {
     size_t count, listed = 0;
     for (const run_column *column = columns_of(self, &count); count-- > 0; column++)
-        if (column->fate == WITHHELD)
+        if (column->treatment == WITHHELD)
             tl_buffer_printf(out, "%s%s", listed++ ? ", " : "", column->name.data);
 }
