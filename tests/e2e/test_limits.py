@@ -27,6 +27,7 @@ LIMITS = read_table()
 # These are too costly or too slow at full size. Each test meets the limit, or a smaller setting.
 ELSEWHERE = {
     "The spool": "test_with_a_frozen_collector_rows_go_before_events_and_are_counted",
+    "The store": "the_writer_cannot_grow_the_store_to_2560_gib",
     "Memory to load a package": "test_small_packages_whose_paths_multiply_are_refused",
     "Growth of the store's log during a query": "only_a_query_that_pins_the_log_is_stopped",
     "Downloads at once": "test_downloads_are_limited_and_one_that_is_given_up_makes_room",

@@ -63,6 +63,14 @@ UNIT_TEST(so_it_does_when_pages_spill_from_the_cache_before_the_commit)
     check_commits("PRAGMA cache_size = 2");
 }
 
+UNIT_TEST(the_writer_cannot_grow_the_store_to_2560_gib)
+{
+    open_writer("PRAGMA synchronous = OFF");
+    int64_t pages = tl_store_int(writer, "PRAGMA max_page_count");
+    ck_assert_int_eq((pages + 1) * tl_store_int(writer, "PRAGMA page_size"), INT64_C(2560) << 30);
+    tl_store_close(writer);
+}
+
 static bool store_file_holds(const char *text)
 {
     static char bytes[8 << 20];
