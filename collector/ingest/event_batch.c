@@ -190,9 +190,8 @@ void tl_event_batch_flush(tl_event_batch *self)
 
 static bool are_alike(const Tapline__Event *one, const Tapline__Event *other)
 {
-    tl_span name = tl_wire_span(one->subcomponent), other_name = tl_wire_span(other->subcomponent);
-    return one->type == other->type && name.size == other_name.size &&
-           memcmp(name.data, other_name.data, name.size) == 0;
+    return one->type == other->type &&
+           tl_span_equal(tl_wire_span(one->subcomponent), tl_wire_span(other->subcomponent));
 }
 
 void tl_event_batch_add(tl_event_batch *self, int64_t run, int64_t task, int64_t clock,

@@ -31,16 +31,6 @@ enum {
     ZAP_FRAMES
 };
 
-struct entry {
-    tl_curve_key key; /* first, so that an entry can be compared as a key */
-    char name[TL_HOST_NAME_MAX + 1];
-};
-
-static int by_key(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(tl_curve_key));
-}
-
 static bool is_host_name(const char *name, size_t size)
 {
     return size > 0 && size <= TL_HOST_NAME_MAX && strcspn(name, BLANKS "\n#") >= size;
@@ -48,14 +38,15 @@ static bool is_host_name(const char *name, size_t size)
 
 static void read_line(tl_listener *self, const char *line, size_t number)
 {
-    struct entry entry = {0};
+    tl_curve_key key;
     line += strspn(line, BLANKS);
     size_t key_size = strcspn(line, BLANKS "#");
     const char *name = line + key_size + strspn(line + key_size, BLANKS);
     size_t name_size = strcspn(name, BLANKS "#");
-    if (tl_curve_key_parse(line, key_size, &entry.key) && is_host_name(name, name_size)) {
-        memcpy(entry.name, name, name_size);
-        tl_buffer_add(&self->allowed, &entry, sizeof entry);
+    if (tl_curve_key_parse(line, key_size, &key) && is_host_name(name, name_size)) {
+        char *listed = tl_hash_table_put(&self->allowed, (tl_span){(const char *)&key, sizeof key});
+        if (listed && !*listed)
+            memcpy(listed, name, name_size);
     } else if (key_size) {
         fprintf(stderr, "tapline: %s:%zu is left out: it is not a public key and then a name\n",
                 tl_home_file(self->home, "allowed").text, number);
@@ -75,13 +66,11 @@ bool tl_listener_refresh(tl_listener *self)
                    (fd < 0 || tl_read_all(fd, file.st_size, &text) == 0);
     if (changed) {
         self->version = tl_hash(stamp, sizeof stamp);
-        tl_buffer_clear(&self->allowed);
+        tl_hash_table_free(&self->allowed);
+        self->allowed = (tl_hash_table){.value_size = TL_HOST_NAME_MAX + 1};
         size_t number = 0;
         for (char *rest = *tl_buffer_text(&text) ? text.data : NULL; rest;)
             read_line(self, strsep(&rest, "\n"), ++number);
-        if (self->allowed.size)
-            qsort(self->allowed.data, self->allowed.size / sizeof(struct entry),
-                  sizeof(struct entry), by_key);
     }
     tl_buffer_free(&text);
     if (fd >= 0)
@@ -91,10 +80,7 @@ bool tl_listener_refresh(tl_listener *self)
 
 const char *tl_listener_name_of(const tl_listener *self, const tl_curve_key *key)
 {
-    size_t count = self->allowed.size / sizeof(struct entry);
-    const struct entry *entry =
-        count ? bsearch(key, self->allowed.data, count, sizeof *entry, by_key) : NULL;
-    return entry ? entry->name : NULL;
+    return tl_hash_table_get(&self->allowed, (tl_span){(const char *)key, sizeof *key});
 }
 
 static void complain(tl_listener *self, const char *address, const char *key)
@@ -175,7 +161,7 @@ void tl_listener_close(tl_listener *self)
 {
     tl_socket_close(self->router);
     tl_socket_close(self->zap_handler);
-    tl_buffer_free(&self->allowed);
+    tl_hash_table_free(&self->allowed);
 }
 
 int tl_listener_allow(const tl_home *home, const tl_curve_key *key, const char *name,

@@ -7,7 +7,7 @@
 #ifndef TL_INGEST_LISTENER_H
 #define TL_INGEST_LISTENER_H
 
-#include "proto/base/buffer.h"
+#include "proto/base/hash_table.h"
 #include "proto/wire/remote.h"
 
 #define TL_HOST_NAME_MAX 64
@@ -17,9 +17,9 @@ typedef struct {
     const tl_home *home;
     void *router;
     void *zap_handler;
-    tl_address address; /* with the port that it got */
-    tl_buffer allowed;
-    uint64_t version; /* of the file that was read */
+    tl_address address;    /* with the port that it got */
+    tl_hash_table allowed; /* the name of each key */
+    uint64_t version;      /* of the file that was read */
     int64_t complaint_clock;
 } tl_listener;
 

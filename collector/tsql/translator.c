@@ -166,7 +166,7 @@ int tl_tsql_translate(tl_tsql_host *host, tl_span text, tl_tsql **script, tl_err
         return tl_fail_memory(error);
     *self = (tl_tsql){.host = host, .variable_count = 1};
     tl_allow_for_text(&self->arena, text.size);
-    tsql_translator translator = {.script = self, .error = error};
+    tsql_translator translator = {.script = self, .error = error, .variables = TSQL_NO_VARIABLES};
     int result = tsql_add_functions(tl_sql_connection(host->sql)) ? translate(&translator, text)
                                                                   : tl_fail_memory(error);
     tsql_forget_variables(&translator);

@@ -11,6 +11,7 @@
 #include <setjmp.h>
 
 #include "collector/tsql/program.h"
+#include "proto/base/hash_table.h"
 
 typedef enum {
     TSQL_END,
@@ -67,8 +68,7 @@ typedef struct {
     tsql_tables views, temporaries;
 
     /* Of the batch. */
-    void *variables; /* a tree of search.h */
-    size_t variable_count;
+    tl_hash_table variables; /* a pointer to each, by its name */
     tsql_jumps returns;
     tsql_loop *loop;
 
@@ -78,6 +78,8 @@ typedef struct {
     tsql_tables common_tables;
     tsql_scope *scope;
 } tsql_translator;
+
+#define TSQL_NO_VARIABLES ((tl_hash_table){sizeof(tsql_variable *), .ignore_case = true})
 
 /* ---- translator.c ---- */
 

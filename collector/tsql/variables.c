@@ -1,16 +1,7 @@
 /* variables.c - a batch's variables, by name. */
-#include <search.h>
-
-#include "collector/tsql/functions/functions.h"
 #include "collector/tsql/translator.h"
 
 enum { VARIABLES_MAX = 10000 }; /* SQLite takes the square of those in one statement */
-
-static int by_name(const void *left, const void *right)
-{
-    return tsql_compare_text(tl_span_of(((const tsql_variable *)left)->name),
-                             tl_span_of(((const tsql_variable *)right)->name));
-}
 
 tsql_variable *tsql_find_variable(tsql_translator *self)
 {
@@ -20,8 +11,7 @@ tsql_variable *tsql_find_variable(tsql_translator *self)
     if (name->text[1] == '@')
         tsql_unsupported(self, name, name->text);
     self->at++;
-    tsql_variable **found =
-        (tsql_variable **)tfind(&(tsql_variable){name->text}, &self->variables, by_name);
+    tsql_variable **found = tl_hash_table_get(&self->variables, tl_span_of(name->text));
     if (!found)
         tsql_refuse(self, name, "%s is not declared; a variable lasts only until the next GO",
                     name->text);
@@ -62,7 +52,7 @@ void tsql_declare(tsql_translator *self)
             tsql_unsupported(self, name, "a CURSOR");
         if (name->kind != TSQL_VARIABLE)
             tsql_expected(self, "a variable");
-        if (self->variable_count++ == VARIABLES_MAX)
+        if (self->variables.count == VARIABLES_MAX)
             tsql_refuse(self, name, "a batch has at most %d variables; add a GO", VARIABLES_MAX);
         self->at++;
         tsql_take(self, "AS");
@@ -70,20 +60,16 @@ void tsql_declare(tsql_translator *self)
         variable->name = name->text;
         if (tsql_take(self, "="))
             tsql_assign(self, variable, tsql_expression(self));
-        if (*(void **)tsql_allocated(self, tsearch(variable, &self->variables, by_name)) !=
-            variable)
+        tsql_variable **entry =
+            tsql_allocated(self, tl_hash_table_put(&self->variables, tl_span_of(name->text)));
+        if (*entry)
             tsql_refuse(self, name, "%s is declared twice in one batch", name->text);
+        *entry = variable;
     } while (tsql_take(self, ","));
-}
-
-static void leave_to_arena(void *variable)
-{
-    (void)variable;
 }
 
 void tsql_forget_variables(tsql_translator *self)
 {
-    tdestroy(self->variables, leave_to_arena);
-    self->variables = NULL;
-    self->variable_count = 0;
+    tl_hash_table_free(&self->variables);
+    self->variables = TSQL_NO_VARIABLES;
 }

@@ -2,8 +2,7 @@
 
 static bool has_key(const tl_cache_entry *entry, tl_span key)
 {
-    return !entry->key.failed && entry->key.size == key.size &&
-           memcmp(tl_buffer_span(&entry->key).data, key.data, key.size) == 0;
+    return !entry->key.failed && tl_span_equal(tl_buffer_span(&entry->key), key);
 }
 
 /* NULL if the borrower must wait. */

@@ -6,7 +6,7 @@
 
 #include "collector/store/transfer.h"
 #include "proto/base/arena.h"
-#include "proto/base/names.h"
+#include "proto/base/hash_table.h"
 #include "proto/rows/block.h"
 #include "proto/value/digits.h"
 #include "proto/value/value_text.h"
@@ -64,7 +64,7 @@ typedef enum {
 
 /* It stands for the columns of that name on every path. */
 typedef struct {
-    tl_span name;
+    const char *name;
     treatment treatment;
     value_shape shape; /* these two are of one that is masked */
     bool partly_stored;
@@ -74,8 +74,8 @@ struct tl_survey {
     tl_store *store;
     int64_t run;
     tl_value_filter *filter;
-    tl_buffer columns; /* a run_column for each, in the order of their names */
-    tl_buffer masked;  /* pointers to those */
+    tl_hash_table columns; /* a run_column for each, in the order of their names */
+    tl_buffer masked;      /* pointers to those */
 
     /* Of the block at hand: a pointer and a bool for each column. */
     tl_buffer places, hidden;
@@ -89,22 +89,8 @@ struct tl_survey {
 
 static run_column *columns_of(const tl_survey *self, size_t *count)
 {
-    *count = self->columns.size / sizeof(run_column);
-    return (run_column *)self->columns.data;
-}
-
-static int compare_names(const void *name, const void *column)
-{
-    const tl_span *one = name, *other = &((const run_column *)column)->name;
-    return memcmp(one->data, other->data, tl_span_first(*one, other->size).size)
-               ?: (one->size > other->size) - (one->size < other->size);
-}
-
-static run_column *find(const tl_survey *self, tl_span name)
-{
-    size_t count;
-    run_column *columns = columns_of(self, &count);
-    return count ? bsearch(&name, columns, count, sizeof *columns, compare_names) : NULL;
+    *count = self->columns.count;
+    return (run_column *)self->columns.values.data;
 }
 
 /* Whether some path carried a value of it that no one tap, nor the last rows, stored. */
@@ -127,24 +113,25 @@ static int read_columns(tl_survey *self, tl_bundle_masks masks, tl_error *error)
                                         "SELECT DISTINCT name FROM schemas s JOIN fields"
                                         " ON schema = s.id WHERE run = ? ORDER BY name",
                                         tl_sql_int(self->run));
-    while (tl_store_step(self->store, row)) {
+    bool failed = false;
+    while (!failed && tl_store_step(self->store, row)) {
         const char *name = tl_arena_text(&self->arena, tl_sql_column_text(row, 0));
-        self->columns.failed |= !name;
-        run_column column = {tl_span_of(name)};
-        column.treatment = tl_bundle_names_have(masks.hidden, column.name.data) ? MASKED
-                           : tl_bundle_names_have(masks.kept, column.name.data) ? KEPT
-                                                                                : UNDECIDED;
-        tl_buffer_add(&self->columns, &column, sizeof column);
+        run_column *column = name ? tl_hash_table_put(&self->columns, tl_span_of(name)) : NULL;
+        failed = !column;
+        if (column)
+            *column = (run_column){name, tl_bundle_names_have(masks.hidden, name) ? MASKED
+                                         : tl_bundle_names_have(masks.kept, name) ? KEPT
+                                                                                  : UNDECIDED};
     }
     tl_store_finish(self->store, row);
     size_t count;
     for (run_column *column = columns_of(self, &count); count-- > 0; column++)
         if (column->treatment == MASKED) {
-            column->partly_stored = is_partly_stored(self, column->name.data);
+            column->partly_stored = is_partly_stored(self, column->name);
             tl_buffer_add(&self->masked, (const void *)&column, sizeof(run_column *));
         }
-    return self->columns.failed || self->masked.failed ? tl_fail_memory(error)
-                                                       : tl_store_check(self->store, error);
+    return failed || self->masked.failed ? tl_fail_memory(error)
+                                         : tl_store_check(self->store, error);
 }
 
 static int check_name(tl_survey *self, const char *name, bool or_parameter, tl_error *error)
@@ -189,7 +176,7 @@ int tl_survey_read(tl_survey *self, int64_t schema, tl_span block, tl_batch *bat
         tl_sql_int(schema));
     while (tl_store_step(self->store, row)) {
         const char *name = tl_sql_column_text(row, 0);
-        run_column *column = find(self, tl_span_of(name));
+        run_column *column = tl_hash_table_get(&self->columns, tl_span_of(name));
         bool goes = tl_survey_hides(self, name) || is_unsplit(name, sqlite3_column_int(row, 1));
         tl_buffer_add(&self->places, (const void *)&column, sizeof(run_column *));
         tl_buffer_add(&self->hidden, &goes, sizeof goes);
@@ -291,7 +278,8 @@ int tl_survey_make(tl_store *store, int64_t run, tl_bundle_masks masks, tl_surve
     tl_survey *self = malloc(sizeof *self);
     if (!self)
         return tl_fail_memory(error);
-    *self = (tl_survey){store, run, tl_value_filter_new(), .codec = tl_block_codec_new()};
+    *self = (tl_survey){store, run, tl_value_filter_new(), .columns.value_size = sizeof(run_column),
+                        .codec = tl_block_codec_new()};
     int result = self->filter && self->codec ? 0 : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < masks.hidden.count; i++)
         result = check_name(self, masks.hidden.names[i], false, error);
@@ -314,7 +302,7 @@ void tl_survey_free(tl_survey *self)
     tl_value_filter_free(self->filter);
     tl_block_codec_free(self->codec);
     tl_builder_free(&self->rows);
-    tl_buffer_free(&self->columns);
+    tl_hash_table_free(&self->columns);
     tl_buffer_free(&self->masked);
     tl_buffer_free(&self->places);
     tl_buffer_free(&self->hidden);
@@ -335,12 +323,12 @@ bool tl_survey_suspects(const tl_survey *self, tl_span text)
 
 bool tl_survey_has_column(const tl_survey *self, tl_span name)
 {
-    return find(self, name);
+    return tl_hash_table_get(&self->columns, name);
 }
 
 bool tl_survey_hides(const tl_survey *self, const char *column)
 {
-    const run_column *found = find(self, tl_span_of(column));
+    const run_column *found = tl_hash_table_get(&self->columns, tl_span_of(column));
     return found && found->treatment >= MASKED;
 }
 
@@ -349,5 +337,5 @@ void tl_survey_list_withheld(const tl_survey *self, tl_buffer *out)
     size_t count, listed = 0;
     for (const run_column *column = columns_of(self, &count); count-- > 0; column++)
         if (column->treatment == WITHHELD)
-            tl_buffer_printf(out, "%s%s", listed++ ? ", " : "", column->name.data);
+            tl_buffer_printf(out, "%s%s", listed++ ? ", " : "", column->name);
 }
