@@ -197,17 +197,13 @@ bool tsql_is_key(const tsql_scope *scope, tsql_value value);
 /* A literal or a variable, with any sign. */
 tsql_value tsql_constant(tsql_translator *self);
 
-/* ---- operators.c ---- */
-
-tsql_value tsql_chain(tsql_translator *self, tsql_value left, const char *sign, const char *right,
-                      tsql_type type);
 tsql_value tsql_calculate(tsql_translator *self, tsql_value left, char sign, tsql_value right);
 tsql_value tsql_compare(tsql_translator *self, tsql_value left, const char *sign, tsql_value right);
 
-/* ---- builtins.c and aggregates.c. Both begin after the name and its bracket. ---- */
+/* ---- builtins.c ---- */
 
+/* Reads a call, from after its name and bracket. */
 tsql_value tsql_function(tsql_translator *self, const tsql_token *name);
-bool tsql_aggregate(tsql_translator *self, const tsql_token *name, tsql_value *value);
 
 /* ---- select.c ---- */
 
