@@ -1,4 +1,5 @@
-/* link.h - the shipper's connection to its collector: envelopes out, acks and controls in. */
+/* link.h - the shipper's connection to its collector, in this process or over TCP. It sends
+ * envelopes, receives acks and controls, and notes why a connection fails. */
 #ifndef TL_SHIPPER_LINK_H
 #define TL_SHIPPER_LINK_H
 

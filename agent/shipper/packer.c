@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/lib/spool/plain.h"
+#include "proto/base/hash_table.h"
 #include "proto/rows/block.h"
 
 enum {
@@ -11,7 +12,6 @@ enum {
     ENVELOPE_MOST = 12 << 20, /* while blocks are still filling */
     MOST_RECORDS = 8192,      /* readers hear of no progress while an envelope is being stored */
     OPEN_BLOCKS = 4096,
-    PLACES = 2 * OPEN_BLOCKS,
     COLUMN_COST = 384, /* the memory that a column of an open block takes however few its rows */
     COLUMNS_MEMORY = 24 << 20,
     WARM_BLOCKS = 2, /* those that keep their memory from one envelope to the next */
@@ -30,9 +30,8 @@ struct tl_packer {
     tl_buffer scratch;
     size_t records;
     size_t open_bytes;
-    size_t used;             /* of `blocks`; one with no bytes is free */
-    size_t columns;          /* of all the blocks that are used */
-    uint16_t places[PLACES]; /* a hash table of those blocks, which counts them from 1 */
+    size_t columns;     /* of all the blocks that are used */
+    tl_hash_table used; /* numbers `blocks` by path and tap; a block with no bytes is free */
     struct open_block blocks[OPEN_BLOCKS];
 };
 
@@ -49,8 +48,9 @@ void tl_packer_free(tl_packer *self)
 {
     if (!self)
         return;
-    for (size_t i = 0; i < self->used || i < WARM_BLOCKS; i++)
+    for (size_t i = 0; i < self->used.count || i < WARM_BLOCKS; i++)
         tl_builder_free(&self->blocks[i].rows);
+    tl_hash_table_free(&self->used);
     tl_block_codec_free(self->codec);
     tl_buffer_free(&self->request);
     tl_buffer_free(&self->scratch);
@@ -84,8 +84,7 @@ int tl_packer_add_delta_event(tl_packer *self, const tl_frames *frames, tl_span 
     int result = tl_delta_event_expand(frames, delta, &self->scratch);
     if (result == 0)
         tl_packer_add_packed(self, tl_buffer_span(&self->scratch));
-    if (result == -ENOMEM)
-        self->request.failed = true;
+    self->request.failed |= result == -ENOMEM;
     return result == -ENOMEM ? 0 : result;
 }
 
@@ -131,35 +130,27 @@ static bool continues(const struct open_block *block, const tl_plain_header *nex
 
 static void close_blocks(tl_packer *self)
 {
-    for (size_t i = 0; i < self->used; i++) {
+    for (size_t i = 0; i < self->used.count; i++) {
         if (self->blocks[i].bytes)
             close_block(self, &self->blocks[i]);
         if (i >= WARM_BLOCKS)
             tl_builder_free(&self->blocks[i].rows);
     }
-    if (self->used)
-        memset(self->places, 0, sizeof self->places);
-    self->used = self->columns = 0;
-}
-
-static struct open_block *find_block(tl_packer *self, const tl_plain_header *header)
-{
-    size_t place = (header->path ^ header->tap) % PLACES; /* keys are random */
-    for (; self->places[place]; place = (place + 1) % PLACES) {
-        struct open_block *block = &self->blocks[self->places[place] - 1];
-        if (block->header.path == header->path && block->header.tap == header->tap)
-            return block;
-    }
-    self->columns += header->width;
-    self->places[place] = (uint16_t)++self->used;
-    return &self->blocks[self->used - 1];
+    tl_hash_table_free(&self->used);
+    self->columns = 0;
 }
 
 static struct open_block *block_for(tl_packer *self, const tl_plain_header *header)
 {
-    if (self->used == OPEN_BLOCKS || self->columns > COLUMNS_MEMORY / COLUMN_COST)
+    if (self->used.count == OPEN_BLOCKS || self->columns > COLUMNS_MEMORY / COLUMN_COST)
         close_blocks(self);
-    struct open_block *block = find_block(self, header);
+    uint64_t key[] = {header->path, header->tap};
+    size_t before = self->used.count;
+    uint32_t number = tl_hash_table_add(&self->used, (tl_span){(char *)key, sizeof key});
+    if (number == TL_NO_KEY)
+        return NULL;
+    self->columns += number == before ? header->width : 0;
+    struct open_block *block = &self->blocks[number];
     if (block->bytes && !continues(block, header))
         close_block(self, block);
     if (block->bytes == 0)
@@ -173,9 +164,8 @@ int tl_packer_add_rows(tl_packer *self, tl_span plain)
     if (tl_plain_read_header(plain, &header) < 0)
         return -EBADMSG;
     struct open_block *block = block_for(self, &header);
-    int result = tl_plain_append(plain, &block->rows, &self->scratch);
-    if (result == -ENOMEM)
-        self->request.failed = true;
+    int result = block ? tl_plain_append(plain, &block->rows, &self->scratch) : -ENOMEM;
+    self->request.failed |= result == -ENOMEM;
     if (result < 0)
         return result == -ENOMEM ? 0 : result;
     block->bytes += plain.size;

@@ -1,4 +1,4 @@
-/* source.h - one stream in the spool, as the shipper reads it, sends it and frees it. */
+/* source.h - a source is one stream of the spool, which the shipper reads, sends and then frees. */
 #ifndef TL_SHIPPER_SOURCE_H
 #define TL_SHIPPER_SOURCE_H
 

@@ -44,15 +44,6 @@ bool tl_stop_find_owner(const tl_home *home, const char *run, uint64_t stream, t
     return search.liveness == TL_ALIVE && tl_process_check(owner, &search.observer) == TL_ALIVE;
 }
 
-/* A folder with a control block and no stream is one that the next watch removes. */
-static int discard_waiting_taps(const tl_home *home, const tl_uuid *run)
-{
-    tl_mapping mapping;
-    if (tl_control_create(&mapping, home, run->text) == 0)
-        tl_mapping_close(&mapping);
-    return 0;
-}
-
 static void let_go_of_viewers(const tl_home *home, const tl_uuid *run)
 {
     tl_mapping mapping;
@@ -67,8 +58,13 @@ int tl_stop_run(const tl_home *home, const Tapline__StopRun *order, tl_error *er
     tl_uuid run;
     if (!tl_uuid_parse(order->run, &run))
         return tl_fail(error, -EINVAL, "'%s' is no UUID", order->run);
-    if (!order->owner)
-        return discard_waiting_taps(home, &run);
+    if (!order->owner) {
+        /* The next watch removes a folder that has a control block and no stream. */
+        tl_mapping mapping = {0};
+        (void)tl_control_create(&mapping, home, run.text);
+        tl_mapping_close(&mapping);
+        return 0;
+    }
 
     struct search search = {home, order->run, order->owner, tl_process_self(),
                             .liveness = TL_OUT_OF_SIGHT};

@@ -1,7 +1,7 @@
-/* watch.h - what the shipper reports from a run's folder: counts, losses and last rows.
+/* watch.h - reports the counts, losses and last rows that are in each run's folder.
  *
- * None of it is numbered. Each report does no harm when repeated, and after a reconnection all are.
- */
+ * Reports have no sequence numbers, since a repeated one does no harm. After a reconnection they
+ * are all sent again. */
 #ifndef TL_SHIPPER_WATCH_H
 #define TL_SHIPPER_WATCH_H
 

@@ -8,7 +8,6 @@
 #include "agent/lib/api/hiding.h"
 #include "agent/lib/api/task.h"
 #include "agent/wrap/exec/command_line.h"
-#include "agent/wrap/exec/name.h"
 #include "proto/wire/wire.h"
 
 enum { OUTPUT_LOST = 2 };

@@ -1,5 +1,4 @@
 #include "agent/wrap/exec/command_line.h"
-#include "agent/wrap/exec/name.h"
 #include "agent/wrap/exec/script.h"
 #include "proto/base/escape.h"
 #include "tests/unit/unit.h"

@@ -1,5 +1,6 @@
 /* event.c - publishing a message. This is the library's hottest path, so it writes the protobuf
- * encoding of a Record straight into the spool or, in a burst, only what differs from another. */
+ * encoding of a Record straight into the spool or, in a burst, only what differs from a recent one.
+ */
 #include <stdio.h>
 
 #include "agent/lib/api/task.h"

@@ -1,5 +1,5 @@
-/* hiding.h - what exec and the runtime keep out of a run, beyond what tapline.h offers.
- * Each accepts a NULL task. */
+/* hiding.h - ways for `exec` and the runtime to keep secrets and masked values out of a run, beyond
+ * those of tapline.h. Each function accepts a NULL task. */
 #ifndef TL_API_HIDING_H
 #define TL_API_HIDING_H
 

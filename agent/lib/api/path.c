@@ -53,7 +53,7 @@ static void release_captures(tapline_path *self)
     self->capture_count = 0;
 }
 
-/* Starts an opening, with a key and a count of its own. */
+/* Each opening of a path has a key and a count of its own. */
 static int begin_opening(tapline_path *self)
 {
     tl_recorder *recorder = self->shape.recorder;

@@ -1,5 +1,5 @@
-/* path.h - what is behind a tapline_path. path.c opens one and keeps it up to date with its taps;
- * rows.c takes its rows. All of this is called with the recorder's lock held. */
+/* path.h - the structure behind a tapline_path. path.c opens a path and keeps it up to date with
+ * its taps, and rows.c takes its rows. These functions are called with the recorder's lock held. */
 #ifndef TL_API_PATH_H
 #define TL_API_PATH_H
 

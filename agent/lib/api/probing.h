@@ -1,4 +1,4 @@
-/* probing.h - what a probe needs of a path beyond tapline.h, since it has to guess at its rows.
+/* probing.h - the calls that a probe needs beyond tapline.h, since it has to guess at its rows.
  *
  * A probe has one thread, and every function here needs a path that is not NULL. */
 #ifndef TL_API_PROBING_H

@@ -1,4 +1,4 @@
-/* task.h - what is behind a tapline_task. */
+/* task.h - the structure behind a tapline_task, and how one is begun and ended. */
 #ifndef TL_API_TASK_H
 #define TL_API_TASK_H
 

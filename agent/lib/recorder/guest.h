@@ -1,4 +1,4 @@
-/* guest.h - the library leaves its caller's thread as it found it. */
+/* guest.h - helps the library to leave its caller's errno and thread cancellation as they were. */
 #ifndef TL_RECORDER_GUEST_H
 #define TL_RECORDER_GUEST_H
 

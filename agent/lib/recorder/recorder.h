@@ -1,6 +1,5 @@
-/* recorder.h - this process's part in one run: its stream, its secrets and the taps that it knows.
- *
- * One lock guards a recorder and all of its tasks and paths. */
+/* recorder.h - a recorder holds what this process needs to record one run: its stream, its secrets
+ * and the run's taps. One lock guards a recorder and all of its tasks and paths. */
 #ifndef TL_RECORDER_H
 #define TL_RECORDER_H
 
@@ -23,7 +22,7 @@
 /* Columns to hide on every path of this process and its children, separated by commas. */
 #define TL_MASK_VARIABLE "TAPLINE_MASK"
 
-/* An event that was written whole, and that others may be deltas of: see spool/delta_event.h. */
+/* An event that was written whole, so that later ones can be deltas: see spool/delta_event.h. */
 typedef struct {
     int64_t clock;
     uint32_t next_index; /* the stream's, for as long as it is in the same segment; or 0 */
@@ -32,7 +31,7 @@ typedef struct {
     tapline_event event;      /* its texts are not kept */
     const char *subcomponent; /* in the payload, as it was recorded */
     size_t subcomponent_size;
-    const tl_secret *secrets; /* the newest then */
+    const tl_secret *secrets; /* the newest secret when it was written */
 } tl_base_event;
 
 enum { TL_BASE_EVENT_BITS = 6 };

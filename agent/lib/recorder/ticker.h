@@ -2,8 +2,8 @@
  *
  * For some 20 µs after a true reading, the time is worked out from the processor's counter, at a
  * rate that is measured again every millisecond. That is true to well under a microsecond, and
- * never goes back. Where the kernel does not keep time by that counter, every reading is a true
- * one. */
+ * never goes back. Two processes' records that are closer than that may change places. Where the
+ * kernel does not keep time by that counter, every reading is a true one. */
 #ifndef TL_RECORDER_TICKER_H
 #define TL_RECORDER_TICKER_H
 

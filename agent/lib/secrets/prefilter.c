@@ -31,7 +31,7 @@ static const char clues[][TL_CLUE_SIZE + 1] = {
 
 _Static_assert(TL_COUNT(clues) <= TL_CLUES_MAX, "the tables are too small");
 
-static void prepare(tl_prefilter *self)
+static __attribute__((noinline)) void prepare(tl_prefilter *self)
 {
     for (size_t i = 0; i < TL_COUNT(clues); i++) {
         uint8_t ignored[TL_CLUE_SIZE];
@@ -84,6 +84,9 @@ TL_AVX2 static bool search(const tl_prefilter *self, tl_span text)
 {
     const char *last = text.data + text.size - REACH;
     for (const char *at = text.data;; at = last - at > WIDTH ? at + WIDTH : last) {
+        /* The tables outnumber the registers. Unless the compiler is kept from loading them ahead
+         * of the loop, it first copies them all to the stack. */
+        __asm__("" : "+r"(self));
         for (uint32_t places = candidates(self, at); places; places &= places - 1)
             if (is_clue(self, at + __builtin_ctz(places)))
                 return true;

@@ -1,7 +1,7 @@
-/* prefilter.h - the quick way past the rules of credentials.h.
+/* prefilter.h - a quick test that spares most messages the rules of credentials.h.
  *
- * Every credential comes with one of a few short strings, such as `pass` or `@`. Most messages
- * have none of them, and one pass in vector instructions shows that. */
+ * Every credential comes with a clue, which is one of a few short strings such as `pass` or `@`.
+ * Most messages have none of them, and one pass in vector instructions shows that. */
 #ifndef TL_SECRETS_PREFILTER_H
 #define TL_SECRETS_PREFILTER_H
 

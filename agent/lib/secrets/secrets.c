@@ -82,8 +82,7 @@ static void forget_middle_guess(tl_secrets *self)
 static int add_one(tl_secrets *self, tl_span value, tl_secret_origin origin)
 {
     for (tl_secret *known = self->first; known; known = known->next) {
-        if (known->value.size != value.size ||
-            memcmp(known->value.data, value.data, value.size) != 0)
+        if (!tl_span_equal(known->value, value))
             continue;
         if (known->origin != TL_SECRET_GUESSED || origin != TL_SECRET_DECLARED)
             return 0;

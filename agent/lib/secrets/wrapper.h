@@ -1,4 +1,5 @@
-/* wrapper.h - notes to an `exec` that this process runs under, which must not touch a disk. */
+/* wrapper.h - sends notes to the `tapline exec` that this process runs under. They go through a
+ * pipe, since they may hold secrets that must not reach a disk. */
 #ifndef TL_SECRETS_WRAPPER_H
 #define TL_SECRETS_WRAPPER_H
 

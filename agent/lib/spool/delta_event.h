@@ -1,17 +1,17 @@
-/* delta_event.h - the short form of an event that differs from a recent one, its base, only in its
+/* delta_event.h - a short form for an event that differs from a recent one, its base, only in its
  * time, its code and its description. Fresh pages are most of what a burst of messages costs a job,
- * and these need a third fewer.
+ * and deltas need a third fewer. The shipper makes each delta whole again.
  *
- * A base's frame is a packed Record, and then a byte that says how much of it is shared: its
- * clock, its time, any task, and its Event, which has a padded size, up to the code and the
- * description. A delta's frame, in the same segment, is a tl_delta_event and then its description.
- */
+ * A base's frame is a packed Record, and then a byte that says how much of it is shared: its clock,
+ * its time, any task, and its Event, which has a padded size, up to the code and the description.
+ * A delta's frame, in the same segment, is a tl_delta_event and then its description. */
 #ifndef TL_SPOOL_DELTA_EVENT_H
 #define TL_SPOOL_DELTA_EVENT_H
 
 #include "agent/lib/spool/frame.h"
 
-/* The size of `delay` keeps a base's deltas few, for damage to the base costs them too. */
+/* A delta comes within 65 µs of its base, which is all that `delay` can hold. That keeps the deltas
+ * of one base few, since damage to a base loses them too. Each one that is lost is counted. */
 typedef struct {
     uint16_t delay;    /* nanoseconds since the base */
     uint16_t distance; /* from the base's payload to this one, in steps of TL_FRAME_HEADER */

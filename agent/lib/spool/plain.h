@@ -1,4 +1,4 @@
-/* plain.h - rows as the job writes them: a copy of the columns, with no work spent on them.
+/* plain.h - the spool's format for rows: an uncompressed copy of the columns, cheap for a job.
  *
  * A tl_plain_header, and then for each column, with no padding:
  *

@@ -1,4 +1,9 @@
-/* stream.h - what one process says about one run: a chain of segments within the home's budget.
+/* stream.h - the records that one process writes about one run, as a chain of segments.
+ *
+ * Segments start at 32 KiB and double to 8 MiB, within the one budget of the home's spool. Rows and
+ * lines of output may use 7/8 of that budget and messages 31/32, and a run's end always fits. Rows
+ * and output also stop when the disk has under 256 MiB free, or a twentieth of a small one. Last
+ * rows are in tails (tail.h), which are outside the budget.
  *
  * The caller serialises calls. */
 #ifndef TL_SPOOL_STREAM_H

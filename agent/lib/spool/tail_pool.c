@@ -1,23 +1,10 @@
 #include "agent/lib/spool/tail_pool.h"
 
-#include <search.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "proto/base/hash.h"
 
 enum { MOST_MAPPED = 256, LARGEST_MAPPED = 256 << 10 };
-
-struct pooled {
-    uint64_t name_hash;
-    tl_tail tail; /* it may have only its file's name */
-};
-
-static int by_name(const void *left, const void *right)
-{
-    const struct pooled *a = left, *b = right;
-    return (a->name_hash > b->name_hash) - (a->name_hash < b->name_hash);
-}
 
 static void discard(tl_tail_pool *self, tl_tail *tail)
 {
@@ -35,29 +22,22 @@ static void discard(tl_tail_pool *self, tl_tail *tail)
 
 void tl_tail_pool_put(tl_tail_pool *self, tl_tail *tail)
 {
-    struct pooled *entry = malloc(sizeof *entry);
-    if (!entry)
-        return;
-    *entry = (struct pooled){tl_hash(tail->header + 1, tail->header->names_size), *tail};
-    struct pooled **place = tsearch(entry, &self->latest, by_name);
-    if (!place) {
-        free(entry);
-        return;
-    }
-    bool empty = tl_count_get(&tail->header->rows) == 0;
-    *tail = (tl_tail){0};
-    if (self->mapped < MOST_MAPPED && entry->tail.mapping.size <= LARGEST_MAPPED)
-        self->mapped++;
-    else
-        tl_mapping_close(&entry->tail.mapping);
-    if (*place == entry)
+    uint64_t name = tl_hash(tail->header + 1, tail->header->names_size);
+    self->latest.value_size = sizeof *tail;
+    tl_tail *latest = tl_hash_table_put(&self->latest, (tl_span){(char *)&name, sizeof name});
+    if (!latest)
         return;
     /* An empty pass must not push out the last rows there were. */
-    struct pooled *spent = empty ? entry : *place;
-    if (!empty)
-        *place = entry;
-    discard(self, &spent->tail);
-    free(spent);
+    bool replaces = !latest->file || tl_count_get(&tail->header->rows) > 0;
+    if (self->mapped < MOST_MAPPED && tail->mapping.size <= LARGEST_MAPPED)
+        self->mapped++;
+    else
+        tl_mapping_close(&tail->mapping);
+    if (latest->file)
+        discard(self, replaces ? latest : tail);
+    if (replaces)
+        *latest = *tail;
+    *tail = (tl_tail){0};
 }
 
 tl_tail tl_tail_pool_take_spare(tl_tail_pool *self)
@@ -69,15 +49,11 @@ tl_tail tl_tail_pool_take_spare(tl_tail_pool *self)
     return *(tl_tail *)(self->spares.data + self->spares.size);
 }
 
-static void free_entry(void *entry)
-{
-    tl_tail_close(&((struct pooled *)entry)->tail);
-    free(entry);
-}
-
 void tl_tail_pool_free(tl_tail_pool *self)
 {
-    tdestroy(self->latest, free_entry);
+    for (size_t i = 0; i < self->latest.count; i++)
+        tl_tail_close((tl_tail *)self->latest.values.data + i);
+    tl_hash_table_free(&self->latest);
     for (size_t i = 0; i < self->spares.size / sizeof(tl_tail); i++)
         tl_tail_close((tl_tail *)self->spares.data + i);
     tl_buffer_free(&self->spares);

@@ -7,11 +7,12 @@
 #define TL_SPOOL_TAIL_POOL_H
 
 #include "agent/lib/spool/tail.h"
+#include "proto/base/hash_table.h"
 
 typedef struct {
-    void *latest;     /* a search tree, with an entry for each name */
-    size_t mapped;    /* how many of those entries, and of the spares, hold a mapping */
-    tl_buffer spares; /* tl_tail, retired */
+    tl_hash_table latest; /* a tl_tail for the hash of each name; it may have no mapping */
+    size_t mapped;        /* how many of those entries, and of the spares, hold a mapping */
+    tl_buffer spares;     /* tl_tail, retired */
 } tl_tail_pool;
 
 /* Takes a closed tail, which has a file, in place of the last one of the same name. */

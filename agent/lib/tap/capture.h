@@ -1,4 +1,5 @@
-/* capture.h - one tap at work on one opening of a path: it filters, samples and spools rows. */
+/* capture.h - a capture applies one tap to one opening of a path. It filters, samples and spools
+ * the rows. */
 #ifndef TL_TAP_CAPTURE_H
 #define TL_TAP_CAPTURE_H
 

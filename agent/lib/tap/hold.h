@@ -1,4 +1,4 @@
-/* hold.h - stopping the flow for a viewer.
+/* hold.h - pauses a job at a breakpoint, or after each batch, for a viewer.
  *
  * Where to stop is worked out with the batch in hand. The waiting comes afterwards, when the rows
  * are in the spool for the viewer to see, and with the recorder unlocked, so that the job's other

@@ -141,7 +141,7 @@ static bool add_cleaned(const tl_secrets *secrets, const tl_column *column, size
     tl_secrets_hide(secrets, text, cell);
     tl_column_builder_add_text(out, cell->data, cell->size);
     out->values.failed |= cell->failed;
-    return cell->size != text.size || (text.size && memcmp(cell->data, text.data, text.size) != 0);
+    return !tl_span_equal(tl_buffer_span(cell), text);
 }
 
 static int hide_secrets(tl_projection *self, const tl_secrets *secrets, tl_slice *rows,

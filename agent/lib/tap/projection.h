@@ -1,5 +1,5 @@
-/* projection.h - the columns of a path as one tap, or its last rows, may have them: some chosen,
- * some masked, and none with a secret in it. */
+/* projection.h - a projection turns a path's columns into those that a tap, or the last rows, may
+ * keep. It chooses some, masks some, and takes the secrets out of the rest. */
 #ifndef TL_TAP_PROJECTION_H
 #define TL_TAP_PROJECTION_H
 

@@ -61,5 +61,5 @@ void tl_inbox_close(tl_inbox *self)
 {
     close(self->fd);
     tl_buffer_free(&self->unread);
-    tl_probed_free(&self->probed);
+    tl_hash_table_free(&self->probed.hashes);
 }

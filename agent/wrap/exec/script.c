@@ -88,8 +88,7 @@ static void skip_here_document(reader *self)
 {
     while (self->here_end && *self->at) {
         const char *line = self->at + strspn(self->at, "\t"), *end = strchrnul(line, '\n');
-        size_t size = (size_t)(end - line);
-        if (strlen(self->here_end) == size && memcmp(line, self->here_end, size) == 0)
+        if (tl_span_equal((tl_span){line, (size_t)(end - line)}, tl_span_of(self->here_end)))
             self->here_end = NULL;
         self->at = end + (*end != '\0');
     }
@@ -198,13 +197,6 @@ static void read_list(reader *self, int depth)
     }
 }
 
-static tl_pipeline *read_all(const char *line, tl_arena *arena)
-{
-    tl_pipeline *first = NULL;
-    read_list(&(reader){line, .last = &first, .arena = arena}, 0);
-    return first;
-}
-
 /* Bash announces nothing of a subshell, a group or a condition but the commands inside. */
 static tl_span first_in_subshell(const tl_stage *stage, tl_arena *arena)
 {
@@ -225,7 +217,8 @@ static tl_span first_in_subshell(const tl_stage *stage, tl_arena *arena)
 
 tl_pipeline *tl_script_read(const char *line, tl_arena *arena)
 {
-    tl_pipeline *first = read_all(line, arena);
+    tl_pipeline *first = NULL;
+    read_list(&(reader){line, .last = &first, .arena = arena}, 0);
     for (tl_pipeline *each = first; each && each->next; each = each->next)
         each->then_in_subshell = first_in_subshell(each->next->stages, arena);
     return first;

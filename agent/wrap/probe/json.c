@@ -1,6 +1,5 @@
 #include "agent/wrap/probe/json.h"
 
-#include <stdlib.h>
 #include <utf8proc.h>
 
 #include "agent/lib/secrets/secrets.h"
@@ -245,21 +244,11 @@ static bool place(tl_json_lines *self, member *item, size_t likely, tl_row_buffe
         return false;
     if (likely < width && strcmp(fields[likely].name, name.data) == 0)
         return true;
-
-    ENTRY *entry = NULL;
-    self->has_places = self->has_places || hcreate_r(2 * (size_t)KEYS_MAX, &self->places);
-    if (self->has_places && hsearch_r((ENTRY){(char *)name.data}, FIND, &entry, &self->places)) {
-        item->column = *(size_t *)entry->data;
-        return true;
-    }
-    if (!self->has_places || width == KEYS_MAX)
-        return false;
-    item->column = width;
-    char *index = tl_arena_copy(&buffer->arena, &width, sizeof width);
-    tl_buffer_add(&self->seen_on, &(uint64_t){0}, sizeof(uint64_t));
-    const char *kept =
-        index && !self->seen_on.failed ? tl_row_buffer_add_column(buffer, name) : NULL;
-    return kept && hsearch_r((ENTRY){(char *)kept, index}, ENTER, &entry, &self->places);
+    self->keys.value_size = sizeof self->line;
+    item->column = width < KEYS_MAX ? tl_hash_table_add(&self->keys, name)
+                                    : tl_hash_table_find(&self->keys, name);
+    return item->column < width ||
+           (item->column == width && tl_row_buffer_add_column(buffer, name));
 }
 
 /* Returns what is wrong with the line, or NULL. */
@@ -275,7 +264,7 @@ static const char *split(tl_json_lines *self, tl_span line, tl_row_buffer *buffe
     for (size_t i = 0; i < self->members.size / sizeof *members; i++) {
         if (!place(self, &members[i], i ? members[i - 1].column + 1 : 0, buffer))
             return "has a key with a NUL in it, or one past the 2,048 that a path can have";
-        uint64_t *seen_on = (uint64_t *)self->seen_on.data + members[i].column;
+        uint64_t *seen_on = (uint64_t *)self->keys.values.data + members[i].column;
         if (*seen_on == self->line)
             return "has the same key twice";
         *seen_on = self->line;
@@ -324,11 +313,9 @@ void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_row_buffer *buffer)
 
 void tl_json_lines_free(tl_json_lines *self)
 {
-    if (self->has_places)
-        hdestroy_r(&self->places);
+    tl_hash_table_free(&self->keys);
     tl_buffer_free(&self->members);
     tl_buffer_free(&self->text);
     tl_buffer_free(&self->key);
     tl_buffer_free(&self->hidden);
-    tl_buffer_free(&self->seen_on);
 }

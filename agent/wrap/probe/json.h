@@ -5,17 +5,14 @@
 #ifndef TL_PROBE_JSON_H
 #define TL_PROBE_JSON_H
 
-#include <search.h>
-
 #include "agent/wrap/probe/row_buffer.h"
+#include "proto/base/hash_table.h"
 
 /* All zeros has met no key. */
 typedef struct {
-    struct hsearch_data places; /* of each key's column */
-    bool has_places;
+    tl_hash_table keys; /* numbered as their columns, each with the latest `line` that had it */
     tl_buffer members, text, key;
-    tl_buffer hidden;  /* tl_span: the values inside this line's nested ones that a mask covers */
-    tl_buffer seen_on; /* uint64_t: for each column, the latest line that had its key */
+    tl_buffer hidden; /* tl_span: the values inside this line's nested ones that a mask covers */
     uint64_t line;
 } tl_json_lines;
 

@@ -19,8 +19,8 @@ enum {
 };
 
 enum {
-    LINES_MAX = 50000, /* that one probe sends hashes of */
-    SLOTS = 1 << 18,
+    LINES_MAX = 50000,    /* that one probe sends hashes of */
+    HASHES_MAX = 3 << 16, /* that `exec` keeps, of all the probes */
     HASHED_SIZE = sizeof((tl_probed_sender){0}).line,
     NOTE_MAX = PIPE_BUF - 64, /* so that the notes of two probes cannot mix */
 };
@@ -53,7 +53,7 @@ bool tl_looks_like_row(tl_span line, char mark)
     return false;
 }
 
-/* Never 0, which is an empty slot. */
+/* Never 0, which ends the hashes of a note. */
 static uint64_t hash_line(tl_span line)
 {
     return tl_hash(line.data, tl_span_first(line, HASHED_SIZE).size) ?: 1;
@@ -143,27 +143,13 @@ void tl_probed_announce(tl_probed_sender *self, const tl_records *records, tl_sp
 
 /* ---- The side of `exec` ---- */
 
-static uint64_t *find_slot(const tl_probed *self, uint64_t hash)
-{
-    size_t at = hash % SLOTS;
-    while (self->hashes[at] && self->hashes[at] != hash)
-        at = (at + 1) % SLOTS;
-    return &self->hashes[at];
-}
-
 static void add_hashes(tl_probed *self, const char *text)
 {
-    self->hashes = self->hashes ?: calloc(SLOTS, sizeof *self->hashes);
-    if (!self->hashes || self->count > SLOTS * 3 / 4) {
-        self->streams[0].all = true;
-        return;
-    }
+    bool full = self->hashes.count > HASHES_MAX;
     uint64_t hash;
-    for (char *next; self->count < SLOTS - 1 && (hash = strtoull(text, &next, 16)); text = next) {
-        uint64_t *slot = find_slot(self, hash);
-        self->count += !*slot;
-        *slot = hash;
-    }
+    for (char *next; !full && (hash = strtoull(text, &next, 16)); text = next)
+        full = tl_hash_table_add(&self->hashes, (tl_span){(char *)&hash, sizeof hash}) == TL_NO_KEY;
+    self->streams[0].all |= full;
 }
 
 static void add_mark(tl_probed_stream *stream, char mark)
@@ -198,11 +184,7 @@ bool tl_probed_has(const tl_probed *self, int fd, tl_span line)
     for (const char *mark = stream->marks; *mark; mark++)
         if (tl_looks_like_row(line, *mark))
             return true;
-    return stream->all || (self->hashes && *find_slot(self, hash_line(line)));
-}
-
-void tl_probed_free(tl_probed *self)
-{
-    free(self->hashes);
-    *self = (tl_probed){0};
+    uint64_t hash = hash_line(line);
+    return stream->all ||
+           tl_hash_table_find(&self->hashes, (tl_span){(char *)&hash, sizeof hash}) != TL_NO_KEY;
 }

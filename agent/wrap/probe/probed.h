@@ -7,6 +7,7 @@
 #define TL_PROBE_PROBED_H
 
 #include "agent/wrap/probe/records.h"
+#include "proto/base/hash_table.h"
 
 #define TL_PROBED_NOTE 'P'
 
@@ -49,10 +50,9 @@ typedef struct {
 /* Begin it as zeros, and set the ids of stdout and stderr as the job has them. */
 typedef struct {
     tl_probed_stream streams[2];
-    bool heard;       /* any probe has sent a note */
-    bool masked;      /* a probe has columns to hide */
-    uint64_t *hashes; /* a table with open addressing */
-    size_t count;
+    bool heard;           /* any probe has sent a note */
+    bool masked;          /* a probe has columns to hide */
+    tl_hash_table hashes; /* of the lines that probes have written; the owner frees it */
 } tl_probed;
 
 /* Takes a note without its letter. */
@@ -60,7 +60,5 @@ void tl_probed_observe(tl_probed *self, const char *note);
 
 /* `fd` is the stream that the line came in. */
 bool tl_probed_has(const tl_probed *self, int fd, tl_span line);
-
-void tl_probed_free(tl_probed *self);
 
 #endif

@@ -1,5 +1,5 @@
-/* records.h - a stream of bytes as the rows of a path: all are counted, and those that a tap or
- * the last rows want are parsed. Any bytes will do, in pieces of any size. */
+/* records.h - turns a stream of bytes into the rows of a path. It counts all of them, and parses
+ * those that a tap or the last rows want. Any bytes will do, in pieces of any size. */
 #ifndef TL_PROBE_RECORDS_H
 #define TL_PROBE_RECORDS_H
 

@@ -214,21 +214,21 @@ void tl_row_buffer_flush(tl_row_buffer *self)
     if (rows == 0)
         return;
     bool unmaskable = self->raw.rows || self->nested || self->names != TL_NAMES_SURE;
-    tl_buffer_clear(&self->views);
+    tl_buffer_clear(&self->batch);
     if (self->padded)
-        self->views.failed |= tl_csv_trim_values(&self->table) < 0;
+        self->batch.failed |= tl_csv_trim_values(&self->table) < 0;
     for (size_t i = 0; i < width; i++) {
         tl_column_builder *column = i < self->table.width ? &self->table.columns[i] : &self->raw;
         pad(column, rows);
         tl_column view = tl_column_builder_view(column);
         tapline_column cells = {view.values, view.offsets, view.validity};
-        tl_buffer_add(&self->views, &cells, sizeof cells);
-        self->views.failed |= tl_column_builder_failed(column);
+        tl_buffer_add(&self->batch, &cells, sizeof cells);
+        self->batch.failed |= tl_column_builder_failed(column);
     }
-    if (self->views.failed || self->count_only)
+    if (self->batch.failed || self->count_only)
         tapline_rows_skip(self->path, rows);
     else
-        tl_probing_rows(self->path, (tapline_column *)self->views.data, rows,
+        tl_probing_rows(self->path, (tapline_column *)self->batch.data, rows,
                         unmaskable ? self->masks : SIZE_MAX);
     tl_builder_clear(&self->table);
     tl_column_builder_reset(&self->raw, TL_TEXT, 0);
@@ -294,7 +294,7 @@ void tl_row_buffer_free(tl_row_buffer *self)
     tl_column_builder_free(&self->raw);
     tl_buffer_free(&self->columns);
     tl_buffer_free(&self->fields);
-    tl_buffer_free(&self->views);
+    tl_buffer_free(&self->batch);
     tl_buffer_free(&self->text);
     tl_arena_free(&self->arena);
 }

@@ -37,7 +37,7 @@ typedef struct {
     size_t announced;  /* how many columns the path knows of */
     uint64_t position; /* how many rows the path has had */
     uint64_t unparsed, withheld, overlong;
-    tl_buffer columns, fields, views, text;
+    tl_buffer columns, fields, batch, text;
     tl_arena arena;
 } tl_row_buffer;
 

@@ -46,8 +46,8 @@ static bool is_json_lines(tl_span text, char line_end)
         objects += opens(text, '{', "\"}");
         if (objects > lines / 2)
             return true;
-        const char *end = memchr(text.data, line_end, text.size);
-        text = tl_trim_blanks(tl_span_after(text, end ? (size_t)(end - text.data) : text.size));
+        tl_take_line(&text, line_end);
+        text = tl_trim_blanks(text);
     }
     return false;
 }

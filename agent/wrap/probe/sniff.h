@@ -1,4 +1,4 @@
-/* sniff.h - what kind of input a probe has, from its first lines and its options. */
+/* sniff.h - tells what kind of input a probe has, from its first lines and its options. */
 #ifndef TL_PROBE_SNIFF_H
 #define TL_PROBE_SNIFF_H
 
@@ -16,7 +16,7 @@ tl_span tl_take_line(tl_span *text, char line_end);
 /* Whether one of the first `lines` could be the header of a table with a column of secrets. */
 bool tl_may_head_secrets(tl_span head, size_t lines, tl_row_buffer *buffer);
 
-/* Gives an empty row buffer its columns, and says there what was doubtful. Input that is nothing
+/* Gives an empty row buffer its columns, and warns of what was doubtful. Input that is nothing
  * else is plain lines. Unless `head` is `whole`, it returns false if it takes more text to tell. */
 bool tl_sniff(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *format);
 

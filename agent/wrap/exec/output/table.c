@@ -86,11 +86,7 @@ static char find_mark(tl_span line)
 
 static bool has_odd_quotes(tl_span line)
 {
-    bool odd = false;
-    if (memchr(line.data, '"', line.size))
-        for (size_t at = 0; at < line.size; at++)
-            odd ^= line.data[at] == '"';
-    return odd;
+    return memchr(line.data, '"', line.size) && tl_csv_count_byte(line, '"') % 2;
 }
 
 /* A line that goes on, in quotes or past what is held, has not shown all of its fields. */
