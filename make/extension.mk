@@ -3,8 +3,8 @@
 
 EXTENSION_SOURCES := collector/sql/extension/extension.c collector/store/migration.c \
     collector/store/store.c collector/store/wal_buffer.c \
-    $(patsubst %,collector/rows/%.c,bound lookup row_source rowset stored_block) \
-    $(patsubst %,collector/sql/%.c,block_rows borrow columns condition join_index module order plan \
+    $(patsubst %,collector/rows/%.c,lookup row_source rowset stored_block) \
+    $(patsubst %,collector/sql/%.c,block_rows columns condition join_index module order plan \
                                    table_name parts token)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/extension/%.o,$(EXTENSION_SOURCES))
 

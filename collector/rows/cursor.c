@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "collector/rows/bound.h"
 #include "collector/rows/stored_block.h"
 #include "proto/expr/expr.h"
 #include "proto/value/value_text.h"

@@ -6,7 +6,10 @@
 #include "collector/rows/buckets.h"
 #include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
-#include "collector/rows/sort_key.h"
+#include "proto/rows/batch.h"
+#include "proto/value/value_text.h"
+#include <endian.h>
+#include <math.h>
 
 enum {
     ROWS_PER_SAMPLE = 512,
@@ -44,34 +47,156 @@ static int open_cursor(source from, tl_cursor **cursor, tl_error *error)
     return tl_cursor_open(from.store, from.rowset, &query, cursor, error);
 }
 
+/* ---- Sort keys ---- */
+
+enum { KEY_BYTES_MAX = 256 };
+
+/* A sort key is a cell as a record that can be put in order, whatever its type. NULL comes first,
+ * then text that holds a number, by its exact value, then other text by its bytes. NaN comes after
+ * every number. */
+typedef struct {
+    uint64_t rank; /* settles most comparisons */
+    uint64_t row : 52;
+    uint64_t size : 10;
+    uint64_t kind : 2;
+    char bytes[]; /* settle the rest */
+} sort_key;
+
+/* Room for any one. */
+typedef union {
+    sort_key key;
+    char room[sizeof(sort_key) + KEY_BYTES_MAX + sizeof(uint64_t)];
+} sort_key_room;
+
+/* How much it takes in a list of them. */
+static inline size_t sort_key_size(const sort_key *self)
+{
+    return sizeof *self + ((size_t)self->size + 7) / 8 * 8;
+}
+
+enum { NOTHING, NUMERAL, OTHER };
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+static uint64_t rank_of_real(double real)
+{
+    if (isnan(real))
+        return UINT64_MAX;
+    real += 0.0; /* -0 is 0 */
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+}
+
+static void set_bytes(sort_key *self, tl_span bytes)
+{
+    size_t size = MIN(bytes.size, KEY_BYTES_MAX);
+    memcpy(self->bytes, bytes.data, size);
+    memset(self->bytes + size, 0, sizeof self->rank);
+    self->size = size;
+    memcpy(&self->rank, self->bytes, sizeof self->rank);
+    self->rank = be64toh(self->rank);
+}
+
+static void set_text(sort_key *self, tl_span text)
+{
+    set_bytes(self, text);
+    if (text.size > KEY_BYTES_MAX || !tl_text_is_number(text))
+        return;
+    /* Rounding never swaps two numbers, so only those that round alike need their digits. */
+    self->kind = NUMERAL;
+    self->rank = rank_of_real(strtod(self->bytes, NULL));
+}
+
+static void set_decimal(sort_key *self, tl_int128 decimal)
+{
+    uint64_t halves[] = {htobe64((uint64_t)(decimal >> 64) ^ SIGN_BIT), htobe64((uint64_t)decimal)};
+    set_bytes(self, (tl_span){(const char *)halves, sizeof halves});
+}
+
+/* `number` is the row's in the rowset. */
+static void sort_key_make(sort_key_room *room, const tl_column *column, size_t row, uint64_t number)
+{
+    sort_key *self = &room->key;
+    tl_value value = tl_column_value(column, row);
+    *self = (sort_key){.row = number, .kind = value.null ? NOTHING : OTHER};
+    if (value.null)
+        return;
+    switch (column->type) {
+    case TL_TEXT:
+        set_text(self, value.text);
+        break;
+    case TL_BYTES:
+        set_bytes(self, value.text);
+        break;
+    case TL_GUID:
+        set_bytes(self, (tl_span){(const char *)value.guid, sizeof value.guid});
+        break;
+    case TL_DECIMAL:
+        set_decimal(self, value.decimal);
+        break;
+    case TL_BOOL:
+        self->rank = value.boolean;
+        break;
+    case TL_UINT:
+        self->rank = value.unsigned_integer;
+        break;
+    case TL_FLOAT:
+    case TL_DOUBLE:
+        self->rank = rank_of_real(column->type == TL_FLOAT ? value.single : value.real);
+        break;
+    default: /* a zoned time begins with its instant */
+        self->rank = (uint64_t)(column->type == TL_DATE ? value.days : value.integer) ^ SIGN_BIT;
+    }
+}
+
+static int sort_key_compare_bytes(const sort_key *one, const sort_key *other)
+{
+    tl_span left = {one->bytes, one->size}, right = {other->bytes, other->size};
+    int order = memcmp(left.data, right.data, MIN(left.size, right.size))
+                    ?: (left.size > right.size) - (left.size < right.size);
+    return order && one->kind == NUMERAL ? tl_number_text_compare(left, right) : order;
+}
+
+/* Equal cells keep the order of their rows, in either direction. */
+static inline int sort_key_compare(const sort_key *one, const sort_key *other, bool descending)
+{
+    int order = one->kind != other->kind   ? (one->kind > other->kind ? 1 : -1)
+                : one->rank != other->rank ? (one->rank > other->rank ? 1 : -1)
+                                           : sort_key_compare_bytes(one, other);
+    if (order)
+        return descending ? -order : order;
+    return (one->row > other->row) - (one->row < other->row);
+}
+
 /* ---- Sorting ---- */
 
 static int compare_keys(const void *one, const void *other, void *descending)
 {
-    return tl_sort_key_compare(*(const tl_sort_key *const *)one, *(const tl_sort_key *const *)other,
-                               *(bool *)descending);
+    return sort_key_compare(*(const sort_key *const *)one, *(const sort_key *const *)other,
+                            *(bool *)descending);
 }
 
-static const tl_sort_key **keys_of(const key_list *self, size_t *count)
+static const sort_key **keys_of(const key_list *self, size_t *count)
 {
-    *count = self->pointers.size / sizeof(tl_sort_key *);
-    return (const tl_sort_key **)self->pointers.data;
+    *count = self->pointers.size / sizeof(sort_key *);
+    return (const sort_key **)self->pointers.data;
 }
 
 static int sort_keys(key_list *self, bool descending, tl_error *error)
 {
     tl_buffer_clear(&self->pointers);
     for (size_t at = 0; at < self->bytes.size;) {
-        const tl_sort_key *key = (const tl_sort_key *)(self->bytes.data + at);
-        tl_buffer_add(&self->pointers, &key, sizeof(tl_sort_key *));
-        at += tl_sort_key_size(key);
+        const sort_key *key = (const sort_key *)(self->bytes.data + at);
+        tl_buffer_add(&self->pointers, &key, sizeof(sort_key *));
+        at += sort_key_size(key);
     }
     if (self->bytes.failed || self->pointers.failed)
         return tl_fail_memory(error);
     size_t count;
-    const tl_sort_key **keys = keys_of(self, &count);
+    const sort_key **keys = keys_of(self, &count);
     if (count > 0)
-        qsort_r(keys, count, sizeof(tl_sort_key *), compare_keys, &descending);
+        qsort_r(keys, count, sizeof(sort_key *), compare_keys, &descending);
     return 0;
 }
 
@@ -93,22 +218,22 @@ static int take_sample(source from, tl_cursor *cursor, key_list *sample, tl_erro
             uint64_t number = from.rowset->blocks[block].rows_before + rows.places[row];
             if (tl_hash_mix(number + 1) > threshold)
                 continue;
-            tl_sort_key_room room;
-            tl_sort_key_make(&room, rows.batch.columns, row, number);
-            tl_buffer_add(&sample->bytes, &room, tl_sort_key_size(&room.key));
+            sort_key_room room;
+            sort_key_make(&room, rows.batch.columns, row, number);
+            tl_buffer_add(&sample->bytes, &room, sort_key_size(&room.key));
         }
     }
     return result ?: sort_keys(sample, from.ordering->descending, error);
 }
 
 /* Every SAMPLES_PER_RANGE-th key of the sample begins a range. */
-static size_t range_of(const tl_sort_key *key, const tl_sort_key *const *sample, size_t ranges,
+static size_t range_of(const sort_key *key, const sort_key *const *sample, size_t ranges,
                        bool descending)
 {
     size_t low = 0, high = ranges - 1;
     while (low < high) {
         size_t middle = (low + high + 1) / 2;
-        if (tl_sort_key_compare(sample[middle * SAMPLES_PER_RANGE], key, descending) <= 0)
+        if (sort_key_compare(sample[middle * SAMPLES_PER_RANGE], key, descending) <= 0)
             low = middle;
         else
             high = middle - 1;
@@ -120,7 +245,7 @@ static int deal(tl_row_order *self, source from, tl_cursor *cursor, const key_li
                 tl_error *error)
 {
     size_t sampled;
-    const tl_sort_key **bounds = keys_of(sample, &sampled);
+    const sort_key **bounds = keys_of(sample, &sampled);
     size_t ranges = MAX(1, sampled / SAMPLES_PER_RANGE);
     uint64_t *counts = tl_buffer_extend(&self->counts, ranges * sizeof *counts);
     if (!counts)
@@ -131,11 +256,11 @@ static int deal(tl_row_order *self, source from, tl_cursor *cursor, const key_li
         tl_rows rows;
         result = tl_cursor_read(cursor, block, &rows, error);
         for (size_t row = 0; result == 0 && row < rows.batch.rows; row++) {
-            tl_sort_key_room room;
-            tl_sort_key_make(&room, rows.batch.columns, row,
-                             from.rowset->blocks[block].rows_before + rows.places[row]);
+            sort_key_room room;
+            sort_key_make(&room, rows.batch.columns, row,
+                          from.rowset->blocks[block].rows_before + rows.places[row]);
             size_t range = range_of(&room.key, bounds, ranges, from.ordering->descending);
-            tl_buckets_add(&self->ranges, range, &room, tl_sort_key_size(&room.key));
+            tl_buckets_add(&self->ranges, range, &room, sort_key_size(&room.key));
             counts[range]++;
             self->total++;
         }
@@ -229,7 +354,7 @@ static int list_range(const tl_row_order *self, source from, stretch wanted, tl_
     int result = tl_buckets_read(&self->ranges, wanted.part, &range.bytes, error)
                      ?: sort_keys(&range, from.ordering->descending, error);
     size_t count;
-    const tl_sort_key **keys = keys_of(&range, &count);
+    const sort_key **keys = keys_of(&range, &count);
     for (size_t i = 0; result == 0 && i < wanted.count && wanted.first + i < count; i++)
         wanted.numbers[i] = keys[wanted.first + i]->row;
     free_keys(&range);

@@ -6,6 +6,7 @@
 #define TL_ROWS_STORED_BLOCK_H
 
 #include "collector/rows/rowset.h"
+#include "proto/expr/expr.h"
 #include "proto/rows/block.h"
 
 /* Set `store` in one of all zeros. It can then open one block after another. */
@@ -43,5 +44,9 @@ int tl_stored_block_positions(tl_stored_block *self, const uint32_t *chosen, siz
 /* Both accept one that failed to open. */
 void tl_stored_block_close(tl_stored_block *self);
 void tl_stored_block_free(tl_stored_block *self);
+
+/* Returns whether a block's ranges show that none of its rows is within the bound. It is false
+ * whenever it cannot be sure. `column` is that of the bound, in a block of `rows` rows. */
+bool tl_bound_rules_out(const tl_bound *self, const tl_block_column *column, size_t rows);
 
 #endif

@@ -13,4 +13,10 @@ void tl_sql_suggest_column(const tl_sql_tables *tables, const char *name, tl_err
 /* Adds a line for each reason to read the answers so far with care. */
 int tl_sql_add_notes(const tl_sql_tables *tables, tl_buffer *notes, tl_error *error);
 
+/* The offset at which a name, which may have others and dots before it, first stands; or -1. */
+int tl_sql_find_name(const char *text, const char *name);
+
+/* Adds the line and column of the byte at `offset`, then that line with a mark under it. */
+void tl_sql_show_place(const char *text, size_t offset, tl_error *error);
+
 #endif

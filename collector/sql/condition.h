@@ -5,7 +5,7 @@
 #ifndef TL_SQL_CONDITION_H
 #define TL_SQL_CONDITION_H
 
-#include "collector/rows/bound.h"
+#include "collector/rows/stored_block.h"
 #include "collector/sql/tapped.h"
 
 typedef struct {

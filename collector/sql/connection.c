@@ -7,7 +7,6 @@
 #include "collector/sql/amend/amend.h"
 #include "collector/sql/guard.h"
 #include "collector/sql/order.h"
-#include "collector/sql/place.h"
 #include "collector/sql/sums.h"
 #include "collector/sql/table_name.h"
 #include "collector/sql/token.h"

@@ -1,7 +1,7 @@
-#include "collector/rows/bound.h"
 
 #include <stdio.h>
 
+#include "collector/rows/stored_block.h"
 #include "proto/value/value_text.h"
 #include "tests/unit/unit.h"
 

@@ -1,8 +1,9 @@
 #include "collector/answers/log/events.h"
 
-#include "collector/answers/log/holds.h"
+#include "collector/store/search_index.h"
 #include "proto/base/names.h"
 #include "proto/wire/path_match.h"
+#include <stdlib.h>
 
 static const tl_field fields[TL_HIT_FIELDS] = {
     {"event_message_id", TL_INT},
@@ -311,4 +312,36 @@ void tl_events_read_last(tl_store *store, int64_t run, tl_last_events kind, int6
     };
     tl_table_read(table, store,
                   tl_store_select(store, sql[kind], tl_sql_int(run), tl_sql_int(count)));
+}
+
+/* ---- The SQL function holds() ---- */
+
+static void holds(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    tl_buffer *text = sqlite3_user_data(context);
+    tl_span wanted = tl_sql_value_of(values[0]).bytes;
+    tl_search_fold(tl_sql_value_of(values[1]).bytes, text);
+    if (text->failed)
+        sqlite3_result_error_nomem(context);
+    else
+        sqlite3_result_int(context, memmem(tl_buffer_span(text).data, text->size, wanted.data,
+                                           wanted.size) != NULL);
+}
+
+static void free_scratch(void *scratch)
+{
+    tl_buffer_free(scratch);
+    free(scratch);
+}
+
+void tl_holds_prepare(tl_store *store, tl_span wanted, tl_buffer *folded)
+{
+    tl_search_fold(wanted, folded);
+    tl_buffer *scratch = calloc(1, sizeof *scratch);
+    folded->failed |= !scratch;
+    if (scratch)
+        sqlite3_create_function_v2(tl_store_connection(store), "holds", 2,
+                                   SQLITE_UTF8 | SQLITE_DETERMINISTIC, scratch, holds, NULL, NULL,
+                                   free_scratch);
 }

@@ -101,4 +101,9 @@ typedef enum {
 void tl_events_read_last(tl_store *store, int64_t run, tl_last_events kind, int64_t count,
                          tl_table *table);
 
+/* Gives the connection the SQL function holds(FOLDED, TEXT), which says whether TEXT contains
+ * `wanted` in any case. Unlike LIKE, it knows the case of every alphabet and does not stop at a
+ * NUL. `folded` is its first argument, to be bound as a blob. */
+void tl_holds_prepare(tl_store *store, tl_span wanted, tl_buffer *folded);
+
 #endif

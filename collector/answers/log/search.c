@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "collector/answers/log/holds.h"
+#include "collector/answers/log/events.h"
 #include "collector/store/search_index.h"
 
 enum { SCAN_WINDOW = 1 << 16 }; /* ids that one read transaction looks through */

@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-#include "collector/answers/log/holds.h"
+#include "collector/answers/log/events.h"
 #include "proto/base/clock.h"
 
 static const tl_field fields[TL_RUN_FIELDS] = {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "collector/answers/runs/paths.h"
-#include "collector/rows/bound.h"
 #include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
 #include "collector/rows/row_source.h"
