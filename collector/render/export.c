@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
+#include "collector/answers/runs/taps.h"
 #include "collector/render/sorted_csv.h"
 #include "collector/rows/row_source.h"
 #include "collector/rows/table_json.h"
@@ -366,7 +367,7 @@ int tl_export_dump(tl_store *store, int64_t tap, tl_output *output, tl_buffer *n
                    tl_error *error)
 {
     tl_export_options options = {
-        .csv.exact = tl_store_int(store, "SELECT exact FROM taps WHERE id = ?", tl_sql_int(tap)),
+        .csv.exact = tl_tap_is_exact(store, tap),
         .by_pass = true,
     };
     tl_arena arena = {0};

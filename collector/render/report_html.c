@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "collector/answers/diff/baseline.h"
-#include "collector/answers/why/advice.h"
 #include "collector/render/diff_text.h"
 #include "collector/render/layouts.h"
 #include "collector/render/profile_text.h"
@@ -207,7 +206,7 @@ void tl_report_html(const tl_report *report, const tl_why *why, tl_buffer *out)
     const tl_table *sections = report->sections;
     put_head(out, tl_table_row(&report->run, 0));
     put_notes(out, &sections[TL_REPORT_NOTES]);
-    if (tl_why_went_wrong(why))
+    if (tl_run_went_wrong(tl_why_first(why, TL_WHY_RUN)))
         put_why(out, why);
     put_progress(out, sections);
     put_section(out, "h2", "Messages", tl_layout_events(TL_LOG_BRIEF),

@@ -7,7 +7,6 @@
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/runs.h"
-#include "collector/answers/why/advice.h"
 #include "collector/answers/why/cause.h"
 #include "collector/render/diff_text.h"
 #include "collector/render/layouts.h"
@@ -247,7 +246,7 @@ static void draw(tl_page page, const tl_why *why, size_t most)
 {
     size_t half = (most + 1) / 2;
     tl_report_draw_head(page, tl_why_first(why, TL_WHY_RUN));
-    put_wrapped(page, tl_why_went_wrong(why) ? TL_RED : TL_PLAIN, "\n", 0,
+    put_wrapped(page, tl_run_went_wrong(tl_why_first(why, TL_WHY_RUN)) ? TL_RED : TL_PLAIN, "\n", 0,
                 tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_SUMMARY].text, 2);
     if (tl_why_first(why, TL_WHY_ERROR))
         put_error(page, tl_why_first(why, TL_WHY_ERROR), most);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "collector/rows/stored_block.h"
-#include "proto/expr/expr.h"
 #include "proto/value/value_text.h"
 
 #define BOUNDS_MAX 16
@@ -66,6 +65,8 @@ int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query 
                                            &self->filter, error);
     if (self->filter)
         self->bound_count = tl_expr_bounds(self->filter, self->bounds, BOUNDS_MAX);
+    else if (query->bound)
+        self->bounds[self->bound_count++] = *query->bound;
     if (result < 0)
         tl_cursor_close(self);
     else

@@ -7,6 +7,7 @@
 #define TL_ROWS_CURSOR_H
 
 #include "collector/rows/rowset.h"
+#include "proto/expr/expr.h"
 
 typedef struct tl_cursor tl_cursor;
 
@@ -19,6 +20,8 @@ typedef struct {
     uint64_t limit;
     bool limited;
     bool positions;
+    const tl_bound
+        *bound; /* may be set in place of `where`, to skip the blocks that it rules out */
 } tl_row_query;
 
 /* Valid until the cursor's next call. */

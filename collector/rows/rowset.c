@@ -45,28 +45,35 @@ static bool join_version(tl_rowset *self, int64_t id, const tl_schema *own, tl_a
     return !self->field_list.failed && !self->version_list.failed;
 }
 
+bool tl_stored_schema_read(tl_store *store, int64_t id, tl_arena *arena, tl_schema *schema)
+{
+    size_t width =
+        tl_store_int(store, "SELECT count(*) FROM fields WHERE schema = ?", tl_sql_int(id));
+    tl_field *fields = tl_arena_array(arena, width, sizeof *fields);
+    *schema = (tl_schema){fields};
+    sqlite3_stmt *row = tl_store_select(
+        store, "SELECT name, type, scale FROM fields WHERE schema = ? ORDER BY position",
+        tl_sql_int(id));
+    while (fields && schema->width < width && tl_store_step(store, row)) {
+        const char *name = tl_arena_text(arena, tl_sql_column_text(row, 0));
+        if (name)
+            fields[schema->width++] =
+                (tl_field){name, sqlite3_column_int(row, 1), sqlite3_column_int(row, 2)};
+    }
+    tl_store_finish(store, row);
+    return schema->width == width;
+}
+
 static int add_version(tl_rowset *self, tl_store *store, int64_t schema, tl_error *error)
 {
     tl_arena scratch = {0};
-    tl_buffer fields = {0};
-    bool damaged = false;
-    sqlite3_stmt *row = tl_store_select(
-        store, "SELECT name, type, scale FROM fields WHERE schema = ? ORDER BY position",
-        tl_sql_int(schema));
-    while (!damaged && tl_store_step(store, row)) {
-        const char *name = tl_sql_column_text(row, 0);
-        tl_field field = {tl_arena_text(&scratch, name), sqlite3_column_int(row, 1),
-                          sqlite3_column_int(row, 2)};
-        damaged = !name || !tl_type_is_valid((int)field.type, field.scale);
-        fields.failed |= !field.name;
-        tl_buffer_add(&fields, &field, sizeof field);
-    }
-    tl_store_finish(store, row);
-    tl_schema own = {(const tl_field *)fields.data, fields.size / sizeof(tl_field)};
-    bool joined = !damaged && !fields.failed && join_version(self, schema, &own, &scratch);
-    tl_buffer_free(&fields);
+    tl_schema own;
+    bool read = tl_stored_schema_read(store, schema, &scratch, &own), valid = true;
+    for (size_t i = 0; i < own.width; i++)
+        valid &= tl_type_is_valid((int)own.fields[i].type, own.fields[i].scale);
+    bool joined = read && valid && join_version(self, schema, &own, &scratch);
     tl_arena_free(&scratch);
-    if (damaged)
+    if (!valid)
         return tl_fail(error, -EBADMSG, "the store's list of these rows' columns is damaged");
     return joined ? 0 : tl_fail_memory(error);
 }

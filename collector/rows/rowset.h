@@ -82,4 +82,8 @@ static inline tl_rowset tl_rowset_part(const tl_rowset *self, size_t first, size
 /* Accepts all zeros, and one that failed to open. */
 void tl_rowset_close(tl_rowset *self);
 
+/* Reads one version of a path's columns into `arena`. In a damaged store, their types may not be
+ * valid. Returns false if it could not read them all. */
+bool tl_stored_schema_read(tl_store *store, int64_t id, tl_arena *arena, tl_schema *schema);
+
 #endif

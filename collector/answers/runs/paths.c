@@ -1,5 +1,6 @@
 #include "collector/answers/runs/paths.h"
 
+#include "collector/rows/rowset.h"
 #include <stdlib.h>
 
 static const tl_field fields[TL_PATH_FIELDS] = {
@@ -23,24 +24,15 @@ const tl_schema tl_path_schema = {fields, TL_PATH_FIELDS};
 /* Its fields are in `arena`. Returns false if there is no memory for them. */
 static bool read_schema(tl_store *store, int64_t id, tl_arena *arena, tl_schema *schema)
 {
-    size_t width =
-        tl_store_int(store, "SELECT count(*) FROM fields WHERE schema = ?", tl_sql_int(id));
-    tl_field *list = tl_arena_array(arena, width, sizeof *list);
-    size_t count = 0;
-    sqlite3_stmt *row = tl_store_select(
-        store, "SELECT name, type, scale FROM fields WHERE schema = ? ORDER BY position",
-        tl_sql_int(id));
-    while (list && count < width && tl_store_step(store, row)) {
-        int type = sqlite3_column_int(row, 1), scale = sqlite3_column_int(row, 2);
-        scale = tl_is_untyped(type, scale) ? 0 : scale;
-        const char *name = tl_arena_text(arena, tl_sql_column_text(row, 0));
-        if (name)
-            list[count++] = tl_type_is_valid(type, scale) ? (tl_field){name, type, scale}
-                                                          : (tl_field){name, TL_BYTES};
+    bool whole = tl_stored_schema_read(store, id, arena, schema);
+    for (size_t i = 0; i < schema->width; i++) {
+        tl_field *field = (tl_field *)&schema->fields[i];
+        if (tl_is_untyped(field->type, field->scale))
+            field->scale = 0;
+        if (!tl_type_is_valid((int)field->type, field->scale))
+            *field = (tl_field){field->name, TL_BYTES};
     }
-    tl_store_finish(store, row);
-    *schema = (tl_schema){list, count};
-    return count == width;
+    return whole;
 }
 
 static tl_value list_value(tl_table *table, tl_buffer *list)

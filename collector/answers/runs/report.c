@@ -90,13 +90,11 @@ static void note_paths(tl_report *self, const tl_value *run)
         any_rows |= path[TL_PATH_ROWS].integer > 0;
         with_last_rows |= path[TL_PATH_LAST_ROWS].integer > 0;
     }
-    bool went_wrong = tl_run_is(run, TAPLINE__STATUS__FAILED) ||
-                      tl_run_is(run, TAPLINE__STATUS__CRASHED) || run[TL_RUN_FAILED_TASKS].integer;
     if (with_last_rows)
         tl_note(notes_of(self), "info",
                 "the last rows were kept: `tapline export %lld PATH --at-failure`",
                 (long long)run[TL_RUN_ID].integer);
-    else if (any_rows && went_wrong && tl_run_has_ended(run))
+    else if (any_rows && tl_run_went_wrong(run) && tl_run_has_ended(run))
         tl_note(notes_of(self), "info", "the last rows were not kept");
 }
 

@@ -91,4 +91,11 @@ static inline bool tl_run_has_ended(const tl_value *run)
 /* Adds a line on the records that a run has lost, if it has lost any. */
 void tl_run_explain_loss(const tl_value *run, tl_buffer *out);
 
+/* Whether the run, or a task of it, failed or crashed. */
+static inline bool tl_run_went_wrong(const tl_value *run)
+{
+    return tl_run_is(run, TAPLINE__STATUS__FAILED) || tl_run_is(run, TAPLINE__STATUS__CRASHED) ||
+           run[TL_RUN_FAILED_TASKS].integer > 0;
+}
+
 #endif

@@ -81,3 +81,8 @@ int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error)
                        (long long)tap, tl_store_home(store)->path);
     return result;
 }
+
+bool tl_tap_is_exact(tl_store *store, int64_t tap)
+{
+    return tl_store_int(store, "SELECT exact FROM taps WHERE id = ?", tl_sql_int(tap));
+}

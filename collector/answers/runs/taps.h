@@ -41,4 +41,7 @@ void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table);
 /* Returns -ENOENT, and names the home, if there is no such tap. */
 int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);
 
+/* Whether its dump was asked for with --exact. */
+bool tl_tap_is_exact(tl_store *store, int64_t tap);
+
 #endif

@@ -6,7 +6,6 @@
 #include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
 #include "collector/rows/row_source.h"
-#include "collector/rows/stored_block.h"
 #include "proto/base/hash.h"
 #include "proto/base/names.h"
 #include "proto/value/digits.h"
@@ -20,7 +19,6 @@ typedef struct {
     tl_column_builder value; /* one row, of the column's type; none if it cannot hold the value */
     tl_buffer text;          /* of that, as a tap writes it */
     tl_cursor *keys, *rows;
-    tl_stored_block block;
     tl_buffer hashes;
 } seeker;
 
@@ -34,33 +32,16 @@ static int keep_rows(tl_key_search *self, const tl_rows *rows, tl_error *error)
     return tl_builder_view(&self->builder, &self->rows) < 0 ? tl_fail_memory(error) : 0;
 }
 
-static int check_ranges(seeker *self, size_t block, bool *possible, tl_error *error)
-{
-    const tl_rowset *rowset = &self->search->kept.rowset;
-    int place = tl_rowset_place(rowset, block, (size_t)self->search->key);
-    *possible = place >= 0;
-    int result = *possible ? tl_stored_block_open(&self->block, rowset, block, error) : 0;
-    if (*possible && result == 0) {
-        tl_block_column stored = tl_stored_block_column(&self->block, (size_t)place);
-        tl_bound bound = {.text = tl_buffer_span(&self->text)};
-        *possible = stored.type != self->field->type ||
-                    !tl_bound_rules_out(&bound, &stored, self->block.rows);
-    }
-    tl_stored_block_close(&self->block);
-    return result;
-}
-
 static int search_block(seeker *self, size_t block, uint64_t wanted, tl_error *error)
 {
     tl_key_search *search = self->search;
-    bool possible;
     tl_rows rows;
-    int result = check_ranges(self, block, &possible, error);
-    if (result < 0 || !possible || (result = tl_cursor_read(self->keys, block, &rows, error)) < 0)
+    int result = tl_cursor_read(self->keys, block, &rows, error);
+    if (result < 0 || rows.batch.rows == 0)
         return result;
     size_t count = rows.batch.rows, found = 0;
     uint64_t *hashes = (uint64_t *)tl_buffer_room(&self->hashes, count * sizeof *hashes);
-    if (!hashes || (count && tl_cells_hash(rows.batch.columns, count, self->field, 0, hashes) < 0))
+    if (!hashes || tl_cells_hash(rows.batch.columns, count, self->field, 0, hashes) < 0)
         return tl_fail_memory(error);
     uint32_t chosen[TL_SEARCH_ROWS];
     for (size_t row = 0; row < count; row++) {
@@ -104,7 +85,9 @@ static int search_blocks(seeker *self, tl_error *error)
     uint64_t wanted;
     if (tl_cells_hash(&value, 1, self->field, 0, &wanted) < 0)
         return tl_fail_memory(error);
-    int result = tl_cursor_open(self->store, rowset, &(tl_row_query){&key, 1}, &self->keys, error);
+    tl_bound bound = {.column = key, .text = tl_buffer_span(&self->text)};
+    int result = tl_cursor_open(self->store, rowset, &(tl_row_query){&key, 1, .bound = &bound},
+                                &self->keys, error);
     if (result == 0)
         result = tl_cursor_open(self->store, rowset, &(tl_row_query){.positions = true},
                                 &self->rows, error);
@@ -189,8 +172,7 @@ static bool read_value(seeker *self, tl_span text)
 
 static int search_tap(tl_key_search *search, tl_store *store, tl_sought sought, tl_error *error)
 {
-    seeker self = {search, store, &search->kept.rowset.schema.fields[search->key], sought.pass,
-                   .block = {store}};
+    seeker self = {search, store, &search->kept.rowset.schema.fields[search->key], sought.pass};
     int result = 0;
     if (read_value(&self, sought.value))
         result = tl_column_builder_failed(&self.value) || self.text.failed
@@ -200,7 +182,6 @@ static int search_tap(tl_key_search *search, tl_store *store, tl_sought sought, 
         search->blindness = judge_tap(&self);
     tl_cursor_close(self.keys);
     tl_cursor_close(self.rows);
-    tl_stored_block_free(&self.block);
     tl_column_builder_free(&self.value);
     tl_buffer_free(&self.text);
     tl_buffer_free(&self.hashes);

@@ -7,13 +7,6 @@
 #include "collector/answers/runs/runs.h"
 #include "proto/base/escape.h"
 
-bool tl_why_went_wrong(const tl_why *self)
-{
-    const tl_value *run = tl_why_first(self, TL_WHY_RUN);
-    return tl_run_is(run, TAPLINE__STATUS__FAILED) || tl_run_is(run, TAPLINE__STATUS__CRASHED) ||
-           run[TL_RUN_FAILED_TASKS].integer > 0;
-}
-
 /* Given an exit code with the signal after it. A shell passes a signal on as a code. */
 static bool is_kill(const tl_value *exit)
 {
@@ -74,7 +67,8 @@ static void note_run(tl_why *self, tl_store *store)
     if (tl_store_step(store, row))
         tl_note(notes, "info", "%s stopped it with `tapline stop`", tl_sql_column_text(row, 0));
     tl_store_finish(store, row);
-    if (baseline && self->tables[TL_WHY_PARAMETERS].rows == 0 && tl_why_went_wrong(self))
+    if (baseline && self->tables[TL_WHY_PARAMETERS].rows == 0 &&
+        tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)))
         tl_note(notes, "info", "no parameter differs from run %lld, the last good one", baseline);
     tl_buffer loss = {0};
     tl_run_explain_loss(run, &loss);
@@ -167,7 +161,7 @@ static void suggest(tl_why *self, tl_store *store, bool may_be_earlier)
     } else if (tl_run_is(run, TAPLINE__STATUS__RUNNING)) {
         SUGGEST(self, "see whether it is slow, stalled or held", "top");
         SUGGEST(self, "follow it to its end", "report", id, "--follow");
-    } else if (tl_why_went_wrong(self)) {
+    } else if (tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN))) {
         SUGGEST(self, "every message", "log", id);
         if (path)
             suggest_rows(self, store, path, may_be_earlier);
@@ -181,7 +175,8 @@ static void suggest(tl_why *self, tl_store *store, bool may_be_earlier)
 void tl_why_advise(tl_why *self, tl_store *store)
 {
     const tl_value *path = tl_why_first(self, TL_WHY_PATHS);
-    bool may_be_earlier = path && tl_why_went_wrong(self) && note_rows(self, path);
+    bool may_be_earlier =
+        path && tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)) && note_rows(self, path);
     note_memory(self);
     note_history(self);
     note_run(self, store);

@@ -7,9 +7,6 @@
 /* Fills TL_WHY_NOTES and TL_WHY_COMMANDS, given all the rest. */
 void tl_why_advise(tl_why *self, tl_store *store);
 
-/* Whether the run, or a task of it, failed or crashed. */
-bool tl_why_went_wrong(const tl_why *self);
-
 /* Whether the run or its failed task got SIGKILL. */
 bool tl_why_was_killed(const tl_why *self);
 

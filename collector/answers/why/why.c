@@ -155,7 +155,7 @@ static void summarise(const tl_why *self, const char *step, tl_buffer *out)
 
 static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *error)
 {
-    bool went_wrong = tl_why_went_wrong(self);
+    bool went_wrong = tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN));
     tl_span cause = tl_span_of("");
     if (went_wrong)
         cause = tl_cause_read(store, run, &self->tables[TL_WHY_ERROR]);
