@@ -1,4 +1,4 @@
-/* notes.h - the things in an answer that its reader should not miss. */
+/* notes.h - the warnings and remarks that an answer ends with. */
 #ifndef TL_ANSWERS_NOTES_H
 #define TL_ANSWERS_NOTES_H
 

@@ -18,7 +18,7 @@ static const char *text_of(const tl_value *row, size_t field)
     return row[field].text.data;
 }
 
-static tl_colour look_run(const tl_value *run, size_t field, tl_buffer *text)
+static tl_colour show_run(const tl_value *run, size_t field, tl_buffer *text)
 {
     tl_buffer_printf(text, "run %lld", (long long)run[field].integer);
     return TL_PLAIN;
@@ -27,7 +27,7 @@ static tl_colour look_run(const tl_value *run, size_t field, tl_buffer *text)
 static void put_head(tl_page page, const tl_diff *diff, const tl_value *summary)
 {
     static const tl_grid_column columns[] = {
-        {NULL, TL_RUN_ID, look_run},
+        {NULL, TL_RUN_ID, show_run},
         {NULL, TL_RUN_STATUS, tl_show_status},
         {NULL, TL_RUN_START, tl_show_date_time},
         {NULL, TL_RUN_DURATION, tl_show_duration, .right = true},
@@ -35,12 +35,12 @@ static void put_head(tl_page page, const tl_diff *diff, const tl_value *summary)
     const tl_table *runs = &diff->sections[TL_DIFF_RUNS];
     tl_page_put(page, TL_BOLD, text_of(tl_table_row(runs, TL_AFTER), TL_RUN_PACKAGE));
     if (summary[TL_DIFF_FROM].null) {
-        tl_page_field(page, "  ", look_run, summary, TL_DIFF_BASELINE);
-        tl_page_field(page, " → ", look_run, summary, TL_DIFF_RUN);
+        tl_page_field(page, "  ", show_run, summary, TL_DIFF_BASELINE);
+        tl_page_field(page, " → ", show_run, summary, TL_DIFF_RUN);
         tl_page_end_line(page);
         tl_page_grid(page, TL_GRID(columns), runs);
     } else {
-        tl_page_field(page, "  ", look_run, summary, TL_DIFF_RUN);
+        tl_page_field(page, "  ", show_run, summary, TL_DIFF_RUN);
         tl_page_field(page, "  ", tl_show_text, summary, TL_DIFF_FROM);
         tl_page_field(page, " → ", tl_show_text, summary, TL_DIFF_TO);
         tl_page_end_line(page);
@@ -68,7 +68,7 @@ static void put_verdict(tl_page page, const tl_diff *diff, const tl_value *summa
 
 /* ---- Findings ---- */
 
-static tl_colour look_mark(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour show_mark(const tl_value *finding, size_t field, tl_buffer *text)
 {
     bool strong = finding[field].integer >= STRONG_WEIGHT;
     bool slight = !finding[TL_FINDING_DIFFERS].boolean || !finding[TL_FINDING_FOLLOWS].null;
@@ -76,13 +76,13 @@ static tl_colour look_mark(const tl_value *finding, size_t field, tl_buffer *tex
     return strong ? TL_RED : slight ? TL_DIM : TL_YELLOW;
 }
 
-static tl_colour look_place(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour show_place(const tl_value *finding, size_t field, tl_buffer *text)
 {
     tl_show_text(finding, field, text);
     return finding[TL_FINDING_FOLLOWS].null ? TL_CYAN : TL_DIM;
 }
 
-static tl_colour look_message(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour show_message(const tl_value *finding, size_t field, tl_buffer *text)
 {
     tl_show_text(finding, field, text);
     if (finding[TL_FINDING_FOLLOWS].null)
@@ -95,9 +95,9 @@ static tl_colour look_message(const tl_value *finding, size_t field, tl_buffer *
 static size_t put_findings(tl_page page, const tl_table *findings, bool all)
 {
     static const tl_grid_column columns[] = {
-        {NULL, TL_FINDING_WEIGHT, look_mark},
-        {NULL, TL_FINDING_LABEL, look_place, .most = 40},
-        {NULL, TL_FINDING_MESSAGE, look_message},
+        {NULL, TL_FINDING_WEIGHT, show_mark},
+        {NULL, TL_FINDING_LABEL, show_place, .most = 40},
+        {NULL, TL_FINDING_MESSAGE, show_message},
     };
     size_t count = 0;
     for (size_t followers = 0; count < findings->rows; count++) {
@@ -115,13 +115,13 @@ static size_t put_findings(tl_page page, const tl_table *findings, bool all)
 
 /* ---- Paths and parameters ---- */
 
-static tl_colour look_rows(const tl_value *path, size_t field, tl_buffer *text)
+static tl_colour show_rows(const tl_value *path, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, path[field].null ? "absent" : "");
     return tl_show_count(path, field, text);
 }
 
-static tl_colour look_change(const tl_value *path, size_t field, tl_buffer *text)
+static tl_colour show_change(const tl_value *path, size_t field, tl_buffer *text)
 {
     double before = (double)path[field].integer, after = (double)path[field + 1].integer;
     if (before != after && before > 0)
@@ -130,7 +130,7 @@ static tl_colour look_change(const tl_value *path, size_t field, tl_buffer *text
     return TL_YELLOW;
 }
 
-static tl_colour look_compared(const tl_value *path, size_t field, tl_buffer *text)
+static tl_colour show_compared(const tl_value *path, size_t field, tl_buffer *text)
 {
     bool differs = path[TL_COMPARED_DIFFERS].boolean;
     const char *by = text_of(path, field);
@@ -144,10 +144,10 @@ static void put_paths(tl_page page, const tl_table *paths)
 {
     static const tl_grid_column columns[] = {
         {"PATH", TL_COMPARED_LABEL, .most = 40},
-        {"BEFORE", TL_COMPARED_BASELINE_ROWS, look_rows, .right = true},
-        {"AFTER", TL_COMPARED_ROWS, look_rows, .right = true},
-        {"CHANGE", TL_COMPARED_BASELINE_ROWS, look_change, .right = true},
-        {"", TL_COMPARED_BY, look_compared},
+        {"BEFORE", TL_COMPARED_BASELINE_ROWS, show_rows, .right = true},
+        {"AFTER", TL_COMPARED_ROWS, show_rows, .right = true},
+        {"CHANGE", TL_COMPARED_BASELINE_ROWS, show_change, .right = true},
+        {"", TL_COMPARED_BY, show_compared},
     };
     tl_page_section(page, "Rows", TL_GRID(columns), paths);
 }
@@ -223,7 +223,7 @@ static void put_profiles(tl_page page, const tl_diff *diff, size_t findings, boo
 
 /* ---- Rows matched by a key ---- */
 
-static tl_colour look_sign(const tl_value *cell, size_t field, tl_buffer *text)
+static tl_colour show_sign(const tl_value *cell, size_t field, tl_buffer *text)
 {
     bool added = cell[TL_CELL_BASELINE_ROW].null, removed = cell[TL_CELL_ROW].null;
     tl_buffer_add_text(text, added ? "+ " : removed ? "- " : "~ ");
@@ -231,7 +231,7 @@ static tl_colour look_sign(const tl_value *cell, size_t field, tl_buffer *text)
     return added ? TL_GREEN : removed ? TL_RED : TL_YELLOW;
 }
 
-static tl_colour look_values(const tl_value *cell, size_t field, tl_buffer *text)
+static tl_colour show_values(const tl_value *cell, size_t field, tl_buffer *text)
 {
     if (!cell[TL_CELL_BASELINE_ROW].null)
         tl_show_cell(cell, field, text);
@@ -245,9 +245,9 @@ static tl_colour look_values(const tl_value *cell, size_t field, tl_buffer *text
 tl_grid tl_layout_cells(void)
 {
     static const tl_grid_column columns[] = {
-        {NULL, TL_CELL_KEY, look_sign},
+        {NULL, TL_CELL_KEY, show_sign},
         {NULL, TL_CELL_COLUMN},
-        {NULL, TL_CELL_BASELINE_VALUE, look_values},
+        {NULL, TL_CELL_BASELINE_VALUE, show_values},
     };
     return TL_GRID(columns);
 }
@@ -276,7 +276,7 @@ static size_t add_row(tl_table *lines, const tl_table *cells, size_t first, cons
         if (is_key(summary, text_of(cell, TL_CELL_COLUMN)))
             continue;
         tl_buffer_printf(&text, "%s%s ", text.size ? ", " : "", text_of(cell, TL_CELL_COLUMN));
-        look_values(cell, TL_CELL_BASELINE_VALUE, &text);
+        show_values(cell, TL_CELL_BASELINE_VALUE, &text);
     }
     line[TL_CELL_COLUMN].text = tl_buffer_span(&text);
     tl_table_add(lines, line);
@@ -287,7 +287,7 @@ static size_t add_row(tl_table *lines, const tl_table *cells, size_t first, cons
 
 static void put_cells(tl_page page, const tl_table *cells, const tl_value *summary)
 {
-    tl_grid_column columns[] = {{NULL, TL_CELL_KEY, look_sign, .most = 40}, {NULL, TL_CELL_COLUMN}};
+    tl_grid_column columns[] = {{NULL, TL_CELL_KEY, show_sign, .most = 40}, {NULL, TL_CELL_COLUMN}};
     tl_table lines = {cells->schema};
     for (size_t first = 0; first < cells->rows;)
         first = add_row(&lines, cells, first, summary);
@@ -306,7 +306,7 @@ static void put_cells(tl_page page, const tl_table *cells, const tl_value *summa
 static void put_keyed(tl_page page, const tl_diff *diff, const tl_value *summary)
 {
     static const char *const words[] = {"removed", "added", "changed", "the same"};
-    static const tl_colour inks[] = {TL_RED, TL_GREEN, TL_YELLOW, TL_PLAIN};
+    static const tl_colour colours[] = {TL_RED, TL_GREEN, TL_YELLOW, TL_PLAIN};
     static const tl_grid_column columns[] = {{"CHANGED COLUMN", TL_CHANGED_COLUMN},
                                              {"ROWS", TL_CHANGED_ROWS, tl_show_count, true}};
     tl_buffer text = {0};
@@ -319,7 +319,7 @@ static void put_keyed(tl_page page, const tl_diff *diff, const tl_value *summary
         text.size = 0;
         tl_buffer_printf(&text, "%s %s", tl_count_words(count).text, words[i]);
         tl_page_put(page, TL_PLAIN, i ? ", " : "  ");
-        tl_page_put(page, count ? inks[i] : TL_DIM, tl_buffer_text(&text));
+        tl_page_put(page, count ? colours[i] : TL_DIM, tl_buffer_text(&text));
     }
     tl_buffer_free(&text);
     tl_page_end_line(page);

@@ -23,8 +23,8 @@ static size_t *widths_of(tl_grid *grid)
 tl_colour tl_grid_write_cell(const tl_grid_column *column, const tl_schema *schema,
                              const tl_value *row, tl_buffer *text)
 {
-    if (column->look)
-        return column->look(row, column->field, text);
+    if (column->format)
+        return column->format(row, column->field, text);
     const tl_field *field = &schema->fields[column->field];
     const tl_value *value = &row[column->field];
     if (field->type == TL_TEXT && field->scale == TL_LIST)

@@ -8,10 +8,10 @@
 typedef struct {
     const char *heading; /* NULL in every column of a grid that has no headings */
     size_t field;
-    tl_cell_format *look; /* NULL for the value's own text */
-    bool right;           /* aligned to the right */
-    size_t most;          /* on a terminal, wider text is cut; 0 for never */
-    const char *null;     /* what stands for NULL where there is no look; by default nothing */
+    tl_cell_format *format; /* NULL for the value's own text */
+    bool right;             /* aligned to the right */
+    size_t most;            /* on a terminal, wider text is cut; 0 for never */
+    const char *null;       /* what stands for NULL where there is no format; by default nothing */
 } tl_grid_column;
 
 enum { TL_GRID_COLUMNS_MAX = 16 };

@@ -14,7 +14,7 @@ static void separate(tl_buffer *text)
     tl_buffer_add_text(text, text->size ? ", " : "");
 }
 
-static tl_colour look_run_trouble(const tl_value *run, size_t field, tl_buffer *text)
+static tl_colour show_run_trouble(const tl_value *run, size_t field, tl_buffer *text)
 {
     long long failed = run[TL_RUN_FAILED_TASKS].integer;
     tl_show_exit(run, field, text);
@@ -33,7 +33,7 @@ static tl_colour look_run_trouble(const tl_value *run, size_t field, tl_buffer *
     return TL_RED;
 }
 
-static tl_colour look_pinned(const tl_value *run, size_t field, tl_buffer *text)
+static tl_colour show_pinned(const tl_value *run, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, run[field].boolean ? "pinned" : "");
     return TL_CYAN;
@@ -47,8 +47,8 @@ tl_grid tl_layout_runs(void)
         {"STATUS", TL_RUN_STATUS, tl_show_status},
         {"STARTED", TL_RUN_START, tl_show_date_time},
         {"TOOK", TL_RUN_DURATION, tl_show_duration, .right = true},
-        {"PINNED", TL_RUN_PINNED, look_pinned},
-        {"TROUBLE", TL_RUN_EXIT_CODE, look_run_trouble},
+        {"PINNED", TL_RUN_PINNED, show_pinned},
+        {"TROUBLE", TL_RUN_EXIT_CODE, show_run_trouble},
     };
     return TL_GRID(columns);
 }
@@ -64,7 +64,7 @@ tl_grid tl_layout_paths(void)
     return TL_GRID(columns);
 }
 
-static tl_colour look_tap_run(const tl_value *tap, size_t field, tl_buffer *text)
+static tl_colour show_tap_run(const tl_value *tap, size_t field, tl_buffer *text)
 {
     if (tap[field].null)
         tl_buffer_add_text(text, "next");
@@ -74,7 +74,7 @@ static tl_colour look_tap_run(const tl_value *tap, size_t field, tl_buffer *text
 }
 
 /* What makes a tap keep less than all, and where its rows go. */
-static tl_colour look_tap_choices(const tl_value *tap, size_t field, tl_buffer *text)
+static tl_colour show_tap_choices(const tl_value *tap, size_t field, tl_buffer *text)
 {
     static const struct {
         size_t field;
@@ -107,7 +107,7 @@ static tl_colour look_tap_choices(const tl_value *tap, size_t field, tl_buffer *
     return TL_PLAIN;
 }
 
-static tl_colour look_dropped(const tl_value *tap, size_t field, tl_buffer *text)
+static tl_colour show_dropped(const tl_value *tap, size_t field, tl_buffer *text)
 {
     tl_show_count(tap, field, text);
     return tap[field].integer ? TL_RED : TL_PLAIN;
@@ -121,17 +121,17 @@ tl_grid tl_layout_taps(bool of_one_run)
         {"STATUS", TL_TAP_STATUS, tl_show_status},
         {"SEEN", TL_TAP_SEEN, tl_show_count, .right = true},
         {"KEPT", TL_TAP_KEPT, tl_show_count, .right = true},
-        {"DROPPED", TL_TAP_DROPPED, look_dropped, .right = true},
-        {"OPTIONS", TL_TAP_FILE, look_tap_choices},
+        {"DROPPED", TL_TAP_DROPPED, show_dropped, .right = true},
+        {"OPTIONS", TL_TAP_FILE, show_tap_choices},
     };
     static const tl_grid_column of_many[] = {
         {"TAP", TL_TAP_ID, .right = true},
-        {"RUN", TL_TAP_RUN, look_tap_run, .right = true},
+        {"RUN", TL_TAP_RUN, show_tap_run, .right = true},
         {"PACKAGE", TL_TAP_PACKAGE, .most = 40},
         {"PATH", TL_TAP_PATH},
         {"STATUS", TL_TAP_STATUS, tl_show_status},
         {"KEPT", TL_TAP_KEPT, tl_show_count, .right = true},
-        {"OPTIONS", TL_TAP_FILE, look_tap_choices},
+        {"OPTIONS", TL_TAP_FILE, show_tap_choices},
     };
     return of_one_run ? TL_GRID(of_one) : TL_GRID(of_many);
 }
@@ -163,14 +163,14 @@ static const event_kind *kind_of(const tl_value *event)
     return &kinds[0];
 }
 
-static tl_colour look_event_kind(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour show_event_kind(const tl_value *event, size_t field, tl_buffer *text)
 {
     (void)field;
     tl_buffer_add_text(text, kind_of(event)->word);
     return kind_of(event)->colour;
 }
 
-static tl_colour look_event_task(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour show_event_task(const tl_value *event, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, event[field].text.data);
     if (!event[TL_EVENT_PASS].null)
@@ -178,7 +178,7 @@ static tl_colour look_event_task(const tl_value *event, size_t field, tl_buffer 
     return TL_CYAN;
 }
 
-static tl_colour look_message(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour show_message(const tl_value *event, size_t field, tl_buffer *text)
 {
     const tl_value *subcomponent = &event[TL_EVENT_SUBCOMPONENT];
     long long code = event[TL_EVENT_CODE].integer;
@@ -204,17 +204,17 @@ void tl_layout_shorten(tl_buffer *text)
     tl_buffer_printf(text, "… (%zu more bytes)", whole - text->size);
 }
 
-static tl_colour look_brief_message(const tl_value *event, size_t field, tl_buffer *text)
+static tl_colour show_brief_message(const tl_value *event, size_t field, tl_buffer *text)
 {
-    tl_colour colour = look_message(event, field, text);
+    tl_colour colour = show_message(event, field, text);
     tl_layout_shorten(text);
     return colour;
 }
 
-static tl_colour look_hit_kind(const tl_value *hit, size_t field, tl_buffer *text)
+static tl_colour show_hit_kind(const tl_value *hit, size_t field, tl_buffer *text)
 {
     if (hit[TL_HIT_PARAMETER].null)
-        return look_event_kind(hit, field, text);
+        return show_event_kind(hit, field, text);
     tl_buffer_add_text(text, "param");
     return TL_CYAN;
 }
@@ -224,11 +224,11 @@ tl_grid tl_layout_hits(bool brief)
 #define HIT_COLUMNS(message)                                                                       \
     {                                                                                              \
         {"RUN", TL_EVENT_RUN, .right = true}, {"PACKAGE", TL_HIT_PACKAGE, .most = 24},             \
-            {"TIME", TL_EVENT_TIME, tl_show_date_time}, {"KIND", TL_EVENT_TYPE, look_hit_kind},    \
+            {"TIME", TL_EVENT_TIME, tl_show_date_time}, {"KIND", TL_EVENT_TYPE, show_hit_kind},    \
             {"MESSAGE", TL_EVENT_MESSAGE, message},                                                \
     }
-    static const tl_grid_column columns[][5] = {HIT_COLUMNS(look_message),
-                                                HIT_COLUMNS(look_brief_message)};
+    static const tl_grid_column columns[][5] = {HIT_COLUMNS(show_message),
+                                                HIT_COLUMNS(show_brief_message)};
     return TL_GRID(columns[brief]);
 }
 
@@ -236,13 +236,13 @@ tl_grid tl_layout_events(tl_log_layout layout)
 {
 #define EVENT_COLUMNS(time, message)                                                               \
     {                                                                                              \
-        {NULL, TL_EVENT_TIME, time}, {NULL, TL_EVENT_TYPE, look_event_kind},                       \
-            {NULL, TL_EVENT_TASK, look_event_task, .most = 24}, {NULL, TL_EVENT_MESSAGE, message}, \
+        {NULL, TL_EVENT_TIME, time}, {NULL, TL_EVENT_TYPE, show_event_kind},                       \
+            {NULL, TL_EVENT_TASK, show_event_task, .most = 24}, {NULL, TL_EVENT_MESSAGE, message}, \
     }
     static const tl_grid_column columns[][4] = {
-        [TL_LOG_DATED] = EVENT_COLUMNS(tl_show_timestamp, look_message),
-        [TL_LOG_TIMED] = EVENT_COLUMNS(tl_show_time_of_day, look_message),
-        [TL_LOG_BRIEF] = EVENT_COLUMNS(tl_show_time_of_day, look_brief_message),
+        [TL_LOG_DATED] = EVENT_COLUMNS(tl_show_timestamp, show_message),
+        [TL_LOG_TIMED] = EVENT_COLUMNS(tl_show_time_of_day, show_message),
+        [TL_LOG_BRIEF] = EVENT_COLUMNS(tl_show_time_of_day, show_brief_message),
     };
     tl_grid grid = TL_GRID(columns[layout]);
     if (layout != TL_LOG_BRIEF)

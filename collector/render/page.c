@@ -7,11 +7,11 @@ void tl_page_put(tl_page self, tl_colour colour, const char *text)
     tl_screen_add(self.screen, self.out, colour, tl_span_of(text), 0);
 }
 
-void tl_page_field(tl_page self, const char *before, tl_cell_format *look, const tl_value *row,
+void tl_page_field(tl_page self, const char *before, tl_cell_format *format, const tl_value *row,
                    size_t field)
 {
     tl_buffer text = {0};
-    tl_colour colour = look(row, field, &text);
+    tl_colour colour = format(row, field, &text);
     if (text.size > 0) {
         tl_page_put(self, TL_PLAIN, before);
         tl_screen_add(self.screen, self.out, colour, tl_buffer_span(&text), 0);
@@ -89,7 +89,7 @@ void tl_page_groups(tl_page self, const char *title, tl_grid grid, const tl_tabl
     }
 }
 
-static tl_colour look_remark(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour show_remark(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, "• ");
     return tl_show_text(row, field, text);
@@ -97,6 +97,6 @@ static tl_colour look_remark(const tl_value *row, size_t field, tl_buffer *text)
 
 void tl_remarks_draw(tl_page page, const tl_table *remarks)
 {
-    static const tl_grid_column columns[] = {{NULL, 0, look_remark}};
+    static const tl_grid_column columns[] = {{NULL, 0, show_remark}};
     tl_page_section(page, "Notes", TL_GRID(columns), remarks);
 }

@@ -12,7 +12,7 @@ typedef struct {
 void tl_page_put(tl_page self, tl_colour colour, const char *text);
 
 /* Writes nothing, not even `before`, if the field looks like nothing. */
-void tl_page_field(tl_page self, const char *before, tl_cell_format *look, const tl_value *row,
+void tl_page_field(tl_page self, const char *before, tl_cell_format *format, const tl_value *row,
                    size_t field);
 
 void tl_page_end_line(tl_page self);

@@ -2,16 +2,16 @@
 #include "collector/render/profile_text.h"
 #include "collector/answers/words.h"
 
-static tl_colour look_nulls(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour show_nulls(const tl_value *row, size_t field, tl_buffer *text)
 {
     int64_t count = row[field].integer;
     tl_buffer_add_text(text, count ? tl_share_words(tl_profile_share(row, count)).text : "0");
     return count == 0 ? TL_DIM : count == row[TL_PROFILE_ROWS].integer ? TL_YELLOW : TL_PLAIN;
 }
 
-static tl_colour look_empty(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour show_empty(const tl_value *row, size_t field, tl_buffer *text)
 {
-    return row[field].integer ? look_nulls(row, field, text) : TL_PLAIN;
+    return row[field].integer ? show_nulls(row, field, text) : TL_PLAIN;
 }
 
 tl_colour tl_show_distinct(const tl_value *row, size_t field, tl_buffer *text)
@@ -44,8 +44,8 @@ void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *ta
     tl_grid_column columns[] = {
         {"COLUMN", TL_PROFILE_COLUMN, .most = 24},
         {type_heading, TL_PROFILE_TYPE},
-        {"NULL", TL_PROFILE_NULLS, look_nulls, .right = true},
-        {"EMPTY", TL_PROFILE_EMPTY, look_empty, .right = true},
+        {"NULL", TL_PROFILE_NULLS, show_nulls, .right = true},
+        {"EMPTY", TL_PROFILE_EMPTY, show_empty, .right = true},
         {"DISTINCT", TL_PROFILE_DISTINCT, tl_show_distinct, .right = true},
         {"RANGE", TL_PROFILE_LEAST, tl_show_range, .most = page.screen->columns * 2 / 7},
         {"COMMONEST", TL_PROFILE_COMMONEST, tl_show_commonest},

@@ -16,7 +16,7 @@ static const char style[] = {
 #include "collector/render/report.css.inc"
     , 0};
 
-static const char *const inks[] = {
+static const char *const colours[] = {
     [TL_PLAIN] = "",      [TL_BOLD] = "bold",     [TL_DIM] = "dim",   [TL_RED] = "red",
     [TL_GREEN] = "green", [TL_YELLOW] = "yellow", [TL_CYAN] = "cyan",
 };
@@ -40,7 +40,7 @@ static void put_text(tl_buffer *out, tl_span text)
 static void put_element(tl_buffer *out, const char *tag, tl_colour colour, bool right, tl_span text)
 {
     if (colour != TL_PLAIN || right)
-        tl_buffer_printf(out, "<%s class=\"%s%s\">", tag, inks[colour], right ? " right" : "");
+        tl_buffer_printf(out, "<%s class=\"%s%s\">", tag, colours[colour], right ? " right" : "");
     else
         tl_buffer_printf(out, "<%s>", tag);
     put_text(out, text);
@@ -85,7 +85,7 @@ static void put_grid(tl_buffer *out, tl_grid grid, const tl_table *table, size_t
             text.size = 0;
             tl_colour colour = tl_grid_write_cell(&grid.columns[i], table->schema,
                                                   tl_table_row(table, row), &text);
-            if (!grid.columns[i].look)
+            if (!grid.columns[i].format)
                 tl_layout_shorten(&text);
             put_element(out, "td", colour, grid.columns[i].right, tl_buffer_span(&text));
         }

@@ -148,7 +148,7 @@ static void put_values(tl_page self, const tl_table *sections)
                        TL_VALUE_TASK, root);
 }
 
-static tl_colour look_note(const tl_value *note, size_t field, tl_buffer *text)
+static tl_colour show_note(const tl_value *note, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, "• ");
     tl_show_text(note, field, text);
@@ -157,30 +157,30 @@ static tl_colour look_note(const tl_value *note, size_t field, tl_buffer *text)
 
 void tl_report_draw(const tl_report *self, const tl_screen *screen, tl_buffer *out)
 {
-    static const tl_grid_column notes[] = {{NULL, TL_NOTE_TEXT, look_note}};
-    tl_page sheet = {screen, out};
+    static const tl_grid_column notes[] = {{NULL, TL_NOTE_TEXT, show_note}};
+    tl_page page = {screen, out};
     const tl_value *run = tl_table_row(&self->run, 0);
-    tl_report_draw_head(sheet, run);
-    tl_page_put(sheet, TL_DIM, run[TL_RUN_UUID].text.data);
-    tl_page_end_line(sheet);
+    tl_report_draw_head(page, run);
+    tl_page_put(page, TL_DIM, run[TL_RUN_UUID].text.data);
+    tl_page_end_line(page);
 
     /* What is looked for first comes last, where a terminal leaves it in sight. */
-    tl_profiles_draw(sheet, &self->sections[TL_REPORT_PROFILES]);
-    put_values(sheet, self->sections);
-    tl_page_section(sheet, "Messages", tl_layout_events(TL_LOG_BRIEF),
+    tl_profiles_draw(page, &self->sections[TL_REPORT_PROFILES]);
+    put_values(page, self->sections);
+    tl_page_section(page, "Messages", tl_layout_events(TL_LOG_BRIEF),
                     &self->sections[TL_REPORT_MESSAGES]);
-    put_progress(sheet, self->sections);
-    tl_page_section(sheet, "Notes", TL_GRID(notes), &self->sections[TL_REPORT_NOTES]);
+    put_progress(page, self->sections);
+    tl_page_section(page, "Notes", TL_GRID(notes), &self->sections[TL_REPORT_NOTES]);
 }
 
 void tl_report_draw_progress(const tl_report *self, const tl_screen *screen, tl_buffer *out)
 {
-    tl_page sheet = {screen, out};
-    tl_report_draw_head(sheet, tl_table_row(&self->run, 0));
-    put_progress(sheet, self->sections);
+    tl_page page = {screen, out};
+    tl_report_draw_head(page, tl_table_row(&self->run, 0));
+    put_progress(page, self->sections);
 
     const tl_table *messages = &self->sections[TL_REPORT_MESSAGES];
     size_t count = messages->rows < NEWEST_MESSAGES ? messages->rows : NEWEST_MESSAGES;
     tl_table newest = tl_table_part(messages, messages->rows - count, count);
-    tl_page_section(sheet, "Newest messages", tl_layout_events(TL_LOG_BRIEF), &newest);
+    tl_page_section(page, "Newest messages", tl_layout_events(TL_LOG_BRIEF), &newest);
 }

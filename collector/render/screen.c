@@ -89,13 +89,13 @@ static size_t add_glyphs(const tl_screen *self, tl_buffer *out, tl_span text, si
 size_t tl_screen_add(const tl_screen *self, tl_buffer *out, tl_colour colour, tl_span text,
                      size_t most)
 {
-    static const char *const inks[] = {
+    static const char *const colours[] = {
         [TL_BOLD] = "\033[1m",   [TL_DIM] = "\033[2m",     [TL_RED] = "\033[31m",
         [TL_GREEN] = "\033[32m", [TL_YELLOW] = "\033[33m", [TL_CYAN] = "\033[36m",
     };
     bool inked = self->colour && colour != TL_PLAIN && text.size > 0;
     if (inked)
-        tl_buffer_add_text(out, inks[colour]);
+        tl_buffer_add_text(out, colours[colour]);
     size_t width = add_glyphs(self, out, text, most);
     if (inked)
         tl_buffer_add_text(out, "\033[0m");

@@ -1,4 +1,4 @@
-/* screen.h - text for people: what their terminal can do, and recorded text made safe for it. */
+/* screen.h - what the user's terminal can do, and how recorded text is made safe for it. */
 #ifndef TL_RENDER_SCREEN_H
 #define TL_RENDER_SCREEN_H
 

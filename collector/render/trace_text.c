@@ -7,11 +7,11 @@ enum { SHOWN_ROWS = 3, INDENT = 7, USUAL_COLUMNS = 100 };
 typedef struct {
     const char *verdict, *mark, *words;
     tl_colour colour;
-} manner;
+} verdict_style;
 
-static const manner *manner_of(const tl_value *step)
+static const verdict_style *verdict_style_of(const tl_value *step)
 {
-    static const manner manners[] = {
+    static const verdict_style verdict_styles[] = {
         {"seen", "●", "seen", TL_GREEN},
         {"changed", "●", "changed", TL_CYAN},
         {"multiplied", "▲", "multiplied", TL_YELLOW},
@@ -21,28 +21,28 @@ static const manner *manner_of(const tl_value *step)
         {"absent", "·", "not here", TL_DIM},
     };
     size_t i = 0;
-    while (i + 1 < TL_COUNT(manners) &&
-           strcmp(manners[i].verdict, step[TL_STEP_VERDICT].text.data) != 0)
+    while (i + 1 < TL_COUNT(verdict_styles) &&
+           strcmp(verdict_styles[i].verdict, step[TL_STEP_VERDICT].text.data) != 0)
         i++;
-    return &manners[i];
+    return &verdict_styles[i];
 }
 
-static tl_colour look_mark(const tl_value *step, size_t field, tl_buffer *text)
+static tl_colour show_mark(const tl_value *step, size_t field, tl_buffer *text)
 {
-    tl_buffer_add_text(text,
-                       field == TL_STEP_VERDICT ? manner_of(step)->words : manner_of(step)->mark);
-    return manner_of(step)->colour;
+    tl_buffer_add_text(text, field == TL_STEP_VERDICT ? verdict_style_of(step)->words
+                                                      : verdict_style_of(step)->mark);
+    return verdict_style_of(step)->colour;
 }
 
-static tl_colour look_label(const tl_value *step, size_t field, tl_buffer *text)
+static tl_colour show_label(const tl_value *step, size_t field, tl_buffer *text)
 {
     tl_show_text(step, field, text);
-    return manner_of(step)->colour == TL_DIM ? TL_PLAIN : TL_BOLD;
+    return verdict_style_of(step)->colour == TL_DIM ? TL_PLAIN : TL_BOLD;
 }
 
 static bool is_change(const tl_value *cell, const char *change)
 {
-    return strcmp(cell[TL_SIGHT_CHANGE].text.data, change) == 0;
+    return strcmp(cell[TL_TRACE_CELL_CHANGE].text.data, change) == 0;
 }
 
 /* Returns its width. */
@@ -55,16 +55,16 @@ static size_t put_cell(tl_page page, const tl_value *cell)
                      added     ? "+"
                      : removed ? "-"
                                : "",
-                     cell[TL_SIGHT_COLUMN].text.data);
+                     cell[TL_TRACE_CELL_COLUMN].text.data);
     size_t width = tl_screen_add(page.screen, page.out, TL_DIM, tl_buffer_span(&text), 0);
     text.size = 0;
     if (changed) {
         tl_buffer_add_byte(&text, ' ');
-        tl_show_cell(cell, TL_SIGHT_BEFORE, &text);
+        tl_show_cell(cell, TL_TRACE_CELL_BEFORE, &text);
     }
     if (!removed) {
         tl_buffer_add_text(&text, changed ? " → " : " ");
-        tl_show_cell(cell, TL_SIGHT_VALUE, &text);
+        tl_show_cell(cell, TL_TRACE_CELL_VALUE, &text);
     }
     width += tl_screen_add(page.screen, page.out, changed ? TL_YELLOW : TL_PLAIN,
                            tl_buffer_span(&text), 0);
@@ -93,7 +93,7 @@ static void put_row(tl_page page, const tl_table *cells, size_t first, size_t en
         piece.size = 0;
         size_t width = put_cell((tl_page){page.screen, &piece}, cell) + 2;
         if (reached == 0) {
-            tl_words position = tl_count_words(cell[TL_SIGHT_POSITION].integer);
+            tl_words position = tl_count_words(cell[TL_TRACE_CELL_POSITION].integer);
             reached = margin = begin_line(page) + strlen("row ") + strlen(position.text);
             tl_buffer_printf(page.out, "row %s", position.text);
         } else if (reached + width > edge) {
@@ -114,9 +114,9 @@ static void put_row(tl_page page, const tl_table *cells, size_t first, size_t en
 /* Each pass of a loop counts from 1, so the next row may have the same position. */
 static bool is_of_row(const tl_value *cell, const tl_value *head)
 {
-    return cell[TL_SIGHT_STEP].integer == head[TL_SIGHT_STEP].integer &&
-           cell[TL_SIGHT_POSITION].integer == head[TL_SIGHT_POSITION].integer &&
-           strcmp(cell[TL_SIGHT_COLUMN].text.data, head[TL_SIGHT_COLUMN].text.data) != 0;
+    return cell[TL_TRACE_CELL_STEP].integer == head[TL_TRACE_CELL_STEP].integer &&
+           cell[TL_TRACE_CELL_POSITION].integer == head[TL_TRACE_CELL_POSITION].integer &&
+           strcmp(cell[TL_TRACE_CELL_COLUMN].text.data, head[TL_TRACE_CELL_COLUMN].text.data) != 0;
 }
 
 /* Shows the step's rows, whose cells begin at `first`. Returns where the next step's do. */
@@ -125,7 +125,7 @@ static size_t put_rows(tl_page page, const tl_table *cells, size_t first, const 
     size_t rows = 0, start = page.out->size;
     for (size_t end = first; end < cells->rows; first = end, rows++) {
         const tl_value *head = tl_table_row(cells, first);
-        if (head[TL_SIGHT_STEP].integer != step[TL_STEP_NUMBER].integer)
+        if (head[TL_TRACE_CELL_STEP].integer != step[TL_STEP_NUMBER].integer)
             break;
         while (++end < cells->rows && is_of_row(tl_table_row(cells, end), head))
             ;
@@ -143,9 +143,9 @@ static size_t put_rows(tl_page page, const tl_table *cells, size_t first, const 
 void tl_trace_draw(const tl_trace *self, tl_page page)
 {
     static const tl_grid_column columns[] = {
-        {NULL, TL_STEP_NUMBER, look_mark},
-        {NULL, TL_STEP_LABEL, look_label, .most = 40},
-        {NULL, TL_STEP_VERDICT, look_mark},
+        {NULL, TL_STEP_NUMBER, show_mark},
+        {NULL, TL_STEP_LABEL, show_label, .most = 40},
+        {NULL, TL_STEP_VERDICT, show_mark},
         {NULL, TL_STEP_MESSAGE},
     };
     const tl_value *summary = tl_table_row(&self->summary, 0);

@@ -137,7 +137,7 @@ static size_t choose_columns(tl_page page, const tl_table *rows, const char *cau
     return count;
 }
 
-static tl_colour look_bad_row(const tl_value *row, size_t field, tl_buffer *text)
+static tl_colour show_bad_row(const tl_value *row, size_t field, tl_buffer *text)
 {
     tl_buffer_add_text(text, "bad ▶ ");
     tl_show_count(row, field, text);
@@ -163,7 +163,7 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     bool ends_badly =
         rows.rows && path[TL_NEAR_BAD_ROW].integer == tl_table_row(&rows, rows.rows - 1)[0].integer;
     tl_grid_column columns[TL_GRID_COLUMNS_MAX] = {
-        {"ROW", 0, ends_badly ? look_bad_row : tl_show_count, .right = true}};
+        {"ROW", 0, ends_badly ? show_bad_row : tl_show_count, .right = true}};
     const char *cause = tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_CAUSE].text.data;
     tl_grid grid = {columns, rows.rows ? choose_columns(page, &rows, cause, columns) : 0, INDENT};
 
@@ -178,16 +178,16 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     tl_grid_measure(&grid, page.screen, &rows);
     tl_table good = tl_table_part(&rows, 0, rows.rows - ends_badly),
              bad = last_of(&rows, ends_badly);
-    columns[0].look = tl_show_count;
+    columns[0].format = tl_show_count;
     tl_grid_draw(&grid, page.screen, &good, page.out);
-    columns[0].look = look_bad_row;
+    columns[0].format = show_bad_row;
     tl_grid_draw(&grid, page.screen, &bad, page.out);
 }
 
 /* ---- The rest ---- */
 
 /* A long old value would push the new one off the screen. */
-static tl_colour look_change(const tl_value *parameter, size_t field, tl_buffer *text)
+static tl_colour show_change(const tl_value *parameter, size_t field, tl_buffer *text)
 {
     if (parameter[field].text.size <= WIDEST_CELL || parameter[TL_PARAMETER_VALUE].null)
         return tl_show_parameter_change(parameter, field, text);
@@ -213,7 +213,7 @@ static void put_parameters(tl_page page, const tl_why *why, size_t most)
     tl_page_title(page, tl_buffer_text(&title));
     tl_buffer_free(&title);
     tl_grid_column columns[] = {{NULL, TL_PARAMETER_NAME, .most = 24},
-                                {NULL, TL_PARAMETER_BASELINE, look_change}};
+                                {NULL, TL_PARAMETER_BASELINE, show_change}};
     tl_table first = tl_table_part(all, 0, MIN(most, all->rows));
     tl_page_fitted(page, columns, TL_COUNT(columns), &first);
 }

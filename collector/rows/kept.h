@@ -1,4 +1,4 @@
-/* kept.h - the rows that a tap kept on a path, and in which ways they are less than all. */
+/* kept.h - the rows that a tap kept on a path, and the reasons why some may be missing. */
 #ifndef TL_ROWS_KEPT_H
 #define TL_ROWS_KEPT_H
 

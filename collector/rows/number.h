@@ -1,4 +1,4 @@
-/* number.h - text that holds a number, as the nearest double. */
+/* number.h - reads text that holds a number as the nearest double. */
 #ifndef TL_ROWS_NUMBER_H
 #define TL_ROWS_NUMBER_H
 

@@ -45,7 +45,7 @@ static void explain_no_tap(const tl_row_source *self, tl_store *store, tl_error 
 /* Lists the taps on the path. Returns the first, or 0 if there is none or another differs. */
 static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *list, bool *named)
 {
-    enum { ID, PATH, TASK, CAPTURED, OPTIONS, KEPT, LIKENESS, VIEWER };
+    enum { ID, PATH, TASK, CAPTURED, OPTIONS, KEPT, SIGNATURE, VIEWER };
     sqlite3_stmt *row =
         tl_store_select(store,
                         "SELECT id, path, task, tap IS NOT NULL, " TAP_OPTIONS ", kept,"
@@ -53,7 +53,7 @@ static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *
                         " iif(sample_share AND sample_key IS NULL OR dropped OR removed, id, 0)), "
                         "viewer, ?4" TL_TAPS_WITH_TOTALS " ORDER BY tap IS NULL, viewer, id",
                         TL_SOURCE_VALUES(self));
-    tl_buffer likeness = {0};
+    tl_buffer signature = {0};
     int64_t first = 0;
     bool differ = false, any_captured = false, any_lasting = false;
     while (tl_store_step(store, row)) {
@@ -72,14 +72,14 @@ static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *
                          count_at(row, KEPT), tl_sql_column_text(row, OPTIONS));
         if (!first) {
             first = count_at(row, ID);
-            tl_buffer_add_text(&likeness, tl_sql_column_text(row, LIKENESS));
+            tl_buffer_add_text(&signature, tl_sql_column_text(row, SIGNATURE));
         }
-        differ |= strcmp(tl_buffer_text(&likeness), tl_sql_column_text(row, LIKENESS)) != 0;
+        differ |= strcmp(tl_buffer_text(&signature), tl_sql_column_text(row, SIGNATURE)) != 0;
     }
     tl_store_finish(store, row);
-    if (likeness.failed || list->failed)
+    if (signature.failed || list->failed)
         tl_store_fail_memory(store);
-    tl_buffer_free(&likeness);
+    tl_buffer_free(&signature);
     return differ ? 0 : first;
 }
 

@@ -1,6 +1,6 @@
 /* table.h - the form that answers take: rows of values, held in memory or handed to a sink.
  *
- * An answer's field names are its keys in JSON and CSV. Nothing here decides how it looks. */
+ * An answer's field names are its keys in JSON and CSV. Nothing here decides how it is shown. */
 #ifndef TL_ROWS_TABLE_H
 #define TL_ROWS_TABLE_H
 

@@ -49,15 +49,15 @@ void tl_sql_suggest_column(const tl_sql_tables *tables, const char *name, tl_err
         tl_error_append(error, "; the nearest is '%s'", nearest.best);
 }
 
-static void note_oddities(const tl_tapped *table, tl_buffer *notes)
+static void note_strays(const tl_tapped *table, tl_buffer *notes)
 {
     for (const tl_tapped_column *column = table->columns; column < table->columns + table->width;
          column++)
-        if (column->oddity)
+        if (column->stray)
             tl_buffer_printf(notes,
                              "%s has values that are not numbers, such as '%s'; they sort last, "
                              "and are NULL in arithmetic and beside < or >\n",
-                             column->sql_name, column->oddity);
+                             column->sql_name, column->stray);
 }
 
 static void note_hidden(const tl_tapped *table, tl_buffer *notes)
@@ -98,7 +98,7 @@ int tl_sql_add_notes(const tl_sql_tables *tables, tl_buffer *notes, tl_error *er
 {
     int result = 0;
     for (tl_tapped *table = NULL; result == 0 && (table = tl_sql_tables_next(tables, table));) {
-        note_oddities(table, notes);
+        note_strays(table, notes);
         note_hidden(table, notes);
         result = note_taps(table, notes, error);
     }

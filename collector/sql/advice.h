@@ -1,5 +1,5 @@
-/* advice.h - what a user should be told about a query: the name that they may have meant, and what
- * its tables leave out. */
+/* advice.h - helps the user with a query. It shows where a mistake is, suggests the name that they
+ * may have meant, and says what the tables leave out. */
 #ifndef TL_SQL_ADVICE_H
 #define TL_SQL_ADVICE_H
 

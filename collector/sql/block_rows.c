@@ -9,7 +9,7 @@
 
 #define MEMORY_MAX ((size_t)4 << 30)
 
-enum { ODDITY_SHOWN = 40 };
+enum { STRAY_SHOWN = 40 };
 
 typedef struct tl_block_rows_column {
     enum { UNREAD, READ, ABSENT } state;
@@ -17,7 +17,7 @@ typedef struct tl_block_rows_column {
     tl_column view;
     tl_column_builder decoded;
     size_t memory;
-} sheet_column;
+} column_state;
 
 /* ---- Borrowing a column that a block's own tap left out, from other taps ---- */
 
@@ -120,16 +120,16 @@ int tl_block_rows_reserve(tl_tapped *table, size_t size, tl_error *error)
                    table->memory_limit ? "; `tapline sql` allows more" : "");
 }
 
-static void note_oddity(tl_tapped *table, tl_tapped_column *column, const sheet_column *own)
+static void note_stray(tl_tapped *table, tl_tapped_column *column, const column_state *own)
 {
-    for (size_t row = 0; row < own->decoded.rows && !column->oddity; row++) {
+    for (size_t row = 0; row < own->decoded.rows && !column->stray; row++) {
         tl_span text = tl_column_text(&own->view, row);
         if (!tl_column_is_null(&own->view, row) && !tl_text_is_number(text))
-            column->oddity = tl_arena_copy(&table->names, text.data, MIN(text.size, ODDITY_SHOWN));
+            column->stray = tl_arena_copy(&table->names, text.data, MIN(text.size, STRAY_SHOWN));
     }
 }
 
-/* May leave the table's reader open on the sheet's block. */
+/* May leave the table's reader open on the block. */
 static int decode(tl_block_rows *self, tl_tapped *table, size_t column, bool *all_numbers,
                   tl_error *error)
 {
@@ -151,7 +151,7 @@ static int decode(tl_block_rows *self, tl_tapped *table, size_t column, bool *al
 
 static int load(tl_block_rows *self, tl_tapped *table, size_t column, tl_error *error)
 {
-    sheet_column *own = &self->columns[column];
+    column_state *own = &self->columns[column];
     table->columns[column].was_read = true;
     if (column < table->width && tl_tapped_place(self->block, column) < 0 &&
         !self->block->siblings) {
@@ -165,7 +165,7 @@ static int load(tl_block_rows *self, tl_tapped *table, size_t column, tl_error *
     own->view = tl_column_builder_view(&own->decoded);
     own->state = READ;
     if (table->columns[column].kind == TL_AS_NUMERAL && own->view.type == TL_TEXT && !all_numbers)
-        note_oddity(table, &table->columns[column], own);
+        note_stray(table, &table->columns[column], own);
 
     table->memory -= own->memory;
     own->memory = own->decoded.values.capacity + own->decoded.offsets.capacity;
@@ -228,7 +228,7 @@ int tl_block_rows_value(tl_block_rows *self, tl_tapped *table, size_t column, si
         *value = tl_sql_int(self->block->part->source.run);
         return 0;
     }
-    sheet_column *own = &self->columns[column];
+    column_state *own = &self->columns[column];
     int result = 0;
     if (own->state == UNREAD) {
         result = read_column(self, table, column, own->wanted, error);
@@ -252,7 +252,7 @@ static void forget_columns(tl_block_rows *self, const tl_tapped *table)
         self->columns[i].state = UNREAD;
 }
 
-/* Empties the sheet if the block's directory shows that no row can match. */
+/* Leaves no rows if the block's directory shows that no row can match. */
 static int check_ranges(tl_block_rows *self, tl_tapped *table, const tl_sql_condition *conditions,
                         size_t count, tl_error *error)
 {

@@ -114,9 +114,9 @@ static tl_sql_kind kind_of_types(unsigned types)
 
 typedef struct {
     size_t values, numbers; /* blanks count as neither */
-} tally;
+} sample;
 
-static void count_numbers(const tl_column_builder *decoded, tally *found)
+static void count_numbers(const tl_column_builder *decoded, sample *found)
 {
     tl_column column = tl_column_builder_view(decoded);
     size_t end = found->values + SAMPLED_VALUES;
@@ -131,7 +131,7 @@ static void count_numbers(const tl_column_builder *decoded, tally *found)
 
 /* Most columns are told by the directory alone. */
 static int sample_column(tl_stored_block *reader, size_t place, tl_column_builder *scratch,
-                         tally *found, tl_error *error)
+                         sample *found, tl_error *error)
 {
     tl_block_column stored = tl_stored_block_column(reader, place);
     size_t weight = MIN(reader->rows - stored.nulls, SAMPLED_VALUES);
@@ -153,7 +153,7 @@ static int sample_column(tl_stored_block *reader, size_t place, tl_column_builde
 }
 
 /* Looks at every text column, or else only at those in which no value has been seen yet. */
-static int sample_block(tl_tapped *table, const tl_tapped_block *block, bool every, tally *tallies,
+static int sample_block(tl_tapped *table, const tl_tapped_block *block, bool every, sample *samples,
                         tl_error *error)
 {
     tl_column_builder scratch = {0};
@@ -161,11 +161,11 @@ static int sample_block(tl_tapped *table, const tl_tapped_block *block, bool eve
     for (size_t i = 0; i < table->width && result == 0; i++) {
         const tl_tapped_column *column = &table->columns[i];
         int place = tl_tapped_place(block, i);
-        if (place < 0 || !(column->types & 1U << TL_TEXT) || (!every && tallies[i].values))
+        if (place < 0 || !(column->types & 1U << TL_TEXT) || (!every && samples[i].values))
             continue;
         result = table->reader.row ? 0 : tl_tapped_fetch(table, block, error);
         if (result == 0)
-            result = sample_column(&table->reader, (size_t)place, &scratch, &tallies[i], error);
+            result = sample_column(&table->reader, (size_t)place, &scratch, &samples[i], error);
     }
     tl_stored_block_close(&table->reader);
     tl_column_builder_free(&scratch);
@@ -175,20 +175,20 @@ static int sample_block(tl_tapped *table, const tl_tapped_block *block, bool eve
 
 static int choose_kinds(tl_tapped *table, tl_error *error)
 {
-    tally *tallies = tl_arena_array(&table->arena, table->width + 1, sizeof *tallies);
-    int result = tallies ? 0 : tl_fail_memory(error);
+    sample *samples = tl_arena_array(&table->arena, table->width + 1, sizeof *samples);
+    int result = samples ? 0 : tl_fail_memory(error);
     size_t count = table->block_count, stride = MAX(count / (SAMPLED_BLOCKS - 1), 1);
     for (size_t i = 0; i < count && result == 0; i++)
-        result = sample_block(table, &table->blocks[i], i % stride == 0 || i + 1 == count, tallies,
+        result = sample_block(table, &table->blocks[i], i % stride == 0 || i + 1 == count, samples,
                               error);
     /* A column may be only in blocks whose rows another tap stands for. */
     for (const tl_tapped_block *block = table->blocks; block < table->blocks + count; block++)
         if (block == table->blocks || block->siblings != block[-1].siblings)
             for (size_t i = 0; i < block->sibling_count && result == 0; i++)
-                result = sample_block(table, &block->siblings[i], false, tallies, error);
+                result = sample_block(table, &block->siblings[i], false, samples, error);
     for (size_t i = 0; i < table->width && result == 0; i++) {
         bool numbers =
-            tallies[i].numbers && tallies[i].numbers * NUMBERS_ONE_IN >= tallies[i].values;
+            samples[i].numbers && samples[i].numbers * NUMBERS_ONE_IN >= samples[i].values;
         table->columns[i].kind = numbers ? TL_AS_NUMERAL : kind_of_types(table->columns[i].types);
     }
     return result;

@@ -1,5 +1,4 @@
-/* columns.h - the columns of a table of tapped rows: joined across runs, named and typed for SQL.
- */
+/* columns.h - joins a table's columns across runs, and gives them SQL names and types. */
 #ifndef TL_SQL_COLUMNS_H
 #define TL_SQL_COLUMNS_H
 

@@ -53,15 +53,15 @@ uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value
     return mix(mix(hash, bits), 1);
 }
 
-int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *sheet,
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *rows,
                       const size_t *keys, size_t key_count, tl_error *error)
 {
-    uint32_t number = (uint32_t)(self->sheets.size / sizeof *sheet);
-    tl_block_rows *own = tl_buffer_extend(&self->sheets, sizeof *own);
+    uint32_t number = (uint32_t)(self->blocks.size / sizeof *rows);
+    tl_block_rows *own = tl_buffer_extend(&self->blocks, sizeof *own);
     if (!own)
         return tl_fail_memory(error);
-    *own = *sheet;
-    *sheet = (tl_block_rows){0};
+    *own = *rows;
+    *rows = (tl_block_rows){0};
     tl_join_entry *entries = tl_buffer_extend(&self->entries, own->count * sizeof *entries);
     if (!entries)
         return tl_fail_memory(error);
@@ -108,10 +108,10 @@ const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash
 
 void tl_join_index_free(tl_join_index *self, tl_tapped *table)
 {
-    for (size_t i = 0; i < self->sheets.size / sizeof(tl_block_rows); i++)
+    for (size_t i = 0; i < self->blocks.size / sizeof(tl_block_rows); i++)
         tl_block_rows_free(tl_join_index_rows(self, i), table);
     table->memory -= self->entries.size / sizeof(tl_join_entry) * BYTES_FOR_A_ROW;
-    tl_buffer_free(&self->sheets);
+    tl_buffer_free(&self->blocks);
     tl_buffer_free(&self->entries);
     free(self->buckets);
     *self = (tl_join_index){0};

@@ -8,12 +8,12 @@
 typedef struct {
     uint32_t hash;
     uint32_t next; /* entries count from 1, and 0 is none */
-    uint32_t sheet, row;
+    uint32_t block, row;
 } tl_join_entry;
 
 /* All zeros is an empty one. */
 typedef struct {
-    tl_buffer sheets, entries;
+    tl_buffer blocks, entries;
     uint32_t *buckets; /* once it is finished */
     size_t mask;
 } tl_join_index;
@@ -22,8 +22,8 @@ typedef struct {
  * 7, 7.0 and '007', hash alike. */
 uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value);
 
-/* Takes over the sheet, and leaves all zeros in its place. */
-int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *sheet,
+/* Takes over the rows, and leaves all zeros in their place. */
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *rows,
                       const size_t *keys, size_t key_count, tl_error *error);
 int tl_join_index_finish(tl_join_index *self, tl_error *error);
 
@@ -33,7 +33,7 @@ const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash
 
 static inline tl_block_rows *tl_join_index_rows(const tl_join_index *self, size_t index)
 {
-    return (tl_block_rows *)self->sheets.data + index;
+    return (tl_block_rows *)self->blocks.data + index;
 }
 
 void tl_join_index_free(tl_join_index *self, tl_tapped *table);

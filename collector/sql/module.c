@@ -39,7 +39,7 @@ typedef struct {
     const tl_join_index *index; /* NULL in a scan */
     const tl_join_entry *entry;
 
-    tl_block_rows *sheet; /* NULL at the end */
+    tl_block_rows *rows; /* NULL at the end */
     size_t row;
 } cursor;
 
@@ -160,22 +160,22 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 }
 
 /* Moves to the plan's next block that has rows for it. */
-static int scan_on(cursor *self)
+static int next_block(cursor *self)
 {
     table *owner = table_of(self);
     const tl_sql_tables *tables = owner->owner;
     tl_sql_plan *plan = &self->plan;
     int result = 0;
-    self->sheet = NULL;
+    self->rows = NULL;
     self->row = 0;
-    while (result == 0 && !self->sheet && plan->first < plan->end) {
+    while (result == 0 && !self->rows && plan->first < plan->end) {
         if (tables->should_stop && tables->should_stop(tables->context))
             return tl_fail(&owner->error, -EINTR, "interrupted");
         result =
             tl_block_rows_open(&self->scanned, &owner->rows, &owner->rows.blocks[plan->first++],
                                plan->conditions, plan->condition_count, &owner->error);
         if (result == 0 && self->scanned.count > 0)
-            self->sheet = &self->scanned;
+            self->rows = &self->scanned;
     }
     return result;
 }
@@ -189,18 +189,18 @@ static int start_scan(cursor *self, const char *plan, int count, sqlite3_value *
             return tl_fail_memory(&owner->error);
     }
     tl_sql_plan_read(&self->plan, &owner->rows, plan, self->values, false);
-    return scan_on(self);
+    return next_block(self);
 }
 
 static int build_index(cursor *self, tl_join_index *index)
 {
     table *owner = table_of(self);
-    int result = scan_on(self);
-    while (result == 0 && self->sheet) {
-        result = tl_join_index_add(index, &owner->rows, self->sheet, self->plan.keys,
+    int result = next_block(self);
+    while (result == 0 && self->rows) {
+        result = tl_join_index_add(index, &owner->rows, self->rows, self->plan.keys,
                                    self->plan.key_count, &owner->error);
         if (result == 0)
-            result = scan_on(self);
+            result = next_block(self);
     }
     if (result == 0)
         result = tl_join_index_finish(index, &owner->error);
@@ -223,10 +223,10 @@ static lookups *find_lookups(table *self, int number, const tl_sql_plan *plan)
     return found ? &found->of[plan->one_run ? plan->first : blocks] : NULL;
 }
 
-static void look_on(cursor *self)
+static void next_match(cursor *self)
 {
     self->entry = tl_join_index_find(self->index, self->plan.hash, self->entry);
-    self->sheet = self->entry ? tl_join_index_rows(self->index, self->entry->sheet) : NULL;
+    self->rows = self->entry ? tl_join_index_rows(self->index, self->entry->block) : NULL;
     self->row = self->entry ? self->entry->row : 0;
 }
 
@@ -251,7 +251,7 @@ static int filter(sqlite3_vtab_cursor *base, int number, const char *plan, int c
     int result = earlier->index.buckets ? 0 : build_index(self, &earlier->index);
     if (result == 0) {
         self->index = &earlier->index;
-        look_on(self);
+        next_match(self);
     }
     return status_of(owner, result);
 }
@@ -260,15 +260,15 @@ static int next(sqlite3_vtab_cursor *base)
 {
     cursor *self = (cursor *)base;
     if (self->index)
-        look_on(self);
-    else if (++self->row == self->sheet->count)
-        return status_of(table_of(self), scan_on(self));
+        next_match(self);
+    else if (++self->row == self->rows->count)
+        return status_of(table_of(self), next_block(self));
     return SQLITE_OK;
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
-    return !((cursor *)base)->sheet;
+    return !((cursor *)base)->rows;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
@@ -276,7 +276,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     cursor *self = (cursor *)base;
     table *owner = table_of(self);
     tl_sql_value value;
-    int result = tl_block_rows_value(self->sheet, &owner->rows, (size_t)column, self->row, &value,
+    int result = tl_block_rows_value(self->rows, &owner->rows, (size_t)column, self->row, &value,
                                      &owner->error);
     /* Text is copied: min() and max() would keep a pointer to it past the block. */
     if (value.type == SQLITE_TEXT)
@@ -293,9 +293,9 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
     const cursor *self = (cursor *)base;
-    const tl_block_rows *sheet = self->sheet;
-    *rowid = (sheet->block - table_of(self)->rows.blocks) * TL_BLOCK_ROWS_MAX +
-             (sqlite3_int64)(sheet->chosen ? sheet->chosen[self->row] : self->row);
+    const tl_block_rows *rows = self->rows;
+    *rowid = (rows->block - table_of(self)->rows.blocks) * TL_BLOCK_ROWS_MAX +
+             (sqlite3_int64)(rows->chosen ? rows->chosen[self->row] : self->row);
     return SQLITE_OK;
 }
 

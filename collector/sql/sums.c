@@ -13,7 +13,7 @@ typedef struct {
     tl_int128 units; /* with PLACES places */
     double rest;     /* of the values that have more digits */
     int64_t count, reals;
-} tally;
+} running_sum;
 
 static bool find_units(double value, tl_int128 *units)
 {
@@ -29,7 +29,7 @@ static bool find_units(double value, tl_int128 *units)
 
 static void count_in(sqlite3_context *context, sqlite3_value *value, int sign)
 {
-    tally *self = sqlite3_aggregate_context(context, sizeof *self);
+    running_sum *self = sqlite3_aggregate_context(context, sizeof *self);
     int type = sqlite3_value_type(value);
     if (!self)
         sqlite3_result_error_nomem(context);
@@ -59,7 +59,7 @@ static void take_back(sqlite3_context *context, int count, sqlite3_value **argum
 }
 
 /* While both of its terms are exact, one division gives the nearest double. */
-static double divide(const tally *self, int64_t count)
+static double divide(const running_sum *self, int64_t count)
 {
     tl_int128 units = self->units;
     int places = PLACES;
@@ -72,7 +72,7 @@ static double divide(const tally *self, int64_t count)
 static void give(sqlite3_context *context)
 {
     result_kind kind = *(const result_kind *)sqlite3_user_data(context);
-    const tally *self = sqlite3_aggregate_context(context, 0) ?: &(tally){0};
+    const running_sum *self = sqlite3_aggregate_context(context, 0) ?: &(running_sum){0};
     tl_int128 whole = self->units / tl_powers_of_ten[PLACES];
     if (self->count == 0 && kind != TOTAL)
         sqlite3_result_null(context);

@@ -20,7 +20,7 @@ typedef struct {
     const char *sql_name; /* different from every other in more than case */
     unsigned types;       /* a bit for each tl_type that it has had */
     tl_sql_kind kind;
-    const char *oddity; /* in a column of numerals, the first value read that was none */
+    const char *stray; /* in a column of numerals, the first value read that was none */
     bool was_read;
 } tl_tapped_column;
 

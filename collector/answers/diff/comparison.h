@@ -1,4 +1,4 @@
-/* comparison.h - a diff in the making: what its parts share. */
+/* comparison.h - the state that the parts of a diff share while it is being made. */
 #ifndef TL_ANSWERS_DIFF_COMPARISON_H
 #define TL_ANSWERS_DIFF_COMPARISON_H
 

@@ -30,16 +30,16 @@ typedef struct {
     tl_keyed_job *job;
     int side;
     tl_cursor *cursor;
-    tl_buffer errands, by_row, chosen, hashes, row, text;
+    tl_buffer fetches, by_row, chosen, hashes, row, text;
 } filer;
 
-static bool may_be_listed(const tl_keyed_job *job, const tl_keyed_errand *errand)
+static bool may_be_listed(const tl_keyed_job *job, const tl_keyed_fetch *fetch)
 {
-    return job->listed[errand->place / job->shelf_places][errand->change] > 0;
+    return job->listed[fetch->place / job->page_places][fetch->change] > 0;
 }
 
-static void file_row(filer *self, const tl_keyed_errand *errand, const tl_batch *batch,
-                     size_t index, uint64_t first)
+static void file_row(filer *self, const tl_keyed_fetch *fetch, const tl_batch *batch, size_t index,
+                     uint64_t first)
 {
     const uint64_t *hashes = (const uint64_t *)self->hashes.data;
     tl_buffer *row = &self->row;
@@ -47,10 +47,10 @@ static void file_row(filer *self, const tl_keyed_errand *errand, const tl_batch 
     filed_row *filed = tl_buffer_extend(row, sizeof *filed + batch->width * sizeof *hashes);
     if (!filed)
         return;
-    *filed = (filed_row){errand->place, first + errand->row, errand->change};
+    *filed = (filed_row){fetch->place, first + fetch->row, fetch->change};
     for (size_t i = 0; i < batch->width; i++)
         filed->hashes[i] = hashes[i * batch->rows + index];
-    for (size_t i = may_be_listed(self->job, errand) ? 0 : batch->width; i < batch->width; i++) {
+    for (size_t i = may_be_listed(self->job, fetch) ? 0 : batch->width; i < batch->width; i++) {
         tl_value cell = tl_cell_text(&batch->columns[i], index, &self->text);
         int32_t size = cell.null ? -1 : (int32_t)cell.text.size;
         tl_buffer_add(row, &size, sizeof size);
@@ -58,14 +58,14 @@ static void file_row(filer *self, const tl_keyed_errand *errand, const tl_batch 
     }
     tl_buffer_add(row, &(uint64_t){0}, -row->size % sizeof(uint64_t));
     ((filed_row *)row->data)->size = row->size / sizeof(uint64_t);
-    tl_buckets_add(&self->job->sides[self->side].cells, errand->place / self->job->shelf_places,
+    tl_buckets_add(&self->job->sides[self->side].cells, fetch->place / self->job->page_places,
                    row->data, row->size);
 }
 
 static int file_rows(filer *self, size_t block, size_t count, tl_error *error)
 {
     const tl_keyed_request *request = self->job->request;
-    const tl_keyed_errand *const *by_row = (const tl_keyed_errand *const *)self->by_row.data;
+    const tl_keyed_fetch *const *by_row = (const tl_keyed_fetch *const *)self->by_row.data;
     const uint32_t *chosen = (const uint32_t *)self->chosen.data;
     size_t width = request->columns->count;
     tl_rows rows;
@@ -90,18 +90,18 @@ static int file_block(filer *self, size_t block, tl_error *error)
 {
     size_t rows = self->job->request->kept[self->side]->rowset.blocks[block].rows, count = 0;
     int result =
-        tl_buckets_take(&self->job->sides[self->side].errands, block, &self->errands, error);
-    if (result < 0 || self->errands.size == 0)
+        tl_buckets_take(&self->job->sides[self->side].fetches, block, &self->fetches, error);
+    if (result < 0 || self->fetches.size == 0)
         return result;
     const void **by_row = (const void **)tl_buffer_room(&self->by_row, rows * sizeof *by_row);
     uint32_t *chosen = (uint32_t *)tl_buffer_room(&self->chosen, rows * sizeof *chosen);
     if (!by_row || !chosen)
         return tl_fail_memory(error);
     memset(self->by_row.data, 0, rows * sizeof *by_row);
-    const tl_keyed_errand *errands = (const tl_keyed_errand *)self->errands.data;
-    for (size_t i = 0; i < self->errands.size / sizeof *errands; i++)
-        if (errands[i].change == TL_ROW_CHANGED || may_be_listed(self->job, &errands[i]))
-            by_row[errands[i].row] = &errands[i];
+    const tl_keyed_fetch *fetches = (const tl_keyed_fetch *)self->fetches.data;
+    for (size_t i = 0; i < self->fetches.size / sizeof *fetches; i++)
+        if (fetches[i].change == TL_ROW_CHANGED || may_be_listed(self->job, &fetches[i]))
+            by_row[fetches[i].row] = &fetches[i];
     for (size_t row = 0; row < rows; row++)
         if (by_row[row])
             chosen[count++] = row;
@@ -114,14 +114,14 @@ static int file_side(void *context, int side, tl_store *store, tl_error *error)
     const tl_keyed_request *request = self.job->request;
     const tl_rowset *rowset = &request->kept[side]->rowset;
     tl_row_query query = {request->columns->columns[side], request->columns->count};
-    int result = tl_buckets_open(&self.job->sides[side].cells, self.job->shelf_count,
+    int result = tl_buckets_open(&self.job->sides[side].cells, self.job->page_count,
                                  request->memory / 4, error);
     if (result == 0)
         result = tl_cursor_open(store, rowset, &query, &self.cursor, error);
     for (size_t block = 0; block < rowset->block_count && result == 0; block++)
         result = file_block(&self, block, error);
     tl_cursor_close(self.cursor);
-    tl_buffer *const used[] = {&self.errands, &self.by_row, &self.chosen,
+    tl_buffer *const used[] = {&self.fetches, &self.by_row, &self.chosen,
                                &self.hashes,  &self.row,    &self.text};
     for (size_t i = 0; i < TL_COUNT(used); i++)
         tl_buffer_free(used[i]);
@@ -137,9 +137,9 @@ typedef struct {
 
 typedef struct {
     tl_keyed_job *job;
-    pair *pairs; /* for each place on a shelf */
+    pair *pairs; /* for each place on a page */
     tl_value *cells[TL_SIDES];
-    tl_buffer shelves[TL_SIDES], key;
+    tl_buffer pages[TL_SIDES], key;
 } lister;
 
 static void read_cells(const filed_row *row, size_t width, tl_value *cells)
@@ -189,28 +189,28 @@ static int list_row(lister *self, pair rows, tl_row_change change, tl_error *err
     return result;
 }
 
-static int load_shelf(lister *self, size_t shelf, tl_error *error)
+static int load_page(lister *self, size_t page, tl_error *error)
 {
     tl_keyed_job *job = self->job;
     for (int side = 0; side < TL_SIDES; side++) {
-        tl_buffer *rows = &self->shelves[side];
-        int result = tl_buckets_take(&job->sides[side].cells, shelf, rows, error);
+        tl_buffer *rows = &self->pages[side];
+        int result = tl_buckets_take(&job->sides[side].cells, page, rows, error);
         if (result < 0)
             return result;
         for (size_t at = 0; at < rows->size;) {
             const filed_row *row = (const filed_row *)(rows->data + at);
-            self->pairs[row->place - shelf * job->shelf_places].sides[side] = row;
+            self->pairs[row->place - page * job->page_places].sides[side] = row;
             at += row->size * sizeof(uint64_t);
         }
     }
     return 0;
 }
 
-static int list_shelf(lister *self, size_t shelf, tl_error *error)
+static int list_page(lister *self, size_t page, tl_error *error)
 {
     tl_keyed_job *job = self->job;
-    int result = load_shelf(self, shelf, error);
-    for (size_t place = 0; place < job->shelf_places && result == 0; place++) {
+    int result = load_page(self, page, error);
+    for (size_t place = 0; place < job->page_places && result == 0; place++) {
         pair rows = self->pairs[place];
         const filed_row *before = rows.sides[TL_BEFORE], *after = rows.sides[TL_AFTER];
         if (!before && !after)
@@ -219,8 +219,8 @@ static int list_shelf(lister *self, size_t shelf, tl_error *error)
         for (size_t i = 0; before && after && i < job->request->columns->count; i++)
             job->counts->cells[i] += before->hashes[i] != after->hashes[i];
         tl_row_change change = after ? after->change : before->change;
-        if (job->listed[shelf][change] > 0) {
-            job->listed[shelf][change]--;
+        if (job->listed[page][change] > 0) {
+            job->listed[page][change]--;
             result = list_row(self, rows, change, error);
         }
     }
@@ -231,9 +231,9 @@ static void apply_limit(tl_keyed_job *self)
 {
     for (int change = 0; change < TL_ROW_CHANGES; change++) {
         uint64_t left = self->request->limit;
-        for (size_t shelf = 0; shelf < self->shelf_count; shelf++) {
-            self->listed[shelf][change] = MIN(self->listed[shelf][change], left);
-            left -= self->listed[shelf][change];
+        for (size_t page = 0; page < self->page_count; page++) {
+            self->listed[page][change] = MIN(self->listed[page][change], left);
+            left -= self->listed[page][change];
         }
     }
 }
@@ -244,15 +244,15 @@ static int list_rows(tl_keyed_job *self, tl_store *store, tl_error *error)
     int result = tl_on_both_sides(store, tl_keyed_rows(self), file_side, self, error);
     size_t width = self->request->columns->count;
     lister state = {self,
-                    calloc(self->shelf_places, sizeof(pair)),
+                    calloc(self->page_places, sizeof(pair)),
                     {calloc(width, sizeof(tl_value)), calloc(width, sizeof(tl_value))}};
     if (result == 0 && !(state.pairs && state.cells[TL_BEFORE] && state.cells[TL_AFTER]))
         result = tl_fail_memory(error);
-    for (size_t shelf = 0; shelf < self->shelf_count && result == 0; shelf++)
-        result = list_shelf(&state, shelf, error);
+    for (size_t page = 0; page < self->page_count && result == 0; page++)
+        result = list_page(&state, page, error);
     for (int side = 0; side < TL_SIDES; side++) {
         free(state.cells[side]);
-        tl_buffer_free(&state.shelves[side]);
+        tl_buffer_free(&state.pages[side]);
     }
     tl_buffer_free(&state.key);
     free(state.pairs);
@@ -267,9 +267,9 @@ int tl_keyed_compare(tl_store *store, const tl_keyed_request *request, tl_keyed_
     if (result == 0)
         result = list_rows(&job, store, error);
     for (tl_keyed_side *side = job.sides; side < job.sides + TL_SIDES; side++) {
-        counts->spilled += side->prints.spilled + side->errands.spilled + side->cells.spilled;
-        tl_buckets_close(&side->prints);
-        tl_buckets_close(&side->errands);
+        counts->spilled += side->fingerprints.spilled + side->fetches.spilled + side->cells.spilled;
+        tl_buckets_close(&side->fingerprints);
+        tl_buckets_close(&side->fetches);
         tl_buckets_close(&side->cells);
     }
     free(job.listed);

@@ -1,10 +1,10 @@
 /* keyed_match.h - finds which rows of two taps differ. A keyed comparison has four steps:
  *
- *   1. Each side reduces every row to a print: hashes of its key and of its cells.
- *   2. The prints are matched, a partition at a time. Each row that differs is given its
+ *   1. Each side reduces every row to a fingerprint: hashes of its key and of its cells.
+ *   2. The fingerprints are matched, a partition at a time. Each row that differs is given its
  *      place in the answer.
  *   3. Each side reads those rows again, and files their cells under their places.
- *   4. The places are gone through in order, a shelf at a time.
+ *   4. The places are gone through in order, a page at a time.
  *
  * So a row that did not change costs 24 bytes, however wide it is. */
 #ifndef TL_ANSWERS_DIFF_KEYED_MATCH_H
@@ -40,13 +40,13 @@ typedef struct {
     uint64_t place;
     uint32_t row; /* in its block */
     uint32_t change;
-} tl_keyed_errand;
+} tl_keyed_fetch;
 
 typedef struct {
-    tl_buckets prints;  /* by partition */
-    tl_buckets errands; /* by block */
-    tl_buckets cells;   /* by shelf */
-    size_t row_bytes;   /* the average in the block where that is greatest */
+    tl_buckets fingerprints; /* by partition */
+    tl_buckets fetches;      /* by block */
+    tl_buckets cells;        /* by page */
+    size_t row_bytes;        /* the average in the block where that is greatest */
 } tl_keyed_side;
 
 typedef struct {
@@ -54,9 +54,9 @@ typedef struct {
     tl_keyed_counts *counts;
     tl_keyed_side sides[TL_SIDES];
 
-    uint64_t shelf_places;
-    size_t shelf_count;
-    /* How many rows of each kind each shelf has; from step 3 on, how many of them are listed. */
+    uint64_t page_places;
+    size_t page_count;
+    /* How many rows of each kind each page has; from step 3 on, how many of them are listed. */
     uint64_t (*listed)[TL_ROW_CHANGES];
 } tl_keyed_job;
 

@@ -10,11 +10,11 @@ typedef struct {
     const tl_home *home;
     int result;
     tl_error error;
-} errand;
+} side_job;
 
 static void *work_before(void *argument)
 {
-    errand *self = argument;
+    side_job *self = argument;
     tl_store *store = NULL;
     self->result = tl_store_open_reader(self->home, &store, &self->error);
     if (self->result == 0)
@@ -26,7 +26,7 @@ static void *work_before(void *argument)
 int tl_on_both_sides(tl_store *store, uint64_t rows, tl_side_work *work, void *context,
                      tl_error *error)
 {
-    errand before = {work, context, tl_store_home(store)};
+    side_job before = {work, context, tl_store_home(store)};
     pthread_t thread;
     bool shared = rows >= SHARED_ROWS && tl_thread_start(&thread, work_before, &before) == 0;
     int result = work(context, TL_AFTER, store, error);

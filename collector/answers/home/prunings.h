@@ -1,4 +1,4 @@
-/* prunings.h - a plan of retention.h, as people see it. */
+/* prunings.h - the steps of a plan to prune the store, as rows of a table. */
 #ifndef TL_ANSWERS_HOME_PRUNINGS_H
 #define TL_ANSWERS_HOME_PRUNINGS_H
 

@@ -1,4 +1,4 @@
-/* search.h - a text, in any case, anywhere in the messages and parameters of all runs. */
+/* search.h - finds a text, in any case, in the messages and parameters of all runs. */
 #ifndef TL_ANSWERS_LOG_SEARCH_H
 #define TL_ANSWERS_LOG_SEARCH_H
 

@@ -1,4 +1,4 @@
-/* viewing.h - how things stand for a viewer: what the job is doing, and how many rows there are. */
+/* viewing.h - the state of a viewer's tap: what the job is doing, and how many rows have come. */
 #ifndef TL_ANSWERS_RUNS_VIEWING_H
 #define TL_ANSWERS_RUNS_VIEWING_H
 

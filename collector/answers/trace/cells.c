@@ -37,7 +37,7 @@ static int hash_rows(comparer *self, tl_arena *arena, tl_error *error)
     return 0;
 }
 
-static size_t find_likest(const comparer *self, size_t row)
+static size_t find_most_similar(const comparer *self, size_t row)
 {
     size_t best = 0, most = 0;
     for (size_t each = 0; each < self->sides[TL_BEFORE]->rows.rows; each++) {
@@ -57,19 +57,19 @@ static void add_cell(comparer *self, const size_t *rows, const int *columns, con
 {
     if (!self->table)
         return;
-    tl_value cell[TL_SIGHT_FIELDS] = {
+    tl_value cell[TL_TRACE_CELL_FIELDS] = {
         {.integer = self->step},
         {.integer = self->sides[TL_AFTER]->positions[rows[TL_AFTER]] + 1},
-        [TL_SIGHT_CHANGE] = tl_text_value(change),
+        [TL_TRACE_CELL_CHANGE] = tl_text_value(change),
     };
     for (int side = 0; side < TL_SIDES; side++) {
         const tl_key_search *search = self->sides[side];
-        cell[TL_SIGHT_BEFORE + side].null = true;
+        cell[TL_TRACE_CELL_BEFORE + side].null = true;
         if (!search || columns[side] < 0)
             continue;
-        cell[TL_SIGHT_COLUMN] =
+        cell[TL_TRACE_CELL_COLUMN] =
             tl_text_value(search->kept.rowset.schema.fields[columns[side]].name);
-        cell[TL_SIGHT_BEFORE + side] =
+        cell[TL_TRACE_CELL_BEFORE + side] =
             tl_cell_text(&search->rows.columns[columns[side]], rows[side], &self->texts[side]);
         self->table->cells.failed |= self->texts[side].failed;
     }
@@ -77,11 +77,11 @@ static void add_cell(comparer *self, const size_t *rows, const int *columns, con
 }
 
 /* A column that only one tap has may be that tap's choice, and no change in the rows. */
-static void compare_row(comparer *self, size_t row, tl_cell_tally *tally)
+static void compare_row(comparer *self, size_t row, tl_cell_changes *changes)
 {
     const tl_key_search *earlier = self->sides[TL_BEFORE], *found = self->sides[TL_AFTER];
     const tl_shared_columns *shared = &self->shared;
-    size_t rows[TL_SIDES] = {earlier ? find_likest(self, row) : 0, row}, next = 0;
+    size_t rows[TL_SIDES] = {earlier ? find_most_similar(self, row) : 0, row}, next = 0;
     for (size_t column = 0; column < found->rows.width; column++) {
         int columns[TL_SIDES] = {-1, (int)column};
         const char *change = earlier && !earlier->kept.narrowed ? "added" : NULL;
@@ -90,28 +90,28 @@ static void compare_row(comparer *self, size_t row, tl_cell_tally *tally)
                 self->hashes[next][TL_BEFORE][rows[TL_BEFORE]] == self->hashes[next][TL_AFTER][row];
             columns[TL_BEFORE] = (int)shared->columns[TL_BEFORE][next++];
             change = same ? "same" : "changed";
-            (*(same ? &tally->same : &tally->changed))++;
+            (*(same ? &changes->same : &changes->changed))++;
         } else {
-            tally->reshaped |= change != NULL;
+            changes->reshaped |= change != NULL;
         }
         add_cell(self, rows, columns, change);
     }
     for (size_t i = 0; earlier && !found->kept.narrowed && i < earlier->rows.width; i++)
         if (!self->is_shared[i]) {
-            tally->reshaped = true;
+            changes->reshaped = true;
             add_cell(self, rows, (int[]){(int)i, -1}, "removed");
         }
 }
 
 int tl_trace_cells(const tl_key_search *earlier, const tl_key_search *found, int64_t step,
-                   tl_table *table, tl_cell_tally *tally, tl_error *error)
+                   tl_table *table, tl_cell_changes *changes, tl_error *error)
 {
     comparer self = {{earlier, found}, .step = step, .table = table};
     tl_arena arena = {0};
-    *tally = (tl_cell_tally){0};
+    *changes = (tl_cell_changes){0};
     int result = earlier ? hash_rows(&self, &arena, error) : 0;
     for (size_t row = 0; row < found->rows.rows && result == 0; row++)
-        compare_row(&self, row, tally);
+        compare_row(&self, row, changes);
     tl_buffer_free(&self.texts[TL_BEFORE]);
     tl_buffer_free(&self.texts[TL_AFTER]);
     tl_arena_free(&arena);

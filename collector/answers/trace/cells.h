@@ -7,23 +7,23 @@
 
 /* A cell of one of the first rows that a step found, or one that those rows no longer have. */
 enum {
-    TL_SIGHT_STEP,
-    TL_SIGHT_POSITION, /* of its row on the path, from 1 */
-    TL_SIGHT_COLUMN,
-    TL_SIGHT_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
-    TL_SIGHT_BEFORE,
-    TL_SIGHT_VALUE,
-    TL_SIGHT_FIELDS
+    TL_TRACE_CELL_STEP,
+    TL_TRACE_CELL_POSITION, /* of its row on the path, from 1 */
+    TL_TRACE_CELL_COLUMN,
+    TL_TRACE_CELL_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
+    TL_TRACE_CELL_BEFORE,
+    TL_TRACE_CELL_VALUE,
+    TL_TRACE_CELL_FIELDS
 };
 
 typedef struct {
     size_t same, changed; /* cells, in the columns that both have */
     bool reshaped;        /* a column was added or removed */
-} tl_cell_tally;
+} tl_cell_changes;
 
 /* Compares each row with the earlier one that is most like it, and adds its cells to a table of the
  * trace's, unless that is NULL. `earlier` is NULL where the key is first seen. */
 int tl_trace_cells(const tl_key_search *earlier, const tl_key_search *found, int64_t step,
-                   tl_table *table, tl_cell_tally *tally, tl_error *error);
+                   tl_table *table, tl_cell_changes *changes, tl_error *error);
 
 #endif

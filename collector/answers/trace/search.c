@@ -20,7 +20,7 @@ typedef struct {
     tl_buffer text;          /* of that, as a tap writes it */
     tl_cursor *keys, *rows;
     tl_buffer hashes;
-} seeker;
+} searcher;
 
 static int keep_rows(tl_key_search *self, const tl_rows *rows, tl_error *error)
 {
@@ -32,7 +32,7 @@ static int keep_rows(tl_key_search *self, const tl_rows *rows, tl_error *error)
     return tl_builder_view(&self->builder, &self->rows) < 0 ? tl_fail_memory(error) : 0;
 }
 
-static int search_block(seeker *self, size_t block, uint64_t wanted, tl_error *error)
+static int search_block(searcher *self, size_t block, uint64_t wanted, tl_error *error)
 {
     tl_key_search *search = self->search;
     tl_rows rows;
@@ -77,7 +77,7 @@ static void sum_passes(tl_key_search *self)
             self->passes[self->pass_count++] = self->passes[i];
 }
 
-static int search_blocks(seeker *self, tl_error *error)
+static int search_blocks(searcher *self, tl_error *error)
 {
     const tl_rowset *rowset = &self->search->kept.rowset;
     tl_column value = tl_column_builder_view(&self->value);
@@ -114,7 +114,7 @@ static int search_blocks(seeker *self, tl_error *error)
 }
 
 /* Whether the tap's filter reads nothing but the key, and lets this value through. */
-static bool filter_passes(const seeker *self)
+static bool filter_passes(const searcher *self)
 {
     tl_column value = tl_column_builder_view(&self->value);
     tl_expr *filter = NULL;
@@ -128,18 +128,18 @@ static bool filter_passes(const seeker *self)
     return passes;
 }
 
-static tl_blindness judge_tap(const seeker *self)
+static tl_unseen_reason judge_tap(const searcher *self)
 {
     const tl_kept *kept = &self->search->kept;
     bool by_key = kept->sample_key && tl_name_equal(kept->sample_key, self->field->name);
     tl_span text = tl_buffer_span(&self->text);
     if (by_key && kept->share > 0 && !tl_hash_in_share(tl_hash(text.data, text.size), kept->share))
-        return TL_BLIND_SAMPLE;
+        return TL_UNSEEN_SAMPLE;
     if (kept->filter && !filter_passes(self))
-        return TL_BLIND_FILTER;
+        return TL_UNSEEN_FILTER;
     if (kept->every || (kept->share > 0 && !by_key))
-        return TL_BLIND_SAMPLE;
-    return kept->gaps ? TL_BLIND_GAPS : kept->capped ? TL_BLIND_CAP : TL_BLIND_NOT;
+        return TL_UNSEEN_SAMPLE;
+    return kept->gaps ? TL_UNSEEN_GAPS : kept->capped ? TL_UNSEEN_CAP : TL_UNSEEN_NONE;
 }
 
 /* Bytes are given as they are shown, in hexadecimal. */
@@ -154,7 +154,7 @@ static bool read_bytes(tl_span text, tl_buffer *bytes)
     return text.size % 2 == 0;
 }
 
-static bool read_value(seeker *self, tl_span text)
+static bool read_value(searcher *self, tl_span text)
 {
     const tl_field *field = self->field;
     tl_value value = {0};
@@ -170,16 +170,16 @@ static bool read_value(seeker *self, tl_span text)
     return true;
 }
 
-static int search_tap(tl_key_search *search, tl_store *store, tl_sought sought, tl_error *error)
+static int search_tap(tl_key_search *search, tl_store *store, tl_search_key wanted, tl_error *error)
 {
-    seeker self = {search, store, &search->kept.rowset.schema.fields[search->key], sought.pass};
+    searcher self = {search, store, &search->kept.rowset.schema.fields[search->key], wanted.pass};
     int result = 0;
-    if (read_value(&self, sought.value))
+    if (read_value(&self, wanted.value))
         result = tl_column_builder_failed(&self.value) || self.text.failed
                      ? tl_fail_memory(error)
                      : search_blocks(&self, error);
     if (result == 0 && self.value.rows)
-        search->blindness = judge_tap(&self);
+        search->unseen = judge_tap(&self);
     tl_cursor_close(self.keys);
     tl_cursor_close(self.rows);
     tl_column_builder_free(&self.value);
@@ -188,24 +188,24 @@ static int search_tap(tl_key_search *search, tl_store *store, tl_sought sought, 
     return result;
 }
 
-static int try_tap(tl_key_search *self, tl_store *store, tl_sought sought, tl_error *error)
+static int try_tap(tl_key_search *self, tl_store *store, tl_search_key wanted, tl_error *error)
 {
-    int key = tl_schema_find(&self->kept.rowset.schema, sought.column, NULL);
-    self->blindness = !self->kept.source.tap   ? TL_BLIND_NO_TAP
-                      : key < 0                ? TL_BLIND_COLUMN_NOT_KEPT
-                      : self->kept.masked[key] ? TL_BLIND_MASKED
-                                               : TL_BLIND_NOT;
-    self->key = self->blindness ? -1 : key;
-    return self->blindness ? 0 : search_tap(self, store, sought, error);
+    int key = tl_schema_find(&self->kept.rowset.schema, wanted.column, NULL);
+    self->unseen = !self->kept.source.tap   ? TL_UNSEEN_NO_TAP
+                   : key < 0                ? TL_UNSEEN_COLUMN_NOT_KEPT
+                   : self->kept.masked[key] ? TL_UNSEEN_MASKED
+                                            : TL_UNSEEN_NONE;
+    self->key = self->unseen ? -1 : key;
+    return self->unseen ? 0 : search_tap(self, store, wanted, error);
 }
 
 static bool is_better(const tl_key_search *one, const tl_key_search *other)
 {
-    return one->blindness == TL_BLIND_NOT || one->count > other->count;
+    return one->unseen == TL_UNSEEN_NONE || one->count > other->count;
 }
 
 int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const tl_flow_path *path,
-                      tl_sought sought, tl_error *error)
+                      tl_search_key wanted, tl_error *error)
 {
     *self = (tl_key_search){.key = -1};
     int result = 0;
@@ -214,8 +214,8 @@ int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const t
         tl_key_search tried = {0};
         result = tl_kept_open(&tried.kept, store, run, &path->name, rank, error);
         if (result == 0)
-            result = try_tap(&tried, store, sought, error);
-        more = tried.kept.source.tap && tried.blindness;
+            result = try_tap(&tried, store, wanted, error);
+        more = tried.kept.source.tap && tried.unseen;
         if (rank == 0 || is_better(&tried, self)) {
             tl_key_search_free(self);
             *self = tried;
@@ -226,10 +226,10 @@ int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const t
     tl_schema columns = {0};
     if (result == 0 && self->key < 0)
         result = tl_path_columns(store, run, &path->name, &self->kept.arena, &columns, error);
-    if (columns.width > 0 && tl_schema_find(&columns, sought.column, NULL) < 0)
-        self->blindness = TL_BLIND_NO_COLUMN;
+    if (columns.width > 0 && tl_schema_find(&columns, wanted.column, NULL) < 0)
+        self->unseen = TL_UNSEEN_NO_COLUMN;
     else if (path->rows == 0)
-        self->blindness = TL_BLIND_NOT;
+        self->unseen = TL_UNSEEN_NONE;
     return result;
 }
 

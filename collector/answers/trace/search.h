@@ -1,4 +1,4 @@
-/* search.h - looking for a key on one path, and what it means not to find it there. */
+/* search.h - searches one path for a key, and says why rows may have passed unseen. */
 #ifndef TL_ANSWERS_TRACE_SEARCH_H
 #define TL_ANSWERS_TRACE_SEARCH_H
 
@@ -17,24 +17,24 @@ typedef struct {
     const char *column;
     tl_span value;
     int64_t pass; /* of a path in a loop, the only one to look in; or 0 */
-} tl_sought;
+} tl_search_key;
 
 /* Why rows with the key may have passed unseen. */
 typedef enum {
-    TL_BLIND_NOT,
-    TL_BLIND_NO_TAP,
-    TL_BLIND_NO_COLUMN,
-    TL_BLIND_COLUMN_NOT_KEPT,
-    TL_BLIND_MASKED,
-    TL_BLIND_SAMPLE,
-    TL_BLIND_FILTER,
-    TL_BLIND_CAP,
-    TL_BLIND_GAPS,
-} tl_blindness;
+    TL_UNSEEN_NONE,
+    TL_UNSEEN_NO_TAP,
+    TL_UNSEEN_NO_COLUMN,
+    TL_UNSEEN_COLUMN_NOT_KEPT,
+    TL_UNSEEN_MASKED,
+    TL_UNSEEN_SAMPLE,
+    TL_UNSEEN_FILTER,
+    TL_UNSEEN_CAP,
+    TL_UNSEEN_GAPS,
+} tl_unseen_reason;
 
 typedef struct {
     tl_kept kept;
-    tl_blindness blindness;
+    tl_unseen_reason unseen;
     int key;        /* its column, if that can be read; otherwise -1 */
     uint64_t count; /* of the rows that have it */
 
@@ -51,7 +51,7 @@ typedef struct {
 
 /* Tries the path's taps until one can answer. Free it even after a failure. */
 int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const tl_flow_path *path,
-                      tl_sought sought, tl_error *error);
+                      tl_search_key wanted, tl_error *error);
 
 /* Takes the tap's row of this number as the one that was found. */
 int tl_key_search_take(tl_key_search *self, tl_store *store, uint64_t row, tl_error *error);

@@ -23,11 +23,11 @@ static const tl_field step_fields[TL_STEP_FIELDS] = {
 };
 static const tl_schema step_schema = {step_fields, TL_STEP_FIELDS};
 
-static const tl_field cell_fields[TL_SIGHT_FIELDS] = {
+static const tl_field cell_fields[TL_TRACE_CELL_FIELDS] = {
     {"step", TL_INT},    {"position", TL_INT},        {"column", TL_TEXT},
     {"change", TL_TEXT}, {"previous_value", TL_TEXT}, {"value", TL_TEXT},
 };
-static const tl_schema cell_schema = {cell_fields, TL_SIGHT_FIELDS};
+static const tl_schema cell_schema = {cell_fields, TL_TRACE_CELL_FIELDS};
 
 typedef struct step {
     const tl_flow_path *path;
@@ -62,9 +62,9 @@ static void find_origin(tracer *self, step *here)
     size_t first = path->destination || path->input_count == 0 ? 0 : path->input_count - 1;
     for (size_t i = first; i < path->input_count; i++) {
         const step *input = &self->steps[path->inputs[i]];
-        const step *origin = input->search.count       ? input
-                             : input->search.blindness ? input->origin
-                                                       : NULL;
+        const step *origin = input->search.count    ? input
+                             : input->search.unseen ? input->origin
+                                                    : NULL;
         here->inflow += origin ? origin->search.count : 0;
         if (origin && (!here->origin || origin->search.count > here->origin->search.count)) {
             here->origin = origin;
@@ -101,11 +101,11 @@ static int look_for_new_key(tracer *self, step *here, tl_error *error)
     if (search->key < 0 || !tl_kept_is_whole(&search->kept) || !tl_kept_is_whole(&earlier->kept) ||
         search->kept.rowset.rows != earlier->kept.rowset.rows)
         return 0;
-    tl_cell_tally tally = {0};
+    tl_cell_changes changes = {0};
     int result = tl_key_search_take(search, self->store, earlier->first, error);
     if (result == 0)
-        result = tl_trace_cells(earlier, search, 0, NULL, &tally, error);
-    if (result < 0 || tally.same == 0 || tally.same < 2 * (tally.changed - 1)) {
+        result = tl_trace_cells(earlier, search, 0, NULL, &changes, error);
+    if (result < 0 || changes.same == 0 || changes.same < 2 * (changes.changed - 1)) {
         search->count = search->rows.rows = 0;
         return result;
     }
@@ -119,7 +119,7 @@ static int look_for_new_key(tracer *self, step *here, tl_error *error)
         return tl_fail_memory(error);
     tl_key_search_free(search);
     return tl_key_search_run(search, self->store, self->flow.run, here->path,
-                             (tl_sought){self->column, here->value, self->pass}, error);
+                             (tl_search_key){self->column, here->value, self->pass}, error);
 }
 
 static int follow(tracer *self, step *here, tl_span value, tl_error *error)
@@ -127,7 +127,7 @@ static int follow(tracer *self, step *here, tl_span value, tl_error *error)
     find_origin(self, here);
     here->value = here->origin ? here->origin->value : value;
     int result = tl_key_search_run(&here->search, self->store, self->flow.run, here->path,
-                                   (tl_sought){self->column, here->value, self->pass}, error);
+                                   (tl_search_key){self->column, here->value, self->pass}, error);
     if (result == 0 && here->origin)
         prefer_smaller_origin(self, here);
     if (result == 0 && here->search.count == 0 && here->origin && !is_joined(here))
@@ -137,29 +137,29 @@ static int follow(tracer *self, step *here, tl_span value, tl_error *error)
 
 /* ---- Saying what happened. Each of these writes the message and returns the verdict. ---- */
 
-static const char *explain_blindness(tracer *self, const tl_key_search *search)
+static const char *explain_unseen(tracer *self, const tl_key_search *search)
 {
     const tl_kept *kept = &search->kept;
     tl_buffer *text = &self->text;
-    switch (search->blindness) {
-    case TL_BLIND_NO_TAP:
+    switch (search->unseen) {
+    case TL_UNSEEN_NO_TAP:
         tl_buffer_add_text(text, kept->pruned ? "the tap's rows were pruned" : "no tap");
         break;
-    case TL_BLIND_NO_COLUMN:
+    case TL_UNSEEN_NO_COLUMN:
         tl_buffer_printf(text, "the path has no column %s", self->column);
         break;
-    case TL_BLIND_COLUMN_NOT_KEPT:
+    case TL_UNSEEN_COLUMN_NOT_KEPT:
         tl_buffer_printf(text, "the tap left out the column %s", self->column);
         break;
-    case TL_BLIND_MASKED:
+    case TL_UNSEEN_MASKED:
         tl_buffer_printf(text, "%s is masked", self->column);
         break;
     default:
-        tl_buffer_add_text(text, search->count                          ? "perhaps more"
-                                 : search->blindness == TL_BLIND_SAMPLE ? "outside the sample"
-                                 : search->blindness == TL_BLIND_FILTER ? "outside the tap's filter"
-                                 : search->blindness == TL_BLIND_CAP    ? "perhaps past the cap"
-                                                                        : "perhaps missed");
+        tl_buffer_add_text(text, search->count                        ? "perhaps more"
+                                 : search->unseen == TL_UNSEEN_SAMPLE ? "outside the sample"
+                                 : search->unseen == TL_UNSEEN_FILTER ? "outside the tap's filter"
+                                 : search->unseen == TL_UNSEEN_CAP    ? "perhaps past the cap"
+                                                                      : "perhaps missed");
         tl_buffer_add_text(text, ": the tap is ");
         tl_kept_describe(kept, text);
     }
@@ -178,7 +178,7 @@ static const char *explain_absence(tracer *self, const step *here)
             tl_buffer_printf(&self->text, "it took %s", other->path->label);
             return "absent";
         }
-        unseen = other->search.blindness ? other : unseen;
+        unseen = other->search.unseen ? other : unseen;
     }
     tl_buffer_printf(&self->text,
                      here->direct ? "it left %s and did not come out here"
@@ -209,8 +209,7 @@ static void list_passes(const tl_key_search *search, tl_buffer *text)
 static bool explain_lost_pass(tracer *self, const step *here)
 {
     const tl_key_search *found = &here->search, *earlier = &here->origin->search;
-    if (here->rewritten || found->blindness || !found->pass_count ||
-        found->count < earlier->count ||
+    if (here->rewritten || found->unseen || !found->pass_count || found->count < earlier->count ||
         strcmp(here->path->name.package_path, here->origin->path->name.package_path) != 0)
         return false;
     const tl_pass_count *next = found->passes, *end = next + found->pass_count;
@@ -229,17 +228,17 @@ static bool explain_lost_pass(tracer *self, const step *here)
     return false;
 }
 
-static const char *explain_sighting(tracer *self, const step *here, const tl_cell_tally *tally)
+static const char *explain_found(tracer *self, const step *here, const tl_cell_changes *changes)
 {
     if (here->origin && explain_lost_pass(self, here))
         return "reduced";
     const step *origin = here->origin;
     uint64_t count = here->search.count, earlier = origin ? origin->search.count : count;
-    const char *verdict = tally->changed || tally->reshaped ? "changed" : "seen";
-    bool more = origin && count > earlier && count != here->inflow && !origin->search.blindness;
+    const char *verdict = changes->changed || changes->reshaped ? "changed" : "seen";
+    bool more = origin && count > earlier && count != here->inflow && !origin->search.unseen;
     if (here->rewritten) {
         tl_buffer_printf(&self->text, "%s, with the key rewritten", tl_rows_words(count).text);
-    } else if (more || (count < earlier && !here->search.blindness)) {
+    } else if (more || (count < earlier && !here->search.unseen)) {
         tl_buffer_printf(&self->text, "%s → %s", tl_rows_words(earlier).text,
                          tl_rows_words(count).text);
         if (origin && !here->direct)
@@ -251,9 +250,9 @@ static const char *explain_sighting(tracer *self, const step *here, const tl_cel
                                                                           : "");
     }
     list_passes(&here->search, &self->text);
-    if (here->search.blindness) {
+    if (here->search.unseen) {
         tl_buffer_add_text(&self->text, ", ");
-        explain_blindness(self, &here->search);
+        explain_unseen(self, &here->search);
     }
     return verdict;
 }
@@ -265,25 +264,25 @@ static int add_step(tracer *self, const step *here, tl_error *error)
                                           "incomplete"};
     const tl_key_search *search = &here->search;
     int64_t number = here - self->steps + 1;
-    tl_cell_tally tally = {0};
+    tl_cell_changes changes = {0};
     /* Of more rows than are held, the first may be other ones on each path. */
     const tl_key_search *earlier =
         here->origin && here->origin->search.count <= TL_SEARCH_ROWS ? &here->origin->search : NULL;
     int result = search->count
-                     ? tl_trace_cells(earlier, search, number, &self->trace->cells, &tally, error)
+                     ? tl_trace_cells(earlier, search, number, &self->trace->cells, &changes, error)
                      : 0;
     self->text.size = 0;
-    const char *verdict = search->count       ? explain_sighting(self, here, &tally)
-                          : search->blindness ? explain_blindness(self, search)
-                                              : explain_absence(self, here);
+    const char *verdict = search->count    ? explain_found(self, here, &changes)
+                          : search->unseen ? explain_unseen(self, search)
+                                           : explain_absence(self, here);
     tl_value row[TL_STEP_FIELDS] = {
         {.integer = number},
         tl_text_value(here->path->name.package_path),
         tl_text_value(here->path->name.id_string),
         tl_text_value(here->path->label),
         tl_text_value(verdict),
-        tl_text_value(reasons[search->blindness]),
-        {.unsigned_integer = search->count, .null = !search->count && search->blindness},
+        tl_text_value(reasons[search->unseen]),
+        {.unsigned_integer = search->count, .null = !search->count && search->unseen},
         {.integer = here->origin ? here->origin - self->steps + 1 : 0, .null = !here->origin},
         {.text = tl_buffer_span(&self->text)},
     };
@@ -319,7 +318,7 @@ static int sum_up(tracer *self, const char *value, tl_error *error)
     bool found = false, untapped = false;
     for (const step *each = self->steps; each < self->steps + self->flow.count; each++) {
         found |= each->search.count > 0;
-        untapped |= each->search.blindness == TL_BLIND_NO_TAP;
+        untapped |= each->search.unseen == TL_UNSEEN_NO_TAP;
         if (each->search.kept.source.tap)
             tl_row_source_note_hidden(&each->search.kept.source, self->store, TL_ALL_COLUMNS,
                                       &hidden);

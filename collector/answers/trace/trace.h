@@ -1,5 +1,4 @@
-/* trace.h - where the rows with one key went: a step for each path of a run, in the flow's order.
- */
+/* trace.h - follows the rows that have one key through each path of a run. */
 #ifndef TL_ANSWERS_TRACE_H
 #define TL_ANSWERS_TRACE_H
 
