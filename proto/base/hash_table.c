@@ -53,7 +53,8 @@ static bool grow(tl_hash_table *self)
 }
 
 /* Returns the new key's number, or TL_NO_KEY. */
-static uint32_t insert(tl_hash_table *self, slot *free_slot, tl_span key, uint32_t hash)
+static inline __attribute__((always_inline)) uint32_t insert(tl_hash_table *self, slot *free_slot,
+                                                             tl_span key, uint32_t hash)
 {
     size_t offset = self->keys.size;
     tl_buffer_add(&self->keys, &(uint32_t){(uint32_t)key.size}, sizeof(uint32_t));

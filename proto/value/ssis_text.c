@@ -5,6 +5,11 @@
 void tl_value_spell(tl_type type, int scale, const tl_value *value, tl_spelling spelling,
                     tl_buffer *out)
 {
+    bool respelled = type == TL_BOOL || type == TL_GUID || tl_type_is_temporal(type);
+    if (!(spelling.as_ssis && respelled) && !spelling.without_zeros && !spelling.decimal_comma) {
+        tl_value_print(type, scale, value, out);
+        return;
+    }
     size_t start = out->size;
     bool braced = spelling.as_ssis && type == TL_GUID;
     tl_buffer_add(out, "{", braced);

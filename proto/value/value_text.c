@@ -163,10 +163,10 @@ static int parse_guid(tl_span text, tl_value *value)
     for (size_t i = 0; i < sizeof found.guid; i++, at += 2) {
         if (text.size == GUID_TEXT_SIZE && guid_has_dash_before(i) && *at++ != '-')
             return -EINVAL;
-        int high = tl_hex_digit(at[0]), low = tl_hex_digit(at[1]);
-        if (high < 0 || low < 0)
+        int byte = tl_hex_byte(at);
+        if (byte < 0)
             return -EINVAL;
-        found.guid[i] = (uint8_t)(high << 4 | low);
+        found.guid[i] = (uint8_t)byte;
     }
     *value = found;
     return 0;

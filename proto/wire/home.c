@@ -41,9 +41,8 @@ static int find_home(tl_home *self, tl_error *error)
 
 int tl_home_find(tl_home *self, tl_error *error)
 {
-    enum {
-        LONGEST = 480
-    }; /* SQLite opens no file whose path, with its journal's ending, is over 512 */
+    /* SQLite opens no file whose path, with its journal's ending, is over 512 bytes. */
+    enum { LONGEST = 480 };
     int result = find_home(self, error);
     if (result == 0 && strlen(self->path) > LONGEST)
         return tl_fail(error, -ENAMETOOLONG,

@@ -10,7 +10,6 @@
 #include "lazy/zmq.h"
 #include "proto/base/file.h"
 #include "proto/base/id.h"
-#include "proto/value/digits.h"
 
 bool tl_curve_key_parse(const char *text, size_t size, tl_curve_key *key)
 {

@@ -34,8 +34,11 @@ static int run(tl_db_reader *self, const tl_db_request *request, const tl_node *
 static int declare(tl_db_reader *self, tl_schema declared, tl_error *error)
 {
     tl_schema found = tl_db_reader_columns(self);
+    const tl_schema_index *by_name = tl_schema_index_new(&found, self->db->context->arena);
+    if (!by_name)
+        return tl_fail_memory(error);
     for (size_t i = 0; i < declared.width; i++) {
-        int index = tl_schema_find(&found, declared.fields[i].name, error);
+        int index = tl_schema_index_find(by_name, declared.fields[i].name, error);
         if (index < 0)
             return tl_at(self->place, index, error);
         self->cursor.columns.fields[index].type = declared.fields[i].type;

@@ -1,5 +1,9 @@
 /* Text with few different values: their number and total size as uint32s, the values themselves in
- * the compressed encoding, then runs that give each cell's value by its index. */
+ * the compressed encoding, then runs that give each cell's value by its index.
+ *
+ * It has a hash table of its own, of a fixed size and with no call for a short text. With the one
+ * in base/hash_table.h, encoding a column of 200 short values took half as many instructions again.
+ */
 #include "proto/base/hash.h"
 #include "proto/base/simd.h"
 #include "proto/rows/block/encoding.h"

@@ -57,8 +57,12 @@ static int choose_targets(tl_step *step, tl_error *error)
     tl_db_writer *writer = step->state;
     const tl_node *map = step->settings[COLUMNS].node;
     tl_schema table = tl_db_schema(&writer->columns), input = tl_step_input(step, 0);
+    const tl_schema_index *by_name = tl_schema_index_new(&table, step->context->arena);
+    if (!by_name)
+        return tl_fail_memory(error);
     for (size_t i = 0; i < writer->fill_count; i++) {
-        int index = tl_schema_find(&table, map ? map->items[i].name : input.fields[i].name, error);
+        int index =
+            tl_schema_index_find(by_name, map ? map->items[i].name : input.fields[i].name, error);
         if (index < 0) {
             tl_error_prefix(error, "in the table %s", step->settings[TABLE].text);
             tl_error_append(error, "; say what goes where with 'columns'");

@@ -31,8 +31,11 @@ static int name_columns(tl_step *step, tl_error *error)
         result = tl_row_shape_place(shape, map->items[i].name, (tl_field){0}, error);
     for (size_t input = 0; !map && input < inputs; input++) {
         tl_schema columns = tl_step_input(step, input), known = tl_row_shape_schema(shape);
+        const tl_schema_index *by_name = tl_schema_index_new(&known, step->context->arena);
+        if (!by_name)
+            return tl_fail_memory(error);
         for (size_t i = 0; result >= 0 && i < columns.width; i++)
-            if (tl_schema_find(&known, columns.fields[i].name, NULL) < 0)
+            if (tl_schema_index_find(by_name, columns.fields[i].name, NULL) < 0)
                 result = tl_row_shape_place(shape, columns.fields[i].name, (tl_field){0}, error);
     }
     return result < 0 ? result : 0;

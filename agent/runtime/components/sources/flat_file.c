@@ -105,9 +105,12 @@ static int match_header(tl_step *step, tl_schema header, bool named, tl_error *e
 {
     source *self = step->state;
     tl_row_shape *texts = &self->texts;
+    const tl_schema_index *by_name = tl_schema_index_new(&header, step->context->arena);
+    if (!by_name)
+        return tl_fail_memory(error);
     int result = named ? 0 : -ENOENT;
     for (size_t i = 0; result >= 0 && i < texts->width; i++)
-        if ((result = tl_schema_find(&header, texts->fields[i].name, error)) >= 0)
+        if ((result = tl_schema_index_find(by_name, texts->fields[i].name, error)) >= 0)
             texts->sources[i] = (size_t)result;
     if (result >= 0)
         return 0;
