@@ -42,9 +42,11 @@ typedef struct {
     tl_table files; /* of rows */
     tl_report report;
     tl_buffer *notes;
+    tl_row_source source; /* of the file of rows that is being written */
+    tl_buffer source_notes;
 } packer;
 
-typedef int part_writer(packer *self, const void *what, tl_output *part, tl_error *error);
+typedef int part_writer(packer *self, tl_output *part, tl_error *error);
 
 static int fail_zip(packer *self, tl_error *error)
 {
@@ -52,15 +54,14 @@ static int fail_zip(packer *self, tl_error *error)
                    zip_strerror(self->zip));
 }
 
-static int add_part(packer *self, const char *name, part_writer *writer, const void *what,
-                    tl_error *error)
+static int add_part(packer *self, const char *name, part_writer *writer, tl_error *error)
 {
     tl_file_name file = tl_home_file(&self->folder, "%zu", self->parts++);
     tl_output part = {open(file.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644), file.text,
                       .direct = true};
     if (part.fd < 0)
         return tl_fail_errno(error, "cannot write %s", file.text);
-    int result = writer(self, what, &part, error);
+    int result = writer(self, &part, error);
     close(part.fd);
     if (result < 0)
         return result;
@@ -84,9 +85,8 @@ static int write_text(tl_buffer *text, tl_output *part, tl_error *error)
 
 /* ---- The parts ---- */
 
-static int write_report(packer *self, const void *what, tl_output *part, tl_error *error)
+static int write_report(packer *self, tl_output *part, tl_error *error)
 {
-    (void)what;
     tl_why why;
     tl_buffer text = {0};
     int result = tl_why_read(&why, self->store, self->run, error);
@@ -96,9 +96,8 @@ static int write_report(packer *self, const void *what, tl_output *part, tl_erro
     return result ?: write_text(&text, part, error);
 }
 
-static int write_messages(packer *self, const void *what, tl_output *part, tl_error *error)
+static int write_messages(packer *self, tl_output *part, tl_error *error)
 {
-    (void)what;
     tl_listing listing;
     tl_listing_open(&listing, &(tl_listing_style){TL_FORMAT_CSV, .fd = part->fd}, &tl_event_schema,
                     (tl_grid){0});
@@ -107,15 +106,10 @@ static int write_messages(packer *self, const void *what, tl_output *part, tl_er
                             error);
 }
 
-typedef struct {
-    tl_row_source source;
-    tl_buffer *notes;
-} rows_part;
-
-static int write_rows(packer *self, const void *what, tl_output *part, tl_error *error)
+static int write_rows(packer *self, tl_output *part, tl_error *error)
 {
-    const rows_part *rows = what;
-    return tl_export(self->store, &rows->source, &(tl_export_options){0}, part, rows->notes, error);
+    return tl_export(self->store, &self->source, &(tl_export_options){0}, part, &self->source_notes,
+                     error);
 }
 
 /* A name that is safe wherever the ZIP is unpacked, and that its number makes unique. */
@@ -133,24 +127,23 @@ static void name_rows(const packer *self, int64_t tap, tl_span source, tl_buffer
 /* `file` comes with the name of the path's source in the place of its own. */
 static int add_rows(packer *self, tl_value *file, tl_error *error)
 {
-    tl_buffer name = {0}, notes = {0};
-    rows_part part = {{self->run,
-                       {file[FILE_TASK].text.data, NULL, file[FILE_PATH].text.data},
-                       file[FILE_TAP].integer},
-                      &notes};
+    tl_buffer name = {0}, *notes = &self->source_notes;
+    self->source = (tl_row_source){self->run,
+                                   {file[FILE_TASK].text.data, NULL, file[FILE_PATH].text.data},
+                                   file[FILE_TAP].integer};
     name_rows(self, file[FILE_TAP].integer, file[FILE_NAME].text, &name);
-    int result = add_part(self, tl_buffer_text(&name), write_rows, &part, error);
-    for (size_t start = 0, i = 0; i < notes.size; i++)
-        if (notes.data[i] == '\n') {
-            notes.data[i] = '\0';
-            tl_buffer_printf(self->notes, "%s: %s\n", name.data, notes.data + start);
+    int result = add_part(self, tl_buffer_text(&name), write_rows, error);
+    for (size_t start = 0, i = 0; i < notes->size; i++)
+        if (notes->data[i] == '\n') {
+            notes->data[i] = '\0';
+            tl_buffer_printf(self->notes, "%s: %s\n", name.data, notes->data + start);
             start = i + 1;
         }
     file[FILE_NAME].text = tl_buffer_span(&name);
-    file[FILE_NOTES] = (tl_value){.text = tl_buffer_span(&notes)};
+    file[FILE_NOTES] = (tl_value){.text = tl_buffer_span(notes)};
     tl_table_add(&self->files, file);
     tl_buffer_free(&name);
-    tl_buffer_free(&notes);
+    tl_buffer_free(notes);
     return result;
 }
 
@@ -174,15 +167,13 @@ static int write_page(void *context, const Tapline__StoredRows *page, tl_error *
     return write_text(&bytes, context, error);
 }
 
-static int write_pages(packer *self, const void *what, tl_output *part, tl_error *error)
+static int write_pages(packer *self, tl_output *part, tl_error *error)
 {
-    (void)what;
     return tl_transfer_read(self->store, self->run, write_page, part, error);
 }
 
-static int write_manifest(packer *self, const void *what, tl_output *part, tl_error *error)
+static int write_manifest(packer *self, tl_output *part, tl_error *error)
 {
-    (void)what;
     const tl_table *sections = self->report.sections;
     tl_buffer text = {0};
     tl_json_begin_object(&text, NULL);
@@ -238,11 +229,11 @@ static int pack(packer *self, const char *file, tl_error *error)
     note_bundle(self);
     if (!(self->zip = zip_open(file, ZIP_CREATE | ZIP_TRUNCATE, NULL)))
         return tl_fail(error, -EIO, "cannot make %s", file);
-    result = add_part(self, "report.html", write_report, NULL, error);
-    result = result ?: add_part(self, "messages.csv", write_messages, NULL, error);
+    result = add_part(self, "report.html", write_report, error);
+    result = result ?: add_part(self, "messages.csv", write_messages, error);
     result = result ?: add_all_rows(self, error);
-    result = result ?: add_part(self, TL_BUNDLE_MANIFEST, write_manifest, NULL, error);
-    result = result ?: add_part(self, TL_BUNDLE_PAGES, write_pages, NULL, error);
+    result = result ?: add_part(self, TL_BUNDLE_MANIFEST, write_manifest, error);
+    result = result ?: add_part(self, TL_BUNDLE_PAGES, write_pages, error);
     if (result == 0 && zip_close(self->zip) < 0)
         result = fail_zip(self, error);
     if (result < 0)

@@ -25,9 +25,7 @@ struct tl_client {
 
 int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
 {
-    int result = tl_home_check_local(home, error);
-    if (result == 0)
-        result = tl_home_create(home, error);
+    int result = tl_home_check_local(home, error) ?: tl_home_create(home, error);
     if (result < 0)
         return result;
     tl_client *self = calloc(1, sizeof *self);

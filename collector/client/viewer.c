@@ -43,19 +43,17 @@ int tl_viewer_attach(tl_store *store, int64_t run, const Tapline__Tap *tap, tl_v
 {
     if (strcmp(tap->path, TL_EVERY_PATH) == 0)
         return tl_fail(error, -EINVAL, "a viewer shows one path, so it cannot take '*'");
+    tl_uuid uuid;
+    if (!tl_store_run_uuid(store, run, &uuid))
+        return tl_store_check(store, error)
+                   ?: tl_fail(error, -ENOENT, "there is no run %lld", (long long)run);
     tl_viewer *self = malloc(sizeof *self);
     if (!self)
         return tl_fail_memory(error);
-    *self = (tl_viewer){.lock = PTHREAD_MUTEX_INITIALIZER, .closed = PTHREAD_COND_INITIALIZER};
-
-    bool found = tl_store_run_uuid(store, run, &self->run);
-    int result = tl_store_check(store, error);
-    if (result == 0 && !found)
-        result = tl_fail(error, -ENOENT, "there is no run %lld", (long long)run);
-    if (result == 0)
-        result = tl_client_open(tl_store_home(store), &self->client, error);
-    if (result == 0)
-        result = add_tap(self, *tap, error);
+    *self =
+        (tl_viewer){uuid, .lock = PTHREAD_MUTEX_INITIALIZER, .closed = PTHREAD_COND_INITIALIZER};
+    int result =
+        tl_client_open(tl_store_home(store), &self->client, error) ?: add_tap(self, *tap, error);
     if (result < 0)
         tl_viewer_close(self);
     else

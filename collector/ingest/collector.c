@@ -472,8 +472,7 @@ static int start(tl_collector *self, const tl_home *home, void *context, tl_erro
     self->router = tl_socket_new(context, ZMQ_ROUTER);
     self->commits = tl_socket_new(context, ZMQ_XPUB);
     result = bind_in_home(self->commits, home, TL_COMMIT_SOCKET, error);
-    if (result == 0)
-        result = bind_in_home(self->router, home, TL_REQUEST_SOCKET, error);
+    result = result ?: bind_in_home(self->router, home, TL_REQUEST_SOCKET, error);
     if (result == 0 && zmq_bind(self->router, TL_INPROC_ENDPOINT) < 0)
         result = tl_fail_errno(error, "cannot listen for the shipper");
     return result;

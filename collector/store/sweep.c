@@ -119,17 +119,17 @@ bool tl_sweep_some(tl_store *store)
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT id, run, tap, folder FROM sweepings WHERE importer IS NULL ORDER BY id LIMIT 1");
-    bool found = tl_store_step(store, row);
-    int64_t id = found ? sqlite3_column_int64(row, 0) : 0;
-    tl_sql_value run = tl_sql_int(found ? sqlite3_column_int64(row, 1) : 0);
-    int64_t tap = found ? sqlite3_column_int64(row, 2) : 0;
+    if (!tl_store_step(store, row)) {
+        tl_store_finish(store, row);
+        return false;
+    }
+    int64_t id = sqlite3_column_int64(row, 0), tap = sqlite3_column_int64(row, 2);
+    tl_sql_value run = tl_sql_int(sqlite3_column_int64(row, 1));
     tl_uuid uuid;
-    if (found && tl_uuid_parse(tl_sql_column_text(row, 3) ?: "", &uuid))
+    if (tl_uuid_parse(tl_sql_column_text(row, 3) ?: "", &uuid))
         nftw(tl_home_file(tl_store_home(store), "runs/%s", uuid.text).text, remove_entry, 4,
              FTW_DEPTH | FTW_PHYS);
     tl_store_finish(store, row);
-    if (!found)
-        return false;
 
     if (tap ? tl_store_run(store,
                            "DELETE FROM blocks WHERE id IN (SELECT id FROM blocks WHERE tap = ?1"

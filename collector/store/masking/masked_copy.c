@@ -1,6 +1,7 @@
 #include "collector/store/masking/masked_copy.h"
 
-#include "collector/store/masking/redaction.h"
+#include <ctype.h>
+
 #include "collector/store/transfer.h"
 #include "proto/base/arena.h"
 #include "proto/base/hash.h"
@@ -9,6 +10,132 @@
 #include "proto/rows/block.h"
 #include "proto/wire/wire.h"
 
+/* ---- Redacting text that is not in a row, which may have a value that was never stored ---- */
+
+/* Adds what is left of `text` to `out`. */
+typedef void redaction(const tl_survey *survey, tl_span text, tl_buffer *out);
+
+enum { LONGEST = 48 };
+
+/* The words of a message that are let through when any other might be a value. Each has a space on
+ * either side. */
+static const char words[] =
+    " a abort aborted about access account add address after again all allocate allowed already "
+    "an and another any are argument as at attribute authentication available bad batch be "
+    "because been before beginning between big bool broken buffer busy but by byte bytes call "
+    "callable can canceled cancelled cannot character check child cleanup close closed closing "
+    "code codec column columns command compute condition connect connecting connection "
+    "constraint conversion convert converted core could count create cursor data database date "
+    "deadlock decimal decode denied derive detected device did directory disk division do does "
+    "done double dumped duplicate during each empty encode encoding end ended error errors "
+    "exceeded exception execute exist exists exit exited expected expired failed failure fatal "
+    "fault field fields file files find finished first float for foreign format found from "
+    "function give got has have header holds host if ignored illegal import in index input "
+    "insert int integer internal into invalid is it its json key kill killed large last left "
+    "length limit line lines list literal load loaded lock locked longer lookup lost malformed "
+    "many match memory mismatch missing module more most must name named needs network never "
+    "new no nor not null number numeric object occurred of on one only open operand operation "
+    "or out output over overflow parse parsed past path peer permission permitted phase pipe "
+    "port position prepare probe process query quote range reached read received recent record "
+    "records redirected refused relation request required reset resolve resource retry retrying "
+    "returned route row rows run segmentation server should signal since size skipped space "
+    "start started status stopped string succeeded such supported syntax table task text than "
+    "that the there this time timed timeout timestamp to too traceback transaction truncated "
+    "type unable unavailable undefined unexpected unique unknown unreachable unsupported update "
+    "user using valid validation value values variable violates violation waiting warning was "
+    "were when where which while with without write written wrong wrote zero ";
+
+static bool names_exception(const char *spaced)
+{
+    return isupper((uint8_t)spaced[1]) && !strpbrk(spaced, "0123456789") &&
+           (strstr(spaced, "Error ") || strstr(spaced, "Exception ") || strstr(spaced, "Warning "));
+}
+
+/* Whether a word is one that errors are made of, or an exception's name. Only the word that
+ * `begins` a sentence may have a capital, since many a name is a word too. */
+static bool is_common_word(tl_span word, bool begins)
+{
+    char spaced[LONGEST + 3] = " ";
+    if (word.size > LONGEST)
+        return false;
+    *(char *)mempcpy(spaced + 1, word.data, word.size) = ' ';
+    if (names_exception(spaced))
+        return true;
+    for (size_t i = 1; begins && i <= word.size; i++)
+        spaced[i] = (char)tolower((uint8_t)spaced[i]);
+    return strstr(words, spaced);
+}
+
+/* Signs between letters are part of it, so that an address is one word and not several common ones.
+ */
+static tl_span word_at(tl_span text)
+{
+    size_t size = 0;
+    for (size_t at = 0; at < text.size && (size || at == 0); at++) {
+        uint8_t byte = (uint8_t)text.data[at];
+        if (isalnum(byte) || byte == '_' || byte >= 0x80)
+            size = at + 1;
+        else if (isspace(byte))
+            break;
+    }
+    return tl_span_first(text, size);
+}
+
+static bool ends_with(tl_span text, const char *end)
+{
+    return text.size >= strlen(end) &&
+           !memcmp(text.data + text.size - strlen(end), end, strlen(end));
+}
+
+/* A traceback's files and a position say where something failed, and are no row's value. */
+static bool is_harmless(const tl_survey *survey, tl_span before, tl_span word)
+{
+    bool is_number = strspn(word.data, "0123456789") == word.size && word.size < 8;
+    if (ends_with(before, "  File \"") || ends_with(before, "  File \"/") ||
+        tl_survey_has_column(survey, word) ||
+        (is_number && (ends_with(before, "line ") || ends_with(before, "row ") ||
+                       ends_with(before, "status ") || ends_with(before, "signal "))))
+        return true;
+    bool quoted = ends_with(before, "'") || ends_with(before, "\"");
+    return !quoted && is_common_word(word, !before.size || ends_with(before, ": ") ||
+                                               ends_with(before, ". ") || ends_with(before, "\n"));
+}
+
+/* Hides the stored values. */
+static void redact_known(const tl_survey *survey, tl_span text, tl_buffer *out)
+{
+    tl_value_filter_hide(tl_survey_values(survey), text, false, out);
+}
+
+/* Also hides each word that is not known to be something else. */
+static void redact_words(const tl_survey *survey, tl_span text, tl_buffer *out)
+{
+    tl_buffer filtered = {0};
+    redact_known(survey, text, &filtered);
+    text.data = tl_buffer_text(&filtered);
+    text.size = filtered.failed ? 0 : filtered.size;
+    for (size_t at = 0; at < text.size;) {
+        tl_span word = word_at(tl_span_after(text, at));
+        if (word.size && !is_harmless(survey, tl_span_first(text, at), word))
+            tl_buffer_add_text(out, TL_HIDDEN);
+        else
+            tl_buffer_add(out, word.data, word.size ?: 1);
+        at += word.size ?: 1;
+    }
+    out->failed |= filtered.failed;
+    tl_buffer_free(&filtered);
+}
+
+static void redact_suspect(const tl_survey *survey, tl_span text, tl_buffer *out)
+{
+    if (tl_survey_suspects(survey, text))
+        redact_words(survey, text, out);
+    else
+        redact_known(survey, text, out);
+}
+
+/* ---- The copy ---- */
+
 enum { COLUMNS_MAX = 48 };
 
 typedef struct {
@@ -16,7 +143,7 @@ typedef struct {
     int64_t run;
     tl_bundle_masks masks;
     tl_survey *survey;
-    tl_redaction *of_names; /* of tasks and components */
+    redaction *of_names; /* of tasks and components */
     uint64_t salt;
     tl_block_codec *codec;
     tl_builder rows;
@@ -81,7 +208,7 @@ static int mask_block(masker *self, int64_t schema, tl_sql_value *data, tl_error
 
 /* ---- Text ---- */
 
-static void redact(masker *self, tl_redaction *how, tl_sql_value *cell)
+static void redact(masker *self, redaction *how, tl_sql_value *cell)
 {
     if (cell->type != SQLITE_TEXT)
         return;
@@ -137,9 +264,9 @@ static void mask_event(masker *self, stored_row *row)
         *cell_of(row, "message") = tl_sql_text(TL_HIDDEN);
     else if (type != TAPLINE__EVENT__TYPE__PRE_EXECUTE &&
              type != TAPLINE__EVENT__TYPE__POST_EXECUTE)
-        redact(self, tl_redact_words, cell_of(row, "message"));
+        redact(self, redact_words, cell_of(row, "message"));
     redact(self, self->of_names, cell_of(row, "subcomponent"));
-    redact(self, tl_redact_suspect, cell_of(row, "help_file"));
+    redact(self, redact_suspect, cell_of(row, "help_file"));
 }
 
 static void mask_value(masker *self, stored_row *row)
@@ -150,10 +277,9 @@ static void mask_value(masker *self, stored_row *row)
         *value = tl_sql_null();
         *cell_of(row, "sensitive") = tl_sql_int(true);
     } else if (cell_of(row, "kind")->integer == TAPLINE__VALUE__KIND__DETAIL) {
-        redact(self, tl_redact_suspect, value);
+        redact(self, redact_suspect, value);
     } else {
-        redact(self,
-               tl_bundle_names_have(self->masks.kept, name) ? tl_redact_known : tl_redact_words,
+        redact(self, tl_bundle_names_have(self->masks.kept, name) ? redact_known : redact_words,
                value);
     }
 }
@@ -169,11 +295,11 @@ static void mask_field(masker *self, stored_row *row)
 
 static void mask_tap(masker *self, stored_row *row)
 {
-    redact(self, tl_redact_words, cell_of(row, "filter"));
+    redact(self, redact_words, cell_of(row, "filter"));
     redact_names(self, cell_of(row, "task"));
-    redact(self, tl_redact_suspect, cell_of(row, "file"));
-    redact(self, tl_redact_suspect, cell_of(row, "dump_file"));
-    redact(self, tl_redact_suspect, cell_of(row, "dump_error"));
+    redact(self, redact_suspect, cell_of(row, "file"));
+    redact(self, redact_suspect, cell_of(row, "dump_file"));
+    redact(self, redact_suspect, cell_of(row, "dump_error"));
 }
 
 static void mask_task(masker *self, stored_row *row)
@@ -199,7 +325,7 @@ static int mask_row(masker *self, tl_transfer_table table, stored_row *row, tl_e
     else if (table == TL_TRANSFER_TAPS)
         mask_tap(self, row);
     else if (table == TL_TRANSFER_CAPTURES)
-        redact(self, tl_redact_words, cell_of(row, "error"));
+        redact(self, redact_words, cell_of(row, "error"));
     return 0;
 }
 
@@ -248,7 +374,7 @@ int tl_mask_copy(tl_store *from, int64_t run, tl_bundle_masks masks, tl_store *t
     tl_store_run(from, "BEGIN");
     tl_store_run(to, "PRAGMA synchronous = OFF");
     tl_store_run(to, "BEGIN");
-    self.of_names = is_package(from, run) ? tl_redact_known : tl_redact_suspect;
+    self.of_names = is_package(from, run) ? redact_known : redact_suspect;
     int result =
         self.codec ? tl_survey_make(from, run, masks, &self.survey, error) : tl_fail_memory(error);
     for (tl_transfer_table table = 0; table < TL_TRANSFER_TABLES && result == 0; table++)
