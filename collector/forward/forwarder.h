@@ -23,11 +23,10 @@ typedef struct {
     tl_error error;
 } tl_payload;
 
-/* Adds a column to a body in JSON, as a string. */
-static inline void tl_json_column(tl_buffer *out, const char *key, sqlite3_stmt *row, int column)
-{
-    tl_json_span(out, key, tl_sql_column_span(row, column));
-}
+/* Adds a column to a body in JSON, as a string. The key is a literal, so it need not be escaped. */
+#define tl_json_column(out, key, row, column)                                                      \
+    (tl_json_key(out, NULL), tl_buffer_add_text(out, "\"" key "\":"),                              \
+     tl_json_string(tl_sql_column_span(row, column), out))
 
 /* One kind of thing that a target is sent. */
 typedef struct {

@@ -12,20 +12,23 @@ enum { FULL_SIZE = 2 << 20 };
 /* Closes the items, their scope, their resource and the body. */
 #define ENDING "]}]}]}"
 
-/* OTLP writes 64-bit numbers as strings too. */
+/* OTLP writes 64-bit numbers as strings too. The fixed text is added whole, because escaping each
+ * key with the JSON writer costs a quarter more instructions for a log. */
 static void add_attributes(tl_buffer *out, sqlite3_stmt *row, int first, int end)
 {
-    tl_json_begin_array(out, "attributes");
+    tl_json_key(out, NULL);
+    tl_buffer_add_text(out, "\"attributes\":[");
     for (int i = first; i < end; i++) {
         int type = sqlite3_column_type(row, i);
         if (type == SQLITE_NULL)
             continue;
-        tl_json_begin_object(out, NULL);
-        tl_json_text(out, "key", sqlite3_column_name(row, i));
-        tl_json_begin_object(out, "value");
-        tl_json_column(out, type == SQLITE_INTEGER ? "intValue" : "stringValue", row, i);
-        tl_json_end_object(out);
-        tl_json_end_object(out);
+        tl_json_key(out, NULL);
+        tl_buffer_add_text(out, "{\"key\":\"");
+        tl_buffer_add_text(out, sqlite3_column_name(row, i));
+        tl_buffer_add_text(out, type == SQLITE_INTEGER ? "\",\"value\":{\"intValue\":"
+                                                       : "\",\"value\":{\"stringValue\":");
+        tl_json_string(tl_sql_column_span(row, i), out);
+        tl_buffer_add_text(out, "}}");
     }
     tl_json_end_array(out);
 }
@@ -86,8 +89,8 @@ static void add_log(tl_payload *payload, sqlite3_stmt *row)
     tl_buffer *out = &payload->body;
     begin_item(payload, row, "resourceLogs", "scopeLogs", "logRecords");
     tl_json_column(out, "timeUnixNano", row, TL_OTLP_TIME);
-    tl_json_int(out, "severityNumber", sqlite3_column_int(row, TL_OTLP_SEVERITY));
-    tl_json_begin_object(out, "body");
+    tl_buffer_printf(out, ",\"severityNumber\":%d,\"body\":{",
+                     sqlite3_column_int(row, TL_OTLP_SEVERITY));
     tl_json_column(out, "stringValue", row, TL_OTLP_MESSAGE);
     tl_json_end_object(out);
     add_attributes(out, row, TL_OTLP_EVENT_ID, sqlite3_column_count(row));
