@@ -76,7 +76,8 @@ void tl_db_statement_close(SQLHSTMT statement)
         SQLFreeHandle(SQL_HANDLE_STMT, statement);
 }
 
-int tl_db_execute(const tl_db *self, const char *sql, tl_error *error)
+/* Runs a statement that has no parameters, and whose rows do not matter. */
+static int execute(const tl_db *self, const char *sql, tl_error *error)
 {
     SQLHSTMT statement = NULL;
     int result = tl_db_statement_open(self, &statement, error);
@@ -261,14 +262,14 @@ int tl_db_begin_writing(tl_db *self, tl_error *error)
     int result = 0;
     for (const tl_db *other = self->context->databases; result == 0 && other; other = other->next)
         if (other != self && is_same_file(other, self))
-            result = tl_db_execute(self, "PRAGMA cache_size = -1073741824", error);
-    return result < 0 ? result : tl_db_execute(self, "SAVEPOINT tapline", error);
+            result = execute(self, "PRAGMA cache_size = -1073741824", error);
+    return result < 0 ? result : execute(self, "SAVEPOINT tapline", error);
 }
 
 bool tl_db_is_in_transaction(const tl_db *self)
 {
-    return self->dialect != TL_DB_SQLITE || (tl_db_execute(self, "RELEASE tapline", NULL) == 0 &&
-                                             tl_db_execute(self, "SAVEPOINT tapline", NULL) == 0);
+    return self->dialect != TL_DB_SQLITE || (execute(self, "RELEASE tapline", NULL) == 0 &&
+                                             execute(self, "SAVEPOINT tapline", NULL) == 0);
 }
 
 int tl_db_commit_all(tl_context *context, tl_error *error)

@@ -52,7 +52,4 @@ void tl_db_statement_close(SQLHSTMT statement); /* takes NULL */
  * -EIO. The message is the driver's. */
 int tl_db_check(const tl_db *self, SQLHSTMT statement, SQLRETURN code, tl_error *error);
 
-/* Runs a statement that has no parameters, and whose rows do not matter. */
-int tl_db_execute(const tl_db *self, const char *sql, tl_error *error);
-
 #endif

@@ -4,9 +4,81 @@
 
 #include <inttypes.h>
 
-#include "agent/runtime/database/postgres.h"
+#include "agent/runtime/database/table.h"
 #include "proto/rows/quote.h"
+#include "proto/value/time_text.h"
 #include "proto/value/value_text.h"
+
+/* ---- Dates and times from PostgreSQL ----
+ *
+ * Its driver drops an offset and an era, and takes infinity for the year 9999, whatever C type they
+ * are fetched as. So the server is asked for their text. */
+
+static inline bool driver_changes(const tl_db *db, const tl_field *field)
+{
+    return db->dialect == TL_DB_POSTGRESQL && tl_type_is_temporal(field->type);
+}
+
+/* What is wrong with the SQL is left for its run to say. */
+static bool describe(const tl_db *db, const char *sql, tl_db_columns *columns)
+{
+    SQLHSTMT statement = NULL;
+    bool described = tl_db_statement_open(db, &statement, NULL) == 0 &&
+                     SQL_SUCCEEDED(SQLPrepare(statement, (SQLCHAR *)sql, SQL_NTS)) &&
+                     tl_db_describe(db, statement, sql, columns, NULL) == 0;
+    if (statement) /* the driver frees a description only here */
+        SQLFreeStmt(statement, SQL_CLOSE);
+    tl_db_statement_close(statement);
+    return described;
+}
+
+/* The columns are numbered, since their names need not differ. Only WITH can hold a statement that
+ * changes rows, and a cursor takes no such WITH. Returns whether any column is cast. */
+static bool wrap(const tl_db *db, const char *sql, tl_db_columns *columns, tl_buffer *out)
+{
+    tl_buffer names = {0}, values = {0};
+    bool cast = false;
+    for (size_t i = 0; i < columns->width; i++) {
+        bool changes = driver_changes(db, &columns->fields[i]);
+        tl_buffer_printf(&names, "%sc%zu", i ? ", " : "", i);
+        tl_buffer_printf(&values, "%sc%zu%s", i ? ", " : "", i, changes ? "::text" : "");
+        if (strcmp(columns->type_names[i], "timestamptz") == 0)
+            columns->fields[i].type = TL_TIMESTAMPTZ;
+        cast |= changes;
+    }
+    int size = (int)strlen(sql);
+    while (size && strchr("; \t\r\n", sql[size - 1]))
+        size--;
+    if (db->use == TL_DB_STATEMENTS)
+        tl_buffer_printf(out, "WITH tapline (%s) AS (%.*s\n) SELECT %s FROM tapline",
+                         tl_buffer_text(&names), size, sql, tl_buffer_text(&values));
+    else
+        tl_buffer_printf(out, "SELECT %s FROM (%.*s\n) AS tapline (%s)", tl_buffer_text(&values),
+                         size, sql, tl_buffer_text(&names));
+    out->failed |= names.failed || values.failed;
+    tl_buffer_free(&names);
+    tl_buffer_free(&values);
+    return cast;
+}
+
+/* If the SQL has such columns and can be a subquery, makes it one and gives its columns. Otherwise
+ * it leaves both alone. It runs nothing. */
+static int select_times_as_text(const tl_db *db, const char **sql, tl_db_columns *columns,
+                                tl_error *error)
+{
+    tl_db_columns found;
+    tl_buffer text = {0};
+    if (db->dialect == TL_DB_POSTGRESQL && describe(db, *sql, &found) &&
+        wrap(db, *sql, &found, &text) && describe(db, tl_buffer_text(&text), &(tl_db_columns){0})) {
+        *sql = tl_arena_text(db->context->arena, tl_buffer_text(&text));
+        *columns = found;
+    }
+    int result = text.failed || !*sql ? tl_fail_memory(error) : 0;
+    tl_buffer_free(&text);
+    return result;
+}
+
+/* ---- The cursor ---- */
 
 enum {
     CELL_MIN = 64,
@@ -42,7 +114,7 @@ static int check_exactness(const tl_db_cursor *self, tl_error *error)
                  "select quote(x) for all of them");
     for (size_t i = 0; i < self->columns.width; i++) {
         const tl_field *field = &self->columns.fields[i];
-        if (!tl_postgres_changes(db, field) || field->type == TL_TIME)
+        if (!driver_changes(db, field) || field->type == TL_TIME)
             continue;
         bool zoned = strcmp(self->columns.type_names[i], "timestamptz") == 0;
         tl_error why;
@@ -74,7 +146,7 @@ int tl_db_cursor_open(tl_db_cursor *self, tl_db_statement *statement, const char
                       const tl_node *values, tl_error *error)
 {
     *self = (tl_db_cursor){statement};
-    int result = tl_postgres_select_exactly(statement->db, &sql, &self->columns, error);
+    int result = select_times_as_text(statement->db, &sql, &self->columns, error);
     if (statement->db->engine)
         tl_sqlite_doubles_watch(&self->doubles, statement->db->engine, sql);
     if (result == 0)

@@ -164,11 +164,9 @@ static const char *quote_table(const tl_db *db, const char *name, bool fold)
             tl_db_quote(db, tl_buffer_span(&part), &sql);
         tl_buffer_add_text(&sql, *at ? "." : "");
     }
-    const char *quoted =
-        sql.failed || part.failed ? NULL : tl_arena_text(db->context->arena, tl_buffer_text(&sql));
-    tl_buffer_free(&sql);
+    sql.failed |= part.failed;
     tl_buffer_free(&part);
-    return quoted;
+    return tl_arena_keep(db->context->arena, &sql);
 }
 
 static int describe_table(const tl_db *db, const char *quoted, tl_db_columns *columns,

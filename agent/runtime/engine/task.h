@@ -2,7 +2,6 @@
 #ifndef TL_RUNTIME_ENGINE_TASK_H
 #define TL_RUNTIME_ENGINE_TASK_H
 
-#include "agent/runtime/model/recordset.h"
 #include "agent/runtime/model/settings.h"
 
 /* A file that an earlier task will have written, by the time that a later one reads it. */

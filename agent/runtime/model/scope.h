@@ -4,12 +4,27 @@
 
 #include "agent/runtime/model/model.h"
 #include "proto/expr/expr.h"
+#include "proto/rows/builder.h"
 
 /* Not a failure, but a check's answer where it cannot see: into a pipe, or past a variable that
  * an earlier task will set. What depends on it is checked when its task begins. */
 #define TL_NOT_YET 1
 
 #define TL_WORKING_FOLDER ""
+
+/* Rows that a variable holds. They are counted by reference, so that a loop goes on with its rows
+ * even if a task inside it gives the variable others. */
+typedef struct {
+    size_t holders;
+    tl_schema columns;
+    tl_builder rows;
+    tl_arena arena;
+} tl_recordset;
+
+/* Copies the columns. The caller is its one holder. */
+int tl_recordset_new(tl_schema columns, tl_recordset **recordset, tl_error *error);
+int tl_recordset_add(tl_recordset *self, const tl_batch *batch, tl_error *error);
+void tl_recordset_release(tl_recordset *self); /* takes NULL */
 
 typedef enum { TL_SLOT_SYSTEM, TL_SLOT_PARAMETER, TL_SLOT_VARIABLE } tl_slot_kind;
 
@@ -20,7 +35,7 @@ typedef struct {
     const tl_declaration *declaration;
     const struct tl_scope *scope; /* that declares it */
     tl_buffer text;               /* holds a text that was assigned */
-    struct tl_recordset *rows;    /* that it holds besides, or NULL */
+    tl_recordset *rows;           /* that it holds besides, or NULL */
     const char *folder; /* that it is relative to as a file's name; NULL for the package's */
     bool sensitive;
     bool given;       /* by an argument */

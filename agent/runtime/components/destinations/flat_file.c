@@ -3,10 +3,189 @@
 
 #include "agent/runtime/components/common/flat_file.h"
 #include "agent/runtime/components/common/formulas.h"
-#include "agent/runtime/components/destinations/text_sink.h"
+#include "agent/runtime/components/common/handoff.h"
+#include "proto/base/characters.h"
+#include "proto/base/file.h"
 #include "proto/base/names.h"
 #include "proto/csv/syntax.h"
 #include "proto/csv/writer.h"
+#include <fcntl.h>
+#include <iconv.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* ---- The sink takes UTF-8 into a file of any encoding. ----
+ *
+ * While the flow's thread fills one chunk, a second thread encodes and writes the ones before it.
+ */
+
+/* Set the members above the gap, and leave the rest zero. */
+typedef struct {
+    const char *path;
+    const char *encoding; /* NULL for UTF-8 */
+    bool append;
+
+    bool continues;    /* it appends to a file that is not empty */
+    bool line_is_open; /* and that does not end with a line break */
+
+    tl_output output;
+    bool staged; /* what is to be appended waits in `stage` */
+    int stage;
+    iconv_t converter;
+    tl_handoff handoff;
+    tl_buffer chunks[TL_HANDOFF_SLOTS], encoded;
+
+    /* The writing thread's, until it closes the handoff. */
+    int result;
+    tl_error error;
+} text_sink;
+
+enum { COPY_SIZE = 1 << 20, ENCODED_SIZE_MAX = 4 /* for a byte of UTF-8 */ };
+
+static int encode(text_sink *self, tl_span *text, tl_error *error)
+{
+    size_t room = ENCODED_SIZE_MAX * text->size + 64;
+    char *to = tl_buffer_room(&self->encoded, room), *from = (char *)text->data;
+    if (!to)
+        return tl_fail_memory(error);
+    if (iconv(self->converter, &from, &text->size, &to, &room) == (size_t)-1) {
+        tl_span rest = {from, text->size};
+        return tl_fail(error, -EINVAL, "cannot write %s: %s has no '%.*s'; set 'encoding' to UTF-8",
+                       self->path, self->encoding, (int)tl_characters_first(rest, 1).size, from);
+    }
+    *text = (tl_span){self->encoded.data, (size_t)(to - self->encoded.data)};
+    return 0;
+}
+
+static int write_chunk(text_sink *self, const tl_buffer *chunk, tl_error *error)
+{
+    tl_span text = tl_buffer_span(chunk);
+    int result = chunk->failed ? tl_fail_memory(error) : 0;
+    if (result < 0 || (self->converter && (result = encode(self, &text, error)) < 0))
+        return result;
+    if (!self->staged)
+        return tl_output_write(&self->output, text.data, text.size, error);
+    if ((result = tl_write_all(self->stage, text.data, text.size)) < 0)
+        tl_error_set_system(error, result, "cannot keep rows in %s", tl_scratch_folder());
+    return result;
+}
+
+static void *write_chunks(void *state)
+{
+    text_sink *self = state;
+    size_t slot;
+    while (self->result == 0 && tl_handoff_await_full(&self->handoff, &slot)) {
+        self->result = write_chunk(self, &self->chunks[slot], &self->error);
+        tl_handoff_emptied(&self->handoff);
+    }
+    tl_handoff_close(&self->handoff);
+    return NULL;
+}
+
+static int prepare_to_append(text_sink *self, tl_error *error)
+{
+    int fd = open(self->path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT ? 0 : tl_fail_errno(error, "cannot append to %s", self->path);
+    char tail[ENCODED_SIZE_MAX]; /* in UTF-16 and UTF-32 a line break has zeros with it */
+    off_t size = lseek(fd, 0, SEEK_END);
+    ssize_t last = pread(fd, tail, sizeof tail, MAX(size - (off_t)sizeof tail, 0)) - 1;
+    while (last > 0 && !tail[last])
+        last--;
+    self->continues = last >= 0;
+    self->line_is_open = self->continues && !tl_csv_is_break(tail[last]);
+    close(fd);
+    if (!self->continues)
+        return 0;
+    /* To UTF-32 and the like, iconv begins with a byte order mark, and the file has had its own. */
+    if (self->converter)
+        (void)encode(self, &(tl_span){"\n", 1}, NULL);
+    self->staged = (self->stage = tl_scratch_open()) >= 0;
+    return self->staged ? 0 : tl_fail_errno(error, "cannot keep rows in %s", tl_scratch_folder());
+}
+
+/* Nothing that others can see changes until it is kept, unless the path is a pipe or a device. */
+static int sink_open(text_sink *self, tl_error *error)
+{
+    if (self->encoding) {
+        iconv_t converter = iconv_open(self->encoding, "UTF-8");
+        if ((intptr_t)converter == -1)
+            return tl_fail(error, -EINVAL, "there is no encoding '%s'; `iconv -l` lists them",
+                           self->encoding);
+        self->converter = converter;
+    }
+    int result = tl_output_open(&self->output, self->path, 0666, error);
+    return result == 0 && self->append && !self->output.direct ? prepare_to_append(self, error)
+                                                               : result;
+}
+
+/* Waits until all is written. */
+static int sink_finish(text_sink *self, tl_error *error)
+{
+    tl_handoff_join(&self->handoff);
+    return self->result < 0 ? tl_fail(error, self->result, "%s", self->error.text) : 0;
+}
+
+/* Gives an empty chunk to fill. The first call starts the second thread. */
+static int sink_take(text_sink *self, tl_buffer **chunk, tl_error *error)
+{
+    size_t slot;
+    int result =
+        self->handoff.started ? 0 : tl_handoff_start(&self->handoff, write_chunks, self, error);
+    if (result < 0)
+        return result;
+    if (!tl_handoff_await_empty(&self->handoff, &slot)) {
+        result = sink_finish(self, error); /* only a failure ends the thread early */
+        return result < 0 ? result : tl_fail(error, -EPIPE, "%s is closed", self->path);
+    }
+    *chunk = &self->chunks[slot];
+    tl_buffer_clear(*chunk);
+    return 0;
+}
+
+static int copy_stage(text_sink *self, int fd)
+{
+    char *room = tl_buffer_room(&self->encoded, COPY_SIZE);
+    int result = room ? 0 : -ENOMEM;
+    ssize_t size = 1;
+    for (off_t done = 0; result == 0 && size > 0; done += size) {
+        size = pread(self->stage, room, COPY_SIZE, done);
+        result = size < 0 ? tl_errno() : tl_write_all(fd, room, (size_t)size);
+    }
+    return result;
+}
+
+static int sink_keep(text_sink *self, tl_error *error)
+{
+    if (!self->staged)
+        return tl_output_keep(&self->output, error);
+    int fd = open(self->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (fd < 0)
+        return tl_fail_errno(error, "cannot append to %s", self->path);
+    off_t before = lseek(fd, 0, SEEK_END);
+    int result = copy_stage(self, fd);
+    if (result < 0)
+        tl_error_set_system(error, result, "cannot append to %s%s", self->path,
+                            ftruncate(fd, before) < 0 ? ", which now has some of the rows" : "");
+    close(fd);
+    return result;
+}
+
+static void sink_close(text_sink *self)
+{
+    tl_handoff_join(&self->handoff);
+    tl_output_close(&self->output);
+    if (self->staged)
+        close(self->stage);
+    if (self->converter)
+        iconv_close(self->converter);
+    tl_buffer_free(&self->encoded);
+    for (size_t i = 0; i < TL_HANDOFF_SLOTS; i++)
+        tl_buffer_free(&self->chunks[i]);
+}
+
+/* ---- The component ---- */
 
 enum { NULL_TEXT = TL_FLAT_KEY_COUNT, PREAMBLE, APPEND };
 
@@ -23,7 +202,7 @@ typedef struct {
     tl_csv_style style;
     tl_locale locale;
     tl_formulas columns;
-    tl_text_sink sink;
+    text_sink sink;
 } destination;
 
 static int add_column(tl_step *step, const tl_node *entry, tl_error *error)
@@ -97,7 +276,7 @@ static int open_sink(tl_step *step, tl_error *error)
     self->sink.path = path->text;
     self->sink.encoding = self->format.encoding;
     self->sink.append = tl_setting_is_on(&step->settings[APPEND], false);
-    return tl_at(path->node->place, tl_text_sink_open(&self->sink, error), error);
+    return tl_at(path->node->place, sink_open(&self->sink, error), error);
 }
 
 static void write_start(const tl_step *step, tl_buffer *out)
@@ -149,10 +328,10 @@ static int open_destination(tl_step *step, tl_error *error)
     if (tl_step_is_checking(step) || (result = plan_file(step, error)) < 0 ||
         (result = open_sink(step, error)) < 0 ||
 
-        (result = tl_text_sink_take(&self->sink, &chunk, error)) < 0)
+        (result = sink_take(&self->sink, &chunk, error)) < 0)
         return result;
     write_start(step, chunk);
-    tl_text_sink_send(&self->sink);
+    tl_handoff_filled(&self->sink.handoff);
     return 0;
 }
 
@@ -175,7 +354,7 @@ static int take(tl_step *step, const tl_batch *batch, tl_error *error)
     tl_bad_rows_begin(step, batch->rows);
     int result = tl_formulas_compute(&self->columns, step, batch, error);
     if (result < 0 || (result = tl_bad_rows_end(step, batch, error)) < 0 ||
-        (result = tl_text_sink_take(&self->sink, &chunk, error)) < 0)
+        (result = sink_take(&self->sink, &chunk, error)) < 0)
         return result;
     if (self->format.is_csv)
         tl_csv_write_rows(&self->style, &rows, chunk);
@@ -183,26 +362,26 @@ static int take(tl_step *step, const tl_batch *batch, tl_error *error)
                   tl_layout_write_rows(&self->format.layout, &rows, chunk, &failed_row, error)) < 0)
         tl_step_locate_input(step, failed_row, error);
     if (result == 0)
-        tl_text_sink_send(&self->sink);
+        tl_handoff_filled(&self->sink.handoff);
     return result;
 }
 
 static int drain(tl_step *step, tl_error *error)
 {
     destination *self = step->state;
-    return tl_text_sink_finish(&self->sink, error);
+    return sink_finish(&self->sink, error);
 }
 
 static int commit(tl_step *step, tl_error *error)
 {
     destination *self = step->state;
-    return tl_text_sink_keep(&self->sink, error) ?: tl_step_announce_written(step, error);
+    return sink_keep(&self->sink, error) ?: tl_step_announce_written(step, error);
 }
 
 static void close_destination(tl_step *step)
 {
     destination *self = step->state;
-    tl_text_sink_close(&self->sink);
+    sink_close(&self->sink);
     tl_formulas_free(&self->columns);
 }
 

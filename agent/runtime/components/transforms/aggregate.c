@@ -1,7 +1,260 @@
 /* The aggregate: gives one row for each group, with counts, sums and extremes of its rows. */
-#include "agent/runtime/components/transforms/measure.h"
+#include "agent/runtime/components/common/keys.h"
+#include "proto/base/hash_table.h"
 #include "proto/base/names.h"
 #include "proto/csv/header.h"
+#include "proto/value/digits.h"
+#include <sys/param.h>
+
+/* ---- A measure is one column of the result: a count, sum or extreme for every group. ---- */
+
+typedef enum {
+    MEASURE_COUNT,
+    MEASURE_COUNT_DISTINCT,
+    MEASURE_SUM,
+    MEASURE_AVERAGE,
+    MEASURE_MIN,
+    MEASURE_MAX,
+} measure_kind;
+
+typedef struct {
+    measure_kind kind;
+    int column; /* of the input; negative to count rows */
+    tl_field input, result;
+    tl_buffer states; /* one for each group */
+    tl_keys keys;     /* to compare values by */
+    tl_hash_table seen;
+} measure;
+
+enum { AVERAGE_PLACES = 6, AVERAGE_PLACES_MAX = 18 }; /* more than the input has */
+
+typedef struct {
+    union {
+        tl_int128 exact;
+        double real[2]; /* the sum, and what its rounding has lost */
+    };
+    int64_t count;
+    bool overflowed;
+} total;
+
+typedef struct {
+    tl_buffer bytes; /* the value's key, then its text if it has any; empty until there is one */
+    size_t key_size;
+    tl_value value;
+} extreme;
+
+static bool is_extreme(const measure *self)
+{
+    return self->kind == MEASURE_MIN || self->kind == MEASURE_MAX;
+}
+
+static int measure_open(measure *self, const tl_step *step, measure_kind kind, int column,
+                        tl_error *error)
+{
+    tl_schema columns = tl_step_input(step, 0);
+    *self = (measure){kind, column, .result.type = TL_INT};
+    if (column < 0)
+        return 0;
+    tl_field input = self->input = columns.fields[column];
+    if (kind == MEASURE_SUM || kind == MEASURE_AVERAGE) {
+        if (!tl_type_is_number(input.type))
+            return tl_fail(error, -EINVAL,
+                           "column '%s' is %s, and cannot be added up; give it a type such as "
+                           "decimal(12,2) in its source, or with a data conversion",
+                           input.name, tl_type_name(input.type));
+        int scale = input.scale + AVERAGE_PLACES;
+        self->result = tl_type_is_real(self->input.type) ? (tl_field){.type = TL_DOUBLE}
+                       : kind == MEASURE_SUM
+                           ? input
+                           : (tl_field){NULL, TL_DECIMAL,
+                                        scale < TL_DECIMAL_DIGITS ? scale : TL_DECIMAL_DIGITS};
+        return 0;
+    }
+    if (is_extreme(self))
+        self->result = input;
+    int result = tl_keys_open(&self->keys, step, 1, error);
+    if (result < 0)
+        return result;
+    self->keys.order->descending = kind == MEASURE_MAX;
+    return tl_keys_add(&self->keys, columns, (size_t)column, false, error);
+}
+
+/* Makes an average of exact numbers a double, or gives it the places of a decimal, as near as it
+ * can. */
+static void measure_aim_at(measure *self, tl_field wanted)
+{
+    int least = self->input.scale;
+    if (tl_type_is_real(wanted.type))
+        self->result = (tl_field){.type = TL_DOUBLE};
+    else if (wanted.type == TL_DECIMAL && !tl_type_is_real(self->input.type))
+        self->result.scale = MAX(least, MIN(wanted.scale, least + AVERAGE_PLACES_MAX));
+}
+
+/* Neumaier's sum, so that the order of the rows hardly matters. */
+static inline void add_real(double sum[2], double value)
+{
+    double next = sum[0] + value;
+    if (__builtin_isfinite(next))
+        sum[1] += __builtin_fabs(sum[0]) >= __builtin_fabs(value) ? (sum[0] - next) + value
+                                                                  : (value - next) + sum[0];
+    sum[0] = next;
+}
+
+static void add_up(const tl_column *column, const uint32_t *groups, size_t rows, total *totals)
+{
+    const void *values = column->values;
+    tl_type type = column->type;
+    for (size_t row = 0; row < rows; row++) {
+        if (tl_column_is_null(column, row))
+            continue;
+        total *sum = &totals[groups[row]];
+        sum->count++;
+        if (type == TL_DECIMAL)
+            sum->overflowed |=
+                __builtin_add_overflow(sum->exact, ((const tl_int128 *)values)[row], &sum->exact);
+        else if (type == TL_INT)
+            sum->exact += ((const int64_t *)values)[row];
+        else if (type == TL_UINT)
+            sum->exact += ((const uint64_t *)values)[row];
+        else
+            add_real(sum->real, type == TL_FLOAT ? ((const float *)values)[row]
+                                                 : ((const double *)values)[row]);
+    }
+}
+
+static int count_distinct(measure *self, const tl_batch *batch, const uint32_t *groups)
+{
+    tl_span *keys = tl_keys_pack(&self->keys, batch);
+    if (!keys)
+        return -ENOMEM;
+    /* Each key follows its record's header, whose last bytes can now hold the group. */
+    for (size_t row = 0; row < batch->rows; row++) {
+        keys[row] = (tl_span){keys[row].data - sizeof *groups, keys[row].size + sizeof *groups};
+        memcpy((char *)keys[row].data, &groups[row], sizeof *groups);
+    }
+    if (!tl_hash_table_add_all(&self->seen, keys, batch->rows))
+        return -ENOMEM;
+    size_t count;
+    const uint32_t *fresh = tl_hash_table_fresh(&self->seen, &count);
+    for (size_t i = 0; i < count; i++)
+        ((total *)self->states.data)[groups[fresh[i]]].count +=
+            !tl_column_is_null(&batch->columns[self->column], fresh[i]);
+    return 0;
+}
+
+static int find_extremes(measure *self, const tl_batch *batch, const uint32_t *groups)
+{
+    const tl_column *column = &batch->columns[self->column];
+    const tl_span *keys = tl_keys_pack(&self->keys, batch);
+    if (!keys)
+        return -ENOMEM;
+    for (size_t row = 0; row < batch->rows; row++) {
+        extreme *best = (extreme *)self->states.data + groups[row];
+        if (tl_column_is_null(column, row) ||
+            (best->key_size &&
+             tl_key_compare(keys[row], (tl_span){best->bytes.data, best->key_size}) >= 0))
+            continue;
+        best->value = tl_column_value(column, row);
+        best->key_size = keys[row].size;
+        best->bytes.size = 0;
+        tl_buffer_add(&best->bytes, keys[row].data, keys[row].size);
+        if (tl_type_is_variable(column->type))
+            tl_buffer_add(&best->bytes, best->value.text.data, best->value.text.size);
+        if (best->bytes.failed)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+/* `groups` has each row's group, which is below `group_count`. Returns 0 or -ENOMEM. */
+static int measure_add(measure *self, const tl_batch *batch, const uint32_t *groups,
+                       size_t group_count)
+{
+    size_t lacking =
+        group_count * (is_extreme(self) ? sizeof(extreme) : sizeof(total)) - self->states.size;
+    void *fresh = tl_buffer_extend(&self->states, lacking);
+    if (!fresh)
+        return -ENOMEM;
+    memset(fresh, 0, lacking);
+    total *totals = (total *)self->states.data;
+    if (is_extreme(self))
+        return find_extremes(self, batch, groups);
+    if (self->kind == MEASURE_COUNT_DISTINCT)
+        return count_distinct(self, batch, groups);
+    if (self->kind != MEASURE_COUNT) {
+        add_up(&batch->columns[self->column], groups, batch->rows, totals);
+        return 0;
+    }
+    for (size_t row = 0; row < batch->rows; row++)
+        totals[groups[row]].count +=
+            self->column < 0 || !tl_column_is_null(&batch->columns[self->column], row);
+    return 0;
+}
+
+/* Rounds half away from zero. */
+static bool divide(const total *sum, int places, tl_int128 *quotient)
+{
+    tl_int128 unit = tl_power_of_ten(places), rest = sum->exact % sum->count * unit;
+    tl_int128 fraction = (2 * rest + (rest < 0 ? -sum->count : sum->count)) / sum->count / 2;
+    return !__builtin_mul_overflow(sum->exact / sum->count, unit, quotient) &&
+           !__builtin_add_overflow(*quotient, fraction, quotient);
+}
+
+static bool give_total(const measure *self, const total *sum, tl_value *value)
+{
+    bool average = self->kind == MEASURE_AVERAGE;
+    tl_int128 exact = sum->exact, limit = tl_power_of_ten(TL_DECIMAL_DIGITS);
+    if (tl_type_is_real(self->input.type)) {
+        value->real = (sum->real[0] + sum->real[1]) / (average ? (double)sum->count : 1);
+        return true;
+    }
+    if (self->result.type == TL_DOUBLE) {
+        value->real =
+            (double)((long double)exact / (long double)tl_power_of_ten(self->input.scale) /
+                     (long double)sum->count);
+        return !sum->overflowed;
+    }
+    if (sum->overflowed ||
+        (average && !divide(sum, self->result.scale - self->input.scale, &exact)))
+        return false;
+    if (self->result.type == TL_INT)
+        return !__builtin_add_overflow(exact, 0, &value->integer);
+    if (self->result.type == TL_UINT)
+        return !__builtin_add_overflow(exact, 0, &value->unsigned_integer);
+    value->decimal = exact;
+    return -limit < exact && exact < limit;
+}
+
+/* False if the result does not fit its type. Text lasts as long as the measure. */
+static bool measure_result(const measure *self, size_t group, tl_value *value)
+{
+    bool counts = self->kind == MEASURE_COUNT || self->kind == MEASURE_COUNT_DISTINCT;
+    *value = (tl_value){.null = !counts};
+    if (!self->states.size) /* the one group of an input with no rows */
+        return true;
+    if (is_extreme(self)) {
+        const extreme *best = (const extreme *)self->states.data + group;
+        if (best->key_size)
+            *value = best->value;
+        if (best->key_size && tl_type_is_variable(self->result.type))
+            value->text.data = best->bytes.data + best->key_size;
+        return true;
+    }
+    const total *sum = (const total *)self->states.data + group;
+    *value = (tl_value){.integer = sum->count, .null = !counts && !sum->count};
+    return counts || sum->count == 0 || give_total(self, sum, value);
+}
+
+static void measure_free(measure *self)
+{
+    for (size_t i = 0; is_extreme(self) && i < self->states.size / sizeof(extreme); i++)
+        tl_buffer_free(&((extreme *)self->states.data)[i].bytes);
+    tl_buffer_free(&self->states);
+    tl_keys_free(&self->keys);
+    tl_hash_table_free(&self->seen);
+}
+
+/* ---- The component ---- */
 
 enum { BY, COLUMNS };
 
@@ -11,14 +264,14 @@ static const tl_key keys[] = {
     {0},
 };
 
-/* The first ones are tl_measure_kind's. */
+/* The first ones are measure_kind's. */
 static const char *const functions[] = {"count", "count distinct", "sum",     "avg", "min",
                                         "max",   "group",          "average", NULL};
-enum { GROUP = TL_MEASURE_MAX + 1, AVERAGE, BATCH_ROWS = 4096 };
+enum { GROUP = MEASURE_MAX + 1, AVERAGE, BATCH_ROWS = 4096 };
 
 typedef struct {
     tl_row_shape shape;
-    tl_measure *measures; /* one for each column; those that are grouped by have no result */
+    measure *measures; /* one for each column; those that are grouped by have no result */
     bool *grouped;
     tl_keys keys;
     tl_hash_table groups;
@@ -52,7 +305,7 @@ static int add_column(tl_step *step, const char *name, int function, const tl_no
     aggregate *self = step->state;
     tl_schema input = tl_step_input(step, 0);
     size_t index = self->shape.width;
-    bool all = function == TL_MEASURE_COUNT && strcmp(from->text, "*") == 0;
+    bool all = function == MEASURE_COUNT && strcmp(from->text, "*") == 0;
     int column = all ? -1 : tl_column_find(input, from, NULL, error);
     if (column < 0 && !all)
         return column;
@@ -63,10 +316,10 @@ static int add_column(tl_step *step, const char *name, int function, const tl_no
     self->grouped[index] = function == GROUP;
     self->shape.sources[index] = self->keys.count;
     int result = function == GROUP ? tl_keys_add(&self->keys, input, (size_t)column, false, error)
-                                   : tl_measure_open(&self->measures[index], step,
-                                                     (tl_measure_kind)function, column, error);
+                                   : measure_open(&self->measures[index], step,
+                                                  (measure_kind)function, column, error);
     if (result == 0 && wanted)
-        tl_measure_aim_at(&self->measures[index], *wanted);
+        measure_aim_at(&self->measures[index], *wanted);
     if (result == 0)
         result = tl_row_shape_place(
             &self->shape, name,
@@ -89,9 +342,9 @@ static int add_entry(tl_step *step, const tl_node *entry, tl_error *error)
     int function = tl_node_choose(&parts[0], parts[0].text, functions, error);
     if (function < 0)
         return function;
-    function = function == AVERAGE ? TL_MEASURE_AVERAGE : function;
+    function = function == AVERAGE ? MEASURE_AVERAGE : function;
     tl_column_type type = {0};
-    if (found[2] && function != TL_MEASURE_AVERAGE)
+    if (found[2] && function != MEASURE_AVERAGE)
         return tl_refuse(found[2]->place, error, "only an average takes a 'type'");
     if (found[2] && (result = tl_column_type_parse(found[2]->text, &type, error)) < 0)
         return tl_at(found[2]->place, result, error);
@@ -136,7 +389,7 @@ static int take(tl_step *step, const tl_batch *batch, tl_error *error)
     tl_builder_gather(&self->firsts, &by, fresh, count);
     for (size_t i = 0; i < self->shape.width; i++)
         if (!self->grouped[i] &&
-            tl_measure_add(&self->measures[i], batch, groups, self->groups.count) < 0)
+            measure_add(&self->measures[i], batch, groups, self->groups.count) < 0)
             return tl_fail_memory(error);
     return 0;
 }
@@ -153,7 +406,7 @@ static int emit_groups(tl_step *step, const tl_batch *firsts, size_t first, size
             tl_column_builder_append(out, &firsts->columns[self->shape.sources[i]], first, count);
         for (size_t group = first; !self->grouped[i] && group < first + count; group++) {
             tl_value value;
-            if (!tl_measure_result(&self->measures[i], group, &value))
+            if (!measure_result(&self->measures[i], group, &value))
                 return tl_fail(
                     error, -EDOM,
                     "'%s' of group %zu is too large for its type, %s; convert '%s' to a wider one",
@@ -181,7 +434,7 @@ static void close_aggregate(tl_step *step)
 {
     aggregate *self = step->state;
     for (size_t i = 0; i < self->shape.width; i++)
-        tl_measure_free(&self->measures[i]);
+        measure_free(&self->measures[i]);
     tl_keys_free(&self->keys);
     tl_hash_table_free(&self->groups);
     tl_builder_free(&self->firsts);

@@ -15,7 +15,7 @@ static int open_count(tl_step *step, tl_error *error)
     int result = tl_scope_find_variable(&step->context->scope, name->text, &total, error);
     if (result < 0)
         tl_error_append(error, "; declare it under 'variables'");
-    else if (total->variable.field.type < TL_INT || total->variable.field.type > TL_DECIMAL)
+    else if (!tl_type_is_number(total->variable.field.type))
         result = tl_fail(error, -EINVAL, "'%s' cannot hold a count; declare it with 'type: int'",
                          name->text);
     return tl_at(name->node->place, result, error);

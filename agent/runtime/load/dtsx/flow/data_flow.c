@@ -11,20 +11,23 @@ typedef struct {
     const char *title; /* that its contactInfo begins with, for a class that is a GUID */
     const tl_component_kind *kind;
     void (*translate)(tl_dtsx_stage *self);
+    tl_dtsx_provider provider;
 } family;
 
 static const family families[] = {
     {"FlatFileSource", "Flat File Source", &tl_flat_file_source, tl_dtsx_flat_file_source},
     {"FlatFileDestination", "Flat File Destination", &tl_flat_file_destination,
      tl_dtsx_flat_file_destination},
-    {"OLEDBSource", "OLE DB Source", &tl_database_source, tl_dtsx_ole_db_source},
-    {"DataReaderSourceAdapter", "ADO NET Source", &tl_database_source, tl_dtsx_ado_net_source},
-    {"SSISODBCSrc", "ODBC Source", &tl_database_source, tl_dtsx_odbc_source},
+    {"OLEDBSource", "OLE DB Source", &tl_database_source, tl_dtsx_database_source, TL_OLE_DB},
+    {"DataReaderSourceAdapter", "ADO NET Source", &tl_database_source, tl_dtsx_database_source,
+     TL_ADO_NET},
+    {"SSISODBCSrc", "ODBC Source", &tl_database_source, tl_dtsx_database_source, TL_ODBC},
     {"OLEDBDestination", "OLE DB Destination", &tl_database_destination,
-     tl_dtsx_ole_db_destination},
+     tl_dtsx_database_destination, TL_OLE_DB},
     {"ADONETDestination", "ADO NET Destination", &tl_database_destination,
-     tl_dtsx_ado_net_destination},
-    {"SSISODBCDst", "ODBC Destination", &tl_database_destination, tl_dtsx_odbc_destination},
+     tl_dtsx_database_destination, TL_ADO_NET},
+    {"SSISODBCDst", "ODBC Destination", &tl_database_destination, tl_dtsx_database_destination,
+     TL_ODBC},
     {"OLEDBCommand", "OLE DB Command", &tl_database_command, tl_dtsx_ole_db_command},
     {"Lookup", "Lookup", &tl_lookup, tl_dtsx_lookup},
     {"SCD", "Slowly Changing Dimension", &tl_changing_dimension, tl_dtsx_changing_dimension},
@@ -145,6 +148,7 @@ static void translate(tl_dtsx_stage *stage)
         return;
     }
     component->kind = found->kind;
+    stage->provider = found->provider;
     bool ends = strstr(found->kind->name, "destination") || component->kind->copies;
     if (stage->input_count < component->kind->inputs || (!ends && stage->output_count == 0)) {
         tl_dtsx_object(self, stage->xml, "it is unfinished: it lacks a path to it, or an output");

@@ -17,8 +17,8 @@ static void set_connection(tl_dtsx_stage *self)
                  tl_dtsx_database(self->dtsx, self->xml, tl_stage_manager(self)));
 }
 
-/* The properties of the other modes may hold leftovers. Returns whether this one has a query. */
-static bool set_access(tl_dtsx_stage *self, const access_mode modes[MODES_MAX])
+/* The properties of the other modes may hold leftovers. Returns the AccessMode. */
+static long set_access(tl_dtsx_stage *self, const access_mode modes[MODES_MAX])
 {
     set_connection(self);
     const tl_xml *chosen = tl_dtsx_property(self->xml, "AccessMode");
@@ -28,7 +28,7 @@ static bool set_access(tl_dtsx_stage *self, const access_mode modes[MODES_MAX])
             tl_stage_disregard(self, modes[i].property);
     if (mode >= MODES_MAX || !modes[mode].key) {
         tl_dtsx_object_to(self->dtsx, chosen);
-        return false;
+        return (long)mode;
     }
     tl_node *value =
         modes[mode].by_variable
@@ -38,7 +38,7 @@ static bool set_access(tl_dtsx_stage *self, const access_mode modes[MODES_MAX])
         tl_dtsx_object(self->dtsx, self->xml, "it is unfinished: its %s is empty",
                        modes[mode].property);
     tl_stage_set(self, modes[mode].key, value);
-    return strcmp(modes[mode].key, "query") == 0;
+    return (long)mode;
 }
 
 /* ---- Sources ---- */
@@ -78,32 +78,21 @@ static tl_node *mapped_parameters(tl_dtsx_stage *self, const tl_xml *mapping)
     return values;
 }
 
-void tl_dtsx_ole_db_source(tl_dtsx_stage *self)
+void tl_dtsx_database_source(tl_dtsx_stage *self)
 {
-    static const access_mode modes[MODES_MAX] = {
-        {"table", "OpenRowset"},
-        {"table", "OpenRowsetVariable", true},
-        {"query", "SqlCommand"},
-        {"query", "SqlCommandVariable", true},
+    enum { SQL_COMMAND = 2 };
+    static const access_mode modes[][MODES_MAX] = {
+        [TL_OLE_DB] = {{"table", "OpenRowset"},
+                       {"table", "OpenRowsetVariable", true},
+                       {"query", "SqlCommand"},
+                       {"query", "SqlCommandVariable", true}},
+        [TL_ADO_NET] = {{"table", "TableOrViewName"}, [SQL_COMMAND] = {"query", "SqlCommand"}},
+        [TL_ODBC] = {{"table", "TableName"}, {"query", "SqlCommand"}},
     };
-    const tl_xml *mapping = tl_dtsx_property(self->xml, "ParameterMapping");
-    if (set_access(self, modes) && tl_xml_number(tl_dtsx_property(self->xml, "AccessMode")) == 2)
+    bool ole_db = self->provider == TL_OLE_DB;
+    const tl_xml *mapping = ole_db ? tl_dtsx_property(self->xml, "ParameterMapping") : NULL;
+    if (set_access(self, modes[self->provider]) == SQL_COMMAND && ole_db)
         tl_stage_set(self, "parameters", mapped_parameters(self, mapping));
-    set_source_columns(self);
-}
-
-void tl_dtsx_ado_net_source(tl_dtsx_stage *self)
-{
-    static const access_mode modes[MODES_MAX] = {
-        {"table", "TableOrViewName"}, [2] = {"query", "SqlCommand"}};
-    set_access(self, modes);
-    set_source_columns(self);
-}
-
-void tl_dtsx_odbc_source(tl_dtsx_stage *self)
-{
-    static const access_mode modes[MODES_MAX] = {{"table", "TableName"}, {"query", "SqlCommand"}};
-    set_access(self, modes);
     set_source_columns(self);
 }
 
@@ -121,37 +110,26 @@ static tl_node *mapped_columns(tl_dtsx_stage *self)
     return columns;
 }
 
-static void set_destination(tl_dtsx_stage *self, const access_mode modes[MODES_MAX])
+void tl_dtsx_database_destination(tl_dtsx_stage *self)
 {
-    set_access(self, modes);
+    enum { FAST_LOAD = 3 };
+    static const access_mode modes[][MODES_MAX] = {
+        [TL_OLE_DB] = {{"table", "OpenRowset"},
+                       {"table", "OpenRowsetVariable", true},
+                       {NULL, "SqlCommand"},
+                       {"table", "OpenRowset"},
+                       {"table", "OpenRowsetVariable", true}},
+        [TL_ADO_NET] = {{"table", "TableOrViewName"}},
+        [TL_ODBC] = {{"table", "TableName"}},
+    };
+    if (set_access(self, modes[self->provider]) >= FAST_LOAD && self->provider == TL_OLE_DB)
+        tl_stage_set(self, "keep_nulls", tl_stage_setting(self, "FastLoadKeepNulls"));
     tl_node *columns = mapped_columns(self);
     if (columns->count == 0)
         tl_dtsx_object(self->dtsx, self->xml, "it is unfinished: no column is mapped");
     tl_stage_set(self, "columns", columns);
     tl_stage_set(self, "on_error",
                  tl_stage_disposition(self, self->inputs[0].xml, TL_ON_ROW_ERROR));
-}
-
-void tl_dtsx_ole_db_destination(tl_dtsx_stage *self)
-{
-    static const access_mode modes[MODES_MAX] = {
-        {"table", "OpenRowset"}, {"table", "OpenRowsetVariable", true}, {NULL, "SqlCommand"},
-        {"table", "OpenRowset"}, {"table", "OpenRowsetVariable", true},
-    };
-    set_destination(self, modes);
-    enum { FAST_LOAD = 3 };
-    if (tl_xml_number(tl_dtsx_property(self->xml, "AccessMode")) >= FAST_LOAD)
-        tl_stage_set(self, "keep_nulls", tl_stage_setting(self, "FastLoadKeepNulls"));
-}
-
-void tl_dtsx_ado_net_destination(tl_dtsx_stage *self)
-{
-    set_destination(self, (const access_mode[MODES_MAX]){{"table", "TableOrViewName"}});
-}
-
-void tl_dtsx_odbc_destination(tl_dtsx_stage *self)
-{
-    set_destination(self, (const access_mode[MODES_MAX]){{"table", "TableName"}});
 }
 
 /* The external columns are the statement's markers, in order. */

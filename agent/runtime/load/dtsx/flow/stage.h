@@ -42,12 +42,15 @@ typedef struct tl_dtsx_port {
     const tl_hash_table *externals; /* those of its file or table, by their refIds */
 } tl_dtsx_port;
 
+typedef enum { TL_OLE_DB, TL_ADO_NET, TL_ODBC } tl_dtsx_provider;
+
 typedef struct {
     tl_dtsx *dtsx;
     const tl_xml *task, *xml;
     tl_component *component;
     tl_dtsx_port *inputs, *outputs; /* in the file's order, but of inputs only the connected */
     size_t input_count, output_count;
+    tl_dtsx_provider provider; /* of a database source or destination */
 } tl_dtsx_stage;
 
 /* Works out the columns of its ports, once those of the stages above it are known. */
@@ -110,12 +113,10 @@ tl_node *tl_stage_locale(tl_dtsx_stage *self);
 void tl_dtsx_flat_file_source(tl_dtsx_stage *self);
 void tl_dtsx_flat_file_destination(tl_dtsx_stage *self);
 
-void tl_dtsx_ole_db_source(tl_dtsx_stage *self);
-void tl_dtsx_ado_net_source(tl_dtsx_stage *self);
-void tl_dtsx_odbc_source(tl_dtsx_stage *self);
-void tl_dtsx_ole_db_destination(tl_dtsx_stage *self);
-void tl_dtsx_ado_net_destination(tl_dtsx_stage *self);
-void tl_dtsx_odbc_destination(tl_dtsx_stage *self);
+void tl_dtsx_database_source(tl_dtsx_stage *self);
+
+void tl_dtsx_database_destination(tl_dtsx_stage *self);
+
 void tl_dtsx_ole_db_command(tl_dtsx_stage *self);
 void tl_dtsx_lookup(tl_dtsx_stage *self);
 void tl_dtsx_changing_dimension(tl_dtsx_stage *self);
