@@ -135,10 +135,10 @@ static int connect_as(tl_db *self, tl_db_dialect dialect, tl_error *error)
                              string.size && string.data[string.size - 1] == ';' ? "" : ";",
                              options[i].key, options[i].value);
     }
-    tl_sqlite_catch(&self->engine);
+    tl_sqlite_intercept(&self->engine);
     SQLRETURN code = SQLDriverConnect(self->handle, NULL, (SQLCHAR *)tl_buffer_text(&string),
                                       SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
-    tl_sqlite_catch(NULL);
+    tl_sqlite_intercept(NULL);
     tl_buffer_free(&string);
     int result = check_connection(self, code, error);
     char product[128] = "";
@@ -150,7 +150,7 @@ static int connect_as(tl_db *self, tl_db_dialect dialect, tl_error *error)
     return result;
 }
 
-/* Of which SQLite's driver says only that it failed. */
+/* If the file is missing, SQLite's driver says only that it failed. */
 static void explain_missing_file(const tl_db *self, tl_error *error)
 {
     tl_span value = tl_connection_value(self->string, "database");
@@ -214,7 +214,8 @@ static bool is_same_file(const tl_db *left, const tl_db *right)
     return left->file && right->file && strcmp(left->file, right->file) == 0;
 }
 
-/* Two transactions could wait for each other for ever, and one could commit without the other. */
+/* Loads into one database share a connection. Two transactions could wait for each other for ever,
+ * and one could commit without the other. */
 static tl_db *share(const tl_db *wanted)
 {
     for (tl_db *db = wanted->context->databases; db && wanted->use == TL_DB_LOADING;

@@ -58,8 +58,8 @@ int tl_db_reader_open(tl_context *context, const tl_db_request *request, tl_db_r
     int result = self ? tl_db_check_values(context, values, error) : tl_fail_memory(error);
 
     /* A query that will be asked is first run with NULLs, for its columns. */
-    tl_node nulls = {.items = tl_arena_array(context->arena, request->questions, sizeof nulls),
-                     .count = request->questions};
+    tl_node nulls = {.items = tl_arena_array(context->arena, request->key_count, sizeof nulls),
+                     .count = request->key_count};
     if (result == 0 && !nulls.items)
         result = tl_fail_memory(error);
     values = nulls.count ? &nulls : values;
@@ -102,8 +102,8 @@ int tl_db_reader_feed(tl_db_reader *self, tl_step *step,
     return 0;
 }
 
-int tl_db_reader_ask(tl_db_reader *self, const tl_column *values, size_t row, tl_batch *first,
-                     tl_error *error)
+int tl_db_reader_look_up(tl_db_reader *self, const tl_column *values, size_t row, tl_batch *first,
+                         tl_error *error)
 {
     SQLFreeStmt(self->statement.handle, SQL_CLOSE);
     return tl_db_statement_set_row(&self->statement, values, row, error) ?: tl_db_cursor_reopen(&self->cursor, error) ?: tl_db_cursor_next(&self->cursor, 1, first, error);

@@ -15,7 +15,7 @@ typedef struct {
     /* Columns to read as these types, whatever the driver says. The others are read too. */
     tl_schema declared;
 
-    size_t questions; /* in place of `parameters`: how many `?` tl_db_reader_ask will fill */
+    size_t key_count; /* in place of `parameters`: how many `?` tl_db_reader_look_up will fill */
 } tl_db_request;
 
 /* Connects, and runs the query. A check touches no database: it refuses a connection that has no
@@ -32,8 +32,8 @@ int tl_db_reader_feed(tl_db_reader *self, tl_step *step,
 
 /* Runs the query with some columns of a row for its markers, in the transaction of the flow's
  * loads. Gives its first row, or none. */
-int tl_db_reader_ask(tl_db_reader *self, const tl_column *values, size_t row, tl_batch *first,
-                     tl_error *error);
+int tl_db_reader_look_up(tl_db_reader *self, const tl_column *values, size_t row, tl_batch *first,
+                         tl_error *error);
 
 void tl_db_reader_close(tl_db_reader *self); /* takes NULL */
 

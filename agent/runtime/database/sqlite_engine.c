@@ -13,7 +13,7 @@ static int on_open(sqlite3 *opened, __attribute__((unused)) char **message,
     return sqlite3_db_config(opened, SQLITE_DBCONFIG_MAINDBNAME, "dbo");
 }
 
-void tl_sqlite_catch(sqlite3 **engine)
+void tl_sqlite_intercept(sqlite3 **engine)
 {
     catcher = engine;
     (engine ? sqlite3_auto_extension : sqlite3_cancel_auto_extension)((void (*)(void))on_open);
@@ -107,9 +107,9 @@ static int on_trace(unsigned event, void *context, void *statement, void *sql)
 void tl_sqlite_doubles_watch(tl_sqlite_doubles *self, sqlite3 *engine, const char *sql)
 {
     /* A virtual table runs statements of its own when it is first named. */
-    sqlite3_stmt *rehearsal = NULL;
-    sqlite3_prepare_v2(engine, sql, -1, &rehearsal, NULL);
-    sqlite3_finalize(rehearsal);
+    sqlite3_stmt *trial = NULL;
+    sqlite3_prepare_v2(engine, sql, -1, &trial, NULL);
+    sqlite3_finalize(trial);
     *self = (tl_sqlite_doubles){engine};
     tl_sqlite_doubles_restart(self);
 }

@@ -11,7 +11,7 @@
 
 /* Until it is called with NULL, puts each database that this thread opens in `*engine`. Its default
  * schema then answers to `dbo` as well as to `main`. */
-void tl_sqlite_catch(sqlite3 **engine);
+void tl_sqlite_intercept(sqlite3 **engine);
 
 /* Cuts the next statement off a script, whose semicolon it writes over. NULL once there is none. */
 char *tl_sqlite_take_statement(char **script);

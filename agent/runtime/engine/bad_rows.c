@@ -29,7 +29,7 @@ int tl_dispositions_read(const tl_step *step, const tl_node *on_error, const tl_
 
 int tl_bad_rows_configure(tl_step *step, tl_error *error)
 {
-    if (step->component->kind->error_output && step->outputs[error_output(step)].channel)
+    if (step->component->kind->error_output && step->outputs[error_output(step)].path)
         step->dispositions = (tl_dispositions){TL_REDIRECT, TL_REDIRECT};
     return tl_dispositions_read(step, tl_step_setting(step, "on_error")->node,
                                 tl_step_setting(step, "on_truncation")->node, &step->dispositions,
@@ -100,7 +100,8 @@ tl_error *tl_bad_rows_note(tl_step *step, size_t row, tl_fault fault)
     return first ? &self->first : NULL;
 }
 
-/* A database's own words come first, and any value after a quote, a bracket or a line break. */
+/* A database quotes a row's values only after a quote mark, a bracket or a line break. If the row
+ * has a hidden column, the message is cut there. */
 void tl_bad_rows_explain_refusal(const tl_step *step, const char *who, const tl_error *reason,
                                  tl_error *why)
 {
@@ -171,9 +172,9 @@ int tl_bad_rows_end(tl_step *step, const tl_batch *batch, tl_error *error)
     if (self->faults.failed)
         return tl_fail_memory(error);
     if (!self->first_located && self->total_redirected + self->total_ignored) {
-        step->context->forgiving = true;
+        step->context->tolerating = true;
         locate(step, self->first_row, &self->first);
-        step->context->forgiving = false;
+        step->context->tolerating = false;
         self->first_located = true;
     }
     int result = self->redirected ? emit_redirected(step, batch, error) : 0;

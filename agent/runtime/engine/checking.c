@@ -1,8 +1,8 @@
 /* Checking a package's tasks before any runs, and listing their paths. */
 #include "agent/runtime/engine/task.h"
 
-/* What a check goes on from. */
-static int forgive(const tl_context *self, int result)
+/* Turns a result that does not stop a check into 0. */
+static int tolerate(const tl_context *self, int result)
 {
     bool fatal = result == -ENOMEM || result == -ELOOP;
     return result == TL_NOT_YET || (self->lenient && !fatal) ? 0 : result;
@@ -48,13 +48,13 @@ static int check_entered(tl_context *self, tl_error *error)
     if (result == TL_NOT_YET || disabled)
         self->scope.files_unknown = self->scope.values_unknown = true;
     self->lenient |= disabled;
-    if ((result = forgive(self, result)) < 0 ||
-        (result = forgive(self, check_variables(&self->scope, error))) < 0 ||
+    if ((result = tolerate(self, result)) < 0 ||
+        (result = tolerate(self, check_variables(&self->scope, error))) < 0 ||
 
         (result = check_handlers(self, error)) < 0 ||
-        (result = forgive(self, tl_context_settle(self, error))) < 0)
+        (result = tolerate(self, tl_context_resolve(self, error))) < 0)
         return result;
-    return forgive(self, self->task->kind->check(self, error));
+    return tolerate(self, self->task->kind->check(self, error));
 }
 
 /* A task that is `unsure` may never run, so the files and values that it needs may be missing. */
@@ -81,7 +81,7 @@ static int check_condition(const tl_context *self, const tl_node *condition, tl_
     tl_scope names = self->scope;
     names.values_unknown = true;
     bool holds;
-    return condition ? forgive(self, tl_scope_test(&names, condition, &holds, error)) : 0;
+    return condition ? tolerate(self, tl_scope_test(&names, condition, &holds, error)) : 0;
 }
 
 int tl_context_check_tasks(tl_context *self, tl_error *error)

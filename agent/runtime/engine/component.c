@@ -122,29 +122,29 @@ const tl_setting *tl_step_setting(const tl_step *self, const char *key)
 
 int tl_step_blame(const tl_step *step, int result)
 {
-    if (result < 0 && !step->context->culprit)
-        step->context->culprit = step->component->element.name;
+    if (result < 0 && !step->context->failed_component)
+        step->context->failed_component = step->component->element.name;
     return result;
 }
 
-static void view(tl_step_path *channel, const tl_batch *batch)
+static void view(tl_step_path *path, const tl_batch *batch)
 {
     for (size_t i = 0; i < batch->width; i++) {
         const tl_column *column = &batch->columns[i];
-        channel->views[i] = (tapline_column){column->values, column->offsets, column->validity};
+        path->views[i] = (tapline_column){column->values, column->offsets, column->validity};
     }
 }
 
 /* Records a batch on its path only as the next step takes it, so that the last rows of a path are
  * those before a failure. */
-static int deliver(tl_step_path *channel, const tl_batch *batch, tl_error *error)
+static int deliver(tl_step_path *path, const tl_batch *batch, tl_error *error)
 {
-    view(channel, batch);
-    tapline_rows(channel->recording, channel->views, batch->rows);
-    channel->to->taking = channel->link->input;
-    int result = channel->to->component->kind->take(channel->to, batch, error);
-    channel->rows += batch->rows;
-    return tl_step_blame(channel->to, result);
+    view(path, batch);
+    tapline_rows(path->recording, path->views, batch->rows);
+    path->to->taking = path->link->input;
+    int result = path->to->component->kind->take(path->to, batch, error);
+    path->rows += batch->rows;
+    return tl_step_blame(path->to, result);
 }
 
 bool tl_step_has_second_first(const tl_step *step)
@@ -154,14 +154,13 @@ bool tl_step_has_second_first(const tl_step *step)
 
 int tl_step_emit(tl_step *self, size_t output, const tl_batch *batch, tl_error *error)
 {
-    tl_step_path *channel = self->outputs[output].channel;
+    tl_step_path *path = self->outputs[output].path;
     int result = tl_context_check_canceled(self->context, error);
-    if (result < 0 || !channel || batch->rows == 0)
+    if (result < 0 || !path || batch->rows == 0)
         return result;
-    channel->late |= channel->link->input == 0 && tl_step_has_second_first(channel->to) &&
-                     !channel->to->inputs[1]->from->drained;
-    return channel->late ? tl_backlog_add(&channel->backlog, batch, error)
-                         : deliver(channel, batch, error);
+    path->late |= path->link->input == 0 && tl_step_has_second_first(path->to) &&
+                  !path->to->inputs[1]->from->drained;
+    return path->late ? tl_backlog_add(&path->backlog, batch, error) : deliver(path, batch, error);
 }
 
 int tl_step_emit_built(tl_step *self, tl_builder *rows, tl_error *error)
@@ -173,13 +172,12 @@ int tl_step_emit_built(tl_step *self, tl_builder *rows, tl_error *error)
 
 int tl_step_catch_up(tl_step *step, tl_error *error)
 {
-    tl_step_path *channel = step->inputs[0];
+    tl_step_path *path = step->inputs[0];
     tl_batch batch;
     int result;
-    while ((result = tl_backlog_next(&channel->backlog, tl_step_input(step, 0), &batch, error)) ==
-               0 &&
+    while ((result = tl_backlog_next(&path->backlog, tl_step_input(step, 0), &batch, error)) == 0 &&
            batch.rows && (result = tl_context_check_canceled(step->context, error)) == 0 &&
-           (result = deliver(channel, &batch, error)) == 0)
+           (result = deliver(path, &batch, error)) == 0)
         continue;
     return result;
 }
@@ -187,7 +185,7 @@ int tl_step_catch_up(tl_step *step, tl_error *error)
 int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const uint32_t *rows,
                       size_t count, tl_error *error)
 {
-    if (count == 0 || !self->outputs[output].channel)
+    if (count == 0 || !self->outputs[output].path)
         return 0;
     if (count == batch->rows)
         return tl_step_emit(self, output, batch, error);
@@ -205,15 +203,15 @@ int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const
 
 void tl_step_locate_input(tl_step *self, size_t row, tl_error *error)
 {
-    const tl_step_path *channel = self->inputs[self->taking];
-    const uint32_t *picked = channel->from->picked;
-    const tl_component *from = channel->from->component;
-    if (!self->context->forgiving)
-        tapline_bad_row(channel->recording, channel->views, row);
-    if (from->kind->locate && !channel->late)
-        from->kind->locate(channel->from, picked ? picked[row] : row, error);
+    const tl_step_path *path = self->inputs[self->taking];
+    const uint32_t *picked = path->from->picked;
+    const tl_component *from = path->from->component;
+    if (!self->context->tolerating)
+        tapline_bad_row(path->recording, path->views, row);
+    if (from->kind->locate && !path->late)
+        from->kind->locate(path->from, picked ? picked[row] : row, error);
     else
-        tl_error_prefix(error, "row %" PRIu64 " from '%s'", channel->rows + row + 1,
+        tl_error_prefix(error, "row %" PRIu64 " from '%s'", path->rows + row + 1,
                         from->element.name);
 }
 

@@ -1,5 +1,5 @@
-/* component.h - what a kind of component is, and what one is given. Each file in components/
- * defines one.
+/* component.h - what a kind of component is, and what one is given. The kinds are
+ * defined in components/.
  *
  * A flow pushes: a source emits a batch, and the call returns when every step below it has dealt
  * with that batch. A step that needs rows for longer copies them. */
@@ -47,13 +47,13 @@ typedef struct {
     tapline_column *views; /* a batch's columns, as tapline.h takes them */
     uint64_t rows;         /* that came before the batch that is passing */
     tl_backlog backlog;    /* rows that came before the step was ready for them */
-    bool late;             /* those are passing, and their source has moved on */
+    bool late;             /* its rows go through the backlog, so their source cannot locate them */
 } tl_step_path;
 
 typedef struct {
-    tl_schema columns;     /* none until the step is open */
-    tl_step_path *channel; /* NULL if the rows go nowhere */
-} tl_outlet;
+    tl_schema columns;  /* none until the step is open */
+    tl_step_path *path; /* NULL if the rows go nowhere */
+} tl_step_output;
 
 /* A component of a flow that is being checked or run. */
 struct tl_step {
@@ -61,7 +61,7 @@ struct tl_step {
     tl_context *context;
     tl_setting settings[TL_KEYS_MAX];
     tl_step_path **inputs;
-    tl_outlet *outputs;
+    tl_step_output *outputs;
     void *state;                  /* the kind's own, all zeros at first */
     tl_dispositions dispositions; /* from 'on_error' and 'on_truncation', before `open` */
     bool opened;
@@ -95,7 +95,7 @@ typedef struct tl_component_kind {
 
     /* In a check, notes what running would change for the tasks that follow. It is called even if
      * the step could not be opened yet. */
-    int (*foresee)(tl_step *self, tl_error *error);
+    int (*plan)(tl_step *self, tl_error *error);
 
     /* Handles a batch of the input `taking`. */
     int (*take)(tl_step *self, const tl_batch *batch, tl_error *error);
@@ -129,8 +129,8 @@ static inline bool tl_step_is_checking(const tl_step *self)
 
 static inline tl_schema tl_step_input(const tl_step *self, size_t input)
 {
-    const tl_step_path *channel = self->inputs[input];
-    return channel->from->outputs[channel->link->output].columns;
+    const tl_step_path *path = self->inputs[input];
+    return path->from->outputs[path->link->output].columns;
 }
 
 /* Finds a setting that several kinds share. It is all zeros if the kind has no such key. */
@@ -182,11 +182,12 @@ int tl_flow_check_paths(tl_task *task, tl_error *error);
 
 #define TL_PIPELINE "SSIS.Pipeline" /* the subcomponent of its messages */
 
-/* Passes a result on. A failure goes back through every step above the one that it began in, and
- * only that one is the culprit. */
+/* Returns `result`. A failure goes back through every step above the one that it began in, so this
+ * records only the first step as the one that failed. */
 int tl_step_blame(const tl_step *step, int result);
 
-/* Whether the rows of its first input wait for the end of its second, and the taking of those. */
+/* Some steps make the rows of their first input wait until the second has ended. Catching up
+ * delivers the rows that waited. */
 bool tl_step_has_second_first(const tl_step *step);
 int tl_step_catch_up(tl_step *step, tl_error *error);
 

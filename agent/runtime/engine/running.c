@@ -74,7 +74,7 @@ static void handle_waiting_events(tl_context *self)
 
 static void report_error(tl_context *self, const tl_error *error, bool heard)
 {
-    tapline_event event = {TAPLINE_ERROR, error->text, .subcomponent = self->culprit};
+    tapline_event event = {TAPLINE_ERROR, error->text, .subcomponent = self->failed_component};
     tl_context_announce(self, &event);
     for (tl_context *each = self; each; each = next_listener(each, TL_ON_ERROR))
         each->errors++;
@@ -105,7 +105,7 @@ static tapline_outcome perform(tl_context *self)
     tl_scope_record(&self->scope, self->recording);
     run_handlers(self, TL_ON_PRE_EXECUTE, &plain);
     int result = 0;
-    if (!tl_context_has_failed(self) && (result = tl_context_settle(self, &error)) == 0)
+    if (!tl_context_has_failed(self) && (result = tl_context_resolve(self, &error)) == 0)
         result = self->task->kind->run(self, &error);
     handle_waiting_events(self);
     tl_buffer_free(&events);
@@ -165,7 +165,7 @@ int tl_context_run_package(tl_context *self, const tl_scope *scope, tl_error *er
 typedef struct {
     tapline_outcome outcome;
     bool recovers; /* it runs even though its container has failed */
-} turn;
+} task_state;
 
 static int test_link(const tl_context *self, const tl_edge *link, tapline_outcome outcome,
                      bool *holds, tl_error *error)
@@ -177,7 +177,8 @@ static int test_link(const tl_context *self, const tl_edge *link, tapline_outcom
     return tl_scope_test(&self->scope, link->condition, holds, error);
 }
 
-static int decide(const tl_context *self, size_t index, turn *turns, bool *runs, tl_error *error)
+static int decide(const tl_context *self, size_t index, task_state *states, bool *runs,
+                  tl_error *error)
 {
     const tl_graph *graph = &self->task->precedence;
     const tl_task *task = &self->task->tasks[index];
@@ -186,17 +187,17 @@ static int decide(const tl_context *self, size_t index, turn *turns, bool *runs,
         if (link->to != index)
             continue;
         bool holds;
-        int result = test_link(self, link, turns[link->from].outcome, &holds, error);
+        int result = test_link(self, link, states[link->from].outcome, &holds, error);
         if (result < 0)
             return result;
         links++;
         held += holds;
-        turns[index].recovers |=
-            holds && (link->outcome != TL_AFTER_SUCCESS || turns[link->from].recovers);
+        states[index].recovers |=
+            holds && (link->outcome != TL_AFTER_SUCCESS || states[link->from].recovers);
     }
     *runs =
         (held == links || (held && task->after_any)) &&
-        (turns[index].recovers || self->scope.package->keep_going || !tl_context_has_failed(self));
+        (states[index].recovers || self->scope.package->keep_going || !tl_context_has_failed(self));
     return *runs && task->condition ? tl_scope_test(&self->scope, task->condition, runs, error) : 0;
 }
 
@@ -204,14 +205,14 @@ int tl_context_run_tasks(tl_context *self, tl_error *error)
 {
     const tl_graph *graph = &self->task->precedence;
     tl_arena arena = {0};
-    turn *turns = tl_arena_array(&arena, graph->count, sizeof *turns);
-    int result = turns ? tl_context_check_canceled(self, error) : tl_fail_memory(error);
+    task_state *states = tl_arena_array(&arena, graph->count, sizeof *states);
+    int result = states ? tl_context_check_canceled(self, error) : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < graph->count; i++) {
         size_t index = graph->order[i];
         bool runs = false;
-        if ((result = decide(self, index, turns, &runs, error)) == 0 && runs)
-            turns[index].outcome = run_task(self, &self->scope, &self->task->tasks[index]);
-        if (turns[index].outcome == TAPLINE_CANCELED)
+        if ((result = decide(self, index, states, &runs, error)) == 0 && runs)
+            states[index].outcome = run_task(self, &self->scope, &self->task->tasks[index]);
+        if (states[index].outcome == TAPLINE_CANCELED)
             result = tl_fail(error, -ECANCELED, "canceled");
     }
     tl_arena_free(&arena);

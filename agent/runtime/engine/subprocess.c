@@ -16,7 +16,7 @@
 #include "proto/base/file.h"
 #include "proto/value/digits.h"
 
-enum { OUT, ERR, STREAMS, GRACE_SECONDS = 5, LAST_WORDS_MAX = 300 };
+enum { OUT, ERR, STREAMS, GRACE_SECONDS = 5, LAST_LINE_MAX = 300 };
 
 typedef struct {
     const tl_subprocess *process;
@@ -25,7 +25,7 @@ typedef struct {
     int status;
     struct pollfd pipes[STREAMS];
     tl_lines lines[STREAMS];
-    char last_words[LAST_WORDS_MAX]; /* on stderr */
+    char last_line[LAST_LINE_MAX]; /* on stderr */
     bool timed_out;
 } child;
 
@@ -98,14 +98,14 @@ static int start(child *self, tl_error *error)
 }
 
 /* Only a whole line will do: a part of one could hold a part of a secret, which is not hidden. */
-static void note_last_words(child *self, tl_span text, bool starts_line)
+static void note_last_line(child *self, tl_span text, bool starts_line)
 {
     const char *end = memrchr(text.data, '\n', text.size);
     tl_span lines = tl_span_trimmed(tl_span_first(text, end ? (size_t)(end - text.data) : 0));
     const char *before = memrchr(lines.data, '\n', lines.size);
     tl_span line = tl_span_after(lines, before ? (size_t)(before + 1 - lines.data) : 0);
-    if (line.size && line.size < LAST_WORDS_MAX && (before || starts_line))
-        *(char *)mempcpy(self->last_words, line.data, line.size) = '\0';
+    if (line.size && line.size < LAST_LINE_MAX && (before || starts_line))
+        *(char *)mempcpy(self->last_line, line.data, line.size) = '\0';
 }
 
 static size_t read_stream(child *self, int stream)
@@ -119,7 +119,7 @@ static size_t read_stream(child *self, int stream)
     tl_span text = {data, got > 0 ? (size_t)got : 0};
     tl_buffer *capture = self->process->captures[stream];
     if (!capture && stream == ERR)
-        note_last_words(self, text, self->lines[ERR].line_size == 0);
+        note_last_line(self, text, self->lines[ERR].line_size == 0);
     if (!capture)
         tl_lines_add(&self->lines[stream], text);
     else if (capture->size <= TL_CAPTURE_MAX)
@@ -140,8 +140,8 @@ static void finish_stream(child *self, int stream)
     tl_lines_finish(&self->lines[stream]);
 }
 
-/* Its caller refuses that, so there is no use in reading on. */
-static bool has_said_too_much(const child *self)
+/* The caller refuses output over the limit, so there is no use in reading more. */
+static bool capture_is_full(const child *self)
 {
     for (int stream = 0; stream < STREAMS; stream++)
         if (self->process->captures[stream] &&
@@ -153,21 +153,21 @@ static bool has_said_too_much(const child *self)
 static void watch(child *self)
 {
     int64_t began = tl_clock(), told_to_end = 0;
-    int patience = 1;
+    int wait_ms = 1;
     while (waitpid(self->pid, &self->status, WNOHANG) == 0) {
         int64_t now = tl_clock(), timeout = self->process->timeout;
         self->timed_out = timeout > 0 && (now - began) / TL_SECOND >= timeout;
         if (told_to_end && now - told_to_end > GRACE_SECONDS * TL_SECOND) {
             kill(-self->pid, SIGKILL);
-        } else if (!told_to_end && (self->timed_out || has_said_too_much(self) ||
+        } else if (!told_to_end && (self->timed_out || capture_is_full(self) ||
                                     tl_context_check_canceled(self->context, NULL) < 0)) {
             kill(-self->pid, SIGTERM);
             told_to_end = now;
         }
-        /* It is likeliest to end just after its pipes have stirred. */
-        bool stirred = poll(self->pipes, STREAMS, patience) > 0;
-        patience = stirred ? 1 : patience < 64 ? 2 * patience : patience;
-        for (int stream = 0; stirred && stream < STREAMS; stream++)
+        /* The child is likeliest to end just after it has written or closed a pipe. */
+        bool readable = poll(self->pipes, STREAMS, wait_ms) > 0;
+        wait_ms = readable ? 1 : wait_ms < 64 ? 2 * wait_ms : wait_ms;
+        for (int stream = 0; readable && stream < STREAMS; stream++)
             if (self->pipes[stream].revents)
                 read_stream(self, stream);
     }
@@ -179,7 +179,7 @@ static int judge(const child *self, tl_error *error)
     int signal = WIFSIGNALED(self->status) ? WTERMSIG(self->status) : 0;
     int code = signal ? 128 + signal : WEXITSTATUS(self->status);
     tapline_exit_status(self->context->recording, code, signal);
-    if (has_said_too_much(self))
+    if (capture_is_full(self))
         return 0;
     if (self->timed_out)
         tl_error_set(error, "the command was ended after %" PRId64 " s", process->timeout);
@@ -189,8 +189,8 @@ static int judge(const child *self, tl_error *error)
         tl_error_set(error, "the command exited with status %d", code);
     else
         return tl_context_check_canceled(self->context, error);
-    if (*self->last_words)
-        tl_error_append(error, ": %s", self->last_words);
+    if (*self->last_line)
+        tl_error_append(error, ": %s", self->last_line);
     return -ECHILD;
 }
 

@@ -33,10 +33,10 @@ int tl_context_enter(tl_context *self, tl_context *parent, const tl_scope *outer
     return tl_at(task->element.place, result, error);
 }
 
-int tl_context_settle(tl_context *self, tl_error *error)
+int tl_context_resolve(tl_context *self, tl_error *error)
 {
-    return tl_scope_settle(&self->scope, &self->task->element, self->task->kind->keys,
-                           self->settings, error);
+    return tl_scope_resolve(&self->scope, &self->task->element, self->task->kind->keys,
+                            self->settings, error);
 }
 
 int tl_context_is_disabled(const tl_context *self, bool *disabled, tl_error *error)
@@ -44,7 +44,7 @@ int tl_context_is_disabled(const tl_context *self, bool *disabled, tl_error *err
     static const tl_key keys[] = {{"disabled", TL_KEY_BOOL}, {0}};
     tl_setting settings[TL_KEYS_MAX];
     tl_element element = {.settings = {self->task->disabled}};
-    int result = tl_scope_settle(&self->scope, &element, keys, settings, error);
+    int result = tl_scope_resolve(&self->scope, &element, keys, settings, error);
     *disabled = result == 0 && tl_setting_is_on(settings, false);
     return result;
 }

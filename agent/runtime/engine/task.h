@@ -1,4 +1,4 @@
-/* task.h - what a kind of task is, and what one is given. Each file in tasks/ defines one. */
+/* task.h - the context in which a task is checked or run. The kinds are in tasks/. */
 #ifndef TL_RUNTIME_ENGINE_TASK_H
 #define TL_RUNTIME_ENGINE_TASK_H
 
@@ -30,13 +30,13 @@ typedef struct tl_context {
 
     const tl_execution *execution; /* NULL in a check */
     tapline_task *recording;
-    const char *culprit; /* the component that made it fail */
-    bool forgiving;      /* the row that is being located does not make it fail */
-    size_t errors;       /* its own, and those of the tasks inside it */
-    uint32_t passes;     /* that a loop has begun */
-    bool in_handler;     /* where events raise no handlers */
-    bool unsure_names;   /* a source of this flow has named its columns by what could be a row */
-    tl_buffer *events;   /* that wait for their handlers */
+    const char *failed_component; /* its name, or NULL */
+    bool tolerating;              /* the row that is being located does not make it fail */
+    size_t errors;                /* its own, and those of the tasks inside it */
+    uint32_t passes;              /* that a loop has begun */
+    bool in_handler;              /* where events raise no handlers */
+    bool unsure_names; /* a source of this flow has named its columns by what could be a row */
+    tl_buffer *events; /* that wait for their handlers */
     struct tl_db *databases; /* that it has open */
 } tl_context;
 
@@ -100,7 +100,7 @@ int tl_context_enter(tl_context *self, tl_context *parent, const tl_scope *outer
                      const tl_task *task, tl_arena *arena, tl_error *error);
 
 /* Both return 0, TL_NOT_YET or a failure. */
-int tl_context_settle(tl_context *self, tl_error *error);
+int tl_context_resolve(tl_context *self, tl_error *error);
 int tl_context_is_disabled(const tl_context *self, bool *disabled, tl_error *error);
 
 /* Opens the scope that a handler's is inside: its owner's, and the event's System variables. A

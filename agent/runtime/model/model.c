@@ -84,20 +84,20 @@ int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema
 
 /* ---- What keeps an SSIS package from running ---- */
 
-static bool stands(const tl_obstacle *obstacle, const tl_arguments *arguments)
+static bool stands(const tl_diagnostic *diagnostic, const tl_arguments *arguments)
 {
-    return !obstacle->script ||
+    return !diagnostic->script ||
            (arguments &&
-            !tl_redirection_find(arguments->scripts, obstacle->script, !obstacle->named));
+            !tl_redirection_find(arguments->scripts, diagnostic->script, !diagnostic->named));
 }
 
 int tl_package_vet(const tl_package *self, const tl_arguments *arguments, tl_buffer *report,
                    tl_error *error)
 {
-    const tl_obstacle *first = NULL;
+    const tl_diagnostic *first = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < self->obstacle_count; i++) {
-        const tl_obstacle *each = &self->obstacles[i];
+    for (size_t i = 0; i < self->diagnostic_count; i++) {
+        const tl_diagnostic *each = &self->diagnostics[i];
         if (!stands(each, arguments))
             continue;
         if (report)

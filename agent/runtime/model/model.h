@@ -45,7 +45,7 @@ typedef struct {
     bool of_project; /* set by tl_package_identify */
 } tl_argument;
 
-/* Something that the package's author had, and what stands for it here. */
+/* A path, connection or script of the package's author, and what replaces it on this machine. */
 typedef struct {
     const char *from, *to;
 } tl_redirection;
@@ -166,8 +166,8 @@ typedef struct tl_task {
     struct tl_task *tasks; /* of a container */
     tl_graph precedence;
 
-    /* Of an execute package, in place of its 'file': a package that is the loader's to free, or the
-     * computed name of one in a project. */
+    /* An execute package task may have one of these in place of its 'file': a package that the
+     * loader owns, or an expression that names a package in `project`. */
     tl_package *child;
     const tl_node *child_name;
     tl_project *project;
@@ -180,13 +180,13 @@ typedef struct {
     const tl_node *string; /* for ODBC, and may be computed; NULL if the user must give one */
 } tl_connection;
 
-/* Something in an SSIS package that cannot be done as its author meant. */
+/* A part of an SSIS package that cannot be run as its author meant. */
 typedef struct {
     const char *text;   /* with its place */
-    const char *script; /* the script task that a command would clear it for, or NULL */
-    bool named;         /* that is another kind of task, so `*` does not stand for it */
+    const char *script; /* the task whose --script-task command would clear it, or NULL */
+    bool named;         /* that task is no script task, so `*` does not stand for it */
     bool minor;         /* the package runs in spite of it */
-} tl_obstacle;
+} tl_diagnostic;
 
 struct tl_package {
     tl_arena arena;
@@ -204,12 +204,13 @@ struct tl_package {
     int (*load)(tl_project *project, const char *file, tl_span text, tl_package **package,
                 tl_error *error);
 
-    /* An SSIS package states its paths' columns. Its tasks are not whole if it has obstacles. */
+    /* An SSIS package states its paths' columns. Its tasks may be incomplete if any was rejected.
+     */
     bool is_ssis;
     tl_project project; /* a copy, if a task computes the name of its child */
     tl_package_paths paths;
-    const tl_obstacle *obstacles; /* its children's too */
-    size_t obstacle_count;
+    const tl_diagnostic *diagnostics; /* its children's too */
+    size_t diagnostic_count;
 };
 
 void tl_package_free(tl_package *self); /* takes NULL */

@@ -6,8 +6,8 @@
 #include "proto/expr/expr.h"
 #include "proto/rows/builder.h"
 
-/* Not a failure, but a check's answer where it cannot see: into a pipe, or past a variable that
- * an earlier task will set. What depends on it is checked when its task begins. */
+/* A check returns this when it cannot know something yet, such as the columns in a pipe or a
+ * variable that an earlier task will set. It is no failure: the task is checked when it begins. */
 #define TL_NOT_YET 1
 
 #define TL_WORKING_FOLDER ""
@@ -35,13 +35,13 @@ typedef struct {
     const tl_declaration *declaration;
     const struct tl_scope *scope; /* that declares it */
     tl_buffer text;               /* holds a text that was assigned */
-    tl_recordset *rows;           /* that it holds besides, or NULL */
+    tl_recordset *rows;           /* if the variable holds rows; else NULL */
     const char *folder; /* that it is relative to as a file's name; NULL for the package's */
     bool sensitive;
     bool given;       /* by an argument */
     bool unknown;     /* only in a check */
     bool computing;   /* its expression is being worked out */
-    uint64_t reading; /* the last in which that was done */
+    uint64_t reading; /* the number of the last evaluation that worked it out */
 } tl_slot;
 
 #define TL_SYSTEM_VARIABLE(name, type)                                                             \
@@ -60,7 +60,7 @@ typedef struct tl_scope {
     const tl_variable **visible; /* the slots, as expressions take them */
     const tl_locale *locale;     /* for their casts, or NULL */
 
-    /* In a check: what cannot be trusted to be as it is now when the task begins. */
+    /* In a check, these say that files or variables may change before the task begins. */
     bool files_unknown, values_unknown;
 } tl_scope;
 

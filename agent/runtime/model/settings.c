@@ -28,8 +28,8 @@ const char *tl_scope_base_folder(const tl_scope *self, const tl_expr *expr, tl_s
     return NULL;
 }
 
-/* Counts the expressions that were asked for. Each works a variable out once, however many of the
- * variables that it reads read that one. */
+/* This numbers the evaluations. One evaluation works each variable out only once, even if several
+ * other variables read it. */
 static _Thread_local uint64_t reading;
 
 static int refresh(tl_slot *self, int depth, tl_error *error);
@@ -190,7 +190,8 @@ static int resolve_file(const tl_scope *self, const char *folder, tl_setting *se
     return TL_NOT_YET;
 }
 
-static int settle(const tl_scope *self, const tl_key *key, tl_setting *setting, tl_error *error)
+static int resolve_setting(const tl_scope *self, const tl_key *key, tl_setting *setting,
+                           tl_error *error)
 {
     const tl_node *node = setting->node;
     tl_datum datum;
@@ -206,15 +207,15 @@ static int settle(const tl_scope *self, const tl_key *key, tl_setting *setting, 
                  error);
 }
 
-int tl_scope_settle(const tl_scope *self, const tl_element *element, const tl_key *keys,
-                    tl_setting settings[TL_KEYS_MAX], tl_error *error)
+int tl_scope_resolve(const tl_scope *self, const tl_element *element, const tl_key *keys,
+                     tl_setting settings[TL_KEYS_MAX], tl_error *error)
 {
     int outcome = 0;
     for (size_t i = 0; keys[i].name; i++) {
         settings[i] = (tl_setting){.node = element->settings[i]};
         if (!settings[i].node || !tl_key_is_single(&keys[i]))
             continue;
-        int result = settle(self, &keys[i], &settings[i], error);
+        int result = resolve_setting(self, &keys[i], &settings[i], error);
         if (result < 0)
             return result;
         outcome |= result;

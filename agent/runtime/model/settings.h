@@ -13,8 +13,9 @@ void tl_scope_record(const tl_scope *self, tapline_task *task);
 int tl_scope_compile(const tl_scope *self, const tl_node *node, tl_schema columns, tl_expr **expr,
                      tl_error *error);
 
-/* Whoever wrote the start of a file's name decides which folder it is relative to. Gives the folder
- * of a value that `path` starts with and that `expr`, if there is one, reads; else NULL. */
+/* A file's name is relative to the folder of whoever wrote its start. This looks for a variable
+ * that `path` starts with and that `expr`, if given, reads. It returns that one's folder, or NULL.
+ */
 const char *tl_scope_base_folder(const tl_scope *self, const tl_expr *expr, tl_span path);
 
 /* These return 0, TL_NOT_YET or a failure. The value of a node that is not computed is its text.
@@ -45,7 +46,7 @@ static inline int tl_setting_choose(const tl_setting *self, const char *const *w
 }
 
 /* Works out a setting for each key. Returns 0, TL_NOT_YET or a failure. */
-int tl_scope_settle(const tl_scope *self, const tl_element *element, const tl_key *keys,
-                    tl_setting settings[TL_KEYS_MAX], tl_error *error);
+int tl_scope_resolve(const tl_scope *self, const tl_element *element, const tl_key *keys,
+                     tl_setting settings[TL_KEYS_MAX], tl_error *error);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
     tl_context *context;
     const tl_graph *graph;
     tl_step *steps;
-    tl_step_path *channels;
+    tl_step_path *paths;
 } flow;
 
 /* ---- Building ---- */
@@ -47,18 +47,18 @@ static int build(flow *self, tl_context *context, tl_error *error)
         .context = context,
         .graph = graph,
         .steps = tl_arena_array(context->arena, graph->count, sizeof *self->steps),
-        .channels = tl_arena_array(context->arena, graph->link_count, sizeof *self->channels),
+        .paths = tl_arena_array(context->arena, graph->link_count, sizeof *self->paths),
     };
-    if (!self->steps || !self->channels)
+    if (!self->steps || !self->paths)
         return tl_fail_memory(error);
     for (size_t i = 0; i < graph->count; i++)
         if (build_step(&self->steps[i], &context->task->components[i], context) < 0)
             return tl_fail_memory(error);
     for (size_t i = 0; i < graph->link_count; i++) {
         const tl_edge *link = &graph->links[i];
-        tl_step_path *channel = &self->channels[i];
-        *channel = (tl_step_path){&self->steps[link->from], &self->steps[link->to], link};
-        channel->from->outputs[link->output].channel = channel->to->inputs[link->input] = channel;
+        tl_step_path *path = &self->paths[i];
+        *path = (tl_step_path){&self->steps[link->from], &self->steps[link->to], link};
+        path->from->outputs[link->output].path = path->to->inputs[link->input] = path;
     }
     return 0;
 }
@@ -77,8 +77,8 @@ static int each_step(const flow *self, int (*action)(tl_step *, tl_error *), tl_
 static int open_step(tl_step *step, tl_error *error)
 {
     const tl_component *component = step->component;
-    int result = tl_scope_settle(&step->context->scope, &component->element, component->kind->keys,
-                                 step->settings, error);
+    int result = tl_scope_resolve(&step->context->scope, &component->element, component->kind->keys,
+                                  step->settings, error);
     if (result != 0)
         return result;
     for (size_t i = 0; i < component->input_count; i++)
@@ -100,7 +100,7 @@ static void close_steps(const flow *self)
         tl_bad_rows_free(&step->bad);
     }
     for (size_t i = 0; i < self->graph->link_count; i++)
-        tl_backlog_free(&self->channels[i].backlog);
+        tl_backlog_free(&self->paths[i].backlog);
 }
 
 /* ---- Checking ---- */
@@ -127,12 +127,12 @@ static int check_step(tl_step *step, tl_error *error)
 {
     const tl_component_kind *kind = step->component->kind;
     int result = open_step(step, error);
-    if (result >= 0 && kind->foresee)
-        result = kind->foresee(step, error);
+    if (result >= 0 && kind->plan)
+        result = kind->plan(step, error);
     if (result == TL_NOT_YET || (step->context->lenient && result != -ENOMEM))
         result = 0;
     for (size_t i = 0; result == 0 && i < step->component->output_count; i++)
-        if (step->outputs[i].channel)
+        if (step->outputs[i].path)
             result = list_path(step, i, error);
     return result;
 }
@@ -162,11 +162,11 @@ static void record_unsure_names(tapline_path *path, tapline_field *fields, size_
 
 static int open_path(const tl_step *step, size_t output, tl_error *error)
 {
-    tl_step_path *channel = step->outputs[output].channel;
+    tl_step_path *path = step->outputs[output].path;
     tl_schema columns = step->outputs[output].columns;
     tapline_field *fields = tl_arena_array(step->context->arena, columns.width, sizeof *fields);
-    channel->views = tl_arena_array(step->context->arena, columns.width, sizeof *channel->views);
-    if (!fields || !channel->views)
+    path->views = tl_arena_array(step->context->arena, columns.width, sizeof *path->views);
+    if (!fields || !path->views)
         return tl_fail_memory(error);
     for (size_t i = 0; i < columns.width; i++) {
         const tl_field *field = &columns.fields[i];
@@ -175,14 +175,14 @@ static int open_path(const tl_step *step, size_t output, tl_error *error)
     tapline_route route = {
         .source = step->component->element.name,
         .output = step->component->outputs[output],
-        .destination = channel->to->component->element.name,
+        .destination = path->to->component->element.name,
         .secondary = output > 0,
     };
     bool unsure = step->context->unsure_names;
-    channel->recording =
+    path->recording =
         tapline_route_open(step->context->recording, &route, fields, unsure ? 0 : columns.width);
-    if (unsure && channel->recording)
-        record_unsure_names(channel->recording, fields, columns.width, step->context->arena);
+    if (unsure && path->recording)
+        record_unsure_names(path->recording, fields, columns.width, step->context->arena);
     return 0;
 }
 
@@ -190,7 +190,7 @@ static int open_paths(tl_step *step, tl_error *error)
 {
     int result = 0;
     for (size_t i = 0; result == 0 && i < step->component->output_count; i++)
-        if (step->outputs[i].channel)
+        if (step->outputs[i].path)
             result = open_path(step, i, error);
     return result;
 }
@@ -200,8 +200,8 @@ static void note_done(const tl_step *step)
     for (size_t i = 0; i < step->component->input_count; i++)
         tl_path_note_done(step->inputs[i]->recording, TL_AT_DESTINATION);
     for (size_t i = 0; i < step->component->output_count; i++)
-        if (step->outputs[i].channel)
-            tl_path_note_done(step->outputs[i].channel->recording, TL_AT_SOURCE);
+        if (step->outputs[i].path)
+            tl_path_note_done(step->outputs[i].path->recording, TL_AT_SOURCE);
 }
 
 /* Drains the steps above it first. */

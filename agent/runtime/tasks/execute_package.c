@@ -111,7 +111,7 @@ static int check(tl_context *context, tl_error *error)
     tl_scope today = context->scope;
     today.files_unknown = false;
     tl_setting settings[TL_KEYS_MAX];
-    int result = tl_scope_settle(&today, &context->task->element, keys, settings, error);
+    int result = tl_scope_resolve(&today, &context->task->element, keys, settings, error);
     if (result == 0)
         result = context->task->child_name ? load_sibling(context, &child, error)
                                            : load(context, &settings[PATH], &child, error);

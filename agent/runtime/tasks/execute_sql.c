@@ -181,7 +181,7 @@ static int run(tl_context *context, tl_error *error)
     return tl_at(context->task->element.place, result, error);
 }
 
-static int foresee_assignments(tl_context *context, tl_error *error)
+static int plan_assignments(tl_context *context, tl_error *error)
 {
     const tl_node *const *nodes = context->task->element.settings;
     const char *rows = context->settings[ROWS].text;
@@ -197,7 +197,7 @@ static int check(tl_context *context, tl_error *error)
     const tl_element *task = &context->task->element;
     char *sql;
     int result = tl_db_check_values(context, task->settings[PARAMETERS], error);
-    if (result < 0 || (result = tl_at(task->place, foresee_assignments(context, error), error)) < 0)
+    if (result < 0 || (result = tl_at(task->place, plan_assignments(context, error), error)) < 0)
         return result;
     if (!task->settings[SQL] == !task->settings[PATH])
         return tl_refuse(task->place, error, "this task needs either 'sql' or 'file'");

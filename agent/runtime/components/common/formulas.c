@@ -33,9 +33,9 @@ int tl_formulas_open(tl_formulas *self, const tl_step *step, tl_schema inherited
 /* Makes `field` what it is converted to. */
 static int add_conversion(tl_formulas *self, tl_formula *formula, tl_field *field, tl_error *error)
 {
-    const tl_node *type = formula->recipe.type;
+    const tl_node *type = formula->spec.type;
     int result = tl_column_type_parse(type->text, &formula->type, error);
-    formula->type.drops_zeros = formula->recipe.drops_zeros;
+    formula->type.drops_zeros = formula->spec.drops_zeros;
     if (result == 0)
         result =
             tl_conversion_new(*field, &formula->type, &self->locale, &formula->conversion, error);
@@ -43,27 +43,27 @@ static int add_conversion(tl_formulas *self, tl_formula *formula, tl_field *fiel
     return tl_at(type->place, result, error);
 }
 
-int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_recipe recipe,
+int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_column_spec spec,
                     tl_error *error)
 {
     tl_formula *formula = &self->items[self->count++];
-    formula->recipe = recipe;
-    int result = tl_dispositions_read(step, recipe.on_error, recipe.on_truncation,
+    formula->spec = spec;
+    int result = tl_dispositions_read(step, spec.on_error, spec.on_truncation,
                                       &formula->dispositions, error);
-    if (result == 0 && recipe.value) {
-        tl_node text = tl_expression_node(recipe.value);
+    if (result == 0 && spec.value) {
+        tl_node text = tl_expression_node(spec.value);
         result = tl_step_compile(step, &text, input, &self->locale, &formula->expr, error);
     }
     if (result < 0)
         return result;
-    tl_field field = formula->expr ? tl_expr_type(formula->expr) : input.fields[recipe.from];
+    tl_field field = formula->expr ? tl_expr_type(formula->expr) : input.fields[spec.from];
     if (formula->expr)
-        field.name = recipe.entry->name;
-    if (recipe.type && (result = add_conversion(self, formula, &field, error)) < 0)
+        field.name = spec.entry->name;
+    if (spec.type && (result = add_conversion(self, formula, &field, error)) < 0)
         return result;
-    const char *name = recipe.name ? recipe.name->text : recipe.entry->name;
+    const char *name = spec.name ? spec.name->text : spec.entry->name;
     if ((result = tl_row_shape_place(&self->shape, name, field, error)) < 0)
-        return tl_at(recipe.entry->place, result, error);
+        return tl_at(spec.entry->place, result, error);
     formula->column = (size_t)result;
     return 0;
 }
@@ -78,7 +78,7 @@ static int evaluate(const tl_formulas *self, const tl_formula *formula, tl_step 
             tl_expr_reason(formula->expr, row) ? tl_bad_rows_note(step, row, fault) : NULL;
         if (!why)
             continue;
-        const tl_node *entry = formula->recipe.entry;
+        const tl_node *entry = formula->spec.entry;
         tl_expr_explain(formula->expr, batch, row, why);
         tl_error_prefix(why, "cannot derive '%s' (%s:%zu)", entry->name, entry->place.file,
                         entry->place.line);
@@ -112,7 +112,7 @@ int tl_formulas_compute(tl_formulas *self, tl_step *step, const tl_batch *batch,
     for (const tl_formula *formula = self->items; formula < self->items + self->count; formula++) {
         tl_column *column = &self->shape.columns[formula->column];
         if (!formula->expr)
-            *column = batch->columns[formula->recipe.from];
+            *column = batch->columns[formula->spec.from];
         if ((formula->expr && evaluate(self, formula, step, batch, column) < 0) ||
             (formula->conversion && convert(self, formula, step, batch->rows, column) < 0))
             return tl_fail_memory(error);

@@ -17,10 +17,10 @@ typedef struct {
     const tl_node *type, *on_error, *on_truncation;
     const tl_node *name; /* of the result, in place of the entry's */
     bool drops_zeros;    /* as in tl_column_type */
-} tl_recipe;
+} tl_column_spec;
 
 typedef struct {
-    tl_recipe recipe;
+    tl_column_spec spec;
     tl_expr *expr;
     tl_column_type type;
     tl_conversion *conversion;
@@ -28,7 +28,7 @@ typedef struct {
     size_t column; /* of the output */
 } tl_formula;
 
-/* The owner sets the members above the gap. */
+/* The component sets the two codes and the locale, before it adds a formula. */
 typedef struct {
     uint32_t error_code, truncation_code;
     tl_locale locale;
@@ -54,7 +54,7 @@ static inline tl_node tl_expression_node(const tl_node *node)
 /* `inherited` are the first columns of the output: the input's, or none. */
 int tl_formulas_open(tl_formulas *self, const tl_step *step, tl_schema inherited, size_t count,
                      tl_error *error);
-int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_recipe recipe,
+int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_column_spec spec,
                     tl_error *error);
 
 /* Fills the shape's columns, and notes the step's bad rows. */

@@ -98,7 +98,7 @@ static int open_destination(tl_step *step, tl_error *error)
     return tl_at(settings[TABLE].node->place, result, error) ?: choose_targets(step, error);
 }
 
-static int foresee(tl_step *step, tl_error *error)
+static int plan(tl_step *step, tl_error *error)
 {
     return tl_db_open(step->context, &step->settings[CONNECTION], TL_DB_LOADING, NULL, error);
 }
@@ -125,7 +125,7 @@ const tl_component_kind tl_database_destination = {
     .error_output = "Database Destination Error Output",
     .state_size = sizeof(tl_db_writer),
     .open = open_destination,
-    .foresee = foresee,
+    .plan = plan,
     .take = take,
     .commit = tl_step_announce_written,
     .close = close_destination,

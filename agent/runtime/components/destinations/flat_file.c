@@ -223,7 +223,7 @@ static int add_column(tl_step *step, const tl_node *entry, tl_error *error)
         (!blank.boolean && (result = tl_column_find(input, found[0], entry, error)) < 0) ||
         (result = tl_formulas_add(
              &self->columns, step, input,
-             (tl_recipe){entry, blank.boolean ? &nothing : NULL, (size_t)result, found[1]},
+             (tl_column_spec){entry, blank.boolean ? &nothing : NULL, (size_t)result, found[1]},
              error)) < 0 ||
         !found[1])
         return result;
@@ -336,7 +336,7 @@ static int open_destination(tl_step *step, tl_error *error)
 }
 
 /* Whether the file can be written does not depend on the columns, so it is tried here. */
-static int foresee(tl_step *step, tl_error *error)
+static int plan(tl_step *step, tl_error *error)
 {
     const char *path = step->settings[TL_FLAT_PATH].text;
     if (!path || tl_flat_file_is_stream(path))
@@ -391,7 +391,7 @@ const tl_component_kind tl_flat_file_destination = {
     .inputs = 1,
     .state_size = sizeof(destination),
     .open = open_destination,
-    .foresee = foresee,
+    .plan = plan,
     .take = take,
     .drain = drain,
     .commit = commit,

@@ -78,7 +78,7 @@ static int open_reference(tl_step *step, tl_schema *columns, tl_error *error)
         return 0;
     }
     tl_db_request request = {&step->settings[CONNECTION], .query = &step->settings[QUERY]};
-    request.questions = self->cache ? step->settings[ON].node->count : 0;
+    request.key_count = self->cache ? step->settings[ON].node->count : 0;
     int result = read_types(step, &request.declared, error);
     if (result == 0)
         result = tl_db_reader_open(step->context, &request, &self->reader, error);
@@ -120,7 +120,7 @@ static int choose_for_misses(tl_step *step, tl_error *error)
     lookup *self = step->state;
     const tl_setting *way = &step->settings[NO_MATCH];
     int choice = way->text ? tl_node_choose(way->node, way->text, ways, error)
-                           : !step->outputs[UNMATCHED].channel;
+                           : !step->outputs[UNMATCHED].path;
     self->misses_are_errors = choice == 1;
     return choice < 0 ? choice : 0;
 }
@@ -184,7 +184,7 @@ static int ask(tl_step *step, size_t row, uint32_t *answer, tl_error *error)
     tl_batch first;
     int result =
         tl_context_check_canceled(step->context, error)
-            ?: tl_db_reader_ask(self->reader, self->keys[ROWS].columns, row, &first, error);
+            ?: tl_db_reader_look_up(self->reader, self->keys[ROWS].columns, row, &first, error);
     if (result < 0 && result != -ECANCELED)
         tl_step_locate_input(step, row, error);
     *answer = result == 0 && first.rows ? (uint32_t)tl_builder_rows(&self->kept) : TL_NO_ROW;

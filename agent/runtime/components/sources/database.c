@@ -33,8 +33,8 @@ static int add_column(tl_step *step, const tl_node *entry, tl_schema read, tl_er
     int result = tl_entry_read(step, entry, entry_keys, found, error);
     if (result < 0 || (result = tl_column_find(read, found[1], entry, error)) < 0)
         return result;
-    tl_recipe recipe = {entry, NULL, (size_t)result, found[0], found[2], found[3]};
-    return tl_formulas_add(&((source *)step->state)->typed, step, read, recipe, error);
+    tl_column_spec spec = {entry, NULL, (size_t)result, found[0], found[2], found[3]};
+    return tl_formulas_add(&((source *)step->state)->typed, step, read, spec, error);
 }
 
 static int choose_columns(tl_step *step, tl_schema read, tl_error *error)

@@ -67,8 +67,8 @@ static int declare_column(tl_step *step, const tl_node *entry, tl_error *error)
     tl_value skipped = {0};
     if ((result = tl_node_read(found[7], TL_BOOL, &skipped, error)) < 0 || skipped.boolean)
         return result;
-    tl_recipe recipe = {entry, NULL, index, found[0], found[1], found[2], found[6]};
-    return tl_formulas_add(&self->typed, step, tl_row_shape_schema(&self->texts), recipe, error);
+    tl_column_spec spec = {entry, NULL, index, found[0], found[1], found[2], found[6]};
+    return tl_formulas_add(&self->typed, step, tl_row_shape_schema(&self->texts), spec, error);
 }
 
 static int declare_columns(tl_step *step, const tl_node *map, tl_error *error)

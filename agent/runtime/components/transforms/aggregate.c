@@ -81,7 +81,7 @@ static int measure_open(measure *self, const tl_step *step, measure_kind kind, i
 
 /* Makes an average of exact numbers a double, or gives it the places of a decimal, as near as it
  * can. */
-static void measure_aim_at(measure *self, tl_field wanted)
+static void measure_set_type(measure *self, tl_field wanted)
 {
     int least = self->input.scale;
     if (tl_type_is_real(wanted.type))
@@ -319,7 +319,7 @@ static int add_column(tl_step *step, const char *name, int function, const tl_no
                                    : measure_open(&self->measures[index], step,
                                                   (measure_kind)function, column, error);
     if (result == 0 && wanted)
-        measure_aim_at(&self->measures[index], *wanted);
+        measure_set_type(&self->measures[index], *wanted);
     if (result == 0)
         result = tl_row_shape_place(
             &self->shape, name,

@@ -131,7 +131,7 @@ static int take(tl_step *step, const tl_batch *batch, tl_error *error)
     int result = 0;
     for (size_t i = 0; result == 0 && i < self->count; i++) {
         const uint8_t *taken = (const uint8_t *)self->branches[i].taken.data;
-        size_t count = 0, end = step->outputs[i].channel ? step->bad.limit : 0;
+        size_t count = 0, end = step->outputs[i].path ? step->bad.limit : 0;
         for (size_t row = 0; row < end; row++) {
             rows[count] = (uint32_t)row;
             count += tl_bit(taken, row);

@@ -42,7 +42,7 @@ static int open_command(tl_step *step, tl_error *error)
     return tl_at(settings[SQL].node->place, result, error);
 }
 
-static int foresee(tl_step *step, tl_error *error)
+static int plan(tl_step *step, tl_error *error)
 {
     return tl_db_open(step->context, &step->settings[CONNECTION], TL_DB_LOADING, NULL, error);
 }
@@ -57,8 +57,8 @@ static int take(tl_step *step, const tl_batch *batch, tl_error *error)
         int outcome = tl_db_statement_set_row(&self->statement, values.columns, row, error)
                           ?: tl_db_statement_execute(&self->statement, error);
         SQLFreeStmt(self->statement.handle, SQL_CLOSE);
-        bool forgivable = outcome == -EDOM && tl_db_is_in_transaction(self->db);
-        tl_fault fault = {forgivable ? step->dispositions.on_error : TL_FAIL, CONSTRAINT_BROKEN};
+        bool tolerable = outcome == -EDOM && tl_db_is_in_transaction(self->db);
+        tl_fault fault = {tolerable ? step->dispositions.on_error : TL_FAIL, CONSTRAINT_BROKEN};
         tl_error *why = outcome < 0 ? tl_bad_rows_note(step, row, fault) : NULL;
         if (why)
             tl_bad_rows_explain_refusal(step, self->db->name, error, why);
@@ -84,7 +84,7 @@ const tl_component_kind tl_database_command = {
     .error_output = "Database Command Error Output",
     .state_size = sizeof(command),
     .open = open_command,
-    .foresee = foresee,
+    .plan = plan,
     .take = take,
     .close = close_command,
     .locate = tl_step_locate_input,

@@ -16,23 +16,23 @@ static const tl_key keys[] = {
     {0},
 };
 
-static int read_recipe(const tl_step *step, const tl_node *entry, tl_recipe *recipe,
-                       tl_error *error)
+static int read_spec(const tl_step *step, const tl_node *entry, tl_column_spec *spec,
+                     tl_error *error)
 {
     static const tl_key entry_keys[] = {
         {"value", .required = true}, {"type"}, {"on_error"}, {"on_truncation"}, {0},
     };
     const tl_node *found[TL_COUNT(entry_keys)] = {0};
     int result = tl_entry_read(step, entry, entry_keys, found, error);
-    *recipe = (tl_recipe){entry, found[0], 0, found[1], found[2], found[3]};
+    *spec = (tl_column_spec){entry, found[0], 0, found[1], found[2], found[3]};
     return result;
 }
 
 static int add_derived(tl_step *step, const tl_node *entry, tl_error *error)
 {
-    tl_recipe recipe;
-    return read_recipe(step, entry, &recipe, error)
-               ?: tl_formulas_add(step->state, step, tl_step_input(step, 0), recipe, error);
+    tl_column_spec spec;
+    return read_spec(step, entry, &spec, error)
+               ?: tl_formulas_add(step->state, step, tl_step_input(step, 0), spec, error);
 }
 
 static int add_converted(tl_step *step, const tl_node *entry, tl_error *error)
@@ -47,9 +47,9 @@ static int add_converted(tl_step *step, const tl_node *entry, tl_error *error)
     if (result < 0 || (result = tl_node_read(found[4], TL_BOOL, &drops, error)) < 0 ||
         (result = tl_column_find(input, found[1], entry, error)) < 0)
         return result;
-    tl_recipe recipe = {entry,    NULL,     (size_t)result, found[0],
-                        found[2], found[3], NULL,           drops.boolean};
-    return tl_formulas_add(step->state, step, input, recipe, error);
+    tl_column_spec spec = {entry,    NULL,     (size_t)result, found[0],
+                           found[2], found[3], NULL,           drops.boolean};
+    return tl_formulas_add(step->state, step, input, spec, error);
 }
 
 static int open_columns(tl_step *step, tl_error *error)
@@ -69,15 +69,15 @@ static int open_columns(tl_step *step, tl_error *error)
 }
 
 /* The grammar can be checked before the columns are known. */
-static int foresee(tl_step *step, tl_error *error)
+static int plan(tl_step *step, tl_error *error)
 {
     const tl_node *map = step->component->element.settings[COLUMNS];
     int result = 0;
     for (size_t i = 0; result == 0 && !step->opened && i < map->count; i++) {
-        tl_recipe recipe;
-        if ((result = read_recipe(step, &map->items[i], &recipe, error)) == 0)
-            result = tl_at(recipe.value->place,
-                           tl_expr_check(tl_expression_node(recipe.value).text, error), error);
+        tl_column_spec spec;
+        if ((result = read_spec(step, &map->items[i], &spec, error)) == 0)
+            result = tl_at(spec.value->place,
+                           tl_expr_check(tl_expression_node(spec.value).text, error), error);
     }
     return result;
 }
@@ -100,7 +100,7 @@ const tl_component_kind tl_derived_column = {
     .error_output = "Derived Column Error Output",
     .state_size = sizeof(tl_formulas),
     .open = open_columns,
-    .foresee = foresee,
+    .plan = plan,
     .take = take,
     .close = close_columns,
     .locate = tl_step_locate_input,

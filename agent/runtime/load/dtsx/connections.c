@@ -16,7 +16,7 @@ static bool is_meant(tl_dtsx *self, const tl_xml *manager, const char *wanted)
 const tl_xml *tl_dtsx_manager(tl_dtsx *self, const tl_xml *owner, const tl_xml *setting)
 {
     if (!setting || !*setting->text) {
-        tl_dtsx_object(self, owner, "it has no connection manager");
+        tl_dtsx_reject(self, owner, "it has no connection manager");
         return NULL;
     }
     TL_XML_EACH (manager, self->root, "ConnectionManagers")
@@ -25,7 +25,7 @@ const tl_xml *tl_dtsx_manager(tl_dtsx *self, const tl_xml *owner, const tl_xml *
     for (const tl_xml *manager = self->loading->managers; manager; manager = manager->next)
         if (is_meant(self, manager, setting->text))
             return manager;
-    tl_dtsx_object(self, owner,
+    tl_dtsx_reject(self, owner,
                    "the connection manager %s is missing; a project's .conmgr files belong beside "
                    "its packages",
                    setting->text);
@@ -45,7 +45,7 @@ static tl_node *connection_string(tl_dtsx *self, const tl_xml *manager)
 
 static tl_node *refuse_kind(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
 {
-    tl_dtsx_object(self, user,
+    tl_dtsx_reject(self, user,
                    "its connection manager '%s' is of the kind %.60s, which is not supported here",
                    tl_xml_get(manager, "ObjectName"), tl_xml_get(manager, "CreationName"));
     return NULL;
@@ -68,17 +68,17 @@ bool tl_dtsx_is_retained(const tl_xml *manager)
     return tl_xml_get_flag(tl_dtsx_manager_data(manager), "Retain");
 }
 
-static void remark_on_database(tl_dtsx *self, const tl_xml *manager, const tl_node *string)
+static void warn_of_database(tl_dtsx *self, const tl_xml *manager, const tl_node *string)
 {
     if (tl_dtsx_is_retained(manager))
-        tl_dtsx_remark(self, manager,
-                       "each task connects anew, although RetainSameConnection is on, so a "
-                       "temporary table does not outlast its task");
+        tl_dtsx_warn(self, manager,
+                     "each task connects anew, although RetainSameConnection is on, so a "
+                     "temporary table does not outlast its task");
     for (const tl_xml *child = manager->children; !string && child; child = child->next)
         if (strcmp(child->name, "PropertyExpression") == 0 && strstr(child->text, "User::"))
-            tl_dtsx_remark(self, manager,
-                           "its expression is not used, so --connection holds whatever its "
-                           "variables become");
+            tl_dtsx_warn(self, manager,
+                         "its expression is not used, so --connection holds whatever its "
+                         "variables become");
 }
 
 tl_node *tl_dtsx_database(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
@@ -98,7 +98,7 @@ tl_node *tl_dtsx_database(tl_dtsx *self, const tl_xml *user, const tl_xml *manag
             tl_dtsx_grow(self, package->connections, index, sizeof(tl_connection));
         package->connections[package->connection_count++] =
             (tl_connection){manager->place, name, odbc_string(self, manager, kind)};
-        remark_on_database(self, manager, package->connections[index].string);
+        warn_of_database(self, manager, package->connections[index].string);
     }
     return tl_dtsx_text(self, user, name);
 }
@@ -112,8 +112,8 @@ tl_node *tl_dtsx_file(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
         return refuse_kind(self, user, manager);
     tl_node *file = connection_string(self, manager);
     if (!file)
-        tl_dtsx_object(self, user, "its connection manager '%s' names no file",
+        tl_dtsx_reject(self, user, "its connection manager '%s' names no file",
                        tl_xml_get(manager, "ObjectName"));
-    tl_dtsx_object_to_overrides(self, manager, "Description");
+    tl_dtsx_reject_overrides(self, manager, "Description");
     return file;
 }

@@ -1,12 +1,12 @@
-/* connections.h - the connection managers of an SSIS package and of its project. One that nothing
- * uses is no obstacle, whatever its kind. */
+/* connections.h - the connection managers of an SSIS package and of its project. A manager that
+ * nothing uses is not rejected, whatever its kind. */
 #ifndef TL_RUNTIME_LOAD_DTSX_CONNECTIONS_H
 #define TL_RUNTIME_LOAD_DTSX_CONNECTIONS_H
 
 #include "agent/runtime/load/dtsx/translator.h"
 
-/* Finds a manager by the DTSID, refId or name in a setting of `owner`. Objects, and gives NULL, if
- * there is none. */
+/* Finds a manager by the DTSID, refId or name in a setting of `owner`. Rejects the owner, and gives
+ * NULL, if there is none. */
 const tl_xml *tl_dtsx_manager(tl_dtsx *self, const tl_xml *owner, const tl_xml *setting);
 
 /* The element with a manager's own settings. */
@@ -15,7 +15,7 @@ const tl_xml *tl_dtsx_manager_data(const tl_xml *manager);
 /* Whether its tasks were meant to share one session. Takes NULL. */
 bool tl_dtsx_is_retained(const tl_xml *manager);
 
-/* Each takes NULL for the manager, objects at `user` to one of another kind, and then gives NULL.
+/* The next two return NULL if `manager` is NULL. They reject `user` if it is of the wrong kind.
  */
 
 /* The name of the package's connection that stands for it. */

@@ -26,12 +26,12 @@ static void add_constraint(tl_dtsx *self, const tl_xml *container, const tl_xml 
     long operation = tl_xml_get_number(xml, "EvalOp") ?: OUTCOME_ONLY;
     if (!find_end(container, tl_xml_get(xml, "From"), &link.from) ||
         !find_end(container, tl_xml_get(xml, "To"), &link.to)) {
-        tl_dtsx_object(self, xml, "a constraint joins %s to %s, and they are not both in it",
+        tl_dtsx_reject(self, xml, "a constraint joins %s to %s, and they are not both in it",
                        tl_xml_get(xml, "From"), tl_xml_get(xml, "To"));
         return;
     }
     if (outcome < TL_AFTER_SUCCESS || outcome > TL_AFTER_COMPLETION)
-        tl_dtsx_object_to(self, tl_xml_attribute(xml, "Value"));
+        tl_dtsx_reject_value(self, tl_xml_attribute(xml, "Value"));
     link.outcome = operation == EXPRESSION_ONLY ? TL_AFTER_COMPLETION : (tl_after)outcome;
     link.either = operation == EITHER;
     if (operation != OUTCOME_ONLY)
@@ -45,13 +45,13 @@ static void add_members(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     size_t count = tl_xml_count(xml, "Executables"),
            links = tl_xml_count(xml, "PrecedenceConstraints");
     if (count > TASKS_MAX || links > (size_t)10 * TASKS_MAX) {
-        tl_dtsx_object(self, xml, "a container has at most %d tasks and %d constraints", TASKS_MAX,
+        tl_dtsx_reject(self, xml, "a container has at most %d tasks and %d constraints", TASKS_MAX,
                        10 * TASKS_MAX);
         return;
     }
     const tl_xml *stray = tl_xml_child(xml, "Executable");
     if (stray)
-        tl_dtsx_object(self, stray, "it stands outside Executables, where SSIS would put it");
+        tl_dtsx_reject(self, stray, "it stands outside Executables, where SSIS would put it");
     const tl_element **elements = tl_dtsx_array(self, count, sizeof *elements);
     tl_graph *graph = &task->precedence;
     task->tasks = tl_dtsx_array(self, count, sizeof *task->tasks);
@@ -68,7 +68,7 @@ static void add_members(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     tl_error error;
     bool ordered = tl_graph_order(graph, elements, self->loading->arena, &error) == 0;
     if (!ordered)
-        tl_dtsx_object(self, xml, "%s", error.text);
+        tl_dtsx_reject(self, xml, "%s", error.text);
     for (size_t i = 0; i < count; i++) {
         size_t index = ordered ? graph->order[i] : i;
         tl_dtsx_executable(self, members[index], &task->tasks[index]);
@@ -94,7 +94,7 @@ static void add_handler(tl_dtsx *self, const tl_xml *xml, tl_task *owner)
     if (!tl_xml_first(xml, "Executables"))
         return;
     if (kind == TL_HANDLER_COUNT) {
-        tl_dtsx_object(self, xml, "a handler of %s is not supported", event);
+        tl_dtsx_reject(self, xml, "a handler of %s is not supported", event);
         return;
     }
     tl_task *handler = owner->handlers[kind] = tl_dtsx_array(self, 1, sizeof *handler);
@@ -125,35 +125,35 @@ static void check_options(tl_dtsx *self, const tl_xml *xml, const tl_task *task)
     enum { TRANSACTION_REQUIRED = 2, NOT_FORCED = -1 };
     const tl_xml *option = tl_xml_attribute(xml, "TransactionOption");
     if (tl_xml_number(option) == TRANSACTION_REQUIRED)
-        tl_dtsx_object(self, xml,
+        tl_dtsx_reject(self, xml,
                        "a distributed transaction (TransactionOption Required) is not supported");
     if ((option = tl_xml_attribute(xml, "ForceExecResult")) && tl_xml_number(option) != NOT_FORCED)
-        tl_dtsx_object_to(self, option);
+        tl_dtsx_reject_value(self, option);
 
     static const char *const switches[] = {"CheckpointUsage", "SaveCheckpoints", "ForceExecValue"};
     for (size_t i = 0; i < TL_COUNT(switches); i++)
         if (tl_xml_is_true(option = tl_xml_attribute(xml, switches[i])))
-            tl_dtsx_object_to(self, option);
+            tl_dtsx_reject_value(self, option);
     if (*tl_xml_text(option = tl_xml_attribute(xml, "ExecValueVariable")))
-        tl_dtsx_object_to(self, option);
+        tl_dtsx_reject_value(self, option);
 
     /* A failure fails every container round it anyway, unless something lets it pass. */
     static const char *const escalations[] = {"FailPackageOnFailure", "FailParentOnFailure"};
     for (size_t i = 0; i < TL_COUNT(escalations); i++)
         if (tl_xml_is_true(option = tl_xml_attribute(xml, escalations[i])) &&
             (task->keeps_errors || has_error_allowance(xml)))
-            tl_dtsx_object(self, xml, "%s is not supported where errors are allowed for",
+            tl_dtsx_reject(self, xml, "%s is not supported where errors are allowed for",
                            option->name);
 
-    tl_dtsx_object_to_overrides(self, xml,
-                                "Description LoggingMode DefaultBufferSize DefaultBufferMaxRows "
-                                "BufferTempStoragePath BLOBTempStoragePath EngineThreads "
-                                "MaxConcurrentExecutables");
+    tl_dtsx_reject_overrides(self, xml,
+                             "Description LoggingMode DefaultBufferSize DefaultBufferMaxRows "
+                             "BufferTempStoragePath BLOBTempStoragePath EngineThreads "
+                             "MaxConcurrentExecutables");
 }
 
 void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-    bool disabled = tl_xml_get_flag(xml, "Disabled"), was_dormant = self->dormant;
+    bool disabled = tl_xml_get_flag(xml, "Disabled"), was_disabled = self->disabled;
     const tl_xml *limit = tl_xml_attribute(xml, "MaxErrorCount");
     *task = (tl_task){
         .element = {xml->place,
@@ -170,7 +170,7 @@ void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         .max_errors = limit ? (size_t)tl_xml_number(limit) ?: TL_NO_ERROR_LIMIT : 0,
     };
     disabled = task->disabled && !task->disabled->computed;
-    self->dormant |= disabled;
+    self->disabled |= disabled;
     const char *outer_path = self->package_path;
     if (xml != self->root)
         self->package_path =
@@ -185,7 +185,7 @@ void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task)
             add_handler(self, handler, task);
     check_options(self, xml, task);
 
-    /* Nothing was objected to inside it, so nothing inside it can be relied on. */
+    /* Nothing is rejected inside a disabled task, so its contents may be incomplete. Drop them. */
     if (disabled)
         *task = (tl_task){{xml->place, task->element.name},
                           &tl_sequence_task,
@@ -193,5 +193,5 @@ void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task)
                           .disabled = task->disabled,
                           .after_any = task->after_any};
     self->package_path = outer_path;
-    self->dormant = was_dormant;
+    self->disabled = was_disabled;
 }

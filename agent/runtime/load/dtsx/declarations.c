@@ -62,7 +62,7 @@ static void set_initial(tl_dtsx *self, tl_declaration *declared, const tl_xml *v
     }
     tl_error error;
     if (tl_literal_parse(field, declared->initial, &(tl_value){0}, &error) < 0) {
-        tl_dtsx_object(self, value, "%s",
+        tl_dtsx_reject(self, value, "%s",
                        declared->sensitive ? "a value is not of its type" : error.text);
         declared->initial = NULL;
     }
@@ -171,7 +171,7 @@ tl_declarations tl_dtsx_variables(tl_dtsx *self, const tl_xml *owner)
     enum { VARIABLES_MAX = 16384 };
     tl_declarations list = {0};
     if (tl_xml_count(owner, "Variables") > VARIABLES_MAX) {
-        tl_dtsx_object(self, owner, "a task has at most %d variables", VARIABLES_MAX);
+        tl_dtsx_reject(self, owner, "a task has at most %d variables", VARIABLES_MAX);
         return list;
     }
     TL_XML_EACH (item, owner, "Variables") {

@@ -73,7 +73,7 @@ static tl_node *replace_named_markers(tl_dtsx *self, const tl_xml *xml, tl_node 
                                       const tl_node *bindings)
 {
     if (!sql || sql->computed) {
-        tl_dtsx_object(self, xml,
+        tl_dtsx_reject(self, xml,
                        "named parameters are supported only in SQL that is written in the task");
         return NULL;
     }
@@ -112,7 +112,7 @@ static void set_results(tl_dtsx *self, const tl_xml *data, tl_task *task)
         return;
     }
     if (strcmp(type->text, "ResultSetType_SingleRow") != 0)
-        tl_dtsx_object_to(self, type);
+        tl_dtsx_reject_value(self, type);
     tl_node *results = tl_dtsx_map(self, data);
     for (const tl_xml *item = data->children; item; item = item->next)
         if (strcmp(item->name, "ResultBinding") == 0)
@@ -137,11 +137,11 @@ void tl_dtsx_execute_sql(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         sql = tl_dtsx_variable(self, source);
     else if (!(sql =
                    tl_dtsx_override(self, xml, "SqlStatementSource", tl_dtsx_stored(self, source))))
-        tl_dtsx_object(self, xml, "it has no SQL");
+        tl_dtsx_reject(self, xml, "it has no SQL");
     tl_task_set(task, "sql", sql);
     if (sql && tl_dtsx_is_retained(manager) && strcasestr(sql->text, "BEGIN TRAN") &&
         !strcasestr(sql->text, "COMMIT"))
-        tl_dtsx_object(self, xml, "a transaction that outlasts its task is not supported");
+        tl_dtsx_reject(self, xml, "a transaction that outlasts its task is not supported");
 
     tl_node *bindings = read_bindings(self, data);
     bool named = bindings->count && strstr(tl_xml_get(manager, "CreationName"), "SqlClient");
@@ -153,5 +153,5 @@ void tl_dtsx_execute_sql(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     tl_task_set(task, "timeout",
                 tl_dtsx_override(self, xml, "TimeOut", tl_dtsx_attribute(self, data, "TimeOut")));
     if (data != xml)
-        tl_dtsx_object_to_rest(self, data->attributes, "BypassPrepare CodePage TypeConversionMode");
+        tl_dtsx_reject_unread(self, data->attributes, "BypassPrepare CodePage TypeConversionMode");
 }

@@ -43,13 +43,13 @@ static void check_package_options(tl_dtsx *self)
 {
     if (tl_xml_get_flag(self->root, "EnableConfig"))
         TL_XML_EACH (item, self->root, "Configurations")
-            tl_dtsx_object(self, item,
+            tl_dtsx_reject(self, item,
                            "the package configuration '%s' is not supported; use parameters",
                            tl_xml_get(item, "ObjectName"));
     const tl_xml *provider = tl_xml_first(self->root, "LogProviders");
     if (provider)
-        tl_dtsx_remark(self, provider,
-                       "its log providers are not written to; the run's events are in the catalog");
+        tl_dtsx_warn(self, provider,
+                     "its log providers are not written to; the run's events are in the catalog");
 }
 
 static void translate(tl_dtsx_loading *loading, tl_package *package, tl_xml *root)
@@ -76,7 +76,7 @@ static tl_package *load_child(tl_dtsx *self, const tl_xml *at, tl_project_file *
     if (tl_project_fetch(loading->project, file, &error) < 0 ||
         parse_package(tl_dtsx_printf(self, "%s", file->path), file->text, loading->arena, &root,
                       &error) < 0) {
-        tl_dtsx_object(self, at, "%s", error.text);
+        tl_dtsx_reject(self, at, "%s", error.text);
         return NULL;
     }
     tl_package *child = tl_dtsx_array(self, 1, sizeof *child);
@@ -96,12 +96,12 @@ tl_package *tl_dtsx_child(tl_dtsx *self, const tl_xml *at, const char *name)
     tl_dtsx_loading *loading = self->loading;
     tl_project_file *file = tl_project_find(loading->project, name);
     if (!file)
-        tl_dtsx_object(self, at, "the project has no package '%s'", name);
-    if (!file || self->dormant)
+        tl_dtsx_reject(self, at, "the project has no package '%s'", name);
+    if (!file || self->disabled)
         return NULL;
     tl_package *child = loading->packages[file - loading->project->files];
     if (child ? !child->root.kind : loading->depth == CHILD_DEPTH_MAX) {
-        tl_dtsx_object(self, at, "%s executes itself, or packages nest over %d deep", name,
+        tl_dtsx_reject(self, at, "%s executes itself, or packages nest over %d deep", name,
                        CHILD_DEPTH_MAX);
         return NULL;
     }
@@ -122,7 +122,7 @@ tl_project *tl_dtsx_keep_project(tl_dtsx *self, const tl_xml *at)
     tl_error error;
     if (!self->loading->kept->count &&
         tl_project_copy(self->loading->kept, self->loading->project, &error) < 0)
-        tl_dtsx_object(self, at, "%s", error.text);
+        tl_dtsx_reject(self, at, "%s", error.text);
     return self->loading->kept;
 }
 
@@ -161,8 +161,8 @@ static int try_translating(tl_dtsx_loading *self, tl_package *package, tl_xml *r
         return tl_fail(error, -ENOMEM, "%s needs more memory than there is, or over %zu MiB",
                        root->place.file, self->arena->limit >> 20);
     translate(self, package, root);
-    package->obstacles = self->obstacles;
-    package->obstacle_count = self->obstacle_count;
+    package->diagnostics = self->diagnostics;
+    package->diagnostic_count = self->diagnostic_count;
     return 0;
 }
 

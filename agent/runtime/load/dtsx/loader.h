@@ -4,7 +4,7 @@
 
 #include "agent/runtime/model/model.h"
 
-/* Fails only if the file cannot be read as a package. One that cannot be run gets obstacles.
+/* Fails only if the file cannot be read as a package. One that cannot be run gets diagnostics.
  * Nothing of `project` or `text` is kept. */
 int tl_dtsx_load(tl_package *package, const char *file, tl_span text, tl_project *project,
                  tl_error *error);

@@ -30,7 +30,7 @@ static tl_node *assignment(tl_dtsx *self, const tl_xml *attribute)
         tl_dtsx_add(self, map, tl_dtsx_printf(self, "%.*s", size, name),
                     tl_dtsx_expression(self, attribute, at + 1));
     else
-        tl_dtsx_object(self, attribute, "its %s assigns to no variable", attribute->name);
+        tl_dtsx_reject(self, attribute, "its %s assigns to no variable", attribute->name);
     return map;
 }
 
@@ -77,7 +77,7 @@ static void for_each_row(tl_dtsx *self, const tl_xml *xml, const tl_xml *data, t
     task->kind = &tl_for_each_row_task;
     const tl_xml *mode = tl_xml_attribute(data, "EnumType");
     if (mode && strcmp(mode->text, "EnumerateRowsInFirstTable") != 0)
-        tl_dtsx_object_to(self, mode);
+        tl_dtsx_reject_value(self, mode);
     if (strcmp(data->name, "FEEADO") == 0)
         tl_task_set(task, "rows", tl_dtsx_attribute(self, data, "VarName"));
     else
@@ -88,7 +88,7 @@ static void for_each_row(tl_dtsx *self, const tl_xml *xml, const tl_xml *data, t
                     tl_dtsx_attribute(self, mapping, "ValueIndex")
                         ?: tl_dtsx_text(self, mapping, "0"));
     tl_task_set(task, "set", variables);
-    tl_dtsx_object_to_overrides(self, data->parent->parent, "Description");
+    tl_dtsx_reject_overrides(self, data->parent->parent, "Description");
 }
 
 static void for_each(tl_dtsx *self, const tl_xml *xml, tl_task *task)
@@ -102,7 +102,7 @@ static void for_each(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         return;
     }
     if (strcmp(tl_dtsx_class_word(self, kind), "ForEachFileEnumerator") != 0) {
-        tl_dtsx_object(self, xml, "the enumerator %s is not supported",
+        tl_dtsx_reject(self, xml, "the enumerator %s is not supported",
                        *kind ? tl_dtsx_class_word(self, kind) : "(none)");
         return;
     }
@@ -122,13 +122,13 @@ static void for_each(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     if ((size_t)tl_xml_number(form) < TL_COUNT(forms))
         tl_task_set(task, "give", tl_dtsx_text(self, xml, forms[tl_xml_number(form)]));
     else
-        tl_dtsx_object_to(self, form);
-    tl_dtsx_object_to_overrides(self, enumerator, "Description");
+        tl_dtsx_reject_value(self, form);
+    tl_dtsx_reject_overrides(self, enumerator, "Description");
 
     const tl_xml *mapping = tl_xml_first(xml, "ForEachVariableMappings");
     tl_task_set(task, "variable", tl_dtsx_attribute(self, mapping, "VariableName"));
     if (mapping && (mapping->next || tl_xml_get_number(mapping, "ValueIndex")))
-        tl_dtsx_object(self, mapping, "a file can be given only to one variable, at index 0");
+        tl_dtsx_reject(self, mapping, "a file can be given only to one variable, at index 0");
 }
 
 /* ---- Packages, files and programs ---- */
@@ -197,7 +197,7 @@ static void file_system(tl_dtsx *self, const tl_xml *xml, tl_task *task)
            strcmp(operations[i].theirs, operation->text) != 0)
         i++;
     if (i == TL_COUNT(operations)) {
-        tl_dtsx_object_to(self, operation);
+        tl_dtsx_reject_value(self, operation);
         return;
     }
     tl_task_set(task, "operation", tl_dtsx_text(self, xml, operations[i].ours));
@@ -208,8 +208,8 @@ static void file_system(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     tl_task_set(task, "overwrite",
                 tl_dtsx_override(self, xml, "OverwriteDestinationFile",
                                  tl_dtsx_attribute(self, data, "TaskOverwriteDestFile")));
-    tl_dtsx_object_to_rest(self, data ? data->attributes : NULL,
-                           "TaskDestinationPath TaskIsDestinationVariable TaskOperationName");
+    tl_dtsx_reject_unread(self, data ? data->attributes : NULL,
+                          "TaskDestinationPath TaskIsDestinationVariable TaskOperationName");
 }
 
 static void execute_process(tl_dtsx *self, const tl_xml *xml, tl_task *task)
@@ -229,8 +229,8 @@ static void execute_process(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         tl_task_set(task, "success", tl_dtsx_text(self, xml, "any"));
     const tl_xml *ends = tl_xml_attribute(data, "TerminateAfterTimeOut");
     if (ends && !tl_xml_is_true(ends) && tl_xml_get_number(data, "TimeOut"))
-        tl_dtsx_object_to(self, ends);
-    tl_dtsx_object_to_rest(self, data ? data->attributes : NULL, "WindowStyle RequireFullFileName");
+        tl_dtsx_reject_value(self, ends);
+    tl_dtsx_reject_unread(self, data ? data->attributes : NULL, "WindowStyle RequireFullFileName");
 }
 
 static tl_node *split_names(tl_dtsx *self, const tl_xml *xml, const char *text)
@@ -284,10 +284,10 @@ void tl_dtsx_task_settings(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         if (!tl_name_equal(kinds[i].word, word))
             continue;
         task->kind = kinds[i].kind;
-        size_t obstacles = self->loading->blocking_count;
+        size_t blocking = self->loading->blocking_count;
         if (kinds[i].translate)
             kinds[i].translate(self, xml, task);
-        if (obstacles == self->loading->blocking_count && !task->child && !task->child_name)
+        if (blocking == self->loading->blocking_count && !task->child && !task->child_name)
             tl_dtsx_require(self, xml, &task->element, task->kind->keys);
         return;
     }

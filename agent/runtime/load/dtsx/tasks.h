@@ -25,7 +25,8 @@ void tl_dtsx_executable(tl_dtsx *self, const tl_xml *xml, tl_task *task);
 /* Gives a task its kind and its settings. One that is not supported becomes a script. */
 void tl_dtsx_task_settings(tl_dtsx *self, const tl_xml *xml, tl_task *task);
 
-/* Translates the package in another file of the project. Objects, and gives NULL, if it cannot. */
+/* Translates the package in another file of the project. Rejects the owner, and gives NULL, if it
+ * cannot. */
 tl_package *tl_dtsx_child(tl_dtsx *self, const tl_xml *at, const char *name);
 
 /* A copy of the project that lasts as long as the package, to find children in as it runs. */

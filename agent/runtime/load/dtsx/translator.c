@@ -10,7 +10,7 @@ enum { REPEAT_WINDOW = 256 };
 
 /* ---- Memory ---- */
 
-static void *insist(tl_dtsx *self, void *memory)
+static void *or_give_up(tl_dtsx *self, void *memory)
 {
     if (!memory)
         longjmp(self->loading->out_of_memory, 1);
@@ -19,23 +19,24 @@ static void *insist(tl_dtsx *self, void *memory)
 
 void *tl_dtsx_array(tl_dtsx *self, size_t count, size_t size)
 {
-    return insist(self, tl_arena_array(self->loading->arena, count, size));
+    return or_give_up(self, tl_arena_array(self->loading->arena, count, size));
 }
 
 void *tl_dtsx_grow(tl_dtsx *self, void *items, size_t count, size_t size)
 {
-    return insist(self, tl_arena_grow(self->loading->arena, items, count, size));
+    return or_give_up(self, tl_arena_grow(self->loading->arena, items, count, size));
 }
 
 tl_hash_table *tl_dtsx_index(tl_dtsx *self, bool ignore_case)
 {
-    return insist(self, tl_hash_table_new(self->loading->arena, sizeof(void *), ignore_case));
+    return or_give_up(self, tl_hash_table_new(self->loading->arena, sizeof(void *), ignore_case));
 }
 
 void tl_dtsx_index_add(tl_dtsx *self, tl_hash_table *index, const char *name, const void *item)
 {
     enum { ENTRY_SIZE = 32 };
-    const void **place = (const void **)insist(self, tl_hash_table_put(index, tl_span_of(name)));
+    const void **place =
+        (const void **)or_give_up(self, tl_hash_table_put(index, tl_span_of(name)));
     *place = *place ?: item;
 
     /* The table's memory is not the arena's, but it must count towards the limit on loading. */
@@ -67,7 +68,7 @@ char *tl_dtsx_end_text(tl_dtsx *self)
 {
     tl_buffer *text = &self->loading->scratch;
     char *copy = tl_arena_text(self->loading->arena, tl_buffer_text(text));
-    return insist(self, text->failed ? NULL : copy);
+    return or_give_up(self, text->failed ? NULL : copy);
 }
 
 char *tl_dtsx_printf(tl_dtsx *self, const char *format, ...)
@@ -79,7 +80,7 @@ char *tl_dtsx_printf(tl_dtsx *self, const char *format, ...)
     return tl_dtsx_end_text(self);
 }
 
-/* ---- Obstacles ---- */
+/* ---- Diagnostics ---- */
 
 static const char *subject_of(const tl_xml *at)
 {
@@ -90,34 +91,35 @@ static const char *subject_of(const tl_xml *at)
     return *tl_xml_get(at, "ObjectName") ? tl_xml_get(at, "ObjectName") : at->name;
 }
 
-static void add_obstacle(tl_dtsx *self, const tl_xml *at, tl_obstacle obstacle)
+static void add_diagnostic(tl_dtsx *self, const tl_xml *at, tl_diagnostic diagnostic)
 {
-    if (self->dormant)
+    if (self->disabled)
         return;
-    obstacle.text = tl_dtsx_printf(self, "%s:%zu: %s: %s", basename(at->place.file), at->place.line,
-                                   subject_of(at), obstacle.text);
+    diagnostic.text = tl_dtsx_printf(self, "%s:%zu: %s: %s", basename(at->place.file),
+                                     at->place.line, subject_of(at), diagnostic.text);
     tl_dtsx_loading *all = self->loading;
-    all->blocking_count += !obstacle.minor;
+    all->blocking_count += !diagnostic.minor;
     /* A connection manager is met again with each component that uses it. */
-    for (size_t i = all->obstacle_count, left = REPEAT_WINDOW; i-- && left--;)
-        if (strcmp(all->obstacles[i].text, obstacle.text) == 0)
+    for (size_t i = all->diagnostic_count, left = REPEAT_WINDOW; i-- && left--;)
+        if (strcmp(all->diagnostics[i].text, diagnostic.text) == 0)
             return;
-    all->obstacles = tl_dtsx_grow(self, all->obstacles, all->obstacle_count, sizeof obstacle);
-    all->obstacles[all->obstacle_count++] = obstacle;
+    all->diagnostics =
+        tl_dtsx_grow(self, all->diagnostics, all->diagnostic_count, sizeof diagnostic);
+    all->diagnostics[all->diagnostic_count++] = diagnostic;
 }
 
-void tl_dtsx_object(tl_dtsx *self, const tl_xml *at, const char *format, ...)
+void tl_dtsx_reject(tl_dtsx *self, const tl_xml *at, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     tl_buffer_vprintf(tl_dtsx_begin_text(self), format, arguments);
     va_end(arguments);
-    add_obstacle(self, at, (tl_obstacle){tl_dtsx_end_text(self)});
+    add_diagnostic(self, at, (tl_diagnostic){tl_dtsx_end_text(self)});
 }
 
-void tl_dtsx_remark(tl_dtsx *self, const tl_xml *at, const char *text)
+void tl_dtsx_warn(tl_dtsx *self, const tl_xml *at, const char *text)
 {
-    add_obstacle(self, at, (tl_obstacle){text, .minor = true});
+    add_diagnostic(self, at, (tl_diagnostic){text, .minor = true});
 }
 
 void tl_dtsx_want_script(tl_dtsx *self, const tl_xml *task, const char *type)
@@ -127,7 +129,7 @@ void tl_dtsx_want_script(tl_dtsx *self, const tl_xml *task, const char *type)
                              : ".NET code cannot be run";
     const char *text = tl_dtsx_printf(
         self, "%s; put a command in its place with --script-task '%s=COMMAND'", cause, name);
-    add_obstacle(self, task, (tl_obstacle){text, .script = name, .named = type});
+    add_diagnostic(self, task, (tl_diagnostic){text, .script = name, .named = type});
 }
 
 static const char *setting_name(const tl_xml *setting)
@@ -135,28 +137,28 @@ static const char *setting_name(const tl_xml *setting)
     return strcmp(setting->name, "property") == 0 ? tl_xml_get(setting, "name") : setting->name;
 }
 
-void tl_dtsx_object_to(tl_dtsx *self, const tl_xml *setting)
+void tl_dtsx_reject_value(tl_dtsx *self, const tl_xml *setting)
 {
-    tl_dtsx_object(self, setting, "%s=%.60s is not supported", setting_name(setting),
+    tl_dtsx_reject(self, setting, "%s=%.60s is not supported", setting_name(setting),
                    setting->text);
 }
 
-void tl_dtsx_object_to_rest(tl_dtsx *self, const tl_xml *first, const char *harmless)
+void tl_dtsx_reject_unread(tl_dtsx *self, const tl_xml *first, const char *harmless)
 {
     for (const tl_xml *at = first; at; at = at->next) {
         bool off = tl_name_equal(at->text, "") || tl_name_equal(at->text, "0") ||
                    tl_name_equal(at->text, "false");
         if (!at->read && !off && !tl_dtsx_is_listed(harmless, setting_name(at)))
-            tl_dtsx_object_to(self, at);
+            tl_dtsx_reject_value(self, at);
     }
 }
 
-void tl_dtsx_object_to_overrides(tl_dtsx *self, const tl_xml *owner, const char *harmless)
+void tl_dtsx_reject_overrides(tl_dtsx *self, const tl_xml *owner, const char *harmless)
 {
     for (const tl_xml *at = owner->children; at; at = at->next)
         if (!at->read && strcmp(at->name, "PropertyExpression") == 0 &&
             !tl_dtsx_is_listed(harmless, tl_xml_get(at, "Name")))
-            tl_dtsx_object(self, at, "an expression for %s is not supported",
+            tl_dtsx_reject(self, at, "an expression for %s is not supported",
                            tl_xml_get(at, "Name"));
 }
 
@@ -192,7 +194,7 @@ tl_node *tl_dtsx_expression(tl_dtsx *self, const tl_xml *at, const char *text)
 {
     tl_error error;
     if (tl_expr_check(text, &error) < 0)
-        tl_dtsx_object(self, at, "%s", error.text);
+        tl_dtsx_reject(self, at, "%s", error.text);
     tl_node *node = tl_dtsx_text(self, at, text);
     node->computed = true;
     return node;
@@ -247,7 +249,7 @@ void tl_dtsx_require(tl_dtsx *self, const tl_xml *at, const tl_element *element,
 {
     for (size_t i = 0; keys[i].name; i++)
         if (keys[i].required && keys[i].type != TL_KEY_LIST && !element->settings[i])
-            tl_dtsx_object(self, at, "it is unfinished: nothing gives its '%s'", keys[i].name);
+            tl_dtsx_reject(self, at, "it is unfinished: nothing gives its '%s'", keys[i].name);
 }
 
 /* ---- Names ---- */

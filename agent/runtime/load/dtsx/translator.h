@@ -1,9 +1,9 @@
 /* translator.h - what the parts of the SSIS loader share.
  *
- * Translating never fails. What cannot be run becomes an obstacle and the work goes on, so that one
- * message has them all and the paths can still be listed. A setting that no part has read is an
- * obstacle too, which is how nothing gets skipped unseen. All memory is the package's arena, and
- * running out of it jumps back to the loader. */
+ * Translating never fails. A part that cannot be run is rejected, which adds a diagnostic to the
+ * package, and the work goes on. So one message lists every problem, and the paths can still be
+ * listed. A setting that no translator has read is rejected too, so that none is skipped unseen.
+ * All memory is in the package's arena, and running out of it jumps back to the loader. */
 #ifndef TL_RUNTIME_LOAD_DTSX_TRANSLATOR_H
 #define TL_RUNTIME_LOAD_DTSX_TRANSLATOR_H
 
@@ -20,8 +20,8 @@ typedef struct {
     tl_package **packages; /* for each file of the project, once it has been begun */
     tl_xml *managers;      /* the first of the project's connection managers */
     tl_xml *parameters;    /* the project's, or NULL */
-    tl_obstacle *obstacles;
-    size_t obstacle_count, blocking_count;
+    tl_diagnostic *diagnostics;
+    size_t diagnostic_count, blocking_count;
     tl_buffer scratch;
     size_t depth; /* of the package that is being translated */
     jmp_buf out_of_memory;
@@ -33,7 +33,7 @@ typedef struct {
     tl_package *package;
     tl_xml *root;
     const char *package_path; /* of the executable that it has reached */
-    bool dormant;             /* inside a disabled task, where nothing is an obstacle */
+    bool disabled;            /* inside a disabled task, where nothing is rejected */
 } tl_dtsx;
 
 /* ---- Memory ---- */
@@ -55,24 +55,24 @@ tl_hash_table *tl_dtsx_index_by(tl_dtsx *self, const tl_xml *owner, const char *
 tl_buffer *tl_dtsx_begin_text(tl_dtsx *self);
 char *tl_dtsx_end_text(tl_dtsx *self);
 
-/* ---- Obstacles ---- */
+/* ---- Diagnostics ---- */
 
-/* Each names the task, component or connection manager that `at` is in. */
-void tl_dtsx_object(tl_dtsx *self, const tl_xml *at, const char *format, ...) TL_PRINTF(3);
-void tl_dtsx_remark(tl_dtsx *self, const tl_xml *at, const char *text); /* does not stop a run */
+/* A diagnostic names the task, component or connection manager that `at` is in. */
+void tl_dtsx_reject(tl_dtsx *self, const tl_xml *at, const char *format, ...) TL_PRINTF(3);
+void tl_dtsx_warn(tl_dtsx *self, const tl_xml *at, const char *text); /* does not stop a run */
 
 /* `type` is that of a task which is not supported, or NULL for a script task. */
 void tl_dtsx_want_script(tl_dtsx *self, const tl_xml *task, const char *type);
 
-/* Objects to a setting's value. */
-void tl_dtsx_object_to(tl_dtsx *self, const tl_xml *setting);
+/* Rejects a setting's value. */
+void tl_dtsx_reject_value(tl_dtsx *self, const tl_xml *setting);
 
-/* Objects to each setting from `first` on that has not been read and is not off or empty. Settings
+/* Rejects each setting from `first` on that has not been read and is not off or empty. Settings
  * are attributes, elements or properties. Those listed as `harmless` pass. */
-void tl_dtsx_object_to_rest(tl_dtsx *self, const tl_xml *first, const char *harmless);
+void tl_dtsx_reject_unread(tl_dtsx *self, const tl_xml *first, const char *harmless);
 
 /* The same for the property expressions of `owner`. */
-void tl_dtsx_object_to_overrides(tl_dtsx *self, const tl_xml *owner, const char *harmless);
+void tl_dtsx_reject_overrides(tl_dtsx *self, const tl_xml *owner, const char *harmless);
 
 /* Adds to the paths that the package lists. */
 void tl_dtsx_declare_path(tl_dtsx *self, tl_path_name name, tl_schema columns);
@@ -111,7 +111,7 @@ static inline void tl_task_set(tl_task *self, const char *key, const tl_node *va
     tl_element_set(&self->element, self->kind->keys, key, value);
 }
 
-/* Objects to each required key that has not been set, other than a list of tasks or components. */
+/* Rejects each required key that has not been set, other than a list of tasks or components. */
 void tl_dtsx_require(tl_dtsx *self, const tl_xml *at, const tl_element *element,
                      const tl_key *keys);
 

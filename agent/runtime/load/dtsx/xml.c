@@ -28,7 +28,7 @@ static tl_place current_place(const reader *self)
     return (tl_place){self->file, (size_t)self->parser->input->line};
 }
 
-static void give_up(reader *self, int result)
+static void stop_parsing(reader *self, int result)
 {
     self->result = result;
     xmlStopParser(self->parser);
@@ -65,7 +65,7 @@ static tl_xml *add_node(reader *self, tl_xml **link, const xmlChar *name, tl_spa
                          tl_arena_copy(self->arena, text.data, text.size), self->open};
     if (node && node->name && node->text)
         return *link = node;
-    give_up(self, tl_fail_memory(self->error));
+    stop_parsing(self, tl_fail_memory(self->error));
     return NULL;
 }
 
@@ -78,7 +78,7 @@ static void begin_element(void *context, const xmlChar *name,
     enum { NAME, VALUE = 3, VALUE_END };
     reader *self = context;
     if (count + namespace_count > ATTRIBUTES_MAX) {
-        give_up(self, refuse_attributes(self));
+        stop_parsing(self, refuse_attributes(self));
         return;
     }
     tl_xml *element = add_node(self, self->link, name, tl_span_of(""));
@@ -105,7 +105,7 @@ static void end_element(void *context, __attribute__((unused)) const xmlChar *na
     if (!element->children)
         element->text = tl_arena_text(self->arena, tl_buffer_text(&self->text));
     if (!element->text || self->text.failed)
-        give_up(self, tl_fail_memory(self->error));
+        stop_parsing(self, tl_fail_memory(self->error));
     self->open = element->parent;
     self->link = &element->next;
 }
@@ -120,8 +120,9 @@ static void refuse_dtd(void *context, __attribute__((unused)) const xmlChar *nam
                        __attribute__((unused)) const xmlChar *system_id)
 {
     reader *self = context;
-    give_up(self, tl_refuse(current_place(self), self->error,
-                            "SSIS writes no DOCTYPE, and entities are not expanded; take it out"));
+    stop_parsing(self,
+                 tl_refuse(current_place(self), self->error,
+                           "SSIS writes no DOCTYPE, and entities are not expanded; take it out"));
 }
 
 /* Without a handler, libxml2 prints. */

@@ -172,9 +172,9 @@ typedef struct {
     const tl_element *elements[ELEMENTS_MAX];
     const tl_node *before[ELEMENTS_MAX]; /* the names of those that lead to each */
     size_t count, named_links;
-} family;
+} siblings;
 
-static int find_member(const family *self, const tl_node *name, size_t *index, tl_error *error)
+static int find_member(const siblings *self, const tl_node *name, size_t *index, tl_error *error)
 {
     for (*index = 0; *index < self->count; ++*index)
         if (tl_name_equal(self->elements[*index]->name, name->text))
@@ -185,14 +185,15 @@ static int find_member(const family *self, const tl_node *name, size_t *index, t
     return tl_at(name->place, tl_nearest_fail(&nearest, self->what, error), error);
 }
 
-static int find_type(const family *self, const tl_node *node, const tl_node **type, tl_error *error)
+static int find_type(const siblings *self, const tl_node *node, const tl_node **type,
+                     tl_error *error)
 {
     *type = tl_node_peek(node, "type");
     return *type ? 0 : tl_refuse(node->place, error, "this %s needs 'type'", self->what);
 }
 
 /* `more` is two further sets of keys, or NULL. */
-static int add_member(family *self, tl_element *element, const tl_node *node, const tl_key *keys,
+static int add_member(siblings *self, tl_element *element, const tl_node *node, const tl_key *keys,
                       const tl_key_set *more, tl_error *error)
 {
     const tl_node *found[ELEMENT_KEYS] = {0};
@@ -239,7 +240,7 @@ static int choose_output(tl_component *from, const char *name, tl_edge *link, tl
 }
 
 /* `Name` or `Name.Output`, in which both may have dots of their own. */
-static int link_named(const family *members, tl_task *task, const tl_node *from, tl_edge *link,
+static int link_named(const siblings *members, tl_task *task, const tl_node *from, tl_edge *link,
                       tl_error *error)
 {
     char *name = tl_arena_text(members->arena, from->text);
@@ -259,7 +260,7 @@ static int link_named(const family *members, tl_task *task, const tl_node *from,
 }
 
 /* A component that names no input takes the rows of the one above it. */
-static int link_inputs(const family *members, tl_task *task, size_t to, tl_error *error)
+static int link_inputs(const siblings *members, tl_task *task, size_t to, tl_error *error)
 {
     const tl_component *component = &task->components[to];
     const tl_node *from = members->before[to];
@@ -280,7 +281,7 @@ static int link_inputs(const family *members, tl_task *task, size_t to, tl_error
     return choose_output(&task->components[to - 1], NULL, link, members->arena, error);
 }
 
-static int link_flow(const family *members, tl_task *task, tl_error *error)
+static int link_flow(const siblings *members, tl_task *task, tl_error *error)
 {
     task->flow.count = members->count;
     task->flow.links =
@@ -298,7 +299,7 @@ static int load_flow(tl_task *task, const tl_node *list, tl_arena *arena, tl_err
     static const tl_key keys[] = {
         {"name", .required = true}, {"type"}, {"description"}, {"from", TL_KEY_NAMES}, {0},
     };
-    family members = {"component", keys, &task->flow, arena};
+    siblings members = {"component", keys, &task->flow, arena};
     task->components = tl_arena_array(arena, list->count, sizeof *task->components);
     int result = task->components ? 0 : tl_fail_memory(error);
     for (size_t i = 0; result == 0 && i < list->count; i++) {
@@ -388,7 +389,7 @@ static int load_order(tl_task *task, const tl_node *const *found, tl_error *erro
     return result;
 }
 
-static int load_task(family *members, tl_task *task, const tl_node *node, order_nodes *order,
+static int load_task(siblings *members, tl_task *task, const tl_node *node, order_nodes *order,
                      tl_error *error)
 {
     const tl_node *type, *owned[OWNER_KEYS] = {0};
@@ -411,7 +412,7 @@ static int load_task(family *members, tl_task *task, const tl_node *node, order_
     return 0;
 }
 
-static int link_task(const family *members, size_t to, const order_nodes *order, tl_error *error)
+static int link_task(const siblings *members, size_t to, const order_nodes *order, tl_error *error)
 {
     tl_graph *graph = members->graph;
     int result = 0;
@@ -430,7 +431,7 @@ static int load_tasks(tl_task *container, const tl_node *list, tl_arena *arena, 
 {
     static const tl_key keys[] = {{"name", .required = true}, {"type"}, {"description"}, {0}};
     tl_graph *graph = &container->precedence;
-    family members = {"task", keys, graph, arena};
+    siblings members = {"task", keys, graph, arena};
     size_t room = list->count > ELEMENTS_MAX ? ELEMENTS_MAX + 1 : list->count;
     order_nodes *orders = tl_arena_array(arena, room, sizeof *orders);
     container->tasks = tl_arena_array(arena, room, sizeof *container->tasks);

@@ -12,9 +12,9 @@ typedef struct {
     const tl_component_kind *kind;
     void (*translate)(tl_dtsx_stage *self);
     tl_dtsx_provider provider;
-} family;
+} component_class;
 
-static const family families[] = {
+static const component_class classes[] = {
     {"FlatFileSource", "Flat File Source", &tl_flat_file_source, tl_dtsx_flat_file_source},
     {"FlatFileDestination", "Flat File Destination", &tl_flat_file_destination,
      tl_dtsx_flat_file_destination},
@@ -75,11 +75,11 @@ static const char *class_of(const tl_dtsx_stage *stage)
                : word;
 }
 
-static const family *find_family(const char *word)
+static const component_class *find_class(const char *word)
 {
-    for (size_t i = 0; i < TL_COUNT(families); i++)
-        if (tl_name_equal(families[i].word, word) || tl_name_equal(families[i].title, word))
-            return &families[i];
+    for (size_t i = 0; i < TL_COUNT(classes); i++)
+        if (tl_name_equal(classes[i].word, word) || tl_name_equal(classes[i].title, word))
+            return &classes[i];
     return NULL;
 }
 
@@ -106,14 +106,14 @@ static void place_outputs(const tl_dtsx_stage *stage)
     tl_component *component = stage->component;
     tl_error error;
     if (tl_component_name_outputs(component, stage->dtsx->loading->arena, &error) < 0) {
-        tl_dtsx_object(stage->dtsx, stage->xml, "%s", error.text);
+        tl_dtsx_reject(stage->dtsx, stage->xml, "%s", error.text);
         return;
     }
     for (const tl_dtsx_port *port = stage->outputs; port < stage->outputs + stage->output_count;
          port++) {
         int index = port->path ? place_output(stage, port, &error) : 0;
         if (index < 0) {
-            tl_dtsx_object(stage->dtsx, stage->xml, "a path from its output '%s' is not supported",
+            tl_dtsx_reject(stage->dtsx, stage->xml, "a path from its output '%s' is not supported",
                            tl_xml_get(port->xml, "name"));
         } else if (port->path) {
             port->link->output = (size_t)index;
@@ -122,7 +122,7 @@ static void place_outputs(const tl_dtsx_stage *stage)
     }
 }
 
-static void forgo_overrides(const tl_dtsx_stage *stage, const char *names)
+static void ignore_overrides(const tl_dtsx_stage *stage, const char *names)
 {
     const char *prefix = tl_dtsx_printf(stage->dtsx, "[%s].[", stage->component->element.name);
     for (tl_xml *item = stage->task->children; item; item = item->next) {
@@ -141,29 +141,29 @@ static void translate(tl_dtsx_stage *stage)
     tl_dtsx *self = stage->dtsx;
     tl_component *component = stage->component;
     const char *word = class_of(stage);
-    const family *found = find_family(word);
-    forgo_overrides(stage, found ? harmless : NULL);
+    const component_class *found = find_class(word);
+    ignore_overrides(stage, found ? harmless : NULL);
     if (!found) {
-        tl_dtsx_object(self, stage->xml, "the component type %s is not supported", word);
+        tl_dtsx_reject(self, stage->xml, "the component type %s is not supported", word);
         return;
     }
     component->kind = found->kind;
     stage->provider = found->provider;
     bool ends = strstr(found->kind->name, "destination") || component->kind->copies;
     if (stage->input_count < component->kind->inputs || (!ends && stage->output_count == 0)) {
-        tl_dtsx_object(self, stage->xml, "it is unfinished: it lacks a path to it, or an output");
+        tl_dtsx_reject(self, stage->xml, "it is unfinished: it lacks a path to it, or an output");
         return;
     }
-    size_t obstacles = self->loading->blocking_count;
+    size_t blocking = self->loading->blocking_count;
     if (found->translate)
         found->translate(stage);
-    if (obstacles == self->loading->blocking_count)
+    if (blocking == self->loading->blocking_count)
         tl_dtsx_require(self, stage->xml, &component->element, component->kind->keys);
-    if (obstacles == self->loading->blocking_count && !self->dormant)
+    if (blocking == self->loading->blocking_count && !self->disabled)
         place_outputs(stage);
     for (const tl_xml *at = stage->xml; at; at = tl_xml_following(at, stage->xml))
         if (strcmp(at->name, "properties") == 0)
-            tl_dtsx_object_to_rest(self, at->children, harmless);
+            tl_dtsx_reject_unread(self, at->children, harmless);
 }
 
 /* ---- Paths ---- */
@@ -250,9 +250,9 @@ static void translate_all(tl_dtsx_stage *stages, const tl_graph *graph)
 void tl_dtsx_data_flow(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
     const tl_xml *pipeline = tl_xml_first(xml, "ObjectData");
-    size_t count = tl_xml_count(pipeline, "components"), obstacles = self->loading->blocking_count;
+    size_t count = tl_xml_count(pipeline, "components"), blocking = self->loading->blocking_count;
     if (count > COMPONENTS_MAX || tl_xml_count(pipeline, "paths") > PATHS_MAX) {
-        tl_dtsx_object(self, xml, "a data flow has at most %d components and %d paths",
+        tl_dtsx_reject(self, xml, "a data flow has at most %d components and %d paths",
                        COMPONENTS_MAX, PATHS_MAX);
         return;
     }
@@ -271,8 +271,8 @@ void tl_dtsx_data_flow(tl_dtsx *self, const tl_xml *xml, tl_task *task)
                  tl_graph_order(&task->flow, elements, self->loading->arena, &error) == 0;
     if (whole)
         translate_all(stages, &task->flow);
-    if (whole && !self->dormant && obstacles == self->loading->blocking_count)
+    if (whole && !self->disabled && blocking == self->loading->blocking_count)
         whole = tl_flow_check_paths(task, &error) == 0;
     if (!whole)
-        tl_dtsx_object(self, xml, "%s", error.text);
+        tl_dtsx_reject(self, xml, "%s", error.text);
 }

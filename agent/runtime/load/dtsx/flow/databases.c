@@ -27,7 +27,7 @@ static long set_access(tl_dtsx_stage *self, const access_mode modes[MODES_MAX])
         if (modes[i].property && i != mode)
             tl_stage_disregard(self, modes[i].property);
     if (mode >= MODES_MAX || !modes[mode].key) {
-        tl_dtsx_object_to(self->dtsx, chosen);
+        tl_dtsx_reject_value(self->dtsx, chosen);
         return (long)mode;
     }
     tl_node *value =
@@ -35,7 +35,7 @@ static long set_access(tl_dtsx_stage *self, const access_mode modes[MODES_MAX])
             ? tl_dtsx_variable(self->dtsx, tl_dtsx_property(self->xml, modes[mode].property))
             : tl_stage_setting(self, modes[mode].property);
     if (!value)
-        tl_dtsx_object(self->dtsx, self->xml, "it is unfinished: its %s is empty",
+        tl_dtsx_reject(self->dtsx, self->xml, "it is unfinished: its %s is empty",
                        modes[mode].property);
     tl_stage_set(self, modes[mode].key, value);
     return (long)mode;
@@ -70,9 +70,9 @@ static tl_node *mapped_parameters(tl_dtsx_stage *self, const tl_xml *mapping)
         const char *id = strrchr(entry, '{');
         const tl_node *value = id ? tl_dtsx_value_by_id(dtsx, self->xml, id) : NULL;
         if (id && !value)
-            tl_dtsx_object(dtsx, mapping, "no variable or parameter has the id in %s", entry);
+            tl_dtsx_reject(dtsx, mapping, "no variable or parameter has the id in %s", entry);
         if (strstr(entry, "Output\""))
-            tl_dtsx_object(dtsx, mapping, "the output parameter %s is not supported", entry);
+            tl_dtsx_reject(dtsx, mapping, "the output parameter %s is not supported", entry);
         tl_dtsx_add(dtsx, values, NULL, value);
     }
     return values;
@@ -126,7 +126,7 @@ void tl_dtsx_database_destination(tl_dtsx_stage *self)
         tl_stage_set(self, "keep_nulls", tl_stage_setting(self, "FastLoadKeepNulls"));
     tl_node *columns = mapped_columns(self);
     if (columns->count == 0)
-        tl_dtsx_object(self->dtsx, self->xml, "it is unfinished: no column is mapped");
+        tl_dtsx_reject(self->dtsx, self->xml, "it is unfinished: no column is mapped");
     tl_stage_set(self, "columns", columns);
     tl_stage_set(self, "on_error",
                  tl_stage_disposition(self, self->inputs[0].xml, TL_ON_ROW_ERROR));
@@ -144,11 +144,11 @@ void tl_dtsx_ole_db_command(tl_dtsx_stage *self)
         const char *name = tl_xml_get(marker, "name");
         const tl_xml *xml = tl_dtsx_index_find(mapped, tl_xml_get(marker, "refId"));
         if (xml && tl_xml_number(tl_dtsx_property(marker, "DBParamInfoFlags")) & OUTPUT)
-            tl_dtsx_object(self->dtsx, marker, "the output parameter %s is not supported", name);
+            tl_dtsx_reject(self->dtsx, marker, "the output parameter %s is not supported", name);
         else if (xml)
             tl_dtsx_add(self->dtsx, values, NULL, tl_stage_input_name(self, input, xml));
         else if (strcmp(name, "@RETURN_VALUE") != 0)
-            tl_dtsx_object(self->dtsx, marker, "no column is mapped to the parameter %s", name);
+            tl_dtsx_reject(self->dtsx, marker, "no column is mapped to the parameter %s", name);
     }
     set_connection(self);
     tl_stage_set(self, "sql", tl_stage_setting(self, "SqlCommand"));
@@ -168,7 +168,7 @@ static void copy_from_reference(tl_dtsx *self, tl_node *columns, tl_node *types,
 
 /* Without a full cache, SSIS runs a second query, and maps `#{lineage id};` to each of its markers.
  */
-static void set_question(tl_dtsx_stage *self, const tl_xml *cache)
+static void set_keyed_query(tl_dtsx_stage *self, const tl_xml *cache)
 {
     enum { PARTIAL = 1 };
     tl_dtsx *dtsx = self->dtsx;
@@ -179,7 +179,7 @@ static void set_question(tl_dtsx_stage *self, const tl_xml *cache)
             dtsx, keys, NULL,
             tl_dtsx_text(dtsx, cache, tl_stage_column(self, &self->inputs[0], map)->field.name));
     if (!query || keys->count == 0)
-        tl_dtsx_object(dtsx, self->xml,
+        tl_dtsx_reject(dtsx, self->xml,
                        "it is unfinished: its SqlCommandParam or ParameterMap is empty");
     tl_stage_set(self, "query", query);
     tl_stage_set(self, "on", keys);
@@ -192,7 +192,7 @@ void tl_dtsx_lookup(tl_dtsx_stage *self)
     tl_dtsx *dtsx = self->dtsx;
     const tl_dtsx_port *input = &self->inputs[0], *match = &self->outputs[0];
     if (tl_xml_is_true(tl_dtsx_property(self->xml, "ConnectionType")))
-        tl_dtsx_object(dtsx, self->xml, "a cache connection manager is not supported");
+        tl_dtsx_reject(dtsx, self->xml, "a cache connection manager is not supported");
     else
         set_connection(self);
     tl_stage_set(self, "query", tl_stage_setting(self, "SqlCommand"));
@@ -213,7 +213,7 @@ void tl_dtsx_lookup(tl_dtsx_stage *self)
     tl_stage_set(self, "on", keys->count ? keys : NULL);
     const tl_xml *cache = tl_dtsx_property(self->xml, "CacheType");
     if (tl_xml_number(cache))
-        set_question(self, cache);
+        set_keyed_query(self, cache);
     else
         tl_stage_set(self, "reference_on", their_keys);
     tl_stage_set(self, "types", types);
@@ -244,7 +244,7 @@ void tl_dtsx_changing_dimension(tl_dtsx_stage *self)
     enum { DETECT_CHANGES = 1 };
     const tl_xml *mode = tl_dtsx_property(self->xml, "IncomingRowChangeType");
     if (mode && tl_xml_number(mode) != DETECT_CHANGES)
-        tl_dtsx_object_to(dtsx, mode);
-    tl_stage_disregard(self, "InferredMemberIndicator"); /* EnableInferredMember is objected to */
+        tl_dtsx_reject_value(dtsx, mode);
+    tl_stage_disregard(self, "InferredMemberIndicator"); /* EnableInferredMember is rejected */
     tl_stage_set(self, "update_history", tl_stage_setting(self, "UpdateChangingAttributeHistory"));
 }

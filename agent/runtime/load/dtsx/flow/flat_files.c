@@ -60,7 +60,7 @@ static void set_delimiters(tl_dtsx_stage *self, layout *file)
 
     const tl_node *header_end = delimiter(dtsx, data, "HeaderRowDelimiter");
     if (tl_xml_get_flag(data, "HeaderRowsToSkip") && header_end && !is_line_end(header_end))
-        tl_dtsx_object_to(dtsx, tl_xml_attribute(data, "HeaderRowDelimiter"));
+        tl_dtsx_reject_value(dtsx, tl_xml_attribute(data, "HeaderRowDelimiter"));
 
     tl_node *qualifier = delimiter(dtsx, data, "TextQualifier");
     bool bare = !qualifier || strcmp(qualifier->text, "<none>") == 0;
@@ -74,7 +74,7 @@ static layout set_layout(tl_dtsx_stage *self)
     const tl_xml *manager = tl_stage_manager(self), *data = tl_dtsx_manager_data(manager);
     tl_node *name = tl_dtsx_file(dtsx, self->xml, manager);
     if (name && !tl_xml_first(data, "FlatFileColumns"))
-        tl_dtsx_object(dtsx, self->xml, "its connection manager has no columns");
+        tl_dtsx_reject(dtsx, self->xml, "its connection manager has no columns");
     if (!name || !tl_xml_first(data, "FlatFileColumns"))
         return (layout){0};
     tl_stage_set(self, "file", name);
@@ -114,7 +114,7 @@ static void add_placement(tl_dtsx *self, const layout *file, const tl_xml *colum
 static void check_mapped(tl_dtsx_stage *self, size_t mapped, size_t wanted)
 {
     if (mapped != wanted)
-        tl_dtsx_object(self->dtsx, self->xml,
+        tl_dtsx_reject(self->dtsx, self->xml,
                        "%zu of its columns are no longer in its connection manager",
                        wanted - mapped);
 }
@@ -154,10 +154,10 @@ void tl_dtsx_flat_file_source(tl_dtsx_stage *self)
     tl_stage_set(self, "skip_lines", tl_dtsx_attribute(dtsx, file.data, "HeaderRowsToSkip"));
     const tl_xml *checks = tl_xml_attribute(file.data, "AlwaysCheckForRowDelimiters");
     if (checks && !tl_xml_is_true(checks))
-        tl_dtsx_remark(
+        tl_dtsx_warn(
             dtsx, checks,
             "a short row ends at its line's end, although AlwaysCheckForRowDelimiters is off");
-    tl_dtsx_object_to_rest(dtsx, file.data->attributes, "FileUsageType");
+    tl_dtsx_reject_unread(dtsx, file.data->attributes, "FileUsageType");
 }
 
 void tl_dtsx_flat_file_destination(tl_dtsx_stage *self)

@@ -129,7 +129,7 @@ static void map_case(tl_dtsx_stage *self, tl_node *columns, const tl_xml *xml,
     const tl_xml *flags = tl_dtsx_property(xml, "MapFlags");
     long map = tl_xml_number(flags);
     if (map && map != LOWER && map != UPPER)
-        tl_dtsx_object_to(self->dtsx, flags);
+        tl_dtsx_reject_value(self->dtsx, flags);
     const char *function = map == LOWER ? "LOWER" : map == UPPER ? "UPPER" : "";
     tl_node *entry = tl_stage_entry(self, xml, "value", call_on(self, xml, function, from));
     tl_dtsx_add(self->dtsx, entry, "type", tl_dtsx_text(self->dtsx, xml, to->type));
@@ -176,7 +176,7 @@ void tl_dtsx_audit(tl_dtsx_stage *self)
             tl_dtsx_add(dtsx, columns, each->field.name,
                         tl_dtsx_text(dtsx, each->xml, items[tl_xml_number(item)]));
         else
-            tl_dtsx_object_to(dtsx, item);
+            tl_dtsx_reject_value(dtsx, item);
     }
     tl_stage_set(self, "columns", columns);
 }

@@ -10,7 +10,7 @@ enum { IGNORE_CASE = 1 };
 static bool ignores_case(tl_dtsx_stage *self, const tl_xml *flags)
 {
     if (tl_xml_number(flags) & ~IGNORE_CASE)
-        tl_dtsx_object_to(self->dtsx, flags);
+        tl_dtsx_reject_value(self->dtsx, flags);
     return tl_xml_number(flags) & IGNORE_CASE;
 }
 
@@ -67,7 +67,7 @@ void tl_dtsx_aggregate(tl_dtsx_stage *self)
         const tl_xml *xml = own.items[i].xml, *type = tl_dtsx_property(xml, "AggregationType");
         size_t function = (size_t)tl_xml_number(type);
         if (function >= TL_COUNT(functions)) {
-            tl_dtsx_object_to(dtsx, type);
+            tl_dtsx_reject_value(dtsx, type);
             continue;
         }
         tl_node *entry = tl_dtsx_map(dtsx, xml);
@@ -124,7 +124,7 @@ static void join_keys(tl_dtsx_stage *self, size_t side, long count, const char *
         while (column < end && key_position(column) != rank && key_position(column) != -rank)
             column++;
         if (column == end) {
-            tl_dtsx_object(dtsx, self->xml,
+            tl_dtsx_reject(dtsx, self->xml,
                            "its input %zu is not declared to be sorted by %ld column(s)", side + 1,
                            count);
             return;
@@ -139,7 +139,7 @@ static void join_keys(tl_dtsx_stage *self, size_t side, long count, const char *
             exact = true;
     }
     if (folded && exact)
-        tl_dtsx_object(dtsx, self->xml, "ignoring case in only some of its keys is not supported");
+        tl_dtsx_reject(dtsx, self->xml, "ignoring case in only some of its keys is not supported");
     tl_stage_set(self, key, keys->count ? keys : NULL);
     tl_stage_set(self, "ignore_case", tl_dtsx_flag(dtsx, self->xml, folded));
 }
@@ -160,7 +160,7 @@ static tl_node *joined_column(tl_dtsx_stage *self, const tl_hash_table *const in
         tl_dtsx_add(self->dtsx, entry, sides[side], tl_stage_input_name(self, input, found));
         return entry;
     }
-    tl_dtsx_object(self->dtsx, xml, "its column '%s' comes from neither input",
+    tl_dtsx_reject(self->dtsx, xml, "its column '%s' comes from neither input",
                    tl_xml_get(xml, "name"));
     return NULL;
 }
@@ -172,7 +172,7 @@ void tl_dtsx_merge_join(tl_dtsx_stage *self)
     if ((size_t)tl_xml_number(type) < TL_COUNT(joins))
         tl_stage_set(self, "join", tl_dtsx_text(self->dtsx, self->xml, joins[tl_xml_number(type)]));
     else
-        tl_dtsx_object_to(self->dtsx, type);
+        tl_dtsx_reject_value(self->dtsx, type);
     long count = tl_xml_number(tl_dtsx_property(self->xml, "NumKeyColumns"));
     join_keys(self, 0, count, "on");
     join_keys(self, 1, count, "right_on");

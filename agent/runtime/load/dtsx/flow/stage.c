@@ -42,7 +42,7 @@ static tl_dtsx_column describe(tl_dtsx_stage *self, const tl_xml *xml)
                         &null, NULL) == 0)
         column.field = tl_expr_type(null);
     else
-        tl_dtsx_object(self->dtsx, xml, "the column '%s' has the type %s, which is not supported",
+        tl_dtsx_reject(self->dtsx, xml, "the column '%s' has the type %s, which is not supported",
                        tl_xml_get(xml, "name"), column.type);
     tl_expr_free(null);
     column.field.name = tl_xml_get(xml, "name");
@@ -57,7 +57,7 @@ static void trace_output(tl_dtsx_stage *self, tl_dtsx_port *output)
     tl_dtsx_columns passed = passes_on ? self->inputs[0].columns : (tl_dtsx_columns){0};
     size_t own = tl_xml_count(output->xml, "outputColumns"), count = 0;
     if (passed.count + own > TL_COLUMNS_MAX) {
-        tl_dtsx_object(self->dtsx, self->xml, "a path has at most %d columns", TL_COLUMNS_MAX);
+        tl_dtsx_reject(self->dtsx, self->xml, "a path has at most %d columns", TL_COLUMNS_MAX);
         return;
     }
     tl_dtsx_column *columns = tl_dtsx_array(self->dtsx, passed.count + own, sizeof *columns);
@@ -127,7 +127,7 @@ const tl_dtsx_column *tl_stage_column(tl_dtsx_stage *self, const tl_dtsx_port *p
                                   : *lineage ? tl_dtsx_index_find(port->lineages, lineage)
                                              : NULL;
     if (!found)
-        tl_dtsx_object(self->dtsx, self->xml, "it uses the column %.300s, which does not reach it",
+        tl_dtsx_reject(self->dtsx, self->xml, "it uses the column %.300s, which does not reach it",
                        lineage);
     return found ?: &missing;
 }
@@ -214,7 +214,7 @@ tl_node *tl_stage_expression(tl_dtsx_stage *self, const tl_xml *owner)
         }
         const tl_dtsx_column *column = match_braced(&self->inputs[0], at);
         if (!column) {
-            tl_dtsx_object(self->dtsx, owner,
+            tl_dtsx_reject(self->dtsx, owner,
                            "an expression uses the column %.*s}, which does not reach it",
                            (int)strcspn(at, "}"), at);
             return NULL;

@@ -75,11 +75,11 @@ void tl_stage_disregard(tl_dtsx_stage *self, const char *name);
 
 void tl_stage_set(tl_dtsx_stage *self, const char *key, const tl_node *value);
 
-/* Its first connection manager. Objects, and gives NULL, if it has none. */
+/* Its first connection manager. Rejects the owner, and gives NULL, if it has none. */
 const tl_xml *tl_stage_manager(tl_dtsx_stage *self);
 
-/* Finds a column by a lineage id, which may be in `#{}`. Objects, and gives a column with no name,
- * if the port lacks it. */
+/* Finds a column by a lineage id, which may be in `#{}`. Rejects the owner, and gives a column with
+ * no name, if the port lacks it. */
 const tl_dtsx_column *tl_stage_column(tl_dtsx_stage *self, const tl_dtsx_port *port,
                                       const char *lineage);
 
@@ -108,8 +108,8 @@ tl_node *tl_stage_entry(tl_dtsx_stage *self, const tl_xml *owner, const char *ke
 /* The locale that the component parses text by, which it may inherit; NULL for none. */
 tl_node *tl_stage_locale(tl_dtsx_stage *self);
 
-/* The translators, by family. Each may rely on the inputs that its kind needs, and on one output
- * unless it is a destination. */
+/* The translators of the components. Each may rely on the inputs that its kind needs, and on one
+ * output unless it is a destination. */
 void tl_dtsx_flat_file_source(tl_dtsx_stage *self);
 void tl_dtsx_flat_file_destination(tl_dtsx_stage *self);
 
