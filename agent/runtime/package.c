@@ -45,26 +45,6 @@ int tl_package_load(const char *file, tl_span text, tl_package **package, tl_err
     return tl_package_load_from(NULL, file, text, package, error);
 }
 
-const char *tl_package_name(const tl_package *self)
-{
-    return self->name;
-}
-
-const char *tl_package_description(const tl_package *self)
-{
-    return self->description;
-}
-
-bool tl_package_is_ssis(const tl_package *self)
-{
-    return self->is_ssis;
-}
-
-tl_declarations tl_package_parameters(const tl_package *self)
-{
-    return self->parameters;
-}
-
 int tl_package_check_argument(const tl_package *self, const tl_argument *argument, tl_error *error)
 {
     tl_arena arena = {0};

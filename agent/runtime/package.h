@@ -12,12 +12,6 @@ int tl_package_load(const char *file, tl_span text, tl_package **package, tl_err
 int tl_package_load_from(tl_project *project, const char *file, tl_span text, tl_package **package,
                          tl_error *error);
 
-const char *tl_package_name(const tl_package *self);
-const char *tl_package_description(const tl_package *self); /* NULL if it has none */
-bool tl_package_is_ssis(const tl_package *self);
-
-tl_declarations tl_package_parameters(const tl_package *self);
-
 /* Spells the argument's name as the package does, and marks it if its parameter is sensitive. */
 int tl_package_identify(const tl_package *self, tl_argument *argument, tl_error *error);
 

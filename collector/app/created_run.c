@@ -84,7 +84,7 @@ int tl_created_run_save(tl_launch *launch, bool starting, tl_error *error)
         return tl_fail_errno(error, "cannot find the working folder");
     Tapline__CreateRun order = TAPLINE__CREATE_RUN__INIT;
     order.run = launch->uuid.text;
-    order.package = (char *)tl_package_name(launch->package);
+    order.package = (char *)launch->package->name;
     order.folder = folder;
     order.user = tl_user_name();
     order.deployed_file = launch->deployed_file;

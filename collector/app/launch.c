@@ -276,7 +276,7 @@ int tl_launch_prepare(tl_launch *self, bool about_to_run, tl_error *error)
     if (result < 0)
         return result;
     /* Where an SSIS package's files and servers are is said only when it starts. */
-    if (!about_to_run && tl_package_is_ssis(self->package))
+    if (!about_to_run && self->package->is_ssis)
         return tl_launch_list_paths(self, &self->arena, &self->paths, error);
     return tl_package_check(self->package, &self->arguments, &self->arena, &self->paths, error);
 }
@@ -383,7 +383,7 @@ void tl_launch_begin(tl_launch *self)
     seconds_canceled = 0;
     handle_cancel_signals(cancel);
     self->options.uuid = self->uuid.text;
-    cancelable = self->run = tapline_run(tl_package_name(self->package), &self->options);
+    cancelable = self->run = tapline_run(self->package->name, &self->options);
 }
 
 /* The collector numbers a run when it hears of it. Only a package that may see the number waits:
@@ -430,7 +430,7 @@ int tl_launch_finish(tl_launch *self)
                           : outcome == TAPLINE_FAILED  ? "failed after"
                                                        : "was canceled after";
     bool recorded = !*self->problem.text;
-    tl_say("%s %s %.2f s%s%s", tl_package_name(self->package), verdict,
+    tl_say("%s %s %.2f s%s%s", self->package->name, verdict,
            (double)(tl_clock() - began) / TL_SECOND, recorded ? "; see: tapline report " : "",
            recorded ? self->uuid.text : "");
     if (!recorded)

@@ -190,18 +190,16 @@ void tl_bad_rows_announce(const tl_step *step)
     const tl_bad_rows *self = &step->bad;
     if (!self->first_located)
         return;
-    const char *name = step->component->element.name;
+
     tl_error text;
-    tl_error_set(&text, "\"%s\"", name);
+    tl_error_set(&text, "\"%s\"", step->component->element.name);
     if (self->total_redirected)
         tl_error_append(&text, " redirected %" PRIu64 " row(s)%s", self->total_redirected,
                         self->total_ignored ? " and" : "");
     if (self->total_ignored)
         tl_error_append(&text, " ignored %" PRIu64 " fault(s)", self->total_ignored);
     tl_error_append(&text, ". The first: %s", self->first.text);
-    tl_context_announce(
-        step->context,
-        &(tapline_event){.type = TAPLINE_WARNING, .description = text.text, .subcomponent = name});
+    tl_step_announce(step, TAPLINE_WARNING, text.text);
 }
 
 void tl_bad_rows_free(tl_bad_rows *self)

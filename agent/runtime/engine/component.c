@@ -215,6 +215,12 @@ void tl_step_locate_input(tl_step *self, size_t row, tl_error *error)
                         from->element.name);
 }
 
+void tl_step_announce(const tl_step *step, tapline_event_type type, const char *text)
+{
+    tl_context_announce(
+        step->context, &(tapline_event){type, text, .subcomponent = step->component->element.name});
+}
+
 void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, double before,
                       double now)
 {

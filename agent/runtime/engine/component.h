@@ -156,6 +156,9 @@ int tl_step_emit_rows(tl_step *self, size_t output, const tl_batch *batch, const
  * serves as `locate` for a kind that passes on the rows of that batch. */
 void tl_step_locate_input(tl_step *self, size_t row, tl_error *error);
 
+/* Raises an event with the component as its subcomponent. */
+void tl_step_announce(const tl_step *step, tapline_event_type type, const char *text);
+
 /* Says how far a long job has got, each time that it passes another tenth. */
 void tl_step_progress(const tl_step *self, const char *doing, uint64_t rows, double before,
                       double now);

@@ -9,8 +9,8 @@ static const tl_key keys[] = {
     {0},
 };
 
-static int load(const tl_context *context, const tl_setting *path, tl_package **child,
-                tl_error *error)
+static int load_file(const tl_context *context, const tl_setting *path, tl_package **child,
+                     tl_error *error)
 {
     tl_buffer text = {0};
     int result = tl_package_read(path->text, &text, error);
@@ -114,7 +114,7 @@ static int check(tl_context *context, tl_error *error)
     int result = tl_scope_resolve(&today, &context->task->element, keys, settings, error);
     if (result == 0)
         result = context->task->child_name ? load_sibling(context, &child, error)
-                                           : load(context, &settings[PATH], &child, error);
+                                           : load_file(context, &settings[PATH], &child, error);
     if (result != 0) {
         context->changes_files = true;
         return result == -ENOENT && context->scope.files_unknown ? TL_NOT_YET : result;
@@ -129,7 +129,7 @@ static int run(tl_context *context, tl_error *error)
     int result = context->task->child ? 0
                  : context->task->child_name
                      ? load_sibling(context, &loaded, error)
-                     : load(context, &context->settings[PATH], &loaded, error);
+                     : load_file(context, &context->settings[PATH], &loaded, error);
     if (result == 0)
         result = call(context, loaded ?: context->task->child, error);
     tl_package_free(loaded);

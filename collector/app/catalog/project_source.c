@@ -37,7 +37,7 @@ static int check_default(const tl_declaration *declared, tl_error *error)
 static int add_parameters(Tapline__Deploy__File *file, const tl_package *package, bool of_project,
                           tl_arena *arena, tl_error *error)
 {
-    tl_declarations declared = tl_package_parameters(package);
+    tl_declarations declared = package->parameters;
     Tapline__Deploy__Parameter *items = tl_arena_array(arena, declared.count, sizeof *items);
     file->parameters = tl_arena_array(arena, declared.count, sizeof *file->parameters);
     if (!items || !file->parameters)
@@ -71,13 +71,13 @@ static int describe(Tapline__Deploy__File *file, Tapline__Deploy__File *shared, 
     int result = tl_package_load_from(project, source->path, source->text, &package, error);
     if (result < 0)
         return result;
-    file->package = tl_arena_text(arena, tl_package_name(package));
-    file->description = tl_arena_text(arena, tl_package_description(package));
+    file->package = tl_arena_text(arena, package->name);
+    file->description = tl_arena_text(arena, package->description);
     result =
         file->package ? add_parameters(file, package, false, arena, error) : tl_fail_memory(error);
     if (result == 0 && shared && !shared->n_parameters)
         result = add_parameters(shared, package, true, arena, error);
-    if (result == 0 && !tl_package_is_ssis(package))
+    if (result == 0 && !package->is_ssis)
         result = tl_yaml_check_storable(source->path, source->text, error);
     tl_error why;
     if (result == 0 && tl_package_vet(package, NULL, NULL, &why) < 0)

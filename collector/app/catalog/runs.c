@@ -72,7 +72,7 @@ static int check_version(const tl_catalog_run *run, tl_refusal *refusal)
 
 static bool lacks_a_value(const tl_launch *launch)
 {
-    tl_declarations parameters = tl_package_parameters(launch->package);
+    tl_declarations parameters = launch->package->parameters;
     for (size_t i = 0; i < parameters.count; i++) {
         bool lacks = parameters.items[i].required;
         for (size_t j = 0; lacks && j < launch->arguments.count; j++)
@@ -127,7 +127,7 @@ static int run_detached(tl_launch *launch, tl_error *error)
     (void)!read(begun[0], &(char){0}, 1);
     close(begun[0]);
     tl_say("%s is running as process %d; see: tapline report %" PRId64 " --follow",
-           tl_package_name(launch->package), child, launch->id);
+           launch->package->name, child, launch->id);
     return 0;
 }
 

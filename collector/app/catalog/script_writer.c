@@ -17,7 +17,7 @@ static void add_creation(sqlite3_str *script, const tl_launch *launch, tl_catalo
                         "-- 1. Create the execution.\n"
                         "DECLARE @execution_id bigint\n" EXEC "[create_execution]\n"
                         "    @folder_name=N%Q, @project_name=N%Q, @package_name=N'%q.dtsx',\n",
-                        place.folder, place.member, tl_package_name(launch->package));
+                        place.folder, place.member, launch->package->name);
     sqlite3_str_appendf(script,
                         launch->reference ? "    @reference_id=%lld" : "    @reference_id=NULL",
                         (long long)launch->reference);

@@ -111,15 +111,15 @@ static void look_at(const tl_package *package)
     tl_arena arena = {0};
     tl_error error;
     tl_package_vet(package, &(tl_arguments){0}, &text, &error);
-    tl_buffer_add_text(&text, tl_package_name(package));
-    tl_declarations parameters = tl_package_parameters(package);
+    tl_buffer_add_text(&text, package->name);
+    tl_declarations parameters = package->parameters;
     for (size_t i = 0; i < parameters.count; i++) {
         const tl_declaration *each = &parameters.items[i];
         fuzz_expect(tl_type_is_valid(each->field.type, each->field.scale) && each->field.name);
     }
     /* A YAML package would look at its inputs to list them. */
     tl_package_paths paths = {0};
-    if (tl_package_is_ssis(package))
+    if (package->is_ssis)
         fuzz_expect(tl_package_list_paths(package, NULL, &arena, &paths, &error) == 0);
     for (size_t i = 0; i < paths.count; i++)
         tl_buffer_add_text(&text, paths.names[i].id_string);
@@ -136,7 +136,7 @@ static void load_first(tl_project *project)
     fuzz_expect(result == 0 || *error.text);
     if (result == 0)
         look_at(package);
-    if (result == 0 && tl_package_is_ssis(package))
+    if (result == 0 && package->is_ssis)
         tl_dtsx_check_storable(first, &error);
     tl_package_free(package);
 }

@@ -60,11 +60,12 @@ void tl_handoff_close(tl_handoff *self)
     pthread_cond_signal(&self->changed);
 }
 
-void tl_handoff_join(tl_handoff *self)
+int tl_handoff_join(tl_handoff *self, tl_error *error)
 {
-    if (!self->started)
-        return;
-    tl_handoff_close(self);
-    pthread_join(self->thread, NULL);
-    self->started = false;
+    if (self->started) {
+        tl_handoff_close(self);
+        pthread_join(self->thread, NULL);
+        self->started = false;
+    }
+    return self->result < 0 ? tl_fail(error, self->result, "%s", self->error.text) : 0;
 }

@@ -19,6 +19,10 @@ typedef struct {
     pthread_t thread;
     size_t filled, emptied;
     bool started, closed;
+
+    /* The second thread sets these if it fails, and then closes the handoff. */
+    int result;
+    tl_error error;
 } tl_handoff;
 
 /* Starts the second thread, which may take either side. */
@@ -35,7 +39,7 @@ void tl_handoff_emptied(tl_handoff *self);
 /* From either side: it will do no more. */
 void tl_handoff_close(tl_handoff *self);
 
-/* Closes it and waits for the second thread. Does nothing unless it is running. */
-void tl_handoff_join(tl_handoff *self);
+/* Closes it, waits for the second thread if that is running, and returns that thread's failure. */
+int tl_handoff_join(tl_handoff *self, tl_error *error);
 
 #endif

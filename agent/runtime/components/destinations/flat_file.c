@@ -36,9 +36,6 @@ typedef struct {
     tl_handoff handoff;
     tl_buffer chunks[TL_HANDOFF_SLOTS], encoded;
 
-    /* The writing thread's, until it closes the handoff. */
-    int result;
-    tl_error error;
 } text_sink;
 
 enum { COPY_SIZE = 1 << 20, ENCODED_SIZE_MAX = 4 /* for a byte of UTF-8 */ };
@@ -75,8 +72,8 @@ static void *write_chunks(void *state)
 {
     text_sink *self = state;
     size_t slot;
-    while (self->result == 0 && tl_handoff_await_full(&self->handoff, &slot)) {
-        self->result = write_chunk(self, &self->chunks[slot], &self->error);
+    while (self->handoff.result == 0 && tl_handoff_await_full(&self->handoff, &slot)) {
+        self->handoff.result = write_chunk(self, &self->chunks[slot], &self->handoff.error);
         tl_handoff_emptied(&self->handoff);
     }
     tl_handoff_close(&self->handoff);
@@ -120,13 +117,6 @@ static int sink_open(text_sink *self, tl_error *error)
                                                                : result;
 }
 
-/* Waits until all is written. */
-static int sink_finish(text_sink *self, tl_error *error)
-{
-    tl_handoff_join(&self->handoff);
-    return self->result < 0 ? tl_fail(error, self->result, "%s", self->error.text) : 0;
-}
-
 /* Gives an empty chunk to fill. The first call starts the second thread. */
 static int sink_take(text_sink *self, tl_buffer **chunk, tl_error *error)
 {
@@ -136,7 +126,7 @@ static int sink_take(text_sink *self, tl_buffer **chunk, tl_error *error)
     if (result < 0)
         return result;
     if (!tl_handoff_await_empty(&self->handoff, &slot)) {
-        result = sink_finish(self, error); /* only a failure ends the thread early */
+        result = tl_handoff_join(&self->handoff, error); /* only a failure ends the thread early */
         return result < 0 ? result : tl_fail(error, -EPIPE, "%s is closed", self->path);
     }
     *chunk = &self->chunks[slot];
@@ -174,7 +164,7 @@ static int sink_keep(text_sink *self, tl_error *error)
 
 static void sink_close(text_sink *self)
 {
-    tl_handoff_join(&self->handoff);
+    (void)tl_handoff_join(&self->handoff, NULL);
     tl_output_close(&self->output);
     if (self->staged)
         close(self->stage);
@@ -369,7 +359,7 @@ static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 static int drain(tl_step *step, tl_error *error)
 {
     destination *self = step->state;
-    return sink_finish(&self->sink, error);
+    return tl_handoff_join(&self->sink.handoff, error);
 }
 
 static int commit(tl_step *step, tl_error *error)

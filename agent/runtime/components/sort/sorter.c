@@ -260,12 +260,10 @@ struct tl_sorter {
     spill_file *spill;
     tl_buffer merged;
 
-    /* A second thread makes batches ahead of the caller. The failure is its own until it ends. */
+    /* A second thread makes batches ahead of the caller.  */
     tl_handoff handoff;
     tl_builder batches[TL_HANDOFF_SLOTS];
     bool giving;
-    int result;
-    tl_error error;
 };
 
 int tl_sorter_new(const tl_sort_order *order, size_t budget, tl_sorter **sorter, tl_error *error)
@@ -376,12 +374,12 @@ static int list_merged(tl_sorter *self, const uint8_t **records)
     tl_buffer_clear(&self->merged);
     int count = 0, result = 0;
     while (count < BATCH_ROWS && self->merged.size < BATCH_SIZE &&
-           (result = spill_take(self->spill, &self->merged, &self->error)) > 0)
+           (result = spill_take(self->spill, &self->merged, &self->handoff.error)) > 0)
         count++;
     if (result < 0)
         return result;
     if (!tl_buffer_room(&self->merged, TL_RECORD_SLACK))
-        return tl_fail_memory(&self->error);
+        return tl_fail_memory(&self->handoff.error);
     const uint8_t *record = (const uint8_t *)self->merged.data;
     for (int i = 0; i < count; i++, record += tl_record_size(record))
         records[i] = record;
@@ -396,9 +394,9 @@ static void *make_batches(void *sorter)
     while (tl_handoff_await_empty(&self->handoff, &slot)) {
         int count = self->spill ? list_merged(self, records) : list_sorted(self, records);
         if (count > 0 && tl_builder_reset(&self->batches[slot], &self->order.columns) < 0)
-            count = tl_fail_memory(&self->error);
+            count = tl_fail_memory(&self->handoff.error);
         if (count <= 0) {
-            self->result = count;
+            self->handoff.result = count;
             break;
         }
         tl_records_unpack(records, (size_t)count, &self->batches[slot]);
@@ -435,14 +433,14 @@ int tl_sorter_next(tl_sorter *self, tl_batch *batch, tl_error *error)
     if (tl_handoff_await_full(&self->handoff, &slot))
         return tl_builder_view(&self->batches[slot], batch) < 0 ? tl_fail_memory(error) : 0;
     *batch = (tl_batch){0};
-    return self->result < 0 ? tl_fail(error, self->result, "%s", self->error.text) : 0;
+    return tl_handoff_join(&self->handoff, error);
 }
 
 void tl_sorter_free(tl_sorter *self)
 {
     if (!self)
         return;
-    tl_handoff_join(&self->handoff);
+    (void)tl_handoff_join(&self->handoff, NULL);
     for (size_t i = 0; i < TL_HANDOFF_SLOTS; i++)
         tl_builder_free(&self->batches[i]);
     tl_buffer_free(&self->merged);

@@ -318,17 +318,12 @@ static size_t size_in_file(const tl_batch *batch)
     return size;
 }
 
-static void announce(const tl_step *step, tapline_event_type type, const char *text)
-{
-    tl_context_announce(
-        step->context, &(tapline_event){type, text, .subcomponent = step->component->element.name});
-}
-
 static void announce_doubts(const tl_step *step, const char *lines)
 {
     for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
-        announce(step, TAPLINE_WARNING,
-                 tl_arena_copy(step->context->arena, lines, (size_t)(end - lines)) ?: lines);
+        tl_step_announce(step, TAPLINE_WARNING,
+                         tl_arena_copy(step->context->arena, lines, (size_t)(end - lines))
+                             ?: lines);
 }
 
 static void announce_start(const tl_step *step)
@@ -340,7 +335,7 @@ static void announce_start(const tl_step *step)
     announce_doubts(step, lines.text);
     tl_error_set(&lines, "%s: " TL_CSV_TITLE_NOTE, path, dialect->title_records);
     if (dialect->title_records)
-        announce(step, TAPLINE_INFORMATION, lines.text);
+        tl_step_announce(step, TAPLINE_INFORMATION, lines.text);
 }
 
 static void announce_end(const tl_step *step, const struct stat *file)
@@ -350,12 +345,12 @@ static void announce_end(const tl_step *step, const struct stat *file)
     snprintf(text, sizeof text,
              "Empty rows skipped: %" PRIu64 ". To keep them, set 'keep_empty_rows'.", empty_rows);
     if (empty_rows)
-        announce(step, TAPLINE_INFORMATION, text);
+        tl_step_announce(step, TAPLINE_INFORMATION, text);
     snprintf(text, sizeof text, "%s is empty, and lacks even its header",
              step->settings[TL_FLAT_PATH].text);
     if (S_ISREG(file->st_mode) && !file->st_size &&
         tl_setting_is_on(&step->settings[TL_FLAT_HEADER], true))
-        announce(step, TAPLINE_WARNING, text);
+        tl_step_announce(step, TAPLINE_WARNING, text);
 }
 
 static int read_all(tl_step *step, tl_error *error)

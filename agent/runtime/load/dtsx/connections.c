@@ -56,9 +56,8 @@ static tl_node *odbc_string(tl_dtsx *self, const tl_xml *manager, const char *ki
 {
     if (strcmp(kind, "ODBC") != 0 && !strstr(kind, "OdbcConnection"))
         return NULL;
-    for (const tl_xml *child = manager->children; child; child = child->next)
-        if (strcmp(child->name, "PropertyExpression") == 0 &&
-            strcmp(tl_xml_get(child, "Name"), "ConnectionString") != 0)
+    TL_XML_NAMED (child, manager, "PropertyExpression")
+        if (strcmp(tl_xml_get(child, "Name"), "ConnectionString") != 0)
             return NULL;
     return connection_string(self, manager);
 }
@@ -74,8 +73,8 @@ static void warn_of_database(tl_dtsx *self, const tl_xml *manager, const tl_node
         tl_dtsx_warn(self, manager,
                      "each task connects anew, although RetainSameConnection is on, so a "
                      "temporary table does not outlast its task");
-    for (const tl_xml *child = manager->children; !string && child; child = child->next)
-        if (strcmp(child->name, "PropertyExpression") == 0 && strstr(child->text, "User::"))
+    TL_XML_NAMED (child, manager, "PropertyExpression")
+        if (!string && strstr(child->text, "User::"))
             tl_dtsx_warn(self, manager,
                          "its expression is not used, so --connection holds whatever its "
                          "variables become");

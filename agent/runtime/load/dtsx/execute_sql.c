@@ -10,9 +10,7 @@
 static tl_node *read_bindings(tl_dtsx *self, const tl_xml *data)
 {
     tl_node *bindings = tl_dtsx_list(self, data);
-    for (const tl_xml *item = data->children; item; item = item->next) {
-        if (strcmp(item->name, "ParameterBinding") != 0)
-            continue;
+    TL_XML_NAMED (item, data, "ParameterBinding") {
         const tl_xml *direction = tl_xml_attribute(item, "ParameterDirection");
         const tl_xml *variable = tl_xml_attribute(item, "DtsVariableName");
         bool input = !direction || strcmp(direction->text, "Input") == 0;
@@ -114,10 +112,9 @@ static void set_results(tl_dtsx *self, const tl_xml *data, tl_task *task)
     if (strcmp(type->text, "ResultSetType_SingleRow") != 0)
         tl_dtsx_reject_value(self, type);
     tl_node *results = tl_dtsx_map(self, data);
-    for (const tl_xml *item = data->children; item; item = item->next)
-        if (strcmp(item->name, "ResultBinding") == 0)
-            tl_dtsx_add(self, results, tl_xml_get(item, "DtsVariableName"),
-                        tl_dtsx_text(self, item, tl_xml_get(item, "ResultName")));
+    TL_XML_NAMED (item, data, "ResultBinding")
+        tl_dtsx_add(self, results, tl_xml_get(item, "DtsVariableName"),
+                    tl_dtsx_text(self, item, tl_xml_get(item, "ResultName")));
     tl_task_set(task, "results", results);
 }
 

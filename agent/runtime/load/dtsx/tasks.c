@@ -146,11 +146,9 @@ static void execute_package(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         task->child = tl_dtsx_child(self, xml, tl_xml_text(tl_xml_child(data, "PackageName")));
 
     tl_node *parameters = tl_dtsx_map(self, xml);
-    for (const tl_xml *item = tl_xml_child(data, "ParameterAssignment"); item; item = item->next)
-        if (strcmp(item->name, "ParameterAssignment") == 0)
-            tl_dtsx_add(
-                self, parameters, tl_xml_text(tl_xml_child(item, "ParameterName")),
-                tl_dtsx_variable(self, tl_xml_child(item, "BindedVariableOrParameterName")));
+    TL_XML_NAMED (item, data, "ParameterAssignment")
+        tl_dtsx_add(self, parameters, tl_xml_text(tl_xml_child(item, "ParameterName")),
+                    tl_dtsx_variable(self, tl_xml_child(item, "BindedVariableOrParameterName")));
     tl_task_set(task, "parameters", parameters);
 }
 

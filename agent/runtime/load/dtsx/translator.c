@@ -155,9 +155,8 @@ void tl_dtsx_reject_unread(tl_dtsx *self, const tl_xml *first, const char *harml
 
 void tl_dtsx_reject_overrides(tl_dtsx *self, const tl_xml *owner, const char *harmless)
 {
-    for (const tl_xml *at = owner->children; at; at = at->next)
-        if (!at->read && strcmp(at->name, "PropertyExpression") == 0 &&
-            !tl_dtsx_is_listed(harmless, tl_xml_get(at, "Name")))
+    TL_XML_NAMED (at, owner, "PropertyExpression")
+        if (!at->read && !tl_dtsx_is_listed(harmless, tl_xml_get(at, "Name")))
             tl_dtsx_reject(self, at, "an expression for %s is not supported",
                            tl_xml_get(at, "Name"));
 }

@@ -183,7 +183,7 @@ int tl_xml_parse(const char *file, tl_span text, tl_arena *arena, tl_xml **root,
 
 /* ---- Looking ---- */
 
-static tl_xml *find(tl_xml *node, const char *name)
+tl_xml *tl_xml_find(tl_xml *node, const char *name)
 {
     while (node && strcmp(node->name, name) != 0)
         node = node->next;
@@ -192,12 +192,12 @@ static tl_xml *find(tl_xml *node, const char *name)
 
 tl_xml *tl_xml_child(const tl_xml *self, const char *name)
 {
-    return self ? find(self->children, name) : NULL;
+    return self ? tl_xml_find(self->children, name) : NULL;
 }
 
 tl_xml *tl_xml_attribute(const tl_xml *self, const char *name)
 {
-    tl_xml *found = self ? find(self->attributes, name) : NULL;
+    tl_xml *found = self ? tl_xml_find(self->attributes, name) : NULL;
     if (found)
         found->read = true;
     return found;
@@ -212,7 +212,7 @@ tl_xml *tl_xml_member(const tl_xml *self, const char *name, const char *key, con
 {
     tl_xml *found = tl_xml_child(self, name);
     while (found && strcmp(tl_xml_get(found, key), value) != 0)
-        found = find(found->next, name);
+        found = tl_xml_find(found->next, name);
     if (found)
         found->read = true;
     return found;

@@ -18,6 +18,9 @@ typedef struct tl_xml {
 /* Refuses a DTD, so no entity is ever expanded or fetched. `file` must outlive the tree. */
 int tl_xml_parse(const char *file, tl_span text, tl_arena *arena, tl_xml **root, tl_error *error);
 
+/* Returns the first node with this name among `node` and the siblings after it, or NULL. */
+tl_xml *tl_xml_find(tl_xml *node, const char *name);
+
 /* These take NULL for `self`, and give NULL where there is no such thing. */
 tl_xml *tl_xml_child(const tl_xml *self, const char *name);
 tl_xml *tl_xml_attribute(const tl_xml *self, const char *name);
@@ -43,6 +46,11 @@ static inline tl_xml *tl_xml_first(const tl_xml *self, const char *collection)
 
 #define TL_XML_EACH(item, self, collection)                                                        \
     for (tl_xml * (item) = tl_xml_first(self, collection); (item); (item) = (item)->next)
+
+/* Goes through the children of `self` that have this name. */
+#define TL_XML_NAMED(item, self, name)                                                             \
+    for (const tl_xml *item = tl_xml_child(self, name); item;                                      \
+         item = tl_xml_find((item)->next, name))
 
 size_t tl_xml_count(const tl_xml *self, const char *collection);
 

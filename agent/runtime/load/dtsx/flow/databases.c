@@ -48,8 +48,7 @@ static void set_source_columns(tl_dtsx_stage *self)
     tl_dtsx *dtsx = self->dtsx;
     const tl_dtsx_port *output = &self->outputs[0];
     tl_node *columns = tl_dtsx_map(dtsx, self->xml);
-    for (size_t i = 0; i < output->own.count; i++) {
-        const tl_dtsx_column *column = &output->own.items[i];
+    TL_EACH_ADDED (column, self) {
         const char *external = tl_port_external_name(output, column->xml);
         tl_node *entry = tl_stage_entry(self, column->xml, "type",
                                         tl_dtsx_text(dtsx, column->xml, column->type));
@@ -208,8 +207,8 @@ void tl_dtsx_lookup(tl_dtsx_stage *self)
         if (*tl_xml_text(tl_dtsx_property(xml, "CopyFromReferenceColumn")))
             copy_from_reference(dtsx, columns, types, xml, column);
     }
-    for (size_t i = 0; i < match->own.count; i++)
-        copy_from_reference(dtsx, columns, types, match->own.items[i].xml, &match->own.items[i]);
+    TL_EACH_ADDED (column, self)
+        copy_from_reference(dtsx, columns, types, column->xml, column);
     tl_stage_set(self, "on", keys->count ? keys : NULL);
     const tl_xml *cache = tl_dtsx_property(self->xml, "CacheType");
     if (tl_xml_number(cache))

@@ -18,9 +18,8 @@ void tl_dtsx_derived_column(tl_dtsx_stage *self)
         if (*tl_xml_text(tl_dtsx_property(xml, "Expression")))
             derive(self, columns, xml,
                    tl_stage_column(self, &self->inputs[0], tl_xml_get(xml, "lineageId")));
-    tl_dtsx_columns added = self->outputs[0].own;
-    for (size_t i = 0; i < added.count; i++)
-        derive(self, columns, added.items[i].xml, &added.items[i]);
+    TL_EACH_ADDED (each, self)
+        derive(self, columns, each->xml, each);
     tl_stage_set(self, "columns", columns);
     tl_stage_set(self, "locale", tl_stage_locale(self));
 }
@@ -29,8 +28,7 @@ void tl_dtsx_data_conversion(tl_dtsx_stage *self)
 {
     tl_dtsx *dtsx = self->dtsx;
     tl_node *columns = tl_dtsx_map(dtsx, self->xml);
-    tl_dtsx_columns added = self->outputs[0].own;
-    for (const tl_dtsx_column *column = added.items; column < added.items + added.count; column++) {
+    TL_EACH_ADDED (column, self) {
         const tl_xml *xml = column->xml;
         const char *source = tl_xml_text(tl_dtsx_property(xml, "SourceInputColumnLineageID"));
         tl_node *entry = tl_stage_entry(self, xml, "type", tl_dtsx_text(dtsx, xml, column->type));
@@ -114,8 +112,7 @@ static const tl_dtsx_column *source_of(tl_dtsx_stage *self, const tl_xml *proper
 void tl_dtsx_copy_column(tl_dtsx_stage *self)
 {
     tl_node *columns = tl_dtsx_map(self->dtsx, self->xml);
-    tl_dtsx_columns added = self->outputs[0].own;
-    for (const tl_dtsx_column *each = added.items; each < added.items + added.count; each++)
+    TL_EACH_ADDED (each, self)
         tl_dtsx_add(self->dtsx, columns, each->field.name,
                     call_on(self, each->xml, "",
                             source_of(self, tl_dtsx_property(each->xml, "copyColumnId"))));
@@ -144,8 +141,7 @@ void tl_dtsx_character_map(tl_dtsx_stage *self)
         if (tl_xml_number(tl_dtsx_property(xml, "MapFlags")))
             map_case(self, columns, xml, column, column);
     }
-    tl_dtsx_columns added = self->outputs[0].own;
-    for (const tl_dtsx_column *each = added.items; each < added.items + added.count; each++) {
+    TL_EACH_ADDED (each, self) {
         const tl_xml *source = tl_dtsx_property(each->xml, "InputColumnLineageID")
                                    ?: tl_dtsx_property(each->xml, "InputColumnLineageId");
         map_case(self, columns, each->xml, source_of(self, source), each);
@@ -169,8 +165,7 @@ void tl_dtsx_audit(tl_dtsx_stage *self)
         "(DT_GUID)@[System::TaskID]",
     };
     tl_node *columns = tl_dtsx_map(dtsx, self->xml);
-    tl_dtsx_columns added = self->outputs[0].own;
-    for (const tl_dtsx_column *each = added.items; each < added.items + added.count; each++) {
+    TL_EACH_ADDED (each, self) {
         const tl_xml *item = tl_dtsx_property(each->xml, "LineageItemSelected");
         if ((size_t)tl_xml_number(item) < TL_COUNT(items))
             tl_dtsx_add(dtsx, columns, each->field.name,

@@ -45,10 +45,8 @@ void tl_dtsx_sort(tl_dtsx_stage *self)
         }
     }
     tl_node *columns = tl_dtsx_map(dtsx, self->xml);
-    tl_dtsx_columns own = self->outputs[0].own;
-    for (size_t i = 0; i < own.count; i++)
-        tl_dtsx_add(dtsx, columns, own.items[i].field.name,
-                    source_of(self, own.items[i].xml, "SortColumnId"));
+    TL_EACH_ADDED (each, self)
+        tl_dtsx_add(dtsx, columns, each->field.name, source_of(self, each->xml, "SortColumnId"));
     tl_stage_set(self, "by", keys->count ? keys : NULL);
     tl_stage_set(self, "ignore_case", folded);
     tl_stage_set(self, "unique", tl_stage_setting(self, "EliminateDuplicates"));
@@ -62,9 +60,8 @@ void tl_dtsx_aggregate(tl_dtsx_stage *self)
                                             "sum",   "avg",   "min",   "max"};
     tl_dtsx *dtsx = self->dtsx;
     tl_node *columns = tl_dtsx_map(dtsx, self->xml);
-    tl_dtsx_columns own = self->outputs[0].own;
-    for (size_t i = 0; i < own.count; i++) {
-        const tl_xml *xml = own.items[i].xml, *type = tl_dtsx_property(xml, "AggregationType");
+    TL_EACH_ADDED (each, self) {
+        const tl_xml *xml = each->xml, *type = tl_dtsx_property(xml, "AggregationType");
         size_t function = (size_t)tl_xml_number(type);
         if (function >= TL_COUNT(functions)) {
             tl_dtsx_reject_value(dtsx, type);
@@ -73,12 +70,12 @@ void tl_dtsx_aggregate(tl_dtsx_stage *self)
         tl_node *entry = tl_dtsx_map(dtsx, xml);
         tl_dtsx_add(dtsx, entry, "function", tl_dtsx_text(dtsx, xml, functions[function]));
         if (function == AVERAGE)
-            tl_dtsx_add(dtsx, entry, "type", tl_dtsx_text(dtsx, xml, own.items[i].type));
+            tl_dtsx_add(dtsx, entry, "type", tl_dtsx_text(dtsx, xml, each->type));
         tl_dtsx_property(xml, "AggregationColumnId"); /* a count of all has one too */
         tl_dtsx_add(dtsx, entry, "from",
                     function == COUNT_ALL ? tl_dtsx_text(dtsx, xml, "*")
                                           : source_of(self, xml, "AggregationColumnId"));
-        tl_dtsx_add(dtsx, columns, own.items[i].field.name, entry);
+        tl_dtsx_add(dtsx, columns, each->field.name, entry);
     }
     tl_stage_set(self, "columns", columns);
 }
@@ -178,23 +175,20 @@ void tl_dtsx_merge_join(tl_dtsx_stage *self)
     join_keys(self, 1, count, "right_on");
     tl_stage_set(self, "nulls_equal", tl_stage_setting(self, "TreatNullsAsEqual"));
     tl_node *columns = tl_dtsx_map(self->dtsx, self->xml);
-    tl_dtsx_columns own = self->outputs[0].own;
     const tl_hash_table *inputs[2];
     for (size_t side = 0; side < TL_COUNT(inputs); side++)
         inputs[side] =
             tl_dtsx_index_by(self->dtsx, self->inputs[side].xml, "inputColumns", "refId");
-    for (size_t i = 0; i < own.count; i++)
-        tl_dtsx_add(self->dtsx, columns, own.items[i].field.name,
-                    joined_column(self, inputs, own.items[i].xml));
+    TL_EACH_ADDED (each, self)
+        tl_dtsx_add(self->dtsx, columns, each->field.name, joined_column(self, inputs, each->xml));
     tl_stage_set(self, "columns", columns);
 }
 
 void tl_dtsx_merge(tl_dtsx_stage *self)
 {
-    tl_dtsx_columns own = self->outputs[0].own;
     long count = 0;
-    for (size_t i = 0; i < own.count; i++)
-        count += key_position(&own.items[i]) != 0;
+    TL_EACH_ADDED (each, self)
+        count += key_position(each) != 0;
     join_keys(self, 0, count ?: 1, "on");
     join_keys(self, 1, count ?: 1, "right_on");
     tl_dtsx_union_all(self);
@@ -223,8 +217,7 @@ void tl_dtsx_unpivot(tl_dtsx_stage *self)
                     tl_stage_column(self, output, to)->field.name,
                     tl_stage_input_name(self, input, xml));
     }
-    for (const tl_dtsx_column *each = output->own.items;
-         each < output->own.items + output->own.count; each++) {
+    TL_EACH_ADDED (each, self) {
         if (!tl_xml_is_true(tl_dtsx_property(each->xml, "PivotKey")))
             continue;
         tl_stage_set(self, "key", tl_dtsx_text(dtsx, each->xml, each->field.name));
