@@ -371,6 +371,8 @@ def test_connections_are_checked_before_anything_runs(tapline):
     missing = {"Db": "Driver=SQLite3;Database=none.db"}
     assert "connect to 'Db': there is no file" in run(tapline, read, connections=missing, status=1)
     assert not (tapline.folder / "none.db").exists()
+    misspelled = flow(source(table="t", on_error="skip"))
+    assert "'on_error'" in run(tapline, misspelled, connections=missing, status=2)
 
 
 def test_odbc_is_not_loaded_until_it_is_needed(tapline):

@@ -6,11 +6,6 @@
 #include "agent/runtime/engine/task.h"
 #include "proto/rows/quote.h"
 
-static bool is_canceled(const tl_context *self)
-{
-    return atomic_load(self->execution->canceled);
-}
-
 bool tl_context_has_failed(const tl_context *self)
 {
     return self->errors >= (self->task->max_errors ?: 1);
@@ -87,7 +82,7 @@ static void report_error(tl_context *self, const tl_error *error, bool heard)
 static tapline_outcome outcome_of(const tl_context *self, int result)
 {
     /* A signal also makes a system call fail, and that is no error of the package's. */
-    if (result < 0 && is_canceled(self))
+    if (result < 0 && atomic_load(self->execution->canceled))
         return TAPLINE_CANCELED;
     return result < 0 || tl_context_has_failed(self) ? TAPLINE_FAILED : TAPLINE_SUCCEEDED;
 }
@@ -132,7 +127,8 @@ static tapline_outcome run_task(tl_context *parent, const tl_scope *outer, const
     if (result == 0)
         result = tl_context_is_disabled(&self, &disabled, &error);
 
-    tapline_outcome outcome = is_canceled(parent) ? TAPLINE_CANCELED : TAPLINE_SUCCEEDED;
+    tapline_outcome outcome =
+        atomic_load(parent->execution->canceled) ? TAPLINE_CANCELED : TAPLINE_SUCCEEDED;
     if (outcome == TAPLINE_SUCCEEDED && !disabled) {
         tapline_task_options options = {task->kind->recorded_as, task->guid, parent->passes};
         if (recorded)

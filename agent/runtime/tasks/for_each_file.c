@@ -106,18 +106,13 @@ static int list_files(const tl_setting *settings, tl_buffer *paths, tl_error *er
                          : tl_at(settings[FOLDER].node->place, result, error);
 }
 
-static int give_file(tl_context *context, const char *path, tl_error *error)
-{
-    return tl_context_assign_to(context, &context->settings[VARIABLE], tl_datum_of_text(path),
-                                error);
-}
-
 static int check(tl_context *context, tl_error *error)
 {
     context->scope.files_unknown = context->scope.values_unknown = true; /* it may make no pass */
     int result = tl_context_check_tasks(context, error);
     if (result == 0)
-        result = give_file(context, "", error);
+        result = tl_context_assign_to(context, &context->settings[VARIABLE], tl_datum_of_text(""),
+                                      error);
     tl_buffer paths = {0};
     if (result == 0 && !context->lenient)
         result = list_files(context->settings, &paths, error);
@@ -137,8 +132,9 @@ static int run(tl_context *context, tl_error *error)
     for (size_t at = 0; result == 0 && at < paths.size && !tl_context_has_failed(context);
          at += strlen(paths.data + at) + 1) {
         context->passes++;
-        if ((result = give_file(context, paths.data + at, error)) == 0)
-            result = tl_context_run_tasks(context, error);
+        tl_datum file = tl_datum_of_text(paths.data + at);
+        result = tl_context_assign_to(context, &context->settings[VARIABLE], file, error)
+                     ?: tl_context_run_tasks(context, error);
     }
     tl_buffer_free(&paths);
     return result;

@@ -21,6 +21,7 @@ typedef struct {
     size_t taken; /* from the buffer */
 } run;
 
+/* The file is in TMPDIR, else in /var/tmp, since /tmp is often memory. */
 typedef struct {
     int fd;
     off_t size;
@@ -36,21 +37,6 @@ static int fail(tl_error *error)
     int result = tl_fail_errno(error, "the sort cannot keep its rows in %s", tl_scratch_folder());
     tl_error_append(error, "; set TMPDIR to a folder with room, or raise the sort's 'memory_mib'");
     return result;
-}
-
-/* The file is in TMPDIR, else in /var/tmp, since /tmp is often memory. */
-static int spill_open(spill_file **spill, tl_error *error)
-{
-    spill_file *self = calloc(1, sizeof *self);
-    if (!self)
-        return tl_fail_memory(error);
-    if ((self->fd = tl_scratch_open()) < 0) {
-        int result = fail(error);
-        free(self);
-        return result;
-    }
-    *spill = self;
-    return 0;
 }
 
 /* Writes the chunk if it is full, or the last of a run. */
@@ -225,8 +211,6 @@ static int spill_begin_merge(spill_file *self, size_t budget, tl_error *error)
 
 static void spill_close(spill_file *self)
 {
-    if (!self)
-        return;
     run *runs = (run *)self->run_array.data;
     for (size_t i = 0; i < self->run_array.size / sizeof *runs; i++)
         tl_buffer_free(&runs[i].buffer);
@@ -234,7 +218,6 @@ static void spill_close(spill_file *self)
     tl_buffer_free(&self->chunk);
     free(self->heap);
     close(self->fd);
-    free(self);
 }
 
 /* ---- The sorter ---- */
@@ -257,7 +240,8 @@ struct tl_sorter {
     const tl_sort_entry *sorted;
     size_t gathered;
 
-    spill_file *spill;
+    bool spilled;
+    spill_file spill;
     tl_buffer merged;
 
     /* A second thread makes batches ahead of the caller.  */
@@ -314,11 +298,11 @@ static void sort_memory(tl_sorter *self)
 
 static int spill_memory(tl_sorter *self, tl_error *error)
 {
-    int result = self->spill ? 0 : spill_open(&self->spill, error);
-    if (result < 0)
-        return result;
+    if (!self->spilled && (self->spill.fd = tl_scratch_open()) < 0)
+        return fail(error);
+    self->spilled = true;
     sort_memory(self);
-    result = spill_add_run(self->spill, self->sorted, self->count, error);
+    int result = spill_add_run(&self->spill, self->sorted, self->count, error);
     self->used = self->count = 0;
     return result;
 }
@@ -374,7 +358,7 @@ static int list_merged(tl_sorter *self, const uint8_t **records)
     tl_buffer_clear(&self->merged);
     int count = 0, result = 0;
     while (count < BATCH_ROWS && self->merged.size < BATCH_SIZE &&
-           (result = spill_take(self->spill, &self->merged, &self->handoff.error)) > 0)
+           (result = spill_take(&self->spill, &self->merged, &self->handoff.error)) > 0)
         count++;
     if (result < 0)
         return result;
@@ -392,7 +376,7 @@ static void *make_batches(void *sorter)
     const uint8_t *records[BATCH_ROWS];
     size_t slot;
     while (tl_handoff_await_empty(&self->handoff, &slot)) {
-        int count = self->spill ? list_merged(self, records) : list_sorted(self, records);
+        int count = self->spilled ? list_merged(self, records) : list_sorted(self, records);
         if (count > 0 && tl_builder_reset(&self->batches[slot], &self->order.columns) < 0)
             count = tl_fail_memory(&self->handoff.error);
         if (count <= 0) {
@@ -410,11 +394,11 @@ static void *make_batches(void *sorter)
 static int begin_giving(tl_sorter *self, tl_error *error)
 {
     int result = 0;
-    if (!self->spill) {
+    if (!self->spilled) {
         sort_memory(self);
     } else if ((result = spill_memory(self, error)) == 0) {
         release_memory(self);
-        result = spill_begin_merge(self->spill, self->budget, error);
+        result = spill_begin_merge(&self->spill, self->budget, error);
     }
     return result < 0 ? result : tl_handoff_start(&self->handoff, make_batches, self, error);
 }
@@ -444,7 +428,8 @@ void tl_sorter_free(tl_sorter *self)
     for (size_t i = 0; i < TL_HANDOFF_SLOTS; i++)
         tl_builder_free(&self->batches[i]);
     tl_buffer_free(&self->merged);
-    spill_close(self->spill);
+    if (self->spilled)
+        spill_close(&self->spill);
     release_memory(self);
     free(self);
 }

@@ -49,8 +49,8 @@ static inline tl_xml *tl_xml_first(const tl_xml *self, const char *collection)
 
 /* Goes through the children of `self` that have this name. */
 #define TL_XML_NAMED(item, self, name)                                                             \
-    for (const tl_xml *item = tl_xml_child(self, name); item;                                      \
-         item = tl_xml_find((item)->next, name))
+    for (const tl_xml *(item) = tl_xml_child(self, name); (item);                                  \
+         (item) = tl_xml_find((item)->next, name))
 
 size_t tl_xml_count(const tl_xml *self, const char *collection);
 

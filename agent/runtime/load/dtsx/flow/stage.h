@@ -55,8 +55,8 @@ typedef struct {
 
 /* Goes through the columns that the stage's first output adds. */
 #define TL_EACH_ADDED(column, stage)                                                               \
-    for (const tl_dtsx_column *column = (stage)->outputs[0].own.items;                             \
-         column < (stage)->outputs[0].own.items + (stage)->outputs[0].own.count; column++)
+    for (const tl_dtsx_column *(column) = (stage)->outputs[0].own.items;                           \
+         (column) < (stage)->outputs[0].own.items + (stage)->outputs[0].own.count; (column)++)
 
 /* Works out the columns of its ports, once those of the stages above it are known. */
 void tl_stage_trace_columns(tl_dtsx_stage *self);
