@@ -2,8 +2,6 @@
 #ifndef TL_APP_LAUNCH_H
 #define TL_APP_LAUNCH_H
 
-#include <argp.h>
-
 #include "agent/runtime/package.h"
 #include "collector/answers/home/catalog.h"
 #include "proto/base/id.h"
@@ -46,14 +44,6 @@ static inline const tl_given *tl_launch_given(const tl_launch *self, size_t inde
 /* What this machine has in place of the author's folders, databases and scripts. It holds for every
  * package that the process runs, and is never stored. Only the redirections in it count. */
 extern tl_arguments tl_launch_redirections;
-
-/* A child parser for PACKAGE, --param and its kin, --last-rows and --logging. On ARGP_KEY_INIT,
- * point its `state->child_inputs` entry at a tl_launch. */
-extern const struct argp tl_launch_argp;
-
-/* Reads NAME=TEXT, or ends the program with a usage error. */
-tl_given tl_given_parse(struct argp_state *state, tl_origin origin, const char *text,
-                        tl_arena *arena);
 
 /* Loads the package from its file or from the catalog, unless that has been done. */
 int tl_launch_load(tl_launch *self, tl_error *error);

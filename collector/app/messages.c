@@ -43,3 +43,12 @@ const char *tl_quoted(const char *word, tl_arena *arena)
     tl_buffer_free(&text);
     return quoted ?: "";
 }
+
+int tl_exit_status(int result, const tl_error *error)
+{
+    /* Where SIGPIPE is ignored, this is how a command learns that its reader has had enough. */
+    if (result >= 0 || result == -EPIPE)
+        return TL_EXIT_DONE;
+    tl_say("%s", error->text);
+    return TL_EXIT_TROUBLE;
+}

@@ -20,4 +20,7 @@ void tl_say_lines(const char *lines);
 /* A word as it must be typed in a command that a message suggests. */
 const char *tl_quoted(const char *word, tl_arena *arena);
 
+/* Turns a function's result into an exit status, saying why if it failed. */
+int tl_exit_status(int result, const tl_error *error);
+
 #endif

@@ -87,7 +87,7 @@ int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
     if (result == -ENOTSUP || !may_hold_runs(&self->home))
         return result;
 
-    /* The collector has its upkeep to do even then, but nobody need wait for it to start. */
+    /* The collector has its maintenance to do even then, but nobody need wait for it to start. */
     self->caught_up = is_all_stored(self) &&
                       tl_client_open(&self->home, &self->client, NULL) == 0 &&
                       tl_home_wake(&self->home) == 0;

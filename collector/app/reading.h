@@ -6,8 +6,6 @@
 #include "collector/store/store.h"
 #include "proto/tapline.pb-c.h"
 
-#define TL_NAME_A_RUN "name a run: its id or UUID, `last`, or a package for its newest run"
-
 typedef struct {
     tl_home home;
     tl_client *client;

@@ -24,7 +24,7 @@
 
 #define IDLE_LIFE     (10 * TL_SECOND) /* long enough for a script's next command */
 #define STOP_PATIENCE (60 * TL_SECOND)
-#define LOOK_INTERVAL (2 * TL_MILLISECOND)
+#define POLL_INTERVAL (2 * TL_MILLISECOND)
 
 #define ON_DEMAND_MARK " on demand"
 
@@ -107,7 +107,7 @@ static int stop_holder(const tl_home *home, const tl_process *holder, tl_error *
     for (int64_t deadline = tl_clock() + STOP_PATIENCE; tl_clock() < deadline;) {
         if (tl_process_check(holder, &self) == TL_DEAD)
             return 1;
-        tl_sleep(LOOK_INTERVAL);
+        tl_sleep(POLL_INTERVAL);
     }
     return tl_fail(error, -ETIMEDOUT, "the collector of %s has not stopped after a minute",
                    home->path);
@@ -302,7 +302,7 @@ int tl_service_stop(const tl_home *home, tl_error *error)
             return stop_holder(home, &holder, error);
         if (tl_home_collector(home) == 0)
             return 0;
-        tl_sleep(LOOK_INTERVAL);
+        tl_sleep(POLL_INTERVAL);
     }
     return tl_fail(error, -ETIMEDOUT, "the collector of %s has been starting for a minute",
                    home->path);

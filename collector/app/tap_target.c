@@ -1,7 +1,6 @@
 #include "collector/app/tap_target.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 #include "agent/lib/secrets/secrets.h"
 #include "collector/answers/runs/runs.h"
@@ -10,36 +9,6 @@
 #include "proto/base/id.h"
 #include "proto/base/names.h"
 #include "proto/expr/expr.h"
-
-int tl_tap_read_sample(Tapline__Tap *tap, char *text, tl_error *error)
-{
-    char *end = text + strspn(text, "0123456789");
-    tap->sample_every = 0;
-    tap->sample_share = 0;
-    tap->sample_key = "";
-    if (end > text && !*end) {
-        errno = 0;
-        long long every = strtoll(text, NULL, 10);
-        tap->sample_every = errno ? 0 : (uint64_t)every;
-    } else {
-        double share = strtod(text, &end);
-        if (*end == '%') {
-            share /= 100;
-            end++;
-        }
-        bool keyed = end[0] == ':' && end[1];
-        if (share > 0 && share <= 1 && (keyed || !*end)) {
-            tap->sample_share = share;
-            tap->sample_key = end + keyed;
-        }
-    }
-    if (!tap->sample_every && tap->sample_share == 0)
-        return tl_fail(error, -EINVAL,
-                       "--sample takes 100 (every 100th row), 5%% (a random share) or 5%%:COLUMN "
-                       "(a share by key), not '%s'",
-                       text);
-    return 0;
-}
 
 int tl_tap_check_storable(const char *option, const char *condition, tl_error *error)
 {
@@ -85,11 +54,6 @@ int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl
     if (result == 0)
         result = check_condition("--where", tap->where, schema, error);
     return result < 0 ? result : check_condition("--break-when", tap->break_when, schema, error);
-}
-
-void tl_tap_options_free(tl_tap_options *self)
-{
-    tl_arena_free(&self->arena);
 }
 
 TL_PRINTF(2) static void note(const tl_tap_options *self, const char *format, ...)
@@ -144,7 +108,7 @@ int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema
     const tl_path_name *path = NULL;
     bool complete = false;
     int result =
-        tl_known_paths(reading->store, reading->run, &self->arena, &paths, &complete, error);
+        tl_known_paths(reading->store, reading->run, self->arena, &paths, &complete, error);
     if (result == 0)
         result = choose(self, &paths, complete, &path, error);
     if (!path)
@@ -176,15 +140,15 @@ int tl_tap_order_for_run(tl_tap_options *self, const tl_reading *reading, Taplin
     if (result == 0) {
         const tl_value *run = tl_table_row(&table, 0);
         order->target_case = TAPLINE__ADD_TAP__TARGET_RUN;
-        order->run = tl_arena_text(&self->arena, run[TL_RUN_UUID].text.data);
+        order->run = tl_arena_text(self->arena, run[TL_RUN_UUID].text.data);
         if (!order->run)
             result = tl_fail_memory(error);
         else if (tl_run_has_ended(run))
             result = tl_fail(
                 error, -EINVAL,
                 "run %lld has ended; to tap the next one: tapline tap add --next %s %s",
-                (long long)reading->run, tl_quoted(run[TL_RUN_PACKAGE].text.data, &self->arena),
-                tl_quoted(self->tap.path, &self->arena));
+                (long long)reading->run, tl_quoted(run[TL_RUN_PACKAGE].text.data, self->arena),
+                tl_quoted(self->tap.path, self->arena));
     }
     tl_table_free(&table);
     return result < 0 ? result : tl_tap_aim_at_run(self, reading, NULL, error);
@@ -195,9 +159,9 @@ int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *
                              Tapline__AddTap *order, tl_error *error)
 {
     const char *package = name;
-    int result = store ? tl_lookup_package(store, name, &self->arena, &package, error) : -ENOENT;
+    int result = store ? tl_lookup_package(store, name, self->arena, &package, error) : -ENOENT;
     order->target_case = TAPLINE__ADD_TAP__TARGET_PACKAGE;
-    if (!(order->package = tl_arena_text(&self->arena, package)))
+    if (!(order->package = tl_arena_text(self->arena, package)))
         return tl_fail_memory(error);
     if (result == -ENOENT) {
         note(self, "%s; the tap waits for a first run of '%s'", error->text, package);
@@ -205,7 +169,7 @@ int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *
     }
     tl_package_paths paths = {0};
     if (result == 0)
-        result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), &self->arena,
+        result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), self->arena,
                                  &paths.names, &paths.count, error);
     return result < 0 ? result : tl_tap_aim_at_next_run(self, &paths, false, error);
 }
@@ -222,20 +186,19 @@ static int aim_at_next_run(tl_tap_options *asked, const tl_reading *reading, Tap
     return result;
 }
 
-int tl_tap_aim_wish(tl_store *store, tl_tap_wish *wish, tl_arena *arena, tl_buffer *notes,
-                    tl_error *error)
+int tl_tap_aim(tl_store *store, tl_tap_request *request, tl_arena *arena, tl_buffer *notes,
+               tl_error *error)
 {
-    tl_tap_options asked = {.tap = *wish->order.tap, .arena = *arena, .notes = notes};
-    tl_reading reading = {.store = store, .run = wish->run};
+    tl_tap_options asked = {.tap = *request->order.tap, .arena = arena, .notes = notes};
+    tl_reading reading = {.store = store, .run = request->run};
     asked.tap.key = tl_key_new();
     int result = tl_tap_check_storable("the filter", asked.tap.where, error)
                      ?: tl_tap_check_storable("the breakpoint", asked.tap.break_when, error);
-    if (result == 0 && wish->sample)
-        result = tl_tap_read_sample(&asked.tap, wish->sample, error);
+
     if (result == 0)
-        result = (wish->next ? aim_at_next_run : tl_tap_order_for_run)(&asked, &reading,
-                                                                       &wish->order, error);
-    *wish->order.tap = asked.tap;
-    *arena = asked.arena;
+        result = (request->next ? aim_at_next_run : tl_tap_order_for_run)(&asked, &reading,
+                                                                          &request->order, error);
+    *request->order.tap = asked.tap;
+
     return result;
 }

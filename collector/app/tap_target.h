@@ -8,22 +8,16 @@
 #include "collector/web/server.h"
 
 typedef struct {
-    Tapline__Tap tap;  /* copy it for each tap, and add `key`, `path` and `file` */
-    const char *given; /* an option that was given and is of no use without a tap: "max-rows" */
-    tl_arena arena;
+    Tapline__Tap tap; /* copy it for each tap, and add `key`, `path` and `file` */
+    tl_arena *arena;
     tl_buffer *notes; /* takes the lines that would be said on stderr; may be NULL */
 } tl_tap_options;
-
-/* Reads the value of --sample, which must outlive the tap. */
-int tl_tap_read_sample(Tapline__Tap *tap, char *text, tl_error *error);
 
 /* Refuses a condition that quotes a secret of the environment's. */
 int tl_tap_check_storable(const char *option, const char *condition, tl_error *error);
 
 /* Refuses a column that a path with this schema lacks, and a filter that does not fit it. */
 int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl_error *error);
-
-void tl_tap_options_free(tl_tap_options *self);
 
 /* Also checks the options against the path's columns, if they are known. `columns`, which may be
  * NULL, then gets them. */
@@ -42,7 +36,7 @@ int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *
                              Tapline__AddTap *order, tl_error *error);
 
 /* Whichever of the two the dashboard was asked for. */
-int tl_tap_aim_wish(tl_store *store, tl_tap_wish *wish, tl_arena *arena, tl_buffer *notes,
-                    tl_error *error);
+int tl_tap_aim(tl_store *store, tl_tap_request *request, tl_arena *arena, tl_buffer *notes,
+               tl_error *error);
 
 #endif

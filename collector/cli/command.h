@@ -1,12 +1,14 @@
-/* command.h - what a command is, and what every command shares.
+/* command.h - what a command is.
  *
  * Each file in commands/ defines one: `tap_add.c` defines `tl_command_tap_add`. The build lists
- * them in commands.def, so the folder is the table of commands. */
+ * them in commands.def, so the folder is the table of commands. A command declares its options in
+ * an argp that has no parser, and reads their values by name. */
 #ifndef TL_CLI_COMMAND_H
 #define TL_CLI_COMMAND_H
 
 #include <argp.h>
 
+#include "collector/answers/request/params.h"
 #include "collector/app/messages.h"
 
 typedef enum {
@@ -23,16 +25,13 @@ typedef struct {
     tl_command_group group;
     const struct argp *argp; /* its `doc` ends with an example */
 
-    /* Returns the exit status. argv[0] is "tapline <name>", ready for tl_parse_arguments. */
-    int (*main)(int argc, char **argv);
+    /* Reads its options, calls tl_options_end, does its work and returns the exit status. */
+    int (*main)(tl_params *params);
+    enum {
+        TL_PLAIN_ARGUMENTS,
+        TL_ARGUMENTS_ARE_COMMAND, /* the options that follow the first one are not Tapline's */
+        TL_ARGUMENTS_ARE_SQL,     /* one may begin with `--`, as a comment does */
+    } arguments;
 } tl_command;
-
-/* argp_parse, with its `flags` and `input`. It ends the program on wrong usage, and names the first
- * word that no parser takes. */
-void tl_parse_arguments(const struct argp *argp, int argc, char **argv, unsigned flags,
-                        void *input);
-
-/* Turns a function's result into an exit status, saying why if it failed. */
-int tl_exit_status(int result, const tl_error *error);
 
 #endif

@@ -14,23 +14,23 @@ enum {
     FRAME_LINES = 16, /* that a progress screen needs besides its tasks and paths */
 };
 
-static int await_change(tl_reading *reading, int64_t looked_at, tl_error *error)
+static int await_change(tl_reading *reading, int64_t polled_at, tl_error *error)
 {
     if (!reading->client)
         return tl_fail(error, -ENOTCONN, "a run cannot be followed without the collector");
     int result = tl_client_await_commit(reading->client, LONGEST_PAUSE_MS, error);
-    int64_t since = tl_clock() - looked_at;
+    int64_t since = tl_clock() - polled_at;
     if (result >= 0 && since < SHORTEST_PAUSE)
         tl_sleep(SHORTEST_PAUSE - since);
     return result < 0 ? result : 0;
 }
 
-int tl_follow(tl_reading *reading, tl_follower *look, void *context, tl_error *error)
+int tl_follow(tl_reading *reading, tl_follower *follower, void *context, tl_error *error)
 {
     int result = 0;
     bool waited = false;
     for (; result == 0 && tl_run_is_live(reading->store, reading->run); waited = true) {
-        result = look(context, error);
+        result = follower(context, error);
         if (result == 0)
             result = await_change(reading, tl_clock(), error);
     }
@@ -38,7 +38,7 @@ int tl_follow(tl_reading *reading, tl_follower *look, void *context, tl_error *e
     if (result == 0 && waited)
         tl_reading_catch_up(reading);
     if (result == 0)
-        result = look(context, error);
+        result = follower(context, error);
     return result < 0 ? result : 0;
 }
 
@@ -110,7 +110,7 @@ static int show_changes(void *context, tl_error *error)
 }
 
 /* A task's status, or a path's row count. */
-static tl_colour look_state(const tl_value *line, size_t field, tl_buffer *text)
+static tl_colour format_state(const tl_value *line, size_t field, tl_buffer *text)
 {
     if (line[TL_LINE_ROWS].null)
         return tl_show_status(line, field, text);
@@ -119,7 +119,7 @@ static tl_colour look_state(const tl_value *line, size_t field, tl_buffer *text)
     return TL_PLAIN;
 }
 
-static tl_colour look_subject(const tl_value *line, size_t field, tl_buffer *text)
+static tl_colour format_subject(const tl_value *line, size_t field, tl_buffer *text)
 {
     tl_show_text(line, line[TL_LINE_ROWS].null ? field : TL_LINE_NAME, text);
     if (!line[TL_LINE_DURATION].null && strcmp(line[TL_LINE_STATUS].text.data, "running") != 0) {
@@ -133,8 +133,8 @@ static tl_colour look_subject(const tl_value *line, size_t field, tl_buffer *tex
 int tl_follow_progress(tl_reading *reading, const tl_listing_style *style, tl_error *error)
 {
     static const tl_grid_column columns[] = {
-        {NULL, TL_LINE_STATUS, look_state, .right = true},
-        {NULL, TL_LINE_TASK, look_subject},
+        {NULL, TL_LINE_STATUS, format_state, .right = true},
+        {NULL, TL_LINE_TASK, format_subject},
     };
     progress state = {reading, *style};
     int result;

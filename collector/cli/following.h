@@ -9,9 +9,9 @@
 /* Reads what is new. Returns 0 to go on, 1 if it has had enough, or a negative errno. */
 typedef int tl_follower(void *context, tl_error *error);
 
-/* Calls `look` now, after commits but no more than ten times a second, and a last time once the
+/* Calls `follower` now, after commits but no more than ten times a second, and a last time once the
  * run has ended and all that it had spooled is stored. */
-int tl_follow(tl_reading *reading, tl_follower *look, void *context, tl_error *error);
+int tl_follow(tl_reading *reading, tl_follower *follower, void *context, tl_error *error);
 
 /* Puts `text` in place of what was drawn before. Lines do not wrap, and those that the terminal
  * has no room for are left out, since the cursor could not get back above them. */

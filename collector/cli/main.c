@@ -9,6 +9,7 @@
 #include "collector/cli/command.h"
 #include "collector/cli/completion.h"
 #include "collector/cli/manual.h"
+#include "collector/cli/options.h"
 #include "proto/base/buffer.h"
 #include "proto/base/names.h"
 
@@ -146,7 +147,11 @@ static int dispatch(int count, char **words)
         return TL_EXIT_DONE;
     }
     words[used - 1] = name;
-    return command->main(count - used + 1, words + used - 1);
+    tl_params params = {.command_line = true};
+    tl_options_collect(command, count - used + 1, words + used - 1, &params);
+    int status = command->main(&params);
+    tl_params_free(&params);
+    return status;
 }
 
 /* A closed standard stream's number would go to the next file opened, and so would what is meant

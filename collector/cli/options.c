@@ -1,105 +1,141 @@
 #include "collector/cli/options.h"
 
-#include <csv.h>
-#include <ctype.h>
-#include <inttypes.h>
+#include <assert.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/param.h>
 
 #include "agent/include/tapline.h"
 #include "agent/lib/recorder/config.h"
 #include "agent/runtime/package.h"
-#include "collector/answers/log/events.h"
-#include "collector/app/reading.h"
-#include "collector/cli/command.h"
-#include "collector/rows/local_time.h"
+#include "collector/cli/syntax.h"
 #include "proto/base/clock.h"
-#include "proto/base/names.h"
-#include "proto/expr/expr.h"
 
-error_t tl_parse_only_argument(int key, char *text, struct argp_state *state, const char *missing)
+/* ---- Collecting ---- */
+
+enum { MOST_PARSERS = 16, FIRST_KEY = 256 };
+
+/* The process's one command line. argp needs a key for every option and a parser for every table,
+ * so it is given a copy of the command's declaration that has them. */
+static struct {
+    const tl_command *command;
+    char *name;
+    tl_params *params;
+    struct argp parsers[MOST_PARSERS];
+    struct argp_child children[MOST_PARSERS][MOST_PARSERS];
+    struct argp_option options[TL_MOST_OPTIONS];
+    size_t parser_count, option_count;
+} line;
+
+static error_t collect(int key, char *text, struct argp_state *state)
 {
-    if (key == ARGP_KEY_ARG && state->arg_num == 0 && *text)
-        *(char **)state->input = text;
-    else if (key == ARGP_KEY_NO_ARGS || (key == ARGP_KEY_ARG && state->arg_num == 0))
-        argp_error(state, "%s", missing);
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
+    if (key == ARGP_KEY_ARG) {
+        tl_params_add(line.params, (tl_param){"", text});
+        while (line.command->arguments == TL_ARGUMENTS_ARE_COMMAND && state->next < state->argc)
+            tl_params_add(line.params, (tl_param){"", state->argv[state->next++]});
+        return 0;
+    }
+    for (size_t i = 0; i < line.option_count; i++) {
+        if (line.options[i].key != key)
+            continue;
+        char *name =
+            (char *)line.options[i].name ?: tl_arena_printf(&line.params->arena, "%c", key);
+        tl_params_add(line.params, (tl_param){name, text});
+        return 0;
+    }
+    return ARGP_ERR_UNKNOWN;
 }
 
-error_t tl_parse_only_run(int key, char *text, struct argp_state *state)
+static const struct argp *with_keys(const struct argp *declared)
 {
-    return tl_parse_only_argument(key, text, state, TL_NAME_A_RUN);
+    assert(line.parser_count < MOST_PARSERS);
+    struct argp_child *children = line.children[line.parser_count];
+    struct argp *copy = &line.parsers[line.parser_count++];
+    *copy = (struct argp){line.options + line.option_count, collect, declared->args_doc,
+                          declared->doc, children};
+    for (const struct argp_option *each = declared->options; each && (each->name || each->doc);
+         each++) {
+        assert(line.option_count + MOST_PARSERS < TL_MOST_OPTIONS);
+        struct argp_option *option = &line.options[line.option_count++];
+        *option = *each;
+        if (option->name && !option->key)
+            option->key = FIRST_KEY + (int)line.option_count;
+    }
+    line.option_count++; /* An entry of zeros ends the table. */
+    for (const struct argp_child *child = declared->children; child && child->argp; child++)
+        *children++ = (struct argp_child){with_keys(child->argp), 0, child->header, child->group};
+    return copy;
 }
 
-int64_t tl_option_number(struct argp_state *state, const char *option, const char *text,
-                         int64_t least, int64_t most)
+void tl_options_collect(const tl_command *command, int argc, char **argv, tl_params *params)
 {
-    char *end = NULL;
-    errno = 0;
-    int64_t number = strtoll(text, &end, 10);
-    if (isdigit((unsigned char)text[*text == '-']) && !*end && !errno && number >= least &&
-        number <= most)
-        return number;
-    if (most == INT64_MAX)
-        argp_error(state, "%s takes a whole number from %" PRId64 ", not '%s'", option, least,
-                   text);
-    else
-        argp_error(state, "%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
-                   option, least, most, text);
-    return least;
+    line.command = command;
+    line.name = argv[0];
+    line.params = params;
+    /* A query that begins with a comment is no option, so that line is kept out of argp's sight. */
+    for (int i = 1; command->arguments == TL_ARGUMENTS_ARE_SQL && i < argc; i++)
+        if (strncmp(argv[i], "--", 2) == 0 && strchr(argv[i], '\n'))
+            argv[i] = strchr(argv[i], '\n');
+    unsigned flags = command->arguments == TL_ARGUMENTS_ARE_COMMAND ? ARGP_IN_ORDER : 0;
+    error_t code = argp_parse(with_keys(command->argp), argc, argv, flags, NULL, NULL);
+    if (code)
+        argp_failure(NULL, TL_EXIT_TROUBLE, code, "cannot read the arguments");
 }
 
-int64_t tl_option_count(struct argp_state *state, const char *option, const char *text)
+void tl_options_end(tl_params *params)
 {
-    return tl_option_number(state, option, text, 0, INT64_MAX);
+    size_t count;
+    char **words = tl_param_list(params, "", &count);
+    bool too_many = count > params->words_read;
+    if (!too_many && params->result == 0)
+        return;
+    if (too_many)
+        tl_error_set(&params->error, "'%s' is one argument too many; quote any that has spaces",
+                     words[params->words_read]);
+    fprintf(stderr, "%s: %s\n", line.name, params->error.text);
+    argp_help(line.command->argp, stderr, too_many ? ARGP_HELP_SHORT_USAGE : ARGP_HELP_SEE,
+              line.name);
+    exit(TL_EXIT_TROUBLE);
 }
 
-int64_t tl_option_id(struct argp_state *state, const char *option, const char *text)
+/* ---- Reading ---- */
+
+char *tl_option_word(tl_params *params, size_t index, const char *missing)
 {
-    return tl_option_number(state, option, text, 1, INT64_MAX);
+    size_t count;
+    char **words = tl_param_list(params, "", &count);
+    params->words_read = MAX(params->words_read, index + 1);
+    tl_refuse_if(params, missing && (index >= count || !*words[index]), "%s", missing);
+    return index < count ? words[index] : NULL;
 }
 
-int64_t tl_option_seconds(struct argp_state *state, const char *option, const char *text,
-                          int64_t least)
+char **tl_option_words(tl_params *params, size_t first, size_t *count)
 {
-    int64_t seconds = tl_option_number(state, option, text, least, INT64_MAX);
-    return MIN(seconds, INT32_MAX) * TL_SECOND;
+    char **words = tl_param_list(params, "", count);
+    params->words_read = SIZE_MAX;
+    *count -= MIN(first, *count);
+    return *count ? words + first : NULL;
 }
 
-int64_t tl_option_limit(struct argp_state *state, const char *text)
+int64_t tl_option_seconds(tl_params *params, const char *name, int64_t usual, int64_t least)
 {
-    return text ? tl_option_count(state, "--limit", text) : INT64_MAX;
+    int64_t seconds = tl_param_number(params, name, -1, least, INT64_MAX);
+    return seconds < 0 ? usual : MIN(seconds, INT32_MAX) * TL_SECOND;
 }
 
-char *tl_option_condition(struct argp_state *state, const char *option, const char *before,
-                          char *text)
+int64_t tl_option_limit(tl_params *params, int64_t usual, bool *given)
 {
-    tl_error error;
-    if (before && *before)
-        argp_error(state, "%s is given twice; join the conditions with AND or OR", option);
-    if (tl_expr_check(text, &error) < 0)
-        argp_failure(state, TL_EXIT_TROUBLE, 0, "%s: %s", option, error.text);
-    return text;
+    size_t all = tl_param_position(params, "all"), some = tl_param_position(params, "limit");
+    int64_t limit = tl_param_count(params, "limit", usual);
+    *given = all || some;
+    return all > some ? INT64_MAX : limit;
 }
 
-int tl_option_last_rows(struct argp_state *state, const char *text)
+int tl_option_last_rows(tl_params *params)
 {
-    int64_t count = tl_option_count(state, "--last-rows", text);
-    if (count > TL_MOST_LAST_ROWS)
-        argp_error(state, "--last-rows is at most %d; a tap keeps more", TL_MOST_LAST_ROWS);
-    return count ? (int)count : TAPLINE_NO_LAST_ROWS;
-}
-
-int64_t tl_option_time(struct argp_state *state, const char *option, const char *text)
-{
-    int64_t time = 0;
-    tl_error error;
-    if (tl_local_time_parse(text, tl_wall_time(), &time, &error) < 0)
-        argp_error(state, "%s: %s", option, error.text);
-    return time ? time : -1;
+    int64_t count = tl_param_count(params, "last-rows", -1);
+    tl_refuse_if(params, count > TL_MOST_LAST_ROWS, "--last-rows is at most %d; a tap keeps more",
+                 TL_MOST_LAST_ROWS);
+    return count == 0 ? TAPLINE_NO_LAST_ROWS : (int)MAX(count, 0);
 }
 
 const char *tl_option_output(const char *text)
@@ -107,73 +143,15 @@ const char *tl_option_output(const char *text)
     return text && strcmp(text, "-") == 0 ? "/dev/stdout" : text;
 }
 
-char *tl_option_pair(struct argp_state *state, const char *option, char *text)
-{
-    char *equals = strchrnul(text, '=');
-    if (!*equals || equals == text)
-        argp_error(state, "%s takes NAME=VALUE, not '%s'", option, text);
-    *equals = '\0';
-    return equals + 1;
-}
-
-int tl_option_choice(struct argp_state *state, const char *option, const char *text,
-                     const char *const *words, size_t count)
-{
-    tl_error error;
-    int index = tl_name_choose(option, text, words, count, &error);
-    if (index < 0)
-        argp_error(state, "%s", error.text);
-    return index < 0 ? 0 : index;
-}
-
-typedef struct {
-    tl_arena *arena;
-    char **names;
-    size_t count;
-    bool failed;
-} name_list;
-
-static void add_name(void *name, size_t size, void *context)
-{
-    name_list *list = context;
-    if (size > 0 && !(list->names[list->count++] = tl_arena_copy(list->arena, name, size)))
-        list->failed = true;
-}
-
-int tl_option_level(struct argp_state *state, const char *text)
-{
-    static const char *const also[] = {"debug", "information", "warn", "errors"};
-    for (size_t i = 0; i < TL_COUNT(also); i++)
-        if (strcasecmp(text, also[i]) == 0)
-            return (int)i;
-    return tl_option_choice(state, "--level", text, tl_level_words, TL_COUNT(tl_level_words));
-}
-
-void tl_option_names(struct argp_state *state, const char *option, const char *text,
-                     tl_arena *arena, char ***names, size_t *count)
-{
-    size_t size = strlen(text);
-    name_list list = {arena, tl_arena_array(arena, *count + size + 1, sizeof(char *)), *count};
-    struct csv_parser parser;
-    if (!list.names || csv_init(&parser, 0) != 0) {
-        argp_failure(state, TL_EXIT_TROUBLE, ENOMEM, "%s", option);
-        return;
-    }
-    for (size_t i = 0; i < *count; i++)
-        list.names[i] = (*names)[i];
-    list.failed |= csv_parse(&parser, text, size, add_name, NULL, &list) != size;
-    csv_fini(&parser, add_name, NULL, &list);
-    csv_free(&parser);
-
-    if (list.failed)
-        argp_failure(state, TL_EXIT_TROUBLE, ENOMEM, "%s", option);
-    if (list.count == *count)
-        argp_error(state, "%s takes column names, such as `id,name`", option);
-    *names = list.names;
-    *count = list.count;
-}
-
 bool tl_names_package_file(const char *word)
 {
     return strchr(word, '/') || tl_package_names_file(word) || tl_project_archive_end(word);
+}
+
+tl_catalog_place tl_option_place(tl_params *params, size_t index, int least, const char *form)
+{
+    tl_catalog_place place;
+    int parts = tl_catalog_place_cut(tl_option_word(params, index, form), &place);
+    tl_refuse_if(params, parts < least || parts > 2, "%s", form);
+    return place;
 }

@@ -1,66 +1,45 @@
-/* options.h - the values that options take. Each reader ends the program with a usage error that
- * names `option` if the text is no such value. */
+/* options.h - the command line as a tl_params, and readers for what only a command line has. */
 #ifndef TL_CLI_OPTIONS_H
 #define TL_CLI_OPTIONS_H
 
-#include <argp.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "collector/answers/home/catalog.h"
+#include "collector/cli/command.h"
 
-#include "proto/base/arena.h"
+#define TL_NAME_A_RUN  "name a run: its id or UUID, `last`, or a package for its newest run"
+#define TL_NAME_A_PATH "name a run and one of its paths; `tapline paths RUN` lists them"
 
-/* All of the parser of a command that takes one argument, and says `missing` if there is none. Its
- * input is a `char **`. */
-error_t tl_parse_only_argument(int key, char *text, struct argp_state *state, const char *missing);
+/* Adds each option under its long name, or its letter if it has none, and each other argument under
+ * an empty name. It ends the program for --help and for an unknown option. */
+void tl_options_collect(const tl_command *command, int argc, char **argv, tl_params *params);
 
-/* The same where that is a run. */
-error_t tl_parse_only_run(int key, char *text, struct argp_state *state);
+/* Ends the program with a usage error if anything was refused, or an argument was left unread. */
+void tl_options_end(tl_params *params);
 
-int64_t tl_option_number(struct argp_state *state, const char *option, const char *text,
-                         int64_t least, int64_t most);
+/* Returns the argument at `index` among those that are no options. If there is none, it returns
+ * NULL, and refuses with the message `missing` unless that is NULL too. */
+char *tl_option_word(tl_params *params, size_t index, const char *missing);
 
-/* Any whole number from 0. */
-int64_t tl_option_count(struct argp_state *state, const char *option, const char *text);
+/* Returns all such arguments from `first` on, followed by NULL. If there are none, it returns NULL.
+ */
+char **tl_option_words(tl_params *params, size_t first, size_t *count);
 
-/* The same from 1. */
-int64_t tl_option_id(struct argp_state *state, const char *option, const char *text);
+/* Reads whole seconds, and returns nanoseconds, which is what `usual` is in. */
+int64_t tl_option_seconds(tl_params *params, const char *name, int64_t usual, int64_t least);
 
-/* Whole seconds, as nanoseconds. */
-int64_t tl_option_seconds(struct argp_state *state, const char *option, const char *text,
-                          int64_t least);
+/* Reads --limit and --all, of which the later counts. `given` gets whether there was either. */
+int64_t tl_option_limit(tl_params *params, int64_t usual, bool *given);
 
-/* The value of --limit, or INT64_MAX for --all, which has no text. */
-int64_t tl_option_limit(struct argp_state *state, const char *text);
+/* Reads --last-rows, as tapline_run_options takes it. */
+int tl_option_last_rows(tl_params *params);
 
-/* An expression whose syntax is sound. `before` is what the option has already, if anything. */
-char *tl_option_condition(struct argp_state *state, const char *option, const char *before,
-                          char *text);
-
-/* The value of --last-rows, as tapline_run_options takes it. */
-int tl_option_last_rows(struct argp_state *state, const char *text);
-
-/* A time, in the forms that tl_local_time_parse reads. Never 0. */
-int64_t tl_option_time(struct argp_state *state, const char *option, const char *text);
-
-/* A file to write, where `-` is stdout. */
+/* Returns the name of a file to write, where `-` is stdout. It accepts NULL. */
 const char *tl_option_output(const char *text);
-
-/* Cuts NAME=VALUE in two, leaving the name in `text`. Returns the value. */
-char *tl_option_pair(struct argp_state *state, const char *option, char *text);
-
-/* One of `count` words, in any case. Returns its index. NULL entries are gaps. */
-int tl_option_choice(struct argp_state *state, const char *option, const char *text,
-                     const char *const *words, size_t count);
-
-/* The tl_level that --level names. */
-int tl_option_level(struct argp_state *state, const char *text);
-
-/* Adds the names of `A,B` to a list. One that holds a comma is quoted, as in CSV. */
-void tl_option_names(struct argp_state *state, const char *option, const char *text,
-                     tl_arena *arena, char ***names, size_t *count);
 
 /* Whether a word that could be a package's name is meant as its file, or as a deployed one. */
 bool tl_names_package_file(const char *word);
+
+/* Reads an argument that names something in the catalog in `least` to two parts, such as
+ * FOLDER/NAME. */
+tl_catalog_place tl_option_place(tl_params *params, size_t index, int least, const char *form);
 
 #endif

@@ -29,4 +29,10 @@ bool tl_table_name_is_tapped(const char *name);
 int tl_table_name_find(tl_store *store, const char *name, tl_arena *arena, tl_buffer *sources,
                        tl_error *error);
 
+/* Lists those tables and the views of the catalog. */
+#define TL_EVERY_TABLE                                                                             \
+    "SELECT * FROM (" TL_TAPPED_TABLES ") UNION ALL SELECT * FROM"                                 \
+    " (SELECT 'catalog.' || name, NULL, NULL, NULL FROM catalog.sqlite_schema"                     \
+    " WHERE type = 'view' ORDER BY name)"
+
 #endif

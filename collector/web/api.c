@@ -11,17 +11,19 @@
 static void tell_changes(tl_api_call *call)
 {
     tl_viewers_sweep(&call->shared->viewers, TL_VIEWER_ABANDONED);
-    tl_buffer_printf(&call->out,
-                     "{\"version\":%" PRIu64 ",\"collector\":%s,\"home\":", call->news.version,
-                     tl_json_truth(call->news.answering));
-    tl_json_string(tl_span_of(call->shared->options.home.path), &call->out);
-    tl_buffer_add_byte(&call->out, '}');
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_uint(&call->out, "version", call->freshness.version);
+    tl_json_bool(&call->out, "collector", call->freshness.answering);
+    tl_json_text(&call->out, "home", call->shared->options.home.path);
+    tl_json_end_object(&call->out);
 }
 
 static void issue_ticket(tl_api_call *call)
 {
-    tl_buffer_printf(&call->out, "{\"ticket\":\"%s\"}",
-                     tl_access_issue_ticket(&call->shared->access, TL_TO_DOWNLOAD).text);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_text(&call->out, "ticket",
+                 tl_access_issue_ticket(&call->shared->access, TL_TO_DOWNLOAD).text);
+    tl_json_end_object(&call->out);
 }
 
 typedef enum {
@@ -29,13 +31,13 @@ typedef enum {
     READS,   /* little */
     SCANS,   /* a whole tap */
     MAY_SCAN /* if it filters or sorts */
-} effort;
+} cost;
 
 typedef struct {
     const char *method;
     const char *pattern; /* `@` is a run, `#` an id and `*` a word */
     tl_endpoint *answer;
-    effort effort;
+    cost cost;
     const char *parameters;
 } route;
 
@@ -77,12 +79,12 @@ static const route routes[] = {
 typedef struct {
     tl_span run, word;
     int64_t id;
-} blanks;
+} path_values;
 
-static bool fits(const char *pattern, const char *address, blanks *found)
+static bool fits(const char *pattern, const char *address, path_values *found)
 {
     enum { ID_DIGITS_MAX = 18 };
-    *found = (blanks){0};
+    *found = (path_values){0};
     for (; *pattern; pattern++) {
         size_t size = *pattern == '#'          ? strspn(address, "0123456789")
                       : strchr("@*", *pattern) ? strcspn(address, "/")
@@ -99,16 +101,17 @@ static bool fits(const char *pattern, const char *address, blanks *found)
 }
 
 static const route *find_route(tl_api_call *call, const char *method, const char *address,
-                               blanks *found)
+                               path_values *found)
 {
     for (const route *each = routes; each < routes + TL_COUNT(routes); each++) {
         if (!fits(each->pattern, address, found))
             continue;
         if (strcmp(each->method, method) == 0)
             return each;
-        tl_api_call_refuse(call, -ENOSYS, "this endpoint takes %s, not %s", each->method, method);
+        tl_params_refuse(&call->params, -ENOSYS, "this endpoint takes %s, not %s", each->method,
+                         method);
     }
-    tl_api_call_refuse(call, -ENOENT, "there is no endpoint " TL_API_PREFIX "%s", address);
+    tl_params_refuse(&call->params, -ENOENT, "there is no endpoint " TL_API_PREFIX "%s", address);
     return NULL;
 }
 
@@ -117,16 +120,18 @@ static void answer_from_store(tl_api_call *call, const route *found, tl_span run
     tl_cache_entry *place = tl_cache_borrow(&call->shared->stores, tl_span_of(""));
     call->store = place->thing;
     if (!call->store)
-        call->result =
-            tl_store_open_reader(&call->shared->options.home, &call->store, &call->error);
-    if (call->result == 0 && run.size > 0)
-        call->result =
-            tl_lookup_run(call->store, tl_arena_copy(&call->arena, run.data, run.size) ?: "",
-                          &call->run, &call->error);
-    if (call->result == 0)
+        call->params.result =
+            tl_store_open_reader(&call->shared->options.home, &call->store, &call->params.error);
+    if (call->params.result == 0 && run.size > 0)
+        call->params.result =
+            tl_lookup_run(call->store, tl_arena_copy(&call->params.arena, run.data, run.size) ?: "",
+                          &call->run, &call->params.error);
+    if (call->params.result == 0)
         found->answer(call);
     if (call->store)
-        tl_api_call_take(call, tl_store_check(call->store, call->result < 0 ? NULL : &call->error));
+        tl_params_take(
+            &call->params,
+            tl_store_check(call->store, call->params.result < 0 ? NULL : &call->params.error));
     place->thing = call->store;
     call->store = NULL;
     tl_cache_return(&call->shared->stores, place);
@@ -134,23 +139,23 @@ static void answer_from_store(tl_api_call *call, const route *found, tl_span run
 
 void tl_api_answer(tl_api_call *call, const char *method, const char *address)
 {
-    blanks named;
+    path_values named;
     const route *found = find_route(call, method, address, &named);
     if (!found)
         return;
     tl_api_call_check_parameters(call, found->parameters);
-    bool scans = found->effort == SCANS ||
-                 (found->effort == MAY_SCAN &&
-                  (tl_api_call_text(call, "where") || tl_api_call_text(call, "sort")));
+    bool scans = found->cost == SCANS ||
+                 (found->cost == MAY_SCAN &&
+                  (tl_param_text(&call->params, "where") || tl_param_text(&call->params, "sort")));
     call->id = named.id;
     call->word = named.word.data; /* it ends the address */
-    if (call->result < 0)
+    if (call->params.result < 0)
         return;
 
-    call->news = tl_freshness_await(call->shared->freshness);
+    call->freshness = tl_freshness_await(call->shared->freshness);
     if (scans)
         (void)TEMP_FAILURE_RETRY(sem_wait(&call->shared->scans));
-    if (found->effort == BARE)
+    if (found->cost == BARE)
         found->answer(call);
     else
         answer_from_store(call, found, named.run);
@@ -159,5 +164,5 @@ void tl_api_answer(tl_api_call *call, const char *method, const char *address)
         sem_post(&call->shared->scans);
     }
     if (call->out.failed)
-        tl_api_call_refuse(call, -ENOMEM, "out of memory");
+        tl_params_refuse(&call->params, -ENOMEM, "out of memory");
 }

@@ -1,20 +1,17 @@
 /* call.h - one request to the API: its parameters, and its answer as that is made.
  *
- * The first failure sticks. After it, the readers below give harmless values, so an endpoint reads
- * all its parameters and then looks at `result` once. */
+ * The result of `params` is that of the whole call, so its first failure sticks too. */
 #ifndef TL_WEB_CALL_H
 #define TL_WEB_CALL_H
 
+#include "collector/answers/request/filters.h"
 #include "collector/rows/kept.h"
 #include "collector/web/shared.h"
-
-typedef struct {
-    char *name, *value;
-} tl_api_call_parameter;
+#include "proto/value/json_writer.h"
 
 typedef struct tl_api_call {
     tl_web_shared *shared;
-    tl_buffer parameters;
+    tl_params params;
     tl_buffer body;
 
     /* From the address. */
@@ -22,12 +19,9 @@ typedef struct tl_api_call {
     int64_t id;
     const char *word;
 
-    tl_freshness_state news;
+    tl_freshness_state freshness;
     tl_store *store;
-    tl_arena arena;
 
-    int result;
-    tl_error error;
     tl_buffer out;
     struct tl_download *download; /* in place of `out` */
 } tl_api_call;
@@ -35,37 +29,14 @@ typedef struct tl_api_call {
 /* Accepts NULL. */
 void tl_api_call_free(tl_api_call *self);
 
-/* Keeps `result` unless a failure is there already. Returns whether all is well. */
-bool tl_api_call_take(tl_api_call *self, int result);
-
-void tl_api_call_refuse(tl_api_call *self, int code, const char *format, ...) TL_PRINTF(3);
-
 void tl_api_call_add_parameter(tl_api_call *self, tl_span name, tl_span value);
 
 /* Refuses any whose name is not among the words of `known`. */
 void tl_api_call_check_parameters(tl_api_call *self, const char *known);
 
-char *tl_api_call_text(tl_api_call *self, const char *name); /* NULL if it is absent */
-char *tl_api_call_needed(tl_api_call *self, const char *name);
-char **tl_api_call_list(tl_api_call *self, const char *name,
-                        size_t *count); /* NULL if there are none */
-bool tl_api_call_flag(tl_api_call *self, const char *name);
-int64_t tl_api_call_number(tl_api_call *self, const char *name, int64_t usual, int64_t least,
-                           int64_t most);
-int64_t tl_api_call_time(tl_api_call *self, const char *name); /* 0 if it is absent */
-
-/* The index of one of `count` words, where NULL is a gap; 0 if it is absent. */
-int tl_api_call_choice(tl_api_call *self, const char *name, const char *const *words, size_t count);
-
-/* An id, or 0 if it is absent. */
-static inline int64_t tl_api_call_id(tl_api_call *self, const char *name)
-{
-    return tl_api_call_number(self, name, 0, 1, INT64_MAX);
-}
-
 static inline int64_t tl_api_call_limit(tl_api_call *self, int64_t usual)
 {
-    return tl_api_call_number(self, "limit", usual, 0, TL_PAGE_ROWS);
+    return tl_param_number(&self->params, "limit", usual, 0, TL_PAGE_ROWS);
 }
 
 /* `offset` into a list of this length, from its end if negative. */
@@ -81,10 +52,27 @@ tl_path_name tl_api_call_path(tl_api_call *self, const char *name, const char *t
 /* The rows on a path that `tap` and `last_rows` choose. Close them even after a failure. */
 void tl_api_call_open_rows(tl_api_call *self, const tl_path_name *path, tl_kept *kept);
 
-/* Adds `,"notes":[…]`, with an item for each line. */
-void tl_api_call_add_notes(tl_api_call *self, const tl_buffer *lines);
+/* Adds the member "notes", with an item for each line, closes the answer and frees the lines. */
+void tl_api_call_end_with_notes(tl_api_call *self, tl_buffer *lines);
 
 /* Sends the collector a request. `number` may be NULL. */
 void tl_api_call_ask(tl_api_call *self, Tapline__Request *request, int64_t *number);
+
+/* ---- Downloads: answers of any length, which a thread writes as the client takes them ---- */
+
+typedef struct tl_download tl_download;
+
+/* Writes it all to `fd`. It may wait on the client for long, so it must hold no transaction. */
+typedef int tl_download_work(void *job, int fd, tl_error *error);
+
+/* Waits for the first bytes, so that a failure before them is the call's, with a status. `job`
+ * must last as long as the call. `name` is the file's, without `.csv`. */
+void tl_download_start(tl_api_call *call, const char *name, tl_download_work *work, void *job);
+
+/* The value of Content-Disposition. */
+const char *tl_download_disposition(const tl_download *self);
+
+/* Returns the number of bytes, 0 at the end, or a negative errno if the work has failed. */
+ssize_t tl_download_read(tl_download *self, char *bytes, size_t size);
 
 #endif

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "collector/web/api.h"
-#include "collector/web/download.h"
 #include "lazy/microhttpd.h"
 #include "proto/value/json_writer.h"
 
@@ -123,15 +122,16 @@ static enum MHD_Result send_download(struct MHD_Connection *connection, tl_downl
 
 static enum MHD_Result send_answer(struct MHD_Connection *connection, tl_api_call *call)
 {
-    if (call->result == 0 && call->download)
+    if (call->params.result == 0 && call->download)
         return send_download(connection, call->download);
-    if (call->result < 0) {
+    if (call->params.result < 0) {
         tl_buffer_clear(&call->out);
         tl_json_begin_object(&call->out, NULL);
-        tl_json_text(&call->out, "error", call->error.text);
+        tl_json_text(&call->out, "error", call->params.error.text);
         tl_json_end_object(&call->out);
     }
-    return respond(connection, call->result < 0 ? status_of(call->result) : MHD_HTTP_OK,
+    return respond(connection,
+                   call->params.result < 0 ? status_of(call->params.result) : MHD_HTTP_OK,
                    "application/json", response_of(tl_buffer_span(&call->out)));
 }
 
@@ -151,7 +151,7 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, tl_api_call 
     tl_buffer_add_text(&call->out, "/");
     /* Other users can read the browser's command line, and might get here before it. */
     if (tl_access_is_this_user(connection) &&
-        tl_access_spend_ticket(access, TL_TO_ENTER, tl_api_call_text(call, "ticket")))
+        tl_access_spend_ticket(access, TL_TO_ENTER, tl_param_text(&call->params, "ticket")))
         tl_buffer_printf(&call->out, "?token=%s", access->token.text);
     struct MHD_Response *response = response_of(tl_span_of(""));
     if (response)
@@ -183,18 +183,19 @@ static void admit(struct MHD_Connection *connection, tl_api_call *call, const ch
                   const char *address)
 {
     tl_access *access = &call->shared->access;
-    call->result = tl_access_check_site(header(connection, "Host"), header(connection, "Origin"),
-                                        &call->error);
+    call->params.result = tl_access_check_site(header(connection, "Host"),
+                                               header(connection, "Origin"), &call->params.error);
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, take_parameter, call);
     if (!is_for_api(address)) {
         if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-            tl_api_call_refuse(call, -ENOSYS, "a page takes GET, not %s", method);
+            tl_params_refuse(&call->params, -ENOSYS, "a page takes GET, not %s", method);
     } else if (!tl_access_bears(header(connection, "Authorization"), access->token.text) &&
-               !tl_access_spend_ticket(access, TL_TO_DOWNLOAD, tl_api_call_text(call, "ticket"))) {
+               !tl_access_spend_ticket(access, TL_TO_DOWNLOAD,
+                                       tl_param_text(&call->params, "ticket"))) {
         /* The table of routes lets only a download have a ticket. */
-        tl_api_call_refuse(call, -EKEYREJECTED,
-                           "the token is missing or out of date; open the address that "
-                           "`tapline dashboard` printed");
+        tl_params_refuse(&call->params, -EKEYREJECTED,
+                         "the token is missing or out of date; open the address that "
+                         "`tapline dashboard` printed");
     }
 }
 
@@ -214,18 +215,18 @@ static enum MHD_Result handle(void *shared, struct MHD_Connection *connection, c
     }
     if (*piece_size > 0) {
         if (call->body.size + *piece_size > BODY_BYTES_MAX)
-            tl_api_call_refuse(call, -E2BIG, "a request's body is at most %d MiB",
-                               BODY_BYTES_MAX >> 20);
-        if (call->result == 0)
+            tl_params_refuse(&call->params, -E2BIG, "a request's body is at most %d MiB",
+                             BODY_BYTES_MAX >> 20);
+        if (call->params.result == 0)
             tl_buffer_add(&call->body, piece, *piece_size);
         *piece_size = 0;
         return MHD_YES;
     }
     if (call->body.failed)
-        tl_api_call_refuse(call, -ENOMEM, "out of memory");
-    if (call->result == 0 && !is_for_api(address))
+        tl_params_refuse(&call->params, -ENOMEM, "out of memory");
+    if (call->params.result == 0 && !is_for_api(address))
         return send_page(connection, call, address);
-    if (call->result == 0)
+    if (call->params.result == 0)
         tl_api_answer(call, method, address + strlen(TL_API_PREFIX));
     return send_answer(connection, call);
 }

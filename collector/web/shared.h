@@ -20,9 +20,9 @@ enum { TL_WEB_SCANS = 2, TL_WEB_QUERIES = 2, TL_WEB_DOWNLOADS = 4 };
 typedef struct {
     int64_t run;
     bool next; /* for the next run of that one's package */
-    char *sample;
+
     Tapline__AddTap order; /* with its tap */
-} tl_tap_wish;
+} tl_tap_request;
 
 typedef struct {
     tl_home home;
@@ -31,7 +31,7 @@ typedef struct {
 
     /* These two may load a package, which the collector's side cannot. Any thread calls them. */
     int (*read_declared_paths)(tl_store *store, int64_t run, tl_table *paths, tl_error *error);
-    int (*aim_tap)(tl_store *store, tl_tap_wish *wish, tl_arena *arena, tl_buffer *notes,
+    int (*aim_tap)(tl_store *store, tl_tap_request *request, tl_arena *arena, tl_buffer *notes,
                    tl_error *error);
 } tl_server_options;
 

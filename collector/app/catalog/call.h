@@ -2,7 +2,6 @@
 #ifndef TL_APP_CATALOG_CALL_H
 #define TL_APP_CATALOG_CALL_H
 
-#include "collector/answers/home/catalog.h"
 #include "collector/answers/runs/state.h"
 #include "collector/app/catalog/calls.h"
 #include "collector/app/messages.h"

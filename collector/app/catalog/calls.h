@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "collector/answers/home/catalog.h"
 #include "proto/base/error.h"
 
 /* Why a call was refused. The values are SSIS's error numbers. */
@@ -43,17 +44,26 @@ typedef struct {
     tl_error error;
 } tl_refusal;
 
-/* A NULL for any text is refused as SSIS refuses it. */
+/* Unless a call says otherwise, it refuses a NULL text with the error that SSIS gives. */
 
 int tl_catalog_create_folder(const char *name, int64_t *folder, tl_refusal *refusal);
 
-/* A folder must be empty. The others take with them what is in them, and the references to them. */
-int tl_catalog_delete_folder(const char *folder, tl_refusal *refusal);
-int tl_catalog_delete_project(const char *folder, const char *project, tl_refusal *refusal);
-int tl_catalog_delete_environment(const char *folder, const char *environment, tl_refusal *refusal);
-int tl_catalog_delete_variable(const char *folder, const char *environment, const char *variable,
-                               tl_refusal *refusal);
-int tl_catalog_delete_reference(int64_t reference, tl_refusal *refusal);
+/* Its kind says which of the names count, and none of those may be NULL. */
+typedef struct {
+    Tapline__Delete__Kind kind;
+    tl_catalog_place place;
+    const char *variable;
+    int64_t reference;
+} tl_catalog_object;
+
+/* A folder must be empty. Any other object takes with it what is in it, and the references to it.
+ */
+int tl_catalog_delete(tl_catalog_object object, tl_refusal *refusal);
+
+/* These make and delete a project's reference to an environment. */
+int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, int64_t *reference,
+                    tl_refusal *refusal);
+int tl_catalog_unlink(tl_catalog_place environment, tl_catalog_place project, tl_refusal *refusal);
 
 /* `package` may have any ending, such as `.dtsx`, or none. `reference` is 0 for none. Required
  * parameters are looked for only at the start. */
@@ -87,5 +97,8 @@ int tl_catalog_start(int64_t run, tl_waiting waiting, tl_refusal *refusal);
 /* Cancels a run that is created or running, and returns when it has ended. With `force`, one whose
  * process cannot be reached, or outlasts the wait, is recorded as canceled all the same. */
 int tl_catalog_stop(int64_t run, bool force, tl_refusal *refusal);
+
+/* Keeps a run, as the user named it, from being pruned, or lets it be pruned again. */
+int tl_catalog_pin(const char *run, bool pinned, tl_error *error);
 
 #endif

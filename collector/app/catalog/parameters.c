@@ -1,7 +1,6 @@
 /* parameters.c - the call that sets a parameter of a created run. */
 #include <inttypes.h>
 
-#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/call.h"
 #include "collector/app/created_run.h"
 #include "proto/base/names.h"

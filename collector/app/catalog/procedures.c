@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "collector/app/catalog/calls.h"
-#include "collector/client/client.h"
+#include "collector/app/reading.h"
 #include "collector/store/properties.h"
 
 static int explain(int result, const tl_refusal *refusal, tl_error *error)
@@ -29,44 +29,43 @@ static int create_folder(tl_tsql_call *call, tl_error *error)
                    &refusal, error);
 }
 
+/* The procedure takes the first `count` of a folder, a member of it and a variable, or a reference.
+ */
+static int delete_object(tl_tsql_call *call, Tapline__Delete__Kind kind, size_t count,
+                         tl_error *error)
+{
+    const char *names[3] = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!(names[i] = call->arguments[i].text))
+            return refuse_null(error);
+    tl_catalog_object object = {kind, {names[0], names[1]}, names[2], call->arguments[0].number};
+    tl_refusal refusal;
+    return explain(tl_catalog_delete(object, &refusal), &refusal, error);
+}
+
 static int delete_folder(tl_tsql_call *call, tl_error *error)
 {
-    tl_refusal refusal;
-    return explain(tl_catalog_delete_folder(call->arguments[0].text, &refusal), &refusal, error);
+    return delete_object(call, TAPLINE__DELETE__KIND__FOLDER, 1, error);
 }
 
 static int delete_project(tl_tsql_call *call, tl_error *error)
 {
-    const tl_tsql_argument *given = call->arguments;
-    tl_refusal refusal;
-    return explain(tl_catalog_delete_project(given[0].text, given[1].text, &refusal), &refusal,
-                   error);
+    return delete_object(call, TAPLINE__DELETE__KIND__PROJECT, 2, error);
 }
 
 static int delete_environment(tl_tsql_call *call, tl_error *error)
 {
-    const tl_tsql_argument *given = call->arguments;
-    tl_refusal refusal;
-    return explain(tl_catalog_delete_environment(given[0].text, given[1].text, &refusal), &refusal,
-                   error);
+    return delete_object(call, TAPLINE__DELETE__KIND__ENVIRONMENT, 2, error);
 }
 
 static int delete_variable(tl_tsql_call *call, tl_error *error)
 {
-    const tl_tsql_argument *given = call->arguments;
-    tl_refusal refusal;
-    return explain(
-        tl_catalog_delete_variable(given[0].text, given[1].text, given[2].text, &refusal), &refusal,
-        error);
+    return delete_object(call, TAPLINE__DELETE__KIND__VARIABLE, 3, error);
 }
 
 static int delete_reference(tl_tsql_call *call, tl_error *error)
 {
-    if (!call->arguments[0].text)
-        return refuse_null(error);
-    tl_refusal refusal;
-    return explain(tl_catalog_delete_reference(call->arguments[0].number, &refusal), &refusal,
-                   error);
+    return delete_object(call, TAPLINE__DELETE__KIND__REFERENCE, 1, error);
 }
 
 static int create_execution(tl_tsql_call *call, tl_error *error)
@@ -151,13 +150,9 @@ static int configure_catalog(tl_tsql_call *call, tl_error *error)
                         is_level ? TL_CAUSE_NO_LOGGING_LEVEL : TL_CAUSE_BAD_ARGUMENT);
         return result;
     }
-    tl_home home;
-    tl_client *client;
-    if ((result = tl_home_find(&home, error)) < 0 ||
-        (result = tl_client_open(&home, &client, error)) < 0)
-        return result;
-    result = tl_client_set_property(client, name, value, error);
-    tl_client_close(client);
+    tl_reading reading = {0};
+    result = tl_home_find(&reading.home, error) ?: tl_client_open(&reading.home, &reading.client, error) ?: tl_client_set_property(reading.client, name, value, error);
+    tl_reading_close(&reading);
     return result;
 }
 

@@ -6,11 +6,9 @@
 #include "agent/lib/spool/process.h"
 #include "agent/shipper/stop.h"
 #include "agent/wrap/exec/job.h"
-#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/call.h"
 #include "collector/app/created_run.h"
 #include "collector/app/dumps.h"
-#include "collector/app/messages.h"
 #include "proto/base/clock.h"
 
 /* ---- Creating ---- */
@@ -162,7 +160,7 @@ int tl_catalog_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
 
 /* ---- Stopping ---- */
 
-enum { STOP_SECONDS = 10, LOOK_INTERVAL_MS = 100 };
+enum { STOP_SECONDS = 10, POLL_INTERVAL_MS = 100 };
 
 /* Lists the job's processes, if they are on this machine. It must be done before they are
  * signalled, since a process that loses its parent can no longer be traced to the run. */
@@ -226,7 +224,7 @@ static int await_end(const tl_catalog_run *run, tl_buffer *processes, tl_error *
             result = explain_survivors(run, &names, &pids, error);
             break;
         }
-        (void)tl_client_await_commit(reading->client, LOOK_INTERVAL_MS, NULL);
+        (void)tl_client_await_commit(reading->client, POLL_INTERVAL_MS, NULL);
     }
     tl_buffer_free(&names);
     tl_buffer_free(&pids);
@@ -272,5 +270,22 @@ int tl_catalog_stop(int64_t run, bool force, tl_refusal *refusal)
         result = stop(&found, true, &none, refusal);
     tl_buffer_free(&processes);
     tl_reading_close(&found.reading);
+    return result;
+}
+
+/* ---- Pinning ---- */
+
+int tl_catalog_pin(const char *run, bool pinned, tl_error *error)
+{
+    tl_reading reading;
+    int result = tl_reading_open(&reading, run, error);
+    Tapline__Pin pin = TAPLINE__PIN__INIT;
+    pin.run = reading.run;
+    pin.pinned = pinned;
+    if (result == 0)
+        result = tl_reading_ask(&reading, &TL_REQUEST(PIN, pin, &pin), NULL, error);
+    if (result == 0)
+        tl_say("run %lld is %s", (long long)pin.run, pinned ? "pinned" : "no longer pinned");
+    tl_reading_close(&reading);
     return result;
 }

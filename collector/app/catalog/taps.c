@@ -3,7 +3,6 @@
 
 #include "collector/app/catalog/call.h"
 #include "collector/app/known_paths.h"
-#include "collector/app/messages.h"
 #include "collector/ingest/dumper.h"
 
 /* SSIS takes any path, so a script must not fail on one. But its author should hear of it. */

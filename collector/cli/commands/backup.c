@@ -8,19 +8,13 @@
 #include <unistd.h>
 
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/store/snapshot.h"
 #include "proto/base/file.h"
 #include "proto/base/id.h"
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    return tl_parse_only_argument(key, text, state, "name the file to write");
-}
-
 static const struct argp argp = {
-    NULL, parse_option, "FILE",
+    NULL, NULL, "FILE",
     "Copy the store as it is at one moment, while jobs go on. Only you can read the copy, and it "
     "appears whole or not at all.\v"
     "Example:\n  tapline backup /mnt/safe/tapline.db"};
@@ -95,10 +89,10 @@ static int copy(tl_store *store, const char *file, tl_error *error)
     return result;
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    char *file = NULL;
-    tl_parse_arguments(&argp, argc, argv, 0, &file);
+    const char *file = tl_option_word(params, 0, "name the file to write");
+    tl_options_end(params);
     tl_error error;
     tl_reading reading;
     tl_file_name resolved;

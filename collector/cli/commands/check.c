@@ -1,16 +1,15 @@
 #include "collector/answers/home/check.h"
 
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
 
-static const struct argp argp = {NULL, tl_format_parse_only, NULL,
+static const struct argp argp = {NULL, NULL, NULL,
                                  "Read the whole store and list any damage, with what to do about "
                                  "it. Exits 1 if there is some.\v"
                                  "Example:\n  tapline check && tapline backup /mnt/safe/tapline.db",
                                  tl_format_children};
 
-static tl_colour look_finding(const tl_value *finding, size_t field, tl_buffer *text)
+static tl_colour format_finding(const tl_value *finding, size_t field, tl_buffer *text)
 {
     tl_buffer_printf(text, "%s\nto mend it: %s", finding[field].text.data,
                      finding[TL_DAMAGE_REMEDY].text.data);
@@ -31,13 +30,14 @@ static int check(tl_reading *reading, tl_table *damage, tl_error *error)
     return 0;
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
     static const tl_grid_column columns[] = {{"KIND", TL_DAMAGE_KIND},
                                              {"RUN", TL_DAMAGE_RUN, .right = true},
-                                             {"DAMAGE", TL_DAMAGE_TEXT, look_finding}};
-    tl_listing_style style = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &style);
+                                             {"DAMAGE", TL_DAMAGE_TEXT, format_finding}};
+
+    tl_listing_style style = tl_option_style(params, false);
+    tl_options_end(params);
     tl_error error;
     tl_reading reading = {0};
     tl_table damage = {&tl_damage_schema};

@@ -1,6 +1,5 @@
 #include "collector/answers/home/names.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
 #include "collector/store/properties.h"
 
@@ -9,22 +8,8 @@ typedef struct {
     tl_listing_style style;
 } request;
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    char *equals = key == ARGP_KEY_ARG && state->arg_num == 0 ? strchr(text, '=') : NULL;
-    if (equals) {
-        *equals = '\0';
-        self->value = equals + 1;
-    }
-    if (key != ARGP_KEY_ARG || state->arg_num != 1 || self->value)
-        return tl_format_parse_rest(key, text, state, &self->style, &self->name);
-    self->value = text;
-    return 0;
-}
-
 static const struct argp argp = {
-    NULL, parse_option, "[NAME [VALUE]]",
+    NULL, NULL, "[NAME [VALUE]]",
     "Show the store's settings, or change one. They say how long runs and rows are kept. "
     "Masks and last rows for every run are set apart from these, in "
     "~/.config/tapline/tapline.conf.\v"
@@ -59,10 +44,14 @@ static int configure(const request *self, tl_reading *reading, tl_error *error)
     return result < 0 ? result : show(self, reading->store, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    char *name = tl_option_word(params, 0, NULL), *equals = name ? strchr(name, '=') : NULL;
+    if (equals)
+        *equals = '\0';
+    request self = {name, equals ? equals + 1 : tl_option_word(params, 1, NULL),
+                    tl_option_style(params, false)};
+    tl_options_end(params);
     tl_error error;
     tl_reading reading = {0};
     int result = configure(&self, &reading, &error);

@@ -2,8 +2,7 @@
 
 #include "collector/app/catalog/script_writer.h"
 #include "collector/app/created_run.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
+#include "collector/cli/options/launch.h"
 
 typedef struct {
     tl_launch launch;
@@ -12,32 +11,16 @@ typedef struct {
     bool script;
 } request;
 
-enum { MASK = 0x100, SCRIPT };
-
 static const struct argp_option options[] = {
-    {"mask", MASK, "A,B", 0, "Hide these columns' values on every path"},
-    {"script", SCRIPT, NULL, 0,
+    {"mask", 0, "A,B", 0, "Hide these columns' values on every path"},
+    {"script", 0, NULL, 0,
      "Create nothing, and print a T-SQL script that creates, taps and starts the run"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = &self->launch;
-    else if (key == MASK)
-        tl_option_names(state, "--mask", text, &self->launch.arena, &self->mask, &self->mask_count);
-    else if (key == SCRIPT)
-        self->script = true;
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
 static const struct argp argp = {
     options,
-    parse_option,
+    NULL,
     NULL,
     "Check a package and make a run of it that has yet to start, so that taps can be added. "
     "Print the run's id.\v"
@@ -58,10 +41,12 @@ static int save(request *self, tl_error *error)
     return result;
 }
 
-static int create(int argc, char **argv)
+static int create(tl_params *params)
 {
-    request self = {.launch.uuid = tl_uuid_new()};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    request self = {tl_option_launch(params, TL_NAME_A_PACKAGE),
+                    .script = tl_param_flag(params, "script")};
+    self.mask = tl_param_columns(params, "mask", &self.mask_count);
+    tl_options_end(params);
     tl_error error;
     int result;
     if (self.script && (self.mask_count || self.launch.options.last_rows))

@@ -6,42 +6,21 @@
 #include <unistd.h>
 
 #include "collector/app/tap_target.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/web/server.h"
 #include "proto/base/clock.h"
 
-typedef struct {
-    tl_server_options server;
-    bool no_open;
-} request;
-
-enum { PORT = 256, NO_OPEN, SQL_TIMEOUT };
 enum { USUAL_SQL_SECONDS = 10 };
 
 static const struct argp_option options[] = {
-    {"port", PORT, "N", 0, "Listen on this port, or on any for 0 (7470, or any if that is taken)"},
-    {"no-open", NO_OPEN, NULL, 0, "Do not open a browser"},
-    {"sql-timeout", SQL_TIMEOUT, "SECONDS", 0, "Stop a query that takes longer (10)"},
+    {"port", 0, "N", 0, "Listen on this port, or on any for 0 (7470, or any if that is taken)"},
+    {"no-open", 0, NULL, 0, "Do not open a browser"},
+    {"sql-timeout", 0, "SECONDS", 0, "Stop a query that takes longer (10)"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == PORT)
-        self->server.port = (int)tl_option_number(state, "--port", text, 0, UINT16_MAX);
-    else if (key == NO_OPEN)
-        self->no_open = true;
-    else if (key == SQL_TIMEOUT)
-        self->server.sql_time_limit = tl_option_seconds(state, "--sql-timeout", text, 1);
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
 static const struct argp argp = {
-    options, parse_option, NULL,
+    options, NULL, NULL,
     "Serve the web pages on this machine's loopback, until Ctrl-C. The first line is their "
     "address, with the token that lets a browser in.\v"
     "Example:\n  tapline dashboard --port 8080 --no-open"};
@@ -86,13 +65,16 @@ static int announce(const tl_server *server, tl_error *error)
     return result;
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {{.port = TL_SERVER_USUAL_PORT,
-                     .sql_time_limit = USUAL_SQL_SECONDS * TL_SECOND,
-                     .read_declared_paths = tl_created_run_read_paths,
-                     .aim_tap = tl_tap_aim_wish}};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    tl_server_options settings = {
+        .port = (int)tl_param_number(params, "port", TL_SERVER_USUAL_PORT, 0, UINT16_MAX),
+        .sql_time_limit =
+            tl_option_seconds(params, "sql-timeout", USUAL_SQL_SECONDS * TL_SECOND, 1),
+        .read_declared_paths = tl_created_run_read_paths,
+        .aim_tap = tl_tap_aim,
+    };
+    tl_options_end(params);
 
     /* The server's threads inherit the mask. A second signal ends the process without waiting. */
     sigset_t stops;
@@ -103,9 +85,9 @@ static int command_main(int argc, char **argv)
 
     tl_error error;
     tl_server *server = NULL;
-    int result = tl_home_find(&self.server.home, &error)
-                     ?: tl_server_start(&self.server, &server, &error) ?: announce(server, &error);
-    if (result == 0 && !self.no_open)
+    int result = tl_home_find(&settings.home, &error)
+                     ?: tl_server_start(&settings, &server, &error) ?: announce(server, &error);
+    if (result == 0 && !tl_param_flag(params, "no-open"))
         open_browser(server);
     if (result == 0)
         sigwait(&stops, &(int){0});

@@ -1,8 +1,6 @@
-#include "collector/answers/home/catalog.h"
 
 #include "collector/answers/home/deployed.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 
@@ -12,30 +10,15 @@ typedef struct {
     tl_listing_style style;
 } request;
 
-enum { VERSIONS = 256, PARAMETERS, ENVIRONMENTS };
-
 static const struct argp_option options[] = {
-    {"versions", VERSIONS, NULL, 0, "List the projects' versions"},
-    {"parameters", PARAMETERS, NULL, 0, "List the packages' parameters"},
-    {"environments", ENVIRONMENTS, NULL, 0, "List the environments' variables"},
+    {"versions", 0, NULL, 0, "List the projects' versions"},
+    {"parameters", 0, NULL, 0, "List the packages' parameters"},
+    {"environments", 0, NULL, 0, "List the environments' variables"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key < VERSIONS || key > ENVIRONMENTS)
-        return tl_format_parse_rest(key, text, state, &self->style, &self->within);
-    if (self->list != &tl_list_of_packages)
-        argp_error(state, "choose one of --versions, --parameters and --environments");
-    self->list = key == VERSIONS     ? &tl_list_of_versions
-                 : key == PARAMETERS ? &tl_list_of_parameters
-                                     : &tl_list_of_variables;
-    return 0;
-}
-
 static const struct argp argp = {
-    options, parse_option, "[FOLDER[/PROJECT]]",
+    options, NULL, "[FOLDER[/PROJECT]]",
     "List the packages that are deployed, or other things in the catalog.\v"
     "Example:\n  tapline deployed Demo/examples --parameters",
     tl_format_children};
@@ -58,10 +41,19 @@ static int read_list(const request *self, tl_store *store, tl_table *table, tl_e
                       : tl_catalog_list_read(self->list, store, folder, project, table, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {.list = &tl_list_of_packages};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    bool versions = tl_param_flag(params, "versions"),
+         parameters = tl_param_flag(params, "parameters");
+    bool environments = tl_param_flag(params, "environments");
+    tl_refuse_if(params, versions + parameters + environments > 1,
+                 "choose one of --versions, --parameters and --environments");
+    request self = {tl_option_word(params, 0, NULL), .style = tl_option_style(params, false)};
+    self.list = versions       ? &tl_list_of_versions
+                : parameters   ? &tl_list_of_parameters
+                : environments ? &tl_list_of_variables
+                               : &tl_list_of_packages;
+    tl_options_end(params);
     tl_error error;
     tl_reading reading;
     tl_table table = {&self.list->schema};

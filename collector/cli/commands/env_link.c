@@ -1,15 +1,24 @@
-#include "collector/cli/command.h"
-#include "collector/cli/linking.h"
+#include "collector/app/catalog/calls.h"
+#include "collector/cli/options.h"
 
 static const struct argp argp = {
-    NULL, tl_linking_parse, TL_LINKING_ARGUMENTS,
+    NULL, NULL, "FOLDER/ENVIRONMENT FOLDER/PROJECT",
     "Let a project's runs use an environment, and print the id of the reference.\v"
     "Example:\n  tapline env link Demo/prod Demo/examples\n"
     "  tapline run Demo/examples/customers --env prod"};
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    return tl_linking_main(&argp, argc, argv, true);
+    const char *form = "name an environment and then a project, each as FOLDER/NAME";
+    tl_catalog_place environment = tl_option_place(params, 0, 2, form);
+    tl_catalog_place project = tl_option_place(params, 1, 2, form);
+    tl_options_end(params);
+    tl_refusal refusal;
+    int64_t id = 0;
+    int result = tl_catalog_link(environment, project, &id, &refusal);
+    if (result == 0)
+        printf("%lld\n", (long long)id);
+    return tl_exit_status(result, &refusal.error);
 }
 
 const tl_command tl_command_env_link = {"env link", "Let a project use an environment",

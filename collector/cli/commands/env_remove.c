@@ -1,27 +1,19 @@
-#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/calls.h"
-#include "collector/cli/command.h"
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    bool is_place = key == ARGP_KEY_ARG && state->arg_num == 0;
-    if (is_place ? tl_catalog_place_cut(text, state->input) != 2 : key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "name the environment, as FOLDER/NAME");
-    return is_place ? 0 : ARGP_ERR_UNKNOWN;
-}
+#include "collector/cli/options.h"
 
 static const struct argp argp = {
-    NULL, parse_option, "FOLDER/ENVIRONMENT",
+    NULL, NULL, "FOLDER/ENVIRONMENT",
     "Remove an environment, its variables and the references to it. Runs keep their values.\v"
     "Example:\n  tapline env remove Demo/prod"};
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    tl_catalog_place place = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &place);
+    tl_catalog_place place = tl_option_place(params, 0, 2, "name the environment, as FOLDER/NAME");
+    tl_options_end(params);
     tl_refusal refusal;
-    return tl_exit_status(tl_catalog_delete_environment(place.folder, place.member, &refusal),
-                          &refusal.error);
+    return tl_exit_status(
+        tl_catalog_delete((tl_catalog_object){TAPLINE__DELETE__KIND__ENVIRONMENT, place}, &refusal),
+        &refusal.error);
 }
 
 const tl_command tl_command_env_remove = {"env remove", "Remove an environment", TL_GROUP_DEPLOYING,

@@ -1,80 +1,43 @@
 #include <unistd.h>
 
-#include "collector/answers/home/catalog.h"
 #include "collector/app/created_run.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
+#include "collector/cli/options/launch.h"
 #include "proto/wire/wire.h"
 
 typedef struct {
     tl_catalog_place place;
     Tapline__SetEnvironment order;
     Tapline__SetEnvironment__Variable *variables;
-    tl_arena arena;
+
 } request;
 
-enum { FROM_ENV = 256, FROM_FILE, UNSET };
-
 static const struct argp_option options[] = {
-    {"from-env", FROM_ENV, "NAME=VARIABLE", 0,
+    {"from-env", 0, "NAME=VARIABLE", 0,
      "A sensitive value, which is read from this environment variable when a run starts"},
-    {"from-file", FROM_FILE, "NAME=FILE", 0, "The same, from a file"},
-    {"unset", UNSET, "NAME", 0, "Remove a variable"},
+    {"from-file", 0, "NAME=FILE", 0, "The same, from a file"},
+    {"unset", 0, "NAME", 0, "Remove a variable"},
     {0},
 };
 
-static error_t add_variable(struct argp_state *state, tl_origin origin, const char *text)
+static void add_variable(tl_params *params, request *self, tl_given given)
 {
-    request *self = state->input;
-    tl_given given = tl_given_parse(state, origin, text, &self->arena);
     char folder[PATH_MAX];
-    if (origin == TL_FROM_FILE && *given.text != '/' && getcwd(folder, sizeof folder))
-        given.text = tl_arena_printf(&self->arena, "%s/%s", folder, given.text);
+    if (given.origin == TL_FROM_FILE && *given.text != '/' && getcwd(folder, sizeof folder))
+        given.text = tl_arena_printf(&params->arena, "%s/%s", folder, given.text);
 
     Tapline__SetEnvironment__Variable *variable = &self->variables[self->order.n_variables];
     self->order.variables[self->order.n_variables++] = variable;
     tapline__set_environment__variable__init(variable);
     variable->name = (char *)given.name;
-    variable->origin = (Tapline__SetEnvironment__Variable__Origin)origin;
+    variable->origin = (Tapline__SetEnvironment__Variable__Origin)given.origin;
     variable->text = (char *)given.text;
-    return given.text ? 0 : ENOMEM;
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    Tapline__SetEnvironment *order = &self->order;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        self->variables =
-            tl_arena_array(&self->arena, (size_t)state->argc, sizeof *self->variables);
-        order->variables =
-            tl_arena_array(&self->arena, (size_t)state->argc, sizeof *order->variables);
-        order->removed = tl_arena_array(&self->arena, (size_t)state->argc, sizeof *order->removed);
-        return self->variables && order->variables && order->removed ? 0 : ENOMEM;
-    case FROM_ENV:
-        return add_variable(state, TL_FROM_VARIABLE, text);
-    case FROM_FILE:
-        return add_variable(state, TL_FROM_FILE, text);
-    case UNSET:
-        order->removed[order->n_removed++] = text;
-        return 0;
-    case ARGP_KEY_ARG:
-        if (state->arg_num > 0)
-            return add_variable(state, TL_FROM_TEXT, text);
-        if (tl_catalog_place_cut(text, &self->place) == 2)
-            return 0;
-        __attribute__((fallthrough));
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name the environment first, as FOLDER/NAME");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    if (!given.text)
+        tl_params_refuse(params, -ENOMEM, "out of memory");
 }
 
 static const struct argp argp = {
-    options, parse_option, "FOLDER/ENVIRONMENT [NAME=VALUE...]",
+    options, NULL, "FOLDER/ENVIRONMENT [NAME=VALUE...]",
     "Make or change an environment. Each of its variables supplies the parameter of that name.\v"
     "Example:\n  tapline env set Demo/prod input=/data/in.csv --from-env password=DB_PASSWORD"};
 
@@ -112,13 +75,30 @@ static int set(request *self, tl_error *error)
     return result;
 }
 
-static int command_main(int argc, char **argv)
+static void read_request(tl_params *params, request *self)
+{
+    static const char *const origins[] = {"", "from-env", "from-file"};
+    Tapline__SetEnvironment *order = &self->order;
+    self->place = tl_option_place(params, 0, 2, "name the environment first, as FOLDER/NAME");
+    order->removed = tl_param_list(params, "unset", &order->n_removed);
+    (void)tl_option_words(params, 1, &(size_t){0});
+    tl_buffer list = {0};
+    tl_option_given(params, origins, &list);
+    size_t count = list.size / sizeof(tl_given);
+    self->variables = tl_params_array(params, count + 1, sizeof *self->variables);
+    order->variables = tl_params_array(params, count + 1, sizeof *order->variables);
+    for (size_t i = 0; i < count && params->result == 0; i++)
+        add_variable(params, self, ((const tl_given *)list.data)[i]);
+    tl_buffer_free(&list);
+}
+
+static int command_main(tl_params *params)
 {
     request self = {.order = TAPLINE__SET_ENVIRONMENT__INIT};
     tl_error error;
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    read_request(params, &self);
+    tl_options_end(params);
     int result = set(&self, &error);
-    tl_arena_free(&self.arena);
     return tl_exit_status(result, &error);
 }
 

@@ -3,10 +3,8 @@
 #include "agent/wrap/exec.h"
 #include "agent/wrap/exec/output/lines.h"
 #include "collector/app/launch.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
-#include "collector/cli/options/dumps.h"
 #include "collector/cli/options/shipping.h"
+#include "collector/cli/options/taps.h"
 
 typedef struct {
     tl_exec exec;
@@ -15,89 +13,24 @@ typedef struct {
     const char *id_file;
 } request;
 
-enum { NAME = 0x100, SECRET, ID_FILE, RECORD, NO_STDOUT, SEPARATE, MAX_LINES, LAST_ROWS };
-
 static const struct argp_option options[] = {
     {NULL, 'c', "LINE", 0, "Run this line under bash, and record each stage of its pipelines"},
-    {"name", NAME, "PACKAGE", 0, "What to call the job; by default, its script's name"},
+    {"name", 0, "PACKAGE", 0, "What to call the job; by default, its script's name"},
     {"param", 'p', "NAME=VALUE", 0, "Record a parameter"},
-    {"secret", SECRET, "VARIABLE", 0, "Keep this environment variable's value out of the record"},
-    {"id-file", ID_FILE, "FILE", 0, "Write the run's UUID here before the command starts"},
-    {"record", RECORD, "WHICH", 0, "The output to record: all (the default), stderr or none"},
-    {"no-stdout", NO_STDOUT, NULL, 0, "Stdout is data: the same as --record stderr"},
-    {"separate", SEPARATE, NULL, 0,
+    {"secret", 0, "VARIABLE", 0, "Keep this environment variable's value out of the record"},
+    {"id-file", 0, "FILE", 0, "Write the run's UUID here before the command starts"},
+    {"record", 0, "WHICH", 0, "The output to record: all (the default), stderr or none"},
+    {"no-stdout", 0, NULL, 0, "Stdout is data: the same as --record stderr"},
+    {"separate", 0, NULL, 0,
      "Tell stderr from stdout where they go to one place, though that may change their order"},
-    {"max-lines", MAX_LINES, "N", 0, "Record the first N lines of a stream (1000000), and its end"},
-    {"last-rows", LAST_ROWS, "N", 0, "Keep each path's last N rows in case of a failure (20)"},
+    {"max-lines", 0, "N", 0, "Record the first N lines of a stream (1000000), and its end"},
+    {"last-rows", 0, "N", 0, "Keep each path's last N rows in case of a failure (20)"},
     {0},
 };
 
-static error_t begin_parsing(struct argp_state *state, request *self)
-{
-    tl_exec *exec = &self->exec;
-    state->child_inputs[0] = &self->taps;
-    state->child_inputs[1] = &self->shipping;
-    exec->parameters = tl_arena_array(&exec->arena, (size_t)state->argc, sizeof *exec->parameters);
-    exec->secret_variables = tl_arena_array(&exec->arena, (size_t)state->argc, sizeof(char *));
-    return exec->parameters && exec->secret_variables ? 0 : ENOMEM;
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    static const char *const outputs[] = {
-        [TL_OUTPUT_ALL] = "all", [TL_OUTPUT_STDERR] = "stderr", [TL_OUTPUT_NONE] = "none"};
-    request *self = state->input;
-    tl_exec *exec = &self->exec;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        return begin_parsing(state, self);
-    case 'c':
-        exec->line = text;
-        break;
-    case NAME:
-        exec->name = *text ? text : NULL;
-        break;
-    case 'p':
-        exec->parameters[exec->parameter_count++] =
-            (tl_exec_parameter){text, tl_option_pair(state, "--param", text)};
-        break;
-    case SECRET:
-        exec->secret_variables[exec->secret_count++] = text;
-        break;
-    case ID_FILE:
-        self->id_file = tl_option_output(text);
-        break;
-    case RECORD:
-    case NO_STDOUT:
-        exec->output =
-            tl_option_choice(state, "--record", text ?: "stderr", outputs, TL_COUNT(outputs));
-        exec->output_chosen = true;
-        break;
-    case SEPARATE:
-        exec->separate = true;
-        break;
-    case MAX_LINES:
-        exec->max_lines = (uint64_t)tl_option_count(state, "--max-lines", text);
-        break;
-    case LAST_ROWS:
-        exec->options.last_rows = tl_option_last_rows(state, text);
-        break;
-    case ARGP_KEY_ARGS: /* the options that follow are the command's */
-        exec->command = state->argv + state->next;
-        break;
-    case ARGP_KEY_END:
-        if (!exec->line == !exec->command)
-            argp_error(state, "give either a command after --, or -c and one line in quotes");
-        break;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-    return 0;
-}
-
 static const struct argp argp = {
     options,
-    parse_option,
+    NULL,
     "-- COMMAND...\n-c LINE",
     "Run any command as it would run unwrapped, and record it. The status is the command's.\v"
     "Examples:\n  tapline exec -- python3 load.py --day 2026-03-31\n"
@@ -137,13 +70,47 @@ static int execute(request *self, tl_output *id_file)
     return status;
 }
 
-static int command_main(int argc, char **argv)
+static void read_request(tl_params *params, request *self)
 {
-    request self = {.exec = {.max_lines = TL_LINES_MAX, .say = tl_say}};
+    static const char *const outputs[] = {
+        [TL_OUTPUT_ALL] = "all", [TL_OUTPUT_STDERR] = "stderr", [TL_OUTPUT_NONE] = "none"};
+    tl_exec *exec = &self->exec;
+    size_t count;
+    exec->command = tl_option_words(params, 0, &count);
+    exec->line = tl_param_text(params, "c");
+    char *name = tl_param_text(params, "name");
+    exec->name = name && *name ? name : NULL;
+    char **pairs = tl_param_list(params, "param", &count);
+    exec->parameters = tl_params_array(params, count + 1, sizeof *exec->parameters);
+    for (size_t i = 0; exec->parameters && i < count; i++) {
+        tl_param pair = tl_parse_pair(params, "--param", pairs[i]);
+        exec->parameters[exec->parameter_count++] = (tl_exec_parameter){pair.name, pair.value};
+    }
+    exec->secret_variables = (void *)tl_param_list(params, "secret", &exec->secret_count);
+    size_t record = tl_param_position(params, "record"),
+           no_stdout = tl_param_position(params, "no-stdout");
+    exec->output = tl_param_choice(params, "record", outputs, TL_COUNT(outputs));
+    if (no_stdout > record)
+        exec->output = TL_OUTPUT_STDERR;
+    exec->output_chosen = record || no_stdout;
+    exec->separate = tl_param_flag(params, "separate");
+    exec->max_lines = (uint64_t)tl_param_count(params, "max-lines", TL_LINES_MAX);
+    exec->options.last_rows = tl_option_last_rows(params);
+    self->id_file = tl_option_output(tl_param_text(params, "id-file"));
+    self->taps = tl_option_dumps(params);
+    tl_option_shipping(params, &self->shipping);
+    tl_refuse_if(params, !exec->line == !exec->command,
+                 "give either a command after --, or -c and one line in quotes");
+}
+
+static int command_main(tl_params *params)
+{
+    request self = {.exec = {.say = tl_say}};
     const Tapline__Tap *shared = &self.taps.shared.tap;
     tl_output id_file = {0};
     tl_error error;
-    tl_parse_arguments(&argp, argc, argv, ARGP_IN_ORDER, &self);
+    read_request(params, &self);
+    tl_options_end(params);
     int result = tl_mask_join(shared->mask, shared->n_mask, &self.exec.arena,
                               &self.exec.options.mask, &error);
     if (result == 0)
@@ -152,11 +119,12 @@ static int command_main(int argc, char **argv)
         result = tl_output_open(&id_file, self.id_file, 0666, &error);
     int status = result < 0 ? tl_exit_status(result, &error) : execute(&self, &id_file);
     tl_output_close(&id_file);
-    tl_dump_options_free(&self.taps);
+    tl_dumps_close(self.taps.dumps, self.taps.count);
     tl_exec_close(&self.exec);
     return status;
 }
 
 const tl_command tl_command_exec = {
-    "exec", "Run any command, and record it", TL_GROUP_RUNNING, &argp, command_main,
+    "exec",       "Run any command, and record it", TL_GROUP_RUNNING, &argp,
+    command_main, TL_ARGUMENTS_ARE_COMMAND,
 };

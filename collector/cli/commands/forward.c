@@ -1,5 +1,4 @@
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "collector/forward/clickhouse.h"
 
@@ -12,82 +11,32 @@ typedef struct {
     const char *cluster;
 } request;
 
-enum { ONCE = 256, ROWS, RETRIES, SKIP, HEADERS, CA, FORGET, CREATE, CLUSTER };
-
 static const struct argp_option options[] = {
-    {"once", ONCE, NULL, 0, "Send what there is, and exit"},
-    {"rows", ROWS, NULL, 0, "Send ClickHouse the tapped rows too"},
-    {"retries", RETRIES, "N", 0, "Give up after N in a row. By default never, or 3 with --once"},
-    {"skip-refused", SKIP, NULL, 0, "Go past a batch that is refused as bad or too large"},
-    {"headers", HEADERS, "FILE", 0, "Lines of `Name: value`, in place of " TL_HEADERS_VARIABLE},
-    {"ca", CA, "FILE", 0, "The certificates to trust, in place of " TL_CA_VARIABLE},
-    {"forget", FORGET, NULL, 0, "Only remove the stored position for this target and URL"},
-    {"create", CREATE, NULL, 0, "Only make the tables on this ClickHouse server"},
-    {"cluster", CLUSTER, "NAME", 0, "With --create: shard them over this cluster"},
+    {"once", 0, NULL, 0, "Send what there is, and exit"},
+    {"rows", 0, NULL, 0, "Send ClickHouse the tapped rows too"},
+    {"retries", 0, "N", 0, "Give up after N in a row. By default never, or 3 with --once"},
+    {"skip-refused", 0, NULL, 0, "Go past a batch that is refused as bad or too large"},
+    {"headers", 0, "FILE", 0, "Lines of `Name: value`, in place of " TL_HEADERS_VARIABLE},
+    {"ca", 0, "FILE", 0, "The certificates to trust, in place of " TL_CA_VARIABLE},
+    {"forget", 0, NULL, 0, "Only remove the stored position for this target and URL"},
+    {"create", 0, NULL, 0, "Only make the tables on this ClickHouse server"},
+    {"cluster", 0, "NAME", 0, "With --create: shard them over this cluster"},
     {0},
 };
 
-static const tl_target *choose_target(struct argp_state *state, const char *text)
+static const tl_target *choose_target(tl_params *params, const char *text)
 {
     const tl_target *targets[] = {&tl_target_clickhouse, &tl_target_otlp, &tl_target_openlineage};
     const char *names[TL_COUNT(targets)];
     for (size_t i = 0; i < TL_COUNT(targets); i++)
         names[i] = targets[i]->name;
     /* A URL in its place is not repeated, as it may hold a password. */
-    return targets[tl_option_choice(state, "TARGET", strchr(text, ':') ? "URL" : text, names,
-                                    TL_COUNT(names))];
-}
-
-static void check_request(request *self, struct argp_state *state)
-{
-    if (state->arg_num != 2)
-        argp_error(state, "give a target, which is clickhouse, otlp or openlineage, and its URL");
-    if (self->create && (self->forget || self->forwarding.target != &tl_target_clickhouse))
-        argp_error(state, "--create is for clickhouse, and does not go with --forget");
-    if (self->forwarding.rows && self->forwarding.target != &tl_target_clickhouse)
-        argp_error(state, "rows go only to clickhouse");
-    if (self->cluster && !self->create)
-        argp_error(state, "--cluster goes with --create");
-    if (self->forwarding.target == &tl_target_clickhouse && !self->create)
-        self->http.if_missing = TL_CLICKHOUSE_IF_MISSING;
-    if (self->forwarding.retries < 0)
-        self->forwarding.retries = self->forwarding.once ? RETRIES_ONCE : INT64_MAX;
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == ONCE)
-        self->forwarding.once = true;
-    else if (key == ROWS)
-        self->forwarding.rows = true;
-    else if (key == RETRIES)
-        self->forwarding.retries = tl_option_count(state, "--retries", text);
-    else if (key == SKIP)
-        self->forwarding.skip = true;
-    else if (key == HEADERS)
-        self->http.headers_file = text;
-    else if (key == CA)
-        self->http.ca_file = text;
-    else if (key == FORGET)
-        self->forget = true;
-    else if (key == CREATE)
-        self->create = true;
-    else if (key == CLUSTER)
-        self->cluster = text;
-    else if (key == ARGP_KEY_ARG && state->arg_num == 0)
-        self->forwarding.target = choose_target(state, text);
-    else if (key == ARGP_KEY_ARG)
-        self->http.url = text;
-    else if (key == ARGP_KEY_END)
-        check_request(self, state);
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
+    return targets[tl_parse_choice(params, "TARGET", strchr(text, ':') ? "URL" : text, names,
+                                   TL_COUNT(names))];
 }
 
 static const struct argp argp = {
-    options, parse_option, "TARGET URL",
+    options, NULL, "TARGET URL",
     "Send runs and events to clickhouse, otlp or openlineage, from where it last stopped.\v"
     "Example:\n  tapline forward otlp http://localhost:4318"};
 
@@ -103,10 +52,39 @@ static int forward(request *self, tl_error *error)
     return result;
 }
 
-static int command_main(int argc, char **argv)
+static void read_request(tl_params *params, request *self)
 {
-    request self = {.forwarding = {.retries = -1, .say = tl_say}};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    const char *missing = "give a target, which is clickhouse, otlp or openlineage, and its URL";
+    tl_forwarding *forwarding = &self->forwarding;
+    forwarding->target = choose_target(params, tl_option_word(params, 0, missing) ?: "");
+    forwarding->once = tl_param_flag(params, "once");
+    forwarding->rows = tl_param_flag(params, "rows");
+    forwarding->skip = tl_param_flag(params, "skip-refused");
+    forwarding->retries =
+        tl_param_count(params, "retries", forwarding->once ? RETRIES_ONCE : INT64_MAX);
+    self->http.url = tl_option_word(params, 1, missing);
+    self->http.headers_file = tl_param_text(params, "headers");
+    self->http.ca_file = tl_param_text(params, "ca");
+    self->forget = tl_param_flag(params, "forget");
+    self->create = tl_param_flag(params, "create");
+    self->cluster = tl_param_text(params, "cluster");
+
+    /* A word too many is not repeated, as it may hold a password. */
+    tl_refuse_if(params, tl_option_words(params, 2, &(size_t){0}), "%s", missing);
+    bool clickhouse = forwarding->target == &tl_target_clickhouse;
+    tl_refuse_if(params, self->create && (self->forget || !clickhouse),
+                 "--create is for clickhouse, and does not go with --forget");
+    tl_refuse_if(params, forwarding->rows && !clickhouse, "rows go only to clickhouse");
+    tl_refuse_if(params, self->cluster && !self->create, "--cluster goes with --create");
+    if (clickhouse && !self->create)
+        self->http.if_missing = TL_CLICKHOUSE_IF_MISSING;
+}
+
+static int command_main(tl_params *params)
+{
+    request self = {.forwarding = {.say = tl_say}};
+    read_request(params, &self);
+    tl_options_end(params);
     tl_error error;
     tl_http **http = &self.forwarding.http;
     int result = tl_http_open(&self.http, self.forwarding.target->content_type, http, &error);

@@ -1,23 +1,17 @@
 #include <stdio.h>
 
 #include "collector/bundle/bundle.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options.h"
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    return tl_parse_only_argument(key, text, state, "name a file that `tapline bundle` made");
-}
-
 static const struct argp argp = {
-    NULL, parse_option, "FILE",
+    NULL, NULL, "FILE",
     "Load a bundle's run, unless it is here already, and print its execution id.\v"
     "Example:\n  tapline why $(tapline import failure.zip)"};
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    char *file = NULL;
-    tl_parse_arguments(&argp, argc, argv, 0, (void *)&file);
+    const char *file = tl_option_word(params, 0, "name a file that `tapline bundle` made");
+    tl_options_end(params);
 
     tl_error error;
     tl_home home;

@@ -1,19 +1,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "collector/cli/command.h"
+#include "collector/cli/options.h"
 #include "proto/wire/remote.h"
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    if (key != ARGP_KEY_ARG || state->arg_num > 0)
-        return ARGP_ERR_UNKNOWN;
-    *(char **)state->input = text;
-    return 0;
-}
-
 static const struct argp argp = {
-    NULL, parse_option, "[FILE]",
+    NULL, NULL, "[FILE]",
     "Print this host's public key, first making a private one if it has none. With FILE, do so for "
     "a key kept there, such as one to hand to containers.\v"
     "Example:\n  tapline keygen"};
@@ -48,10 +40,10 @@ static int keep_own_key(tl_error *error)
     return result ?: tl_home_create(&home, error) ?: keep_key(tl_home_file(&home, "key").text, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    char *file = NULL;
-    tl_parse_arguments(&argp, argc, argv, 0, &file);
+    const char *file = tl_option_word(params, 0, NULL);
+    tl_options_end(params);
 
     tl_error error;
     return tl_exit_status(file ? keep_key(file, &error) : keep_own_key(&error), &error);

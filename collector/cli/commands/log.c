@@ -1,6 +1,5 @@
-#include "collector/cli/command.h"
+#include "collector/answers/request/filters.h"
 #include "collector/cli/following.h"
-#include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 
@@ -13,65 +12,20 @@ typedef struct {
     tl_listing listing;
 } request;
 
-enum { LEVEL = 256, TASK, GREP, SINCE, AFTER, BEFORE };
-
 static const struct argp_option options[] = {
     {"follow", 'f', NULL, 0, "Go on with new events until the run ends"},
-    {"level", LEVEL, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
-    {"task", TASK, "TASK", 0, "Only this task and those in it: a name, package path or GUID"},
-    {"grep", GREP, "TEXT", 0, "Only messages that hold this text, in any case"},
-    {"since", SINCE, "TIME", 0, "Only events since then: 10m, today, '2026-03-31 18:00'"},
+    {"level", 0, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
+    {"task", 0, "TASK", 0, "Only this task and those in it: a name, package path or GUID"},
+    {"grep", 0, "TEXT", 0, "Only messages that hold this text, in any case"},
+    {"since", 0, "TIME", 0, "Only events since then: 10m, today, '2026-03-31 18:00'"},
     {"reverse", 'r', NULL, 0, "Newest first"},
     {"limit", 'n', "N", 0, "At most N events"},
-    {"after", AFTER, "ID", 0, "Only events after the one with this event_message_id"},
-    {"before", BEFORE, "ID", 0, "Only events before it; with --reverse, the next page"},
+    {"after", 0, "ID", 0, "Only events after the one with this event_message_id"},
+    {"before", 0, "ID", 0, "Only events before it; with --reverse, the next page"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    tl_event_filter *filter = &self->feed.filter;
-    switch (key) {
-    case 'f':
-        self->follow = true;
-        return 0;
-    case LEVEL:
-        filter->level = tl_option_level(state, text);
-        return 0;
-    case TASK:
-        filter->task = text;
-        return 0;
-    case GREP:
-        filter->text = tl_span_of(text);
-        return 0;
-    case SINCE:
-        filter->since = tl_option_time(state, "--since", text);
-        return 0;
-    case 'r':
-        filter->reverse = true;
-        return 0;
-    case 'n':
-        filter->limit = tl_option_count(state, "--limit", text);
-        return 0;
-    case AFTER:
-        filter->after = tl_option_id(state, "--after", text);
-        return 0;
-    case BEFORE:
-        filter->before = tl_option_id(state, "--before", text);
-        return 0;
-    case ARGP_KEY_END:
-        if (!self->run)
-            argp_error(state, TL_NAME_A_RUN);
-        if (self->follow && (filter->reverse || filter->before))
-            argp_error(state, "--follow reads onward, so it takes neither --reverse nor --before");
-        return 0;
-    default:
-        return tl_format_parse_rest(key, text, state, &self->style, &self->run);
-    }
-}
-
-static const struct argp argp = {options, parse_option, "RUN",
+static const struct argp argp = {options, NULL, "RUN",
                                  "Show a run's events, in the order that they happened.\v"
                                  "Example:\n  tapline log last --level warning --follow",
                                  tl_format_children};
@@ -117,10 +71,16 @@ static int show_log(request *self, tl_error *error)
     return result < 0 ? result : say_what_is_missing(self, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {.feed.filter.limit = INT64_MAX};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    request self = {tl_option_word(params, 0, TL_NAME_A_RUN),
+                    tl_param_flag(params, "follow"),
+                    {tl_event_filter_read(params)},
+                    tl_option_style(params, false)};
+    self.feed.filter.limit = tl_param_count(params, "limit", INT64_MAX);
+    tl_refuse_if(params, self.follow && (self.feed.filter.reverse || self.feed.filter.before),
+                 "--follow reads onward, so it takes neither --reverse nor --before");
+    tl_options_end(params);
     tl_error error;
     int result = tl_reading_open(&self.reading, self.run, &error);
     if (result == 0)

@@ -1,71 +1,31 @@
-#include "collector/answers/runs/runs.h"
+#include "collector/answers/request/filters.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
-#include "collector/cli/options/fleet.h"
+#include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
 
-enum { SCREENFUL = 50, MOST_PARAMETERS = 32 };
+enum { SCREENFUL = 50 };
 
 typedef struct {
     const char *package, *fleet;
     tl_run_filter filter;
     bool limited;
-    tl_run_parameter parameters[MOST_PARAMETERS];
+
     tl_listing_style style;
 } request;
 
-enum { STATUS = 256, SINCE, BEFORE };
-
 static const struct argp_option options[] = {
-    {"status", STATUS, "STATUS", 0, "created, running, succeeded, failed, canceled or crashed"},
+    {"status", 0, "STATUS", 0, "created, running, succeeded, failed, canceled or crashed"},
     {"param", 'p', "NAME=VALUE", 0, "Only runs that had this parameter; can be repeated"},
-    {"since", SINCE, "TIME", 0, "Only runs that began since then: 2h, yesterday, 2026-03-31"},
-    {"before", BEFORE, "ID", 0, "Only runs older than this one, to page through them"},
+    {"since", 0, "TIME", 0, "Only runs that began since then: 2h, yesterday, 2026-03-31"},
+    {"before", 0, "ID", 0, "Only runs older than this one, to page through them"},
     {"limit", 'n', "N", 0, "At most N runs. By default text has 50, and JSON and CSV have all"},
     {"all", 'a', NULL, 0, "However many there are"},
     TL_FLEET_OPTION,
     {0},
 };
 
-static void add_parameter(request *self, char *text, struct argp_state *state)
-{
-    const char *value = tl_option_pair(state, "--param", text);
-    if (self->filter.parameter_count < MOST_PARAMETERS)
-        self->parameters[self->filter.parameter_count++] = (tl_run_parameter){text, value};
-    else
-        argp_error(state, "--param can be given %d times at most", MOST_PARAMETERS);
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    switch (key) {
-    case STATUS:
-        self->filter.status =
-            tl_option_choice(state, "--status", text, tl_status_words, TL_COUNT(tl_status_words));
-        return 0;
-    case 'p':
-        add_parameter(self, text, state);
-        return 0;
-    case SINCE:
-        self->filter.since = tl_option_time(state, "--since", text);
-        return 0;
-    case BEFORE:
-        self->filter.before = tl_option_id(state, "--before", text);
-        return 0;
-    case 'n':
-    case 'a':
-        self->filter.limit = tl_option_limit(state, text);
-        self->limited = true;
-        return 0;
-    default:
-        return tl_fleet_parse_rest(key, text, state, &self->style, &self->package, &self->fleet);
-    }
-}
-
-static const struct argp argp = {options, parse_option, "[PACKAGE]",
+static const struct argp argp = {options, NULL, "[PACKAGE]",
                                  "List runs, newest first.\v"
                                  "Example:\n  tapline ls nightly --status failed --since 7d",
                                  tl_format_children};
@@ -106,12 +66,14 @@ static int ask_fleet(request *self)
     return tl_fleet_show(&answer, &self->style, self->limited, result, &error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {.filter.parameters = self.parameters};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
-    if (!self.limited)
-        self.filter.limit = self.style.format == TL_FORMAT_TEXT ? SCREENFUL : INT64_MAX;
+    request self = {tl_option_word(params, 0, NULL), tl_param_text(params, "fleet"),
+                    tl_run_filter_read(params), .style = tl_option_style(params, false)};
+    self.filter.limit = tl_option_limit(
+        params, self.style.format == TL_FORMAT_TEXT ? SCREENFUL : INT64_MAX, &self.limited);
+    tl_options_end(params);
+
     if (self.fleet)
         return ask_fleet(&self);
 

@@ -5,33 +5,17 @@
 
 #include "agent/lib/spool/spool.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
+#include "collector/cli/options.h"
 #include "proto/wire/remote.h"
 
-enum { LISTEN = 256, OPEN };
-
 static const struct argp_option options[] = {
-    {"listen", LISTEN, "[HOST:]PORT", 0, "Serve them at /metrics; by default on the loopback"},
-    {"open", OPEN, NULL, 0,
+    {"listen", 0, "[HOST:]PORT", 0, "Serve them at /metrics; by default on the loopback"},
+    {"open", 0, NULL, 0,
      "Answer anyone, and not only this user and who has " TL_METRICS_TOKEN_VARIABLE},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    tl_metrics_server *self = state->input;
-    if (key == LISTEN)
-        self->address = text;
-    else if (key == OPEN)
-        self->open = true;
-    else if (key == ARGP_KEY_END && self->open && !self->address)
-        argp_error(state, "--open goes with --listen");
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
-static const struct argp argp = {options, parse_option, NULL,
+static const struct argp argp = {options, NULL, NULL,
                                  "Print or serve outcomes, backlog and drops for Prometheus.\v"
                                  "Example:\n  tapline metrics --listen 9470"};
 
@@ -66,10 +50,13 @@ static int serve(tl_metrics_server *self, tl_error *error)
         pause();
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    tl_metrics_server server = {.gather = gather};
-    tl_parse_arguments(&argp, argc, argv, 0, &server);
+    tl_metrics_server server = {.address = tl_param_text(params, "listen"),
+                                .open = tl_param_flag(params, "open"),
+                                .gather = gather};
+    tl_refuse_if(params, server.open && !server.address, "--open goes with --listen");
+    tl_options_end(params);
     tl_error error;
     tl_buffer text = {0};
     int result = server.address ? serve(&server, &error) : gather(&text, &error);

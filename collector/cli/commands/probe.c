@@ -6,8 +6,6 @@
 #include "agent/wrap/exec.h"
 #include "agent/wrap/probe.h"
 #include "collector/app/dumps.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
 #include "collector/cli/options/taps.h"
 #include "proto/base/hash.h"
 #include "proto/csv/decoder.h"
@@ -23,152 +21,88 @@ typedef struct {
     size_t widths[TL_COLUMNS_MAX];
 } request;
 
-enum {
-    TAP = 0x100,
-    INPUT,
-    SEPARATOR,
-    WIDTHS,
-    HEADER,
-    NO_HEADER,
-    SKIP_LINES,
-    ENCODING,
-    KEEP_EMPTY,
-    LAST_ROWS
-};
-
 static const struct argp_option options[] = {
-    {"tap", TAP, "FILE", OPTION_ARG_OPTIONAL, "Keep the rows, and write them to FILE as CSV"},
-    {"last-rows", LAST_ROWS, "N", 0, "Keep the last N rows in case of a failure (20)"},
+    {"tap", 0, "FILE", OPTION_ARG_OPTIONAL, "Keep the rows, and write them to FILE as CSV"},
+    {"last-rows", 0, "N", 0, "Keep the last N rows in case of a failure (20)"},
     {NULL, 0, NULL, 0, "What the input is, where the probe should not find out for itself:", 1},
-    {"input", INPUT, "KIND", 0, "csv, tsv, jsonl or lines"},
-    {"separator", SEPARATOR, "CHARACTER", 0, "Between a table's fields"},
-    {"widths", WIDTHS, "N,N...", 0, "The table's columns have these fixed widths"},
-    {"header", HEADER, NULL, 0, "The table has a header"},
-    {"no-header", NO_HEADER, NULL, 0, "It has none: its columns are `Column 0`, `Column 1`..."},
-    {"skip-lines", SKIP_LINES, "N", 0, "The number of lines above the table"},
-    {"keep-empty-rows", KEEP_EMPTY, NULL, 0, "A row of nothing but separators is a row of NULLs"},
-    {"encoding", ENCODING, "NAME", 0, "One that `iconv -l` lists; by default UTF-8"},
+    {"input", 0, "KIND", 0, "csv, tsv, jsonl or lines"},
+    {"separator", 0, "CHARACTER", 0, "Between a table's fields"},
+    {"widths", 0, "N,N...", 0, "The table's columns have these fixed widths"},
+    {"header", 0, NULL, 0, "The table has a header"},
+    {"no-header", 0, NULL, 0, "It has none: its columns are `Column 0`, `Column 1`..."},
+    {"skip-lines", 0, "N", 0, "The number of lines above the table"},
+    {"keep-empty-rows", 0, NULL, 0, "A row of nothing but separators is a row of NULLs"},
+    {"encoding", 0, "NAME", 0, "One that `iconv -l` lists; by default UTF-8"},
     {0},
 };
 
-static char read_separator(struct argp_state *state, const char *text)
+static char read_separator(tl_params *params, const char *text)
 {
+    if (!text)
+        return 0;
     if (strcmp(text, "\\t") == 0 || strcmp(text, "tab") == 0)
         return '\t';
-    if (strlen(text) != 1 || *text == '"' || tl_csv_is_break(*text) || (uint8_t)*text >= 0x80)
-        argp_error(state,
-                   "--separator takes `tab` or one ASCII character that is no quote or line "
-                   "break, not '%s'",
-                   text);
+    tl_refuse_if(params,
+                 strlen(text) != 1 || *text == '"' || tl_csv_is_break(*text) ||
+                     (uint8_t)*text >= 0x80,
+                 "--separator takes `tab` or one ASCII character that is no quote or line "
+                 "break, not '%s'",
+                 text);
     return *text;
 }
 
-static const char *read_encoding(struct argp_state *state, const char *text)
+static const char *read_encoding(tl_params *params, const char *text)
 {
+    if (!text)
+        return NULL;
     tl_csv_decoder decoder = {text};
     tl_buffer nothing = {0};
     tl_error error;
     int result = tl_csv_decode(&decoder, tl_span_of(""), &nothing, &error);
     tl_csv_decoder_free(&decoder);
     tl_buffer_free(&nothing);
-    if (result < 0)
-        argp_error(state, "--encoding: %s", error.text);
+    tl_refuse_if(params, result < 0, "--encoding: %s", error.text);
     return text;
 }
 
-static void read_widths(struct argp_state *state, request *self, char *text)
+static void read_widths(tl_params *params, request *self, char *text)
 {
-    size_t count = 0;
-    for (const char *width; (width = strsep(&text, ",")); count++) {
-        if (count == TL_COUNT(self->widths))
-            argp_error(state, "--widths takes at most %zu columns", count);
-        self->widths[count] = (size_t)tl_option_id(state, "each of --widths", width);
-    }
-    self->probe.widths = self->widths;
-    self->probe.width_count = count;
+    tl_probe_options *probe = &self->probe;
+    probe->widths = text ? self->widths : NULL;
+    while (text && probe->width_count < TL_COUNT(self->widths))
+        self->widths[probe->width_count++] =
+            (size_t)tl_parse_number(params, "each of --widths", strsep(&text, ","), 1, INT64_MAX);
+    tl_refuse_if(params, text, "--widths takes at most %zu columns", TL_COUNT(self->widths));
 }
 
-static void check_options(struct argp_state *state, const request *self)
+static void check_options(tl_params *params, const request *self)
 {
     const tl_probe_options *probe = &self->probe;
     const tl_csv_options *csv = &probe->csv;
-    if (!probe->path.name || !*probe->path.name || strcmp(probe->path.name, TL_EVERY_PATH) == 0)
-        argp_error(state, "give the probe a name, such as `raw`");
-    if (self->tap_options.given && !self->tapped)
-        argp_error(state, "--%s is for a tap; add --tap", self->tap_options.given);
-    if (csv->header && csv->no_header)
-        argp_error(state, "give only one of --header and --no-header");
-    if (probe->widths && (probe->input || csv->separator))
-        argp_error(state, "--widths does not go with --input or --separator");
-    if (probe->input >= TL_INPUT_JSONL &&
-        (csv->header || csv->no_header || csv->separator || csv->skip_lines))
-        argp_error(state,
-                   "--separator, --header, --no-header and --skip-lines are for csv and tsv");
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    static const char *const inputs[] = {[TL_INPUT_CSV] = "csv",
-                                         [TL_INPUT_TSV] = "tsv",
-                                         [TL_INPUT_JSONL] = "jsonl",
-                                         [TL_INPUT_LINES] = "lines"};
-    request *self = state->input;
-    tl_probe_options *probe = &self->probe;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &self->tap_options;
-        break;
-    case TAP:
-        self->tapped = true;
-        self->dump.file = tl_option_output(text);
-        break;
-    case LAST_ROWS:
-        probe->path.last_rows = tl_option_last_rows(state, text);
-        break;
-    case INPUT:
-        probe->input = tl_option_choice(state, "--input", text, inputs, TL_COUNT(inputs));
-        break;
-    case SEPARATOR:
-        probe->csv.separator = read_separator(state, text);
-        break;
-    case WIDTHS:
-        read_widths(state, self, text);
-        break;
-    case KEEP_EMPTY:
-        probe->csv.keep_empty_rows = true;
-        break;
-    case HEADER:
-    case NO_HEADER:
-        probe->csv.header |= key == HEADER;
-        probe->csv.no_header |= key == NO_HEADER;
-        break;
-    case SKIP_LINES:
-        probe->csv.skip_lines = (size_t)tl_option_count(state, "--skip-lines", text);
-        break;
-    case ENCODING:
-        probe->csv.encoding = read_encoding(state, text);
-        break;
-    case ARGP_KEY_ARG:
-        if (probe->path.name)
-            argp_error(state,
-                       "'%s' is a second name; a probe reads stdin, and a dump is asked "
-                       "for with --tap=FILE",
-                       text);
-        probe->path.name = text;
-        break;
-    case ARGP_KEY_END:
-        check_options(state, self);
-        probe->input = probe->widths ? TL_INPUT_FIXED : probe->input;
-        break;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-    return 0;
+    char **others = tl_option_words(params, 1, &(size_t){0});
+    tl_refuse_if(
+        params, others,
+        "'%s' is a second name; a probe reads stdin, and a dump is asked for with --tap=FILE",
+        *others);
+    tl_refuse_if(params,
+                 !probe->path.name || !*probe->path.name ||
+                     strcmp(probe->path.name, TL_EVERY_PATH) == 0,
+                 "give the probe a name, such as `raw`");
+    if (!self->tapped)
+        tl_option_no_tap(params, "--tap");
+    tl_refuse_if(params, csv->header && csv->no_header,
+                 "give only one of --header and --no-header");
+    tl_refuse_if(params, probe->widths && (probe->input || csv->separator),
+                 "--widths does not go with --input or --separator");
+    tl_refuse_if(params,
+                 probe->input >= TL_INPUT_JSONL &&
+                     (csv->header || csv->no_header || csv->separator || csv->skip_lines),
+                 "--separator, --header, --no-header and --skip-lines are for csv and tsv");
 }
 
 static const struct argp argp = {
     options,
-    parse_option,
+    NULL,
     "NAME",
     "Copy stdin to stdout unchanged, and record its rows as a path of the current run, or of a "
     "run of its own.\v"
@@ -225,17 +159,41 @@ static tl_probe_end record(request *self)
     return end;
 }
 
-static int probe(int argc, char **argv)
+static void read_request(tl_params *params, request *self)
+{
+    static const char *const inputs[] = {[TL_INPUT_CSV] = "csv",
+                                         [TL_INPUT_TSV] = "tsv",
+                                         [TL_INPUT_JSONL] = "jsonl",
+                                         [TL_INPUT_LINES] = "lines"};
+    tl_probe_options *probe = &self->probe;
+    probe->path.name = tl_option_word(params, 0, NULL);
+    probe->path.last_rows = tl_option_last_rows(params);
+    probe->input = tl_param_choice(params, "input", inputs, TL_COUNT(inputs));
+    probe->csv.separator = read_separator(params, tl_param_text(params, "separator"));
+    probe->csv.keep_empty_rows = tl_param_flag(params, "keep-empty-rows");
+    probe->csv.header = tl_param_flag(params, "header");
+    probe->csv.no_header = tl_param_flag(params, "no-header");
+    probe->csv.skip_lines = (size_t)tl_param_count(params, "skip-lines", 0);
+    probe->csv.encoding = read_encoding(params, tl_param_text(params, "encoding"));
+    read_widths(params, self, tl_param_text(params, "widths"));
+    self->tapped = tl_param_flag(params, "tap");
+    self->dump.file = tl_option_output(tl_param_text(params, "tap"));
+    self->tap_options = tl_option_tap(params);
+    check_options(params, self);
+    probe->input = probe->widths ? TL_INPUT_FIXED : probe->input;
+}
+
+static int probe(tl_params *params)
 {
     static request self; /* too large for a small stack */
     tl_probe_end end = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    read_request(params, &self);
+    tl_options_end(params);
     self.probe.path.masks = self.tap_options.tap.mask;
     self.probe.path.mask_count = self.tap_options.tap.n_mask;
     if (tl_dumps_open(&self.dump, 1, &end.error) == 0)
         end = record(&self);
     tl_dumps_close(&self.dump, 1);
-    tl_tap_options_free(&self.tap_options);
     if (end.signal)
         raise(end.signal);
     return tl_exit_status(*end.error.text ? -EIO : 0, &end.error);

@@ -4,8 +4,6 @@
 #include "collector/answers/home/prunings.h"
 #include "collector/answers/runs/state.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
@@ -16,7 +14,7 @@
 
 enum { ASKED_AT_ONCE = 200 };
 
-#define LOOK_INTERVAL (30 * TL_MILLISECOND)
+#define POLL_INTERVAL (30 * TL_MILLISECOND)
 
 typedef struct {
     const char *run, *package;
@@ -24,52 +22,19 @@ typedef struct {
     bool dry_run, held_up;
     tl_listing_style style;
     tl_reading reading;
-    tl_arena arena;
+    tl_arena *arena;
 } request;
 
-enum { TAP = 256, OLDER_THAN, PACKAGE, ROWS, DRY_RUN };
-
 static const struct argp_option options[] = {
-    {"dry-run", DRY_RUN, NULL, 0, "Only list what would go"},
-    {"tap", TAP, "ID", 0, "The rows of this tap"},
-    {"older-than", OLDER_THAN, "TIME", 0, "Runs that ended before then: 90d, 2026-03-31"},
-    {"package", PACKAGE, "PACKAGE", 0, "With --older-than: only this package's runs"},
-    {"rows", ROWS, NULL, 0, "With RUN or --older-than: only tapped rows and last rows"},
+    {"dry-run", 0, NULL, 0, "Only list what would go"},
+    {"tap", 0, "ID", 0, "The rows of this tap"},
+    {"older-than", 0, "TIME", 0, "Runs that ended before then: 90d, 2026-03-31"},
+    {"package", 0, "PACKAGE", 0, "With --older-than: only this package's runs"},
+    {"rows", 0, NULL, 0, "With RUN or --older-than: only tapped rows and last rows"},
     {0},
 };
 
-static void check_request(const request *self, struct argp_state *state)
-{
-    const tl_prune_choice *choice = &self->choice;
-    if (!!self->run + !!choice->tap + !!choice->ended_before > 1)
-        argp_error(state, "give only one of RUN, --tap and --older-than");
-    if (self->package && !choice->ended_before)
-        argp_error(state, "--package goes with --older-than; `--older-than 0s` takes all its runs");
-    if (choice->only_rows && !self->run && !choice->ended_before)
-        argp_error(state, "--rows goes with RUN or --older-than");
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == DRY_RUN)
-        self->dry_run = true;
-    else if (key == TAP)
-        self->choice.tap = tl_option_id(state, "--tap", text);
-    else if (key == OLDER_THAN)
-        self->choice.ended_before = tl_option_time(state, "--older-than", text);
-    else if (key == PACKAGE)
-        self->package = text;
-    else if (key == ROWS)
-        self->choice.only_rows = true;
-    else if (key == ARGP_KEY_END)
-        check_request(self, state);
-    else
-        return tl_format_parse_rest(key, text, state, &self->style, &self->run);
-    return 0;
-}
-
-static const struct argp argp = {options, parse_option, "[RUN]",
+static const struct argp argp = {options, NULL, "[RUN]",
                                  "Remove a run, a tap's rows, or all that `tapline config` says is "
                                  "due, and give the space back. "
                                  "A run that is running or pinned is never touched.\v"
@@ -101,7 +66,7 @@ static int choose_tap(request *self, tl_error *error)
 static int choose(request *self, tl_error *error)
 {
     if (self->package)
-        return tl_lookup_package(self->reading.store, self->package, &self->arena,
+        return tl_lookup_package(self->reading.store, self->package, self->arena,
                                  &self->choice.package, error);
     return self->run ? choose_run(self, error) : self->choice.tap ? choose_tap(self, error) : 0;
 }
@@ -127,7 +92,7 @@ static int carry_out(request *self, const tl_pruning *plan, size_t count, tl_err
         if (result < 0 || progress != TAPLINE__PRUNE__PROGRESS__WORKING)
             return result;
         if (done == count)
-            tl_sleep(LOOK_INTERVAL);
+            tl_sleep(POLL_INTERVAL);
     }
 }
 
@@ -220,10 +185,30 @@ static int prune(request *self, tl_error *error)
     return result;
 }
 
-static int command_main(int argc, char **argv)
+static void read_request(tl_params *params, request *self)
+{
+    tl_prune_choice *choice = &self->choice;
+    self->arena = &params->arena;
+    self->run = tl_option_word(params, 0, NULL);
+    self->package = tl_param_text(params, "package");
+    self->dry_run = tl_param_flag(params, "dry-run");
+    self->style = tl_option_style(params, false);
+    choice->tap = tl_param_id(params, "tap");
+    choice->ended_before = tl_param_time(params, "older-than");
+    choice->only_rows = tl_param_flag(params, "rows");
+    tl_refuse_if(params, !!self->run + !!choice->tap + !!choice->ended_before > 1,
+                 "give only one of RUN, --tap and --older-than");
+    tl_refuse_if(params, self->package && !choice->ended_before,
+                 "--package goes with --older-than; `--older-than 0s` takes all its runs");
+    tl_refuse_if(params, choice->only_rows && !self->run && !choice->ended_before,
+                 "--rows goes with RUN or --older-than");
+}
+
+static int command_main(tl_params *params)
 {
     request self = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    read_request(params, &self);
+    tl_options_end(params);
     tl_error error;
     int result = tl_reading_open(&self.reading, NULL, &error);
     if (result == 0) {
@@ -233,7 +218,6 @@ static int command_main(int argc, char **argv)
         result = 0;
     }
     tl_reading_close(&self.reading);
-    tl_arena_free(&self.arena);
     return tl_exit_status(result, &error);
 }
 

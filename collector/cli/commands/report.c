@@ -1,4 +1,3 @@
-#include "collector/cli/command.h"
 #include "collector/cli/following.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/report_data.h"
@@ -18,24 +17,8 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == 'f')
-        self->follow = true;
-    else if (key == 'a')
-        self->bounds = TL_REPORT_WHOLE;
-    else if (key == ARGP_KEY_END && self->follow && self->style.format == TL_FORMAT_HTML)
-        argp_error(state, "a page cannot follow a run; leave out --follow");
-    else if (key == ARGP_KEY_NO_ARGS)
-        argp_error(state, TL_NAME_A_RUN);
-    else
-        return tl_format_parse_rest(key, text, state, &self->style, &self->run);
-    return 0;
-}
-
 static const struct argp argp = {
-    options, parse_option, "RUN",
+    options, NULL, "RUN",
     "Show how a run went: its tasks with their times, row counts, taps, parameters and messages.\v"
     "Example:\n  tapline report last --follow",
     tl_page_format_children};
@@ -62,10 +45,14 @@ static int write_report(const request *self, const tl_report *report, const tl_w
     return tl_format_write(style, &text, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {.bounds = TL_REPORT_BRIEF};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    request self = {tl_option_word(params, 0, TL_NAME_A_RUN), tl_param_flag(params, "follow"),
+                    tl_param_flag(params, "all") ? TL_REPORT_WHOLE : TL_REPORT_BRIEF,
+                    tl_option_style(params, true)};
+    tl_refuse_if(params, self.follow && self.style.format == TL_FORMAT_HTML,
+                 "a page cannot follow a run; leave out --follow");
+    tl_options_end(params);
 
     tl_error error;
     tl_reading reading;

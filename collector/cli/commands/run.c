@@ -1,8 +1,7 @@
 #include "collector/app/created_run.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options/dumps.h"
-#include "collector/cli/options/redirections.h"
+#include "collector/cli/options/launch.h"
 #include "collector/cli/options/shipping.h"
+#include "collector/cli/options/taps.h"
 
 typedef struct {
     tl_launch launch;
@@ -10,20 +9,9 @@ typedef struct {
     tl_shipping_options shipping;
 } request;
 
-static error_t parse_option(int key, __attribute__((unused)) char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key != ARGP_KEY_INIT)
-        return ARGP_ERR_UNKNOWN;
-    state->child_inputs[0] = &self->launch;
-    state->child_inputs[1] = &self->taps;
-    state->child_inputs[2] = &self->shipping;
-    return 0;
-}
-
 static const struct argp argp = {
     NULL,
-    parse_option,
+    NULL,
     NULL,
     "Run a package, and record it. The status is 1 if the run fails or is canceled, and 2 if it "
     "is refused before it begins.\v"
@@ -83,14 +71,16 @@ static int execute(request *self)
     return status;
 }
 
-static int run(int argc, char **argv)
+static int run(tl_params *params)
 {
-    request self = {.launch.uuid = tl_uuid_new()};
     tl_error error;
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    request self = {tl_option_launch(params, TL_NAME_A_PACKAGE), tl_option_dumps(params)};
+    tl_option_shipping(params, &self.shipping);
+    tl_option_redirections(params);
+    tl_options_end(params);
     int result = prepare(&self, &error);
     int status = result < 0 ? tl_exit_status(result, &error) : execute(&self);
-    tl_dump_options_free(&self.taps);
+    tl_dumps_close(self.taps.dumps, self.taps.count);
     tl_launch_free(&self.launch);
     return status;
 }

@@ -1,9 +1,8 @@
 #include "collector/answers/log/search.h"
 
+#include "collector/answers/request/filters.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
-#include "collector/cli/options/fleet.h"
+#include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
 
@@ -16,55 +15,20 @@ typedef struct {
     tl_listing_style style;
 } request;
 
-enum { PACKAGE = 256, RUN, LEVEL, SINCE, UNTIL };
-
 static const struct argp_option options[] = {
-    {"package", PACKAGE, "PACKAGE", 0, "Only in this package's runs"},
-    {"run", RUN, "RUN", 0, "Only in this run"},
-    {"level", LEVEL, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
-    {"since", SINCE, "TIME", 0, "Only since then: 2h, yesterday, 2026-03-31"},
-    {"until", UNTIL, "TIME", 0, "Only before then"},
+    {"package", 0, "PACKAGE", 0, "Only in this package's runs"},
+    {"run", 0, "RUN", 0, "Only in this run"},
+    {"level", 0, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
+    {"since", 0, "TIME", 0, "Only since then: 2h, yesterday, 2026-03-31"},
+    {"until", 0, "TIME", 0, "Only before then"},
     {"limit", 'n', "N", 0, "At most N matches. By default a terminal gets 50, and a pipe all"},
     {"all", 'a', NULL, 0, "However many there are"},
     TL_FLEET_OPTION,
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    switch (key) {
-    case PACKAGE:
-        self->package = text;
-        return 0;
-    case RUN:
-        self->run = text;
-        return 0;
-    case LEVEL:
-        self->filter.level = tl_option_level(state, text);
-        return 0;
-    case SINCE:
-        self->filter.since = tl_option_time(state, "--since", text);
-        return 0;
-    case UNTIL:
-        self->filter.until = tl_option_time(state, "--until", text);
-        return 0;
-    case 'a':
-    case 'n':
-        self->limited = true;
-        self->filter.limit = tl_option_limit(state, text);
-        return 0;
-    case ARGP_KEY_END:
-        if (!self->text || !*self->text)
-            argp_error(state, "give the text to look for, in quotes if it has several words");
-        return 0;
-    default:
-        return tl_fleet_parse_rest(key, text, state, &self->style, &self->text, &self->fleet);
-    }
-}
-
 static const struct argp argp = {
-    options, parse_option, "TEXT",
+    options, NULL, "TEXT",
     "Find a text, in any case, in the messages and parameters of all runs, newest first.\v"
     "Example:\n  tapline search 'connection reset' --package nightly --since 30d",
     tl_format_children};
@@ -90,33 +54,40 @@ static int ask_fleet(request *self)
 {
     tl_error error;
     tl_fleet_answer answer = {0};
-    self->filter.package = self->package;
+
     int result = tl_fleet_search(self->fleet, &self->filter, self->run, &answer, &error);
     return tl_fleet_show(&answer, &self->style, self->limited, result, &error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {.filter.limit = INT64_MAX};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
-    if (!self.limited && self.style.format == TL_FORMAT_TEXT && self.style.screen.terminal)
-        self.filter.limit = SCREENFUL;
+    request self = {
+        tl_option_word(params, 0, "give the text to look for, in quotes if it has several words"),
+        tl_param_text(params, "package"),
+        tl_param_text(params, "run"),
+        tl_param_text(params, "fleet"),
+        tl_search_filter_read(params),
+        .style = tl_option_style(params, false)};
+    bool on_screen = self.style.format == TL_FORMAT_TEXT && self.style.screen.terminal;
+    self.filter.limit = tl_option_limit(params, on_screen ? SCREENFUL : INT64_MAX, &self.limited);
+    tl_options_end(params);
+
     self.filter.text = tl_span_of(self.text);
     if (self.fleet)
         return ask_fleet(&self);
 
     tl_error error;
-    tl_arena arena = {0};
+
     tl_reading reading;
     int result = tl_reading_open(&reading, self.run, &error);
     if (result == 0 && self.package)
-        result =
-            tl_lookup_package(reading.store, self.package, &arena, &self.filter.package, &error);
+        result = tl_lookup_package(reading.store, self.package, &params->arena,
+                                   &self.filter.package, &error);
     self.filter.run = reading.run;
     if (result == 0 || (result == -ENOENT && !self.run && !self.package))
         result = show_matches(&self, &reading, &error);
     tl_reading_close(&reading);
-    tl_arena_free(&arena);
+
     return tl_exit_status(result, &error);
 }
 

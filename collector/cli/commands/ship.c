@@ -2,53 +2,23 @@
 
 #include "agent/lib/spool/spool.h"
 #include "collector/app/service.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options/shipping.h"
 
 typedef struct {
     tl_destination destination;
-    const char *collector_key;
+
     bool forget;
 } request;
 
-enum { TO = 256, COLLECTOR_KEY, FORGET };
-
 static const struct argp_option options[] = {
-    {"to", TO, "ADDRESS", 0, "The collector, at tcp://HOST:PORT. The home remembers it"},
-    {"collector-key", COLLECTOR_KEY, "KEY", 0, "Its public key"},
-    {"forget", FORGET, NULL, 0, "Stop shipping, and forget the destination"},
+    {"to", 0, "ADDRESS", 0, "The collector, at tcp://HOST:PORT. The home remembers it"},
+    {"collector-key", 0, "KEY", 0, "Its public key"},
+    {"forget", 0, NULL, 0, "Stop shipping, and forget the destination"},
     {0},
 };
 
-static void check_request(struct argp_state *state, request *self)
-{
-    bool aimed = *self->destination.address.text;
-    if (aimed && self->forget)
-        argp_error(state, "--forget does not go with --to");
-    if (!aimed && self->collector_key)
-        argp_error(state, "--collector-key goes with --to");
-    if (aimed)
-        tl_option_collector_key(state, self->collector_key, &self->destination.collector);
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == TO)
-        tl_option_address(state, text, &self->destination.address);
-    else if (key == COLLECTOR_KEY)
-        self->collector_key = text;
-    else if (key == FORGET)
-        self->forget = true;
-    else if (key == ARGP_KEY_END)
-        check_request(state, self);
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
 static const struct argp argp = {
-    options, parse_option, NULL,
+    options, NULL, NULL,
     "Send this home's runs to a collector elsewhere, in the foreground. Once the home knows where, "
     "jobs start a shipper when they need one.\v"
     "Example:\n  tapline ship --to tcp://records.example:7411 --collector-key \"$KEY\""};
@@ -82,10 +52,15 @@ static int ship(request *self, const tl_home *home, tl_error *error)
     return result < 0 ? result : tl_service_run(home, &(tl_service_options){0}, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    request self = {.forget = tl_param_flag(params, "forget")};
+    tl_refuse_if(params, self.forget && tl_param_position(params, "to"),
+                 "--forget does not go with --to");
+    if (!tl_option_destination(params, "to", &self.destination))
+        tl_refuse_if(params, tl_param_position(params, "collector-key"),
+                     "--collector-key goes with --to");
+    tl_options_end(params);
 
     tl_error error;
     tl_home home;

@@ -1,56 +1,28 @@
 #include <unistd.h>
 
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
-#include "collector/cli/options/fleet.h"
+#include "collector/cli/options/format.h"
 #include "collector/sql/result.h"
 #include "collector/sql/table_name.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 
-#define EVERY_TABLE                                                                                \
-    "SELECT * FROM (" TL_TAPPED_TABLES ") UNION ALL SELECT * FROM"                                 \
-    " (SELECT 'catalog.' || name, NULL, NULL, NULL FROM catalog.sqlite_schema"                     \
-    " WHERE type = 'view' ORDER BY name)"
-
 typedef struct {
     const char *query, *fleet;
-    bool tables;
+
     tl_sql_options limits;
     tl_listing_style style;
 } request;
 
-enum { TABLES = 256, TIMEOUT };
-
 static const struct argp_option options[] = {
-    {"tables", TABLES, NULL, 0, "List the tables"},
-    {"timeout", TIMEOUT, "SECONDS", 0, "Stop a query that takes longer"},
+    {"tables", 0, NULL, 0, "List the tables"},
+    {"timeout", 0, "SECONDS", 0, "Stop a query that takes longer"},
     TL_FLEET_OPTION,
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    switch (key) {
-    case TABLES:
-        self->tables = true;
-        return 0;
-    case TIMEOUT:
-        self->limits.time_limit = tl_option_seconds(state, "--timeout", text, 1);
-        return 0;
-    case ARGP_KEY_END:
-        if (self->tables == (self->query != NULL))
-            argp_error(state, "give one query in quotes, or - to read it from stdin, or --tables");
-        return 0;
-    default:
-        return tl_fleet_parse_rest(key, text, state, &self->style, &self->query, &self->fleet);
-    }
-}
-
 static const struct argp argp = {
-    options, parse_option, "QUERY",
+    options, NULL, "QUERY",
     "Run read-only SQLite SQL over catalog.VIEW, over tap_ID, and over \"PACKAGE/PATH\", which has "
     "the tapped rows of every run, with _run and _row. A QUERY of - is read from stdin.\v"
     "Example:\n  tapline sql 'SELECT _run, count(*) FROM \"customers/Capital\" GROUP BY _run'",
@@ -99,19 +71,21 @@ static int ask_fleet(const request *self, const char *query)
     return tl_fleet_show(&rows, &self->style, true, result, &error);
 }
 
-static int run(int argc, char **argv)
+static int run(tl_params *params)
 {
-    request self = {0};
-    /* A query that begins with a comment is no option: leave that line out of argp's sight. */
-    for (int i = 1; i < argc; i++)
-        if (strncmp(argv[i], "--", 2) == 0 && strchr(argv[i], '\n'))
-            argv[i] = strchr(argv[i], '\n');
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+
+    request self = {tl_option_word(params, 0, NULL),
+                    tl_param_text(params, "fleet"),
+                    {.time_limit = tl_option_seconds(params, "timeout", 0, 1)},
+                    tl_option_style(params, false)};
+    tl_refuse_if(params, tl_param_flag(params, "tables") == (self.query != NULL),
+                 "give one query in quotes, or - to read it from stdin, or --tables");
+    tl_options_end(params);
 
     tl_error error;
     tl_reading reading = {0};
     tl_buffer piped = {0};
-    const char *query = self.query ?: self.fleet ? "SHOW TABLES" : EVERY_TABLE;
+    const char *query = self.query ?: self.fleet ? "SHOW TABLES" : TL_EVERY_TABLE;
     int result = 0;
     if (strcmp(query, "-") == 0) {
         result = read_query(&piped, &error);
@@ -132,5 +106,10 @@ static int run(int argc, char **argv)
 }
 
 const tl_command tl_command_sql = {
-    "sql", "Query the catalog and tapped rows in SQL", TL_GROUP_ASKING, &argp, run,
+    "sql",
+    "Query the catalog and tapped rows in SQL",
+    TL_GROUP_ASKING,
+    &argp,
+    run,
+    TL_ARGUMENTS_ARE_SQL,
 };

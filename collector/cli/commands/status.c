@@ -1,7 +1,6 @@
 #include <dirent.h>
 
 #include "agent/lib/spool/spool.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
 #include "proto/wire/remote.h"
 #include "proto/wire/socket.h"
@@ -19,7 +18,7 @@ static const tl_field fields[] = {
 };
 static const tl_schema schema = {fields, TL_COUNT(fields)};
 
-static const struct argp argp = {NULL, tl_format_parse_only, NULL,
+static const struct argp argp = {NULL, NULL, NULL,
                                  "Show the home and its collector, without starting one.\v"
                                  "Example:\n  tapline status --format json",
                                  tl_format_children};
@@ -86,10 +85,10 @@ static int show(const tl_listing_style *style, const tl_home *home, tl_error *er
     return tl_format_finish(&listing, listing.sink.add(&listing.sink, row, error), error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    tl_listing_style style = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &style);
+    tl_listing_style style = tl_option_style(params, false);
+    tl_options_end(params);
 
     tl_error error;
     tl_home home;

@@ -1,30 +1,19 @@
 #include "collector/answers/runs/taps.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options.h"
 #include "proto/wire/wire.h"
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    int64_t *tap = state->input;
-    if (key == ARGP_KEY_ARG && state->arg_num == 0)
-        *tap = tl_option_id(state, "TAP", text);
-    else if (key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "name a tap by its id; `tapline tap list` shows them");
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
 static const struct argp argp = {
-    NULL, parse_option, "TAP",
+    NULL, NULL, "TAP",
     "Take away a tap that is waiting or live. The rows that it has kept remain.\v"
     "Example:\n  tapline tap remove 7"};
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    int64_t tap = 0;
-    tl_parse_arguments(&argp, argc, argv, 0, &tap);
+    const char *text =
+        tl_option_word(params, 0, "name a tap by its id; `tapline tap list` shows them");
+    int64_t tap = tl_parse_number(params, "TAP", text ?: "", 1, INT64_MAX);
+    tl_options_end(params);
     tl_error error;
     tl_reading reading;
     int result = tl_reading_open(&reading, NULL, &error);

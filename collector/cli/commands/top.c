@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include "collector/answers/runs/live.h"
-#include "collector/cli/command.h"
 #include "collector/cli/following.h"
-#include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 
@@ -19,28 +17,14 @@ typedef struct {
     tl_table runs;
 } request;
 
-enum { ONCE = 256, STALLED_AFTER };
-
 static const struct argp_option options[] = {
-    {"once", ONCE, NULL, 0, "List them once, as it does off a terminal"},
-    {"stalled-after", STALLED_AFTER, "SECONDS", 0, "With no row or message for so long (30)"},
+    {"once", 0, NULL, 0, "List them once, as it does off a terminal"},
+    {"stalled-after", 0, "SECONDS", 0, "With no row or message for so long (30)"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == ONCE)
-        self->once = true;
-    else if (key == STALLED_AFTER)
-        self->stall = tl_option_seconds(state, "--stalled-after", text, 0);
-    else
-        return tl_format_parse_rest(key, text, state, &self->style, NULL);
-    return 0;
-}
-
 static const struct argp argp = {
-    options, parse_option, NULL,
+    options, NULL, NULL,
     "Watch the live runs: their rows a second, their last row, and the time left judged from "
     "earlier runs. On a terminal, q ends it.\v"
     "Example:\n  tapline top",
@@ -119,10 +103,12 @@ static int list(request *self, tl_error *error)
                       : tl_format_table(&self->style, &self->runs, tl_layout_live(), error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {.stall = TL_LIVE_STALL, .runs = {&tl_live_schema}};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    request self = {tl_param_flag(params, "once"),
+                    tl_option_seconds(params, "stalled-after", TL_LIVE_STALL, 0),
+                    tl_option_style(params, false), .runs = {&tl_live_schema}};
+    tl_options_end(params);
 
     tl_error error;
     bool live = !self.once && self.style.format == TL_FORMAT_TEXT && self.style.screen.redraws;

@@ -1,41 +1,15 @@
 #include "collector/answers/trace/trace.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/trace_text.h"
 
-typedef struct {
-    const char *run, *column, *value;
-    int64_t pass;
-    tl_listing_style style;
-} request;
-
-enum { PASS = 256 };
-
 static const struct argp_option options[] = {
-    {"pass", PASS, "N", 0, "On a path in a loop, look only in its Nth pass, from 1"},
+    {"pass", 0, "N", 0, "On a path in a loop, look only in its Nth pass, from 1"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == PASS) {
-        self->pass = tl_option_id(state, "--pass", text);
-    } else if (key == ARGP_KEY_ARG && state->arg_num == 1) {
-        self->value = tl_option_pair(state, "the key", text);
-        self->column = text;
-    } else if (key == ARGP_KEY_END && !self->column) {
-        argp_error(state, "name a run and a key, as in `tapline trace last OrderId=1042`");
-    } else {
-        return tl_format_parse_rest(key, text, state, &self->style, &self->run);
-    }
-    return 0;
-}
-
 static const struct argp argp = {
-    options, parse_option, "RUN COLUMN=VALUE",
+    options, NULL, "RUN COLUMN=VALUE",
     "Follow the rows with a key through a run's paths: where they were seen, what changed, and "
     "where they vanished or multiplied.\v"
     "Example:\n  tapline run orders.yaml --tap '*'\n  tapline trace last OrderId=1042",
@@ -53,21 +27,25 @@ static int write_trace(const tl_listing_style *style, const tl_trace *trace, tl_
     return tl_format_write(style, &text, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    const char *missing = "name a run and a key, as in `tapline trace last OrderId=1042`";
+    const char *run = tl_option_word(params, 0, missing);
+    tl_param key = tl_parse_pair(params, "the key", tl_option_word(params, 1, missing) ?: "");
+    int64_t pass = tl_param_id(params, "pass");
+    tl_listing_style style = tl_option_style(params, false);
+    tl_options_end(params);
 
     tl_error error;
     tl_reading reading;
     tl_trace trace = {0};
-    int result = tl_reading_open(&reading, self.run, &error);
+    int result = tl_reading_open(&reading, run, &error);
     if (result == 0)
-        result = tl_trace_read(&trace, reading.store, reading.run, self.column, self.value,
-                               self.pass, &error);
+        result =
+            tl_trace_read(&trace, reading.store, reading.run, key.name, key.value, pass, &error);
     tl_reading_close(&reading);
     if (result == 0)
-        result = write_trace(&self.style, &trace, &error);
+        result = write_trace(&style, &trace, &error);
     tl_trace_free(&trace);
     return tl_exit_status(result, &error);
 }

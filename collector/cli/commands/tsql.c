@@ -3,9 +3,8 @@
 
 #include "collector/app/catalog/procedures.h"
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
-#include "collector/cli/options/redirections.h"
+#include "collector/cli/options/launch.h"
 #include "collector/sql/result.h"
 #include "proto/csv/decoder.h"
 
@@ -18,41 +17,14 @@ typedef struct {
     tl_sql_result result;
 } request;
 
-enum { CHECK = 256, ENCODING };
-
 static const struct argp_option options[] = {
-    {"check", CHECK, NULL, 0, "Only say whether the script would be refused"},
-    {"encoding", ENCODING, "NAME", 0, "Of a script with no byte order mark; by default UTF-8"},
+    {"check", 0, NULL, 0, "Only say whether the script would be refused"},
+    {"encoding", 0, "NAME", 0, "Of a script with no byte order mark; by default UTF-8"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    switch (key) {
-    case CHECK:
-        self->check = true;
-        return 0;
-    case ENCODING:
-        self->encoding = text;
-        return 0;
-    case ARGP_KEY_ARG:
-        self->file = strcmp(text, "-") == 0 ? NULL : text;
-        self->host.values = state->argv + state->next;
-        self->host.value_count = (size_t)(state->argc - state->next);
-        state->next = state->argc;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        if (isatty(STDIN_FILENO))
-            argp_error(state, "name the script's file, or - to read it from stdin");
-        return 0;
-    default:
-        return tl_format_parse_rest(key, text, state, &self->style, &self->file);
-    }
-}
-
 static const struct argp argp = {
-    options, parse_option, "FILE [VALUE...]",
+    options, NULL, "FILE [VALUE...]",
     "Run a T-SQL script or query, as written for SSIS's catalog. A FILE of - is stdin. The VALUEs "
     "fill its ? markers. The status is 1 if the script fails, and 2 if it is refused, which is "
     "before any of it has run.\v"
@@ -102,11 +74,6 @@ static int end_result(tl_tsql_host *host, int result, tl_error *error)
     return result;
 }
 
-static void print(const char *text)
-{
-    tl_say_lines(text);
-}
-
 static void catch_up(tl_tsql_host *host)
 {
     tl_reading_catch_up(&((request *)host)->reading);
@@ -124,13 +91,27 @@ static int open_catalog(request *self, tl_error *error)
                        &self->host.sql, error);
 }
 
-static int run(int argc, char **argv)
+static void read_request(tl_params *params, request *self)
+{
+    const char *file = tl_option_word(
+        params, 0,
+        isatty(STDIN_FILENO) ? "name the script's file, or - to read it from stdin" : NULL);
+    self->file = file && strcmp(file, "-") != 0 ? file : NULL;
+    self->host.values = tl_option_words(params, 1, &self->host.value_count);
+    self->encoding = tl_param_text(params, "encoding");
+    self->check = tl_param_flag(params, "check");
+    self->style = tl_option_style(params, false);
+    tl_option_redirections(params);
+}
+
+static int run(tl_params *params)
 {
     request self = {.host = {.procedures = tl_catalog_procedures,
                              .end_result = end_result,
-                             .print = print,
+                             .print = tl_say_lines,
                              .catch_up = catch_up}};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    read_request(params, &self);
+    tl_options_end(params);
 
     tl_error error;
     tl_buffer text = {0};

@@ -1,29 +1,20 @@
-#include "collector/answers/home/catalog.h"
 #include "collector/app/catalog/calls.h"
-#include "collector/cli/command.h"
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    tl_catalog_place *place = state->input;
-    bool is_place = key == ARGP_KEY_ARG && state->arg_num == 0;
-    if (is_place ? !tl_catalog_place_cut(text, place) || place->package : key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "name a project as FOLDER/PROJECT, or an empty FOLDER");
-    return is_place ? 0 : ARGP_ERR_UNKNOWN;
-}
+#include "collector/cli/options.h"
 
 static const struct argp argp = {
-    NULL, parse_option, "FOLDER[/PROJECT]",
+    NULL, NULL, "FOLDER[/PROJECT]",
     "Remove a project with all its versions, or an empty folder. Its runs stay.\v"
     "Example:\n  tapline undeploy Demo/examples"};
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    tl_catalog_place place = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &place);
+    tl_catalog_place place =
+        tl_option_place(params, 0, 1, "name a project as FOLDER/PROJECT, or an empty FOLDER");
+    tl_options_end(params);
     tl_refusal refusal;
-    int result = place.member ? tl_catalog_delete_project(place.folder, place.member, &refusal)
-                              : tl_catalog_delete_folder(place.folder, &refusal);
-    return tl_exit_status(result, &refusal.error);
+    tl_catalog_object object = {
+        place.member ? TAPLINE__DELETE__KIND__PROJECT : TAPLINE__DELETE__KIND__FOLDER, place};
+    return tl_exit_status(tl_catalog_delete(object, &refusal), &refusal.error);
 }
 
 const tl_command tl_command_undeploy = {"undeploy", "Remove a project or a folder from the catalog",

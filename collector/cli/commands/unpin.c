@@ -1,15 +1,17 @@
-#include "collector/cli/command.h"
+#include "collector/app/catalog/calls.h"
 #include "collector/cli/options.h"
-#include "collector/cli/pinning.h"
 
 static const struct argp argp = {
-    NULL, tl_parse_only_run, "RUN",
+    NULL, NULL, "RUN",
     "Let a pinned run be pruned again. If it is past its age, it goes at once.\v"
     "Example:\n  tapline unpin 42"};
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    return tl_pinning_main(&argp, argc, argv, false);
+    const char *run = tl_option_word(params, 0, TL_NAME_A_RUN);
+    tl_options_end(params);
+    tl_error error;
+    return tl_exit_status(tl_catalog_pin(run, false, &error), &error);
 }
 
 const tl_command tl_command_unpin = {"unpin", "Let a pinned run be pruned again",

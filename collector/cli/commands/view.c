@@ -1,9 +1,8 @@
 #include <unistd.h>
 
+#include "collector/answers/request/filters.h"
 #include "collector/answers/runs/state.h"
 #include "collector/app/tap_target.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
 #include "collector/cli/options/format.h"
 #include "collector/cli/options/taps.h"
 #include "collector/cli/view/source.h"
@@ -19,81 +18,24 @@ typedef struct {
     tl_view_source view;
 } request;
 
-enum { PAUSE = 256, BREAK_WHEN, CHART, X, Y, FORMAT, TAP, AT_FAILURE };
-
 static const struct argp_option options[] = {
-    {"pause", PAUSE, NULL, 0, "Hold the job at each batch; off a terminal, until it is written"},
-    {"break-when", BREAK_WHEN, "EXPRESSION", 0,
+    {"pause", 0, NULL, 0, "Hold the job at each batch; off a terminal, until it is written"},
+    {"break-when", 0, "EXPRESSION", 0,
      "Hold the job at each row for which this is true; off a terminal, end at the first"},
-    {"chart", CHART, "KIND", 0, "Begin with a chart: histogram, scatter or column"},
-    {"x", X, "COLUMN", 0, "The chart's column"},
-    {"y", Y, "COLUMN", 0, "What a scatter plot has upwards, or a column chart sums"},
-    {"format", FORMAT, "FORMAT", 0, "Write csv or json, as is done off a terminal"},
+    {"chart", 0, "KIND", 0, "Begin with a chart: histogram, scatter or column"},
+    {"x", 0, "COLUMN", 0, "The chart's column"},
+    {"y", 0, "COLUMN", 0, "What a scatter plot has upwards, or a column chart sums"},
+    {"format", 0, "FORMAT", 0, "Write csv or json, as is done off a terminal"},
     {NULL, 0, NULL, 0, "Of a run that has ended:"},
-    {"tap", TAP, "ID", 0, "This tap's rows, where the path has several"},
-    {"at-failure", AT_FAILURE, NULL, 0, "The last rows, even if there is a tap"},
+    {"tap", 0, "ID", 0, "This tap's rows, where the path has several"},
+    {"at-failure", 0, NULL, 0, "The last rows, even if there is a tap"},
     {0},
 };
-
-static void check_request(struct argp_state *state, request *self)
-{
-    const Tapline__Tap *tap = &self->options.tap;
-    const tl_view_source *view = &self->view;
-    self->streaming |= !self->style.screen.redraws || !isatty(STDIN_FILENO);
-    if (!*tap->path)
-        argp_error(state, "name a run and one of its paths; `tapline paths RUN` lists them");
-    if ((view->x || view->y) && !view->charting)
-        argp_error(state, "--x and --y are a chart's columns: add --chart KIND");
-    if (view->y && view->chart == TL_HISTOGRAM)
-        argp_error(state, "a histogram has one column: use --x");
-    if (view->charting && self->style.format == TL_FORMAT_CSV)
-        argp_error(state, "a chart is written as text or json, not as csv");
-    if (view->source.tap && self->at_failure)
-        argp_error(state, "--at-failure gives the last rows, which belong to no tap: drop --tap");
-    if (self->streaming && tap->pause && *tap->break_when)
-        argp_error(state, "off a terminal, use --pause or --break-when, but not both");
-}
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    tl_view_source *view = &self->view;
-    if (key == ARGP_KEY_INIT) {
-        state->child_inputs[0] = &self->options;
-    } else if (key == ARGP_KEY_ARG && state->arg_num == 0) {
-        self->run = text;
-    } else if (key == ARGP_KEY_ARG && state->arg_num == 1) {
-        self->options.tap.path = text;
-    } else if (key == ARGP_KEY_END) {
-        check_request(state, self);
-    } else if (key == PAUSE) {
-        self->options.tap.pause = true;
-    } else if (key == BREAK_WHEN) {
-        Tapline__Tap *tap = &self->options.tap;
-        tap->break_when = tl_tap_option_condition(state, "--break-when", tap->break_when, text);
-    } else if (key == CHART) {
-        view->charting = true;
-        view->chart = tl_option_choice(state, "--chart", text, tl_chart_words, TL_CHART_KINDS);
-    } else if (key == X || key == Y) {
-        *(key == X ? &view->x : &view->y) = text;
-    } else if (key == FORMAT) {
-        self->streaming = true;
-        self->style.format =
-            tl_option_choice(state, "--format", text, tl_format_words, TL_FORMAT_HTML);
-    } else if (key == TAP) {
-        view->source.tap = tl_option_id(state, "--tap", text);
-    } else if (key == AT_FAILURE) {
-        self->at_failure = true;
-    } else {
-        return ARGP_ERR_UNKNOWN;
-    }
-    return 0;
-}
 
 static const struct argp_child children[] = {{&tl_tap_options_argp, 0, "Which rows to show:"}, {0}};
 
 static const struct argp argp = {
-    options, parse_option, "RUN PATH",
+    options, NULL, "RUN PATH",
     "Watch the rows of a path as they pass, or those that a finished run kept. On a terminal, ? "
     "lists the keys. Off one, the rows are written as they come.\v"
     "Example:\n  tapline view last Capital --break-when 'CustomerAmount < 0'",
@@ -175,11 +117,36 @@ static int open_source(request *self, tl_error *error)
                                                           : open_kept_rows(self, error);
 }
 
-static int command_main(int argc, char **argv)
+static void read_request(tl_params *params, request *self)
 {
-    request self = {.style = {.screen = tl_screen_of(STDOUT_FILENO), .fd = STDOUT_FILENO}};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
-    self.style.csv.exact = self.options.tap.exact;
+    tl_view_source *view = &self->view;
+    Tapline__Tap *tap = &self->options.tap;
+    self->options = tl_option_tap(params);
+    self->run = tl_option_word(params, 0, TL_NAME_A_PATH);
+    tap->path = tl_option_word(params, 1, TL_NAME_A_PATH);
+    self->style = tl_option_style(params, false);
+    self->streaming =
+        tl_param_position(params, "format") || !self->style.screen.redraws || !isatty(STDIN_FILENO);
+    view->source.tap = tl_tap_choice_read(params, &self->at_failure);
+    view->charting = tl_param_position(params, "chart");
+    view->chart = tl_param_choice(params, "chart", tl_chart_words, TL_CHART_KINDS);
+    view->x = tl_param_text(params, "x");
+    view->y = tl_param_text(params, "y");
+    tl_refuse_if(params, (view->x || view->y) && !view->charting,
+                 "--x and --y are a chart's columns: add --chart KIND");
+    tl_refuse_if(params, view->y && view->chart == TL_HISTOGRAM,
+                 "a histogram has one column: use --x");
+    tl_refuse_if(params, view->charting && self->style.format == TL_FORMAT_CSV,
+                 "a chart is written as text or json, not as csv");
+    tl_refuse_if(params, self->streaming && tap->pause && *tap->break_when,
+                 "off a terminal, use --pause or --break-when, but not both");
+}
+
+static int command_main(tl_params *params)
+{
+    request self = {0};
+    read_request(params, &self);
+    tl_options_end(params);
 
     tl_error error;
     int result = open_source(&self, &error);
@@ -187,7 +154,6 @@ static int command_main(int argc, char **argv)
         result = self.streaming ? tl_view_source_as_stream(&self.view, &self.style, &error)
                                 : tl_view_source_on_screen(&self.view, &error);
     tl_view_source_close(&self.view);
-    tl_tap_options_free(&self.options);
     if (result == 0 && tl_view_source_signal) {
         signal(tl_view_source_signal, SIG_DFL);
         raise(tl_view_source_signal);

@@ -1,23 +1,9 @@
 #include "collector/app/reading.h"
-#include "collector/cli/command.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/why_text.h"
 
-typedef struct {
-    const char *run;
-    tl_listing_style style;
-} request;
-
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *self = state->input;
-    if (key == ARGP_KEY_NO_ARGS)
-        argp_error(state, TL_NAME_A_RUN);
-    return tl_format_parse_rest(key, text, state, &self->style, &self->run);
-}
-
 static const struct argp argp = {
-    NULL, parse_option, "RUN",
+    NULL, NULL, "RUN",
     "Show on one screen what failed in a run, the rows that led up to it, and what to try next.\v"
     "Example:\n  tapline why last",
     tl_format_children};
@@ -34,20 +20,21 @@ static int write_answer(const tl_listing_style *style, const tl_why *why, tl_err
     return tl_format_write(style, &text, error);
 }
 
-static int command_main(int argc, char **argv)
+static int command_main(tl_params *params)
 {
-    request self = {0};
-    tl_parse_arguments(&argp, argc, argv, 0, &self);
+    const char *run = tl_option_word(params, 0, TL_NAME_A_RUN);
+    tl_listing_style style = tl_option_style(params, false);
+    tl_options_end(params);
 
     tl_error error;
     tl_reading reading;
     tl_why why = {0};
-    int result = tl_reading_open(&reading, self.run, &error);
+    int result = tl_reading_open(&reading, run, &error);
     if (result == 0)
         result = tl_why_read(&why, reading.store, reading.run, &error);
     tl_reading_close(&reading);
     if (result == 0)
-        result = write_answer(&self.style, &why, &error);
+        result = write_answer(&style, &why, &error);
     tl_why_free(&why);
     return tl_exit_status(result, &error);
 }

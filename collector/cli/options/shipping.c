@@ -5,65 +5,53 @@
 
 #include "agent/lib/spool/spool.h"
 #include "agent/shipper/shipper.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
 #include "proto/base/clock.h"
 
 #define DEFAULT_PATIENCE (30 * TL_SECOND)
 
-void tl_option_address(struct argp_state *state, const char *text, tl_address *address)
-{
-    tl_error error;
-    if (tl_address_parse(text, address, &error) < 0)
-        argp_error(state, "%s", error.text);
-}
-
-void tl_option_key(struct argp_state *state, const char *text, tl_curve_key *key)
-{
-    if (!tl_curve_key_parse(text, strlen(text), key))
-        argp_error(state, "a public key is 64 hexadecimal digits, as `tapline keygen` prints it");
-}
-
-void tl_option_collector_key(struct argp_state *state, const char *text, tl_curve_key *key)
-{
-    text = text ?: getenv("TAPLINE_COLLECTOR_KEY");
-    if (text)
-        tl_option_key(state, text, key);
-    else
-        argp_error(state, "give the collector's public key, which `tapline keygen` prints there, "
-                          "with --collector-key or in TAPLINE_COLLECTOR_KEY");
-}
-
-enum { SHIP_TO = 0x700, COLLECTOR_KEY, SHIP_WAIT };
-
 static const struct argp_option options[] = {
-    {"ship-to", SHIP_TO, "ADDRESS", 0, "Send the run to the collector at tcp://HOST:PORT"},
-    {"collector-key", COLLECTOR_KEY, "KEY", 0, "That collector's public key"},
-    {"ship-wait", SHIP_WAIT, "SECONDS", 0, "How long to wait for it when the run has ended (30)"},
+    {"ship-to", 0, "ADDRESS", 0, "Send the run to the collector at tcp://HOST:PORT"},
+    {"collector-key", 0, "KEY", 0, "That collector's public key"},
+    {"ship-wait", 0, "SECONDS", 0, "How long to wait for it when the run has ended (30)"},
     {0},
 };
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
+const struct argp tl_shipping_argp = {options};
+
+bool tl_option_address(tl_params *params, const char *name, tl_address *address)
 {
-    tl_shipping_options *self = state->input;
-    if (key == ARGP_KEY_INIT)
-        self->patience = DEFAULT_PATIENCE;
-    else if (key == SHIP_TO)
-        tl_option_address(state, text, &self->destination.address);
-    else if (key == COLLECTOR_KEY)
-        self->collector_key = text;
-    else if (key == SHIP_WAIT)
-        self->patience = tl_option_seconds(state, "--ship-wait", text, 0);
-    else if (key == ARGP_KEY_SUCCESS && *self->destination.address.text)
-        tl_option_collector_key(state, self->collector_key, &self->destination.collector);
-    else if (key == ARGP_KEY_SUCCESS && (self->collector_key || self->patience != DEFAULT_PATIENCE))
-        argp_error(state, "--collector-key and --ship-wait go with --ship-to");
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
+    const char *text = tl_param_text(params, name);
+    if (text && params->result == 0)
+        params->result = tl_address_parse(text, address, &params->error);
+    return text;
 }
 
-const struct argp tl_shipping_argp = {options, parse_option};
+void tl_option_key(tl_params *params, const char *text, tl_curve_key *key)
+{
+    tl_refuse_if(params, text && !tl_curve_key_parse(text, strlen(text), key),
+                 "a public key is 64 hexadecimal digits, as `tapline keygen` prints it");
+}
+
+bool tl_option_destination(tl_params *params, const char *name, tl_destination *destination)
+{
+    if (!tl_option_address(params, name, &destination->address))
+        return false;
+    const char *key = tl_param_text(params, "collector-key") ?: getenv("TAPLINE_COLLECTOR_KEY");
+    tl_refuse_if(params, !key,
+                 "give the collector's public key, which `tapline keygen` prints there, "
+                 "with --collector-key or in TAPLINE_COLLECTOR_KEY");
+    tl_option_key(params, key, &destination->collector);
+    return true;
+}
+
+void tl_option_shipping(tl_params *params, tl_shipping_options *self)
+{
+    self->patience = tl_option_seconds(params, "ship-wait", DEFAULT_PATIENCE, 0);
+    if (!tl_option_destination(params, "ship-to", &self->destination))
+        tl_refuse_if(params,
+                     tl_param_text(params, "collector-key") || self->patience != DEFAULT_PATIENCE,
+                     "--collector-key and --ship-wait go with --ship-to");
+}
 
 void tl_shipping_begin(tl_shipping_options *self)
 {

@@ -3,28 +3,28 @@
 #ifndef TL_CLI_OPTIONS_SHIPPING_H
 #define TL_CLI_OPTIONS_SHIPPING_H
 
-#include <argp.h>
-
+#include "collector/cli/options.h"
 #include "proto/wire/remote.h"
 
-/* Both end the program with a usage error if the text is no such thing. */
-void tl_option_address(struct argp_state *state, const char *text, tl_address *address);
-void tl_option_key(struct argp_state *state, const char *text, tl_curve_key *key);
+/* Both return whether the option was given. A destination's key is that of --collector-key, or else
+ * of TAPLINE_COLLECTOR_KEY. */
+bool tl_option_address(tl_params *params, const char *name, tl_address *address);
+bool tl_option_destination(tl_params *params, const char *name, tl_destination *destination);
 
-/* The key of --collector-key if that was given, else of TAPLINE_COLLECTOR_KEY. */
-void tl_option_collector_key(struct argp_state *state, const char *text, tl_curve_key *key);
+/* Reads a public key, unless `text` is NULL. */
+void tl_option_key(tl_params *params, const char *text, tl_curve_key *key);
 
 typedef struct {
     tl_destination destination; /* its address is empty without --ship-to */
-    const char *collector_key;
+
     int64_t patience;
     tl_home home;
     bool ready;
 } tl_shipping_options;
 
-/* A child parser for --ship-to. On ARGP_KEY_INIT, point its `state->child_inputs` entry at zeros.
- */
+/* Declares --ship-to, --collector-key and --ship-wait. */
 extern const struct argp tl_shipping_argp;
+void tl_option_shipping(tl_params *params, tl_shipping_options *self);
 
 /* Before the run begins, and after it has ended. The job comes first: trouble is only a warning. */
 void tl_shipping_begin(tl_shipping_options *self);

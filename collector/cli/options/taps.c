@@ -1,73 +1,68 @@
 #include "collector/cli/options/taps.h"
 
-#include <stdlib.h>
-
-#include "agent/lib/secrets/secrets.h"
-#include "collector/cli/command.h"
-#include "collector/cli/options.h"
-#include "proto/expr/expr.h"
-
-enum { TASK = 0x7a00, MAX_ROWS, COLUMNS, WHERE, MASK, SAMPLE, EXACT };
+#include "collector/answers/request/filters.h"
 
 static const struct argp_option options[] = {
-    {"task", TASK, "TASK", 0, "Only the path in this task: a name, a package path or a GUID"},
-    {"max-rows", MAX_ROWS, "N", 0, "Keep the first N rows"},
-    {"columns", COLUMNS, "A,B", 0, "Keep only these columns"},
-    {"where", WHERE, "EXPRESSION", 0, "Keep only the rows for which this is true"},
-    {"mask", MASK, "A,B", 0, "Hide these columns' values before they leave the job"},
-    {"sample", SAMPLE, "HOW", 0,
+    {"task", 0, "TASK", 0, "Only the path in this task: a name, a package path or a GUID"},
+    {"max-rows", 0, "N", 0, "Keep the first N rows"},
+    {"columns", 0, "A,B", 0, "Keep only these columns"},
+    {"where", 0, "EXPRESSION", 0, "Keep only the rows for which this is true"},
+    {"mask", 0, "A,B", 0, "Hide these columns' values before they leave the job"},
+    {"sample", 0, "HOW", 0,
      "Keep every 100th row (100), a random share (5%), or a share chosen by a column, so that "
      "all paths keep the same keys (5%:id)"},
-    {"exact", EXACT, NULL, 0, "Write the dump with no guard against spreadsheet formulas"},
+    {"exact", 0, NULL, 0, "Write the dump with no guard against spreadsheet formulas"},
     {0},
 };
 
-char *tl_tap_option_condition(struct argp_state *state, const char *option, const char *before,
-                              char *text)
-{
-    tl_error error;
-    if (tl_tap_check_storable(option, text, &error) < 0)
-        argp_failure(state, TL_EXIT_TROUBLE, 0, "%s", error.text);
-    return tl_option_condition(state, option, before, text);
+const struct argp tl_tap_options_argp = {options};
+
+tl_tap_options tl_option_tap(tl_params *params)
+{ /* Secrets are looked for first, since the message about a bad condition quotes it. */
+    static const char *const conditions[] = {"where", "break-when"};
+    for (size_t i = 0; i < TL_COUNT(conditions) && params->result == 0; i++)
+        params->result =
+            tl_tap_check_storable(tl_param_name(params, conditions[i]),
+                                  tl_param_text(params, conditions[i]) ?: "", &params->error);
+    return (tl_tap_options){tl_tap_read(params), &params->arena};
 }
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
+void tl_option_no_tap(tl_params *params, const char *remedy)
+{ /* Whatever begins a run applies --mask to every path, tapped or not. */
+    for (const struct argp_option *each = options; each->name; each++)
+        tl_refuse_if(params,
+                     strcmp(each->name, "mask") != 0 && tl_param_position(params, each->name),
+                     "--%s is for a tap; add %s", each->name, remedy);
+}
+
+const struct argp tl_dump_options_argp = {
+    (const struct argp_option[]){
+        {"tap", 't', "PATH[=FILE]", 0, "Keep this path's rows, and write them to FILE as CSV"},
+        {0}},
+    .children =
+        (const struct argp_child[]){
+            {&tl_tap_options_argp, 0, "For each tap (--mask covers every path):"}, {0}},
+};
+
+tl_dump_options tl_option_dumps(tl_params *params)
 {
-    tl_tap_options *self = state->input;
-    Tapline__Tap *tap = &self->tap;
-    tl_error error;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        tapline__tap__init(tap);
-        return 0;
-    case MASK: /* Whatever begins a run applies it to every path, tapped or not. */
-        tl_option_names(state, "--mask", text, &self->arena, &tap->mask, &tap->n_mask);
-        return 0;
-    case TASK:
-        tap->task = text;
-        break;
-    case MAX_ROWS:
-        tap->limited_case = TAPLINE__TAP__LIMITED_MAX_ROWS;
-        tap->max_rows = (uint64_t)tl_option_count(state, "--max-rows", text);
-        break;
-    case COLUMNS:
-        tl_option_names(state, "--columns", text, &self->arena, &tap->columns, &tap->n_columns);
-        break;
-    case WHERE:
-        tap->where = tl_tap_option_condition(state, "--where", tap->where, text);
-        break;
-    case SAMPLE:
-        if (tl_tap_read_sample(tap, text, &error) < 0)
-            argp_error(state, "%s", error.text);
-        break;
-    case EXACT:
-        tap->exact = true;
-        break;
-    default:
-        return ARGP_ERR_UNKNOWN;
+    size_t count;
+    char **texts = tl_param_list(params, "tap", &count);
+    tl_dump_options self = {tl_params_array(params, count + 1, sizeof(tl_dump)), 0,
+                            tl_option_tap(params)};
+    if (count == 0)
+        tl_option_no_tap(params, "--tap PATH");
+    for (; params->result == 0 && self.count < count; self.count++) {
+        char *text = texts[self.count], *sign = strchrnul(text, '=');
+        tl_refuse_if(params, sign == text || (*sign && !sign[1]),
+                     "--tap takes PATH or PATH=FILE, not '%s'", text);
+        tl_dump *dump = &self.dumps[self.count];
+        dump->file = *sign ? tl_option_output(sign + 1) : NULL;
+        dump->tap = self.shared.tap;
+        dump->tap.path = *sign ? tl_parse_pair(params, "--tap", text).name : text;
+        dump->tap.n_mask = 0;
+        tl_refuse_if(params, dump->file && strcmp(dump->tap.path, TL_EVERY_PATH) == 0,
+                     "a file takes the rows of one path, and * is every path");
     }
-    self->given = options[key - TASK].name;
-    return 0;
+    return self;
 }
-
-const struct argp tl_tap_options_argp = {options, parse_option};

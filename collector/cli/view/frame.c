@@ -10,11 +10,11 @@
 #define COUNT(count) tl_count_words((uint64_t)(count)).text
 
 /* At the right of a line, in what is left after `used` columns. */
-static void draw_at_right(int line, int used, attr_t look, tl_buffer *text)
+static void draw_at_right(int line, int used, attr_t attributes, tl_buffer *text)
 {
     int room = COLS - 1 - used;
     if (room > 0)
-        tl_paint_span(line, COLS - 1 - tl_paint_measure(tl_buffer_span(text), room), look,
+        tl_paint_span(line, COLS - 1 - tl_paint_measure(tl_buffer_span(text), room), attributes,
                       tl_buffer_span(text), room);
     tl_buffer_free(text);
 }

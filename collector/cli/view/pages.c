@@ -89,10 +89,10 @@ static void keep_in_sight(tl_view_grid *self)
 
 static attr_t look_of_row(const tl_view_grid *self, int64_t row)
 {
-    attr_t look = row == self->marked ? A_BOLD | tl_paint_colour(TL_YELLOW) : A_NORMAL;
+    attr_t attributes = row == self->marked ? A_BOLD | tl_paint_colour(TL_YELLOW) : A_NORMAL;
     if (row < self->batch_start && self->view->state.hold)
-        look = A_DIM;
-    return row == self->current && !self->following ? look | A_REVERSE : look;
+        attributes = A_DIM;
+    return row == self->current && !self->following ? attributes | A_REVERSE : attributes;
 }
 
 static int draw_positions(const tl_view_grid *self, const page *rows)
@@ -105,9 +105,9 @@ static int draw_positions(const tl_view_grid *self, const page *rows)
     for (size_t row = 0; row < rows->rows; row++) {
         int line = TL_PAGE_TOP + 1 + (int)row;
         int64_t index = self->top + (int64_t)row;
-        attr_t look = look_of_row(self, index);
-        tl_paint_band(line, look);
-        tl_paint(line, 0, look ?: A_DIM, "%s %*s", index == self->marked ? "▶" : " ", width,
+        attr_t attributes = look_of_row(self, index);
+        tl_paint_band(line, attributes);
+        tl_paint(line, 0, attributes ?: A_DIM, "%s %*s", index == self->marked ? "▶" : " ", width,
                  row_number(rows, row).text);
     }
     return width + 2;
@@ -126,10 +126,10 @@ static bool is_numeric(const tl_field *field, const page *rows, size_t place)
     return numbers > 0 || (field->type >= TL_INT && field->type <= TL_DECIMAL);
 }
 
-static void draw_cell(int line, int left, int width, bool right, attr_t look, tl_span text)
+static void draw_cell(int line, int left, int width, bool right, attr_t attributes, tl_span text)
 {
-    tl_paint_span(line, left + (right ? width - tl_paint_measure(text, width) : 0), look, text,
-                  width);
+    tl_paint_span(line, left + (right ? width - tl_paint_measure(text, width) : 0), attributes,
+                  text, width);
 }
 
 /* Returns where the column ends, which may be past the edge. */
@@ -147,9 +147,9 @@ static int draw_column(const tl_view_grid *self, const page *rows, size_t place,
     draw_cell(TL_PAGE_TOP, left, width, right, A_BOLD | A_UNDERLINE, tl_span_of(field->name));
     for (size_t row = 0; row < rows->rows; row++) {
         tl_span cell = cell_at(rows, row, place);
-        attr_t look = look_of_row(self, self->top + (int64_t)row);
+        attr_t attributes = look_of_row(self, self->top + (int64_t)row);
         draw_cell(TL_PAGE_TOP + 1 + (int)row, left, width, right,
-                  look ?: tl_paint_colour(cell.data ? TL_PLAIN : TL_CYAN), text_of(cell));
+                  attributes ?: tl_paint_colour(cell.data ? TL_PLAIN : TL_CYAN), text_of(cell));
     }
     return left + *wanted;
 }
@@ -178,17 +178,18 @@ int tl_view_grid_draw(tl_view_grid *self, tl_error *error)
 
 /* ---- The list of columns ---- */
 
-static void draw_field(const tl_view_grid *self, size_t index, int line, int type_at, attr_t look)
+static void draw_field(const tl_view_grid *self, size_t index, int line, int type_at,
+                       attr_t attributes)
 {
     const tl_field *field = &self->view->rowset.schema.fields[index];
-    tl_paint_band(line, look);
-    tl_paint(line, 1, look, "[%c]", tl_view_grid_column(self, index)->hidden ? ' ' : 'x');
-    tl_paint_span(line, 5, look | A_BOLD, tl_span_of(field->name), NAME_WIDTH_MAX);
-    int end = tl_paint(line, type_at, look, "%s", tl_type_name(field->type));
+    tl_paint_band(line, attributes);
+    tl_paint(line, 1, attributes, "[%c]", tl_view_grid_column(self, index)->hidden ? ' ' : 'x');
+    tl_paint_span(line, 5, attributes | A_BOLD, tl_span_of(field->name), NAME_WIDTH_MAX);
+    int end = tl_paint(line, type_at, attributes, "%s", tl_type_name(field->type));
     if (field->scale)
-        tl_paint(line, end, look, "(%d)", field->scale);
+        tl_paint(line, end, attributes, "(%d)", field->scale);
     else if (tl_column_is_masked(self->view->reading.store, &self->view->rowset, field->name))
-        tl_paint(line, end, look, ", masked");
+        tl_paint(line, end, attributes, ", masked");
 }
 
 int tl_view_grid_draw_columns(const tl_view_grid *self, size_t current, tl_error *error)
@@ -215,10 +216,11 @@ int tl_view_grid_draw_columns(const tl_view_grid *self, size_t current, tl_error
         tl_paint(TL_PAGE_TOP, type_at + TYPE_WIDTH, heading, "in row %s", row_number(&row, 0).text);
     for (size_t i = 0; result == 0 && i < row.width; i++) {
         int line = TL_PAGE_TOP + 1 + (int)i;
-        attr_t look = top + i == current ? A_REVERSE : A_NORMAL;
-        draw_field(self, top + i, line, type_at, look);
+        attr_t attributes = top + i == current ? A_REVERSE : A_NORMAL;
+        draw_field(self, top + i, line, type_at, attributes);
         if (row.rows)
-            tl_paint_span(line, type_at + TYPE_WIDTH, look, text_of(cell_at(&row, 0, i)), COLS);
+            tl_paint_span(line, type_at + TYPE_WIDTH, attributes, text_of(cell_at(&row, 0, i)),
+                          COLS);
     }
     free_page(&row);
     tl_buffer_free(&list);

@@ -55,33 +55,33 @@ int tl_paint_measure(tl_span text, int most)
     return (int)width;
 }
 
-int tl_paint_span(int line, int column, attr_t look, tl_span text, int most)
+int tl_paint_span(int line, int column, attr_t attributes, tl_span text, int most)
 {
     most = MIN(most, COLS - column);
     if (most <= 0 || move(line, column) == ERR)
         return column;
     tl_buffer safe = {0};
     size_t width = tl_screen_add(&plain, &safe, TL_PLAIN, text, (size_t)most);
-    attrset((int)look);
+    attrset((int)attributes);
     addstr(tl_buffer_text(&safe));
     tl_buffer_free(&safe);
     return column + (int)width;
 }
 
-int tl_paint(int line, int column, attr_t look, const char *format, ...)
+int tl_paint(int line, int column, attr_t attributes, const char *format, ...)
 {
     tl_buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
     tl_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    column = tl_paint_span(line, column, look, tl_buffer_span(&text), COLS);
+    column = tl_paint_span(line, column, attributes, tl_buffer_span(&text), COLS);
     tl_buffer_free(&text);
     return column;
 }
 
-void tl_paint_band(int line, attr_t look)
+void tl_paint_band(int line, attr_t attributes)
 {
     attrset(A_NORMAL);
-    mvhline(line, 0, ' ' | look, COLS);
+    mvhline(line, 0, ' ' | attributes, COLS);
 }

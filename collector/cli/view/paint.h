@@ -24,10 +24,10 @@ attr_t tl_paint_colour(tl_colour colour);
 int tl_paint_measure(tl_span text, int most);
 
 /* Each returns the column after what it wrote. */
-int tl_paint_span(int line, int column, attr_t look, tl_span text, int most);
-int tl_paint(int line, int column, attr_t look, const char *format, ...) TL_PRINTF(4);
+int tl_paint_span(int line, int column, attr_t attributes, tl_span text, int most);
+int tl_paint(int line, int column, attr_t attributes, const char *format, ...) TL_PRINTF(4);
 
 /* Fills a line with blanks. */
-void tl_paint_band(int line, attr_t look);
+void tl_paint_band(int line, attr_t attributes);
 
 #endif

@@ -13,8 +13,8 @@
 #include "proto/base/file.h"
 
 enum {
-    LOOK_MS = 40,
-    IDLE_LOOK_MS = 500,
+    POLL_MS = 40,
+    IDLE_POLL_MS = 500,
     ESCAPE = 27,
     DELETE = 127,
     CLEAR_LINE = 'U' - '@',
@@ -86,9 +86,9 @@ static int draw_chart(screen *self, tl_error *error)
         bool block = is_block(at);
         for (end = at; *end && *end != '\n' && is_block(end) == block;)
             end += block ? 3 : 1;
-        attr_t look =
+        attr_t attributes =
             line == TL_PAGE_TOP + 1 ? A_BOLD : tl_paint_colour(block ? TL_CYAN : TL_PLAIN);
-        column = tl_paint_span(line, column, look, (tl_span){at, (size_t)(end - at)}, COLS);
+        column = tl_paint_span(line, column, attributes, (tl_span){at, (size_t)(end - at)}, COLS);
         if (*end == '\n')
             end++, line++, column = 0;
     }
@@ -322,9 +322,9 @@ static void await_change(screen *self, int64_t rest_until)
         }
         if (pressed)
             return;
-        poll(&input, 1, self->view->viewer ? LOOK_MS : IDLE_LOOK_MS);
+        poll(&input, 1, self->view->viewer ? POLL_MS : IDLE_POLL_MS);
         self->quitting = input.revents & (POLLHUP | POLLERR | POLLNVAL);
-        if (!input.revents && tl_clock() >= rest_until && tl_view_source_has_news(self->view))
+        if (!input.revents && tl_clock() >= rest_until && tl_view_source_has_changed(self->view))
             return;
     }
 }

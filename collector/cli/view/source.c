@@ -28,7 +28,7 @@ void tl_view_source_catch_signals(bool mute)
     signal(SIGPIPE, SIG_IGN);
 }
 
-bool tl_view_source_has_news(tl_view_source *self)
+bool tl_view_source_has_changed(tl_view_source *self)
 {
     /* Just after a step, the next batch is worth fetching before the shipper's next round. */
     if (self->state.phase == TL_VIEWING_FLOWING && tl_clock() < self->hurry_until)

@@ -38,7 +38,7 @@ extern volatile sig_atomic_t tl_view_source_signal;
 void tl_view_source_catch_signals(bool mute);
 
 /* Whether the store has changed since the last refresh. Call it about 20 times a second. */
-bool tl_view_source_has_news(tl_view_source *self);
+bool tl_view_source_has_changed(tl_view_source *self);
 
 /* Reads `state` and `rowset` anew. */
 int tl_view_source_refresh(tl_view_source *self, tl_error *error);

@@ -10,7 +10,7 @@
 #include "collector/render/export.h"
 #include "collector/rows/row_source.h"
 
-enum { LOOK_MS = 20, STEPPING_LOOK_MS = 5, ROWS_AHEAD = 256, CHART_COLUMNS = 80, CHART_LINES = 24 };
+enum { POLL_MS = 20, STEPPING_POLL_MS = 5, ROWS_AHEAD = 256, CHART_COLUMNS = 80, CHART_LINES = 24 };
 
 typedef struct {
     tl_view_source *view;
@@ -74,9 +74,9 @@ static int await_news(const stream *self, tl_error *error)
 {
     struct pollfd output = {self->style->fd};
     do {
-        if (poll(&output, 1, self->view->tap->pause ? STEPPING_LOOK_MS : LOOK_MS) > 0)
+        if (poll(&output, 1, self->view->tap->pause ? STEPPING_POLL_MS : POLL_MS) > 0)
             return tl_fail(error, -EPIPE, "the output is closed");
-    } while (!tl_view_source_signal && !tl_view_source_has_news(self->view));
+    } while (!tl_view_source_signal && !tl_view_source_has_changed(self->view));
     return 0;
 }
 

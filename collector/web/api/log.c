@@ -19,31 +19,28 @@ static int add_event(tl_sink *sink, const tl_value *row, tl_error *error)
     memcpy(cut, row, self->schema->width * sizeof *row);
     tl_span whole = row[TL_EVENT_MESSAGE].text;
     cut[TL_EVENT_MESSAGE].text = tl_utf8_first(whole, MESSAGE_BYTES_MAX);
-    tl_buffer_add_text(self->out, self->count++ ? ",{" : "{");
+    tl_json_begin_object(self->out, NULL);
     tl_json_members(self->schema, cut, self->out);
-    tl_buffer_printf(self->out, ",\"message_size\":%zu}", whole.size);
+    tl_json_uint(self->out, "message_size", whole.size);
+    tl_json_end_object(self->out);
     return self->out->failed ? tl_fail_memory(error) : 0;
-}
-
-static tl_level read_level(tl_api_call *call)
-{
-    return tl_api_call_choice(call, "level", tl_level_words, TL_COUNT(tl_level_words));
 }
 
 /* Where the page begins. `limit` is lowered so that one `before` an event ends there. */
 static uint64_t find_start(tl_api_call *call, tl_log_index *log, int64_t *limit)
 {
-    int64_t after = tl_api_call_id(call, "after"), before = tl_api_call_id(call, "before");
-    int64_t around = tl_api_call_id(call, "around");
-    if (!!after + !!before + !!around + !!tl_api_call_text(call, "offset") > 1)
-        tl_api_call_refuse(call, -EINVAL,
-                           "give only one of 'offset', 'after', 'before' and 'around'");
-    if (call->result < 0 || !(after || before || around))
+    int64_t after = tl_param_id(&call->params, "after"),
+            before = tl_param_id(&call->params, "before");
+    int64_t around = tl_param_id(&call->params, "around");
+    if (!!after + !!before + !!around + !!tl_param_text(&call->params, "offset") > 1)
+        tl_params_refuse(&call->params, -EINVAL,
+                         "give only one of 'offset', 'after', 'before' and 'around'");
+    if (call->params.result < 0 || !(after || before || around))
         return tl_api_call_offset(call, tl_log_index_total(log));
 
     uint64_t earlier = 0;
-    call->result = tl_log_index_count(log, call->store, after + before + around, after > 0,
-                                      &earlier, &call->error);
+    call->params.result = tl_log_index_count(log, call->store, after + before + around, after > 0,
+                                             &earlier, &call->params.error);
     uint64_t back = MIN(earlier, (uint64_t)(after ? 0 : before ? *limit : *limit / 2));
     if (before)
         *limit = (int64_t)back;
@@ -54,28 +51,33 @@ static void write_page(tl_api_call *call, tl_log_index *log, int64_t limit)
 {
     uint64_t offset = find_start(call, log, &limit);
     tl_json_array events = {{add_event}, &tl_event_schema, &call->out};
-    tl_buffer_printf(&call->out, "{\"total\":%" PRIu64 ",\"offset\":%" PRIu64 ",\"events\":[",
-                     tl_log_index_total(log), offset);
-    if (call->result == 0)
-        call->result =
-            tl_log_index_list(log, call->store, offset, limit, &events.sink, &call->error);
-    tl_buffer_add_text(&call->out, "]}");
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_uint(&call->out, "total", tl_log_index_total(log));
+    tl_json_uint(&call->out, "offset", offset);
+    tl_json_begin_array(&call->out, "events");
+    if (call->params.result == 0)
+        call->params.result =
+            tl_log_index_list(log, call->store, offset, limit, &events.sink, &call->params.error);
+    tl_json_end_array(&call->out);
+    tl_json_end_object(&call->out);
 }
 
 void tl_api_log(tl_api_call *call)
 {
-    tl_event_filter filter = {call->run, read_level(call), tl_api_call_text(call, "task"),
-                              tl_span_of(tl_api_call_text(call, "q"))};
+    tl_event_filter filter = tl_event_filter_read(&call->params);
+    filter.run = call->run;
+    filter.after = filter.before = 0; /* The index is of the whole log, and they choose a page. */
     int64_t limit = tl_api_call_limit(call, USUAL_EVENTS);
     tl_buffer key = {0};
     tl_buffer_printf(&key, "%" PRId64 " %d %s%c%s", filter.run, filter.level, filter.task ?: "", 0,
                      filter.text.data);
     if (key.failed)
-        tl_api_call_refuse(call, -ENOMEM, "out of memory");
-    if (call->result == 0) {
+        tl_params_refuse(&call->params, -ENOMEM, "out of memory");
+    if (call->params.result == 0) {
         tl_cache_entry *place = tl_cache_borrow(&call->shared->logs, tl_buffer_span(&key));
         tl_log_index *log = place->thing;
-        if (tl_api_call_take(call, tl_log_index_update(&log, call->store, &filter, &call->error)))
+        if (tl_params_take(&call->params,
+                           tl_log_index_update(&log, call->store, &filter, &call->params.error)))
             write_page(call, log, limit);
         place->thing = log;
         tl_cache_return(&call->shared->logs, place);
@@ -86,28 +88,29 @@ void tl_api_log(tl_api_call *call)
 void tl_api_message(tl_api_call *call)
 {
     tl_buffer message = {0};
-    call->result = tl_event_message(call->store, call->run, call->id, &message, &call->error);
-    tl_buffer_add_text(&call->out, "{\"message\":");
-    tl_json_string(tl_buffer_span(&message), &call->out);
-    tl_buffer_add_byte(&call->out, '}');
+    call->params.result =
+        tl_event_message(call->store, call->run, call->id, &message, &call->params.error);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_span(&call->out, "message", tl_buffer_span(&message));
+    tl_json_end_object(&call->out);
     tl_buffer_free(&message);
 }
 
 void tl_api_search(tl_api_call *call)
 {
-    tl_search_filter filter = {
-        .text = tl_span_of(tl_api_call_needed(call, "q")),
-        .package = tl_api_call_package(call),
-        .run = tl_api_call_run(call, "run"),
-        .level = read_level(call),
-        .since = tl_api_call_time(call, "since"),
-        .limit = tl_api_call_limit(call, USUAL_HITS),
-    };
-    if (call->result < 0)
+    tl_search_filter filter = tl_search_filter_read(&call->params);
+    filter.text = tl_span_of(tl_param_needed(&call->params, "q"));
+    filter.package = tl_api_call_package(call);
+    filter.run = tl_api_call_run(call, "run");
+    filter.limit = tl_api_call_limit(call, USUAL_HITS);
+    if (call->params.result < 0)
         return;
     bool more = false;
     tl_json_array hits = {{add_event}, &tl_hit_schema, &call->out};
-    tl_buffer_add_text(&call->out, "{\"hits\":[");
-    call->result = tl_search(call->store, &filter, &hits.sink, &more, &call->error);
-    tl_buffer_printf(&call->out, "],\"more\":%s}", tl_json_truth(more));
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_begin_array(&call->out, "hits");
+    call->params.result = tl_search(call->store, &filter, &hits.sink, &more, &call->params.error);
+    tl_json_end_array(&call->out);
+    tl_json_bool(&call->out, "more", more);
+    tl_json_end_object(&call->out);
 }

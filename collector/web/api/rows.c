@@ -11,7 +11,6 @@
 #include "collector/rows/table_json.h"
 #include "collector/store/snapshot.h"
 #include "collector/web/api.h"
-#include "collector/web/download.h"
 
 enum { USUAL_ROWS = 200 };
 
@@ -22,16 +21,18 @@ static void with_rows(tl_api_call *call, void (*answer)(tl_api_call *, const tl_
     tl_kept kept;
     tl_store_begin_snapshot(call->store);
     tl_api_call_open_rows(call, &path, &kept);
-    if (call->result == 0)
+    if (call->params.result == 0)
         answer(call, &kept);
-    call->result = tl_snapshot_end(call->store, call->result, &call->error);
+    call->params.result = tl_snapshot_end(call->store, call->params.result, &call->params.error);
     tl_kept_close(&kept);
 }
 
 static size_t find_column(tl_api_call *call, const tl_rowset *rowset, const char *name)
 {
-    int found = name && call->result == 0 ? tl_schema_find(&rowset->schema, name, &call->error) : 0;
-    return tl_api_call_take(call, found) ? (size_t)found : 0;
+    int found = name && call->params.result == 0
+                    ? tl_schema_find(&rowset->schema, name, &call->params.error)
+                    : 0;
+    return tl_params_take(&call->params, found) ? (size_t)found : 0;
 }
 
 /* ---- Pages ---- */
@@ -52,23 +53,24 @@ static void set_bounds(tl_api_call *call, page *self, uint64_t total)
 
 typedef struct {
     uint64_t first, count;
-} stretch;
+} row_range;
 
 /* The rows that `batch` chooses, or else all of them. */
-static stretch choose_batch(tl_api_call *call, const tl_rowset *rowset)
+static row_range choose_batch(tl_api_call *call, const tl_rowset *rowset)
 {
-    int64_t batch = tl_api_call_number(call, "batch", -1, 0, INT64_MAX);
-    if (batch >= 0 && (tl_api_call_text(call, "where") || tl_api_call_text(call, "sort")))
-        tl_api_call_refuse(call, -EINVAL, "'batch' does not go with 'where' or 'sort'");
+    int64_t batch = tl_param_number(&call->params, "batch", -1, 0, INT64_MAX);
+    if (batch >= 0 &&
+        (tl_param_text(&call->params, "where") || tl_param_text(&call->params, "sort")))
+        tl_params_refuse(&call->params, -EINVAL, "'batch' does not go with 'where' or 'sort'");
     if (batch >= (int64_t)rowset->block_count)
-        tl_api_call_refuse(call, -ENOENT, "there are only %zu batches, from 0",
-                           rowset->block_count);
-    if (batch < 0 || call->result < 0)
-        return (stretch){0, rowset->rows};
-    return (stretch){rowset->blocks[batch].rows_before, rowset->blocks[batch].rows};
+        tl_params_refuse(&call->params, -ENOENT, "there are only %zu batches, from 0",
+                         rowset->block_count);
+    if (batch < 0 || call->params.result < 0)
+        return (row_range){0, rowset->rows};
+    return (row_range){rowset->blocks[batch].rows_before, rowset->blocks[batch].rows};
 }
 
-static void list_as_passed(tl_api_call *call, stretch rows, page *self)
+static void list_as_passed(tl_api_call *call, row_range rows, page *self)
 {
     set_bounds(call, self, rows.count);
     for (size_t i = 0; i < self->count; i++)
@@ -84,17 +86,17 @@ static void list_in_order(tl_api_call *call, const tl_kept *kept, const tl_row_o
                      wanted->sorted, wanted->column, wanted->descending, source->path.package_path,
                      0, source->path.id_string, 0, wanted->where ?: "");
     if (key.failed)
-        tl_api_call_refuse(call, -ENOMEM, "out of memory");
-    if (call->result == 0) {
+        tl_params_refuse(&call->params, -ENOMEM, "out of memory");
+    if (call->params.result == 0) {
         tl_cache_entry *place = tl_cache_borrow(&call->shared->orders, tl_buffer_span(&key));
         tl_row_order *order = place->thing;
-        if (tl_api_call_take(call, tl_row_order_update(&order, call->store, &kept->rowset, wanted,
-                                                       &call->error)))
+        if (tl_params_take(&call->params, tl_row_order_update(&order, call->store, &kept->rowset,
+                                                              wanted, &call->params.error)))
             set_bounds(call, self, tl_row_order_total(order));
-        if (call->result == 0)
-            call->result =
+        if (call->params.result == 0)
+            call->params.result =
                 tl_row_order_list(order, call->store, &kept->rowset, wanted, self->offset,
-                                  self->count, self->numbers, &call->error);
+                                  self->count, self->numbers, &call->params.error);
         place->thing = order;
         tl_cache_return(&call->shared->orders, place);
     }
@@ -105,55 +107,55 @@ static void write_page(tl_api_call *call, const tl_kept *kept, const page *liste
                        const tl_picked *picked)
 {
     tl_buffer *out = &call->out, notes = {0};
-    tl_buffer_add_text(out, "{\"data_tap_id\":");
-    tl_json_scalar(TL_INT, 0, &(tl_value){.integer = kept->source.tap, .null = !kept->source.tap},
-                   out);
-    tl_buffer_printf(out,
-                     ",\"rows_passed\":%" PRId64 ",\"rows_kept\":%" PRIu64 ",\"batches\":%zu"
-                     ",\"total\":%" PRIu64 ",\"offset\":%" PRIu64 ",\"columns\":",
-                     tl_row_source_passed(&kept->source, call->store), kept->rowset.rows,
-                     kept->rowset.block_count, listed->total, listed->offset);
+    tl_json_begin_object(out, NULL);
+    if (kept->source.tap)
+        tl_json_int(out, "data_tap_id", kept->source.tap);
+    else
+        tl_json_null(out, "data_tap_id");
+    tl_json_int(out, "rows_passed", tl_row_source_passed(&kept->source, call->store));
+    tl_json_uint(out, "rows_kept", kept->rowset.rows);
+    tl_json_uint(out, "batches", kept->rowset.block_count);
+    tl_json_uint(out, "total", listed->total);
+    tl_json_uint(out, "offset", listed->offset);
+    tl_json_key(out, "columns");
     tl_picked_columns_json(picked, out);
-    tl_buffer_add_text(out, ",\"rows\":[");
+    tl_json_begin_array(out, "rows");
     for (size_t i = 0; i < picked->table.rows; i++) {
-        tl_buffer_add(out, ",", i > 0);
+        tl_json_key(out, NULL);
         tl_picked_row_json(picked, i, out);
     }
-    tl_buffer_add_byte(out, ']');
-    call->result = tl_row_source_notes(&kept->source, call->store, &notes, &call->error);
-    tl_api_call_add_notes(call, &notes);
-    tl_buffer_add_byte(out, '}');
-    tl_buffer_free(&notes);
+    tl_json_end_array(out);
+    call->params.result =
+        tl_row_source_notes(&kept->source, call->store, &notes, &call->params.error);
+    tl_api_call_end_with_notes(call, &notes);
 }
 
 static void answer_rows(tl_api_call *call, const tl_kept *kept)
 {
     const tl_rowset *rowset = &kept->rowset;
     tl_row_query query = {0};
-    char **names = tl_api_call_list(call, "column", &query.column_count);
-    size_t *columns = tl_arena_array(&call->arena, query.column_count + 1, sizeof *columns);
-    if (!columns)
-        tl_api_call_refuse(call, -ENOMEM, "out of memory");
+    char **names = tl_param_list(&call->params, "column", &query.column_count);
+    size_t *columns = tl_params_array(&call->params, query.column_count + 1, sizeof *columns);
     for (size_t i = 0; columns && i < query.column_count; i++)
         columns[i] = find_column(call, rowset, names[i]);
     query.columns = names ? columns : NULL;
 
-    const char *sort = tl_api_call_text(call, "sort");
-    tl_row_ordering wanted = {tl_api_call_text(call, "where"), sort != NULL,
+    const char *sort = tl_param_text(&call->params, "sort");
+    tl_row_ordering wanted = {tl_param_text(&call->params, "where"), sort != NULL,
                               find_column(call, rowset, sort),
-                              tl_api_call_flag(call, "descending")};
+                              tl_param_flag(&call->params, "descending")};
     page listed = {0};
-    stretch batch = choose_batch(call, rowset);
+    row_range batch = choose_batch(call, rowset);
     if (wanted.where || wanted.sorted)
         list_in_order(call, kept, &wanted, &listed);
     else
         list_as_passed(call, batch, &listed);
 
     tl_picked picked = {0};
-    if (call->result == 0)
-        call->result = tl_picked_read(&picked, call->store, rowset, &query, listed.numbers,
-                                      listed.count, &call->error);
-    if (call->result == 0)
+    if (call->params.result == 0)
+        call->params.result = tl_picked_read(&picked, call->store, rowset, &query, listed.numbers,
+                                             listed.count, &call->params.error);
+    if (call->params.result == 0)
         write_page(call, kept, &listed, &picked);
     tl_picked_free(&picked);
 }
@@ -186,36 +188,30 @@ static int export(void *context, int fd, tl_error *error)
 
 static void answer_csv(tl_api_call *call, const tl_kept *kept)
 {
-    export_job *job = tl_arena_array(&call->arena, 1, sizeof *job);
-    if (!job) {
-        tl_api_call_refuse(call, -ENOMEM, "out of memory");
+    export_job *job = tl_params_array(&call->params, 1, sizeof *job);
+    if (!job)
         return;
-    }
-    stretch rows = choose_batch(call, &kept->rowset);
-    uint64_t offset =
-        MIN((uint64_t)tl_api_call_number(call, "offset", 0, 0, INT64_MAX), rows.count);
-    uint64_t limit = (uint64_t)tl_api_call_number(call, "limit", INT64_MAX, 0, INT64_MAX);
+    row_range rows = choose_batch(call, &kept->rowset);
+    tl_row_query query = tl_row_query_read(&call->params);
+    uint64_t offset = MIN(query.offset, rows.count);
     job->home = &call->shared->options.home;
     job->source = kept->source;
     job->options = (tl_export_options){
-        .rows = {.where = tl_api_call_text(call, "where"),
+        .rows = {.where = query.where,
                  .offset = rows.first + offset,
-                 .limit = MIN(limit, rows.count - offset),
+                 .limit = MIN(query.limit, rows.count - offset),
                  .limited = true},
-        .csv = {.null = tl_api_call_text(call, "null"),
-                .excel = tl_api_call_flag(call, "excel"),
-                .exact = tl_api_call_flag(call, "exact")},
+        .csv = tl_csv_style_read(&call->params),
         .one_core = true,
-        .sort = tl_api_call_text(call, "sort"),
-        .descending = tl_api_call_flag(call, "descending"),
+        .sort = tl_param_text(&call->params, "sort"),
+        .descending = tl_param_flag(&call->params, "descending"),
     };
-    job->options.columns = tl_api_call_list(call, "column", &job->options.column_count);
-    if (job->options.csv.null && strpbrk(job->options.csv.null, ",\"\r\n"))
-        tl_api_call_refuse(call, -EINVAL, "'null' cannot hold a comma, a quote or a line end");
-    tl_download_start(
-        call,
-        tl_arena_printf(&call->arena, "run-%" PRId64 "-%s", call->run, job->source.path.source),
-        export, job);
+    job->options.columns = tl_param_list(&call->params, "column", &job->options.column_count);
+
+    tl_download_start(call,
+                      tl_arena_printf(&call->params.arena, "run-%" PRId64 "-%s", call->run,
+                                      job->source.path.source),
+                      export, job);
 }
 
 void tl_api_rows_csv(tl_api_call *call)
@@ -229,20 +225,19 @@ static void end_with_notes(tl_api_call *call, const tl_kept *kept, tl_columns_re
 {
     tl_buffer notes = {0};
     tl_row_source_note_hidden(&kept->source, call->store, read, &notes);
-    tl_api_call_add_notes(call, &notes);
-    tl_buffer_add_byte(&call->out, '}');
-    tl_buffer_free(&notes);
+    tl_api_call_end_with_notes(call, &notes);
 }
 
 static void answer_profile(tl_api_call *call, const tl_kept *kept)
 {
     tl_table profiles = {&tl_profile_schema};
-    bool whole = tl_api_call_flag(call, "whole");
-    if (call->result == 0)
-        call->result =
-            whole ? tl_profile_read(call->store, kept, NULL, &profiles, &call->error)
-                  : tl_profile_sample(call->store, kept, SIZE_MAX, &profiles, &call->error);
-    tl_json_table_after('{', "profiles", &profiles, &call->out);
+    bool whole = tl_param_flag(&call->params, "whole");
+    if (call->params.result == 0)
+        call->params.result =
+            whole ? tl_profile_read(call->store, kept, NULL, &profiles, &call->params.error)
+                  : tl_profile_sample(call->store, kept, SIZE_MAX, &profiles, &call->params.error);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_table("profiles", &profiles, &call->out);
     end_with_notes(call, kept, TL_ALL_COLUMNS);
     tl_table_free(&profiles);
 }
@@ -254,23 +249,24 @@ void tl_api_profile(tl_api_call *call)
 
 static void answer_chart(tl_api_call *call, const tl_kept *kept)
 {
-    const char *x = tl_api_call_text(call, "x"), *y = tl_api_call_text(call, "y");
+    const char *x = tl_param_text(&call->params, "x"), *y = tl_param_text(&call->params, "y");
     tl_chart_request request = {
-        .kind = tl_api_call_choice(call, "chart", tl_chart_words, TL_CHART_KINDS),
-        .x_bins = (size_t)tl_api_call_number(call, "x_bins", 0, 1, TL_CHART_BINS_MAX),
-        .y_bins = (size_t)tl_api_call_number(call, "y_bins", 0, 1, TL_CHART_BINS_MAX),
-        .where = tl_api_call_text(call, "where"),
+        .kind = tl_param_choice(&call->params, "chart", tl_chart_words, TL_CHART_KINDS),
+        .x_bins = (size_t)tl_param_number(&call->params, "x_bins", 0, 1, TL_CHART_BINS_MAX),
+        .y_bins = (size_t)tl_param_number(&call->params, "y_bins", 0, 1, TL_CHART_BINS_MAX),
+        .where = tl_param_text(&call->params, "where"),
     };
-    if (call->result == 0 && (!x || (!y && request.kind == TL_SCATTER)))
-        call->result = tl_chart_suggest(&request, call->store, &kept->rowset, &call->error);
+    if (call->params.result == 0 && (!x || (!y && request.kind == TL_SCATTER)))
+        call->params.result =
+            tl_chart_suggest(&request, call->store, &kept->rowset, &call->params.error);
     request.x = x ? find_column(call, &kept->rowset, x) : request.x;
     request.y = y ? find_column(call, &kept->rowset, y) : request.y;
     request.sums = y != NULL;
-    if (call->result < 0)
+    if (call->params.result < 0)
         return;
     tl_chart chart;
-    if (tl_api_call_take(
-            call, tl_chart_make(&chart, call->store, &kept->rowset, &request, &call->error))) {
+    if (tl_params_take(&call->params, tl_chart_make(&chart, call->store, &kept->rowset, &request,
+                                                    &call->params.error))) {
         const char *names[] = {chart.x.field.name, chart.y.field.name};
         tl_chart_json(&chart, &call->out);
         end_with_notes(call, kept, (tl_columns_read){names, 1 + chart.has_y});

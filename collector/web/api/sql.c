@@ -4,7 +4,6 @@
 #include "collector/rows/table_json.h"
 #include "collector/sql/result.h"
 #include "collector/web/api.h"
-#include "collector/web/download.h"
 
 enum { USUAL_ROWS = 1000, ROWS_MAX = 10000, LOG_GROWTH_MAX = 128 << 20 };
 
@@ -32,10 +31,10 @@ static int run_in_turn(tl_web_shared *shared, tl_sql *sql, const char *query, tl
 static const char *read_query(tl_api_call *call)
 {
     if (call->body.size == 0)
-        return tl_api_call_needed(call, "q");
+        return tl_param_needed(&call->params, "q");
     const char *query = tl_buffer_text(&call->body);
     if (strlen(query) < call->body.size)
-        tl_api_call_refuse(call, -EINVAL, "the query holds a NUL byte; send it as UTF-8");
+        tl_params_refuse(&call->params, -EINVAL, "the query holds a NUL byte; send it as UTF-8");
     return query;
 }
 
@@ -53,11 +52,10 @@ static int begin(tl_sql_sink *sink, const char *const *names, size_t width, tl_e
 {
     page *self = (page *)sink;
     self->width = width;
-    for (size_t i = 0; i < width; i++) {
-        tl_buffer_add(self->out, ",", i > 0);
-        tl_json_string(tl_span_of(names[i]), self->out);
-    }
-    tl_buffer_add_text(self->out, "],\"rows\":[");
+    for (size_t i = 0; i < width; i++)
+        tl_json_text(self->out, NULL, names[i]);
+    tl_json_end_array(self->out);
+    tl_json_begin_array(self->out, "rows");
     return self->out->failed ? tl_fail_memory(error) : 0;
 }
 
@@ -66,7 +64,8 @@ static int add_row(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
     page *self = (page *)sink;
     if ((self->more = self->rows == self->limit || self->out->size >= TL_PAGE_BYTES))
         return -ECANCELED;
-    tl_buffer_add_text(self->out, self->rows++ ? ",[" : "[");
+    self->rows++;
+    tl_json_begin_array(self->out, NULL);
     size_t bytes = 0;
     for (size_t i = 0; i < self->width; i++) {
         tl_value value;
@@ -74,10 +73,10 @@ static int add_row(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
         if ((bytes += tl_type_is_variable(type) ? value.text.size : 0) > TL_PAGE_BYTES)
             return tl_fail(error, -EINVAL,
                            "a row is too long to show; use substr(), or download it");
-        tl_buffer_add(self->out, ",", i > 0);
+        tl_json_key(self->out, NULL);
         tl_json_scalar(type, 0, &value, self->out);
     }
-    tl_buffer_add_byte(self->out, ']');
+    tl_json_end_array(self->out);
     return 0;
 }
 
@@ -86,20 +85,22 @@ void tl_api_sql(tl_api_call *call)
     const char *query = read_query(call);
     page rows = {{begin, add_row},
                  &call->out,
-                 .limit = tl_api_call_number(call, "limit", USUAL_ROWS, 0, ROWS_MAX)};
+                 .limit = tl_param_number(&call->params, "limit", USUAL_ROWS, 0, ROWS_MAX)};
     tl_sql *sql = NULL;
-    if (call->result < 0 ||
-        !tl_api_call_take(call, open_connection(call->shared, &sql, &call->error)))
+    if (call->params.result < 0 ||
+        !tl_params_take(&call->params, open_connection(call->shared, &sql, &call->params.error)))
         return;
     tl_buffer notes = {0};
-    tl_buffer_add_text(&call->out, "{\"columns\":[");
-    int result = run_in_turn(call->shared, sql, query, &rows.sink, &call->error);
-    call->result = result == 0 || rows.more ? tl_sql_notes(sql, &notes, &call->error) : result;
-    tl_buffer_printf(&call->out, "%s],\"more\":%s", rows.width ? "" : "],\"rows\":[",
-                     tl_json_truth(rows.more));
-    tl_api_call_add_notes(call, &notes);
-    tl_buffer_add_byte(&call->out, '}');
-    tl_buffer_free(&notes);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_begin_array(&call->out, "columns");
+    int result = run_in_turn(call->shared, sql, query, &rows.sink, &call->params.error);
+    call->params.result =
+        result == 0 || rows.more ? tl_sql_notes(sql, &notes, &call->params.error) : result;
+    if (rows.width == 0)
+        (void)begin(&rows.sink, NULL, 0, NULL);
+    tl_json_end_array(&call->out);
+    tl_json_bool(&call->out, "more", rows.more);
+    tl_api_call_end_with_notes(call, &notes);
     tl_sql_close(sql);
 }
 
@@ -135,7 +136,7 @@ static int write_csv(void *context, int fd, tl_error *error)
 
 void tl_api_sql_csv(tl_api_call *call)
 {
-    query_job *job = tl_arena_array(&call->arena, 1, sizeof *job);
+    query_job *job = tl_arena_array(&call->params.arena, 1, sizeof *job);
     if (job)
         *job = (query_job){call->shared, read_query(call)};
     tl_download_start(call, job ? "query" : NULL, write_csv, job);

@@ -8,22 +8,21 @@
 #include "collector/rows/table_json.h"
 #include "collector/web/api.h"
 #include "proto/base/names.h"
-#include "proto/expr/expr.h"
+
 #include "proto/wire/wire.h"
 
 /* The row of a table of paths that `path` and `task` name. */
 static const tl_value *choose_path(tl_api_call *call, const tl_table *paths, tl_path_name *chosen)
 {
-    const char *wanted = tl_api_call_needed(call, "path"), *task = tl_api_call_text(call, "task");
-    tl_path_name *names = tl_arena_array(&call->arena, paths->rows + 1, sizeof *names);
-    if (!names)
-        tl_api_call_refuse(call, -ENOMEM, "out of memory");
-    if (!names || call->result < 0)
+    const char *wanted = tl_param_needed(&call->params, "path"),
+               *task = tl_param_text(&call->params, "task");
+    tl_path_name *names = tl_params_array(&call->params, paths->rows + 1, sizeof *names);
+    if (!names || call->params.result < 0)
         return NULL;
     for (size_t i = 0; i < paths->rows; i++)
         names[i] = tl_path_name_of(tl_table_row(paths, i));
-    int index = tl_path_choose(names, paths->rows, wanted, task, &call->error);
-    if (!tl_api_call_take(call, index))
+    int index = tl_path_choose(names, paths->rows, wanted, task, &call->params.error);
+    if (!tl_params_take(&call->params, index))
         return NULL;
     *chosen = names[index];
     return tl_table_row(paths, (size_t)index);
@@ -34,75 +33,56 @@ void tl_api_path(tl_api_call *call)
     tl_table paths = {&tl_path_schema}, taps = {&tl_tap_schema}, next = {&tl_tap_schema};
     (void)call->shared->options.read_declared_paths(call->store, call->run, &paths, NULL);
     tl_paths_read(call->store, call->run, INT64_MAX, &paths);
-    call->result = tl_table_check(&paths, call->store, &call->error);
+    call->params.result = tl_table_check(&paths, call->store, &call->params.error);
     tl_path_name name;
     const tl_value *path = choose_path(call, &paths, &name);
     if (path) {
         tl_taps_read_on_path(call->store, call->run, &name, &taps);
         tl_taps_read_for_next_run(call->store, call->run, &next);
-        call->result = tl_table_check(&taps, call->store, &call->error)
-                           ?: tl_table_check(&next, call->store, &call->error);
-        tl_buffer_add_byte(&call->out, '{');
+        call->params.result = tl_table_check(&taps, call->store, &call->params.error)
+                                  ?: tl_table_check(&next, call->store, &call->params.error);
+        tl_json_begin_object(&call->out, NULL);
         tl_json_members(paths.schema, path, &call->out);
         tl_json_table("taps", &taps, &call->out);
         tl_json_table("next_taps", &next, &call->out);
-        tl_buffer_add_byte(&call->out, '}');
+        tl_json_end_object(&call->out);
     }
     tl_table_free(&paths);
     tl_table_free(&taps);
     tl_table_free(&next);
 }
 
-static char *read_condition(tl_api_call *call, const char *name)
-{
-    char *text = tl_api_call_text(call, name);
-    tl_error error;
-    if (text && tl_expr_check(text, &error) < 0)
-        tl_api_call_refuse(call, -EINVAL, "%s: %s", name, error.text);
-    return text ?: "";
-}
-
 /* Fills in both, and has the tap aimed as `tap add` would. */
-static void read_wish(tl_api_call *call, tl_tap_wish *wish, Tapline__Tap *tap, tl_buffer *notes)
+static void read_tap_request(tl_api_call *call, tl_tap_request *request, Tapline__Tap *tap,
+                             tl_buffer *notes)
 {
-    *wish = (tl_tap_wish){call->run, tl_api_call_flag(call, "next"),
-                          tl_api_call_text(call, "sample"), TAPLINE__ADD_TAP__INIT};
-    wish->order.tap = tap;
-    tapline__tap__init(tap);
-    tap->path = tl_api_call_needed(call, "path");
-    tap->task = tl_api_call_text(call, "task") ?: "";
-    tap->columns = tl_api_call_list(call, "column", &tap->n_columns);
-    tap->mask = tl_api_call_list(call, "mask", &tap->n_mask);
-    tap->where = read_condition(call, "where");
-    tap->break_when = read_condition(call, "break_when");
-    tap->pause = tl_api_call_flag(call, "pause");
-    int64_t most = tl_api_call_number(call, "max_rows", -1, 0, INT64_MAX);
-    if (most >= 0) {
-        tap->limited_case = TAPLINE__TAP__LIMITED_MAX_ROWS;
-        tap->max_rows = (uint64_t)most;
-    }
-    if (call->result == 0)
-        call->result =
-            call->shared->options.aim_tap(call->store, wish, &call->arena, notes, &call->error);
+    *request =
+        (tl_tap_request){call->run, tl_param_flag(&call->params, "next"), TAPLINE__ADD_TAP__INIT};
+    request->order.tap = tap;
+    *tap = tl_tap_read(&call->params);
+    tap->path = tl_param_needed(&call->params, "path");
+
+    if (call->params.result == 0)
+        call->params.result = call->shared->options.aim_tap(
+            call->store, request, &call->params.arena, notes, &call->params.error);
 }
 
 void tl_api_add_tap(tl_api_call *call)
 {
-    tl_tap_wish wish;
+    tl_tap_request request;
     Tapline__Tap tap;
     tl_buffer notes = {0};
     int64_t id = 0;
-    read_wish(call, &wish, &tap, &notes);
-    tl_api_call_ask(call, &TL_REQUEST(ADD_TAP, add_tap, &wish.order), &id);
-    tl_buffer_printf(&call->out, "{\"data_tap_id\":%" PRId64, id);
-    tl_api_call_add_notes(call, &notes);
-    tl_buffer_add_byte(&call->out, '}');
-    tl_buffer_free(&notes);
+    read_tap_request(call, &request, &tap, &notes);
+    tl_api_call_ask(call, &TL_REQUEST(ADD_TAP, add_tap, &request.order), &id);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_int(&call->out, "data_tap_id", id);
+    tl_api_call_end_with_notes(call, &notes);
 }
 
 void tl_api_remove_tap(tl_api_call *call)
 {
-    call->result = tl_tap_check_exists(call->store, call->id, &call->error);
+    call->params.result = tl_tap_check_exists(call->store, call->id, &call->params.error);
     tl_api_call_ask(call, &TL_REQUEST(REMOVE_TAP, remove_tap, call->id), NULL);
     tl_buffer_add_text(&call->out, "{}");
 }
@@ -116,14 +96,15 @@ static void steer(tl_api_call *call, int64_t tap, tl_viewer_order order, uint64_
     tl_viewer *viewer = tl_viewers_borrow(&call->shared->viewers, tap);
     tl_viewing viewing = {0};
     if (viewer)
-        call->result = tl_viewer_steer(viewer, order, hold, &call->error);
-    if (call->result == 0)
-        call->result = tl_viewing_read(&viewing, call->store, &source,
-                                       viewer ? tl_viewer_released(viewer) : 0, NULL, &call->error);
+        call->params.result = tl_viewer_steer(viewer, order, hold, &call->params.error);
+    if (call->params.result == 0)
+        call->params.result =
+            tl_viewing_read(&viewing, call->store, &source, viewer ? tl_viewer_released(viewer) : 0,
+                            NULL, &call->params.error);
     bool over = tl_viewing_is_over(&viewing);
     if (!source.run || (!viewer && !over))
-        tl_api_call_refuse(call, -ENOENT, "this dashboard has no viewer %" PRId64, tap);
-    if (call->result == 0)
+        tl_params_refuse(&call->params, -ENOENT, "this dashboard has no viewer %" PRId64, tap);
+    if (call->params.result == 0)
         tl_viewing_json(&viewing, &call->out);
     if (viewer)
         tl_viewers_return(&call->shared->viewers, viewer, over);
@@ -138,31 +119,33 @@ void tl_api_steer(tl_api_call *call)
         [TL_VIEWER_CONTINUE] = "continue",
         [TL_VIEWER_DETACH] = "detach",
     };
-    int order = call->word
-                    ? tl_name_choose("a viewer", call->word, orders, TL_COUNT(orders), &call->error)
-                    : TL_VIEWER_RENEW;
-    tl_api_call_take(call, order < 0 ? -ENOENT : 0);
-    uint64_t hold = (uint64_t)tl_api_call_number(call, "hold", 0, 0, INT64_MAX);
-    if (call->result == 0)
+    int order = call->word ? tl_name_choose("a viewer", call->word, orders, TL_COUNT(orders),
+                                            &call->params.error)
+                           : TL_VIEWER_RENEW;
+    tl_params_take(&call->params, order < 0 ? -ENOENT : 0);
+    uint64_t hold = (uint64_t)tl_param_number(&call->params, "hold", 0, 0, INT64_MAX);
+    if (call->params.result == 0)
         steer(call, call->id, order, hold);
 }
 
 void tl_api_attach(tl_api_call *call)
 {
-    tl_tap_wish wish;
+    tl_tap_request request;
     Tapline__Tap tap;
     tl_buffer notes = {0};
     tl_viewer *viewer = NULL;
-    read_wish(call, &wish, &tap, &notes);
+    read_tap_request(call, &request, &tap, &notes);
     tl_buffer_free(&notes);
-    if (call->result < 0 || !tl_api_call_take(call, tl_viewer_attach(call->store, call->run, &tap,
-                                                                     &viewer, &call->error)))
+    if (call->params.result < 0 ||
+        !tl_params_take(&call->params, tl_viewer_attach(call->store, call->run, &tap, &viewer,
+                                                        &call->params.error)))
         return;
     int64_t id = tl_viewer_tap(viewer);
     if (tl_viewers_add(&call->shared->viewers, viewer)) {
         steer(call, id, TL_VIEWER_RENEW, 0);
     } else {
         tl_viewer_close(viewer);
-        tl_api_call_refuse(call, -EUSERS, "%d viewers are attached; detach one", TL_VIEWERS_MAX);
+        tl_params_refuse(&call->params, -EUSERS, "%d viewers are attached; detach one",
+                         TL_VIEWERS_MAX);
     }
 }

@@ -13,7 +13,6 @@
 #include "collector/app/known_paths.h"
 #include "collector/app/tap_target.h"
 #include "collector/web/api.h"
-#include "collector/web/download.h"
 #include "tests/fuzz/fuzz.h"
 
 static tl_web_shared shared;
@@ -37,7 +36,7 @@ static void prepare(const char *folder)
 {
     tl_server_options options = {.sql_time_limit = 100 * TL_MILLISECOND,
                                  .read_declared_paths = tl_created_run_read_paths,
-                                 .aim_tap = tl_tap_aim_wish};
+                                 .aim_tap = tl_tap_aim};
     tl_store *store = fuzz_make_home(folder, 3, &options.home);
     tl_store_run(store, "UPDATE runs SET status = 2, end_time = NULL WHERE id = 3");
     fuzz_expect(tl_store_check(store, NULL) == 0);
@@ -49,7 +48,7 @@ static void prepare(const char *folder)
 static const char *take_word(tl_api_call *call, tl_span *input, const char *separator)
 {
     tl_span word = fuzz_take_until(input, separator);
-    return tl_arena_copy(&call->arena, word.data, word.size);
+    return tl_arena_copy(&call->params.arena, word.data, word.size);
 }
 
 static void check_headers(tl_api_call *call, tl_span line)
@@ -64,11 +63,11 @@ static void check_answer(tl_api_call *call)
 {
     static const int refusals[] = {EINVAL, EDOM,  ERANGE, EPERM,       ENOENT,
                                    ENOSYS, E2BIG, ETIME,  ECONNREFUSED};
-    if (call->result < 0) {
+    if (call->params.result < 0) {
         size_t i = 0;
-        while (i < TL_COUNT(refusals) && refusals[i] != -call->result)
+        while (i < TL_COUNT(refusals) && refusals[i] != -call->params.result)
             i++;
-        fuzz_expect(i < TL_COUNT(refusals) && *call->error.text);
+        fuzz_expect(i < TL_COUNT(refusals) && *call->params.error.text);
     } else if (call->download) {
         char bytes[4096];
         for (int i = 0; i < 16 && tl_download_read(call->download, bytes, sizeof bytes) > 0;)
@@ -94,7 +93,7 @@ static void take(tl_span input)
     }
     check_headers(call, fuzz_take_until(&input, "\n"));
     tl_buffer_add(&call->body, input.data, input.size);
-    if (call->result == 0)
+    if (call->params.result == 0)
         tl_api_answer(call, method, address);
     check_answer(call);
     tl_api_call_free(call);
