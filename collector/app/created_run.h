@@ -18,14 +18,15 @@ bool tl_argument_is_secret(const tl_argument *argument);
  * to record. */
 int tl_created_run_save(tl_launch *launch, bool starting, tl_error *error);
 
-/* Fills an empty launch with the package alone of any run that was created, for tl_launch_load. */
+/* Fills an empty launch with the package and options of a run that was once created, so that
+ * tl_launch_load can load it. */
 int tl_created_run_recall(tl_launch *launch, tl_store *store, int64_t run, tl_error *error);
 
-/* The same with its parameters, for a run that is waiting to start. */
+/* Also fills in the parameters, for a run that is waiting to start. */
 int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_error *error);
 
-/* Takes the right to start it, or returns -EALREADY. The right lasts until `lock` is closed, which
- * must not be before the run has begun; one that never began can be claimed again. */
+/* Takes the right to start a run, or returns -EALREADY. The right lasts until `lock` is closed, so
+ * the caller keeps it open until the run has begun. A run that never began can be claimed again. */
 int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock, tl_error *error);
 
 #endif

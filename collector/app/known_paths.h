@@ -6,16 +6,17 @@
 #include "collector/app/reading.h"
 #include "collector/rows/table.h"
 
-/* Those that the package of a created run declares, with the columns that its parameters give.
- * There are none for any other run, and `paths` is then left as it is. */
+/* Lists the paths that the package of a created run declares, with the columns that its parameters
+ * give. For any other run, it leaves `paths` as it is. */
 int tl_created_run_paths(tl_store *store, int64_t run, tl_arena *arena, tl_package_paths *paths,
                          tl_error *error);
 
-/* The same as rows of tl_path_schema. */
+/* These add declared paths to a table of tl_path_schema. */
 int tl_created_run_read_paths(tl_store *store, int64_t run, tl_table *table, tl_error *error);
 void tl_package_paths_add(const tl_package_paths *paths, tl_table *table);
 
-/* Those of any run. `complete` gets whether no other can appear, as one may in a program. */
+/* Lists the paths of any run. `complete` gets whether these are all, which is never known of a
+ * program, since it may open another at any time. */
 int tl_known_paths(tl_store *store, int64_t run, tl_arena *arena, tl_package_paths *paths,
                    bool *complete, tl_error *error);
 

@@ -18,8 +18,9 @@ typedef struct {
 
     int64_t deployed_file, reference; /* their ids, or 0 */
     tl_buffer text;                   /* of the package */
-    tl_project
-        project; /* has no folder unless the package is in an .ispac, or is a deployed .dtsx */
+
+    /* It has no folder unless the package is in an .ispac, or is a deployed .dtsx. */
+    tl_project project;
 
     /* Set by tl_launch_prepare. There is an argument for each of `given`. */
     tl_package *package;
@@ -69,13 +70,13 @@ int tl_launch_finish(tl_launch *self);
 
 void tl_launch_free(tl_launch *self);
 
-/* Whether PACKAGE has three parts, and is no file. */
+/* Whether a word names a deployed package: it has three parts, and no file has that name. */
 bool tl_deployed_is_meant(const char *word);
 
 /* Gives a launch the newest version of a package, and the server's logging level if it has none. */
 int tl_deployed_find(tl_launch *launch, tl_store *store, tl_catalog_place place, tl_error *error);
 
-/* Gives it the file and the text of its `deployed_file`. */
+/* Gives a launch the name and the text of its `deployed_file`. */
 int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error);
 
 /* Adds the parameters that its `reference` supplies and that it has not been given. */
@@ -85,7 +86,8 @@ int tl_deployed_supply(tl_launch *launch, tl_store *store, tl_error *error);
 enum { TL_SSIS_LOGGING_MAX = 4 };
 tapline_logging tl_logging_of_ssis(int64_t level);
 
-/* The names given to --mask, as tapline_run_options takes them, if there are any. */
+/* Joins the names that were given to --mask as tapline_run_options takes them. With no names, it
+ * leaves `mask` as it is. */
 int tl_mask_join(char *const *names, size_t count, tl_arena *arena, const char **mask,
                  tl_error *error);
 

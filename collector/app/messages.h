@@ -17,7 +17,7 @@ void tl_say(const char *format, ...) TL_PRINTF(1);
 /* The same for each line of a text. */
 void tl_say_lines(const char *lines);
 
-/* A word as it must be typed in a command that a message suggests. */
+/* Returns a word quoted for the shell, for a command that a message suggests. */
 const char *tl_quoted(const char *word, tl_arena *arena);
 
 /* Turns a function's result into an exit status, saying why if it failed. */

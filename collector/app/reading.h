@@ -1,4 +1,7 @@
-/* reading.h - how every command that asks about the past begins. */
+/* reading.h - opens the home for a command that asks about the past, or asks for a change.
+ *
+ * A reader first asks the collector to catch up, which is done when a round of the shipper that
+ * began after the request has ended. So a command sees all that was recorded before it began. */
 #ifndef TL_APP_READING_H
 #define TL_APP_READING_H
 
@@ -18,11 +21,11 @@ typedef struct {
  * With no RUN, -ENOENT means that nothing was ever recorded. */
 int tl_reading_open(tl_reading *self, const char *run, tl_error *error);
 
-/* For one that cannot make do with what is stored so far, or that needs a store in an empty home.
- * It fails if the collector does not answer. */
+/* Opens a reading for a caller that cannot make do with what is stored so far, or that needs a
+ * store in an empty home. It fails if the collector does not answer. */
 int tl_reading_open_caught_up(tl_reading *self, tl_error *error);
 
-/* For a command that needs only RUN's id, and a collector that answers. */
+/* Finds a run's id, and fails unless the collector answers. */
 int tl_find_run(const char *text, int64_t *run, tl_error *error);
 
 /* Fails if the collector did not answer, since only it can make a change. */
@@ -31,16 +34,16 @@ int tl_reading_need_collector(const tl_reading *self, tl_error *error);
 /* Has the collector catch up again, and sets `caught_up`. */
 void tl_reading_catch_up(tl_reading *self);
 
-/* tl_client_ask, for a change that follows from what was read. It works in an empty home too. */
+/* Sends a request to the collector of the reading's home. It works in an empty home too. */
 int tl_reading_ask(tl_reading *self, Tapline__Request *request, int64_t *number, tl_error *error);
 
-/* The same for a change that needs no reading. */
+/* Sends a request without reading anything first. */
 int tl_ask(Tapline__Request *request, int64_t *number, tl_error *error);
 
 /* Accepts all zeros, and one that failed to open. */
 void tl_reading_close(tl_reading *self);
 
-/* Who is asking. It is valid until the next call. */
+/* Returns the name of the user, which is valid until the next call. */
 char *tl_user_name(void);
 
 Tapline__CreateFolder tl_folder_order(const char *name);

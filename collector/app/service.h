@@ -12,7 +12,7 @@ typedef struct {
 /* Runs until SIGINT or SIGTERM. In a home that has a destination, only the shipper runs. */
 int tl_service_run(const tl_home *home, const tl_service_options *options, tl_error *error);
 
-/* Ends the one that runs, if any, and waits for it. Returns whether there was one. */
+/* Ends the home's service and waits for it. Returns whether one was running. */
 int tl_service_stop(const tl_home *home, tl_error *error);
 
 #endif

@@ -1,6 +1,6 @@
-/* tap_target.h - from the path that a user typed to the one that a new tap names in full.
+/* tap_target.h - checks a new tap, and turns the path that a user typed into its full name.
  *
- * A path that is not known, where more may yet appear, is left as it was typed. */
+ * If the run may still open more paths, a name that matches none yet is left as it was typed. */
 #ifndef TL_APP_TAP_TARGET_H
 #define TL_APP_TAP_TARGET_H
 
@@ -19,12 +19,12 @@ int tl_tap_check_storable(const char *option, const char *condition, tl_error *e
 /* Refuses a column that a path with this schema lacks, and a filter that does not fit it. */
 int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl_error *error);
 
-/* Also checks the options against the path's columns, if they are known. `columns`, which may be
- * NULL, then gets them. */
+/* Aims a tap at a path of a run. If the columns of the path are known, it checks the options
+ * against them, and gives them to `columns` unless that is NULL. */
 int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema *columns,
                       tl_error *error);
 
-/* `complete` says that the run can have no other paths than these. */
+/* Aims a tap at one of these paths. `complete` says that the next run can have no others. */
 int tl_tap_aim_at_next_run(tl_tap_options *self, const tl_package_paths *paths, bool complete,
                            tl_error *error);
 
@@ -35,7 +35,7 @@ int tl_tap_order_for_run(tl_tap_options *self, const tl_reading *reading, Taplin
 int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *name,
                              Tapline__AddTap *order, tl_error *error);
 
-/* Whichever of the two the dashboard was asked for. */
+/* Does whichever of those two the dashboard was asked for. */
 int tl_tap_aim(tl_store *store, tl_tap_request *request, tl_arena *arena, tl_buffer *notes,
                tl_error *error);
 

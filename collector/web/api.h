@@ -1,4 +1,4 @@
-/* api.h - the API's endpoints. Each reads its parameters, asks the query layer and writes JSON. */
+/* api.h - the API's endpoints. Each reads its parameters, gets an answer and writes it as JSON. */
 #ifndef TL_WEB_API_H
 #define TL_WEB_API_H
 

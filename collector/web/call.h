@@ -39,17 +39,19 @@ static inline int64_t tl_api_call_limit(tl_api_call *self, int64_t usual)
     return tl_param_number(&self->params, "limit", usual, 0, TL_PAGE_ROWS);
 }
 
-/* `offset` into a list of this length, from its end if negative. */
+/* Reads `offset` for a list of this length. A negative one counts from the end. */
 uint64_t tl_api_call_offset(tl_api_call *self, uint64_t total);
 
-/* A run, and a package as the store knows it; 0 and NULL if they are absent. */
+/* These look up the run or the package that a parameter names, and give 0 or NULL if it is absent.
+ */
 int64_t tl_api_call_run(tl_api_call *self, const char *name);
 const char *tl_api_call_package(tl_api_call *self);
 
-/* The path of the call's run that one parameter names, in the task that another may. */
+/* Looks up the path that the parameter `name` gives, within the task that the parameter `task` may
+ * give. */
 tl_path_name tl_api_call_path(tl_api_call *self, const char *name, const char *task);
 
-/* The rows on a path that `tap` and `last_rows` choose. Close them even after a failure. */
+/* Opens the rows that `tap` and `last_rows` choose on a path. Close them even after a failure. */
 void tl_api_call_open_rows(tl_api_call *self, const tl_path_name *path, tl_kept *kept);
 
 /* Adds the member "notes", with an item for each line, closes the answer and frees the lines. */

@@ -73,6 +73,8 @@ def test_a_library_that_cannot_be_loaded_late_is_named(tapline):
         (["exec", "--ship-wait=5", "--", "true"], "go with --ship-to"),
         (["ship", "--forget", "--to=tcp://127.0.0.1:1"], "--forget does not go with --to"),
         (["log"], "name a run"),
+        (["export", "1", "p", "--tap=1", "--at-failure"], "--at-failure gives the last rows"),
+        (["tap", "add", "1", "p", "--max-rows=x"], "--max-rows takes a whole number"),
         (["log", "1", "--follow", "--reverse"], "neither --reverse"),
         (["report", "1", "--format", "xml"], "text, json, csv or html"),
     ],

@@ -28,7 +28,7 @@ int tl_format_table(const tl_listing_style *style, const tl_table *table, tl_gri
 /* Says on stderr how many cells were guarded, if any were. */
 void tl_format_say_guarded(size_t cells);
 
-/* tl_listing_close, which also says that. */
+/* Closes a listing, and says how many of its cells were guarded. */
 int tl_format_finish(tl_listing *listing, int result, tl_error *error);
 
 /* For the commands that can ask ClickHouse in place of the store. */

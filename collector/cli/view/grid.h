@@ -13,7 +13,7 @@ typedef struct {
     int width; /* it only grows, so that the grid keeps still */
 } tl_view_column;
 
-/* Set `view` and `following` in one of all zeros. */
+/* To begin, zero it and then set `view` and `following`. */
 typedef struct {
     tl_view_source *view;
     bool following;     /* the newest row */

@@ -46,7 +46,8 @@ int tl_view_source_refresh(tl_view_source *self, tl_error *error);
 int tl_view_source_steer(tl_view_source *self, tl_viewer_order order, uint64_t hold,
                          tl_error *error);
 
-/* A request for this kind of chart: of the columns that were asked for, or else of likely ones. */
+/* Makes a request for this kind of chart, with the columns that were asked for or else likely ones.
+ */
 int tl_view_source_choose_chart(tl_view_source *self, tl_chart_kind kind, tl_chart_request *request,
                                 tl_error *error);
 
