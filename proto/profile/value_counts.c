@@ -38,7 +38,8 @@ static int rebuild(tl_value_counts *self, size_t size, double cut)
     return 0;
 }
 
-/* Returns the least power of two that no more than `most` weights are above. */
+/* Returns the least power of two that no more than `most` weights are above. It must hold more
+ * values than that. */
 static double choose_cut(const tl_value_counts *self, size_t most)
 {
     uint32_t counts[EXPONENTS] = {0};
@@ -46,6 +47,8 @@ static double choose_cut(const tl_value_counts *self, size_t most)
     for (size_t i = 0; i < self->size; i++) {
         uint64_t bits;
         memcpy(&bits, &self->slots[i].weight, sizeof bits);
+        if (bits == 0)
+            continue;
         uint64_t rounded_up = (bits + (UINT64_C(1) << 52) - 1) >> 52;
         counts[rounded_up]++;
         exponent = MAX(exponent, rounded_up);
@@ -55,10 +58,12 @@ static double choose_cut(const tl_value_counts *self, size_t most)
     return ldexp(1, (int)exponent - 1023);
 }
 
-static int make_room(tl_value_counts *self)
+__attribute__((noinline)) static int make_room(tl_value_counts *self)
 {
+    if (!self->slots)
+        return rebuild(self, FIRST_SLOTS, 0);
     if (!self->registers && self->size < self->most_slots)
-        return rebuild(self, self->size ? MIN(self->size * 4, self->most_slots) : FIRST_SLOTS, 0);
+        return rebuild(self, MIN(self->size * 4, self->most_slots), 0);
     if (!self->registers) {
         if (!(self->registers = calloc(REGISTERS, 1)))
             return -ENOMEM;
@@ -70,8 +75,8 @@ static int make_room(tl_value_counts *self)
     return rebuild(self, size, choose_cut(self, size / 4));
 }
 
-inline tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double weight,
-                                           uint64_t tag)
+tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double weight,
+                                    uint64_t tag)
 {
     if ((!self->slots || self->used > self->size / 2) && make_room(self) < 0)
         return NULL;
@@ -87,8 +92,8 @@ inline tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash,
     return entry;
 }
 
-int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes, size_t count,
-                            uint64_t skipped, uint64_t first)
+__attribute__((flatten)) int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes,
+                                                     size_t count, uint64_t skipped, uint64_t first)
 {
     for (size_t i = 0; i < count; i++)
         if (hashes[i] != skipped && !tl_value_counts_add(self, hashes[i], 1, first + i))

@@ -64,21 +64,20 @@ static tl_value number(int64_t value)
 static activity read_activity(tl_store *store, tl_value *live)
 {
     /* Once its rows stop, a path's rate fades over the same 3 s that it is averaged over. */
-    sqlite3_stmt *row = tl_store_select(
-        store,
-        "SELECT " TL_SQL_BUSIEST_PATH(
-            "?1") ","
-                  " max(p.rate * max(0, min(1, 1.1 - (now - p.rows_clock) / 3e9))),"
-                  " max(0, now - max(iif(p.rows, p.rows_clock, NULL))) / 1000000, total(p.rows),"
-                  " max(0, now - max(coalesce(max(p.rows_clock), 0), coalesce(seen_clock, 0))) / "
-                  "1000000,"
-                  " max(p.rows > 0 AND t.status = " TL_SQL_RUNNING "),"
-                  " EXISTS (SELECT 1 FROM taps JOIN captures ON tap = taps.id"
-                  "  WHERE taps.run = ?1 AND hold AND NOT removed)"
-                  " FROM (SELECT start_clock + ?2 * 1000000 AS now, seen_clock FROM runs WHERE id "
-                  "= ?1)"
-                  " LEFT JOIN paths p ON p.run = ?1 LEFT JOIN tasks t ON t.id = p.task",
-        tl_sql_int(live[TL_LIVE_RUN].integer), tl_sql_int(live[TL_LIVE_ELAPSED].integer));
+    /* clang-format off */
+    static const char sql[] =
+        "SELECT " TL_SQL_BUSIEST_PATH("?1") ","
+        " max(p.rate * max(0, min(1, 1.1 - (now - p.rows_clock) / 3e9))),"
+        " max(0, now - max(iif(p.rows, p.rows_clock, NULL))) / 1000000, total(p.rows),"
+        " max(0, now - max(coalesce(max(p.rows_clock), 0), coalesce(seen_clock, 0))) / 1000000,"
+        " max(p.rows > 0 AND t.status = " TL_SQL_RUNNING "),"
+        " EXISTS (SELECT 1 FROM taps JOIN captures ON tap = taps.id"
+        "  WHERE taps.run = ?1 AND hold AND NOT removed)"
+        " FROM (SELECT start_clock + ?2 * 1000000 AS now, seen_clock FROM runs WHERE id = ?1)"
+        " LEFT JOIN paths p ON p.run = ?1 LEFT JOIN tasks t ON t.id = p.task";
+    /* clang-format on */
+    sqlite3_stmt *row = tl_store_select(store, sql, tl_sql_int(live[TL_LIVE_RUN].integer),
+                                        tl_sql_int(live[TL_LIVE_ELAPSED].integer));
     activity found = {0};
     if (tl_store_step(store, row)) {
         for (int i = 0; i <= TL_LIVE_SINCE_ROW - TL_LIVE_ROWS; i++)
@@ -133,22 +132,19 @@ static const char *judge(tl_store *store, tl_value *live, int64_t stall)
 
 void tl_live_read(tl_store *store, int64_t stall, tl_table *table)
 {
+    /* clang-format off */
+    static const char sql[] =
+        "SELECT r.id, r.package," TL_SQL_STATUS("r.status") "," TL_SQL_DURATION("r") ","
+        " NULL, NULL, NULL, NULL, NULL, (SELECT name FROM tasks WHERE run = r.id AND key <> 0"
+        "  AND status = r.status ORDER BY +id DESC LIMIT 1), r.host FROM runs r"
+        " WHERE r.status = " TL_SQL_RUNNING " OR r.id IN (SELECT id FROM (SELECT id, end_time"
+        "  FROM runs WHERE status = " TL_SQL_CRASHED " ORDER BY id DESC LIMIT 100)"
+        " WHERE end_time > ?3) ORDER BY r.id";
+    /* clang-format on */
     size_t first = table->rows;
     tl_table_read(
         table, store,
-        tl_store_select(
-            store,
-            "SELECT r.id, r.package," TL_SQL_STATUS("r.status") "," TL_SQL_DURATION(
-                "r") ","
-                     " NULL, NULL, NULL, NULL, NULL, (SELECT name FROM tasks WHERE run = r.id AND "
-                     "key <> 0"
-                     "  AND status = r.status ORDER BY +id DESC LIMIT 1), r.host FROM runs r"
-                     " WHERE r.status = " TL_SQL_RUNNING
-                     " OR r.id IN (SELECT id FROM (SELECT id, end_time FROM runs"
-                     "  WHERE status = " TL_SQL_CRASHED
-                     " ORDER BY id DESC LIMIT 100) WHERE end_time > ?3) ORDER BY "
-                     "r.id",
-            TL_SQL_HERE_AND_NOW, tl_sql_int(tl_wall_time() - DEAD_SHOWN)));
+        tl_store_select(store, sql, TL_SQL_HERE_AND_NOW, tl_sql_int(tl_wall_time() - DEAD_SHOWN)));
     for (size_t i = first; i < table->rows; i++) {
         tl_value *live = tl_table_row(table, i);
         live[TL_LIVE_STATE] = tl_text_value(judge(store, live, stall));

@@ -90,7 +90,8 @@ static void compare_row(comparer *self, size_t row, tl_cell_changes *changes)
                 self->hashes[next][TL_BEFORE][rows[TL_BEFORE]] == self->hashes[next][TL_AFTER][row];
             columns[TL_BEFORE] = (int)shared->columns[TL_BEFORE][next++];
             change = same ? "same" : "changed";
-            (*(same ? &changes->same : &changes->changed))++;
+            changes->same += same;
+            changes->changed += !same;
         } else {
             changes->reshaped |= change != NULL;
         }
