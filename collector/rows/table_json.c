@@ -48,9 +48,3 @@ void tl_json_table(const char *name, const tl_table *table, tl_buffer *out)
     (void)tl_table_pour(table, &array.sink, NULL); /* a failure sticks in `out` */
     tl_json_end_array(out);
 }
-
-void tl_json_table_after(char before, const char *name, const tl_table *table, tl_buffer *out)
-{
-    tl_buffer_add_byte(out, before);
-    tl_json_table(name, table, out);
-}

@@ -17,22 +17,13 @@ void tl_json_begin_row(const char *key, const tl_table *table, size_t row, tl_bu
 /* Adds a member that is an array, with an object for each row. */
 void tl_json_table(const char *name, const tl_table *table, tl_buffer *out);
 
-/* The same with another character in the place of the comma: `{`, if it opens an object. */
-void tl_json_table_after(char before, const char *name, const tl_table *table, tl_buffer *out);
-
 /* A sink that adds an object for each row to the open array. */
 typedef struct {
     tl_sink sink;
     const tl_schema *schema;
     tl_buffer *out;
-    size_t count;
 } tl_json_array;
 
 tl_json_array tl_json_array_of(const tl_schema *schema, tl_buffer *out);
-
-static inline const char *tl_json_truth(bool truth)
-{
-    return truth ? "true" : "false";
-}
 
 #endif
