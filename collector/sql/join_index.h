@@ -1,5 +1,7 @@
 /* join_index.h - a table's rows by a hash of some columns, so that a join reads the table once.
- * SQLite builds such an index for its own tables, but never for a virtual one. */
+ * SQLite builds such an index for its own tables, but never for a virtual one.
+ *
+ * Unlike hash_table.h, it holds many rows for one key, and keeps no copy of the keys. */
 #ifndef TL_SQL_JOIN_INDEX_H
 #define TL_SQL_JOIN_INDEX_H
 

@@ -6,7 +6,8 @@
  *   3. Each side reads those rows again, and files their cells under their places.
  *   4. The places are gone through in order, a page at a time.
  *
- * So a row that did not change costs 24 bytes, however wide it is. */
+ * So a row that did not change costs 24 bytes, however wide it is. Step 2 does not use
+ * hash_table.h, which would copy each fingerprint and hash it again. */
 #ifndef TL_ANSWERS_DIFF_KEYED_MATCH_H
 #define TL_ANSWERS_DIFF_KEYED_MATCH_H
 
