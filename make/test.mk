@@ -64,7 +64,7 @@ TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%.ok,$(SOURCES) $(UNIT_SOURCES) $(JOB_
 
 .PHONY: lint format
 lint: $(TIDIED)
-	scripts/check-includes
+	scripts/check-layers
 	clang-format --dry-run --Werror $(C_FILES)
 	$(PYTHON) -m flake8 .
 
