@@ -1,0 +1,11 @@
+/* verdict.h - whether a run that has ended is like the earlier good runs of its package. */
+#ifndef TL_ANSWERS_VERDICT_H
+#define TL_ANSWERS_VERDICT_H
+
+#include "collector/answers/verdict/finding.h"
+#include "collector/store/store.h"
+
+/* Only reads the store. The caller frees the verdict even after a failure. */
+int tl_verdict_make(tl_store *store, int64_t run, tl_verdict *verdict, tl_error *error);
+
+#endif
