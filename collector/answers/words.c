@@ -4,11 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/base/escape.h"
-#include "proto/value/value_text.h"
-
-enum { QUOTED_BYTES = 60 };
-
 static tl_words join_words(const char *before, uint64_t count, const char *after)
 {
     tl_words words;
@@ -67,20 +62,6 @@ tl_words tl_duration_words(long long milliseconds)
     else if (milliseconds)
         sprintf(words.text, "%lld ms", milliseconds);
     return words;
-}
-
-void tl_cell_quote(const tl_value *text, tl_buffer *out)
-{
-    if (text->null) {
-        tl_buffer_add_text(out, "NULL");
-        return;
-    }
-    tl_span shown = tl_utf8_first(text->text, QUOTED_BYTES);
-    size_t quotes = !tl_text_is_number(shown) || memchr(shown.data, ' ', shown.size);
-    tl_buffer_add(out, "'", quotes);
-    tl_buffer_add(out, shown.data, shown.size);
-    tl_buffer_add_text(out, shown.size < text->text.size ? "…" : "");
-    tl_buffer_add(out, "'", quotes);
 }
 
 void tl_exit_words(const tl_value *exit, tl_buffer *out)

@@ -2,6 +2,7 @@
 #ifndef TL_ANSWERS_WORDS_H
 #define TL_ANSWERS_WORDS_H
 
+#include "collector/answers/contrast.h"
 #include "collector/rows/table.h"
 
 /* Lasts to the end of the statement that made it: `printf("%s", tl_count_words(n).text)`. */
@@ -17,9 +18,6 @@ tl_words tl_duration_words(long long milliseconds); /* 80 ms, 2.5 s, 3m 07s, 2h 
 
 /* 12%, 3.5%, <0.1%, >99.9%: only nothing is 0%, and only all is 100%. */
 tl_words tl_share_words(double share);
-
-/* A cell for a sentence: NULL, or its text, in quotes unless it is a number, and cut if long. */
-void tl_cell_quote(const tl_value *text, tl_buffer *out);
 
 /* Adds `exit 3` or `SIGKILL`, given an exit code with the signal after it. Adds nothing for 0. */
 void tl_exit_words(const tl_value *exit, tl_buffer *out);

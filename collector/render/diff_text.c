@@ -49,19 +49,17 @@ static void put_head(tl_page page, const tl_diff *diff, const tl_value *summary)
 
 static void put_verdict(tl_page page, const tl_diff *diff, const tl_value *summary)
 {
-    const tl_table *paths = &diff->sections[TL_DIFF_PATHS];
-    bool whole = true;
-    for (size_t i = 0; i < paths->rows; i++)
-        whole &= strcmp(text_of(tl_table_row(paths, i), TL_COMPARED_BY), "rows") == 0;
-    if (summary[TL_DIFF_DIFFERS].boolean && (paths->rows < 2 || summary[TL_DIFF_FIRST_PATH].null))
+    bool differs = summary[TL_DIFF_DIFFERS].boolean;
+    if (differs && (diff->sections[TL_DIFF_PATHS].rows < 2 || summary[TL_DIFF_FIRST_PATH].null))
         return;
     tl_page_end_line(page);
-    if (summary[TL_DIFF_DIFFERS].boolean) {
+    if (differs) {
         tl_page_put(page, TL_PLAIN, "The runs first differ at ");
         tl_page_put(page, TL_BOLD, text_of(summary, TL_DIFF_FIRST_LABEL));
         tl_page_put(page, TL_PLAIN, ".");
     } else {
-        tl_page_put(page, TL_GREEN, whole ? "No differences." : "No differences in what was kept.");
+        tl_page_put(page, summary[TL_DIFF_COMPLETE].boolean ? TL_GREEN : TL_YELLOW,
+                    text_of(summary, TL_DIFF_CONCLUSION));
     }
     tl_page_end_line(page);
 }
@@ -134,9 +132,12 @@ static tl_colour show_compared(const tl_value *path, size_t field, tl_buffer *te
 {
     bool differs = path[TL_COMPARED_DIFFERS].boolean;
     const char *by = text_of(path, field);
-    tl_buffer_add_text(text, differs ? "differs" : "same");
-    if (strcmp(by, "rows") != 0)
-        tl_buffer_printf(text, " (only %s compared)", by);
+    if (strcmp(by, "rows") == 0)
+        tl_buffer_add_text(text, differs ? "differs" : "same");
+    else if (differs)
+        tl_buffer_printf(text, "differs (only %s compared)", by);
+    else
+        tl_buffer_printf(text, "only %s compared", by);
     return differs ? TL_PLAIN : TL_DIM;
 }
 
@@ -154,18 +155,21 @@ static void put_paths(tl_page page, const tl_table *paths)
 
 tl_colour tl_show_parameter_change(const tl_value *parameter, size_t field, tl_buffer *text)
 {
-    static const char *const absent[TL_SIDES] = {"added", "removed"};
-    for (int side = 0; side < TL_SIDES; side++) {
-        tl_buffer_add_text(text, side == TL_AFTER ? " → " : "");
-        if (strcmp(text_of(parameter, TL_PARAMETER_CHANGE), absent[side]) == 0)
-            tl_buffer_add_text(text, "(not set)");
-        else if (parameter[TL_PARAMETER_SENSITIVE].boolean)
-            tl_buffer_add_text(text, "(hidden)");
-        else if (parameter[field + side].text.size == 0)
-            tl_show_cell(parameter, field + side, text);
-        else
-            tl_show_text(parameter, field + side, text);
+    const tl_value *before = &parameter[field], *after = before + 1;
+    const char *change = text_of(parameter, TL_PARAMETER_CHANGE);
+    if (strcmp(change, "changed") == 0) {
+        tl_contrast_quote(before, after, true, text);
+        tl_contrast_append(&parameter[TL_PARAMETER_DIFFERENCE], text);
+        return TL_PLAIN;
     }
+    bool added = strcmp(change, "added") == 0;
+    tl_buffer_add_text(text, added ? "(not set) → " : "");
+    if (parameter[TL_PARAMETER_SENSITIVE].boolean)
+        tl_buffer_add_text(text, "(hidden)");
+    else
+        (parameter[field + added].text.size ? tl_show_text : tl_show_cell)(parameter, field + added,
+                                                                           text);
+    tl_buffer_add_text(text, added ? "" : " → (not set)");
     return TL_PLAIN;
 }
 
@@ -233,12 +237,11 @@ static tl_colour show_sign(const tl_value *cell, size_t field, tl_buffer *text)
 
 static tl_colour show_values(const tl_value *cell, size_t field, tl_buffer *text)
 {
-    if (!cell[TL_CELL_BASELINE_ROW].null)
-        tl_show_cell(cell, field, text);
-    if (!cell[TL_CELL_BASELINE_ROW].null && !cell[TL_CELL_ROW].null)
-        tl_buffer_add_text(text, " → ");
-    if (!cell[TL_CELL_ROW].null)
-        tl_show_cell(cell, field + 1, text);
+    if (cell[TL_CELL_BASELINE_ROW].null || cell[TL_CELL_ROW].null)
+        tl_show_cell(cell, field + cell[TL_CELL_BASELINE_ROW].null, text);
+    else
+        tl_contrast_quote(&cell[field], &cell[field + 1], false, text);
+    tl_contrast_append(&cell[TL_CELL_DIFFERENCE], text);
     return TL_PLAIN;
 }
 
@@ -287,7 +290,8 @@ static size_t add_row(tl_table *lines, const tl_table *cells, size_t first, cons
 
 static void put_cells(tl_page page, const tl_table *cells, const tl_value *summary)
 {
-    tl_grid_column columns[] = {{NULL, TL_CELL_KEY, show_sign, .most = 40}, {NULL, TL_CELL_COLUMN}};
+    static const tl_grid_column columns[] = {{NULL, TL_CELL_KEY, show_sign},
+                                             {NULL, TL_CELL_COLUMN}};
     tl_table lines = {cells->schema};
     for (size_t first = 0; first < cells->rows;)
         first = add_row(&lines, cells, first, summary);
@@ -295,7 +299,7 @@ static void put_cells(tl_page page, const tl_table *cells, const tl_value *summa
                      summary[TL_DIFF_CHANGED].integer;
     if (lines.rows > 0)
         tl_page_end_line(page);
-    tl_page_fitted(page, columns, TL_COUNT(columns), &lines);
+    tl_page_grid(page, TL_GRID(columns), &lines); /* a cut could hide the difference */
     if (lines.rows < total)
         tl_buffer_printf(page.out, "  and %s more; --rows lists them all\n",
                          tl_count_words(total - lines.rows).text);

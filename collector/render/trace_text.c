@@ -58,14 +58,12 @@ static size_t put_cell(tl_page page, const tl_value *cell)
                      cell[TL_TRACE_CELL_COLUMN].text.data);
     size_t width = tl_screen_add(page.screen, page.out, TL_DIM, tl_buffer_span(&text), 0);
     text.size = 0;
-    if (changed) {
-        tl_buffer_add_byte(&text, ' ');
-        tl_show_cell(cell, TL_TRACE_CELL_BEFORE, &text);
-    }
-    if (!removed) {
-        tl_buffer_add_text(&text, changed ? " → " : " ");
+    tl_buffer_add(&text, " ", !removed);
+    if (changed)
+        tl_contrast_quote(&cell[TL_TRACE_CELL_BEFORE], &cell[TL_TRACE_CELL_VALUE], false, &text);
+    else if (!removed)
         tl_show_cell(cell, TL_TRACE_CELL_VALUE, &text);
-    }
+    tl_contrast_append(&cell[TL_TRACE_CELL_DIFFERENCE], &text);
     width += tl_screen_add(page.screen, page.out, changed ? TL_YELLOW : TL_PLAIN,
                            tl_buffer_span(&text), 0);
     page.out->failed |= text.failed;

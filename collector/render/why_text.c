@@ -186,21 +186,6 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
 
 /* ---- The rest ---- */
 
-/* A long old value would push the new one off the screen. */
-static tl_colour show_change(const tl_value *parameter, size_t field, tl_buffer *text)
-{
-    if (parameter[field].text.size <= WIDEST_CELL || parameter[TL_PARAMETER_VALUE].null)
-        return tl_show_parameter_change(parameter, field, text);
-    const char *old = parameter[field].text.data, *now = parameter[TL_PARAMETER_VALUE].text.data;
-    size_t same = 0, skipped = 0; /* up to the last `/` or space that they share */
-    for (; old[same] && old[same] == now[same]; same++)
-        skipped = old[same] == '/' || old[same] == ' ' ? same : skipped;
-    tl_buffer_add_text(text, skipped ? "…" : "");
-    tl_screen_add(&(tl_screen){0}, text, TL_PLAIN, tl_span_of(old + skipped), WIDEST_CELL);
-    tl_buffer_printf(text, " → %s%s", skipped ? "…" : "", now + skipped);
-    return TL_PLAIN;
-}
-
 static void put_parameters(tl_page page, const tl_why *why, size_t most)
 {
     const tl_table *all = &why->tables[TL_WHY_PARAMETERS];
@@ -213,7 +198,7 @@ static void put_parameters(tl_page page, const tl_why *why, size_t most)
     tl_page_title(page, tl_buffer_text(&title));
     tl_buffer_free(&title);
     tl_grid_column columns[] = {{NULL, TL_PARAMETER_NAME, .most = 24},
-                                {NULL, TL_PARAMETER_BASELINE, show_change}};
+                                {NULL, TL_PARAMETER_BASELINE, tl_show_parameter_change}};
     tl_table first = tl_table_part(all, 0, MIN(most, all->rows));
     tl_page_fitted(page, columns, TL_COUNT(columns), &first);
 }

@@ -3,6 +3,7 @@
  *   path SOURCE OUTPUT DESTINATION NAME:TYPE...   the destination is - outside a graph
  *   row CELL...                                   \N is NULL; a type is text, int or double
  *   parameter NAME VALUE
+ *   variable NAME VALUE
  *   fail STAGE                                    which fails, although the run succeeds */
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,8 @@ int main(void)
             send_row(path, words + 1, count - 1);
         else if (strcmp(line, "parameter") == 0)
             tapline_parameter(run, words[1], words[2]);
+        else if (strcmp(line, "variable") == 0)
+            tapline_variable(run, words[1], words[2]);
         else
             tapline_end(tapline_task_begin(run, words[1], &(tapline_task_options){TAPLINE_STAGE}),
                         TAPLINE_FAILED);

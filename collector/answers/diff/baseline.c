@@ -1,10 +1,12 @@
 #include "collector/answers/diff/baseline.h"
 
+#include "collector/answers/contrast.h"
 #include "proto/tapline.pb-c.h"
 
 static const tl_field fields[TL_PARAMETER_FIELDS] = {
     {"package_path", TL_TEXT},   {"name", TL_TEXT},  {"change", TL_TEXT},
     {"baseline_value", TL_TEXT}, {"value", TL_TEXT}, {"sensitive", TL_BOOL},
+    {"difference", TL_TEXT},
 };
 const tl_schema tl_parameter_change_schema = {fields, TL_PARAMETER_FIELDS};
 
@@ -18,27 +20,53 @@ int64_t tl_baseline_of(tl_store *store, int64_t run)
 }
 
 /* A task that ran several times counts with the value that it had last. */
-#define PARAMETERS_OF(run, side)                                                                   \
+#define VALUES_OF(run, side, index, kind)                                                          \
     "SELECT " side " AS side, t.package_path AS task, v.name, v.value, v.sensitive, max(v.id)"     \
-    " FROM task_values v INDEXED BY parameters_of_run CROSS JOIN tasks t ON t.id = v.task"         \
-    " WHERE v.run = " run " AND v.kind = 0"                                                        \
-    " GROUP BY task, v.name"
+    " FROM task_values v " index " CROSS JOIN tasks t ON t.id = v.task"                            \
+    " WHERE v.run = " run " AND v.kind = " kind " GROUP BY task, v.name"
+
+/* clang-format off */
+#define CHANGES_OF(index, kind)                                                                    \
+    "SELECT task, name, CASE WHEN min(side) THEN 'added' WHEN max(side) THEN 'changed'"            \
+    " ELSE 'removed' END, max(iif(side OR sensitive, NULL, value)) AS was,"                        \
+    " max(iif(side AND NOT sensitive, value, NULL)) AS now, max(sensitive), NULL"                  \
+    " FROM (" VALUES_OF("?1", "0", index, kind) " UNION ALL " VALUES_OF("?2", "1", index, kind) ")"\
+    " GROUP BY task, name HAVING count(*) = 1 OR (was IS NOT now AND NOT max(sensitive))"          \
+    " ORDER BY task, name LIMIT ?3"
+/* clang-format on */
+
+static void read_changes(tl_store *store, sqlite3_stmt *changes, tl_table *table)
+{
+    tl_table found = {&tl_parameter_change_schema};
+    tl_buffer scratch = {0};
+    tl_table_read(&found, store, changes);
+    for (size_t i = 0; i < found.rows; i++) {
+        tl_value *row = tl_table_row(&found, i);
+        row[TL_PARAMETER_DIFFERENCE] =
+            tl_contrast_explain(&row[TL_PARAMETER_BASELINE], &row[TL_PARAMETER_VALUE], &scratch);
+        tl_table_add(table, row);
+    }
+    table->cells.failed |= found.cells.failed || scratch.failed;
+    tl_buffer_free(&scratch);
+    tl_table_free(&found);
+}
 
 void tl_parameter_changes_read(tl_store *store, int64_t baseline, int64_t run, int64_t limit,
                                tl_table *table)
 {
-    /* clang-format off */
-    static const char sql[] =
-        "SELECT task, name, CASE WHEN min(side) THEN 'added' WHEN max(side) THEN 'changed'"
-        " ELSE 'removed' END, max(iif(side OR sensitive, NULL, value)) AS was,"
-        " max(iif(side AND NOT sensitive, value, NULL)) AS now, max(sensitive)"
-        " FROM (" PARAMETERS_OF("?1", "0") " UNION ALL " PARAMETERS_OF("?2", "1") ")"
-        " GROUP BY task, name HAVING count(*) = 1 OR (was IS NOT now AND NOT max(sensitive))"
-        " ORDER BY task, name LIMIT ?3";
-    /* clang-format on */
-    tl_table_read(
-        table, store,
-        tl_store_select(store, sql, tl_sql_int(baseline), tl_sql_int(run), tl_sql_int(limit)));
+    read_changes(store,
+                 tl_store_select(store, CHANGES_OF("INDEXED BY parameters_of_run", "0"),
+                                 tl_sql_int(baseline), tl_sql_int(run), tl_sql_int(limit)),
+                 table);
+}
+
+void tl_variable_changes_read(tl_store *store, int64_t baseline, int64_t run, int64_t limit,
+                              tl_table *table)
+{
+    read_changes(store,
+                 tl_store_select(store, CHANGES_OF("", "1"), tl_sql_int(baseline), tl_sql_int(run),
+                                 tl_sql_int(limit)),
+                 table);
 }
 
 int tl_baseline_choose(tl_store *store, int64_t run, int64_t *other, tl_error *error)

@@ -18,6 +18,7 @@ enum {
     TL_PARAMETER_BASELINE, /* both values are NULL where the parameter is absent or sensitive */
     TL_PARAMETER_VALUE,
     TL_PARAMETER_SENSITIVE,
+    TL_PARAMETER_DIFFERENCE, /* as tl_contrast_explain gives it */
     TL_PARAMETER_FIELDS
 };
 extern const tl_schema tl_parameter_change_schema;
@@ -26,5 +27,9 @@ extern const tl_schema tl_parameter_change_schema;
  * is never stored, so a change in one cannot be seen. */
 void tl_parameter_changes_read(tl_store *store, int64_t baseline, int64_t run, int64_t limit,
                                tl_table *table);
+
+/* The same for the last values of the variables that the runs recorded. */
+void tl_variable_changes_read(tl_store *store, int64_t baseline, int64_t run, int64_t limit,
+                              tl_table *table);
 
 #endif

@@ -125,8 +125,10 @@ static void compare_fields(tl_comparison *self, const tl_field *before, const tl
                            "%s changed type: %s → %s", after->name, type_of(self, before),
                            type_of(self, after));
     if (before && strcmp(before->name, after->name) != 0)
-        tl_comparison_find(self, (tl_finding){"column_name", after->name, TL_WEIGHT_NEW_COLUMN},
-                           "a column is spelt differently: '%s' → '%s'", before->name, after->name);
+        tl_comparison_find(
+            self, (tl_finding){"column_name", after->name, TL_WEIGHT_NEW_COLUMN},
+            "a column is spelt differently: %s",
+            tl_comparison_contrast(self, tl_text_value(before->name), tl_text_value(after->name)));
 }
 
 int tl_compare_schemas(tl_comparison *self, tl_error *error)

@@ -29,9 +29,11 @@ static void note_taps(tl_comparison *self, const tl_tap_pair *taps)
                         "nulls; a sample such as --sample 5%:KEY chooses the same ones each time");
     const tl_shared_columns *columns = &taps->columns;
     for (size_t i = 0; i < columns->count; i++)
-        if (columns->masked[i])
+        if (columns->masked[i]) {
+            self->some_columns = true;
             tl_remark(notes_of(self), "%s is masked: only whether it is NULL is compared",
                       columns->fields[TL_AFTER][i].name);
+        }
     text.size = 0;
     for (int side = 0; side < TL_SIDES; side++)
         tl_row_source_note_secrets(&taps->kept[side].source, self->store, TL_ALL_COLUMNS, &text);
@@ -49,6 +51,7 @@ static int compare_taps(tl_comparison *self, tl_tap_pair *taps, tl_error *error)
     self->pair->compared_by = !taps->alike              ? "profiles"
                               : tl_kept_is_whole(after) ? "rows"
                                                         : "samples";
+    self->some_columns |= before->narrowed || after->narrowed;
     note_taps(self, taps);
     for (int side = 0; side < TL_SIDES; side++)
         if (taps->kept[side].narrowed)

@@ -1,6 +1,10 @@
-/* Findings about two runs as wholes: how they ended, and how long their tasks took. */
+/* Findings about two runs as wholes: how they ended, their variables and their durations. */
+#include "collector/answers/diff/baseline.h"
 #include "collector/answers/diff/comparison.h"
 #include "collector/answers/runs/runs.h"
+#include "proto/value/value_text.h"
+
+enum { MOST_VARIABLES = 1000 };
 
 static void describe_outcome(tl_store *store, const tl_value *run, tl_buffer *out)
 {
@@ -35,6 +39,53 @@ void tl_compare_outcomes(tl_comparison *self)
         self->findings.failed |= texts[side].failed;
         tl_buffer_free(&texts[side]);
     }
+}
+
+static bool read_figure(const tl_value *text, double *figure)
+{
+    tl_value value;
+    if (text->null || tl_value_parse(TL_DOUBLE, 0, text->text, &value) < 0)
+        return false;
+    *figure = value.real;
+    return isfinite(value.real);
+}
+
+/* A number is a result of the run, so it counts as data. Other values, such as a file's name or a
+ * time, are expected to change, as parameters are. */
+static void find_variable(tl_comparison *self, const tl_value *row)
+{
+    const char *name = row[TL_PARAMETER_NAME].text.data,
+               *change = row[TL_PARAMETER_CHANGE].text.data;
+    const tl_value *before = &row[TL_PARAMETER_BASELINE], *after = &row[TL_PARAMETER_VALUE];
+    tl_finding finding = {"variable", .weight = TL_WEIGHT_DURATION, .harmless = true};
+    if (strcmp(change, "changed") != 0) {
+        tl_comparison_find(self, finding, "the variable %s %s", name,
+                           strcmp(change, "added") == 0 ? "is new" : "was not recorded this time");
+        return;
+    }
+    double was = 0, now = 0;
+    bool was_figure = read_figure(before, &was), is_figure = read_figure(after, &now);
+    if (was_figure != is_figure || was != now)
+        finding = (tl_finding){"variable", .weight = was_figure && is_figure
+                                                         ? tl_weight_of_change(was, now)
+                                                         : TL_WEIGHT_SHAPE};
+    const char *values = tl_comparison_contrast(self, *before, *after);
+    if (was != 0 && now / was >= 2)
+        tl_comparison_find(self, finding, "the variable %s is %s times what it was: %s", name,
+                           tl_number_words(round(now / was * 10) / 10).text, values);
+    else
+        tl_comparison_find(self, finding, "the variable %s changed: %s", name, values);
+}
+
+void tl_compare_variables(tl_comparison *self)
+{
+    tl_table changes = {&tl_parameter_change_schema};
+    tl_variable_changes_read(self->store, self->request->runs[TL_BEFORE],
+                             self->request->runs[TL_AFTER], MOST_VARIABLES, &changes);
+    for (size_t i = 0; i < changes.rows; i++)
+        find_variable(self, tl_table_row(&changes, i));
+    self->findings.failed |= changes.cells.failed;
+    tl_table_free(&changes);
 }
 
 /* The tasks whose time, over all their passes, halved or doubled, and moved by a second or more. */

@@ -112,6 +112,19 @@ void tl_comparison_rank(tl_comparison *self)
     }
 }
 
+const char *tl_comparison_contrast(tl_comparison *self, tl_value before, tl_value after)
+{
+    tl_buffer text = {0}, scratch = {0};
+    tl_value how = tl_contrast_explain(&before, &after, &scratch);
+    tl_contrast_quote(&before, &after, false, &text);
+    tl_contrast_append(&how, &text);
+    const char *copy = tl_arena_text(&self->arena, tl_buffer_text(&text));
+    self->findings.failed |= text.failed || scratch.failed || !copy;
+    tl_buffer_free(&text);
+    tl_buffer_free(&scratch);
+    return copy ?: "";
+}
+
 const char *tl_comparison_side(tl_comparison *self, int side)
 {
     if (tl_comparison_is_of_step(self))

@@ -2,6 +2,8 @@
 #ifndef TL_ANSWERS_DIFF_COMPARISON_H
 #define TL_ANSWERS_DIFF_COMPARISON_H
 
+#include <math.h>
+
 #include "collector/answers/diff/tables.h"
 #include "collector/answers/flow/flow.h"
 #include "collector/answers/words.h"
@@ -24,6 +26,16 @@ enum {
     TL_WEIGHT_DEGREE = 30,
     TL_WEIGHT_FOLLOWER = 10, /* divides the weight of one that follows from another */
 };
+
+/* The weight of a figure, such as a mean, that moved. It grows with the factor: 45 for twice or
+ * half as much, 73 for tenfold, which is above a step's loss of a few rows, and 88 for a
+ * hundredfold. */
+static inline double tl_weight_of_change(double before, double after)
+{
+    double larger = fmax(fabs(before), fabs(after));
+    double kept = larger > 0 ? 1 - fmin(fabs(after - before) / larger, 1) : 1;
+    return TL_WEIGHT_SHIFT + 70 * (1 - sqrt(kept));
+}
 
 typedef struct {
     const tl_flow_path *sides[TL_SIDES]; /* one is NULL if that run lacks it */
@@ -60,6 +72,7 @@ typedef struct {
     tl_flow flows[TL_SIDES];
     tl_path_pair *pair; /* in hand; NULL while the runs as wholes are compared */
     tl_path_step *steps;
+    bool some_columns; /* a tap left out or masked a column */
     tl_buffer findings;
     tl_arena arena;
 } tl_comparison;
@@ -87,6 +100,7 @@ void tl_comparison_rank(tl_comparison *self);
 
 /* These compare the runs as wholes. */
 void tl_compare_outcomes(tl_comparison *self);
+void tl_compare_variables(tl_comparison *self);
 void tl_compare_durations(tl_comparison *self);
 
 /* These compare the pair in hand, which has both its sides. */
@@ -103,6 +117,9 @@ typedef struct {
 
 int tl_compare_profiles(tl_comparison *self, const tl_tap_pair *taps, tl_error *error);
 int tl_compare_by_key(tl_comparison *self, const tl_tap_pair *taps, tl_error *error);
+
+/* Two texts as contrast.h shows and explains them. */
+const char *tl_comparison_contrast(tl_comparison *self, tl_value before, tl_value after);
 
 /* "run 7", or the path's label if both sides are of one run. */
 const char *tl_comparison_side(tl_comparison *self, int side);

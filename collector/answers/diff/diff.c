@@ -21,6 +21,8 @@ static const tl_field summary_fields[TL_DIFF_FIELDS] = {
     {"rows_added", TL_INT},
     {"rows_changed", TL_INT},
     {"rows_same", TL_INT},
+    {"complete", TL_BOOL},
+    {"conclusion", TL_TEXT},
 };
 static const tl_schema summary_schema = {summary_fields, TL_DIFF_FIELDS};
 
@@ -141,12 +143,67 @@ static void note_runs(tl_comparison *self)
     }
 }
 
-static void note_untapped(tl_comparison *self)
+static size_t count_paths(const tl_comparison *self, const char *compared_by)
 {
     const tl_table *paths = &self->diff->sections[TL_DIFF_PATHS];
-    size_t untapped = 0;
+    size_t count = 0;
     for (size_t i = 0; i < paths->rows; i++)
-        untapped += strcmp(tl_table_row(paths, i)[TL_COMPARED_BY].text.data, "counts") == 0;
+        count += strcmp(tl_table_row(paths, i)[TL_COMPARED_BY].text.data, compared_by) == 0;
+    return count;
+}
+
+/* Says what is the same, and how far the values were compared. */
+static void describe_sameness(const tl_comparison *self, tl_buffer *text)
+{
+    static const struct {
+        const char *compared_by, *words;
+    } extents[] = {
+        {"rows", "The rows are the same"},
+        {"samples", "Only a sample of the rows was compared"},
+        {"profiles", "Only summaries of the values were compared"},
+        {"counts", "The values were not compared"},
+    };
+    size_t paths = self->diff->sections[TL_DIFF_PATHS].rows;
+    if (paths == 0)
+        tl_buffer_add_text(
+            text, "The outcome is the same. No data was compared: neither run has a path.");
+    else
+        tl_buffer_printf(text, "The %srow counts and columns are the same.",
+                         self->request->paths[TL_AFTER] ? "" : "outcome, ");
+    for (size_t i = 0; i < TL_COUNT(extents); i++) {
+        size_t count = count_paths(self, extents[i].compared_by);
+        if (count == 0)
+            continue;
+        tl_buffer_printf(text, " %s", extents[i].words);
+        if (count < paths)
+            tl_buffer_printf(text, " on %zu of %zu paths", count, paths);
+        tl_buffer_add_text(text, i == 0 && self->some_columns
+                                     ? " in the columns that were kept and not masked."
+                                     : ".");
+    }
+}
+
+static void conclude(tl_comparison *self)
+{
+    size_t paths = self->diff->sections[TL_DIFF_PATHS].rows;
+    bool complete = paths > 0 && count_paths(self, "rows") == paths && !self->some_columns;
+    self->summary[TL_DIFF_COMPLETE] = (tl_value){.boolean = complete};
+    if (self->summary[TL_DIFF_DIFFERS].boolean)
+        return;
+    tl_buffer text = {0};
+    if (complete && tl_comparison_count(self) == 0)
+        tl_buffer_add_text(&text, "No differences.");
+    else
+        describe_sameness(self, &text);
+    const char *copy = tl_arena_text(&self->arena, tl_buffer_text(&text));
+    self->summary[TL_DIFF_CONCLUSION] = tl_text_value(copy);
+    self->findings.failed |= text.failed || !copy;
+    tl_buffer_free(&text);
+}
+
+static void note_untapped(tl_comparison *self)
+{
+    size_t untapped = count_paths(self, "counts");
     if (untapped)
         tl_remark(&self->diff->sections[TL_DIFF_NOTES],
                   "the values on %zu %s were not compared: that takes a tap on both sides, such as "
@@ -169,12 +226,14 @@ static int compare(tl_comparison *self, tl_error *error)
     note_runs(self);
     if (!self->request->paths[TL_AFTER]) {
         tl_compare_outcomes(self);
+        tl_compare_variables(self);
         tl_compare_durations(self);
     }
     tl_parameter_changes_read(self->store, runs[TL_BEFORE], runs[TL_AFTER], MOST_PARAMETERS,
                               &sections[TL_DIFF_PARAMETERS]);
     result = compare_paths(self, error);
     note_untapped(self);
+    conclude(self);
     tl_comparison_rank(self);
     return result;
 }

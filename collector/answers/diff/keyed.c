@@ -9,9 +9,9 @@
 #include "collector/rows/cursor.h"
 
 static const tl_field cell_fields[TL_CELL_FIELDS] = {
-    {"change", TL_TEXT}, {"key", TL_TEXT},    {"baseline_row", TL_INT},
-    {"row", TL_INT},     {"column", TL_TEXT}, {"baseline_value", TL_TEXT},
-    {"value", TL_TEXT},
+    {"change", TL_TEXT}, {"key", TL_TEXT},        {"baseline_row", TL_INT},
+    {"row", TL_INT},     {"column", TL_TEXT},     {"baseline_value", TL_TEXT},
+    {"value", TL_TEXT},  {"difference", TL_TEXT},
 };
 const tl_schema tl_cell_schema = {cell_fields, TL_CELL_FIELDS};
 
@@ -139,7 +139,7 @@ typedef struct {
     tl_keyed_job *job;
     pair *pairs; /* for each place on a page */
     tl_value *cells[TL_SIDES];
-    tl_buffer pages[TL_SIDES], key;
+    tl_buffer pages[TL_SIDES], key, difference;
 } lister;
 
 static void read_cells(const filed_row *row, size_t width, tl_value *cells)
@@ -184,7 +184,10 @@ static int list_row(lister *self, pair rows, tl_row_change change, tl_error *err
                                          tl_text_value(fields[i].name),
                                          self->cells[TL_BEFORE][i],
                                          self->cells[TL_AFTER][i]};
-        result = request->sink->add(request->sink, cell, error);
+        cell[TL_CELL_DIFFERENCE] = tl_contrast_explain(&cell[TL_CELL_BASELINE_VALUE],
+                                                       &cell[TL_CELL_VALUE], &self->difference);
+        result = self->difference.failed ? tl_fail_memory(error)
+                                         : request->sink->add(request->sink, cell, error);
     }
     return result;
 }
@@ -255,6 +258,7 @@ static int list_rows(tl_keyed_job *self, tl_store *store, tl_error *error)
         tl_buffer_free(&state.pages[side]);
     }
     tl_buffer_free(&state.key);
+    tl_buffer_free(&state.difference);
     free(state.pairs);
     return result;
 }

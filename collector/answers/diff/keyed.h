@@ -19,6 +19,7 @@ enum {
     TL_CELL_COLUMN,
     TL_CELL_BASELINE_VALUE,
     TL_CELL_VALUE,
+    TL_CELL_DIFFERENCE, /* as tl_contrast_explain gives it */
     TL_CELL_FIELDS
 };
 extern const tl_schema tl_cell_schema;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "collector/answers/contrast.h"
 #include "collector/answers/diff/keyed.h"
 #include "collector/rows/picked.h"
 #include "collector/rows/table_json.h"
@@ -19,6 +20,7 @@ typedef struct {
     size_t count;
     tl_picked picked[TL_SIDES];
     tl_column_builder cell;
+    tl_buffer differences, difference;
     tl_arena arena;
 } pairing;
 
@@ -105,6 +107,20 @@ static bool cell_differs(pairing *self, const size_t *rows, size_t shared, tl_bu
     return hashes[TL_BEFORE] != hashes[TL_AFTER];
 }
 
+/* Adds how a changed cell differs to the pair's list, unless that is plain to see. */
+static void explain_cell(pairing *self, const size_t *rows, size_t shared)
+{
+    tl_value cells[TL_SIDES];
+    for (int side = 0; side < TL_SIDES; side++) {
+        const tl_value *row = tl_table_row(&self->picked[side].table, rows[side]);
+        cells[side] = row[TL_PICKED_CELLS + self->shared.columns[side][shared]];
+        cells[side].null |= self->shared.fields[side][shared].type != TL_TEXT;
+    }
+    tl_value how = tl_contrast_explain(&cells[TL_BEFORE], &cells[TL_AFTER], &self->difference);
+    tl_buffer_printf(&self->differences, "%s%c", how.null ? "" : tl_buffer_text(&self->difference),
+                     0);
+}
+
 /* `rows` says where the pair's rows are among those that were picked. */
 static void write_pair(pairing *self, const uint64_t *pair, const size_t *rows, tl_buffer *out)
 {
@@ -122,8 +138,15 @@ static void write_pair(pairing *self, const uint64_t *pair, const size_t *rows, 
         if (cell_differs(self, rows, i, out)) {
             change = "changed";
             tl_json_text(out, NULL, self->shared.fields[TL_AFTER][i].name);
+            explain_cell(self, rows, i);
         }
     tl_json_end_array(out);
+    tl_json_begin_array(out, "differences");
+    for (tl_span list = tl_buffer_span(&self->differences), how; tl_list_next(&list, &how);)
+        tl_json_span(out, NULL, how);
+    tl_json_end_array(out);
+    out->failed |= self->differences.failed || self->difference.failed;
+    self->differences.size = 0;
     tl_json_text(out, "change", change);
     tl_json_end_object(out);
 }
@@ -168,6 +191,8 @@ int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *o
     for (int side = 0; side < TL_SIDES; side++)
         tl_picked_free(&self.picked[side]);
     tl_column_builder_free(&self.cell);
+    tl_buffer_free(&self.differences);
+    tl_buffer_free(&self.difference);
     tl_arena_free(&self.arena);
     return result;
 }

@@ -30,6 +30,8 @@ enum {
     TL_DIFF_ADDED,
     TL_DIFF_CHANGED,
     TL_DIFF_SAME,
+    TL_DIFF_COMPLETE,   /* there were paths, and every value on them was compared */
+    TL_DIFF_CONCLUSION, /* if nothing differs, a few sentences on what was and was not compared */
     TL_DIFF_FIELDS
 };
 

@@ -1,5 +1,6 @@
 #include "collector/answers/trace/cells.h"
 
+#include "collector/answers/contrast.h"
 #include "collector/rows/cells.h"
 
 typedef uint64_t column_hashes[TL_SIDES][TL_SEARCH_ROWS];
@@ -11,7 +12,7 @@ typedef struct {
     bool *is_shared;       /* for each of the earlier columns */
     int64_t step;
     tl_table *table;
-    tl_buffer texts[TL_SIDES];
+    tl_buffer texts[TL_SIDES], difference;
 } comparer;
 
 static int hash_rows(comparer *self, tl_arena *arena, tl_error *error)
@@ -61,6 +62,7 @@ static void add_cell(comparer *self, const size_t *rows, const int *columns, con
         {.integer = self->step},
         {.integer = self->sides[TL_AFTER]->positions[rows[TL_AFTER]] + 1},
         [TL_TRACE_CELL_CHANGE] = tl_text_value(change),
+        [TL_TRACE_CELL_DIFFERENCE].null = true,
     };
     for (int side = 0; side < TL_SIDES; side++) {
         const tl_key_search *search = self->sides[side];
@@ -73,6 +75,10 @@ static void add_cell(comparer *self, const size_t *rows, const int *columns, con
             tl_cell_text(&search->rows.columns[columns[side]], rows[side], &self->texts[side]);
         self->table->cells.failed |= self->texts[side].failed;
     }
+    if (change && strcmp(change, "changed") == 0)
+        cell[TL_TRACE_CELL_DIFFERENCE] = tl_contrast_explain(
+            &cell[TL_TRACE_CELL_BEFORE], &cell[TL_TRACE_CELL_VALUE], &self->difference);
+    self->table->cells.failed |= self->difference.failed;
     tl_table_add(self->table, cell);
 }
 
@@ -115,6 +121,7 @@ int tl_trace_cells(const tl_key_search *earlier, const tl_key_search *found, int
         compare_row(&self, row, changes);
     tl_buffer_free(&self.texts[TL_BEFORE]);
     tl_buffer_free(&self.texts[TL_AFTER]);
+    tl_buffer_free(&self.difference);
     tl_arena_free(&arena);
     return result;
 }

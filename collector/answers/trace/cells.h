@@ -13,6 +13,7 @@ enum {
     TL_TRACE_CELL_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
     TL_TRACE_CELL_BEFORE,
     TL_TRACE_CELL_VALUE,
+    TL_TRACE_CELL_DIFFERENCE, /* as tl_contrast_explain gives it */
     TL_TRACE_CELL_FIELDS
 };
 

@@ -24,8 +24,9 @@ static const tl_field step_fields[TL_STEP_FIELDS] = {
 static const tl_schema step_schema = {step_fields, TL_STEP_FIELDS};
 
 static const tl_field cell_fields[TL_TRACE_CELL_FIELDS] = {
-    {"step", TL_INT},    {"position", TL_INT},        {"column", TL_TEXT},
-    {"change", TL_TEXT}, {"previous_value", TL_TEXT}, {"value", TL_TEXT},
+    {"step", TL_INT},        {"position", TL_INT},        {"column", TL_TEXT},
+    {"change", TL_TEXT},     {"previous_value", TL_TEXT}, {"value", TL_TEXT},
+    {"difference", TL_TEXT},
 };
 static const tl_schema cell_schema = {cell_fields, TL_TRACE_CELL_FIELDS};
 

@@ -266,6 +266,7 @@ export interface ParameterChange {
   baseline_value: Cell;
   value: Cell;
   sensitive: boolean;
+  difference: string | null;
 }
 
 export interface WhyPath extends PathName {
@@ -313,10 +314,13 @@ export interface DiffCell {
   column: string;
   baseline_value: Cell;
   value: Cell;
+  difference: string | null;
 }
 
 export interface Diff {
   differs: boolean;
+  complete: boolean;
+  conclusion: string | null;
   rows_removed: number | null;
   rows_added: number | null;
   rows_changed: number | null;
@@ -343,6 +347,7 @@ export interface TraceCell {
   change: string | null;
   previous_value: Cell;
   value: Cell;
+  difference: string | null;
 }
 
 export interface Trace {
@@ -357,6 +362,8 @@ export interface Pair {
   from: Row | null;
   to: Row | null;
   changed: string[];
+  /** For each changed column, how it differs; empty if that is plain to see. */
+  differences: string[];
 }
 
 export interface SideBySide extends Slice {

@@ -33,7 +33,11 @@ const PATHS: TableColumn<DiffPath>[] = [
   { heading: "Rows after", look: "number", cell: (path) => count(path.rows_sent) },
   { heading: "Change", look: "number", cell: growth },
   { heading: "Compared by", cell: (path) => path.compared_by },
-  { heading: "Result", cell: ({ differs }) => <Badge word={differs ? "differs" : "same"} plain /> },
+  {
+    heading: "Result",
+    cell: ({ differs, compared_by }) =>
+      (differs || compared_by === "rows") && <Badge word={differs ? "differs" : "same"} plain />,
+  },
 ];
 
 function side(run: Run, index: number): JSX.Element {
@@ -58,12 +62,16 @@ export function Differences({ diff }: { diff: Diff }): JSX.Element {
   return (
     <>
       <div class="side-by-side">{diff.runs.map(side)}</div>
-      <Card title="Findings" tools={<Badge word={diff.differs ? "differs" : "same"} />}>
-        {diff.findings.length ? (
-          <Table rows={diff.findings} columns={FINDINGS} />
-        ) : (
-          <Empty icon="check" title="No difference was found" />
+      <Card
+        title="Findings"
+        tools={
+          <Badge word={diff.differs ? "differs" : diff.complete ? "same" : "partly compared"} />
+        }
+      >
+        {diff.conclusion && (
+          <Empty icon={diff.complete ? "check" : "change"} title={diff.conclusion} />
         )}
+        {diff.findings.length > 0 && <Table rows={diff.findings} columns={FINDINGS} />}
         <Notes notes={diff.notes} />
       </Card>
       {diff.parameters.length > 0 && (

@@ -8,6 +8,7 @@ import { useQuery } from "../lib/router";
 import { findPath, PathSelect } from "../path/PathSelect";
 import { Badge } from "../ui/Badge";
 import { Card } from "../ui/Card";
+import { Difference } from "../ui/Difference";
 import { Empty } from "../ui/Empty";
 import { Facts } from "../ui/Facts";
 import { Loaded } from "../ui/Loaded";
@@ -30,7 +31,13 @@ const COLUMNS: TableColumn<DiffCell>[] = [
   {
     heading: "After",
     look: "wide",
-    cell: (cell) => cell.change !== "removed" && <Value value={cell.value} />,
+    cell: (cell) =>
+      cell.change !== "removed" && (
+        <>
+          <Value value={cell.value} />
+          <Difference how={cell.difference} />
+        </>
+      ),
   },
 ];
 

@@ -20,7 +20,7 @@ function columnsOf({ from_columns, to_columns }: SideBySide): GridColumn[] {
   ];
 }
 
-function rowOf({ change, from, to, changed }: Pair, sides: SideBySide): GridRow {
+function rowOf({ change, from, to, changed, differences }: Pair, sides: SideBySide): GridRow {
   const cells = (row: Row | null, columns: Column[]): GridRow["cells"] =>
     columns.map((_, i) => row?.cells[i]);
   return {
@@ -28,6 +28,10 @@ function rowOf({ change, from, to, changed }: Pair, sides: SideBySide): GridRow 
     look: LOOKS[change],
     cells: [...cells(from, sides.from_columns), ...cells(to, sides.to_columns)],
     changed: [...sides.from_columns, ...sides.to_columns].map(({ name }) => changed.includes(name)),
+    differences: [
+      ...sides.from_columns.map(() => undefined),
+      ...sides.to_columns.map(({ name }) => differences[changed.indexOf(name)]),
+    ],
   };
 }
 

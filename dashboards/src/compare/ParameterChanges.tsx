@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { ParameterChange } from "../api/types";
 import { Setting } from "../run/Setting";
 import { Badge } from "../ui/Badge";
+import { Difference } from "../ui/Difference";
 import { Table, type TableColumn } from "../ui/Table";
 
 const COLUMNS: TableColumn<ParameterChange>[] = [
@@ -15,7 +16,13 @@ const COLUMNS: TableColumn<ParameterChange>[] = [
   {
     heading: "After",
     look: "wide",
-    cell: (each) => each.change !== "removed" && <Setting {...each} />,
+    cell: (each) =>
+      each.change !== "removed" && (
+        <>
+          <Setting {...each} />
+          <Difference how={each.difference} />
+        </>
+      ),
   },
 ];
 

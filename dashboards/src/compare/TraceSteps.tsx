@@ -2,10 +2,11 @@ import type { JSX } from "preact";
 import type { Trace, TraceCell, TraceStep } from "../api/types";
 import { pathAddress } from "../lib/address";
 import { Badge } from "../ui/Badge";
+import { Difference } from "../ui/Difference";
 import { Table } from "../ui/Table";
 import { Value } from "../ui/Value";
 
-function chip({ column, change, previous_value, value }: TraceCell): JSX.Element {
+function chip({ column, change, previous_value, value, difference }: TraceCell): JSX.Element {
   const sign = change === "added" ? "+ " : change === "removed" ? "− " : "";
   return (
     <span class={`chip ${change ? "busy" : ""}`}>
@@ -13,6 +14,7 @@ function chip({ column, change, previous_value, value }: TraceCell): JSX.Element
       {(change === "changed" || change === "removed") && <Value value={previous_value} />}
       {change === "changed" && "→"}
       {change !== "removed" && <Value value={value} />}
+      <Difference how={difference} />
     </span>
   );
 }

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Cell, Column } from "../api/types";
 import { Button } from "../ui/Button";
 import { Facts } from "../ui/Facts";
+import { Difference } from "../ui/Difference";
 import { Icon } from "../ui/Icon";
 import { Text } from "../ui/Text";
 import { Value } from "../ui/Value";
@@ -24,6 +25,8 @@ export interface GridRow {
   /** A cell is undefined where the row has no such side. */
   cells: (Cell | undefined)[];
   changed?: boolean[];
+  /** How each changed cell differs, where that is not plain to see. */
+  differences?: (string | undefined)[];
   look?: string;
 }
 
@@ -98,7 +101,13 @@ export function Grid({ columns, at, sort, ...list }: Props): JSX.Element {
       const value = row.cells[index];
       const mark = value === undefined ? "missing" : row.changed?.[index] ? "changed" : "";
       return (
-        <div key={index} class={`${look} ${mark}`} role="gridcell" style={style}>
+        <div
+          key={index}
+          class={`${look} ${mark}`}
+          role="gridcell"
+          title={row.differences?.[index]}
+          style={style}
+        >
           {value !== undefined && <Value value={value} />}
         </div>
       );
@@ -135,7 +144,15 @@ export function Grid({ columns, at, sort, ...list }: Props): JSX.Element {
             look="down"
             facts={columns.map(({ name }, i) => {
               const value = selected.cells[i];
-              return [name, value !== undefined && <Value value={value} whole />];
+              return [
+                name,
+                value !== undefined && (
+                  <>
+                    <Value value={value} whole />
+                    <Difference how={selected.differences?.[i]} />
+                  </>
+                ),
+              ];
             })}
           />
         </aside>
