@@ -1,0 +1,30 @@
+/* profiles.h - the stored profile of each path of a run. */
+#ifndef TL_STORE_PROFILES_H
+#define TL_STORE_PROFILES_H
+
+#include "collector/store/store.h"
+#include "proto/profile/profile.h"
+
+/* All the openings of a path, in every pass and process, make one. */
+typedef struct {
+    int64_t path;             /* the id of its first opening that has a profile */
+    const char *package_path; /* of its task */
+    const char *id_string;
+    const char *source;
+    tl_profile *profile; /* After a crash, its `rows` are those up to the last checkpoint. */
+} tl_path_profile;
+
+typedef struct {
+    tl_path_profile *paths; /* in the order in which they were opened */
+    size_t count;
+} tl_profiles;
+
+/* Reads a run's profiles into `arena`. One that is damaged is left out. */
+int tl_profiles_read(tl_store *store, int64_t run, tl_arena *arena, tl_profiles *profiles,
+                     tl_error *error);
+
+/* Returns a path's profile, or NULL if it has none. */
+tl_profile *tl_profiles_find(const tl_profiles *self, const char *package_path,
+                             const char *id_string);
+
+#endif
