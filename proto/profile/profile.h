@@ -26,6 +26,7 @@ enum {
     TL_SOME_GROUPS = 8, /* of any other */
     TL_LABEL_SIZE = 32, /* bytes of the longest label */
     TL_SKETCH_SIZE = 64,
+    TL_READING_NAME_SIZE = 64,
 };
 
 /* The cells that are not NULL, empty or strays. */
@@ -42,7 +43,7 @@ int tl_profile_check(const tl_profile *self, tl_error *error);
  * are matched by name. The result lives in `arena`, and may point into the parts. */
 tl_profile *tl_profile_merge(tl_profile *const *parts, size_t count, tl_arena *arena);
 
-/* Leaves a column with only its name, its type and its count of NULLs. */
+/* Leaves a column with only its name and its count of NULLs. */
 void tl_column_profile_mask(tl_column_profile *self);
 
 #endif

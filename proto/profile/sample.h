@@ -5,12 +5,15 @@
 #include "proto/profile/profile.h"
 #include "proto/rows/batch.h"
 
-enum { TL_EXAMPLES_MAX = 32 };
-
-/* Rows that show a stray, or a shape that is rare in its column. They are numbered from 0 among
- * the rows that were profiled, and listed in that order. */
+/* A row that shows a stray of a column, a shape that is rare in it, or a NULL, empty or zero. */
 typedef struct {
-    uint64_t rows[TL_EXAMPLES_MAX];
+    uint32_t row, column; /* in the batch */
+} tl_example;
+
+enum { TL_COLUMN_EXAMPLES = 10 }; /* the most that one column gives */
+
+typedef struct {
+    tl_example *list; /* by column, the most telling first; a row may be listed for several */
     size_t count;
 } tl_examples;
 
@@ -22,8 +25,8 @@ typedef struct {
     uint64_t rows;      /* how many it stands for */
 } tl_sampled_rows;
 
-/* Decides each text column's reading from the sample, and profiles it. The profile lives in `arena`
- * and is NULL for lack of memory. The caller sets its `path` and `last`. `examples` may be NULL. */
+/* Decides each text column's reading from the sample, and profiles it. The profile and the
+ * examples live in `arena`. NULL is for lack of memory. The caller sets `path` and `last`. */
 tl_profile *tl_profile_of_sample(const tl_sampled_rows *sample, tl_arena *arena,
                                  tl_examples *examples);
 

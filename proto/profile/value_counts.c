@@ -6,17 +6,9 @@
 
 enum {
     FIRST_SLOTS = 64,
-    EXPONENTS = 2048,   /* of a double */
-    REGISTER_BITS = 12, /* a standard error of 1.6% */
-    REGISTERS = 1 << REGISTER_BITS,
+    EXPONENTS = 2048, /* of a double */
+    REGISTERS = 4096, /* a standard error of 1.6% */
 };
-
-static void observe(uint8_t *registers, uint64_t hash)
-{
-    uint8_t rank = (uint8_t)(__builtin_clzll(hash << REGISTER_BITS | 1) + 1);
-    uint8_t *slot = &registers[hash >> (64 - REGISTER_BITS)];
-    *slot = MAX(*slot, rank);
-}
 
 /* Moves to a table of `size` slots, with `cut` taken off every weight. */
 static int rebuild(tl_value_counts *self, size_t size, double cut)
@@ -69,7 +61,7 @@ __attribute__((noinline)) static int make_room(tl_value_counts *self)
             return -ENOMEM;
         for (size_t i = 0; i < self->size; i++)
             if (self->slots[i].weight > 0)
-                observe(self->registers, self->slots[i].hash);
+                tl_sketch_add(self->registers, REGISTERS, self->slots[i].hash);
     }
     size_t size = MIN(self->size, self->sketch_slots);
     return rebuild(self, size, choose_cut(self, size / 4));
@@ -81,7 +73,7 @@ tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double
     if ((!self->slots || self->used > self->size / 2) && make_room(self) < 0)
         return NULL;
     if (self->registers)
-        observe(self->registers, hash);
+        tl_sketch_add(self->registers, REGISTERS, hash);
     tl_value_count *entry = tl_value_counts_find(self, hash);
     if (entry->weight > 0) {
         entry->weight += weight;
@@ -101,18 +93,21 @@ __attribute__((flatten)) int tl_value_counts_add_all(tl_value_counts *self, cons
     return 0;
 }
 
-uint64_t tl_value_counts_distinct(const tl_value_counts *self)
+uint64_t tl_sketch_distinct(const uint8_t *registers, size_t size)
 {
-    if (!self->registers)
-        return self->used;
-    double sum = 0, empty = 0, count = REGISTERS;
-    for (size_t i = 0; i < REGISTERS; i++) {
-        sum += ldexp(1, -self->registers[i]);
-        empty += self->registers[i] == 0;
+    double sum = 0, empty = 0, count = (double)size;
+    for (size_t i = 0; i < size; i++) {
+        sum += ldexp(1, -registers[i]);
+        empty += registers[i] == 0;
     }
     double estimate = 0.7213 / (1 + 1.079 / count) * count * count / sum;
     return (uint64_t)round(estimate < 2.5 * count && empty > 0 ? count * log(count / empty)
-                                                               : estimate);
+                                                               : fmin(estimate, 0x1p63));
+}
+
+uint64_t tl_value_counts_distinct(const tl_value_counts *self)
+{
+    return self->registers ? tl_sketch_distinct(self->registers, REGISTERS) : self->used;
 }
 
 static bool is_commoner(const tl_value_count *one, const tl_value_count *other)

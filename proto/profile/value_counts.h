@@ -8,6 +8,17 @@
 
 #include "proto/base/buffer.h"
 
+/* HyperLogLog by itself. The number of registers is a power of two, and they begin as zeros. */
+static inline void tl_sketch_add(uint8_t *registers, size_t size, uint64_t hash)
+{
+    int bits = __builtin_ctzll(size);
+    uint8_t rank = (uint8_t)(__builtin_clzll(hash << bits | 1) + 1);
+    uint8_t *slot = &registers[hash >> (64 - bits)];
+    *slot = *slot > rank ? *slot : rank;
+}
+
+uint64_t tl_sketch_distinct(const uint8_t *registers, size_t size);
+
 typedef struct {
     uint64_t hash;
     double weight; /* 0 in an empty slot */
