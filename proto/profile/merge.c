@@ -155,7 +155,7 @@ static void merge_lengths(merger *self, point *points)
 {
     tl_column_profile *whole = self->whole;
     point *end = points;
-    double lengths[TL_QUANTILES];
+    double lengths[TL_QUANTILES] = {0};
     for (size_t i = 0; i < self->count; i++) {
         const tl_column_profile *part = self->parts[i];
         for (size_t at = 0; at < part->n_lengths; at++)
