@@ -64,16 +64,17 @@ static const char *const queries[] = {
 };
 
 #define OWN "r.id NOT IN imported_runs" /* a colleague's failure must raise no alarm here */
+#define WENT_WELL " r.status = " TL_SQL_SUCCEEDED " AND" TL_SQL_TROUBLE("r.id") " IS NULL"
 const tl_gauge tl_gauges[] = {
     {"runs", "Runs in the store.",
      "SELECT count(*), package," TL_SQL_STATUS("r.status") " AS status FROM runs r WHERE " OWN
      " GROUP BY package, r.status"},
     {"last_success_timestamp_seconds", "When a run of the package last ended well.",
-     "SELECT max(end_time) / 1000000000, package FROM runs r WHERE status = " TL_SQL_SUCCEEDED " AND " OWN
+     "SELECT max(end_time) / 1000000000, package FROM runs r WHERE" WENT_WELL " AND " OWN
      " GROUP BY package"},
-    {"last_run_success", "1 if the package's run that ended last succeeded, else 0.",
-     "SELECT status = " TL_SQL_SUCCEEDED ", package FROM (SELECT status, package, max(end_time) FROM runs r"
-     " WHERE status > " TL_SQL_RUNNING " AND " OWN " GROUP BY package)"},
+    {"last_run_success", "1 if the package's run that ended last succeeded and is not in trouble, else 0.",
+     "SELECT" WENT_WELL ", package FROM (SELECT id, status, package, max(end_time) FROM runs r"
+     " WHERE status > " TL_SQL_RUNNING " AND " OWN " GROUP BY package) r"},
     {"lost_records", "Records of the stored runs that were dropped or damaged.",
      "SELECT sum(lost_records + damaged_records), package FROM runs r WHERE " OWN
      " GROUP BY package"},

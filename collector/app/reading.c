@@ -9,6 +9,7 @@
 #include "collector/answers/runs/state.h"
 #include "collector/app/messages.h"
 #include "collector/rows/lookup.h"
+#include "collector/store/pending_steps.h"
 #include "proto/wire/remote.h"
 
 /* Returns 1 if a name in one of the home's folders matches, 0 if none does, or a negative errno. */
@@ -38,25 +39,51 @@ static bool is_all_stored(const tl_reading *self)
     return self->store && !tl_store_is_old(self->store) &&
            has_entry(&self->home, "spool", "*.seg") == 0 &&
            has_entry(&self->home, "runs", "*") == 0 && !tl_any_run_is_running(self->store) &&
+           !tl_pending_steps_newest(self->store, TL_STEP_VERDICT, 0) &&
            tl_store_check(self->store, NULL) == 0;
 }
 
-static void catch_up_with_host(tl_reading *self)
+static bool catch_up_with_host(tl_reading *self)
 {
     tl_error error;
-    if (self->caught_up && self->run &&
-        tl_client_catch_up_run(self->client, self->store, self->run, &error) < 0)
+    int result =
+        self->run ? tl_client_catch_up_run(self->client, self->store, self->run, &error) : 0;
+    if (result < 0)
         tl_say("%s; the newest records may be missing", error.text);
+    return result == 0;
 }
 
-void tl_reading_catch_up(tl_reading *self)
+/* Waits for the rest of the run's records, and for the verdicts on all runs that have ended. */
+static void await_outcome(tl_reading *self)
+{
+    if (!self->caught_up || !self->store)
+        return;
+    bool host_answers = catch_up_with_host(self);
+    tl_error error;
+    if (tl_client_await_verdicts(self->client, self->store, &error) < 0)
+        tl_say("%s; the newest runs may lack their verdicts", error.text);
+
+    /* Example rows leave the spool only once the verdict has called for them. */
+    if (!host_answers || !self->run || !tl_run_is_in_trouble(self->store, self->run))
+        return;
+    if (has_entry(&self->home, "runs", "*") > 0)
+        (void)tl_client_catch_up(self->client, NULL);
+    (void)catch_up_with_host(self);
+}
+
+static void catch_up_with_spool(tl_reading *self)
 {
     tl_error error;
     self->caught_up = (self->client || tl_client_open(&self->home, &self->client, &error) == 0) &&
                       tl_client_catch_up(self->client, &error) == 0;
     if (!self->caught_up)
         tl_say("%s; the newest records may be missing", error.text);
-    catch_up_with_host(self);
+}
+
+void tl_reading_catch_up(tl_reading *self)
+{
+    catch_up_with_spool(self);
+    await_outcome(self);
 }
 
 /* A collector creates or migrates the store before it answers, unless it is an older release's. */
@@ -92,13 +119,13 @@ int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
                       tl_client_open(&self->home, &self->client, NULL) == 0 &&
                       tl_home_wake(&self->home) == 0;
     if (!self->caught_up)
-        tl_reading_catch_up(self);
+        catch_up_with_spool(self);
     if (!self->store || tl_store_is_old(self->store))
         result = reopen_store(self, error);
     if (result == 0 && run)
         result = tl_lookup_run(self->store, run, &self->run, error);
     if (result == 0)
-        catch_up_with_host(self);
+        await_outcome(self);
     return result;
 }
 

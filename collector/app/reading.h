@@ -1,7 +1,8 @@
 /* reading.h - opens the home for a command that asks about the past, or asks for a change.
  *
  * A reader first asks the collector to catch up, which is done when a round of the shipper that
- * began after the request has ended. So a command sees all that was recorded before it began. */
+ * began after the request has ended. So a command sees all that was recorded before it began.
+ * It then waits for the verdicts on the runs that have ended. */
 #ifndef TL_APP_READING_H
 #define TL_APP_READING_H
 
@@ -22,7 +23,7 @@ typedef struct {
 int tl_reading_open(tl_reading *self, const char *run, tl_error *error);
 
 /* Opens a reading for a caller that cannot make do with what is stored so far, or that needs a
- * store in an empty home. It fails if the collector does not answer. */
+ * store in an empty home. It fails if the collector does not answer, and waits for no verdict. */
 int tl_reading_open_caught_up(tl_reading *self, tl_error *error);
 
 /* Finds a run's id, and fails unless the collector answers. */

@@ -15,9 +15,9 @@
 #include "agent/lib/spool/process.h"
 #include "agent/lib/spool/spool.h"
 #include "agent/shipper/shipper.h"
+#include "collector/app/after/queue.h"
 #include "collector/app/messages.h"
 #include "collector/ingest/collector.h"
-#include "collector/ingest/dumper.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
 #include "proto/wire/socket.h"
@@ -36,7 +36,7 @@ struct service {
     void *context;
     tl_collector *collector;
     tl_shipper *shipper;
-    tl_dumper *dumper; /* NULL, as `collector` is, in a home that has a destination */
+    tl_queue *queue; /* NULL, as `collector` is, in a home that has a destination */
     tl_destination destination;
     tl_key_pair keys;
     int64_t busy_clock;
@@ -171,7 +171,7 @@ static int start_collecting(struct service *self, const tl_home *home,
     if (result == 0)
         result = tl_shipper_start(home, self->context, NULL, NULL, &self->shipper, error);
     if (result == 0)
-        result = tl_dumper_start(home, &self->dumper, error);
+        result = tl_queue_start(home, self->context, &self->queue, error);
     if (result == 0 && !options->on_demand)
         tl_say("collecting in %s, at %s", home->path,
                tl_socket_endpoint(home, TL_REQUEST_SOCKET, getpid()).text);
@@ -241,7 +241,7 @@ static bool is_idle(struct service *self)
     else if (!tl_shipper_is_idle(self->shipper))
         self->busy_clock = tl_clock();
     return tl_clock() > self->busy_clock + IDLE_LIFE && tl_shipper_is_idle(self->shipper) &&
-           (!self->dumper || tl_dumper_is_idle(self->dumper));
+           (!self->queue || tl_queue_is_idle(self->queue));
 }
 
 static void serve(struct service *self, bool on_demand)
@@ -250,17 +250,17 @@ static void serve(struct service *self, bool on_demand)
         if (!self->collector)
             tl_sleep(STEP_MS * TL_MILLISECOND);
         else if (tl_collector_step(self->collector, STEP_MS))
-            tl_dumper_nudge(self->dumper);
-    if (!self->dumper)
+            tl_queue_nudge(self->queue);
+    if (!self->queue)
         return;
-    tl_dumper_wind_down(self->dumper);
-    while (!tl_dumper_is_idle(self->dumper))
+    tl_queue_wind_down(self->queue);
+    while (!tl_queue_is_idle(self->queue))
         tl_collector_step(self->collector, 1);
 }
 
 static void finish(struct service *self)
 {
-    tl_dumper_free(self->dumper);
+    tl_queue_free(self->queue);
     tl_shipper_stop(self->shipper);
     tl_collector_close(self->collector);
     if (self->context)

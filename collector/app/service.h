@@ -1,4 +1,4 @@
-/* service.h - a home's collector, shipper and dumper, run together in this process. */
+/* service.h - a home's collector, shipper and queue, run together in this process. */
 #ifndef TL_APP_SERVICE_H
 #define TL_APP_SERVICE_H
 

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "collector/store/pending_steps.h"
 #include "proto/base/clock.h"
 #include "proto/base/id.h"
 #include "proto/wire/remote.h"
@@ -11,10 +13,14 @@
 
 enum { PATIENCE_SECONDS = 5, LOOK_INTERVAL_MS = 50, MOST_WAKES = 3 };
 
+#define FIRST_PAUSE   (TL_MILLISECOND / 4)
+#define LONGEST_PAUSE (LOOK_INTERVAL_MS * TL_MILLISECOND)
+
 struct tl_client {
     tl_home home;
     int home_fd;
     void *context;
+    const atomic_bool *stopping; /* NULL, unless it is within the collector's process */
     void *requests;
     void *commits;
     int patience; /* in seconds */
@@ -44,13 +50,29 @@ int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
     return 0;
 }
 
+int tl_client_open_within(const tl_home *home, void *context, const atomic_bool *stopping,
+                          tl_client **client, tl_error *error)
+{
+    tl_client *self = malloc(sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    *self = (tl_client){*home, -1, context, stopping, .patience = PATIENCE_SECONDS};
+    self->requests = tl_socket_connect(context, ZMQ_DEALER, TL_INPROC_ENDPOINT);
+    if (!self->requests) {
+        free(self);
+        return tl_fail(error, -EIO, "cannot reach the collector: %s", zmq_strerror(errno));
+    }
+    *client = self;
+    return 0;
+}
+
 void tl_client_close(tl_client *self)
 {
     if (!self)
         return;
     tl_socket_close(self->requests);
     tl_socket_close(self->commits);
-    if (self->context)
+    if (self->context && !self->stopping)
         (void)TEMP_FAILURE_RETRY(zmq_ctx_term(self->context));
     if (self->home_fd >= 0)
         close(self->home_fd);
@@ -101,23 +123,47 @@ static const Tapline__Reply *receive(tl_client *self)
     return came && reply->id == self->last_id ? reply : NULL;
 }
 
+typedef struct {
+    const Tapline__Request *request;
+    pid_t asked; /* the collector that has the request; -1 for the one that is starting */
+    int wakes;
+} delivery;
+
+/* Sees to it that a collector runs, and has the request. */
+static int deliver(tl_client *self, delivery *state, tl_error *error)
+{
+    pid_t collector = tl_home_collector(&self->home);
+    if (collector == 0 && state->wakes++ == MOST_WAKES)
+        return tl_fail(error, -ECONNREFUSED,
+                       "the collector of %s does not start; `tapline serve` will say why",
+                       self->home.path);
+    int result = collector == 0 ? wake(self, error) : 0;
+    if (result == 0 && (collector == 0 || (collector != state->asked && state->asked != -1)))
+        result = send_afresh(self, state->request, error);
+    state->asked = collector ?: -1;
+    return result;
+}
+
+static int deliver_within(tl_client *self, delivery *state, tl_error *error)
+{
+    Tapline__Request__KindCase kind = state->request->kind_case;
+    if (*self->stopping &&
+        (kind == TAPLINE__REQUEST__KIND_CATCH_UP || kind == TAPLINE__REQUEST__KIND_CATCH_UP_RUN))
+        return tl_fail(error, -ECANCELED, "the collector is stopping");
+    if (!state->asked && tl_socket_send(self->requests, &state->request->base) < 0)
+        return tl_fail(error, -EIO, "cannot reach the collector: %s", zmq_strerror(errno));
+    state->asked = getpid();
+    return 0;
+}
+
 static int exchange(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error)
 {
     request->id = ++self->last_id;
-    pid_t asked = 0; /* the collector that has the request; -1 for the one that is starting */
-    int wakes = 0;
+    delivery state = {request};
     for (int64_t deadline = tl_clock() + self->patience * TL_SECOND; tl_clock() < deadline;) {
-        pid_t collector = tl_home_collector(&self->home);
-        if (collector == 0 && wakes++ == MOST_WAKES)
-            return tl_fail(error, -ECONNREFUSED,
-                           "the collector of %s does not start; `tapline serve` will say why",
-                           self->home.path);
-        int result = collector == 0 ? wake(self, error) : 0;
-        if (result == 0 && (collector == 0 || (collector != asked && asked != -1)))
-            result = send_afresh(self, request, error);
+        int result = (self->stopping ? deliver_within : deliver)(self, &state, error);
         if (result < 0)
             return result;
-        asked = collector ?: -1;
 
         const Tapline__Reply *reply = receive(self);
         if (reply && reply->kind_case == TAPLINE__REPLY__KIND_WORKING) {
@@ -163,6 +209,29 @@ int tl_client_catch_up_run(tl_client *self, tl_store *store, int64_t run, tl_err
     return result == -ETIMEDOUT
                ? tl_fail(error, result, "the host of run %lld has not answered", (long long)run)
                : result;
+}
+
+/* Most verdicts take less time than a subscription to commits does, so this looks at the store. */
+int tl_client_await_verdicts(tl_client *self, tl_store *store, tl_error *error)
+{
+    int64_t last = tl_pending_steps_newest(store, TL_STEP_VERDICT, 0), version = 0, deadline = 0;
+    for (int64_t pause = FIRST_PAUSE; last; pause = MIN(pause + pause / 4, LONGEST_PAUSE)) {
+        int64_t oldest = tl_pending_steps_oldest(store, TL_STEP_VERDICT).id;
+        if (!oldest || oldest > last)
+            return tl_store_check(store, error) ?: 1;
+        if (!deadline || version != tl_store_version(store)) {
+            version = tl_store_version(store);
+            deadline = tl_clock() + self->patience * TL_SECOND;
+        }
+        if (tl_clock() > deadline)
+            return tl_fail(error, -ETIMEDOUT, "the collector of %s has judged no run for %d s",
+                           self->home.path, self->patience);
+        int result = pause == LONGEST_PAUSE ? wake(self, error) : 0;
+        if (result < 0)
+            return result;
+        tl_sleep(pause);
+    }
+    return tl_store_check(store, error);
 }
 
 int tl_client_await_commit(tl_client *self, int timeout_ms, tl_error *error)

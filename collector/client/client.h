@@ -5,6 +5,8 @@
 #ifndef TL_CLIENT_H
 #define TL_CLIENT_H
 
+#include <stdatomic.h>
+
 #include "collector/store/store.h"
 #include "proto/tapline.pb-c.h"
 #include "proto/wire/home.h"
@@ -13,6 +15,12 @@ typedef struct tl_client tl_client;
 
 /* Creates the home if it is missing. Nothing is sent until the first request. */
 int tl_client_open(const tl_home *home, tl_client **client, tl_error *error);
+
+/* For a thread of the collector's own process, whose ZeroMQ `context` it shares. It never starts a
+ * collector, catches up only if told, and gives that up with -ECANCELED once `stopping` is set. */
+int tl_client_open_within(const tl_home *home, void *context, const atomic_bool *stopping,
+                          tl_client **client, tl_error *error);
+
 void tl_client_close(tl_client *self);
 
 /* For an answer that a job can do without: it gives up after 1 s, and catches up only if told. */
@@ -32,6 +40,9 @@ int tl_client_set_property(tl_client *self, const char *name, const char *value,
 /* The same for the host that a run was shipped from, if it is in contact. A run of this home needs
  * no request. */
 int tl_client_catch_up_run(tl_client *self, tl_store *store, int64_t run, tl_error *error);
+
+/* Waits for the verdicts on the runs that have ended in the store. Returns 1 if it had to wait. */
+int tl_client_await_verdicts(tl_client *self, tl_store *store, tl_error *error);
 
 /* For following: waits until something is committed, or `timeout_ms` at most. Read the store after
  * every call, since announcements can be missed. The collector stays while it has a follower. */

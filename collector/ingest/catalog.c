@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "collector/ingest/projects.h"
+#include "collector/ingest/verdicts.h"
+#include "collector/store/pending_steps.h"
 #include "collector/store/properties.h"
 #include "collector/store/retention.h"
 #include "collector/store/transfer.h"
@@ -338,6 +340,17 @@ static int note_dump(tl_store *store, const Tapline__Dumped *dumped, tl_catalog_
     return 0;
 }
 
+/* A repeat finds the step gone, and so cannot undo a later result. */
+static int finish_step(tl_store *store, const Tapline__StepDone *done, tl_catalog_change *change)
+{
+    if (!tl_pending_steps_remove(store, done->step, done->run, done->last))
+        return 0;
+    change->run = done->run;
+    if (done->verdict)
+        tl_verdicts_store(store, done->run, done->verdict);
+    return 0;
+}
+
 static int pin_run(tl_store *store, const Tapline__Pin *pin, tl_catalog_change *change,
                    tl_error *error)
 {
@@ -377,6 +390,11 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
         return remove_tap(store, request->remove_tap, arena, change, error);
     case TAPLINE__REQUEST__KIND_DUMPED:
         return note_dump(store, request->dumped, change);
+    case TAPLINE__REQUEST__KIND_STEP_DONE:
+        return finish_step(store, request->step_done, change);
+    case TAPLINE__REQUEST__KIND_MARK:
+        change->run = request->mark->run;
+        return tl_verdicts_mark(store, request->mark, error);
     case TAPLINE__REQUEST__KIND_PIN:
         return pin_run(store, request->pin, change, error);
     case TAPLINE__REQUEST__KIND_FORWARDED:

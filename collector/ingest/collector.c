@@ -8,6 +8,7 @@
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/maintenance.h"
 #include "collector/ingest/pending_requests.h"
+#include "collector/ingest/verdicts.h"
 #include "collector/ingest/writer.h"
 #include "proto/base/clock.h"
 
@@ -47,7 +48,6 @@ struct tl_collector {
 
     /* These belong to the open transaction. */
     bool writing;
-    bool ended_run;
     tl_buffer answers;
     tl_buffer changed_runs; /* int64_t */
     tl_arena arena;
@@ -92,9 +92,10 @@ static void take_envelope(tl_collector *self, const tl_requester *requester,
     answer.is_ack = tl_writer_take(self->writer, envelope, &written) == 0;
     answer.ack.stream = envelope->stream;
     answer.ack.sequence = written.sequence;
+    if (written.run && !envelope->first_sequence)
+        answer.ack.examples = tl_verdicts_want_examples(self->store, written.run);
     answer_later(self, answer, written.complaint.text);
     note_change(self, written.run);
-    self->ended_run |= written.ended_run;
 }
 
 /* `error` is empty if it went well. `nobody` is as in Done. */
@@ -116,7 +117,6 @@ static void finish_pending_request(tl_collector *self, tl_pending_request *pendi
         else
             tl_catalog_note_stop(self->store, control->stop_run);
         note_change(self, pending->number);
-        self->ended_run |= nobody || !control->stop_run->owner;
     }
     answer_later(self, (struct answer){pending->requester, .number = pending->number}, error);
     tl_pending_request_free(pending);
@@ -163,7 +163,6 @@ static int change_catalog(tl_collector *self, const Tapline__Request *request,
         tl_store_run(self->store, "ROLLBACK TO command");
     tl_store_run(self->store, "RELEASE command");
     note_change(self, change->run);
-    self->ended_run |= request->kind_case == TAPLINE__REQUEST__KIND_STOP_RUN && change->number;
     return result;
 }
 
@@ -362,7 +361,6 @@ static void roll_back(tl_collector *self, int cause, tl_error *failure)
     tl_pending_requests_fail_all(&self->pending, failure->text);
     /* The rows of the hosts may be among what was lost, so each must say Hello again. */
     tl_buffer_clear(&self->hosts.list);
-    self->ended_run = false;
 }
 
 static void finish_transaction(tl_collector *self)
@@ -413,7 +411,6 @@ static bool await_requests(tl_collector *self, int timeout_ms)
 bool tl_collector_step(tl_collector *self, int timeout_ms)
 {
     count_subscriptions(self);
-    self->ended_run = false;
     bool asked = await_requests(self, tl_maintenance_wait_ms(&self->maintenance, timeout_ms));
     if (asked)
         take_requests(self);
@@ -422,12 +419,13 @@ bool tl_collector_step(tl_collector *self, int timeout_ms)
         tl_listener_refresh(&self->listener);
         drop_lost_hosts(self);
     }
+    bool queued = self->writing && tl_store_int(self->store, "SELECT 1 FROM pending_steps");
     if (asked || self->writing) {
         finish_transaction(self);
         self->busy_clock = tl_clock();
     }
     tl_maintenance_step(&self->maintenance);
-    return self->ended_run;
+    return queued;
 }
 
 int tl_collector_listen(tl_collector *self, void *context, tl_address *address,

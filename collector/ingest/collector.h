@@ -19,7 +19,7 @@ int tl_collector_listen(tl_collector *self, void *context, tl_address *address,
                         const tl_key_pair *keys, tl_error *error);
 
 /* Waits this long at most for requests, and handles those that came in one transaction. Returns
- * whether a run ended in it. */
+ * whether it wrote something and left steps in the queue of store/pending_steps.h. */
 bool tl_collector_step(tl_collector *self, int timeout_ms);
 
 /* The clock reading at the last request; the present while there is a follower, or pruning. */

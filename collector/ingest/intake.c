@@ -95,7 +95,6 @@ static void end_run(tl_intake *self)
                  " (SELECT status, duration, exit_code, signal, start_time + duration FROM tasks"
                  "  WHERE run = ?1 AND key = 0) WHERE id = ?1",
                  tl_sql_int(self->run));
-    self->ended_run = true;
 }
 
 static void count_failed_tasks(tl_intake *self, int64_t more)

@@ -24,7 +24,6 @@ typedef struct {
     int64_t task;
     int64_t last_rows_path; /* whose last rows this envelope has begun to replace */
 
-    bool ended_run;
     int64_t damaged;
     tl_error complaint; /* about the first damaged record */
 } tl_intake;

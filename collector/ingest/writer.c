@@ -205,7 +205,6 @@ int tl_writer_take(tl_writer *self, const Tapline__Envelope *envelope, tl_writte
                      tl_sql_int(intake.damaged), tl_sql_text(intake.complaint.text),
                      tl_sql_int(intake.run));
     written->run = intake.run;
-    written->ended_run = intake.ended_run;
     written->complaint = intake.complaint;
     return 0;
 }

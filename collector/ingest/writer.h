@@ -15,8 +15,7 @@ void tl_writer_free(tl_writer *self);
 
 typedef struct {
     int64_t run;
-    uint64_t sequence; /* to acknowledge once the transaction is committed */
-    bool ended_run;
+    uint64_t sequence;  /* to acknowledge once the transaction is committed */
     tl_error complaint; /* empty, or why some records were counted as damaged */
 } tl_written;
 

@@ -22,6 +22,14 @@ static tl_colour show_run_trouble(const tl_value *run, size_t field, tl_buffer *
         separate(text);
         tl_buffer_printf(text, "%lld failed %s", failed, failed == 1 ? "task" : "tasks");
     }
+    if (strcmp(run[TL_RUN_TROUBLE].text.data, "error") == 0) {
+        separate(text);
+        tl_buffer_add_text(text, "logged an error");
+    }
+    if (!run[TL_RUN_MARK].null) {
+        separate(text);
+        tl_buffer_printf(text, "marked %s", run[TL_RUN_MARK].text.data);
+    }
     if (!run[TL_RUN_SILENT_SINCE].null) {
         separate(text);
         tl_buffer_add_text(text, "out of contact");
@@ -30,7 +38,14 @@ static tl_colour show_run_trouble(const tl_value *run, size_t field, tl_buffer *
         separate(text);
         tl_buffer_add_text(text, "incomplete");
     }
-    return TL_RED;
+    bool only_unusual = text->size == 0;
+    if (tl_run_is_unusual(run)) {
+        separate(text);
+        tl_buffer_printf(text, "unusual: %s", run[TL_RUN_FIRST_FINDING].text.data);
+    }
+    if (!run[TL_RUN_MARK].null && run[TL_RUN_TROUBLE].null)
+        return TL_DIM;
+    return only_unusual ? TL_YELLOW : TL_RED;
 }
 
 static tl_colour show_pinned(const tl_value *run, size_t field, tl_buffer *text)
@@ -48,7 +63,7 @@ tl_grid tl_layout_runs(void)
         {"STARTED", TL_RUN_START, tl_show_date_time},
         {"TOOK", TL_RUN_DURATION, tl_show_duration, .right = true},
         {"PINNED", TL_RUN_PINNED, show_pinned},
-        {"TROUBLE", TL_RUN_EXIT_CODE, show_run_trouble},
+        {"TROUBLE", TL_RUN_EXIT_CODE, show_run_trouble, .most = 80},
     };
     return TL_GRID(columns);
 }

@@ -2,6 +2,10 @@
 
 void tl_json_value(tl_type type, int scale, const tl_value *value, tl_buffer *out)
 {
+    if (!value->null && type == TL_TEXT && scale == TL_JSON) {
+        tl_buffer_add(out, value->text.data, value->text.size);
+        return;
+    }
     if (value->null || type != TL_TEXT || scale != TL_LIST) {
         tl_json_scalar(type, scale, value, out);
         return;

@@ -5,6 +5,9 @@
 #include "collector/rows/table.h"
 #include "proto/value/json_writer.h"
 
+/* The scale of a text field of an answer whose values are JSON that Tapline wrote itself. */
+enum { TL_JSON = TL_LIST - 1 };
+
 /* As tl_json_scalar, but a list is an array. */
 void tl_json_value(tl_type type, int scale, const tl_value *value, tl_buffer *out);
 

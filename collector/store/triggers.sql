@@ -58,3 +58,33 @@ BEGIN
     WHERE last_missed IS NOT old.run
         AND forwarder IN (SELECT forwarder FROM unsent WHERE run = old.run AND tap = old.id);
 END;
+
+-- What follows a run is queued in `pending_steps`. A figure that arrives late has it judged again.
+
+CREATE TRIGGER runs_end_steps AFTER UPDATE OF status ON runs
+WHEN new.status > 2 AND new.status <> old.status
+BEGIN
+    INSERT INTO pending_steps (run, step) VALUES (new.id, 'verdict');
+    INSERT INTO pending_steps (run, step)
+    SELECT run, 'dumps' FROM owed_dumps WHERE run = new.id LIMIT 1;
+END;
+
+CREATE TRIGGER taps_come_late AFTER UPDATE OF run, file ON taps
+BEGIN
+    INSERT INTO pending_steps (run, step) SELECT run, 'dumps' FROM owed_dumps WHERE id = new.id;
+END;
+
+CREATE TRIGGER counts_come_late AFTER INSERT ON changes WHEN new.kind = 'amended'
+BEGIN
+    INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
+END;
+
+CREATE TRIGGER variables_come_late AFTER INSERT ON task_values WHEN new.kind = 1
+BEGIN
+    INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
+END;
+
+CREATE TRIGGER variables_change_late AFTER UPDATE OF value ON task_values WHEN new.kind = 1
+BEGIN
+    INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
+END;

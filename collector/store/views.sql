@@ -298,6 +298,44 @@ SELECT id AS data_tap_id, run AS execution_id, iif(by_guid, NULL, task) AS packa
 FROM (SELECT *, trim(task, '{}') LIKE '________-____-____-____-____________' AS by_guid FROM taps)
 WHERE EXISTS (SELECT 1 FROM runs WHERE runs.id = run);
 
+-- ---- Verdicts, which SSIS does not have ----
+
+-- `trouble` is the one definition of a run in trouble: it has the gravest reason, or NULL. Whoever
+-- marks a run good has looked at it, and has the last word.
+CREATE VIEW execution_verdicts AS
+SELECT r.id AS execution_id, r.package AS package_name, r.status,
+    iif(r.status = 7 AND EXISTS
+        (SELECT 1 FROM pending_steps WHERE run = r.id AND step = 'verdict'), 'pending', r.verdict)
+        AS verdict,
+    r.baseline_runs, r.mark,
+    CASE WHEN r.status = 4 THEN 'failed'
+         WHEN r.status = 6 THEN 'crashed'
+         WHEN r.mark = 'good' THEN NULL
+         WHEN r.failed_tasks > 0 THEN 'failed task'
+         WHEN EXISTS (SELECT 1 FROM events WHERE run = r.id AND type = 120
+                      AND type BETWEEN 110 AND 130) THEN 'error'
+         WHEN r.verdict = 'unusual' THEN 'unusual'
+         WHEN r.mark = 'bad' THEN 'marked bad' END AS trouble
+FROM runs r;
+
+CREATE VIEW execution_findings AS
+SELECT f.run AS execution_id, r.package AS package_name, f.position, f.kind,
+    f.task AS package_path, f.path AS dataflow_path_id_string, f.column_name, f.message, f.figure,
+    f.value, f.usual_low, f.usual_high
+FROM findings f JOIN runs r ON r.id = f.run;
+
+-- ---- What is owed after a run ends ----
+
+CREATE VIEW owed_dumps AS
+SELECT id, run, file FROM taps
+WHERE file IS NOT NULL AND dump_file IS NULL AND dump_error IS NULL
+    AND (SELECT status > 2 FROM runs WHERE runs.id = run);
+
+-- The runs that this store judges: not those that were imported, or had ended before format 2.
+CREATE VIEW judged_runs AS
+SELECT id FROM runs r WHERE status > 2 AND id NOT IN imported_runs AND (verdict NOT NULL
+    OR EXISTS (SELECT 1 FROM pending_steps WHERE run = r.id AND step = 'verdict'));
+
 -- ---- What forwarders have yet to send ----
 
 -- With `tap`, what is unsent is that tap's rows.

@@ -38,6 +38,8 @@ static void *keep_asking(void *argument)
         pthread_mutex_unlock(&self->lock);
 
         bool answered = tl_client_catch_up(self->client, NULL) == 0;
+        if (answered && tl_client_await_verdicts(self->client, self->store, NULL) > 0)
+            (void)tl_client_catch_up(self->client, NULL); /* for example rows */
         int64_t version = tl_store_version(self->store);
         (void)tl_store_check(self->store, NULL);
 

@@ -14,6 +14,7 @@ tl_run_filter tl_run_filter_read(tl_params *params)
 {
     tl_run_filter filter = {
         .status = tl_param_choice(params, "status", tl_status_words, TL_COUNT(tl_status_words)),
+        .trouble = tl_param_flag(params, "trouble"),
         .since = tl_param_time(params, "since"),
         .text = tl_param_text(params, "q"),
         .before = tl_param_id(params, "before"),

@@ -3,6 +3,8 @@
 #include <sys/utsname.h>
 
 #include "collector/answers/log/events.h"
+#include "collector/answers/runs/findings.h"
+#include "collector/rows/table_json.h"
 #include "proto/base/clock.h"
 
 static const tl_field fields[TL_RUN_FIELDS] = {
@@ -27,6 +29,12 @@ static const tl_field fields[TL_RUN_FIELDS] = {
     {"process_id", TL_INT},
     {"out_of_contact_since", TL_TIMESTAMPTZ, TL_MICROSECONDS},
     {"pinned", TL_BOOL},
+    {"trouble", TL_TEXT},
+    {"verdict", TL_TEXT},
+    {"baseline_runs", TL_INT},
+    {"mark", TL_TEXT},
+    {"first_finding", TL_TEXT},
+    {"unusual", TL_TEXT, TL_JSON},
 };
 const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
 
@@ -39,7 +47,10 @@ const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
     " r.lost_records, r.damaged_records, r.loss_reason, CASE r.logging WHEN 1 THEN 'none'"         \
     "  WHEN 2 THEN 'performance' WHEN 3 THEN 'verbose' ELSE 'basic' END,"                          \
     " r.host, r.user, r.pid,"                                                                      \
-    " (SELECT silent_since FROM hosts WHERE id = r.origin AND r.status = " TL_SQL_RUNNING "), r.pinned FROM "
+    " (SELECT silent_since FROM hosts WHERE id = r.origin AND r.status = " TL_SQL_RUNNING "),"\
+    " r.pinned, j.trouble, j.verdict, j.baseline_runs, j.mark,"                                    \
+    " (SELECT message FROM findings WHERE run = r.id ORDER BY position), '[]' FROM "
+#define JOIN_VERDICTS " CROSS JOIN execution_verdicts j ON j.execution_id = r.id"
 /* clang-format on */
 
 const char *const tl_status_words[] = {
@@ -69,8 +80,8 @@ static bool few_began_since(tl_store *store, int64_t since)
                          tl_sql_int(TL_PAGE_ROWS));
 }
 
-/* Every filter but `text` has an index that yields its runs in order, so that it need not read all
- * runs to find few. */
+/* Every filter but those for text and trouble has an index that yields its runs in order, so that
+ * it need not read all runs to find few. */
 static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer *sql)
 {
     const char *id = filter->parameter_count ? "v0.run" : "r.id";
@@ -79,13 +90,18 @@ static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer 
         tl_buffer_add_text(sql, "task_values v0 CROSS JOIN runs r ON r.id = v0.run");
     else
         tl_buffer_add_text(sql, "runs r");
+    tl_buffer_add_text(sql, JOIN_VERDICTS);
     for (size_t i = 1; i < filter->parameter_count; i++)
         tl_buffer_printf(sql, " CROSS JOIN task_values v%zu ON v%zu.run = r.id", i, i);
 
     tl_buffer_printf(sql, " WHERE %s < ?%d", id, BEFORE);
     if (filter->package)
         tl_buffer_printf(sql, " AND r.package = ?%d", PACKAGE);
-    if (filter->status)
+    if (filter->trouble)
+        tl_buffer_add_text(sql, " AND j.trouble NOT NULL");
+    if (filter->status == TAPLINE__STATUS__FAILED)
+        tl_buffer_add_text(sql, " AND j.trouble IN ('failed', 'failed task', 'error')");
+    else if (filter->status)
         tl_buffer_printf(sql, " AND r.status = ?%d", STATUS);
     if (filter->since && few_began_since(store, filter->since))
         tl_buffer_printf(sql, " AND r.id IN (SELECT id " BEGAN_SINCE "%d)", SINCE);
@@ -126,6 +142,26 @@ static void add_values(const tl_run_filter *filter, tl_span folded, tl_buffer *v
     tl_buffer_add(values, &(tl_sql_value){0}, sizeof(tl_sql_value));
 }
 
+/* Fills in TL_RUN_UNUSUAL, from the row `first` on. */
+static void add_findings(tl_store *store, tl_table *runs, size_t first)
+{
+    tl_buffer json = {0};
+    for (size_t i = first; i < runs->rows; i++, tl_buffer_clear(&json)) {
+        tl_value *run = tl_table_row(runs, i);
+        if (!tl_run_is_unusual(run))
+            continue;
+        tl_table findings = {&tl_finding_schema};
+        tl_findings_read(store, run[TL_RUN_ID].integer, &findings);
+        tl_json_table(NULL, &findings, &json);
+        const char *text = tl_arena_copy(&runs->text, json.data, json.size);
+        if (text)
+            run[TL_RUN_UNUSUAL].text = (tl_span){text, json.size};
+        runs->cells.failed |= !text || json.failed || findings.cells.failed;
+        tl_table_free(&findings);
+    }
+    tl_buffer_free(&json);
+}
+
 static int list_pages(tl_store *store, const char *sql, tl_sql_value *values, int64_t left,
                       tl_sink *sink, bool *more, tl_error *error)
 {
@@ -134,6 +170,7 @@ static int list_pages(tl_store *store, const char *sql, tl_sql_value *values, in
     for (bool full = true; full && !*more && result == 0; tl_table_clear(&page)) {
         values[LIMIT - 1] = tl_sql_int(left < TL_PAGE_ROWS ? left + 1 : TL_PAGE_ROWS);
         tl_table_read_page(&page, store, tl_store_select_with(store, sql, values));
+        add_findings(store, &page, 0);
         full = tl_table_is_full(&page);
         *more = tl_table_cut(&page, left);
         left -= (int64_t)page.rows;
@@ -171,8 +208,9 @@ int tl_run_read(tl_store *store, int64_t run, tl_table *table, tl_error *error)
 {
     size_t earlier = table->rows;
     tl_table_read(table, store,
-                  tl_store_select(store, SELECT_RUNS "runs r WHERE r.id = ?3", TL_SQL_HERE_AND_NOW,
-                                  tl_sql_int(run)));
+                  tl_store_select(store, SELECT_RUNS "runs r" JOIN_VERDICTS " WHERE r.id = ?3",
+                                  TL_SQL_HERE_AND_NOW, tl_sql_int(run)));
+    add_findings(store, table, earlier);
     int result = tl_table_check(table, store, error);
     if (result == 0 && table->rows == earlier)
         return tl_fail(error, -ENOENT, "run %lld is no longer in %s", (long long)run,

@@ -27,6 +27,12 @@ enum {
     TL_RUN_PID,
     TL_RUN_SILENT_SINCE, /* of a live run whose host is out of contact */
     TL_RUN_PINNED,
+    TL_RUN_TROUBLE, /* these four are as the view `execution_verdicts` has them */
+    TL_RUN_VERDICT,
+    TL_RUN_BASELINE_RUNS,
+    TL_RUN_MARK,
+    TL_RUN_FIRST_FINDING, /* its message */
+    TL_RUN_UNUSUAL,       /* all the findings, as JSON */
     TL_RUN_FIELDS
 };
 extern const tl_schema tl_run_schema;
@@ -47,6 +53,9 @@ extern const char *const tl_status_words[TAPLINE__STATUS__SUCCEEDED + 1];
     " r.seen_clock) - " table ".start_clock, " table ".duration)) / 1000000"
 #define TL_SQL_HERE_AND_NOW tl_sql_text(tl_host_name()), tl_sql_int(tl_clock())
 
+/* Why the run with this id is in trouble, or NULL. store/views.sql has the definition. */
+#define TL_SQL_TROUBLE(run) " (SELECT trouble FROM execution_verdicts WHERE execution_id = " run ")"
+
 /* The most rows that any one path of a run has carried. */
 #define TL_SQL_BUSIEST_PATH(run)                                                                   \
     " (SELECT sum(p.rows) FROM paths p JOIN tasks t ON t.id = p.task WHERE p.run = " run           \
@@ -61,8 +70,9 @@ typedef struct {
 
 /* All zeros, but for `limit`, is every run. */
 typedef struct {
-    const char *package; /* from tl_lookup_package */
-    Tapline__Status status;
+    const char *package;    /* from tl_lookup_package */
+    Tapline__Status status; /* FAILED also finds a run that succeeded though a part of it failed */
+    bool trouble;
     int64_t since; /* a time; 0 for any */
     const tl_run_parameter *parameters;
     size_t parameter_count;
@@ -86,6 +96,11 @@ static inline bool tl_run_is(const tl_value *run, Tapline__Status status)
 static inline bool tl_run_has_ended(const tl_value *run)
 {
     return !tl_run_is(run, TAPLINE__STATUS__CREATED) && !tl_run_is(run, TAPLINE__STATUS__RUNNING);
+}
+
+static inline bool tl_run_is_unusual(const tl_value *run)
+{
+    return !run[TL_RUN_FIRST_FINDING].null;
 }
 
 /* Adds a line on the records that a run has lost, if it has lost any. */

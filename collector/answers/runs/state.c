@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "collector/answers/runs/runs.h"
+
 tl_run_state tl_run_state_of(tl_store *store, int64_t run)
 {
     tl_run_state state = {0};
@@ -28,6 +30,11 @@ bool tl_any_run_is_running(tl_store *store)
     return tl_store_int(store, "SELECT 1 FROM runs WHERE status = " TL_SQL_RUNNING " LIMIT 1");
 }
 
+bool tl_run_is_in_trouble(tl_store *store, int64_t run)
+{
+    return tl_store_int(store, "SELECT" TL_SQL_TROUBLE("?") " NOT NULL", tl_sql_int(run));
+}
+
 int64_t tl_tap_run(tl_store *store, int64_t tap, bool of_viewer)
 {
     return tl_store_int(store, "SELECT run FROM taps WHERE id = ? AND (viewer OR NOT ?)",
@@ -39,6 +46,19 @@ int64_t tl_tap_with_key(tl_store *store, const tl_uuid *run, uint64_t key)
     return tl_store_int(
         store, "SELECT t.id FROM taps t JOIN runs r ON r.id = t.run WHERE r.uuid = ? AND t.key = ?",
         tl_sql_text(run->text), tl_sql_int(key));
+}
+
+int64_t tl_tap_owing_a_dump(tl_store *store, int64_t run, tl_buffer *file)
+{
+    sqlite3_stmt *row =
+        tl_store_select(store, "SELECT id, file FROM owed_dumps WHERE run = ? ORDER BY id LIMIT 1",
+                        tl_sql_int(run));
+    int64_t tap = tl_store_step(store, row) ? sqlite3_column_int64(row, 0) : 0;
+    tl_buffer_clear(file);
+    if (tap)
+        tl_buffer_add_text(file, tl_sql_column_text(row, 1));
+    tl_store_finish(store, row);
+    return tap;
 }
 
 bool tl_tap_is_named(tl_store *store, int64_t run, const char *task, const char *path)

@@ -22,9 +22,14 @@ tl_run_state tl_run_state_of(tl_store *store, int64_t run);
 bool tl_run_is_live(tl_store *store, int64_t run);
 bool tl_any_run_is_running(tl_store *store);
 
+bool tl_run_is_in_trouble(tl_store *store, int64_t run);
+
 /* Returns the run of a tap. With `of_viewer`, only a viewer's tap counts. */
 int64_t tl_tap_run(tl_store *store, int64_t tap, bool of_viewer);
 int64_t tl_tap_with_key(tl_store *store, const tl_uuid *run, uint64_t key);
+
+/* Returns one of a run's taps whose file has yet to be written, and puts its name in `file`. */
+int64_t tl_tap_owing_a_dump(tl_store *store, int64_t run, tl_buffer *file);
 
 /* Whether a run has a tap that names its path and task in exactly these words. */
 bool tl_tap_is_named(tl_store *store, int64_t run, const char *task, const char *path);

@@ -1,9 +1,9 @@
 /* taps.c - the calls that add and remove the taps of a created run. */
 #include <inttypes.h>
 
+#include "collector/app/after/dump.h"
 #include "collector/app/catalog/call.h"
 #include "collector/app/known_paths.h"
-#include "collector/ingest/dumper.h"
 
 /* SSIS takes any path, so a script must not fail on one. But its author should hear of it. */
 static void warn_if_unknown(const tl_catalog_run *run, const tl_data_tap *tap)
@@ -27,7 +27,7 @@ static int add_tap(tl_catalog_run *run, const tl_data_tap *wanted, int64_t *id, 
         return tl_refuse_call(
             refusal, wanted->by_guid ? TL_CAUSE_GUID_TAPPED_ALREADY : TL_CAUSE_TAPPED_ALREADY,
             "run %" PRId64 " already has a tap on %s of %s", run->id, wanted->path, wanted->task);
-    if (tl_dumper_check_name(wanted->file, &refusal->error) < 0)
+    if (tl_dump_check_name(wanted->file, &refusal->error) < 0)
         return tl_blame(refusal, TL_CAUSE_BAD_ARGUMENT, -EINVAL);
     warn_if_unknown(run, wanted);
 

@@ -15,7 +15,12 @@ typedef struct {
 } request;
 
 static const struct argp_option options[] = {
-    {"status", 0, "STATUS", 0, "created, running, succeeded, failed, canceled or crashed"},
+    {"status", 0, "STATUS", 0,
+     "created, running, succeeded, failed, canceled or crashed. `failed` includes a run that "
+     "succeeded with a failed task or stage, or an error event"},
+    {"trouble", 0, NULL, 0,
+     "Only runs that failed, crashed, had a failed task or stage or an error event, were unusual, "
+     "or are marked bad"},
     {"param", 'p', "NAME=VALUE", 0, "Only runs that had this parameter; can be repeated"},
     {"since", 0, "TIME", 0, "Only runs that began since then: 2h, yesterday, 2026-03-31"},
     {"before", 0, "ID", 0, "Only runs older than this one, to page through them"},
@@ -27,7 +32,7 @@ static const struct argp_option options[] = {
 
 static const struct argp argp = {options, NULL, "[PACKAGE]",
                                  "List runs, newest first.\v"
-                                 "Example:\n  tapline ls nightly --status failed --since 7d",
+                                 "Example:\n  tapline ls nightly --trouble --since 7d",
                                  tl_format_children};
 
 static int list_runs(request *self, tl_reading *reading, tl_error *error)
@@ -60,9 +65,10 @@ static int ask_fleet(request *self)
     tl_error error;
     tl_fleet_answer answer = {0};
     self->filter.package = self->package;
-    int result = self->filter.before || self->filter.parameter_count
-                     ? tl_fail(&error, -EINVAL, "--param and --before do not go with --fleet")
-                     : tl_fleet_runs(self->fleet, &self->filter, &answer, &error);
+    int result =
+        self->filter.before || self->filter.parameter_count || self->filter.trouble
+            ? tl_fail(&error, -EINVAL, "--param, --before and --trouble do not go with --fleet")
+            : tl_fleet_runs(self->fleet, &self->filter, &answer, &error);
     return tl_fleet_show(&answer, &self->style, self->limited, result, &error);
 }
 

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "collector/app/after/dump.h"
 #include "collector/app/launch.h"
 #include "collector/app/tap_target.h"
 #include "collector/cli/options/taps.h"
-#include "collector/ingest/dumper.h"
 #include "collector/rows/lookup.h"
 #include "proto/base/id.h"
 #include "proto/wire/wire.h"
@@ -75,7 +75,7 @@ static void read_request(tl_params *params, request *self)
     self->options = tl_option_tap(params);
     self->next = tl_param_flag(params, "next");
     char *file = tl_param_text(params, "file");
-    tl_refuse_if(params, file && tl_dumper_check_name(file, &error) < 0, "--file: %s", error.text);
+    tl_refuse_if(params, file && tl_dump_check_name(file, &error) < 0, "--file: %s", error.text);
     self->target = tl_option_word(params, 0, TL_NAME_A_PATH);
     tap->path = tl_option_word(params, 1, TL_NAME_A_PATH) ?: "";
     tap->file = file ?: "";

@@ -5,3 +5,39 @@ ALTER TABLE captures ADD COLUMN over_cap INTEGER NOT NULL DEFAULT 0 CHECK (over_
 
 -- Whether a secret was replaced in some cells of the column. Format 1 did not record that.
 ALTER TABLE fields ADD COLUMN redacted INTEGER NOT NULL DEFAULT 0;
+
+-- The verdict on a run that succeeded, how many earlier runs it rests on, and what a user said.
+ALTER TABLE runs ADD COLUMN verdict TEXT CHECK (verdict IN ('usual', 'unusual', 'too few runs'));
+ALTER TABLE runs ADD COLUMN baseline_runs INTEGER CHECK (baseline_runs >= 0);
+ALTER TABLE runs ADD COLUMN mark TEXT CHECK (mark IN ('good', 'bad'));
+
+CREATE INDEX events_of_errors ON events (run) WHERE type = 120;
+
+-- What made a run unusual. answers/verdict/finding.h describes the columns.
+CREATE TABLE findings (
+    run INTEGER NOT NULL REFERENCES runs,
+    position INTEGER NOT NULL,  -- from 1, the earliest cause first
+    kind TEXT NOT NULL,
+    task TEXT,
+    path TEXT,
+    column_name TEXT,
+    message TEXT NOT NULL,
+    now TEXT,
+    usual TEXT,
+    figure TEXT,
+    value REAL,
+    usual_low REAL,
+    usual_high REAL,
+    PRIMARY KEY (run, position)
+) WITHOUT ROWID;
+
+-- The queue of pending_steps.h. Runs that ended in format 1 are not judged, but get their dumps.
+CREATE TABLE pending_steps (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs,
+    step TEXT NOT NULL
+);
+CREATE INDEX pending_steps_of_run ON pending_steps (run, step);
+INSERT INTO pending_steps (run, step)
+SELECT DISTINCT t.run, 'dumps' FROM taps t JOIN runs r ON r.id = t.run
+WHERE t.file IS NOT NULL AND t.dump_file IS NULL AND t.dump_error IS NULL AND r.status > 2;

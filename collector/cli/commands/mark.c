@@ -1,0 +1,44 @@
+#include "collector/app/reading.h"
+#include "collector/cli/options.h"
+#include "proto/base/names.h"
+#include "proto/wire/wire.h"
+
+static const struct argp argp = {
+    NULL, NULL, "RUN good|bad|none",
+    "Say whether a run was right. A good run teaches what is usual, and is no longer in trouble. "
+    "A bad run teaches nothing, and is in trouble. `none` takes a mark back.\v"
+    "Example:\n  tapline mark last good"};
+
+static const struct {
+    const char *word, *effect;
+} marks[] = {
+    [TAPLINE__MARK__KIND__NONE] = {"none", "is no longer marked"},
+    [TAPLINE__MARK__KIND__GOOD] = {"good", "is marked good, and is not in trouble"},
+    [TAPLINE__MARK__KIND__BAD] = {"bad", "is marked bad, and no later run is compared with it"},
+};
+
+static int command_main(tl_params *params)
+{
+    const char *run = tl_option_word(params, 0, TL_NAME_A_RUN);
+    const char *word = tl_option_word(params, 1, "say whether the run was good or bad") ?: "";
+    Tapline__Mark mark = TAPLINE__MARK__INIT;
+    while (mark.kind < TL_COUNT(marks) && !tl_name_equal(word, marks[mark.kind].word))
+        mark.kind++;
+    tl_refuse_if(params, mark.kind == TL_COUNT(marks),
+                 "a run is marked good, bad or none, not '%s'", word);
+    tl_options_end(params);
+
+    tl_error error;
+    tl_reading reading;
+    int result = tl_reading_open(&reading, run, &error);
+    mark.run = reading.run;
+    if (result == 0)
+        result = tl_reading_ask(&reading, &TL_REQUEST(MARK, mark, &mark), NULL, &error);
+    if (result == 0)
+        tl_say("run %lld %s", (long long)mark.run, marks[mark.kind].effect);
+    tl_reading_close(&reading);
+    return tl_exit_status(result, &error);
+}
+
+const tl_command tl_command_mark = {"mark", "Say whether a run was good or bad", TL_GROUP_OPERATING,
+                                    &argp, command_main};
