@@ -60,15 +60,16 @@ static void await_outcome(tl_reading *self)
         return;
     bool host_answers = catch_up_with_host(self);
     tl_error error;
-    if (tl_client_await_verdicts(self->client, self->store, &error) < 0)
+    int waited = tl_client_await_verdicts(self->client, self->store, &error);
+    if (waited < 0)
         tl_say("%s; the newest runs may lack their verdicts", error.text);
 
-    /* Example rows leave the spool only once the verdict has called for them. */
-    if (!host_answers || !self->run || !tl_run_is_in_trouble(self->store, self->run))
-        return;
-    if (has_entry(&self->home, "runs", "*") > 0)
+    /* Example rows wait in the spool until the verdict has them stored or thrown away. */
+    bool wanted = self->run && tl_run_is_in_trouble(self->store, self->run);
+    if ((waited > 0 || wanted) && has_entry(&self->home, "runs", "*") > 0)
         (void)tl_client_catch_up(self->client, NULL);
-    (void)catch_up_with_host(self);
+    if (wanted && host_answers)
+        (void)catch_up_with_host(self);
 }
 
 static void catch_up_with_spool(tl_reading *self)

@@ -131,6 +131,7 @@ def test_report_has_every_section_in_every_format(tapline):
     ]:
         assert part in text
     lines = tapline.csv("report", "last", "--format", "csv")
+    assert report.pop("unusual") == []  # a field of the run, which CSV has among the notes
     sections = {key for key, value in report.items() if isinstance(value, list)}
     assert {line[0] for line in lines[1:]} == sections | {"run"}
     assert "1 failed task" in tapline("ls").stdout

@@ -1,7 +1,7 @@
 #include "collector/answers/diff/baseline.h"
 
 #include "collector/answers/contrast.h"
-#include "proto/tapline.pb-c.h"
+#include "collector/answers/runs/runs.h"
 
 static const tl_field fields[TL_PARAMETER_FIELDS] = {
     {"package_path", TL_TEXT},   {"name", TL_TEXT},  {"change", TL_TEXT},
@@ -12,11 +12,12 @@ const tl_schema tl_parameter_change_schema = {fields, TL_PARAMETER_FIELDS};
 
 int64_t tl_baseline_of(tl_store *store, int64_t run)
 {
-    return tl_store_int(store,
-                        "SELECT id FROM runs INDEXED BY runs_by_package_and_status"
-                        " WHERE package = (SELECT package FROM runs WHERE id = ?1) AND status = ?2"
-                        " AND id < ?1 AND failed_tasks = 0 ORDER BY id DESC LIMIT 1",
-                        tl_sql_int(run), tl_sql_int(TAPLINE__STATUS__SUCCEEDED));
+    return tl_store_int(
+        store,
+        "SELECT id FROM runs INDEXED BY runs_by_package_and_status"
+        " WHERE package = (SELECT package FROM runs WHERE id = ?1) AND status = ?2"
+        " AND id < ?1 AND" TL_SQL_TROUBLE("runs.id") " IS NULL ORDER BY id DESC LIMIT 1",
+        tl_sql_int(run), tl_sql_int(TAPLINE__STATUS__SUCCEEDED));
 }
 
 /* A task that ran several times counts with the value that it had last. */
@@ -79,7 +80,7 @@ int tl_baseline_choose(tl_store *store, int64_t run, int64_t *other, tl_error *e
         return 0;
     return tl_store_check(store, error)
                ?: tl_fail(error, -ENOENT,
-                          "no earlier run of the package succeeded with no failed stage; "
+                          "no earlier run of the package succeeded without trouble; "
                           "name one to compare with: `tapline diff %lld OTHER`",
                           (long long)run);
 }

@@ -4,7 +4,7 @@
 
 #include "collector/rows/table.h"
 
-/* The last run before this one, of the same package, that succeeded with no failed task or stage.
+/* The last run before this one, of the same package, that succeeded and is not in trouble.
  * 0 if there is none. */
 int64_t tl_baseline_of(tl_store *store, int64_t run);
 
