@@ -168,8 +168,8 @@ def test_pandas(tapline, newest):
             assert len(list(tapline.tap("chunks", chunks))) == 2
     """, tap=True)
     assert python.columns("frame") == {
-        "key": ["a", "b"], "small": [-1, 2], "single": [0.1, "NaN"], "flag": [True, False],
-        "maybe": [str(2**53 + 1), None], "object": ["NaN", None], "kind": [7, None],
+        "key": ["a", "b"], "small": [-1, 2], "single": [0.1, None], "flag": [True, False],
+        "maybe": [str(2**53 + 1), None], "object": [None, None], "kind": [7, None],
         "at": ["2026-01-01T00:00:00.000000001", None],
         "zoned": ["2026-07-01T00:00:00.000000001+02:00", None], "took": ["0.000000001", None],
     }

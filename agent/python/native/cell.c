@@ -1,6 +1,8 @@
 /* cell.c - Python values as typed cells. What no type holds exactly stays text. */
 #include "agent/python/native/native.h"
 
+#include "agent/lib/api/task.h"
+#include "proto/value/json_text.h"
 #include "proto/value/value_text.h"
 
 static bool copy(tl_span *text, tl_arena *arena)
@@ -86,6 +88,44 @@ bool tl_py_cell_read(tl_py_cell *self, PyObject *value, PyObject *describe, tl_a
     bool read = description && read_description(self, description, arena);
     Py_XDECREF(description);
     return read;
+}
+
+PyObject *tl_py_cell_text(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *description, *text = NULL;
+    int as_json;
+    tl_py_cell cell;
+    tl_arena arena = {0};
+    tl_buffer out = {0};
+    if (PyArg_ParseTuple(arguments, "Op", &description, &as_json) &&
+        read_description(&cell, description, &arena)) {
+        (as_json ? tl_json_scalar : tl_value_print)(cell.type, cell.scale, &cell.value, &out);
+        text = out.failed ? PyErr_NoMemory()
+                          : PyUnicode_DecodeUTF8(out.data, (Py_ssize_t)out.size, "surrogateescape");
+    }
+    tl_buffer_free(&out);
+    tl_arena_free(&arena);
+    return text;
+}
+
+int tl_py_cells_from_arrow(tl_py_cell *cells, size_t count, const tl_arrow_node *node,
+                           const uint8_t *validity, tapline_task *task, tl_arena *arena)
+{
+    TL_HOLD_LOCK(task->recorder);
+    tl_arrow_scratch scratch = {&task->recorder->secrets};
+    int result = 0;
+    for (size_t row = 0; row < count && result == 0; row++) {
+        tl_value value = validity && !tl_bit(validity, row) ? (tl_value){.null = true}
+                                                            : tl_arrow_cell(node, row, &scratch);
+        if (!value.null && tl_type_is_variable(node->type) &&
+            !(value.text.data = tl_arena_copy(arena, value.text.data, value.text.size)))
+            result = -ENOMEM;
+        cells[row] = (tl_py_cell){value, node->type, node->scale};
+    }
+    tl_buffer_free(&scratch.text);
+    tl_buffer_free(&scratch.json);
+    tl_buffer_free(&scratch.hidden);
+    return result;
 }
 
 bool tl_py_cells_unify(tl_py_cell *cells, size_t count, tapline_field *field, tl_arena *arena)

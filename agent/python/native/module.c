@@ -69,6 +69,7 @@ static PyMethodDef functions[] = {
     {"run", run, METH_VARARGS},
     {"join", join, METH_NOARGS},
     {"nothing", nothing, METH_NOARGS},
+    {"text", tl_py_cell_text, METH_VARARGS},
     {0},
 };
 

@@ -7,6 +7,7 @@
 #include <Python.h>
 
 #include "agent/include/tapline.h"
+#include "agent/lib/arrow/node.h"
 #include "proto/base/arena.h"
 #include "proto/rows/batch.h"
 
@@ -50,6 +51,14 @@ typedef struct {
 /* `describe` is called for all but None, bool, small int, float, str and bytes. It gives one of
  * those, or a type, a scale and the value's text. */
 bool tl_py_cell_read(tl_py_cell *self, PyObject *value, PyObject *describe, tl_arena *arena);
+
+/* (what `describe` gave, as_json): the cell's text, or its JSON. */
+PyObject *tl_py_cell_text(PyObject *module, PyObject *arguments);
+
+/* Reads an Arrow array of `count` values, where `validity` may make more of them NULL. It lies
+ * between an enter and a leave, so it sets no exception: it returns 0 or -ENOMEM. */
+int tl_py_cells_from_arrow(tl_py_cell *cells, size_t count, const tl_arrow_node *node,
+                           const uint8_t *validity, tapline_task *task, tl_arena *arena);
 
 /* Gives a column's cells one type, which is text if they differ, and puts it in `field`. If all
  * are NULL the field keeps the type that it has. */

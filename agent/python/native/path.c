@@ -252,10 +252,40 @@ static bool read_packed(table *self, size_t column, PyObject *packed)
     return true;
 }
 
+/* (schema, array, validity or None), of which the first two are Arrow's capsules. */
+static bool read_arrow(table *self, const path *owner, size_t column, PyObject *packed)
+{
+    PyObject *capsules[2];
+    const uint8_t *validity;
+    Py_ssize_t validity_size;
+    if (!PyArg_ParseTuple(packed, "OOz#", &capsules[0], &capsules[1], &validity, &validity_size))
+        return false;
+    struct ArrowSchema *schema = PyCapsule_GetPointer(capsules[0], "arrow_schema");
+    struct ArrowArray *array = schema ? PyCapsule_GetPointer(capsules[1], "arrow_array") : NULL;
+    if (!array || !table_add_cells(self, column))
+        return false;
+    if (validity && (size_t)validity_size != tl_bitmap_size(self->rows))
+        return PyErr_Format(PyExc_ValueError, "a column's validity has the wrong size");
+    tl_arrow_node node;
+    if (tl_arrow_node_read(&node, schema, array, &self->arena) < 0)
+        return PyErr_NoMemory();
+    self->fields[column].type = (tapline_type)node.type;
+    self->fields[column].scale = node.scale;
+
+    PyThreadState *thread = tl_py_enter();
+    tapline_task *task = tl_py_task_handle(owner->task);
+    int result = task ? tl_py_cells_from_arrow(self->cells[column], self->rows, &node, validity,
+                                               task, &self->arena)
+                      : 0;
+    tl_py_leave(thread);
+    return result == 0 || PyErr_NoMemory();
+}
+
 static bool read_column(table *self, const path *owner, size_t column, PyObject *values)
 {
     if (PyTuple_Check(values))
-        return read_packed(self, column, values);
+        return PyTuple_Size(values) == 3 ? read_arrow(self, owner, column, values)
+                                         : read_packed(self, column, values);
     bool read = table_add_cells(self, column);
     for (size_t row = 0; read && row < self->rows; row++)
         read = table_set(self, owner, column, row, PySequence_GetItem(values, (Py_ssize_t)row));

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _native
-from ._values import is_a, members_of, text_of
+from ._values import describe, is_a, members_of, text_of
 
 Names = tuple[str, ...]
 PIECE_ROWS = 2048  # converted at a time, so that a tap does not double the job's memory
@@ -32,6 +32,11 @@ class Path:
 
     def fail(self, fault: Exception) -> None:
         self.complain(f"reading them raised {type(fault).__name__}.")  # its text may quote a cell
+
+    def text_of(self, cell: object) -> str | None:
+        """The text that a cell has in a column of mixed types."""
+        described = describe(self._task.hides, cell)
+        return None if described is None else _native.text(described, False)
 
     def wanted(self, rows: int, names: Sequence[object] = ()) -> range:
         """Counts the first of so many rows, which nobody wants, and gives the rest."""

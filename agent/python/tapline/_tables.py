@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _native
 from ._path import PIECE_ROWS, Names, Path
-from ._values import is_a, text_of
+from ._values import TIME_SCALES, is_a, text_of
 
 Adder = Callable[[Path, Any, Names], None]
 
@@ -16,22 +16,36 @@ _NUMBERS = {
     **dict.fromkeys("ef", (_native.FLOAT, "f4")),
     "d": (_native.DOUBLE, "f8"),
 }
-_TIME_SCALES = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 
 
-def _pack(values: Any) -> object:
+def _validity(missing: Any) -> bytes | None:
+    if missing is None or not missing.any():
+        return None
+    return bytes(sys.modules["numpy"].packbits(~missing, bitorder="little"))
+
+
+def _cells(values: Any, missing: Any) -> list[object]:
+    if missing is None or not missing.any():
+        return list(values)
+    return [None if gone else value for value, gone in zip(values, missing.tolist())]
+
+
+def _pack(values: Any, missing: Any = None) -> object:
     """A NumPy array as a column: its bytes where we have its type, and otherwise a list."""
     numpy = sys.modules["numpy"]
-    if values.ndim > 1 or is_a(values, "numpy.ma", "MaskedArray"):
-        return values.tolist()
+    if values.ndim > 1 or values.dtype.names:
+        return list(values)
+    if is_a(values, "numpy.ma", "MaskedArray"):
+        values, missing = values.data, numpy.ma.getmaskarray(values)
     if number := _NUMBERS.get(values.dtype.char):
-        return number[0], 0, values.astype(number[1], copy=False).tobytes(), None
+        return number[0], 0, values.astype(number[1], copy=False).tobytes(), _validity(missing)
     if values.dtype.kind == "M":
-        scale = _TIME_SCALES.get(numpy.datetime_data(values.dtype)[0])
-        if scale is not None:
-            validity = numpy.packbits(~numpy.isnat(values), bitorder="little")
-            return _native.TIMESTAMP, scale, values.astype("i8").tobytes(), validity.tobytes()
-    return values.tolist()
+        unit, step = numpy.datetime_data(values.dtype)
+        if step == 1 and (scale := TIME_SCALES.get(unit, 10)) <= 9:
+            missing = numpy.isnat(values) if missing is None else numpy.isnat(values) | missing
+            return _native.TIMESTAMP, scale, values.astype("i8").tobytes(), _validity(missing)
+    # tolist() is quick, but it makes plain integers of nanoseconds.
+    return _cells(values if values.dtype.kind in "Mm" else values.tolist(), missing)
 
 
 def _add_numpy(path: Path, array: Any, names: Names) -> None:
@@ -49,12 +63,43 @@ def _add_numpy(path: Path, array: Any, names: Names) -> None:
         path.handle.columns(pieces, names, min(PIECE_ROWS, len(array) - first))
 
 
-def _pandas_column(series: Any) -> object:
-    """In NumPy's types NaN is a value. The types of pandas itself say which cells are missing."""
-    if is_a(series.dtype, "numpy", "dtype") and series.dtype.kind != "m":
-        return _pack(series.to_numpy())
-    values = series.array
-    return [None if gone else value for value, gone in zip(values.astype(object), values.isna())]
+def _pandas_column(column: Any, absent: Any = False) -> object:
+    """A series or an index. What pandas calls missing is NULL, and so NaN is too."""
+    numpy, dtype, values = sys.modules["numpy"], column.dtype, column.array
+    if is_a(dtype, "pandas", "CategoricalDtype"):
+        return _decode(dtype.categories, numpy.where(absent, -1, values.codes))
+    missing = numpy.asarray(column.isna()) | absent
+    if is_a(dtype, "pandas", "ArrowDtype"):
+        # Through NumPy, the integers of a list that has a NULL would become floats.
+        return *values.__arrow_array__().combine_chunks().__arrow_c_array__(), _validity(missing)
+    if isinstance(dtype, numpy.dtype):
+        return _pack(column.to_numpy(), missing)
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):  # Int64, Float32, boolean and so on
+        return _pack(values.to_numpy(dtype.numpy_dtype, na_value=dtype.type(0)), missing)
+    if is_a(dtype, "pandas", "SparseDtype"):
+        # The fill value may be NaN among integers, or have more digits than the others.
+        dense = numpy.zeros(len(values), dtype.subtype)
+        if not sys.modules["pandas"].isna(dtype.fill_value):
+            dense[:] = dtype.fill_value
+        dense[values.sp_index.to_int_index().indices] = values.sp_values
+        return _pack(dense, missing)
+    return _cells(values.astype(object), missing)
+
+
+def _decode(labels: Any, codes: Any) -> object:
+    """Categories, or a level of an index. pandas would make floats of them where one is missing."""
+    if not len(labels):
+        return [None] * len(codes)
+    taken, missing = labels.take(codes), codes < 0
+    if hasattr(taken, "levels"):  # tuples
+        return _cells(taken, missing)
+    return _pandas_column(taken, missing)
+
+
+def _index_column(index: Any, level: int) -> object:
+    if hasattr(index, "levels"):
+        return _decode(index.levels[level], index.codes[level])
+    return _pandas_column(index)
 
 
 def _add_pandas(path: Path, data: Any, names: Names) -> None:
@@ -70,9 +115,9 @@ def _add_pandas(path: Path, data: Any, names: Names) -> None:
     piece_rows = PIECE_ROWS * 8
     for first in path.wanted(len(data), names)[::piece_rows]:
         piece = data.iloc[first:first + piece_rows]
-        columns = [piece.index.get_level_values(level) for level in levels]
-        columns += [piece] if data.ndim == 1 else [column for _, column in piece.items()]
-        path.handle.columns(tuple(map(_pandas_column, columns)), names, len(piece))
+        series = [piece] if data.ndim == 1 else [column for _, column in piece.items()]
+        columns = [_index_column(piece.index, level) for level in levels]
+        path.handle.columns((*columns, *map(_pandas_column, series)), names, len(piece))
 
 
 def _add_polars(path: Path, data: Any, names: Names) -> None:
@@ -84,7 +129,7 @@ def _add_polars(path: Path, data: Any, names: Names) -> None:
         piece = frame.slice(first, piece_rows)
         for name, dtype in zip(piece.columns, piece.dtypes):
             if dtype.is_object():  # it would be exported as addresses
-                texts = [None if cell is None else text_of(cell) for cell in piece[name]]
+                texts = [path.text_of(cell) for cell in piece[name]]
                 piece = piece.with_columns(polars.Series(name, texts, polars.String))
         path.handle.stream(piece.__arrow_c_stream__())
 

@@ -1,10 +1,11 @@
 """What a Python value is, in terms that the library reads."""
 
+import array
+import collections
 import dataclasses
 import datetime
-import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, MappingView, Set
 from decimal import Decimal
 from typing import Any
 
@@ -12,6 +13,12 @@ from . import _native
 
 Hides = Callable[[str], bool]
 HIDDEN = "***"
+_BUILT_IN = (str, float, bool, bytes, type(None))
+_COMMON_SCALARS = (*_BUILT_IN, int, Decimal, datetime.date, datetime.time, datetime.timedelta)
+_SEQUENCES = (list, tuple, range, collections.deque, array.array, MappingView)
+
+# For each of NumPy's units of time, the decimal places of a second that it needs.
+TIME_SCALES = {"s": 0, "ms": 3, "us": 6, "ns": 9, "ps": 12, "fs": 15, "as": 18}
 
 
 def is_a(value: object, module: str, *classes: str) -> bool:
@@ -53,40 +60,79 @@ def members_of(value: Any) -> Mapping[Any, Any] | None:
     return None
 
 
-def _plain(value: Any, hides: Hides) -> object:
-    """For JSON. A member with a secret's name is masked, as such a column would be."""
-    if value is None or isinstance(value, (str, bool)):
-        return value
-    if isinstance(value, (int, float)) and abs(value) <= 2**53:
-        return value
+def _parts_of(value: Any) -> Mapping[Any, Any] | Iterable[Any] | None:
+    """The members or items of a container. The text of a large array or frame leaves some out."""
     if (members := members_of(value)) is not None:
-        named = ((text_of(key), member) for key, member in members.items())
-        return {name: HIDDEN if hides(name) else _plain(member, hides) for name, member in named}
-    if isinstance(value, (list, tuple, set, frozenset)):
-        return [_plain(item, hides) for item in value]
-    if type(value).__module__ == "numpy" and value.dtype.kind in "biufO":
-        return _plain(value.item() if value.ndim == 0 else value.tolist(), hides)
-    return text_of(value)
+        return members
+    if isinstance(value, (*_SEQUENCES, Set)):
+        return value
+    library = type(value).__module__.partition(".")[0]
+    if library == "numpy" and hasattr(value, "dtype"):
+        if value.ndim:
+            return list(getattr(value, "A", value))  # each row of a matrix is a matrix again
+        return {name: value[name] for name in value.dtype.names} if value.dtype.names else None
+    if library in ("pandas", "polars", "pyarrow"):
+        if is_a(value, "pandas", "DataFrame"):
+            return dict(value.items())
+        if is_a(value, "polars", "DataFrame"):
+            return value.to_dict()
+        if hasattr(value, "to_pylist"):
+            return list(value.to_pylist())
+        if hasattr(value, "to_list") or hasattr(value, "tolist"):
+            return list(value)
+    return None
+
+
+def _unwrap(value: Any) -> Any:
+    """The value inside a pyarrow scalar, or a NumPy array of no dimensions."""
+    if is_a(value, "pyarrow", "Scalar"):
+        return value.as_py()
+    if is_a(value, "numpy", "ndarray") and value.ndim == 0:
+        return None if is_a(value[()], "numpy.ma.core", "MaskedConstant") else value[()]
+    return value
+
+
+def _json(value: Any, hides: Hides) -> str:
+    """The library writes each scalar, so a list has the text that it has when it comes by Arrow.
+
+    A member with a secret's name is masked, as such a column would be. Bytes are written as text,
+    since a secret would not be found in hexadecimal.
+    """
+    if not isinstance(value, _COMMON_SCALARS):
+        value = _unwrap(value)
+        if (parts := _parts_of(value)) is not None:
+            return _json_of_parts(parts, hides)
+    is_bytes = isinstance(value, (bytes, bytearray, memoryview))
+    return _native.text(text_of(bytes(value)) if is_bytes else _describe_scalar(value), True)
+
+
+def _json_of_parts(parts: Mapping[Any, Any] | Iterable[Any], hides: Hides) -> str:
+    if isinstance(parts, Mapping):
+        named = ((text_of(key), member) for key, member in parts.items())
+        members = [_json(name, hides) + ":" + _json(HIDDEN if hides(name) else member, hides)
+                   for name, member in named]
+        return "{" + ",".join(members) + "}"
+    items = [_json(item, hides) for item in parts]
+    if isinstance(parts, Set) and not isinstance(parts, MappingView):
+        items.sort(key=lambda item: (len(item), item))  # its own order differs in each process
+    return "[" + ",".join(items) + "]"
 
 
 def flatten(value: object, hides: Hides) -> str:
     """JSON for a container, and otherwise the value's own text."""
     try:
-        plain = _plain(value, hides)
-        if type(plain) is str:
-            return plain
-        if isinstance(plain, (dict, list)):
-            return json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
+        parts = _parts_of(value)
+        return text_of(value) if parts is None else _json_of_parts(parts, hides)
     except Exception as fault:
         return _not_shown(value, fault)
-    return text_of(value)
 
 
 def _describe_moment(value: Any) -> object:
     if value != value:  # pandas's NaT
         return None
     kind = _native.TIMESTAMP if value.utcoffset() is None else _native.TIMESTAMPTZ
-    return kind, 9 if hasattr(value, "nanosecond") else 6, value.isoformat()
+    is_fine = hasattr(value, "nanosecond") and getattr(value, "unit", "ns") == "ns"
+    return kind, 9 if is_fine else 6, value.isoformat()
 
 
 def _describe_duration(value: Any) -> object:
@@ -96,38 +142,70 @@ def _describe_duration(value: Any) -> object:
     return _native.DECIMAL, 6, f"{microseconds}e-6"
 
 
-def _describe_numpy(value: Any, hides: Hides) -> object:
-    if value.ndim == 0 and value.dtype.char in "ef":
-        return _native.FLOAT, 0, str(value.astype("f"))
-    if value.ndim == 0 and value.dtype.kind in "biu":
+def _describe_numpy_time(value: Any) -> object:
+    numpy = sys.modules["numpy"]
+    if numpy.isnat(value):
+        return None
+    unit = numpy.datetime_data(value.dtype)[0]
+    if value.dtype.kind == "M":
+        if unit in ("Y", "M", "W", "D"):
+            return _native.DATE, 0, str(value.astype("M8[D]"))
+        text = str(value if unit in TIME_SCALES else value.astype("M8[s]"))
+        return _native.TIMESTAMP, TIME_SCALES.get(unit, 0), text
+    if unit in ("Y", "M", "generic"):  # these have no length in seconds
+        return str(value)
+    unit = unit if unit in TIME_SCALES else "s"
+    ticks, scale = int(value.astype(f"m8[{unit}]").astype("i8")), TIME_SCALES[unit]
+    return _native.DECIMAL, max(scale, 9), f"{ticks}e-{scale}"
+
+
+def _describe_numpy(value: Any) -> object:
+    if value.dtype.char in "ef":
+        return _native.FLOAT, 0, repr(float(value))
+    if value.dtype.kind in "biu":
         return value.item() if int(value) < 2**63 else text_of(value)
-    return flatten(value, hides)
+    return _describe_numpy_time(value) if value.dtype.kind in "Mm" else text_of(value)
+
+
+def _describe_scalar(value: Any) -> object:
+    if isinstance(value, _BUILT_IN) or (type(value) is int and -2**63 <= value < 2**63):
+        return value
+    if isinstance(value, datetime.datetime):
+        return _describe_moment(value)
+    if isinstance(value, Decimal):
+        exponent = value.as_tuple().exponent
+        if not isinstance(exponent, int):
+            return str(value)
+        return _native.DECIMAL, max(-exponent, 0), str(value)
+    if isinstance(value, datetime.date):
+        return _native.DATE, 0, value.isoformat()
+    if isinstance(value, datetime.time):
+        return value.isoformat() if value.tzinfo else (_native.TIME, 6, value.isoformat())
+    if isinstance(value, datetime.timedelta):
+        return _describe_duration(value)
+    if isinstance(value, int):
+        return _native.INT, 0, text_of(int(value))
+    if isinstance(value, (bytearray, memoryview)):
+        return bytes(value)
+    if is_a(value, "numpy", "generic"):
+        return _describe_numpy(value)
+    if is_a(value, "uuid", "UUID"):
+        return _native.GUID, 0, str(value)
+    if value is getattr(sys.modules.get("pandas"), "NA", None):
+        return None
+    kind: Any = type(value)
+    if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:
+        return f"[not shown: {kind.__name__} has no text]"  # but an address, which always differs
+    return text_of(value)
 
 
 def describe(hides: Hides, value: Any) -> object:
     """For a cell of no built-in type: a value that is of one, or a type, a scale and a text."""
     try:
-        if isinstance(value, datetime.datetime):
-            return _describe_moment(value)
-        if isinstance(value, Decimal):
-            exponent = value.as_tuple().exponent
-            return _native.DECIMAL, -exponent if isinstance(exponent, int) else -1, str(value)
-        if isinstance(value, datetime.date):
-            return _native.DATE, 0, value.isoformat()
-        if isinstance(value, datetime.time):
-            return value.isoformat() if value.tzinfo else (_native.TIME, 6, value.isoformat())
-        if isinstance(value, datetime.timedelta):
-            return _describe_duration(value)
-        if isinstance(value, int):
-            return _native.INT, 0, text_of(int(value))
-        if isinstance(value, (bytearray, memoryview)):
-            return bytes(value)
-        if type(value).__module__ == "numpy":
-            return _describe_numpy(value, hides)
-        if is_a(value, "uuid", "UUID"):
-            return _native.GUID, 0, str(value)
-        if value is getattr(sys.modules.get("pandas"), "NA", None):
-            return None
+        if not isinstance(value, _COMMON_SCALARS):
+            value = _unwrap(value)
+            if (parts := _parts_of(value)) is not None:
+                return _json_of_parts(parts, hides)
+        return _describe_scalar(value)
     except Exception as fault:
         return _not_shown(value, fault)
-    return flatten(value, hides)
