@@ -1,6 +1,7 @@
 #include "collector/ingest/intake.h"
 
 #include "collector/ingest/catalog.h"
+#include "collector/store/profiles.h"
 #include "collector/store/sweep.h"
 #include "proto/base/clock.h"
 #include "proto/wire/path_match.h"
@@ -95,6 +96,7 @@ static void end_run(tl_intake *self)
                  " (SELECT status, duration, exit_code, signal, start_time + duration FROM tasks"
                  "  WHERE run = ?1 AND key = 0) WHERE id = ?1",
                  tl_sql_int(self->run));
+    tl_profiles_merge(self->store, self->run, true);
 }
 
 static void count_failed_tasks(tl_intake *self, int64_t more)
@@ -383,6 +385,15 @@ static void take_count(tl_intake *self, const Tapline__Count *count, bool timed)
                           path, count->captures[i], 0);
 }
 
+static void take_profile(tl_intake *self, const Tapline__Profile *profile)
+{
+    /* A record with no number may come twice, and would then be merged twice. */
+    tl_error error = {"a Profile came in an envelope with no first_sequence"};
+    if (!self->stream ||
+        tl_profiles_add(self->store, self->run, path_row(self, profile->path), profile, &error) < 0)
+        tl_intake_refuse(self, error.text);
+}
+
 static void take_hold(tl_intake *self, const Tapline__Hold *hold)
 {
     tl_store_run(self->store,
@@ -555,6 +566,9 @@ void tl_intake_record(tl_intake *self, const Tapline__Record *record)
         break;
     case TAPLINE__RECORD__KIND_COUNT:
         take_count(self, record->count, record->clock != 0);
+        break;
+    case TAPLINE__RECORD__KIND_PROFILE:
+        take_profile(self, record->profile);
         break;
     case TAPLINE__RECORD__KIND_HOLD:
         take_hold(self, record->hold);

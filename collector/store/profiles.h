@@ -26,5 +26,20 @@ int tl_profiles_read(tl_store *store, int64_t run, tl_arena *arena, tl_profiles 
 /* Returns a path's profile, or NULL if it has none. */
 tl_profile *tl_profiles_find(const tl_profiles *self, const char *package_path,
                              const char *id_string);
+tl_path_profile *tl_profiles_find_path(const tl_profiles *self, const char *package_path,
+                                       const char *id_string);
+
+/* For the collector, which trusts nothing in the profile of an opening. Returns 0 or -EBADMSG. A
+ * failure of the store sticks in the store. */
+int tl_profiles_add(tl_store *store, int64_t run, int64_t path, const tl_profile *profile,
+                    tl_error *error);
+
+/* Merges the profiles of each path's closed openings: `all` of them, or only where there are many.
+ */
+void tl_profiles_merge(tl_store *store, int64_t run, bool all);
+
+/* These convert between a profile and its stored bytes. The second gives NULL for damaged ones. */
+void tl_profile_pack(const tl_profile *profile, tl_buffer *out);
+tl_profile *tl_profile_unpack(tl_span data, tl_arena *arena);
 
 #endif

@@ -43,6 +43,7 @@ static const struct {
      "id IN (SELECT id FROM blocks b WHERE path" OF_RUN(
          "paths") " AND NOT EXISTS (SELECT 1 FROM taps WHERE id = b.tap AND pruned)) ORDER BY id"},
     {"captures", "tap" OF_RUN("taps")},
+    {"profiles", "run = ?1 ORDER BY path"},
     {"runs", "id = ?1"},
 };
 

@@ -21,6 +21,7 @@ typedef enum {
     TL_TRANSFER_TAPS,
     TL_TRANSFER_BLOCKS,
     TL_TRANSFER_CAPTURES,
+    TL_TRANSFER_PROFILES,
     TL_TRANSFER_RUN,
     TL_TRANSFER_TABLES,
     TL_TRANSFER_OTHER = TL_TRANSFER_TABLES /* any other comes just before `runs` */

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "collector/store/profiles.h"
 #include "collector/store/transfer.h"
 #include "proto/base/arena.h"
 #include "proto/base/hash.h"
@@ -206,6 +207,32 @@ static int mask_block(masker *self, int64_t schema, tl_sql_value *data, tl_error
     return 0;
 }
 
+/* ---- Profiles ---- */
+
+/* A column that was never stored may be a copy of a masked one, and nothing can show whether it
+ * is. So only those that the user vouched for keep the figures that tell of their values. */
+static void mask_profile(masker *self, tl_sql_value *data)
+{
+    tl_profile empty = TAPLINE__PROFILE__INIT;
+    tl_profile *profile = tl_profile_unpack(data->bytes, &self->cells) ?: &empty;
+    profile->fingerprint = profile->fingerprinted = 0;
+    for (size_t i = 0; i < profile->n_columns; i++) {
+        tl_column_profile *column = profile->columns[i];
+        if (tl_survey_hides(self->survey, column->name) ||
+            tl_bundle_names_have(self->masks.hidden, column->name)) {
+            tl_column_profile_mask(column);
+        } else if (!tl_bundle_names_have(self->masks.kept, column->name)) {
+            column->n_group_ids = column->n_group_counts = column->n_group_labels = 0;
+            column->n_quantiles = column->sketch.len = 0;
+            column->all_groups = false;
+            column->mean = 0;
+        }
+    }
+    self->text.size = 0;
+    tl_profile_pack(profile, &self->text);
+    keep_text(self, data);
+}
+
 /* ---- Text ---- */
 
 static void redact(masker *self, redaction *how, tl_sql_value *cell)
@@ -324,6 +351,8 @@ static int mask_row(masker *self, tl_transfer_table table, stored_row *row, tl_e
         mask_task(self, row);
     else if (table == TL_TRANSFER_TAPS)
         mask_tap(self, row);
+    else if (table == TL_TRANSFER_PROFILES)
+        mask_profile(self, cell_of(row, "data"));
     else if (table == TL_TRANSFER_CAPTURES)
         redact(self, redact_words, cell_of(row, "error"));
     return 0;

@@ -41,3 +41,13 @@ CREATE INDEX pending_steps_of_run ON pending_steps (run, step);
 INSERT INTO pending_steps (run, step)
 SELECT DISTINCT t.run, 'dumps' FROM taps t JOIN runs r ON r.id = t.run
 WHERE t.file IS NOT NULL AND t.dump_file IS NULL AND t.dump_error IS NULL AND r.status > 2;
+
+-- The profile of one opening of a path, or of several that were merged. See profiles.c.
+CREATE TABLE profiles (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    path INTEGER NOT NULL UNIQUE REFERENCES paths, -- the first of them
+    level INTEGER NOT NULL CHECK (level >= 0), -- 0 for a checkpoint, 1 once closed, more if merged
+    data BLOB NOT NULL
+);
+CREATE INDEX profiles_of_run ON profiles (run);
