@@ -15,9 +15,9 @@ static uint64_t next_random(tl_quantiles *self)
 void tl_quantiles_keep(tl_quantiles *self, double number)
 {
     while (self->count > self->due && !self->sample.failed) {
-        if (self->sample.size == TL_QUANTILES_EXACT * sizeof number) {
+        if (self->sample.size == self->most * sizeof number) {
             double *kept = (double *)self->sample.data;
-            for (size_t i = 0; i < TL_QUANTILES_EXACT / 2; i++)
+            for (size_t i = 0; i < self->most / 2; i++)
                 kept[i] = kept[2 * i + (next_random(self) >> 20 & 1)];
             self->sample.size /= 2;
             self->halvings++;

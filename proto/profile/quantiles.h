@@ -1,16 +1,16 @@
 /* quantiles.h - the quantiles of a stream of numbers, in bounded memory.
  *
- * They are exact up to TL_QUANTILES_EXACT numbers. After that they come from an even sample of at
- * least half as many, but for the least and the greatest. All zeros has seen nothing. */
+ * They are exact up to `most` numbers. After that they come from an even sample of at least half as
+ * many, but for the least and the greatest. */
 #ifndef TL_PROFILE_QUANTILES_H
 #define TL_PROFILE_QUANTILES_H
 
 #include "proto/base/buffer.h"
 #include "proto/profile/profile.h"
 
-enum { TL_QUANTILES_EXACT = 16384 };
-
+/* Set `most`, which is even, in one of all zeros. */
 typedef struct {
+    size_t most;
     uint64_t count;
     double least, greatest;
     tl_buffer sample; /* of doubles */

@@ -84,15 +84,6 @@ tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double
     return entry;
 }
 
-__attribute__((flatten)) int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes,
-                                                     size_t count, uint64_t skipped, uint64_t first)
-{
-    for (size_t i = 0; i < count; i++)
-        if (hashes[i] != skipped && !tl_value_counts_add(self, hashes[i], 1, first + i))
-            return -ENOMEM;
-    return 0;
-}
-
 uint64_t tl_sketch_distinct(const uint8_t *registers, size_t size)
 {
     double sum = 0, empty = 0, count = (double)size;
@@ -115,10 +106,11 @@ static bool is_commoner(const tl_value_count *one, const tl_value_count *other)
     return one->weight != other->weight ? one->weight > other->weight : one->tag < other->tag;
 }
 
-size_t tl_value_counts_commonest(const tl_value_counts *self, tl_value_count *entries, size_t most)
+size_t tl_value_counts_commonest(const tl_value_counts *self, double least, tl_value_count *entries,
+                                 size_t most)
 {
     /* Once values are forgotten, a small count says only that a value came lately. */
-    double least = self->registers ? FIRST_SLOTS : 2;
+    least = self->registers ? fmax(least, FIRST_SLOTS) : least;
     size_t count = 0;
     for (size_t i = 0; i < self->size; i++) {
         const tl_value_count *entry = &self->slots[i];
@@ -137,4 +129,13 @@ void tl_value_counts_free(tl_value_counts *self)
     free(self->slots);
     free(self->registers);
     *self = (tl_value_counts){0};
+}
+
+__attribute__((flatten)) int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes,
+                                                     size_t count, uint64_t skipped, uint64_t first)
+{
+    for (size_t i = 0; i < count; i++)
+        if (hashes[i] != skipped && !tl_value_counts_add(self, hashes[i], 1, first + i))
+            return -ENOMEM;
+    return 0;
 }

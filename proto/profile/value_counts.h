@@ -60,8 +60,10 @@ static inline bool tl_value_counts_are_exact(const tl_value_counts *self)
 
 uint64_t tl_value_counts_distinct(const tl_value_counts *self);
 
-/* Lists the commonest values that repeat, the lowest tag first among equals. Returns how many. */
-size_t tl_value_counts_commonest(const tl_value_counts *self, tl_value_count *entries, size_t most);
+/* Lists the commonest values whose weight is `least` or more, which is above 0. Among equals, the
+ * lowest tag is first. Returns how many. */
+size_t tl_value_counts_commonest(const tl_value_counts *self, double least, tl_value_count *entries,
+                                 size_t most);
 
 void tl_value_counts_free(tl_value_counts *self);
 

@@ -18,9 +18,9 @@ UNIT_TEST(value_counts_are_exact_and_then_close)
         ck_assert_double_eq_tol(tl_value_counts_distinct(&counts), things,
                                 exact ? 0.5 : things * 0.06);
         tl_value_count commonest[3];
-        ck_assert_uint_eq(tl_value_counts_commonest(&counts, commonest, 3), 1);
+        ck_assert_uint_eq(tl_value_counts_commonest(&counts, 2, commonest, 3), 1);
         ck_assert_uint_eq(commonest->tag, 0);
-        ck_assert(commonest->weight <= things + 1 && commonest->weight >= things - things / 50);
+        ck_assert(commonest->weight <= things + 1 && commonest->weight >= things * 0.98);
         tl_value_counts_free(&counts);
     }
 }

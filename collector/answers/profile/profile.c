@@ -145,7 +145,7 @@ static int list_commonest(profiler *self, size_t column, tl_buffer *values, tl_b
                           tl_error *error)
 {
     tl_value_count entries[COMMONEST];
-    size_t count = tl_value_counts_commonest(&self->columns[column].counts, entries, COMMONEST);
+    size_t count = tl_value_counts_commonest(&self->columns[column].counts, 2, entries, COMMONEST);
     tl_cursor *cursor = NULL;
     int result = count ? tl_cursor_open(self->store, &self->kept->rowset,
                                         &(tl_row_query){&column, 1}, &cursor, error)

@@ -1,0 +1,140 @@
+#include "proto/profile/profiler.h"
+
+#include <math.h>
+
+enum { END_TEXT_SIZE = 256 };
+
+/* Moves an end of the range out to a cell that lies on that `side` of it, which is -1 or 1. */
+static void widen(tl_range_end *end, int side, const tl_column *cells, size_t cell, double real,
+                  uint64_t row)
+{
+    tl_scalar value = tl_column_scalar(cells, cell);
+    if (!end->value.value.null && tl_scalar_compare(&value, &end->value) != side)
+        return;
+    if (tl_type_is_variable(value.type)) {
+        tl_span text = tl_span_first(value.value.text, END_TEXT_SIZE);
+        end->text.size = 0;
+        tl_buffer_add(&end->text, text.data, text.size);
+        value.value.text = tl_buffer_span(&end->text);
+    }
+    *end = (tl_range_end){row, real, value, end->text};
+}
+
+/* A quick test, by the nearest double or the first byte, that spares most cells the exact one. */
+static double rough_place(const tl_column *cells, size_t cell, double real)
+{
+    return tl_type_is_variable(cells->type) ? (uint8_t)*tl_column_text(cells, cell).data : real;
+}
+
+static void add_to_sum(tl_sum *sum, const tl_scalar *value, uint32_t times)
+{
+    if (times & 1)
+        tl_sum_add(sum, value);
+    if (times == 1)
+        return;
+    tl_sum doubled = {0};
+    tl_sum_add(&doubled, value);
+    while (times >>= 1) {
+        tl_sum half = doubled;
+        tl_sum_merge(&doubled, &half);
+        if (times & 1)
+            tl_sum_merge(sum, &doubled);
+    }
+}
+
+static void add_exactly(tl_profiler *self, const tl_column *cells, size_t cell, double real,
+                        uint64_t row, uint32_t times)
+{
+    double place = rough_place(cells, cell, real);
+    if (self->values == 0)
+        self->least = self->greatest = (tl_range_end){.real = NAN, .value.value.null = true};
+    if (!(place > self->least.real))
+        widen(&self->least, -1, cells, cell, place, row);
+    if (!(place < self->greatest.real))
+        widen(&self->greatest, 1, cells, cell, place, row);
+    if (tl_type_is_number(cells->type)) {
+        tl_scalar value = tl_column_scalar(cells, cell);
+        add_to_sum(&self->sum, &value, times);
+    }
+}
+
+static void add_real(tl_profiler *self, double real, uint32_t times)
+{
+    if (!isfinite(real))
+        return;
+    tl_quantiles_add(&self->quantiles, real, times);
+    self->total += (long double)real * times;
+    if (tl_type_is_number(self->reading.type)) {
+        self->zeros += real == 0 ? times : 0;
+        self->negatives += real < 0 ? times : 0;
+    }
+}
+
+static int add_cells(tl_profiler *self, const tl_tally *tally, const tl_typed_column *typed,
+                     const uint64_t *hashes, const double *reals)
+{
+    const tl_column *cells = &typed->column;
+    bool is_text = tl_type_is_variable(cells->type);
+    for (size_t i = 0; i < tally->count; i++) {
+        uint32_t times = tally->times[i];
+        uint64_t row = self->rows + tally->first_rows[i];
+        bool stray = typed->strays && tl_bit(typed->strays, i);
+        if (!stray && (is_text ? !tl_column_text(cells, i).size : tl_column_is_null(cells, i))) {
+            self->empty += times;
+            continue;
+        }
+        if (!tl_value_counts_add(&self->distinct, stray ? tally->hashes[i] : hashes[i], times, row))
+            return -ENOMEM;
+        if (stray) {
+            self->strays += times;
+            continue;
+        }
+        double real = reals ? reals[i] : NAN;
+        if (self->exact)
+            add_exactly(self, cells, i, real, row, times);
+        add_real(self, real, times);
+        self->values += times;
+    }
+    return 0;
+}
+
+int tl_profiler_add(tl_profiler *self, const tl_tally *tally, tl_profiler_scratch *scratch)
+{
+    size_t count = tally->count;
+    double *reals = (double *)tl_buffer_room(&scratch->reals, count * sizeof *reals);
+    uint64_t *hashes = (uint64_t *)tl_buffer_room(&scratch->hashes, count * sizeof *hashes);
+    if (!reals || !hashes ||
+        tl_typed_column_read(&scratch->typed, &tally->cells, count, &self->reading) < 0)
+        return -ENOMEM;
+
+    /* Cells that were written differently, as 1.5 and 1.50 are, may be one value. */
+    const tl_column *cells = &scratch->typed.column;
+    bool retyped = cells->type != tally->cells.type;
+    bool measured = tl_type_is_number(cells->type) || tl_type_is_temporal(cells->type);
+    if (retyped)
+        tl_column_hash(cells, count, 0, hashes);
+    if (measured)
+        tl_column_reals(cells, count, reals);
+    int result = add_cells(self, tally, &scratch->typed, retyped ? hashes : tally->hashes,
+                           measured ? reals : NULL);
+    self->rows += tally->rows;
+    self->nulls += tally->nulls;
+    bool failed =
+        self->quantiles.sample.failed || self->least.text.failed || self->greatest.text.failed;
+    return failed ? -ENOMEM : result;
+}
+
+void tl_profiler_free(tl_profiler *self)
+{
+    tl_value_counts_free(&self->distinct);
+    tl_buffer_free(&self->quantiles.sample);
+    tl_buffer_free(&self->least.text);
+    tl_buffer_free(&self->greatest.text);
+}
+
+void tl_profiler_scratch_free(tl_profiler_scratch *self)
+{
+    tl_typed_column_free(&self->typed);
+    tl_buffer_free(&self->reals);
+    tl_buffer_free(&self->hashes);
+}
