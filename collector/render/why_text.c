@@ -6,6 +6,7 @@
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
+#include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/cause.h"
 #include "collector/render/diff_text.h"
@@ -184,6 +185,107 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     tl_grid_draw(&grid, page.screen, &bad, page.out);
 }
 
+/* ---- An unusual run ---- */
+
+/* A duration or a variable has no path. */
+static tl_colour show_place(const tl_value *finding, size_t field, tl_buffer *text)
+{
+    tl_show_text(finding, finding[field].null ? TL_UNUSUAL_TASK : field, text);
+    return TL_CYAN;
+}
+
+static void put_findings(tl_page page, const tl_why *why, size_t most)
+{
+    const tl_table *all = &why->tables[TL_WHY_FINDINGS];
+    if (all->rows == 0)
+        return;
+    tl_buffer title = {0};
+    tl_buffer_printf(&title, "What is unusual, compared with %lld earlier runs",
+                     (long long)tl_why_first(why, TL_WHY_RUN)[TL_RUN_BASELINE_RUNS].integer);
+    if (all->rows > most)
+        tl_buffer_printf(&title, " (`tapline report` has %zu more)", all->rows - most);
+    tl_page_title(page, tl_buffer_text(&title));
+    tl_buffer_free(&title);
+    size_t fifth = page.screen->columns / 5;
+    tl_grid_column columns[] = {
+        {"WHERE", TL_UNUSUAL_PATH, show_place, .most = fifth + fifth / 4},
+        {"COLUMN", TL_UNUSUAL_COLUMN, .most = fifth - fifth / 4},
+        {"WHAT", TL_UNUSUAL_FIGURE, .most = fifth - fifth / 4},
+        {"NOW", TL_UNUSUAL_NOW, .most = fifth - fifth / 4},
+        {"USUALLY", TL_UNUSUAL_USUAL},
+    };
+    tl_table first = tl_table_part(all, 0, MIN(most, all->rows));
+    tl_page_fitted(page, columns, TL_COUNT(columns), &first);
+}
+
+static void put_examples(tl_page page, const tl_why *why, size_t most)
+{
+    const tl_value *source = tl_why_first(why, TL_WHY_EXAMPLES);
+    if (!source)
+        return;
+    const tl_table *all = &why->examples.table;
+    bool are_last = source[TL_EXAMPLES_ARE_LAST].boolean;
+    tl_table rows = are_last ? last_of(all, most) : tl_table_part(all, 0, MIN(most, all->rows));
+    tl_grid_column columns[TL_GRID_COLUMNS_MAX] = {{"ROW", 0, tl_show_count, .right = true}};
+    const char *message = tl_why_first(why, TL_WHY_FINDINGS)[TL_UNUSUAL_MESSAGE].text.data;
+    tl_grid grid = {columns, choose_columns(page, &rows, message, columns)};
+
+    tl_buffer title = {0};
+    tl_buffer_printf(&title, "%s rows on %s", are_last ? "Last" : "Example",
+                     source[TL_EXAMPLES_ID_STRING].text.data);
+    if (grid.count < rows.schema->width)
+        tl_buffer_printf(&title, ": %zu of %zu columns", grid.count - 1, rows.schema->width - 1);
+    put_wrapped(page, TL_BOLD, "\n", 0, tl_buffer_span(&title), 1);
+    tl_buffer_free(&title);
+    tl_page_grid(page, grid, &rows);
+}
+
+enum { CHANGE_WHAT, CHANGE_HOW };
+
+static void add_changes(tl_table *lines, const char *kind, const tl_table *changes, size_t most)
+{
+    tl_buffer what = {0}, how = {0};
+    for (size_t i = 0; i < MIN(most, changes->rows); i++, what.size = how.size = 0) {
+        const tl_value *change = tl_table_row(changes, i);
+        tl_buffer_printf(&what, "%s%s", kind, change[TL_PARAMETER_NAME].text.data);
+        tl_show_parameter_change(change, TL_PARAMETER_BASELINE, &how);
+        tl_table_add(lines,
+                     (tl_value[]){{.text = tl_buffer_span(&what)}, {.text = tl_buffer_span(&how)}});
+    }
+    lines->cells.failed |= what.failed || how.failed;
+    tl_buffer_free(&what);
+    tl_buffer_free(&how);
+}
+
+/* Each kind of change has some of the room, so that many of one kind hide no other. */
+static void put_changes(tl_page page, const tl_why *why, size_t most)
+{
+    static const tl_field fields[] = {{"what", TL_TEXT}, {"how", TL_TEXT}};
+    const tl_value *baseline = &tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_BASELINE];
+    const tl_table *tables = why->tables, *warnings = &tables[TL_WHY_NEW_WARNINGS];
+    tl_table lines = {&(tl_schema){fields, TL_COUNT(fields)}};
+    add_changes(&lines, "parameter ", &tables[TL_WHY_PARAMETERS], most);
+    add_changes(&lines, "variable ", &tables[TL_WHY_VARIABLES], most);
+    add_changes(&lines, "", &tables[TL_WHY_SURROUNDINGS], most);
+    for (size_t i = 0; i < MIN(most, warnings->rows); i++) {
+        tl_span message = tl_cause_in(tl_table_row(warnings, i)[TL_EVENT_MESSAGE].text);
+        tl_table_add(&lines, (tl_value[]){tl_text_value("new warning"), {.text = message}});
+    }
+    size_t all = tables[TL_WHY_PARAMETERS].rows + tables[TL_WHY_VARIABLES].rows +
+                 tables[TL_WHY_SURROUNDINGS].rows + warnings->rows;
+
+    tl_buffer title = {0};
+    tl_buffer_printf(&title, "What else changed since run %lld, the last good one%s",
+                     (long long)baseline->integer, all > lines.rows ? " (there is more)" : "");
+    if (lines.rows > 0)
+        tl_page_title(page, tl_buffer_text(&title));
+    tl_buffer_free(&title);
+    tl_grid_column columns[] = {{NULL, CHANGE_WHAT, .most = 32}, {NULL, CHANGE_HOW}};
+    tl_page_fitted(page, columns, TL_COUNT(columns), &lines);
+    page.out->failed |= lines.cells.failed;
+    tl_table_free(&lines);
+}
+
 /* ---- The rest ---- */
 
 static void put_parameters(tl_page page, const tl_why *why, size_t most)
@@ -231,14 +333,22 @@ static void draw(tl_page page, const tl_why *why, size_t most)
 {
     size_t half = (most + 1) / 2;
     tl_report_draw_head(page, tl_why_first(why, TL_WHY_RUN));
-    put_wrapped(page, tl_run_went_wrong(tl_why_first(why, TL_WHY_RUN)) ? TL_RED : TL_PLAIN, "\n", 0,
-                tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_SUMMARY].text, 2);
+    bool only_unusual = tl_why_is_only_unusual(why);
+    tl_colour colour = tl_run_went_wrong(tl_why_first(why, TL_WHY_RUN)) ? TL_RED : TL_PLAIN;
+    put_wrapped(page, only_unusual ? TL_YELLOW : colour, "\n", 0,
+                tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_SUMMARY].text, 2 + only_unusual);
     if (tl_why_first(why, TL_WHY_ERROR))
         put_error(page, tl_why_first(why, TL_WHY_ERROR), most);
-    put_messages(page, why, most);
+    if (!only_unusual)
+        put_messages(page, why, most);
     for (size_t i = 0; i < why->tables[TL_WHY_PATHS].rows; i++)
         put_path(page, why, i, i == 0 ? most : half);
-    put_parameters(page, why, most);
+    put_findings(page, why, most);
+    put_examples(page, why, half);
+    if (tl_why_first(why, TL_WHY_FINDINGS))
+        put_changes(page, why, half);
+    else
+        put_parameters(page, why, most);
     put_advice(page, why);
 }
 

@@ -88,3 +88,13 @@ CREATE TRIGGER variables_change_late AFTER UPDATE OF value ON task_values WHEN n
 BEGIN
     INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
 END;
+
+CREATE TRIGGER profiles_come_late AFTER INSERT ON profiles
+BEGIN
+    INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
+END;
+
+CREATE TRIGGER profiles_change_late AFTER UPDATE OF data ON profiles
+BEGIN
+    INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
+END;

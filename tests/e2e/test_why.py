@@ -135,7 +135,8 @@ def test_runs_that_did_not_fail_get_an_answer_too(tapline):
     for _ in range(2):
         act(tapline, "run=load path=orders rows=3 end")
     answer = why(tapline)
-    assert answer["summary"] == "Nothing failed." and not answer["notes"]
+    assert answer["summary"] == "Nothing failed."
+    assert ["too few runs" in note["message"] for note in answer["notes"]] == [True]
     follow(tapline, answer)
 
     actor = Actor(tapline, "run=load", "task=Copy", "path=orders", "rows=3", "wait")

@@ -1,12 +1,12 @@
 #include "collector/answers/runs/findings.h"
 
-static const tl_field fields[TL_FINDING_FIELDS] = {
+static const tl_field fields[TL_UNUSUAL_FIELDS] = {
     {"kind", TL_TEXT},        {"path", TL_TEXT},         {"column", TL_TEXT},
     {"message", TL_TEXT},     {"package_path", TL_TEXT}, {"now", TL_TEXT},
     {"usual", TL_TEXT},       {"figure", TL_TEXT},       {"value", TL_DOUBLE},
     {"usual_low", TL_DOUBLE}, {"usual_high", TL_DOUBLE},
 };
-const tl_schema tl_finding_schema = {fields, TL_FINDING_FIELDS};
+const tl_schema tl_finding_schema = {fields, TL_UNUSUAL_FIELDS};
 
 void tl_findings_read(tl_store *store, int64_t run, tl_table *table)
 {

@@ -4,7 +4,9 @@
 
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
+#include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
+#include "collector/answers/runs/verdict_notes.h"
 #include "proto/base/escape.h"
 
 /* Given an exit code with the signal after it. A shell passes a signal on as a code. */
@@ -37,13 +39,30 @@ static void note_memory(tl_why *self)
                 "nothing saw how the process ended; under `tapline exec` its signal is recorded");
 }
 
-static void note_history(tl_why *self)
+static void note_onset(tl_why *self, tl_store *store, int64_t onset)
+{
+    sqlite3_stmt *row =
+        tl_store_select(store,
+                        "SELECT strftime('%Y-%m-%d %H:%M:%S', coalesce(start_time, created_time)"
+                        " / 1000000000, 'unixepoch', 'localtime') FROM runs WHERE id = ?",
+                        tl_sql_int(onset));
+    if (tl_store_step(store, row))
+        tl_note(&self->tables[TL_WHY_NOTES], "warning",
+                "it has been like this since run %lld, which started %s", (long long)onset,
+                tl_sql_column_text(row, 0));
+    tl_store_finish(store, row);
+}
+
+static void note_history(tl_why *self, tl_store *store)
 {
     tl_table *notes = &self->tables[TL_WHY_NOTES];
     const tl_value *compared = &tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_COMPARED];
     const tl_value *latest = tl_why_first(self, TL_WHY_SAME_CAUSE);
     long long count = compared->integer;
-    if (latest)
+    int64_t onset = tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_ONSET].integer;
+    if (tl_why_is_only_unusual(self) && onset != tl_why_run(self))
+        note_onset(self, store, onset);
+    else if (latest)
         tl_note(notes, "warning",
                 "this has happened before, last in run %lld (%zu of %lld earlier %s)",
                 (long long)latest[TL_RUN_ID].integer, self->tables[TL_WHY_SAME_CAUSE].rows, count,
@@ -54,6 +73,12 @@ static void note_history(tl_why *self)
         tl_note(notes, "info", "this is new: it did not happen in the %lld runs before", count);
     else if (!compared->null)
         tl_note(notes, "info", "there is no earlier run to compare with");
+}
+
+static bool has_changes(const tl_why *self)
+{
+    return self->tables[TL_WHY_PARAMETERS].rows || self->tables[TL_WHY_VARIABLES].rows ||
+           self->tables[TL_WHY_SURROUNDINGS].rows;
 }
 
 static void note_run(tl_why *self, tl_store *store)
@@ -67,9 +92,16 @@ static void note_run(tl_why *self, tl_store *store)
     if (tl_store_step(store, row))
         tl_note(notes, "info", "%s stopped it with `tapline stop`", tl_sql_column_text(row, 0));
     tl_store_finish(store, row);
-    if (baseline && self->tables[TL_WHY_PARAMETERS].rows == 0 &&
-        tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)))
+    if (baseline && self->tables[TL_WHY_PARAMETERS].rows == 0 && tl_run_went_wrong(run) &&
+        !tl_run_is_unusual(run))
         tl_note(notes, "info", "no parameter differs from run %lld, the last good one", baseline);
+    if (!tl_run_is_unusual(run) && !tl_run_went_wrong(run))
+        tl_note_verdict(notes, run);
+    if (tl_run_is_unusual(run) && baseline && !has_changes(self))
+        tl_note(notes, "info",
+                "its parameters, variables and host are those of run %lld, the last good one",
+                baseline);
+    tl_note_mark(notes, run);
     tl_buffer loss = {0};
     tl_run_explain_loss(run, &loss);
     tl_note_take(notes, "warning", &loss);
@@ -127,13 +159,25 @@ static const char *number(tl_why *self, int64_t value)
     return tl_arena_printf(&self->arena, "%lld", (long long)value) ?: "";
 }
 
+/* What --task needs, which is nothing for the run itself. */
+static const char *task_option(const char *package_path)
+{
+    return strcmp(package_path, "\\Package") == 0 ? "" : package_path;
+}
+
+static void suggest_tap(tl_why *self, const char *path)
+{
+    const char *package = tl_why_first(self, TL_WHY_RUN)[TL_RUN_PACKAGE].text.data;
+    SUGGEST(self, "keep every row of its next run", "tap", "add", "--next",
+            *package == '-' ? "--" : "", package, path);
+}
+
 static void suggest_rows(tl_why *self, tl_store *store, const tl_value *path, bool may_be_earlier)
 {
     const tl_value *run = tl_why_first(self, TL_WHY_RUN);
-    const char *id = number(self, run[TL_RUN_ID].integer), *package = run[TL_RUN_PACKAGE].text.data;
+    const char *id = number(self, run[TL_RUN_ID].integer);
     const char *name = path[TL_NEAR_ID_STRING].text.data;
-    const char *task = path[TL_NEAR_PACKAGE_PATH].text.data;
-    task = strcmp(task, "\\Package") == 0 ? "" : task;
+    const char *task = task_option(path[TL_NEAR_PACKAGE_PATH].text.data);
     const char *option = *task ? "--task" : "";
     int64_t tap = tl_store_int(
         store,
@@ -148,8 +192,36 @@ static void suggest_rows(tl_why *self, tl_store *store, const tl_value *path, bo
         SUGGEST(self, "the rows that its tap kept", "export", id, name, option, task, "--tap",
                 number(self, tap));
     else if (may_be_earlier)
-        SUGGEST(self, "keep every row when you run it again", "tap", "add", "--next",
-                *package == '-' ? "--" : "", package, name);
+        suggest_tap(self, name);
+}
+
+/* The input of an unusual run may be gone, so these look at what was kept. */
+static void suggest_for_findings(tl_why *self, tl_store *store)
+{
+    const tl_value *finding = tl_why_first(self, TL_WHY_FINDINGS);
+    const tl_value *verdict = tl_why_first(self, TL_WHY_VERDICT);
+    const char *id = number(self, tl_why_run(self));
+    if (tl_why_first(self, TL_WHY_RUN)[TL_RUN_MARK].null)
+        SUGGEST(self, "if the run was right after all", "mark", id, "good");
+    if (verdict[TL_VERDICT_BASELINE].null)
+        SUGGEST(self, "its findings, tasks and row counts", "report", id);
+    else
+        SUGGEST(self, "all that differs from the last good run", "diff", id);
+    if (finding[TL_UNUSUAL_PATH].null)
+        return;
+
+    tl_row_source source = {tl_why_run(self), tl_finding_path(finding)};
+    const char *name = source.path.id_string, *task = task_option(source.path.package_path);
+    int64_t tap = tl_store_int(store,
+                               "SELECT tap, ?4 FROM taps t CROSS JOIN captures c ON c.tap = t.id"
+                               " WHERE t.run = ?1 AND NOT t.pruned AND c.path IN " TL_SOURCE_PATHS
+                               " GROUP BY tap HAVING sum(kept) > 0 ORDER BY sum(kept) DESC",
+                               TL_SOURCE_VALUES(&source));
+    if (tap)
+        SUGGEST(self, "the rows that its tap kept", "export", id, name, *task ? "--task" : "", task,
+                "--tap", number(self, tap));
+    else if (tl_why_first(self, TL_WHY_SAME_CAUSE))
+        suggest_tap(self, name); /* it keeps happening, so the next run may show it too */
 }
 
 static void suggest(tl_why *self, tl_store *store, bool may_be_earlier)
@@ -165,6 +237,8 @@ static void suggest(tl_why *self, tl_store *store, bool may_be_earlier)
         SUGGEST(self, "every message", "log", id);
         if (path)
             suggest_rows(self, store, path, may_be_earlier);
+    } else if (tl_why_is_only_unusual(self)) {
+        suggest_for_findings(self, store);
     } else {
         SUGGEST(self, "its tasks, times and row counts", "report", id);
         if (!tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_BASELINE].null)
@@ -178,7 +252,7 @@ void tl_why_advise(tl_why *self, tl_store *store)
     bool may_be_earlier =
         path && tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)) && note_rows(self, path);
     note_memory(self);
-    note_history(self);
+    note_history(self, store);
     note_run(self, store);
     suggest(self, store, may_be_earlier);
 }

@@ -9,11 +9,6 @@
 
 enum { ROWS_MAX = 20 };
 
-static int64_t run_of(const tl_why *self)
-{
-    return tl_why_first(self, TL_WHY_RUN)[TL_RUN_ID].integer;
-}
-
 /* ---- The task ---- */
 
 #define SELECT_CULPRIT                                                                             \
@@ -85,7 +80,7 @@ static int64_t find_in_status(tl_store *store, int64_t run, Tapline__Status stat
 void tl_why_find_task(tl_why *self, tl_store *store)
 {
     const tl_value *run = tl_why_first(self, TL_WHY_RUN);
-    int64_t id = run_of(self), task = 0;
+    int64_t id = tl_why_run(self), task = 0;
     if (tl_run_is(run, TAPLINE__STATUS__CANCELED))
         task = find_in_status(store, id, TAPLINE__STATUS__CANCELED);
     if (tl_run_is(run, TAPLINE__STATUS__CRASHED))
@@ -116,7 +111,7 @@ void tl_why_find_task(tl_why *self, tl_store *store)
 static void read_candidates(const tl_why *self, tl_store *store, tl_table *paths)
 {
     const tl_value *culprit = tl_why_first(self, TL_WHY_TASK);
-    const tl_sql_value run = tl_sql_int(run_of(self));
+    const tl_sql_value run = tl_sql_int(tl_why_run(self));
     int64_t task = culprit ? culprit[TL_CULPRIT_ID].integer : 0;
     for (; task && paths->rows == 0;
          task = tl_store_int(store, "SELECT parent FROM tasks WHERE id = ?", tl_sql_int(task)))
@@ -243,20 +238,28 @@ const char *tl_why_find_paths(tl_why *self, tl_store *store)
 
 /* ---- Their rows ---- */
 
-static int copy_rows(tl_why_rows *self, tl_cursor *cursor, tl_arena *arena, tl_error *error)
+tl_value *tl_why_rows_begin(tl_why_rows *self, const tl_schema *columns, tl_arena *arena)
 {
-    const tl_schema *columns = tl_cursor_schema(cursor);
     tl_field *fields = tl_arena_array(arena, columns->width + 1, sizeof *fields);
-    tl_value *values = tl_arena_array(arena, columns->width + 1, sizeof *values);
-    if (!fields || !values)
-        return tl_fail_memory(error);
+    if (!fields)
+        return NULL;
     fields[0] = (tl_field){"row", TL_INT};
     for (size_t i = 0; i < columns->width; i++) {
         fields[i + 1] = columns->fields[i];
         if (!(fields[i + 1].name = tl_arena_text(arena, columns->fields[i].name)))
-            return tl_fail_memory(error);
+            return NULL;
     }
     self->schema = (tl_schema){fields, columns->width + 1};
+    self->table.schema = &self->schema;
+    return tl_arena_array(arena, columns->width + 1, sizeof(tl_value));
+}
+
+static int copy_rows(tl_why_rows *self, tl_cursor *cursor, tl_arena *arena, tl_error *error)
+{
+    const tl_schema *columns = tl_cursor_schema(cursor);
+    tl_value *values = tl_why_rows_begin(self, columns, arena);
+    if (!values)
+        return tl_fail_memory(error);
     tl_rows rows;
     int result;
     while ((result = tl_cursor_next(cursor, &rows, error)) == 0 && rows.batch.rows > 0)
@@ -269,27 +272,34 @@ static int copy_rows(tl_why_rows *self, tl_cursor *cursor, tl_arena *arena, tl_e
     return result == 0 && self->table.cells.failed ? tl_fail_memory(error) : result;
 }
 
+int tl_why_read_last_rows(tl_why *self, tl_store *store, int64_t opening, tl_why_rows *rows,
+                          tl_error *error)
+{
+    rows->table.schema = &rows->schema;
+    if (!tl_store_int(store, "SELECT 1 FROM blocks WHERE path = ? AND tap IS NULL",
+                      tl_sql_int(opening)))
+        return 0;
+    tl_rowset rowset;
+    tl_cursor *cursor = NULL;
+    int result = tl_rowset_open(&rowset, store,
+                                &(tl_row_source){tl_why_run(self), .opening = opening}, error);
+    tl_row_query query = {.offset = rowset.rows > ROWS_MAX ? rowset.rows - ROWS_MAX : 0,
+                          .positions = true};
+    if (result == 0)
+        result = tl_cursor_open(store, &rowset, &query, &cursor, error);
+    if (result == 0)
+        result = copy_rows(rows, cursor, &self->arena, error);
+    tl_cursor_close(cursor);
+    tl_rowset_close(&rowset);
+    return result;
+}
+
 int tl_why_read_rows(tl_why *self, tl_store *store, tl_error *error)
 {
+    const tl_table *paths = &self->tables[TL_WHY_PATHS];
     int result = 0;
-    for (size_t i = 0; i < self->tables[TL_WHY_PATHS].rows && result == 0; i++) {
-        int64_t opening = tl_table_row(&self->tables[TL_WHY_PATHS], i)[TL_NEAR_ID].integer;
-        self->rows[i].table.schema = &self->rows[i].schema;
-        if (!tl_store_int(store, "SELECT 1 FROM blocks WHERE path = ? AND tap IS NULL",
-                          tl_sql_int(opening)))
-            continue;
-        tl_rowset rowset;
-        tl_cursor *cursor = NULL;
-        result = tl_rowset_open(&rowset, store, &(tl_row_source){run_of(self), .opening = opening},
-                                error);
-        tl_row_query query = {.offset = rowset.rows > ROWS_MAX ? rowset.rows - ROWS_MAX : 0,
-                              .positions = true};
-        if (result == 0)
-            result = tl_cursor_open(store, &rowset, &query, &cursor, error);
-        if (result == 0)
-            result = copy_rows(&self->rows[i], cursor, &self->arena, error);
-        tl_cursor_close(cursor);
-        tl_rowset_close(&rowset);
-    }
+    for (size_t i = 0; i < paths->rows && result == 0; i++)
+        result = tl_why_read_last_rows(self, store, tl_table_row(paths, i)[TL_NEAR_ID].integer,
+                                       &self->rows[i], error);
     return result;
 }

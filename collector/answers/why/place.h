@@ -13,4 +13,11 @@ const char *tl_why_find_paths(tl_why *self, tl_store *store);
 /* Then fills `rows`. */
 int tl_why_read_rows(tl_why *self, tl_store *store, tl_error *error);
 
+/* Reads the last rows of one opening of a path, if the store has any. */
+int tl_why_read_last_rows(tl_why *self, tl_store *store, int64_t opening, tl_why_rows *rows,
+                          tl_error *error);
+
+/* Gives `self` its columns. Returns room for the values of one row, or NULL for want of memory. */
+tl_value *tl_why_rows_begin(tl_why_rows *self, const tl_schema *columns, tl_arena *arena);
+
 #endif

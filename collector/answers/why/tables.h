@@ -2,6 +2,7 @@
 #ifndef TL_ANSWERS_WHY_TABLES_H
 #define TL_ANSWERS_WHY_TABLES_H
 
+#include "collector/answers/runs/runs.h"
 #include "collector/rows/rowset.h"
 #include "collector/rows/table.h"
 
@@ -12,6 +13,7 @@ enum {
     TL_VERDICT_MEMORY,   /* the evidence that it ran out; NULL if there is none */
     TL_VERDICT_BASELINE, /* the last good run */
     TL_VERDICT_COMPARED, /* how many earlier runs were searched for the same cause */
+    TL_VERDICT_ONSET,    /* of an unusual run, the first of the runs in a row that were like it */
     TL_VERDICT_FIELDS
 };
 
@@ -43,6 +45,14 @@ enum {
     TL_NEAR_FIELDS
 };
 
+/* Where the example rows of an unusual run come from. */
+enum {
+    TL_EXAMPLES_PACKAGE_PATH,
+    TL_EXAMPLES_ID_STRING,
+    TL_EXAMPLES_ARE_LAST, /* they are the path's last rows, and were not picked for their cells */
+    TL_EXAMPLES_FIELDS
+};
+
 enum { TL_COMMAND_TEXT, TL_COMMAND_PURPOSE, TL_COMMAND_FIELDS };
 
 typedef enum {
@@ -51,17 +61,22 @@ typedef enum {
     TL_WHY_TASK,  /* this and the next have one, or none */
     TL_WHY_ERROR, /* the first error, or else the line of stderr that stands in for one */
     TL_WHY_MESSAGES,
-    TL_WHY_PARAMETERS, /* those that differ from the baseline's */
+    TL_WHY_PARAMETERS,   /* those that differ from the baseline's */
+    TL_WHY_VARIABLES,    /* the same; this and the next two are only for an unusual run */
+    TL_WHY_SURROUNDINGS, /* the command, folder, host, user and version, if they differ */
+    TL_WHY_NEW_WARNINGS,
     TL_WHY_SAME_CAUSE, /* earlier runs, newest first */
     TL_WHY_NOTES,
     TL_WHY_COMMANDS, /* the one to try first comes last */
     TL_WHY_PATHS,
+    TL_WHY_FINDINGS,
+    TL_WHY_EXAMPLES, /* one row, or none */
     TL_WHY_TABLES
 } tl_why_table;
 
 enum { TL_WHY_PATHS_MAX = 3 };
 
-/* A path's last rows. The first field is the row's number on the path, from 1. */
+/* Some of a path's rows. The first field is the row's number on the path, from 1. */
 typedef struct {
     tl_table table;
     tl_schema schema;
@@ -71,6 +86,7 @@ typedef struct {
 typedef struct {
     tl_table tables[TL_WHY_TABLES];
     tl_why_rows rows[TL_WHY_PATHS_MAX]; /* for each row of TL_WHY_PATHS */
+    tl_why_rows examples;
     tl_arena arena;
 } tl_why;
 
@@ -78,6 +94,18 @@ typedef struct {
 static inline tl_value *tl_why_first(const tl_why *self, tl_why_table table)
 {
     return self->tables[table].rows ? tl_table_row(&self->tables[table], 0) : NULL;
+}
+
+static inline int64_t tl_why_run(const tl_why *self)
+{
+    return tl_why_first(self, TL_WHY_RUN)[TL_RUN_ID].integer;
+}
+
+/* Whether the findings are all that there is to explain. */
+static inline bool tl_why_is_only_unusual(const tl_why *self)
+{
+    return tl_why_first(self, TL_WHY_FINDINGS) &&
+           !tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN));
 }
 
 #endif

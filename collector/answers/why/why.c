@@ -3,10 +3,12 @@
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
+#include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/advice.h"
 #include "collector/answers/why/cause.h"
 #include "collector/answers/why/place.h"
+#include "collector/answers/why/unusual.h"
 #include "collector/answers/words.h"
 #include "collector/rows/table_json.h"
 #include "proto/wire/wire.h"
@@ -20,6 +22,7 @@ static const tl_field verdict_fields[TL_VERDICT_FIELDS] = {
     {"memory_evidence", TL_TEXT},
     {"baseline_execution_id", TL_INT},
     {"runs_compared", TL_INT},
+    {"unusual_since_execution_id", TL_INT},
 };
 static const tl_field culprit_fields[TL_CULPRIT_FIELDS] = {
     {"statistics_id", TL_INT}, {"executable_name", TL_TEXT}, {"package_path", TL_TEXT},
@@ -38,6 +41,8 @@ static const tl_field near_fields[TL_NEAR_FIELDS] = {
     {"piped", TL_BOOL},
     {"bad_row", TL_INT},
 };
+static const tl_field example_fields[TL_EXAMPLES_FIELDS] = {
+    {"package_path", TL_TEXT}, {"dataflow_path_id_string", TL_TEXT}, {"are_last_rows", TL_BOOL}};
 static const tl_field command_fields[TL_COMMAND_FIELDS] = {{"command", TL_TEXT},
                                                            {"purpose", TL_TEXT}};
 
@@ -51,10 +56,15 @@ static const struct {
     {"error", &tl_event_schema},
     {"messages", &tl_event_schema},
     {"parameters", &tl_parameter_change_schema},
+    {"variables", &tl_parameter_change_schema},
+    {"surroundings", &tl_parameter_change_schema},
+    {"new_warnings", &tl_event_schema},
     {"same_cause", &tl_run_schema},
     {"notes", &tl_note_schema},
     {"commands", &(tl_schema){command_fields, TL_COMMAND_FIELDS}},
     {"paths", &(tl_schema){near_fields, TL_NEAR_FIELDS}},
+    {NULL, &tl_finding_schema}, /* JSON has them with the run */
+    {"examples", &(tl_schema){example_fields, TL_EXAMPLES_FIELDS}},
 };
 
 /* Runs that said nothing are alike if they ended alike. Returns how many runs it went through. */
@@ -125,6 +135,14 @@ static void describe_task(const tl_value *task, const char *step, tl_buffer *out
     }
 }
 
+static void describe_finding(const tl_value *finding, tl_buffer *out)
+{
+    tl_buffer_add_text(out, "The run is unusual");
+    if (!finding[TL_UNUSUAL_PATH].null)
+        tl_buffer_printf(out, ", first on %s", finding[TL_UNUSUAL_PATH].text.data);
+    tl_buffer_printf(out, ": %s", finding[TL_UNUSUAL_MESSAGE].text.data);
+}
+
 static void summarise(const tl_why *self, const char *step, tl_buffer *out)
 {
     const tl_value *run = tl_why_first(self, TL_WHY_RUN), *task = tl_why_first(self, TL_WHY_TASK);
@@ -132,6 +150,10 @@ static void summarise(const tl_why *self, const char *step, tl_buffer *out)
     if (task) {
         describe_task(task, step, out);
         tl_buffer_add_text(out, succeeded ? ", although the run succeeded" : "");
+    } else if (tl_why_is_only_unusual(self)) {
+        describe_finding(tl_why_first(self, TL_WHY_FINDINGS), out);
+    } else if (succeeded && tl_why_first(self, TL_WHY_ERROR)) {
+        tl_buffer_add_text(out, "The job logged an error, although the run succeeded");
     } else if (tl_run_is(run, TAPLINE__STATUS__FAILED)) {
         bool has_status = run[TL_RUN_EXIT_CODE].integer || run[TL_RUN_SIGNAL].integer;
         tl_buffer_add_text(out, run[TL_RUN_SIGNAL].integer ? "The job was killed by "
@@ -153,9 +175,21 @@ static void summarise(const tl_why *self, const char *step, tl_buffer *out)
     tl_buffer_add_byte(out, '.');
 }
 
+/* Finds the earlier runs that were like this one, and gives how many it went through. */
+static tl_value find_earlier(tl_why *self, tl_store *store, int64_t run, tl_span cause)
+{
+    if (tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)))
+        return (tl_value){.integer = find_same_cause(self, store, run, cause)};
+    if (tl_why_first(self, TL_WHY_FINDINGS))
+        return (tl_value){.integer = tl_why_find_same_finding(self, store, EARLIER_RUNS)};
+    return (tl_value){.null = true};
+}
+
 static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *error)
 {
+    tl_findings_read(store, run, &self->tables[TL_WHY_FINDINGS]);
     bool went_wrong = tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN));
+    bool unusual = tl_why_first(self, TL_WHY_FINDINGS);
     tl_span cause = tl_span_of("");
     if (went_wrong)
         cause = tl_cause_read(store, run, &self->tables[TL_WHY_ERROR]);
@@ -163,27 +197,32 @@ static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *err
         tl_events_read_first_error(store, run, &self->tables[TL_WHY_ERROR]);
     tl_events_read_last(store, run, TL_LAST_MESSAGES, MESSAGES, &self->tables[TL_WHY_MESSAGES]);
     tl_why_find_task(self, store);
-    const char *step = tl_why_find_paths(self, store);
+    const char *step = tl_why_is_only_unusual(self) ? NULL : tl_why_find_paths(self, store);
     int64_t baseline = tl_baseline_of(store, run);
     if (baseline)
         tl_parameter_changes_read(store, baseline, run, PARAMETERS,
                                   &self->tables[TL_WHY_PARAMETERS]);
+    if (baseline && unusual)
+        tl_why_find_changes(self, store, baseline);
 
     tl_buffer summary = {0};
     summarise(self, step, &summary);
     tl_table *verdict = &self->tables[TL_WHY_VERDICT];
-    tl_table_add(verdict, (tl_value[]){
-                              {.text = tl_buffer_span(&summary)},
-                              {.text = cause, .null = cause.size == 0},
-                              tl_text_value(step),
-                              tl_text_value(find_memory_evidence(self, store, run, cause)),
-                              {.integer = baseline, .null = !baseline},
-                              {.integer = went_wrong ? find_same_cause(self, store, run, cause) : 0,
-                               .null = !went_wrong},
-                          });
+    tl_table_add(verdict,
+                 (tl_value[]){
+                     {.text = tl_buffer_span(&summary)},
+                     {.text = cause, .null = cause.size == 0},
+                     tl_text_value(step),
+                     tl_text_value(find_memory_evidence(self, store, run, cause)),
+                     {.integer = baseline, .null = !baseline},
+                     find_earlier(self, store, run, cause),
+                     {.integer = unusual ? tl_why_find_onset(self, store) : 0, .null = !unusual},
+                 });
     bool whole = !summary.failed && verdict->rows == 1;
     tl_buffer_free(&summary);
     int result = whole ? tl_why_read_rows(self, store, error) : tl_fail_memory(error);
+    if (result == 0 && tl_why_is_only_unusual(self))
+        result = tl_why_read_examples(self, store, error);
     if (result == 0)
         tl_why_advise(self, store);
     return result;
@@ -210,18 +249,19 @@ void tl_why_free(tl_why *self)
         tl_table_free(&self->tables[i]);
     for (size_t i = 0; i < TL_WHY_PATHS_MAX; i++)
         tl_table_free(&self->rows[i].table);
+    tl_table_free(&self->examples.table);
     tl_arena_free(&self->arena);
 }
 
 /* Values are in arrays, since a column may have any name. */
-static void add_rows(const tl_why_rows *rows, tl_buffer *out)
+static void add_rows(const char *key, const tl_why_rows *rows, tl_buffer *out)
 {
     const tl_schema *schema = &rows->schema;
     tl_json_begin_array(out, "columns");
     for (size_t i = 1; i < schema->width; i++)
         tl_json_text(out, NULL, schema->fields[i].name);
     tl_json_end_array(out);
-    tl_json_begin_array(out, "last_rows");
+    tl_json_begin_array(out, key);
     for (size_t row = 0; row < rows->table.rows; row++) {
         const tl_value *values = tl_table_row(&rows->table, row);
         tl_json_begin_object(out, NULL);
@@ -254,9 +294,16 @@ void tl_why_json(const tl_why *self, tl_buffer *out)
     tl_json_begin_array(out, tables[TL_WHY_PATHS].name);
     for (size_t row = 0; row < self->tables[TL_WHY_PATHS].rows; row++) {
         tl_json_begin_row(NULL, &self->tables[TL_WHY_PATHS], row, out);
-        add_rows(&self->rows[row], out);
+        add_rows("last_rows", &self->rows[row], out);
         tl_json_end_object(out);
     }
     tl_json_end_array(out);
+    if (self->tables[TL_WHY_EXAMPLES].rows) {
+        tl_json_begin_row(tables[TL_WHY_EXAMPLES].name, &self->tables[TL_WHY_EXAMPLES], 0, out);
+        add_rows("rows", &self->examples, out);
+        tl_json_end_object(out);
+    } else {
+        tl_json_null(out, tables[TL_WHY_EXAMPLES].name);
+    }
     tl_json_end_line(out);
 }

@@ -1,4 +1,4 @@
-/* why.h - what went wrong in a run, what led up to it, and what to try next.
+/* why.h - what went wrong in a run or was unusual, what led up to it, and what to try next.
  *
  * Every part is bounded and is found through an index, so the time does not grow with the run or
  * the store. */

@@ -2,11 +2,11 @@
 #include "collector/cli/options/format.h"
 #include "collector/render/why_text.h"
 
-static const struct argp argp = {
-    NULL, NULL, "RUN",
-    "Show on one screen what failed in a run, the rows that led up to it, and what to try next.\v"
-    "Example:\n  tapline why last",
-    tl_format_children};
+static const struct argp argp = {NULL, NULL, "RUN",
+                                 "Show on one screen what failed in a run or was unusual, the rows "
+                                 "that show it, and what to try next.\v"
+                                 "Example:\n  tapline why last",
+                                 tl_format_children};
 
 static int write_answer(const tl_listing_style *style, const tl_why *why, tl_error *error)
 {
@@ -39,5 +39,5 @@ static int command_main(tl_params *params)
     return tl_exit_status(result, &error);
 }
 
-const tl_command tl_command_why = {"why", "Show on one screen why a run failed", TL_GROUP_ASKING,
-                                   &argp, command_main};
+const tl_command tl_command_why = {"why", "Show on one screen why a run failed or was unusual",
+                                   TL_GROUP_ASKING, &argp, command_main};

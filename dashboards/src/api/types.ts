@@ -22,6 +22,19 @@ export interface Run {
   executed_as_name: string | null;
   process_id: number | null;
   out_of_contact_since: string | null;
+  trouble: string | null;
+  baseline_runs: number | null;
+  mark: "good" | "bad" | null;
+  unusual: UnusualFinding[];
+}
+
+export interface UnusualFinding {
+  kind: string;
+  path: string | null;
+  column: string | null;
+  message: string;
+  now: string | null;
+  usual: string | null;
 }
 
 export interface Report extends Run {
@@ -277,6 +290,12 @@ export interface WhyPath extends PathName {
   last_rows: { row: number; values: Cell[] }[];
 }
 
+export interface Examples extends PathName {
+  are_last_rows: boolean;
+  columns: string[];
+  rows: { row: number; values: Cell[] }[];
+}
+
 export interface Why {
   summary: string;
   cause: string | null;
@@ -285,6 +304,10 @@ export interface Why {
   error: LogEvent | null;
   messages: LogEvent[];
   parameters: ParameterChange[];
+  variables: ParameterChange[];
+  surroundings: ParameterChange[];
+  new_warnings: LogEvent[];
+  examples: Examples | null;
   same_cause: Run[];
   notes: Note[];
   commands: { command: string; purpose: string }[];

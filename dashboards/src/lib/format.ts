@@ -79,7 +79,10 @@ export function trouble(run: Run): string {
   const failed = run.failed_tasks > 0 && counted(run.failed_tasks, "failed task");
   const silent =
     run.out_of_contact_since && `out of contact since ${dateTime(run.out_of_contact_since)}`;
-  return [exit(run), failed, run.incomplete && "incomplete record", silent]
+  const logged = run.trouble === "error" && "logged an error";
+  const marked = run.mark && `marked ${run.mark}`;
+  const unusual = run.unusual[0] && `unusual: ${run.unusual[0].message}`;
+  return [exit(run), failed, logged, run.incomplete && "incomplete record", silent, marked, unusual]
     .filter(Boolean)
     .join(", ");
 }

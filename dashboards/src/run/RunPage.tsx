@@ -31,8 +31,9 @@ const TABS: [name: string, text: string, View: (props: { run: Report }) => JSX.E
   ["trace", "Trace", TraceTab],
 ];
 
-function wentWrong(run: Report): boolean {
-  return run.status === "failed" || run.status === "crashed" || run.failed_tasks > 0;
+function hasWhy(run: Report): boolean {
+  const looksWrong = run.failed_tasks > 0 || run.unusual.length > 0;
+  return run.trouble !== null || looksWrong || run.status === "canceled";
 }
 
 /** `name` is an id, a UUID, `last` or a package's name, as it stands in the address. */
@@ -42,7 +43,7 @@ export function RunPage({ name, tab }: { name: string; tab?: string }): JSX.Elem
   useTitle(run ? `${sentence(run.status)}: ${run.package_name} #${run.execution_id}` : "Run");
 
   // The address is made exact, so that the view stays put when the run fails or another begins.
-  const current = tab ?? (run && wentWrong(run) ? "why" : "flow");
+  const current = tab ?? (run?.trouble ? "why" : "flow");
   const exact = run && runAddress(run.execution_id, current);
   useEffect(() => {
     if (exact) navigate(exact + location.search, true);
@@ -57,9 +58,7 @@ export function RunPage({ name, tab }: { name: string; tab?: string }): JSX.Elem
             <RunHeader run={run} />
             <Tabs
               label="Views of the run"
-              tabs={TABS.filter(
-                ([each]) => each !== "why" || wentWrong(run) || run.status === "canceled",
-              ).map(([each, text]) => ({
+              tabs={TABS.filter(([each]) => each !== "why" || hasWhy(run)).map(([each, text]) => ({
                 text,
                 href: runAddress(run.execution_id, each),
                 current: each === current,

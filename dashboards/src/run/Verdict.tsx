@@ -6,9 +6,14 @@ import { lookOf } from "../ui/looks";
 import { Prose } from "../ui/Prose";
 import { Text } from "../ui/Text";
 
+function wordFor(run: Run): string {
+  if (run.failed_tasks > 0 || run.trouble === "error") return "failed";
+  return run.unusual.length > 0 ? "unusual" : run.status;
+}
+
 export function Verdict({ run, why }: { run: Run; why: Why }): JSX.Element {
   const id = run.execution_id;
-  const [tone, icon] = lookOf(run.failed_tasks ? "failed" : run.status);
+  const [tone, icon] = lookOf(wordFor(run));
   const said = why.error?.message ?? why.cause;
   const good = why.baseline_execution_id;
   return (

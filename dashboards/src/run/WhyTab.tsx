@@ -11,6 +11,7 @@ import { Notes } from "../ui/Notes";
 import { Table } from "../ui/Table";
 import { Text } from "../ui/Text";
 import { LastRows } from "./LastRows";
+import { Unusual } from "./Unusual";
 import { Verdict } from "./Verdict";
 
 export function WhyTab({ run }: { run: Report }): JSX.Element {
@@ -23,6 +24,7 @@ export function WhyTab({ run }: { run: Report }): JSX.Element {
         <>
           <Verdict run={run} why={why} />
           <Notes notes={why.notes} />
+          {run.unusual.length > 0 && <Unusual run={run} why={why} />}
           {why.paths.map((path) => path.last_rows.length > 0 && <LastRows run={id} path={path} />)}
           {why.parameters.length > 0 && (
             <Card title={`Parameters that differ from #${why.baseline_execution_id}`}>

@@ -9,6 +9,7 @@ import { RunList } from "./RunList";
 
 const ANY: Choice = ["", "Any"];
 const STATUSES = [ANY, "running", "succeeded", "failed", "crashed", "canceled", "created"];
+const TROUBLE: Choice[] = [ANY, ["1", "In trouble"]];
 const PERIODS: Choice[] = [
   ["", "Any time"],
   ["1h", "In the last hour"],
@@ -29,7 +30,7 @@ export function RunsPage(): JSX.Element {
       onChange={(value) => query.set({ [name]: value, before: null })}
     />
   );
-  const names = ["q", "package", "status", "since"];
+  const names = ["q", "package", "status", "trouble", "since"];
   return (
     <div class="page">
       <h1>Runs</h1>
@@ -44,6 +45,7 @@ export function RunsPage(): JSX.Element {
           />
           {filter("package", "Package", [ANY, ...(packages ?? []).map((p) => p.package_name)])}
           {filter("status", "Status", STATUSES)}
+          {filter("trouble", "Trouble", TROUBLE)}
           {filter("since", "Started", PERIODS)}
         </header>
         <RunList filters={Object.fromEntries(names.map((name) => [name, query.text(name)]))} />

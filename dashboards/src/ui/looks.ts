@@ -29,7 +29,7 @@ const WORDS: [Look, string[]][] = [
   ],
   [
     ["busy", "warning"],
-    ["warning", "slow"],
+    ["warning", "slow", "unusual"],
   ],
   [
     ["busy", "change"],

@@ -1,0 +1,155 @@
+#include "collector/answers/why/unusual.h"
+
+#include "collector/answers/diff/baseline.h"
+#include "collector/answers/log/events.h"
+#include "collector/answers/runs/findings.h"
+#include "collector/answers/runs/runs.h"
+#include "collector/answers/why/cause.h"
+#include "collector/answers/why/place.h"
+
+enum { ONSET_RUNS = 1000, CHANGES = 50, WARNINGS_READ = 500, LONG_LOG = 20000, NEW_WARNINGS = 10 };
+
+/* ---- Since when ---- */
+
+/* Selects this home's earlier runs that were judged, newest first, each with whether it had the
+ * first finding too. */
+static sqlite3_stmt *select_earlier(const tl_why *self, tl_store *store, int64_t most)
+{
+    return tl_store_select(
+        store,
+        "SELECT e.id, EXISTS (SELECT 1 FROM findings g WHERE g.run = e.id AND g.kind = f.kind"
+        "  AND g.task IS f.task AND g.path IS f.path AND g.column_name IS f.column_name"
+        "  AND (f.path NOT NULL OR g.figure IS f.figure))"
+        " FROM runs r CROSS JOIN findings f ON f.run = r.id AND f.position = 1"
+        " CROSS JOIN runs e INDEXED BY runs_by_package ON e.package = r.package AND e.id < r.id"
+        " WHERE r.id = ? AND r.id NOT IN imported_runs AND e.id NOT IN imported_runs"
+        " AND e.verdict NOT NULL ORDER BY e.id DESC LIMIT ?",
+        tl_sql_int(tl_why_run(self)), tl_sql_int(most));
+}
+
+int64_t tl_why_find_same_finding(tl_why *self, tl_store *store, int64_t most)
+{
+    tl_table *same = &self->tables[TL_WHY_SAME_CAUSE];
+    sqlite3_stmt *row = select_earlier(self, store, most);
+    int64_t count = 0;
+    for (; tl_store_step(store, row); count++)
+        if (sqlite3_column_int(row, 1))
+            same->cells.failed |= tl_run_read(store, sqlite3_column_int64(row, 0), same, NULL) < 0;
+    tl_store_finish(store, row);
+    return count;
+}
+
+int64_t tl_why_find_onset(const tl_why *self, tl_store *store)
+{
+    int64_t onset = tl_why_run(self);
+    sqlite3_stmt *row = select_earlier(self, store, ONSET_RUNS);
+    while (tl_store_step(store, row) && sqlite3_column_int(row, 1))
+        onset = sqlite3_column_int64(row, 0);
+    tl_store_finish(store, row);
+    return onset;
+}
+
+/* ---- What else changed ---- */
+
+static void read_surroundings(tl_store *store, int64_t baseline, int64_t run, tl_table *table)
+{
+    tl_table_read(
+        table, store,
+        tl_store_select(
+            store,
+            "WITH facts (run, name, value) AS ("
+            " SELECT id, 'host', host FROM runs WHERE id IN (?1, ?2) UNION ALL"
+            " SELECT id, 'user', user FROM runs WHERE id IN (?1, ?2) UNION ALL"
+            " SELECT id, 'version', project_version || '' FROM runs WHERE id IN (?1, ?2) UNION ALL"
+            " SELECT t.run, v.name, v.value FROM tasks t CROSS JOIN task_values v"
+            "  ON v.run = t.run AND v.task = t.id AND v.kind = 2 AND v.name IN ('command', "
+            "'folder')"
+            "  WHERE t.run IN (?1, ?2) AND t.key = 0)"
+            " SELECT '\\Package', name, 'changed', was.value, now.value, 0, NULL"
+            " FROM facts was JOIN facts now USING (name)"
+            " WHERE was.run = ?1 AND now.run = ?2 AND was.value <> now.value ORDER BY name",
+            tl_sql_int(baseline), tl_sql_int(run)));
+}
+
+static bool has_like(const tl_table *events, const tl_value *event)
+{
+    for (size_t i = 0; i < events->rows; i++)
+        if (tl_cause_is_same(tl_table_row(events, i)[TL_EVENT_MESSAGE].text,
+                             event[TL_EVENT_MESSAGE].text))
+            return true;
+    return false;
+}
+
+static bool has_long_log(tl_store *store, int64_t run)
+{
+    return tl_store_int(store, "SELECT 1 FROM events WHERE run = ? LIMIT 1 OFFSET ?",
+                        tl_sql_int(run), tl_sql_int(LONG_LOG));
+}
+
+/* Most programs warn on stderr, but only warning events have an index to find them in a long log.
+ */
+static void read_warnings(tl_store *store, int64_t run, bool with_stderr, tl_table *table)
+{
+    tl_buffer sql = {0};
+    tl_buffer_printf(&sql,
+                     "SELECT %s FROM events e CROSS JOIN tasks t ON t.id = e.task"
+                     " WHERE e.run = ? AND %s ORDER BY e.clock, e.id LIMIT ?",
+                     tl_event_columns_sql,
+                     with_stderr ? "(e.type = 110 OR e.type = 1002 AND e.message LIKE '%warn%')"
+                                 : "e.type BETWEEN 110 AND 130 AND e.type = 110");
+    tl_table_read(
+        table, store,
+        tl_store_select(store, tl_buffer_text(&sql), tl_sql_int(run), tl_sql_int(WARNINGS_READ)));
+    table->cells.failed |= sql.failed;
+    tl_buffer_free(&sql);
+}
+
+/* A warning is called new only if all of the baseline's are known. */
+static void read_new_warnings(tl_store *store, int64_t baseline, int64_t run, tl_table *found)
+{
+    tl_table old = {&tl_event_schema}, now = {&tl_event_schema};
+    bool with_stderr = !has_long_log(store, baseline) && !has_long_log(store, run);
+    read_warnings(store, baseline, with_stderr, &old);
+    if (old.rows < WARNINGS_READ)
+        read_warnings(store, run, with_stderr, &now);
+    for (size_t i = 0; i < now.rows && found->rows < NEW_WARNINGS; i++) {
+        const tl_value *event = tl_table_row(&now, i);
+        if (!has_like(found, event) && !has_like(&old, event))
+            tl_table_add(found, event);
+    }
+    found->cells.failed |= old.cells.failed || now.cells.failed;
+    tl_table_free(&old);
+    tl_table_free(&now);
+}
+
+void tl_why_find_changes(tl_why *self, tl_store *store, int64_t baseline)
+{
+    int64_t run = tl_why_run(self);
+    tl_variable_changes_read(store, baseline, run, CHANGES, &self->tables[TL_WHY_VARIABLES]);
+    read_surroundings(store, baseline, run, &self->tables[TL_WHY_SURROUNDINGS]);
+    read_new_warnings(store, baseline, run, &self->tables[TL_WHY_NEW_WARNINGS]);
+}
+
+/* ---- Example rows ---- */
+
+static int64_t newest_opening_with_last_rows(tl_store *store, const tl_row_source *source)
+{
+    return tl_store_int(
+        store, "SELECT max(path), ?4 FROM blocks WHERE tap IS NULL AND path IN " TL_SOURCE_PATHS,
+        TL_SOURCE_VALUES(source));
+}
+
+int tl_why_read_examples(tl_why *self, tl_store *store, tl_error *error)
+{
+    const tl_value *finding = tl_why_first(self, TL_WHY_FINDINGS);
+    if (finding[TL_UNUSUAL_PATH].null)
+        return 0;
+    tl_row_source source = {tl_why_run(self), tl_finding_path(finding)};
+    int result = tl_why_read_last_rows(self, store, newest_opening_with_last_rows(store, &source),
+                                       &self->examples, error);
+    if (self->examples.table.rows > 0)
+        tl_table_add(
+            &self->tables[TL_WHY_EXAMPLES],
+            (tl_value[]){finding[TL_UNUSUAL_TASK], finding[TL_UNUSUAL_PATH], {.boolean = true}});
+    return result;
+}
