@@ -7,7 +7,7 @@ PROGRAM_LIBS := $(LIBRARY_LIBS) -lsqlite3 -lcsv -llz4 -lzstd -ljansson -lyaml \
 
 # Each of these takes longer to load than a whole `fire`, so it is loaded at its first call and not
 # linked. A file that calls one includes "lazy/NAME.h"; see proto/base/lazy_load.h.
-LAZY_LIBRARIES := curl icui18n icuuc microhttpd odbc xml2 zip zmq
+LAZY_LIBRARIES := curl icui18n icuuc microhttpd odbc xml2 z zip zmq
 
 GENERATED := $(BUILD)/generated
 WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \

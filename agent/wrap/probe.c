@@ -7,7 +7,7 @@
 
 #include "agent/lib/api/task.h"
 #include "agent/wrap/probe/probed.h"
-#include "agent/wrap/probe/records.h"
+#include "agent/wrap/probe/unpack.h"
 #include "proto/base/file.h"
 #include "proto/base/signals.h"
 
@@ -53,8 +53,9 @@ static void widen(int fd)
  *
  * The bytes are copied, and not spliced: a writer that lent its pages with vmsplice may fill them
  * again once its own pipe is empty, while the next pipe would still refer to them. */
-static int copy(tl_records *records, tl_probed_sender *sender, tl_error *error)
+static int copy(tl_unpacker *unpacker, tl_probed_sender *sender, tl_error *error)
 {
+    tl_records *records = unpacker->records;
     static _Alignas(64) char chunk[PIPE_SIZE];
     bool widened = false;
     for (uint64_t passed = 0;;) {
@@ -80,7 +81,7 @@ static int copy(tl_records *records, tl_probed_sender *sender, tl_error *error)
         tl_span bytes = {chunk, (size_t)size};
         passed += bytes.size;
         if (records) {
-            tl_records_add(records, bytes);
+            tl_unpacker_add(unpacker, bytes);
             tl_probed_announce(sender, records, bytes);
         }
         if (tl_write_all(STDOUT_FILENO, bytes.data, bytes.size) < 0)
@@ -114,12 +115,13 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
 
     tl_probe_end end = {0};
     tl_probed_sender sender = {0};
-    int result = copy(path ? &records : NULL, &sender, &end.error);
+    tl_unpacker unpacker = {path ? &records : NULL};
+    int result = copy(&unpacker, &sender, &end.error);
     end.signal = stop_signal;
     if (end.signal == SIGINT || end.signal == SIGTERM)
         tl_task_end_holds(task);
     if (path) {
-        tl_records_end(&records, result == 0);
+        tl_unpacker_end(&unpacker, result == 0);
         /* Its columns may be known only now. */
         tl_probed_announce(&sender, &records, tl_span_of(""));
         explain(&records.buffer, result, &end);

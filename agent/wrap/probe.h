@@ -1,9 +1,12 @@
 /* probe.h - a tap point in a pipe: stdin goes to stdout unchanged, and its records down a path.
  *
+ *   probe/unpack.c       inflates gzip and zstd, and names other binary formats
  *   probe/records.c      finds where records end, and parses those that anyone wants
  *   probe/sniff.c        finds out what kind of input it is
  *   probe/json.c         takes a line of JSON apart
  *   probe/fixed.c        cuts a line into columns of fixed widths
+ *   probe/printed.c      reads the tables of psql, MySQL and Markdown
+ *   probe/tab_dump.c     reads a database's tab-separated dump
  *   probe/row_buffer.c   hands rows to the path, and sees that no mask is got round
  *   probe/probed.c       tells `exec` which lines of the job's output are these rows */
 #ifndef TL_WRAP_PROBE_H

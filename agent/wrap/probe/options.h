@@ -9,9 +9,11 @@ typedef enum {
     TL_INPUT_ANY,
     TL_INPUT_CSV,
     TL_INPUT_TSV,
+    TL_INPUT_DUMP,
     TL_INPUT_JSONL,
     TL_INPUT_LINES,
-    TL_INPUT_FIXED
+    TL_INPUT_FIXED,
+    TL_INPUT_PRINTED,
 } tl_input;
 
 typedef struct {

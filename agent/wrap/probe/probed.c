@@ -40,19 +40,6 @@ bool tl_stream_is_recorded(int fd)
     return strstr(getenv(TL_RECORDED_VARIABLE) ?: "", tl_identify_stream(fd).text);
 }
 
-/* In a sentence, a space follows a comma. */
-bool tl_looks_like_row(tl_span line, char mark)
-{
-    if (mark == '{')
-        return line.size && *line.data == '{';
-    for (const char *found; (found = memchr(line.data, mark, line.size));) {
-        line = tl_span_after(line, (size_t)(found + 1 - line.data));
-        if (!line.size || *line.data != ' ' || mark == '\t')
-            return true;
-    }
-    return false;
-}
-
 /* Never 0, which ends the hashes of a note. */
 static uint64_t hash_line(tl_span line)
 {
@@ -114,6 +101,8 @@ static char mark_of(const tl_records *records)
 {
     if (records->format.input == TL_INPUT_JSONL)
         return '{';
+    if (records->format.input == TL_INPUT_DUMP && records->buffer.table.width > 1)
+        return '\t';
     bool has_separators = records->format.input == TL_INPUT_CSV && records->buffer.table.width > 1;
     return has_separators ? records->format.separator : (char)NO_MARK;
 }

@@ -22,9 +22,6 @@ typedef struct {
 tl_stream_id tl_identify_stream(int fd);
 bool tl_stream_is_recorded(int fd);
 
-/* Whether a line could be a row. `mark` is a table's separator, or `{` for JSON. */
-bool tl_looks_like_row(tl_span line, char mark);
-
 /* ---- The probe's side ---- */
 
 /* Begin it as zeros. */

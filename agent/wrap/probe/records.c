@@ -54,6 +54,16 @@ static bool is_blank(tl_span line)
     return at == line.size || tl_csv_is_fence(line);
 }
 
+/* Whether a line is a row of an input that has a row to a line. A dump's may be all empty texts. */
+static bool is_row(const tl_records *self, tl_span line)
+{
+    if (self->format.input == TL_INPUT_LINES)
+        return true;
+    if (self->dump.found)
+        return (line.size || self->buffer.table.width == 1) && !tl_csv_is_fence(line);
+    return !is_blank(line);
+}
+
 static bool keep_fault(void *context, const tl_csv_fault *fault)
 {
     tl_row_buffer *buffer = context;
@@ -63,6 +73,8 @@ static bool keep_fault(void *context, const tl_csv_fault *fault)
         [TL_CSV_STRAY_QUOTE] = "has a stray quote",
         [TL_CSV_UNCLOSED_QUOTE] = "has a quote that is not closed",
     };
+    if (fault->kind == TL_CSV_TOO_FEW_FIELDS && tl_printed_is_footer(fault->record))
+        return true;                         /* of `psql --no-align` */
     if (!tl_trim_blanks(fault->record).size) /* with --keep-empty-rows */
         tl_row_buffer_end_row(buffer, tl_row_buffer_rows(buffer));
     else
@@ -136,18 +148,24 @@ static void parse(tl_records *self, tl_span text)
 {
     tl_row_buffer *buffer = &self->buffer;
     check_encoding(self, text);
-    if (is_table(self)) {
+    if (self->format.may_be_dump || self->dump.found)
+        tl_tab_dump_observe(&self->dump, text, buffer);
+    if (is_table(self) && !self->dump.found) {
         parse_table(self, &self->parser, text);
         return;
     }
     while (text.size) {
-        tl_span line = tl_take_line(&text, self->format.separator);
-        if (self->format.input == TL_INPUT_LINES)
-            add_line(buffer, line);
-        else if (is_blank(line))
+        tl_span line = tl_take_line(&text, self->dump.found ? '\n' : self->format.separator);
+        if (self->format.input == TL_INPUT_PRINTED)
+            tl_printed_add(&self->printed, line, buffer);
+        else if (!is_row(self, line))
             continue;
+        else if (self->format.input == TL_INPUT_LINES)
+            add_line(buffer, line);
         else if (self->format.input == TL_INPUT_FIXED)
             tl_fixed_add_row(buffer, line);
+        else if (self->dump.found)
+            tl_tab_dump_add_row(&self->dump, line, buffer);
         else
             tl_json_lines_add(&self->json, line, buffer);
     }
@@ -209,13 +227,13 @@ static extent measure_lines(const tl_records *self, tl_span text, size_t wanted)
     while (wanted && whole.start) {
         whole.start = size_of_lines(text.data, whole.start - 1, line_end);
         tl_span rest = tl_span_after(text, whole.start);
-        wanted -= blanks_count || !is_blank(tl_take_line(&rest, line_end));
+        wanted -= is_row(self, tl_take_line(&rest, line_end));
     }
     tl_span before = tl_span_first(text, whole.start);
     if (blanks_count)
         whole.unwanted = tl_csv_count_byte(before, line_end);
     while (!blanks_count && before.size)
-        whole.unwanted += !is_blank(tl_take_line(&before, line_end));
+        whole.unwanted += is_row(self, tl_take_line(&before, line_end));
     return whole;
 }
 
@@ -299,7 +317,11 @@ static size_t finish_record(tl_records *self, tl_span text, bool tapped)
 static void add_text(tl_records *self, tl_span text)
 {
     size_t wanted = tl_row_buffer_wanted(&self->buffer);
+    if (self->format.input == TL_INPUT_PRINTED)
+        wanted = SIZE_MAX; /* only reading a line tells whether it begins a row */
     while (text.size) {
+        if (self->dump.found) /* from now on, quotes do not join lines */
+            self->format = (tl_input_format){TL_INPUT_DUMP, '\n'};
         tl_span slice = tl_span_first(text, wanted == SIZE_MAX ? SLICE : COUNTED_SLICE);
         if (self->overlong || self->unfinished.size) {
             slice.size = finish_record(self, slice, wanted == SIZE_MAX);
@@ -329,6 +351,10 @@ static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
     self->line_parser = (tl_csv_parser){format.separator,       keep,
                                         .confine_quotes = true, .tsv_quotes_as_text = true,
                                         .on_fault = keep_fault, .context = &self->buffer};
+    if (format.input == TL_INPUT_DUMP)
+        self->dump = (tl_tab_dump){.found = true, .escapes = TL_ESCAPES_USED};
+    if (format.input == TL_INPUT_PRINTED) /* masks are checked against its columns */
+        parse(self, (tl_span){head.data + format.title, format.start - format.title});
     add_text(self, tl_span_after(head, format.start));
     return true;
 }
@@ -406,6 +432,7 @@ static void take_last_record(tl_records *self)
     tl_row_buffer *buffer = &self->buffer;
     uint64_t unparsed = buffer->unparsed;
     parse(self, tl_buffer_span(&self->unfinished));
+    tl_printed_end(&self->printed, buffer);
     tl_row_buffer_flush(buffer);
     if (buffer->unparsed == unparsed && !self->overlong)
         return;
@@ -427,6 +454,7 @@ void tl_records_end(tl_records *self, bool whole)
         begin(self, head, whole ? head.size : ended_lines(head), true);
     if (whole && self->format.input)
         take_last_record(self);
+    tl_tab_dump_end(&self->dump, buffer);
 
     uint64_t empty_rows = self->parser.empty_rows + self->line_parser.empty_rows;
     if (empty_rows)
@@ -461,4 +489,6 @@ void tl_records_free(tl_records *self)
     tl_csv_parser_free(&self->parser);
     tl_csv_parser_free(&self->line_parser);
     tl_json_lines_free(&self->json);
+    tl_printed_free(&self->printed);
+    tl_buffer_free(&self->dump.text);
 }

@@ -4,7 +4,9 @@
 #define TL_PROBE_RECORDS_H
 
 #include "agent/wrap/probe/json.h"
+#include "agent/wrap/probe/printed.h"
 #include "agent/wrap/probe/sniff.h"
+#include "agent/wrap/probe/tab_dump.h"
 #include "proto/csv/decoder.h"
 #include "proto/csv/parser.h"
 #include "proto/csv/scan.h"
@@ -28,6 +30,8 @@ typedef struct {
     tl_csv_scanner scanner;
     tl_csv_parser parser, line_parser; /* the second is for a record whose bad quote ran on */
     tl_json_lines json;
+    tl_printed printed;
+    tl_tab_dump dump;
 } tl_records;
 
 void tl_records_add(tl_records *self, tl_span bytes);

@@ -1,12 +1,15 @@
 #include "agent/wrap/probe/sniff.h"
 
 #include "agent/wrap/probe/fixed.h"
+#include "agent/wrap/probe/printed.h"
 #include "proto/csv/header.h"
+#include "proto/csv/scan.h"
 #include "proto/csv/syntax.h"
 
 enum {
     HEADER_LINES = 16,
     LATE_HEADER_LINES = 2, /* under a title that was taken for the header */
+    TITLE_LINES = 8,       /* that may come before the rule of a printed table */
     NAME_SIZE_MAX = 80,
 };
 
@@ -118,13 +121,31 @@ static bool names_secret(void *buffer, tl_span name)
     return !memchr(name.data, '@', name.size) && tl_row_buffer_mentions_secret(buffer, name);
 }
 
+/* A TSV is read as a dump at once if the user says so, and otherwise when a NULL shows it. */
+static void consider_dump(tl_span head, const tl_csv_dialect *dialect, tl_input input,
+                          tl_input_format *format)
+{
+    const char *before = memrchr(head.data, '\n', dialect->size);
+    tl_span rest = tl_span_after(head, before ? (size_t)(before + 1 - head.data) : 0);
+    tl_span first = tl_take_line(&rest, '\n');
+    if (input == TL_INPUT_DUMP)
+        *format = (tl_input_format){TL_INPUT_DUMP, '\n',
+                                    dialect->has_header ? head.size - rest.size : dialect->size};
+    else if (input != TL_INPUT_CSV && !dialect->padded && dialect->schema.width > 1)
+        format->may_be_dump = !memchr(first.data, '\r', first.size) && *first.data != '"' &&
+                              tl_csv_count_byte(first, '\t') + 1 == dialect->schema.width;
+}
+
 /* Returns 0, -EAGAIN, or another negative errno if the input is no table. */
 static int find_table(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *format)
 {
     const tl_probe_options *options = buffer->options;
     tl_csv_options csv = options->csv;
-    if (options->input == TL_INPUT_TSV && !csv.separator)
+    if ((options->input == TL_INPUT_TSV || options->input == TL_INPUT_DUMP) && !csv.separator)
         csv.separator = '\t';
+    tl_span rest = head, first = tl_take_line(&rest, '\n');
+    csv.no_header |= !csv.header && !csv.skip_lines && memchr(first.data, '\t', first.size) &&
+                     tl_has_tab_cell(first, TL_CSV_LONE_NULL); /* no column is named NULL */
     bool promised = options->input || csv.separator || csv.no_header || csv.header;
     csv.is_known_name = names_secret;
     csv.context = buffer;
@@ -144,18 +165,11 @@ static int find_table(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_
             tl_may_head_secrets(tl_span_after(head, dialect.size), LATE_HEADER_LINES, buffer))
             suspect_secrets(buffer, "--header or --skip-lines");
         *format = (tl_input_format){TL_INPUT_CSV, dialect.separator, dialect.size};
+        if (dialect.separator == '\t')
+            consider_dump(head, &dialect, options->input, format);
     }
     tl_arena_free(&arena);
     return result;
-}
-
-tl_span tl_take_line(tl_span *text, char line_end)
-{
-    const char *end = memchr(text->data, line_end, text->size);
-    tl_span line = {text->data, end ? (size_t)(end - text->data) : text->size};
-    *text = tl_span_after(*text, line.size + (end != NULL));
-    line.size -= line.size && line.data[line.size - 1] == '\r';
-    return line;
 }
 
 static bool find_fixed_table(tl_span head, bool whole, tl_row_buffer *buffer,
@@ -183,6 +197,32 @@ static bool find_fixed_table(tl_span head, bool whole, tl_row_buffer *buffer,
     return true;
 }
 
+/* A rule counts only under a short title. Below a row it may be part of a quoted value. */
+static bool find_printed_table(tl_span head, bool whole, const tl_csv_options *options,
+                               tl_input_format *format)
+{
+    const char line_end = format->separator;
+    tl_span rest = head;
+    for (size_t i = 0; i < options->skip_lines && rest.size; i++)
+        tl_take_line(&rest, line_end);
+    size_t title = head.size - rest.size;
+    tl_span header = tl_take_line(&rest, line_end);
+    for (size_t i = 0; i < TITLE_LINES && rest.size; i++) {
+        if (!whole && !memchr(rest.data, line_end, rest.size))
+            return false;
+        tl_span rule = tl_take_line(&rest, line_end);
+        if (tl_printed_style_of(header, rule)) {
+            *format = (tl_input_format){TL_INPUT_PRINTED, line_end, head.size - rest.size, title};
+            return true;
+        }
+        for (const char *mark = TL_CSV_SEPARATORS "{"; *mark; mark++)
+            if (tl_looks_like_row(header, *mark))
+                return false;
+        header = rule;
+    }
+    return false;
+}
+
 bool tl_sniff(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *format)
 {
     tl_input input = buffer->options->input;
@@ -192,6 +232,10 @@ bool tl_sniff(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_format *
     *format = (tl_input_format){TL_INPUT_LINES, line_end ?: '\n'};
     if (input == TL_INPUT_FIXED)
         return find_fixed_table(head, whole, buffer, format);
+    const tl_csv_options *csv = &buffer->options->csv;
+    if (!input && !csv->separator && !csv->no_header &&
+        find_printed_table(head, whole, csv, format))
+        return true;
     if (!input && is_other_json(tl_trim_blanks(head)))
         input = TL_INPUT_LINES;
     if (input == TL_INPUT_JSONL ||

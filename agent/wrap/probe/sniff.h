@@ -2,16 +2,16 @@
 #ifndef TL_PROBE_SNIFF_H
 #define TL_PROBE_SNIFF_H
 
+#include "agent/wrap/probe/line.h"
 #include "agent/wrap/probe/row_buffer.h"
 
 typedef struct {
-    tl_input input; /* CSV, JSONL, LINES or FIXED */
-    char separator; /* of CSV's fields, or else of lines */
-    size_t start;   /* of the first row */
+    tl_input input;   /* neither ANY nor TSV */
+    char separator;   /* of CSV's fields, or else of lines */
+    size_t start;     /* of the first row */
+    size_t title;     /* where the lines begin that lead up to a PRINTED table's first row */
+    bool may_be_dump; /* it is a TSV with no sign of quoting */
 } tl_input_format;
-
-/* Takes a line off the front of `text`, and gives it without its line break. */
-tl_span tl_take_line(tl_span *text, char line_end);
 
 /* Whether one of the first `lines` could be the header of a table with a column of secrets. */
 bool tl_may_head_secrets(tl_span head, size_t lines, tl_row_buffer *buffer);

@@ -25,7 +25,7 @@ static const struct argp_option options[] = {
     {"tap", 0, "FILE", OPTION_ARG_OPTIONAL, "Keep the rows, and write them to FILE as CSV"},
     {"last-rows", 0, "N", 0, "Keep the last N rows in case of a failure (20)"},
     {NULL, 0, NULL, 0, "What the input is, where the probe should not find out for itself:", 1},
-    {"input", 0, "KIND", 0, "csv, tsv, jsonl or lines"},
+    {"input", 0, "KIND", 0, "csv, tsv, dump, jsonl or lines"},
     {"separator", 0, "CHARACTER", 0, "Between a table's fields"},
     {"widths", 0, "N,N...", 0, "The table's columns have these fixed widths"},
     {"header", 0, NULL, 0, "The table has a header"},
@@ -94,6 +94,8 @@ static void check_options(tl_params *params, const request *self)
                  "give only one of --header and --no-header");
     tl_refuse_if(params, probe->widths && (probe->input || csv->separator),
                  "--widths does not go with --input or --separator");
+    tl_refuse_if(params, probe->input == TL_INPUT_DUMP && csv->separator,
+                 "--separator does not go with --input dump, which has tabs");
     tl_refuse_if(params,
                  probe->input >= TL_INPUT_JSONL &&
                      (csv->header || csv->no_header || csv->separator || csv->skip_lines),
@@ -163,6 +165,7 @@ static void read_request(tl_params *params, request *self)
 {
     static const char *const inputs[] = {[TL_INPUT_CSV] = "csv",
                                          [TL_INPUT_TSV] = "tsv",
+                                         [TL_INPUT_DUMP] = "dump",
                                          [TL_INPUT_JSONL] = "jsonl",
                                          [TL_INPUT_LINES] = "lines"};
     tl_probe_options *probe = &self->probe;

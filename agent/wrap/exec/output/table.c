@@ -105,6 +105,7 @@ static bool is_second_row(const tl_stdout_table *self, tl_span line)
 static void give_up(tl_stdout_table *self)
 {
     self->state = TL_TABLE_ABSENT;
+    self->printed = TL_PRINTED_NONE;
     tl_lines_add(self->lines, tl_buffer_span(&self->first_row));
 }
 
@@ -134,6 +135,56 @@ static bool seek_table(tl_stdout_table *self, tl_span line, bool is_probed)
     return self->state == TL_TABLE_SOUGHT && self->mark;
 }
 
+static tl_span without_break(tl_span line)
+{
+    return tl_take_line(&line, '\n');
+}
+
+static void release_heading(tl_stdout_table *self)
+{
+    tl_lines_add(self->lines, tl_buffer_span(&self->heading));
+    tl_buffer_clear(&self->heading);
+}
+
+/* Returns whether the line is held, as a border, header or rule of a printed table. */
+static bool seek_printed_table(tl_stdout_table *self, tl_span line, bool is_probed)
+{
+    tl_span bare = without_break(line), held = tl_buffer_span(&self->heading);
+    tl_span rest = held, header = tl_take_line(&rest, '\n');
+    bool under_border = tl_printed_is_border(header) && rest.size == 0;
+    header = rest.size ? without_break(rest) : header;
+    if (!is_probed && (self->printed = tl_printed_style_of(header, bare))) {
+        tl_buffer_add(&self->first_row, held.data, held.size);
+        tl_buffer_add(&self->first_row, line.data, line.size);
+        tl_buffer_clear(&self->heading);
+        open_path(self);
+        return true;
+    }
+    bool is_header = bare.size > 2 && (*bare.data == '|' || *bare.data == ' ') &&
+                     bare.data[bare.size - 1] == *bare.data;
+    if (!under_border || !is_header)
+        release_heading(self);
+    if (is_probed || self->lines_seen > TITLE_LINES || line.data[line.size - 1] != '\n' ||
+        !(is_header || tl_printed_is_border(bare)))
+        return false;
+    self->lines_seen += self->heading.size == 0;
+    tl_buffer_add(&self->heading, line.data, line.size);
+    return true;
+}
+
+/* What follows the end of the table stays lines, even if it is another query's table. */
+static bool is_printed_row(tl_stdout_table *self, tl_span line)
+{
+    bool boxed = self->printed == TL_PRINTED_BOXED, is_border = boxed && tl_printed_is_border(line);
+    bool is_row = tl_printed_is_row(self->printed, line) || (self->in_quotes && !is_border);
+    bool ends = boxed ? self->after_border : line.size == 0 || tl_printed_is_footer(line);
+    if (!is_row && ends)
+        self->printed = TL_PRINTED_NONE;
+    self->after_border = is_border;
+    self->in_quotes = boxed && is_row && (line.size == 0 || line.data[line.size - 1] != '|');
+    return is_row || (is_border && !ends);
+}
+
 static void pass_on(tl_stdout_table *self, tl_span text, bool is_row)
 {
     if (!is_row) {
@@ -150,12 +201,16 @@ static bool sort_line(tl_stdout_table *self, tl_span line)
 {
     tl_span bare = tl_span_first(line, line.size - (line.data[line.size - 1] == '\n'));
     bool is_probed = tl_lines_is_probed(self->lines, bare);
+    if (self->state == TL_TABLE_SOUGHT && !self->mark && seek_printed_table(self, line, is_probed))
+        return true;
     if (self->state == TL_TABLE_SOUGHT && seek_table(self, line, is_probed))
         return true;
-    /* With a space after each separator, only their number tells a row from a sentence. */
-    bool is_row = self->state == TL_TABLE_FOUND && !is_probed &&
-                  (self->in_quotes || tl_looks_like_row(bare, self->mark) ||
-                   (self->mark != '{' && is_second_row(self, line)));
+    bool is_row = self->state == TL_TABLE_FOUND && !is_probed;
+    if (is_row && !self->mark)
+        is_row = is_printed_row(self, without_break(line));
+    else if (is_row) /* With a space after each separator, only their number shows a row. */
+        is_row = self->in_quotes || tl_looks_like_row(bare, self->mark) ||
+                 (self->mark != '{' && is_second_row(self, line));
     pass_on(self, line, is_row);
     return is_row;
 }
@@ -201,6 +256,7 @@ void tl_stdout_table_finish(tl_stdout_table *self)
 {
     if (self->line.size)
         sort_line(self, tl_buffer_span(&self->line));
+    release_heading(self);
     if (self->state == TL_TABLE_SOUGHT)
         give_up(self);
     if (self->state == TL_TABLE_FOUND) {
@@ -210,6 +266,7 @@ void tl_stdout_table_finish(tl_stdout_table *self)
         tapline_path_close(self->records.buffer.path);
     }
     tl_buffer_free(&self->first_row);
+    tl_buffer_free(&self->heading);
     tl_buffer_free(&self->line);
     tl_buffer_free(&self->rows);
 }

@@ -1,7 +1,8 @@
 /* table.h - takes the rows out of a job's stdout, if that is a table, and records them as a path.
  *
  * A table begins among the first few lines, with two that have the same number of fields and do not
- * read like a log. Lines that cannot be its rows, such as a closing message, stay lines. */
+ * read like a log, or with a database client's header and rule. Lines that cannot be its rows, such
+ * as a closing message, stay lines. */
 #ifndef TL_EXEC_OUTPUT_TABLE_H
 #define TL_EXEC_OUTPUT_TABLE_H
 
@@ -17,9 +18,13 @@ typedef struct {
     tl_buffer first_row; /* a line that waits for the next to tell what it is */
     char mark;           /* as for tl_looks_like_row */
 
+    tl_buffer heading; /* lines that may be the top of a printed table, until its rule comes */
+    tl_printed_style printed; /* of the table, if it is such a one and has not ended */
+    bool after_border;
+
     tl_buffer line; /* the start of one whose end has not come */
     enum { TL_LINE_UNSORTED, TL_LINE_IS_ROW, TL_LINE_IS_TEXT } long_line;
-    bool in_quotes;
+    bool in_quotes; /* or in a value of a boxed table that has a line break */
     tl_buffer rows; /* that are yet to be added to `records` */
     tl_records records;
 } tl_stdout_table;
