@@ -144,7 +144,7 @@ static bool has_begun_in_spool(const tl_home *home, const char *run)
 }
 
 /* From then on the collector takes no more parameters for the run. */
-static void tell_collector(tl_reading *reading, const char *run, uint64_t starter)
+static void tell_collector(tl_reader *reading, const char *run, uint64_t starter)
 {
     Tapline__StartRun order = TAPLINE__START_RUN__INIT;
     order.run = (char *)run;
@@ -156,7 +156,7 @@ static void tell_collector(tl_reading *reading, const char *run, uint64_t starte
     (void)tl_client_ask(reading->client, &TL_REQUEST(START_RUN, start_run, &order), NULL, &ignored);
 }
 
-int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock, tl_error *error)
+int tl_created_run_claim(const tl_launch *launch, tl_reader *reading, int *lock, tl_error *error)
 {
     const char *run = launch->uuid.text;
     uint64_t starter = tl_hash(run, strlen(run)) | 1;

@@ -27,6 +27,6 @@ int tl_created_run_load(tl_launch *launch, tl_store *store, int64_t run, tl_erro
 
 /* Takes the right to start a run, or returns -EALREADY. The right lasts until `lock` is closed, so
  * the caller keeps it open until the run has begun. A run that never began can be claimed again. */
-int tl_created_run_claim(const tl_launch *launch, tl_reading *reading, int *lock, tl_error *error);
+int tl_created_run_claim(const tl_launch *launch, tl_reader *reading, int *lock, tl_error *error);
 
 #endif

@@ -95,7 +95,7 @@ static void write_dump(tl_dump *dump, tl_store *store, const tl_uuid *run)
 
 static void write_dumps(tl_dump *dumps, size_t count, const tl_uuid *run)
 {
-    tl_reading reading = {0};
+    tl_reader reading = {0};
     tl_buffer commands = {0};
     tl_error error;
     int result = 0;
@@ -145,7 +145,7 @@ static bool is_owed(const tl_value *tap)
 }
 
 /* A large dump commits nothing for a long while, so progress is a collector that still answers. */
-static int await_written(const tl_reading *reading, int64_t run, tl_error *error)
+static int await_written(const tl_reader *reading, int64_t run, tl_error *error)
 {
     enum { PATIENCE_MS = 250 };
     for (;;) {
@@ -168,7 +168,7 @@ static int await_written(const tl_reading *reading, int64_t run, tl_error *error
 
 void tl_dumps_await(int64_t run)
 {
-    tl_reading reading;
+    tl_reader reading;
     tl_error error = {"a dump is still being written"};
     if (tl_reading_open_caught_up(&reading, &error) == 0)
         (void)await_written(&reading, run, &error);

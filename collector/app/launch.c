@@ -146,7 +146,7 @@ static int tl_deployed_resolve(tl_launch *launch, tl_error *error)
     tl_catalog_place place;
     if (!tl_catalog_place_cut(tl_arena_text(&launch->arena, typed), &place) || !place.package)
         return tl_fail_memory(error);
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, NULL, error);
     if (result == 0)
         result = tl_deployed_find(launch, reading.store, place, error);
@@ -393,7 +393,7 @@ static void learn_id(tl_launch *self)
     const char *text = tl_buffer_text(&self->text);
     if (self->id || !(strcasestr(text, "ServerExecutionID") || strstr(text, "ExecutePackageTask")))
         return;
-    tl_reading reading = {0};
+    tl_reader reading = {0};
     if (tl_home_find(&reading.home, NULL) == 0 &&
         tl_client_open(&reading.home, &reading.client, NULL) == 0) {
         tl_client_hurry(reading.client);

@@ -34,7 +34,7 @@ static bool may_hold_runs(const tl_home *home)
 }
 
 /* A run's segments, and after them its folder, go only once all that they held is stored. */
-static bool is_all_stored(const tl_reading *self)
+static bool is_all_stored(const tl_reader *self)
 {
     return self->store && !tl_store_is_old(self->store) &&
            has_entry(&self->home, "spool", "*.seg") == 0 &&
@@ -43,7 +43,7 @@ static bool is_all_stored(const tl_reading *self)
            tl_store_check(self->store, NULL) == 0;
 }
 
-static bool catch_up_with_host(tl_reading *self)
+static bool catch_up_with_host(tl_reader *self)
 {
     tl_error error;
     int result =
@@ -54,7 +54,7 @@ static bool catch_up_with_host(tl_reading *self)
 }
 
 /* Waits for the rest of the run's records, and for the verdicts on all runs that have ended. */
-static void await_outcome(tl_reading *self)
+static void await_outcome(tl_reader *self)
 {
     if (!self->caught_up || !self->store)
         return;
@@ -72,7 +72,7 @@ static void await_outcome(tl_reading *self)
         (void)catch_up_with_host(self);
 }
 
-static void catch_up_with_spool(tl_reading *self)
+static void catch_up_with_spool(tl_reader *self)
 {
     tl_error error;
     self->caught_up = (self->client || tl_client_open(&self->home, &self->client, &error) == 0) &&
@@ -81,14 +81,14 @@ static void catch_up_with_spool(tl_reading *self)
         tl_say("%s; the newest records may be missing", error.text);
 }
 
-void tl_reading_catch_up(tl_reading *self)
+void tl_reading_catch_up(tl_reader *self)
 {
     catch_up_with_spool(self);
     await_outcome(self);
 }
 
 /* A collector creates or migrates the store before it answers, unless it is an older release's. */
-static int reopen_store(tl_reading *self, tl_error *error)
+static int reopen_store(tl_reader *self, tl_error *error)
 {
     tl_store_close(self->store);
     self->store = NULL;
@@ -100,9 +100,9 @@ static int reopen_store(tl_reading *self, tl_error *error)
     return result;
 }
 
-int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
+int tl_reading_open(tl_reader *self, const char *run, tl_error *error)
 {
-    *self = (tl_reading){0};
+    *self = (tl_reader){0};
     int result = tl_home_find(&self->home, error);
     if (result == 0)
         result = tl_home_check_local(&self->home, error);
@@ -130,9 +130,9 @@ int tl_reading_open(tl_reading *self, const char *run, tl_error *error)
     return result;
 }
 
-int tl_reading_open_caught_up(tl_reading *self, tl_error *error)
+int tl_reading_open_caught_up(tl_reader *self, tl_error *error)
 {
-    *self = (tl_reading){0};
+    *self = (tl_reader){0};
     int result = tl_home_find(&self->home, error);
     result = result ?: tl_client_open(&self->home, &self->client, error);
     result = result ?: tl_client_catch_up(self->client, error);
@@ -140,7 +140,7 @@ int tl_reading_open_caught_up(tl_reading *self, tl_error *error)
     return result ?: reopen_store(self, error);
 }
 
-int tl_reading_need_collector(const tl_reading *self, tl_error *error)
+int tl_reading_need_collector(const tl_reader *self, tl_error *error)
 {
     return self->caught_up ? 0
                            : tl_fail(error, -ETIMEDOUT,
@@ -150,7 +150,7 @@ int tl_reading_need_collector(const tl_reading *self, tl_error *error)
 
 int tl_find_run(const char *text, int64_t *run, tl_error *error)
 {
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, text, error);
     if (result == 0)
         result = tl_reading_need_collector(&reading, error);
@@ -159,7 +159,7 @@ int tl_find_run(const char *text, int64_t *run, tl_error *error)
     return result;
 }
 
-int tl_reading_ask(tl_reading *self, Tapline__Request *request, int64_t *number, tl_error *error)
+int tl_reading_ask(tl_reader *self, Tapline__Request *request, int64_t *number, tl_error *error)
 {
     int result = self->client ? 0 : tl_client_open(&self->home, &self->client, error);
     return result < 0 ? result : tl_client_ask(self->client, request, number, error);
@@ -167,7 +167,7 @@ int tl_reading_ask(tl_reading *self, Tapline__Request *request, int64_t *number,
 
 int tl_ask(Tapline__Request *request, int64_t *number, tl_error *error)
 {
-    tl_reading reading = {0};
+    tl_reader reading = {0};
     int result = tl_home_find(&reading.home, error);
     if (result == 0)
         result = tl_reading_ask(&reading, request, number, error);
@@ -175,7 +175,7 @@ int tl_ask(Tapline__Request *request, int64_t *number, tl_error *error)
     return result;
 }
 
-void tl_reading_close(tl_reading *self)
+void tl_reading_close(tl_reader *self)
 {
     tl_store_close(self->store);
     if (self->client)

@@ -101,7 +101,7 @@ static int choose(tl_tap_options *self, const tl_package_paths *paths, bool comp
     return 0;
 }
 
-int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema *columns,
+int tl_tap_aim_at_run(tl_tap_options *self, const tl_reader *reading, tl_schema *columns,
                       tl_error *error)
 {
     tl_package_paths paths;
@@ -132,7 +132,7 @@ int tl_tap_aim_at_next_run(tl_tap_options *self, const tl_package_paths *paths, 
     return result;
 }
 
-int tl_tap_order_for_run(tl_tap_options *self, const tl_reading *reading, Tapline__AddTap *order,
+int tl_tap_order_for_run(tl_tap_options *self, const tl_reader *reading, Tapline__AddTap *order,
                          tl_error *error)
 {
     tl_table table = {&tl_run_schema};
@@ -174,7 +174,7 @@ int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *
     return result < 0 ? result : tl_tap_aim_at_next_run(self, &paths, false, error);
 }
 
-static int aim_at_next_run(tl_tap_options *asked, const tl_reading *reading, Tapline__AddTap *order,
+static int aim_at_next_run(tl_tap_options *asked, const tl_reader *reading, Tapline__AddTap *order,
                            tl_error *error)
 {
     tl_table run = {&tl_run_schema};
@@ -190,7 +190,7 @@ int tl_tap_aim(tl_store *store, tl_tap_request *request, tl_arena *arena, tl_buf
                tl_error *error)
 {
     tl_tap_options asked = {.tap = *request->order.tap, .arena = arena, .notes = notes};
-    tl_reading reading = {.store = store, .run = request->run};
+    tl_reader reading = {.store = store, .run = request->run};
     asked.tap.key = tl_key_new();
     int result = tl_tap_check_storable("the filter", asked.tap.where, error)
                      ?: tl_tap_check_storable("the breakpoint", asked.tap.break_when, error);

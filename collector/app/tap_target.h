@@ -21,7 +21,7 @@ int tl_tap_options_check(const tl_tap_options *self, const tl_schema *schema, tl
 
 /* Aims a tap at a path of a run. If the columns of the path are known, it checks the options
  * against them, and gives them to `columns` unless that is NULL. */
-int tl_tap_aim_at_run(tl_tap_options *self, const tl_reading *reading, tl_schema *columns,
+int tl_tap_aim_at_run(tl_tap_options *self, const tl_reader *reading, tl_schema *columns,
                       tl_error *error);
 
 /* Aims a tap at one of these paths. `complete` says that the next run can have no others. */
@@ -30,7 +30,7 @@ int tl_tap_aim_at_next_run(tl_tap_options *self, const tl_package_paths *paths, 
 
 /* Both aim the tap and set the order's target. The first refuses a run that has ended. The second
  * is for the next run of a package with this name; `store` is NULL if nothing was ever recorded. */
-int tl_tap_order_for_run(tl_tap_options *self, const tl_reading *reading, Tapline__AddTap *order,
+int tl_tap_order_for_run(tl_tap_options *self, const tl_reader *reading, Tapline__AddTap *order,
                          tl_error *error);
 int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *name,
                              Tapline__AddTap *order, tl_error *error);

@@ -14,7 +14,7 @@ enum {
     FRAME_LINES = 16, /* that a progress screen needs besides its tasks and paths */
 };
 
-static int await_change(tl_reading *reading, int64_t polled_at, tl_error *error)
+static int await_change(tl_reader *reading, int64_t polled_at, tl_error *error)
 {
     if (!reading->client)
         return tl_fail(error, -ENOTCONN, "a run cannot be followed without the collector");
@@ -25,7 +25,7 @@ static int await_change(tl_reading *reading, int64_t polled_at, tl_error *error)
     return result < 0 ? result : 0;
 }
 
-int tl_follow(tl_reading *reading, tl_follower *follower, void *context, tl_error *error)
+int tl_follow(tl_reader *reading, tl_follower *follower, void *context, tl_error *error)
 {
     int result = 0;
     bool waited = false;
@@ -43,7 +43,7 @@ int tl_follow(tl_reading *reading, tl_follower *follower, void *context, tl_erro
 }
 
 typedef struct {
-    tl_reading *reading;
+    tl_reader *reading;
     tl_listing_style style;
     tl_report shown;
     tl_listing changes;
@@ -130,7 +130,7 @@ static tl_colour format_subject(const tl_value *line, size_t field, tl_buffer *t
     return TL_PLAIN;
 }
 
-int tl_follow_progress(tl_reading *reading, const tl_listing_style *style, tl_error *error)
+int tl_follow_progress(tl_reader *reading, const tl_listing_style *style, tl_error *error)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_LINE_STATUS, format_state, .right = true},

@@ -7,20 +7,11 @@
 #define TL_ROWS_CELLS_H
 
 #include "collector/rows/kept.h"
-
-#define TL_NULL_HASH UINT64_C(0x6a09e667f3bcc909)
+#include "proto/value/scalar.h"
 
 static inline bool tl_fields_share_type(const tl_field *one, const tl_field *other)
 {
     return one->type == other->type && one->scale == other->scale;
-}
-
-/* Spreads the bits of a word, and gives no two words the same result. */
-static inline uint64_t tl_hash_mix(uint64_t word)
-{
-    word = (word ^ word >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    word = (word ^ word >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
-    return word ^ word >> 32;
 }
 
 /* A hash of each cell, for comparing with a column of the type of `other`. Another `seed` gives

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "collector/rows/stored_block.h"
-#include "proto/value/value_text.h"
 
 #define BOUNDS_MAX 16
 
@@ -26,6 +25,13 @@ struct tl_cursor {
     tl_buffer selection;
     tl_builder chosen;
     tl_column_builder positions, unconverted;
+    tl_typed_column converted;
+
+    /* For each column of a typed query. */
+    tl_reading *readings;
+    tl_typed_column *typed;
+    tl_column *typed_views;
+    const uint8_t **strays;
     tl_arena arena;
 };
 
@@ -41,9 +47,31 @@ static int choose_columns(tl_cursor *self, const tl_row_query *query)
         self->columns[i] = query->columns ? query->columns[i] : i;
         fields[i] = all->fields[self->columns[i]];
     }
-    self->schema = (tl_schema){fields, width};
+    self->schema = (tl_schema){fields, width, all->separator};
     int result = tl_builder_reset(&self->tested, all);
     return result < 0 ? result : tl_builder_reset(&self->chosen, &self->schema);
+}
+
+static int choose_readings(tl_cursor *self, tl_error *error)
+{
+    size_t width = self->schema.width;
+    self->readings = tl_arena_array(&self->arena, width + 1, sizeof *self->readings);
+    self->typed = tl_arena_array(&self->arena, width + 1, sizeof *self->typed);
+    self->typed_views = tl_arena_array(&self->arena, width + 1, sizeof *self->typed_views);
+    self->strays = tl_arena_array(&self->arena, width + 1, sizeof *self->strays);
+    if (!self->readings || !self->typed || !self->typed_views || !self->strays)
+        return tl_fail_memory(error);
+    tl_field *fields = (tl_field *)self->schema.fields;
+    for (size_t i = 0; i < width; i++) {
+        tl_reading *reading = &self->readings[i];
+        int result =
+            tl_rowset_reading(self->rowset, self->block.store, self->columns[i], reading, error);
+        if (result < 0)
+            return result;
+        if (reading->type != fields[i].type)
+            fields[i] = (tl_field){fields[i].name, reading->type, reading->scale};
+    }
+    return 0;
 }
 
 int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query *query,
@@ -60,6 +88,8 @@ int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query 
         self->end = UINT64_MAX;
 
     int result = choose_columns(self, query) < 0 ? tl_fail_memory(error) : 0;
+    if (result == 0 && query->typed)
+        result = choose_readings(self, error);
     if (result == 0 && query->where)
         result = tl_expr_compile_condition(query->where, &(tl_expr_scope){.schema = rowset->schema},
                                            &self->filter, error);
@@ -83,6 +113,9 @@ void tl_cursor_close(tl_cursor *self)
     tl_builder_free(&self->tested);
     tl_builder_free(&self->chosen);
     tl_column_builder_free(&self->unconverted);
+    tl_typed_column_free(&self->converted);
+    for (size_t i = 0; self->typed && i < self->schema.width; i++)
+        tl_typed_column_free(&self->typed[i]);
     tl_column_builder_free(&self->positions);
     tl_buffer_free(&self->selection);
     tl_arena_free(&self->arena);
@@ -92,22 +125,6 @@ void tl_cursor_close(tl_cursor *self)
 const tl_schema *tl_cursor_schema(const tl_cursor *self)
 {
     return &self->schema;
-}
-
-static void convert_to_text(const tl_column_builder *from, tl_column_builder *to)
-{
-    tl_column source = tl_column_builder_view(from);
-    tl_buffer text = {0};
-    for (size_t row = 0; row < from->rows; row++) {
-        tl_value value = tl_column_value(&source, row);
-        text.size = 0;
-        if (!value.null)
-            tl_value_print(source.type, source.scale, &value, &text);
-        value.text = tl_buffer_span(&text);
-        tl_column_builder_add(to, &value);
-    }
-    to->values.failed |= text.failed;
-    tl_buffer_free(&text);
 }
 
 static bool has_type_of(const tl_block_column *stored, const tl_field *field)
@@ -135,9 +152,13 @@ static int read_column(tl_cursor *self, size_t column, const uint32_t *selection
                        field->name, tl_type_name(field->type));
     int result = tl_stored_block_read(&self->block, (size_t)place, selection, count,
                                       &self->unconverted, error);
-    if (result == 0)
-        convert_to_text(&self->unconverted, out);
-    return result;
+    if (result < 0)
+        return result;
+    tl_column own = tl_column_builder_view(&self->unconverted);
+    if (tl_typed_column_read(&self->converted, &own, count, &(tl_reading){0}) < 0)
+        return tl_fail_memory(error);
+    tl_column_builder_append(out, &self->converted.column, 0, count);
+    return 0;
 }
 
 static bool is_ruled_out(const tl_cursor *self)
@@ -183,6 +204,22 @@ static int give_positions(tl_cursor *self, const uint32_t *selection, size_t cou
     return result;
 }
 
+static int give_typed(tl_cursor *self, tl_rows *rows)
+{
+    rows->recorded = rows->batch.columns;
+    for (size_t i = 0; i < self->schema.width; i++) {
+        tl_typed_column *typed = &self->typed[i];
+        if (tl_typed_column_read(typed, &rows->recorded[i], rows->batch.rows, &self->readings[i]) <
+            0)
+            return -ENOMEM;
+        self->typed_views[i] = typed->column;
+        self->strays[i] = typed->strays;
+    }
+    rows->batch.columns = self->typed_views;
+    rows->strays = self->strays;
+    return 0;
+}
+
 static int give_rows(tl_cursor *self, const uint32_t *selection, size_t count, tl_rows *rows,
                      tl_error *error)
 {
@@ -195,6 +232,8 @@ static int give_rows(tl_cursor *self, const uint32_t *selection, size_t count, t
     if (tl_builder_view(&self->chosen, &rows->batch) < 0)
         return tl_fail_memory(error);
     rows->batch.rows = count;
+    if (self->readings && give_typed(self, rows) < 0)
+        return tl_fail_memory(error);
     rows->places = selection;
     return self->wants_positions ? give_positions(self, selection, count, rows, error) : 0;
 }

@@ -6,7 +6,7 @@
 #ifndef TL_ROWS_CURSOR_H
 #define TL_ROWS_CURSOR_H
 
-#include "collector/rows/rowset.h"
+#include "collector/rows/readings.h"
 #include "proto/expr/expr.h"
 
 typedef struct tl_cursor tl_cursor;
@@ -20,6 +20,8 @@ typedef struct {
     uint64_t limit;
     bool limited;
     bool positions;
+    bool typed;    /* give each column by its reading, and not as it was recorded */
+    bool recorded; /* with `typed`, give it in both ways */
     const tl_bound
         *bound; /* may be set in place of `where`, to skip the blocks that it rules out */
 } tl_row_query;
@@ -29,6 +31,11 @@ typedef struct {
     tl_batch batch;
     const int64_t *positions; /* if asked for: each row's, on its opening of the path, from 0 */
     const uint32_t *places;   /* each row's in its block */
+
+    /* For each column of a typed query: a bit for each stray, or NULL if there is none; and the
+     * column as it was recorded, if it has strays or the query asks for that. */
+    const uint8_t *const *strays;
+    const tl_column *recorded;
 } tl_rows;
 
 /* The store and the rowset must outlive it. */

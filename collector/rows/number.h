@@ -12,7 +12,7 @@ static inline bool tl_read_short_number(tl_span text, double *number)
                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     int64_t units;
     int scale;
-    if (!tl_short_number_read(text, &units, &scale))
+    if (!tl_short_number_read(text, '.', &units, &scale))
         return false;
     *number = (double)units / powers[scale];
     return true;

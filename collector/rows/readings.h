@@ -32,6 +32,11 @@ void tl_rowset_override(tl_rowset *self, const tl_overrides *overrides);
 int tl_rowset_reading(const tl_rowset *self, tl_store *store, size_t column, tl_reading *reading,
                       tl_error *error);
 
+/* For a table that joins several rowsets under one reading. The first adds to `evidence`. */
+int tl_rowset_evidence(const tl_rowset *self, tl_store *store, size_t column, tl_evidence *evidence,
+                       tl_error *error);
+void tl_rowset_set_reading(tl_rowset *self, size_t column, const tl_reading *reading);
+
 /* What a command does with a column, which decides what the user must be told. */
 typedef enum {
     TL_USE_MATCH = 1,   /* groups, matches or shows its values: may they be versions? */

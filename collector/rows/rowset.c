@@ -165,7 +165,15 @@ int tl_rowset_open(tl_rowset *self, tl_store *store, const tl_row_source *source
     self->blocks = (const tl_rowset_block *)self->block_list.data;
     self->block_count = self->block_list.size / sizeof(tl_rowset_block);
     self->versions = (const tl_rowset_version *)self->version_list.data;
-    return failure < 0 ? failure : result;
+    if (failure < 0 || result < 0)
+        return failure < 0 ? failure : result;
+    self->readings = tl_arena_array(
+        &self->arena, 1, sizeof *self->readings + self->schema.width * sizeof(tl_rowset_column));
+    if (!self->readings)
+        return tl_fail_memory(error);
+    *self->readings =
+        (tl_rowset_readings){PTHREAD_MUTEX_INITIALIZER, self->blocks, self->block_count};
+    return 0;
 }
 
 size_t tl_rowset_block_of(const tl_rowset *self, uint64_t row)

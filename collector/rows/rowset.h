@@ -7,9 +7,12 @@
 #ifndef TL_ROWS_ROWSET_H
 #define TL_ROWS_ROWSET_H
 
+#include <pthread.h>
+
 #include "collector/store/store.h"
 #include "proto/base/arena.h"
 #include "proto/rows/batch.h"
+#include "proto/value/reading.h"
 #include "proto/wire/path_match.h"
 
 typedef struct {
@@ -45,6 +48,20 @@ typedef struct {
 } tl_rowset_block;
 
 typedef struct {
+    tl_as as;
+    bool known;
+    tl_reading reading;
+} tl_rowset_column;
+
+/* What readings.h has learnt so far, which a rowset shares with its parts. */
+typedef struct {
+    pthread_mutex_t lock;
+    const tl_rowset_block *blocks;
+    size_t block_count;
+    tl_rowset_column columns[];
+} tl_rowset_readings;
+
+typedef struct {
     /* Every column that any version has, in the order that they first appeared. A row is NULL in
      * those that its version lacks. A column whose type differs between versions is TEXT. With no
      * rows, these are the columns that rows would have had. */
@@ -53,6 +70,7 @@ typedef struct {
     const tl_rowset_block *blocks;
     size_t block_count;
     const tl_rowset_version *versions;
+    tl_rowset_readings *readings;
 
     tl_buffer field_list, block_list, version_list;
     tl_arena arena;
@@ -73,7 +91,7 @@ size_t tl_rowset_block_of(const tl_rowset *self, uint64_t row);
 /* Some of its blocks, for as long as it is open. The part is not to be closed. */
 static inline tl_rowset tl_rowset_part(const tl_rowset *self, size_t first, size_t count)
 {
-    tl_rowset part = {self->schema, 0, self->blocks + first, count, self->versions};
+    tl_rowset part = {self->schema, 0, self->blocks + first, count, self->versions, self->readings};
     for (size_t i = 0; i < count; i++)
         part.rows += part.blocks[i].rows;
     return part;

@@ -164,7 +164,7 @@ static int load(tl_block_rows *self, tl_tapped *table, size_t column, tl_error *
         return result;
     own->view = tl_column_builder_view(&own->decoded);
     own->state = READ;
-    if (table->columns[column].kind == TL_AS_NUMERAL && own->view.type == TL_TEXT && !all_numbers)
+    if (table->columns[column].kind == TL_IN_NUMERAL && own->view.type == TL_TEXT && !all_numbers)
         note_stray(table, &table->columns[column], own);
 
     table->memory -= own->memory;
@@ -211,9 +211,9 @@ static tl_sql_value as_number(tl_type type, const tl_value *value)
 static tl_sql_value convert(const tl_column *column, size_t row, tl_sql_kind kind, tl_buffer *text)
 {
     tl_value value = tl_column_value(column, row);
-    if (column->type == TL_BYTES && kind == TL_AS_BLOB)
+    if (column->type == TL_BYTES && kind == TL_IN_BLOB)
         return tl_sql_blob(value.text);
-    tl_sql_value number = kind < TL_AS_NUMERAL ? as_number(column->type, &value) : tl_sql_null();
+    tl_sql_value number = kind < TL_IN_NUMERAL ? as_number(column->type, &value) : tl_sql_null();
     if (number.type != SQLITE_NULL)
         return number;
     text->size = 0;

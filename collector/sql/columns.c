@@ -98,18 +98,18 @@ static tl_sql_kind kind_of_types(unsigned types)
 {
     enum { WHOLE = 1 << TL_BOOL | 1 << TL_INT, REAL = 1 << TL_FLOAT | 1 << TL_DOUBLE };
     static const unsigned allowed[] = {
-        [TL_AS_INTEGER] = WHOLE,
-        [TL_AS_REAL] = WHOLE | REAL,
-        [TL_AS_UNSIGNED] = WHOLE | 1 << TL_UINT,
-        [TL_AS_NUMERAL] = WHOLE | REAL | 1 << TL_UINT | 1 << TL_DECIMAL,
-        [TL_AS_TEXT] = 1 << TL_DATE,
-        [TL_AS_INSTANT] = 1 << TL_DATE | 1 << TL_TIMESTAMP | 1 << TL_TIMESTAMPTZ,
-        [TL_AS_BLOB] = 1 << TL_BYTES,
+        [TL_IN_INTEGER] = WHOLE,
+        [TL_IN_REAL] = WHOLE | REAL,
+        [TL_IN_UNSIGNED] = WHOLE | 1 << TL_UINT,
+        [TL_IN_NUMERAL] = WHOLE | REAL | 1 << TL_UINT | 1 << TL_DECIMAL,
+        [TL_IN_TEXT] = 1 << TL_DATE,
+        [TL_IN_INSTANT] = 1 << TL_DATE | 1 << TL_TIMESTAMP | 1 << TL_TIMESTAMPTZ,
+        [TL_IN_BLOB] = 1 << TL_BYTES,
     };
     for (size_t kind = 0; kind < TL_COUNT(allowed); kind++)
         if (!(types & ~allowed[kind]))
             return (tl_sql_kind)kind;
-    return TL_AS_TEXT;
+    return TL_IN_TEXT;
 }
 
 typedef struct {
@@ -136,7 +136,7 @@ static int sample_column(tl_stored_block *reader, size_t place, tl_column_builde
     tl_block_column stored = tl_stored_block_column(reader, place);
     size_t weight = MIN(reader->rows - stored.nulls, SAMPLED_VALUES);
     bool numbers =
-        (stored.ranges & TL_RANGE_NUMBERS) || kind_of_types(1U << stored.type) < TL_AS_TEXT;
+        (stored.ranges & TL_RANGE_NUMBERS) || kind_of_types(1U << stored.type) < TL_IN_TEXT;
     if (weight == 0 || (stored.type == TL_TEXT && stored.text_size == 0))
         return 0;
     if (numbers || stored.type != TL_TEXT ||
@@ -189,7 +189,7 @@ static int choose_kinds(tl_tapped *table, tl_error *error)
     for (size_t i = 0; i < table->width && result == 0; i++) {
         bool numbers =
             samples[i].numbers && samples[i].numbers * NUMBERS_ONE_IN >= samples[i].values;
-        table->columns[i].kind = numbers ? TL_AS_NUMERAL : kind_of_types(table->columns[i].types);
+        table->columns[i].kind = numbers ? TL_IN_NUMERAL : kind_of_types(table->columns[i].types);
     }
     return result;
 }
@@ -206,17 +206,17 @@ int tl_columns_settle(tl_tapped *table, tl_error *error)
 
 const char *tl_sql_kind_collation(tl_sql_kind kind)
 {
-    if (kind == TL_AS_NUMERAL || kind == TL_AS_UNSIGNED)
+    if (kind == TL_IN_NUMERAL || kind == TL_IN_UNSIGNED)
         return TL_SQL_NUMBER_ORDER;
-    return kind == TL_AS_INSTANT ? TL_SQL_INSTANT_ORDER : "binary";
+    return kind == TL_IN_INSTANT ? TL_SQL_INSTANT_ORDER : "binary";
 }
 
 void tl_columns_declare(const tl_tapped *table, tl_buffer *out)
 {
     static const char *const types[] = {
-        [TL_AS_INTEGER] = "INTEGER", [TL_AS_REAL] = "NUMERIC", [TL_AS_UNSIGNED] = "TEXT",
-        [TL_AS_NUMERAL] = "TEXT",    [TL_AS_TEXT] = "TEXT",    [TL_AS_INSTANT] = "TEXT",
-        [TL_AS_BLOB] = "BLOB"};
+        [TL_IN_INTEGER] = "INTEGER", [TL_IN_REAL] = "NUMERIC", [TL_IN_UNSIGNED] = "TEXT",
+        [TL_IN_NUMERAL] = "TEXT",    [TL_IN_TEXT] = "TEXT",    [TL_IN_INSTANT] = "TEXT",
+        [TL_IN_BLOB] = "BLOB"};
     tl_buffer_add_text(out, "CREATE TABLE x(");
     for (size_t i = 0; i < table->width + 2; i++) {
         const tl_tapped_column *column = &table->columns[i];

@@ -11,7 +11,7 @@ enum { DATE_SIZE = 10 };
 
 static bool is_numeric(const tl_sql_condition *self)
 {
-    return self->kind <= TL_AS_NUMERAL;
+    return self->kind <= TL_IN_NUMERAL;
 }
 
 bool tl_sql_condition_make(tl_sql_condition *self, const tl_tapped *table, size_t column,
@@ -20,7 +20,7 @@ bool tl_sql_condition_make(tl_sql_condition *self, const tl_tapped *table, size_
     *self = (tl_sql_condition){column, table->columns[column].kind};
     if (!is_numeric(self)) {
         self->bound = (tl_bound){.text = value->bytes, .below = below, .above = above};
-        return value->type == SQLITE_TEXT && self->kind != TL_AS_BLOB;
+        return value->type == SQLITE_TEXT && self->kind != TL_IN_BLOB;
     }
     double number;
     if (!tl_sql_read_number(value, &number) || isinf(number))
@@ -50,7 +50,7 @@ bool tl_sql_condition_rules_out(const tl_sql_condition *self, const tl_tapped *t
     if (is_numeric(self)) /* A float's digits can lie outside its range. */
         return (stored.ranges & TL_RANGE_NUMBERS) && stored.type != TL_FLOAT &&
                is_outside(self, stored.least_number, stored.greatest_number);
-    bool ordered_alike = self->kind == TL_AS_INSTANT
+    bool ordered_alike = self->kind == TL_IN_INSTANT
                              ? stored.type == TL_TIMESTAMP
                              : stored.type == TL_TEXT ||
                                    (stored.type == TL_DATE && self->bound.text.size == DATE_SIZE);
@@ -64,7 +64,7 @@ bool tl_sql_condition_admits(const tl_sql_condition *self, const tl_sql_value *v
         return false;
     if (is_numeric(self))
         return !tl_sql_read_number(value, &number) || !is_outside(self, number, number);
-    if (self->kind == TL_AS_INSTANT)
+    if (self->kind == TL_IN_INSTANT)
         return true;
     int order = tl_sql_compare_bytes(value->bytes, self->bound.text);
     return order == 0 || (order < 0 ? self->bound.below : self->bound.above);

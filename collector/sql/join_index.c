@@ -27,7 +27,7 @@ static uint64_t bits_of_text(tl_sql_kind kind, const tl_sql_value *value)
     tl_int128 instant;
     tl_value whole;
     double real;
-    if (kind == TL_AS_INSTANT && tl_sql_read_instant(text, &instant))
+    if (kind == TL_IN_INSTANT && tl_sql_read_instant(text, &instant))
         return (uint64_t)instant;
     /* Whole numbers keep every digit, or long ids that lie close together would all collide. */
     if (tl_text_is_number(text) && tl_value_parse(TL_DECIMAL, 0, text, &whole) == 0)

@@ -35,7 +35,7 @@ static char classify(const tl_tapped *table, sqlite3_index_info *info, int index
     if (!constraint->usable || constraint->iColumn < 0)
         return 0;
     if (constraint->op >= MAY_BE_AT_LEAST)
-        return table->columns[column].kind > TL_AS_NUMERAL ? 0
+        return table->columns[column].kind > TL_IN_NUMERAL ? 0
                : constraint->op == MAY_BE_AT_LEAST         ? AT_LEAST
                                                            : AT_MOST;
     const char *collation = sqlite3_vtab_collation(info, index);

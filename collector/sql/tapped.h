@@ -6,13 +6,13 @@
 
 /* How SQL sees a column. SQLite's own numbers cannot hold every digit, nor `00123` as typed. */
 typedef enum {
-    TL_AS_INTEGER,
-    TL_AS_REAL,
-    TL_AS_UNSIGNED, /* an integer where it fits, and a numeral above that */
-    TL_AS_NUMERAL,  /* text that is compared as a number */
-    TL_AS_TEXT,
-    TL_AS_INSTANT, /* text that is compared as a time */
-    TL_AS_BLOB,
+    TL_IN_INTEGER,
+    TL_IN_REAL,
+    TL_IN_UNSIGNED, /* an integer where it fits, and a numeral above that */
+    TL_IN_NUMERAL,  /* text that is compared as a number */
+    TL_IN_TEXT,
+    TL_IN_INSTANT, /* text that is compared as a time */
+    TL_IN_BLOB,
 } tl_sql_kind;
 
 typedef struct {

@@ -14,6 +14,9 @@ tl_span tl_trim_blanks(tl_span text)
 {
     static const tl_span spaces[] = {{" ", 1},  {"\t", 1},       {"\r", 1},
                                      {"\n", 1}, {"\xc2\xa0", 2}, {"\xef\xbb\xbf", 3}};
+    /* Most text begins and ends with a visible ASCII character. */
+    if (text.size && (signed char)*text.data > ' ' && (signed char)text.data[text.size - 1] > ' ')
+        return text;
     for (size_t before = 0; before != text.size;) {
         before = text.size;
         for (const tl_span *space = spaces; space < spaces + sizeof spaces / sizeof *spaces;

@@ -343,7 +343,7 @@ static bool cast_column(tl_expr_call *call)
         int scale;
         if (!tl_bit(call->live, row))
             continue;
-        if (!tl_short_number_read(tl_column_text(texts, row), &units, &scale) ||
+        if (!tl_short_number_read(tl_column_text(texts, row), '.', &units, &scale) ||
             scale > node->scale)
             return false;
         tl_int128 value = (tl_int128)units * (int64_t)tl_power_of_ten(node->scale - scale);

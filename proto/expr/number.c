@@ -42,7 +42,7 @@ bool tl_exact_rescale(tl_exact *self, int scale)
 const char *tl_exact_parse(tl_span text, tl_exact *exact)
 {
     int64_t units;
-    if (tl_short_number_read(text, &units, &exact->scale)) {
+    if (tl_short_number_read(text, '.', &units, &exact->scale)) {
         exact->units = units;
         return NULL;
     }

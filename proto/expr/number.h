@@ -4,6 +4,7 @@
 
 #include "proto/expr/evaluate.h"
 #include "proto/value/digits.h"
+#include "proto/value/number_text.h"
 
 typedef struct {
     tl_int128 units; /* of 10^-scale */
@@ -45,26 +46,6 @@ static inline double tl_expr_call_real(const tl_expr_call *self, size_t index)
 {
     const tl_value *value = &self->arguments[index];
     return tl_expr_call_type(self, index) == TL_FLOAT ? value->single : value->real;
-}
-
-/* The common case of a number in text: up to 15 digits, with at most a minus sign and a point. */
-static inline bool tl_short_number_read(tl_span text, int64_t *units, int *scale)
-{
-    if (text.size - 1 >= 15)
-        return false;
-    size_t first = *text.data == '-', point = text.size;
-    int64_t sum = 0;
-    for (size_t i = first; i < text.size; i++) {
-        if (tl_is_digit(text.data[i]))
-            sum = sum * 10 + (text.data[i] - '0');
-        else if (text.data[i] == '.' && point == text.size)
-            point = i;
-        else
-            return false;
-    }
-    *units = first ? -sum : sum;
-    *scale = point < text.size ? (int)(text.size - point - 1) : 0;
-    return text.size > first + (point < text.size);
 }
 
 #endif

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const tl_field *fields;
     size_t width;
+    char separator; /* of the file that the rows came from, or 0; it helps to read their numbers */
 } tl_schema;
 
 /* Returns the index of the column, or -ENOENT if none matches or several match inexactly. The

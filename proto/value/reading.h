@@ -45,13 +45,14 @@ typedef struct {
     uint8_t most_places, padded_places, whole_digits, digits;
 } tl_number_evidence;
 
-/* All zeros has seen nothing. Its members are for reading.c, and the order of values is of no
+/* All zeros has seen nothing. Its members are for proto/value, and the order of values is of no
  * account. */
 typedef struct {
     uint64_t values;  /* that are not blank */
     uint64_t missing; /* n/a, NULL and their like */
     uint64_t words;   /* that are nothing else below, or are booleans */
     uint64_t word_hashes[3];
+    bool quoted; /* the source has numbers and booleans of its own, and gave these as text */
 
     uint64_t numbers, addresses;
     tl_number_evidence marks[2]; /* for a point, then a comma */
@@ -71,6 +72,13 @@ void tl_evidence_add(tl_evidence *self, tl_span text);
 void tl_evidence_add_repeated(tl_evidence *self, tl_span text, uint64_t count);
 
 void tl_evidence_merge(tl_evidence *self, const tl_evidence *other);
+
+/* Whether it has seen so many words, and nothing else, that a reader need look no further. */
+static inline bool tl_evidence_is_plainly_text(const tl_evidence *self)
+{
+    return self->word_hashes[2] && self->words - self->booleans >= 1000 && !self->moments &&
+           self->numbers < self->words / 100;
+}
 
 /* `separator` is the one between the fields of the file that the text came from, or 0. */
 tl_reading tl_reading_of(const tl_evidence *evidence, char separator);
@@ -105,6 +113,15 @@ const char *tl_reading_name(const tl_reading *self);
 /* Gives the value of a text, of the reading's type and scale. Returns false for a stray, whose
  * value is NULL. Unless the reading is text, a blank is NULL too, but is no stray. */
 bool tl_reading_read(const tl_reading *self, tl_span text, tl_value *value);
+
+/* Reads true and false in any case, and PostgreSQL's t and f. */
+static inline bool tl_truth_read(tl_span text, bool *truth)
+{
+    bool letter = text.size == 1;
+    *truth = letter ? *text.data == 't' : text.size == 4 && tl_span_is_word(text, "true");
+    return *truth ||
+           (letter ? *text.data == 'f' : text.size == 5 && tl_span_is_word(text, "false"));
+}
 
 /* Writes a sentence that explains the doubt and names the override, with no full stop. */
 void tl_reading_explain(const tl_reading *self, const char *column, tl_error *out);

@@ -97,6 +97,8 @@ char *tl_time_put(char *out, tl_type type, int scale, const tl_value *value)
 
 typedef struct {
     const char *at, *end;
+    bool any_spelling;
+    int places;    /* in the fraction of a second */
     bool too_fine; /* a digit past the nanosecond was not zero */
 } cursor;
 
@@ -135,6 +137,15 @@ static int64_t take_number(cursor *text, int fewest, int most)
     return count < fewest ? -1 : value;
 }
 
+static bool count_days(tl_date date, int64_t *days)
+{
+    if (date.month < 1 || date.month > 12 || date.day < 1 ||
+        date.day > tl_days_in_month(date.year, date.month))
+        return false;
+    *days = tl_days_of_date(date);
+    return true;
+}
+
 /* The year comes first: 2020-11-04, 2020/11/4, 2020.11.04 or 20201104. */
 static bool take_date(cursor *text, int64_t *days)
 {
@@ -145,31 +156,34 @@ static bool take_date(cursor *text, int64_t *days)
     char separator = take(text, '-') ? '-' : take(text, '/') ? '/' : take(text, '.') ? '.' : 0;
     date.year *= sign ? sign : 1;
     date.month = (int)take_number(text, separator ? 1 : 2, 2);
-    if (date.month < 1 || date.month > 12 || (separator && !take(text, separator)))
+    if (separator && !take(text, separator))
         return false;
     date.day = (int)take_number(text, separator ? 1 : 2, 2);
-    *days = tl_days_of_date(date);
-    return date.day >= 1 && date.day <= tl_days_in_month(date.year, date.month);
+    return count_days(date, days);
 }
 
 /* Returns nanoseconds, or -1. */
 static int64_t take_fraction(cursor *text)
 {
-    if (!take(text, '.') && !take(text, ','))
+    /* SQL Server's older styles have a colon before the milliseconds. */
+    if (!take(text, '.') && !take(text, ',') && !(text->any_spelling && take(text, ':')))
         return 0;
     const char *first = text->at;
     int64_t digits = take_number(text, 1, TL_MOMENT_SCALE);
-    int64_t unit = (int64_t)tl_power_of_ten(TL_MOMENT_SCALE - (int)(text->at - first));
+    text->places = (int)(text->at - first);
+    int64_t unit = (int64_t)tl_power_of_ten(TL_MOMENT_SCALE - text->places);
     for (int64_t digit; (digit = take_number(text, 1, 1)) >= 0;)
         text->too_fine |= digit > 0;
     return digits < 0 ? -1 : digits * unit;
 }
 
-static bool take_clock(cursor *text, bool any_hour, tl_int128 *nanoseconds)
+/* `mark` stands between the hours, minutes and seconds, or is 0 if nothing does. */
+static bool take_clock(cursor *text, char mark, bool any_hour, tl_int128 *nanoseconds)
 {
     int64_t hour = take_number(text, 1, any_hour ? 16 : 2);
-    int64_t minute = take(text, ':') ? take_number(text, 2, 2) : -1, second = 0, fraction = 0;
-    if (take(text, ':')) {
+    int64_t minute = !mark || take(text, mark) ? take_number(text, 2, 2) : -1;
+    int64_t second = 0, fraction = 0;
+    if (!mark || take(text, mark)) {
         second = take_number(text, 2, 2);
         fraction = take_fraction(text);
     }
@@ -203,7 +217,7 @@ static bool take_after_date(cursor *text, tl_moment *moment)
         return false;
     while (take(text, ' '))
         continue;
-    if (!take_clock(text, false, &moment->nanoseconds))
+    if (!take_clock(text, ':', false, &moment->nanoseconds))
         return false;
     moment->has_zone = text->at < text->end;
     return !moment->has_zone || take_zone(text, &moment->offset_minutes);
@@ -221,7 +235,7 @@ int tl_moment_parse(tl_span text, tl_moment *moment)
         rest = (cursor){text.data, rest.end};
         found = (tl_moment){0};
         int sign = take_sign(&rest);
-        if (!take_clock(&rest, sign != 0, &found.nanoseconds))
+        if (!take_clock(&rest, ':', sign != 0, &found.nanoseconds))
             return -EINVAL;
         found.nanoseconds *= sign ? sign : 1;
     }
@@ -245,4 +259,204 @@ int tl_time_parse(tl_type type, int scale, tl_span text, tl_value *value)
         return -ERANGE;
     *value = stored;
     return 0;
+}
+
+/* ---- The spellings of databases and libraries ---- */
+
+static bool is_letter(char letter)
+{
+    return (unsigned)((letter | 0x20) - 'a') < 26;
+}
+
+static bool take_spaces(cursor *text)
+{
+    const char *first = text->at;
+    while (take(text, ' '))
+        continue;
+    return text->at > first;
+}
+
+static tl_span peek_letters(const cursor *text)
+{
+    const char *end = text->at;
+    while (end < text->end && is_letter(*end))
+        end++;
+    return (tl_span){text->at, (size_t)(end - text->at)};
+}
+
+/* Takes an English name, or at least its first three letters. Returns its number from 1, or 0. */
+static int take_name(cursor *text, const char (*names)[10], int count)
+{
+    tl_span word = peek_letters(text);
+    for (int i = 0; word.size >= 3 && word.size < sizeof *names && i < count; i++) {
+        size_t same = 0;
+        while (same < word.size && (word.data[same] | 0x20) == names[i][same])
+            same++;
+        if (same == word.size) {
+            text->at += same;
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+static int take_month(cursor *text)
+{
+    static const char names[][10] = {"january",   "february", "march",    "april",
+                                     "may",       "june",     "july",     "august",
+                                     "september", "october",  "november", "december"};
+    return take_name(text, names, TL_COUNT(names));
+}
+
+static void skip_weekday(cursor *text)
+{
+    static const char names[][10] = {"monday", "tuesday",  "wednesday", "thursday",
+                                     "friday", "saturday", "sunday"};
+    if (take_name(text, names, TL_COUNT(names))) {
+        take(text, ',');
+        take_spaces(text);
+    }
+}
+
+/* The names of RFC 2822, and others that mean one offset all over the world. */
+static bool take_zone_name(cursor *text, int *offset_minutes)
+{
+    static const struct {
+        char name[5];
+        int8_t hours;
+    } zones[] = {{"z", 0},     {"utc", 0},   {"gmt", 0},   {"ut", 0},    {"est", -5},
+                 {"edt", -4},  {"cst", -6},  {"cdt", -5},  {"mst", -7},  {"mdt", -6},
+                 {"pst", -8},  {"pdt", -7},  {"wet", 0},   {"west", 1},  {"cet", 1},
+                 {"cest", 2},  {"eet", 2},   {"eest", 3},  {"msk", 3},   {"jst", 9},
+                 {"kst", 9},   {"hkt", 8},   {"sgt", 8},   {"aest", 10}, {"aedt", 11},
+                 {"nzst", 12}, {"nzdt", 13}, {"hst", -10}, {"akst", -9}, {"akdt", -8}};
+    tl_span word = peek_letters(text);
+    for (size_t i = 0; word.size && i < TL_COUNT(zones); i++) {
+        if (tl_span_is_word(word, zones[i].name)) {
+            text->at += word.size;
+            *offset_minutes = zones[i].hours * 60;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A name, an offset or both, as in GMT+0100. PostgreSQL gives seconds in the offsets of old dates.
+ */
+static bool take_any_zone(cursor *text, tl_moment *moment)
+{
+    cursor rest = *text;
+    take_spaces(&rest);
+    bool named = take_zone_name(&rest, &moment->offset_minutes);
+    int sign = take_sign(&rest);
+    if (!named && !sign)
+        return true;
+    moment->has_zone = true;
+    int64_t hours = sign ? take_number(&rest, 1, 2) : 0, minutes = 0, seconds = 0;
+    if (sign && (take(&rest, ':') || (rest.at < rest.end && tl_is_digit(*rest.at))))
+        minutes = take_number(&rest, 2, 2);
+    if (sign && take(&rest, ':'))
+        seconds = take_number(&rest, 2, 2);
+    moment->offset_minutes += sign * (int)(hours * 60 + minutes);
+    moment->nanoseconds -= (tl_int128)sign * seconds * SECOND;
+    *text = rest;
+    return hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60 && seconds >= 0;
+}
+
+/* After an offset, Java adds [Europe/Paris], Go adds CET, and mail and JavaScript add (CET). */
+static void skip_zone_comment(cursor *text)
+{
+    take_spaces(text);
+    if ((take(text, '[') && text->end[-1] == ']') || (take(text, '(') && text->end[-1] == ')'))
+        text->at = text->end;
+    else if (take_sign(text))
+        take_number(text, 2, 4);
+    else
+        text->at += peek_letters(text).size;
+}
+
+/* Oracle and Db2 have points for colons, and ISO 8601's basic form has neither. */
+static bool take_any_clock(cursor *text, tl_written_moment *written)
+{
+    const char *after = text->at;
+    while (after < text->end && tl_is_digit(*after))
+        after++;
+    char mark = after - text->at > 2 ? 0 : after < text->end && *after == '.' ? '.' : ':';
+    written->has_clock = true;
+    return take_clock(text, mark, false, &written->moment.nanoseconds) &&
+           take_any_zone(text, &written->moment);
+}
+
+/* March 4, 2026, or Mar 4 10:00:00 UTC 2026 as C, Java and date(1) write it. */
+static bool take_month_led_date(cursor *text, tl_written_moment *written, tl_date *date)
+{
+    date->month = take_month(text);
+    if (!date->month || !take_spaces(text))
+        return false;
+    date->day = (int)take_number(text, 1, 2);
+    take(text, ',');
+    if (!take_spaces(text))
+        return false;
+    bool clock_first = text->end - text->at > 2 && text->at[2] == ':';
+    if (clock_first && !(take_any_clock(text, written) && take_spaces(text)))
+        return false;
+    date->year = take_number(text, 4, 4);
+    return !clock_first || written->moment.has_zone || take_any_zone(text, &written->moment);
+}
+
+/* 4 Mar 2026, 04-MAR-26, 04.03.2026, or 04/03/2026, of which only the last has two orders. */
+static bool take_number_led_date(cursor *text, bool month_first, tl_written_moment *written,
+                                 tl_date *date)
+{
+    int first = (int)take_number(text, 1, 2);
+    char mark = text->at < text->end ? *text->at : 0;
+    if (!mark || !strchr(" -/.", mark) || !take(text, mark))
+        return false;
+    *date = (tl_date){.month = take_month(text), .day = first};
+    bool named = date->month;
+    if (!named)
+        date->month = mark == ' ' ? -1 : (int)take_number(text, 1, 2);
+    if (!take(text, mark))
+        return false;
+    const char *year = text->at;
+    date->year = take_number(text, named ? 2 : 4, 4);
+    if (text->at - year == 2 && named) /* POSIX's rule for the century */
+        date->year += date->year < 69 ? 2000 : 1900;
+    written->year_last = !named && mark != '.';
+    if (written->year_last && month_first)
+        *date = (tl_date){date->year, date->day, date->month};
+    return text->at - year != 3;
+}
+
+static bool take_any_date(cursor *text, bool month_first, tl_written_moment *written, int64_t *days)
+{
+    tl_date date;
+    skip_weekday(text);
+    if (text->end - text->at < 8)
+        return false;
+    if (tl_is_digit(text->at[0]) && tl_is_digit(text->at[1]) && tl_is_digit(text->at[2]))
+        /* Eight digits with no time after them are a number. */
+        return (!tl_is_digit(text->at[4]) || text->end - text->at > 8) && take_date(text, days);
+    bool taken = tl_is_digit(*text->at) ? take_number_led_date(text, month_first, written, &date)
+                                        : take_month_led_date(text, written, &date);
+    return taken && date.year >= 0 && count_days(date, days);
+}
+
+bool tl_written_moment_read(tl_span text, bool month_first, tl_written_moment *written)
+{
+    *written = (tl_written_moment){.moment.has_date = true};
+    cursor rest = {text.data, text.data + text.size, .any_spelling = true};
+    int64_t days;
+    if (text.size < 8 || !take_any_date(&rest, month_first, written, &days))
+        return false;
+    if (rest.at < rest.end && !written->has_clock) {
+        bool parted = take(&rest, 't') || take(&rest, ':') || take(&rest, ',') || take(&rest, '-');
+        if (!(take_spaces(&rest) || parted) || !take_any_clock(&rest, written))
+            return false;
+    }
+    if (written->moment.has_zone && rest.at < rest.end)
+        skip_zone_comment(&rest);
+    written->moment.nanoseconds += (tl_int128)days * DAY;
+    written->places = rest.places;
+    return rest.at == rest.end && !rest.too_fine;
 }

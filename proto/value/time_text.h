@@ -1,4 +1,4 @@
-/* time_text.h - dates, times and timestamps as ISO 8601 text. */
+/* time_text.h - dates, times and timestamps as ISO 8601 text, and in other spellings. */
 #ifndef TL_VALUE_TIME_TEXT_H
 #define TL_VALUE_TIME_TEXT_H
 
@@ -27,6 +27,17 @@ bool tl_moment_store(const tl_moment *self, tl_type type, int scale, tl_value *v
 
 /* Returns 0, -EINVAL, or -ERANGE for a part of a nanosecond. */
 int tl_moment_parse(tl_span text, tl_moment *moment);
+
+typedef struct {
+    tl_moment moment;
+    int places; /* of its seconds */
+    bool has_clock;
+    bool year_last; /* as in 03/04/2026, so that `month_first` matters; set even on failure */
+} tl_written_moment;
+
+/* Reads a date, with or without a time and a zone, as any database or library writes it. The text
+ * has no blanks round it. */
+bool tl_written_moment_read(tl_span text, bool month_first, tl_written_moment *written);
 
 /* These two are value_text.h's, for the four types. The first returns the end of the text. */
 char *tl_time_put(char *out, tl_type type, int scale, const tl_value *value);

@@ -8,7 +8,7 @@ bool tl_type_is_valid(int type, int scale)
         return scale <= 38;
     if (type == TL_TIME || type == TL_TIMESTAMP || type == TL_TIMESTAMPTZ)
         return scale <= 9;
-    return scale == 0 || tl_is_untyped(type, scale);
+    return scale == 0 || (type == TL_TEXT && scale <= TL_JSON_VALUES_SCALE);
 }
 
 const char *tl_type_name(tl_type type)

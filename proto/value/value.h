@@ -84,10 +84,12 @@ static inline size_t tl_type_width(tl_type type)
     return widths[type];
 }
 
-/* Text has no decimal places, so its scale marks two special kinds of column. */
+/* Text has no decimal places, so its scale marks special kinds of column. */
 enum {
     TL_UNTYPED_SCALE = 1, /* only NULLs, of a type that the publisher has yet to learn; stored */
-    TL_LIST = -1,         /* in answers only: each value is a list, with a NUL after each item */
+    TL_JSON_STRINGS_SCALE = 2, /* each value was a JSON string, so none is a number; stored */
+    TL_JSON_VALUES_SCALE = 3, /* JSON values, of which a string like "1" keeps its quotes; stored */
+    TL_LIST = -1, /* in answers only: each value is a list, with a NUL after each item */
 };
 
 static inline bool tl_is_untyped(int type, int scale)

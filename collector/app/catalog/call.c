@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-int tl_catalog_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal)
+int tl_catalog_open(tl_reader *reading, tl_cause missing, tl_refusal *refusal)
 {
     int result = tl_reading_open(reading, NULL, &refusal->error);
     refusal->cause = result == -ENOENT ? missing : TL_CAUSE_OTHER;
@@ -46,7 +46,7 @@ int tl_catalog_open_created(tl_catalog_run *run, int64_t id, tl_cause late, tl_r
 int tl_catalog_open_to_start(tl_catalog_run *run, int64_t id, tl_refusal *refusal)
 {
     *run = (tl_catalog_run){.id = id};
-    tl_reading *reading = &run->reading;
+    tl_reader *reading = &run->reading;
     int result = tl_home_find(&reading->home, &refusal->error);
     if (result == 0)
         result = tl_store_open_reader(&reading->home, &reading->store, &refusal->error);

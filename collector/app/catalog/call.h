@@ -20,7 +20,7 @@ static inline int tl_blame(tl_refusal *refusal, tl_cause cause, int result)
     tl_blame(refusal, cause, tl_fail(&(refusal)->error, -EINVAL, __VA_ARGS__))
 
 typedef struct {
-    tl_reading reading;
+    tl_reader reading;
     int64_t id;
     tl_run_state state;
 } tl_catalog_run;
@@ -28,7 +28,7 @@ typedef struct {
 /* Each opens a reading, which the caller closes whatever the result, and leaves the cause at
  * TL_CAUSE_OTHER if it succeeds. `missing` is the cause if there is no store or no such run, and
  * `late` if the run is not waiting to start. */
-int tl_catalog_open(tl_reading *reading, tl_cause missing, tl_refusal *refusal);
+int tl_catalog_open(tl_reader *reading, tl_cause missing, tl_refusal *refusal);
 int tl_catalog_open_run(tl_catalog_run *run, int64_t id, tl_cause missing, tl_refusal *refusal);
 int tl_catalog_open_created(tl_catalog_run *run, int64_t id, tl_cause late, tl_refusal *refusal);
 

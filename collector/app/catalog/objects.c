@@ -12,7 +12,7 @@ int tl_catalog_create_folder(const char *name, int64_t *folder, tl_refusal *refu
     if (tl_projects_check_name(name, "folder", &refusal->error) < 0)
         return tl_blame(refusal, TL_CAUSE_BAD_FOLDER_NAME, -EINVAL);
 
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_catalog_open(&reading, TL_CAUSE_OTHER, refusal);
     if (result == 0 && tl_deployed_has_folder(reading.store, name))
         result =
@@ -56,7 +56,7 @@ int tl_catalog_delete(tl_catalog_object object, tl_refusal *refusal)
 {
     Tapline__Delete order = TAPLINE__DELETE__INIT;
     order.kind = object.kind;
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_catalog_open(&reading, TL_CAUSE_OTHER, refusal)
                      ?: find(reading.store, &object, &order.id, &refusal->error);
     if (result == 0)
@@ -68,7 +68,7 @@ int tl_catalog_delete(tl_catalog_object object, tl_refusal *refusal)
 
 /* ---- References ---- */
 
-static int open_link(tl_reading *reading, tl_catalog_place environment, tl_catalog_place project,
+static int open_link(tl_reader *reading, tl_catalog_place environment, tl_catalog_place project,
                      Tapline__AddReference *link, tl_refusal *refusal)
 {
     tl_error *error = &refusal->error;
@@ -80,7 +80,7 @@ int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, int6
                     tl_refusal *refusal)
 {
     Tapline__AddReference link = TAPLINE__ADD_REFERENCE__INIT;
-    tl_reading reading;
+    tl_reader reading;
     int result = open_link(&reading, environment, project, &link, refusal);
     if (result == 0)
         result = tl_reading_ask(&reading, &TL_REQUEST(ADD_REFERENCE, add_reference, &link),
@@ -93,7 +93,7 @@ int tl_catalog_unlink(tl_catalog_place environment, tl_catalog_place project, tl
 {
     Tapline__AddReference link = TAPLINE__ADD_REFERENCE__INIT;
     tl_catalog_object object = {TAPLINE__DELETE__KIND__REFERENCE};
-    tl_reading reading;
+    tl_reader reading;
     int result = open_link(&reading, environment, project, &link, refusal);
     if (result == 0) {
         object.reference = tl_deployed_reference(reading.store, link.project, link.environment);

@@ -150,7 +150,7 @@ static int configure_catalog(tl_tsql_call *call, tl_error *error)
                         is_level ? TL_CAUSE_NO_LOGGING_LEVEL : TL_CAUSE_BAD_ARGUMENT);
         return result;
     }
-    tl_reading reading = {0};
+    tl_reader reading = {0};
     result = tl_home_find(&reading.home, error) ?: tl_client_open(&reading.home, &reading.client, error) ?: tl_client_set_property(reading.client, name, value, error);
     tl_reading_close(&reading);
     return result;

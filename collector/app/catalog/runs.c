@@ -44,7 +44,7 @@ int tl_catalog_create_run(const char *folder, const char *project, const char *p
     if (!folder || !project || !package)
         return tl_refuse_call(refusal, TL_CAUSE_NULL_ARGUMENT,
                               "a folder, a project and a package are needed, and none can be NULL");
-    tl_reading reading;
+    tl_reader reading;
     tl_launch launch = {.uuid = tl_uuid_new(), .reference = reference};
     int result = tl_catalog_open(&reading, TL_CAUSE_NO_PACKAGE, refusal);
     if (result == 0)
@@ -210,7 +210,7 @@ static int explain_survivors(const tl_catalog_run *run, tl_buffer *names, tl_buf
 /* Waits until the record has ended and every one of `processes` has gone. */
 static int await_end(const tl_catalog_run *run, tl_buffer *processes, tl_error *error)
 {
-    const tl_reading *reading = &run->reading;
+    const tl_reader *reading = &run->reading;
     tl_buffer names = {0}, pids = {0};
     int result;
     for (int64_t deadline = tl_clock() + STOP_SECONDS * TL_SECOND;;) {
@@ -277,7 +277,7 @@ int tl_catalog_stop(int64_t run, bool force, tl_refusal *refusal)
 
 int tl_catalog_pin(const char *run, bool pinned, tl_error *error)
 {
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, run, error);
     Tapline__Pin pin = TAPLINE__PIN__INIT;
     pin.run = reading.run;

@@ -60,7 +60,7 @@ int tl_catalog_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refu
     return result;
 }
 
-static int remove_tap(tl_reading *reading, int64_t id, tl_refusal *refusal)
+static int remove_tap(tl_reader *reading, int64_t id, tl_refusal *refusal)
 {
     Tapline__Status status =
         tl_run_state_of(reading->store, tl_tap_run(reading->store, id, false)).status;
@@ -79,7 +79,7 @@ static int remove_tap(tl_reading *reading, int64_t id, tl_refusal *refusal)
 
 int tl_catalog_remove_tap(int64_t id, tl_refusal *refusal)
 {
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_catalog_open(&reading, TL_CAUSE_NO_TAP, refusal);
     if (result == 0)
         result = remove_tap(&reading, id, refusal);

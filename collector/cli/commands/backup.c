@@ -94,7 +94,7 @@ static int command_main(tl_params *params)
     const char *file = tl_option_word(params, 0, "name the file to write");
     tl_options_end(params);
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     tl_file_name resolved;
     signal(SIGXFSZ, SIG_IGN);
     int result = tl_reading_open(&reading, NULL, &error);

@@ -26,7 +26,7 @@ static int command_main(tl_params *params)
     tl_options_end(params);
 
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     tl_output output = {0};
     tl_buffer notes = {0};
     int result = tl_reading_open(&reading, run, &error);

@@ -17,7 +17,7 @@ static tl_colour format_finding(const tl_value *finding, size_t field, tl_buffer
 }
 
 /* A collector is started only if there is no store yet, so that none writes to a damaged one. */
-static int check(tl_reading *reading, tl_table *damage, tl_error *error)
+static int check(tl_reader *reading, tl_table *damage, tl_error *error)
 {
     int result = tl_home_find(&reading->home, error);
     if (result == 0)
@@ -39,7 +39,7 @@ static int command_main(tl_params *params)
     tl_listing_style style = tl_option_style(params, false);
     tl_options_end(params);
     tl_error error;
-    tl_reading reading = {0};
+    tl_reader reading = {0};
     tl_table damage = {&tl_damage_schema};
     int result = check(&reading, &damage, &error);
     bool damaged = damage.rows > 0;

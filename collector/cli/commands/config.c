@@ -31,7 +31,7 @@ static int show(const request *self, tl_store *store, tl_error *error)
 }
 
 /* In an empty home this makes the store, which is where the defaults are. */
-static int configure(const request *self, tl_reading *reading, tl_error *error)
+static int configure(const request *self, tl_reader *reading, tl_error *error)
 {
     tl_property property;
     int result =
@@ -53,7 +53,7 @@ static int command_main(tl_params *params)
                     tl_option_style(params, false)};
     tl_options_end(params);
     tl_error error;
-    tl_reading reading = {0};
+    tl_reader reading = {0};
     int result = configure(&self, &reading, &error);
     tl_reading_close(&reading);
     return tl_exit_status(result, &error);

@@ -55,7 +55,7 @@ static int command_main(tl_params *params)
                                : &tl_list_of_packages;
     tl_options_end(params);
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     tl_table table = {&self.list->schema};
     int result = tl_reading_open(&reading, NULL, &error);
     if (result == 0)

@@ -60,7 +60,7 @@ static int refuse_secrets(request *self, tl_store *store, tl_error *error)
 
 static int set(request *self, tl_error *error)
 {
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, NULL, error);
     if (result == 0 || result == -ENOENT)
         result = refuse_secrets(self, reading.store, error);

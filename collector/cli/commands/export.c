@@ -42,7 +42,7 @@ static const struct argp argp = {
     "Write the rows that a tap kept on a path, in the order that they passed.\v"
     "Example:\n  tapline export last Capital --where \"Country = 'NO'\" -o norway.csv"};
 
-static int find_source(request *self, const tl_reading *reading, tl_row_source *source,
+static int find_source(request *self, const tl_reader *reading, tl_row_source *source,
                        tl_error *error)
 {
     *source = (tl_row_source){.run = reading->run, .tap = self->tap};
@@ -103,7 +103,7 @@ static int run(tl_params *params)
     tl_options_end(params);
 
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     tl_row_source source;
     signal(SIGXFSZ, SIG_IGN); /* so that it says what went wrong */
     int result = tl_reading_open(&reading, self.run, &error);

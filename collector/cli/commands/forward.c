@@ -43,7 +43,7 @@ static const struct argp argp = {
 static int forward(request *self, tl_error *error)
 {
     /* It may start before the first job, so the collector is asked to make the store. */
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open_caught_up(&reading, error);
     self->forwarding.store = reading.store;
     self->forwarding.client = reading.client;

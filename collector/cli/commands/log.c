@@ -8,7 +8,7 @@ typedef struct {
     bool follow;
     tl_event_feed feed;
     tl_listing_style style;
-    tl_reading reading;
+    tl_reader reading;
     tl_listing listing;
 } request;
 

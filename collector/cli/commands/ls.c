@@ -35,7 +35,7 @@ static const struct argp argp = {options, NULL, "[PACKAGE]",
                                  "Example:\n  tapline ls nightly --trouble --since 7d",
                                  tl_format_children};
 
-static int list_runs(request *self, tl_reading *reading, tl_error *error)
+static int list_runs(request *self, tl_reader *reading, tl_error *error)
 {
     tl_arena arena = {0};
     tl_listing listing;
@@ -84,7 +84,7 @@ static int command_main(tl_params *params)
         return ask_fleet(&self);
 
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     int result = list_runs(&self, &reading, &error);
     tl_reading_close(&reading);
     return tl_exit_status(result, &error);

@@ -29,7 +29,7 @@ static int command_main(tl_params *params)
     tl_options_end(params);
 
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, run, &error);
     mark.run = reading.run;
     if (result == 0)

@@ -21,7 +21,7 @@ static const struct argp argp = {options, NULL, NULL,
 
 static int gather(tl_buffer *out, tl_error *error)
 {
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, NULL, error);
     /* A home that ships has no store, but its spool is where an outage shows. */
     bool ships = result < 0 && tl_destination_read(&reading.home, &(tl_destination){0}, NULL) == 0;

@@ -29,7 +29,7 @@ static int read_package(tl_launch *launch, tl_table *table, tl_error *error)
 
 static int read_run(const char *run, tl_table *table, tl_error *error)
 {
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, run, error);
     if (result == 0)
         result = tl_created_run_read_paths(reading.store, reading.run, table, error);

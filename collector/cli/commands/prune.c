@@ -21,7 +21,7 @@ typedef struct {
     tl_prune_choice choice;
     bool dry_run, held_up;
     tl_listing_style style;
-    tl_reading reading;
+    tl_reader reading;
     tl_arena *arena;
 } request;
 

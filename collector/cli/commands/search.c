@@ -33,7 +33,7 @@ static const struct argp argp = {
     "Example:\n  tapline search 'connection reset' --package nightly --since 30d",
     tl_format_children};
 
-static int show_matches(request *self, tl_reading *reading, tl_error *error)
+static int show_matches(request *self, tl_reader *reading, tl_error *error)
 {
     tl_listing listing;
     tl_listing_open(&listing, &self->style, &tl_hit_schema,
@@ -78,7 +78,7 @@ static int command_main(tl_params *params)
 
     tl_error error;
 
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, self.run, &error);
     if (result == 0 && self.package)
         result = tl_lookup_package(reading.store, self.package, &params->arena,

@@ -83,7 +83,7 @@ static int run(tl_params *params)
     tl_options_end(params);
 
     tl_error error;
-    tl_reading reading = {0};
+    tl_reader reading = {0};
     tl_buffer piped = {0};
     const char *query = self.query ?: self.fleet ? "SHOW TABLES" : TL_EVERY_TABLE;
     int result = 0;

@@ -25,7 +25,7 @@ static int start(tl_params *params)
     tl_option_redirections(params);
     tl_options_end(params);
     tl_refusal refusal;
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, run, &refusal.error);
     tl_reading_close(&reading);
     if (result == 0)

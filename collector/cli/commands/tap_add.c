@@ -15,7 +15,7 @@ typedef struct {
     bool next;
     tl_tap_options options;
     Tapline__AddTap order;
-    tl_reading reading;
+    tl_reader reading;
     tl_arena *arena;
 } request;
 

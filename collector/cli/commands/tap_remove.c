@@ -15,7 +15,7 @@ static int command_main(tl_params *params)
     int64_t tap = tl_parse_number(params, "TAP", text ?: "", 1, INT64_MAX);
     tl_options_end(params);
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     int result = tl_reading_open(&reading, NULL, &error);
     if (result == 0)
         result = tl_tap_check_exists(reading.store, tap, &error);

@@ -13,7 +13,7 @@ typedef struct {
     bool once;
     int64_t stall;
     tl_listing_style style;
-    tl_reading reading;
+    tl_reader reading;
     tl_table runs;
 } request;
 

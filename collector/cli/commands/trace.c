@@ -37,7 +37,7 @@ static int command_main(tl_params *params)
     tl_options_end(params);
 
     tl_error error;
-    tl_reading reading;
+    tl_reader reading;
     tl_trace trace = {0};
     int result = tl_reading_open(&reading, run, &error);
     if (result == 0)

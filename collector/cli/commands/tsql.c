@@ -13,7 +13,7 @@ typedef struct {
     const char *file, *encoding;
     bool check;
     tl_listing_style style;
-    tl_reading reading;
+    tl_reader reading;
     tl_sql_result result;
 } request;
 

@@ -53,7 +53,7 @@ static int check_axis(const char *option, const char *name, const tl_schema *sch
 static int attach(request *self, tl_error *error)
 {
     tl_view_source *view = &self->view;
-    tl_reading *reading = &view->reading;
+    tl_reader *reading = &view->reading;
     const Tapline__Tap *tap = view->tap;
     int result = tl_reading_need_collector(reading, error)
                      ?: tl_tap_aim_at_run(&self->options, reading, &view->expected, error)

@@ -18,7 +18,7 @@ typedef struct {
     tl_chart_kind chart;
     const char *x, *y;
 
-    tl_reading reading;
+    tl_reader reading;
     tl_viewer *viewer; /* NULL if the run had ended */
     tl_row_source source;
     const char *where;  /* applied in reading, where no tap could apply it */

@@ -49,10 +49,10 @@ static void add_name(tl_glossary *self, const char *name, unsigned holds, bool i
 static unsigned held_by(const tl_tapped_column *column)
 {
     static const unsigned holds[] = {
-        [TL_AS_INTEGER] = TL_HOLDS_NUMBERS,   [TL_AS_REAL] = TL_HOLDS_REALS,
-        [TL_AS_UNSIGNED] = TL_HOLDS_UNSIGNED, [TL_AS_NUMERAL] = TL_HOLDS_NUMERALS,
-        [TL_AS_TEXT] = TL_HOLDS_TEXT,         [TL_AS_INSTANT] = TL_HOLDS_INSTANTS,
-        [TL_AS_BLOB] = TL_HOLDS_UNKNOWN};
+        [TL_IN_INTEGER] = TL_HOLDS_NUMBERS,   [TL_IN_REAL] = TL_HOLDS_REALS,
+        [TL_IN_UNSIGNED] = TL_HOLDS_UNSIGNED, [TL_IN_NUMERAL] = TL_HOLDS_NUMERALS,
+        [TL_IN_TEXT] = TL_HOLDS_TEXT,         [TL_IN_INSTANT] = TL_HOLDS_INSTANTS,
+        [TL_IN_BLOB] = TL_HOLDS_UNKNOWN};
     return holds[column->kind];
 }
 

@@ -192,7 +192,7 @@ static inline int number_text_order(const filter *self, size_t row)
     int scale;
     bool in_a_word = text.size - 1 < 8 && self->column.offsets[row + 1] >= 8;
     if ((in_a_word && read_eight_digits(text, &units, &scale)) ||
-        tl_short_number_read(text, &units, &scale)) {
+        tl_short_number_read(text, '.', &units, &scale)) {
         double real = (double)units / (double)(int64_t)tl_powers_of_ten[scale];
         if (islessgreater(real, self->value.real))
             return LESS << 2 * (real > self->value.real);
