@@ -125,7 +125,7 @@ static int find_reference(tl_launch *launch, tl_store *store, tl_catalog_place p
     tl_catalog_place place;
     if (tl_catalog_place_cut(text, &place) != 2)
         return tl_fail(error, -EINVAL, "--env takes NAME or FOLDER/NAME, not '%s'", name);
-    int64_t environment, project_id;
+    int64_t environment = 0, project_id = 0;
     int result = tl_deployed_environment(store, place, &environment, error)
                      ?: tl_deployed_project(store, project, &project_id, error);
     if (result < 0)
