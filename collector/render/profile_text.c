@@ -5,7 +5,10 @@
 static tl_colour show_nulls(const tl_value *row, size_t field, tl_buffer *text)
 {
     int64_t count = row[field].integer;
-    tl_buffer_add_text(text, count ? tl_share_words(tl_profile_share(row, count)).text : "0");
+    if (count)
+        tl_profile_share_words(row, count, text);
+    else
+        tl_buffer_add_text(text, "0");
     return count == 0 ? TL_DIM : count == row[TL_PROFILE_ROWS].integer ? TL_YELLOW : TL_PLAIN;
 }
 
@@ -46,6 +49,7 @@ void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *ta
         {type_heading, TL_PROFILE_TYPE},
         {"NULL", TL_PROFILE_NULLS, show_nulls, .right = true},
         {"EMPTY", TL_PROFILE_EMPTY, show_empty, .right = true},
+        {"STRAY", TL_PROFILE_STRAYS, show_empty, .right = true},
         {"DISTINCT", TL_PROFILE_DISTINCT, tl_show_distinct, .right = true},
         {"RANGE", TL_PROFILE_LEAST, tl_show_range, .most = page.screen->columns * 2 / 7},
         {"COMMONEST", TL_PROFILE_COMMONEST, tl_show_commonest},
@@ -56,13 +60,16 @@ void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *ta
 static void draw_path(tl_page page, const tl_table *table)
 {
     const tl_value *first = tl_table_row(table, 0);
-    uint64_t read = first[TL_PROFILE_ROWS].integer, kept = first[TL_PROFILE_KEPT].integer;
+    bool tapped = tl_profile_is_of_tap(first);
+    uint64_t read = first[TL_PROFILE_ROWS].integer;
+    uint64_t all = first[tapped ? TL_PROFILE_KEPT : TL_PROFILE_SENT].integer;
     tl_page_end_line(page);
     tl_page_put(page, TL_BOLD, "Columns of ");
     tl_page_put(page, TL_BOLD, first[TL_PROFILE_PATH].text.data);
-    if (read < kept)
+    if (read < all)
         tl_buffer_printf(page.out, "  a sample of %s of the", tl_count_words(read).text);
-    tl_buffer_printf(page.out, "%s%s tapped\n", read < kept ? " " : "  ", tl_rows_words(kept).text);
+    tl_buffer_printf(page.out, "%s%s %s\n", read < all ? " " : "  ", tl_rows_words(all).text,
+                     tapped ? "tapped" : "that passed");
     tl_profiles_grid(page, "TYPE", table);
 }
 

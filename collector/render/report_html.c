@@ -213,6 +213,6 @@ void tl_report_html(const tl_report *report, const tl_why *why, tl_buffer *out)
                 &sections[TL_REPORT_MESSAGES]);
     for (size_t i = 0; i < TL_COUNT(titles); i++)
         put_section(out, "h2", titles[i], TL_GRID(values), &sections[TL_REPORT_PARAMETERS + i]);
-    put_section(out, "h2", "Tapped columns", TL_GRID(profiles), &sections[TL_REPORT_PROFILES]);
+    put_section(out, "h2", "Columns", TL_GRID(profiles), &sections[TL_REPORT_PROFILES]);
     tl_buffer_add_text(out, "</body></html>\n");
 }

@@ -7,6 +7,7 @@
 #include "collector/sql/amend/amend.h"
 #include "collector/sql/guard.h"
 #include "collector/sql/order.h"
+#include "collector/sql/profiles.h"
 #include "collector/sql/sums.h"
 #include "collector/sql/table_name.h"
 #include "collector/sql/token.h"
@@ -85,6 +86,7 @@ static int add_tables(tl_sql *self, tl_error *error)
     if (result == 0 && (sqlite3_create_module(self->connection, TL_SQL_MODULE, &tl_sql_module,
                                               &self->tables) != SQLITE_OK ||
                         tl_sql_add_orders(self->connection) != SQLITE_OK ||
+                        tl_sql_add_profiles(self->connection, self->tables.store) != SQLITE_OK ||
                         tl_sql_add_sums(self->connection) != SQLITE_OK))
         result = tl_fail_memory(error);
     return result;

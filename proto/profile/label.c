@@ -43,7 +43,7 @@ static bool is_filler(tl_span value)
 
 bool tl_may_be_label(tl_span value, uint64_t rows, const char *column)
 {
-    enum { MOST_DIGITS = 4 };
+    enum { MOST_DIGITS = 4, NAME_ROWS = 5 * TL_GROUP_ROWS };
     if (value.size == 0 || value.size > TL_LABEL_SIZE)
         return false;
     if (tl_is_placeholder(value) && !memchr(value.data, 0, value.size))
@@ -68,5 +68,8 @@ bool tl_may_be_label(tl_span value, uint64_t rows, const char *column)
 
     /* Nothing tells `New Zealand` or `Jordan` from a name but the column that it is in. */
     bool sorts = mentions(column, categorical), is_personal = mentions(column, personal);
-    return words <= 1 ? sorts || !is_personal : sorts && !is_personal;
+    if (sorts)
+        return words <= 1 || !is_personal;
+    return words <= 1 && !is_personal &&
+           (rows >= NAME_ROWS || !memmem(shape.symbols, TL_SHAPE_SIZE, "Aa", 2));
 }

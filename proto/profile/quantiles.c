@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "proto/value/value.h"
+#include "proto/value/value_text.h"
 
 /* Chance keeps the sample from falling into step with data that has a period. */
 static uint64_t next_random(tl_quantiles *self)
@@ -108,4 +108,21 @@ void tl_quantiles_round(tl_column_profile *column)
         *number = tl_type_is_temporal((tl_type)column->read_as) ? round_time(*number, range)
                                                                 : round_at(*number, *number);
     }
+}
+
+void tl_quantile_print(tl_type type, double quantile, tl_buffer *out)
+{
+    enum { DAY = 86400 };
+    tl_value value = {.real = quantile};
+    tl_type shown = TL_DOUBLE;
+    if (tl_type_is_temporal(type) && fabs(quantile) < (double)INT32_MAX * DAY) {
+        shown = type;
+        value = (tl_value){.zoned = {(int64_t)floor(quantile)}};
+        if (type == TL_DATE)
+            value = (tl_value){.days = (int32_t)floor(quantile / DAY)};
+    } else if (quantile == trunc(quantile) && fabs(quantile) < 1e18) {
+        shown = TL_INT;
+        value = (tl_value){.integer = (int64_t)quantile};
+    }
+    tl_value_print(shown, 0, &value, out);
 }

@@ -5,8 +5,8 @@
 #ifndef TL_PROFILE_QUANTILES_H
 #define TL_PROFILE_QUANTILES_H
 
-#include "proto/base/buffer.h"
 #include "proto/profile/profile.h"
+#include "proto/value/value.h"
 
 /* Set `most`, which is even, in one of all zeros. */
 typedef struct {
@@ -39,5 +39,8 @@ void tl_quantiles_get(tl_quantiles *self, double quantiles[TL_QUANTILES]);
 
 /* Rounds a column's quantiles and mean as tapline.proto says, so that none is somebody's value. */
 void tl_quantiles_round(tl_column_profile *column);
+
+/* Adds a quantile's text: a number, or the date or time that so many seconds are. */
+void tl_quantile_print(tl_type type, double quantile, tl_buffer *out);
 
 #endif

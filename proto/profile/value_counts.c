@@ -130,12 +130,3 @@ void tl_value_counts_free(tl_value_counts *self)
     free(self->registers);
     *self = (tl_value_counts){0};
 }
-
-__attribute__((flatten)) int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes,
-                                                     size_t count, uint64_t skipped, uint64_t first)
-{
-    for (size_t i = 0; i < count; i++)
-        if (hashes[i] != skipped && !tl_value_counts_add(self, hashes[i], 1, first + i))
-            return -ENOMEM;
-    return 0;
-}

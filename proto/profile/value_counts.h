@@ -40,10 +40,6 @@ typedef struct {
 tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double weight,
                                     uint64_t tag);
 
-/* Adds 1 for each hash but `skipped`. Their tags count from `first`. Returns 0 or -ENOMEM. */
-int tl_value_counts_add_all(tl_value_counts *self, const uint64_t *hashes, size_t count,
-                            uint64_t skipped, uint64_t first);
-
 /* Returns the value's slot, which is empty if it is not held. Something must have been added. */
 static inline tl_value_count *tl_value_counts_find(const tl_value_counts *self, uint64_t hash)
 {

@@ -1,6 +1,6 @@
 #include "proto/profile/value_counts.h"
 
-#include "collector/rows/cells.h"
+#include "proto/value/scalar.h"
 #include "tests/unit/unit.h"
 
 UNIT_TEST(value_counts_are_exact_and_then_close)
@@ -9,9 +9,8 @@ UNIT_TEST(value_counts_are_exact_and_then_close)
     for (uint64_t things = 8; things < 1000000; things *= 4) {
         tl_value_counts counts = {SLOTS, 1024};
         for (uint64_t i = 0; i < things; i++)
-            unit_expect(tl_value_counts_add_all(&counts,
-                                                (uint64_t[]){tl_hash_mix(i + 1), tl_hash_mix(1)}, 2,
-                                                TL_NULL_HASH, 2 * i) == 0,
+            unit_expect(tl_value_counts_add(&counts, tl_hash_mix(i + 1), 1, 2 * i) &&
+                            tl_value_counts_add(&counts, tl_hash_mix(1), 1, 2 * i + 1),
                         "out of memory");
         bool exact = things <= SLOTS / 2;
         ck_assert_int_eq(tl_value_counts_are_exact(&counts), exact);

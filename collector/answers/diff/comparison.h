@@ -7,6 +7,7 @@
 #include "collector/answers/diff/tables.h"
 #include "collector/answers/flow/flow.h"
 #include "collector/answers/words.h"
+#include "collector/store/profiles.h"
 
 /* How telling each thing is. One that comes in degrees adds up to TL_WEIGHT_DEGREE. */
 enum {
@@ -72,7 +73,9 @@ typedef struct {
     tl_flow flows[TL_SIDES];
     tl_path_pair *pair; /* in hand; NULL while the runs as wholes are compared */
     tl_path_step *steps;
-    bool some_columns; /* a tap left out or masked a column */
+    bool some_columns;              /* a tap left out or masked a column */
+    tl_profiles profiles[TL_SIDES]; /* read when they are first needed */
+    int sides_profiled;
     tl_buffer findings;
     tl_arena arena;
 } tl_comparison;
@@ -107,6 +110,7 @@ void tl_compare_durations(tl_comparison *self);
 void tl_compare_counts(tl_comparison *self);
 int tl_compare_schemas(tl_comparison *self, tl_error *error);
 int tl_compare_rows(tl_comparison *self, tl_error *error);
+int tl_compare_stored_profiles(tl_comparison *self, tl_error *error); /* if both sides have one */
 
 /* The taps of the pair in hand. */
 typedef struct {

@@ -4,11 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "collector/answers/profile/extent.h"
 #include "collector/answers/words.h"
-#include "collector/rows/cells.h"
-#include "collector/rows/cursor.h"
-#include "proto/profile/value_counts.h"
+#include "proto/profile/quantiles.h"
 
 static const tl_field fields[TL_PROFILE_FIELDS] = {
     {"execution_id", TL_INT},
@@ -28,217 +25,117 @@ static const tl_field fields[TL_PROFILE_FIELDS] = {
     {"sum", TL_DOUBLE},
     {"commonest", TL_TEXT, TL_LIST},
     {"commonest_counts", TL_TEXT, TL_LIST},
+    {"reading", TL_TEXT},
+    {"strays", TL_INT},
+    {"mean", TL_DOUBLE},
+    {"quartiles", TL_TEXT, TL_LIST},
+    {"rows_sent", TL_INT},
 };
 const tl_schema tl_profile_schema = {fields, TL_PROFILE_FIELDS};
 
-enum {
-    COMMONEST = 3,
-    SAMPLE_BLOCKS = 6,
-    MOST_SLOTS = 1 << 17,   /* of one column's counts */
-    SKETCH_SLOTS = 1024,    /* of counts that are no longer exact, so as to stay in the cache */
-    SHARED_SLOTS = 1 << 21, /* of all of them: 48 MiB */
-};
+/* ---- From a job's profile ---- */
 
-typedef struct {
-    tl_extent extent;
-    tl_value_counts counts;
-} column_state;
-
-/* Rows of one block that were read: `count` of them, evenly spread. */
-typedef struct {
-    size_t block;
-    uint64_t first; /* how many were read before */
-    uint32_t count;
-} visit;
-
-typedef struct {
-    tl_store *store;
-    const tl_kept *kept;
-    size_t width;
-    size_t *indexes;
-    column_state *columns;
-    uint64_t rows;
-    tl_buffer visits, chosen, hashes;
-    tl_arena arena;
-} profiler;
-
-static uint32_t row_of(const profiler *self, const visit *made, uint64_t index)
+/* The table counts among the rows that were read. A count that is not 0 stays so. */
+static tl_value among_sampled(const tl_column_profile *column, uint64_t count)
 {
-    return (uint32_t)(index * self->kept->rowset.blocks[made->block].rows / made->count);
+    double share = count ? (double)count / (double)column->rows : 0;
+    return (tl_value){.integer = (int64_t)fmax(round(share * (double)column->sampled), count > 0)};
 }
 
-static int add_batch(profiler *self, const tl_batch *batch)
+static void list_labels(const tl_column_profile *column, tl_profile_texts *texts)
 {
-    uint64_t *hashes = (uint64_t *)tl_buffer_room(&self->hashes, batch->rows * sizeof *hashes);
-    int result = hashes ? 0 : -ENOMEM;
-    for (size_t i = 0; i < self->width && result == 0; i++) {
-        const tl_column *column = &batch->columns[i];
-        result = tl_extent_add(&self->columns[i].extent, column, batch->rows);
-        if (result == 0)
-            result =
-                tl_cells_hash(column, batch->rows, &self->kept->rowset.schema.fields[i], 0, hashes);
-        if (result == 0)
-            result = tl_value_counts_add_all(&self->columns[i].counts, hashes, batch->rows,
-                                             TL_NULL_HASH, self->rows);
+    for (size_t i = 0, listed = 0; i < column->n_group_ids && listed < TL_PROFILE_LISTED; i++) {
+        int64_t rows = among_sampled(column, column->group_counts[i]).integer;
+        if (rows < 2 || !*column->group_labels[i])
+            continue;
+        tl_buffer_printf(&texts->commonest, "%s%c", column->group_labels[i], 0);
+        tl_buffer_printf(&texts->counts, "%lld%c", (long long)rows, 0);
+        listed++;
     }
-    self->rows += batch->rows;
-    return result;
 }
 
-static int read_block(profiler *self, tl_cursor *cursor, visit made, tl_batch_sink *also,
-                      tl_error *error)
+static void list_column(int64_t run, const tl_path_profile *path, const tl_column_profile *column,
+                        tl_table *table)
 {
-    uint32_t *chosen = (uint32_t *)tl_buffer_room(&self->chosen, made.count * sizeof *chosen);
-    tl_buffer_add(&self->visits, &made, sizeof made);
-    if (!chosen || self->visits.failed)
-        return tl_fail_memory(error);
-    for (size_t i = 0; i < made.count; i++)
-        chosen[i] = row_of(self, &made, i);
-    tl_rows rows;
-    int result = tl_cursor_pick(cursor, made.block, chosen, made.count, &rows, error);
-    if (result == 0 && add_batch(self, &rows.batch) < 0)
-        result = tl_fail_memory(error);
-    return result == 0 && also ? also->add(also, &rows.batch, error) : result;
-}
-
-static int read_rows(profiler *self, uint64_t most, tl_batch_sink *also, tl_error *error)
-{
-    const tl_rowset *rowset = &self->kept->rowset;
-    size_t total = rowset->block_count, blocks = total;
-    if (rowset->rows > most)
-        blocks = MIN(total, MAX((size_t)SAMPLE_BLOCKS, total * most / rowset->rows));
-    tl_cursor *cursor = NULL;
-    int result = tl_cursor_open(self->store, rowset, &(tl_row_query){self->indexes, self->width},
-                                &cursor, error);
-    uint64_t offered = 0;
-    for (size_t i = 0; i < blocks; i++)
-        offered += rowset->blocks[i * (total - 1) / MAX(blocks - 1, 1)].rows;
-    for (size_t i = 0; i < blocks && result == 0; i++) {
-        size_t block = i * (total - 1) / MAX(blocks - 1, 1);
-        uint64_t rows = rowset->blocks[block].rows;
-        uint64_t count = offered > most ? MAX(rows * most / offered, 1) : rows;
-        if (rows > 0)
-            result = read_block(self, cursor, (visit){block, self->rows, count}, also, error);
+    tl_type type = (tl_type)column->read_as;
+    tl_profile_texts texts = {0};
+    list_labels(column, &texts);
+    if (column->n_quantiles) {
+        tl_quantile_print(type, column->quantiles[0], &texts.least);
+        tl_quantile_print(type, column->quantiles[TL_QUANTILES - 1], &texts.greatest);
+        tl_profile_list_quartiles(type, column->quantiles, &texts);
     }
-    tl_cursor_close(cursor);
-    return result;
-}
-
-/* The counts hold no values, only where to find them. */
-static int list_value(profiler *self, tl_cursor *cursor, uint64_t row, tl_buffer *list,
-                      tl_error *error)
-{
-    const visit *made = (const visit *)self->visits.data;
-    while (row >= made->first + made->count)
-        made++;
-    uint32_t chosen = row_of(self, made, row - made->first);
-    tl_rows rows;
-    int result = tl_cursor_pick(cursor, made->block, &chosen, 1, &rows, error);
-    if (result == 0) {
-        tl_span text = tl_cell_text(rows.batch.columns, 0, &self->hashes).text;
-        tl_buffer_printf(list, "%.*s%c", (int)MIN(text.size, TL_EXTENT_TEXT_MAX), text.data, 0);
-    }
-    return result;
-}
-
-static int list_commonest(profiler *self, size_t column, tl_buffer *values, tl_buffer *counts,
-                          tl_error *error)
-{
-    tl_value_count entries[COMMONEST];
-    size_t count = tl_value_counts_commonest(&self->columns[column].counts, 2, entries, COMMONEST);
-    tl_cursor *cursor = NULL;
-    int result = count ? tl_cursor_open(self->store, &self->kept->rowset,
-                                        &(tl_row_query){&column, 1}, &cursor, error)
-                       : 0;
-    for (size_t i = 0; i < count && result == 0; i++) {
-        result = list_value(self, cursor, entries[i].tag, values, error);
-        tl_buffer_printf(counts, "%llu%c", (unsigned long long)entries[i].weight, 0);
-    }
-    tl_cursor_close(cursor);
-    return result;
-}
-
-static int add_column(profiler *self, size_t column, tl_table *table, tl_error *error)
-{
-    const tl_kept *kept = self->kept;
-    const tl_field *field = &kept->rowset.schema.fields[column];
-    const column_state *state = &self->columns[column];
-    const tl_extent *extent = &state->extent;
-    bool masked = kept->masked[column];
-    tl_buffer values = {0}, counts = {0}, least = {0}, greatest = {0};
-    int result = masked ? 0 : list_commonest(self, column, &values, &counts, error);
-    bool ranged = tl_extent_range(extent, field, &least, &greatest);
     tl_value row[TL_PROFILE_FIELDS] = {
-        {.integer = kept->source.run},
-        tl_text_value(kept->source.path.package_path),
-        tl_text_value(kept->source.path.id_string),
-        tl_text_value(field->name),
-        tl_text_value(tl_type_name(field->type)),
-        {.unsigned_integer = kept->rowset.rows},
-        {.unsigned_integer = self->rows},
-        {.unsigned_integer = extent->nulls},
-        {.boolean = masked},
-        {.unsigned_integer = extent->empty},
-        {.unsigned_integer =
-             MIN(tl_value_counts_distinct(&state->counts), self->rows - extent->nulls)},
-        {.boolean = !tl_value_counts_are_exact(&state->counts)},
-        {.text = tl_buffer_span(&least), .null = !ranged},
-        {.text = tl_buffer_span(&greatest), .null = !ranged},
-        {.real = (double)extent->sum, .null = !tl_extent_is_numeric(extent)},
-        {.text = tl_buffer_span(&values)},
-        {.text = tl_buffer_span(&counts)},
+        {.integer = run},
+        tl_text_value(path->package_path),
+        tl_text_value(path->id_string),
+        tl_text_value(column->name),
+        tl_text_value(tl_type_name((tl_type)column->type)),
+        [TL_PROFILE_KEPT] = {.null = true},
+        {.unsigned_integer = column->sampled},
+        among_sampled(column, column->nulls),
+        {.boolean = column->masked},
+        among_sampled(column, column->empty),
+        {.unsigned_integer = column->distinct + (type == TL_TEXT && column->empty)},
+        {.boolean = column->distinct_estimated},
+        [TL_PROFILE_SUM] = {.null = true},
+        [TL_PROFILE_READING] =
+            tl_text_value(*column->reading ? column->reading : tl_type_name(type)),
+        among_sampled(column, column->strays),
+        {.real = column->mean, .null = !column->n_quantiles || !tl_type_is_number(type)},
+        [TL_PROFILE_SENT] = {.unsigned_integer = column->rows},
     };
-    for (size_t i = TL_PROFILE_MASKED + 1; masked && i < TL_PROFILE_FIELDS; i++)
-        row[i].null = true;
+    tl_profile_add_row(table, row, &texts);
+}
+
+void tl_profile_list(int64_t run, const tl_path_profile *path, size_t width, tl_table *table)
+{
+    for (size_t i = 0; i < MIN(width, path->profile->n_columns); i++)
+        list_column(run, path, path->profile->columns[i], table);
+}
+
+/* ---- A row from either source ---- */
+
+void tl_profile_list_quartiles(tl_type type, const double *quantiles, tl_profile_texts *texts)
+{
+    for (size_t i = TL_MEDIAN - 1; i <= TL_MEDIAN + 1; i++) {
+        tl_quantile_print(type, quantiles[i], &texts->quartiles);
+        tl_buffer_add_byte(&texts->quartiles, 0);
+    }
+}
+
+void tl_profile_add_row(tl_table *table, tl_value *row, tl_profile_texts *texts)
+{
+    const struct {
+        size_t field;
+        tl_buffer *text;
+    } cells[] = {{TL_PROFILE_LEAST, &texts->least},
+                 {TL_PROFILE_GREATEST, &texts->greatest},
+                 {TL_PROFILE_COMMONEST, &texts->commonest},
+                 {TL_PROFILE_COUNTS, &texts->counts},
+                 {TL_PROFILE_QUARTILES, &texts->quartiles}};
+    for (size_t i = 0; i < TL_COUNT(cells); i++) {
+        bool is_list = fields[cells[i].field].scale == TL_LIST;
+        row[cells[i].field] = (tl_value){.text = tl_buffer_span(cells[i].text),
+                                         .null = !is_list && !cells[i].text->size};
+    }
+    for (size_t i = TL_PROFILE_MASKED + 1; i < TL_PROFILE_SENT; i++)
+        row[i].null |= row[TL_PROFILE_MASKED].boolean;
     tl_table_add(table, row);
-    tl_buffer *const used[] = {&values, &counts, &least, &greatest};
-    for (size_t i = 0; i < TL_COUNT(used); i++) {
-        table->cells.failed |= used[i]->failed;
-        tl_buffer_free(used[i]);
+    for (size_t i = 0; i < TL_COUNT(cells); i++) {
+        table->cells.failed |= cells[i].text->failed;
+        tl_buffer_free(cells[i].text);
     }
-    return result;
 }
 
-static int profile(profiler *self, uint64_t most, tl_batch_sink *also, tl_table *table,
-                   tl_error *error)
-{
-    self->columns = tl_arena_array(&self->arena, self->width + 1, sizeof *self->columns);
-    self->indexes = tl_arena_array(&self->arena, self->width + 1, sizeof *self->indexes);
-    size_t slots = MOST_SLOTS;
-    while (slots * self->width > SHARED_SLOTS)
-        slots /= 2;
-    int result = self->columns && self->indexes ? 0 : tl_fail_memory(error);
-    for (size_t i = 0; i < self->width && result == 0; i++) {
-        self->indexes[i] = i;
-        self->columns[i].counts = (tl_value_counts){slots, SKETCH_SLOTS};
-    }
-    if (result == 0)
-        result = read_rows(self, most, also, error);
-    for (size_t i = 0; i < self->width && result == 0; i++)
-        result = add_column(self, i, table, error);
-    for (size_t i = 0; self->columns && i < self->width; i++) {
-        tl_extent_free(&self->columns[i].extent);
-        tl_value_counts_free(&self->columns[i].counts);
-    }
-    tl_buffer_free(&self->visits);
-    tl_buffer_free(&self->chosen);
-    tl_buffer_free(&self->hashes);
-    tl_arena_free(&self->arena);
-    return result < 0 ? result : tl_table_check(table, self->store, error);
-}
+/* ---- In words ---- */
 
-int tl_profile_read(tl_store *store, const tl_kept *kept, tl_batch_sink *also, tl_table *table,
-                    tl_error *error)
+void tl_profile_share_words(const tl_value *profile, int64_t rows, tl_buffer *out)
 {
-    profiler self = {store, kept, kept->rowset.schema.width};
-    return profile(&self, UINT64_MAX, also, table, error);
-}
-
-int tl_profile_sample(tl_store *store, const tl_kept *kept, size_t width, tl_table *table,
-                      tl_error *error)
-{
-    profiler self = {store, kept, MIN(width, kept->rowset.schema.width)};
-    return profile(&self, TL_PROFILE_SAMPLE, NULL, table, error);
+    tl_words share = tl_share_words(tl_profile_share(profile, rows));
+    bool marked = !tl_is_digit(*share.text);
+    tl_buffer_printf(out, "%s%s", tl_profile_is_of_sample(profile) && !marked ? "~" : "",
+                     share.text);
 }
 
 /* An estimate gets no more digits than it deserves. */
@@ -248,7 +145,13 @@ void tl_profile_distinct_words(const tl_value *profile, tl_buffer *out)
     uint64_t count = profile[TL_PROFILE_DISTINCT].unsigned_integer, unit = 1;
     while (estimated && count / unit >= 100)
         unit *= 10;
-    tl_buffer_printf(out, "%s%s", estimated ? "~" : "",
+
+    /* A job saw only some rows, and the others may have more values. */
+    bool at_least = !tl_profile_is_of_tap(profile) && tl_profile_is_of_sample(profile);
+    tl_buffer_printf(out, "%s%s",
+                     at_least    ? "≥"
+                     : estimated ? "~"
+                                 : "",
                      tl_count_words((count + unit / 2) / unit * unit).text);
 }
 
@@ -256,6 +159,7 @@ void tl_profile_range_words(const tl_value *profile, tl_buffer *out)
 {
     tl_span least = profile[TL_PROFILE_LEAST].text, greatest = profile[TL_PROFILE_GREATEST].text;
     tl_buffer_add_text(out, profile[TL_PROFILE_MASKED].boolean ? "(masked)" : "");
+    tl_buffer_add_text(out, least.size && !tl_profile_is_of_tap(profile) ? "~" : "");
     tl_buffer_add(out, least.data, least.size);
     if (strcmp(least.data, greatest.data) == 0)
         return;
@@ -268,12 +172,16 @@ void tl_profile_commonest_words(const tl_value *profile, tl_span values, tl_buff
     tl_span counts = profile[TL_PROFILE_COUNTS].text, value, count;
     const char *comma = "";
     for (; tl_list_next(&values, &value) && tl_list_next(&counts, &count); comma = ", ") {
-        double share = tl_profile_share(profile, strtoll(count.data, NULL, 10));
-        if (share < 0.005) /* A rarer value is not worth the room. */
+        int64_t rows = strtoll(count.data, NULL, 10);
+        if (tl_profile_share(profile, rows) < 0.005) /* A rarer value is not worth the room. */
             break;
         tl_buffer_add_text(out, comma);
         tl_cell_quote(&(tl_value){.text = value}, out);
-        tl_buffer_printf(out, " (%s%s)", profile[TL_PROFILE_APPROXIMATE].boolean ? "≥" : "",
-                         tl_share_words(share).text);
+        tl_buffer_add_text(out, " (");
+        if (profile[TL_PROFILE_APPROXIMATE].boolean)
+            tl_buffer_printf(out, "≥%s", tl_share_words(tl_profile_share(profile, rows)).text);
+        else
+            tl_profile_share_words(profile, rows, out);
+        tl_buffer_add_byte(out, ')');
     }
 }

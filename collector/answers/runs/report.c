@@ -129,26 +129,41 @@ static void note_empty_paths(tl_report *self, tl_store *store, const tl_value *r
     }
 }
 
+/* A path's figures come from its tap if it has one, and otherwise from the job's own profile. */
 static int read_profiles(tl_report *self, tl_store *store, int64_t run, tl_report_bounds bounds,
                          tl_error *error)
 {
     const tl_table *paths = &self->sections[TL_REPORT_PATHS];
-    size_t count = bounds.profiles && self->sections[TL_REPORT_TAPS].rows ? paths->rows : 0;
-    int64_t tapped = 0;
+    tl_table *table = &self->sections[TL_REPORT_PROFILES];
+    if (!bounds.profiles)
+        return 0;
+    tl_arena arena = {0};
+    tl_profiles stored;
+    int64_t tapped = 0, untapped = 0;
     bool cut = false;
-    int result = 0;
-    for (size_t i = 0; i < count && tapped <= bounds.profiles && result == 0; i++) {
+    int result = tl_profiles_read(store, run, &arena, &stored, error);
+    for (size_t i = 0; i < paths->rows && tapped <= bounds.profiles && result == 0; i++) {
         tl_path_name name = tl_path_name_of(tl_table_row(paths, i));
-        tl_kept kept;
-        result = tl_kept_open(&kept, store, run, &name, 0, error);
-        bool wanted = result == 0 && kept.rowset.rows > 0;
-        if (wanted && ++tapped <= bounds.profiles)
-            result = tl_profile_sample(store, &kept, bounds.columns,
-                                       &self->sections[TL_REPORT_PROFILES], error);
-        cut |= wanted && (int64_t)kept.rowset.schema.width > bounds.columns;
+        const tl_path_profile *own =
+            tl_profiles_find_path(&stored, name.package_path, name.id_string);
+        tl_kept kept = {0};
+        size_t width = 0;
+        if (self->sections[TL_REPORT_TAPS].rows)
+            result = tl_kept_open(&kept, store, run, &name, 0, error);
+        if (result == 0 && kept.rowset.rows > 0) {
+            width = kept.rowset.schema.width;
+            if (++tapped <= bounds.profiles)
+                result = tl_profile_sample(store, &kept, bounds.columns, table, error);
+        } else if (own && own->profile->sampled > 0) {
+            width = own->profile->n_columns;
+            if (++untapped <= bounds.profiles)
+                tl_profile_list(run, own, bounds.columns, table);
+        }
+        cut |= (int64_t)width > bounds.columns;
         tl_kept_close(&kept);
     }
-    if (cut || tapped > bounds.profiles)
+    tl_arena_free(&arena);
+    if (cut || tapped > bounds.profiles || untapped > bounds.profiles)
         tl_note(notes_of(self), "info",
                 "some columns are not profiled; `tapline report %lld --all` has them",
                 (long long)run);

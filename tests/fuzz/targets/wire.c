@@ -3,13 +3,17 @@
  *   r  a Request. The quick reader must agree with protobuf-c. The store must take it without
  *      failing, and what was stored is then read.
  *   b  a block, whose checksums and offsets are put right so that the decoders are reached
- *   c  a column's type, scale and cells, which must come back from a block as they were */
+ *   c  a column's type, scale and cells, which must come back from a block as they were, and must
+ *      have a sound profile
+ *   p  a Profile. If it passes the check, it is merged, stored and listed. */
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "collector/answers/profile/profile.h"
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/writer.h"
 #include "collector/web/api.h"
+#include "proto/profile/sample.h"
 #include "proto/rows/block.h"
 #include "proto/value/value_text.h"
 #include "tests/fuzz/fuzz.h"
@@ -216,26 +220,68 @@ static void read_column(tl_span input, tl_column_builder *column)
     }
 }
 
+/* ---- Profiles ---- */
+
+static tl_profile *profile_of(const tl_column *column, size_t rows, tl_arena *arena)
+{
+    const tl_schema schema = {&(tl_field){"a", column->type, column->scale}, 1};
+    tl_profile *profile = tl_profile_of_sample(
+        &(tl_sampled_rows){&schema, .batch = {column, 1, rows}, .rows = 3 * rows}, arena, NULL);
+    fuzz_expect(profile && tl_profile_check(profile, NULL) == 0);
+    return profile;
+}
+
+static void use_profile(tl_profile *profile, tl_arena *arena)
+{
+    static const int64_t numbers[] = {1, 2, 2, 2};
+    tl_profile *other = profile_of(&(tl_column){TL_INT, .values = numbers}, 4, arena);
+    tl_profile *whole = tl_profile_merge((tl_profile *[]){profile, other, profile}, 3, arena);
+    fuzz_expect(whole);
+    tl_buffer data = {0};
+    tl_profile_pack(whole, &data);
+    whole = tl_profile_unpack(tl_buffer_span(&data), arena);
+    fuzz_expect(whole || profile->rows > UINT32_MAX || profile->n_columns == TL_COLUMNS_MAX);
+    tl_table table = {&tl_profile_schema};
+    tl_profile_list(1, &(tl_path_profile){1, "", "", "", profile}, SIZE_MAX, &table);
+    tl_table_free(&table);
+    tl_buffer_free(&data);
+}
+
+static void take_profile(tl_span bytes)
+{
+    tl_arena arena = {0};
+    tl_profile *profile = tl_wire_unpack(&tapline__profile__descriptor, bytes, &arena);
+    if (profile && tl_profile_check(profile, NULL) == 0)
+        use_profile(profile, &arena);
+    tl_arena_free(&arena);
+}
+
 static void take_column(tl_span input)
 {
     tl_column_builder builder = {0};
     read_column(input, &builder);
     tl_column column = tl_column_builder_view(&builder);
     check_round_trip(&(tl_batch){&column, 1, builder.rows});
+    tl_arena arena = {0};
+    use_profile(profile_of(&column, builder.rows, &arena), &arena);
+    tl_arena_free(&arena);
     tl_column_builder_free(&builder);
 }
 
 static void take(tl_span input)
 {
     uint8_t kind = fuzz_take_byte(&input);
-    (kind == 'r' ? take_request : kind == 'b' ? take_block : take_column)(input);
+    (kind == 'r'   ? take_request
+     : kind == 'b' ? take_block
+     : kind == 'p' ? take_profile
+                   : take_column)(input);
 }
 
 /* ---- Seeds ---- */
 
 static fuzz_visit *seed_visitor;
 
-static void visit_as_block(tl_span seed)
+static void visit_as_block_and_profile(tl_span seed)
 {
     if (fuzz_take_byte(&seed) != 'c')
         return;
@@ -247,6 +293,12 @@ static void visit_as_block(tl_span seed)
     tl_buffer_add_byte(&input, 'b');
     tl_buffer_add(&input, block.data, block.size);
     seed_visitor(tl_buffer_span(&input));
+    tl_arena arena = {0};
+    input.size = 0;
+    tl_buffer_add_byte(&input, 'p');
+    tl_wire_pack(&profile_of(&column, builder.rows, &arena)->base, &input);
+    seed_visitor(tl_buffer_span(&input));
+    tl_arena_free(&arena);
     tl_column_builder_free(&builder);
     tl_buffer_free(&block);
     tl_buffer_free(&input);
@@ -255,7 +307,7 @@ static void visit_as_block(tl_span seed)
 static void make_seeds(fuzz_visit *visit)
 {
     seed_visitor = visit;
-    fuzz_each_seed(&(fuzz_target){"wire"}, visit_as_block);
+    fuzz_each_seed(&(fuzz_target){"wire"}, visit_as_block_and_profile);
     for (uint64_t reader = 0; reader < 8; reader++) {
         tl_buffer input = {0};
         Tapline__Request id = TAPLINE__REQUEST__INIT;
