@@ -3,9 +3,9 @@
 
 EXTENSION_SOURCES := collector/sql/extension/extension.c collector/store/migration.c \
     collector/store/store.c collector/store/wal_buffer.c \
-    $(patsubst %,collector/rows/%.c,lookup row_source rowset stored_block) \
-    $(patsubst %,collector/sql/%.c,block_rows columns condition join_index module order plan \
-                                   table_name parts token)
+    $(patsubst %,collector/rows/%.c,cursor lookup readings row_source rowset stored_block) \
+    $(patsubst %,collector/sql/%.c,borrow columns condition declaration join_index module order \
+                                   parts plan scan sums table_name token)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/extension/%.o,$(EXTENSION_SOURCES))
 
 all: $(BUILD)/tapline_sqlite.so

@@ -2,9 +2,14 @@
 
 #include <stdlib.h>
 
-#include "collector/rows/stored_block.h"
-
 #define BOUNDS_MAX 16
+
+/* One of the rowset's columns, for the rows in hand. */
+typedef struct {
+    bool is_decoded, is_typed;
+    tl_column_builder recorded;
+    tl_typed_column typed;
+} slot;
 
 struct tl_cursor {
     const tl_rowset *rowset;
@@ -15,61 +20,55 @@ struct tl_cursor {
     size_t bound_count;
     uint64_t first, end; /* the matches that are wanted */
     uint64_t matches;    /* how many came before the block in hand */
-    bool wants_positions;
+    bool wants_positions, wants_typed;
     size_t next_block;
 
-    /* The block in hand. */
+    /* The rows in hand. */
     size_t index;
-    tl_stored_block block;
-    tl_builder tested; /* has all the rowset's columns, but rows only in those the filter reads */
+    const uint32_t *chosen;
+    size_t count;
+    tl_stored_block *block, own_block;
+    slot *slots;
+    size_t slot_count;
     tl_buffer selection;
-    tl_builder chosen;
     tl_column_builder positions, unconverted;
     tl_typed_column converted;
 
-    /* For each column of a typed query. */
-    tl_reading *readings;
-    tl_typed_column *typed;
-    tl_column *typed_views;
+    tl_column *tested; /* the rowset's columns, with rows only in those that the filter reads */
+    tl_column *given, *recorded;
     const uint8_t **strays;
     tl_arena arena;
 };
 
-static int choose_columns(tl_cursor *self, const tl_row_query *query)
+static int choose_columns(tl_cursor *self, const tl_row_query *query, tl_error *error)
 {
     const tl_schema *all = &self->rowset->schema;
     size_t width = query->columns ? query->column_count : all->width;
-    tl_field *fields = tl_arena_array(&self->arena, width + 1, sizeof *fields);
-    self->columns = tl_arena_array(&self->arena, width + 1, sizeof *self->columns);
-    if (!fields || !self->columns)
-        return -ENOMEM;
+    tl_arena *arena = &self->arena;
+    tl_field *fields = tl_arena_array(arena, width + 1, sizeof *fields);
+    self->columns = tl_arena_array(arena, width + 1, sizeof *self->columns);
+    self->given = tl_arena_array(arena, width + 1, sizeof *self->given);
+    self->recorded = tl_arena_array(arena, width + 1, sizeof *self->recorded);
+    self->strays = tl_arena_array(arena, width + 1, sizeof *self->strays);
+    self->slots = tl_arena_array(arena, all->width + 1, sizeof *self->slots);
+    self->tested = tl_arena_array(arena, all->width + 1, sizeof *self->tested);
+    if (!fields || !self->columns || !self->given || !self->recorded || !self->strays ||
+        !self->slots || !self->tested)
+        return tl_fail_memory(error);
+    self->slot_count = all->width;
+    self->schema = (tl_schema){fields, width, all->separator};
     for (size_t i = 0; i < width; i++) {
         self->columns[i] = query->columns ? query->columns[i] : i;
         fields[i] = all->fields[self->columns[i]];
-    }
-    self->schema = (tl_schema){fields, width, all->separator};
-    int result = tl_builder_reset(&self->tested, all);
-    return result < 0 ? result : tl_builder_reset(&self->chosen, &self->schema);
-}
-
-static int choose_readings(tl_cursor *self, tl_error *error)
-{
-    size_t width = self->schema.width;
-    self->readings = tl_arena_array(&self->arena, width + 1, sizeof *self->readings);
-    self->typed = tl_arena_array(&self->arena, width + 1, sizeof *self->typed);
-    self->typed_views = tl_arena_array(&self->arena, width + 1, sizeof *self->typed_views);
-    self->strays = tl_arena_array(&self->arena, width + 1, sizeof *self->strays);
-    if (!self->readings || !self->typed || !self->typed_views || !self->strays)
-        return tl_fail_memory(error);
-    tl_field *fields = (tl_field *)self->schema.fields;
-    for (size_t i = 0; i < width; i++) {
-        tl_reading *reading = &self->readings[i];
+        if (!query->typed)
+            continue;
+        tl_reading reading;
         int result =
-            tl_rowset_reading(self->rowset, self->block.store, self->columns[i], reading, error);
+            tl_rowset_reading(self->rowset, self->block->store, self->columns[i], &reading, error);
         if (result < 0)
             return result;
-        if (reading->type != fields[i].type)
-            fields[i] = (tl_field){fields[i].name, reading->type, reading->scale};
+        if (reading.type != fields[i].type)
+            fields[i] = (tl_field){fields[i].name, reading.type, reading.scale};
     }
     return 0;
 }
@@ -81,15 +80,15 @@ int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query 
     if (!self)
         return tl_fail_memory(error);
     self->rowset = rowset;
-    self->block.store = store;
+    self->own_block.store = store;
+    self->block = query->reader ?: &self->own_block;
+    self->wants_typed = query->typed;
     self->wants_positions = query->positions;
     self->first = query->offset;
     if (!query->limited || __builtin_add_overflow(query->offset, query->limit, &self->end))
         self->end = UINT64_MAX;
 
-    int result = choose_columns(self, query) < 0 ? tl_fail_memory(error) : 0;
-    if (result == 0 && query->typed)
-        result = choose_readings(self, error);
+    int result = choose_columns(self, query, error);
     if (result == 0 && query->where)
         result = tl_expr_compile_condition(query->where, &(tl_expr_scope){.schema = rowset->schema},
                                            &self->filter, error);
@@ -109,13 +108,13 @@ void tl_cursor_close(tl_cursor *self)
     if (!self)
         return;
     tl_expr_free(self->filter);
-    tl_stored_block_free(&self->block);
-    tl_builder_free(&self->tested);
-    tl_builder_free(&self->chosen);
+    tl_stored_block_free(&self->own_block);
+    for (size_t i = 0; i < self->slot_count; i++) {
+        tl_column_builder_free(&self->slots[i].recorded);
+        tl_typed_column_free(&self->slots[i].typed);
+    }
     tl_column_builder_free(&self->unconverted);
     tl_typed_column_free(&self->converted);
-    for (size_t i = 0; self->typed && i < self->schema.width; i++)
-        tl_typed_column_free(&self->typed[i]);
     tl_column_builder_free(&self->positions);
     tl_buffer_free(&self->selection);
     tl_arena_free(&self->arena);
@@ -127,67 +126,139 @@ const tl_schema *tl_cursor_schema(const tl_cursor *self)
     return &self->schema;
 }
 
+/* ---- A column at a time ---- */
+
+void tl_cursor_hold(tl_cursor *self, size_t block, const uint32_t *chosen, size_t count)
+{
+    self->index = block;
+    self->chosen = chosen;
+    self->count = count;
+    for (size_t i = 0; i < self->slot_count; i++)
+        self->slots[i].is_decoded = self->slots[i].is_typed = false;
+}
+
+static int open_block(tl_cursor *self, tl_error *error)
+{
+    return self->block->row ? 0
+                            : tl_stored_block_open(self->block, self->rowset, self->index, error);
+}
+
+void tl_cursor_pause(tl_cursor *self)
+{
+    tl_stored_block_close(self->block);
+}
+
 static bool has_type_of(const tl_block_column *stored, const tl_field *field)
 {
     return stored->type == field->type && stored->scale == field->scale;
 }
 
-/* Reads `count` rows of one of the rowset's columns: those that `selection` lists, or all. */
-static int read_column(tl_cursor *self, size_t column, const uint32_t *selection, size_t count,
-                       tl_column_builder *out, tl_error *error)
+static int decode(tl_cursor *self, size_t column, tl_column_builder *out, tl_error *error)
 {
     const tl_field *field = &self->rowset->schema.fields[column];
     tl_column_builder_reset(out, field->type, field->scale);
     int place = tl_rowset_place(self->rowset, self->index, column);
     if (place < 0) {
-        for (size_t row = 0; row < count; row++)
+        for (size_t row = 0; row < self->count; row++)
             tl_column_builder_add_null(out);
         return 0;
     }
-    tl_block_column stored = tl_stored_block_column(&self->block, (size_t)place);
+    int result = open_block(self, error);
+    if (result < 0)
+        return result;
+    tl_block_column stored = tl_stored_block_column(self->block, (size_t)place);
     if (has_type_of(&stored, field))
-        return tl_stored_block_read(&self->block, (size_t)place, selection, count, out, error);
+        return tl_stored_block_read(self->block, (size_t)place, self->chosen, self->count, out,
+                                    error);
     if (field->type != TL_TEXT)
         return tl_fail(error, -EBADMSG, "the stored values of '%s' are not of its type, %s",
                        field->name, tl_type_name(field->type));
-    int result = tl_stored_block_read(&self->block, (size_t)place, selection, count,
-                                      &self->unconverted, error);
+    result = tl_stored_block_read(self->block, (size_t)place, self->chosen, self->count,
+                                  &self->unconverted, error);
     if (result < 0)
         return result;
     tl_column own = tl_column_builder_view(&self->unconverted);
-    if (tl_typed_column_read(&self->converted, &own, count, &(tl_reading){0}) < 0)
+    if (tl_typed_column_read(&self->converted, &own, self->count, &(tl_reading){0}) < 0)
         return tl_fail_memory(error);
-    tl_column_builder_append(out, &self->converted.column, 0, count);
+    tl_column_builder_append(out, &self->converted.column, 0, self->count);
     return 0;
 }
 
-static bool is_ruled_out(const tl_cursor *self)
+static int read_recorded(tl_cursor *self, size_t column, tl_column *out, tl_error *error)
 {
-    for (const tl_bound *bound = self->bounds; bound < self->bounds + self->bound_count; bound++) {
-        int place = tl_rowset_place(self->rowset, self->index, bound->column);
-        if (place < 0)
-            return true;
-        tl_block_column stored = tl_stored_block_column(&self->block, (size_t)place);
-        if (has_type_of(&stored, &self->rowset->schema.fields[bound->column]) &&
-            tl_bound_rules_out(bound, &stored, self->block.rows))
-            return true;
-    }
-    return false;
+    slot *own = &self->slots[column];
+    int result = own->is_decoded ? 0 : decode(self, column, &own->recorded, error);
+    if (result < 0)
+        return result;
+    if (tl_column_builder_failed(&own->recorded))
+        return tl_fail_memory(error);
+    own->is_decoded = true;
+    *out = tl_column_builder_view(&own->recorded);
+    return 0;
 }
 
-/* Lists the rows of the block that match. */
+int tl_cursor_column(tl_cursor *self, size_t column, tl_cursor_cells *cells, tl_error *error)
+{
+    slot *own = &self->slots[column];
+    tl_reading reading;
+    int result = tl_rowset_reading(self->rowset, self->block->store, column, &reading, error);
+    if (result == 0)
+        result = read_recorded(self, column, &cells->recorded, error);
+    if (result < 0)
+        return result;
+    if (!own->is_typed &&
+        tl_typed_column_read(&own->typed, &cells->recorded, self->count, &reading) < 0)
+        return tl_fail_memory(error);
+    own->is_typed = true;
+    cells->typed = own->typed.column;
+    cells->strays = own->typed.strays;
+    return 0;
+}
+
+int tl_cursor_positions(tl_cursor *self, const int64_t **positions, tl_error *error)
+{
+    int result = open_block(self, error);
+    if (result == 0)
+        result = tl_stored_block_positions(self->block, self->chosen, self->count, &self->positions,
+                                           error);
+    *positions = (const int64_t *)self->positions.values.data;
+    return result;
+}
+
+int tl_cursor_rules_out(tl_cursor *self, const tl_bound *bound, bool *ruled_out, tl_error *error)
+{
+    int place = tl_rowset_place(self->rowset, self->index, bound->column);
+    int result = open_block(self, error);
+    *ruled_out = place < 0;
+    if (result < 0 || place < 0)
+        return result;
+    tl_block_column stored = tl_stored_block_column(self->block, (size_t)place);
+    *ruled_out = has_type_of(&stored, &self->rowset->schema.fields[bound->column]) &&
+                 tl_bound_rules_out(bound, &stored, self->block->rows);
+    return 0;
+}
+
+size_t tl_cursor_memory(const tl_cursor *self)
+{
+    size_t size = self->positions.values.capacity;
+    for (const slot *own = self->slots; own < self->slots + self->slot_count; own++)
+        size += own->recorded.values.capacity + own->recorded.offsets.capacity +
+                own->typed.values.values.capacity;
+    return size;
+}
+
+/* ---- A batch at a time ---- */
+
+/* Lists the rows in hand that match. */
 static int apply_filter(tl_cursor *self, uint32_t *selection, size_t *count, tl_error *error)
 {
     int result = 0;
-    for (size_t column = 0; result == 0 && column < self->tested.width; column++)
+    for (size_t column = 0; result == 0 && column < self->slot_count; column++)
         if (tl_expr_reads(self->filter, column))
-            result = read_column(self, column, NULL, *count, &self->tested.columns[column], error);
+            result = read_recorded(self, column, &self->tested[column], error);
     if (result < 0)
         return result;
-    tl_batch batch;
-    if (tl_builder_view(&self->tested, &batch) < 0)
-        return tl_fail_memory(error);
-    batch.rows = *count;
+    tl_batch batch = {self->tested, self->slot_count, self->count};
     result = tl_expr_select(self->filter, &batch, selection, count, error);
     if (result == -EDOM)
         tl_error_prefix(error, "the filter failed on row %llu",
@@ -196,46 +267,37 @@ static int apply_filter(tl_cursor *self, uint32_t *selection, size_t *count, tl_
     return result;
 }
 
-static int give_positions(tl_cursor *self, const uint32_t *selection, size_t count, tl_rows *rows,
-                          tl_error *error)
+static int give_column(tl_cursor *self, size_t index, tl_error *error)
 {
-    int result = tl_stored_block_positions(&self->block, selection, count, &self->positions, error);
-    rows->positions = (const int64_t *)self->positions.values.data;
-    return result;
-}
-
-static int give_typed(tl_cursor *self, tl_rows *rows)
-{
-    rows->recorded = rows->batch.columns;
-    for (size_t i = 0; i < self->schema.width; i++) {
-        tl_typed_column *typed = &self->typed[i];
-        if (tl_typed_column_read(typed, &rows->recorded[i], rows->batch.rows, &self->readings[i]) <
-            0)
-            return -ENOMEM;
-        self->typed_views[i] = typed->column;
-        self->strays[i] = typed->strays;
-    }
-    rows->batch.columns = self->typed_views;
-    rows->strays = self->strays;
+    if (!self->wants_typed)
+        return read_recorded(self, self->columns[index], &self->given[index], error);
+    tl_cursor_cells cells;
+    int result = tl_cursor_column(self, self->columns[index], &cells, error);
+    if (result < 0)
+        return result;
+    self->given[index] = cells.typed;
+    self->recorded[index] = cells.recorded;
+    self->strays[index] = cells.strays;
     return 0;
 }
 
 static int give_rows(tl_cursor *self, const uint32_t *selection, size_t count, tl_rows *rows,
                      tl_error *error)
 {
+    /* If every row is wanted, what the filter decoded is still of use. */
+    if (count < self->count)
+        tl_cursor_hold(self, self->index, selection, count);
     for (size_t i = 0; i < self->schema.width; i++) {
-        int result =
-            read_column(self, self->columns[i], selection, count, &self->chosen.columns[i], error);
+        int result = give_column(self, i, error);
         if (result < 0)
             return result;
     }
-    if (tl_builder_view(&self->chosen, &rows->batch) < 0)
-        return tl_fail_memory(error);
-    rows->batch.rows = count;
-    if (self->readings && give_typed(self, rows) < 0)
-        return tl_fail_memory(error);
-    rows->places = selection;
-    return self->wants_positions ? give_positions(self, selection, count, rows, error) : 0;
+    *rows = (tl_rows){{self->given, self->schema.width, count}, .places = selection};
+    if (self->wants_typed) {
+        rows->strays = self->strays;
+        rows->recorded = self->recorded;
+    }
+    return self->wants_positions ? tl_cursor_positions(self, &rows->positions, error) : 0;
 }
 
 /* How many of a block's `count` matches come before match number `mark`. */
@@ -248,7 +310,7 @@ static size_t matches_before(const tl_cursor *self, uint64_t mark, size_t count)
 
 static int read_open_block(tl_cursor *self, tl_rows *rows, tl_error *error)
 {
-    size_t count = self->block.rows;
+    size_t count = self->count;
     tl_buffer_clear(&self->selection);
     uint32_t *selection = tl_buffer_extend(&self->selection, count * sizeof *selection);
     if (!selection)
@@ -275,11 +337,14 @@ int tl_cursor_read(tl_cursor *self, size_t block, tl_rows *rows, tl_error *error
         (!self->filter && self->matches + listed->rows <= self->first))
         return 0;
 
-    self->index = block;
-    int result = tl_stored_block_open(&self->block, self->rowset, block, error);
-    if (result == 0 && !is_ruled_out(self))
+    tl_cursor_hold(self, block, NULL, listed->rows);
+    int result = open_block(self, error);
+    bool ruled_out = false;
+    for (size_t i = 0; i < self->bound_count && result == 0 && !ruled_out; i++)
+        result = tl_cursor_rules_out(self, &self->bounds[i], &ruled_out, error);
+    if (result == 0 && !ruled_out)
         result = read_open_block(self, rows, error);
-    tl_stored_block_close(&self->block);
+    tl_cursor_pause(self);
     return result;
 }
 
@@ -287,11 +352,11 @@ int tl_cursor_pick(tl_cursor *self, size_t block, const uint32_t *chosen, size_t
                    tl_rows *rows, tl_error *error)
 {
     *rows = (tl_rows){0};
-    self->index = block;
-    int result = tl_stored_block_open(&self->block, self->rowset, block, error);
+    tl_cursor_hold(self, block, chosen, count);
+    int result = open_block(self, error);
     if (result == 0)
         result = give_rows(self, chosen, count, rows, error);
-    tl_stored_block_close(&self->block);
+    tl_cursor_pause(self);
     return result;
 }
 

@@ -7,7 +7,7 @@
 #define TL_ROWS_CURSOR_H
 
 #include "collector/rows/readings.h"
-#include "proto/expr/expr.h"
+#include "collector/rows/stored_block.h"
 
 typedef struct tl_cursor tl_cursor;
 
@@ -24,6 +24,7 @@ typedef struct {
     bool recorded; /* with `typed`, give it in both ways */
     const tl_bound
         *bound; /* may be set in place of `where`, to skip the blocks that it rules out */
+    tl_stored_block *reader; /* for cursors that take turns with one; NULL for its own */
 } tl_row_query;
 
 /* Valid until the cursor's next call. */
@@ -56,6 +57,32 @@ int tl_cursor_read(tl_cursor *self, size_t block, tl_rows *rows, tl_error *error
 /* Gives the rows of one block that `chosen` lists in rising order, whatever the query's filter. */
 int tl_cursor_pick(tl_cursor *self, size_t block, const uint32_t *chosen, size_t count,
                    tl_rows *rows, tl_error *error);
+
+/* ---- A column at a time, for a caller that learns only as it goes which it needs ----
+ *
+ * These leave a read transaction open, until tl_cursor_pause. What they give stays valid until
+ * other rows are held. Columns are the rowset's, whatever the query chose. */
+
+typedef struct {
+    tl_column typed;       /* by its reading */
+    const uint8_t *strays; /* a bit for each; NULL if there is none */
+    tl_column recorded;
+} tl_cursor_cells;
+
+/* Takes in hand the rows of a block that `chosen` lists in rising order, or all if that is NULL.
+ * Nothing is decoded until it is asked for. Pause before moving to another block. */
+void tl_cursor_hold(tl_cursor *self, size_t block, const uint32_t *chosen, size_t count);
+
+int tl_cursor_column(tl_cursor *self, size_t column, tl_cursor_cells *cells, tl_error *error);
+int tl_cursor_positions(tl_cursor *self, const int64_t **positions, tl_error *error);
+
+/* Finds whether the block's ranges show that no row is within the bound. */
+int tl_cursor_rules_out(tl_cursor *self, const tl_bound *bound, bool *ruled_out, tl_error *error);
+
+void tl_cursor_pause(tl_cursor *self);
+
+/* The bytes that its decoded columns take. */
+size_t tl_cursor_memory(const tl_cursor *self);
 
 static inline bool tl_row_query_is_sequential(const tl_row_query *self)
 {

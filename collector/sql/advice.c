@@ -1,6 +1,7 @@
 #include "collector/sql/advice.h"
 
 #include "collector/rows/row_source.h"
+#include "collector/sql/parts.h"
 #include "collector/sql/table_name.h"
 #include "collector/sql/token.h"
 #include "proto/base/escape.h"
@@ -43,21 +44,58 @@ void tl_sql_suggest_column(const tl_sql_tables *tables, const char *name, tl_err
     const char *dot = strrchr(name, '.');
     tl_nearest nearest = {.wanted = dot ? dot + 1 : name};
     for (tl_tapped *table = NULL; (table = tl_sql_tables_next(tables, table));)
-        for (size_t i = 0; i <= tl_tapped_row_column(table); i++)
+        for (size_t i = 0; i < table->width + TL_ADDED_COLUMNS; i++)
             tl_nearest_offer(&nearest, table->columns[i].sql_name);
     if (nearest.best && strcmp(nearest.best, nearest.wanted) != 0)
         tl_error_append(error, "; the nearest is '%s'", nearest.best);
 }
 
-static void note_strays(const tl_tapped *table, tl_buffer *notes)
+static const char *kind_of(const tl_reading *reading)
 {
-    for (const tl_tapped_column *column = table->columns; column < table->columns + table->width;
-         column++)
-        if (column->stray)
+    if (reading->type == TL_BOOL || tl_type_is_number(reading->type))
+        return "numbers";
+    return tl_type_is_temporal(reading->type) ? "dates" : "text";
+}
+
+/* Each thing is said once, of the newest run that it holds for. */
+static int note_readings(tl_tapped *table, size_t index, tl_buffer *notes, tl_error *error)
+{
+    const tl_tapped_column *column = &table->columns[index];
+    const char *name = column->sql_name, *kind = NULL;
+    long long newest = 0, counted = 0;
+    bool strays = false, differs = false;
+    for (const tl_tapped_part *part = table->parts + table->part_count; part-- > table->parts;) {
+        if (!part->was_read || tl_tapped_own_column(part, index) < 0 || part->source.run == counted)
+            continue;
+        counted = part->source.run;
+        tl_reading reading;
+        int result = tl_tapped_reading(table, part, index, &reading, error);
+        if (result < 0)
+            return result;
+        strays |= reading.strays > 0;
+        reading.strays = 0;
+        tl_reading_note(&reading, column->name, TL_USE_MATCH | TL_USE_MEASURE, notes);
+        if (!kind) {
+            kind = kind_of(&reading);
+            newest = counted;
+        } else if (!differs && (differs = strcmp(kind, kind_of(&reading)) != 0)) {
             tl_buffer_printf(notes,
-                             "%s has values that are not numbers, such as '%s'; they sort last, "
-                             "and are NULL in arithmetic and beside < or >\n",
-                             column->sql_name, column->stray);
+                             "%s is %s in run %lld and %s in run %lld; to read it alike in all "
+                             "runs, use --as %s=READING\n",
+                             name, kind, newest, kind_of(&reading), counted, column->name);
+        }
+    }
+    if (strays)
+        tl_buffer_printf(notes,
+                         "%s has values that do not fit its reading; they are NULL, with their "
+                         "text in _strays; to read all of it as recorded, use --as %s=text\n",
+                         name, column->name);
+    if (column->was_rounded)
+        tl_buffer_printf(notes,
+                         "%s has more digits than SQLite's reals hold, so it is rounded; for every "
+                         "digit, use --as %s=text\n",
+                         name, column->name);
+    return 0;
 }
 
 static void note_hidden(const tl_tapped *table, tl_buffer *notes)
@@ -98,9 +136,12 @@ int tl_sql_add_notes(const tl_sql_tables *tables, tl_buffer *notes, tl_error *er
 {
     int result = 0;
     for (tl_tapped *table = NULL; result == 0 && (table = tl_sql_tables_next(tables, table));) {
-        note_strays(table, notes);
+        for (size_t i = 0; i < table->width && result == 0; i++)
+            if (table->columns[i].was_read)
+                result = note_readings(table, i, notes, error);
         note_hidden(table, notes);
-        result = note_taps(table, notes, error);
+        if (result == 0)
+            result = note_taps(table, notes, error);
     }
     return result;
 }

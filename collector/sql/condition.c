@@ -2,70 +2,158 @@
 
 #include <math.h>
 
-#include "collector/sql/order.h"
+#include "proto/value/reading.h"
+#include "proto/value/value_text.h"
 
-/* SQLite keeps 15 digits of a number that it compares with text. */
-#define TOLERANCE 1e-14
-
-enum { DATE_SIZE = 10 };
-
-static bool is_numeric(const tl_sql_condition *self)
+static bool is_number(const tl_sql_value *value)
 {
-    return self->kind <= TL_IN_NUMERAL;
+    return value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT;
 }
 
-bool tl_sql_condition_make(tl_sql_condition *self, const tl_tapped *table, size_t column,
-                           bool below, bool above, const tl_sql_value *value)
+/* Codes such as 007, +47 and 1E3 are not plain, nor is a whole number that a real would round. */
+static tl_sql_value plain_number_in(const tl_sql_value *value)
 {
-    *self = (tl_sql_condition){column, table->columns[column].kind};
-    if (!is_numeric(self)) {
-        self->bound = (tl_bound){.text = value->bytes, .below = below, .above = above};
-        return value->type == SQLITE_TEXT && self->kind != TL_IN_BLOB;
+    tl_sql_value number = tl_sql_number_in(value);
+    if (value->type != SQLITE_TEXT || number.type == SQLITE_NULL)
+        return number;
+    const char *at = value->bytes.data, *end = at + value->bytes.size;
+    at += *at == '-';
+    bool plain = *at != '0' || at + 1 == end || at[1] == '.', point = false;
+    for (; at < end; at++) {
+        plain &= tl_is_digit(*at) || *at == '.';
+        point |= *at == '.';
     }
-    double number;
-    if (!tl_sql_read_number(value, &number) || isinf(number))
-        return false;
-    self->least = below ? -INFINITY : number - fabs(number) * TOLERANCE;
-    self->greatest = above ? INFINITY : number + fabs(number) * TOLERANCE;
-    return true;
+    return plain && (point || number.type == SQLITE_INTEGER) ? number : tl_sql_null();
 }
 
-static bool is_outside(const tl_sql_condition *self, double least, double greatest)
+/* Whether it only asks if two values are the same. */
+static bool tests_equality(unsigned accepts)
 {
-    return greatest < self->least || least > self->greatest;
+    return !(accepts & TL_LESS) == !(accepts & TL_GREATER);
 }
 
-bool tl_sql_condition_rules_out(const tl_sql_condition *self, const tl_tapped *table,
-                                const tl_tapped_block *block)
+static tl_sql_value number_for(unsigned accepts, const tl_sql_value *value)
 {
-    const tl_stored_block *reader = &table->reader;
-    if (self->column == tl_tapped_row_column(table)) {
-        double first = (double)block->rows_in_earlier_openings + (double)reader->first_position + 1;
-        return !reader->positioned && is_outside(self, first, first + (double)reader->rows);
+    return tests_equality(accepts) ? plain_number_in(value) : tl_sql_number_in(value);
+}
+
+tl_sql_condition tl_sql_condition_of(size_t column, unsigned accepts, tl_sql_order order,
+                                     const tl_sql_value *value)
+{
+    return (tl_sql_condition){column, accepts, order, *value, number_for(accepts, value)};
+}
+
+void tl_sql_condition_take_boolean(tl_sql_condition *self)
+{
+    tl_value word;
+    if (self->value.type == SQLITE_TEXT &&
+        tl_reading_read(&(tl_reading){TL_BOOL}, self->value.bytes, &word) && !word.null)
+        self->number = tl_sql_int(word.boolean);
+}
+
+/* ---- The set of an IN ---- */
+
+/* A key's value has a bit for each way in which its bytes are in the set. */
+enum { AS_INTEGER = 1, AS_REAL = 2, QUOTED_SHIFT = 2, AS_TEXT = 16, AS_BLOB = 32 };
+
+/* Gives equal numbers the same key, which lies in `number`. */
+static unsigned key_of(tl_sql_value *number, tl_span *key)
+{
+    if (number->type == SQLITE_FLOAT && fabs(number->real) < 0x1p63 &&
+        number->real == trunc(number->real))
+        *number = tl_sql_int(number->real);
+    *key = (tl_span){(const char *)&number->integer, sizeof number->integer};
+    return number->type == SQLITE_INTEGER ? AS_INTEGER : AS_REAL;
+}
+
+static bool put(tl_hash_table *set, tl_span key, unsigned way)
+{
+    uint8_t *ways = tl_hash_table_put(set, key);
+    if (ways)
+        *ways |= way;
+    return ways;
+}
+
+bool tl_sql_set_add(tl_hash_table *set, const tl_sql_value *item)
+{
+    set->value_size = sizeof(uint8_t);
+    tl_sql_value number = plain_number_in(item);
+    if (number.type != SQLITE_NULL) {
+        tl_span key;
+        unsigned way = key_of(&number, &key);
+        if (!put(set, key, is_number(item) ? way : way << QUOTED_SHIFT))
+            return false;
     }
-    int place = tl_tapped_place(block, self->column);
-    if (place < 0)
-        return !block->siblings;
-    tl_block_column stored = tl_stored_block_column(reader, (size_t)place);
-    if (is_numeric(self)) /* A float's digits can lie outside its range. */
-        return (stored.ranges & TL_RANGE_NUMBERS) && stored.type != TL_FLOAT &&
-               is_outside(self, stored.least_number, stored.greatest_number);
-    bool ordered_alike = self->kind == TL_IN_INSTANT
-                             ? stored.type == TL_TIMESTAMP
-                             : stored.type == TL_TEXT ||
-                                   (stored.type == TL_DATE && self->bound.text.size == DATE_SIZE);
-    return ordered_alike && tl_bound_rules_out(&self->bound, &stored, reader->rows);
+    return is_number(item) || item->type == SQLITE_NULL ||
+           put(set, item->bytes, item->type == SQLITE_TEXT ? AS_TEXT : AS_BLOB);
 }
 
-bool tl_sql_condition_admits(const tl_sql_condition *self, const tl_sql_value *value)
+static bool has(const tl_hash_table *set, tl_span key, unsigned wanted)
 {
-    double number;
-    if (value->type == SQLITE_NULL)
-        return false;
-    if (is_numeric(self))
-        return !tl_sql_read_number(value, &number) || !is_outside(self, number, number);
-    if (self->kind == TL_IN_INSTANT)
+    const uint8_t *ways = tl_hash_table_get(set, key);
+    return ways && (*ways & wanted);
+}
+
+static bool is_in(const tl_hash_table *set, const tl_sql_value *cell)
+{
+    if (!is_number(cell) && has(set, cell->bytes, cell->type == SQLITE_TEXT ? AS_TEXT : AS_BLOB))
         return true;
-    int order = tl_sql_compare_bytes(value->bytes, self->bound.text);
-    return order == 0 || (order < 0 ? self->bound.below : self->bound.above);
+    tl_sql_value number = plain_number_in(cell);
+    if (number.type == SQLITE_NULL)
+        return false;
+    tl_span key;
+    unsigned way = key_of(&number, &key);
+    return has(set, key, is_number(cell) ? way | way << QUOTED_SHIFT : way);
+}
+
+/* ---- Comparing ---- */
+
+static unsigned outcome_of(int order)
+{
+    return order < 0 ? TL_LESS : order > 0 ? TL_GREATER : TL_EQUAL;
+}
+
+/* A long double holds every integer and every real. */
+static unsigned compare_numbers(const tl_sql_value *left, const tl_sql_value *right)
+{
+    long double one = left->type == SQLITE_INTEGER ? (long double)left->integer : left->real;
+    long double other = right->type == SQLITE_INTEGER ? (long double)right->integer : right->real;
+    return outcome_of((one > other) - (one < other));
+}
+
+bool tl_sql_condition_admits(const tl_sql_condition *self, const tl_sql_value *cell)
+{
+    if (self->set)
+        return cell->type != SQLITE_NULL && is_in(self->set, cell);
+    if (cell->type == SQLITE_NULL || self->value.type == SQLITE_NULL)
+        return cell->type == self->value.type && (self->accepts & TL_BOTH_NULL);
+    if (is_number(cell) || is_number(&self->value)) {
+        tl_sql_value number = is_number(cell) ? *cell : number_for(self->accepts, cell);
+        if (number.type == SQLITE_NULL || self->number.type == SQLITE_NULL)
+            return self->accepts == (TL_LESS | TL_GREATER);
+        return self->accepts & compare_numbers(&number, &self->number);
+    }
+    if (cell->type != self->value.type) /* Text comes before blobs. */
+        return self->accepts & outcome_of(cell->type - self->value.type);
+    tl_sql_order order = cell->type == SQLITE_TEXT ? self->order : TL_BY_BYTES;
+    return self->accepts & outcome_of(tl_sql_order_compare(order, cell->bytes, self->value.bytes));
+}
+
+bool tl_sql_condition_bound(const tl_sql_condition *self, tl_type type, tl_scalar *bound)
+{
+    if (self->set || (self->accepts & TL_LESS && self->accepts & TL_GREATER))
+        return false;
+    if (tl_type_is_number(type)) {
+        *bound = tl_sql_scalar(&self->number);
+        return !bound->value.null;
+    }
+    if (self->value.type != SQLITE_TEXT)
+        return false;
+    if (self->order == TL_BY_INSTANT)
+        return tl_type_is_temporal(type) && type != TL_TIME &&
+               tl_sql_read_instant(self->value.bytes, bound);
+    *bound = (tl_scalar){type};
+    bool is_day = type == TL_DATE && self->value.bytes.size == strlen("2026-01-31");
+    return self->order == TL_BY_BYTES && (type == TL_TEXT || is_day) &&
+           tl_value_parse(type, 0, self->value.bytes, &bound->value) == 0;
 }

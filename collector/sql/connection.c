@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "collector/sql/advice.h"
-#include "collector/sql/amend/amend.h"
 #include "collector/sql/guard.h"
 #include "collector/sql/order.h"
 #include "collector/sql/profiles.h"
@@ -80,8 +79,11 @@ static void restrict_connection(tl_sql *self)
 
 static int add_tables(tl_sql *self, tl_error *error)
 {
-    self->tables = (tl_sql_tables){
-        .should_stop = check_progress, .context = self, .memory = self->options.table_memory};
+    self->tables = (tl_sql_tables){.should_stop = check_progress,
+                                   .context = self,
+                                   .only_query = self->options.only_query,
+                                   .overrides = self->options.overrides,
+                                   .memory = self->options.table_memory};
     int result = tl_store_open_reader(tl_store_home(self->store), &self->tables.store, error);
     if (result == 0 && (sqlite3_create_module(self->connection, TL_SQL_MODULE, &tl_sql_module,
                                               &self->tables) != SQLITE_OK ||
@@ -243,88 +245,94 @@ int tl_sql_prepare(tl_sql *self, const char *text, sqlite3_stmt **statement, tl_
                    (long long)(allowed >> 20));
 }
 
-static tl_sql_value value_at(sqlite3_stmt *statement, int column)
+/* The tapped column that a result column is, even through subqueries; or NULL. */
+static const tl_tapped_column *origin_of(const tl_sql *self, sqlite3_stmt *statement, int index)
 {
-    return tl_sql_value_of(sqlite3_column_value(statement, column));
+    const char *table_name = sqlite3_column_table_name(statement, index);
+    const char *name = sqlite3_column_origin_name(statement, index);
+    for (tl_tapped *table = NULL; name && (table = tl_sql_tables_next(&self->tables, table));)
+        for (size_t i = 0; i < table->width && sqlite3_stricmp(table->name, table_name) == 0; i++)
+            if (strcmp(table->columns[i].sql_name, name) == 0)
+                return &table->columns[i];
+    return NULL;
 }
 
-static int pour(tl_sql *self, sqlite3_stmt *statement, const char *const *names, tl_sql_value *row,
+typedef struct {
+    const char **names;
+    const tl_tapped_column **origins;
+    tl_sql_value *row;
+    int *places;
+} result_columns;
+
+static int pour(tl_sql *self, sqlite3_stmt *statement, const result_columns *columns,
                 tl_sql_sink *sink, tl_error *error)
 {
     int width = sqlite3_column_count(statement), result = 0, status = sqlite3_step(statement);
-    if (sink && width && (status == SQLITE_ROW || status == SQLITE_DONE))
-        result = sink->begin(sink, names, (size_t)width, error);
+    if (sink && width && (status == SQLITE_ROW || status == SQLITE_DONE)) {
+        sink->places = columns->places;
+        result = sink->begin(sink, columns->names, (size_t)width, error);
+    }
     while (result == 0 && status == SQLITE_ROW) {
-        for (int i = 0; i < width; i++)
-            row[i] = value_at(statement, i);
-        result = sink ? sink->add(sink, row, error) : 0;
+        for (int i = 0; i < width; i++) {
+            columns->row[i] = tl_sql_value_of(sqlite3_column_value(statement, i));
+            columns->places[i] = columns->origins[i] ? columns->origins[i]->places : 0;
+        }
+        result = sink ? sink->add(sink, columns->row, error) : 0;
         if (result == 0)
             status = sqlite3_step(statement);
     }
+    if (sink)
+        sink->places = NULL;
     return result == 0 && status != SQLITE_DONE ? explain(self, error) : result;
 }
 
-/* The columns take their names from `named`. */
-static int run_as(tl_sql *self, sqlite3_stmt *statement, sqlite3_stmt *named, tl_sql_sink *sink,
-                  tl_error *error)
+static bool describe(const tl_sql *self, sqlite3_stmt *statement, tl_arena *arena,
+                     result_columns *out)
+{
+    size_t width = (size_t)sqlite3_column_count(statement);
+    *out = (result_columns){tl_arena_array(arena, width + 1, sizeof *out->names),
+                            tl_arena_array(arena, width + 1, sizeof(void *)),
+                            tl_arena_array(arena, width + 1, sizeof *out->row),
+                            tl_arena_array(arena, width + 1, sizeof *out->places)};
+    if (!out->names || !out->origins || !out->row || !out->places)
+        return false;
+    for (size_t i = 0; i < width; i++) {
+        /* A copy, as SQLite's own goes if it compiles the statement again. */
+        if (!(out->names[i] = tl_arena_text(arena, sqlite3_column_name(statement, (int)i))))
+            return false;
+        out->origins[i] = origin_of(self, statement, (int)i);
+    }
+    return true;
+}
+
+int tl_sql_run(tl_sql *self, sqlite3_stmt *statement, tl_sql_sink *sink, tl_error *error)
 {
     tl_arena arena = {0};
-    int width = sqlite3_column_count(statement);
-    const char **names = tl_arena_array(&arena, (size_t)width + 1, sizeof *names);
-    tl_sql_value *row = tl_arena_array(&arena, (size_t)width + 1, sizeof *row);
-    int result = names && row ? 0 : tl_fail_memory(error);
-    /* Copies, as SQLite's own go if it compiles the statement again. */
-    for (int i = 0; i < width && result == 0; i++)
-        if (!(names[i] = tl_arena_text(&arena, sqlite3_column_name(named, i))))
-            result = tl_fail_memory(error);
-
+    result_columns columns;
+    int result = describe(self, statement, &arena, &columns) ? 0 : tl_fail_memory(error);
     self->stop = 0;
     self->guard.refused = false;
     self->deadline = self->options.time_limit ? tl_clock() + self->options.time_limit : 0;
     self->log_size_limit = log_size(self) + self->options.log_growth_limit;
     if (result == 0)
-        result = pour(self, statement, names, row, sink, error);
+        result = pour(self, statement, &columns, sink, error);
     self->deadline = self->log_size_limit = 0;
     sqlite3_reset(statement);
     tl_arena_free(&arena);
     return result;
 }
 
-int tl_sql_run(tl_sql *self, sqlite3_stmt *statement, tl_sql_sink *sink, tl_error *error)
-{
-    return run_as(self, statement, statement, sink, error);
-}
-
-static int prepare_amended(tl_sql *self, const char *text, sqlite3_stmt **statement,
-                           tl_error *error)
-{
-    tl_buffer amended = {0};
-    tl_error cause;
-    int result = tl_sql_amend(&self->tables, text, &amended, error);
-    /* The rest of the message would show SQL that the user did not write. */
-    if (result == 0 &&
-        (result = tl_sql_prepare(self, tl_buffer_text(&amended), statement, &cause)) < 0)
-        tl_error_set(error,
-                     "SQLite cannot take the query once its text is compared as numbers (%.*s); "
-                     "compute a part of it first, in WITH",
-                     (int)strcspn(cause.text, "\n"), cause.text);
-    tl_buffer_free(&amended);
-    return result;
-}
-
 int tl_sql_query(tl_sql *self, const char *text, tl_sql_sink *sink, tl_error *error)
 {
-    /* As it was typed, for the places of its mistakes and the names of its columns. */
-    sqlite3_stmt *typed = NULL, *amended = NULL;
-    int result = tl_sql_prepare(self, text, &typed, error);
-    if (result == 0 && sqlite3_bind_parameter_count(typed) > 0) /* it would be NULL, silently */
+    sqlite3_stmt *statement = NULL;
+    int result = tl_sql_prepare(self, text, &statement, error);
+    if (result == 0 && sqlite3_bind_parameter_count(statement) > 0) /* it would be NULL, silently */
         result = tl_fail(error, -EINVAL, "nothing gives %s a value; write one in its place",
-                         sqlite3_bind_parameter_name(typed, 1) ?: "the ?");
-    if (result == 0 && tl_sql_tables_next(&self->tables, NULL))
-        result = prepare_amended(self, text, &amended, error);
+                         sqlite3_bind_parameter_name(statement, 1) ?: "the ?");
     if (result == 0)
-        result = run_as(self, amended ? amended : typed, typed, sink, error);
-    sqlite3_finalize(typed);
-    sqlite3_finalize(amended);
+        result = tl_sql_tables_check(&self->tables, &self->tables.overrides, error);
+    if (result == 0)
+        result = tl_sql_run(self, statement, sink, error);
+    sqlite3_finalize(statement);
     return result;
 }

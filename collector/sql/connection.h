@@ -6,7 +6,7 @@
 #ifndef TL_SQL_CONNECTION_H
 #define TL_SQL_CONNECTION_H
 
-#include "collector/store/store.h"
+#include "collector/rows/readings.h"
 
 typedef struct tl_sql tl_sql;
 
@@ -19,6 +19,11 @@ typedef struct {
     int64_t log_growth_limit;
 
     size_t table_memory; /* for the tapped rows of a table that is joined; 0 for 4 GiB */
+
+    /* Both must outlive the connection. If it is for one query only, giving that spares it a look
+     * at the columns that the query does not use. */
+    tl_overrides overrides;
+    const char *only_query;
 } tl_sql_options;
 
 /* Takes a statement's result. Any value may be of any of SQLite's types, and lasts for the call;
@@ -27,6 +32,9 @@ typedef struct {
 typedef struct tl_sql_sink {
     int (*begin)(struct tl_sql_sink *self, const char *const *names, size_t width, tl_error *error);
     int (*add)(struct tl_sql_sink *self, const tl_sql_value *row, tl_error *error);
+
+    /* During `add`, NULL or for each column the decimal places that its reals are shown with. */
+    const int *places;
 } tl_sql_sink;
 
 enum { TL_SQL_QUERY_MAX = 16 << 20 };
@@ -46,7 +54,7 @@ int tl_sql_prepare(tl_sql *self, const char *text, sqlite3_stmt **statement, tl_
  * no columns. Returns -ETIMEDOUT past a limit of the options. */
 int tl_sql_run(tl_sql *self, sqlite3_stmt *statement, tl_sql_sink *sink, tl_error *error);
 
-/* Both of those, for a query as a user typed it, with the care of amend/amend.h. */
+/* Both of those, for a query as a user typed it. */
 int tl_sql_query(tl_sql *self, const char *text, tl_sql_sink *sink, tl_error *error);
 
 /* Adds a line for each thing to know about the tapped rows that were read, such as sampling. */

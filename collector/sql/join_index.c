@@ -21,19 +21,21 @@ static uint64_t bits_of_real(double real)
     return fabs(real) < 0x1p63 && real == trunc(real) ? (uint64_t)(int64_t)real : bits;
 }
 
-static uint64_t bits_of_text(tl_sql_kind kind, const tl_sql_value *value)
+static uint64_t bits_of_text(tl_sql_order order, const tl_sql_value *value)
 {
     tl_span text = value->bytes;
-    tl_int128 instant;
+    tl_scalar instant;
     tl_value whole;
-    double real;
-    if (kind == TL_IN_INSTANT && tl_sql_read_instant(text, &instant))
-        return (uint64_t)instant;
+    if (order == TL_BY_INSTANT && tl_sql_read_instant(text, &instant))
+        return tl_scalar_hash(&instant, 0);
+    tl_sql_value number = tl_sql_number_in(value);
+    if (number.type == SQLITE_INTEGER)
+        return (uint64_t)number.integer;
     /* Whole numbers keep every digit, or long ids that lie close together would all collide. */
-    if (tl_text_is_number(text) && tl_value_parse(TL_DECIMAL, 0, text, &whole) == 0)
-        return (uint64_t)whole.decimal;
-    if (tl_sql_read_number(value, &real))
-        return bits_of_real(real);
+    if (number.type == SQLITE_FLOAT)
+        return fabs(number.real) >= 0x1p63 && tl_value_parse(TL_DECIMAL, 0, text, &whole) == 0
+                   ? (uint64_t)whole.decimal
+                   : bits_of_real(number.real);
     uint64_t hash = 0;
     for (size_t i = 0; i < text.size; i++) /* without case, for COLLATE NOCASE */
         hash = mix(hash, (uint8_t)(text.data[i] >= 'A' && text.data[i] <= 'Z' ? text.data[i] | 0x20
@@ -41,7 +43,7 @@ static uint64_t bits_of_text(tl_sql_kind kind, const tl_sql_value *value)
     return hash;
 }
 
-uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value)
+uint64_t tl_join_hash(uint64_t hash, tl_sql_order order, const tl_sql_value *value)
 {
     uint64_t bits = UINT64_C(0x8000000000000001);
     if (value->type == SQLITE_INTEGER)
@@ -49,30 +51,30 @@ uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value
     else if (value->type == SQLITE_FLOAT)
         bits = bits_of_real(value->real);
     else if (value->type != SQLITE_NULL)
-        bits = bits_of_text(kind, value);
+        bits = bits_of_text(order, value);
     return mix(mix(hash, bits), 1);
 }
 
-int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *rows,
-                      const size_t *keys, size_t key_count, tl_error *error)
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_scan *rows, const tl_sql_key *keys,
+                      size_t key_count, tl_error *error)
 {
     uint32_t number = (uint32_t)(self->blocks.size / sizeof *rows);
-    tl_block_rows *own = tl_buffer_extend(&self->blocks, sizeof *own);
+    tl_scan *own = tl_buffer_extend(&self->blocks, sizeof *own);
     if (!own)
         return tl_fail_memory(error);
     *own = *rows;
-    *rows = (tl_block_rows){0};
+    *rows = (tl_scan){0};
     tl_join_entry *entries = tl_buffer_extend(&self->entries, own->count * sizeof *entries);
     if (!entries)
         return tl_fail_memory(error);
 
-    int result = tl_block_rows_reserve(table, own->count * BYTES_FOR_A_ROW, error);
+    int result = tl_scan_reserve(table, own->count * BYTES_FOR_A_ROW, error);
     for (uint32_t row = 0; row < own->count && result == 0; row++) {
         uint64_t hash = 0;
         for (size_t i = 0; i < key_count && result == 0; i++) {
             tl_sql_value value;
-            result = tl_block_rows_value(own, table, keys[i], row, &value, error);
-            hash = tl_join_hash(hash, table->columns[keys[i]].kind, &value);
+            result = tl_scan_value(own, table, keys[i].column, row, &value, error);
+            hash = tl_join_hash(hash, keys[i].order, &value);
         }
         entries[row] = (tl_join_entry){(uint32_t)hash, 0, number, row};
     }
@@ -108,8 +110,8 @@ const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash
 
 void tl_join_index_free(tl_join_index *self, tl_tapped *table)
 {
-    for (size_t i = 0; i < self->blocks.size / sizeof(tl_block_rows); i++)
-        tl_block_rows_free(tl_join_index_rows(self, i), table);
+    for (size_t i = 0; i < self->blocks.size / sizeof(tl_scan); i++)
+        tl_scan_free(tl_join_index_rows(self, i), table);
     table->memory -= self->entries.size / sizeof(tl_join_entry) * BYTES_FOR_A_ROW;
     tl_buffer_free(&self->blocks);
     tl_buffer_free(&self->entries);

@@ -5,7 +5,8 @@
 #ifndef TL_SQL_JOIN_INDEX_H
 #define TL_SQL_JOIN_INDEX_H
 
-#include "collector/sql/block_rows.h"
+#include "collector/sql/plan.h"
+#include "collector/sql/scan.h"
 
 typedef struct {
     uint32_t hash;
@@ -21,21 +22,21 @@ typedef struct {
 } tl_join_index;
 
 /* Folds one value of a key into `hash`, which starts at 0. Values that SQL may find equal, such as
- * 7, 7.0 and '007', hash alike. */
-uint64_t tl_join_hash(uint64_t hash, tl_sql_kind kind, const tl_sql_value *value);
+ * 7, 7.0 and '7', hash alike. */
+uint64_t tl_join_hash(uint64_t hash, tl_sql_order order, const tl_sql_value *value);
 
 /* Takes over the rows, and leaves all zeros in their place. */
-int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_block_rows *rows,
-                      const size_t *keys, size_t key_count, tl_error *error);
+int tl_join_index_add(tl_join_index *self, tl_tapped *table, tl_scan *rows, const tl_sql_key *keys,
+                      size_t key_count, tl_error *error);
 int tl_join_index_finish(tl_join_index *self, tl_error *error);
 
 /* The first entry with this hash, or the next after `previous`. NULL if there is none. */
 const tl_join_entry *tl_join_index_find(const tl_join_index *self, uint64_t hash,
                                         const tl_join_entry *previous);
 
-static inline tl_block_rows *tl_join_index_rows(const tl_join_index *self, size_t index)
+static inline tl_scan *tl_join_index_rows(const tl_join_index *self, size_t index)
 {
-    return (tl_block_rows *)self->blocks.data + index;
+    return (tl_scan *)self->blocks.data + index;
 }
 
 void tl_join_index_free(tl_join_index *self, tl_tapped *table);

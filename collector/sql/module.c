@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-#include "collector/sql/columns.h"
+#include "collector/sql/declaration.h"
 #include "collector/sql/join_index.h"
-#include "collector/sql/order.h"
 #include "collector/sql/parts.h"
 #include "collector/sql/plan.h"
 #include "collector/sql/token.h"
@@ -34,12 +33,12 @@ typedef struct tl_sql_table {
 typedef struct {
     sqlite3_vtab_cursor base;
     tl_sql_plan plan;
-    sqlite3_value *values[TL_PLAN_TERMS_MAX]; /* of a scan's conditions */
-    tl_block_rows scanned;
+    tl_scan scanned;
     const tl_join_index *index; /* NULL in a scan */
     const tl_join_entry *entry;
+    uint64_t hash;
 
-    tl_block_rows *rows; /* NULL at the end */
+    tl_scan *rows; /* NULL at the end */
     size_t row;
 } cursor;
 
@@ -68,18 +67,39 @@ static int disconnect(sqlite3_vtab *base)
     return SQLITE_OK;
 }
 
+enum { OWN_NAME = 2, FIRST_ARGUMENT };
+
+static int read_overrides(table *self, int count, const char *const *arguments)
+{
+    tl_buffer text = {0};
+    int result = 0;
+    self->rows.overrides = count > FIRST_ARGUMENT + 1 ? (tl_overrides){0} : self->owner->overrides;
+    for (int i = FIRST_ARGUMENT + 1; i < count && result == 0; i++) {
+        text.size = 0;
+        tl_sql_unquote(tl_span_of(arguments[i]), &text);
+        result = tl_overrides_add(&self->rows.overrides, tl_buffer_text(&text), &self->rows.names,
+                                  &self->error);
+    }
+    tl_buffer_free(&text);
+    return result;
+}
+
 static int declare(table *self, sqlite3 *connection, int count, const char *const *arguments)
 {
-    enum { OWN_NAME = 2, FIRST_ARGUMENT };
     tl_buffer name = {0}, declaration = {0};
     if (count > FIRST_ARGUMENT)
         tl_sql_unquote(tl_span_of(arguments[FIRST_ARGUMENT]), &name);
     else
         tl_buffer_add_text(&name, arguments[OWN_NAME]);
-    int result = tl_tapped_open(&self->rows, tl_buffer_text(&name), &self->error);
     self->rows.memory_limit = self->owner->memory;
+    int result = read_overrides(self, count, arguments);
     if (result == 0)
-        tl_columns_declare(&self->rows, &declaration);
+        result = tl_tapped_open(&self->rows, tl_buffer_text(&name), &self->error);
+    if (result == 0 && count > FIRST_ARGUMENT + 1)
+        result = tl_sql_tables_check(self->owner, &self->rows.overrides, &self->error);
+    if (result == 0)
+        result =
+            tl_tapped_declare(&self->rows, self->owner->only_query, &declaration, &self->error);
     if (result == 0 && sqlite3_declare_vtab(connection, tl_buffer_text(&declaration)) != SQLITE_OK)
         result = tl_fail(&self->error, -EINVAL, "%s", sqlite3_errmsg(connection));
     tl_buffer_free(&name);
@@ -113,14 +133,6 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *info)
     return tl_sql_plan_choose(&self->rows, info);
 }
 
-static int find_function(sqlite3_vtab *base, int count, const char *name,
-                         void (**function)(sqlite3_context *, int, sqlite3_value **), void **data)
-{
-    (void)base, (void)count, (void)data;
-    *function = tl_sql_give_true;
-    return tl_sql_plan_operator(name);
-}
-
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **made)
 {
     table *self = (table *)base;
@@ -150,17 +162,16 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 {
     cursor *self = (cursor *)base;
     table *owner = table_of(self);
-    for (size_t i = 0; i < TL_PLAN_TERMS_MAX; i++)
-        sqlite3_value_free(self->values[i]);
-    tl_block_rows_free(&self->scanned, &owner->rows);
+    tl_sql_plan_free(&self->plan);
+    tl_scan_free(&self->scanned, &owner->rows);
     free(self);
     if (--owner->cursors == 0)
         forget_joins(owner);
     return SQLITE_OK;
 }
 
-/* Moves to the plan's next block that has rows for it. */
-static int next_block(cursor *self)
+/* Moves to the plan's next block that has rows for the first `conditions` of its conditions. */
+static int next_block(cursor *self, size_t conditions)
 {
     table *owner = table_of(self);
     const tl_sql_tables *tables = owner->owner;
@@ -171,36 +182,23 @@ static int next_block(cursor *self)
     while (result == 0 && !self->rows && plan->first < plan->end) {
         if (tables->should_stop && tables->should_stop(tables->context))
             return tl_fail(&owner->error, -EINTR, "interrupted");
-        result =
-            tl_block_rows_open(&self->scanned, &owner->rows, &owner->rows.blocks[plan->first++],
-                               plan->conditions, plan->condition_count, &owner->error);
+        result = tl_scan_open(&self->scanned, &owner->rows, &owner->rows.blocks[plan->first++],
+                              plan->conditions, conditions, &owner->error);
         if (result == 0 && self->scanned.count > 0)
             self->rows = &self->scanned;
     }
     return result;
 }
 
-static int start_scan(cursor *self, const char *plan, int count, sqlite3_value **values)
-{
-    table *owner = table_of(self);
-    for (int i = 0; i < count; i++) {
-        sqlite3_value_free(self->values[i]);
-        if (!(self->values[i] = sqlite3_value_dup(values[i])))
-            return tl_fail_memory(&owner->error);
-    }
-    tl_sql_plan_read(&self->plan, &owner->rows, plan, self->values, false);
-    return next_block(self);
-}
-
 static int build_index(cursor *self, tl_join_index *index)
 {
     table *owner = table_of(self);
-    int result = next_block(self);
+    int result = next_block(self, self->plan.constant_count);
     while (result == 0 && self->rows) {
         result = tl_join_index_add(index, &owner->rows, self->rows, self->plan.keys,
                                    self->plan.key_count, &owner->error);
         if (result == 0)
-            result = next_block(self);
+            result = next_block(self, self->plan.constant_count);
     }
     if (result == 0)
         result = tl_join_index_finish(index, &owner->error);
@@ -223,46 +221,72 @@ static lookups *find_lookups(table *self, int number, const tl_sql_plan *plan)
     return found ? &found->of[plan->one_run ? plan->first : blocks] : NULL;
 }
 
-static void next_match(cursor *self)
+/* Equal hashes only make a match likely, and the index knows nothing of conditions that vary. */
+static int next_match(cursor *self)
 {
-    self->entry = tl_join_index_find(self->index, self->plan.hash, self->entry);
-    self->rows = self->entry ? tl_join_index_rows(self->index, self->entry->block) : NULL;
-    self->row = self->entry ? self->entry->row : 0;
+    table *owner = table_of(self);
+    const tl_sql_plan *plan = &self->plan;
+    while ((self->entry = tl_join_index_find(self->index, self->hash, self->entry))) {
+        self->rows = tl_join_index_rows(self->index, self->entry->block);
+        self->row = self->entry->row;
+        size_t met = plan->constant_count;
+        for (; met < plan->condition_count; met++) {
+            tl_sql_value value;
+            int result = tl_scan_value(self->rows, &owner->rows, plan->conditions[met].column,
+                                       self->row, &value, &owner->error);
+            if (result < 0)
+                return result;
+            if (!tl_sql_condition_admits(&plan->conditions[met], &value))
+                break;
+        }
+        if (met == plan->condition_count)
+            return 0;
+    }
+    self->rows = NULL;
+    return 0;
 }
 
-static int filter(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
+static int look_up(cursor *self, tl_join_index *index)
+{
+    int result = index->buckets ? 0 : build_index(self, index);
+    if (result < 0)
+        return result;
+    self->index = index;
+    self->hash = 0;
+    for (size_t i = 0; i < self->plan.key_count; i++)
+        self->hash = tl_join_hash(self->hash, self->plan.keys[i].order, &self->plan.key_values[i]);
+    return next_match(self);
+}
+
+static int filter(sqlite3_vtab_cursor *base, int number, const char *text, int count,
                   sqlite3_value **values)
 {
+    (void)count;
     cursor *self = (cursor *)base;
     table *owner = table_of(self);
+    tl_sql_plan *plan = &self->plan;
     self->index = NULL;
     self->entry = NULL;
-    tl_sql_plan_read(&self->plan, &owner->rows, plan, values, true);
-    if (self->plan.key_count == 0 || self->plan.first >= self->plan.end)
-        return status_of(owner, start_scan(self, plan, count, values));
-
-    lookups *earlier = find_lookups(owner, number, &self->plan);
-    if (!earlier)
+    if (tl_sql_plan_read(plan, &owner->rows, text, values) < 0)
         return SQLITE_NOMEM;
-    if (!earlier->asked) {
+    if (plan->key_count > 0 && plan->first < plan->end) {
+        lookups *earlier = find_lookups(owner, number, plan);
+        if (!earlier)
+            return SQLITE_NOMEM;
+        if (earlier->asked)
+            return status_of(owner, look_up(self, &earlier->index));
         earlier->asked = true;
-        return status_of(owner, start_scan(self, plan, count, values));
     }
-    int result = earlier->index.buckets ? 0 : build_index(self, &earlier->index);
-    if (result == 0) {
-        self->index = &earlier->index;
-        next_match(self);
-    }
-    return status_of(owner, result);
+    return status_of(owner, next_block(self, plan->condition_count));
 }
 
 static int next(sqlite3_vtab_cursor *base)
 {
     cursor *self = (cursor *)base;
     if (self->index)
-        next_match(self);
-    else if (++self->row == self->rows->count)
-        return status_of(table_of(self), next_block(self));
+        return status_of(table_of(self), next_match(self));
+    if (++self->row == self->rows->count)
+        return status_of(table_of(self), next_block(self, self->plan.condition_count));
     return SQLITE_OK;
 }
 
@@ -276,8 +300,8 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     cursor *self = (cursor *)base;
     table *owner = table_of(self);
     tl_sql_value value;
-    int result = tl_block_rows_value(self->rows, &owner->rows, (size_t)column, self->row, &value,
-                                     &owner->error);
+    int result =
+        tl_scan_value(self->rows, &owner->rows, (size_t)column, self->row, &value, &owner->error);
     /* Text is copied: min() and max() would keep a pointer to it past the block. */
     if (value.type == SQLITE_TEXT)
         sqlite3_result_text(context, value.bytes.data, (int)value.bytes.size, SQLITE_TRANSIENT);
@@ -293,7 +317,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
     const cursor *self = (cursor *)base;
-    const tl_block_rows *rows = self->rows;
+    const tl_scan *rows = self->rows;
     *rowid = (rows->block - table_of(self)->rows.blocks) * TL_BLOCK_ROWS_MAX +
              (sqlite3_int64)(rows->chosen ? rows->chosen[self->row] : self->row);
     return SQLITE_OK;
@@ -312,7 +336,6 @@ const sqlite3_module tl_sql_module = {
     .xEof = is_at_end,
     .xColumn = give_column,
     .xRowid = give_rowid,
-    .xFindFunction = find_function,
 };
 
 tl_tapped *tl_sql_tables_next(const tl_sql_tables *self, const tl_tapped *previous)
@@ -321,4 +344,17 @@ tl_tapped *tl_sql_tables_next(const tl_sql_tables *self, const tl_tapped *previo
     if (previous)
         found = ((const table *)((const char *)previous - offsetof(table, rows)))->next;
     return found ? &found->rows : NULL;
+}
+
+int tl_sql_tables_check(const tl_sql_tables *self, const tl_overrides *overrides, tl_error *error)
+{
+    tl_buffer schemas = {0};
+    for (const table *each = self->tables; each; each = each->next)
+        for (size_t i = 0; i < each->rows.part_count; i++)
+            tl_buffer_add(&schemas, &each->rows.parts[i].rowset.schema, sizeof(tl_schema));
+    int result = schemas.failed ? tl_fail_memory(error)
+                                : tl_overrides_check(overrides, (const tl_schema *)schemas.data,
+                                                     schemas.size / sizeof(tl_schema), error);
+    tl_buffer_free(&schemas);
+    return result;
 }

@@ -1,38 +1,30 @@
-/* order.h - text that is compared as what it stands for: the collations `number` and `instant`. */
+/* order.h - how text is ordered in SQL.
+ *
+ * SQLite has no type for a timestamp, or for a whole number beyond 63 bits. Both are text there,
+ * and a collation orders them by what they stand for. */
 #ifndef TL_SQL_ORDER_H
 #define TL_SQL_ORDER_H
 
 #include "collector/store/store.h"
-#include "proto/rows/batch.h"
+#include "proto/value/scalar.h"
 
-/* A column's own order is by value, but keeps 00123 and 123 apart, as they may be two postcodes.
- * The second is for comparing with a number, and does not. What is no number comes last, as among
- * SQLite's own values, except in the third. Each name begins with the first. */
-#define TL_SQL_NUMBER_ORDER              "number"
-#define TL_SQL_VALUE_ORDER               TL_SQL_NUMBER_ORDER "_value"
-#define TL_SQL_NUMBER_ORDER_OTHERS_FIRST TL_SQL_NUMBER_ORDER "_others_first"
-#define TL_SQL_INSTANT_ORDER             "instant"
+typedef enum { TL_BY_BYTES, TL_BY_NUMBER, TL_BY_INSTANT, TL_SQL_ORDERS } tl_sql_order;
 
-/* Functions of a column and a bound. They are always true, but a table of tapped rows takes them as
- * leave to pass over the numbers that are beyond the bound. */
-#define TL_SQL_MAY_BE_AT_LEAST "may_be_at_least"
-#define TL_SQL_MAY_BE_AT_MOST  "may_be_at_most"
-void tl_sql_give_true(sqlite3_context *context, int count, sqlite3_value **arguments);
+/* The name of each one's collation. */
+extern const char *const tl_sql_order_names[TL_SQL_ORDERS];
 
-/* Adds them all, and three functions. Returns SQLite's status.
- *
- *   number(x)   an integer or a real; NULL for what is no number
- *   digits(x)   a number as text, with every digit; anything else as it is
- *   numeral(x)  the same, but NULL for what is no number */
+int tl_sql_order_compare(tl_sql_order order, tl_span left, tl_span right);
+
+/* Adds the collations. Returns SQLite's status. */
 int tl_sql_add_orders(sqlite3 *connection);
 
-/* The order of SQLite's own text. */
-int tl_sql_compare_bytes(tl_span left, tl_span right);
+/* Whether text is a date or a timestamp that begins with its year, and then which. */
+bool tl_sql_read_instant(tl_span text, tl_scalar *instant);
 
-/* Whether a value is a number or text that holds one, and then the nearest double. */
-bool tl_sql_read_number(const tl_sql_value *value, double *number);
+/* The value itself if it is a number, or the number in its text, or else NULL. */
+tl_sql_value tl_sql_number_in(const tl_sql_value *value);
 
-/* Whether text is a date or a time, and then its nanoseconds since 1970. No zone counts as UTC. */
-bool tl_sql_read_instant(tl_span text, tl_int128 *instant);
+/* One of SQLite's values as one of Tapline's. */
+tl_scalar tl_sql_scalar(const tl_sql_value *value);
 
 #endif

@@ -175,6 +175,10 @@ static int list_parts(tl_tapped *self, bool add_columns, tl_error *error)
         tl_tapped_part *part = &self->parts[self->part_count++];
         part->source = ((const tl_row_source *)sources.data)[i];
         result = open_part(self, part, error);
+        tl_rowset_override(&part->rowset, &self->overrides);
+        part->shares = tl_arena_array(&self->arena, part->rowset.schema.width + 1, sizeof(bool));
+        if (result == 0 && !part->shares)
+            result = tl_fail_memory(error);
         if (result == 0)
             result = tl_columns_join(self, part, add_columns, error);
     }
@@ -197,6 +201,56 @@ int tl_tapped_open(tl_tapped *self, const char *name, tl_error *error)
 int tl_tapped_refresh(tl_tapped *self, tl_error *error)
 {
     return list_parts(self, false, error);
+}
+
+/* Whether a part has the column as text, and its reading is still to be found. */
+static bool needs_reading(const tl_tapped_part *part, int own)
+{
+    return own >= 0 && !part->shares[own] && part->rowset.schema.fields[own].type == TL_TEXT;
+}
+
+/* Gives the taps of one run the reading of all their values together. */
+static int share_reading(tl_tapped *self, tl_tapped_part *first, const tl_tapped_part *end,
+                         size_t column, tl_error *error)
+{
+    tl_evidence evidence = {0};
+    for (const tl_tapped_part *part = first; part < end; part++) {
+        int own = tl_tapped_own_column(part, column), result = 0;
+        if (needs_reading(part, own))
+            result = tl_rowset_evidence(&part->rowset, self->reader.store, (size_t)own, &evidence,
+                                        error);
+        if (result < 0)
+            return result;
+    }
+    for (tl_tapped_part *part = first; part < end; part++) {
+        int own = tl_tapped_own_column(part, column);
+        if (!needs_reading(part, own))
+            continue;
+        tl_reading reading = tl_reading_as(&evidence, part->rowset.schema.separator,
+                                           part->rowset.readings->columns[own].as);
+        tl_rowset_set_reading(&part->rowset, (size_t)own, &reading);
+        part->shares[own] = true;
+    }
+    return 0;
+}
+
+int tl_tapped_reading(tl_tapped *self, const tl_tapped_part *part, size_t column,
+                      tl_reading *reading, tl_error *error)
+{
+    tl_tapped_part *first = &self->parts[part - self->parts], *end = first + 1;
+    while (first > self->parts && first[-1].source.run == part->source.run)
+        first--;
+    while (end < self->parts + self->part_count && end->source.run == part->source.run)
+        end++;
+    int result = end - first > 1 ? share_reading(self, first, end, column, error) : 0;
+    *reading = (tl_reading){0};
+    for (; result == 0 && first < end; first++) {
+        int own = tl_tapped_own_column(first, column);
+        if (own >= 0)
+            return tl_rowset_reading(&first->rowset, self->reader.store, (size_t)own, reading,
+                                     error);
+    }
+    return result;
 }
 
 void tl_tapped_close(tl_tapped *self)

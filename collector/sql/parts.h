@@ -10,6 +10,10 @@ int tl_tapped_open(tl_tapped *self, const char *name, tl_error *error);
 /* Lists the blocks again if the store has changed. The columns stay as they are. */
 int tl_tapped_refresh(tl_tapped *self, tl_error *error);
 
+/* The reading of one of the table's own columns in a part's run, which all its taps share. */
+int tl_tapped_reading(tl_tapped *self, const tl_tapped_part *part, size_t column,
+                      tl_reading *reading, tl_error *error);
+
 /* Accepts one that failed to open. */
 void tl_tapped_close(tl_tapped *self);
 

@@ -1,102 +1,105 @@
-/* SQLite carries a plan as text. Each term is a column's number, then a letter for how it compares,
- * then `!` if its value is a constant and `?` if not: `3>!0=?`. */
 #include "collector/sql/plan.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <sys/param.h>
 
-#include "collector/sql/columns.h"
-#include "collector/sql/join_index.h"
-#include "collector/sql/order.h"
+/* SQLite carries a plan as a string. This one has a number in hexadecimal for each term. */
+typedef union {
+    struct {
+        unsigned column : 16;
+        unsigned accepts : 4; /* none for a key that is compared without case, by SQLite */
+        unsigned order : 2;
+        bool constant : 1, list : 1, key : 1;
+    };
+    unsigned bits;
+} term;
 
-enum {
-    EQUAL = '=',
-    AT_MOST = '<',
-    AT_LEAST = '>',
-    ALIKE = '~', /* equal under another collation than the column's: only the hash is of use */
-    CONSTANT = '!',
-    VARYING = '?',
-};
-
-enum { MAY_BE_AT_LEAST = SQLITE_INDEX_CONSTRAINT_FUNCTION, MAY_BE_AT_MOST };
-
-int tl_sql_plan_operator(const char *function)
+static unsigned outcomes_of(int operator)
 {
-    return sqlite3_stricmp(function, TL_SQL_MAY_BE_AT_LEAST) == 0  ? MAY_BE_AT_LEAST
-           : sqlite3_stricmp(function, TL_SQL_MAY_BE_AT_MOST) == 0 ? MAY_BE_AT_MOST
-                                                                   : 0;
-}
-
-/* Returns 0 for a constraint that is left to SQLite. */
-static char classify(const tl_tapped *table, sqlite3_index_info *info, int index)
-{
-    const struct sqlite3_index_constraint *constraint = &info->aConstraint[index];
-    size_t column = (size_t)constraint->iColumn;
-    if (!constraint->usable || constraint->iColumn < 0)
-        return 0;
-    if (constraint->op >= MAY_BE_AT_LEAST)
-        return table->columns[column].kind > TL_IN_NUMERAL ? 0
-               : constraint->op == MAY_BE_AT_LEAST         ? AT_LEAST
-                                                           : AT_MOST;
-    const char *collation = sqlite3_vtab_collation(info, index);
-    const char *family = tl_sql_kind_collation(table->columns[column].kind);
-    bool own = sqlite3_strnicmp(collation, family, (int)strlen(family)) == 0;
-    switch (constraint->op) {
+    switch (operator) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
+        return TL_EQUAL;
     case SQLITE_INDEX_CONSTRAINT_IS:
-        /* SQLite would ask for each item of an IN by itself, which pays only for runs. */
-        if (sqlite3_vtab_in(info, index, -1) && column != tl_tapped_run_column(table))
-            return 0;
-        if (own)
-            return EQUAL;
-        return sqlite3_stricmp(collation, "binary") == 0 ||
-                       sqlite3_stricmp(collation, "nocase") == 0 ||
-                       sqlite3_stricmp(collation, TL_SQL_VALUE_ORDER) == 0 ||
-                       sqlite3_stricmp(collation, TL_SQL_NUMBER_ORDER) == 0
-                   ? ALIKE
-                   : 0;
+        return TL_EQUAL | TL_BOTH_NULL;
+    case SQLITE_INDEX_CONSTRAINT_NE:
+        return TL_LESS | TL_GREATER;
     case SQLITE_INDEX_CONSTRAINT_LT:
+        return TL_LESS;
     case SQLITE_INDEX_CONSTRAINT_LE:
-        return own ? AT_MOST : 0;
+        return TL_LESS | TL_EQUAL;
     case SQLITE_INDEX_CONSTRAINT_GT:
+        return TL_GREATER;
     case SQLITE_INDEX_CONSTRAINT_GE:
-        return own ? AT_LEAST : 0;
+        return TL_GREATER | TL_EQUAL;
     default:
         return 0;
     }
 }
 
-static bool is_key(const tl_tapped *table, size_t column, char comparison, bool constant)
+/* Returns false for a constraint that is left to SQLite. */
+static bool classify(const tl_tapped *table, sqlite3_index_info *info, int index, term *out)
 {
-    return (comparison == EQUAL || comparison == ALIKE) && !constant &&
-           column != tl_tapped_run_column(table);
+    const struct sqlite3_index_constraint *constraint = &info->aConstraint[index];
+    *out = (term){{(unsigned)constraint->iColumn, outcomes_of(constraint->op)}};
+    if (!constraint->usable || constraint->iColumn < 0 || !out->accepts)
+        return false;
+    sqlite3_value *constant = NULL;
+    out->constant = sqlite3_vtab_rhs_value(info, index, &constant) == SQLITE_OK;
+    if (out->column == tl_tapped_run_column(table))
+        return constraint->op != SQLITE_INDEX_CONSTRAINT_NE;
+
+    /* SQLite does not tell the collation of a <>, but for a number that is of no account. */
+    if (constraint->op == SQLITE_INDEX_CONSTRAINT_NE) {
+        tl_sql_value value = out->constant ? tl_sql_value_of(constant) : tl_sql_null();
+        return tl_sql_number_in(&value).type != SQLITE_NULL;
+    }
+    const char *collation = sqlite3_vtab_collation(info, index);
+    while (out->order < TL_SQL_ORDERS &&
+           sqlite3_stricmp(collation, tl_sql_order_names[out->order]) != 0)
+        out->order++;
+    out->list = sqlite3_vtab_in(info, index, -1);
+    out->key = !out->list && !out->constant && (out->accepts & ~TL_BOTH_NULL) == TL_EQUAL;
+    if (out->order < TL_SQL_ORDERS)
+        return !out->list || out->order == TL_BY_BYTES;
+    out->accepts = out->order = 0;
+    return out->key && sqlite3_stricmp(collation, "nocase") == 0;
+}
+
+static bool has_key(const tl_tapped *table, sqlite3_index_info *info)
+{
+    term found;
+    for (int i = 0; i < info->nConstraint; i++)
+        if (classify(table, info, i, &found) && found.key)
+            return true;
+    return false;
 }
 
 int tl_sql_plan_choose(const tl_tapped *table, sqlite3_index_info *info)
 {
     sqlite3_str *text = sqlite3_str_new(NULL);
     double read = (double)table->rows + 1, share = 1;
-    int terms = 0, keys = 0;
+    bool keyed = has_key(table, info);
+    int terms = 0;
     for (int i = 0; i < info->nConstraint && terms < TL_PLAN_TERMS_MAX; i++) {
-        char comparison = classify(table, info, i);
-        if (!comparison)
+        term found;
+        /* A join would copy the list of an IN again for each row that it looks up. */
+        if (!classify(table, info, i, &found) || (found.list && keyed))
             continue;
-        sqlite3_value *value;
-        size_t column = (size_t)info->aConstraint[i].iColumn;
-        bool constant = sqlite3_vtab_rhs_value(info, i, &value) == SQLITE_OK;
+        bool of_runs = found.column == tl_tapped_run_column(table);
+        bool equal = !(found.accepts & (TL_LESS | TL_GREATER));
+        if (found.list)
+            sqlite3_vtab_in(info, i, true);
         info->aConstraintUsage[i].argvIndex = ++terms;
-        info->aConstraintUsage[i].omit = info->aConstraint[i].op >= MAY_BE_AT_LEAST;
-        sqlite3_str_appendf(text, "%d%c%c", (int)column, comparison, constant ? CONSTANT : VARYING);
-        if (is_key(table, column, comparison, constant))
-            keys++;
-        else if (column == tl_tapped_run_column(table))
-            read /= comparison == EQUAL ? fmax((double)table->part_count, 2) : 2;
+        info->aConstraintUsage[i].omit = found.accepts && !of_runs;
+        sqlite3_str_appendf(text, "%x ", found.bits);
+        if (of_runs)
+            read /= equal ? fmax((double)table->part_count, 2) : 2;
         else
-            share /= comparison == EQUAL ? 10 : 2;
+            share /= equal ? 10 : 2;
     }
-    info->estimatedRows = keys ? 2 : (sqlite3_int64)(read * share) + 1;
+    info->estimatedRows = keyed ? 2 : (sqlite3_int64)(read * share) + 1;
     /* A scan is dear however few its rows, since each one decodes them afresh. */
-    info->estimatedCost = keys ? 10.0 / terms : 100 + read * (1 + share);
+    info->estimatedCost = keyed ? 10.0 / terms : 100 + read * (1 + share);
     int status = sqlite3_str_errcode(text);
     info->idxStr = sqlite3_str_finish(text);
     info->needToFreeIdxStr = true;
@@ -117,42 +120,112 @@ static size_t count_blocks_under(const tl_tapped *table, double run)
     return low;
 }
 
-static void narrow_runs(tl_sql_plan *self, const tl_tapped *table, const tl_sql_condition *runs)
+/* SQLite tests `_run` again, so this may leave too many. Each run can have an index of its own,
+ * but a range of runs that varies cannot. */
+static void narrow_runs(tl_sql_plan *self, const tl_tapped *table, term of, tl_sql_value value,
+                        bool keyed)
 {
-    size_t first = count_blocks_under(table, runs->least);
-    size_t end = count_blocks_under(table, floor(runs->greatest) + 1);
-    self->first = first > self->first ? first : self->first;
-    self->end = end < self->end ? end : self->end;
+    bool equal = !(of.accepts & (TL_LESS | TL_GREATER));
+    tl_sql_value number = tl_sql_number_in(&value);
+    if (value.type == SQLITE_NULL)
+        self->end = 0;
+    if (number.type == SQLITE_NULL || (keyed && !equal && !of.constant))
+        return;
+    double run = number.type == SQLITE_INTEGER ? (double)number.integer : number.real;
+    self->one_run |= equal;
+    if (!(of.accepts & TL_LESS))
+        self->first = MAX(self->first, count_blocks_under(table, run));
+    if (!(of.accepts & TL_GREATER))
+        self->end = MIN(self->end, count_blocks_under(table, floor(run) + 1));
 }
 
-void tl_sql_plan_read(tl_sql_plan *self, const tl_tapped *table, const char *text,
-                      sqlite3_value **values, bool for_index)
+static bool read_list(tl_hash_table *set, sqlite3_value *list)
 {
-    self->condition_count = self->key_count = self->hash = self->first = 0;
+    tl_hash_table_free(set);
+    *set = (tl_hash_table){0};
+    sqlite3_value *item = NULL;
+    int status = sqlite3_vtab_in_first(list, &item);
+    for (; status == SQLITE_OK; status = sqlite3_vtab_in_next(list, &item)) {
+        tl_sql_value value = tl_sql_value_of(item);
+        if (!tl_sql_set_add(set, &value))
+            return false;
+    }
+    return status == SQLITE_DONE;
+}
+
+static tl_sql_value copy_value(sqlite3_value *from, tl_buffer *text)
+{
+    tl_sql_value value = tl_sql_value_of(from);
+    if (value.type == SQLITE_TEXT || value.type == SQLITE_BLOB) {
+        text->size = 0;
+        tl_buffer_add(text, value.bytes.data, value.bytes.size);
+        value.bytes = tl_buffer_span(text);
+    }
+    return value;
+}
+
+static void add_condition(tl_sql_plan *self, term of, const tl_sql_condition *condition)
+{
+    tl_sql_condition *place = &self->conditions[self->condition_count++];
+    if (of.constant) {
+        *place = self->conditions[self->constant_count];
+        place = &self->conditions[self->constant_count++];
+    }
+    *place = *condition;
+}
+
+static size_t read_terms(const char *text, term terms[TL_PLAN_TERMS_MAX], bool *keyed)
+{
+    size_t count = 0;
+    for (; text && *text; text++, count++) {
+        unsigned bits = 0;
+        for (; *text != ' '; text++)
+            bits = bits << 4 | (unsigned)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
+        terms[count].bits = bits;
+        *keyed |= terms[count].key;
+    }
+    return count;
+}
+
+int tl_sql_plan_read(tl_sql_plan *self, const tl_tapped *table, const char *text,
+                     sqlite3_value **values)
+{
+    self->condition_count = self->constant_count = self->key_count = self->first = 0;
     self->end = table->block_count;
     self->one_run = false;
-    for (char *rest = NULL; text && *text; text = rest + 2) {
-        size_t column = strtoul(text, &rest, 10);
-        char comparison = rest[0];
-        bool constant = rest[1] == CONSTANT, of_runs = column == tl_tapped_run_column(table);
-        tl_sql_value value = tl_sql_value_of(*values++);
-        if (is_key(table, column, comparison, constant)) {
-            self->keys[self->key_count++] = column;
-            self->hash = tl_join_hash(self->hash, table->columns[column].kind, &value);
-        }
-        /* Each run can have an index of its own. */
-        bool pins_run = of_runs && comparison == EQUAL;
-        tl_sql_condition *condition = &self->conditions[self->condition_count];
-        if (pins_run && value.type == SQLITE_NULL)
-            self->end = 0;
-        if (comparison == ALIKE || (for_index && !constant && !pins_run) ||
-            !tl_sql_condition_make(condition, table, column, comparison == AT_MOST,
-                                   comparison == AT_LEAST, &value))
+    term terms[TL_PLAN_TERMS_MAX];
+    bool keyed = false;
+    size_t count = read_terms(text, terms, &keyed);
+    for (size_t i = 0; i < count; i++) {
+        term of = terms[i];
+        if (of.list) {
+            if (!read_list(&self->sets[i], values[i]))
+                return -ENOMEM;
+            add_condition(self, of, &(tl_sql_condition){of.column, .set = &self->sets[i]});
             continue;
-        self->one_run |= pins_run;
-        if (of_runs)
-            narrow_runs(self, table, condition);
-        else
-            self->condition_count++;
+        }
+        tl_sql_value value = copy_value(values[i], &self->texts[i]);
+        if (self->texts[i].failed)
+            return -ENOMEM;
+        if (of.key) {
+            self->keys[self->key_count] = (tl_sql_key){of.column, of.order};
+            self->key_values[self->key_count++] = value;
+        }
+        if (of.column == tl_tapped_run_column(table)) {
+            narrow_runs(self, table, of, value, keyed);
+        } else if (of.accepts) {
+            tl_sql_condition condition =
+                tl_sql_condition_of(of.column, of.accepts, of.order, &value);
+            add_condition(self, of, &condition);
+        }
+    }
+    return 0;
+}
+
+void tl_sql_plan_free(tl_sql_plan *self)
+{
+    for (size_t i = 0; i < TL_PLAN_TERMS_MAX; i++) {
+        tl_buffer_free(&self->texts[i]);
+        tl_hash_table_free(&self->sets[i]);
     }
 }

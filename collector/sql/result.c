@@ -1,22 +1,24 @@
 #include "collector/sql/result.h"
 
+#include <math.h>
+
 #include "collector/rows/table_json.h"
+#include "collector/sql/order.h"
 #include "proto/rows/schema.h"
+#include "proto/value/digits.h"
 #include "proto/value/value_text.h"
 
-tl_type tl_sql_value_type(const tl_sql_value *from, tl_value *value)
+tl_scalar tl_sql_shown(const tl_sql_sink *sink, const tl_sql_value *row, size_t column)
 {
-    switch (from->type) {
-    case SQLITE_INTEGER:
-        *value = (tl_value){.integer = from->integer};
-        return TL_INT;
-    case SQLITE_FLOAT:
-        *value = (tl_value){.real = from->real};
-        return TL_DOUBLE;
-    default:
-        *value = (tl_value){.text = from->bytes, .null = from->type == SQLITE_NULL};
-        return from->type == SQLITE_BLOB ? TL_BYTES : TL_TEXT;
-    }
+    enum { DIGITS = 15 }; /* that a real is sure to hold */
+    tl_scalar value = tl_sql_scalar(&row[column]);
+    int places = sink->places ? sink->places[column] : 0;
+    if (value.type != TL_DOUBLE || places == 0 || places > DIGITS)
+        return value;
+    double power = (double)tl_powers_of_ten[places], units = rint(value.value.real * power);
+    if (fabs(units) >= (double)tl_powers_of_ten[DIGITS] || units / power != value.value.real)
+        return value;
+    return (tl_scalar){TL_DECIMAL, places, {.decimal = (int64_t)units}};
 }
 
 /* A listing's columns have one type each, so JSON is written straight to its output. */
@@ -27,10 +29,13 @@ static int add_json(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
     tl_buffer *out = &self->listing.out;
     tl_json_begin_object(out, NULL);
     for (size_t i = 0; i < self->schema.width; i++) {
-        tl_value value;
-        tl_type type = tl_sql_value_type(&row[i], &value);
+        tl_scalar shown = tl_sql_shown(sink, row, i);
         tl_json_key(out, self->schema.fields[i].name);
-        tl_json_value(type, 0, &value, out);
+        /* It is a real, so it stays a number in JSON. */
+        if (shown.type == TL_DECIMAL)
+            tl_value_print(shown.type, shown.scale, &shown.value, out);
+        else
+            tl_json_value(shown.type, 0, &shown.value, out);
     }
     tl_json_end_line(out);
     return out->size >= PAGE_BYTES || out->failed ? tl_listing_flush(&self->listing, error) : 0;
@@ -42,16 +47,17 @@ static int add_as_text(tl_sql_sink *sink, const tl_sql_value *row, tl_error *err
     self->text.size = 0;
     for (size_t i = 0; i < self->schema.width; i++) {
         tl_value *value = &self->row[i];
-        tl_type type = tl_sql_value_type(&row[i], value);
+        tl_scalar shown = tl_sql_shown(sink, row, i);
+        tl_type type = shown.type;
+        *value = shown.value;
         if (type != TL_TEXT) {
             size_t before = self->text.size;
-            tl_value_print(type, 0, value, &self->text);
+            tl_value_print(type, shown.scale, value, &self->text);
             value->text = (tl_span){NULL, self->text.size - before};
         }
         if (self->listing.rows == 0)
-            self->columns[i].right =
-                type == TL_INT || type == TL_DOUBLE ||
-                (!value->null && type == TL_TEXT && tl_text_is_number(value->text));
+            self->columns[i].right = tl_type_is_number(type) || (!value->null && type == TL_TEXT &&
+                                                                 tl_text_is_number(value->text));
     }
     if (self->text.failed)
         return tl_fail_memory(error);

@@ -24,7 +24,8 @@ void tl_sql_result_open(tl_sql_result *self, tl_sql *sql, const tl_listing_style
 /* As tl_listing_close. Call it once the statement has ended, as it waits for the reader. */
 int tl_sql_result_close(tl_sql_result *self, int result, tl_error *error);
 
-/* Gives one of SQLite's values as one of a batch's, and returns its type. */
-tl_type tl_sql_value_type(const tl_sql_value *from, tl_value *value);
+/* A value of the row that a sink is given, as it is shown. A real from a column of decimals is a
+ * decimal with that column's places, unless that would round it. */
+tl_scalar tl_sql_shown(const tl_sql_sink *sink, const tl_sql_value *row, size_t column);
 
 #endif

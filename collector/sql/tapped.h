@@ -2,26 +2,20 @@
 #ifndef TL_SQL_TAPPED_H
 #define TL_SQL_TAPPED_H
 
+#include "collector/rows/readings.h"
 #include "collector/rows/stored_block.h"
-
-/* How SQL sees a column. SQLite's own numbers cannot hold every digit, nor `00123` as typed. */
-typedef enum {
-    TL_IN_INTEGER,
-    TL_IN_REAL,
-    TL_IN_UNSIGNED, /* an integer where it fits, and a numeral above that */
-    TL_IN_NUMERAL,  /* text that is compared as a number */
-    TL_IN_TEXT,
-    TL_IN_INSTANT, /* text that is compared as a time */
-    TL_IN_BLOB,
-} tl_sql_kind;
+#include "collector/sql/order.h"
 
 typedef struct {
     const char *name;     /* as it was recorded */
     const char *sql_name; /* different from every other in more than case */
-    unsigned types;       /* a bit for each tl_type that it has had */
-    tl_sql_kind kind;
-    const char *stray; /* in a column of numerals, the first value read that was none */
+    unsigned types;       /* a bit for each tl_type that it has been recorded as */
+    tl_sql_order order;
+
+    /* What queries have met in it so far. */
     bool was_read;
+    int places;       /* the most that it has in any run */
+    bool was_rounded; /* a decimal had more digits than a real holds */
 } tl_tapped_column;
 
 typedef struct {
@@ -29,6 +23,7 @@ typedef struct {
     tl_rowset rowset;
     int *columns; /* for each of the table's first `known` columns, which of the rowset's, or -1 */
     size_t known;
+    bool *shares; /* for each of the rowset's columns, whether it has its run's reading yet */
     bool was_read;
 } tl_tapped_part;
 
@@ -45,11 +40,15 @@ typedef struct tl_tapped_block {
     size_t sibling_count;
 } tl_tapped_block;
 
-/* Set `reader.store` in one of all zeros. */
+/* The columns that follow a table's own. */
+enum { TL_RUN_COLUMN, TL_ROW_COLUMN, TL_STRAYS_COLUMN, TL_ADDED_COLUMNS };
+
+/* Set `reader.store`, and any overrides, in one of all zeros. */
 typedef struct {
     tl_stored_block reader;
+    tl_overrides overrides;
     const char *name;
-    tl_tapped_column *columns; /* then `_run` and `_row`, which `width` leaves out */
+    tl_tapped_column *columns; /* then the added ones, which `width` leaves out */
     size_t width;
     tl_tapped_part *parts;
     size_t part_count;
@@ -66,19 +65,25 @@ typedef struct {
 
 static inline size_t tl_tapped_run_column(const tl_tapped *self)
 {
-    return self->width;
+    return self->width + TL_RUN_COLUMN;
 }
 
 static inline size_t tl_tapped_row_column(const tl_tapped *self)
 {
-    return self->width + 1;
+    return self->width + TL_ROW_COLUMN;
+}
+
+/* Which of a part's columns one of the table's is, or -1. */
+static inline int tl_tapped_own_column(const tl_tapped_part *part, size_t column)
+{
+    return column < part->known ? part->columns[column] : -1;
 }
 
 /* Where a column is in a block, or -1 if the block lacks it. */
 static inline int tl_tapped_place(const tl_tapped_block *block, size_t column)
 {
     const tl_tapped_part *part = block->part;
-    int own = column < part->known ? part->columns[column] : -1;
+    int own = tl_tapped_own_column(part, column);
     return own < 0 ? -1 : tl_rowset_place(&part->rowset, block->index, (size_t)own);
 }
 

@@ -20,7 +20,6 @@ SUBJECTS = {
     "package": r"agent/runtime/load/(dtsx|yaml)/",
     "spool": r"agent/(lib/spool/(frame|segment|delta_event|plain|tail)"
              r"|shipper/(source|packer|watch))",
-    "sql": r"collector/sql/(amend/|token)",
     "tsql": r"collector/tsql/",
     "wire": r"proto/(wire/wire|rows/block)"
             r"|collector/ingest/(writer|intake|event_batch)",

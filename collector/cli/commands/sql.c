@@ -16,6 +16,7 @@ typedef struct {
 
 static const struct argp_option options[] = {
     {"tables", 0, NULL, 0, "List the tables"},
+    {"as", 0, "COLUMN=READING", 0, "Read a column as text, number, date and so on"},
     {"timeout", 0, "SECONDS", 0, "Stop a query that takes longer"},
     TL_FLEET_OPTION,
     {0},
@@ -44,7 +45,9 @@ static int read_query(tl_buffer *query, tl_error *error)
 static int answer(const request *self, const tl_home *home, const char *query, tl_error *error)
 {
     tl_sql *sql = NULL;
-    int result = tl_sql_open(home, &self->limits, &sql, error);
+    tl_sql_options limits = self->limits;
+    limits.only_query = query;
+    int result = tl_sql_open(home, &limits, &sql, error);
     if (result < 0)
         return result;
     tl_sql_result listed;
@@ -71,15 +74,30 @@ static int ask_fleet(const request *self, const char *query)
     return tl_fleet_show(&rows, &self->style, true, result, &error);
 }
 
+static tl_overrides read_overrides(tl_params *params)
+{
+    tl_overrides overrides = {0};
+    size_t count;
+    char **texts = tl_param_list(params, "as", &count);
+    for (size_t i = 0; i < count && params->result == 0; i++) {
+        params->result = tl_overrides_add(&overrides, texts[i], &params->arena, &params->error);
+        if (params->result < 0)
+            tl_error_prefix(&params->error, "%s", tl_param_name(params, "as"));
+    }
+    return overrides;
+}
+
 static int run(tl_params *params)
 {
-
     request self = {tl_option_word(params, 0, NULL),
                     tl_param_text(params, "fleet"),
-                    {.time_limit = tl_option_seconds(params, "timeout", 0, 1)},
+                    {.time_limit = tl_option_seconds(params, "timeout", 0, 1),
+                     .overrides = read_overrides(params)},
                     tl_option_style(params, false)};
     tl_refuse_if(params, tl_param_flag(params, "tables") == (self.query != NULL),
                  "give one query in quotes, or - to read it from stdin, or --tables");
+    tl_refuse_if(params, self.fleet && self.limits.overrides.count,
+                 "--as does not go with --fleet");
     tl_options_end(params);
 
     tl_error error;

@@ -7,11 +7,20 @@
 
 enum { USUAL_ROWS = 1000, ROWS_MAX = 10000, LOG_GROWTH_MAX = 128 << 20 };
 
-static int open_connection(tl_web_shared *shared, tl_sql **sql, tl_error *error)
+typedef struct {
+    tl_web_shared *shared;
+    const char *query;
+    tl_overrides overrides;
+} query_job;
+
+static int open_connection(const query_job *job, tl_sql **sql, tl_error *error)
 {
+    const tl_web_shared *shared = job->shared;
     tl_sql_options options = {.time_limit = shared->options.sql_time_limit,
                               .log_growth_limit = LOG_GROWTH_MAX,
-                              .table_memory = TL_WEB_WORK_MEMORY};
+                              .table_memory = TL_WEB_WORK_MEMORY,
+                              .overrides = job->overrides,
+                              .only_query = job->query};
     return tl_sql_open(&shared->options.home, &options, sql, error);
 }
 
@@ -68,13 +77,12 @@ static int add_row(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
     tl_json_begin_array(self->out, NULL);
     size_t bytes = 0;
     for (size_t i = 0; i < self->width; i++) {
-        tl_value value;
-        tl_type type = tl_sql_value_type(&row[i], &value);
-        if ((bytes += tl_type_is_variable(type) ? value.text.size : 0) > TL_PAGE_BYTES)
+        tl_scalar shown = tl_sql_shown(sink, row, i);
+        if ((bytes += tl_type_is_variable(shown.type) ? shown.value.text.size : 0) > TL_PAGE_BYTES)
             return tl_fail(error, -EINVAL,
                            "a row is too long to show; use substr(), or download it");
         tl_json_key(self->out, NULL);
-        tl_json_scalar(type, 0, &value, self->out);
+        tl_json_scalar(shown.type, shown.scale, &shown.value, self->out);
     }
     tl_json_end_array(self->out);
     return 0;
@@ -82,18 +90,18 @@ static int add_row(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
 
 void tl_api_sql(tl_api_call *call)
 {
-    const char *query = read_query(call);
+    query_job job = {call->shared, read_query(call)};
     page rows = {{begin, add_row},
                  &call->out,
                  .limit = tl_param_number(&call->params, "limit", USUAL_ROWS, 0, ROWS_MAX)};
     tl_sql *sql = NULL;
     if (call->params.result < 0 ||
-        !tl_params_take(&call->params, open_connection(call->shared, &sql, &call->params.error)))
+        !tl_params_take(&call->params, open_connection(&job, &sql, &call->params.error)))
         return;
     tl_buffer notes = {0};
     tl_json_begin_object(&call->out, NULL);
     tl_json_begin_array(&call->out, "columns");
-    int result = run_in_turn(call->shared, sql, query, &rows.sink, &call->params.error);
+    int result = run_in_turn(call->shared, sql, job.query, &rows.sink, &call->params.error);
     call->params.result =
         result == 0 || rows.more ? tl_sql_notes(sql, &notes, &call->params.error) : result;
     if (rows.width == 0)
@@ -106,11 +114,6 @@ void tl_api_sql(tl_api_call *call)
 
 /* ---- The file ---- */
 
-typedef struct {
-    tl_web_shared *shared;
-    const char *query;
-} query_job;
-
 /* The time limit runs while a slow client is waited for, and others want their turn. */
 static bool always(void *context)
 {
@@ -122,7 +125,7 @@ static int write_csv(void *context, int fd, tl_error *error)
 {
     query_job *job = context;
     tl_sql *sql = NULL;
-    int result = open_connection(job->shared, &sql, error);
+    int result = open_connection(job, &sql, error);
     if (result < 0)
         return result;
     tl_sql_result listed;

@@ -83,7 +83,7 @@ def _(t, size):
     return ask_sql(t, "sql", f"SELECT length(zeroblob({size}))")
 
 
-@limit("Columns of a SQL table", "1998 columns", far=8)
+@limit("Columns of a SQL table", "1997 columns", far=8)
 def _(t, count):
     t("probe", "p", "--tap", "--input=csv", input=(",".join(names(count)) + "\n") * 2)
     return t.attempt("sql", 'SELECT c0 FROM "p/p"')

@@ -1,0 +1,33 @@
+/* scan.h - the rows of one block that meet a query's conditions, as SQLite's values. */
+#ifndef TL_SQL_SCAN_H
+#define TL_SQL_SCAN_H
+
+#include "collector/rows/cursor.h"
+#include "collector/sql/condition.h"
+#include "collector/sql/tapped.h"
+
+/* All zeros is an empty one. It can then take one block after another. */
+typedef struct {
+    const tl_tapped_block *block;
+    const uint32_t *chosen; /* the block's row for each of these; NULL if it has all */
+    size_t count;
+
+    tl_cursor *cursor;
+    struct tl_scan_column *columns;
+    size_t memory;
+    tl_buffer selection, text;
+} tl_scan;
+
+int tl_scan_open(tl_scan *self, tl_tapped *table, const tl_tapped_block *block,
+                 const tl_sql_condition *conditions, size_t count, tl_error *error);
+
+/* The value lasts until the next call. No transaction is open between calls. */
+int tl_scan_value(tl_scan *self, tl_tapped *table, size_t column, size_t row, tl_sql_value *value,
+                  tl_error *error);
+
+/* Counts memory against the table's limit. Returns -E2BIG past it. */
+int tl_scan_reserve(tl_tapped *table, size_t size, tl_error *error);
+
+void tl_scan_free(tl_scan *self, tl_tapped *table);
+
+#endif
