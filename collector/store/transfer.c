@@ -44,6 +44,7 @@ static const struct {
          "paths") " AND NOT EXISTS (SELECT 1 FROM taps WHERE id = b.tap AND pruned)) ORDER BY id"},
     {"captures", "tap" OF_RUN("taps")},
     {"profiles", "run = ?1 ORDER BY path"},
+    {"findings", "run = ?1 ORDER BY position"},
     {"runs", "id = ?1"},
 };
 

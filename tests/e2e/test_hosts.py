@@ -224,6 +224,7 @@ def connect(site, pb):
 def test_a_hosts_late_record_does_not_bring_back_a_pruned_run(tapline, site, connect):
     publisher = connect(site.host("far"))
     publisher.send(1, BEGIN, END)
+    assert publisher.receive().control.HasField("flush")  # before the verdict
     tapline("prune", "wire")
     assert publisher.send(3, say("late")).ack.sequence == 3
     assert tapline.json("ls") == []

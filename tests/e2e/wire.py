@@ -21,8 +21,18 @@ class Publisher:
 
     def ask(self, *frames):
         self.socket.send_multipart(frames)
+        while (reply := self.receive()).HasField("control"):
+            pass
+        return reply
+
+    def receive(self):
+        """A host is sent a Control too when one of its runs ends, and has nothing left to flush."""
         assert self.socket.poll(TIMEOUT * 1000)
-        return self.pb.Reply.FromString(self.socket.recv())
+        reply = self.pb.Reply.FromString(self.socket.recv())
+        if reply.control.HasField("flush"):
+            done = self.pb.Request(done=dict(token=reply.control.token))
+            self.socket.send(done.SerializeToString())
+        return reply
 
     def send(self, first, *records, stream=1):
         envelope = dict(run=self.run, stream=stream, first_sequence=first, records=records)

@@ -2,6 +2,7 @@
 
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/profile/profile.h"
+#include "collector/answers/runs/verdict_notes.h"
 #include "collector/answers/words.h"
 #include "collector/rows/row_source.h"
 
@@ -207,6 +208,9 @@ static void read_sections(tl_report *self, tl_store *store, int64_t id, tl_repor
         note_tap(self, tl_table_row(&sections[TL_REPORT_TAPS], i));
     note_paths(self, run);
     note_empty_paths(self, store, run);
+    tl_note_findings(notes_of(self), store, id);
+    tl_note_verdict(notes_of(self), run);
+    tl_note_mark(notes_of(self), run);
 
     if (tasks_cut)
         tl_note(notes_of(self), "info",

@@ -337,6 +337,43 @@ static void mask_task(masker *self, stored_row *row)
     redact_names(self, cell_of(row, "package_path"));
 }
 
+/* The findings of these kinds have only counts and the names of columns. */
+static bool tells_of_values(const char *kind)
+{
+    static const char *const kinds[] = {"rows",     "doubled", "stale",   "step",
+                                        "duration", "nulls",   "repeats", "added",
+                                        "order",    "removed", "renamed"};
+    for (size_t i = 0; i < TL_COUNT(kinds); i++)
+        if (strcmp(kind, kinds[i]) == 0)
+            return false;
+    return true;
+}
+
+/* As in a profile, only what the user vouched for keeps the figures that tell of its values. */
+static void mask_finding(masker *self, stored_row *row)
+{
+    const char *kind = cell_of(row, "kind")->bytes.data;
+    tl_sql_value *subject = cell_of(row, strcmp(kind, "variable") ? "column_name" : "figure");
+    const char *name = subject->type == SQLITE_TEXT ? subject->bytes.data : "the data";
+    bool vouched = tl_bundle_names_have(self->masks.kept, name) &&
+                   !tl_bundle_names_have(self->masks.hidden, name);
+    redact_names(self, cell_of(row, "task"));
+    if (!vouched && tells_of_values(kind)) {
+        self->text.size = 0;
+        tl_buffer_printf(&self->text, "%s is unusual (%s), and the figures are masked", name, kind);
+        keep_text(self, cell_of(row, "message"));
+        *cell_of(row, "now") = *cell_of(row, "usual") = tl_sql_text(TL_HIDDEN);
+        *cell_of(row, "value") = *cell_of(row, "usual_low") = tl_sql_null();
+        *cell_of(row, "usual_high") = tl_sql_null();
+        if (subject != cell_of(row, "figure"))
+            *cell_of(row, "figure") = tl_sql_text(kind);
+    } else if (vouched) {
+        redact(self, redact_known, cell_of(row, "message"));
+        redact(self, redact_known, cell_of(row, "now"));
+        redact(self, redact_known, cell_of(row, "usual"));
+    }
+}
+
 static int mask_row(masker *self, tl_transfer_table table, stored_row *row, tl_error *error)
 {
     if (table == TL_TRANSFER_BLOCKS)
@@ -353,6 +390,8 @@ static int mask_row(masker *self, tl_transfer_table table, stored_row *row, tl_e
         mask_tap(self, row);
     else if (table == TL_TRANSFER_PROFILES)
         mask_profile(self, cell_of(row, "data"));
+    else if (table == TL_TRANSFER_FINDINGS)
+        mask_finding(self, row);
     else if (table == TL_TRANSFER_CAPTURES)
         redact(self, redact_words, cell_of(row, "error"));
     return 0;
