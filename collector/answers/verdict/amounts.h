@@ -1,0 +1,17 @@
+/* amounts.h - the figures of whole rows and of the run: counts, steps, variables and durations. */
+#ifndef TL_ANSWERS_VERDICT_AMOUNTS_H
+#define TL_ANSWERS_VERDICT_AMOUNTS_H
+
+#include "collector/answers/verdict/suspects.h"
+
+/* Whether a path's rows are old, repeated, too few or too many. */
+void tl_judge_rows(tl_path_case *path);
+
+/* Whether the step before a path lost or multiplied rows. `paths` are all of the run's. */
+void tl_judge_step(tl_path_case *path, const tl_path_case *paths);
+
+/* Judges a variable or a duration. `task` stands for its task, as a path with no name. */
+void tl_judge_number(tl_path_case *task, const tl_number_facts *now,
+                     const tl_number_facts *const *past);
+
+#endif
