@@ -6,6 +6,7 @@
 
 #include "collector/answers/words.h"
 #include "collector/render/grid.h"
+#include "proto/value/value_text.h"
 
 enum {
     HEAD_LINES = 3,
@@ -87,11 +88,13 @@ static void add_histogram(const tl_chart *chart, size_t width, tl_buffer *out)
 
 static void add_figure(const tl_chart *chart, const tl_bar *bar, tl_buffer *out)
 {
+    tl_buffer_add_byte(out, ' ');
     if (chart->has_y)
-        tl_buffer_printf(out, " %.14g\n", bar->sum);
+        tl_value_print(bar->total.type, bar->total.scale, &bar->total.value, out);
     else
-        tl_buffer_printf(out, " %s  %.1f%%\n", tl_count_words(bar->rows).text,
+        tl_buffer_printf(out, "%s  %.1f%%", tl_count_words(bar->rows).text,
                          100 * (double)bar->rows / (double)chart->drawn);
+    tl_buffer_add_byte(out, '\n');
 }
 
 static size_t add_name(tl_span label, size_t most, tl_buffer *out)
@@ -217,4 +220,9 @@ void tl_chart_text(const tl_chart *chart, size_t width, size_t height, tl_buffer
         add_scatter(chart, width, height, out);
     else
         add_columns(chart, width, out);
+    for (size_t i = 0; i < chart->notes.rows; i++) {
+        tl_buffer_add_byte(out, ' ');
+        add_name(tl_table_row(&chart->notes, i)->text, 0, out);
+        tl_buffer_add_byte(out, '\n');
+    }
 }

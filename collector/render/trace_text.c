@@ -49,7 +49,7 @@ static bool is_change(const tl_value *cell, const char *change)
 static size_t put_cell(tl_page page, const tl_value *cell)
 {
     bool added = is_change(cell, "added"), removed = is_change(cell, "removed");
-    bool changed = is_change(cell, "changed");
+    bool changed = is_change(cell, "changed") || is_change(cell, "respelled");
     tl_buffer text = {0};
     tl_buffer_printf(&text, "%s%s",
                      added     ? "+"

@@ -1,12 +1,7 @@
 #include "collector/rows/cells.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#define XXH_INLINE_ALL /* a call for each short cell would cost as much as hashing it */
-#include <xxhash.h>
-
-#include "proto/value/value.h"
 #include "proto/value/value_text.h"
 
 tl_value tl_cell_text(const tl_column *column, size_t row, tl_buffer *scratch)
@@ -19,107 +14,19 @@ tl_value tl_cell_text(const tl_column *column, size_t row, tl_buffer *scratch)
     return (tl_value){.text = tl_buffer_span(scratch)};
 }
 
-/* Of its sign, its significant digits and their exponent, so that 1.50 and 15e-1 agree. */
-static uint64_t hash_number(tl_span text, uint64_t seed)
-{
-    uint64_t hash = seed, exponent = 0, zeros = 0;
-    bool negative = false, fraction = false, any = false;
-    size_t at = 0;
-    for (; at < text.size && text.data[at] != 'e' && text.data[at] != 'E'; at++) {
-        char byte = text.data[at];
-        negative |= byte == '-';
-        fraction |= byte == '.';
-        if (byte < '0' || byte > '9')
-            continue;
-        exponent -= fraction;
-        zeros += any && byte == '0';
-        if (byte != '0') {
-            hash = tl_hash_mix(hash + (zeros << 8 | (uint8_t)byte));
-            zeros = 0;
-            any = true;
-        }
-    }
-    tl_value written = {0};
-    if (at < text.size)
-        (void)tl_value_parse(TL_INT, 0, tl_span_after(text, at + 1), &written);
-    exponent += zeros + written.unsigned_integer;
-    return tl_hash_mix(any ? hash + (exponent << 1 | negative) : ~seed);
-}
-
-/* Of a cell's text, read as a value of the type in which both sides can meet. */
-static uint64_t hash_meaning(tl_span text, tl_field common, uint64_t seed)
-{
-    char spelling[TL_VALUE_TEXT_MAX];
-    tl_value value;
-    if (tl_type_is_number(common.type) && tl_text_is_number(text))
-        return hash_number(text, seed);
-    if (!tl_type_is_variable(common.type) &&
-        tl_value_parse(common.type, common.scale, text, &value) == 0)
-        text = (tl_span){spelling, tl_value_format(common.type, common.scale, &value, spelling)};
-    return XXH3_64bits_withSeed(text.data, text.size, seed);
-}
-
-/* The same whichever comes first: any type before text, a timestamp before a date. */
-static tl_field common_type(const tl_column *column, const tl_field *other)
-{
-    return (tl_field){NULL, column->type > other->type ? column->type : other->type,
-                      column->type == other->type && column->scale > other->scale ? column->scale
-                      : column->type > other->type                                ? column->scale
-                                                                                  : other->scale};
-}
-
-static int hash_meanings(const tl_column *column, size_t rows, const tl_field *other, uint64_t seed,
-                         uint64_t *hashes)
-{
-    tl_field common = common_type(column, other);
-    tl_buffer scratch = {0};
-    for (size_t row = 0; row < rows; row++) {
-        tl_value cell = tl_cell_text(column, row, &scratch);
-        hashes[row] = cell.null ? 0 : hash_meaning(cell.text, common, seed);
-    }
-    int result = scratch.failed ? -ENOMEM : 0;
-    tl_buffer_free(&scratch);
-    return result;
-}
-
-__attribute__((flatten)) static void hash_values(const tl_column *column, size_t rows,
-                                                 uint64_t seed, uint64_t *hashes)
-{
-    const char *values = column->values;
-    size_t width = tl_type_width(column->type);
-    if (tl_type_is_variable(column->type)) {
-        for (size_t row = 0; row < rows; row++) {
-            tl_span text = tl_column_text(column, row);
-            hashes[row] = XXH3_64bits_withSeed(text.data, text.size, seed);
-        }
-    } else if (column->type == TL_BOOL) {
-        for (size_t row = 0; row < rows; row++)
-            hashes[row] = tl_hash_mix(~seed + tl_bit(column->values, row));
-    } else {
-        for (size_t row = 0; row < rows; row++)
-            hashes[row] = XXH3_64bits_withSeed(values + row * width, width, seed);
-    }
-    /* NaN has many spellings, and zero two. */
-    for (size_t row = 0; (column->type == TL_DOUBLE || column->type == TL_FLOAT) && row < rows;
-         row++) {
-        tl_value value = tl_column_value(column, row);
-        double real = value.null ? 0 : column->type == TL_FLOAT ? value.single : value.real;
-        if (isnan(real) || real == 0)
-            hashes[row] = tl_hash_mix(~seed + (real == 0));
-    }
-}
-
-int tl_cells_hash(const tl_column *column, size_t rows, const tl_field *other, uint64_t seed,
+int tl_cells_hash(const tl_column *recorded, size_t rows, const tl_reading *reading, uint64_t seed,
                   uint64_t *hashes)
 {
-    int result = 0;
-    if (column->type == other->type && column->scale == other->scale)
-        hash_values(column, rows, seed, hashes);
-    else
-        result = hash_meanings(column, rows, other, seed, hashes);
-    for (size_t row = 0; column->validity && row < rows; row++)
-        if (!tl_bit(column->validity, row))
-            hashes[row] = TL_NULL_HASH;
+    tl_typed_column typed = {0};
+    int result = tl_typed_column_read(&typed, recorded, rows, reading);
+    if (result == 0)
+        tl_column_hash(&typed.column, rows, seed, hashes);
+    for (size_t row = 0; result == 0 && typed.strays && row < rows; row++)
+        if (tl_bit(typed.strays, row)) {
+            tl_scalar text = tl_column_scalar(recorded, row);
+            hashes[row] = tl_scalar_hash(&text, seed);
+        }
+    tl_typed_column_free(&typed);
     return result;
 }
 
@@ -129,11 +36,16 @@ int tl_shared_columns_find(tl_shared_columns *self, const tl_kept *before, const
     const tl_kept *kept[TL_SIDES] = {before, after};
     size_t width = after->rowset.schema.width;
     const int *pairs = tl_schema_pair(&after->rowset.schema, &before->rowset.schema, false, arena);
-    *self = (tl_shared_columns){.masked = tl_arena_array(arena, width + 1, sizeof(bool))};
+    *self = (tl_shared_columns){
+        {before, after},
+        .masked = tl_arena_array(arena, width + 1, sizeof(bool)),
+        .readings = tl_arena_array(arena, width + 1, sizeof(tl_shared_reading)),
+    };
     for (int side = 0; side < TL_SIDES; side++) {
         self->columns[side] = tl_arena_array(arena, width + 1, sizeof(size_t));
         self->fields[side] = tl_arena_array(arena, width + 1, sizeof(tl_field));
-        if (!pairs || !self->masked || !self->columns[side] || !self->fields[side])
+        if (!pairs || !self->masked || !self->readings || !self->columns[side] ||
+            !self->fields[side])
             return tl_fail_memory(error);
     }
     for (size_t i = 0; i < width; i++) {
@@ -148,14 +60,89 @@ int tl_shared_columns_find(tl_shared_columns *self, const tl_kept *before, const
     return 0;
 }
 
+/* A unit is no part of a value, but $5 must not pass for €5. */
+static bool are_comparable(const tl_reading *before, const tl_reading *after)
+{
+    return tl_types_are_comparable(before->type, after->type) &&
+           (!*before->unit || !*after->unit || strcmp(before->unit, after->unit) == 0);
+}
+
+int tl_shared_columns_read(tl_shared_columns *self, tl_store *store, size_t index, tl_error *error)
+{
+    tl_shared_reading *reading = &self->readings[index];
+    if (self->masked[index])
+        return 0;
+    for (int side = 0; side < TL_SIDES; side++) {
+        int result = tl_rowset_reading(&self->kept[side]->rowset, store, self->columns[side][index],
+                                       &reading->own[side], error);
+        if (result < 0)
+            return result;
+    }
+    /* No text is read as a time or a GUID by itself, so the other side's type says that it is one.
+     */
+    for (int side = 0; side < TL_SIDES; side++) {
+        tl_type other = reading->own[!side].type;
+        if (reading->own[side].type == TL_TEXT && (other == TL_TIME || other == TL_GUID))
+            reading->own[side] = reading->own[!side];
+    }
+    if (are_comparable(&reading->own[TL_BEFORE], &reading->own[TL_AFTER]))
+        memcpy(reading->used, reading->own, sizeof reading->used);
+    return 0;
+}
+
+int tl_shared_columns_read_all(tl_shared_columns *self, tl_store *store, tl_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; i < self->count && result == 0; i++)
+        result = tl_shared_columns_read(self, store, i, error);
+    return result;
+}
+
+static uint64_t sum_of(const uint64_t *hashes, size_t rows)
+{
+    uint64_t sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += hashes[row];
+    return sum;
+}
+
 int tl_shared_columns_hash(const tl_shared_columns *self, int side, size_t index,
                            const tl_column *column, size_t rows, uint64_t *hashes)
 {
-    if (!self->masked[index])
-        return tl_cells_hash(column, rows, &self->fields[!side][index], 0, hashes);
-    for (size_t row = 0; row < rows; row++)
-        hashes[row] = tl_column_is_null(column, row) ? TL_NULL_HASH : 0;
-    return 0;
+    if (self->masked[index]) {
+        for (size_t row = 0; row < rows; row++)
+            hashes[row] = tl_column_is_null(column, row) ? TL_NULL_HASH : 0;
+        return 0;
+    }
+    tl_shared_reading *reading = &self->readings[index];
+    if (reading->used[side].type == TL_TEXT || self->fields[TL_BEFORE][index].type != TL_TEXT ||
+        self->fields[TL_AFTER][index].type != TL_TEXT)
+        return tl_cells_hash(column, rows, &reading->used[side], 0, hashes);
+    tl_column_hash(column, rows, 0, hashes);
+    reading->text_sums[side] += sum_of(hashes, rows);
+    int result = tl_cells_hash(column, rows, &reading->used[side], 0, hashes);
+    reading->value_sums[side] += sum_of(hashes, rows);
+    return result;
+}
+
+void tl_shared_columns_note(const tl_shared_columns *self, tl_buffer *notes)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        const tl_reading *own = self->readings[i].own;
+        const char *name = self->fields[TL_AFTER][i].name;
+        if (are_comparable(&own[TL_BEFORE], &own[TL_AFTER])) {
+            tl_reading_note(&own[TL_BEFORE], name, TL_USE_MATCH, notes);
+            tl_reading_note(&own[TL_AFTER], name, TL_USE_MATCH, notes);
+            continue;
+        }
+        const tl_reading *typed = &own[own[TL_AFTER].type != TL_TEXT];
+        tl_buffer_printf(notes,
+                         "%s is read as %s%s before and as %s%s after, so it is compared as text; "
+                         "--as '%s=%s' compares values\n",
+                         name, own[TL_BEFORE].unit, tl_reading_name(&own[TL_BEFORE]),
+                         own[TL_AFTER].unit, tl_reading_name(&own[TL_AFTER]), name,
+                         tl_reading_name(typed));
+    }
 }
 
 int tl_shared_columns_find_key(const tl_shared_columns *self, const char *name, size_t *index,

@@ -1,15 +1,13 @@
 #include "collector/rows/order.h"
 
+#include <endian.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "collector/rows/buckets.h"
-#include "collector/rows/cells.h"
 #include "collector/rows/cursor.h"
-#include "proto/rows/batch.h"
-#include "proto/value/value_text.h"
-#include <endian.h>
-#include <math.h>
+#include "collector/rows/readings.h"
 
 enum {
     ROWS_PER_SAMPLE = 512,
@@ -19,11 +17,19 @@ enum {
     RESTING_MEMORY = 256 << 10,
 };
 
+/* The type is the sorted column's, as it is read. */
+typedef struct {
+    tl_type type;
+    int scale;
+    bool descending;
+} key_order;
+
 /* The rows are in parts: the rowset's blocks, or for a sort its ranges of keys. */
 struct tl_row_order {
     tl_buffer counts; /* a uint64_t for each part */
     uint64_t total;
     tl_buckets ranges;
+    key_order keys;
 
     /* Of the rowset that it was made from. */
     size_t blocks, versions;
@@ -43,7 +49,8 @@ typedef struct {
 
 static int open_cursor(source from, tl_cursor **cursor, tl_error *error)
 {
-    tl_row_query query = {&from.ordering->column, from.ordering->sorted, from.ordering->where};
+    tl_row_query query = {&from.ordering->column, from.ordering->sorted, from.ordering->where,
+                          .typed = true};
     return tl_cursor_open(from.store, from.rowset, &query, cursor, error);
 }
 
@@ -51,9 +58,8 @@ static int open_cursor(source from, tl_cursor **cursor, tl_error *error)
 
 enum { KEY_BYTES_MAX = 256 };
 
-/* A sort key is a cell as a record that can be put in order, whatever its type. NULL comes first,
- * then text that holds a number, by its exact value, then other text by its bytes. NaN comes after
- * every number. */
+/* A sort key is a cell as a record that can be put in order. NULL comes first, as in SQL, then
+ * strays by their text, then values in the order of tl_scalar_compare. */
 typedef struct {
     uint64_t rank; /* settles most comparisons */
     uint64_t row : 52;
@@ -74,7 +80,7 @@ static inline size_t sort_key_size(const sort_key *self)
     return sizeof *self + ((size_t)self->size + 7) / 8 * 8;
 }
 
-enum { NOTHING, NUMERAL, OTHER };
+enum { NOTHING, STRAY, VALUE };
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
@@ -98,83 +104,70 @@ static void set_bytes(sort_key *self, tl_span bytes)
     self->rank = be64toh(self->rank);
 }
 
-static void set_text(sort_key *self, tl_span text)
+/* Whether no other value of its type has the same double. */
+static bool is_exact(tl_type type, double real)
 {
-    set_bytes(self, text);
-    if (text.size > KEY_BYTES_MAX || !tl_text_is_number(text))
-        return;
-    /* Rounding never swaps two numbers, so only those that round alike need their digits. */
-    self->kind = NUMERAL;
-    self->rank = rank_of_real(strtod(self->bytes, NULL));
-}
-
-static void set_decimal(sort_key *self, tl_int128 decimal)
-{
-    uint64_t halves[] = {htobe64((uint64_t)(decimal >> 64) ^ SIGN_BIT), htobe64((uint64_t)decimal)};
-    set_bytes(self, (tl_span){(const char *)halves, sizeof halves});
+    return tl_type_is_real(type) || type == TL_BOOL || type == TL_DATE ||
+           (tl_type_is_integer(type) && fabs(real) < 0x1p53);
 }
 
 /* `number` is the row's in the rowset. */
-static void sort_key_make(sort_key_room *room, const tl_column *column, size_t row, uint64_t number)
+static void sort_key_make(sort_key_room *room, const tl_rows *rows, size_t row, uint64_t number)
 {
     sort_key *self = &room->key;
-    tl_value value = tl_column_value(column, row);
-    *self = (sort_key){.row = number, .kind = value.null ? NOTHING : OTHER};
-    if (value.null)
-        return;
-    switch (column->type) {
-    case TL_TEXT:
-        set_text(self, value.text);
-        break;
-    case TL_BYTES:
-        set_bytes(self, value.text);
-        break;
-    case TL_GUID:
-        set_bytes(self, (tl_span){(const char *)value.guid, sizeof value.guid});
-        break;
-    case TL_DECIMAL:
-        set_decimal(self, value.decimal);
-        break;
-    case TL_BOOL:
-        self->rank = value.boolean;
-        break;
-    case TL_UINT:
-        self->rank = value.unsigned_integer;
-        break;
-    case TL_FLOAT:
-    case TL_DOUBLE:
-        self->rank = rank_of_real(column->type == TL_FLOAT ? value.single : value.real);
-        break;
-    default: /* a zoned time begins with its instant */
-        self->rank = (uint64_t)(column->type == TL_DATE ? value.days : value.integer) ^ SIGN_BIT;
+    tl_scalar cell = tl_column_scalar(rows->batch.columns, row);
+    *self = (sort_key){.row = number, .kind = cell.value.null ? NOTHING : VALUE};
+    if (cell.value.null) {
+        if (!rows->strays[0] || !tl_bit(rows->strays[0], row))
+            return;
+        self->kind = STRAY;
+        set_bytes(self, tl_column_text(&rows->recorded[0], row));
+    } else if (tl_type_is_variable(cell.type)) {
+        set_bytes(self, cell.value.text);
+    } else {
+        /* Rounding never swaps two values, so only those that round alike need their bytes. */
+        double real = tl_scalar_real(&cell);
+        if (!is_exact(cell.type, real))
+            set_bytes(self, (tl_span){(const char *)&cell.value, tl_type_width(cell.type)});
+        if (cell.type != TL_GUID)
+            self->rank = rank_of_real(real);
     }
 }
 
-static int sort_key_compare_bytes(const sort_key *one, const sort_key *other)
+static tl_scalar scalar_of(const sort_key *key, const key_order *order)
 {
-    tl_span left = {one->bytes, one->size}, right = {other->bytes, other->size};
-    int order = memcmp(left.data, right.data, MIN(left.size, right.size))
-                    ?: (left.size > right.size) - (left.size < right.size);
-    return order && one->kind == NUMERAL ? tl_number_text_compare(left, right) : order;
+    if (key->kind == STRAY || tl_type_is_variable(order->type))
+        return (tl_scalar){TL_TEXT, .value.text = {key->bytes, key->size}};
+    tl_scalar scalar = {order->type, order->scale};
+    memcpy(&scalar.value, key->bytes, key->size);
+    return scalar;
+}
+
+static int break_tie(const sort_key *one, const sort_key *other, const key_order *order)
+{
+    if (one->size == other->size && memcmp(one->bytes, other->bytes, one->size) == 0)
+        return 0;
+    tl_scalar left = scalar_of(one, order), right = scalar_of(other, order);
+    return tl_scalar_compare(&left, &right);
 }
 
 /* Equal cells keep the order of their rows, in either direction. */
-static inline int sort_key_compare(const sort_key *one, const sort_key *other, bool descending)
+static inline int sort_key_compare(const sort_key *one, const sort_key *other,
+                                   const key_order *order)
 {
-    int order = one->kind != other->kind   ? (one->kind > other->kind ? 1 : -1)
-                : one->rank != other->rank ? (one->rank > other->rank ? 1 : -1)
-                                           : sort_key_compare_bytes(one, other);
-    if (order)
-        return descending ? -order : order;
+    int sign = one->kind != other->kind   ? (one->kind > other->kind ? 1 : -1)
+               : one->rank != other->rank ? (one->rank > other->rank ? 1 : -1)
+                                          : break_tie(one, other, order);
+    if (sign)
+        return order->descending ? -sign : sign;
     return (one->row > other->row) - (one->row < other->row);
 }
 
 /* ---- Sorting ---- */
 
-static int compare_keys(const void *one, const void *other, void *descending)
+static int compare_keys(const void *one, const void *other, void *order)
 {
-    return sort_key_compare(*(const sort_key *const *)one, *(const sort_key *const *)other,
-                            *(bool *)descending);
+    return sort_key_compare(*(const sort_key *const *)one, *(const sort_key *const *)other, order);
 }
 
 static const sort_key **keys_of(const key_list *self, size_t *count)
@@ -183,7 +176,7 @@ static const sort_key **keys_of(const key_list *self, size_t *count)
     return (const sort_key **)self->pointers.data;
 }
 
-static int sort_keys(key_list *self, bool descending, tl_error *error)
+static int sort_keys(key_list *self, key_order order, tl_error *error)
 {
     tl_buffer_clear(&self->pointers);
     for (size_t at = 0; at < self->bytes.size;) {
@@ -196,7 +189,7 @@ static int sort_keys(key_list *self, bool descending, tl_error *error)
     size_t count;
     const sort_key **keys = keys_of(self, &count);
     if (count > 0)
-        qsort_r(keys, count, sizeof(sort_key *), compare_keys, &descending);
+        qsort_r(keys, count, sizeof(sort_key *), compare_keys, &order);
     return 0;
 }
 
@@ -219,21 +212,21 @@ static int take_sample(source from, tl_cursor *cursor, key_list *sample, tl_erro
             if (tl_hash_mix(number + 1) > threshold)
                 continue;
             sort_key_room room;
-            sort_key_make(&room, rows.batch.columns, row, number);
+            sort_key_make(&room, &rows, row, number);
             tl_buffer_add(&sample->bytes, &room, sort_key_size(&room.key));
         }
     }
-    return result ?: sort_keys(sample, from.ordering->descending, error);
+    return result;
 }
 
 /* Every SAMPLES_PER_RANGE-th key of the sample begins a range. */
 static size_t range_of(const sort_key *key, const sort_key *const *sample, size_t ranges,
-                       bool descending)
+                       const key_order *order)
 {
     size_t low = 0, high = ranges - 1;
     while (low < high) {
         size_t middle = (low + high + 1) / 2;
-        if (sort_key_compare(sample[middle * SAMPLES_PER_RANGE], key, descending) <= 0)
+        if (sort_key_compare(sample[middle * SAMPLES_PER_RANGE], key, order) <= 0)
             low = middle;
         else
             high = middle - 1;
@@ -257,9 +250,9 @@ static int deal(tl_row_order *self, source from, tl_cursor *cursor, const key_li
         result = tl_cursor_read(cursor, block, &rows, error);
         for (size_t row = 0; result == 0 && row < rows.batch.rows; row++) {
             sort_key_room room;
-            sort_key_make(&room, rows.batch.columns, row,
+            sort_key_make(&room, &rows, row,
                           from.rowset->blocks[block].rows_before + rows.places[row]);
-            size_t range = range_of(&room.key, bounds, ranges, from.ordering->descending);
+            size_t range = range_of(&room.key, bounds, ranges, &self->keys);
             tl_buckets_add(&self->ranges, range, &room, sort_key_size(&room.key));
             counts[range]++;
             self->total++;
@@ -272,9 +265,11 @@ static int deal(tl_row_order *self, source from, tl_cursor *cursor, const key_li
 
 static int sort(tl_row_order *self, source from, tl_cursor *cursor, tl_error *error)
 {
+    const tl_field *field = tl_cursor_schema(cursor)->fields;
+    self->keys = (key_order){field->type, field->scale, from.ordering->descending};
     key_list sample = {0};
     int result =
-        take_sample(from, cursor, &sample, error) ?: deal(self, from, cursor, &sample, error);
+        take_sample(from, cursor, &sample, error) ?: sort_keys(&sample, self->keys, error) ?: deal(self, from, cursor, &sample, error);
     free_keys(&sample);
     return result;
 }
@@ -284,7 +279,7 @@ static int sort(tl_row_order *self, source from, tl_cursor *cursor, tl_error *er
 static int count_matches(tl_row_order *self, source from, tl_cursor *cursor, tl_error *error)
 {
     int result = 0;
-    for (size_t block = self->blocks; block < from.rowset->block_count && result == 0; block++) {
+    for (size_t block = 0; block < from.rowset->block_count && result == 0; block++) {
         tl_rows rows;
         result = tl_cursor_read(cursor, block, &rows, error);
         tl_buffer_add(&self->counts, &(uint64_t){rows.batch.rows}, sizeof(uint64_t));
@@ -300,10 +295,9 @@ static void forget(tl_row_order *self)
     *self = (tl_row_order){0};
 }
 
-/* Whether the rowset begins with the blocks that it knows, and has the same columns. */
-static bool is_continued_by(const tl_row_order *self, const tl_rowset *rowset)
+static bool is_made_from(const tl_row_order *self, const tl_rowset *rowset)
 {
-    return self->blocks > 0 && self->blocks <= rowset->block_count &&
+    return self->blocks > 0 && self->blocks == rowset->block_count &&
            self->versions == rowset->version_list.size &&
            self->first_block == rowset->blocks[0].id &&
            self->last_block == rowset->blocks[self->blocks - 1].id;
@@ -315,11 +309,9 @@ int tl_row_order_update(tl_row_order **order, tl_store *store, const tl_rowset *
     tl_row_order *self = *order = *order ?: calloc(1, sizeof *self);
     if (!self)
         return tl_fail_memory(error);
-    bool continued = is_continued_by(self, rowset);
-    if (continued && self->blocks == rowset->block_count)
+    if (is_made_from(self, rowset))
         return 0;
-    if (!continued || ordering->sorted)
-        forget(self);
+    forget(self); /* new rows may give a column another reading */
 
     source from = {store, rowset, ordering};
     tl_cursor *cursor = NULL;
@@ -348,11 +340,11 @@ typedef struct {
     uint64_t *numbers;
 } stretch;
 
-static int list_range(const tl_row_order *self, source from, stretch wanted, tl_error *error)
+static int list_range(const tl_row_order *self, stretch wanted, tl_error *error)
 {
     key_list range = {0};
     int result = tl_buckets_read(&self->ranges, wanted.part, &range.bytes, error)
-                     ?: sort_keys(&range, from.ordering->descending, error);
+                     ?: sort_keys(&range, self->keys, error);
     size_t count;
     const sort_key **keys = keys_of(&range, &count);
     for (size_t i = 0; result == 0 && i < wanted.count && wanted.first + i < count; i++)
@@ -390,8 +382,8 @@ int tl_row_order_list(const tl_row_order *self, tl_store *store, const tl_rowset
             continue;
         }
         stretch wanted = {part, offset, MIN(count, counts[part] - offset), numbers};
-        result = ordering->sorted ? list_range(self, from, wanted, error)
-                                  : list_block(from, wanted, error);
+        result =
+            ordering->sorted ? list_range(self, wanted, error) : list_block(from, wanted, error);
         numbers += wanted.count;
         count -= wanted.count;
         offset = 0;

@@ -41,7 +41,7 @@ typedef struct {
     const char *parameters;
 } route;
 
-#define ROWS "path task tap last_rows "
+#define ROWS "path task tap last_rows as "
 #define TAP  "path task max_rows column mask where sample "
 
 static const route routes[] = {
@@ -68,10 +68,10 @@ static const route routes[] = {
     {"POST", "runs/@/viewers", tl_api_attach, READS, TAP "pause break_when"},
     {"GET", "viewers/#", tl_api_steer, READS, ""},
     {"POST", "viewers/#/*", tl_api_steer, READS, "hold"},
-    {"GET", "runs/@/diff", tl_api_diff, SCANS, "other path from to task key limit"},
+    {"GET", "runs/@/diff", tl_api_diff, SCANS, "other path from to task key limit as"},
     {"GET", "runs/@/side-by-side", tl_api_side_by_side, SCANS,
-     "from to task from_task key offset limit"},
-    {"GET", "runs/@/trace", tl_api_trace, SCANS, "column value"},
+     "from to task from_task key offset limit as"},
+    {"GET", "runs/@/trace", tl_api_trace, SCANS, "column value as"},
     {"POST", "sql", tl_api_sql, BARE, "q limit"},
     {"GET", "sql.csv", tl_api_sql_csv, BARE, "q ticket"},
 };

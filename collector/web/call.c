@@ -191,6 +191,8 @@ void tl_api_call_open_rows(tl_api_call *self, const tl_path_name *path, tl_kept 
                   : tl_row_source_choose_tap(&source, self->store, &self->params.error);
     if (self->params.result == 0)
         self->params.result = tl_kept_open_source(kept, self->store, &source, &self->params.error);
+    tl_overrides overrides = tl_overrides_read(&self->params);
+    tl_rowset_override(&kept->rowset, &overrides);
 }
 
 void tl_api_call_end_with_notes(tl_api_call *self, tl_buffer *lines)

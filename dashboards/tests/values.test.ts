@@ -82,3 +82,14 @@ browserTest("stray bytes are escaped, and markup stays text", async (d) => {
   await eventually(printed, ["5\\xA2 each", markup]);
   assert.equal(await d.page.locator("#bold").count(), 0);
 });
+
+browserTest("a comparison spells out what is hard to see, and takes a reading", async (d) => {
+  for (const row of ["a b,3.1", "a\u00a0b,3.10"]) {
+    d.home.write("rows.csv", `id,name,version\n1,${row}\n`);
+    d.home.sh("tapline probe p --tap --input csv < rows.csv");
+  }
+  await d.open("/runs/2/compare?key=id");
+  await d.card("Rows by key").getByText("character 2: a space → U+00A0 no-break space").waitFor();
+  await d.enter("Read columns as", "version=text");
+  await d.page.getByRole("row", { name: "id=1 Changed version 3.1 3.10" }).waitFor();
+});

@@ -46,16 +46,18 @@ def test_typed_values_that_are_not_finite_are_counted_apart(tapline, python):
     assert "1 of 5 rows drawn; not drawn: 1 NULL, 1 NaN, 2 infinite" in text
 
 
-def test_text_is_drawn_as_the_numbers_or_dates_that_most_of_it_holds(tapline):
+def test_text_is_drawn_by_its_reading(tapline):
     tap_columns(
         tapline,
-        amount=["1.5", " 2e1 ", "NaN", "-Infinity", "", "n/a", "2024-01-01"],
-        day=["2024-01-01", "2024-01-03", "2024-01-03", "7", "", "soon", "2024-01-02"],
+        amount=["1.5", " 20 ", "NaN", "-Infinity", "", "n/a", "2.5"],
+        day=["2024-01-01", "2024-01-03", "2024-01-03", "n/a", "", "soon", "2024-01-02"],
     )
-    assert kinds(chart(tapline, "histogram", "amount")["x"]) == [2, 1, 1, 1, 2]
+    assert kinds(chart(tapline, "histogram", "amount")["x"]) == [3, 1, 0, 0, 3]
     days = chart(tapline, "histogram", "day")
     assert (days["x"]["unit"], kinds(days["x"])) == ("date", [4, 1, 0, 0, 2])
     assert days["counts"] == [1, 1, 2]
+    bars = {bar["label"]: bar["rows"] for bar in chart(tapline, "column", "day")["bars"]}
+    assert bars == {"2024-01-01": 1, "2024-01-02": 1, "2024-01-03": 2, "n/a": 1, "soon": 1}
 
 
 def test_every_value_lies_in_its_bin_at_any_scale(tapline):

@@ -102,7 +102,9 @@ def test_text_is_compared_with_other_types_by_what_it_stands_for(tapline):
     texts = [("007", "1.50"), ("8", "2e2"), ("9", "-0.10"), ("10", None)]
     typed = [(7, 1.5), (8, 200), (9, 0.1), (10, None)]
     record(tapline, path("raw", "id price", texts), path("cast", "id:int price:double", typed))
-    answer = diff(tapline, "--from", "raw", "--to", "cast", "--key", "ID")
+    options = ["--from", "raw", "--to", "cast", "--key", "ID", "--as", "price=number"]
+    assert diff(tapline, *options)["rows_removed"] == 1  # The code 007 is not the number 7.
+    answer = diff(tapline, *options, "--as", "id=integer")
     assert answer["rows_same"] == 3
     assert [(c["key"], c["baseline_value"], c["value"]) for c in answer["cells"]] == [
         ("id=9", "-0.10", "0.1")

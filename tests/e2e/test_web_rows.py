@@ -77,7 +77,7 @@ def test_values_are_exact_in_the_grid_in_charts_and_in_sql(tapline, web):
 def text_order(text):
     if text is None:
         return (0, 0)
-    return (2, text.encode()) if text[0].isalpha() else (1, Decimal(text))
+    return (1, 0) if text == "n/a" else (2, Decimal(text))
 
 
 def test_any_page_of_a_filter_and_a_sort_is_that_part_of_the_whole(tapline, web):
@@ -88,9 +88,9 @@ def test_any_page_of_a_filter_and_a_sort_is_that_part_of_the_whole(tapline, web)
             [
                 None,
                 f"{chance.randint(-50, 50)}",
-                f"{chance.uniform(-9, 9):.2f}e{chance.randint(-2, 2)}",
+                f"{chance.uniform(-9, 9):.2f}",
                 f"900719925474099{chance.randint(0, 9)}",
-                "common prefix " + "".join(chance.choices("aBé", k=3)),
+                "n/a",
             ]
         )
 
@@ -98,10 +98,12 @@ def test_any_page_of_a_filter_and_a_sort_is_that_part_of_the_whole(tapline, web)
         [n, text(), chance.randint(-(2**53), 2**53), chance.choice([-math.inf, chance.random()])]
         for n in range(40_000)
     ]
-    record(tapline, path("out", "id:int text:text big:int real:double", table))
+    for row in table:
+        row.append("common prefix " + "".join(chance.choices("aBé", k=3)))
+    record(tapline, path("out", "id:int text:text big:int real:double words:text", table))
     tapline("ls")
     keys = {None: lambda row: 0, "text": lambda row: text_order(row[1])}
-    keys |= {"big": lambda row: row[2], "real": lambda row: row[3]}
+    keys |= {"big": lambda row: row[2], "real": lambda row: row[3], "words": lambda row: row[4]}
     filters = {"": table, "id % 7 = 3": table[3::7], "id < 0": []}
     for sort, key in keys.items():
         for where, rows in filters.items():

@@ -8,8 +8,6 @@
 
 typedef struct {
     tl_chart *chart;
-    tl_axis_range surveys[2];
-    tl_cell_kind kinds[2];
     double bins_per_unit[2];
 } binning;
 
@@ -53,12 +51,12 @@ static step decimal_step(const tl_axis *axis, size_t most, double unit, double n
     return (step){DBL_MAX, 1};
 }
 
-static step choose_step(const tl_axis *axis, const tl_axis_range *survey, size_t most)
+static step choose_step(const tl_axis *axis, size_t most)
 {
     static const double seconds[] = {1,   2,   5,    10,   15,   30,    60,    120,  300,
                                      600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
     double span = axis->most - axis->least;
-    if (axis->unit == TL_DOUBLE && !survey->fractions)
+    if (axis->unit == TL_DOUBLE && !axis->fractions)
         return decimal_step(axis, most, 1, 1);
     if (axis->unit == TL_DOUBLE)
         return decimal_step(
@@ -75,10 +73,9 @@ static step choose_step(const tl_axis *axis, const tl_axis_range *survey, size_t
 static int lay_out(binning *self, size_t which, size_t most)
 {
     tl_axis *axis = which ? &self->chart->y : &self->chart->x;
-    self->kinds[which] = tl_axis_range_finish(&self->surveys[which], axis);
     if (axis->finite == 0)
         return 0;
-    step width = choose_step(axis, &self->surveys[which], most);
+    step width = choose_step(axis, most);
     double first = index_of(width, axis->least);
     axis->bins = (size_t)(index_of(width, axis->most) - first) + 1;
     axis->edges = tl_arena_array(&self->chart->arena, axis->bins + 1, sizeof *axis->edges);
@@ -90,23 +87,21 @@ static int lay_out(binning *self, size_t which, size_t most)
     return 0;
 }
 
-static void survey_batch(void *context, const tl_batch *batch)
+static void survey_rows(void *context, const tl_rows *rows, void *scratch)
 {
-    binning *self = context;
-    double place;
-    self->chart->rows += batch->rows;
-    for (size_t i = 0; i < batch->width; i++)
-        for (size_t row = 0; row < batch->rows; row++)
-            tl_axis_range_add(&self->surveys[i], &batch->columns[i], row, &place);
+    tl_chart *chart = ((binning *)context)->chart;
+    chart->rows += rows->batch.rows;
+    for (size_t i = 0; i < rows->batch.width; i++) {
+        tl_axis_places(rows, i, scratch);
+        tl_axis_survey(i ? &chart->y : &chart->x, rows, i, scratch);
+    }
 }
 
 /* Arithmetic comes within a bin of the answer, and the edges settle it. */
-static bool find_bin(const binning *self, const tl_batch *batch, size_t which, size_t row,
-                     size_t *bin)
+static bool find_bin(const binning *self, size_t which, double place, size_t *bin)
 {
     const tl_axis *axis = which ? &self->chart->y : &self->chart->x;
-    double place = 0;
-    if (tl_cell_read(&batch->columns[which], row, &place) != self->kinds[which])
+    if (!isfinite(place))
         return false;
     double guess = (place - axis->edges[0]) * self->bins_per_unit[which];
     size_t last = axis->bins - 1, found = guess < (double)last ? (size_t)MAX(guess, 0) : last;
@@ -118,13 +113,17 @@ static bool find_bin(const binning *self, const tl_batch *batch, size_t which, s
     return true;
 }
 
-static void count_batch(void *context, const tl_batch *batch)
+static void count_rows(void *context, const tl_rows *rows, void *scratch)
 {
     const binning *self = context;
     tl_chart *chart = self->chart;
-    for (size_t row = 0, x = 0, y = 0; row < batch->rows; row++) {
-        if (find_bin(self, batch, 0, row, &x) &&
-            (!chart->has_y || find_bin(self, batch, 1, row, &y))) {
+    size_t count = rows->batch.rows;
+    double *places = scratch;
+    for (size_t i = 0; i < rows->batch.width; i++)
+        tl_axis_places(rows, i, places + i * count);
+    for (size_t row = 0, x = 0, y = 0; row < count; row++) {
+        if (find_bin(self, 0, places[row], &x) &&
+            (!chart->has_y || find_bin(self, 1, places[count + row], &y))) {
             chart->counts[y * chart->x.bins + x]++;
             chart->drawn++;
         }
@@ -135,7 +134,7 @@ int tl_scan_bins(const tl_scan *self, tl_error *error)
 {
     tl_chart *chart = self->chart;
     binning bins = {chart};
-    int result = tl_scan_rows(self, survey_batch, &bins, error);
+    int result = tl_scan_rows(self, survey_rows, &bins, error);
     if (result < 0)
         return result;
     if (lay_out(&bins, 0, self->request.x_bins) < 0 ||
@@ -145,5 +144,5 @@ int tl_scan_bins(const tl_scan *self, tl_error *error)
     if (cells == 0)
         return 0;
     chart->counts = tl_arena_array(&chart->arena, cells, sizeof *chart->counts);
-    return chart->counts ? tl_scan_rows(self, count_batch, &bins, error) : tl_fail_memory(error);
+    return chart->counts ? tl_scan_rows(self, count_rows, &bins, error) : tl_fail_memory(error);
 }

@@ -1,22 +1,41 @@
 #include "collector/answers/chart/chart.h"
 
-#include "collector/rows/cursor.h"
-#include "proto/base/hash.h"
-#include "proto/value/json_writer.h"
-#include "proto/value/value_text.h"
 #include <math.h>
 #include <sys/param.h>
+
+#include "collector/answers/notes.h"
+#include "proto/value/json_writer.h"
 
 enum { DEFAULT_BINS = 20 };
 
 const char *const tl_chart_words[TL_CHART_KINDS] = {"histogram", "scatter", "column"};
+
+static int note_readings(const tl_scan *scan, tl_error *error)
+{
+    tl_chart *chart = scan->chart;
+    tl_buffer lines = {0};
+    int result = 0;
+    for (int is_y = 0; is_y <= chart->has_y && result == 0; is_y++) {
+        size_t column = is_y ? scan->request.y : scan->request.x;
+        tl_reading reading;
+        result = tl_rowset_reading(scan->rowset, scan->store, column, &reading, error);
+        if (result == 0)
+            tl_reading_note(&reading, scan->rowset->schema.fields[column].name,
+                            chart->kind == TL_COLUMN_CHART && !is_y ? TL_USE_MATCH : TL_USE_MEASURE,
+                            &lines);
+    }
+    tl_remark_lines(&chart->notes, &lines);
+    tl_buffer_free(&lines);
+    return result ?: tl_table_check(&chart->notes, scan->store, error);
+}
 
 int tl_chart_make(tl_chart *self, tl_store *store, const tl_rowset *rowset,
                   const tl_chart_request *request, tl_error *error)
 {
     tl_chart_kind kind = request->kind;
     *self =
-        (tl_chart){kind, .has_y = kind == TL_SCATTER || (kind == TL_COLUMN_CHART && request->sums)};
+        (tl_chart){kind, .has_y = kind == TL_SCATTER || (kind == TL_COLUMN_CHART && request->sums),
+                   .x.unit = TL_DOUBLE, .y.unit = TL_DOUBLE, .notes = {&tl_remark_schema}};
     const tl_schema *schema = &rowset->schema;
     if (request->x >= schema->width || (self->has_y && request->y >= schema->width))
         return tl_fail(error, -EINVAL, "the rows have no such column to chart");
@@ -30,11 +49,13 @@ int tl_chart_make(tl_chart *self, tl_store *store, const tl_rowset *rowset,
     tl_scan scan = {store, rowset, *request, self};
     scan.request.x_bins = MIN(request->x_bins ?: DEFAULT_BINS, TL_CHART_BINS_MAX);
     scan.request.y_bins = MIN(request->y_bins ?: DEFAULT_BINS, TL_CHART_BINS_MAX);
-    return kind == TL_COLUMN_CHART ? tl_scan_bars(&scan, error) : tl_scan_bins(&scan, error);
+    return note_readings(&scan, error)
+               ?: (kind == TL_COLUMN_CHART ? tl_scan_bars : tl_scan_bins)(&scan, error);
 }
 
 void tl_chart_free(tl_chart *self)
 {
+    tl_table_free(&self->notes);
     tl_arena_free(&self->arena);
     *self = (tl_chart){0};
 }
@@ -42,12 +63,20 @@ void tl_chart_free(tl_chart *self)
 int tl_scan_rows(const tl_scan *self, tl_scan_visitor *visit, void *context, tl_error *error)
 {
     tl_row_query query = {(size_t[]){self->request.x, self->request.y}, 1 + self->chart->has_y,
-                          self->request.where};
+                          self->request.where, .typed = true,
+                          .recorded = self->chart->kind == TL_COLUMN_CHART};
     tl_cursor *cursor = NULL;
+    tl_buffer scratch = {0};
     tl_rows rows;
     int result = tl_cursor_open(self->store, self->rowset, &query, &cursor, error);
-    while (result == 0 && (result = tl_cursor_next(cursor, &rows, error)) == 0 && rows.batch.rows)
-        visit(context, &rows.batch);
+    while (result == 0 && (result = tl_cursor_next(cursor, &rows, error)) == 0 && rows.batch.rows) {
+        void *room = tl_buffer_room(&scratch, rows.batch.rows * rows.batch.width * sizeof(double));
+        if (room)
+            visit(context, &rows, room);
+        else
+            result = tl_fail_memory(error);
+    }
+    tl_buffer_free(&scratch);
     tl_cursor_close(cursor);
     return result;
 }
@@ -59,47 +88,59 @@ enum { SAMPLE_ROWS = 256, SAMPLE_COLUMNS = 64 };
 /* A measure beats a date, and that beats a count that only rises, such as an id. */
 static int score_as_measure(const tl_column *column, size_t rows)
 {
-    tl_axis_range survey = {0};
-    bool rises = true;
-    double place = 0, before = -INFINITY;
-    for (size_t row = 0; row < rows; row++, before = place)
-        rises &=
-            tl_axis_range_add(&survey, column, row, &place) == TL_CELL_NUMBER && place > before;
+    tl_rows one = {{column, 1, rows}, .strays = (const uint8_t *[]){NULL}};
     tl_axis axis = {0};
-    bool dated = tl_axis_range_finish(&survey, &axis) == TL_CELL_MOMENT;
-    if (axis.finite <= axis.others)
+    double places[SAMPLE_ROWS];
+    tl_axis_places(&one, 0, places);
+    tl_axis_survey(&axis, &one, 0, places);
+    bool dated = tl_type_is_temporal(column->type), rises = !dated && !axis.fractions;
+    for (size_t row = 1; row < rows; row++)
+        rises &= places[row] > places[row - 1];
+    if (axis.finite == 0)
         return 0;
-    if (axis.least == axis.most || (rises && !survey.fractions))
+    if (axis.least == axis.most || rises)
         return 1;
-    return dated ? 2 : 3 + survey.fractions;
+    return dated ? 2 : 3 + axis.fractions;
 }
 
 /* Few values are best, but for just one. */
 static int score_as_category(const tl_column *column, size_t rows)
 {
     uint8_t seen[SAMPLE_ROWS * 2] = {0};
-    tl_buffer text = {0};
+    uint64_t hashes[SAMPLE_ROWS];
     int distinct = 0;
+    tl_column_hash(column, rows, 0, hashes);
     for (size_t row = 0; row < rows; row++) {
-        tl_value value = tl_column_value(column, row);
-        tl_buffer_clear(&text);
-        if (!value.null)
-            tl_value_print(column->type, column->scale, &value, &text);
-        size_t bit = tl_hash(text.data, text.size) % (sizeof seen * 8);
+        size_t bit = hashes[row] % (sizeof seen * 8);
         distinct += !tl_bit(seen, bit);
         seen[bit / 8] |= 1 << bit % 8;
     }
-    tl_buffer_free(&text);
     return distinct > 1 ? SAMPLE_ROWS + 1 - distinct : 0;
 }
 
-static void choose_columns(tl_chart_request *request, const tl_batch *batch)
+/* A guess can go by the sample's own reading, which saves a pass over every column. */
+static int score_column(tl_chart_kind kind, const tl_column *recorded, size_t rows, char separator)
+{
+    if (kind == TL_COLUMN_CHART)
+        return score_as_category(recorded, rows);
+    if (recorded->type != TL_TEXT)
+        return score_as_measure(recorded, rows);
+    tl_evidence evidence = {0};
+    tl_evidence_add_column(&evidence, recorded, rows);
+    tl_reading reading = tl_reading_of(&evidence, separator);
+    tl_typed_column typed = {0};
+    int score = tl_typed_column_read(&typed, recorded, rows, &reading) < 0
+                    ? 0
+                    : score_as_measure(&typed.column, rows);
+    tl_typed_column_free(&typed);
+    return score;
+}
+
+static void choose_columns(tl_chart_request *request, const tl_batch *batch, char separator)
 {
     int best = -1, second = -1;
     for (size_t i = 0; i < batch->width; i++) {
-        int score = request->kind == TL_COLUMN_CHART
-                        ? score_as_category(&batch->columns[i], batch->rows)
-                        : score_as_measure(&batch->columns[i], batch->rows);
+        int score = score_column(request->kind, &batch->columns[i], batch->rows, separator);
         if (score > best) {
             second = best, request->y = request->x;
             best = score, request->x = i;
@@ -131,7 +172,7 @@ int tl_chart_suggest(tl_chart_request *request, tl_store *store, const tl_rowset
     tl_rows rows;
     int result = tl_cursor_open(store, rowset, &query, &cursor, error);
     if (result == 0 && (result = tl_cursor_next(cursor, &rows, error)) == 0)
-        choose_columns(request, &rows.batch);
+        choose_columns(request, &rows.batch, rowset->schema.separator);
     tl_cursor_close(cursor);
     return result;
 }

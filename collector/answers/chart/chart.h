@@ -6,7 +6,8 @@
 #define TL_ANSWERS_CHART_H
 
 #include "collector/answers/chart/axis.h"
-#include "collector/rows/rowset.h"
+#include "collector/rows/readings.h"
+#include "collector/rows/table.h"
 
 typedef enum { TL_HISTOGRAM, TL_SCATTER, TL_COLUMN_CHART, TL_CHART_KINDS } tl_chart_kind;
 extern const char *const tl_chart_words[TL_CHART_KINDS];
@@ -27,6 +28,7 @@ typedef struct {
     tl_span label; /* a longer value than TL_CHART_LABEL_MAX ends in an ellipsis */
     uint64_t rows;
     double sum;
+    tl_scalar total; /* the same, with all its digits */
 } tl_bar;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     tl_bar rest;
     bool crowded;
 
+    tl_table notes; /* tl_remark_schema: about the readings of its columns */
     tl_arena arena;
 } tl_chart;
 
@@ -69,8 +72,9 @@ typedef struct {
     tl_chart *chart;
 } tl_scan;
 
-/* The batch has the x column, and then y if the chart has one. */
-typedef void tl_scan_visitor(void *context, const tl_batch *batch);
+/* The rows are typed, and have the x column, and then y if the chart has one. `scratch` has room
+ * for eight bytes for each of their cells. */
+typedef void tl_scan_visitor(void *context, const tl_rows *rows, void *scratch);
 
 int tl_scan_rows(const tl_scan *self, tl_scan_visitor *visit, void *context, tl_error *error);
 int tl_scan_bins(const tl_scan *self, tl_error *error);

@@ -1,5 +1,6 @@
 /* Findings about the rows that two taps kept, and notes on how far those can be compared. */
 #include "collector/answers/diff/comparison.h"
+#include "collector/answers/diff/sides.h"
 #include "collector/answers/notes.h"
 #include "collector/rows/row_source.h"
 
@@ -37,14 +38,52 @@ static void note_taps(tl_comparison *self, const tl_tap_pair *taps)
     text.size = 0;
     for (int side = 0; side < TL_SIDES; side++)
         tl_row_source_note_secrets(&taps->kept[side].source, self->store, TL_ALL_COLUMNS, &text);
+    tl_shared_columns_note(columns, &text);
     tl_remark_lines(notes_of(self), &text);
     tl_buffer_free(&text);
+}
+
+static int read_side(void *context, int side, tl_store *store, tl_error *error)
+{
+    const tl_shared_columns *shared = context;
+    tl_reading reading;
+    int result = 0;
+    for (size_t i = 0; i < shared->count && result == 0; i++)
+        if (!shared->masked[i])
+            result = tl_rowset_reading(&shared->kept[side]->rowset, store, shared->columns[side][i],
+                                       &reading, error);
+    return result;
+}
+
+static int share_columns(tl_comparison *self, tl_tap_pair *taps, tl_error *error)
+{
+    tl_kept *before = &taps->kept[TL_BEFORE], *after = &taps->kept[TL_AFTER];
+    tl_rowset_override(&before->rowset, &self->request->overrides);
+    tl_rowset_override(&after->rowset, &self->request->overrides);
+    /* A rowset remembers its readings, so both sides can work them out at once beforehand. */
+    return tl_shared_columns_find(&taps->columns, before, after, &self->arena, error)
+        ?: tl_on_both_sides(self->store, before->rowset.rows + after->rowset.rows, read_side, &taps->columns, error)
+        ?: tl_shared_columns_read_all(&taps->columns, self->store, error);
+}
+
+/* Text that changed must be told even if its values did not, since whatever reads it may care. */
+static void find_spellings(tl_comparison *self, const tl_tap_pair *taps)
+{
+    const tl_shared_columns *shared = &taps->columns;
+    for (size_t i = 0; i < shared->count; i++) {
+        const char *name = shared->fields[TL_AFTER][i].name;
+        if (tl_shared_reading_is_respelled(&shared->readings[i]))
+            tl_comparison_find(
+                self, (tl_finding){"spelling", name, TL_WEIGHT_VALUES, .harmless = true},
+                "%s has the same values, written another way; --as '%s=text' compares the text",
+                name, name);
+    }
 }
 
 static int compare_taps(tl_comparison *self, tl_tap_pair *taps, tl_error *error)
 {
     const tl_kept *before = &taps->kept[TL_BEFORE], *after = &taps->kept[TL_AFTER];
-    int result = tl_shared_columns_find(&taps->columns, before, after, &self->arena, error);
+    int result = share_columns(self, taps, error);
     if (result < 0)
         return result;
     taps->alike = tl_kept_are_alike(before, after, !tl_comparison_is_of_step(self));
@@ -57,8 +96,11 @@ static int compare_taps(tl_comparison *self, tl_tap_pair *taps, tl_error *error)
         if (taps->kept[side].narrowed)
             tl_remark(notes_of(self), "only the columns that tap %lld chose are compared",
                       (long long)taps->kept[side].source.tap);
-    return self->request->key_count ? tl_compare_by_key(self, taps, error)
-                                    : tl_compare_profiles(self, taps, error);
+    result = self->request->key_count ? tl_compare_by_key(self, taps, error)
+                                      : tl_compare_profiles(self, taps, error);
+    if (result == 0)
+        find_spellings(self, taps);
+    return result;
 }
 
 int tl_compare_rows(tl_comparison *self, tl_error *error)

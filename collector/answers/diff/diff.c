@@ -223,6 +223,9 @@ static int compare(tl_comparison *self, tl_error *error)
     }
     if (result < 0)
         return result;
+    result = tl_flows_check_overrides(self->flows, TL_SIDES, &self->request->overrides, error);
+    if (result < 0)
+        return result;
     note_runs(self);
     if (!self->request->paths[TL_AFTER]) {
         tl_compare_outcomes(self);

@@ -160,6 +160,19 @@ static tl_value number_of(const filed_row *row)
     return row ? (tl_value){.unsigned_integer = row->row + 1} : (tl_value){.null = true};
 }
 
+static tl_value explain(lister *self, size_t column)
+{
+    const tl_value *before = &self->cells[TL_BEFORE][column],
+                   *after = &self->cells[TL_AFTER][column];
+    if (before->null || after->null || !tl_span_equal(before->text, after->text))
+        return tl_contrast_explain(before, after, &self->difference);
+    const tl_reading *used = self->job->request->columns->readings[column].used;
+    self->difference.size = 0;
+    tl_buffer_printf(&self->difference, "read as %s → read as %s",
+                     tl_reading_name(&used[TL_BEFORE]), tl_reading_name(&used[TL_AFTER]));
+    return (tl_value){.text = tl_buffer_span(&self->difference)};
+}
+
 static int list_row(lister *self, pair rows, tl_row_change change, tl_error *error)
 {
     static const char *const words[] = {"removed", "added", "changed"};
@@ -184,8 +197,7 @@ static int list_row(lister *self, pair rows, tl_row_change change, tl_error *err
                                          tl_text_value(fields[i].name),
                                          self->cells[TL_BEFORE][i],
                                          self->cells[TL_AFTER][i]};
-        cell[TL_CELL_DIFFERENCE] = tl_contrast_explain(&cell[TL_CELL_BASELINE_VALUE],
-                                                       &cell[TL_CELL_VALUE], &self->difference);
+        cell[TL_CELL_DIFFERENCE] = explain(self, i);
         result = self->difference.failed ? tl_fail_memory(error)
                                          : request->sink->add(request->sink, cell, error);
     }

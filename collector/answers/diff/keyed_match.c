@@ -50,11 +50,11 @@ static int hash_rows(const tl_keyed_request *request, int side, const tl_batch *
             if (request->keys[k] != i)
                 continue;
             fold(to.keys, to.hashes, rows);
-            if (tl_cells_hash(column, rows, &shared->fields[!side][i], 1, to.hashes) < 0)
+            if (tl_cells_hash(column, rows, &shared->readings[i].used[side], 1, to.hashes) < 0)
                 return -ENOMEM;
             fold(to.more_keys, to.hashes, rows);
-            for (size_t row = 0; column->validity && row < rows; row++)
-                to.null_keys[row] |= tl_column_is_null(column, row);
+            for (size_t row = 0; row < rows; row++)
+                to.null_keys[row] |= to.hashes[row] == TL_NULL_HASH;
         }
     }
     return 0;

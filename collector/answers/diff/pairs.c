@@ -175,11 +175,14 @@ static void write_pairs(pairing *self, tl_buffer *out)
     tl_json_end_array(out);
 }
 
-int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out, tl_error *error)
+int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out,
+                  tl_buffer *notes, tl_error *error)
 {
     pairing self = {{take_cell}, store, request};
     int result = tl_shared_columns_find(&self.shared, request->kept[TL_BEFORE],
                                         request->kept[TL_AFTER], &self.arena, error);
+    if (result == 0)
+        result = tl_shared_columns_read_all(&self.shared, store, error);
     if (result == 0 && request->key_count)
         result = pair_by_key(&self, error);
     else
@@ -188,6 +191,8 @@ int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *o
         result = read_side(&self, side, error);
     if (result == 0)
         write_pairs(&self, out);
+    if (result == 0)
+        tl_shared_columns_note(&self.shared, notes);
     for (int side = 0; side < TL_SIDES; side++)
         tl_picked_free(&self.picked[side]);
     tl_column_builder_free(&self.cell);

@@ -14,8 +14,8 @@ typedef struct {
     size_t memory;          /* past this, matching spills to disk */
 } tl_pairs_request;
 
-/* One object, which is left open for the caller to add to. */
+/* One object, which is left open for the caller to add to. `notes` gets lines. */
 int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out,
-                  tl_error *error);
+                  tl_buffer *notes, tl_error *error);
 
 #endif

@@ -13,7 +13,8 @@ typedef struct {
     size_t key_count;
     uint64_t limit; /* of the rows of each kind whose cells are given */
     tl_sink *cells; /* takes them, or NULL to have them in the answer */
-    size_t memory;  /* for matching rows; 0 for TL_KEYED_MEMORY */
+    tl_overrides overrides;
+    size_t memory; /* for matching rows; 0 for TL_KEYED_MEMORY */
 } tl_diff_request;
 
 enum {

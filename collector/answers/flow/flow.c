@@ -195,3 +195,21 @@ void tl_flow_free(tl_flow *self)
     tl_table_free(&self->listed);
     tl_arena_free(&self->arena);
 }
+
+int tl_flows_check_overrides(const tl_flow *flows, size_t count, const tl_overrides *overrides,
+                             tl_error *error)
+{
+    if (overrides->count == 0)
+        return 0;
+    tl_buffer fields = {0};
+    for (const tl_flow *flow = flows; flow < flows + count; flow++)
+        for (size_t i = 0; i < flow->listed.rows; i++)
+            for (tl_span list = tl_table_row(&flow->listed, i)[TL_PATH_COLUMNS].text, name;
+                 tl_list_next(&list, &name);)
+                tl_buffer_add(&fields, &(tl_field){name.data}, sizeof(tl_field));
+    tl_schema all = {(const tl_field *)fields.data, fields.size / sizeof(tl_field)};
+    int result =
+        fields.failed ? tl_fail_memory(error) : tl_overrides_check(overrides, &all, 1, error);
+    tl_buffer_free(&fields);
+    return result;
+}

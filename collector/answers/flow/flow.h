@@ -5,6 +5,7 @@
 #ifndef TL_ANSWERS_FLOW_H
 #define TL_ANSWERS_FLOW_H
 
+#include "collector/rows/readings.h"
 #include "collector/rows/table.h"
 #include "proto/wire/path_match.h"
 
@@ -43,5 +44,9 @@ const tl_flow_path *tl_flow_find(const tl_flow *self, const tl_path_name *name);
 bool tl_flow_are_siblings(const tl_flow_path *one, const tl_flow_path *other);
 
 void tl_flow_free(tl_flow *self);
+
+/* Fails, with the nearest name, if an --as names a column that no path of these flows has. */
+int tl_flows_check_overrides(const tl_flow *flows, size_t count, const tl_overrides *overrides,
+                             tl_error *error);
 
 #endif

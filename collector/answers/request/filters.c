@@ -79,6 +79,19 @@ int64_t tl_tap_choice_read(tl_params *params, bool *last_rows)
     return tap;
 }
 
+tl_overrides tl_overrides_read(tl_params *params)
+{
+    tl_overrides overrides = {0};
+    size_t count;
+    char **texts = tl_param_list(params, "as", &count);
+    for (size_t i = 0; i < count && params->result == 0; i++) {
+        params->result = tl_overrides_add(&overrides, texts[i], &params->arena, &params->error);
+        if (params->result < 0)
+            tl_error_prefix(&params->error, "%s", tl_param_name(params, "as"));
+    }
+    return overrides;
+}
+
 tl_row_query tl_row_query_read(tl_params *params)
 {
     return (tl_row_query){
@@ -152,6 +165,7 @@ tl_diff_choice tl_diff_choice_read(tl_params *params, const char *other, tl_diff
     const char *path = tl_param_text(params, "path"), *path_name = tl_param_name(params, "path");
     const char *from = tl_param_text(params, "from"), *from_name = tl_param_name(params, "from");
     const char *to = tl_param_text(params, "to"), *to_name = tl_param_name(params, "to");
+    request->overrides = tl_overrides_read(params);
     request->keys = tl_param_columns(params, "key", &request->key_count);
     tl_refuse_if(params, !from != !to, "%s and %s go together: the paths before and after a step",
                  from_name, to_name);

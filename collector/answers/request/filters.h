@@ -19,6 +19,9 @@ tl_search_filter tl_search_filter_read(tl_params *params); /* all but its text a
 /* Returns the tap whose rows are asked for, or 0. `last_rows` gets whether the last rows are. */
 int64_t tl_tap_choice_read(tl_params *params, bool *last_rows);
 
+/* Reads every `as`, each of which is COLUMN=READING. */
+tl_overrides tl_overrides_read(tl_params *params);
+
 /* These say which rows go into a file, and in what form. */
 tl_row_query tl_row_query_read(tl_params *params);
 tl_csv_style tl_csv_style_read(tl_params *params);

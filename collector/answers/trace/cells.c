@@ -6,14 +6,39 @@
 typedef uint64_t column_hashes[TL_SIDES][TL_SEARCH_ROWS];
 
 typedef struct {
+    tl_store *store;
     const tl_key_search *sides[TL_SIDES];
     tl_shared_columns shared;
-    column_hashes *hashes; /* for each shared column */
-    bool *is_shared;       /* for each of the earlier columns */
+    column_hashes *hashes, *text_hashes; /* for each shared column */
+    bool *is_shared;                     /* for each of the earlier columns */
     int64_t step;
     tl_table *table;
     tl_buffer texts[TL_SIDES], difference;
 } comparer;
+
+static int hash_column(comparer *self, size_t index, tl_error *error)
+{
+    for (int side = 0; side < TL_SIDES; side++) {
+        const tl_batch *rows = &self->sides[side]->rows;
+        if (tl_shared_columns_hash(&self->shared, side, index,
+                                   &rows->columns[self->shared.columns[side][index]], rows->rows,
+                                   self->hashes[index][side]) < 0)
+            return tl_fail_memory(error);
+    }
+    return 0;
+}
+
+/* A column's reading takes a pass over both taps, so it is found only if the texts differ. */
+static int compare_column(comparer *self, size_t index, tl_error *error)
+{
+    int result = hash_column(self, index, error);
+    memcpy(self->text_hashes[index], self->hashes[index], sizeof(column_hashes));
+    if (result < 0 || memcmp(self->hashes[index][TL_BEFORE], self->hashes[index][TL_AFTER],
+                             sizeof self->hashes[index][TL_AFTER]) == 0)
+        return result;
+    return tl_shared_columns_read(&self->shared, self->store, index, error)
+               ?: hash_column(self, index, error);
+}
 
 static int hash_rows(comparer *self, tl_arena *arena, tl_error *error)
 {
@@ -22,20 +47,15 @@ static int hash_rows(comparer *self, tl_arena *arena, tl_error *error)
     if (result < 0)
         return result;
     self->hashes = tl_arena_array(arena, self->shared.count + 1, sizeof *self->hashes);
+    self->text_hashes = tl_arena_array(arena, self->shared.count + 1, sizeof *self->hashes);
     self->is_shared = tl_arena_array(arena, self->sides[TL_BEFORE]->rows.width + 1, sizeof(bool));
-    if (!self->hashes || !self->is_shared)
+    if (!self->hashes || !self->text_hashes || !self->is_shared)
         return tl_fail_memory(error);
     for (size_t i = 0; i < self->shared.count; i++)
         self->is_shared[self->shared.columns[TL_BEFORE][i]] = true;
-    for (size_t i = 0; i < self->shared.count; i++)
-        for (int side = 0; side < TL_SIDES; side++) {
-            const tl_batch *rows = &self->sides[side]->rows;
-            if (tl_shared_columns_hash(&self->shared, side, i,
-                                       &rows->columns[self->shared.columns[side][i]], rows->rows,
-                                       self->hashes[i][side]) < 0)
-                return tl_fail_memory(error);
-        }
-    return 0;
+    for (size_t i = 0; i < self->shared.count && result == 0; i++)
+        result = compare_column(self, i, error);
+    return result;
 }
 
 static size_t find_most_similar(const comparer *self, size_t row)
@@ -78,6 +98,8 @@ static void add_cell(comparer *self, const size_t *rows, const int *columns, con
     if (change && strcmp(change, "changed") == 0)
         cell[TL_TRACE_CELL_DIFFERENCE] = tl_contrast_explain(
             &cell[TL_TRACE_CELL_BEFORE], &cell[TL_TRACE_CELL_VALUE], &self->difference);
+    if (change && strcmp(change, "respelled") == 0)
+        cell[TL_TRACE_CELL_DIFFERENCE] = tl_text_value("the same value");
     self->table->cells.failed |= self->difference.failed;
     tl_table_add(self->table, cell);
 }
@@ -94,8 +116,11 @@ static void compare_row(comparer *self, size_t row, tl_cell_changes *changes)
         if (next < shared->count && shared->columns[TL_AFTER][next] == column) {
             bool same =
                 self->hashes[next][TL_BEFORE][rows[TL_BEFORE]] == self->hashes[next][TL_AFTER][row];
+            bool same_text = self->text_hashes[next][TL_BEFORE][rows[TL_BEFORE]] ==
+                             self->text_hashes[next][TL_AFTER][row];
+            same |= same_text;
             columns[TL_BEFORE] = (int)shared->columns[TL_BEFORE][next++];
-            change = same ? "same" : "changed";
+            change = same_text ? "same" : same ? "respelled" : "changed";
             changes->same += same;
             changes->changed += !same;
         } else {
@@ -110,10 +135,10 @@ static void compare_row(comparer *self, size_t row, tl_cell_changes *changes)
         }
 }
 
-int tl_trace_cells(const tl_key_search *earlier, const tl_key_search *found, int64_t step,
-                   tl_table *table, tl_cell_changes *changes, tl_error *error)
+int tl_trace_cells(tl_store *store, const tl_key_search *earlier, const tl_key_search *found,
+                   int64_t step, tl_table *table, tl_cell_changes *changes, tl_error *error)
 {
-    comparer self = {{earlier, found}, .step = step, .table = table};
+    comparer self = {store, {earlier, found}, .step = step, .table = table};
     tl_arena arena = {0};
     *changes = (tl_cell_changes){0};
     int result = earlier ? hash_rows(&self, &arena, error) : 0;

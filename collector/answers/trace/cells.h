@@ -10,7 +10,7 @@ enum {
     TL_TRACE_CELL_STEP,
     TL_TRACE_CELL_POSITION, /* of its row on the path, from 1 */
     TL_TRACE_CELL_COLUMN,
-    TL_TRACE_CELL_CHANGE, /* same, changed, added or removed; NULL with nothing to compare it to */
+    TL_TRACE_CELL_CHANGE, /* same, respelled, changed, added or removed; or NULL at first sight */
     TL_TRACE_CELL_BEFORE,
     TL_TRACE_CELL_VALUE,
     TL_TRACE_CELL_DIFFERENCE, /* as tl_contrast_explain gives it */
@@ -24,7 +24,7 @@ typedef struct {
 
 /* Compares each row with the earlier one that is most like it, and adds its cells to a table of the
  * trace's, unless that is NULL. `earlier` is NULL where the key is first seen. */
-int tl_trace_cells(const tl_key_search *earlier, const tl_key_search *found, int64_t step,
-                   tl_table *table, tl_cell_changes *changes, tl_error *error);
+int tl_trace_cells(tl_store *store, const tl_key_search *earlier, const tl_key_search *found,
+                   int64_t step, tl_table *table, tl_cell_changes *changes, tl_error *error);
 
 #endif

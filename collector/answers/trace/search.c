@@ -41,7 +41,7 @@ static int search_block(searcher *self, size_t block, uint64_t wanted, tl_error 
         return result;
     size_t count = rows.batch.rows, found = 0;
     uint64_t *hashes = (uint64_t *)tl_buffer_room(&self->hashes, count * sizeof *hashes);
-    if (!hashes || tl_cells_hash(rows.batch.columns, count, self->field, 0, hashes) < 0)
+    if (!hashes || tl_cells_hash(rows.batch.columns, count, &search->reading, 0, hashes) < 0)
         return tl_fail_memory(error);
     uint32_t chosen[TL_SEARCH_ROWS];
     for (size_t row = 0; row < count; row++) {
@@ -77,16 +77,37 @@ static void sum_passes(tl_key_search *self)
             self->passes[self->pass_count++] = self->passes[i];
 }
 
+/* The value may be written as the column writes its values, or plainly. Else it can only be a
+ * stray. */
+static tl_scalar meaning_of(const searcher *self)
+{
+    const tl_reading *reading = &self->search->reading;
+    tl_column given = tl_column_builder_view(&self->value);
+    if (given.type != TL_TEXT && reading->type != TL_TEXT)
+        return tl_column_scalar(&given, 0);
+    tl_span text = tl_buffer_span(&self->text);
+    tl_scalar read = {reading->type, reading->scale};
+    if ((tl_reading_read(reading, text, &read.value) && !read.value.null) ||
+        tl_value_parse(reading->type, reading->scale, text, &read.value) == 0)
+        return read;
+    return (tl_scalar){TL_TEXT, .value.text = text};
+}
+
 static int search_blocks(searcher *self, tl_error *error)
 {
     const tl_rowset *rowset = &self->search->kept.rowset;
-    tl_column value = tl_column_builder_view(&self->value);
     size_t key = (size_t)self->search->key;
-    uint64_t wanted;
-    if (tl_cells_hash(&value, 1, self->field, 0, &wanted) < 0)
-        return tl_fail_memory(error);
-    tl_bound bound = {.column = key, .text = tl_buffer_span(&self->text)};
-    int result = tl_cursor_open(self->store, rowset, &(tl_row_query){&key, 1, .bound = &bound},
+    tl_scalar value = meaning_of(self);
+    uint64_t wanted = tl_scalar_hash(&value, 0);
+    /* A block's ranges are of what was recorded, which for text can only be plain numbers. */
+    const tl_reading *reading = &self->search->reading;
+    bool numeric = self->field->type == TL_TEXT && tl_type_is_number(value.type) &&
+                   !reading->decimal_comma && !reading->grouped && !*reading->unit &&
+                   tl_text_is_number(tl_buffer_span(&self->text));
+    tl_bound bound = {key, tl_buffer_span(&self->text), numeric};
+    bool bounded = numeric || reading->type == self->field->type;
+    int result = tl_cursor_open(self->store, rowset,
+                                &(tl_row_query){&key, 1, .bound = bounded ? &bound : NULL},
                                 &self->keys, error);
     if (result == 0)
         result = tl_cursor_open(self->store, rowset, &(tl_row_query){.positions = true},
@@ -173,8 +194,10 @@ static bool read_value(searcher *self, tl_span text)
 static int search_tap(tl_key_search *search, tl_store *store, tl_search_key wanted, tl_error *error)
 {
     searcher self = {search, store, &search->kept.rowset.schema.fields[search->key], wanted.pass};
-    int result = 0;
-    if (read_value(&self, wanted.value))
+    tl_rowset_override(&search->kept.rowset, wanted.overrides);
+    int result = tl_rowset_reading(&search->kept.rowset, store, (size_t)search->key,
+                                   &search->reading, error);
+    if (result == 0 && read_value(&self, wanted.value))
         result = tl_column_builder_failed(&self.value) || self.text.failed
                      ? tl_fail_memory(error)
                      : search_blocks(&self, error);

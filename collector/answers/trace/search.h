@@ -4,6 +4,7 @@
 
 #include "collector/answers/flow/flow.h"
 #include "collector/rows/kept.h"
+#include "collector/rows/readings.h"
 #include "proto/rows/builder.h"
 
 enum { TL_SEARCH_ROWS = 20 };
@@ -17,6 +18,7 @@ typedef struct {
     const char *column;
     tl_span value;
     int64_t pass; /* of a path in a loop, the only one to look in; or 0 */
+    const tl_overrides *overrides;
 } tl_search_key;
 
 /* Why rows with the key may have passed unseen. */
@@ -35,8 +37,9 @@ typedef enum {
 typedef struct {
     tl_kept kept;
     tl_unseen_reason unseen;
-    int key;        /* its column, if that can be read; otherwise -1 */
-    uint64_t count; /* of the rows that have it */
+    int key;            /* its column, if that can be read; otherwise -1 */
+    tl_reading reading; /* of that column */
+    uint64_t count;     /* of the rows that have it */
 
     /* In a package's loop: the passes that have it, in order. */
     tl_pass_count *passes;

@@ -46,7 +46,7 @@ typedef struct step {
 typedef struct {
     tl_store *store;
     const char *column;
-    int64_t pass;
+    const tl_trace_request *request;
     tl_trace *trace;
     tl_flow flow;
     step *steps;
@@ -55,6 +55,13 @@ typedef struct {
 } tracer;
 
 /* ---- Following the key ---- */
+
+static int search_path(tracer *self, step *here, tl_error *error)
+{
+    tl_search_key wanted = {self->column, here->value, self->request->pass,
+                            &self->request->overrides};
+    return tl_key_search_run(&here->search, self->store, self->flow.run, here->path, wanted, error);
+}
 
 static void find_origin(tracer *self, step *here)
 {
@@ -105,7 +112,7 @@ static int look_for_new_key(tracer *self, step *here, tl_error *error)
     tl_cell_changes changes = {0};
     int result = tl_key_search_take(search, self->store, earlier->first, error);
     if (result == 0)
-        result = tl_trace_cells(earlier, search, 0, NULL, &changes, error);
+        result = tl_trace_cells(self->store, earlier, search, 0, NULL, &changes, error);
     if (result < 0 || changes.same == 0 || changes.same < 2 * (changes.changed - 1)) {
         search->count = search->rows.rows = 0;
         return result;
@@ -119,16 +126,14 @@ static int look_for_new_key(tracer *self, step *here, tl_error *error)
     if (!here->value.data)
         return tl_fail_memory(error);
     tl_key_search_free(search);
-    return tl_key_search_run(search, self->store, self->flow.run, here->path,
-                             (tl_search_key){self->column, here->value, self->pass}, error);
+    return search_path(self, here, error);
 }
 
 static int follow(tracer *self, step *here, tl_span value, tl_error *error)
 {
     find_origin(self, here);
     here->value = here->origin ? here->origin->value : value;
-    int result = tl_key_search_run(&here->search, self->store, self->flow.run, here->path,
-                                   (tl_search_key){self->column, here->value, self->pass}, error);
+    int result = search_path(self, here, error);
     if (result == 0 && here->origin)
         prefer_smaller_origin(self, here);
     if (result == 0 && here->search.count == 0 && here->origin && !is_joined(here))
@@ -269,9 +274,9 @@ static int add_step(tracer *self, const step *here, tl_error *error)
     /* Of more rows than are held, the first may be other ones on each path. */
     const tl_key_search *earlier =
         here->origin && here->origin->search.count <= TL_SEARCH_ROWS ? &here->origin->search : NULL;
-    int result = search->count
-                     ? tl_trace_cells(earlier, search, number, &self->trace->cells, &changes, error)
-                     : 0;
+    int result = search->count ? tl_trace_cells(self->store, earlier, search, number,
+                                                &self->trace->cells, &changes, error)
+                               : 0;
     self->text.size = 0;
     const char *verdict = search->count    ? explain_found(self, here, &changes)
                           : search->unseen ? explain_unseen(self, search)
@@ -323,6 +328,7 @@ static int sum_up(tracer *self, const char *value, tl_error *error)
         if (each->search.kept.source.tap)
             tl_row_source_note_hidden(&each->search.kept.source, self->store, TL_ALL_COLUMNS,
                                       &hidden);
+        tl_reading_note(&each->search.reading, self->column, TL_USE_MATCH, &hidden);
         if (each->search.pass_count > 1)
             tl_remark(notes, "the key is in several passes of a loop; --pass N follows it in one");
         if (each->search.count > TL_SEARCH_ROWS)
@@ -350,25 +356,25 @@ static int sum_up(tracer *self, const char *value, tl_error *error)
     return result;
 }
 
-int tl_trace_read(tl_trace *self, tl_store *store, int64_t run, const char *column,
-                  const char *value, int64_t pass, tl_error *error)
+int tl_trace_read(tl_trace *self, tl_store *store, const tl_trace_request *request, tl_error *error)
 {
     *self = (tl_trace){{&summary_schema}, {&step_schema}, {&cell_schema}, {&tl_remark_schema}};
-    tracer state = {store, column, pass, self};
-    int result = tl_flow_read(&state.flow, store, run, error);
+    tracer state = {store, request->column, request, self};
+    int result = tl_flow_read(&state.flow, store, request->run, error)
+                     ?: tl_flows_check_overrides(&state.flow, 1, &request->overrides, error);
     size_t count = state.flow.count;
     if (!(state.steps = tl_arena_array(&state.arena, count + 1, sizeof *state.steps)))
         result = tl_fail_memory(error);
     for (size_t i = 0; i < count && result == 0; i++) {
         state.steps[i].path = &state.flow.paths[i];
-        result = follow(&state, &state.steps[i], tl_span_of(value), error);
+        result = follow(&state, &state.steps[i], tl_span_of(request->value), error);
     }
     if (result == 0)
         result = check_column(&state, error);
     for (size_t i = 0; i < count && result == 0; i++)
         result = add_step(&state, &state.steps[i], error);
     if (result == 0)
-        result = sum_up(&state, value, error);
+        result = sum_up(&state, request->value, error);
     const tl_table *const tables[] = {&self->summary, &self->steps, &self->cells, &self->notes};
     for (size_t i = 0; i < TL_COUNT(tables) && result == 0; i++)
         result = tl_table_check(tables[i], store, error);

@@ -2,7 +2,15 @@
 #ifndef TL_ANSWERS_TRACE_H
 #define TL_ANSWERS_TRACE_H
 
+#include "collector/rows/readings.h"
 #include "collector/rows/table.h"
+
+typedef struct {
+    int64_t run;
+    const char *column, *value;
+    int64_t pass; /* narrows the paths that are in a package's loop, unless it is 0 */
+    tl_overrides overrides;
+} tl_trace_request;
 
 enum {
     TL_TRACE_RUN,
@@ -32,10 +40,9 @@ typedef struct {
     tl_table notes; /* tl_remark_schema */
 } tl_trace;
 
-/* The caller frees it even after a failure. It is -ENOENT if no path has the column. `pass`
- * narrows the paths that are in a package's loop, unless it is 0. */
-int tl_trace_read(tl_trace *self, tl_store *store, int64_t run, const char *column,
-                  const char *value, int64_t pass, tl_error *error);
+/* The caller frees it even after a failure. It is -ENOENT if no path has the column. */
+int tl_trace_read(tl_trace *self, tl_store *store, const tl_trace_request *request,
+                  tl_error *error);
 
 /* One line: an object with the summary's fields, and `steps`, `cells` and `notes`. */
 void tl_trace_json(const tl_trace *self, tl_buffer *out);

@@ -24,6 +24,7 @@ static const struct argp_option options[] = {
      "Match rows by these columns, and show those added, removed and changed"},
     {"rows", 0, NULL, 0, "With --key, list the cells of every row that differs, and no more"},
     {"limit", 'n', "N", 0, "With --key, give N rows of each kind"},
+    {"as", 0, "COLUMN=READING", 0, "Read a column as text, number, date and so on"},
     {"all", 'a', NULL, 0, "Show every finding, however little it tells"},
     {0},
 };

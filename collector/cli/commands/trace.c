@@ -1,10 +1,12 @@
 #include "collector/answers/trace/trace.h"
+#include "collector/answers/request/filters.h"
 #include "collector/app/reading.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/trace_text.h"
 
 static const struct argp_option options[] = {
     {"pass", 0, "N", 0, "On a path in a loop, look only in its Nth pass, from 1"},
+    {"as", 0, "COLUMN=READING", 0, "Read a column as text, number, date and so on"},
     {0},
 };
 
@@ -32,7 +34,9 @@ static int command_main(tl_params *params)
     const char *missing = "name a run and a key, as in `tapline trace last OrderId=1042`";
     const char *run = tl_option_word(params, 0, missing);
     tl_param key = tl_parse_pair(params, "the key", tl_option_word(params, 1, missing) ?: "");
-    int64_t pass = tl_param_id(params, "pass");
+    tl_trace_request request = {.column = key.name, .value = key.value};
+    request.pass = tl_param_id(params, "pass");
+    request.overrides = tl_overrides_read(params);
     tl_listing_style style = tl_option_style(params, false);
     tl_options_end(params);
 
@@ -40,9 +44,10 @@ static int command_main(tl_params *params)
     tl_reader reading;
     tl_trace trace = {0};
     int result = tl_reading_open(&reading, run, &error);
-    if (result == 0)
-        result =
-            tl_trace_read(&trace, reading.store, reading.run, key.name, key.value, pass, &error);
+    if (result == 0) {
+        request.run = reading.run;
+        result = tl_trace_read(&trace, reading.store, &request, &error);
+    }
     tl_reading_close(&reading);
     if (result == 0)
         result = write_trace(&style, &trace, &error);

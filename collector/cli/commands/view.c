@@ -25,6 +25,7 @@ static const struct argp_option options[] = {
     {"chart", 0, "KIND", 0, "Begin with a chart: histogram, scatter or column"},
     {"x", 0, "COLUMN", 0, "The chart's column"},
     {"y", 0, "COLUMN", 0, "What a scatter plot has upwards, or a column chart sums"},
+    {"as", 0, "COLUMN=READING", 0, "Read a column as text, number, date and so on"},
     {"format", 0, "FORMAT", 0, "Write csv or json, as is done off a terminal"},
     {NULL, 0, NULL, 0, "Of a run that has ended:"},
     {"tap", 0, "ID", 0, "This tap's rows, where the path has several"},
@@ -130,6 +131,7 @@ static void read_request(tl_params *params, request *self)
     view->source.tap = tl_tap_choice_read(params, &self->at_failure);
     view->charting = tl_param_position(params, "chart");
     view->chart = tl_param_choice(params, "chart", tl_chart_words, TL_CHART_KINDS);
+    view->overrides = tl_overrides_read(params);
     view->x = tl_param_text(params, "x");
     view->y = tl_param_text(params, "y");
     tl_refuse_if(params, (view->x || view->y) && !view->charting,

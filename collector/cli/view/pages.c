@@ -113,17 +113,15 @@ static int draw_positions(const tl_view_grid *self, const page *rows)
     return width + 2;
 }
 
-/* Text that holds only numbers lines up as they do. */
+/* Text that is read as numbers lines up as they do. The page alone is evidence enough for that. */
 static bool is_numeric(const tl_field *field, const page *rows, size_t place)
 {
-    size_t numbers = 0;
-    for (size_t row = 0; field->type == TL_TEXT && row < rows->rows; row++) {
-        tl_span cell = cell_at(rows, row, place);
-        if (cell.size && !tl_text_is_number(cell))
-            return false;
-        numbers += cell.size > 0;
-    }
-    return numbers > 0 || (field->type >= TL_INT && field->type <= TL_DECIMAL);
+    if (field->type != TL_TEXT)
+        return tl_type_is_number(field->type);
+    tl_evidence evidence = {0};
+    for (size_t row = 0; row < rows->rows; row++)
+        tl_evidence_add(&evidence, cell_at(rows, row, place));
+    return tl_type_is_number(tl_reading_of(&evidence, 0).type);
 }
 
 static void draw_cell(int line, int left, int width, bool right, attr_t attributes, tl_span text)

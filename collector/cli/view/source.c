@@ -44,7 +44,10 @@ int tl_view_source_refresh(tl_view_source *self, tl_error *error)
                         self->viewer ? tl_viewer_released(self->viewer) : 0, &self->rowset, error);
     if (result == 0 && self->rowset.schema.width == 0 && self->tap->n_columns == 0)
         self->rowset.schema = self->expected;
-    return result;
+    if (result < 0 || self->rowset.block_count == 0)
+        return result;
+    tl_rowset_override(&self->rowset, &self->overrides);
+    return tl_overrides_check(&self->overrides, &self->rowset.schema, 1, error);
 }
 
 int tl_view_source_steer(tl_view_source *self, tl_viewer_order order, uint64_t hold,

@@ -17,6 +17,7 @@ typedef struct {
     bool charting;
     tl_chart_kind chart;
     const char *x, *y;
+    tl_overrides overrides;
 
     tl_reader reading;
     tl_viewer *viewer; /* NULL if the run had ended */

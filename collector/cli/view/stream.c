@@ -147,6 +147,9 @@ static int write_chart(const stream *self, tl_error *error)
     }
     if (result == 0)
         result = tl_listing_write(self->style, &text, error);
+    for (size_t i = 0; result == 0 && self->style->format == TL_FORMAT_JSON && i < chart.notes.rows;
+         i++)
+        tl_say("%s", tl_table_row(&chart.notes, i)->text.data);
     if (result == 0 && view->viewer && view->state.expired)
         tl_say("the chart is of the newest %" PRIu64 " rows, of %" PRIu64, view->rowset.rows,
                view->state.shown);

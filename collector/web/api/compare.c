@@ -45,9 +45,15 @@ void tl_api_side_by_side(tl_api_call *call)
     request.keys = tl_param_list(&call->params, "key", &request.key_count);
     if (request.key_count && request.offset)
         tl_params_refuse(&call->params, -EINVAL, "'offset' does not go with 'key'; raise 'limit'");
+    tl_overrides overrides = tl_overrides_read(&call->params);
+    tl_schema schemas[TL_SIDES] = {before.rowset.schema, after.rowset.schema};
     if (call->params.result == 0)
-        call->params.result = tl_pairs_json(call->store, &request, &call->out, &call->params.error);
+        call->params.result =
+            tl_overrides_check(&overrides, schemas, TL_SIDES, &call->params.error);
     tl_buffer notes = {0};
+    if (call->params.result == 0)
+        call->params.result =
+            tl_pairs_json(call->store, &request, &call->out, &notes, &call->params.error);
     for (int side = 0; side < TL_SIDES && call->params.result == 0; side++)
         tl_row_source_note_hidden(&request.kept[side]->source, call->store, TL_ALL_COLUMNS, &notes);
     tl_api_call_end_with_notes(call, &notes);
@@ -57,13 +63,14 @@ void tl_api_side_by_side(tl_api_call *call)
 
 void tl_api_trace(tl_api_call *call)
 {
-    const char *column = tl_param_needed(&call->params, "column"),
-               *value = tl_param_text(&call->params, "value") ?: "";
+    tl_trace_request request = {call->run, tl_param_needed(&call->params, "column")};
+    request.value = tl_param_text(&call->params, "value") ?: "";
+    request.overrides = tl_overrides_read(&call->params);
     if (call->params.result < 0)
         return;
     tl_trace trace = {0};
-    if (tl_params_take(&call->params, tl_trace_read(&trace, call->store, call->run, column, value,
-                                                    0, &call->params.error)))
+    if (tl_params_take(&call->params,
+                       tl_trace_read(&trace, call->store, &request, &call->params.error)))
         tl_trace_json(&trace, &call->out);
     tl_trace_free(&trace);
 }

@@ -21,6 +21,10 @@ static void with_rows(tl_api_call *call, void (*answer)(tl_api_call *, const tl_
     tl_kept kept;
     tl_store_begin_snapshot(call->store);
     tl_api_call_open_rows(call, &path, &kept);
+    tl_overrides overrides = tl_overrides_read(&call->params);
+    if (call->params.result == 0)
+        call->params.result =
+            tl_overrides_check(&overrides, &kept.rowset.schema, 1, &call->params.error);
     if (call->params.result == 0)
         answer(call, &kept);
     call->params.result = tl_snapshot_end(call->store, call->params.result, &call->params.error);
@@ -85,6 +89,10 @@ static void list_in_order(tl_api_call *call, const tl_kept *kept, const tl_row_o
     tl_buffer_printf(&key, "%" PRId64 " %" PRId64 " %d %zu %d %s%c%s%c%s", source->run, source->tap,
                      wanted->sorted, wanted->column, wanted->descending, source->path.package_path,
                      0, source->path.id_string, 0, wanted->where ?: "");
+    tl_overrides overrides = tl_overrides_read(&call->params);
+    for (const tl_override *each = overrides.items;
+         each && each < overrides.items + overrides.count; each++)
+        tl_buffer_printf(&key, "%c%d %s", 0, each->as, each->column);
     if (key.failed)
         tl_params_refuse(&call->params, -ENOMEM, "out of memory");
     if (call->params.result == 0) {
@@ -269,7 +277,12 @@ static void answer_chart(tl_api_call *call, const tl_kept *kept)
                                                     &call->params.error))) {
         const char *names[] = {chart.x.field.name, chart.y.field.name};
         tl_chart_json(&chart, &call->out);
-        end_with_notes(call, kept, (tl_columns_read){names, 1 + chart.has_y});
+        tl_buffer notes = {0};
+        for (size_t i = 0; i < chart.notes.rows; i++)
+            tl_buffer_printf(&notes, "%s\n", tl_table_row(&chart.notes, i)->text.data);
+        tl_row_source_note_hidden(&kept->source, call->store,
+                                  (tl_columns_read){names, 1 + chart.has_y}, &notes);
+        tl_api_call_end_with_notes(call, &notes);
     }
     tl_chart_free(&chart);
 }

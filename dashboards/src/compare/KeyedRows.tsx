@@ -16,6 +16,7 @@ import { Notes } from "../ui/Notes";
 import { Table, type TableColumn } from "../ui/Table";
 import { Value } from "../ui/Value";
 import { KeyField } from "./KeyField";
+import { ReadingsField } from "./ReadingsField";
 
 const LIMIT = 20;
 
@@ -50,7 +51,13 @@ export function KeyedRows({ run, diff }: { run: Report; diff: Diff }): JSX.Eleme
   const path = findPath(tapped, query.text("path"), query.text("task")) ?? tapped[0];
   const key = names(query.text("key"));
   const params = path &&
-    key.length > 0 && { ...pathParams(path), key, other: query.text("other"), limit: LIMIT };
+    key.length > 0 && {
+      ...pathParams(path),
+      key,
+      as: names(query.text("as")),
+      other: query.text("other"),
+      limit: LIMIT,
+    };
   const answer = useApi<Diff>(params ? address(`/runs/${run.execution_id}/diff`, params) : null);
   const tools = (
     <>
@@ -61,6 +68,7 @@ export function KeyedRows({ run, diff }: { run: Report; diff: Diff }): JSX.Eleme
         onChange={(other) => query.set(pathParams(other))}
       />
       <KeyField example={path?.columns?.[0]} />
+      <ReadingsField />
     </>
   );
   return (

@@ -37,7 +37,8 @@ function rowOf({ change, from, to, changed, differences }: Pair, sides: SideBySi
 
 /** The rows of two paths in pairs: by a key, or else in the order that they passed. */
 export function Pairs({ run, from, to }: { run: number; from: Path; to: Path }): JSX.Element {
-  const key = names(useQuery().text("key"));
+  const query = useQuery();
+  const key = names(query.text("key"));
   const keyed = key.length > 0;
   const [selection] = useSelection();
   const params = {
@@ -46,6 +47,7 @@ export function Pairs({ run, from, to }: { run: number; from: Path; to: Path }):
     to: to.dataflow_path_id_string,
     task: to.package_path,
     key,
+    as: names(query.text("as")),
   };
   const answer = useSlice(`/runs/${run}/side-by-side`, params, (slice: SideBySide) => slice.pairs);
   return (

@@ -8,6 +8,7 @@ import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { KeyField } from "./KeyField";
 import { Pairs } from "./Pairs";
+import { ReadingsField } from "./ReadingsField";
 
 export function SideBySideTab({ run }: { run: Report }): JSX.Element {
   const query = useQuery();
@@ -52,6 +53,7 @@ export function SideBySideTab({ run }: { run: Report }): JSX.Element {
           }
         />
         <KeyField example={from.columns?.[0]} />
+        <ReadingsField />
       </header>
       <Pairs run={run.execution_id} from={from} to={to} />
     </section>

@@ -8,11 +8,12 @@ import { Value } from "../ui/Value";
 
 function chip({ column, change, previous_value, value, difference }: TraceCell): JSX.Element {
   const sign = change === "added" ? "+ " : change === "removed" ? "− " : "";
+  const both = change === "changed" || change === "respelled";
   return (
     <span class={`chip ${change ? "busy" : ""}`}>
       <small>{sign + column}</small>
-      {(change === "changed" || change === "removed") && <Value value={previous_value} />}
-      {change === "changed" && "→"}
+      {(both || change === "removed") && <Value value={previous_value} />}
+      {both && "→"}
       {change !== "removed" && <Value value={value} />}
       <Difference how={difference} />
     </span>

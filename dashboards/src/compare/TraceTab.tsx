@@ -3,6 +3,7 @@ import type { Report, Trace } from "../api/types";
 import { useApi } from "../api/useApi";
 import { FlowCard } from "../flow/FlowCard";
 import { address } from "../lib/address";
+import { names } from "../lib/forms";
 import { useQuery } from "../lib/router";
 import { Card } from "../ui/Card";
 import { Empty } from "../ui/Empty";
@@ -10,6 +11,7 @@ import { Field } from "../ui/Field";
 import { Loaded } from "../ui/Loaded";
 import { Notes } from "../ui/Notes";
 import { Select } from "../ui/Select";
+import { ReadingsField } from "./ReadingsField";
 import { TraceSteps } from "./TraceSteps";
 
 export function TraceTab({ run }: { run: Report }): JSX.Element {
@@ -18,7 +20,9 @@ export function TraceTab({ run }: { run: Report }): JSX.Element {
   const column = query.text("column") || columns[0];
   const value = query.text("value");
   const answer = useApi<Trace>(
-    value ? address(`/runs/${run.execution_id}/trace`, { column, value }) : null,
+    value
+      ? address(`/runs/${run.execution_id}/trace`, { column, value, as: names(query.text("as")) })
+      : null,
   );
   if (column === undefined) return <Empty icon="search" title="This run has no rows to trace" />;
   return (
@@ -35,6 +39,7 @@ export function TraceTab({ run }: { run: Report }): JSX.Element {
           value={value}
           onSubmit={(value) => query.set({ column, value })}
         />
+        <ReadingsField />
       </div>
       {value ? (
         <Loaded answer={answer}>
