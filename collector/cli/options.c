@@ -50,8 +50,9 @@ static const struct argp *with_keys(const struct argp *declared)
     assert(line.parser_count < MOST_PARSERS);
     struct argp_child *children = line.children[line.parser_count];
     struct argp *copy = &line.parsers[line.parser_count++];
-    *copy = (struct argp){line.options + line.option_count, collect, declared->args_doc,
-                          declared->doc, children};
+    /* argp's help leaks memory on a table with no options. */
+    *copy = (struct argp){declared->options ? line.options + line.option_count : NULL, collect,
+                          declared->args_doc, declared->doc, children};
     for (const struct argp_option *each = declared->options; each && (each->name || each->doc);
          each++) {
         assert(line.option_count + MOST_PARSERS < TL_MOST_OPTIONS);

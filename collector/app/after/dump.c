@@ -52,7 +52,9 @@ static int dump_all(const tl_worker *worker, Tapline__StepDone *done)
     tl_buffer name = {0};
     int result = 0;
     for (int64_t tap; result == 0 && (tap = tl_tap_owing_a_dump(worker->store, done->run, &name));)
-        result = *worker->stopping ? -ECANCELED : dump_one(worker, tap, tl_buffer_text(&name));
+        result = *worker->stopping ? -ECANCELED
+                 : name.failed     ? -ENOMEM
+                                   : dump_one(worker, tap, tl_buffer_text(&name));
     tl_buffer_free(&name);
     return result ?: tl_store_check(worker->store, NULL) ?: tl_worker_finish(worker, done);
 }
