@@ -56,7 +56,8 @@ static const char *const queries[] = {
         "SELECT t.id" TL_FLEET_OF_TASK(AS_VALUE) " FROM tasks t CROSS JOIN runs r ON r.id = t.run"
         " WHERE t.id = ? AND r.id NOT IN imported_runs",
     [TL_FEED_DATASETS] = /* the passes of a loop make one dataset */
-        "SELECT r.package || t.package_path || '.' || p.id_string, sum(p.rows),"
+        "SELECT r.package || t.package_path || '.' || p.id_string,"
+        " iif(max(p.uncounted), NULL, sum(p.rows)),"
         " max((SELECT max(id) FROM schemas WHERE path = p.id AND NOT derived))"
         " FROM paths p JOIN tasks t ON t.id = p.task JOIN runs r ON r.id = p.run"
         " WHERE p.run = ? GROUP BY 1 ORDER BY min(p.id)",

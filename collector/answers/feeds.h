@@ -76,7 +76,7 @@ enum {
 #define TL_FLEET_ROW_COUNTS(X)                                                                     \
     TL_FLEET_OF_PATH(X)                                                                            \
     X(data_stats_id, INT, "p.id")                                                                  \
-    X(rows_sent, INT, "p.rows")
+    X(rows_sent, INT_OR_NULL, "iif(p.uncounted, NULL, p.rows)")
 #define TL_FLEET_EVENTS(X)                                                                         \
     X(message_ns, INT, "e.time")                                                                   \
     X(message_type, INT, "e.type")                                                                 \

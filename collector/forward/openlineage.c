@@ -42,10 +42,12 @@ static bool add_output(void *context, sqlite3_stmt *row)
                          out);
     tl_json_end_array(out);
     end_facet(out);
-    begin_facet(out, "outputFacets", "outputStatistics",
-                FACET("1-0-2", "OutputStatisticsOutputDatasetFacet"));
-    tl_json_int(out, "rowCount", sqlite3_column_int64(row, 1));
-    end_facet(out);
+    if (sqlite3_column_type(row, 1) != SQLITE_NULL) {
+        begin_facet(out, "outputFacets", "outputStatistics",
+                    FACET("1-0-2", "OutputStatisticsOutputDatasetFacet"));
+        tl_json_int(out, "rowCount", sqlite3_column_int64(row, 1));
+        end_facet(out);
+    }
     tl_json_end_object(out);
     return true;
 }

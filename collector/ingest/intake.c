@@ -283,6 +283,11 @@ static int64_t path_row(tl_intake *self, uint64_t key)
 
 static void take_path(tl_intake *self, uint64_t task_key, const Tapline__Path *path)
 {
+    if (path->uncounted) {
+        tl_store_run(self->store, "UPDATE paths SET uncounted = 1 WHERE id = ?",
+                     tl_sql_int(path_row(self, path->key)));
+        return;
+    }
     if (path->source_done || path->destination_done) {
         tl_store_run(self->store,
                      "UPDATE paths SET source_done_clock = iif(?2, ?1, source_done_clock),"

@@ -1,5 +1,6 @@
 #include "collector/render/cell_format.h"
 
+#include "collector/answers/runs/paths.h"
 #include <stdlib.h>
 
 #include "collector/answers/notes.h"
@@ -18,6 +19,8 @@ tl_colour tl_show_count(const tl_value *row, size_t field, tl_buffer *text)
 {
     if (!row[field].null)
         tl_buffer_add_text(text, tl_count_words(row[field].unsigned_integer).text);
+    else if (row[field].integer == TL_UNKNOWN_COUNT)
+        tl_buffer_add_text(text, "unknown");
     return TL_PLAIN;
 }
 

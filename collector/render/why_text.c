@@ -151,6 +151,7 @@ void tl_why_title_rows(const tl_value *path, const tl_table *rows, size_t fields
     tl_buffer_printf(out, "%s %s%s %s: ", rows->rows ? "Last rows" : "Rows", side,
                      strcmp(side, "on") == 0 ? "" : " the step, on",
                      path[TL_NEAR_ID_STRING].text.data);
+    tl_buffer_add_text(out, path[TL_NEAR_ROWS].null ? "an unknown number" : "");
     tl_show_count(path, TL_NEAR_ROWS, out);
     tl_buffer_add_text(out, " passed");
     if (rows->rows && fields < rows->schema->width)

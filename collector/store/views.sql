@@ -249,7 +249,7 @@ SELECT p.id AS data_stats_id, p.run AS execution_id,
     (SELECT package FROM runs WHERE id = p.run) COLLATE NOCASE AS package_name,
     (SELECT name FROM tasks WHERE id = p.task) AS task_name, p.id_string AS dataflow_path_id_string,
     p.output AS dataflow_path_name, p.source AS source_component_name,
-    p.destination AS destination_component_name, p.rows AS rows_sent,
+    p.destination AS destination_component_name, iif(p.uncounted, NULL, p.rows) AS rows_sent,
     (SELECT datetime(time / 1000000000, 'unixepoch')
          || printf('.%07d+00:00', time % 1000000000 / 100)
      FROM (SELECT start_time - start_clock + coalesce(p.rows_clock, p.open_clock) AS time

@@ -198,6 +198,7 @@ def test_a_damaged_stream_has_no_count(tapline, pack):
     for data in bytes(packed), pack(TEXT) + b"trailing text":
         probe(tapline, data)
         assert "could not be read to its end" in warnings(tapline)
+        assert counts(tapline) == [("p", None)]
 
 
 def test_other_formats_are_named_and_not_counted(tapline):
@@ -213,6 +214,11 @@ def test_other_formats_are_named_and_not_counted(tapline):
     }.items():
         probe(tapline, data)
         assert warnings(tapline).startswith(f"probe p: the input is {name}")
+        assert counts(tapline) == [("p", None)]
+    for command in "paths", "report":
+        assert "unknown" in tapline(command, "last").stdout
+    query = "SELECT DISTINCT rows_sent FROM execution_data_statistics"
+    assert tapline.json("sql", query) == [{"rows_sent": None}]
     for text in "PAR1,PAR2\n1,2\n", "P":
         probe(tapline, text)
         assert (counts(tapline), warnings(tapline)) == ([("p", 1)], "")

@@ -12,6 +12,9 @@ void tl_path_note_done(tapline_path *self, tl_path_end end);
 /* Tells the path's taps that an unknown number of rows have passed unread. Accepts NULL. */
 void tl_path_note_gap(tapline_path *self, const char *reason);
 
+/* The same, and it makes the path's count unknown. */
+void tl_path_note_uncounted(tapline_path *self, const char *reason);
+
 /* The package path of an event handler as SSIS spells it, from its owner's and its event. */
 #define TL_HANDLER_PATH_FORMAT "%s.EventHandlers[%s]"
 

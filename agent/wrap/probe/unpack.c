@@ -122,7 +122,7 @@ static void give_up(tl_unpacker *self, const char *reason)
     self->stopped = true;
     tl_probing_reach(buffer->path);
     tl_row_buffer_log(buffer, TAPLINE_WARNING, "%s", reason);
-    tl_path_note_gap(buffer->path, reason);
+    tl_path_note_uncounted(buffer->path, reason);
 }
 
 static void refuse_format(tl_unpacker *self)

@@ -46,6 +46,8 @@ static const tl_flow_path *examine_inputs(const tl_comparison *self, intake *nea
         const tl_flow_path *input = &self->flows[TL_AFTER].paths[path->inputs[i]];
         const tl_flow_path *was = self->steps[path->inputs[i]].earlier;
         intake one = {was ? (double)was->rows : 0, (double)input->rows, input};
+        if (one.before < 0 || one.after < 0)
+            continue;
         all = (intake){all.before + one.before, all.after + one.after,
                        one.before != one.after ? input : all.path};
         if (!nearest->path || distance(one.before, before) < distance(nearest->before, before))
@@ -79,6 +81,8 @@ void tl_compare_counts(tl_comparison *self)
 {
     const tl_flow_path *const *sides = self->pair->sides;
     double before = (double)sides[TL_BEFORE]->rows, after = (double)sides[TL_AFTER]->rows;
+    if (before < 0 || after < 0) /* unknown */
+        return;
     bool of_step = tl_comparison_is_of_step(self);
     intake in = {0};
     const tl_flow_path *cause = of_step ? NULL : examine_inputs(self, &in);

@@ -106,7 +106,7 @@ static void add_path(drawing *self, const tl_flow_path *path, const char *kind)
                                                    output_of(name),
                                                    from,
                                                    to,
-                                                   {.integer = path->rows},
+                                                   tl_count_value(path->rows),
                                                    {.boolean = is_tapped(self, name)},
                                                    {.integer = path->last_rows}});
 }

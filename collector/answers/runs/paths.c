@@ -71,7 +71,8 @@ void tl_paths_read(tl_store *store, int64_t run, int64_t limit, tl_table *table)
             " (SELECT coalesce(sum(b.rows), 0) FROM json_each(openings) o"
             "  JOIN blocks b ON b.path = o.value AND b.tap IS NULL)"
             " FROM (SELECT t.package_path, p.id_string, p.source, p.destination,"
-            "  sum(p.rows) AS rows, " OWN_SCHEMA " AS own, json_group_array(p.id) AS openings,"
+            "  iif(max(p.uncounted), -1, sum(p.rows)) AS rows,"
+            " " OWN_SCHEMA " AS own, json_group_array(p.id) AS openings,"
             "  min(p.open_clock) AS opened, min(p.id) AS first " OPENINGS " AND p.id_string <> ''"
             "  GROUP BY t.package_path, p.id_string ORDER BY opened NULLS LAST, first LIMIT ?2)"
             " ORDER BY opened NULLS LAST, first",
@@ -80,6 +81,7 @@ void tl_paths_read(tl_store *store, int64_t run, int64_t limit, tl_table *table)
     tl_arena arena = {0};
     for (size_t i = first; i < table->rows; i++, tl_arena_clear(&arena)) {
         tl_value *row = tl_table_row(table, i);
+        row[TL_PATH_ROWS] = tl_count_value(row[TL_PATH_ROWS].integer);
         tl_schema columns;
         int64_t schema = strtoll(row[TL_PATH_COLUMNS].text.data, NULL, 10);
         table->cells.failed |= !read_schema(store, schema, &arena, &columns);

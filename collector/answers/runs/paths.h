@@ -10,7 +10,7 @@ enum {
     TL_PATH_ID_STRING,
     TL_PATH_SOURCE,
     TL_PATH_DESTINATION,
-    TL_PATH_ROWS, /* of all its openings together */
+    TL_PATH_ROWS, /* of all its openings together; see tl_count_value */
     TL_PATH_COLUMNS,
     TL_PATH_TYPES,
     TL_PATH_MASKED,
@@ -18,6 +18,14 @@ enum {
     TL_PATH_FIELDS
 };
 extern const tl_schema tl_path_schema;
+
+enum { TL_UNKNOWN_COUNT = -1 }; /* rows passed that nobody could count, as in a LazyFrame */
+
+/* An unknown count is NULL. It keeps its integer, which tells it from a path that never opened. */
+static inline tl_value tl_count_value(int64_t rows)
+{
+    return (tl_value){.integer = rows, .null = rows == TL_UNKNOWN_COUNT};
+}
 
 /* Of a row of that schema. */
 static inline tl_path_name tl_path_name_of(const tl_value *path)

@@ -58,7 +58,8 @@ extern const char *const tl_status_words[TAPLINE__STATUS__SUCCEEDED + 1];
 
 /* The most rows that any one path of a run has carried. */
 #define TL_SQL_BUSIEST_PATH(run)                                                                   \
-    " (SELECT sum(p.rows) FROM paths p JOIN tasks t ON t.id = p.task WHERE p.run = " run           \
+    " (SELECT iif(max(p.uncounted), NULL, sum(p.rows))"                                            \
+    " FROM paths p JOIN tasks t ON t.id = p.task WHERE p.run = " run                               \
     "  GROUP BY t.package_path, p.id_string ORDER BY 1 DESC LIMIT 1)"
 
 const char *tl_host_name(void);

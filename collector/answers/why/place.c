@@ -102,7 +102,8 @@ void tl_why_find_task(tl_why *self, tl_store *store)
 /* ---- The paths ---- */
 
 #define SELECT_NEAR(choice)                                                                        \
-    "SELECT p.id, 'on', t.package_path, p.id_string, p.source, p.destination, p.rows,"             \
+    "SELECT p.id, 'on', t.package_path, p.id_string, p.source, p.destination,"                     \
+    " iif(p.uncounted, NULL, p.rows),"                                                             \
     " p.last_batch, p.piped, p.bad_position + 1 FROM (SELECT * FROM paths INDEXED BY"              \
     " paths_by_task WHERE run = ?1 AND " choice " ORDER BY task DESC, id DESC LIMIT 200) p"        \
     " CROSS JOIN tasks t ON t.id = p.task ORDER BY p.open_clock NULLS LAST, p.id"

@@ -51,3 +51,6 @@ CREATE TABLE profiles (
     data BLOB NOT NULL
 );
 CREATE INDEX profiles_of_run ON profiles (run);
+
+-- Whether rows passed that nobody could count, so that `rows` is only the least that did.
+ALTER TABLE paths ADD COLUMN uncounted INTEGER NOT NULL DEFAULT 0;

@@ -20,7 +20,8 @@ export function FlowEdge({ run, path, place, label, moving, verdict }: Props): J
   const rows = count(path.rows_sent);
   const mark = path.tapped ? 16 : 0;
   const width = 18 + mark + 7 * rows.length;
-  const words = [path.label, counted(path.rows_sent ?? 0, "row"), path.tapped && "tapped", verdict];
+  const size = path.rows_sent === null ? "no count" : counted(path.rows_sent, "row");
+  const words = [path.label, size, path.tapped && "tapped", verdict];
   return (
     <a
       class={`flow-edge ${path.tapped ? "tapped" : ""} ${moving ? "moving" : ""}`}
