@@ -1,9 +1,9 @@
 #include "collector/render/cell_format.h"
 
-#include "collector/answers/runs/paths.h"
 #include <stdlib.h>
 
 #include "collector/answers/notes.h"
+#include "collector/answers/runs/paths.h"
 #include "collector/answers/words.h"
 #include "proto/value/value_text.h"
 
@@ -19,9 +19,14 @@ tl_colour tl_show_count(const tl_value *row, size_t field, tl_buffer *text)
 {
     if (!row[field].null)
         tl_buffer_add_text(text, tl_count_words(row[field].unsigned_integer).text);
-    else if (row[field].integer == TL_UNKNOWN_COUNT)
-        tl_buffer_add_text(text, "unknown");
     return TL_PLAIN;
+}
+
+tl_colour tl_show_path_rows(const tl_value *path, size_t field, tl_buffer *text)
+{
+    bool has_opened = !path[TL_PATH_LAST_ROWS].null;
+    tl_buffer_add_text(text, path[field].null && has_opened ? "unknown" : "");
+    return tl_show_count(path, field, text);
 }
 
 tl_colour tl_show_duration(const tl_value *row, size_t field, tl_buffer *text)

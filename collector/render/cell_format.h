@@ -16,6 +16,7 @@ tl_cell_format tl_show_date_time;   /* 2026-03-31 18:00:05 */
 tl_cell_format tl_show_time_of_day; /* 18:00:05.250 */
 tl_cell_format tl_show_timestamp;   /* 2026-03-31 18:00:05.250 */
 tl_cell_format tl_show_status;
+tl_cell_format tl_show_path_rows; /* for TL_PATH_ROWS, which may be unknown */
 
 /* `exit 3` or `SIGKILL`, from an exit code and the signal in the next field. Nothing for 0. */
 tl_cell_format tl_show_exit;

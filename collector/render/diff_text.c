@@ -115,7 +115,11 @@ static size_t put_findings(tl_page page, const tl_table *findings, bool all)
 
 static tl_colour show_rows(const tl_value *path, size_t field, tl_buffer *text)
 {
-    tl_buffer_add_text(text, path[field].null && !path[field].integer ? "absent" : "");
+    if (path[field].integer < 0) {
+        tl_buffer_add_text(text, "unknown");
+        return TL_PLAIN;
+    }
+    tl_buffer_add_text(text, path[field].null ? "absent" : "");
     return tl_show_count(path, field, text);
 }
 

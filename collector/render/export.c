@@ -12,6 +12,7 @@
 #include "collector/rows/row_source.h"
 #include "collector/rows/table_json.h"
 #include "proto/rows/schema.h"
+#include "proto/value/json_text.h"
 
 /* A worker holds about 12 MiB, and more of them would only queue to write. */
 #define WORKERS_MAX  3
@@ -81,7 +82,10 @@ static void add_json_rows(const tl_span *keys, const tl_batch *batch, tl_buffer 
             const tl_column *column = &batch->columns[i];
             tl_value value = tl_column_value(column, row);
             tl_buffer_add(out, keys[i].data, keys[i].size);
-            tl_json_value(column->type, column->scale, &value, out);
+            if (column->type == TL_TEXT && column->scale == TL_JSON_VALUES_SCALE && !value.null)
+                tl_json_cell(value.text, out);
+            else
+                tl_json_value(column->type, column->scale, &value, out);
         }
         tl_buffer_add_text(out, "}\n");
     }

@@ -73,7 +73,7 @@ tl_grid tl_layout_paths(void)
     static const tl_grid_column columns[] = {
         {"TASK", TL_PATH_PACKAGE_PATH},
         {"PATH", TL_PATH_ID_STRING},
-        {"ROWS", TL_PATH_ROWS, tl_show_count, .right = true},
+        {"ROWS", TL_PATH_ROWS, tl_show_path_rows, .right = true},
         {"COLUMNS", TL_PATH_COLUMNS},
     };
     return TL_GRID(columns);

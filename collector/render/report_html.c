@@ -176,7 +176,7 @@ static void put_progress(tl_buffer *out, const tl_table *sections)
     static const tl_grid_column paths[] = {
         {"TASK", TL_PATH_PACKAGE_PATH},
         {"PATH", TL_PATH_ID_STRING},
-        {"ROWS", TL_PATH_ROWS, tl_show_count, .right = true},
+        {"ROWS", TL_PATH_ROWS, tl_show_path_rows, .right = true},
         {"", TL_PATH_MASKED, tl_show_path_remarks},
     };
     tl_table tree = {&tl_task_schema};

@@ -114,7 +114,7 @@ static void put_progress(tl_page self, const tl_table *sections)
 {
     static const tl_grid_column columns[] = {
         {NULL, TL_PATH_ID_STRING},
-        {NULL, TL_PATH_ROWS, tl_show_count, .right = true},
+        {NULL, TL_PATH_ROWS, tl_show_path_rows, .right = true},
         {NULL, TL_PATH_MASKED, tl_show_path_remarks},
     };
     put_tasks(self, &sections[TL_REPORT_TASKS]);

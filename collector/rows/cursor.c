@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "proto/value/json_text.h"
+
 #define BOUNDS_MAX 16
 
 /* One of the rowset's columns, for the rows in hand. */
@@ -153,6 +155,20 @@ static bool has_type_of(const tl_block_column *stored, const tl_field *field)
     return stored->type == field->type && stored->scale == field->scale;
 }
 
+/* For the strings that a column of JSON had before its first value of another type. */
+static void add_json_strings(const tl_column *strings, size_t count, tl_column_builder *out)
+{
+    tl_buffer room = {0};
+    for (size_t row = 0; row < count; row++) {
+        tl_value value = tl_column_value(strings, row);
+        if (!value.null)
+            value.text = tl_json_cell_of_string(value.text, &room);
+        tl_column_builder_add(out, &value);
+    }
+    out->values.failed |= room.failed;
+    tl_buffer_free(&room);
+}
+
 static int decode(tl_cursor *self, size_t column, tl_column_builder *out, tl_error *error)
 {
     const tl_field *field = &self->rowset->schema.fields[column];
@@ -178,6 +194,10 @@ static int decode(tl_cursor *self, size_t column, tl_column_builder *out, tl_err
     if (result < 0)
         return result;
     tl_column own = tl_column_builder_view(&self->unconverted);
+    if (field->scale == TL_JSON_VALUES_SCALE) {
+        add_json_strings(&own, self->count, out);
+        return 0;
+    }
     if (tl_typed_column_read(&self->converted, &own, self->count, &(tl_reading){0}) < 0)
         return tl_fail_memory(error);
     tl_column_builder_append(out, &self->converted.column, 0, self->count);

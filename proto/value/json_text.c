@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "proto/base/escape.h"
+#include "proto/base/names.h"
+#include "proto/value/digits.h"
 #include "proto/value/value_text.h"
 
 #define LARGEST_EXACT (INT64_C(1) << 53)
@@ -80,4 +82,57 @@ void tl_json_scalar(tl_type type, int scale, const tl_value *value, tl_buffer *o
         tl_value_print(type, scale, value, out);
         tl_buffer_add(out, "\"", quotes);
     }
+}
+
+static bool take_one_of(tl_span *text, const char *bytes)
+{
+    bool found = text->size && *text->data && strchr(bytes, *text->data);
+    *text = tl_span_after(*text, found);
+    return found;
+}
+
+static bool take_digits(tl_span *text)
+{
+    size_t count = 0;
+    while (count < text->size && tl_is_digit(text->data[count]))
+        count++;
+    *text = tl_span_after(*text, count);
+    return count > 0;
+}
+
+/* Whether a text is a number or a boolean of strict JSON. */
+static bool is_literal(tl_span text)
+{
+    if (tl_word_is_among(text, "true false", strncmp))
+        return true;
+    take_one_of(&text, "-");
+    if ((!take_one_of(&text, "0") && !take_digits(&text)) ||
+        (take_one_of(&text, ".") && !take_digits(&text)))
+        return false;
+    if (!take_one_of(&text, "eE"))
+        return text.size == 0;
+    take_one_of(&text, "+-");
+    return take_digits(&text) && text.size == 0;
+}
+
+tl_span tl_json_cell_of_string(tl_span text, tl_buffer *room)
+{
+    if (!take_one_of(&(tl_span){text.data, text.size}, "\"[{") && !is_literal(text) &&
+        !tl_word_is_among(text, "NaN Infinity -Infinity", strncmp))
+        return text;
+    tl_buffer_clear(room);
+    tl_buffer_add_byte(room, '"');
+    tl_buffer_add(room, text.data, text.size);
+    tl_buffer_add_byte(room, '"');
+    return tl_buffer_span(room);
+}
+
+void tl_json_cell(tl_span cell, tl_buffer *out)
+{
+    if (is_literal(cell))
+        tl_buffer_add(out, cell.data, cell.size);
+    else if (cell.size > 1 && cell.data[0] == '"' && cell.data[cell.size - 1] == '"')
+        tl_json_string((tl_span){cell.data + 1, cell.size - 2}, out);
+    else
+        tl_json_string(cell, out);
 }

@@ -179,11 +179,12 @@ def test_json_values_keep_their_text_and_keys_may_vary(tapline):
     live.send('{"s": "", "deep": {"a": [1e3, null,  "}"]}, "n": null}\n[1]\n{"n": 1, "n": 2}\n')
     live.end()
     assert [{k: v for k, v in row.items() if v is not None} for row in objects(tapline)] == [
-        {"n": "1.10", "big": "123456789012345678901234567890", "s": "a\n😀"},
+        {"n": 1.1, "big": 123456789012345678901234567890, "s": "a\n😀"},
         {"s": "", "deep": '{"a": [1e3, null,  "}"]}'},
         {"_raw": "[1]"},
         {"_raw": '{"n": 1, "n": 2}'},
     ]
+    assert '{"n":1.10,' in tapline("export", "last", "p", "--format", "json").stdout
 
 
 def test_bad_records_are_kept_as_raw_text_and_reported(tapline):

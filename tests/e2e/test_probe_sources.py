@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import random
 import shlex
@@ -150,6 +151,27 @@ def test_a_job_s_printed_table_is_its_path_stdout(tapline, postgres):
         assert [row["name"] for row in tapline.json("export", "last", "stdout")] == names
         log = tapline("log", "last").stdout
         assert " begin" in log and " end" in log and "|" not in log
+
+
+# ---- JSON's types ----
+
+
+def json_lines(values):
+    return "".join(json.dumps({"id": n, "v": value}) + "\n" for n, value in enumerate(values))
+
+
+def test_a_json_string_differs_from_the_value_that_it_spells(tapline):
+    values = [None, "1", "true", '"1"', "null", "a", "", "1.50", 1, True, 1.5][::-1]
+    probe(tapline, json_lines(values), "--tap")
+    assert json.dumps([row["v"] for row in objects(tapline)]) == json.dumps(values)
+    assert tapline.json("sql", 'SELECT count(DISTINCT v) AS n FROM "p/p"') == [{"n": 10}]
+
+
+def test_json_numbers_that_became_strings_are_a_difference(tapline):
+    for values in [1, 2], ["1", "2"]:
+        probe(tapline, json_lines(values), "--tap")
+        assert [row["v"] for row in objects(tapline)] == values
+    assert tapline("diff", "2", "1", status=None).returncode == 1
 
 
 # ---- Compressed and binary input ----

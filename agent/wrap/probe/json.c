@@ -5,6 +5,7 @@
 #include "agent/lib/secrets/secrets.h"
 #include "proto/base/simd.h"
 #include "proto/value/digits.h"
+#include "proto/value/json_text.h"
 
 enum { DEPTH_MAX = 256, KEYS_MAX = 2048 };
 
@@ -233,22 +234,30 @@ static bool take_line(reader *self)
 
 /* ---- Rows ---- */
 
+static tapline_field *field_of(const tl_row_buffer *buffer, size_t column)
+{
+    return (tapline_field *)buffer->fields.data + column;
+}
+
 /* Finds or makes the key's column. Lines mostly keep their order, so `likely` is tried first. */
 static bool place(tl_json_lines *self, member *item, size_t likely, tl_row_buffer *buffer)
 {
-    const tapline_field *fields = (const tapline_field *)buffer->fields.data;
     size_t width = buffer->table.width;
     tl_span name = name_of(self, item->key);
     item->column = likely;
     if (strlen(name.data) != name.size)
         return false;
-    if (likely < width && strcmp(fields[likely].name, name.data) == 0)
+    if (likely < width && strcmp(field_of(buffer, likely)->name, name.data) == 0)
         return true;
     self->keys.value_size = sizeof self->line;
     item->column = width < KEYS_MAX ? tl_hash_table_add(&self->keys, name)
                                     : tl_hash_table_find(&self->keys, name);
-    return item->column < width ||
-           (item->column == width && tl_row_buffer_add_column(buffer, name));
+    if (item->column != width)
+        return item->column < width;
+    if (!tl_row_buffer_add_column(buffer, name))
+        return false;
+    field_of(buffer, width)->scale = TL_UNTYPED_SCALE;
+    return true;
 }
 
 /* Returns what is wrong with the line, or NULL. */
@@ -289,6 +298,19 @@ static tl_span with_stars(tl_json_lines *self, tl_span value, size_t *next)
     return tl_buffer_span(&self->text);
 }
 
+/* Gives a column the scale that this value needs. The strings so far go on under the old one. */
+static void admit(const member *item, tl_row_buffer *buffer)
+{
+    int scale = field_of(buffer, item->column)->scale;
+    int needed = *item->value.data == '"' ? TL_JSON_STRINGS_SCALE : TL_JSON_VALUES_SCALE;
+    if (*item->value.data == 'n' || scale == needed || scale == TL_JSON_VALUES_SCALE)
+        return;
+    if (scale == TL_JSON_STRINGS_SCALE)
+        tl_row_buffer_flush(buffer);
+    field_of(buffer, item->column)->scale = needed;
+    buffer->announced = 0;
+}
+
 void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_row_buffer *buffer)
 {
     const char *fault = split(self, line, buffer);
@@ -296,17 +318,23 @@ void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_row_buffer *buffer)
         tl_row_buffer_add_raw(buffer, line, fault);
         return;
     }
-    size_t row = tl_row_buffer_rows(buffer), next_hidden = 0;
     const member *members = (const member *)self->members.data;
+    bool nested = buffer->nested; /* a flush forgets it, but it may be true of this line */
+    for (size_t i = 0; i < self->members.size / sizeof *members; i++)
+        admit(&members[i], buffer);
+    buffer->nested = nested;
+    size_t row = tl_row_buffer_rows(buffer), next_hidden = 0;
     for (size_t i = 0; i < self->members.size / sizeof *members; i++) {
         tl_span value = members[i].value;
         if (*value.data == 'n')
             continue;
-        value = *value.data == '"' ? unquote(value, &self->text)
-                                   : with_stars(self, value, &next_hidden);
+        bool is_string = *value.data == '"';
+        value = is_string ? unquote(value, &self->text) : with_stars(self, value, &next_hidden);
+        if (is_string && field_of(buffer, members[i].column)->scale == TL_JSON_VALUES_SCALE)
+            value = tl_json_cell_of_string(value, &self->key);
         tl_column_builder *column = &buffer->table.columns[members[i].column];
         tl_column_builder_add_text(column, value.data, value.size);
-        column->values.failed |= self->text.failed;
+        column->values.failed |= self->text.failed || self->key.failed;
     }
     tl_row_buffer_end_row(buffer, row);
 }

@@ -1,7 +1,10 @@
 /* json.h - a line of JSON as a row, with a column for each key.
  *
  * A string is unescaped and null is NULL. Any other value stays the text that it was, which is why
- * no JSON library does this: they round numbers and lay nested values out anew. */
+ * no JSON library does this: they round numbers and lay nested values out anew.
+ *
+ * A column's scale says whether it has had only strings. Once it has had another value, a string
+ * such as "1" keeps its quotes there, so that it differs from the number. */
 #ifndef TL_PROBE_JSON_H
 #define TL_PROBE_JSON_H
 

@@ -21,7 +21,7 @@ extern const tl_schema tl_path_schema;
 
 enum { TL_UNKNOWN_COUNT = -1 }; /* rows passed that nobody could count, as in a LazyFrame */
 
-/* An unknown count is NULL. It keeps its integer, which tells it from a path that never opened. */
+/* An unknown count is NULL. In the table that tl_paths_read fills, it keeps its integer too. */
 static inline tl_value tl_count_value(int64_t rows)
 {
     return (tl_value){.integer = rows, .null = rows == TL_UNKNOWN_COUNT};

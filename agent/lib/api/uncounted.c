@@ -1,3 +1,4 @@
+/* uncounted.c - says that rows have passed which nobody could count. */
 #include "agent/lib/api/routing.h"
 
 #include "agent/lib/api/path.h"
