@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "proto/value/digits.h"
 #include "proto/value/reading.h"
 #include "proto/value/value_text.h"
 
@@ -108,9 +109,10 @@ static bool is_in(const tl_hash_table *set, const tl_sql_value *cell)
 
 /* ---- Comparing ---- */
 
+/* TL_LESS, TL_EQUAL or TL_GREATER, with no branch. */
 static unsigned outcome_of(int order)
 {
-    return order < 0 ? TL_LESS : order > 0 ? TL_GREATER : TL_EQUAL;
+    return 1U << (1 + (order > 0) - (order < 0));
 }
 
 /* A long double holds every integer and every real. */
@@ -156,4 +158,57 @@ bool tl_sql_condition_bound(const tl_sql_condition *self, tl_type type, tl_scala
     bool is_day = type == TL_DATE && self->value.bytes.size == strlen("2026-01-31");
     return self->order == TL_BY_BYTES && (type == TL_TEXT || is_day) &&
            tl_value_parse(type, 0, self->value.bytes, &bound->value) == 0;
+}
+
+/* ---- A column at a time ---- */
+
+/* The value as a whole number of a column's own units, if it is one. */
+static bool find_units(const tl_sql_condition *self, const tl_column *column, tl_int128 *units)
+{
+    tl_scalar bound;
+    if (!tl_sql_condition_bound(self, column->type, &bound))
+        return false;
+    if (bound.type == TL_DATE) {
+        *units = bound.value.days;
+        return true;
+    }
+    if (!tl_type_is_number(bound.type) || (column->type != TL_INT && column->type != TL_DECIMAL))
+        return false;
+    /* A real may stand for several whole numbers, or for the digits of several decimals. */
+    char digits[TL_VALUE_TEXT_MAX];
+    tl_span text = {digits, tl_value_format(bound.type, 0, &bound.value, digits)};
+    tl_value exact;
+    if ((bound.type == TL_DOUBLE && fabs(bound.value.real) >= 0x1p53) ||
+        tl_value_parse(TL_DECIMAL, column->scale, text, &exact) != 0)
+        return false;
+    *units = exact.decimal;
+    return true;
+}
+
+static int compare_cell(const tl_column *column, size_t row, tl_int128 units, tl_span text)
+{
+    if (column->type == TL_TEXT)
+        return tl_sql_order_compare(TL_BY_BYTES, tl_column_text(column, row), text);
+    tl_int128 own = column->type == TL_DECIMAL ? ((const tl_int128 *)column->values)[row]
+                    : column->type == TL_INT   ? ((const int64_t *)column->values)[row]
+                                               : ((const int32_t *)column->values)[row];
+    return (own > units) - (own < units);
+}
+
+bool tl_sql_condition_select(const tl_sql_condition *self, const tl_column *column,
+                             const uint32_t *chosen, uint32_t *kept, size_t *count)
+{
+    tl_int128 units = 0;
+    bool of_bytes = column->type == TL_TEXT && self->value.type == SQLITE_TEXT && !self->set &&
+                    self->order == TL_BY_BYTES;
+    if (!of_bytes && !find_units(self, column, &units))
+        return false;
+    size_t found = 0;
+    for (size_t row = 0; row < *count; row++) {
+        kept[found] = chosen ? chosen[row] : (uint32_t)row;
+        found += !tl_column_is_null(column, row) &&
+                 (self->accepts & outcome_of(compare_cell(column, row, units, self->value.bytes)));
+    }
+    *count = found;
+    return true;
 }

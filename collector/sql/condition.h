@@ -9,6 +9,7 @@
 
 #include "collector/sql/order.h"
 #include "proto/base/hash_table.h"
+#include "proto/rows/batch.h"
 
 /* The outcomes that a condition accepts. */
 enum { TL_LESS = 1, TL_EQUAL = 2, TL_GREATER = 4, TL_BOTH_NULL = 8 };
@@ -32,6 +33,11 @@ bool tl_sql_set_add(tl_hash_table *set, const tl_sql_value *item);
 void tl_sql_condition_take_boolean(tl_sql_condition *self);
 
 bool tl_sql_condition_admits(const tl_sql_condition *self, const tl_sql_value *cell);
+
+/* The same for a whole column, which is quicker. It lists the rows that pass, each by its number in
+ * `chosen` if that is not NULL. Returns false if it has no quick way for these types. */
+bool tl_sql_condition_select(const tl_sql_condition *self, const tl_column *column,
+                             const uint32_t *chosen, uint32_t *kept, size_t *count);
 
 /* Gives the value as one that a column read as `type` can be compared with, to pass over the blocks
  * that lie on the wrong side of it. Returns false if there is none. */

@@ -320,7 +320,25 @@ static int check_range(tl_scan *self, tl_tapped *table, const tl_sql_condition *
     return tl_cursor_rules_out(self->cursor, &bound, ruled_out, error);
 }
 
-static int narrow(tl_scan *self, tl_tapped *table, tl_sql_condition condition, tl_error *error)
+static int select_slowly(tl_scan *self, tl_tapped *table, tl_sql_condition condition,
+                         uint32_t *kept, size_t *count, tl_error *error)
+{
+    const column_state *own = &self->columns[condition.column];
+    if (own->state == READ && own->cells.typed.type == TL_BOOL)
+        tl_sql_condition_take_boolean(&condition);
+    int result = 0;
+    *count = 0;
+    for (size_t row = 0; row < self->count && result == 0; row++) {
+        tl_sql_value value;
+        result = tl_scan_value(self, table, condition.column, row, &value, error);
+        kept[*count] = self->chosen ? self->chosen[row] : (uint32_t)row;
+        *count += tl_sql_condition_admits(&condition, &value);
+    }
+    return result;
+}
+
+static int narrow(tl_scan *self, tl_tapped *table, const tl_sql_condition *condition,
+                  tl_error *error)
 {
     /* The first selection has room for every later one, which is made in its place. */
     uint32_t *kept = self->selection.size
@@ -328,19 +346,14 @@ static int narrow(tl_scan *self, tl_tapped *table, tl_sql_condition condition, t
                          : tl_buffer_extend(&self->selection, self->count * sizeof *kept);
     if (!kept)
         return tl_fail_memory(error);
-    const column_state *own = &self->columns[condition.column];
-    int result = 0;
-    if (condition.column <= tl_tapped_row_column(table))
-        result = fetch(self, table, condition.column, false, error);
-    if (own->state == READ && own->cells.typed.type == TL_BOOL)
-        tl_sql_condition_take_boolean(&condition);
-    size_t count = 0;
-    for (size_t row = 0; row < self->count && result == 0; row++) {
-        tl_sql_value value;
-        result = tl_scan_value(self, table, condition.column, row, &value, error);
-        kept[count] = self->chosen ? self->chosen[row] : (uint32_t)row;
-        count += tl_sql_condition_admits(&condition, &value);
-    }
+    size_t column = condition->column, count = self->count;
+    int result = column <= tl_tapped_row_column(table) ? fetch(self, table, column, false, error) : 0;
+    if (result < 0)
+        return result;
+    const column_state *own = &self->columns[column];
+    if (column >= table->width || own->state != READ ||
+        !tl_sql_condition_select(condition, &own->cells.typed, self->chosen, kept, &count))
+        result = select_slowly(self, table, *condition, kept, &count, error);
     if (count < self->count)
         hold_rows(self, table, kept, count);
     return result;
@@ -378,7 +391,7 @@ int tl_scan_open(tl_scan *self, tl_tapped *table, const tl_tapped_block *block,
     if (ruled_out)
         self->count = 0;
     for (size_t i = 0; i < count && result == 0 && self->count > 0; i++)
-        result = narrow(self, table, conditions[i], error);
+        result = narrow(self, table, &conditions[i], error);
     tl_cursor_pause(self->cursor);
     return result;
 }

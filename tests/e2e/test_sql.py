@@ -84,9 +84,8 @@ def test_nan_decimals_and_nul_survive(tapline):
     assert "_strays" in tapline.json("sql", "SELECT * FROM tap_1")[0]
     assert column(tapline, "SELECT text FROM tap_1 WHERE text = 'a' || char(0) || 'b'") == ["a\0b"]
     assert column(tapline, "SELECT _row FROM tap_1 WHERE single = 0.1") == [1]
-    assert "rounded; for every digit, use --as exact=text" in tapline(
-        "sql", "SELECT _row FROM tap_1 WHERE exact = 1"
-    ).stderr
+    assert column(tapline, "SELECT _row FROM tap_1 WHERE exact = 1") == [1]
+    assert "every digit, use --as exact=text" in tapline("sql", "SELECT exact FROM tap_1").stderr
     assert column(tapline, "SELECT _row FROM tap_1 ORDER BY exact") == [4, 1, 2, 3]
     recorded = tapline.json("sql", "SELECT exact FROM tap_1", "--as", "exact=text")
     assert recorded == [{"exact": row["exact"]} for row in tapline.json("export", "last", "out")]
