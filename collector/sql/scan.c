@@ -347,7 +347,8 @@ static int narrow(tl_scan *self, tl_tapped *table, const tl_sql_condition *condi
     if (!kept)
         return tl_fail_memory(error);
     size_t column = condition->column, count = self->count;
-    int result = column <= tl_tapped_row_column(table) ? fetch(self, table, column, false, error) : 0;
+    int result =
+        column <= tl_tapped_row_column(table) ? fetch(self, table, column, false, error) : 0;
     if (result < 0)
         return result;
     const column_state *own = &self->columns[column];

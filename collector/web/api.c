@@ -72,8 +72,8 @@ static const route routes[] = {
     {"GET", "runs/@/side-by-side", tl_api_side_by_side, SCANS,
      "from to task from_task key offset limit as"},
     {"GET", "runs/@/trace", tl_api_trace, SCANS, "column value as"},
-    {"POST", "sql", tl_api_sql, BARE, "q limit"},
-    {"GET", "sql.csv", tl_api_sql_csv, BARE, "q ticket"},
+    {"POST", "sql", tl_api_sql, BARE, "q as limit"},
+    {"GET", "sql.csv", tl_api_sql_csv, BARE, "q as ticket"},
 };
 
 typedef struct {

@@ -58,4 +58,8 @@ browserTest("the SQL console runs, refuses and downloads", async (d) => {
     ],
   );
   assert.deepEqual(await d.download(), d.home.sh(`tapline sql --format csv '${query}'`));
+  await editor.fill('SELECT DISTINCT typeof(Total) FROM "orders/Price" WHERE Total NOT NULL');
+  await editor.press("Control+Enter");
+  await d.enter("Read columns as", "Total=text");
+  await eventually(() => d.rowsInView(), [["text"]]);
 });

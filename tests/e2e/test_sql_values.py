@@ -156,3 +156,7 @@ def test_the_console_has_the_recorded_text(tapline, web):
     probe(tapline, "p", "3.1", "3.10", "n/a")
     answer = web.post("sql", body="SELECT v FROM tap_1")
     assert answer["rows"] == [["3.10"], ["3.10"], [None]] and "v=text" in str(answer["notes"])
+    answer = web.post("sql", body="SELECT v FROM tap_1", **{"as": "v=text"})
+    assert answer["rows"] == [["3.1"], ["3.10"], ["n/a"]]
+    download = web.download("sql.csv", q="SELECT v FROM tap_1", **{"as": "v=text"})
+    assert download.read().split() == [b"v", b"3.1", b"3.10", b"n/a"]

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "collector/answers/request/filters.h"
 #include "collector/app/reading.h"
 #include "collector/cli/options/format.h"
 #include "collector/sql/result.h"
@@ -74,25 +75,12 @@ static int ask_fleet(const request *self, const char *query)
     return tl_fleet_show(&rows, &self->style, true, result, &error);
 }
 
-static tl_overrides read_overrides(tl_params *params)
-{
-    tl_overrides overrides = {0};
-    size_t count;
-    char **texts = tl_param_list(params, "as", &count);
-    for (size_t i = 0; i < count && params->result == 0; i++) {
-        params->result = tl_overrides_add(&overrides, texts[i], &params->arena, &params->error);
-        if (params->result < 0)
-            tl_error_prefix(&params->error, "%s", tl_param_name(params, "as"));
-    }
-    return overrides;
-}
-
 static int run(tl_params *params)
 {
     request self = {tl_option_word(params, 0, NULL),
                     tl_param_text(params, "fleet"),
                     {.time_limit = tl_option_seconds(params, "timeout", 0, 1),
-                     .overrides = read_overrides(params)},
+                     .overrides = tl_overrides_read(params)},
                     tl_option_style(params, false)};
     tl_refuse_if(params, tl_param_flag(params, "tables") == (self.query != NULL),
                  "give one query in quotes, or - to read it from stdin, or --tables");

@@ -1,6 +1,7 @@
 /* The SQL console. */
 #include <unistd.h>
 
+#include "collector/answers/request/filters.h"
 #include "collector/rows/table_json.h"
 #include "collector/sql/result.h"
 #include "collector/web/api.h"
@@ -90,7 +91,7 @@ static int add_row(tl_sql_sink *sink, const tl_sql_value *row, tl_error *error)
 
 void tl_api_sql(tl_api_call *call)
 {
-    query_job job = {call->shared, read_query(call)};
+    query_job job = {call->shared, read_query(call), tl_overrides_read(&call->params)};
     page rows = {{begin, add_row},
                  &call->out,
                  .limit = tl_param_number(&call->params, "limit", USUAL_ROWS, 0, ROWS_MAX)};
@@ -141,6 +142,6 @@ void tl_api_sql_csv(tl_api_call *call)
 {
     query_job *job = tl_arena_array(&call->params.arena, 1, sizeof *job);
     if (job)
-        *job = (query_job){call->shared, read_query(call)};
+        *job = (query_job){call->shared, read_query(call), tl_overrides_read(&call->params)};
     tl_download_start(call, job ? "query" : NULL, write_csv, job);
 }

@@ -3,6 +3,9 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { download } from "../api/client";
 import type { SqlResult } from "../api/types";
 import { useApi } from "../api/useApi";
+import { ReadingsField } from "../compare/ReadingsField";
+import { address } from "../lib/address";
+import { names } from "../lib/forms";
 import { useQuery, useTitle } from "../lib/router";
 import { attempt } from "../lib/toast";
 import { Button } from "../ui/Button";
@@ -17,7 +20,8 @@ export function SqlPage(): JSX.Element {
   const [draft, setDraft] = useState(q);
   const [runs, setRuns] = useState(0);
   useLayoutEffect(() => setDraft(q), [q]);
-  const answer = useApi<SqlResult>(q ? "/sql?limit=10000" : null, {
+  const as = names(query.text("as"));
+  const answer = useApi<SqlResult>(q ? address("/sql", { limit: 10000, as }) : null, {
     body: q,
     subject: `${runs} ${q}`,
   });
@@ -55,10 +59,11 @@ export function SqlPage(): JSX.Element {
             <kbd>Enter</kbd>
           </span>
           <span class="spacer" />
+          <ReadingsField />
           <Button
             icon="download"
             disabled={!answer.data}
-            onClick={() => attempt(() => download("/sql.csv", { q }))}
+            onClick={() => attempt(() => download("/sql.csv", { q, as }))}
           >
             Download CSV
           </Button>
