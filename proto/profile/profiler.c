@@ -20,10 +20,24 @@ static void widen(tl_range_end *end, int side, const tl_column *cells, size_t ce
     *end = (tl_range_end){row, real, value, end->text};
 }
 
-/* A quick test, by the nearest double or the first byte, that spares most cells the exact one. */
+/* A quick test, by the nearest double or the first bytes, spares most cells the exact one. */
 static double rough_place(const tl_column *cells, size_t cell, double real)
 {
-    return tl_type_is_variable(cells->type) ? (uint8_t)*tl_column_text(cells, cell).data : real;
+    if (!tl_type_is_variable(cells->type))
+        return real;
+    tl_span text = tl_column_text(cells, cell);
+    return (uint8_t)text.data[0] << 8 | (text.size > 1 ? (uint8_t)text.data[1] : 0);
+}
+
+/* The product of 64-bit units and a count fits in a decimal, and a batch of them in its sum. */
+static bool has_short_units(const tl_column *cells, size_t cell, int64_t *units)
+{
+    if (cells->type != TL_INT && cells->type != TL_DECIMAL)
+        return false;
+    tl_int128 whole = cells->type == TL_INT ? ((const int64_t *)cells->values)[cell]
+                                            : ((const tl_int128 *)cells->values)[cell];
+    *units = (int64_t)whole;
+    return *units == whole;
 }
 
 static void add_to_sum(tl_sum *sum, const tl_scalar *value, uint32_t times)
@@ -42,8 +56,26 @@ static void add_to_sum(tl_sum *sum, const tl_scalar *value, uint32_t times)
     }
 }
 
-static void add_exactly(tl_profiler *self, const tl_column *cells, size_t cell, double real,
-                        uint64_t row, uint32_t times)
+static void add_up(tl_sum *sum, const tl_column *cells, const tl_tally *tally)
+{
+    tl_sum short_ones = {.scale = cells->scale};
+    for (size_t i = 0; i < tally->count; i++) {
+        int64_t units;
+        if (tl_column_is_null(cells, i))
+            continue;
+        if (has_short_units(cells, i, &units)) {
+            short_ones.units += (tl_int128)units * tally->times[i];
+            short_ones.count += tally->times[i];
+        } else {
+            tl_scalar value = tl_column_scalar(cells, i);
+            add_to_sum(sum, &value, tally->times[i]);
+        }
+    }
+    tl_sum_merge(sum, &short_ones);
+}
+
+static void add_to_range(tl_profiler *self, const tl_column *cells, size_t cell, double real,
+                         uint64_t row)
 {
     double place = rough_place(cells, cell, real);
     if (self->values == 0)
@@ -52,10 +84,6 @@ static void add_exactly(tl_profiler *self, const tl_column *cells, size_t cell, 
         widen(&self->least, -1, cells, cell, place, row);
     if (!(place < self->greatest.real))
         widen(&self->greatest, 1, cells, cell, place, row);
-    if (tl_type_is_number(cells->type)) {
-        tl_scalar value = tl_column_scalar(cells, cell);
-        add_to_sum(&self->sum, &value, times);
-    }
 }
 
 static void add_real(tl_profiler *self, double real, uint32_t times)
@@ -70,8 +98,9 @@ static void add_real(tl_profiler *self, double real, uint32_t times)
     }
 }
 
-static int add_cells(tl_profiler *self, const tl_tally *tally, const tl_typed_column *typed,
-                     const uint64_t *hashes, const double *reals)
+/* Leaves in `hashes` what each cell counts as among the distinct values. */
+static void add_cells(tl_profiler *self, const tl_tally *tally, const tl_typed_column *typed,
+                      uint64_t *hashes, const double *reals)
 {
     const tl_column *cells = &typed->column;
     bool is_text = tl_type_is_variable(cells->type);
@@ -81,21 +110,22 @@ static int add_cells(tl_profiler *self, const tl_tally *tally, const tl_typed_co
         bool stray = typed->strays && tl_bit(typed->strays, i);
         if (!stray && (is_text ? !tl_column_text(cells, i).size : tl_column_is_null(cells, i))) {
             self->empty += times;
+            hashes[i] = TL_NULL_HASH;
             continue;
         }
-        if (!tl_value_counts_add(&self->distinct, stray ? tally->hashes[i] : hashes[i], times, row))
-            return -ENOMEM;
         if (stray) {
             self->strays += times;
+            hashes[i] = tally->hashes[i];
             continue;
         }
         double real = reals ? reals[i] : NAN;
         if (self->exact)
-            add_exactly(self, cells, i, real, row, times);
+            add_to_range(self, cells, i, real, row);
         add_real(self, real, times);
         self->values += times;
     }
-    return 0;
+    if (self->exact && tl_type_is_number(cells->type))
+        add_up(&self->sum, cells, tally);
 }
 
 int tl_profiler_add(tl_profiler *self, const tl_tally *tally, tl_profiler_scratch *scratch)
@@ -113,10 +143,14 @@ int tl_profiler_add(tl_profiler *self, const tl_tally *tally, tl_profiler_scratc
     bool measured = tl_type_is_number(cells->type) || tl_type_is_temporal(cells->type);
     if (retyped)
         tl_column_hash(cells, count, 0, hashes);
+    else
+        memcpy(hashes, tally->hashes, count * sizeof *hashes);
     if (measured)
         tl_column_reals(cells, count, reals);
-    int result = add_cells(self, tally, &scratch->typed, retyped ? hashes : tally->hashes,
-                           measured ? reals : NULL);
+    add_cells(self, tally, &scratch->typed, hashes, measured ? reals : NULL);
+    int result = tl_value_counts_add_batch(
+        &self->distinct, &(tl_counted_batch){tally->rows, count, hashes, tally->times,
+                                             tally->first_rows, self->rows});
     self->rows += tally->rows;
     self->nulls += tally->nulls;
     bool failed =

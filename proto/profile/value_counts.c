@@ -4,10 +4,14 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "proto/base/simd.h"
+#include "proto/value/scalar.h"
+
 enum {
     FIRST_SLOTS = 64,
     EXPONENTS = 2048, /* of a double */
     REGISTERS = 4096, /* a standard error of 1.6% */
+    LOOK_AHEAD = 8,
 };
 
 /* Moves to a table of `size` slots, with `cut` taken off every weight. */
@@ -82,6 +86,29 @@ tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double
         self->used++;
     }
     return entry;
+}
+
+__attribute__((flatten)) int tl_value_counts_add_batch(tl_value_counts *self,
+                                                       const tl_counted_batch *batch)
+{
+    /* A share of a batch that is within the error of the weights need not be added to them. */
+    size_t negligible = batch->rows / self->sketch_slots;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint64_t hash = batch->hashes[i];
+        if (hash == TL_NULL_HASH)
+            continue;
+        if (self->registers && batch->times[i] <= negligible) {
+            tl_sketch_add(self->registers, REGISTERS, hash);
+            continue;
+        }
+        if (i + LOOK_AHEAD < batch->count)
+            tl_prefetch(self->slots,
+                        (batch->hashes[i + LOOK_AHEAD] & (self->size - 1)) * sizeof *self->slots);
+        if (!tl_value_counts_add(self, hash, batch->times[i],
+                                 batch->first_tag + batch->first_rows[i]))
+            return -ENOMEM;
+    }
+    return 0;
 }
 
 uint64_t tl_sketch_distinct(const uint8_t *registers, size_t size)

@@ -29,7 +29,7 @@ typedef struct {
  * table of its own, because it must forget values. */
 typedef struct {
     size_t most_slots;   /* It is exact up to half as many values. */
-    size_t sketch_slots; /* After that, a weight is short by at most 8 / this of the total. */
+    size_t sketch_slots; /* After that, a weight is short by at most 9 / this of the total. */
     tl_value_count *slots;
     size_t size, used;
     uint8_t *registers; /* HyperLogLog's, once it is no longer exact */
@@ -39,6 +39,17 @@ typedef struct {
  * Returns the value's count, valid until the next addition, or NULL for lack of memory. */
 tl_value_count *tl_value_counts_add(tl_value_counts *self, uint64_t hash, double weight,
                                     uint64_t tag);
+
+/* The different values among some rows. TL_NULL_HASH stands for none. */
+typedef struct {
+    size_t rows, count;
+    const uint64_t *hashes;
+    const uint32_t *times, *first_rows;
+    uint64_t first_tag; /* A value's tag is this plus its first row. */
+} tl_counted_batch;
+
+/* Adds each value with the times that it came. Returns 0 or -ENOMEM. */
+int tl_value_counts_add_batch(tl_value_counts *self, const tl_counted_batch *batch);
 
 /* Returns the value's slot, which is empty if it is not held. Something must have been added. */
 static inline tl_value_count *tl_value_counts_find(const tl_value_counts *self, uint64_t hash)
