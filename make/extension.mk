@@ -2,10 +2,10 @@
 # SQLite through the program that loads it. It is not linked with SQLite, so a direct call fails here.
 
 EXTENSION_SOURCES := collector/sql/extension/extension.c collector/store/migration.c \
-    collector/store/store.c collector/store/wal_buffer.c \
+    collector/store/profiles.c collector/store/store.c collector/store/wal_buffer.c \
     $(patsubst %,collector/rows/%.c,cursor lookup readings row_source rowset stored_block) \
     $(patsubst %,collector/sql/%.c,borrow columns condition declaration join_index module order \
-                                   parts plan scan sums table_name token)
+                                   parts plan profiles scan sums table_name token)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/extension/%.o,$(EXTENSION_SOURCES))
 
 all: $(BUILD)/tapline_sqlite.so

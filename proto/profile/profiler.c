@@ -29,7 +29,7 @@ static double rough_place(const tl_column *cells, size_t cell, double real)
     return (uint8_t)text.data[0] << 8 | (text.size > 1 ? (uint8_t)text.data[1] : 0);
 }
 
-/* The product of 64-bit units and a count fits in a decimal, and a batch of them in its sum. */
+/* A batch of units that fit in 64 bits cannot overflow a sum of 128. */
 static bool has_short_units(const tl_column *cells, size_t cell, int64_t *units)
 {
     if (cells->type != TL_INT && cells->type != TL_DECIMAL)
@@ -110,7 +110,7 @@ static void add_cells(tl_profiler *self, const tl_tally *tally, const tl_typed_c
         bool stray = typed->strays && tl_bit(typed->strays, i);
         if (!stray && (is_text ? !tl_column_text(cells, i).size : tl_column_is_null(cells, i))) {
             self->empty += times;
-            hashes[i] = TL_NULL_HASH;
+            hashes[i] = is_text && self->exact ? hashes[i] : TL_NULL_HASH;
             continue;
         }
         if (stray) {

@@ -27,7 +27,7 @@ typedef struct {
 /* Set up the first four members in one of all zeros. Rows are numbered from 0 as they are added. */
 typedef struct {
     tl_reading reading;
-    bool exact;               /* It also finds the range and the sum, which no job may keep. */
+    bool exact; /* For a tap: it finds the range and sum, and empty text is distinct. */
     tl_value_counts distinct; /* of values and strays; each is tagged with a row that has it */
     tl_quantiles quantiles;   /* of the finite numbers, or of the times in seconds */
 

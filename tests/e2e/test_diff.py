@@ -177,7 +177,7 @@ def test_a_report_profiles_columns_and_says_when_from_a_sample(tapline):
     rows = [("9", "b"), ("10", "b"), ("", None), ("-2.5", "a")]
     record(tapline, path("p", "n s", rows), path("q", "n:int", [(n,) for n in range(25000)]))
     n, s, big = tapline.json("report", "last")[0]["profiles"]
-    assert (n["min"], n["max"], n["sum"], n["empty"], n["distinct"]) == ("-2.5", "10", 16.5, 1, 4)
+    assert (n["min"], n["max"], n["sum"], n["empty"], n["distinct"]) == ("-2.5", "10", 16.5, 1, 3)
     assert (s["nulls"], s["commonest"], s["commonest_counts"], s["sum"]) == (1, ["b"], ["2"], None)
     assert big["rows_profiled"] <= 10000 < big["rows_kept"] and int(big["max"]) > 24000
     assert "of the 25,000 rows tapped" in tapline("report", "last").stdout

@@ -126,6 +126,8 @@ int tl_compare_rows(tl_comparison *self, tl_error *error)
     }
     if (result == 0 && taps.kept[TL_BEFORE].source.tap && taps.kept[TL_AFTER].source.tap)
         result = compare_taps(self, &taps, error);
+    else if (result == 0)
+        result = tl_compare_stored_profiles(self, error);
     tl_kept_close(&taps.kept[TL_BEFORE]);
     tl_kept_close(&taps.kept[TL_AFTER]);
     return result;

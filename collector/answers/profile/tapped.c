@@ -155,9 +155,8 @@ static int add_column(worker *self, size_t index, tl_error *error)
     tl_profile_texts texts = {0};
     int result = masked ? 0 : find_texts(self, index, &texts, error);
     tl_scalar sum = tl_sum_total(&column->sum);
-    bool empty_is_value = column->empty > 0;
     uint64_t distinct =
-        MIN(tl_value_counts_distinct(&column->distinct), column->values + column->strays);
+        MIN(tl_value_counts_distinct(&column->distinct), column->rows - column->nulls);
     tl_value row[TL_PROFILE_FIELDS] = {
         {.integer = kept->source.run},
         tl_text_value(kept->source.path.package_path),
@@ -169,7 +168,7 @@ static int add_column(worker *self, size_t index, tl_error *error)
         {.unsigned_integer = column->nulls},
         {.boolean = masked},
         {.unsigned_integer = column->empty},
-        {.unsigned_integer = distinct + empty_is_value},
+        {.unsigned_integer = distinct},
         {.boolean = !tl_value_counts_are_exact(&column->distinct)},
         [TL_PROFILE_SUM] = {.real = tl_scalar_real(&sum), .null = sum.value.null},
         [TL_PROFILE_READING] = tl_text_value(

@@ -4,6 +4,7 @@
 
 #include "collector/sql/module.h"
 #include "collector/sql/order.h"
+#include "collector/sql/profiles.h"
 #include "collector/sql/sums.h"
 #include "collector/sql/table_name.h"
 
@@ -50,6 +51,8 @@ static int add_names(shared *self, sqlite3 *connection, tl_error *error)
         status = tl_sql_add_orders(connection);
     if (status == SQLITE_OK)
         status = tl_sql_add_sums(connection);
+    if (status == SQLITE_OK)
+        status = tl_sql_add_profiles(connection, store);
     return status == SQLITE_OK ? tl_store_check(store, error)
                                : tl_fail(error, -EIO, "%s", sqlite3_errstr(status));
 }

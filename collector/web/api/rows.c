@@ -250,9 +250,32 @@ static void answer_profile(tl_api_call *call, const tl_kept *kept)
     tl_table_free(&profiles);
 }
 
+static void answer_jobs_profile(tl_api_call *call)
+{
+    tl_path_name name = tl_api_call_path(call, "path", "task");
+    tl_arena arena = {0};
+    tl_profiles stored = {0};
+    tl_table profiles = {&tl_profile_schema};
+    if (call->params.result == 0)
+        call->params.result =
+            tl_profiles_read(call->store, call->run, &arena, &stored, &call->params.error);
+    const tl_path_profile *path = tl_profiles_find_path(&stored, name.package_path, name.id_string);
+    if (path && path->profile->sampled)
+        tl_profile_list(call->run, path, SIZE_MAX, &profiles);
+    call->out.failed |= profiles.cells.failed;
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_table("profiles", &profiles, &call->out);
+    tl_api_call_end_with_notes(call, &(tl_buffer){0});
+    tl_table_free(&profiles);
+    tl_arena_free(&arena);
+}
+
 void tl_api_profile(tl_api_call *call)
 {
-    with_rows(call, answer_profile);
+    if (tl_param_flag(&call->params, "untapped"))
+        answer_jobs_profile(call);
+    else
+        with_rows(call, answer_profile);
 }
 
 static void answer_chart(tl_api_call *call, const tl_kept *kept)
