@@ -67,7 +67,7 @@ __attribute__((noinline)) static int make_room(tl_value_counts *self)
             if (self->slots[i].weight > 0)
                 tl_sketch_add(self->registers, REGISTERS, self->slots[i].hash);
     }
-    size_t size = MIN(self->size, self->sketch_slots);
+    size_t size = MAX(MIN(self->size, self->sketch_slots), (size_t)FIRST_SLOTS);
     return rebuild(self, size, choose_cut(self, size / 4));
 }
 
