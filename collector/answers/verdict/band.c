@@ -252,6 +252,15 @@ static double chance(const tl_series *series, const tl_rule *rule, const history
     return tl_share_scaled((most + 0.5) / now->sample);
 }
 
+/* The distance from the centre to one edge. A figure that has never varied has only to pass both
+ * chance and the tolerance. */
+static double width(double spread, double by_chance, double tolerated, double furthest)
+{
+    if (furthest == 0 && spread == 0)
+        return fmax(by_chance, tolerated);
+    return fmax(hypot(spread, hypot(by_chance, tolerated)), REACH * furthest);
+}
+
 void tl_series_band(const tl_series *self, const tl_rule *rule, tl_band *band)
 {
     double least, greatest, value = self->now.value;
@@ -262,9 +271,9 @@ void tl_series_band(const tl_series *self, const tl_rule *rule, tl_band *band)
     double distance = scaled(self, rule->scale, value) - usual.expected;
     double spread = beyond_chance(usual.error, past.noise) * smallness(&past, &self->now) *
                     (rule->sigmas + DOUBT / (double)usual.count);
-    double width = hypot(spread, tolerance(&past, rule));
-    double below = fmax(hypot(width, chance(self, rule, &past, false)), REACH * usual.below);
-    double above = fmax(hypot(width, chance(self, rule, &past, true)), REACH * usual.above);
+    double tolerated = tolerance(&past, rule);
+    double below = width(spread, chance(self, rule, &past, false), tolerated, usual.below);
+    double above = width(spread, chance(self, rule, &past, true), tolerated, usual.above);
     *band = (tl_band){
         .low = unscaled(self, rule->scale, usual.expected - below),
         .high = unscaled(self, rule->scale, usual.expected + above),

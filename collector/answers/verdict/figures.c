@@ -6,6 +6,8 @@
 
 /* Something that is a fault wherever it appears. Two rows can be enough. */
 static const tl_rule fault = {TL_SCALE_SHARE, TL_RISES, 4.5, 0.02, 0.1, .surprise = 3e-3};
+/* A slip that people make now and then when they type. It takes 0.3% of the rows. */
+static const tl_rule slip = {TL_SCALE_SHARE, TL_RISES, 4.5, 0.055, 0.1, .surprise = 3e-3};
 /* A way of writing, or of being absent, that a column may well have. */
 static const tl_rule habit = {TL_SCALE_SHARE, TL_EITHER_WAY, 4.5, 0.1, 0.2, .surprise = 1e-4};
 static const tl_rule mix = {TL_SCALE_SHARE, TL_EITHER_WAY, 5, 0.2, 0.4};
@@ -70,11 +72,17 @@ static tl_point share_with_trait(const tl_column_profile *column, const figure *
     return tl_share_point(column, (double)column->traits[which->field], tl_filled_rows(column));
 }
 
-static double at_rank(const double *quantiles, double rank)
+static size_t quantile_above(double rank)
 {
     size_t above = 1;
     while (above < TL_QUANTILES - 1 && tl_quantile_ranks[above] < rank)
         above++;
+    return above;
+}
+
+static double at_rank(const double *quantiles, double rank)
+{
+    size_t above = quantile_above(rank);
     double part = (rank - tl_quantile_ranks[above - 1]) /
                   (tl_quantile_ranks[above] - tl_quantile_ranks[above - 1]);
     return quantiles[above - 1] * (1 - part) + quantiles[above] * part;
@@ -114,11 +122,11 @@ static tl_point size_at(const tl_column_profile *column, double rank)
         return TL_NO_POINT;
     double negative = (double)column->negatives / values;
     double positive = 1 - negative - (double)column->zeros / values;
-    if ((rank < 0 ? negative : positive) < least_share)
+    double first = rank < 0 ? negative : 1 - positive, share = rank < 0 ? -negative : positive;
+    const double *above = &column->quantiles[quantile_above(first + share * fabs(rank))];
+    if (fabs(share) < least_share || above[0] * rank <= 0 || above[-1] * rank <= 0)
         return TL_NO_POINT;
-    tl_point point = rank < 0 ? quantile(column, column->quantiles, -rank, negative, -negative)
-                              : quantile(column, column->quantiles, rank, 1 - positive, positive);
-    return point.value * rank > 0 ? as_size(point) : TL_NO_POINT;
+    return as_size(quantile(column, column->quantiles, fabs(rank), first, share));
 }
 
 static tl_point size_of(const tl_column_profile *column, const figure *which)
@@ -136,8 +144,8 @@ static tl_point date_of(const tl_column_profile *column, const figure *which)
 static tl_point period_of(const tl_column_profile *column, const figure *which)
 {
     tl_point point = date_of(column, which);
-    if (isnan(point.value))
-        return point;
+    if (isnan(point.value) || column->read_as == TAPLINE__TYPE__DATE)
+        return TL_NO_POINT;
     return (tl_point){at_rank(column->quantiles, 1 - which->rank) - point.value,
                       .noise = 1 / sqrt(point.sample)};
 }
@@ -155,9 +163,8 @@ static tl_point length_of(const tl_column_profile *column, const figure *which)
 /* One fault moves several of a column's figures. The first here is the one that says most. */
 static const figure figures[] = {
     {"encoding", "damaged", &fault, share_with_trait, "has a broken encoding", TL_TRAIT(DAMAGED)},
-    {"padding", "padded", &fault, share_with_trait, "begins or ends with a blank",
-     TL_TRAIT(PADDED)},
-    {"placeholder", "placeholders", &fault, share_with_trait, "has a placeholder such as n/a",
+    {"padding", "padded", &slip, share_with_trait, "begins or ends with a blank", TL_TRAIT(PADDED)},
+    {"placeholder", "placeholders", &slip, share_with_trait, "has a placeholder such as n/a",
      TL_TRAIT(PLACEHOLDER)},
     {"strays", "strays", &fault, share_of_strays, "has text that does not fit its type",
      COUNT(strays)},
@@ -330,16 +337,22 @@ static bool is_thin(const tl_series *series, double rank)
 static bool matters(const tl_column_case *column, const figure *which, const tl_series *series,
                     const tl_band *band)
 {
-    const double most_repeats = 0.05;
-    if (which->rank != 0 && which->rule != &period && is_thin(series, fabs(which->rank)))
-        return false;
+    const double repeats_of_a_key = 0.02;
+    const tl_column_profile *last = column->past[column->count - 1];
+    double least, greatest;
+    tl_series_range(series, &least, &greatest);
     if (which->rule == &key)
-        return band->usual_high < most_repeats;
+        return greatest < repeats_of_a_key;
+    /* Few rows may be a quiet day. Few rows from a part of the day are a file that was cut. */
+    if (which->rule == &period)
+        return last && column->now->rows < last->rows / 2;
+    if (which->rank != 0 && is_thin(series, fabs(which->rank)))
+        return false;
     /* The lengths of numbers only say how large they are, and those of a few labels which of them
      * is commonest. */
-    const tl_column_profile *last = column->past[column->count - 1];
     if (which->rule == &length)
-        return last && !last->n_quantiles && (!last->all_groups || last->repeats < last->rows / 2);
+        return last && last->n_lengths && !last->n_quantiles &&
+               (!last->all_groups || last->repeats < last->rows / 2);
     if ((which->measure == size_of || which->measure == share_of_numbers) && is_calendar(column))
         return false;
     return which->rule != &size ||

@@ -11,6 +11,8 @@ static const tl_rule new_of_few = {TL_SCALE_SHARE, TL_RISES, 4.5, 0.1, 0.25, .su
 static const tl_rule new_of_many = {TL_SCALE_SHARE, TL_RISES, 5, 0.25, 0.55};
 static const tl_rule vanishes = {TL_SCALE_SHARE, TL_FALLS, 4.3, 0.13, 0.15};
 static const tl_rule shifts = {TL_SCALE_SHARE, TL_EITHER_WAY, 5, 0.3, 0.45};
+/* Where rows come in clusters, one large cluster can be a third of a run. */
+static const tl_rule shifts_of_clusters = {TL_SCALE_SHARE, TL_EITHER_WAY, 5, 0.6, 0.6};
 
 /* The commonest values or shapes of a column in one run. Shapes are told apart by a hash. */
 typedef struct {
@@ -273,7 +275,8 @@ static double weigh_shift(const tallies *self, uint32_t id, double *share, tl_ba
     if (vanished && last->value < 1 && last->sample > series.now.sample)
         series.now.sample = fmin(series.now.sample / (1 - last->value), last->sample);
     *share = series.now.value;
-    if (!tl_series_is_unusual(&series, vanished ? &vanishes : &shifts, band))
+    const tl_rule *rule = self->cluster > 3 ? &shifts_of_clusters : &shifts;
+    if (!tl_series_is_unusual(&series, vanished ? &vanishes : rule, band))
         return 0;
     return fabs(*share - band->expected) + vanished;
 }
