@@ -42,6 +42,10 @@ $(BUILD)/bench/%: tests/bench/programs/%.c $(BUILD)/libtapline.so
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< -L$(BUILD) -ltapline -lm -Wl,-rpath,'$$ORIGIN/..'
 
+$(BUILD)/bench/judge: tests/bench/programs/judge.c $(BUILD)/parts.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -o $@ $< $(BUILD)/parts.a $(PROGRAM_LIBS)
+
 $(BUILD)/bench/publish_lttng: tests/bench/peers/publish_lttng.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -o $@ $< $$(pkg-config --libs lttng-ust)

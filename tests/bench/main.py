@@ -20,7 +20,7 @@ JOBS = {
     path.stem: importlib.import_module(f"jobs.{path.stem}")
     for path in sorted(HERE.glob("jobs/*.py"))
 }
-USUAL_JOBS = [name for name in JOBS if name != "growth"]
+USUAL_JOBS = [name for name in JOBS if name not in ("growth", "unusual")]
 FULL_SIZE = set(
     """calls export filter forward history hosts ingest memory package probe publish shapes
     size""".split()
@@ -33,7 +33,7 @@ def read_arguments() -> argparse.Namespace:
         epilog="jobs:\n" + "\n".join(f"  {name:<10}{job.__doc__}" for name, job in JOBS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("jobs", nargs="*", metavar="JOB", help="by default, all but growth")
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help="all but growth and unusual")
     parser.add_argument("--rows", type=int, default=5_000_000, help="in the table")
     parser.add_argument("--messages", type=int, help="by default, one for every five rows")
     parser.add_argument("--runs", type=int, default=5, help="the most, of each contender")
