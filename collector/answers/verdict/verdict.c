@@ -111,19 +111,27 @@ static void choose_baseline(reader *self, int64_t time, tl_baseline *baseline)
     tl_baseline_choose_runs(baseline, self->first, (size_t)(end - self->first), time);
 }
 
+/* The store's readers give -1 for rows that nobody could count. */
+static double counted(double rows)
+{
+    return rows < 0 ? NAN : rows;
+}
+
 static void read_paths(reader *self, tl_run_facts *run)
 {
     tl_buffer paths = {0};
     sqlite3_stmt *row = tl_store_select(
         self->store,
-        "SELECT t.package_path, p.id_string, total(max(p.rows, 0)), p.source FROM paths p"
+        "SELECT t.package_path, p.id_string, iif(max(p.uncounted), -1, total(p.rows)), p.source"
+        " FROM paths p"
         " JOIN tasks t ON t.id = p.task WHERE p.run = ? AND p.id_string <> ''"
         " GROUP BY t.package_path, p.id_string ORDER BY min(p.open_clock) NULLS LAST, min(p.id)"
         " LIMIT ?",
         tl_sql_int(run->id), tl_sql_int(TL_FLOW_PATHS_MAX));
     while (tl_store_step(self->store, row)) {
         tl_path_facts path = {text_at(self, row, 0), text_at(self, row, 1),
-                              sqlite3_column_double(row, 2), .label = text_at(self, row, 3)};
+                              counted(sqlite3_column_double(row, 2)),
+                              .label = text_at(self, row, 3)};
         tl_buffer_add(&paths, &path, sizeof path);
     }
     tl_store_finish(self->store, row);
@@ -140,7 +148,7 @@ static int follow_flow(tl_store *store, tl_run_facts *run, tl_flow *flow, tl_err
         const tl_flow_path *path = &flow->paths[i];
         run->paths[i] = (tl_path_facts){path->name.package_path,
                                         path->name.id_string,
-                                        path->rows < 0 ? NAN : (double)path->rows,
+                                        counted((double)path->rows),
                                         NULL,
                                         path->label,
                                         path->inputs,
