@@ -115,18 +115,16 @@ static size_t put_findings(tl_page page, const tl_table *findings, bool all)
 
 static tl_colour show_rows(const tl_value *path, size_t field, tl_buffer *text)
 {
-    if (path[field].integer < 0) {
-        tl_buffer_add_text(text, "unknown");
-        return TL_PLAIN;
-    }
-    tl_buffer_add_text(text, path[field].null ? "absent" : "");
+    bool uncounted = strcmp(text_of(path, TL_COMPARED_BY), "columns") == 0;
+    if (path[field].null)
+        tl_buffer_add_text(text, uncounted ? "unknown" : "absent");
     return tl_show_count(path, field, text);
 }
 
 static tl_colour show_change(const tl_value *path, size_t field, tl_buffer *text)
 {
     double before = (double)path[field].integer, after = (double)path[field + 1].integer;
-    if (before != after && before > 0 && after >= 0)
+    if (before != after && before > 0 && strcmp(text_of(path, TL_COMPARED_BY), "columns") != 0)
         tl_buffer_printf(text, "%s%s", after < before ? "-" : "+",
                          tl_share_words(fabs(after / before - 1)).text);
     return TL_YELLOW;

@@ -114,6 +114,7 @@ def test_polars_and_streams(arrow_python):
     assert arrow_python.columns("reader") == {"a": [1, 2, 1, 2]}
     [(_, warning)] = arrow_python.said()
     assert "'lazy'" in warning and "collect()" in warning
+    assert arrow_python.counts() == {"frame": 2, "lazy": None, "reader": 4}
 
 
 def test_last_rows_are_kept_and_secrets_are_not(arrow_python):

@@ -244,3 +244,12 @@ def test_other_formats_are_named_and_not_counted(tapline):
     for text in "PAR1,PAR2\n1,2\n", "P":
         probe(tapline, text)
         assert (counts(tapline), warnings(tapline)) == ([("p", 1)], "")
+
+
+def test_diff_does_not_compare_an_unknown_count(tapline):
+    for data in "id,name\n1,a\n", gzip.compress(b"id,name\n1,a\n") + b"junk":
+        probe(tapline, data)
+    shown = tapline("diff", "2", "1", status=None).stdout
+    assert "unknown" in shown and "fewer" not in shown and "The outcome, row counts" not in shown
+    [path] = tapline.json("diff", "2", "1", status=None)[0]["paths"]
+    assert (path["baseline_rows_sent"], path["rows_sent"]) == (1, None)

@@ -87,7 +87,7 @@ static PyObject *note_gap(path *self, PyObject *reason)
     if (!text)
         return NULL;
     PyThreadState *thread = tl_py_enter();
-    tl_path_note_gap(handle_of(self), text);
+    tl_path_note_uncounted(handle_of(self), text);
     tl_py_leave(thread);
     Py_RETURN_NONE;
 }

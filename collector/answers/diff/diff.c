@@ -4,6 +4,7 @@
 #include "collector/answers/diff/comparison.h"
 #include "collector/answers/notes.h"
 #include "collector/answers/profile/profile.h"
+#include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/rows/table_json.h"
 
@@ -49,7 +50,12 @@ enum { MOST_PARAMETERS = 1000 };
 
 static tl_value rows_of(const tl_flow_path *path)
 {
-    return (tl_value){.integer = path ? path->rows : 0, .null = !path};
+    return path ? tl_count_value(path->rows) : (tl_value){.null = true};
+}
+
+static bool is_uncounted(const tl_flow_path *path)
+{
+    return path && path->rows == TL_UNKNOWN_COUNT;
 }
 
 static void record_pair(tl_comparison *self, const tl_path_pair *pair, const tl_flow_path *path)
@@ -84,11 +90,13 @@ static int compare_pair(tl_comparison *self, const tl_flow_path *before, const t
         if (result == 0)
             result = tl_compare_rows(self, error);
     } else {
-        tl_comparison_find(self, (tl_finding){"path", .weight = TL_WEIGHT_PATH},
-                           after ? "this path is new, and carried %s"
-                                 : "this path is missing; it had carried %s",
-                           tl_rows_words(path->rows).text);
+        tl_comparison_find(
+            self, (tl_finding){"path", .weight = TL_WEIGHT_PATH},
+            after ? "this path is new, and carried %s" : "this path is missing; it had carried %s",
+            is_uncounted(path) ? "an unknown number of rows" : tl_rows_words(path->rows).text);
     }
+    if (is_uncounted(before) || is_uncounted(after))
+        pair.compared_by = "columns";
     if (after) {
         tl_path_step *step = &self->steps[after - self->flows[TL_AFTER].paths];
         step->first_finding = first_finding;
@@ -162,14 +170,16 @@ static void describe_sameness(const tl_comparison *self, tl_buffer *text)
         {"samples", "Only a sample of the rows was compared"},
         {"profiles", "Only summaries of the values were compared"},
         {"counts", "The values were not compared"},
+        {"columns", "The number of rows is unknown"},
     };
     size_t paths = self->diff->sections[TL_DIFF_PATHS].rows;
     if (paths == 0)
         tl_buffer_add_text(
             text, "The outcome is the same. No data was compared: neither run has a path.");
     else
-        tl_buffer_printf(text, "The %srow counts and columns are the same.",
-                         self->request->paths[TL_AFTER] ? "" : "outcome, ");
+        tl_buffer_printf(text, "The %s%srow counts and columns are the same.",
+                         self->request->paths[TL_AFTER] ? "" : "outcome, ",
+                         count_paths(self, "columns") ? "known " : "");
     for (size_t i = 0; i < TL_COUNT(extents); i++) {
         size_t count = count_paths(self, extents[i].compared_by);
         if (count == 0)

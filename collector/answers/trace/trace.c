@@ -192,7 +192,7 @@ static const char *explain_absence(tracer *self, const step *here)
                      origin->path->label);
     if (unseen)
         tl_buffer_printf(&self->text, "; it may have taken %s", unseen->path->label);
-    else if (here->path->rows == origin->path->rows && !is_joined(here))
+    else if (here->path->rows >= 0 && here->path->rows == origin->path->rows && !is_joined(here))
         tl_buffer_add_text(&self->text, "; as many rows did, so the key may have been rewritten");
     return "dropped";
 }
