@@ -115,11 +115,10 @@ static inline void load(const tl_column *self, size_t row, tl_scalar *scalar)
 
 void tl_column_hash(const tl_column *self, size_t rows, uint64_t seed, uint64_t *hashes)
 {
-    tl_scalar scalar = {self->type, self->scale};
-    for (size_t row = 0; row < rows; row++) {
-        load(self, row, &scalar);
-        hashes[row] = tl_scalar_hash(&scalar, seed);
-    }
+    tl_scalar_hash_all(self->type, self->scale, self->values, self->offsets, rows, seed, hashes);
+    for (size_t row = 0; self->validity && row < rows; row++)
+        if (!tl_bit(self->validity, row))
+            hashes[row] = TL_NULL_HASH;
 }
 
 void tl_column_reals(const tl_column *self, size_t rows, double *reals)

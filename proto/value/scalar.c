@@ -203,6 +203,38 @@ uint64_t tl_scalar_hash(const tl_scalar *self, uint64_t seed)
     return hash_wide(nanoseconds_of(self), seed + kind * TL_NULL_HASH);
 }
 
+static inline void hash_each(tl_type type, int scale, const char *values, const int32_t *offsets,
+                             size_t count, uint64_t seed, uint64_t *hashes)
+{
+    size_t width = tl_type_width(type);
+    for (size_t i = 0; i < count; i++) {
+        tl_scalar one = {type, scale};
+        if (tl_type_is_variable(type))
+            one.value.text = (tl_span){values + offsets[i], (size_t)(offsets[i + 1] - offsets[i])};
+        else if (type == TL_BOOL)
+            one.value.boolean = (uint8_t)values[i / 8] >> i % 8 & 1;
+        else
+            memcpy(&one.value, values + i * width, width);
+        hashes[i] = tl_scalar_hash(&one, seed);
+    }
+}
+
+/* Each common type gets a loop of its own, from which the compiler removes the tests of the type.
+ */
+__attribute__((flatten)) void tl_scalar_hash_all(tl_type type, int scale, const void *values,
+                                                 const int32_t *offsets, size_t count,
+                                                 uint64_t seed, uint64_t *hashes)
+{
+    if (type == TL_TEXT)
+        hash_each(TL_TEXT, 0, values, offsets, count, seed, hashes);
+    else if (type == TL_INT)
+        hash_each(TL_INT, 0, values, offsets, count, seed, hashes);
+    else if (type == TL_DECIMAL)
+        hash_each(TL_DECIMAL, scale, values, offsets, count, seed, hashes);
+    else
+        hash_each(type, scale, values, offsets, count, seed, hashes);
+}
+
 /* ---- Sums ---- */
 
 /* Neumaier's form of Kahan's summation. */

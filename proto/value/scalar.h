@@ -27,6 +27,11 @@ int tl_scalar_compare(const tl_scalar *left, const tl_scalar *right);
 /* Equal values have the same hash. Another `seed` gives unrelated hashes, except to NULL. */
 uint64_t tl_scalar_hash(const tl_scalar *self, uint64_t seed);
 
+/* The same for each of an array of values that is laid out as in a column, none of which is taken
+ * to be NULL. `offsets` is for TEXT and BYTES. */
+void tl_scalar_hash_all(tl_type type, int scale, const void *values, const int32_t *offsets,
+                        size_t count, uint64_t seed, uint64_t *hashes);
+
 /* Spreads the bits of a word, and gives no two words the same result. */
 static inline uint64_t tl_hash_mix(uint64_t word)
 {

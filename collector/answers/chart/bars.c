@@ -40,8 +40,16 @@ static void name_entry(entry *self, const tl_column *recorded, size_t row)
     memcpy(self->start, bytes.data, MIN(bytes.size, sizeof self->start));
 }
 
-static entry *entry_of(bar_maker *self, uint64_t hash, double amount)
+static inline entry *entry_of(bar_maker *self, uint64_t hash, double amount)
 {
+    /* Most rows only add to a value that is known, which needs no call. */
+    if (self->count && !self->second_pass && tl_value_counts_are_exact(&self->values)) {
+        tl_value_count *known = tl_value_counts_find(&self->values, hash);
+        if (known->weight > 0) {
+            known->weight += fabs(amount);
+            return &self->entries[known->tag];
+        }
+    }
     /* A value whose amounts are all 0 has a bar too, so it needs some weight. */
     const tl_value_count *found =
         self->second_pass
@@ -83,7 +91,7 @@ static void add_rows(void *context, const tl_rows *rows, void *scratch)
 {
     bar_maker *self = context;
     tl_chart *chart = self->chart;
-    size_t count = rows->batch.rows;
+    size_t count = rows->batch.rows, drawn = 0;
     uint64_t *hashes = scratch;
     double *amounts = chart->has_y ? (double *)scratch + count : NULL;
     chart->rows += count;
@@ -105,8 +113,9 @@ static void add_rows(void *context, const tl_rows *rows, void *scratch)
             tl_scalar amount = tl_column_scalar(&rows->batch.columns[1], row);
             tl_sum_add(&found->sum, &amount);
         }
-        chart->drawn++;
+        drawn++;
     }
+    chart->drawn += drawn;
 }
 
 static int count_again(bar_maker *self, const tl_scan *scan, tl_error *error)
