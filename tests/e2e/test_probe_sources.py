@@ -171,7 +171,9 @@ def test_json_numbers_that_became_strings_are_a_difference(tapline):
     for values in [1, 2], ["1", "2"]:
         probe(tapline, json_lines(values), "--tap")
         assert [row["v"] for row in objects(tapline)] == values
-    assert tapline("diff", "2", "1", status=None).returncode == 1
+    assert "JSON values → JSON strings" in tapline("diff", "2", "1", status=1).stdout
+    probe(tapline, "id,v\n0,1\n1,2\n", "--tap")
+    assert "changed type" not in tapline("diff", "3", "1", status=None).stdout
 
 
 # ---- Compressed and binary input ----

@@ -112,8 +112,23 @@ void tl_compare_counts(tl_comparison *self)
     tl_buffer_free(&text);
 }
 
+static bool is_json(const tl_field *field)
+{
+    return field->type == TL_TEXT && field->scale >= TL_JSON_STRINGS_SCALE;
+}
+
+/* Text that did not come as JSON, or came before JSON's types were kept, may have been either. */
+static bool changed_type(const tl_field *before, const tl_field *after)
+{
+    if (before->type == TL_TEXT && after->type == TL_TEXT && is_json(before) != is_json(after))
+        return false;
+    return !tl_fields_share_type(before, after);
+}
+
 static const char *type_of(tl_comparison *self, const tl_field *field)
 {
+    if (is_json(field))
+        return field->scale == TL_JSON_STRINGS_SCALE ? "JSON strings" : "JSON values";
     const char *name = tl_type_name(field->type);
     return field->scale ? tl_arena_printf(&self->arena, "%s(%d)", name, field->scale) ?: name
                         : name;
@@ -124,7 +139,7 @@ static void compare_fields(tl_comparison *self, const tl_field *before, const tl
     if (!before)
         tl_comparison_find(self, (tl_finding){"column_added", after->name, TL_WEIGHT_NEW_COLUMN},
                            "%s is a new column, of type %s", after->name, type_of(self, after));
-    if (before && !tl_fields_share_type(before, after))
+    if (before && changed_type(before, after))
         tl_comparison_find(self, (tl_finding){"column_type", after->name, TL_WEIGHT_SCHEMA},
                            "%s changed type: %s → %s", after->name, type_of(self, before),
                            type_of(self, after));
