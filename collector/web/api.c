@@ -47,7 +47,7 @@ typedef struct {
 static const route routes[] = {
     {"GET", "changes", tell_changes, BARE, ""},
     {"POST", "tickets", issue_ticket, BARE, ""},
-    {"GET", "runs", tl_api_runs, READS, "package status since param q before limit"},
+    {"GET", "runs", tl_api_runs, READS, "package status trouble since param q before limit"},
     {"GET", "packages", tl_api_packages, READS, "package limit"},
     {"GET", "live", tl_api_live, READS, ""},
     {"GET", "search", tl_api_search, READS, "q package run level since limit"},
