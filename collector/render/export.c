@@ -350,6 +350,12 @@ int tl_export(tl_store *store, const tl_row_source *source, const tl_export_opti
     int result = tl_row_source_notes(source, store, notes, error);
     if (result == 0)
         result = tl_rowset_open(&rowset, store, source, error);
+    if (result == 0)
+        result = tl_overrides_check(&options->overrides, &rowset.schema, 1, error);
+    if (result == 0) {
+        tl_rowset_override(&rowset, &options->overrides);
+        tl_rowset_note_filter(&rowset, store, options->rows.where, notes);
+    }
     const int64_t *passes = NULL;
     if (result == 0 && options->by_pass)
         result = tl_row_source_number_passes(source, store, &rowset, &rowset.arena, &passes, error);

@@ -14,9 +14,10 @@
 typedef struct {
     char *const *columns; /* by name */
     size_t column_count;
-    tl_row_query rows; /* but for its columns */
-    bool json;         /* an object to a line, in place of CSV */
-    bool headless;     /* CSV that goes on from an earlier part */
+    tl_row_query rows;      /* but for its columns */
+    tl_overrides overrides; /* for the filter and the sort; the text stays as it was recorded */
+    bool json;              /* an object to a line, in place of CSV */
+    bool headless;          /* CSV that goes on from an earlier part */
     tl_csv_style csv;
     tl_screen screen; /* where the output is shown, if it is */
     bool one_core;    /* to spare memory */

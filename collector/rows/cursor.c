@@ -92,8 +92,7 @@ int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query 
 
     int result = choose_columns(self, query, error);
     if (result == 0 && query->where)
-        result = tl_expr_compile_condition(query->where, &(tl_expr_scope){.schema = rowset->schema},
-                                           &self->filter, error);
+        result = tl_rowset_filter(rowset, store, query->where, &self->filter, error);
     if (self->filter)
         self->bound_count = tl_expr_bounds(self->filter, self->bounds, BOUNDS_MAX);
     else if (query->bound)

@@ -57,31 +57,18 @@ void tl_rowset_set_reading(tl_rowset *self, size_t column, const tl_reading *rea
     self->readings->columns[column].known = true;
 }
 
-typedef struct {
-    const tl_rowset *rowset;
-    size_t column;
-    tl_stored_block block;
-    tl_column_builder values;
-    tl_typed_column text;
-} survey;
-
-static int add_block(survey *self, size_t index, tl_evidence *evidence, tl_error *error)
+static int add_block(const tl_rowset *rowset, size_t index, size_t column, tl_stored_block *block,
+                     tl_evidence *evidence, tl_error *error)
 {
-    int place = tl_rowset_place(self->rowset, index, self->column);
+    int place = tl_rowset_place(rowset, index, column);
     if (place < 0)
         return 0;
-    int result = tl_stored_block_open(&self->block, self->rowset, index, error);
+    int result = tl_stored_block_open(block, rowset, index, error);
     if (result == 0)
-        result = tl_stored_block_read(&self->block, (size_t)place, NULL, 0, &self->values, error);
-    tl_stored_block_close(&self->block);
+        result = tl_stored_block_survey(block, (size_t)place, evidence, error);
+    tl_stored_block_close(block);
     /* Whoever reads a damaged block's rows is told, and the other blocks stay readable. */
-    if (result < 0)
-        return result == -EBADMSG ? 0 : result;
-    tl_column recorded = tl_column_builder_view(&self->values);
-    if (tl_typed_column_read(&self->text, &recorded, self->values.rows, &(tl_reading){0}) < 0)
-        return tl_fail_memory(error);
-    tl_evidence_add_column(evidence, &self->text.column, self->values.rows);
-    return 0;
+    return result == -EBADMSG ? 0 : result;
 }
 
 /* The blocks are taken in an order that is spread over all of them from the start, so that words
@@ -99,7 +86,7 @@ int tl_rowset_evidence(const tl_rowset *self, tl_store *store, size_t column, tl
 {
     const tl_rowset_readings *readings = self->readings;
     tl_rowset whole = {self->schema, 0, readings->blocks, readings->block_count, self->versions};
-    survey work = {&whole, column, {.store = store}};
+    tl_stored_block block = {store};
     tl_evidence own = {0};
     bool overridden = readings->columns[column].as;
     int bits = 0, result = 0;
@@ -107,14 +94,12 @@ int tl_rowset_evidence(const tl_rowset *self, tl_store *store, size_t column, tl
         bits++;
     for (size_t step = 0; result == 0 && step < (size_t)1 << bits; step++) {
         if (spread(step, bits) < whole.block_count)
-            result = add_block(&work, spread(step, bits), &own, error);
+            result = add_block(&whole, spread(step, bits), column, &block, &own, error);
         if (step >= 3 && !overridden && tl_evidence_is_plainly_text(&own))
             break;
     }
     tl_evidence_merge(evidence, &own);
-    tl_stored_block_free(&work.block);
-    tl_column_builder_free(&work.values);
-    tl_typed_column_free(&work.text);
+    tl_stored_block_free(&block);
     return result;
 }
 
@@ -172,4 +157,39 @@ void tl_reading_note(const tl_reading *self, const char *column, unsigned uses, 
                      kind, one ? "counts" : "count");
         add_note(&note, notes);
     }
+}
+
+typedef struct {
+    const tl_rowset *rowset;
+    tl_store *store;
+} filtered_rows;
+
+static int reading_of(void *context, size_t column, tl_reading *reading, tl_error *error)
+{
+    const filtered_rows *rows = context;
+    return tl_rowset_reading(rows->rowset, rows->store, column, reading, error);
+}
+
+int tl_rowset_filter(const tl_rowset *self, tl_store *store, const char *where, tl_expr **filter,
+                     tl_error *error)
+{
+    tl_expr_scope scope = {self->schema, .reading_of = reading_of,
+                           .context = &(filtered_rows){self, store}};
+    int result = tl_expr_compile_condition(where, &scope, filter, error);
+    return result == -EAGAIN ? -EINVAL : result;
+}
+
+void tl_rowset_note_filter(const tl_rowset *self, tl_store *store, const char *where,
+                           tl_buffer *notes)
+{
+    tl_expr *filter;
+    if (!where || tl_rowset_filter(self, store, where, &filter, NULL) < 0)
+        return;
+    for (size_t i = 0; i < self->schema.width; i++) {
+        tl_reading reading;
+        if (tl_expr_measures(filter, i) && tl_rowset_reading(self, store, i, &reading, NULL) == 0)
+            tl_reading_note(&reading, self->schema.fields[i].name, TL_USE_MATCH | TL_USE_MEASURE,
+                            notes);
+    }
+    tl_expr_free(filter);
 }

@@ -3,6 +3,7 @@
 #define TL_ROWS_READINGS_H
 
 #include "collector/rows/rowset.h"
+#include "proto/expr/expr.h"
 #include "proto/rows/typed.h"
 
 typedef struct {
@@ -36,6 +37,14 @@ int tl_rowset_reading(const tl_rowset *self, tl_store *store, size_t column, tl_
 int tl_rowset_evidence(const tl_rowset *self, tl_store *store, size_t column, tl_evidence *evidence,
                        tl_error *error);
 void tl_rowset_set_reading(tl_rowset *self, size_t column, const tl_reading *reading);
+
+/* Compiles a --where, which gives the columns their readings itself. */
+int tl_rowset_filter(const tl_rowset *self, tl_store *store, const char *where, tl_expr **filter,
+                     tl_error *error);
+
+/* Adds the notes on the readings that a --where depends on. It may be NULL. */
+void tl_rowset_note_filter(const tl_rowset *self, tl_store *store, const char *where,
+                           tl_buffer *notes);
 
 /* What a command does with a column, which decides what the user must be told. */
 typedef enum {

@@ -7,6 +7,9 @@ static void widen(tl_field *column, const tl_field *field)
 {
     if (tl_is_untyped(column->type, column->scale))
         *column = (tl_field){column->name, field->type, field->scale};
+    else if (column->type == TL_TEXT && field->type == TL_TEXT &&
+             column->scale + field->scale == TL_JSON_STRINGS_SCALE + TL_JSON_VALUES_SCALE)
+        column->scale = TL_JSON_VALUES_SCALE; /* the cursor quotes the earlier strings */
     else if (!tl_is_untyped(field->type, field->scale) &&
              (column->type != field->type || column->scale != field->scale))
         *column = (tl_field){column->name, TL_TEXT, 0};
@@ -88,6 +91,11 @@ static int find_version(tl_rowset *self, tl_store *store, int64_t schema, int64_
         if (versions[i].schema == schema)
             return i;
     *highest = schema > *highest ? schema : *highest;
+    /* Files with different separators say as little about a comma as one with tabs does. */
+    char separator =
+        (char)tl_store_int(store, "SELECT separator FROM schemas WHERE id = ?", tl_sql_int(schema));
+    if (separator && separator != self->schema.separator)
+        self->schema.separator = self->schema.separator ? '\t' : separator;
     int result = add_version(self, store, schema, error);
     return result < 0 ? result : count;
 }

@@ -1,5 +1,6 @@
 #include "collector/rows/stored_block.h"
-#include "collector/rows/number.h"
+
+#include "proto/value/value_text.h"
 
 static int explain(const tl_stored_block *self, int result, tl_error *error)
 {
@@ -100,6 +101,17 @@ int tl_stored_block_positions(tl_stored_block *self, const uint32_t *chosen, siz
     return 0;
 }
 
+int tl_stored_block_survey(tl_stored_block *self, size_t place, tl_evidence *evidence,
+                           tl_error *error)
+{
+    tl_block_column column = tl_stored_block_column(self, place);
+    int result = fetch(self, column.offset, column.size, &self->bytes);
+    if (result == 0)
+        result =
+            tl_block_survey_column(self->codec, &column, self->rows, self->bytes.data, evidence);
+    return explain(self, result, error);
+}
+
 void tl_stored_block_close(tl_stored_block *self)
 {
     sqlite3_blob_close(self->blob);
@@ -134,9 +146,11 @@ static bool is_outside_keys(const tl_bound *self, const tl_block_column *column,
 
 static bool is_outside_numbers(const tl_bound *self, const tl_block_column *column)
 {
-    double number;
-    return (column->ranges & TL_RANGE_NUMBERS) && tl_read_number(self->text, &number) &&
-           is_outside(self, column->least_number > number, number > column->greatest_number);
+    tl_value number;
+    return (column->ranges & TL_RANGE_NUMBERS) && tl_text_is_number(self->text) &&
+           tl_value_parse(TL_DOUBLE, 0, self->text, &number) == 0 &&
+           is_outside(self, column->least_number > number.real,
+                      number.real > column->greatest_number);
 }
 
 bool tl_bound_rules_out(const tl_bound *self, const tl_block_column *column, size_t rows)

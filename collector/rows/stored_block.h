@@ -41,6 +41,10 @@ int tl_stored_block_read(tl_stored_block *self, size_t place, const uint32_t *ch
 int tl_stored_block_positions(tl_stored_block *self, const uint32_t *chosen, size_t count,
                               tl_column_builder *out, tl_error *error);
 
+/* Adds a column's text to the evidence for its reading. */
+int tl_stored_block_survey(tl_stored_block *self, size_t place, tl_evidence *evidence,
+                           tl_error *error);
+
 /* Both accept one that failed to open. */
 void tl_stored_block_close(tl_stored_block *self);
 void tl_stored_block_free(tl_stored_block *self);

@@ -6,37 +6,36 @@
 #include <strings.h>
 
 #include "proto/base/names.h"
+#include "proto/value/reading.h"
+#include "proto/value/time_text.h"
 
 enum { CODE_DIGITS_MIN = 3 }; /* names such as `q1` and `line12` have fewer */
 
 typedef enum {
     MISSING,
     WORD,
-    CODE,   /* letters and digits, as in `A-1001`, `3 Jan 2024` or `€12.50` */
+    CODE,   /* letters and digits, as in `A-1001` or `555-0100` */
     PERIOD, /* `2024` or `2024-03`, which can head a column of a pivot table */
     VALUE,  /* any other number, date or time, or an address */
 } cell_kind;
 
 typedef enum { NO_VOTE, FOR_NAME, FOR_VALUE, FOR_PERIOD, FOR_REPEAT, VOTE_COUNT } vote;
 
-bool tl_csv_is_numeric(tl_span text)
-{
-    bool digits = false;
-    for (size_t i = 0; i < text.size; i++) {
-        bool digit = tl_is_digit(text.data[i]);
-        if (!digit && !strchr(digits ? " +-.,:/%TZ" : " +-.$", text.data[i]))
-            return false;
-        digits |= digit;
-    }
-    return digits;
-}
-
 static bool is_period(tl_span text)
 {
     if (text.size != 4 && (text.size != 7 || !strchr("-/", text.data[4])))
         return false;
     bool century = memcmp(text.data, "19", 2) == 0 || memcmp(text.data, "20", 2) == 0;
-    return century && tl_is_digit(text.data[2]) && tl_is_digit(text.data[3]);
+    bool month = text.size == 4 || (tl_is_digit(text.data[5]) && tl_is_digit(text.data[6]));
+    return century && month && tl_is_digit(text.data[2]) && tl_is_digit(text.data[3]);
+}
+
+bool tl_csv_is_numeric(tl_span text)
+{
+    tl_evidence evidence = {0};
+    tl_evidence_add(&evidence, text);
+    return evidence.numbers || evidence.moments || is_period(text) ||
+           tl_moment_parse(text, &(tl_moment){0}) == 0;
 }
 
 /* An email address or a URL. Names such as `@type` and `price@close` are neither. */

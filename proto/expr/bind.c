@@ -2,8 +2,9 @@
 #include "proto/base/names.h"
 #include "proto/expr/cast.h"
 
-static bool bind_column(tl_tree *tree, tl_expr_node *node, const tl_schema *schema)
+static bool bind_column(tl_tree *tree, tl_expr_node *node, const tl_expr_scope *scope)
 {
+    const tl_schema *schema = &scope->schema;
     tl_error error;
     int index = tl_schema_find(schema, node->name, node->short_name ? NULL : &error);
     if (index < 0 && node->short_name)
@@ -14,6 +15,15 @@ static bool bind_column(tl_tree *tree, tl_expr_node *node, const tl_schema *sche
     node->column = (size_t)index;
     node->type = field->type;
     node->scale = field->scale;
+    if (field->type == TL_TEXT && scope->reading_of) {
+        tree->status =
+            scope->reading_of(scope->context, node->column, &node->reading, &tree->error);
+        if (tree->status)
+            return false;
+        node->type = node->reading.type;
+        node->scale = node->reading.scale;
+        node->measured = tl_expr_node_is_read(node);
+    }
     node->name = tl_tree_copy(tree, tl_span_of(field->name));
     return node->name;
 }
@@ -83,13 +93,17 @@ static bool bind_argument(tl_tree *tree, tl_expr_node **argument, char parameter
 static bool bind_node(tl_tree *tree, tl_expr_node *node, const tl_expr_scope *scope)
 {
     if (node->kind == TL_NODE_COLUMN)
-        return bind_column(tree, node, &scope->schema);
+        return bind_column(tree, node, scope);
     node->uniform = true;
     if (node->kind != TL_NODE_CALL)
         return node->kind == TL_NODE_LITERAL || bind_variable(tree, node, scope);
+    for (size_t i = 0; i < node->count; i++)
+        if (!bind_node(tree, node->arguments[i], scope))
+            return false;
+    if (scope->reading_of && !tl_tree_fit_readings(tree, node))
+        return false;
     for (size_t i = 0; i < node->count; i++) {
-        if (!bind_node(tree, node->arguments[i], scope) ||
-            !bind_argument(tree, &node->arguments[i], node->function->parameters[i]))
+        if (!bind_argument(tree, &node->arguments[i], node->function->parameters[i]))
             return false;
         node->uniform &= node->arguments[i]->uniform;
     }

@@ -216,6 +216,16 @@ static void evaluate_uniform(tl_evaluation *self, tl_expr_node *node, const uint
         show_value(self, node, &(tl_value){.null = true});
 }
 
+static void evaluate_column(tl_evaluation *self, tl_expr_node *node)
+{
+    node->result = self->batch->columns[node->column];
+    if (!tl_expr_node_is_read(node))
+        return;
+    if (tl_typed_column_read(&node->typed, &node->result, self->rows, &node->reading) < 0)
+        fail_memory(self);
+    node->result = node->typed.column;
+}
+
 void tl_evaluation_evaluate(tl_evaluation *self, tl_expr_node *node, const uint8_t *active)
 {
     if (!self->rows)
@@ -223,7 +233,7 @@ void tl_evaluation_evaluate(tl_evaluation *self, tl_expr_node *node, const uint8
     if (node->uniform && !self->uniform)
         evaluate_uniform(self, node, active);
     else if (node->kind == TL_NODE_COLUMN)
-        node->result = self->batch->columns[node->column];
+        evaluate_column(self, node);
     else if (node->kind != TL_NODE_CALL)
         show_value(self, node, node->kind == TL_NODE_LITERAL ? &node->literal : node->variable);
     else if (node->function->evaluate)

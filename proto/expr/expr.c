@@ -17,7 +17,9 @@ struct tl_expr {
 
 static int tree_result(const tl_tree *tree, tl_error *error)
 {
-    return tree->status ? tl_fail(error, tree->status, "%s", tree->error.text) : 0;
+    return tree->status
+               ? tl_fail(error, tree->undecided ? -EAGAIN : tree->status, "%s", tree->error.text)
+               : 0;
 }
 
 int tl_expr_check(const char *text, tl_error *error)
@@ -73,6 +75,22 @@ bool tl_expr_reads(const tl_expr *self, size_t column)
     return false;
 }
 
+bool tl_expr_measures(const tl_expr *self, size_t column)
+{
+    for (const tl_expr_node *node = self->tree.newest; node; node = node->older)
+        if (node->measured && node->column == column)
+            return true;
+    return false;
+}
+
+bool tl_expr_met_strays(const tl_expr *self)
+{
+    for (const tl_expr_node *node = self->tree.newest; node; node = node->older)
+        if (node->typed.strays)
+            return true;
+    return false;
+}
+
 bool tl_expr_reads_variable(const tl_expr *self, const tl_variable *variable)
 {
     for (const tl_expr_node *node = self->tree.newest; node; node = node->older)
@@ -111,7 +129,9 @@ static void explain_input(const tl_expr_node *node, const tl_batch *batch, size_
         return;
     }
     tl_buffer buffer = {0};
-    tl_value_print(node->type, node->scale, &value, &buffer);
+    const tl_column *recorded = is_column ? &batch->columns[node->column] : NULL;
+    tl_value_print(recorded ? recorded->type : node->type, recorded ? recorded->scale : node->scale,
+                   &value, &buffer);
     tl_quote_cell(node->name, tl_buffer_span(&buffer), error);
     tl_buffer_free(&buffer);
 }
@@ -298,7 +318,9 @@ static bool read_bound(tl_tree *tree, const tl_expr_node *node, tl_bound *bound)
     bound->column = column->column;
     bound->below = mirrored ? greater : less;
     bound->above = mirrored ? less : greater;
-    return read_constant(tree, node->arguments[!mirrored], bound);
+    /* A block knows the range of its text, and of that text as numbers with a decimal point. */
+    return read_constant(tree, node->arguments[!mirrored], bound) &&
+           (!tl_expr_node_is_read(column) || (bound->numeric && !column->reading.decimal_comma));
 }
 
 static size_t find_bounds(tl_tree *self, const tl_expr_node *node, tl_bound *bounds, size_t most)

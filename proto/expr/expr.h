@@ -15,7 +15,8 @@ int tl_expr_check(const char *text, tl_error *error);
 /* Returns 0, -ENOMEM, or -EINVAL with the position and, for an unknown name, the nearest one. */
 int tl_expr_compile(const char *text, const tl_expr_scope *scope, tl_expr **expr, tl_error *error);
 
-/* The same, and refuses an expression that is neither true nor false. */
+/* The same, and refuses an expression that is neither true nor false. Returns -EAGAIN if it needs
+ * the values of a column that can be read in two ways. */
 int tl_expr_compile_condition(const char *text, const tl_expr_scope *scope, tl_expr **expr,
                               tl_error *error);
 
@@ -24,6 +25,13 @@ tl_field tl_expr_type(const tl_expr *self);
 
 /* Whether it reads the column at this index. Columns that it does not read may be left unset. */
 bool tl_expr_reads(const tl_expr *self, size_t column);
+
+/* Whether the answer depends on that column's reading, and not only on its recorded text. */
+bool tl_expr_measures(const tl_expr *self, size_t column);
+
+/* Whether a column that it measures had strays in the latest batch. */
+bool tl_expr_met_strays(const tl_expr *self);
+
 bool tl_expr_reads_variable(const tl_expr *self, const tl_variable *variable);
 
 /* Computes a value for each row. The result lasts until the next call, and may point into the

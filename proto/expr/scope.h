@@ -4,6 +4,7 @@
 
 #include "proto/rows/batch.h"
 #include "proto/value/locale.h"
+#include "proto/value/reading.h"
 
 /* The expression keeps the pointer, and reads the value each time it is evaluated. */
 typedef struct {
@@ -16,6 +17,11 @@ typedef struct {
     const tl_variable *const *variables; /* the innermost scope first */
     size_t variable_count;
     const tl_locale *locale; /* for casts to and from text, or NULL; it outlives the expression */
+
+    /* For a filter: gives the reading of a text column. Without it, as in a package, text is text.
+     * Either way, the expression is given its columns as they were recorded. */
+    int (*reading_of)(void *context, size_t column, tl_reading *reading, tl_error *error);
+    void *context;
 } tl_expr_scope;
 
 #endif

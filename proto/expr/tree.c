@@ -58,6 +58,7 @@ tl_expr_node *tl_tree_node(tl_tree *self, tl_expr_node_kind kind, tl_span source
 void tl_tree_free(tl_tree *self)
 {
     for (tl_expr_node *node = self->newest; node; node = node->older) {
+        tl_typed_column_free(&node->typed);
         tl_buffer_free(&node->validity);
         tl_buffer_free(&node->offsets);
         tl_buffer_free(&node->values);

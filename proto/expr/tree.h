@@ -4,6 +4,7 @@
 
 #include "proto/base/arena.h"
 #include "proto/expr/scope.h"
+#include "proto/rows/typed.h"
 
 #define TL_ARGUMENTS_MAX 3
 
@@ -23,6 +24,12 @@ struct tl_expr_node {
     int scale;
     bool numeric; /* text that arithmetic made: a number with as many places as each row needs */
     bool uniform; /* reads no column, so `result` has one row that stands for all */
+    bool three_valued; /* a comparison that is NULL, as in SQL, if a side is not what it must be */
+
+    /* For a text column in a filter. */
+    tl_reading reading;
+    bool measured; /* its reading bears on the answer */
+    tl_typed_column typed;
 
     union {
         tl_value literal;
@@ -51,7 +58,8 @@ typedef struct {
     const char *text;
     tl_expr_node *root, *newest;
     tl_error error;
-    int status; /* of the first failure */
+    int status;     /* of the first failure */
+    bool undecided; /* which was that a column can be read in two ways */
 } tl_tree;
 
 /* Both return the status. The tree starts as all zeros, and must be freed even after a failure. */
@@ -66,6 +74,9 @@ char *tl_tree_copy(tl_tree *self, tl_span text);
 /* Puts a conversion above an argument, unless it has that type already. */
 bool tl_tree_convert(tl_tree *self, tl_expr_node **argument, tl_type type, int scale);
 
+/* Settles whether each argument of a call is read, or is taken as it was recorded. */
+bool tl_tree_fit_readings(tl_tree *self, tl_expr_node *call);
+
 /* Keeps the first failure, with the place in the text that `at` points to. */
 void tl_tree_explain(tl_tree *self, const char *at, const char *format, ...) TL_PRINTF(3);
 #define tl_tree_fail(self, at, ...) (tl_tree_explain(self, at, __VA_ARGS__), false)
@@ -76,6 +87,11 @@ bool tl_tree_refuse(tl_tree *self, const tl_expr_node *node, const char *wanted)
 static inline bool tl_expr_node_is_number(const tl_expr_node *self)
 {
     return self->numeric || tl_type_is_number(self->type);
+}
+
+static inline bool tl_expr_node_is_read(const tl_expr_node *self)
+{
+    return self->reading.type != TL_TEXT && self->type != TL_TEXT;
 }
 
 static inline int tl_larger_scale(const tl_expr_node *left, const tl_expr_node *right)

@@ -339,6 +339,43 @@ int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, 
     return tl_column_builder_failed(out) ? -ENOMEM : 0;
 }
 
+static int survey_decoded(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                          const char *bytes, tl_evidence *evidence)
+{
+    int result = tl_block_decode_column(self, column, rows, bytes, &self->whole);
+    if (result < 0)
+        return result;
+    tl_column whole = tl_column_builder_view(&self->whole);
+    tl_typed_column text = {0};
+    result = tl_typed_column_read(&text, &whole, rows, &(tl_reading){0});
+    if (result == 0)
+        tl_evidence_add_column(evidence, &text.column, rows);
+    tl_typed_column_free(&text);
+    return result;
+}
+
+int tl_block_survey_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                           const char *bytes, tl_evidence *evidence)
+{
+    const tl_encoding *encoding = encodings[column->encoding];
+    if (column->type != TL_TEXT || !encoding->survey || column->nulls == rows)
+        return survey_decoded(self, column, rows, bytes, evidence);
+    if ((uint32_t)tl_hash(bytes, column->size) != column->checksum)
+        return -EBADMSG;
+    tl_buffer_clear(&self->values);
+    char *validity = tl_buffer_room(&self->values, tl_bitmap_size(rows) + sizeof(uint64_t));
+    if (!validity)
+        return -ENOMEM;
+    tl_cells cells = {TL_TEXT, column->scale, rows - column->nulls, .size = column->text_size};
+    tl_span in = {bytes, column->size - PADDING};
+    self->failed = false;
+    evidence->quoted |= column->scale == TL_JSON_STRINGS_SCALE;
+    if ((column->nulls && !decode_validity(self, &in, rows, cells.count, (uint8_t *)validity)) ||
+        !encoding->survey(self, &in, &cells, evidence))
+        return self->failed ? -ENOMEM : -EBADMSG;
+    return 0;
+}
+
 int tl_block_decode(tl_block_codec *self, tl_span block, tl_builder *out)
 {
     size_t rows = 0, width = 0;

@@ -5,7 +5,7 @@
 #define TL_ROWS_BLOCK_H
 
 #include "proto/rows/block/column.h"
-#include "proto/rows/builder.h"
+#include "proto/rows/typed.h"
 
 /* What a writer should aim for. A block may be smaller, or larger by what one more batch adds. */
 #define TL_BLOCK_ROWS  32768
@@ -51,5 +51,9 @@ int tl_block_decode_column(tl_block_codec *self, const tl_block_column *column, 
 int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, size_t rows,
                            const char *bytes, const uint32_t *chosen, size_t count,
                            tl_column_builder *out);
+
+/* Adds a column's text to the evidence for its reading, often without decoding it. */
+int tl_block_survey_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                           const char *bytes, tl_evidence *evidence);
 
 #endif

@@ -414,3 +414,12 @@ void tl_path_note_done(tapline_path *self, tl_path_end end)
     (void)tl_recorder_write(recorder, TL_PRIORITY_STRUCTURE, self->task->key,
                             &TL_RECORD(PATH, path, &route));
 }
+
+void tl_path_note_separator(tapline_path *self, char separator)
+{
+    if (!self || self->shape.schema.separator == separator)
+        return;
+    TL_HOLD_LOCK(self->shape.recorder);
+    self->shape.schema.separator = separator;
+    self->stale = true;
+}

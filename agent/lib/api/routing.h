@@ -15,6 +15,10 @@ void tl_path_note_gap(tapline_path *self, const char *reason);
 /* The same, and it makes the path's count unknown. */
 void tl_path_note_uncounted(tapline_path *self, const char *reason);
 
+/* Says what stood between the fields of the file that the rows come from, or 0 for nothing. Call it
+ * after each change of columns. */
+void tl_path_note_separator(tapline_path *self, char separator);
+
 /* The package path of an event handler as SSIS spells it, from its owner's and its event. */
 #define TL_HANDLER_PATH_FORMAT "%s.EventHandlers[%s]"
 

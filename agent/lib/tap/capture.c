@@ -46,18 +46,16 @@ static int bind(tl_capture *self, const tl_shape *shape, tl_error *error)
     }
     int result = tl_projection_bind(&self->projection, shape, tap->columns, tap->n_columns, error);
     if (result == 0 && *tap->where)
-        result = tl_expr_compile_condition(tap->where, &(tl_expr_scope){shape->schema},
-                                           &self->filter, error);
+        result = tl_live_filter_new(tap->where, &shape->schema, &self->filter, error);
     if (result == 0 && *tap->break_when)
-        result = tl_expr_compile_condition(tap->break_when, &(tl_expr_scope){shape->schema},
-                                           &self->breakpoint, error);
+        result = tl_live_filter_new(tap->break_when, &shape->schema, &self->breakpoint, error);
     return result;
 }
 
 void tl_capture_bind(tl_capture *self, const tl_shape *shape)
 {
-    tl_expr_free(self->filter);
-    tl_expr_free(self->breakpoint);
+    tl_live_filter_free(self->filter);
+    tl_live_filter_free(self->breakpoint);
     self->filter = self->breakpoint = NULL;
     self->sample_column = -1;
     self->broken = false;
@@ -152,23 +150,29 @@ static bool in_sample(tl_capture *self, const tl_shape *shape, const tl_batch *b
     return tl_hash_in_share(hash, tap->sample_share);
 }
 
-static bool reads_hidden(const tl_expr *condition, const tl_shape *shape)
+static bool reads_hidden(const tl_live_filter *condition, const tl_shape *shape)
 {
     for (size_t i = 0; i < shape->schema.width; i++)
-        if (tl_expr_reads(condition, i) &&
+        if (tl_live_filter_reads(condition, i) &&
             (shape->masked[i] ||
              tl_secrets_cover_name(&shape->recorder->secrets, shape->schema.fields[i].name)))
             return true;
     return false;
 }
 
-/* As tl_expr_select. A row that has no answer stops the capture. */
-static int select_rows(tl_capture *self, const tl_shape *shape, tl_expr *condition,
+/* As tl_live_filter_select. A row that has no answer stops the capture. While a column can be
+ * read in two ways, the rows are counted as dropped, and the collector is told why once. */
+static int select_rows(tl_capture *self, const tl_shape *shape, tl_live_filter *condition,
                        const tl_batch *batch, uint32_t *rows, size_t *count)
 {
     tl_error error;
-    int result = tl_expr_select(condition, batch, rows, count, &error);
-    if (result < 0) /* the message quotes the value */
+    int result = tl_live_filter_select(condition, batch, rows, count, &error);
+    if (result == -EAGAIN) {
+        if (!self->told_undecided)
+            tl_capture_fail(self, shape, error.text);
+        self->told_undecided = true;
+        self->broken = false;
+    } else if (result < 0) /* the message quotes the value */
         tl_capture_fail(self, shape,
                         reads_hidden(condition, shape) ? "the condition failed on a masked value"
                                                        : error.text);
@@ -290,8 +294,8 @@ void tl_capture_take(tl_capture *self, const tl_shape *shape, const tl_batch *ba
 
 void tl_capture_release(tl_capture *self)
 {
-    tl_expr_free(self->filter);
-    tl_expr_free(self->breakpoint);
+    tl_live_filter_free(self->filter);
+    tl_live_filter_free(self->breakpoint);
     *self = (tl_capture){0};
 }
 

@@ -6,7 +6,7 @@
 #include "agent/lib/spool/tail.h"
 #include "agent/lib/tap/hold.h"
 #include "agent/lib/tap/projection.h"
-#include "proto/expr/expr.h"
+#include "proto/expr/live_filter.h"
 
 /* Memory that a path's captures share. All zeros is empty. */
 typedef struct {
@@ -22,13 +22,14 @@ typedef struct {
     uint64_t key; /* the tap's; 0 for a free place */
     const tl_tap_file *file;
     tl_projection projection;
-    tl_expr *filter;
-    tl_expr *breakpoint;
+    tl_live_filter *filter;
+    tl_live_filter *breakpoint;
     int sample_column;
     uint64_t candidates; /* rows offered to the sample so far */
     bool selective;      /* it has a filter or a sample */
     bool broken;         /* by these columns, or by a row: what passes is counted as dropped */
-    bool full;           /* `max_rows` has turned a row away */
+    bool told_undecided;
+    bool full; /* `max_rows` has turned a row away */
 } tl_capture;
 
 /* Fits the tap to the path's columns. If it does not fit, the collector is told why. */

@@ -56,6 +56,7 @@ int tl_projection_announce(tl_projection *self, const tl_shape *shape, bool deri
     schema.key = tl_recorder_new_key(shape->recorder);
     schema.path = shape->path;
     schema.derived = derived;
+    schema.separator = (uint8_t)shape->schema.separator;
     tl_arena arena = {0};
     int result = write_schema(self, shape, &schema, &arena);
     tl_arena_free(&arena);

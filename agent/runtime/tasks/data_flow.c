@@ -86,6 +86,9 @@ static int open_step(tl_step *step, tl_error *error)
             return TL_NOT_YET;
     result = tl_bad_rows_configure(step, error) ?: component->kind->open(step, error);
     step->opened = result == 0;
+    /* Text that goes down a flow is still written as its file wrote it. */
+    for (size_t i = 0; step->opened && component->input_count && i < component->output_count; i++)
+        step->outputs[i].columns.separator = tl_step_input(step, 0).separator;
     return result;
 }
 
@@ -183,6 +186,7 @@ static int open_path(const tl_step *step, size_t output, tl_error *error)
         tapline_route_open(step->context->recording, &route, fields, unsure ? 0 : columns.width);
     if (unsure && path->recording)
         record_unsure_names(path->recording, fields, columns.width, step->context->arena);
+    tl_path_note_separator(path->recording, columns.separator);
     return 0;
 }
 

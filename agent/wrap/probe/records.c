@@ -344,6 +344,7 @@ static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
         return false;
     tl_probing_draft(self->buffer.path, self->buffer.draft);
     self->format = format;
+    self->buffer.separator = format.input == TL_INPUT_CSV ? format.separator : 0;
     self->scanner.separator = format.separator;
     bool keep = self->buffer.options->csv.keep_empty_rows;
     self->parser =

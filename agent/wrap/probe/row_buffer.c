@@ -1,5 +1,7 @@
 #include "agent/wrap/probe/row_buffer.h"
 
+#include "agent/lib/api/routing.h"
+
 #include <inttypes.h>
 
 #include "agent/lib/api/task.h"
@@ -203,6 +205,7 @@ static void announce(tl_row_buffer *self, size_t width)
     if (fields)
         *fields = (tapline_field){name};
     (void)tapline_path_columns(self->path, fields ? fields_of(self) : NULL, width);
+    tl_path_note_separator(self->path, self->separator);
     self->announced = width;
 }
 

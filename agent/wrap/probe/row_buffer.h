@@ -23,6 +23,7 @@ typedef struct {
 
     bool draft;
     tl_names names;
+    char separator;  /* between the fields of a delimited file, or 0 */
     bool fixed;      /* no more columns will come */
     bool padded;     /* the spaces round a value are no part of it */
     bool secret;     /* a column, or a key at any depth, has the name of a secret */

@@ -22,6 +22,7 @@ static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "Write to FILE, which appears whole or not at all"},
     {NULL, 0, NULL, 0, "Which rows:"},
     {"where", 0, "EXPRESSION", 0, "Only those for which this is true"},
+    {"as", 0, "COLUMN=READING", 0, "For --where, read a column as text, date and so on"},
     {"columns", 0, "A,B", 0, "Only these columns, in this order"},
     {"limit", 'n', "N", 0, "At most N of them"},
     {"offset", 0, "N", 0, "Leave out the first N"},
@@ -89,6 +90,7 @@ static void read_request(tl_params *params, request *self)
     const char *file = tl_param_text(params, "output");
     self->file = file && strcmp(file, "-") != 0 ? file : NULL;
     export->rows = tl_row_query_read(params);
+    export->overrides = tl_overrides_read(params);
     export->columns = tl_param_columns(params, "columns", &export->column_count);
     export->csv = tl_csv_style_read(params);
     export->json = tl_param_choice(params, "format", formats, TL_COUNT(formats)) == 1;

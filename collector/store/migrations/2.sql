@@ -54,3 +54,6 @@ CREATE INDEX profiles_of_run ON profiles (run);
 
 -- Whether rows passed that nobody could count, so that `rows` is only the least that did.
 ALTER TABLE paths ADD COLUMN uncounted INTEGER NOT NULL DEFAULT 0;
+
+-- The ASCII code between the fields of the file that the rows came from, if that is known.
+ALTER TABLE schemas ADD COLUMN separator INTEGER;

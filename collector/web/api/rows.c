@@ -210,6 +210,7 @@ static void answer_csv(tl_api_call *call, const tl_kept *kept)
                  .limit = MIN(query.limit, rows.count - offset),
                  .limited = true},
         .csv = tl_csv_style_read(&call->params),
+        .overrides = tl_overrides_read(&call->params),
         .one_core = true,
         .sort = tl_param_text(&call->params, "sort"),
         .descending = tl_param_flag(&call->params, "descending"),

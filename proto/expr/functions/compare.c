@@ -1,5 +1,5 @@
 /* Comparisons, which never fail: NaN, and text that does not hold what it is compared with, are
- * simply unordered. Beside a number of another type, a float stands for the digits it prints as. */
+ * unordered, which in a filter gives NULL. proto/value/scalar.h has the order of all else. */
 #include <endian.h>
 #include <math.h>
 
@@ -57,48 +57,48 @@ static int order_number_texts(tl_span left, tl_span right)
     return 1 << (1 + tl_numeral_compare(&numerals[0], &numerals[1]));
 }
 
-static int order_numbers(const tl_expr_call *call)
+/* Reads a side that is text as the `type` of the other. Numbers take another way, since text may
+ * have more digits than any type. */
+static bool read_side(tl_scalar *side, tl_type type)
 {
-    tl_expr_node *const *sides = call->node->arguments;
-    if (tl_type_is_real(sides[0]->type) && sides[0]->type == sides[1]->type)
-        return order_reals(tl_expr_call_real(call, 0), tl_expr_call_real(call, 1));
-    tl_exact left, right;
-    if (!tl_type_is_real(sides[0]->type) && !tl_type_is_real(sides[1]->type) &&
-        !tl_expr_call_exact(call, 0, &left) && !tl_expr_call_exact(call, 1, &right) &&
-        (left.scale < right.scale ? tl_exact_rescale(&left, right.scale)
-                                  : tl_exact_rescale(&right, left.scale)))
-        return ORDER(left.units, right.units);
-    char room[2][TL_VALUE_TEXT_MAX];
-    return order_number_texts(text_of(sides[0], &call->arguments[0], room[0]),
-                              text_of(sides[1], &call->arguments[1], room[1]));
+    tl_span text = side->value.text;
+    tl_moment moment;
+    side->type = type;
+    side->scale = 0;
+    if (!tl_type_is_temporal(type))
+        return (type == TL_BOOL && tl_truth_read(text, &side->value.boolean)) ||
+               tl_value_parse(type, 0, text, &side->value) == 0;
+    if (tl_moment_parse(text, &moment) < 0 || moment.has_date != (type != TL_TIME))
+        return false;
+    /* The finest unit that reaches so far. */
+    side->type = type == TL_TIME ? TL_TIME : TL_TIMESTAMPTZ;
+    for (side->scale = TL_MOMENT_SCALE; side->scale >= 0; side->scale--)
+        if (tl_moment_store(&moment, side->type, side->scale, &side->value))
+            return true;
+    return false;
 }
 
-static int order_moments(const tl_expr_call *call)
+static bool is_nan(const tl_scalar *side)
 {
-    tl_moment moments[2];
+    return tl_type_is_real(side->type) &&
+           isnan(side->type == TL_FLOAT ? side->value.single : side->value.real);
+}
+
+static int order_sides(const tl_expr_call *call, tl_type type)
+{
+    tl_expr_node *const *nodes = call->node->arguments;
+    char room[2][TL_VALUE_TEXT_MAX];
+    if (type == TL_DECIMAL && (nodes[0]->type == TL_TEXT || nodes[1]->type == TL_TEXT))
+        return order_number_texts(text_of(nodes[0], &call->arguments[0], room[0]),
+                                  text_of(nodes[1], &call->arguments[1], room[1]));
+    tl_scalar sides[2];
     for (size_t i = 0; i < 2; i++) {
-        const tl_expr_node *side = call->node->arguments[i];
-        if (side->type != TL_TEXT)
-            moments[i] = tl_moment_of(side->type, side->scale, &call->arguments[i]);
-        else if (tl_moment_parse(call->arguments[i].text, &moments[i]) < 0)
+        sides[i] = (tl_scalar){nodes[i]->type, nodes[i]->scale, call->arguments[i]};
+        if (is_nan(&sides[i]) ||
+            (sides[i].type == TL_TEXT && type != TL_TEXT && !read_side(&sides[i], type)))
             return UNORDERED;
     }
-    if (moments[0].has_date != moments[1].has_date)
-        return UNORDERED;
-    tl_int128 left = tl_moment_instant(&moments[0]), right = tl_moment_instant(&moments[1]);
-    return ORDER(left, right);
-}
-
-/* Booleans and GUIDs, as the bytes that they are made of. */
-static int order_parsed(const tl_expr_call *call, tl_type type)
-{
-    tl_value values[2] = {call->arguments[0], call->arguments[1]};
-    for (size_t i = 0; i < 2; i++)
-        if (tl_expr_call_type(call, i) == TL_TEXT &&
-            tl_value_parse(type, 0, values[i].text, &values[i]) < 0)
-            return UNORDERED;
-    int apart = memcmp(values[0].guid, values[1].guid, type == TL_BOOL ? 1 : tl_type_width(type));
-    return ORDER(apart, 0);
+    return 1 << (1 + tl_scalar_compare(&sides[0], &sides[1]));
 }
 
 /* Text is read as the type of the other side. */
@@ -112,12 +112,9 @@ static tl_type compared_type(const tl_expr_node *node)
 
 static const char *compare_row(tl_expr_call *call)
 {
-    tl_type type = compared_type(call->node);
-    int order = type == TL_DECIMAL          ? order_numbers(call)
-                : tl_type_is_temporal(type) ? order_moments(call)
-                : tl_type_is_variable(type)
-                    ? order_bytes(call->arguments[0].text, call->arguments[1].text)
-                    : order_parsed(call, type);
+    int order = order_sides(call, compared_type(call->node));
+    if (order == UNORDERED && call->node->three_valued)
+        return tl_gives_null;
     call->result.boolean = order & call->node->function->variant;
     return NULL;
 }
@@ -222,7 +219,7 @@ static inline int double_order(const filter *self, size_t row)
 
 static bool filter_text(tl_expr_call *call, filter self, tl_type compared)
 {
-    if (compared == TL_DECIMAL) {
+    if (compared == TL_DECIMAL && !call->node->three_valued) {
         if (tl_value_parse(TL_DOUBLE, 0, self.text, &self.value) < 0)
             self.value.real = NAN;
         return scan(call, self, number_text_order);
@@ -250,6 +247,9 @@ static bool filter_typed(tl_expr_call *call, filter self, const tl_expr_node *co
     case TL_DECIMAL:
         return scan(call, self, decimal_order);
     case TL_DOUBLE:
+        for (size_t row = 0; call->node->three_valued && row < call->pass->rows; row++)
+            if (isnan(((const double *)self.column.values)[row]))
+                return false;
         return order_number_texts(text_of(column, &self.value, room), self.text) == EQUAL &&
                scan(call, self, double_order);
     default:

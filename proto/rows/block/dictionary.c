@@ -95,8 +95,8 @@ static bool decode_entries(tl_block_codec *codec, tl_span *in, const tl_cells *c
                            tl_cells *entries)
 {
     uint32_t sizes[2];
-    if (!cells->offsets || !tl_span_read(in, sizes, sizeof sizes) || sizes[0] > ENTRIES_MAX ||
-        sizes[1] > cells->size)
+    if (!tl_type_is_variable(cells->type) || !tl_span_read(in, sizes, sizeof sizes) ||
+        sizes[0] > ENTRIES_MAX || sizes[1] > cells->size)
         return false;
     *entries = (tl_cells){.type = cells->type, .count = sizes[0], .size = sizes[1]};
     codec->failed = !tl_cells_place(entries, &codec->entry_offsets, &codec->entry_values);
@@ -130,4 +130,26 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
     return true;
 }
 
-const tl_encoding tl_encoding_dictionary = {encode, decode, .selective = true};
+static bool survey(tl_block_codec *codec, tl_span *in, const tl_cells *cells, tl_evidence *evidence)
+{
+    tl_cells entries;
+    if (!decode_entries(codec, in, cells, &entries))
+        return false;
+    uint32_t counts[ENTRIES_MAX] = {0};
+    for (size_t first = 0; first < cells->count; first += TL_RUN) {
+        int64_t run[TL_RUN];
+        size_t count = tl_run_length(first, cells->count);
+        if (!tl_run_unpack(in, run, count))
+            return false;
+        for (size_t i = 0; i < count; i++) {
+            if ((uint64_t)run[i] >= entries.count)
+                return false;
+            counts[run[i]]++;
+        }
+    }
+    for (size_t i = 0; i < entries.count; i++)
+        tl_evidence_add_repeated(evidence, tl_cells_text(&entries, i), counts[i]);
+    return true;
+}
+
+const tl_encoding tl_encoding_dictionary = {encode, decode, .selective = true, .survey = survey};

@@ -7,6 +7,7 @@
 #include "proto/rows/block/column.h"
 #include "proto/rows/builder.h"
 #include "proto/value/digits.h"
+#include "proto/value/reading.h"
 
 /* Bytes past the end of a column's values that may be read, and written while decoding, so that
  * short values can be moved in whole words. */
@@ -46,6 +47,10 @@ typedef struct {
      * Returns false if they make no sense. */
     bool (*decode)(tl_block_codec *codec, tl_span *in, const tl_cells *cells);
     bool selective; /* it writes only the chosen cells, and is for text */
+
+    /* Optional. Adds text cells to the evidence for their reading, without writing them out. */
+    bool (*survey)(tl_block_codec *codec, tl_span *in, const tl_cells *cells,
+                   tl_evidence *evidence);
 } tl_encoding;
 
 extern const tl_encoding tl_encoding_numerals, tl_encoding_pattern, tl_encoding_dictionary,

@@ -208,4 +208,56 @@ static bool decode(tl_block_codec *codec, tl_span *in, const tl_cells *cells)
     return at != NULL;
 }
 
-const tl_encoding tl_encoding_numerals = {encode, decode, .selective = true};
+/* Numbers that agree in all of these differ, as evidence, only in their length, so the longest can
+ * stand for the others. */
+typedef struct {
+    uint64_t count, greatest;
+} numeral_classes[TL_DIGITS_MAX + 1][TL_DIGITS_MAX + 1][4]; /* places, last zeros, and these: */
+enum { NEGATIVE = 1, MAY_BE_GROUPED = 2 };
+
+static bool classify(const numeral_run *run, numeral_classes classes)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        uint64_t places = (uint64_t)run->places[i], zeros = 0;
+        uint64_t size = run->units[i] < 0 ? -(uint64_t)run->units[i] : (uint64_t)run->units[i];
+        if (places > TL_DIGITS_MAX) {
+            if (run->places[i] != EMPTY)
+                return false;
+            continue;
+        }
+        for (uint64_t rest = size; zeros < places && rest % 10 == 0; rest /= 10)
+            zeros++;
+        int kind = (run->units[i] < 0 ? NEGATIVE : 0) |
+                   (places == 3 && size >= 1000 && size < 1000000 ? MAY_BE_GROUPED : 0);
+        classes[places][zeros][kind].count++;
+        if (size > classes[places][zeros][kind].greatest)
+            classes[places][zeros][kind].greatest = size;
+    }
+    return true;
+}
+
+static bool survey(tl_block_codec *codec, tl_span *in, const tl_cells *cells, tl_evidence *evidence)
+{
+    (void)codec;
+    numeral_classes classes = {0};
+    for (size_t first = 0; first < cells->count; first += TL_RUN) {
+        numeral_run run;
+        run.count = tl_run_length(first, cells->count);
+        if (!tl_run_unpack(in, run.units, run.count) || !tl_run_unpack(in, run.places, run.count) ||
+            !classify(&run, classes))
+            return false;
+    }
+    for (size_t places = 0; places <= TL_DIGITS_MAX; places++) {
+        for (size_t i = 0; i < (places + 1) * 4; i++) {
+            uint64_t count = classes[places][i / 4][i % 4].count;
+            uint64_t size = classes[places][i / 4][i % 4].greatest;
+            char text[32];
+            char *end =
+                count ? write_any(text, (int64_t)(i & NEGATIVE ? -size : size), places) : text;
+            tl_evidence_add_repeated(evidence, (tl_span){text, (size_t)(end - text)}, count);
+        }
+    }
+    return true;
+}
+
+const tl_encoding tl_encoding_numerals = {encode, decode, .selective = true, .survey = survey};

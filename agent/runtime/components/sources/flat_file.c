@@ -189,6 +189,8 @@ static int name_outputs(tl_step *step, tl_error *error)
     if (result < 0)
         return result;
     step->outputs[0].columns = tl_row_shape_schema(shape);
+    if (self->reader && self->format.is_csv)
+        step->outputs[0].columns.separator = tl_csv_reader_dialect(self->reader)->separator;
     if (self->reader &&
         tl_hiding_covers(step->context->recording, tl_csv_reader_schema(self->reader)))
         tapline_secret(step->context->recording, TL_RECORD_COLUMN, NULL);
