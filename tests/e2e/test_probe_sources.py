@@ -160,8 +160,9 @@ def json_lines(values):
     return "".join(json.dumps({"id": n, "v": value}) + "\n" for n, value in enumerate(values))
 
 
-def test_a_json_string_differs_from_the_value_that_it_spells(tapline):
-    values = [None, "1", "true", '"1"', "null", "a", "", "1.50", 1, True, 1.5][::-1]
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_json_string_differs_from_the_value_that_it_spells(tapline, step):
+    values = [None, "1", "true", '"1"', "null", "a", "", "1.50", 1, True, 1.5][::step]
     probe(tapline, json_lines(values), "--tap")
     assert json.dumps([row["v"] for row in objects(tapline)]) == json.dumps(values)
     assert tapline.json("sql", 'SELECT count(DISTINCT v) AS n FROM "p/p"') == [{"n": 10}]
