@@ -69,6 +69,12 @@ static bool meet(tl_tree *tree, tl_expr_node *column, tl_expr_node *other, bool 
     tl_moment moment;
     bool quoted = is_literal(other) && other->type == TL_TEXT;
     if (tl_expr_node_is_read(column)) {
+        /* A spreadsheet may have saved its dates as counts of days. */
+        if (quoted && tl_type_is_number(column->type) && !tl_text_is_number(other->literal.text) &&
+            tl_moment_parse(other->literal.text, &moment) == 0 && moment.has_date)
+            return tl_tree_fail(tree, other->source.data,
+                                "%s holds numbers, so it cannot be compared with a date",
+                                column->name);
         if (quoted)
             meet_quoted(column, other, orders);
         else if (column->type == TL_BOOL && is_literal(other) && other->type == TL_INT &&

@@ -67,6 +67,7 @@ def test_doubts_are_told_and_as_settles_them(tapline):
     for order, expected in ("day-first", "1"), ("month-first", "23"):
         where = ("--where", "open > '2026-04-01'", "--as", f"open={order}")
         assert ids(tapline, *export[3:], *where) == expected
+    assert "holds numbers" in tapline(*export, "--where", "id > '2026-04-01'", status=2).stderr
     assert "two ways" in tapline("export", "last", "rows", "--tap", tap).stderr
 
     assert "--as version=text" in tapline(*export, "--where", "version = '3.1'").stderr
