@@ -8,6 +8,7 @@
 #include "collector/rows/row_source.h"
 #include "proto/base/hash.h"
 #include "proto/base/names.h"
+#include "proto/expr/live_filter.h"
 #include "proto/value/digits.h"
 #include "proto/value/value_text.h"
 
@@ -138,14 +139,15 @@ static int search_blocks(searcher *self, tl_error *error)
 static bool filter_passes(const searcher *self)
 {
     tl_column value = tl_column_builder_view(&self->value);
-    tl_expr *filter = NULL;
+    tl_schema key = {self->field, 1, self->search->kept.rowset.schema.separator};
+    tl_live_filter *filter = NULL;
     uint32_t row;
     size_t count = 0;
     bool passes =
-        tl_expr_compile_condition(self->search->kept.filter, &(tl_expr_scope){{self->field, 1}},
-                                  &filter, NULL) == 0 &&
-        tl_expr_select(filter, &(tl_batch){&value, 1, 1}, &row, &count, NULL) == 0 && count == 1;
-    tl_expr_free(filter);
+        tl_live_filter_new(self->search->kept.filter, &key, &filter, NULL) == 0 &&
+        tl_live_filter_select(filter, &(tl_batch){&value, 1, 1}, &row, &count, NULL) == 0 &&
+        count == 1;
+    tl_live_filter_free(filter);
     return passes;
 }
 
