@@ -221,7 +221,7 @@ static int take_answer(tl_link *self, const Tapline__Reply *reply)
     const tl_receipt *receipt = &self->window[place].receipt;
     self->bytes -= self->window[place].size;
     if (receipt->on_ack)
-        receipt->on_ack(receipt, reply->ack->sequence);
+        receipt->on_ack(receipt, reply->ack);
     return 0;
 }
 

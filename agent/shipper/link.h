@@ -13,7 +13,7 @@
 
 /* What to do when an envelope has been answered. All zeros is nothing. */
 typedef struct tl_receipt {
-    void (*on_ack)(const struct tl_receipt *self, uint64_t sequence);
+    void (*on_ack)(const struct tl_receipt *self, const Tapline__Ack *ack);
     void *sender;
     uint64_t last_sequence;
     uint32_t segment;

@@ -193,6 +193,8 @@ int tl_packer_send(tl_packer *self, const Tapline__Envelope *header, tl_link *li
 {
     close_blocks(self);
     int result = -ENOMEM;
+    if (self->request.size == 0) /* an envelope with no records only asks for an Ack */
+        tl_buffer_extend(&self->request, PREFIX_SIZE);
     tl_wire_pack(&header->base, &self->request);
     if (!self->request.failed) {
         char *size = tl_wire_put_tag(self->request.data, TL_FIELD_REQUEST_ENVELOPE, TL_WIRE_SIZED);

@@ -12,6 +12,7 @@
 
 #define ROUND_INTERVAL      (100 * TL_MILLISECOND)
 #define LONGEST_WATCH_PAUSE (5 * TL_SECOND)
+#define VERDICT_PATIENCE    (2 * TL_SECOND)
 #define RETRY_INTERVAL      (200 * TL_MILLISECOND)
 
 enum { BURST_BYTES = 1 << 20 };
@@ -28,6 +29,7 @@ struct tl_shipper {
     tl_buffer runs;
     tl_buffer flushes; /* those that the present round will answer */
     int64_t next_watch_clock;
+    int64_t waiting_clock; /* since when some rows have been waiting for a verdict, or 0 */
 };
 
 static int note_segment(void *context, const tl_stream_name *stream, uint32_t index)
@@ -154,14 +156,22 @@ static int watch_when_due(tl_shipper *self, int64_t round_clock)
         return 0;
     tl_watch watch = {&self->shipping, self->sources, self->source_count, round_clock};
     int result = tl_watch_runs(&watch, &self->runs);
-    if (result == 0)
-        atomic_store(&self->shipping.ledger->settled_clock, round_clock);
+    if (result < 0)
+        return result;
+    /* A job that waits for its records may take its machine with it, so it is kept a little longer
+     * while its rows could still be wanted. */
+    self->waiting_clock = result ? self->waiting_clock ?: start : 0;
+    if (result && start < self->waiting_clock + VERDICT_PATIENCE) {
+        self->next_watch_clock = start;
+        return 0;
+    }
+    atomic_store(&self->shipping.ledger->settled_clock, round_clock);
     /* A thousand open paths take a while to look at, so they are looked at less often. But the
      * time may have gone in waiting for the collector, which is no reason to let counts grow old.
      */
     int64_t pause = MAX(2 * ROUND_INTERVAL, 10 * (tl_clock() - start));
     self->next_watch_clock = start + MIN(pause, LONGEST_WATCH_PAUSE);
-    return result;
+    return 0;
 }
 
 static int run_round(tl_shipper *self)

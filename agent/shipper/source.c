@@ -70,12 +70,12 @@ int tl_source_open(tl_source *self)
     return 0;
 }
 
-static void take_ack(const tl_receipt *receipt, uint64_t sequence)
+static void take_ack(const tl_receipt *receipt, const Tapline__Ack *ack)
 {
     tl_source *self = receipt->sender;
-    self->acked = sequence;
-    self->out_of_sync |= sequence != receipt->last_sequence;
-    if (sequence >= receipt->last_sequence)
+    self->acked = ack->sequence;
+    self->out_of_sync |= ack->sequence != receipt->last_sequence;
+    if (ack->sequence >= receipt->last_sequence)
         free_below(self, receipt->segment);
     /* Only a backlog is worth a publisher's wait: the segment that it writes is never freed. */
     if (self->oldest < self->newest)

@@ -3,13 +3,21 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "agent/lib/spool/control.h"
+#include "agent/lib/spool/examples.h"
 #include "agent/lib/spool/tail.h"
 #include "agent/lib/spool/tap_file.h"
 #include "proto/base/clock.h"
 #include "proto/base/hash.h"
+
+/* What is known about whether a run's rows are wanted. */
+struct question {
+    bool asked;
+    Tapline__Ack__Examples answer;
+};
 
 struct run_watch {
     const tl_watch *watch;
@@ -17,6 +25,7 @@ struct run_watch {
     bool over;           /* its owner has finished */
     bool keep_last_rows; /* something in it failed or was killed */
     bool all_reported;
+    bool has_rows;    /* which could be wanted */
     tl_buffer *spent; /* the files to remove once the reports are stored, each ending in NUL */
 };
 
@@ -100,6 +109,7 @@ static int report_tail(tl_tail *tail, const char *file, void *context)
         self->all_reported = false;
         return 0;
     }
+    self->has_rows |= header->wanted_rows && counts.count.rows;
     bool with_rows = self->keep_last_rows && (still || self->over);
     Tapline__Loss loss = TAPLINE__LOSS__INIT;
     loss.records = 1;
@@ -117,6 +127,35 @@ static int report_tail(tl_tail *tail, const char *file, void *context)
         tl_buffer_add(self->spent, file, strlen(file) + 1);
     }
     return result == 0 && tl_packer_is_full(packer) ? send_reports(self) : result;
+}
+
+static void add_examples(void *packer, tl_span record)
+{
+    tl_packer_add_packed(packer, record);
+}
+
+static int report_examples(const struct run_watch *self, const char *folder)
+{
+    tl_packer *packer = self->watch->shipping->packer;
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return errno == ENOENT ? 0 : tl_errno();
+    int result = 0;
+    for (struct dirent *entry; result >= 0 && (entry = readdir(entries));) {
+        tl_file_name file;
+        snprintf(file.text, sizeof file.text, "%s/%s", folder, entry->d_name);
+        if ((result = tl_examples_file_read(file.text, add_examples, packer)) <= 0)
+            continue;
+        tl_buffer_add(self->spent, file.text, strlen(file.text) + 1);
+        result = tl_packer_is_full(packer) ? send_reports(self) : 0;
+    }
+    closedir(entries);
+    return result;
+}
+
+static void take_answer(const tl_receipt *receipt, const Tapline__Ack *ack)
+{
+    ((struct question *)receipt->sender)->answer = ack->examples;
 }
 
 static void report_loss(const struct run_watch *self, tl_control *control)
@@ -145,7 +184,8 @@ static void withdraw_abandoned_taps(const struct run_watch *self, const char *fo
     tl_tap_file_free_list(taps);
 }
 
-static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
+static int report_run(const tl_watch *watch, tl_uuid *run, struct question *question,
+                      tl_buffer *spent)
 {
     tl_mapping mapping;
     int result = tl_control_open(&mapping, watch->shipping->home, run->text);
@@ -159,7 +199,8 @@ static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
     bool no_streams = !has_stream(&self, 0);
     self.over = phase >= TL_RUN_BEGUN && !has_stream(&self, control->owner_stream);
     self.keep_last_rows = control->keep_last_rows || (self.over && phase != TL_RUN_ENDED) ||
-                          (no_streams && control->open_tasks > 0);
+                          (no_streams && control->open_tasks > 0) ||
+                          question->answer == TAPLINE__ACK__EXAMPLES__EXAMPLES_WANTED;
     report_loss(&self, control);
     if (result == 0)
         tl_mapping_close(&mapping);
@@ -167,9 +208,16 @@ static int report_run(const tl_watch *watch, tl_uuid *run, tl_buffer *spent)
     tl_file_name folder = tl_control_folder(watch->shipping->home, run->text);
     withdraw_abandoned_taps(&self, folder.text);
     result = tl_tail_each(folder.text, report_tail, &self);
-    if (no_streams && self.all_reported)
+    if (result == 0 && self.keep_last_rows && (self.over || no_streams))
+        result = report_examples(&self, folder.text);
+    bool done = no_streams && self.all_reported;
+    question->asked = done && self.over && self.has_rows && !self.keep_last_rows;
+    if (done && !question->asked)
         tl_buffer_add(spent, folder.text, strlen(folder.text) + 1);
-    int sent = send_reports(&self);
+    int sent = question->asked
+                   ? tl_packer_send(watch->shipping->packer, &self.header, &watch->shipping->link,
+                                    (tl_receipt){take_answer, question})
+                   : send_reports(&self);
     return result < 0 ? result : sent;
 }
 
@@ -189,16 +237,50 @@ static void remove_spent(const tl_watch *self, const char *path)
     tl_link_show_progress(&self->shipping->link, self->clock);
 }
 
+/* Returns 1 if the run's rows must go on waiting. */
+static int act_on_answer(const tl_watch *self, tl_uuid *run, struct question *question,
+                         tl_buffer *spent)
+{
+    if (question->answer == TAPLINE__ACK__EXAMPLES__EXAMPLES_WANTED)
+        return report_run(self, run, question, spent);
+    if (question->answer == TAPLINE__ACK__EXAMPLES__EXAMPLES_UNDECIDED)
+        return 1;
+    tl_file_name folder = tl_control_folder(self->shipping->home, run->text);
+    tl_buffer_add(spent, folder.text, strlen(folder.text) + 1);
+    return 0;
+}
+
+static int report_runs(const tl_watch *self, tl_uuid *runs, struct question *questions,
+                       size_t count, tl_buffer *spent)
+{
+    int result, waiting = 0;
+    for (size_t i = 0; i < count; i++)
+        if ((result = report_run(self, &runs[i], &questions[i], spent)) < 0)
+            return result;
+    if ((result = tl_link_drain(&self->shipping->link)) < 0)
+        return result;
+    for (size_t i = 0; i < count; i++) {
+        result = questions[i].asked ? act_on_answer(self, &runs[i], &questions[i], spent) : 0;
+        if (result < 0)
+            return result;
+        waiting |= result;
+    }
+    return tl_link_drain(&self->shipping->link) ?: waiting;
+}
+
+/* No late answer may reach a question that was freed. So a failure is never -EAGAIN, which is the
+ * one after which the shipper keeps its connection. */
 int tl_watch_runs(const tl_watch *self, const tl_buffer *runs)
 {
+    size_t count = runs->size / sizeof(tl_uuid);
+    struct question *questions = calloc(count + 1, sizeof *questions);
+    if (!questions)
+        return -ENOMEM;
     tl_buffer spent = {0};
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < runs->size / sizeof(tl_uuid); i++)
-        result = report_run(self, (tl_uuid *)runs->data + i, &spent);
-    if (result == 0)
-        result = tl_link_drain(&self->shipping->link);
-    for (size_t at = 0; result == 0 && at < spent.size; at += strlen(spent.data + at) + 1)
+    int result = report_runs(self, (tl_uuid *)runs->data, questions, count, &spent);
+    for (size_t at = 0; result >= 0 && at < spent.size; at += strlen(spent.data + at) + 1)
         remove_spent(self, spent.data + at);
     tl_buffer_free(&spent);
-    return result;
+    free(questions);
+    return result == -EAGAIN ? -EIO : result;
 }

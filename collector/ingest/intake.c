@@ -527,6 +527,19 @@ static void take_rows(tl_intake *self, const Tapline__Rows *rows)
     tl_buffer_free(&encoded);
 }
 
+static void take_examples(tl_intake *self, const Tapline__Examples *examples)
+{
+    tl_buffer packed = {0};
+    tl_wire_pack(&examples->base, &packed);
+    if (packed.failed)
+        tl_store_fail_memory(self->store);
+    else
+        tl_store_run(self->store, "REPLACE INTO examples (path, run, data) VALUES (?, ?, ?)",
+                     tl_sql_int(path_row(self, examples->path)), tl_sql_int(self->run),
+                     tl_sql_blob(tl_buffer_span(&packed)));
+    tl_buffer_free(&packed);
+}
+
 /* ---- Any record ---- */
 
 static void take_loss(tl_intake *self, const Tapline__Loss *loss)
@@ -568,6 +581,9 @@ void tl_intake_record(tl_intake *self, const Tapline__Record *record)
         break;
     case TAPLINE__RECORD__KIND_ROWS:
         take_rows(self, record->rows);
+        break;
+    case TAPLINE__RECORD__KIND_EXAMPLES:
+        take_examples(self, record->examples);
         break;
     case TAPLINE__RECORD__KIND_COUNT:
         take_count(self, record->count, record->clock != 0);

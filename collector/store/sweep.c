@@ -38,6 +38,7 @@ void tl_sweep_begin(tl_store *store, const tl_pruning *pruning)
         hide_run(store, run);
     } else if (pruning->kind == TL_PRUNE_LAST_ROWS) {
         tl_store_run(store, "DELETE FROM blocks WHERE path IN " PATHS " AND tap IS NULL", run);
+        tl_store_run(store, "DELETE FROM examples WHERE run = ?", run);
         tl_store_run(store, "UPDATE runs SET last_rows_pruned = 1 WHERE id = ?", run);
     } else if (tl_store_run(store,
                             "UPDATE taps SET pruned = 1 WHERE run = ? AND id = ? AND NOT pruned",

@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, SOAK, TIMEOUT, job, wait_until
+from profiles import decompress
 from sites import Site
 
 SEEDS, KILLS = (range(12), 100) if SOAK else ([0], 24)
@@ -159,8 +160,24 @@ def check_rows(tapline, run, receipt):
     return len(lines)
 
 
+def check_profile(tapline, pb, run, receipt):
+    """It is of the rows up to some checkpoint. The first is made with the tenth row."""
+    stored = tapline.stored(f"SELECT data FROM profiles WHERE run = {run}")
+    assert len(stored) == 1 or (not stored and receipt.rows < 10 and not receipt.ended)
+    for (data,) in stored:
+        profile = pb.Profile.FromString(decompress(data))
+        assert profile.rows == receipt.rows if receipt.ended else (
+            profile.rows <= receipt.rows_offered
+        )
+        assert min(profile.rows, 1000) <= profile.sampled <= profile.rows
+        if profile.rows:
+            ids = profile.columns[0]
+            assert ids.quantiles[-1] == pytest.approx(profile.rows, rel=0.02) and not ids.repeats
+    return len(stored)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_nothing_is_lost_doubled_or_reordered(tapline, tmp_path, figures, seed):
+def test_nothing_is_lost_doubled_or_reordered(tapline, tmp_path, pb, figures, seed):
     with Site(tapline, tmp_path) as site:
         storm = Storm(site, seed)
         storm.rage()
@@ -178,6 +195,7 @@ def test_nothing_is_lost_doubled_or_reordered(tapline, tmp_path, figures, seed):
             figures["runs checked"] += 1
             figures["messages checked"] += check_messages(tapline, run, receipt)
             figures["rows checked"] += check_rows(tapline, run, receipt)
+            figures["profiles checked"] += check_profile(tapline, pb, run, receipt)
         assert tapline.stored("SELECT name FROM tasks WHERE status = 2") == []
         assert "is sound" in tapline("check").stderr
         assert not any((home.home / "damaged").exists() for home in (tapline, storm.remote))

@@ -127,19 +127,19 @@ def test_a_filter_waits_for_the_columns(python, tapline):
     assert python.report()["taps"][0]["status"] == "done"
 
 
-def test_an_untapped_path_reads_only_its_last_rows(python):
+def test_an_untapped_path_reads_only_a_sample_and_its_last_rows(python):
     result = python("""
         class Cell:
             def __str__(self):
                 print("read")
                 return "cell"
         with tapline.run("job", last_rows=3, mask=["b"]):
-            tapline.tap("p", [(n, Cell()) for n in range(1000)], columns=["a", "b"])
+            tapline.tap("p", [(n, Cell()) for n in range(50000)], columns=["a", "b"])
             raise ValueError
     """, status=1)
-    assert result.stdout == "read\n" * 3
-    assert python.counts() == {"p": 1000}
-    assert python.columns("p", "--at-failure") == {"a": [997, 998, 999], "b": ["***"] * 3}
+    assert 1024 <= result.stdout.count("read") <= 2048 + 3
+    assert python.counts() == {"p": 50000}
+    assert python.columns("p", "--at-failure") == {"a": [49997, 49998, 49999], "b": ["***"] * 3}
 
 
 @pytest.mark.parametrize("newest", [False, True])

@@ -63,6 +63,16 @@ static void send_batches(const char *count)
     }
 }
 
+static void send_only_wanted(long count)
+{
+    size_t wanted = tapline_rows_wanted(path);
+    long skipped = (size_t)count > wanted ? count - (long)wanted : 0;
+    tapline_rows_skip(path, (uint64_t)skipped);
+    next_row += skipped;
+    for (long i = skipped; i < count; i++)
+        send_row(next_row++, 0);
+}
+
 static atomic_bool stop_chatter;
 
 static void *chatter(void *sent)
@@ -212,6 +222,10 @@ static void act(char *step)
         send_row(next_row++, number(value));
     else if (is(step, "batches"))
         send_batches(value);
+    else if (is(step, "skipping"))
+        send_only_wanted(number(value));
+    else if (is(step, "sleep"))
+        usleep(1000 * (unsigned)number(value));
     else if (is(step, "fork"))
         fork_children(value);
     else if (is(step, "threads"))

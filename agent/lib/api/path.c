@@ -4,7 +4,7 @@
 
 #include "agent/lib/api/routing.h"
 #include "agent/lib/recorder/config.h"
-#include "proto/base/names.h"
+#include "agent/lib/tap/masks.h"
 
 enum {
     DEFAULT_LAST_ROWS = 20,
@@ -17,15 +17,6 @@ static uint32_t wanted_last_rows(const tl_recorder *recorder)
     if (recorder->off || setting < 0 || recorder->control->last_rows < 0)
         return 0;
     return setting < TL_MOST_LAST_ROWS ? (uint32_t)setting : TL_MOST_LAST_ROWS;
-}
-
-bool tl_path_is_masked(const tapline_path *self, const char *column)
-{
-    for (size_t at = 0; at < self->masks.size; at += strlen(self->masks.data + at) + 1)
-        if (tl_name_equal(self->masks.data + at, column) ||
-            strcmp(self->masks.data + at, TL_EVERY_COLUMN) == 0)
-            return true;
-    return self->masks.size && strcmp(column, TL_RECORD_COLUMN) == 0;
 }
 
 static void add_masks(tapline_path *self, const char *list)
@@ -59,6 +50,7 @@ static int begin_opening(tapline_path *self)
     tl_recorder *recorder = self->shape.recorder;
     release_captures(self);
     tl_tail_close(&self->tail);
+    self->profiling = NULL;
     self->shape.path = self->route.key = tl_recorder_new_key(recorder);
     (void)tl_recorder_write(recorder, TL_PRIORITY_STRUCTURE, self->task->key,
                             &TL_RECORD(PATH, path, &self->route));
@@ -73,9 +65,11 @@ static int begin_opening(tapline_path *self)
     /* With no file, a kill would take the counts with it. With no folder, the run has ended. */
     if (file_fault < 0 && file_fault != -ENOENT)
         tl_recorder_note_loss(recorder, file_fault, 1);
-    if (result == 0)
-        self->opened_at_forks = recorder->forks;
-    return result;
+    if (result < 0)
+        return result;
+    self->opened_at_forks = recorder->forks;
+    self->profiling = tl_profiling_open(recorder, tl_tail_name(&self->tail), self->shape.path);
+    return 0;
 }
 
 static tl_capture *find_capture(tapline_path *self, uint64_t key)
@@ -103,20 +97,6 @@ static void detach_withdrawn(tapline_path *self)
     }
 }
 
-/* A mask outlasts its tap. It covers the run's other taps and paths too, or the values would still
- * be on disk, in the last rows of the step before. */
-static void adopt_masks(tapline_path *self, const Tapline__Tap *tap)
-{
-    size_t before = self->masks.size;
-    for (size_t i = 0; i < tap->n_mask; i++)
-        if (!tl_path_is_masked(self, tap->mask[i]))
-            tl_buffer_add(&self->masks, tap->mask[i], strlen(tap->mask[i]) + 1);
-    if (self->masks.size != before || self->masks.failed) {
-        tl_tail_wipe(&self->tail);
-        self->stale = true;
-    }
-}
-
 static void attach(tapline_path *self, const tl_tap_file *file)
 {
     const Tapline__Tap *tap = file->order->tap;
@@ -136,6 +116,9 @@ static void attach(tapline_path *self, const tl_tap_file *file)
 static int bind_projections(tapline_path *self)
 {
     tl_shape *shape = &self->shape;
+    self->sample_places = NULL;
+    if (self->profiling)
+        tl_profiling_mask(self->profiling, &self->masks);
     if (shape->schema.width == 0)
         return 0; /* a tap that names columns must not fail before they are known */
     tl_arena_clear(shape->arena);
@@ -143,7 +126,7 @@ static int bind_projections(tapline_path *self)
     if (!masked || self->masks.failed)
         return -ENOMEM;
     for (size_t i = 0; i < shape->schema.width; i++)
-        masked[i] = tl_path_is_masked(self, shape->schema.fields[i].name);
+        masked[i] = tl_masks_cover(&self->masks, shape->schema.fields[i].name);
     shape->masked = masked;
 
     int result = tl_projection_bind(&self->last_rows, shape, NULL, 0, NULL);
@@ -161,6 +144,21 @@ static int bind_projections(tapline_path *self)
     return 0;
 }
 
+bool tl_path_bind_sample(tapline_path *self)
+{
+    tl_profiling *profiling = self->profiling;
+    if (self->sample_places && self->sample_clearings == profiling->sample.clearings)
+        return true;
+    tl_schema columns = self->draft ? (tl_schema){0} : self->shape.schema;
+    size_t before = profiling->sample.fields.size;
+    self->sample_places = tl_even_sample_bind(&profiling->sample, &columns, self->shape.arena);
+    self->sample_clearings = profiling->sample.clearings;
+    profiling->separator = columns.separator;
+    profiling->with_examples = self->tail.header->wanted_rows > 0;
+    profiling->outdated |= profiling->sample.fields.size != before;
+    return self->sample_places;
+}
+
 int tl_path_refresh(tapline_path *self)
 {
     tl_recorder *recorder = self->shape.recorder;
@@ -176,11 +174,12 @@ int tl_path_refresh(tapline_path *self)
     }
     self->generation = recorder->taps_generation;
     detach_withdrawn(self);
-    for (const tl_tap_file *file = recorder->withdrawn_taps; file; file = file->next)
-        adopt_masks(self, file->order->tap);
+    if (tl_masks_add_of_taps(&self->masks, recorder) || self->masks.failed) {
+        tl_tail_wipe(&self->tail);
+        self->stale = true;
+    }
     for (const tl_tap_file *file = recorder->taps; file; file = file->next) {
         const Tapline__Tap *tap = file->order->tap;
-        adopt_masks(self, tap);
         if (!find_capture(self, tap->key) && tl_path_matches(&self->name, tap->path, tap->task))
             attach(self, file);
     }
@@ -357,12 +356,25 @@ int tapline_path_columns(tapline_path *path, const tapline_field *fields, size_t
     return tl_path_set_columns(path, fields, width);
 }
 
+/* A path that is not `ready` may have missed a mask, and so gets no profile. */
+static void close_profiling(tapline_path *self, bool ready)
+{
+    tl_even_sample *sample = &self->profiling->sample;
+    sample->failed |= !ready;
+    if (ready && tl_even_sample_rows(sample) == 0)
+        (void)tl_path_bind_sample(self); /* it has its columns even with no rows */
+    tl_profiling_close(self->profiling);
+}
+
 static void close_path(tapline_path *self)
 {
     tl_recorder *recorder = self->shape.recorder;
     if (self->tail.header && self->opened_at_forks == recorder->forks) {
-        (void)tl_path_ready(self); /* a tap that came after the last row did match */
+        /* A tap that came after the last row did match, and its masks hold. */
+        bool ready = tl_path_ready(self) == 0;
         write_counts(self);
+        if (self->profiling)
+            close_profiling(self, ready);
         atomic_store(&self->tail.header->closed, 1);
         /* After a failure the shipper stores the rows of every pass, and removes their files. */
         if (self->tail.file && !atomic_load(&recorder->control->keep_last_rows))

@@ -4,6 +4,7 @@
 #define TL_API_PATH_H
 
 #include "agent/lib/api/task.h"
+#include "agent/lib/profile/profiling.h"
 #include "agent/lib/tap/capture.h"
 
 struct tapline_path {
@@ -21,6 +22,12 @@ struct tapline_path {
     tl_capture captures[TL_TAPS_PER_PATH];
     tl_capture_scratch scratch;
 
+    tl_profiling *profiling;  /* NULL if there is to be no profile */
+    const int *sample_places; /* see tl_even_sample_bind; NULL until they are needed */
+    unsigned sample_clearings;
+    bool picking; /* see picking.h */
+    bool sampled; /* the sample has had rows since a checkpoint was last considered */
+
     /* The caller's rows as a batch. */
     tl_column *columns;
     int32_t (*row_offsets)[2];
@@ -32,8 +39,8 @@ struct tapline_path {
     LIST_ENTRY(tapline_path) siblings;
 };
 
-/* Whether a user has masked a column of this name. */
-bool tl_path_is_masked(const tapline_path *self, const char *column);
+/* Gives the sample the path's columns, if it lacks them. Returns false for lack of memory. */
+bool tl_path_bind_sample(tapline_path *self);
 
 /* The slow half of tl_path_ready. */
 int tl_path_refresh(tapline_path *self);
@@ -48,16 +55,17 @@ static inline int tl_path_ready(tapline_path *self)
     return current && !self->stale ? 0 : tl_path_refresh(self);
 }
 
-/* What is behind tapline_path_columns, tapline_rows_wanted and tapline_rows_skip. */
+/* What is behind tapline_path_columns, tl_picking_wanted and tl_picking_skip. */
 int tl_path_set_columns(tapline_path *self, const tapline_field *fields, size_t width);
 size_t tl_path_wanted(tapline_path *self);
-void tl_path_skip(tapline_path *self, uint64_t rows);
+void tl_path_skip(tapline_path *self, uint64_t rows, tl_buffer *picks);
 
 /* Takes the rows in `self->columns`, or only counts them if `fault` says why they are not there. */
 int tl_path_take(tapline_path *self, size_t rows, int fault);
 
-/* Unlocks the recorder, and waits if a viewer wants to stop at the rows just taken. */
-void tl_path_unlock_and_hold(tapline_path *self);
+/* Unlocks the recorder, and waits if a viewer wants to stop at the rows just taken. If they are the
+ * `last` that the caller has for now, a profile may be spooled first. */
+void tl_path_unlock_and_hold(tapline_path *self, bool last);
 
 void tl_path_close_all(tapline_task *task);
 

@@ -5,7 +5,7 @@
 #include <sys/file.h>
 
 #include "agent/lib/api/path.h"
-#include "proto/base/hash.h"
+#include "agent/lib/tap/masks.h"
 
 tapline_path *tl_probing_open(tapline_task *task, const tl_probing_options *options)
 {
@@ -32,7 +32,7 @@ bool tl_probing_has_twin(tapline_path *path)
     const tl_recorder *recorder = path->shape.recorder;
     if (recorder->off)
         return false;
-    uint64_t name = tl_hash(path->tail.header + 1, path->tail.header->names_size);
+    uint64_t name = tl_tail_name(&path->tail);
     tl_file_name file =
         tl_home_file(&recorder->home, "runs/%s/%016" PRIx64 ".probe", recorder->run.text, name);
     int fd = open(file.text, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -44,6 +44,7 @@ void tl_probing_draft(tapline_path *path, bool draft)
     tl_tail_wipe(&path->tail);
     tl_count_set(&path->tail.header->draft_rows, 0);
     path->shape.schema.width = 0;
+    path->sample_places = NULL;
     path->draft = draft;
 }
 
@@ -55,7 +56,7 @@ size_t tl_probing_masks(tapline_path *path)
 
 bool tl_probing_is_masked(const tapline_path *path, const char *name)
 {
-    return tl_path_is_masked(path, name);
+    return tl_masks_cover(&path->masks, name);
 }
 
 bool tl_probing_is_secret(const tapline_path *path, const char *name)

@@ -1,7 +1,11 @@
-/* rows.c - a path's rows: counted always, captured when tapped, and the last few kept. */
+/* rows.c - a path's rows: counted and sampled always, captured when tapped, and the last few kept.
+ */
 #include <sys/param.h>
 
 #include "agent/lib/api/path.h"
+#include "agent/lib/api/picking.h"
+
+enum { FEWEST_WANTED = 16 }; /* of each batch, for the profile of a caller that skips */
 
 _Static_assert(sizeof(tapline_value) == sizeof(tl_value) && (int)TAPLINE_GUID == TL_GUID &&
                    (int)TAPLINE__TYPE__GUID == TL_GUID,
@@ -12,8 +16,24 @@ static tl_count *row_count(tapline_path *self)
     return self->draft ? &self->tail.header->draft_rows : &self->tail.header->rows;
 }
 
-static void count_unseen(tapline_path *self, uint64_t rows)
+static tl_even_sample *sample_of(tapline_path *self)
 {
+    return self->profiling && !self->draft ? &self->profiling->sample : NULL;
+}
+
+/* With `picks`, the caller can still make the rows that the sample asks for. */
+static void count_unseen(tapline_path *self, uint64_t rows, tl_buffer *picks)
+{
+    tl_even_sample *sample = sample_of(self);
+    if (self->picking) {
+        if (sample)
+            sample->arrived += rows;
+        return;
+    }
+    if (sample && picks)
+        tl_even_sample_pick(sample, rows, picks);
+    else if (sample)
+        sample->missed += rows;
     tl_tail_header *header = self->tail.header;
     for (size_t i = 0; !self->draft && i < self->capture_count; i++)
         if (self->captures[i].key)
@@ -54,6 +74,20 @@ static void keep_last_rows(tapline_path *self, const tl_batch *batch, uint64_t p
     tl_tail_add(&self->tail, header, rows);
 }
 
+static void offer_to_sample(tapline_path *self, const tl_batch *batch)
+{
+    tl_even_sample *sample = sample_of(self);
+    if (!sample || (!self->picking && tl_even_sample_pass(sample, batch->rows)) ||
+        !tl_path_bind_sample(self))
+        return;
+    self->profiling->unmaskable |= self->masks_allowed != SIZE_MAX;
+    self->sampled = true;
+    if (self->picking)
+        tl_even_sample_add_picked(sample, batch, self->sample_places);
+    else
+        tl_even_sample_add(sample, batch, self->sample_places);
+}
+
 int tl_path_take(tapline_path *self, size_t rows, int fault)
 {
     int result = tl_path_ready(self);
@@ -61,15 +95,18 @@ int tl_path_take(tapline_path *self, size_t rows, int fault)
         tl_recorder_note_loss(self->shape.recorder, result, 1);
         if (is_open(self)) {
             forget_last_rows(self);
-            count_unseen(self, rows);
+            count_unseen(self, rows, NULL);
         }
         return result;
     }
     tl_batch batch = {self->columns, self->shape.schema.width, rows};
     if (fault < 0 || batch.width == 0 || self->masks.size > self->masks_allowed) {
-        count_unseen(self, rows);
+        count_unseen(self, rows, NULL);
         return fault;
     }
+    offer_to_sample(self, &batch);
+    if (self->picking)
+        return 0;
     /* Counted first, so that after a kill no row is stored beyond the count. */
     uint64_t position = tl_count_get(row_count(self));
     tl_count_add(row_count(self), rows);
@@ -82,8 +119,14 @@ int tl_path_take(tapline_path *self, size_t rows, int fault)
     return 0;
 }
 
-void tl_path_unlock_and_hold(tapline_path *self)
+void tl_path_unlock_and_hold(tapline_path *self, bool last)
 {
+    /* Picked rows are followed by the last rows, unless none are kept. */
+    if (self->sampled && last && is_open(self) && self->profiling &&
+        (!self->picking || !self->tail.header->wanted_rows)) {
+        self->sampled = false;
+        tl_profiling_checkpoint(self->profiling);
+    }
     if (self->scratch.stops.size)
         tl_hold_at(self->shape.recorder, &self->scratch.stops);
     else
@@ -114,7 +157,7 @@ int tapline_rows(tapline_path *path, const tapline_column *columns, size_t rows)
     tl_recorder_lock(path->shape.recorder);
     int result =
         tl_path_take(path, rows, columns ? point_at_columns(path, columns, rows) : -EINVAL);
-    tl_path_unlock_and_hold(path);
+    tl_path_unlock_and_hold(path, true);
     return result;
 }
 
@@ -167,7 +210,7 @@ int tapline_row(tapline_path *path, const tapline_value *values)
         return 0;
     tl_recorder_lock(path->shape.recorder);
     int result = tl_path_take(path, 1, values ? point_at_values(path, values) : -EINVAL);
-    tl_path_unlock_and_hold(path);
+    tl_path_unlock_and_hold(path, true);
     return result;
 }
 
@@ -175,6 +218,8 @@ size_t tl_path_wanted(tapline_path *self)
 {
     if (tl_path_ready(self) < 0)
         return 0;
+    if (self->picking)
+        return SIZE_MAX;
     for (size_t i = 0; i < self->capture_count; i++) {
         const tl_capture *capture = &self->captures[i];
         if (capture->key && !capture->broken &&
@@ -184,27 +229,54 @@ size_t tl_path_wanted(tapline_path *self)
     return self->tail.header->wanted_rows;
 }
 
+/* Such a caller cannot pick, so the profile has the first rows and the end of each later batch. */
 size_t tapline_rows_wanted(tapline_path *path)
 {
     TL_KEEP_ERRNO;
     if (!path)
         return 0;
     TL_HOLD_LOCK(path->shape.recorder);
-    return tl_path_wanted(path);
+    size_t wanted = tl_path_wanted(path);
+    const tl_even_sample *sample = is_open(path) ? sample_of(path) : NULL;
+    if (!sample)
+        return wanted;
+    size_t room = TL_SAMPLE_ROWS - MIN(sample->offered, (uint64_t)TL_SAMPLE_ROWS);
+    return MAX(wanted, MAX(room, (size_t)FEWEST_WANTED));
 }
 
 /* A tap that came after tapline_rows_wanted must not find these rows missing: it starts later. */
-void tl_path_skip(tapline_path *self, uint64_t rows)
+void tl_path_skip(tapline_path *self, uint64_t rows, tl_buffer *picks)
 {
-    if (is_open(self) || tl_path_ready(self) == 0)
-        count_unseen(self, rows);
+    if (rows && (is_open(self) || tl_path_ready(self) == 0))
+        count_unseen(self, rows, picks);
 }
 
 void tapline_rows_skip(tapline_path *path, uint64_t rows)
 {
     TL_KEEP_ERRNO;
+    tl_picking_skip(path, rows, NULL);
+}
+
+size_t tl_picking_wanted(tapline_path *path)
+{
+    if (!path)
+        return 0;
+    TL_HOLD_LOCK(path->shape.recorder);
+    return tl_path_wanted(path);
+}
+
+void tl_picking_skip(tapline_path *path, uint64_t rows, tl_buffer *picks)
+{
     if (!path)
         return;
     TL_HOLD_LOCK(path->shape.recorder);
-    tl_path_skip(path, rows);
+    tl_path_skip(path, rows, picks);
+}
+
+void tl_picking_set(tapline_path *path, bool picking)
+{
+    if (!path)
+        return;
+    TL_HOLD_LOCK(path->shape.recorder);
+    path->picking = picking;
 }

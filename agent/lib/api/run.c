@@ -55,6 +55,7 @@ static void configure(tl_recorder *recorder, const tapline_run_options *options)
         mask = TL_EVERY_COLUMN;
         tl_buffer_free(&config.mask);
     }
+    control->no_profiles = config.no_profiles || tl_config_environment_has_no_profiles();
     control->last_rows = options->last_rows ?: config.last_rows;
     snprintf(control->mask, sizeof control->mask, "%.*s%s", (int)config.mask.size,
              tl_buffer_span(&config.mask).data, mask);
@@ -73,7 +74,7 @@ static int take_ownership(tl_recorder *recorder, const tapline_run_options *opti
                        recorder->run.text);
     atomic_fetch_add(&control->open_tasks, 1);
     control->owner_stream = recorder->stream.name.key;
-    control->logging = options->logging;
+    control->logging = (int16_t)options->logging;
     configure(recorder, options);
     atomic_store(&control->phase, TL_RUN_BEGUN);
     return 0;
@@ -174,6 +175,8 @@ static int end_tree(tapline_task *self, tapline_outcome outcome)
         end_tree(child, outcome);
     }
     tl_path_close_all(self);
+    if (!self->parent)
+        tl_profiling_finish_all(self->recorder);
     return tl_task_end(self, outcome);
 }
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "agent/lib/api/path.h"
+#include "agent/lib/api/picking.h"
 #include "agent/lib/arrow/node.h"
 
 enum { FIRST_PIECE_ROWS = 256, MOST_PIECE_ROWS = 1 << 15, PIECE_BYTES = 1 << 20 };
@@ -14,6 +15,7 @@ typedef struct {
     tapline_field *fields;
     tl_builder converted;
     tl_arrow_scratch scratch;
+    tl_buffer picks;
 } reader;
 
 static bool is_in_our_layout(const tl_arrow_node *node)
@@ -101,6 +103,23 @@ static int list_fields(reader *self, tl_arena *arena)
     return tl_builder_resize(&self->converted, self->width);
 }
 
+/* Counts rows from `first` on, and reads only the runs of them that the profile picks. */
+static void skip_rows(reader *self, tapline_path *path, size_t first, size_t rows, int fault)
+{
+    tl_buffer_clear(&self->picks);
+    tl_path_skip(path, rows, fault ? NULL : &self->picks);
+    const uint64_t *picks = (uint64_t *)self->picks.data;
+    size_t count = self->picks.size / sizeof *picks;
+    if (count == 0)
+        return;
+    path->picking = true;
+    for (size_t at = 0, run; at < count; at += run) {
+        run = tl_picking_run(picks + at, MIN(count - at, (size_t)FIRST_PIECE_ROWS));
+        (void)tl_path_take(path, run, read_piece(self, first + picks[at], run, path->columns));
+    }
+    path->picking = false;
+}
+
 /* Between pieces another thread may change the columns, and a tap may come or have its fill. With
  * a `fault`, the rows are only counted. */
 static int take_rows(reader *self, tapline_path *path, size_t rows, int fault)
@@ -111,7 +130,7 @@ static int take_rows(reader *self, tapline_path *path, size_t rows, int fault)
         fault = fault ?: tl_path_set_columns(path, self->fields, self->width);
         size_t wanted = tl_path_wanted(path);
         size_t left = fault ? 0 : MIN(rows - first, wanted), count = MIN(left, most);
-        tl_path_skip(path, rows - left - first);
+        skip_rows(self, path, first, rows - left - first, fault);
         first = rows - left;
         if (count) {
             fault = tl_path_take(path, count, read_piece(self, first, count, path->columns));
@@ -119,7 +138,7 @@ static int take_rows(reader *self, tapline_path *path, size_t rows, int fault)
             size_t row_bytes = tl_builder_size(&self->converted) / count + 1;
             most = MIN(PIECE_BYTES / row_bytes / 8 * 8 + 8, MOST_PIECE_ROWS);
         }
-        tl_path_unlock_and_hold(path);
+        tl_path_unlock_and_hold(path, first == rows);
     } while (first < rows);
     return fault;
 }
@@ -143,6 +162,7 @@ int tapline_arrow(tapline_path *path, const struct ArrowSchema *schema,
     tl_buffer_free(&self.scratch.text);
     tl_buffer_free(&self.scratch.json);
     tl_buffer_free(&self.scratch.hidden);
+    tl_buffer_free(&self.picks);
     tl_builder_free(&self.converted);
     tl_arena_free(&arena);
     return result;

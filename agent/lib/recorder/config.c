@@ -73,6 +73,29 @@ static int read_last_rows(tl_config *self, char *text, tl_error *error)
     return 0;
 }
 
+/* Returns 1 for "on", 0 for "off", or -1. */
+static int read_switch(const char *word)
+{
+    static const char *const words[] = {"off", "on", "no", "yes", "false", "true", "0", "1"};
+    for (size_t i = 0; i < TL_COUNT(words); i++)
+        if (tl_name_equal(word, words[i]))
+            return (int)(i % 2);
+    return -1;
+}
+
+bool tl_config_environment_has_no_profiles(void)
+{
+    const char *setting = secure_getenv("TAPLINE_PROFILES");
+    return setting && *setting && read_switch(setting) != 1;
+}
+
+static int read_profiles(tl_config *self, const char *text, tl_error *error)
+{
+    int on = read_switch(text);
+    self->no_profiles = on != 1;
+    return on < 0 ? tl_fail(error, -EINVAL, "profiles takes on or off") : 0;
+}
+
 static int read_line(tl_config *self, char *line, tl_error *error)
 {
     line = skip_blanks(line);
@@ -83,9 +106,11 @@ static int read_line(tl_config *self, char *line, tl_error *error)
         return read_mask(self, skip_blanks(line), error);
     if (line && (tl_name_equal(name, "last-rows") || tl_name_equal(name, "last_rows")))
         return read_last_rows(self, skip_blanks(line), error);
+    if (line && tl_name_equal(name, "profiles"))
+        return read_profiles(self, line, error);
     return tl_fail(error, -EINVAL,
-                   "expected `mask = A, B` or `last-rows = N` (the store's settings are changed "
-                   "with `tapline config`)");
+                   "expected `mask = A, B`, `last-rows = N` or `profiles = off` (the store's "
+                   "settings are changed with `tapline config`)");
 }
 
 static int read_lines(tl_config *self, const char *file, tl_buffer *content, tl_error *error)

@@ -17,10 +17,15 @@ typedef struct {
     tl_buffer mask; /* each name with a comma after it */
     size_t room;    /* the most that `mask` may hold */
     int last_rows;  /* as in tapline_run_options */
+    bool no_profiles;
 } tl_config;
 
 /* Reads TAPLINE_CONFIG, or else `tapline/tapline.conf` in the XDG configuration folder if it is
  * there. After a failure nobody can tell which columns the file meant to mask. */
 int tl_config_read(tl_config *self, tl_error *error);
+
+/* Whether TAPLINE_PROFILES turns profiles off for this process. Anything but a word for "on" does,
+ * since whoever set it did not want the default. */
+bool tl_config_environment_has_no_profiles(void);
 
 #endif

@@ -58,6 +58,7 @@ typedef struct tl_recorder {
     tl_tap_file *taps, *withdrawn_taps;
     uint32_t taps_generation;
     tl_tail_pool tail_pool;
+    struct tl_profiling_pool *profiling_pool; /* see profile/profiling.h */
     size_t open_paths;
 
     tl_ticker ticker;

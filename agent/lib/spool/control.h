@@ -19,8 +19,9 @@ typedef struct {
     /* The owner sets the rest of this group between CLAIMED and BEGUN. */
     _Atomic uint32_t phase;
     uint64_t owner_stream;
-    int32_t logging;   /* as in tapline_run_options, where 0 is the default */
-    int32_t last_rows; /* likewise */
+    int16_t logging; /* as in tapline_run_options, where 0 is the default */
+    int16_t no_profiles;
+    int32_t last_rows; /* as in tapline_run_options */
     char mask[3072];
 
     _Atomic uint32_t keep_last_rows; /* something has failed */

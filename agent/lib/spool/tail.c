@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "proto/base/file.h"
+#include "proto/base/hash.h"
 
 #define MAGIC UINT64_C(0x31204c4941544c54) /* "TLTAIL 1" */
 
@@ -77,6 +78,11 @@ int tl_tail_create(tl_tail *self, const char *folder, const tl_tail_header *star
     header->magic = MAGIC;
     lay_out(self, self->mapping);
     return 0;
+}
+
+uint64_t tl_tail_name(const tl_tail *self)
+{
+    return tl_hash(self->header + 1, self->header->names_size);
 }
 
 /* Moves to a larger file, which takes the place of the old one only when it is complete. */

@@ -88,6 +88,9 @@ typedef struct {
 int tl_tail_create(tl_tail *self, const char *folder, const tl_tail_header *start,
                    const tl_path_name *name, int *file_fault);
 
+/* A hash of the path's names, which is the same for each of its openings. */
+uint64_t tl_tail_name(const tl_tail *self);
+
 /* Keeps the rows, or as many from their end as fit. `header` may move. */
 void tl_tail_add(tl_tail *self, tl_plain_header header, tl_slice rows);
 

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "proto/base/hash.h"
-
 enum { MOST_MAPPED = 256, LARGEST_MAPPED = 256 << 10 };
 
 static void discard(tl_tail_pool *self, tl_tail *tail)
@@ -22,7 +20,7 @@ static void discard(tl_tail_pool *self, tl_tail *tail)
 
 void tl_tail_pool_put(tl_tail_pool *self, tl_tail *tail)
 {
-    uint64_t name = tl_hash(tail->header + 1, tail->header->names_size);
+    uint64_t name = tl_tail_name(tail);
     self->latest.value_size = sizeof *tail;
     tl_tail *latest = tl_hash_table_put(&self->latest, (tl_span){(char *)&name, sizeof name});
     if (!latest)

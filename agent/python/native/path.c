@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "agent/lib/api/picking.h"
 #include "agent/lib/api/routing.h"
 #include "agent/lib/arrow/abi.h"
 #include "proto/rows/builder.h"
@@ -22,6 +23,9 @@ static tapline_path *handle_of(const path *self)
     return tl_py_task_handle(self->task) ? self->handle : NULL;
 }
 
+/* The path to which this thread is giving picked rows: see picking.h. */
+static _Thread_local const path *picking;
+
 static PyThreadState *enter(path *self)
 {
     if (self->lock_forks != tl_py_forks)
@@ -29,11 +33,15 @@ static PyThreadState *enter(path *self)
     self->lock_forks = tl_py_forks;
     PyThreadState *thread = tl_py_enter();
     pthread_mutex_lock(&self->lock);
+    if (picking == self)
+        tl_picking_set(handle_of(self), true);
     return thread;
 }
 
 static void leave(path *self, PyThreadState *thread)
 {
+    if (picking == self)
+        tl_picking_set(handle_of(self), false);
     pthread_mutex_unlock(&self->lock);
     tl_py_leave(thread);
 }
@@ -67,18 +75,29 @@ static void destroy(path *self)
     Py_DECREF((PyObject *)tl_py_path_type);
 }
 
-/* Counts those of the next rows that nobody wants, and says how many they are. */
+/* Counts those of the next rows that no tap wants, nor the last rows. Gives how many they are, and
+ * the numbers of those that the profile picks, as the bytes of 64-bit integers. */
 static PyObject *skip(path *self, PyObject *count)
 {
     size_t rows = PyLong_AsSize_t(count);
     if (PyErr_Occurred())
         return NULL;
-    PyThreadState *thread = tl_py_enter();
-    size_t wanted = tapline_rows_wanted(handle_of(self));
+    tl_buffer picks = {0};
+    PyThreadState *thread = enter(self);
+    size_t wanted = tl_picking_wanted(handle_of(self));
     size_t skipped = rows > wanted ? rows - wanted : 0;
-    tapline_rows_skip(handle_of(self), skipped);
-    tl_py_leave(thread);
-    return PyLong_FromSize_t(skipped);
+    tl_picking_skip(handle_of(self), skipped, &picks);
+    leave(self, thread);
+    PyObject *result = Py_BuildValue("ny#", (Py_ssize_t)skipped, tl_buffer_span(&picks).data,
+                                     (Py_ssize_t)picks.size);
+    tl_buffer_free(&picks);
+    return result;
+}
+
+static PyObject *set_picking(path *self, PyObject *on)
+{
+    picking = on == Py_True ? self : NULL;
+    Py_RETURN_NONE;
 }
 
 static PyObject *note_gap(path *self, PyObject *reason)
@@ -352,6 +371,7 @@ static PyObject *take_stream(path *self, PyObject *capsule)
 
 static PyMethodDef methods[] = {
     {"skip", (PyCFunction)skip, METH_O},
+    {"picking", (PyCFunction)set_picking, METH_O},
     {"gap", (PyCFunction)note_gap, METH_O},
     {"rows", TL_PY_FAST(take_rows)},
     {"columns", (PyCFunction)take_columns, METH_VARARGS},

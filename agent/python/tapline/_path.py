@@ -1,13 +1,14 @@
 """A path, and rows that are Python objects."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _native
 from ._values import describe, is_a, members_of, text_of
 
 Names = tuple[str, ...]
+Piece = slice | list[int]  # some rows of a table
 PIECE_ROWS = 2048  # converted at a time, so that a tap does not double the job's memory
 
 
@@ -38,17 +39,34 @@ class Path:
         described = describe(self._task.hides, cell)
         return None if described is None else _native.text(described, False)
 
-    def wanted(self, rows: int, names: Sequence[object] = ()) -> range:
-        """Counts the first of so many rows, which nobody wants, and gives the rest."""
-        first = self.handle.skip(rows)
-        if first == rows and names and not self._has_columns:
+    def give(
+        self, rows: int, names: Sequence[object], add: Callable[[Piece], None], piece_rows: int
+    ) -> None:
+        """Has `add` record those of so many rows that are of any use, and counts the others."""
+        first, picks = self.handle.skip(rows)
+        if picks:
+            self._give_picked(memoryview(picks).cast("Q").tolist(), add)
+        if first == rows and not picks and names and not self._has_columns:
             self.handle.rows([], tuple(map(text_of, names)), None)
-        self._has_columns = self._has_columns or first < rows or bool(names)
-        return range(first, rows)
+        self._has_columns = self._has_columns or first < rows or bool(picks or names)
+        for start in range(first, rows, piece_rows):
+            add(slice(start, min(start + piece_rows, rows)))
+
+    def _give_picked(self, picks: list[int], add: Callable[[Piece], None]) -> None:
+        self.handle.picking(True)
+        try:
+            add(picks)
+        except Exception:
+            pass  # They are counted already, and a profile says how many rows it saw.
+        finally:
+            self.handle.picking(False)
 
     def add_all(self, rows: Sequence[Any], names: Names) -> None:
-        for first in self.wanted(len(rows), names)[::PIECE_ROWS]:
-            self.add(list(rows[first:first + PIECE_ROWS]), names)
+        def add(piece: Piece) -> None:
+            chosen = list(rows[piece]) if isinstance(piece, slice) else [rows[n] for n in piece]
+            self.add(chosen, names)
+
+        self.give(len(rows), names, add, PIECE_ROWS)
 
     def add(self, rows: list[Any], names: Names) -> None:
         """`names` are for rows that have none of their own."""

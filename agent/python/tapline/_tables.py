@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _native
-from ._path import PIECE_ROWS, Names, Path
+from ._path import PIECE_ROWS, Names, Path, Piece
 from ._values import TIME_SCALES, is_a, text_of
 
 Adder = Callable[[Path, Any, Names], None]
@@ -58,9 +58,13 @@ def _add_numpy(path: Path, array: Any, names: Names) -> None:
         columns = [array[:, place] for place in range(array.shape[1])]
         names = names[:len(columns)]
         names += tuple(f"column_{place + 1}" for place in range(len(names), len(columns)))
-    for first in path.wanted(len(array), names)[::PIECE_ROWS]:
-        pieces = tuple(_pack(column[first:first + PIECE_ROWS]) for column in columns)
-        path.handle.columns(pieces, names, min(PIECE_ROWS, len(array) - first))
+
+    def add(piece: Piece) -> None:
+        parts = [column[piece] for column in columns]
+        rows = len(piece) if isinstance(piece, list) else piece.stop - piece.start
+        path.handle.columns(tuple(map(_pack, parts)), names, rows)
+
+    path.give(len(array), names, add, PIECE_ROWS)
 
 
 def _pandas_column(column: Any, absent: Any = False) -> object:
@@ -102,6 +106,10 @@ def _index_column(index: Any, level: int) -> object:
     return _pandas_column(index)
 
 
+def _series_of(data: Any) -> list[Any]:
+    return [data] if data.ndim == 1 else [column for _, column in data.items()]
+
+
 def _add_pandas(path: Path, data: Any, names: Names) -> None:
     """An index is shown unless it is only the rows' numbers."""
     if data.ndim == 1:
@@ -112,31 +120,46 @@ def _add_pandas(path: Path, data: Any, names: Names) -> None:
     numbers = index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
     levels = range(0 if numbers or (len(index) == 0 and not any(index.names)) else index.nlevels)
     names = tuple(map(text_of, [index.names[level] or "index" for level in levels] + own))
-    piece_rows = PIECE_ROWS * 8
-    for first in path.wanted(len(data), names)[::piece_rows]:
-        piece = data.iloc[first:first + piece_rows]
-        series = [piece] if data.ndim == 1 else [column for _, column in piece.items()]
-        columns = [_index_column(piece.index, level) for level in levels]
-        path.handle.columns((*columns, *map(_pandas_column, series)), names, len(piece))
+
+    def add(rows: Piece) -> None:
+        if isinstance(rows, slice):
+            piece = data.iloc[rows]
+            labels, series = piece.index, _series_of(piece)
+        else:  # given a list, a frame may first copy all of its columns to bring them together
+            places = sys.modules["numpy"].array(rows)
+            labels, series = index[places], [each.iloc[places] for each in _series_of(data.iloc[:])]
+        columns = [_index_column(labels, level) for level in levels]
+        path.handle.columns((*columns, *map(_pandas_column, series)), names, len(labels))
+
+    path.give(len(data), names, add, PIECE_ROWS * 8)
 
 
 def _add_polars(path: Path, data: Any, names: Names) -> None:
     polars = sys.modules["polars"]
     frame = data.to_frame(data.name or "value") if isinstance(data, polars.Series) else data
-    # Exporting may copy, so it is done in pieces.
-    piece_rows = PIECE_ROWS * 32
-    for first in path.wanted(frame.height, frame.columns)[::piece_rows]:
-        piece = frame.slice(first, piece_rows)
+
+    def add(rows: Piece) -> None:
+        if isinstance(rows, slice):
+            piece = frame[rows]
+        else:  # a whole frame is gathered by Polars' threads, which a forked child would wait for
+            places = polars.Series(rows)
+            piece = polars.DataFrame([column.gather(places) for column in frame.get_columns()])
         for name, dtype in zip(piece.columns, piece.dtypes):
             if dtype.is_object():  # it would be exported as addresses
                 texts = [path.text_of(cell) for cell in piece[name]]
                 piece = piece.with_columns(polars.Series(name, texts, polars.String))
         path.handle.stream(piece.__arrow_c_stream__())
 
+    # Exporting may copy, so it is done in pieces.
+    path.give(frame.height, frame.columns, add, PIECE_ROWS * 32)
+
 
 def _add_pyarrow(path: Path, data: Any, names: Names) -> None:
-    if rows := path.wanted(len(data), getattr(data, "column_names", ())):
-        path.handle.stream(data.slice(rows.start).__arrow_c_stream__())
+    """Exporting copies nothing, and the library reads only the rows that are of use."""
+    if len(data):
+        path.handle.stream(data.__arrow_c_stream__())
+    else:
+        path.give(0, getattr(data, "column_names", ()), lambda _: None, 1)
 
 
 def _add_arrow_array(path: Path, data: Any, names: Names) -> None:

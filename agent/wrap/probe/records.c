@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "agent/lib/api/picking.h"
 #include "agent/lib/api/task.h"
 #include "agent/wrap/probe/fixed.h"
 #include "proto/csv/header.h"
@@ -21,12 +22,20 @@ enum {
     SCAN_STEP = 8 << 10,
 };
 
+/* A place between two records. */
+typedef struct {
+    size_t size, records; /* of the text before it */
+} boundary;
+
 /* The whole records at the front of a text. */
 typedef struct {
     size_t size;
-    size_t start;    /* of those that are wanted */
-    size_t unwanted; /* how many come before that */
+    size_t unwanted; /* how many come before those that a tap or the last rows want */
     bool uneven;     /* they do not all have the header's number of fields */
+
+    /* A table cannot be read backwards, so the count notes where it was at each step. */
+    boundary steps[COUNTED_SLICE / SCAN_STEP + 1];
+    size_t last_step;
 } extent;
 
 static bool is_table(const tl_records *self)
@@ -173,12 +182,38 @@ static void parse(tl_records *self, tl_span text)
 
 /* ---- Counting ---- */
 
-/* The text cannot be read backwards, so the scan notes where it was at each step. */
-static extent measure_table(tl_records *self, tl_span text, size_t wanted)
+/* The size of the first `count` records of a text that starts between two. */
+static size_t size_of_records(const tl_records *self, tl_span text, size_t count)
 {
-    struct {
-        size_t size, records;
-    } steps[COUNTED_SLICE / SCAN_STEP + 1] = {0}, *last = steps;
+    if (count && is_table(self))
+        return tl_csv_scan_some(&(tl_csv_scanner){self->format.separator}, text, count).size;
+    tl_span rest = text;
+    while (count && rest.size)
+        count -= is_row(self, tl_take_line(&rest, self->format.separator));
+    return text.size - rest.size;
+}
+
+/* Finds where a record starts, going on from a boundary that is not past it. */
+static boundary seek(const tl_records *self, tl_span text, const extent *whole, boundary from,
+                     size_t record)
+{
+    for (size_t step = from.size / SCAN_STEP;
+         step <= whole->last_step && whole->steps[step].records <= record; step++)
+        if (whole->steps[step].size > from.size)
+            from = whole->steps[step];
+    tl_span rest = tl_span_after(text, from.size);
+    return (boundary){from.size + size_of_records(self, rest, record - from.records), record};
+}
+
+/* Notes the records that have ended in the next SCAN_STEP bytes, and where the last did. */
+static void add_step(extent *whole, size_t records, size_t size)
+{
+    boundary before = whole->steps[whole->last_step];
+    whole->steps[++whole->last_step] = (boundary){size ?: before.size, before.records + records};
+}
+
+static void measure_table(tl_records *self, tl_span text, size_t wanted, extent *whole)
+{
     size_t stops = 0;
     bool odd = false;
     for (size_t at = 0; at < text.size; at += SCAN_STEP) {
@@ -186,29 +221,17 @@ static extent measure_table(tl_records *self, tl_span text, size_t wanted)
             tl_csv_scan(&self->scanner, tl_span_first(tl_span_after(text, at), SCAN_STEP));
         stops += found.stops;
         odd |= found.odd;
-        if (found.size) {
-            last++;
-            last->size = at + found.size;
-            last->records = last[-1].records + found.records;
-        }
+        add_step(whole, found.records, found.size ? at + found.size : 0);
     }
+    boundary last = whole->steps[whole->last_step];
     tl_csv_scanner again = {self->format.separator};
-    stops -= tl_csv_scan(&again, tl_span_after(text, last->size)).stops;
-    extent whole = {last->size, .uneven = stops != last->records * self->buffer.table.width};
+    stops -= tl_csv_scan(&again, tl_span_after(text, last.size)).stops;
+    whole->size = last.size;
+    whole->uneven = stops != last.records * self->buffer.table.width;
     /* Tabs inside quotes may be those of rows that a quote has run over. */
-    if (self->format.separator == '\t' && memchr(text.data, '"', last->size))
-        odd |= tl_csv_count_byte(tl_span_first(text, last->size), '\t') + last->records > stops;
-    if (last->records <= wanted || odd)
-        return whole;
-
-    whole.unwanted = last->records - wanted;
-    while (last->records >= whole.unwanted)
-        last--;
-    again.state = TL_CSV_BETWEEN_RECORDS;
-    whole.start = last->size + tl_csv_scan_some(&again, tl_span_after(text, last->size),
-                                                whole.unwanted - last->records)
-                                   .size;
-    return whole;
+    if (self->format.separator == '\t' && memchr(text.data, '"', last.size))
+        odd |= tl_csv_count_byte(tl_span_first(text, last.size), '\t') + last.records > stops;
+    whole->unwanted = last.records <= wanted || odd ? 0 : last.records - wanted;
 }
 
 /* The size of the lines that end in the first `size` bytes. */
@@ -218,38 +241,67 @@ static size_t size_of_lines(const char *text, size_t size, char line_end)
     return last ? (size_t)(last - text) + 1 : 0;
 }
 
-static extent measure_lines(const tl_records *self, tl_span text, size_t wanted)
+static size_t count_lines(const tl_records *self, tl_span lines)
+{
+    if (self->format.input == TL_INPUT_LINES)
+        return tl_csv_count_byte(lines, self->format.separator);
+    size_t count = 0;
+    while (lines.size)
+        count += is_row(self, tl_take_line(&lines, self->format.separator));
+    return count;
+}
+
+static void measure_lines(const tl_records *self, tl_span text, size_t wanted, extent *whole)
 {
     const char line_end = self->format.separator;
-    const bool blanks_count = self->format.input == TL_INPUT_LINES;
-    extent whole = {size_of_lines(text.data, text.size, line_end)};
-    whole.start = wanted == SIZE_MAX ? 0 : whole.size;
-    while (wanted && whole.start) {
-        whole.start = size_of_lines(text.data, whole.start - 1, line_end);
-        tl_span rest = tl_span_after(text, whole.start);
-        wanted -= is_row(self, tl_take_line(&rest, line_end));
+    whole->size = size_of_lines(text.data, text.size, line_end);
+    for (size_t at = 0; wanted != SIZE_MAX && at < whole->size; at += SCAN_STEP) {
+        tl_span piece = tl_span_first(tl_span_after(text, at), SCAN_STEP);
+        size_t ended = size_of_lines(piece.data, piece.size, line_end);
+        size_t start = whole->steps[whole->last_step].size, end = ended ? at + ended : start;
+        add_step(whole, count_lines(self, (tl_span){text.data + start, end - start}), end);
     }
-    tl_span before = tl_span_first(text, whole.start);
-    if (blanks_count)
-        whole.unwanted = tl_csv_count_byte(before, line_end);
-    while (!blanks_count && before.size)
-        whole.unwanted += is_row(self, tl_take_line(&before, line_end));
-    return whole;
+    size_t records = whole->steps[whole->last_step].records;
+    whole->unwanted = records > wanted ? records - wanted : 0;
+}
+
+/* Counts the unwanted records, and parses those of them that the profile picks. Returns their size.
+ */
+static size_t skip_unwanted(tl_records *self, tl_span text, const extent *whole)
+{
+    size_t count = tl_row_buffer_pick(&self->buffer, whole->unwanted);
+    const uint64_t *picks = (const uint64_t *)self->buffer.picks.data;
+    boundary end = {0};
+    for (size_t at = 0, run; at < count; at += run) {
+        run = tl_picking_run(picks + at, count - at);
+        boundary start = seek(self, text, whole, end, picks[at]);
+        end = seek(self, text, whole, start, picks[at] + run);
+        tl_buffer_add(&self->picked, text.data + start.size, end.size - start.size);
+    }
+    if (count) {
+        parse(self, tl_buffer_span(&self->picked));
+        tl_row_buffer_end_picks(&self->buffer);
+        tl_buffer_clear(&self->picked);
+    }
+    self->sampled = true;
+    return seek(self, text, whole, end, whole->unwanted).size;
 }
 
 /* Takes the whole records of a text that starts between two. Returns their size. */
 static size_t take_whole(tl_records *self, tl_span text, size_t wanted)
 {
-    extent whole =
-        is_table(self) ? measure_table(self, text, wanted) : measure_lines(self, text, wanted);
-    if (whole.start && !self->buffer.count_only && self->format.input < TL_INPUT_LINES &&
+    extent whole = {0};
+    if (is_table(self))
+        measure_table(self, text, wanted, &whole);
+    else
+        measure_lines(self, text, wanted, &whole);
+    if (whole.unwanted && !self->buffer.count_only && self->format.input < TL_INPUT_LINES &&
         self->checked < (whole.uneven ? CHECKED_MAX : CHECKED_START)) {
-        self->checked += whole.start;
-        whole.start = whole.unwanted = 0;
+        self->checked += whole.size;
+        whole.unwanted = 0;
     }
-    self->sampled |= whole.unwanted > 0;
-    tl_row_buffer_skip(&self->buffer, whole.unwanted);
-    parse(self, (tl_span){text.data + whole.start, whole.size - whole.start});
+    size_t start = whole.unwanted ? skip_unwanted(self, text, &whole) : 0;
+    parse(self, (tl_span){text.data + start, whole.size - start});
     return whole.size;
 }
 
@@ -487,6 +539,7 @@ void tl_records_free(tl_records *self)
     tl_csv_decoder_free(&self->decoder);
     tl_buffer_free(&self->decoded);
     tl_buffer_free(&self->unfinished);
+    tl_buffer_free(&self->picked);
     tl_csv_parser_free(&self->parser);
     tl_csv_parser_free(&self->line_parser);
     tl_json_lines_free(&self->json);

@@ -1,5 +1,5 @@
 /* records.h - turns a stream of bytes into the rows of a path. It counts all of them, and parses
- * those that a tap or the last rows want. Any bytes will do, in pieces of any size. */
+ * those that a tap, the last rows or the profile want. Any bytes will do, in pieces of any size. */
 #ifndef TL_PROBE_RECORDS_H
 #define TL_PROBE_RECORDS_H
 
@@ -23,6 +23,7 @@ typedef struct {
     bool encoding_judged;
     tl_buffer decoded;
     tl_buffer unfinished; /* the start of a record */
+    tl_buffer picked;     /* the records that the profile wants of a piece */
     bool overlong;        /* the rest of this line is to be let by */
 
     uint64_t checked; /* how many bytes were parsed though nobody wanted their rows */

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "agent/lib/api/picking.h"
 #include "agent/lib/api/task.h"
 #include "agent/lib/recorder/config.h"
 #include "proto/base/names.h"
@@ -178,7 +179,7 @@ static void review_masks(tl_row_buffer *self)
 
 size_t tl_row_buffer_wanted(tl_row_buffer *self)
 {
-    size_t wanted = tapline_rows_wanted(self->path), masks = tl_probing_masks(self->path);
+    size_t wanted = tl_picking_wanted(self->path), masks = tl_probing_masks(self->path);
     if (masks != self->masks && !self->count_only)
         review_masks(self);
     self->masks = masks;
@@ -209,6 +210,23 @@ static void announce(tl_row_buffer *self, size_t width)
     self->announced = width;
 }
 
+static void advance(tl_row_buffer *self, uint64_t rows)
+{
+    if (self->picks.size)
+        self->picks_done += rows;
+    else
+        self->position += rows;
+}
+
+/* The number in the input, from 1, of the row that is added next. */
+static uint64_t next_row_number(const tl_row_buffer *self)
+{
+    size_t row = tl_row_buffer_rows(self), pick = self->picks_done + row;
+    if (pick < self->picks.size / sizeof(uint64_t))
+        return self->picks_start + ((const uint64_t *)self->picks.data)[pick] + 1;
+    return self->position + row + 1;
+}
+
 void tl_row_buffer_flush(tl_row_buffer *self)
 {
     size_t rows = tl_row_buffer_rows(self), width = self->table.width + self->has_raw;
@@ -236,7 +254,7 @@ void tl_row_buffer_flush(tl_row_buffer *self)
     tl_builder_clear(&self->table);
     tl_column_builder_reset(&self->raw, TL_TEXT, 0);
     self->nested = false;
-    self->position += rows;
+    advance(self, rows);
 }
 
 void tl_row_buffer_skip(tl_row_buffer *self, uint64_t rows)
@@ -245,7 +263,28 @@ void tl_row_buffer_skip(tl_row_buffer *self, uint64_t rows)
         return;
     tl_row_buffer_flush(self);
     tapline_rows_skip(self->path, rows);
+    advance(self, rows);
+}
+
+size_t tl_row_buffer_pick(tl_row_buffer *self, uint64_t rows)
+{
+    if (rows == 0)
+        return 0;
+    tl_row_buffer_flush(self);
+    tl_picking_skip(self->path, rows, self->count_only ? NULL : &self->picks);
+    self->picks_start = self->position;
+    self->picks_done = 0;
     self->position += rows;
+    if (self->picks.size)
+        tl_picking_set(self->path, true);
+    return self->picks.size / sizeof(uint64_t);
+}
+
+void tl_row_buffer_end_picks(tl_row_buffer *self)
+{
+    tl_row_buffer_flush(self);
+    tl_picking_set(self->path, false);
+    tl_buffer_clear(&self->picks);
 }
 
 void tl_row_buffer_end_row(tl_row_buffer *self, size_t row)
@@ -265,7 +304,7 @@ void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *faul
     if (self->unparsed++ == 0)
         tl_row_buffer_log(self, TAPLINE_WARNING,
                           "row %" PRIu64 " could not be parsed, since it %s; %s",
-                          self->position + row + 1, fault,
+                          next_row_number(self), fault,
                           withhold ? "it is only counted, as it may hold a masked value"
                                    : "it is kept as raw text, in the column _raw");
     if (withhold) {
@@ -284,7 +323,7 @@ void tl_row_buffer_drop_overlong(tl_row_buffer *self, int limit)
     if (self->overlong++ == 0)
         tl_row_buffer_log(self, TAPLINE_WARNING,
                           "row %" PRIu64 " is over %d MiB, and is only counted",
-                          self->position + tl_row_buffer_rows(self) + 1, limit >> 20);
+                          next_row_number(self), limit >> 20);
     self->unparsed++;
     self->withheld++;
     tl_row_buffer_skip(self, 1);
@@ -297,6 +336,7 @@ void tl_row_buffer_free(tl_row_buffer *self)
     tl_column_builder_free(&self->raw);
     tl_buffer_free(&self->columns);
     tl_buffer_free(&self->fields);
+    tl_buffer_free(&self->picks);
     tl_buffer_free(&self->batch);
     tl_buffer_free(&self->text);
     tl_arena_free(&self->arena);

@@ -35,8 +35,11 @@ typedef struct {
     tl_builder table; /* its columns lie in `columns` */
     tl_column_builder raw;
     bool has_raw;
-    size_t announced;  /* how many columns the path knows of */
-    uint64_t position; /* how many rows the path has had */
+    size_t announced;     /* how many columns the path knows of */
+    uint64_t position;    /* how many rows the path has had */
+    tl_buffer picks;      /* see tl_row_buffer_pick */
+    uint64_t picks_start; /* the position from which they count */
+    size_t picks_done;
     uint64_t unparsed, withheld, overlong;
     tl_buffer columns, fields, batch, text;
     tl_arena arena;
@@ -78,6 +81,11 @@ bool tl_row_buffer_mentions_secret(tl_row_buffer *self, tl_span text);
 /* Both hand over the rows so far. The second then counts some more. */
 void tl_row_buffer_flush(tl_row_buffer *self);
 void tl_row_buffer_skip(tl_row_buffer *self, uint64_t rows);
+
+/* Skips rows, and returns how many of them the profile picks. `picks` has their numbers, as in
+ * picking.h. The rows that are added from then until tl_row_buffer_end_picks are those. */
+size_t tl_row_buffer_pick(tl_row_buffer *self, uint64_t rows);
+void tl_row_buffer_end_picks(tl_row_buffer *self);
 
 void tl_row_buffer_free(tl_row_buffer *self);
 

@@ -57,3 +57,11 @@ ALTER TABLE paths ADD COLUMN uncounted INTEGER NOT NULL DEFAULT 0;
 
 -- The ASCII code between the fields of the file that the rows came from, if that is known.
 ALTER TABLE schemas ADD COLUMN separator INTEGER;
+
+-- The example rows of a run in trouble. They are pruned with its last rows, and stay out of bundles.
+CREATE TABLE examples (
+    path INTEGER PRIMARY KEY REFERENCES paths,
+    run INTEGER NOT NULL REFERENCES runs,
+    data BLOB NOT NULL -- an Examples of tapline.proto
+);
+CREATE INDEX examples_of_run ON examples (run);

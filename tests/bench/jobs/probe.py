@@ -26,6 +26,8 @@ def measure_untapped(workshop: Workshop, home: Home) -> None:
         sample = through(workshop, home, check, home.program, "probe", "orders")
         home.catch_up()
         expect(home.query("SELECT min(rows), max(rows) FROM paths"), (workshop.rows,) * 2, "rows")
+        expect(home.query("SELECT count(*) FROM profiles"),
+               home.query("SELECT count(*) FROM paths"), "profiles")
         return sample
 
     def cat(check: bool) -> Sample:

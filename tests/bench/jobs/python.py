@@ -9,6 +9,32 @@ from workshop import HERE, Home, Workshop
 MOST_RUNS = 3
 TAPS = 1000
 FEW_ROWS = 1000
+FRAME_TARGETS = {1: 20, 10: 1}  # by how many times the rows of the smaller frame
+
+
+def measure_frames(workshop: Workshop, runs: int) -> None:
+    """The frames have a million and ten million rows, unless the benchmark is made smaller."""
+    def timed(library: str, way: str, rows: int, check: bool) -> Sample:
+        interpreter = sys.executable if library == "pandas" else workshop.peer_python(library)
+        command = [interpreter, HERE / "programs" / "frame_job.py", library, way, rows]
+        with workshop.empty_home() as home:
+            sample = home.run("env", f"PYTHONPATH={workshop.build / 'python'}", *command)
+            home.catch_up()
+            if way == "tap":
+                stored = home.query("SELECT max(rows), (SELECT count(*) FROM profiles) FROM paths")
+                expect(stored, (rows, 2), "rows counted, and profiles")
+        return sample.by_its_own_clock()
+
+    for times, target in FRAME_TARGETS.items():
+        rows = min(workshop.rows, 1_000_000) * times
+        describe = partial(timed, "polars", "describe", rows)
+        for library in "polars", "pandas":
+            contenders = [
+                Contender("Tapline", partial(timed, library, "tap", rows)),
+                Contender("Polars' describe()", describe, target=target),
+            ]
+            title = f"An untapped tap() of {rows:,} rows of 20 columns in {library}, profiled"
+            compare(title, runs, contenders)
 
 
 def measure(workshop: Workshop) -> None:
@@ -56,3 +82,9 @@ def measure(workshop: Workshop) -> None:
             continue
         title = f"An untapped tap() of {workshop.rows:,} rows in {library}"
         compare(title, runs, contenders, per=TAPS)
+    try:
+        workshop.peer_python("polars")
+    except Missing as reason:
+        report("Polars' describe()", f"missing: {reason}")
+        return
+    measure_frames(workshop, runs)

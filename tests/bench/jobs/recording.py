@@ -1,4 +1,4 @@
-"""What recording, with no tap, adds to the example package, counted in instructions."""
+"""What recording with no tap, profiles included, adds to the example package, in instructions."""
 
 from collections import Counter
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from measure import Missing, expect, heading, report, verdict
 from workshop import PACKAGE, Workshop
 
-TARGET = 0.008
+TARGET = 0.015
 
 
 def count_instructions(profile: Path) -> tuple[int, int]:
@@ -40,6 +40,8 @@ def measure(workshop: Workshop) -> None:
         home.run(valgrind, *options, home.program, "run", PACKAGE, *parameters)
         home.catch_up()
         expect(home.query("SELECT min(rows) FROM paths"), (workshop.rows,), "rows counted")
+        expect(home.query("SELECT count(*) FROM profiles"),
+               home.query("SELECT count(*) FROM paths"), "profiles")
     recording, whole = count_instructions(profile)
     expect(recording > 0, True, "calls into the library were found, which takes -g")
     share = recording / (whole - recording)

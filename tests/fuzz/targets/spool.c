@@ -181,8 +181,10 @@ int instead_of_tl_link_send(tl_link *self, tl_buffer *request, tl_receipt receip
         if (envelope->records[i]->kind_case == TAPLINE__RECORD__KIND_ROWS && !is_own)
             check_block(envelope->records[i]->rows);
     own.received += is_own && envelope->first_sequence ? envelope->n_records : 0;
+    Tapline__Ack ack = TAPLINE__ACK__INIT;
+    ack.sequence = envelope->last_sequence;
     if (receipt.on_ack)
-        receipt.on_ack(&receipt, envelope->last_sequence);
+        receipt.on_ack(&receipt, &ack);
     tl_arena_free(&arena);
     return 0;
 }
