@@ -1,5 +1,6 @@
 #include "collector/sql/advice.h"
 
+#include "collector/rows/cursor.h"
 #include "collector/rows/row_source.h"
 #include "collector/sql/parts.h"
 #include "collector/sql/table_name.h"
@@ -98,6 +99,38 @@ static int note_readings(tl_tapped *table, size_t index, tl_buffer *notes, tl_er
     return 0;
 }
 
+static bool is_total(const tl_column *column)
+{
+    static const char *const labels[] = {"total", "totals", "total:", "grand total"};
+    if (column->type != TL_TEXT || tl_column_is_null(column, 0))
+        return false;
+    for (size_t i = 0; i < TL_COUNT(labels); i++)
+        if (tl_span_is_word(tl_span_trimmed(tl_column_text(column, 0)), labels[i]))
+            return true;
+    return false;
+}
+
+/* A report's last row often adds up the others, and would then be counted twice. It did pass, so it
+ * stays a row. Only the newest run that was read is looked at. */
+static void note_total_row(const tl_tapped *table, tl_buffer *notes)
+{
+    const tl_tapped_part *part = table->parts + table->part_count;
+    while (part > table->parts && !part[-1].was_read)
+        part--;
+    if (part-- == table->parts || part->rowset.rows < 3 || part->rowset.schema.width < 2)
+        return;
+    tl_row_query query = {&(size_t){0}, 1, .offset = part->rowset.rows - 1};
+    tl_cursor *cursor = NULL;
+    tl_rows last;
+    if (tl_cursor_open(table->reader.store, &part->rowset, &query, &cursor, NULL) == 0 &&
+        tl_cursor_next(cursor, &last, NULL) == 0 && last.batch.rows && is_total(last.batch.columns))
+        tl_buffer_printf(notes,
+                         "the last row of %s in run %lld looks like a total, and counts as any "
+                         "other row does; leave it out by its _row\n",
+                         table->name, (long long)part->source.run);
+    tl_cursor_close(cursor);
+}
+
 static void note_hidden(const tl_tapped *table, tl_buffer *notes)
 {
     tl_buffer names = {0};
@@ -139,6 +172,7 @@ int tl_sql_add_notes(const tl_sql_tables *tables, tl_buffer *notes, tl_error *er
         for (size_t i = 0; i < table->width && result == 0; i++)
             if (table->columns[i].was_read)
                 result = note_readings(table, i, notes, error);
+        note_total_row(table, notes);
         note_hidden(table, notes);
         if (result == 0)
             result = note_taps(table, notes, error);

@@ -78,6 +78,13 @@ def test_strays_are_null_and_kept_beside_their_row(tapline):
     assert ask(tapline, "SELECT *, _strays IS NULL FROM tap_2") == [(1, 9, 1)]
 
 
+def test_a_row_of_totals_is_pointed_out(tapline):
+    for last in ["Total,7", "Totnes,7"]:
+        tapline("probe", "p", "--tap", input=f"town,v\nBath,3\nEly,4\n{last}\n")
+    assert "looks like a total" in tapline("sql", "SELECT sum(v) FROM tap_1").stderr
+    assert tapline("sql", "SELECT sum(v) FROM tap_2").stderr == ""
+
+
 def test_codes_stay_apart(tapline):
     probe(tapline, "p", "1E3", "1000", "10E2")
     assert ask(tapline, "SELECT count(DISTINCT v), sum(v = '1000') FROM tap_1") == [(3, 1)]
