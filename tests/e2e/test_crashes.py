@@ -197,6 +197,9 @@ def test_nothing_is_lost_doubled_or_reordered(tapline, tmp_path, pb, figures, se
             figures["rows checked"] += check_rows(tapline, run, receipt)
             figures["profiles checked"] += check_profile(tapline, pb, run, receipt)
         assert tapline.stored("SELECT name FROM tasks WHERE status = 2") == []
+        judged = "SELECT DISTINCT status = 7, verdict NOT NULL FROM runs"
+        assert all(succeeded == has_verdict for succeeded, has_verdict in tapline.query(judged))
+        assert tapline.stored("SELECT * FROM pending_steps") == []
         assert "is sound" in tapline("check").stderr
         assert not any((home.home / "damaged").exists() for home in (tapline, storm.remote))
         figures.update(storm.kills)

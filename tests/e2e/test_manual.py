@@ -127,6 +127,11 @@ def test_asking_about_the_tutorials_runs(tapline, nightly):
     assert "bad amount" in why
 
 
+def test_an_unusual_night(tapline):
+    shell(tapline, *examples("unusual.md", "sh"))
+    replay(tapline, *examples("unusual.md", "console"))
+
+
 def test_the_three_steps(tapline):
     shutil.copy(EXAMPLES / "customers.yaml", tapline.folder)
     shutil.copy(EXAMPLES / "customers.csv", tapline.folder / "in.csv")

@@ -217,6 +217,10 @@ static void suggest_for_findings(tl_why *self, tl_store *store)
                                " WHERE t.run = ?1 AND NOT t.pruned AND c.path IN " TL_SOURCE_PATHS
                                " GROUP BY tap HAVING sum(kept) > 0 ORDER BY sum(kept) DESC",
                                TL_SOURCE_VALUES(&source));
+    const tl_value *examples = tl_why_first(self, TL_WHY_EXAMPLES);
+    if (!tap && examples && examples[TL_EXAMPLES_ARE_LAST].boolean)
+        SUGGEST(self, "the last rows, in full", "export", id, name, *task ? "--task" : "", task,
+                "--at-failure");
     if (tap)
         SUGGEST(self, "the rows that its tap kept", "export", id, name, *task ? "--task" : "", task,
                 "--tap", number(self, tap));

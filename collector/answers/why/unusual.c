@@ -6,8 +6,16 @@
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/cause.h"
 #include "collector/answers/why/place.h"
+#include "collector/rows/examples.h"
 
-enum { ONSET_RUNS = 1000, CHANGES = 50, WARNINGS_READ = 500, LONG_LOG = 20000, NEW_WARNINGS = 10 };
+enum {
+    ONSET_RUNS = 1000,
+    CHANGES = 50,
+    WARNINGS_READ = 500,
+    LONG_LOG = 20000,
+    NEW_WARNINGS = 10,
+    EXAMPLES = 8
+};
 
 /* ---- Since when ---- */
 
@@ -132,6 +140,30 @@ void tl_why_find_changes(tl_why *self, tl_store *store, int64_t baseline)
 
 /* ---- Example rows ---- */
 
+static int copy_examples(tl_why *self, const tl_example_list *list, tl_error *error)
+{
+    tl_value *values = tl_why_rows_begin(&self->examples, &list->schema, &self->arena);
+    if (!values)
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < list->count; i++) {
+        values[0] = (tl_value){.integer = (int64_t)list->rows[i].position + 1};
+        memcpy(values + 1, list->rows[i].cells, list->schema.width * sizeof *values);
+        tl_table_add(&self->examples.table, values);
+    }
+    return self->examples.table.cells.failed ? tl_fail_memory(error) : 0;
+}
+
+/* The job picks its examples for their odd cells, which say nothing of a column's numbers. */
+static bool is_about_odd_cells(const tl_value *finding)
+{
+    static const char *const kinds[] = {"nulls", "zeros",    "strays", "placeholder", "padding",
+                                        "case",  "encoding", "format", "length",      "type"};
+    for (size_t i = 0; i < TL_COUNT(kinds); i++)
+        if (strcmp(finding[TL_UNUSUAL_KIND].text.data, kinds[i]) == 0)
+            return !finding[TL_UNUSUAL_COLUMN].null;
+    return false;
+}
+
 static int64_t newest_opening_with_last_rows(tl_store *store, const tl_row_source *source)
 {
     return tl_store_int(
@@ -145,11 +177,21 @@ int tl_why_read_examples(tl_why *self, tl_store *store, tl_error *error)
     if (finding[TL_UNUSUAL_PATH].null)
         return 0;
     tl_row_source source = {tl_why_run(self), tl_finding_path(finding)};
-    int result = tl_why_read_last_rows(self, store, newest_opening_with_last_rows(store, &source),
-                                       &self->examples, error);
+    tl_example_list list = {0};
+    int result = 0;
+    if (is_about_odd_cells(finding))
+        result =
+            tl_examples_read(store, source.run, &source.path, finding[TL_UNUSUAL_COLUMN].text.data,
+                             EXAMPLES, &self->arena, &list, error);
+    if (result < 0)
+        return result;
+    result = list.count
+                 ? copy_examples(self, &list, error)
+                 : tl_why_read_last_rows(self, store, newest_opening_with_last_rows(store, &source),
+                                         &self->examples, error);
     if (self->examples.table.rows > 0)
-        tl_table_add(
-            &self->tables[TL_WHY_EXAMPLES],
-            (tl_value[]){finding[TL_UNUSUAL_TASK], finding[TL_UNUSUAL_PATH], {.boolean = true}});
+        tl_table_add(&self->tables[TL_WHY_EXAMPLES], (tl_value[]){finding[TL_UNUSUAL_TASK],
+                                                                  finding[TL_UNUSUAL_PATH],
+                                                                  {.boolean = list.count == 0}});
     return result;
 }
