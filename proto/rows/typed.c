@@ -4,12 +4,60 @@
 #include "proto/value/number_text.h"
 #include "proto/value/value_text.h"
 
+/* Dates repeat and are slow to read, so recent ones are remembered, each in the slot of its hash.
+ */
+enum { DATE_SIZE = sizeof "2026-01-31" - 1, DATE_SLOT_BITS = 9 };
+
+typedef struct {
+    const char *text; /* NULL in an empty slot */
+    union {
+        uint32_t count;
+        int32_t days;
+    };
+} recent_date;
+
+static inline recent_date *slot_of(recent_date *slots, tl_span text)
+{
+    uint64_t word;
+    memcpy(&word, text.data + DATE_SIZE - sizeof word, sizeof word);
+    return &slots[tl_hash_mix(word + (uint8_t)text.data[1]) >> (64 - DATE_SLOT_BITS)];
+}
+
+static inline bool holds(const recent_date *slot, tl_span text)
+{
+    return slot->text && memcmp(slot->text, text.data, DATE_SIZE) == 0;
+}
+
+static void add_recent(tl_evidence *self, const recent_date *slot)
+{
+    if (slot->text)
+        tl_evidence_add_repeated(self, (tl_span){slot->text, DATE_SIZE}, slot->count);
+}
+
 void tl_evidence_add_column(tl_evidence *self, const tl_column *column, size_t rows)
 {
     self->quoted |= column->scale == TL_JSON_STRINGS_SCALE;
-    for (size_t row = 0; row < rows; row++)
-        if (!tl_column_is_null(column, row))
-            tl_evidence_add(self, tl_column_text(column, row));
+    recent_date slots[1 << DATE_SLOT_BITS];
+    bool remembers = rows > TL_COUNT(slots);
+    if (remembers)
+        memset(slots, 0, sizeof slots);
+    for (size_t row = 0; row < rows; row++) {
+        if (tl_column_is_null(column, row))
+            continue;
+        tl_span text = tl_column_text(column, row);
+        if (!remembers || text.size != DATE_SIZE) {
+            tl_evidence_add(self, text);
+            continue;
+        }
+        recent_date *slot = slot_of(slots, text);
+        if (!holds(slot, text)) {
+            add_recent(self, slot);
+            *slot = (recent_date){text.data};
+        }
+        slot->count++;
+    }
+    for (size_t i = 0; remembers && i < TL_COUNT(slots); i++)
+        add_recent(self, &slots[i]);
 }
 
 static void print_rows(tl_column_builder *out, const tl_column *recorded, size_t rows)
@@ -41,6 +89,19 @@ static inline bool read_quickly(const tl_reading *reading, tl_span text, tl_valu
     return true;
 }
 
+static bool read_date(recent_date *slots, const tl_reading *reading, tl_span text, tl_value *value)
+{
+    recent_date *slot = slot_of(slots, text);
+    if (holds(slot, text)) {
+        *value = (tl_value){.days = slot->days};
+        return true;
+    }
+    bool fits = tl_reading_read(reading, text, value);
+    if (!value->null)
+        *slot = (recent_date){text.data, .days = value->days};
+    return fits;
+}
+
 static void mark_stray(tl_typed_column *self, size_t row, size_t rows)
 {
     if (!self->stray_bits.size && tl_buffer_extend(&self->stray_bits, tl_bitmap_size(rows)))
@@ -56,11 +117,19 @@ static void read_rows(tl_typed_column *self, const tl_column *recorded, size_t r
     size_t width = tl_type_width(reading->type);
     if (!tl_buffer_room(&out->values, rows * width + sizeof(tl_value)))
         return;
+    recent_date slots[1 << DATE_SLOT_BITS];
+    bool remembers = reading->type == TL_DATE && rows > TL_COUNT(slots);
+    if (remembers)
+        memset(slots, 0, sizeof slots);
     for (size_t row = 0; row < rows; row++) {
         tl_value value = {.null = true};
         if (!tl_column_is_null(recorded, row)) {
             tl_span text = tl_column_text(recorded, row);
-            if (!read_quickly(reading, text, &value) && !tl_reading_read(reading, text, &value))
+            bool fits =
+                remembers && text.size == DATE_SIZE
+                    ? read_date(slots, reading, text, &value)
+                    : read_quickly(reading, text, &value) || tl_reading_read(reading, text, &value);
+            if (!fits)
                 mark_stray(self, row, rows);
         }
         if (value.null || !width || out->validity.size) {

@@ -1,5 +1,9 @@
 """What recorded text means in SQL. Each question goes to `tapline sql` and to the extension."""
 
+import random
+from collections import Counter
+from datetime import date, timedelta
+
 import pytest
 
 from extension import ask_extension
@@ -128,6 +132,15 @@ def test_dates_that_fit_two_orders_name_the_override(tapline):
     said = tapline("sql", query).stderr
     assert "day-first" in said and "month-first" in said and "--as v=" in said
     assert shown(tapline, query, "--as", "v=day-first") == ["2026-03-04", "2026-04-03"]
+
+
+def test_many_dates_that_repeat_each_keep_their_value(tapline):
+    dice = random.Random(2)
+    days = [date(2024, 1, 1) + timedelta(dice.randrange(900)) for _ in range(5000)]
+    probe(tapline, "p", *[f"{day:%d/%m/%Y}" for day in days], "99/99/9999", "99/99/9999")
+    found = ask(tapline, "SELECT v, count(*) FROM tap_1 GROUP BY v")
+    assert dict(found) == {None: 2, **Counter(map(str, days))}
+    assert ask(tapline, "SELECT count(_strays) FROM tap_1") == [(2,)]
 
 
 def test_timestamps_are_compared_as_times_in_any_spelling(tapline):
