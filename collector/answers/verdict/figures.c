@@ -185,10 +185,10 @@ static const figure figures[] = {
     {"dates", "early date", &date, date_of, "5th percentile", .rank = 0.05},
     {"dates", "late date", &date, date_of, "95th percentile", .rank = 0.95},
     {"dates", "period", &period, period_of, "covers", .rank = 0.05},
-    {"repeats", "repeats", &key, share_of_values, "repeats an earlier value", COUNT(repeats)},
     {"length", "median length", &length, length_of, "median", .rank = 0.5},
     {"length", "short length", &length, length_of, "5th percentile", .rank = 0.05},
     {"length", "long length", &length, length_of, "95th percentile", .rank = 0.95},
+    {"repeats", "repeats", &key, share_of_values, "repeats an earlier value", COUNT(repeats)},
 };
 
 static void read_series(const tl_column_case *column, const tl_column_profile *now,
