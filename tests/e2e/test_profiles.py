@@ -1,12 +1,15 @@
 """Profiles in the store and in the answers: of taps, and as jobs made them."""
 
+import json
 import random
 import statistics
 import subprocess
+import zipfile
 
 import pytest
 
-from harness import BUILD
+from extension import EXTENSION, host
+from harness import BUILD, Tapline
 from wire import BEGIN, END, connected
 
 
@@ -51,7 +54,7 @@ def test_strays_are_no_part_of_a_range(tapline):
     assert "9 … 100" in tapline("report", "last").stdout
 
 
-@pytest.mark.parametrize("options, mark", [(["--tap"], "")])
+@pytest.mark.parametrize("options, mark", [(["--tap"], ""), ([], "~")])
 def test_a_stray_does_not_hide_a_moved_mean(tapline, options, mark):
     for scale in 1, 100:
         rows = enumerate([*(n * scale for n in range(1, 1001)), "n/a"])
@@ -74,6 +77,80 @@ def test_every_row_of_a_tap_is_profiled_as_python_would(tapline, web):
     assert (word["min"], word["max"], word["nulls"]) == ("Z", "b", words.count(""))
     assert word["commonest"][0] == statistics.mode(filter(None, words))
     assert (day["min"], day["max"]) == ("13/01/2026", "28/09/2026")
+
+
+# ---- With no tap ----
+
+
+def test_report_marks_what_is_an_estimate(tapline, web):
+    tapline("probe", "p", input=orders(100))
+    whole = tapline("report", "last").stdout
+    assert "100 rows that passed" in whole and "a sample" not in whole and "(~" not in whole
+    tapline("probe", "p", input=orders(50_000))
+    sampled = tapline("report", "last").stdout
+    assert "of the 50,000 rows that passed" in sampled and "paid (~7" in sampled and "≥2" in sampled
+    assert columns(tapline)["amount"]["mean"] == pytest.approx(40, rel=0.05)
+    served = web.get("runs/last/profile", path="p", untapped=1)["profiles"]
+    assert served == list(columns(tapline).values())
+
+
+def test_diff_compares_untapped_paths(tapline):
+    tapline("probe", "p", input=orders(20_000))
+    tapline("probe", "p", input=orders(20_000, seed=2))
+    assert findings(tapline) == []
+    assert tapline.json("diff", "last")[0]["paths"][0]["compared_by"] == "profiles"
+    tapline("probe", "p", input=orders(20_000, 100, str.upper, seed=3))
+    amount, status = findings(tapline)
+    assert amount.startswith("amount has another mean: ~") and "→ ~" in amount
+    assert status == 'status is more often written like "A": 0% → 100% of the rows sampled'
+
+
+def test_diff_sees_one_changed_cell_of_a_small_untapped_path(tapline):
+    tapline("probe", "p", input=orders(50))
+    tapline("probe", "p", input=orders(50).replace("\n7,", "\n70,"))
+    assert findings(tapline) == ["some rows have other values; a tap on both sides would show which"]
+
+
+def test_sql_follows_a_column_across_runs(tapline):
+    for scale in 1, 100:
+        rows = [(n * scale, "ab"[n % 4 == 0], f"2026-03-{n % 20 + 1:02}") for n in range(1, 102)]
+        tapline("probe", "p", input=table("v kind day", rows))
+    tapline("probe", "other", input="v\n5\n")
+    query = "SELECT execution_id, median, max FROM column_profiles WHERE column_name = 'v' AND "
+    found = tapline.json("sql", query + "package_name = 'P'")
+    assert [tuple(row.values()) for row in found] == [(1, 51, 101), (2, 5100, 10100)]
+    shell = host(tapline, "sqlite3", ":memory:", f".load {EXTENSION}", query + "execution_id = 2")
+    assert shell.stdout == "2|5100.0|10100.0\n"
+    second = figures(tapline, "execution_id = 2")
+    assert json.loads(second["kind"]["labels"]) == {"a": 76 / 101, "b": 25 / 101}
+    assert (second["day"]["max"], second["day"]["shapes"]) == ("2026-03-20", '{"9999-9-9":1}')
+
+
+def test_one_customer_who_fills_a_batch_is_not_kept(tapline):
+    person = ["Ingrid Okonkwo", "Okonkwo", "14 Larch Road", 4791234567, 4111111111111111, "Norway"]
+    rows = [(n, *person) for n in range(300)]
+    tapline("probe", "p", input=table("id a surname b c d country", rows))
+    found = figures(tapline)
+    assert [name for name, row in found.items() if row["labels"] != "{}"] == ["country"]
+    assert (found["c"]["max"], found["a"]["shapes"]) == (4790000000, '{"Aa Aa":1}')
+
+
+def test_bundles_carry_profiles_and_masks_reach_them(tapline, tmp_path):
+    rows = [(n, "Oslo", "Oslo", 1000 + n) for n in range(60)]
+    tapline("probe", "p", input=table("id town copy pay", rows))
+    for name, options in ("whole", []), ("masked", ["--mask=town", "--keep=pay"]):
+        tapline("bundle", "last", "-o", f"{name}.zip", *options)
+        other = Tapline(tmp_path, tmp_path / name)
+        try:
+            other("import", f"{name}.zip")
+            found = figures(other)
+        finally:
+            other.close()
+        assert options or found == figures(tapline)
+    assert (found["town"]["masked"], found["town"]["shapes"]) == (1, None)
+    assert (found["copy"]["labels"], found["id"]["max"], found["pay"]["max"]) == ("{}", None, 1060)
+    with zipfile.ZipFile(tapline.folder / "masked.zip") as bundle:
+        assert not any(b"Oslo" in bundle.read(name) for name in bundle.namelist())
 
 
 # ---- Off the wire ----

@@ -325,10 +325,12 @@ def test_the_cookbook(tapline):
     load(tapline, header + "1001,ANN,n/a\n1002,bob,-4\n1001,ANN,20\n")
     load(tapline, header + '1004,"unclosed', status=1)
     queries = examples("sql.md", "sql")
-    failed, slowest, counts, totals, since, *rest = [rows(tapline, query) for query in queries]
+    answers = [rows(tapline, query) for query in queries]
+    failed, slowest, counts, moved, totals, since, *rest = answers
     assert {row[:2] for row in failed} == {(3, "customers")} and "quote" in str(failed)
     assert ("\\customers\\Data Flow Task", 3) in [row[:2] for row in slowest]
     assert counts[:2] == [(1, 3, None), (2, 3, 0)]
+    assert moved[:2] == [(1, 0, 0, 10.5, 100), (2, 0, 1 / 3, -4, 20)]
     assert totals[:2] == [(1, 3, 119.5, 9), (2, 3, 16, -4)]
     assert [(run, count) for run, _, count in since] == [(2, 1)]
     assert rest == [

@@ -218,7 +218,9 @@ export interface Rows extends Slice {
 
 export interface Profile {
   column: string;
-  rows_kept: number;
+  /** A tap's profile has the first, and the one that a job made has the second. */
+  rows_kept: number | null;
+  rows_sent: number | null;
   rows_profiled: number;
   nulls: number;
   empty: number | null;
@@ -227,6 +229,8 @@ export interface Profile {
   min: Cell;
   max: Cell;
   sum: Cell;
+  mean: Cell;
+  strays: number | null;
   commonest: string[] | null;
   commonest_counts: string[] | null;
 }

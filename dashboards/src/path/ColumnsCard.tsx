@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Cell, Path, Profile } from "../api/types";
 import { useApi } from "../api/useApi";
-import { address } from "../lib/address";
+import { address, pathParams } from "../lib/address";
 import { count, counted } from "../lib/format";
 import { useQuery } from "../lib/router";
 import { Card } from "../ui/Card";
@@ -36,6 +36,9 @@ const METADATA: TableColumn<Described>[] = [
 const known = (value: Cell): JSX.Element | string =>
   value === null ? "–" : <Value value={value} />;
 
+const rounded = (value: Cell): Cell =>
+  typeof value === "number" ? Number(value.toPrecision(6)) : value;
+
 function commonest({ commonest, commonest_counts }: Profile): JSX.Element[] | undefined {
   return commonest?.map((value, i) => (
     <span class="chip">
@@ -56,14 +59,29 @@ const PROFILE: TableColumn<Profile>[] = [
   { heading: "Least", cell: (p) => known(p.min) },
   { heading: "Greatest", cell: (p) => known(p.max) },
   { heading: "Sum", look: "number", cell: (p) => known(p.sum) },
+  { heading: "Mean", look: "number", cell: (p) => known(rounded(p.mean)) },
+  { heading: "Strays", look: "number", cell: (p) => count(p.strays) },
   { heading: "Commonest", look: "wide", cell: commonest },
 ];
 
-export function ColumnsCard({ path, source }: { path: Path; source?: Source }): JSX.Element {
+const ROUNDED =
+  "The job made this profile, so its numbers are rounded. A tap on the path gives exact ones.";
+const UNPROFILED = "With a tap on the path, each column's values are profiled here.";
+
+interface Props {
+  run: number;
+  path: Path;
+  source?: Source;
+}
+
+export function ColumnsCard({ run, path, source }: Props): JSX.Element {
   const query = useQuery();
   const whole = Boolean(query.text("whole")) || (path.rows_sent ?? 0) <= SAMPLED_ABOVE;
   const answer = useApi<{ profiles: Profile[] }>(
-    source ? address(`${source.api}/profile`, { ...source.params, whole }) : null,
+    address(
+      `/runs/${run}/profile`,
+      source ? { ...source.params, whole } : { ...pathParams(path), untapped: true },
+    ),
     { refresh: source && scanRefresh(source) },
   );
   const profiles = answer.data?.profiles ?? [];
@@ -78,14 +96,15 @@ export function ColumnsCard({ path, source }: { path: Path; source?: Source }): 
     cell: ({ profile }: Described) => profile && column.cell(profile),
   }));
   const [first] = profiles;
-  const sampled = first && first.rows_profiled < first.rows_kept;
+  const total = first?.rows_kept ?? first?.rows_sent ?? 0;
+  const sampled = first && first.rows_profiled < total;
   const extent = first && (
     <>
       <small>
         {sampled && `These figures are of a sample: ${count(first.rows_profiled)} of `}
-        {counted(first.rows_kept, "row")}
+        {counted(total, "row")}
       </small>
-      {sampled && <a href={query.href({ whole: true })}>Profile them all</a>}
+      {sampled && source && <a href={query.href({ whole: true })}>Profile them all</a>}
     </>
   );
   return (
@@ -94,7 +113,7 @@ export function ColumnsCard({ path, source }: { path: Path; source?: Source }): 
       {source ? (
         <Loaded answer={answer}>{() => null}</Loaded>
       ) : (
-        <Notes notes={["With a tap on the path, each column's values are profiled here."]} />
+        <Notes notes={[first ? ROUNDED : UNPROFILED]} />
       )}
     </Card>
   );

@@ -48,7 +48,7 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
   const part = query.text("show");
 
   function body(): JSX.Element {
-    if (part === "columns") return <ColumnsCard path={path} source={source} />;
+    if (part === "columns") return <ColumnsCard run={id} path={path} source={source} />;
     if (part === "taps") return <TapsCard taps={path.taps} next={path.next_taps} />;
     if (tap && !opened)
       return (
