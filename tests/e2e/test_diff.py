@@ -75,8 +75,9 @@ def test_schemas_are_compared_with_no_tap(tapline):
     record(tapline, path("p", "b c", [(1, 2)]), tap=None)
     answer = diff(tapline)
     assert {kind for kind, _, _ in findings(answer)} == {
-        "path", "column_removed", "column_type", "column_added"
+        "path", "column_removed", "column_type", "column_added", "mean"
     }
+    assert [each["compared_by"] for each in answer["paths"]] == ["profiles", "counts"]
     assert "were not compared" in notes(answer)
 
 

@@ -88,7 +88,8 @@ def test_report_marks_what_is_an_estimate(tapline, web):
     assert "100 rows that passed" in whole and "a sample" not in whole and "(~" not in whole
     tapline("probe", "p", input=orders(50_000))
     sampled = tapline("report", "last").stdout
-    assert "of the 50,000 rows that passed" in sampled and "paid (~7" in sampled and "≥2" in sampled
+    assert "of the 50,000 rows that passed" in sampled
+    assert "'paid' (~7" in sampled and "≥2" in sampled
     assert columns(tapline)["amount"]["mean"] == pytest.approx(40, rel=0.05)
     served = web.get("runs/last/profile", path="p", untapped=1)["profiles"]
     assert served == list(columns(tapline).values())
@@ -120,7 +121,7 @@ def test_sql_follows_a_column_across_runs(tapline):
     found = tapline.json("sql", query + "package_name = 'P'")
     assert [tuple(row.values()) for row in found] == [(1, 51, 101), (2, 5100, 10100)]
     shell = host(tapline, "sqlite3", ":memory:", f".load {EXTENSION}", query + "execution_id = 2")
-    assert shell.stdout == "2|5100.0|10100.0\n"
+    assert shell == "2|5100.0|10100.0\n"
     second = figures(tapline, "execution_id = 2")
     assert json.loads(second["kind"]["labels"]) == {"a": 76 / 101, "b": 25 / 101}
     assert (second["day"]["max"], second["day"]["shapes"]) == ("2026-03-20", '{"9999-9-9":1}')
