@@ -177,12 +177,16 @@ tl_colour tl_show_parameter_change(const tl_value *parameter, size_t field, tl_b
 
 /* ---- The profiles of the columns that the findings name ---- */
 
+static bool is_on_path(const tl_value *finding, const tl_value *profile)
+{
+    return strcmp(text_of(finding, TL_FINDING_PATH), text_of(profile, TL_PROFILE_PATH)) == 0 &&
+           strcmp(text_of(finding, TL_FINDING_TASK), text_of(profile, TL_PROFILE_TASK)) == 0;
+}
+
 static bool is_about(const tl_value *finding, const tl_value *profile, bool of_step)
 {
     return strcmp(text_of(finding, TL_FINDING_COLUMN), text_of(profile, TL_PROFILE_COLUMN)) == 0 &&
-           (of_step ||
-            (strcmp(text_of(finding, TL_FINDING_PATH), text_of(profile, TL_PROFILE_PATH)) == 0 &&
-             strcmp(text_of(finding, TL_FINDING_TASK), text_of(profile, TL_PROFILE_TASK)) == 0));
+           (of_step || is_on_path(finding, profile));
 }
 
 /* Adds a column's two profiles, each with its side in the place of its path. */
@@ -345,13 +349,24 @@ static bool is_tapped(const tl_table *paths, const tl_value *finding)
     return false;
 }
 
+static bool is_from_jobs_profiles(const tl_table *profiles, const tl_value *finding)
+{
+    for (size_t i = 0; i < profiles->rows; i++) {
+        const tl_value *profile = tl_table_row(profiles, i);
+        if (is_on_path(finding, profile) && !tl_profile_is_of_tap(profile))
+            return true;
+    }
+    return false;
+}
+
 /* Offers a key for the most telling finding that one could say more about. */
 static void put_next_step(tl_page page, const tl_diff *diff)
 {
     const tl_table *paths = &diff->sections[TL_DIFF_PATHS];
     for (size_t i = 0; i < MIN(diff->sections[TL_DIFF_FINDINGS].rows, MOST_OFFERED); i++) {
         const tl_value *finding = tl_table_row(&diff->sections[TL_DIFF_FINDINGS], i);
-        if (!finding[TL_FINDING_DIFFERS].boolean || !is_tapped(paths, finding))
+        if (!finding[TL_FINDING_DIFFERS].boolean || !is_tapped(paths, finding) ||
+            is_from_jobs_profiles(&diff->sections[TL_DIFF_PROFILES], finding))
             continue;
         tl_page_end_line(page);
         tl_page_put(page, TL_DIM, "To see which rows differ, add ");

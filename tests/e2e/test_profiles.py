@@ -104,6 +104,7 @@ def test_diff_compares_untapped_paths(tapline):
     amount, status = findings(tapline)
     assert amount.startswith("amount has another mean: ~") and "→ ~" in amount
     assert status == 'status is more often written like "A": 0% → 100% of the rows sampled'
+    assert "--key" not in tapline("diff", "last", status=1).stdout
 
 
 def test_diff_sees_one_changed_cell_of_a_small_untapped_path(tapline):
