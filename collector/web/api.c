@@ -57,7 +57,7 @@ static const route routes[] = {
     {"GET", "runs/@/log", tl_api_log, READS, "level task q offset after before around limit"},
     {"GET", "runs/@/log/#", tl_api_message, READS, ""},
     {"GET", "runs/@/path", tl_api_path, READS, "path task"},
-    {"GET", "runs/@/profile", tl_api_profile, SCANS, ROWS "whole"},
+    {"GET", "runs/@/profile", tl_api_profile, SCANS, ROWS "whole untapped"},
     {"GET", "runs/@/rows", tl_api_rows, MAY_SCAN,
      ROWS "column where sort descending offset batch limit"},
     {"GET", "runs/@/chart", tl_api_chart, SCANS, ROWS "chart x y x_bins y_bins where"},
