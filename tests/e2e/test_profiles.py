@@ -110,7 +110,8 @@ def test_diff_compares_untapped_paths(tapline):
 def test_diff_sees_one_changed_cell_of_a_small_untapped_path(tapline):
     tapline("probe", "p", input=orders(50))
     tapline("probe", "p", input=orders(50).replace("\n7,", "\n70,"))
-    assert findings(tapline) == ["some rows have other values; a tap on both sides would show which"]
+    (found,) = findings(tapline)
+    assert found == "some rows have other values; a tap on both sides would show which"
 
 
 def test_sql_follows_a_column_across_runs(tapline):
