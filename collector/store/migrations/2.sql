@@ -3,6 +3,12 @@
 -- Those of `dropped` that the collector turned away, to keep the store under MAX_STORE_SIZE.
 ALTER TABLE captures ADD COLUMN over_cap INTEGER NOT NULL DEFAULT 0 CHECK (over_cap >= 0);
 
+-- See Tap in tapline.proto. A standing tap has no run, and each run's copy of it has its key.
+ALTER TABLE taps ADD COLUMN keep INTEGER CHECK (keep > 0);
+ALTER TABLE taps ADD COLUMN alert INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE taps ADD COLUMN standing_since INTEGER; -- a time; NULL in the copies
+CREATE INDEX taps_standing ON taps (key, run) WHERE keep IS NOT NULL;
+
 -- Whether a secret was replaced in some cells of the column. Format 1 did not record that.
 ALTER TABLE fields ADD COLUMN redacted INTEGER NOT NULL DEFAULT 0;
 
