@@ -155,7 +155,7 @@ static void add_other_runs(void)
                      " WHERE id > 1;"
                      "INSERT INTO paths (run, key, task) SELECT id, 1, id FROM runs WHERE id > 1;"
                      "INSERT INTO taps (run, key) SELECT id, 1 FROM runs WHERE id > 1;" ADD_EVENTS
-                     "SELECT id, id, 0, 0, 120, 0, '' FROM runs WHERE id > 1");
+                     "SELECT id, id, 0, 0, 110, 0, '' FROM runs WHERE id > 1");
 }
 
 UNIT_TEST(runs_are_listed_across_pages)
@@ -216,6 +216,7 @@ static int64_t cost_of_asking(void)
         {"rare", .limit = 9},
         {.status = TAPLINE__STATUS__FAILED, .limit = 9},
         {"common", TAPLINE__STATUS__FAILED, .limit = 9},
+        {.trouble = true, .limit = 9},
         {.since = 7, .limit = 9},
         {.parameters = &(tl_run_parameter){"day", "first"}, 1, .limit = 9},
         {.parameters = &(tl_run_parameter){"day", "any"}, 1, .limit = 1},

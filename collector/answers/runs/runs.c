@@ -80,7 +80,19 @@ static bool few_began_since(tl_store *store, int64_t since)
                          tl_sql_int(TL_PAGE_ROWS));
 }
 
-/* Every filter but those for text and trouble has an index that yields its runs in order, so that
+/* Every run that execution_verdicts finds in trouble is among these, which indexes can list. */
+#define SUSPECTS                                                                                   \
+    "SELECT id FROM runs WHERE status IN (" TL_SQL_FAILED ", " TL_SQL_CRASHED ")"                  \
+    " UNION ALL SELECT id FROM runs INDEXED BY runs_in_doubt"                                      \
+    "  WHERE failed_tasks > 0 OR verdict = 'unusual' OR mark = 'bad'"                              \
+    " UNION ALL SELECT run FROM events INDEXED BY events_of_errors WHERE type = 120"
+
+static bool has_few_suspects(tl_store *store)
+{
+    return !tl_store_int(store, SUSPECTS " LIMIT 1 OFFSET ?", tl_sql_int(TL_PAGE_ROWS));
+}
+
+/* Every filter but the one for text has an index that yields its runs in order, so that
  * it need not read all runs to find few. */
 static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer *sql)
 {
@@ -95,8 +107,13 @@ static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer 
         tl_buffer_printf(sql, " CROSS JOIN task_values v%zu ON v%zu.run = r.id", i, i);
 
     tl_buffer_printf(sql, " WHERE %s < ?%d", id, BEFORE);
+    bool by_suspects =
+        (filter->trouble || filter->status == TAPLINE__STATUS__FAILED) && has_few_suspects(store);
+    if (by_suspects)
+        tl_buffer_add_text(sql, " AND r.id IN (" SUSPECTS ")");
+    /* The plus keeps SQLite from going through all of the package's runs. */
     if (filter->package)
-        tl_buffer_printf(sql, " AND r.package = ?%d", PACKAGE);
+        tl_buffer_printf(sql, " AND %sr.package = ?%d", by_suspects ? "+" : "", PACKAGE);
     if (filter->trouble)
         tl_buffer_add_text(sql, " AND j.trouble NOT NULL");
     if (filter->status == TAPLINE__STATUS__FAILED)

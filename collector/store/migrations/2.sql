@@ -17,6 +17,7 @@ ALTER TABLE runs ADD COLUMN verdict TEXT CHECK (verdict IN ('usual', 'unusual', 
 ALTER TABLE runs ADD COLUMN baseline_runs INTEGER CHECK (baseline_runs >= 0);
 ALTER TABLE runs ADD COLUMN mark TEXT CHECK (mark IN ('good', 'bad'));
 
+CREATE INDEX runs_in_doubt ON runs (id) WHERE failed_tasks > 0 OR verdict = 'unusual' OR mark = 'bad';
 CREATE INDEX events_of_errors ON events (run) WHERE type = 120;
 
 -- What made a run unusual. answers/verdict/finding.h describes the columns.
