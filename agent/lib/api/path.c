@@ -153,6 +153,7 @@ bool tl_path_bind_sample(tapline_path *self)
     size_t before = profiling->sample.fields.size;
     self->sample_places = tl_even_sample_bind(&profiling->sample, &columns, self->shape.arena);
     self->sample_clearings = profiling->sample.clearings;
+    profiling->streaming = self->route.destination != NULL; /* as in a package's data flow */
     profiling->separator = columns.separator;
     profiling->with_examples = self->tail.header->wanted_rows > 0;
     profiling->outdated |= profiling->sample.fields.size != before;

@@ -15,6 +15,7 @@
 
 enum {
     FIRST_CHECKPOINT_ROWS = 10,
+    TIME_SHARE = 500, /* later checkpoints, of all paths together, take one part in this many */
 
     /* Once a process's samples take this much, each is cut down, and a loop's is not kept. */
     POOL_BYTES = 64 << 20,
@@ -25,6 +26,7 @@ enum {
 struct tl_profiling_pool {
     tl_hash_table by_name; /* for each path that was ever opened, its tl_profiling or NULL */
     size_t bytes;
+    int64_t next_clock; /* before which no path may have a later checkpoint */
     uint32_t forks; /* the recorder's, when these were opened */
 };
 
@@ -141,11 +143,14 @@ static void count_bytes(tl_profiling *self)
 void tl_profiling_checkpoint(tl_profiling *self)
 {
     count_bytes(self);
+    struct tl_profiling_pool *pool = self->recorder->profiling_pool;
     int64_t clock = tl_recorder_clock(self->recorder);
-    bool first = !self->rows && rows_of(self) >= FIRST_CHECKPOINT_ROWS;
-    if (!first && clock < self->next_clock)
+    bool first = !self->rows && !self->streaming && rows_of(self) >= FIRST_CHECKPOINT_ROWS;
+    if (!first && clock < MAX(self->next_clock, pool->next_clock))
         return;
     spool_profile(self, false);
+    if (!first)
+        pool->next_clock = clock + TIME_SHARE * (tl_clock() - clock);
     self->next_clock =
         clock + MIN(MAX(clock - self->first_clock, SHORTEST_INTERVAL), LONGEST_INTERVAL);
 }

@@ -18,6 +18,7 @@ typedef struct {
     tl_even_sample sample;
     bool unmaskable;    /* a new mask could not reach into some of the rows: see probing.h */
     bool with_examples; /* the run allows rows to be kept in case it goes wrong */
+    bool streaming;     /* more rows are sure to follow the first, so those get no checkpoint */
     char separator;     /* of the file that the rows come from, or 0 */
 
     tl_recorder *recorder;
