@@ -105,7 +105,7 @@ bool tl_is_placeholder(tl_span text)
                                      "not specified"};
     char small[sizeof *words] = {0};
     text = tl_span_trimmed(text);
-    if (text.size >= sizeof small)
+    if (text.size >= sizeof small || (text.size && *text.data >= '0' && *text.data <= '9'))
         return false;
     for (size_t i = 0; i < text.size; i++)
         small[i] = (char)(text.data[i] | (text.data[i] >= 'A' && text.data[i] <= 'Z') << 5);

@@ -27,7 +27,7 @@ struct tl_profiling_pool {
     tl_hash_table by_name; /* for each path that was ever opened, its tl_profiling or NULL */
     size_t bytes;
     int64_t next_clock; /* before which no path may have a later checkpoint */
-    uint32_t forks; /* the recorder's, when these were opened */
+    uint32_t forks;     /* the recorder's, when these were opened */
 };
 
 static uint64_t rows_of(const tl_profiling *self)

@@ -106,6 +106,24 @@ def _(t, size):
     return WORKS if kept == size // MIB else "fewer" if kept else "none"
 
 
+def profiled(t):
+    column = t.json("report", "last", "--all")[0]["profiles"][0]
+    seen, rows = column["rows_profiled"], column["rows_sent"]
+    return WORKS if seen == rows else f"sampled {seen} of {rows}"
+
+
+@limit("Rows that a profile is made from", r"sampled \d{4} of")
+def _(t, count):
+    act(t, f"run=job path=p rows={count} end")
+    return profiled(t)
+
+
+@limit("Text in a row of a profile's sample", "sampled 1 of 2")
+def _(t, size):
+    act(t, f"run=job path=p rows=1 wide={size - len('name-2')} end")
+    return profiled(t)
+
+
 @limit("Nesting in an Arrow column", "not shown", slack=1, far=4, heavy=True, memory=4 * GIB)
 def _(t, depth):
     source = f"""
