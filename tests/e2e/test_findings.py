@@ -72,7 +72,7 @@ FAULTS = [
     (change("items", lambda _: 0, 5), "zeros", "items", r"items is 0 in 20.*% of its values"),
     (change("note", lambda _: "N/A", 50), "placeholder", "note", r"note has a placeholder"),
     (change("amount", lambda _: -999, 10), "sign", "amount", r"amount is negative in 10"),
-    (change("items", lambda _: "many", 50), "strays", "items", r"items has text that .* in 2"),
+    (change("items", lambda _: "many", 50), "strays", "items", r"items does not fit its type in 2"),
     (change("id", lambda _: 7, 30), "repeats", "id", r"id repeats an earlier value in 3"),
     (change("region", lambda v: v.replace("South", "Sth")), "value", "region",
      r"region has a new value, 'Sth', in [23]\d"),
@@ -96,7 +96,7 @@ FAULTS = [
      r"the columns are in another order: column 1 is note, usually id"),
     (lambda rows: rows + rows[:100], "doubled", None, r"2\d.*% of the rows repeat an earlier row"),
     (lambda rows: [row for row in rows if row["region"] != "North"], "group", "region",
-     r"the rows where region is 'North' are gone: usually [45]\d"),
+     r"'North' is gone from region, where it is usually [45]\d"),
     (lambda rows: rows[:30], "rows", None, r"only 30 rows came, usually 3\d\d to 3\d\d"),
     (lambda rows: [], "rows", None, r"no rows came"),
     (lambda rows: orders(7), "stale", None, r"the 3\d\d rows are the same as in run 8,"),
@@ -110,6 +110,22 @@ def test_each_kind_of_fault_gives_one_sentence_and_none_teaches(tapline):
         assert [(each["kind"], each["column"]) for each in found] == [(kind, column)], found
         assert re.match(sentence, found[0]["message"])
     assert deliver(tapline, orders(40)) == []
+
+
+def test_a_sampled_path_claims_only_what_its_sample_shows(tapline):
+    def night(number):
+        rows = orders(number, 5000)[:5000]
+        return [{**row, "id": number * 5000 + at} for at, row in enumerate(rows)]
+
+    assert [deliver(tapline, night(number)) for number in range(6)] == [[]] * 6
+    (same,) = deliver(tapline, night(5))
+    assert re.match(r"the number of rows and the [\d,]+ that were sampled are", same["message"])
+    (twice,) = deliver(tapline, night(7) * 2)
+    assert twice["message"] == "10,000 rows came, usually 5,000"
+    (some,) = deliver(tapline, [row for row in night(8)[:2500] for _ in range(2)])
+    assert re.match(r"at least \d+.*% of the rows repeat", some["message"])
+    (cents,) = deliver(tapline, change("amount", in_cents, 5)(night(9)))
+    assert re.match(r"amount has values that are about \d+ times their usual", cents["message"])
 
 
 def test_judging_begins_after_five_runs(tapline):

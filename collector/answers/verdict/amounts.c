@@ -74,7 +74,7 @@ static tl_point repeated_share(const tl_profile *profile)
     return (tl_point){(double)profile->repeated / (double)profile->rows, (double)profile->sampled};
 }
 
-static void judge_repeated(tl_path_case *path)
+static void judge_repeated(tl_path_case *path, bool is_sampled)
 {
     const double most = 0.2; /* beyond it, the share says more of how many rows there are */
     tl_series series = {repeated_share(profile_of(path->now)), .count = path->baseline->count};
@@ -85,8 +85,9 @@ static void judge_repeated(tl_path_case *path)
         return;
     tl_suspect suspect = tl_suspect_of(path, series.now.value, &band, tl_percent_words);
     add_rows(path, suspect, "doubled", "repeated rows",
-             tl_case_text(path, "%s of the rows repeat an earlier row, usually %s",
-                          suspect.finding.now, suspect.finding.usual));
+             tl_case_text(path, "%s%s of the rows repeat an earlier row, usually %s",
+                          is_sampled ? "at least " : "", suspect.finding.now,
+                          suspect.finding.usual));
 }
 
 /* Returns the latest of the first `end` runs that had this content, or `end`. */
@@ -130,8 +131,14 @@ static void judge_freshness(tl_path_case *path)
 void tl_judge_rows(tl_path_case *path)
 {
     judge_freshness(path);
-    judge_repeated(path);
-    judge_count(path);
+    /* A sample seldom has both of two equal rows, so the count then says more than the repeats. */
+    const tl_profile *profile = profile_of(path->now);
+    bool is_sampled = profile && profile->sampled < profile->rows;
+    if (is_sampled)
+        judge_count(path);
+    judge_repeated(path, is_sampled);
+    if (!is_sampled)
+        judge_count(path);
 }
 
 static double rows_of(const tl_path_facts *path)
@@ -250,6 +257,8 @@ void tl_judge_number(tl_path_case *task, const tl_number_facts *now,
         return;
     tl_suspect suspect =
         tl_suspect_of(task, now->value, &band, *now->name ? tl_rounded_words : tl_seconds_words);
+    if (*now->name)
+        suspect.finding.now = tl_case_text(task, "%s", tl_number_words(now->value).text);
     const char *is = suspect.finding.now, *usual = suspect.finding.usual;
     const char *name = strrchr(now->task, '\\');
     if (*now->name)

@@ -166,8 +166,7 @@ static const figure figures[] = {
     {"padding", "padded", &slip, share_with_trait, "begins or ends with a blank", TL_TRAIT(PADDED)},
     {"placeholder", "placeholders", &slip, share_with_trait, "has a placeholder such as n/a",
      TL_TRAIT(PLACEHOLDER)},
-    {"strays", "strays", &fault, share_of_strays, "has text that does not fit its type",
-     COUNT(strays)},
+    {"strays", "strays", &fault, share_of_strays, "does not fit its type", COUNT(strays)},
     {"nulls", "nulls", &habit, share_of_rows, "is NULL", COUNT(nulls)},
     {"nulls", "empty", &habit, share_of_rows, "is empty", COUNT(empty)},
     {"case", "lower case", &habit, share_with_trait, "is in lower case", TL_TRAIT(LOWER_CASE)},
@@ -197,6 +196,9 @@ static void read_series(const tl_column_case *column, const tl_column_profile *n
     series->now = which->measure(now, which);
     series->count = isnan(series->now.value) ? 0 : column->count;
     series->moments = NULL;
+    /* Values that join a tail make it steep, which must not excuse them. Its past has the noise. */
+    if (which->rule == &tail)
+        series->now.noise = 0;
     series->unit = which->rule == &period ? 60 : fabs(series->now.value) / 1000 + 1e-300;
     for (size_t i = 0; i < series->count; i++)
         series->past[i] = column->past[i] ? which->measure(column->past[i], which) : TL_NO_POINT;
@@ -365,6 +367,8 @@ static const char *claim(tl_path_case *path, const tl_column_profile *column, co
 {
     const char *phrase = which->phrase, *now = finding->now;
     bool rose = finding->value > expected;
+    if (which->rule == &key && column->sampled < column->rows)
+        now = tl_case_text(path, "at least %s", now);
     if (which->rule->scale == TL_SCALE_SHARE)
         return tl_case_text(path, "%s in %s of %s", phrase, now,
                             which->measure == share_of_rows ? "the rows" : "its values");

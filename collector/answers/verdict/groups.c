@@ -235,24 +235,20 @@ static void add_shift(const tallies *self, uint32_t id, double share, const tl_b
 {
     tl_path_case *path = self->path;
     tl_suspect suspect = tl_suspect_of(path, share, band, tl_percent_words);
-    const char *label = label_of(self, id), *column = self->column, *claim;
+    const char *label = label_of(self, id), *column = self->column, *usual = suspect.finding.usual;
     const char *figure = tl_case_text(path, "%s %04x", self->of_shapes ? "shape" : "group", id);
-    bool vanished = share == 0 && !self->of_shapes;
-    if (self->of_shapes)
-        claim = tl_case_text(path, "is written as %s", label);
-    else
-        claim = tl_case_text(path, "is %s", label ?: "one particular value");
-    const char *message =
-        vanished ? tl_case_text(path, "the rows where %s %s are gone: usually %s of all", column,
-                                claim, suspect.finding.usual)
-                 : tl_case_text(path, "%s %s in %s of its values, usually %s", column, claim,
-                                suspect.finding.now, suspect.finding.usual);
-    suspect.lost = vanished ? band->expected : 0;
-    tl_case_add(path, suspect, vanished ? TL_CAUSE_ROWS : TL_CAUSE_VALUES,
-                self->of_shapes ? "format"
-                : vanished      ? "group"
-                                : "share",
-                figure, column, message);
+    if (share == 0 && !self->of_shapes) {
+        suspect.lost = band->expected;
+        tl_case_add(path, suspect, TL_CAUSE_ROWS, "group", figure, column,
+                    tl_case_text(path, "%s is gone from %s, where it is usually %s of the values",
+                                 label ?: "a common value", column, usual));
+        return;
+    }
+    tl_case_add(path, suspect, TL_CAUSE_VALUES, self->of_shapes ? "format" : "share", figure,
+                column,
+                tl_case_text(path, "%s is %s%s in %s of its values, usually %s", column,
+                             self->of_shapes ? "written as " : "", label ?: "one particular value",
+                             suspect.finding.now, usual));
 }
 
 /* Returns how much the share of one value or shape has changed, if that is unusual, or else 0. One
