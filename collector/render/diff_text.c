@@ -208,7 +208,7 @@ static void add_profiles(tl_table *lines, const tl_table *profiles, const tl_val
         tl_value line[TL_PROFILE_FIELDS];
         memcpy(line, found[side], sizeof line);
         line[TL_PROFILE_COLUMN] = tl_text_value(side == TL_BEFORE ? tl_buffer_text(&name) : "");
-        line[TL_PROFILE_TYPE] = tl_text_value(side == TL_BEFORE ? "before" : "after");
+        line[TL_PROFILE_READING] = tl_text_value(side == TL_BEFORE ? "before" : "after");
         tl_table_add(lines, line);
     }
     tl_buffer_free(&name);

@@ -46,7 +46,7 @@ void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *ta
 {
     tl_grid_column columns[] = {
         {"COLUMN", TL_PROFILE_COLUMN, .most = 24},
-        {type_heading, TL_PROFILE_TYPE},
+        {type_heading, TL_PROFILE_READING},
         {"NULL", TL_PROFILE_NULLS, show_nulls, .right = true},
         {"EMPTY", TL_PROFILE_EMPTY, show_empty, .right = true},
         {"STRAY", TL_PROFILE_STRAYS, show_empty, .right = true},
@@ -70,7 +70,7 @@ static void draw_path(tl_page page, const tl_table *table)
         tl_buffer_printf(page.out, "  a sample of %s of the", tl_count_words(read).text);
     tl_buffer_printf(page.out, "%s%s %s\n", read < all ? " " : "  ", tl_rows_words(all).text,
                      tapped ? "tapped" : "that passed");
-    tl_profiles_grid(page, "TYPE", table);
+    tl_profiles_grid(page, "READ AS", table);
 }
 
 void tl_profiles_draw(tl_page page, const tl_table *table)

@@ -196,7 +196,7 @@ void tl_report_html(const tl_report *report, const tl_why *why, tl_buffer *out)
     static const tl_grid_column profiles[] = {
         {"PATH", TL_PROFILE_PATH},
         {"COLUMN", TL_PROFILE_COLUMN},
-        {"TYPE", TL_PROFILE_TYPE},
+        {"READ AS", TL_PROFILE_READING},
         {"ROWS READ", TL_PROFILE_ROWS, tl_show_count, .right = true},
         {"NULL", TL_PROFILE_NULLS, tl_show_count, .right = true},
         {"DISTINCT", TL_PROFILE_DISTINCT, tl_show_distinct, .right = true},

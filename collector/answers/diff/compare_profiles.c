@@ -423,6 +423,9 @@ static bool find_other_shapes(const column *self, const tl_column_profile *const
 
 static bool find_other_groups(const column *self, const tl_column_profile *const *sides)
 {
+    /* Each run has its own dates, which are no categories. */
+    if (tl_type_is_temporal((tl_type)sides[TL_AFTER]->read_as))
+        return false;
     moved_share most = {""};
     for (int side = 0; side < TL_SIDES; side++)
         for (size_t i = 0; i < sides[side]->n_group_ids; i++) {
