@@ -7,6 +7,7 @@
 #include "collector/store/pending_steps.h"
 #include "collector/store/properties.h"
 #include "collector/store/retention.h"
+#include "collector/store/sweep.h"
 #include "collector/store/transfer.h"
 #include "proto/base/clock.h"
 #include "proto/value/json_text.h"
@@ -42,11 +43,12 @@ int64_t tl_catalog_tap(tl_store *store, int64_t run, uint64_t key)
 {
     const tl_sql_value *values = TL_SQL_VALUES(tl_sql_int_or_null(run), tl_sql_int(key));
     int64_t id = tl_store_int_with(store, "SELECT id FROM taps WHERE run IS ? AND key = ?", values);
-    /* One that waited for a package's next run has now been claimed. */
+    /* One that waited for a package's next run has now been claimed. A standing one stays. */
     id = id
-             ?: tl_store_int_with(
-                    store, "UPDATE taps SET run = ? WHERE run IS NULL AND key = ? RETURNING id",
-                    values);
+             ?: tl_store_int_with(store,
+                                  "UPDATE taps SET run = ? WHERE run IS NULL AND key = ?"
+                                  " AND keep IS NULL RETURNING id",
+                                  values);
     return id
                ?: tl_store_int_with(store, "INSERT INTO taps (run, key) VALUES (?, ?) RETURNING id",
                                     values);
@@ -69,7 +71,7 @@ void tl_catalog_describe_tap(tl_store *store, int64_t id, const Tapline__Tap *ta
     tl_store_run(store,
                  "UPDATE taps SET path = ?, task = ?, max_rows = ?, columns = ?, mask = ?,"
                  " filter = ?, sample_every = ?, sample_share = ?, sample_key = ?, file = ?,"
-                 " exact = ?, viewer = ? WHERE id = ?",
+                 " exact = ?, viewer = ?, keep = ?, alert = ? WHERE id = ?",
                  tl_sql_text(tap->path), tl_sql_text_or_null(tap->task),
                  tap->limited_case ? tl_sql_int(tap->max_rows) : tl_sql_null(),
                  as_json(tap->columns, tap->n_columns, &columns),
@@ -77,7 +79,8 @@ void tl_catalog_describe_tap(tl_store *store, int64_t id, const Tapline__Tap *ta
                  tl_sql_int_or_null((int64_t)tap->sample_every),
                  tap->sample_share > 0 ? tl_sql_real(tap->sample_share) : tl_sql_null(),
                  tl_sql_text_or_null(tap->sample_key), tl_sql_text_or_null(tap->file),
-                 tl_sql_int(tap->exact), tl_sql_int(tap->viewer), tl_sql_int(id));
+                 tl_sql_int(tap->exact), tl_sql_int(tap->viewer), tl_sql_int_or_null(tap->keep),
+                 tl_sql_int(tap->alert), tl_sql_int(id));
     tl_buffer_free(&columns);
     tl_buffer_free(&mask);
 }
@@ -270,9 +273,10 @@ static int add_tap(tl_store *store, Tapline__AddTap *order, tl_arena *arena,
     if (waits) /* on the host that last ran the package */
         change->origin = tl_store_int(
             store,
-            "UPDATE taps SET package = ?1, origin = (SELECT origin FROM runs"
+            "UPDATE taps SET package = ?1, standing_since = iif(keep, ?3, NULL),"
+            " origin = (SELECT origin FROM runs"
             " WHERE package = ?1 ORDER BY id DESC LIMIT 1) WHERE id = ?2 RETURNING origin",
-            tl_sql_text(order->package), tl_sql_int(change->number));
+            tl_sql_text(order->package), tl_sql_int(change->number), tl_sql_int(tl_wall_time()));
     change->control = TL_CONTROL(PLACE_TAP, place_tap, order);
     return 0;
 }
@@ -292,7 +296,7 @@ static Tapline__AddTap *recall_order(tl_store *store, int64_t id, tl_arena *aren
     Tapline__Tap *tap = tl_arena_take(arena, sizeof *tap);
     sqlite3_stmt *row =
         tl_store_select(store,
-                        "SELECT t.key, t.run, coalesce(r.uuid, t.package) FROM taps t"
+                        "SELECT t.key, t.run, coalesce(r.uuid, t.package), t.keep FROM taps t"
                         " LEFT JOIN runs r ON r.id = t.run WHERE t.id = ?",
                         tl_sql_int(id));
     bool found = order && tap && tl_store_step(store, row);
@@ -300,6 +304,7 @@ static Tapline__AddTap *recall_order(tl_store *store, int64_t id, tl_arena *aren
         tapline__add_tap__init(order);
         tapline__tap__init(order->tap = tap);
         tap->key = (uint64_t)sqlite3_column_int64(row, 0);
+        tap->keep = (uint32_t)sqlite3_column_int64(row, 3);
         *run = sqlite3_column_int64(row, 1);
         order->target_case = *run ? TAPLINE__ADD_TAP__TARGET_RUN : TAPLINE__ADD_TAP__TARGET_PACKAGE;
         order->run = tl_arena_text(arena, tl_sql_column_text(row, 2));
@@ -340,6 +345,16 @@ static int note_dump(tl_store *store, const Tapline__Dumped *dumped, tl_catalog_
     return 0;
 }
 
+/* This shares a step's transaction, so no pin, mark or verdict can come between plan and deed. */
+static void prune_standing_taps(tl_store *store, int64_t run)
+{
+    tl_buffer plan = {0};
+    tl_retention_plan_standing(store, run, &plan);
+    for (size_t i = 0; i < plan.size / sizeof(tl_pruning); i++)
+        tl_sweep_begin(store, (const tl_pruning *)plan.data + i);
+    tl_buffer_free(&plan);
+}
+
 /* A repeat finds the step gone, and so cannot undo a later result. */
 static int finish_step(tl_store *store, const Tapline__StepDone *done, tl_catalog_change *change)
 {
@@ -348,6 +363,7 @@ static int finish_step(tl_store *store, const Tapline__StepDone *done, tl_catalo
     change->run = done->run;
     if (done->verdict)
         tl_verdicts_store(store, done->run, done->verdict);
+    prune_standing_taps(store, done->run);
     return 0;
 }
 

@@ -82,7 +82,7 @@ tl_grid tl_layout_paths(void)
 static tl_colour show_tap_run(const tl_value *tap, size_t field, tl_buffer *text)
 {
     if (tap[field].null)
-        tl_buffer_add_text(text, "next");
+        tl_buffer_add_text(text, tap[TL_TAP_KEEP].null ? "next" : "always");
     else
         tl_buffer_printf(text, "%lld", (long long)tap[field].integer);
     return TL_PLAIN;
@@ -113,6 +113,14 @@ static tl_colour show_tap_choices(const tl_value *tap, size_t field, tl_buffer *
         separate(text);
         tl_buffer_add_text(text, "at most ");
         tl_show_count(tap, TL_TAP_MAX_ROWS, text);
+    }
+    if (tap[TL_TAP_ALERT].boolean) {
+        separate(text);
+        tl_buffer_add_text(text, "alert");
+    }
+    if (!tap[TL_TAP_KEEP].null) {
+        separate(text);
+        tl_buffer_printf(text, "keep %lld", (long long)tap[TL_TAP_KEEP].integer);
     }
     const tl_value *file = tap[TL_TAP_DUMP_FILE].null ? &tap[field] : &tap[TL_TAP_DUMP_FILE];
     if (!file->null) {

@@ -8,6 +8,7 @@
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
+#include "collector/answers/verdict/finding.h"
 #include "collector/answers/why/cause.h"
 #include "collector/render/diff_text.h"
 #include "collector/render/layouts.h"
@@ -201,8 +202,10 @@ static void put_findings(tl_page page, const tl_why *why, size_t most)
     if (all->rows == 0)
         return;
     tl_buffer title = {0};
-    tl_buffer_printf(&title, "What is unusual, compared with %lld earlier runs",
-                     (long long)tl_why_first(why, TL_WHY_RUN)[TL_RUN_BASELINE_RUNS].integer);
+    long long compared = tl_why_first(why, TL_WHY_RUN)[TL_RUN_BASELINE_RUNS].integer;
+    tl_buffer_add_text(&title, "What is unusual");
+    if (compared >= TL_VERDICT_RUNS_NEEDED)
+        tl_buffer_printf(&title, ", compared with %lld earlier runs", compared);
     if (all->rows > most)
         tl_buffer_printf(&title, " (`tapline report` has %zu more)", all->rows - most);
     tl_page_title(page, tl_buffer_text(&title));
@@ -228,12 +231,18 @@ static void put_examples(tl_page page, const tl_why *why, size_t most)
     bool are_last = source[TL_EXAMPLES_ARE_LAST].boolean;
     tl_table rows = are_last ? last_of(all, most) : tl_table_part(all, 0, MIN(most, all->rows));
     tl_grid_column columns[TL_GRID_COLUMNS_MAX] = {{"ROW", 0, tl_show_count, .right = true}};
-    const char *message = tl_why_first(why, TL_WHY_FINDINGS)[TL_UNUSUAL_MESSAGE].text.data;
+    const tl_value *check = &source[TL_EXAMPLES_CHECK];
+    const char *message = check->null
+                              ? tl_why_first(why, TL_WHY_FINDINGS)[TL_UNUSUAL_MESSAGE].text.data
+                              : check->text.data;
     tl_grid grid = {columns, choose_columns(page, &rows, message, columns)};
 
     tl_buffer title = {0};
-    tl_buffer_printf(&title, "%s rows on %s", are_last ? "Last" : "Example",
-                     source[TL_EXAMPLES_ID_STRING].text.data);
+    if (check->null)
+        tl_buffer_printf(&title, "%s rows", are_last ? "Last" : "Example");
+    else
+        tl_buffer_printf(&title, "Rows that `%s` caught", check->text.data);
+    tl_buffer_printf(&title, " on %s", source[TL_EXAMPLES_ID_STRING].text.data);
     if (grid.count < rows.schema->width)
         tl_buffer_printf(&title, ": %zu of %zu columns", grid.count - 1, rows.schema->width - 1);
     put_wrapped(page, TL_BOLD, "\n", 0, tl_buffer_span(&title), 1);

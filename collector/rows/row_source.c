@@ -45,17 +45,18 @@ static void explain_no_tap(const tl_row_source *self, tl_store *store, tl_error 
 /* Lists the taps on the path. Returns the first, or 0 if there is none or another differs. */
 static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *list, bool *named)
 {
-    enum { ID, PATH, TASK, CAPTURED, OPTIONS, KEPT, SIGNATURE, VIEWER };
-    sqlite3_stmt *row =
-        tl_store_select(store,
-                        "SELECT id, path, task, tap IS NOT NULL, " TAP_OPTIONS ", kept,"
-                        " json_array(" TAP_OPTIONS ", seen, kept, pruned,"
-                        " iif(sample_share AND sample_key IS NULL OR dropped OR removed, id, 0)), "
-                        "viewer, ?4" TL_TAPS_WITH_TOTALS " ORDER BY tap IS NULL, viewer, id",
-                        TL_SOURCE_VALUES(self));
+    enum { ID, PATH, TASK, CAPTURED, OPTIONS, KEPT, SIGNATURE, RANK };
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT id, path, task, tap IS NOT NULL, " TAP_OPTIONS ", kept,"
+        " json_array(" TAP_OPTIONS ", seen, kept, pruned,"
+        " iif(sample_share AND sample_key IS NULL OR dropped OR removed, id, 0)), "
+        "iif(viewer, 2, alert) AS rank, ?4" TL_TAPS_WITH_TOTALS " ORDER BY tap IS NULL, rank, id",
+        TL_SOURCE_VALUES(self));
     tl_buffer signature = {0};
     int64_t first = 0;
-    bool differ = false, any_captured = false, any_lasting = false;
+    bool differ = false, any_captured = false;
+    int best_rank = INT_MAX;
     while (tl_store_step(store, row)) {
         bool captured = sqlite3_column_int(row, CAPTURED);
         if (!captured && !tl_path_matches(&self->path, tl_sql_column_text(row, PATH),
@@ -63,10 +64,10 @@ static int64_t list_taps(const tl_row_source *self, tl_store *store, tl_buffer *
             continue;
         *named |= count_at(row, ID) == self->tap;
         any_captured |= captured;
-        /* That someone had a look must not change what a script exports. */
-        bool viewer = sqlite3_column_int(row, VIEWER);
-        any_lasting |= !viewer;
-        if ((!captured && any_captured) || (viewer && any_lasting))
+        /* That someone had a look, or added a check, must not change what a script exports. */
+        int rank = sqlite3_column_int(row, RANK);
+        best_rank = rank < best_rank ? rank : best_rank;
+        if ((!captured && any_captured) || rank > best_rank)
             continue;
         tl_buffer_printf(list, "\n  --tap %lld: %lld rows%s", count_at(row, ID),
                          count_at(row, KEPT), tl_sql_column_text(row, OPTIONS));

@@ -73,6 +73,26 @@ static void add_all(tl_store *store, sqlite3_stmt *row, tl_prune_kind kind, cons
     tl_store_finish(store, row);
 }
 
+void tl_retention_plan_standing(tl_store *store, int64_t run, tl_buffer *plan)
+{
+    add_all(
+        store,
+        tl_store_select(
+            store,
+            "SELECT run, id FROM (SELECT t.run, t.id, t.keep, r.pinned,"
+            " row_number() OVER (PARTITION BY t.key ORDER BY r.start_time DESC, r.id DESC) AS age"
+            " FROM taps own CROSS JOIN taps t INDEXED BY taps_standing ON t.key = own.key"
+            " AND t.keep NOT NULL AND NOT t.pruned CROSS JOIN runs r ON r.id = t.run"
+            " WHERE own.run = ? AND own.keep NOT NULL AND r.status > " TL_SQL_RUNNING
+            " AND r.id NOT IN imported_runs) old WHERE age > keep AND NOT pinned"
+            " AND NOT EXISTS (SELECT 1 FROM pending_steps WHERE run = old.run"
+            " AND step IN ('verdict', 'dumps'))"
+            " AND (SELECT trouble IS NULL FROM execution_verdicts WHERE execution_id = old.run)"
+            " ORDER BY run",
+            tl_sql_int(run)),
+        TL_PRUNE_TAP, "--keep", plan);
+}
+
 void tl_retention_plan_by_age(tl_store *store, int64_t most, tl_buffer *plan)
 {
 #define AGED " AND settled < ? AND settled >= ?"

@@ -22,6 +22,10 @@ typedef struct {
 /* What the properties say has grown too old: `most` of each kind at most. */
 void tl_retention_plan_by_age(tl_store *store, int64_t most, tl_buffer *plan);
 
+/* For each standing tap that `run` had: its rows in all but the newest runs that it keeps. It
+ * spares a run that is in trouble, or awaits its verdict or a dump. */
+void tl_retention_plan_standing(tl_store *store, int64_t run, tl_buffer *plan);
+
 /* How long the collector spares a run from the cap, for the command that ran it to write its files.
  */
 #define TL_SIZE_GRACE (60 * TL_SECOND)

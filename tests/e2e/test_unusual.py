@@ -114,7 +114,7 @@ def test_why_tells_where_since_when_and_what_else_changed(tapline, night):
     ]:
         assert part in screen, screen
     assert len(screen.splitlines()) <= 38 and max(map(len, screen.splitlines())) <= 100
-    assert "again" not in screen and "tap add" not in screen
+    assert "again" not in screen and "tap add --always" in screen
     (why,) = tapline.json("why", "last")
     assert why["unusual_since_execution_id"] == SPOILT and not why["examples"]["are_last_rows"]
     assert why["examples"]["rows"][0]["values"][2] == "oops"
@@ -137,7 +137,7 @@ def test_a_run_from_another_host_is_judged_and_shows_its_rows(tapline, tmp_path)
         (why,) = tapline.json("why", SPOILT)
         assert why["unusual"][0]["column"] == "amount" and why["examples"]["are_last_rows"]
         assert all(float(row["values"][2]) >= 2000 for row in why["examples"]["rows"])
-        assert len(tapline.csv(*shlex.split(why["commands"][-1]["command"])[1:])) == 21
+        assert len(tapline.csv(*shlex.split(why["commands"][-2]["command"])[1:])) == 21
 
 
 def test_a_bundle_carries_its_findings_and_teaches_nothing(tapline, tmp_path, night):

@@ -18,6 +18,7 @@
 
 #define LEASE     (4 * TL_SECOND)
 #define WITHDRAWN ".withdrawn"
+#define STANDING  ".standing"
 
 bool tl_tap_is_watched(const tl_tap_state *state)
 {
@@ -37,6 +38,13 @@ static tl_file_name file_of(const tl_home *home, const char *run, uint64_t key)
 static const char *run_of(const Tapline__AddTap *order)
 {
     return order->target_case == TAPLINE__ADD_TAP__TARGET_RUN ? order->run : NULL;
+}
+
+static tl_file_name file_of_order(const tl_home *home, const Tapline__AddTap *order)
+{
+    if (!run_of(order) && order->tap->keep)
+        return tl_home_file(home, "next/%016" PRIx64 ".tap" STANDING, order->tap->key);
+    return file_of(home, run_of(order), order->tap->key);
 }
 
 /* An order may come from another host, and its run becomes the name of a folder. */
@@ -94,7 +102,7 @@ int tl_tap_file_place(const tl_home *home, const Tapline__AddTap *order, bool du
         result = tl_home_create(home, error);
     if (result < 0)
         return result;
-    tl_file_name file = file_of(home, run, order->tap->key);
+    tl_file_name file = file_of_order(home, order);
     if (access(file.text, F_OK) == 0)
         return 0; /* a repeated order must not start the count of rows again */
     if (!run)
@@ -169,7 +177,7 @@ int tl_tap_file_withdraw(const tl_home *home, const Tapline__AddTap *order, tl_e
     if (check_order(order, error) < 0)
         return -EINVAL;
     const char *run = run_of(order);
-    tl_file_name file = file_of(home, run, order->tap->key);
+    tl_file_name file = file_of_order(home, order);
     int fault = 0;
     tl_tap_file *placed = read_tap(file.text, &fault);
     if (fault < 0)
@@ -187,21 +195,6 @@ int tl_tap_file_withdraw(const tl_home *home, const Tapline__AddTap *order, tl_e
     else
         tell_run(home, run);
     return 0;
-}
-
-int tl_tap_file_claim(const tl_home *home, const char *package, const char *run)
-{
-    int fault = 0;
-    tl_tap_file *waiting = tl_tap_file_list(tl_home_file(home, "next").text, &fault);
-    for (const tl_tap_file *file = waiting; file; file = file->next) {
-        uint64_t key = file->order->tap->key;
-        if (tl_name_equal(file->order->package, package) &&
-            rename(file_of(home, NULL, key).text, file_of(home, run, key).text) < 0 &&
-            errno != ENOENT)
-            fault = tl_errno();
-    }
-    tl_tap_file_free_list(waiting);
-    return fault;
 }
 
 static tl_tap_file *list_matching(const char *folder, const char *pattern, int *fault)
@@ -235,6 +228,29 @@ tl_tap_file *tl_tap_file_list(const char *folder, int *fault)
 tl_tap_file *tl_tap_file_list_withdrawn(const char *folder, int *fault)
 {
     return list_matching(folder, "*.tap" WITHDRAWN, fault);
+}
+
+static int claim(const tl_home *home, const Tapline__AddTap *order, const char *run)
+{
+    tl_file_name own = file_of(home, run, order->tap->key);
+    if (order->tap->keep)
+        return write_tap(own.text, order, false, NULL);
+    return rename(file_of_order(home, order).text, own.text) < 0 && errno != ENOENT ? tl_errno()
+                                                                                    : 0;
+}
+
+int tl_tap_file_claim(const tl_home *home, const char *package, const char *run)
+{
+    static const char *const patterns[] = {"*.tap", "*.tap" STANDING};
+    int fault = 0;
+    for (size_t i = 0; i < TL_COUNT(patterns); i++) {
+        tl_tap_file *waiting = list_matching(tl_home_file(home, "next").text, patterns[i], &fault);
+        for (const tl_tap_file *file = waiting; file; file = file->next)
+            if (tl_name_equal(file->order->package, package))
+                fault = claim(home, file->order, run) ?: fault;
+        tl_tap_file_free_list(waiting);
+    }
+    return fault;
 }
 
 const tl_tap_file *tl_tap_file_find(const tl_tap_file *file, uint64_t key)

@@ -2,7 +2,10 @@
  *
  * `runs/UUID/<key>.tap`, or `next/<key>.tap` until a run claims it by renaming it. Each is a
  * tl_tap_state, which the run's processes share, and then a packed AddTap. One with a mask is
- * not deleted when it is taken away, but becomes `<key>.tap.withdrawn`. */
+ * not deleted when it is taken away, but becomes `<key>.tap.withdrawn`.
+ *
+ * A standing tap is `next/<key>.tap.standing`, and each run makes its own copy. The name keeps a
+ * job that links release 0.1.0 from taking it away. */
 #ifndef TL_SPOOL_TAP_FILE_H
 #define TL_SPOOL_TAP_FILE_H
 
@@ -40,7 +43,8 @@ int tl_tap_file_steer(const tl_home *home, const Tapline__Steer *steer, tl_error
 /* Maps the file of a run's tap, which starts with its tl_tap_state. */
 int tl_tap_file_map(tl_mapping *mapping, const tl_home *home, const char *run, uint64_t key);
 
-/* Moves the taps that wait for `package` to `run`. Of two runs that try, one gets each tap. */
+/* Moves the taps that wait for `package` to `run`. Of two runs that try, one gets each tap, and
+ * both get a copy of each standing tap. */
 int tl_tap_file_claim(const tl_home *home, const char *package, const char *run);
 
 typedef struct tl_tap_file {

@@ -207,7 +207,7 @@ static size_t allow(tl_capture *self, size_t count)
         return count;
     uint64_t taken = atomic_fetch_add(&self->file->state->taken, count);
     size_t allowed = taken >= tap->max_rows ? 0 : MIN(count, tap->max_rows - taken);
-    self->full = allowed < count;
+    self->full = allowed < count && !tap->alert; /* a check goes on counting */
     return allowed;
 }
 

@@ -12,7 +12,8 @@ static const tl_field fields[TL_TAP_FIELDS] = {
     {"mask", TL_TEXT, TL_LIST}, {"where", TL_TEXT},
     {"sample", TL_TEXT},        {"filename", TL_TEXT},
     {"error", TL_TEXT},         {"dump_file", TL_TEXT},
-    {"dump_error", TL_TEXT},
+    {"dump_error", TL_TEXT},    {"keep", TL_INT},
+    {"alert", TL_BOOL},
 };
 const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
 
@@ -28,7 +29,7 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
     " iif(lost = 0 AND in_doubt, NULL, lost), max_rows,"                                           \
     LIST("columns") LIST("mask") " filter, CASE WHEN sample_every THEN sample_every"               \
     "  WHEN sample_share THEN format('%g%%', sample_share * 100) || coalesce(':' || sample_key, '')" \
-    " END, file, error, dump_file, dump_error FROM ("                                              \
+    " END, file, error, dump_file, dump_error, keep, alert FROM ("                                 \
     "SELECT *, max(dropped, iif(ended, " TL_TAP_SHORTFALL("matched", "kept") ", 0))"                \
     " AS lost FROM ("                                                                              \
     "SELECT t.*, coalesce(r.package, t.package) AS name, r.status > " TL_SQL_RUNNING " AS ended,"                   \
@@ -70,6 +71,15 @@ void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path
 void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table)
 {
     tl_table_read(table, store, tl_store_select(store, for_next_run, tl_sql_int(run)));
+}
+
+bool tl_taps_stand_on(tl_store *store, int64_t run, const char *id_string)
+{
+    return tl_store_int(
+        store,
+        "SELECT 1 FROM taps WHERE run IS NULL AND keep AND NOT alert AND path IN (?, '*')"
+        " AND package = (SELECT package FROM runs WHERE id = ?)",
+        tl_sql_text(id_string), tl_sql_int(run));
 }
 
 int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error)

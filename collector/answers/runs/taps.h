@@ -7,7 +7,7 @@
 
 enum {
     TL_TAP_ID,
-    TL_TAP_RUN, /* NULL while it waits for the package's next run */
+    TL_TAP_RUN, /* NULL while it waits for the package's next run, and for a standing tap */
     TL_TAP_PACKAGE,
     TL_TAP_PATH, /* the path that it met; as it was asked for if it met none, or several */
     TL_TAP_TASK,
@@ -25,6 +25,8 @@ enum {
     TL_TAP_ERROR,
     TL_TAP_DUMP_FILE,
     TL_TAP_DUMP_ERROR,
+    TL_TAP_KEEP, /* of a standing tap, and of each run's copy of it */
+    TL_TAP_ALERT,
     TL_TAP_FIELDS
 };
 extern const tl_schema tl_tap_schema;
@@ -37,6 +39,9 @@ void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path
 
 /* Adds those that wait for the next run of this run's package. */
 void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table);
+
+/* Whether this run's package has a standing tap on the path, other than a check. */
+bool tl_taps_stand_on(tl_store *store, int64_t run, const char *id_string);
 
 /* Returns -ENOENT, and names the home, if there is no such tap. */
 int tl_tap_check_exists(tl_store *store, int64_t tap, tl_error *error);

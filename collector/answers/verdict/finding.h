@@ -2,12 +2,25 @@
 #ifndef TL_ANSWERS_VERDICT_FINDING_H
 #define TL_ANSWERS_VERDICT_FINDING_H
 
+#include <stdbool.h>
+#include <string.h>
+
 #include "proto/base/arena.h"
 
 enum {
     TL_VERDICT_RUNS_NEEDED = 5,   /* earlier good runs, before a run is judged */
     TL_VERDICT_FINDINGS_MAX = 20, /* the first ones are kept */
 };
+
+/* The kinds for a check that caught rows, and for one that could not be made. Their figure is the
+ * check's condition. */
+#define TL_FINDING_CHECK     "check"
+#define TL_FINDING_UNCHECKED "unchecked"
+
+static inline bool tl_is_about_a_check(const char *kind)
+{
+    return !strcmp(kind, TL_FINDING_CHECK) || !strcmp(kind, TL_FINDING_UNCHECKED);
+}
 
 typedef struct {
     const char *kind;    /* one word, such as `rows`, `nulls` or `scale` */
@@ -23,7 +36,7 @@ typedef struct {
 } tl_finding;
 
 typedef struct {
-    size_t baseline_runs; /* below TL_VERDICT_RUNS_NEEDED, the run was not judged */
+    size_t baseline_runs; /* below TL_VERDICT_RUNS_NEEDED, only its checks judged the run */
     tl_finding *findings; /* the earliest cause first */
     size_t count;
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "collector/answers/flow/flow.h"
+#include "collector/answers/verdict/checks.h"
 #include "collector/answers/verdict/judge.h"
 #include "collector/store/profiles.h"
 #include "proto/base/hash.h"
@@ -235,10 +236,17 @@ int tl_verdict_make(tl_store *store, int64_t run, tl_verdict *verdict, tl_error 
     *verdict = (tl_verdict){.baseline_runs = baseline.count};
 
     int result = tl_store_check(store, error);
-    if (result == 0 && baseline.count >= TL_VERDICT_RUNS_NEEDED) {
-        result = read_facts(&self, &now, &flow, error) ?: read_baseline(&self, &baseline, error);
+    bool compared = baseline.count >= TL_VERDICT_RUNS_NEEDED, checked = tl_checks_apply(store, run);
+    if (result == 0 && (compared || checked))
+        result = read_facts(&self, &now, &flow, error);
+    if (result == 0 && compared) {
+        result = read_baseline(&self, &baseline, error);
         if (result == 0 && tl_judge(&now, &baseline, verdict) < 0)
             result = tl_fail_memory(error);
+    }
+    if (checked) { /* also if the comparison failed, which must not hide what a check caught */
+        tl_checks_judge(store, &now, verdict);
+        result = tl_store_check(store, error) ?: result;
     }
     tl_store_end_snapshot(store);
     tl_flow_free(&flow);

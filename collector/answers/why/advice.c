@@ -6,7 +6,9 @@
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
+#include "collector/answers/runs/taps.h"
 #include "collector/answers/runs/verdict_notes.h"
+#include "collector/answers/why/unusual.h"
 #include "proto/base/escape.h"
 
 /* Given an exit code with the signal after it. A shell passes a signal on as a code. */
@@ -165,11 +167,10 @@ static const char *task_option(const char *package_path)
     return strcmp(package_path, "\\Package") == 0 ? "" : package_path;
 }
 
-static void suggest_tap(tl_why *self, const char *path)
+static void suggest_tap(tl_why *self, const char *purpose, const char *when, const char *path)
 {
     const char *package = tl_why_first(self, TL_WHY_RUN)[TL_RUN_PACKAGE].text.data;
-    SUGGEST(self, "keep every row of its next run", "tap", "add", "--next",
-            *package == '-' ? "--" : "", package, path);
+    SUGGEST(self, purpose, "tap", "add", when, *package == '-' ? "--" : "", package, path);
 }
 
 static void suggest_rows(tl_why *self, tl_store *store, const tl_value *path, bool may_be_earlier)
@@ -192,7 +193,7 @@ static void suggest_rows(tl_why *self, tl_store *store, const tl_value *path, bo
         SUGGEST(self, "the rows that its tap kept", "export", id, name, option, task, "--tap",
                 number(self, tap));
     else if (may_be_earlier)
-        suggest_tap(self, name);
+        suggest_tap(self, "keep every row of its next run", "--next", name);
 }
 
 /* The input of an unusual run may be gone, so these look at what was kept. */
@@ -207,16 +208,19 @@ static void suggest_for_findings(tl_why *self, tl_store *store)
         SUGGEST(self, "its findings, tasks and row counts", "report", id);
     else
         SUGGEST(self, "all that differs from the last good run", "diff", id);
+    int64_t tap = 0;
+    finding = tl_why_find_check(self, store, &tap) ?: finding;
     if (finding[TL_UNUSUAL_PATH].null)
         return;
 
     tl_row_source source = {tl_why_run(self), tl_finding_path(finding)};
     const char *name = source.path.id_string, *task = task_option(source.path.package_path);
-    int64_t tap = tl_store_int(store,
-                               "SELECT tap, ?4 FROM taps t CROSS JOIN captures c ON c.tap = t.id"
-                               " WHERE t.run = ?1 AND NOT t.pruned AND c.path IN " TL_SOURCE_PATHS
-                               " GROUP BY tap HAVING sum(kept) > 0 ORDER BY sum(kept) DESC",
-                               TL_SOURCE_VALUES(&source));
+    tap = tap
+              ?: tl_store_int(store,
+                              "SELECT tap, ?4 FROM taps t CROSS JOIN captures c ON c.tap = t.id"
+                              " WHERE t.run = ?1 AND NOT t.pruned AND c.path IN " TL_SOURCE_PATHS
+                              " GROUP BY tap HAVING sum(kept) > 0 ORDER BY sum(kept) DESC",
+                              TL_SOURCE_VALUES(&source));
     const tl_value *examples = tl_why_first(self, TL_WHY_EXAMPLES);
     if (!tap && examples && examples[TL_EXAMPLES_ARE_LAST].boolean)
         SUGGEST(self, "the last rows, in full", "export", id, name, *task ? "--task" : "", task,
@@ -224,8 +228,8 @@ static void suggest_for_findings(tl_why *self, tl_store *store)
     if (tap)
         SUGGEST(self, "the rows that its tap kept", "export", id, name, *task ? "--task" : "", task,
                 "--tap", number(self, tap));
-    else if (tl_why_first(self, TL_WHY_SAME_CAUSE))
-        suggest_tap(self, name); /* it keeps happening, so the next run may show it too */
+    else if (!tl_taps_stand_on(store, source.run, name))
+        suggest_tap(self, "keep the rows of such a run", "--always", name);
 }
 
 static void suggest(tl_why *self, tl_store *store, bool may_be_earlier)

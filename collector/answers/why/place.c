@@ -273,18 +273,16 @@ static int copy_rows(tl_why_rows *self, tl_cursor *cursor, tl_arena *arena, tl_e
     return result == 0 && self->table.cells.failed ? tl_fail_memory(error) : result;
 }
 
-int tl_why_read_last_rows(tl_why *self, tl_store *store, int64_t opening, tl_why_rows *rows,
-                          tl_error *error)
+int tl_why_read_source(tl_why *self, tl_store *store, const tl_row_source *source,
+                       tl_why_rows *rows, tl_error *error)
 {
-    rows->table.schema = &rows->schema;
-    if (!tl_store_int(store, "SELECT 1 FROM blocks WHERE path = ? AND tap IS NULL",
-                      tl_sql_int(opening)))
-        return 0;
     tl_rowset rowset;
     tl_cursor *cursor = NULL;
-    int result = tl_rowset_open(&rowset, store,
-                                &(tl_row_source){tl_why_run(self), .opening = opening}, error);
-    tl_row_query query = {.offset = rowset.rows > ROWS_MAX ? rowset.rows - ROWS_MAX : 0,
+    int result = tl_rowset_open(&rowset, store, source, error);
+    tl_row_query query = {.offset =
+                              !source->tap && rowset.rows > ROWS_MAX ? rowset.rows - ROWS_MAX : 0,
+                          .limited = true,
+                          .limit = ROWS_MAX,
                           .positions = true};
     if (result == 0)
         result = tl_cursor_open(store, &rowset, &query, &cursor, error);
@@ -293,6 +291,17 @@ int tl_why_read_last_rows(tl_why *self, tl_store *store, int64_t opening, tl_why
     tl_cursor_close(cursor);
     tl_rowset_close(&rowset);
     return result;
+}
+
+int tl_why_read_last_rows(tl_why *self, tl_store *store, int64_t opening, tl_why_rows *rows,
+                          tl_error *error)
+{
+    rows->table.schema = &rows->schema;
+    if (!tl_store_int(store, "SELECT 1 FROM blocks WHERE path = ? AND tap IS NULL",
+                      tl_sql_int(opening)))
+        return 0;
+    return tl_why_read_source(self, store, &(tl_row_source){tl_why_run(self), .opening = opening},
+                              rows, error);
 }
 
 int tl_why_read_rows(tl_why *self, tl_store *store, tl_error *error)

@@ -3,6 +3,7 @@
 #define TL_ANSWERS_WHY_PLACE_H
 
 #include "collector/answers/why/tables.h"
+#include "collector/rows/rowset.h"
 
 /* Fills TL_WHY_TASK, given the run, the error and the messages. */
 void tl_why_find_task(tl_why *self, tl_store *store);
@@ -12,6 +13,10 @@ const char *tl_why_find_paths(tl_why *self, tl_store *store);
 
 /* Then fills `rows`. */
 int tl_why_read_rows(tl_why *self, tl_store *store, tl_error *error);
+
+/* Reads the first rows that a tap kept, or the last of a path's last rows. */
+int tl_why_read_source(tl_why *self, tl_store *store, const tl_row_source *source,
+                       tl_why_rows *rows, tl_error *error);
 
 /* Reads the last rows of one opening of a path, if the store has any. */
 int tl_why_read_last_rows(tl_why *self, tl_store *store, int64_t opening, tl_why_rows *rows,

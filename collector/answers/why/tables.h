@@ -50,6 +50,7 @@ enum {
     TL_EXAMPLES_PACKAGE_PATH,
     TL_EXAMPLES_ID_STRING,
     TL_EXAMPLES_ARE_LAST, /* they are the path's last rows, and were not picked for their cells */
+    TL_EXAMPLES_CHECK,    /* the condition of the check that kept them, or NULL */
     TL_EXAMPLES_FIELDS
 };
 

@@ -4,9 +4,11 @@
 #include "collector/answers/log/events.h"
 #include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
+#include "collector/answers/verdict/checks.h"
 #include "collector/answers/why/cause.h"
 #include "collector/answers/why/place.h"
 #include "collector/rows/examples.h"
+#include "collector/rows/row_source.h"
 
 enum {
     ONSET_RUNS = 1000,
@@ -27,7 +29,7 @@ static sqlite3_stmt *select_earlier(const tl_why *self, tl_store *store, int64_t
         store,
         "SELECT e.id, EXISTS (SELECT 1 FROM findings g WHERE g.run = e.id AND g.kind = f.kind"
         "  AND g.task IS f.task AND g.path IS f.path AND g.column_name IS f.column_name"
-        "  AND (f.path NOT NULL OR g.figure IS f.figure))"
+        "  AND (f.path NOT NULL AND f.kind <> '" TL_FINDING_CHECK "' OR g.figure IS f.figure))"
         " FROM runs r CROSS JOIN findings f ON f.run = r.id AND f.position = 1"
         " CROSS JOIN runs e INDEXED BY runs_by_package ON e.package = r.package AND e.id < r.id"
         " WHERE r.id = ? AND r.id NOT IN imported_runs AND e.id NOT IN imported_runs"
@@ -171,8 +173,44 @@ static int64_t newest_opening_with_last_rows(tl_store *store, const tl_row_sourc
         TL_SOURCE_VALUES(source));
 }
 
+/* Returns the check whose rows are behind a finding, or 0 if the store has none of them. */
+static int64_t check_behind(const tl_why *self, tl_store *store, const tl_value *finding)
+{
+    if (strcmp(finding[TL_UNUSUAL_KIND].text.data, TL_FINDING_CHECK) != 0)
+        return 0;
+    tl_row_source source = {tl_why_run(self), tl_finding_path(finding)};
+    return tl_store_int(store,
+                        "SELECT id, ?4" TL_TAPS_WITH_TOTALS " AND alert AND NOT pruned AND kept > 0"
+                        " AND coalesce(filter, '" TL_CHECK_OF_ANY_ROW "') = ?5 ORDER BY kept DESC",
+                        TL_SOURCE_VALUES(&source), tl_sql_span(finding[TL_UNUSUAL_FIGURE].text));
+}
+
+const tl_value *tl_why_find_check(const tl_why *self, tl_store *store, int64_t *tap)
+{
+    const tl_table *findings = &self->tables[TL_WHY_FINDINGS];
+    for (size_t i = 0; i < findings->rows; i++)
+        if ((*tap = check_behind(self, store, tl_table_row(findings, i))))
+            return tl_table_row(findings, i);
+    return NULL;
+}
+
+static int read_caught_rows(tl_why *self, tl_store *store, const tl_value *finding, int64_t tap,
+                            tl_error *error)
+{
+    tl_row_source source = {tl_why_run(self), tl_finding_path(finding), tap};
+    tl_table_add(&self->tables[TL_WHY_EXAMPLES], (tl_value[]){finding[TL_UNUSUAL_TASK],
+                                                              finding[TL_UNUSUAL_PATH],
+                                                              {.boolean = false},
+                                                              finding[TL_UNUSUAL_FIGURE]});
+    return tl_why_read_source(self, store, &source, &self->examples, error);
+}
+
 int tl_why_read_examples(tl_why *self, tl_store *store, tl_error *error)
 {
+    int64_t tap = 0;
+    const tl_value *check = tl_why_find_check(self, store, &tap);
+    if (check)
+        return read_caught_rows(self, store, check, tap, error);
     const tl_value *finding = tl_why_first(self, TL_WHY_FINDINGS);
     if (finding[TL_UNUSUAL_PATH].null)
         return 0;
@@ -192,6 +230,7 @@ int tl_why_read_examples(tl_why *self, tl_store *store, tl_error *error)
     if (self->examples.table.rows > 0)
         tl_table_add(&self->tables[TL_WHY_EXAMPLES], (tl_value[]){finding[TL_UNUSUAL_TASK],
                                                                   finding[TL_UNUSUAL_PATH],
-                                                                  {.boolean = list.count == 0}});
+                                                                  {.boolean = list.count == 0},
+                                                                  {.null = true}});
     return result;
 }

@@ -15,7 +15,10 @@ int64_t tl_why_find_onset(const tl_why *self, tl_store *store);
 /* Fills TL_WHY_VARIABLES, TL_WHY_SURROUNDINGS and TL_WHY_NEW_WARNINGS. */
 void tl_why_find_changes(tl_why *self, tl_store *store, int64_t baseline);
 
-/* Fills TL_WHY_EXAMPLES and `examples`, for the path of the first finding. */
+/* Returns the first finding of a check whose rows are stored, and gives its tap. Or NULL. */
+const tl_value *tl_why_find_check(const tl_why *self, tl_store *store, int64_t *tap);
+
+/* Fills TL_WHY_EXAMPLES and `examples`, with that check's rows or else for the first finding. */
 int tl_why_read_examples(tl_why *self, tl_store *store, tl_error *error);
 
 #endif

@@ -41,8 +41,10 @@ static const tl_field near_fields[TL_NEAR_FIELDS] = {
     {"piped", TL_BOOL},
     {"bad_row", TL_INT},
 };
-static const tl_field example_fields[TL_EXAMPLES_FIELDS] = {
-    {"package_path", TL_TEXT}, {"dataflow_path_id_string", TL_TEXT}, {"are_last_rows", TL_BOOL}};
+static const tl_field example_fields[TL_EXAMPLES_FIELDS] = {{"package_path", TL_TEXT},
+                                                            {"dataflow_path_id_string", TL_TEXT},
+                                                            {"are_last_rows", TL_BOOL},
+                                                            {"check", TL_TEXT}};
 static const tl_field command_fields[TL_COMMAND_FIELDS] = {{"command", TL_TEXT},
                                                            {"purpose", TL_TEXT}};
 

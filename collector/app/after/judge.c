@@ -62,7 +62,8 @@ static int judge(const tl_worker *worker, Tapline__StepDone *done)
         result = store_verdict(worker, done, &verdict);
     } else if (result != -EBUSY && result != -ENOMEM) {
         tl_say("run %lld was not judged: %s", (long long)done->run, error.text);
-        result = tl_worker_finish(worker, done);
+        result =
+            verdict.count ? store_verdict(worker, done, &verdict) : tl_worker_finish(worker, done);
     }
     tl_verdict_free(&verdict);
     return result;

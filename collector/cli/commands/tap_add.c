@@ -10,9 +10,11 @@
 #include "proto/base/id.h"
 #include "proto/wire/wire.h"
 
+enum { RUNS_KEPT = 7 };
+
 typedef struct {
     char *target;
-    bool next;
+    bool of_package;
     tl_tap_options options;
     Tapline__AddTap order;
     tl_reader reading;
@@ -22,15 +24,21 @@ typedef struct {
 static const struct argp_option options[] = {
     {"file", 0, "NAME", 0, "When the run ends, write the rows to dumps/NAME in the home"},
     {"next", 0, NULL, 0, "Tap the next run of PACKAGE (a name or a file), whoever starts it"},
+    {"always", 0, NULL, 0, "Tap every run of PACKAGE, until `tap remove`"},
+    {"keep", 0, "N", 0,
+     "With --always: keep the rows of the newest N runs (7), and of those in trouble"},
+    {"alert", 0, NULL, 0, "Make it a check: the run is unusual if the tap keeps any row"},
     {0},
 };
 
 static const struct argp_child children[] = {{&tl_tap_options_argp, 0, "Which rows to keep:"}, {0}};
 
 static const struct argp argp = {
-    options, NULL, "RUN PATH\n--next PACKAGE PATH",
-    "Keep the rows of a path, in a run that is created or running. Print the tap's id.\v"
-    "Example:\n  tapline tap add 12 Capital --max-rows 1000 --file capital.csv",
+    options, NULL, "RUN PATH\n--next PACKAGE PATH\n--always PACKAGE PATH",
+    "Keep the rows of a path, in a run that is created or running, or in runs to come. Print the "
+    "tap's id.\v"
+    "Example:\n  tapline tap add 12 Capital --max-rows 1000 --file capital.csv\n"
+    "  tapline tap add --always nightly clean --where 'amount < 0' --alert",
     children};
 
 static int aim_at_run(request *self, tl_error *error)
@@ -67,13 +75,29 @@ static int aim_at_next_run(request *self, tl_error *error)
                    : aim_at_package_file(self, error);
 }
 
+static void read_purpose(tl_params *params, request *self)
+{
+    Tapline__Tap *tap = &self->options.tap;
+    bool next = tl_param_flag(params, "next"), always = tl_param_flag(params, "always");
+    const char *keep = tl_param_text(params, "keep");
+    tl_refuse_if(params, next && always, "--next taps one run and --always every run; choose one");
+    tl_refuse_if(params, keep && !always, "--keep is for a standing tap; add --always");
+    if (always)
+        tap->keep =
+            keep ? (uint32_t)tl_parse_number(params, "--keep", keep, 1, INT32_MAX) : RUNS_KEPT;
+    self->of_package = next || always;
+    tap->alert = tl_param_flag(params, "alert");
+    tl_refuse_if(params, tap->alert && tap->limited_case && tap->max_rows == 0,
+                 "--alert needs a tap that can keep a row, and --max-rows is 0");
+}
+
 static void read_request(tl_params *params, request *self)
 {
     Tapline__Tap *tap = &self->options.tap;
     tl_error error;
     self->arena = &params->arena;
     self->options = tl_option_tap(params);
-    self->next = tl_param_flag(params, "next");
+    read_purpose(params, self);
     char *file = tl_param_text(params, "file");
     tl_refuse_if(params, file && tl_dump_check_name(file, &error) < 0, "--file: %s", error.text);
     self->target = tl_option_word(params, 0, TL_NAME_A_PATH);
@@ -93,7 +117,7 @@ static int command_main(tl_params *params)
 
     tl_error error;
     int64_t id = 0;
-    int result = self.next ? aim_at_next_run(&self, &error) : aim_at_run(&self, &error);
+    int result = self.of_package ? aim_at_next_run(&self, &error) : aim_at_run(&self, &error);
     if (result == 0)
         result =
             tl_reading_ask(&self.reading, &TL_REQUEST(ADD_TAP, add_tap, &self.order), &id, &error);

@@ -3,11 +3,11 @@
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 
-static const struct argp argp = {
-    NULL, NULL, "[RUN]",
-    "List a run's taps and what they kept; with no RUN, all taps that are waiting or live.\v"
-    "Example:\n  tapline tap list last",
-    tl_format_children};
+static const struct argp argp = {NULL, NULL, "[RUN]",
+                                 "List a run's taps and what they kept; with no RUN, all taps that "
+                                 "are standing, waiting or live.\v"
+                                 "Example:\n  tapline tap list last",
+                                 tl_format_children};
 
 static int command_main(tl_params *params)
 {

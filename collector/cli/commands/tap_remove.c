@@ -5,7 +5,7 @@
 
 static const struct argp argp = {
     NULL, NULL, "TAP",
-    "Take away a tap that is waiting or live. The rows that it has kept remain.\v"
+    "Take away a tap that is standing, waiting or live. The rows that it has kept remain.\v"
     "Example:\n  tapline tap remove 7"};
 
 static int command_main(tl_params *params)
@@ -25,5 +25,5 @@ static int command_main(tl_params *params)
     return tl_exit_status(result, &error);
 }
 
-const tl_command tl_command_tap_remove = {"tap remove", "Take away a tap that is waiting or live",
-                                          TL_GROUP_TAPPING, &argp, command_main};
+const tl_command tl_command_tap_remove = {"tap remove", "Take away a tap", TL_GROUP_TAPPING, &argp,
+                                          command_main};

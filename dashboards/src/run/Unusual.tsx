@@ -38,9 +38,12 @@ function ExampleRows({ examples }: { examples: Examples }): JSX.Element {
 export function Unusual({ run, why }: { run: Run; why: Why }): JSX.Element {
   const changes = [...why.variables, ...why.surroundings];
   const earlier = counted(run.baseline_runs ?? 0, "earlier run");
+  const title = run.unusual.every(({ kind }) => ["check", "unchecked"].includes(kind))
+    ? "What its checks found"
+    : `What is unusual, compared with ${earlier}`;
   return (
     <>
-      <Card title={`What is unusual, compared with ${earlier}`}>
+      <Card title={title}>
         <Table rows={run.unusual} columns={FINDINGS} />
       </Card>
       {why.examples && <ExampleRows examples={why.examples} />}
