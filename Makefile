@@ -1,6 +1,6 @@
 # make setup    install what building and testing need (Debian 12)
 # make          build build/tapline, libtapline and the Python package
-# make demo     run the example with a tap, in a home of its own
+# make demo     catch a wrong night and tap a package, in a home of its own
 # make install  install under PREFIX (/usr/local); also uninstall, deb and wheel
 # make test     run every test, then again under ASan and UBSan
 # make soak     kill and break things for some minutes, and check that nothing is lost

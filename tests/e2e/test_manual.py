@@ -70,11 +70,12 @@ def test_the_tutorial(tapline, nightly):
 
 
 def test_the_readme(tapline, nightly, checkout):
-    job, package = examples("README.md", "sh")
-    nightly("monday")
-    assert "Nothing failed" in shell(tapline, job)
-    assert [tap["status"] for tap in tapline.json("tap", "list")] == ["waiting"]
-    assert "customers  run 3  succeeded" in shell(tapline, package)
+    job, asking, package = examples("README.md", "sh")
+    shell(tapline, job * 5 + "cp friday.csv monday.csv\n" + job)
+    replay(tapline, *examples("README.md", "console"))
+    shell(tapline, asking.replace("diff nightly", "diff nightly || test $? = 1"))
+    assert [tap["alert"] for tap in tapline.json("tap", "list")] == [False, True]
+    assert "customers  run 7  succeeded" in shell(tapline, package)
     assert "ÉCLAIR BAKERY" in (tapline.folder / "capital.csv").read_text()
 
 
