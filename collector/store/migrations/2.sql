@@ -7,7 +7,7 @@ ALTER TABLE captures ADD COLUMN over_cap INTEGER NOT NULL DEFAULT 0 CHECK (over_
 ALTER TABLE taps ADD COLUMN keep INTEGER CHECK (keep > 0);
 ALTER TABLE taps ADD COLUMN alert INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE taps ADD COLUMN standing_since INTEGER; -- a time; NULL in the copies
-CREATE INDEX taps_standing ON taps (key, run) WHERE keep IS NOT NULL;
+CREATE INDEX taps_standing ON taps (key) WHERE keep IS NOT NULL AND NOT pruned;
 
 -- Whether a secret was replaced in some cells of the column. Format 1 did not record that.
 ALTER TABLE fields ADD COLUMN redacted INTEGER NOT NULL DEFAULT 0;
