@@ -22,7 +22,7 @@ KINDS = {
     "slow removal": REMOVE,
 }
 EFFECTS = {"kill": 1, "slow removal": 2}  # in place of a failure
-NO_MEMORY = "out of memory|no memory|Cannot allocate memory"
+NO_MEMORY = "out of memory|no memory|[Cc]annot allocate memory"
 CAUSES = {  # how the system and SQLite word each failure
     "allocation": NO_MEMORY,
     "library allocation": NO_MEMORY,
