@@ -221,6 +221,9 @@ typedef struct {
 tapline_path *tapline_route_open(tapline_task *task, const tapline_route *route,
                                  const tapline_field *fields, size_t width);
 
+/* Says that the path called `name` feeds this one. Call it once for each input. */
+int tapline_path_input(tapline_path *path, const char *name);
+
 /* Changes the columns of the rows that follow. */
 int tapline_path_columns(tapline_path *path, const tapline_field *fields, size_t width);
 

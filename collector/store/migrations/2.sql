@@ -72,3 +72,20 @@ CREATE TABLE examples (
     data BLOB NOT NULL -- an Examples of tapline.proto
 );
 CREATE INDEX examples_of_run ON examples (run);
+
+-- What a job said feeds a path, and the pipes round a probe. See Path in tapline.proto.
+CREATE TABLE path_inputs (
+    run INTEGER NOT NULL REFERENCES runs,
+    path INTEGER NOT NULL REFERENCES paths,
+    name TEXT NOT NULL,
+    PRIMARY KEY (run, path, name)
+) WITHOUT ROWID;
+
+CREATE TABLE path_pipes (
+    run INTEGER NOT NULL REFERENCES runs,
+    path INTEGER NOT NULL REFERENCES paths,
+    position INTEGER NOT NULL, -- 0 for the pipe that it reads, and from 1 for the next ones
+    pipe INTEGER NOT NULL,
+    PRIMARY KEY (run, path, position)
+) WITHOUT ROWID;
+CREATE INDEX path_pipes_read ON path_pipes (run, pipe) WHERE position = 0;
