@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent/lib/api/task.h"
+#include "agent/wrap/probe/pipeline.h"
 #include "agent/wrap/probe/probed.h"
 #include "agent/wrap/probe/unpack.h"
 #include "proto/base/file.h"
@@ -76,6 +77,8 @@ static int copy(tl_unpacker *unpacker, tl_probed_sender *sender, tl_error *error
         while ((size = read(STDIN_FILENO, chunk, long_rows ? sizeof chunk : CACHED_CHUNK)) < 0)
             if (!tl_await_retry(STDIN_FILENO, POLLIN))
                 return tl_fail_errno(error, "cannot read standard input");
+        if (passed == 0 && records && !records->buffer.options->alone)
+            tl_pipeline_note(records->buffer.path);
         if (size == 0)
             return 0;
         tl_span bytes = {chunk, (size_t)size};

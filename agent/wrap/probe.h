@@ -8,6 +8,7 @@
  *   probe/printed.c      reads the tables of psql, MySQL and Markdown
  *   probe/tab_dump.c     reads a database's tab-separated dump
  *   probe/row_buffer.c   hands rows to the path, and sees that no mask is got round
+ *   probe/pipeline.c     finds the pipes that join it to other probes
  *   probe/probed.c       tells `exec` which lines of the job's output are these rows */
 #ifndef TL_WRAP_PROBE_H
 #define TL_WRAP_PROBE_H

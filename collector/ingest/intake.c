@@ -1,6 +1,7 @@
 #include "collector/ingest/intake.h"
 
 #include "collector/ingest/catalog.h"
+#include "collector/ingest/path_links.h"
 #include "collector/store/profiles.h"
 #include "collector/store/sweep.h"
 #include "proto/base/clock.h"
@@ -283,9 +284,10 @@ static int64_t path_row(tl_intake *self, uint64_t key)
 
 static void take_path(tl_intake *self, uint64_t task_key, const Tapline__Path *path)
 {
+    int64_t id = path_row(self, path->key);
+    tl_path_links_store(self->store, self->run, id, path);
     if (path->uncounted) {
-        tl_store_run(self->store, "UPDATE paths SET uncounted = 1 WHERE id = ?",
-                     tl_sql_int(path_row(self, path->key)));
+        tl_store_run(self->store, "UPDATE paths SET uncounted = 1 WHERE id = ?", tl_sql_int(id));
         return;
     }
     if (path->source_done || path->destination_done) {
@@ -293,18 +295,18 @@ static void take_path(tl_intake *self, uint64_t task_key, const Tapline__Path *p
                      "UPDATE paths SET source_done_clock = iif(?2, ?1, source_done_clock),"
                      " destination_done_clock = iif(?3, ?1, destination_done_clock) WHERE id = ?4",
                      tl_sql_int(self->clock), tl_sql_int(path->source_done),
-                     tl_sql_int(path->destination_done), tl_sql_int(path_row(self, path->key)));
+                     tl_sql_int(path->destination_done), tl_sql_int(id));
         return;
     }
     tl_store_run(self->store,
                  "UPDATE paths SET task = ?, source = ?2, output = ?3, destination = ?,"
-                 " secondary = ?, open_clock = ?6, piped = piped OR ?6 IS NULL,"
+                 " secondary = ?, open_clock = coalesce(open_clock, ?6),"
+                 " piped = piped OR ?6 IS NULL,"
                  " id_string = printf('" TL_ID_STRING_FORMAT "', ?2, ?3) WHERE id = ?",
                  tl_sql_int(task_row(self, task_key)), tl_sql_text(path->source),
                  tl_sql_text(*path->output ? path->output : "Output"),
                  tl_sql_text_or_null(path->destination), tl_sql_int(path->secondary),
-                 path->waiting ? tl_sql_null() : tl_sql_int(self->clock),
-                 tl_sql_int(path_row(self, path->key)));
+                 path->waiting ? tl_sql_null() : tl_sql_int(self->clock), tl_sql_int(id));
 }
 
 static void take_schema(tl_intake *self, const Tapline__Schema *schema)

@@ -14,6 +14,8 @@ tapline_path *tl_probing_open(tapline_task *task, const tl_probing_options *opti
     tapline_path *path = tl_path_open(task, &(tapline_route){options->name}, true, NULL, 0);
     for (size_t i = 0; path && i < options->mask_count; i++)
         tl_buffer_add(&path->masks, options->masks[i], strlen(options->masks[i]) + 1);
+    for (size_t i = 0; i < options->input_count; i++)
+        (void)tapline_path_input(path, options->inputs[i]);
     return path;
 }
 
@@ -24,6 +26,16 @@ void tl_probing_reach(tapline_path *path)
     path->route.waiting = false;
     (void)tl_recorder_write(path->shape.recorder, TL_PRIORITY_STRUCTURE, path->task->key,
                             &TL_RECORD(PATH, path, &path->route));
+}
+
+void tl_probing_pipes(tapline_path *path, uint64_t pipe, uint64_t *next_pipes, size_t count)
+{
+    Tapline__Path route = path->route;
+    route.pipe = pipe;
+    route.next_pipes = next_pipes;
+    route.n_next_pipes = count;
+    (void)tl_recorder_write(path->shape.recorder, TL_PRIORITY_STRUCTURE, path->task->key,
+                            &TL_RECORD(PATH, path, &route));
 }
 
 /* The lock lasts as long as the process, and its file goes with the run's folder. */

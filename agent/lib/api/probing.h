@@ -12,11 +12,16 @@ typedef struct {
     int last_rows; /* as in tapline_run_options */
     char *const *masks;
     size_t mask_count;
+    char *const *inputs;
+    size_t input_count;
 } tl_probing_options;
 
 /* Opens a path with no columns. It is listed last until tl_probing_reach gives it its place. */
 tapline_path *tl_probing_open(tapline_task *task, const tl_probing_options *options);
 void tl_probing_reach(tapline_path *path);
+
+/* See Path.pipe in tapline.proto. */
+void tl_probing_pipes(tapline_path *path, uint64_t pipe, uint64_t *next_pipes, size_t count);
 
 /* Whether another process has a probe of this name open in the same task. Call it once. */
 bool tl_probing_has_twin(tapline_path *path);

@@ -40,6 +40,8 @@ bool tl_process_read(int64_t pid, tl_process_status *status)
         return false;
     *status = (tl_process_status){pid, (int64_t)stat_number(text, PARENT_FIELD),
                                   stat_number(text, START_FIELD)};
+    char state = *stat_field(text, STATE_FIELD);
+    status->busy = state == 'R' || state == 'D';
     const char *name = strchr(text, '('), *end = strrchr(text, ')');
     if (name && end > name)
         snprintf(status->name, sizeof status->name, "%.*s", (int)(end - name - 1), name + 1);

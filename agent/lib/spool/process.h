@@ -32,6 +32,7 @@ typedef struct {
     int64_t pid, parent;
     uint64_t start_ticks;
     char name[16];
+    bool busy; /* it is running, or would be but for the processor or the disk */
 } tl_process_status;
 
 /* False if there is no such process, or it cannot be seen. */

@@ -111,6 +111,20 @@ static PyObject *note_gap(path *self, PyObject *reason)
     Py_RETURN_NONE;
 }
 
+static PyObject *add_input(path *self, PyObject *name)
+{
+    tl_arena arena = {0};
+    tl_span text;
+    bool read = tl_py_text(name, &arena, &text);
+    if (read) {
+        PyThreadState *thread = tl_py_enter();
+        (void)tapline_path_input(handle_of(self), text.data);
+        tl_py_leave(thread);
+    }
+    tl_arena_free(&arena);
+    return read ? Py_NewRef(Py_None) : NULL;
+}
+
 /* Rows on their way from Python objects to the library. */
 typedef struct {
     size_t width, rows;
@@ -372,6 +386,7 @@ static PyObject *take_stream(path *self, PyObject *capsule)
 static PyMethodDef methods[] = {
     {"skip", (PyCFunction)skip, METH_O},
     {"picking", (PyCFunction)set_picking, METH_O},
+    {"input", (PyCFunction)add_input, METH_O},
     {"gap", (PyCFunction)note_gap, METH_O},
     {"rows", TL_PY_FAST(take_rows)},
     {"columns", (PyCFunction)take_columns, METH_VARARGS},

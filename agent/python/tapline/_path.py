@@ -18,10 +18,16 @@ class Path:
         self.handle = handle
         self._task = task
         self._said: set[str] = set()
+        self._inputs: set[str] = set()
         self._has_columns = False
         # The keys that dicts have had so far, and their names: one value, as threads share it.
         self._keyed: tuple[tuple[object, ...], Names] = (), ()
         self._numbered: Names = ()
+
+    def add_input(self, name: str) -> None:
+        if name not in self._inputs:
+            self._inputs.add(name)
+            self.handle.input(name)
 
     def complain(self, cause: str) -> None:
         """Marks the path's taps, and says once in the run's log why rows are missing."""

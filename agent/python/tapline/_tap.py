@@ -189,23 +189,35 @@ def _column_name(label: object) -> str:
     return text_of(label) if isinstance(label, Integral) else name_of(label)
 
 
+def _listed(names: object) -> Iterable[object]:
+    """One name needs no list. A table that is given by mistake is not read for names."""
+    if isinstance(names, (list, tuple, Set, Iterator)):
+        return names
+    return () if names is None else (names,)
+
+
 @overload
-def tap(name: str, data: Data, /, *, columns: Iterable[str] = ()) -> Data:
+def tap(
+    name: str, data: Data, /, *, columns: Iterable[str] = (), inputs: Iterable[str] = ()
+) -> Data:
     ...
 
 
 @overload
-def tap(data: Data, name: str, /, *, columns: Iterable[str] = ()) -> Data:
+def tap(
+    data: Data, name: str, /, *, columns: Iterable[str] = (), inputs: Iterable[str] = ()
+) -> Data:
     ...
 
 
-def tap(name: Any, data: Any, /, *, columns: Iterable[str] = ()) -> Any:
+def tap(name: Any, data: Any, /, *, columns: Iterable[str] = (), inputs: Iterable[str] = ()) -> Any:
     """Marks `data` as the rows of the path `name`, and returns it.
 
     Rows are counted, the last few are kept in case of a failure, and all are captured if someone
     has tapped the path. For an iterator or a cursor the result is a stand-in, which records rows as
-    they are read from it. `columns` names the cells of tuples and lists. The data may also come
-    first, as in `frame.pipe(tapline.tap, "clean")`.
+    they are read from it. `columns` names the cells of tuples and lists, and `inputs` the paths
+    that the rows were made from. The data may also come first, as in
+    `frame.pipe(tapline.tap, "clean")`.
     """
     if isinstance(data, str) and not isinstance(name, str):
         name, data = data, name
@@ -215,6 +227,8 @@ def tap(name: Any, data: Any, /, *, columns: Iterable[str] = ()) -> Any:
     names = () if columns is None else tuple(map(_column_name, columns))
     feed = _Feed(task, name_of(name), names)
     try:
+        for source in _listed(inputs):
+            feed.path.add_input(name_of(source))
         return _attach(feed, data)
     except Exception as fault:
         feed.path.fail(fault)

@@ -22,6 +22,7 @@ typedef struct {
     tl_csv_options csv;   /* its encoding is for every kind of input */
     const size_t *widths; /* of a FIXED input's columns, in characters */
     size_t width_count;
+    bool alone;    /* it is a run of its own, so there is no other probe to join it to */
     bool implicit; /* `exec` has found the rows, and nobody could give options for them */
 } tl_probe_options;
 

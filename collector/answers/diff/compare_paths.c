@@ -55,7 +55,7 @@ static const tl_flow_path *examine_inputs(const tl_comparison *self, intake *nea
     }
     if (nearest->path && accounts_for(*nearest, before, after))
         return nearest->path;
-    return path->destination && all.before == before && all.after == after ? all.path : NULL;
+    return all.before == before && all.after == after ? all.path : NULL;
 }
 
 static void describe_change(double expected, double rows, tl_buffer *text)

@@ -19,7 +19,7 @@ static size_t mark_upstream(const tl_comparison *self, const tl_flow_path *path)
     size_t first = (size_t)(path - paths);
     for (size_t i = first + 1; i-- > first;) {
         const tl_flow_path *each = &paths[i];
-        if (each != path && (self->steps[i].upstream_of != path || !each->destination))
+        if (each != path && self->steps[i].upstream_of != path)
             continue;
         for (size_t k = 0; k < each->input_count; k++) {
             self->steps[each->inputs[k]].upstream_of = path;

@@ -1,8 +1,8 @@
 #include "collector/answers/flow/flow.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
+#include "collector/answers/flow/edges.h"
 #include "collector/answers/runs/paths.h"
 
 /* Paths are looked up by one of their names and their task. */
@@ -82,11 +82,45 @@ bool tl_flow_are_siblings(const tl_flow_path *one, const tl_flow_path *other)
            strcmp(one->name.package_path, other->name.package_path) == 0;
 }
 
+static int compare_edges(const void *left, const void *right)
+{
+    const tl_edge *one = left, *other = right;
+    return (one->to > other->to) - (one->to < other->to)
+               ?: (one->from > other->from) - (one->from < other->from);
+}
+
+typedef struct {
+    tl_edge *first, *end;
+} edges;
+
+static edges sort_edges(edges all)
+{
+    qsort(all.first, (size_t)(all.end - all.first), sizeof(tl_edge), compare_edges);
+    return all;
+}
+
+static edges edges_into(edges all, size_t path)
+{
+    for (tl_edge *end = all.end; all.first < end;) {
+        tl_edge *middle = all.first + (end - all.first) / 2;
+        if (middle->to < path)
+            all.first = middle + 1;
+        else
+            end = middle;
+    }
+    edges found = {all.first, all.first};
+    while (found.end < all.end && found.end->to == path)
+        found.end++;
+    return found;
+}
+
 typedef struct {
     tl_flow *flow;
     const tl_flow_path *opened;
     keys by_destination;
+    edges known;
     bool *reached;
+    size_t *places; /* in the flow, of the paths as they were opened */
 } placing;
 
 /* Adds a path after those that feed it. One that is reached again, round a loop, is passed over. */
@@ -98,17 +132,21 @@ static void place(const placing *self, size_t index)
     keys inputs = at_source(self->by_destination, &self->opened[index], SIZE_MAX);
     for (const key *input = inputs.first; input < inputs.end; input++)
         place(self, input->path);
+    for (edges known = edges_into(self->known, index); known.first < known.end; known.first++)
+        place(self, known.first->from);
+    self->places[index] = self->flow->count;
     self->flow->paths[self->flow->count++] = self->opened[index];
 }
 
-/* This and the next two return false if memory runs out. */
-static bool put_in_order(tl_flow *self)
+/* Renumbers the edges to match. This and the next three return false if memory runs out. */
+static bool put_in_order(tl_flow *self, edges known)
 {
     size_t count = self->listed.rows;
     tl_flow_path *opened = tl_arena_array(&self->arena, count + 1, sizeof *opened);
     bool *reached = tl_arena_array(&self->arena, count + 1, sizeof *reached);
     self->paths = tl_arena_array(&self->arena, count + 1, sizeof *self->paths);
-    if (!opened || !reached || !self->paths)
+    size_t *places = tl_arena_array(&self->arena, count + 1, sizeof *places);
+    if (!opened || !reached || !places || !self->paths)
         return false;
     for (size_t i = 0; i < count; i++) {
         const tl_value *row = tl_table_row(&self->listed, i);
@@ -120,32 +158,54 @@ static bool put_in_order(tl_flow *self)
             .last_rows = row[TL_PATH_LAST_ROWS].integer,
         };
     }
-    placing state = {self, opened, sort_paths(self, opened, destination_of), reached};
-    for (size_t i = 0; state.by_destination.first && i < count; i++)
+    keys by_destination = sort_paths(self, opened, destination_of);
+    if (!by_destination.first)
+        return false;
+    placing state = {self, opened, by_destination, sort_edges(known), reached, places};
+    for (size_t i = 0; i < count; i++)
         place(&state, i);
-    return state.by_destination.first && (self->by_id = sort_paths(self, self->paths, id_of).first);
+    for (tl_edge *edge = known.first; edge < known.end; edge++)
+        *edge = (tl_edge){places[edge->from], places[edge->to]};
+    return (self->by_id = sort_paths(self, self->paths, id_of).first);
+}
+
+/* Merges edges into a path's inputs. One that would close a circle is left out. */
+static bool add_inputs(tl_flow *self, tl_flow_path *path, edges known)
+{
+    const size_t *routed = path->inputs, *end = routed + path->input_count;
+    size_t most = path->input_count + (size_t)(known.end - known.first), count = 0;
+    size_t *merged = tl_arena_array(&self->arena, most, sizeof *merged);
+    if (!merged)
+        return false;
+    while (routed < end || known.first < known.end) {
+        bool is_routed = known.first == known.end || (routed < end && *routed < known.first->from);
+        size_t input = is_routed ? *routed++ : known.first++->from;
+        if (&self->paths[input] < path && (count == 0 || merged[count - 1] != input))
+            merged[count++] = input;
+    }
+    path->inputs = merged;
+    path->input_count = count;
+    return true;
 }
 
 /* The outputs of one component share their list of inputs. */
-static bool link_paths(tl_flow *self)
+static bool link_paths(tl_flow *self, edges known)
 {
     keys all = sort_paths(self, self->paths, destination_of);
     size_t *linked = tl_arena_array(&self->arena, self->count + 1, sizeof *linked);
-    size_t *loose = tl_arena_array(&self->arena, self->count + 1, sizeof *loose), loose_count = 0;
-    if (!all.first || !linked || !loose)
+    if (!all.first || !linked)
         return false;
     for (const key *each = all.first; each < all.end; each++)
         linked[each - all.first] = each->path;
+    sort_edges(known);
     for (size_t i = 0; i < self->count; i++) {
         tl_flow_path *path = &self->paths[i];
         keys inputs = at_source(all, path, i);
         path->inputs = linked + (inputs.first - all.first);
         path->input_count = (size_t)(inputs.end - inputs.first);
-        if (path->input_count == 0 && !path->destination) {
-            path->input_count = MIN(loose_count, TL_FLOW_LOOSE_INPUTS);
-            path->inputs = loose + loose_count - path->input_count;
-            loose[loose_count++] = i;
-        }
+        edges more = edges_into(known, i);
+        if (more.first < more.end && !add_inputs(self, path, more))
+            return false;
     }
     return true;
 }
@@ -179,7 +239,14 @@ int tl_flow_read(tl_flow *self, tl_store *store, int64_t run, tl_error *error)
                        "run %lld has more than %d paths, which is too many to follow; "
                        "`tapline sql` can query them",
                        (long long)run, TL_FLOW_PATHS_MAX);
-    return put_in_order(self) && link_paths(self) && label_paths(self) ? 0 : tl_fail_memory(error);
+    tl_buffer list = {0};
+    tl_edges_read(store, run, &self->listed, &list);
+    tl_edge *first = list.size ? (tl_edge *)list.data : &(tl_edge){0};
+    edges known = {first, first + list.size / sizeof *first};
+    bool whole =
+        !list.failed && put_in_order(self, known) && link_paths(self, known) && label_paths(self);
+    tl_buffer_free(&list);
+    return tl_store_check(store, error) ?: whole ? 0 : tl_fail_memory(error);
 }
 
 const tl_flow_path *tl_flow_find(const tl_flow *self, const tl_path_name *name)

@@ -1,7 +1,7 @@
 /* flow.h - a run's paths in the order that rows go through them, and which feeds which.
  *
- * Paths that name their destinations form a graph. Those that do not, such as probes, are taken to
- * follow one another in the order that they were opened. */
+ * A path feeds those that leave its destination, and those that edges.h knows of. Paths that
+ * nothing joins are independent, and stay in the order that they were opened. */
 #ifndef TL_ANSWERS_FLOW_H
 #define TL_ANSWERS_FLOW_H
 
@@ -11,16 +11,12 @@
 
 enum { TL_FLOW_PATHS_MAX = 5000 };
 
-/* Outside a graph, a path may get its rows from any of so many before it. */
-#define TL_FLOW_LOOSE_INPUTS ((size_t)100)
-
 typedef struct {
     tl_path_name name;
     const char *label;       /* the shortest name that tells it from the others */
-    const char *destination; /* NULL outside a graph */
+    const char *destination; /* NULL if it names none, as a probe does not */
     int64_t rows, last_rows;
-    const size_t
-        *inputs; /* earlier paths, in order: those into its source, or the last loose ones */
+    const size_t *inputs; /* the paths that feed it, in order; all are earlier */
     size_t input_count;
 } tl_flow_path;
 

@@ -1,5 +1,7 @@
 #include "collector/answers/flow/graph.h"
 
+#include <stdlib.h>
+
 #include "collector/answers/flow/flow.h"
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/taps.h"
@@ -12,7 +14,6 @@ static const tl_field component_fields[] = {
 };
 static const tl_schema component_schema = {component_fields, TL_COUNT(component_fields)};
 
-enum { PATH_TO = 5 };
 static const tl_field path_fields[] = {
     {"package_path", TL_TEXT}, {"dataflow_path_id_string", TL_TEXT},
     {"label", TL_TEXT},        {"output", TL_TEXT},
@@ -94,12 +95,9 @@ static tl_value output_of(const tl_path_name *path)
                          : tl_text_value("");
 }
 
-static void add_path(drawing *self, const tl_flow_path *path, const char *kind)
+static void add_path(drawing *self, const tl_flow_path *path, tl_value from, tl_value to)
 {
     const tl_path_name *name = &path->name;
-    tl_value from = component(self, name->package_path, name->source, kind);
-    tl_value to = path->destination ? component(self, name->package_path, path->destination, kind)
-                                    : (tl_value){.null = true};
     tl_table_add(&self->graph->paths, (tl_value[]){tl_text_value(name->package_path),
                                                    tl_text_value(name->id_string),
                                                    tl_text_value(path->label),
@@ -111,20 +109,42 @@ static void add_path(drawing *self, const tl_flow_path *path, const char *kind)
                                                    {.integer = path->last_rows}});
 }
 
-static void add_flow(drawing *self, const tl_flow *flow)
+static bool leads_to_source(const tl_flow_path *input, const tl_flow_path *path)
 {
-    tl_table *paths = &self->graph->paths;
-    size_t last_probe = SIZE_MAX;
-    for (size_t i = 0; i < flow->count && !paths->cells.failed; i++) {
-        const tl_flow_path *path = &flow->paths[i];
-        bool is_probe =
-            !path->destination && !(path->input_count && flow->paths[path->inputs[0]].destination);
-        add_path(self, path, is_probe ? "probe" : "component");
-        if (is_probe && last_probe < paths->rows)
-            tl_table_row(paths, last_probe)[PATH_TO] =
-                component(self, path->name.package_path, path->name.source, "probe");
-        last_probe = is_probe ? i : last_probe;
-    }
+    return input->destination && strcmp(input->destination, path->name.source) == 0 &&
+           strcmp(input->name.package_path, path->name.package_path) == 0;
+}
+
+static tl_value source_of(drawing *self, const tl_flow *flow, const tl_flow_path *path)
+{
+    bool is_routed = path->destination;
+    for (size_t i = 0; i < path->input_count && !is_routed; i++)
+        is_routed = leads_to_source(&flow->paths[path->inputs[i]], path);
+    return component(self, path->name.package_path, path->name.source,
+                     is_routed ? "component" : "probe");
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    size_t one = *(const size_t *)left, other = *(const size_t *)right;
+    return (one > other) - (one < other);
+}
+
+/* A path is added once for each component that it leads to. */
+static void add_branches(drawing *self, const tl_flow *flow, size_t index)
+{
+    const tl_flow_path *path = &flow->paths[index];
+    size_t before = self->graph->paths.rows;
+    tl_value from = source_of(self, flow, path);
+    if (path->destination)
+        add_path(self, path, from,
+                 component(self, path->name.package_path, path->destination, "component"));
+    for (const tl_flow_path *next = path + 1; next < flow->paths + flow->count; next++)
+        if (bsearch(&index, next->inputs, next->input_count, sizeof index, compare_numbers) &&
+            !leads_to_source(path, next))
+            add_path(self, path, from, source_of(self, flow, next));
+    if (self->graph->paths.rows == before)
+        add_path(self, path, from, (tl_value){.null = true});
 }
 
 int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const tl_table *declared,
@@ -134,11 +154,13 @@ int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const 
     tl_flow flow;
     int result = tl_flow_read(&flow, store, run, error);
     drawing drawn = {self, store, run, flow.count > 0, {&tl_tap_schema}};
-    if (result == 0)
-        add_flow(&drawn, &flow);
+    for (size_t i = 0; result == 0 && i < flow.count; i++)
+        add_branches(&drawn, &flow, i);
     for (size_t i = 0; i < declared->rows && !drawn.started; i++) {
         tl_path_name name = tl_path_name_of(tl_table_row(declared, i));
-        add_path(&drawn, &(tl_flow_path){name, name.source}, "component");
+        add_path(&drawn, &(tl_flow_path){name, name.source},
+                 component(&drawn, name.package_path, name.source, "component"),
+                 (tl_value){.null = true});
     }
     tl_table_free(&drawn.taps);
     tl_flow_free(&flow);

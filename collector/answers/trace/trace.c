@@ -66,9 +66,7 @@ static int search_path(tracer *self, step *here, tl_error *error)
 static void find_origin(tracer *self, step *here)
 {
     const tl_flow_path *path = here->path;
-    /* Outside a graph, only the path just before counts. */
-    size_t first = path->destination || path->input_count == 0 ? 0 : path->input_count - 1;
-    for (size_t i = first; i < path->input_count; i++) {
+    for (size_t i = 0; i < path->input_count; i++) {
         const step *input = &self->steps[path->inputs[i]];
         const step *origin = input->search.count    ? input
                              : input->search.unseen ? input->origin
@@ -84,7 +82,7 @@ static void find_origin(tracer *self, step *here)
 /* Whether several paths lead into the component that this one leaves. */
 static bool is_joined(const step *here)
 {
-    return here->path->destination && here->path->input_count > 1;
+    return here->path->input_count > 1;
 }
 
 /* A join has lost nothing while it gives as many rows as one of its inputs had. */

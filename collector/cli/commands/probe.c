@@ -23,6 +23,7 @@ typedef struct {
 
 static const struct argp_option options[] = {
     {"tap", 0, "FILE", OPTION_ARG_OPTIONAL, "Keep the rows, and write them to FILE as CSV"},
+    {"from", 0, "A,B", 0, "The paths that feed this one, where no pipeline shows it"},
     {"last-rows", 0, "N", 0, "Keep the last N rows in case of a failure (20)"},
     {NULL, 0, NULL, 0, "What the input is, where the probe should not find out for itself:", 1},
     {"input", 0, "KIND", 0, "csv, tsv, dump, jsonl or lines"},
@@ -132,6 +133,7 @@ static tl_probe_end record(request *self)
 {
     tapline_task *task = tapline_join();
     bool joined = task != NULL;
+    self->probe.alone = !joined;
     if (!joined)
         task = tapline_run(self->probe.path.name,
                            &(tapline_run_options){.last_rows = self->probe.path.last_rows});
@@ -171,6 +173,7 @@ static void read_request(tl_params *params, request *self)
     tl_probe_options *probe = &self->probe;
     probe->path.name = tl_option_word(params, 0, NULL);
     probe->path.last_rows = tl_option_last_rows(params);
+    probe->path.inputs = tl_param_columns(params, "from", &probe->path.input_count);
     probe->input = tl_param_choice(params, "input", inputs, TL_COUNT(inputs));
     probe->csv.separator = read_separator(params, tl_param_text(params, "separator"));
     probe->csv.keep_empty_rows = tl_param_flag(params, "keep-empty-rows");

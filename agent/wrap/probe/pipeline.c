@@ -1,0 +1,163 @@
+#include "agent/wrap/probe/pipeline.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/lib/spool/process.h"
+#include "agent/wrap/probe/probed.h"
+#include "proto/base/clock.h"
+
+#define LONGEST_WAIT   TL_SECOND
+#define SHORTEST_PAUSE (TL_MILLISECOND / 10)
+
+enum { PIPES_MAX = 256 };
+
+typedef struct {
+    tl_process_status status;
+    uint64_t in, out; /* the pipes that are its stdin and stdout, or 0 */
+    bool followed;
+} process;
+
+/* What one look at /proc shows. */
+typedef struct {
+    tl_buffer processes;
+    uint64_t pipes[PIPES_MAX];
+    size_t count;
+} view;
+
+/* The inode of the pipe that a link leads to, or 0. A named pipe does not count, since a job may
+ * use it again for other rows. */
+static uint64_t pipe_at(int folder, const char *link)
+{
+    static const char prefix[] = "pipe:[";
+    char target[32] = "";
+    if (readlinkat(folder, link, target, sizeof target - 1) < 0 ||
+        strncmp(target, prefix, strlen(prefix)) != 0)
+        return 0;
+    return strtoull(target + strlen(prefix), NULL, 10);
+}
+
+static uint64_t pipe_of(pid_t pid, int fd)
+{
+    char link[48];
+    snprintf(link, sizeof link, "/proc/%d/fd/%d", pid, fd);
+    return pipe_at(AT_FDCWD, link);
+}
+
+/* Of the probe's session only, which keeps a look cheap on a busy machine. */
+static void list_processes(tl_buffer *processes)
+{
+    pid_t self = getpid(), session = getsid(0);
+    DIR *folder = opendir("/proc");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        process found = {0};
+        if (!pid || pid == self || getsid(pid) != session || !tl_process_read(pid, &found.status))
+            continue;
+        found.in = pipe_of(pid, STDIN_FILENO);
+        found.out = found.in ? pipe_of(pid, STDOUT_FILENO) : 0;
+        tl_buffer_add(processes, &found, sizeof found);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+static bool has_pipe(const view *self, uint64_t pipe)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (self->pipes[i] == pipe)
+            return true;
+    return false;
+}
+
+static void follow(view *self, uint64_t pipe);
+
+/* Goes through the readers of a pipe, or only through those that are children of `parent`. A stage
+ * may be a script with a pipeline of its own, which the rows pass before they leave the stage. */
+static void follow_readers(view *self, uint64_t pipe, const process *parent)
+{
+    process *all = (process *)self->processes.data;
+    for (size_t i = 0; i < self->processes.size / sizeof *all; i++) {
+        process *each = &all[i];
+        if (each->in != pipe || each->followed ||
+            (parent && each->status.parent != parent->status.pid))
+            continue;
+        each->followed = true;
+        follow_readers(self, pipe, each);
+        follow(self, each->out);
+    }
+}
+
+static void follow(view *self, uint64_t pipe)
+{
+    if (!pipe || self->count == PIPES_MAX || has_pipe(self, pipe))
+        return;
+    self->pipes[self->count++] = pipe;
+    follow_readers(self, pipe, NULL);
+}
+
+/* The link's own mode says which end of a pipe it is. */
+static bool holds_reading_end(const view *self, int64_t pid)
+{
+    char name[32];
+    snprintf(name, sizeof name, "/proc/%d/fd", (int)pid);
+    DIR *folder = opendir(name);
+    if (!folder)
+        return false;
+    bool holds = false;
+    struct stat link;
+    for (const struct dirent *entry; !holds && (entry = readdir(folder));)
+        holds = has_pipe(self, pipe_at(dirfd(folder), entry->d_name)) &&
+                fstatat(dirfd(folder), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+                (link.st_mode & S_IRUSR);
+    closedir(folder);
+    return holds;
+}
+
+/* Returns whether the pipeline is at rest. A busy process that holds one of its pipes may be a
+ * shell that has yet to start the next stage, or a stage that has yet to take up its streams. */
+static bool look(view *self)
+{
+    self->count = self->processes.size = 0;
+    list_processes(&self->processes);
+    follow(self, pipe_of(getpid(), STDOUT_FILENO));
+    const process *all = (const process *)self->processes.data;
+    for (size_t i = 0; i < self->processes.size / sizeof *all; i++)
+        if (all[i].status.busy && (all[i].followed || holds_reading_end(self, all[i].status.pid)))
+            return false;
+    return true;
+}
+
+/* A look is not atomic, and may miss a pipe that is being handed on. So two must agree. */
+static void look_until_at_rest(view *self)
+{
+    size_t seen = SIZE_MAX;
+    for (int64_t start = tl_clock(), waited = 0; waited < LONGEST_WAIT;
+         waited = tl_clock() - start) {
+        bool at_rest = look(self);
+        if (at_rest && self->count == seen)
+            return;
+        seen = at_rest ? self->count : SIZE_MAX;
+        if (!at_rest)
+            tl_sleep(SHORTEST_PAUSE + waited / 4);
+    }
+}
+
+void tl_pipeline_note(tapline_path *path)
+{
+    view seen = {0};
+    if (pipe_of(getpid(), STDOUT_FILENO) && !tl_stream_is_recorded(STDOUT_FILENO))
+        look_until_at_rest(&seen);
+    tl_buffer_free(&seen.processes);
+
+    /* A run may have processes on several machines, each of which numbers its own pipes. */
+    uint64_t boot = tl_process_self().boot, in = pipe_of(getpid(), STDIN_FILENO);
+    for (size_t i = 0; i < seen.count; i++)
+        seen.pipes[i] ^= boot;
+    if (in || seen.count)
+        tl_probing_pipes(path, in ? in ^ boot : 0, seen.pipes, seen.count);
+}
