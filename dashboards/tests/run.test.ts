@@ -91,6 +91,22 @@ browserTest("the components of a branching flow stand apart, and turn green in t
   assert.ok(Math.abs(good.x - bad.x) >= good.width || Math.abs(good.y - bad.y) >= good.height);
 });
 
+browserTest("arrows join only the probes that feed one another", async (d) => {
+  d.home.write(
+    "job.sh",
+    `seq 2 | tapline probe fx
+     seq 3 | tapline probe alone
+     seq 4 | tapline probe orders | tapline probe joined --from fx
+     seq 5 | tapline probe rates --from fx`,
+  );
+  d.home.sh("tapline exec sh job.sh");
+  await d.open("/runs/1/flow");
+  await eventually(() => d.page.locator(".flow-node").count(), 5);
+  assert.equal(await d.page.locator(".flow-line[marker-end]").count(), 3);
+  await d.open("/runs/1/path");
+  await eventually(() => d.page.getByLabel("Path", { exact: true }).locator("option").count(), 5);
+});
+
 browserTest("an unusual run is marked in the list, and opens on its findings", async (d) => {
   for (const rows of [500, 510, 495, 505, 490, 515, 20]) {
     d.home.sh(`actor run=job path=raw rows=${rows} end`);

@@ -104,7 +104,7 @@ def test_a_graph_shows_the_component_that_failed(tapline, web):
     assert states == {**dict.fromkeys(chain, "stopped"), "Write Sorted": "failed"}
 
 
-def test_a_graph_has_branches_probes_in_order_and_a_created_runs_paths(tapline, web):
+def test_a_graph_has_branches_unjoined_paths_and_a_created_runs_paths(tapline, web):
     routes = "In>Split", "Split.Good>Load", "Split.Bad"
     record(tapline, *(path(route, "id", [[1]]) for route in routes), tap=None)
     graph = settled(tapline, web).get("runs/1/graph")
@@ -113,7 +113,7 @@ def test_a_graph_has_branches_probes_in_order_and_a_created_runs_paths(tapline, 
     job = Puppet(tapline, "pipe", "rows raw 3", "rows clean 2")
     states, joins = drawn(settled(tapline, web).get("runs/2/graph"))
     assert states == {"raw": "running", "clean": "running"}
-    assert joins == [("raw", "clean"), ("clean", None)]
+    assert joins == [("raw", None), ("clean", None)]
     job.do("end 7")
 
     parameters = ["--param", f"input={EXAMPLES}/customers.csv", "--param", "output=o.csv"]

@@ -1,6 +1,7 @@
 /* A job of the package `flow`, whose paths and rows are the lines of stdin. Tabs part the words.
  *
  *   path SOURCE OUTPUT DESTINATION NAME:TYPE...   the destination is - outside a graph
+ *   input NAME                                    of the latest path
  *   row CELL...                                   \N is NULL; a type is text, int or double
  *   parameter NAME VALUE
  *   variable NAME VALUE
@@ -49,6 +50,8 @@ int main(void)
             words[count++] = strsep(&rest, "\t");
         if (strcmp(line, "path") == 0 && count > ROUTE_WORDS)
             path = open_path(run, words, count);
+        else if (strcmp(line, "input") == 0)
+            tapline_path_input(path, words[1]);
         else if (strcmp(line, "row") == 0)
             send_row(path, words + 1, count - 1);
         else if (strcmp(line, "parameter") == 0)

@@ -83,9 +83,16 @@ static void read_inputs(const reader *self, tl_table *notes)
     tl_store_finish(self->store, row);
 }
 
-void tl_note_unknown_inputs(tl_table *notes, tl_store *store, int64_t run, const tl_table *paths)
+void tl_note_unknown_inputs(tl_table *notes, tl_store *store, int64_t run)
 {
-    read_inputs(&(reader){store, tl_sql_int(run), paths}, notes);
+    if (!tl_store_int(store, "SELECT 1 FROM path_inputs WHERE run = ?", tl_sql_int(run)))
+        return;
+    tl_table paths = {&tl_path_schema};
+    tl_paths_read(store, run, TL_FLOW_PATHS_MAX + 1, &paths);
+    if (paths.rows <= TL_FLOW_PATHS_MAX)
+        read_inputs(&(reader){store, tl_sql_int(run), &paths}, notes);
+    notes->cells.failed |= paths.cells.failed;
+    tl_table_free(&paths);
 }
 
 /* ---- Probes in a pipeline ---- */

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "collector/answers/flow/edges.h"
 #include "collector/answers/runs/paths.h"
 
 /* Paths are looked up by one of their names and their task. */

@@ -5,11 +5,10 @@
 #ifndef TL_ANSWERS_FLOW_H
 #define TL_ANSWERS_FLOW_H
 
+#include "collector/answers/flow/edges.h"
 #include "collector/rows/readings.h"
 #include "collector/rows/table.h"
 #include "proto/wire/path_match.h"
-
-enum { TL_FLOW_PATHS_MAX = 5000 };
 
 typedef struct {
     tl_path_name name;

@@ -1,6 +1,7 @@
 #include "collector/answers/runs/report.h"
 
 #include "collector/answers/diff/baseline.h"
+#include "collector/answers/flow/edges.h"
 #include "collector/answers/profile/profile.h"
 #include "collector/answers/runs/verdict_notes.h"
 #include "collector/answers/words.h"
@@ -208,6 +209,8 @@ static void read_sections(tl_report *self, tl_store *store, int64_t id, tl_repor
         note_tap(self, tl_table_row(&sections[TL_REPORT_TAPS], i));
     note_paths(self, run);
     note_empty_paths(self, store, run);
+    if (tl_run_has_ended(run))
+        tl_note_unknown_inputs(notes_of(self), store, id);
     tl_note_findings(notes_of(self), store, id);
     tl_note_verdict(notes_of(self), run);
     tl_note_mark(notes_of(self), run);

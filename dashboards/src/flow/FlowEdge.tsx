@@ -29,7 +29,11 @@ export function FlowEdge({ run, path, place, label, moving, verdict }: Props): J
       aria-label={words.filter(Boolean).join(", ")}
     >
       <title>{`${pathName(path)}${path.tapped ? " (tapped)" : ""}`}</title>
-      <path class="flow-line" d={place.line} marker-end="url(#arrow)" />
+      <path
+        class="flow-line"
+        d={place.line}
+        marker-end={path.to === null ? undefined : "url(#arrow)"}
+      />
       <g transform={`translate(${place.x} ${place.y})`}>
         <rect x={-width / 2} y={-LABEL_HEIGHT / 2} width={width} height={LABEL_HEIGHT} rx={11} />
         {path.tapped && <Icon name="tap" x={5 - width / 2} y={-8} />}

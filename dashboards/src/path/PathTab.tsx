@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Graph, PathName, Report, TappedPath } from "../api/types";
 import { useApi } from "../api/useApi";
-import { address, pathParams } from "../lib/address";
+import { address, pathParams, samePath } from "../lib/address";
 import { useQuery } from "../lib/router";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
@@ -12,7 +12,10 @@ export function PathTab({ run }: { run: Report }): JSX.Element {
   const query = useQuery();
   // The graph has the paths of a run that has yet to start, too.
   const graph = useApi<Graph>(`/runs/${run.execution_id}/graph`, { refresh: "slowly" });
-  const paths = graph.data?.paths ?? [];
+  // It lists a path once for each component that the path leads to.
+  const paths = (graph.data?.paths ?? []).filter(
+    (path, i, all) => all.findIndex((other) => samePath(other, path)) === i,
+  );
   // Chosen once, so that a tap which someone else adds does not take the page away.
   const likeliest = useRef<PathName>();
   likeliest.current ??= paths.find((path) => path.tapped) ?? paths[0];

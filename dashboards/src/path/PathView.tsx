@@ -43,7 +43,8 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
   const tap = viewer.attached
     ? String(viewer.state?.data_tap_id)
     : query.text("tap") || defaultTap(path);
-  const opened = path.rows_sent !== null;
+  // An opened path may have no count, but it always has a number of last rows.
+  const opened = path.last_rows !== null;
   const source = tap && opened ? sourceOf(id, path, tap, active) : undefined;
   const part = query.text("show");
 
