@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "collector/answers/flow/edges.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/cause.h"
@@ -161,22 +162,12 @@ static const char *choose_round_component(tl_why *self, const tl_table *paths)
     return *step && self->tables[TL_WHY_PATHS].rows ? tl_arena_text(&self->arena, step) : NULL;
 }
 
-/* Whether a stage's text has the word `probe`, and after it this name as a word or in quotes. */
-static bool runs_probe(const char *stage, const char *name)
-{
-    const char *at = strstr(stage, " probe ");
-    for (at = at ? at + strlen(" probe") : NULL; at && *at && (at = strstr(at + 1, name));)
-        if (strchr(" \t'\"", at[-1]) && strchr(" \t'\";)}<>", at[strlen(name)]))
-            return true;
-    return false;
-}
-
 static tl_value *probe_of(const tl_value *stage, const tl_table *paths)
 {
     for (size_t i = paths->rows; i-- > 0;) {
         tl_value *path = tl_table_row(paths, i);
         if (path[TL_NEAR_PIPED].boolean &&
-            runs_probe(stage[TL_CULPRIT_NAME].text.data, path[TL_NEAR_SOURCE].text.data))
+            tl_stage_runs_probe(stage[TL_CULPRIT_NAME].text.data, path[TL_NEAR_SOURCE].text.data))
             return path;
     }
     return NULL;
