@@ -60,8 +60,14 @@ def test_every_pipeline_of_a_script_is_found(tapline, web, shell):
         (": | tapline probe a | cat | tapline probe b", "a>b"),
         ("seq 3 | tapline probe a | while read n; do echo $n; done | tapline probe b", "a>b"),
         ("f() { seq 3 | timeout 60 tapline probe a; }; f | cat | tapline probe b", "a>b"),
-        ("seq 3 | tapline probe a | sh -c 'cat | tapline probe b | cat' | tapline probe c", "a>b b>c"),
-        ("{ seq 3 | tapline probe a; seq 3 | tapline probe b; } | sort | tapline probe c", "a>c b>c"),
+        (
+            "seq 3 | tapline probe a | sh -c 'cat | tapline probe b | cat' | tapline probe c",
+            "a>b b>c",
+        ),
+        (
+            "{ seq 3 | tapline probe a; seq 3 | tapline probe b; } | sort | tapline probe c",
+            "a>c b>c",
+        ),
         ("x=$(seq 3 | tapline probe a); echo $x | tapline probe b", ""),
         ("seq 3 | tapline probe a | wc & seq 3 | cat | tapline probe b; wait", ""),
     ],
@@ -80,7 +86,7 @@ def test_from_adds_inputs_and_a_wrong_name_or_a_circle_does_no_harm(tapline, web
         "seq 3 | tapline probe one --from other,fx\n"
         "seq 3 | tapline probe other --from one\n",
     )
-    assert edges(web, tapline) == ["fx>joined", "fx>one", "joined>early", "orders>joined", "other>one"]
+    assert edges(web, tapline) == "fx>joined fx>one joined>early orders>joined other>one".split()
     assert warnings(tapline) == [
         "joined names 'custmers' as an input, but no other path has that name"
     ]
@@ -102,7 +108,8 @@ def test_python_names_inputs_in_its_own_task_first(tapline, web):
         "clean b>total", "fx>clean a", "fx>clean b", "raw in a>clean a", "raw in b>clean b"
     ]
     steps = tapline.json("trace", "last", "id=2")[0]["steps"]
-    assert [step["path"] for step in steps if step["verdict"] == "dropped"] == ["clean a", "clean b"]
+    dropped = [step["path"] for step in steps if step["verdict"] == "dropped"]
+    assert dropped == ["clean a", "clean b"]
     assert warnings(tapline) == []
 
 
