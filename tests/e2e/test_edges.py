@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from manual import examples
 from python_jobs import Python
 
 PIPELINE = "seq 10 | tapline probe raw | grep -v 7 | tapline probe clean | sort | tapline probe out"
@@ -90,6 +91,14 @@ def test_from_adds_inputs_and_a_wrong_name_or_a_circle_does_no_harm(tapline, web
     assert warnings(tapline) == [
         "joined names 'custmers' as an input, but no other path has that name"
     ]
+
+
+def test_the_manuals_join_has_two_inputs(tapline, web):
+    for name, line in dict(orders="seq 3", customers="seq 2", join='cat "$@"', load="wc").items():
+        (tapline.folder / name).write_text(f"#!/bin/sh\n{line}\n")
+        (tapline.folder / name).chmod(0o755)
+    run_script(tapline, examples("probe.md", "sh")[1])
+    assert edges(web, tapline) == ["customers>joined", "orders>joined"]
 
 
 def test_python_names_inputs_in_its_own_task_first(tapline, web):

@@ -82,7 +82,7 @@ def test_the_readme(tapline, nightly, checkout):
 def test_tapping_a_live_job(tapline, nightly):
     os.mkfifo(tapline.folder / "fed.csv")
     job = tapline.start("./nightly", "fed")
-    (probing,), (tapping, viewing) = examples("probe.md", "sh"), examples("taps.md", "sh")
+    (probing, _), (tapping, viewing) = examples("probe.md", "sh"), examples("taps.md", "sh")
     with (tapline.folder / "fed.csv").open("w", buffering=1) as feed:
         feed.write((tapline.folder / "monday.csv").read_text())
         wait_until(lambda: len(tapline.json("paths", "nightly", status=None)) == 2, "the probes")
