@@ -66,6 +66,7 @@ static const char *const queries[] = {
 
 #define OWN "r.id NOT IN imported_runs" /* a colleague's failure must raise no alarm here */
 #define WENT_WELL " r.status = " TL_SQL_SUCCEEDED " AND" TL_SQL_TROUBLE("r.id") " IS NULL"
+#define LAST_ENDED " FROM package_activity a CROSS JOIN runs r ON r.id = a.last_ended"
 const tl_gauge tl_gauges[] = {
     {"runs", "Runs in the store.",
      "SELECT count(*), package," TL_SQL_STATUS("r.status") " AS status FROM runs r WHERE " OWN
@@ -76,6 +77,12 @@ const tl_gauge tl_gauges[] = {
     {"last_run_success", "1 if the package's run that ended last succeeded and is not in trouble, else 0.",
      "SELECT" WENT_WELL ", package FROM (SELECT id, status, package, max(end_time) FROM runs r"
      " WHERE status > " TL_SQL_RUNNING " AND " OWN " GROUP BY package) r"},
+    {"last_run_duration_seconds", "How long the package's run that ended last took.",
+     "SELECT r.duration / 1000000 / 1e3, a.package AS package" LAST_ENDED " WHERE r.duration NOT NULL"},
+    {"last_run_rows", "Rows that passed a path in the package's run that ended last.",
+     "SELECT sum(p.rows), a.package AS package, t.package_path AS task, p.id_string AS path"
+     LAST_ENDED " CROSS JOIN paths p ON p.run = r.id CROSS JOIN tasks t ON t.id = p.task"
+     " GROUP BY 2, 3, 4 HAVING NOT max(p.uncounted)"},
     {"lost_records", "Records of the stored runs that were dropped or damaged.",
      "SELECT sum(lost_records + damaged_records), package FROM runs r WHERE " OWN
      " GROUP BY package"},

@@ -64,6 +64,17 @@ tl_words tl_duration_words(long long milliseconds)
     return words;
 }
 
+tl_words tl_period_words(long long seconds)
+{
+    static const int units[] = {86400, 3600, 60, 1};
+    tl_words words = {"0s"};
+    char *end = words.text;
+    for (size_t i = 0; i < TL_COUNT(units); seconds %= units[i++])
+        if (seconds >= units[i])
+            end += sprintf(end, "%lld%c", seconds / units[i], "dhms"[i]);
+    return words;
+}
+
 void tl_exit_words(const tl_value *exit, tl_buffer *out)
 {
     int code = (int)exit[0].integer, signal = (int)exit[1].integer;

@@ -15,6 +15,7 @@ tl_words tl_rows_words(uint64_t count);  /* 1 row; 1,234 rows */
 tl_words tl_number_words(double number); /* 1,234.5, to 12 digits */
 
 tl_words tl_duration_words(long long milliseconds); /* 80 ms, 2.5 s, 3m 07s, 2h 05m */
+tl_words tl_period_words(long long seconds);        /* exactly, and as it is typed: 7d, 1h30m */
 
 /* 12%, 3.5%, <0.1%, >99.9%: only nothing is 0%, and only all is 100%. */
 tl_words tl_share_words(double share);

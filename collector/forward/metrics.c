@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 #include "collector/answers/feeds.h"
+#include "collector/answers/health/health.h"
 #include "collector/web/access.h"
 #include "lazy/microhttpd.h"
+#include "proto/base/clock.h"
 #include "proto/base/escape.h"
 
 enum { CONNECTIONS_MAX = 32, IDLE_SECONDS = 60 };
@@ -43,14 +45,34 @@ static bool add_sample(void *context, sqlite3_stmt *row)
         tl_buffer_printf(self->out, "%s%s=\"", i == 1 ? "{" : "\",", sqlite3_column_name(row, i));
         add_label_value(tl_sql_column_span(row, i), self->out);
     }
-    tl_buffer_printf(self->out, "\"} %lld\n", sqlite3_column_int64(row, 0));
+    tl_buffer_printf(self->out, "\"} %s\n", tl_sql_column_text(row, 0) ?: "0");
     return true;
+}
+
+/* Every state has a sample, so that a series does not come and go with the state. */
+static int add_health(tl_store *store, tl_buffer *out, tl_error *error)
+{
+    tl_health health;
+    int result = tl_health_read(&health, store, NULL, tl_wall_time(), error);
+    add_heading("health", "1 for the state that the package is in, and 0 for the others.", out);
+    for (size_t i = 0; i < health.count; i++)
+        for (tl_health_state state = 0; state < TL_HEALTH_STATES; state++) {
+            tl_buffer_add_text(out, "tapline_health{package=\"");
+            add_label_value(tl_span_of(health.packages[i].package), out);
+            tl_buffer_printf(out, "\",state=\"%s\"} %d\n", tl_health_words[state],
+                             state == health.packages[i].state);
+        }
+    tl_health_free(&health);
+    return result;
 }
 
 int tl_metrics_write(tl_store *store, int64_t spool_bytes, tl_buffer *out, tl_error *error)
 {
     add_heading("spool_bytes", "The size of this machine's spool.", out);
     tl_buffer_printf(out, "tapline_spool_bytes %lld\n", (long long)spool_bytes);
+    int result = store && !tl_store_is_old(store) ? add_health(store, out, error) : 0;
+    if (result < 0)
+        return result;
     for (const tl_gauge *gauge = tl_gauges; store && gauge->name; gauge++) {
         add_heading(gauge->name, gauge->help, out);
         tl_gauge_read(gauge, store, add_sample, &(metric){gauge->name, out});

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collector/ingest/expectations.h"
 #include "collector/ingest/projects.h"
 #include "collector/ingest/verdicts.h"
 #include "collector/store/pending_steps.h"
@@ -411,6 +412,8 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
     case TAPLINE__REQUEST__KIND_MARK:
         change->run = request->mark->run;
         return tl_verdicts_mark(store, request->mark, error);
+    case TAPLINE__REQUEST__KIND_EXPECT:
+        return tl_expectations_store(store, request->expect, error);
     case TAPLINE__REQUEST__KIND_PIN:
         return pin_run(store, request->pin, change, error);
     case TAPLINE__REQUEST__KIND_FORWARDED:

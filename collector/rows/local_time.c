@@ -40,7 +40,8 @@ static bool read_day(const char *text, int64_t now, long double *seconds)
     return true;
 }
 
-static bool read_age(const char *text, int64_t now, long double *seconds)
+/* Moves `text` past a number and its unit, and adds them to `seconds`. */
+static bool take_amount(const char **text, long double *seconds)
 {
     static const struct {
         const char *name;
@@ -49,18 +50,41 @@ static bool read_age(const char *text, int64_t now, long double *seconds)
                  {"hours", 3600}, {"hrs", 3600}, {"days", 86400}, {"weeks", 604800}};
 
     char *unit = NULL;
-    long double count = strtold(text, &unit);
+    long double count = strtold(*text, &unit);
     unit += strspn(unit, " ");
-    size_t size = strcspn(unit, " ");
-    if (!isdigit((unsigned char)*text) || size == 0 ||
-        !(tl_name_equal(unit + size, "") || tl_name_equal(unit + size, "ago")))
+    size_t size = strcspn(unit, " 0123456789");
+    if (!isdigit((unsigned char)**text) || size == 0)
         return false;
     for (size_t i = 0; i < TL_COUNT(units); i++)
         if (strncasecmp(unit, units[i].name, size) == 0) {
-            *seconds = (long double)now / TL_SECOND - count * units[i].seconds;
+            *seconds += count * units[i].seconds;
+            *text = unit + size + strspn(unit + size, " ");
             return true;
         }
     return false;
+}
+
+static bool take_duration(const char **text, long double *seconds)
+{
+    bool found = false;
+    for (*seconds = 0; take_amount(text, seconds);)
+        found = true;
+    return found;
+}
+
+bool tl_duration_parse(const char *text, long double *seconds)
+{
+    text += strspn(text, " ");
+    return take_duration(&text, seconds) && !*text;
+}
+
+static bool read_age(const char *text, int64_t now, long double *seconds)
+{
+    long double age;
+    if (!take_duration(&text, &age) || !(tl_name_equal(text, "") || tl_name_equal(text, "ago")))
+        return false;
+    *seconds = (long double)now / TL_SECOND - age;
+    return true;
 }
 
 /* Moves `text` past what fits the format, if all of it does. */

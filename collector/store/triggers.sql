@@ -98,3 +98,36 @@ CREATE TRIGGER profiles_change_late AFTER UPDATE OF data ON profiles
 BEGIN
     INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
 END;
+
+-- `package_activity` follows the runs, which may arrive in any order. An imported run is inserted
+-- whole, and so never gets there. A gap is steady if it is within a tenth of those before it.
+
+CREATE TRIGGER packages_start AFTER UPDATE OF start_time ON runs
+WHEN new.start_time NOT NULL AND new.id NOT IN imported_runs
+BEGIN
+    INSERT INTO package_activity (package, last_start) VALUES (new.package, new.start_time)
+    ON CONFLICT DO UPDATE SET last_start = new.start_time, (steady_since, steady_gaps) =
+        (SELECT iif(steady, steady_since, last_start), iif(steady, steady_gaps + 1, 1)
+         FROM (SELECT 1.0 * (new.start_time - last_start) * steady_gaps
+                      / (last_start - steady_since) BETWEEN 0.9 AND 1.1 AS steady))
+    WHERE new.start_time > last_start;
+END;
+
+CREATE TRIGGER packages_end AFTER UPDATE OF status ON runs
+WHEN new.status > 2 AND new.start_time NOT NULL AND new.id NOT IN imported_runs
+BEGIN
+    UPDATE package_activity SET last_ended = new.id WHERE package = new.package
+        AND NOT EXISTS (SELECT 1 FROM runs WHERE id = last_ended AND end_time > new.end_time);
+END;
+
+-- A package that is expected keeps its last start, since its next run is due from then.
+CREATE TRIGGER packages_lose_run AFTER DELETE ON runs
+BEGIN
+    UPDATE package_activity SET last_ended = (SELECT id FROM runs WHERE package = old.package
+        AND status > 2 AND start_time NOT NULL AND id NOT IN imported_runs
+        ORDER BY end_time DESC, id DESC)
+    WHERE package = old.package AND last_ended = old.id;
+    DELETE FROM package_activity WHERE package = old.package AND last_ended IS NULL
+        AND package NOT IN (SELECT package FROM expectations)
+        AND NOT EXISTS (SELECT 1 FROM runs WHERE package = old.package AND status = 2);
+END;

@@ -1,4 +1,4 @@
-#include "agent/lib/arrow/zone.h"
+#include "proto/value/zone.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -3,9 +3,9 @@
 #define TL_ARROW_NODE_H
 
 #include "agent/lib/arrow/abi.h"
-#include "agent/lib/arrow/zone.h"
 #include "agent/lib/secrets/secrets.h"
 #include "proto/rows/batch.h"
+#include "proto/value/zone.h"
 
 typedef enum {
     TL_ARROW_UNKNOWN,

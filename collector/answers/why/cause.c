@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "collector/answers/log/events.h"
+#include "proto/base/hash.h"
 #include "proto/wire/wire.h"
 
 enum { STDERR_LINES = 40, LONGEST_CAUSE = 2000 };
@@ -160,4 +161,13 @@ bool tl_cause_is_same(tl_span left, tl_span right)
         if (token == END)
             return true;
     return false;
+}
+
+uint64_t tl_cause_hash(tl_span cause)
+{
+    int16_t tokens[LONGEST_CAUSE];
+    size_t count = 0;
+    for (bool in_word = false; cause.size > 0 && count < TL_COUNT(tokens);)
+        tokens[count++] = (int16_t)take_token(&cause, &in_word);
+    return count ? tl_hash(tokens, count * sizeof *tokens) : 0;
 }

@@ -14,6 +14,9 @@ tl_span tl_cause_in(tl_span message);
 /* Whether two are the same but for their numbers, identifiers in hexadecimal and quoted values. */
 bool tl_cause_is_same(tl_span left, tl_span right);
 
+/* Causes that are the same in that way have the same hash. */
+uint64_t tl_cause_hash(tl_span cause);
+
 bool tl_cause_blames_memory(tl_span text);
 
 /* Whether a program says that its reader left: the effect of a failure, and seldom its cause. */

@@ -89,3 +89,27 @@ CREATE TABLE path_pipes (
     PRIMARY KEY (run, path, position)
 ) WITHOUT ROWID;
 CREATE INDEX path_pipes_read ON path_pipes (run, pipe) WHERE position = 0;
+
+-- When a package should run. Durations are in seconds.
+CREATE TABLE expectations (
+    package TEXT PRIMARY KEY COLLATE NOCASE,
+    every INTEGER,
+    schedule TEXT,
+    zone TEXT,
+    grace INTEGER,
+    within INTEGER,
+    since INTEGER NOT NULL -- a time, from which a package that has never run is awaited
+) WITHOUT ROWID;
+
+-- The latest of each package's own runs. Triggers keep it, so that `health` need not search them.
+CREATE TABLE package_activity (
+    package TEXT PRIMARY KEY COLLATE NOCASE,
+    last_start INTEGER NOT NULL,
+    last_ended INTEGER,   -- the id of the run
+    steady_since INTEGER, -- the starts from this one to the last were evenly spaced,
+    steady_gaps INTEGER   -- with so many gaps between them
+) WITHOUT ROWID;
+INSERT INTO package_activity (package, last_start, last_ended)
+SELECT package, max(start_time), (SELECT id FROM runs WHERE package = r.package AND status > 2
+    AND start_time NOT NULL AND id NOT IN imported_runs ORDER BY end_time DESC, id DESC)
+FROM runs r WHERE start_time NOT NULL AND id NOT IN imported_runs GROUP BY package;

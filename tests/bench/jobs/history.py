@@ -14,7 +14,9 @@ EVENTS_PER_RUN = 100
 ROWS_PER_RUN = 50  # so that --rows scales this job too
 RARE_WORD = "Deadlock"
 RARE_COUNT = 5
+RUNS_PER_PACKAGE = 100
 
+UUID = "printf('%08x', number) || substr(t.uuid, 9)"
 MESSAGE = """printf('%-80.80s', 'Batch ' || number || ' of file ' || lower(hex(randomblob(6)))
     || '.csv was loaded: ' || abs(random() % 1000000) || ' rows in ' || abs(random() % 10000)
     || ' ms, none refused')"""
@@ -39,16 +41,19 @@ def copy_rows(store: sqlite3.Connection, table: str, **changed: str) -> None:
     store.execute(f"INSERT INTO {table} SELECT {values} FROM later CROSS JOIN first_{table} t")
 
 
+def number_later_runs(store: sqlite3.Connection, runs: int) -> None:
+    store.execute("PRAGMA journal_mode = OFF")
+    store.execute(
+        "CREATE TEMP TABLE later AS WITH RECURSIVE n (number) AS"
+        f" (SELECT 2 UNION ALL SELECT number + 1 FROM n WHERE number < {runs}) SELECT * FROM n"
+    )
+
+
 def multiply(path: Path, runs: int, text: Path) -> None:
     """Copies the recorded run in SQL, with new messages and parameters, which `text` gets too."""
     with closing(sqlite3.connect(path / "store.db")) as store, store:
-        store.execute("PRAGMA journal_mode = OFF")
-        store.execute(
-            "CREATE TEMP TABLE later AS WITH RECURSIVE n (number) AS"
-            f" (SELECT 2 UNION ALL SELECT number + 1 FROM n WHERE number < {runs}) SELECT * FROM n"
-        )
-        uuid = "printf('%08x', number) || substr(t.uuid, 9)"
-        copy_rows(store, "runs", id="number", uuid=uuid, package="'job' || (number % 50)")
+        number_later_runs(store, runs)
+        copy_rows(store, "runs", id="number", uuid=UUID, package="'job' || (number % 50)")
         copy_rows(store, "tasks", id="number", run="number")
         copy_rows(store, "events", id="NULL", run="number", task="number", message=MESSAGE)
         store.execute(
@@ -108,6 +113,36 @@ def compare_search(workshop: Workshop, home: Home, text: Path, word: str) -> Non
     compare(title, workshop.runs, [ours, grep("-iF"), grep("-F")])
 
 
+def run_hourly(path: Path, runs: int, packages: int) -> None:
+    """Runs start and end in SQL, so that the store's triggers see them. A third of the packages
+    have a period, a third have a schedule, and the rest get a suggestion."""
+    with closing(sqlite3.connect(path / "store.db")) as store, store:
+        number_later_runs(store, runs + 1)
+        package = f"'job' || (number % {packages})"
+        copy_rows(store, "runs", id="number", uuid=UUID, package=package, status="2")
+        start = f"start_time - ({runs + 1} - id) / {packages} * 3600000000000"
+        store.execute(f"UPDATE runs SET start_time = {start}, end_time = {start} WHERE id > 1")
+        store.execute("UPDATE runs SET status = 7, exit_code = 0, verdict = 'usual'")
+        store.execute("DELETE FROM pending_steps")
+        store.executemany(
+            "INSERT INTO expectations VALUES (?, ?, ?, 'Europe/Paris', 3600, 600, 0)",
+            [(f"job{n}", 3600, None) for n in range(0, packages, 3)]
+            + [(f"job{n}", None, "15 * * * *") for n in range(1, packages, 3)],
+        )
+    run("sqlite3", path / "store.db", "PRAGMA journal_mode = WAL")
+
+
+def compare_health(workshop: Workshop, runs: int) -> None:
+    path, packages = workshop.scratch / "hourly", max(runs // RUNS_PER_PACKAGE, 1)
+    record_one_run(workshop, path)
+    run_hourly(path, runs, packages)
+    with workshop.serving(path) as home:
+        ours = Contender("Tapline", lines_of(lambda: home.tapline("health"), packages + 1))
+        listing = Contender("`ls`", lines_of(lambda: home.tapline("ls"), None), 0.5)
+        compare(f"`health` of {packages:,} packages", workshop.runs, [ours, listing])
+    shutil.rmtree(path)
+
+
 def measure(workshop: Workshop) -> None:
     runs = max(workshop.rows // ROWS_PER_RUN, 2)
     one, many, text = (workshop.scratch / name for name in ("one", "many", "history.txt"))
@@ -127,3 +162,4 @@ def measure(workshop: Workshop) -> None:
             compare_search(workshop, big, text, word)
     shutil.rmtree(many)
     text.unlink()
+    compare_health(workshop, runs)

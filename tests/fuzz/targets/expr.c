@@ -1,6 +1,8 @@
-/* The input is an expression. However it is evaluated, each row must get the same answer. */
+/* The input is an expression. However it is evaluated, each row must get the same answer.
+ * It is tried as a schedule too. */
 #include <stdlib.h>
 
+#include "collector/answers/health/schedule.h"
 #include "proto/expr/expr.h"
 #include "proto/rows/builder.h"
 #include "proto/value/value_text.h"
@@ -129,10 +131,24 @@ static void check(tl_expr *expr, const char *text, size_t choice)
     tl_column_builder_free(&wanted.copy);
 }
 
+static void check_schedule(const char *text)
+{
+    const int64_t after = 1800000001;
+    tl_schedule schedule;
+    tl_error error = {0};
+    if (tl_schedule_parse(text, &schedule, &error) < 0) {
+        fuzz_expect(*error.text);
+        return;
+    }
+    int64_t next = tl_schedule_next(&schedule, NULL, after);
+    fuzz_expect(next > after && tl_schedule_next(&schedule, NULL, next - 1) == next);
+}
+
 static void take(tl_span input)
 {
     char *text = strndup(input.data, input.size);
     fuzz_expect(text);
+    check_schedule(text);
     tl_expr_scope scope = {fuzz_schema, variables, TL_COUNT(variables)};
     tl_expr *expr = NULL;
     tl_error error = {0};

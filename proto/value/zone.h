@@ -1,8 +1,8 @@
 /* zone.h - the offsets of a named time zone, from the system's TZif file (RFC 8536).
  *
  * libc knows only the zone in TZ, which belongs to the job, and ICU is too heavy a guest. */
-#ifndef TL_ARROW_ZONE_H
-#define TL_ARROW_ZONE_H
+#ifndef TL_VALUE_ZONE_H
+#define TL_VALUE_ZONE_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "agent/lib/arrow/zone.h"
+#include "proto/value/zone.h"
 
 #include <endian.h>
 #include <fcntl.h>
