@@ -1,7 +1,5 @@
 #include "collector/app/reading.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -12,33 +10,20 @@
 #include "collector/store/pending_steps.h"
 #include "proto/wire/remote.h"
 
-/* Returns 1 if a name in one of the home's folders matches, 0 if none does, or a negative errno. */
-static int has_entry(const tl_home *home, const char *folder, const char *pattern)
-{
-    DIR *entries = opendir(tl_home_file(home, "%s", folder).text);
-    if (!entries)
-        return tl_errno();
-    const struct dirent *entry = readdir(entries);
-    while (entry && fnmatch(pattern, entry->d_name, FNM_PERIOD) != 0)
-        entry = readdir(entries);
-    bool found = entry;
-    closedir(entries);
-    return found;
-}
-
 /* A question is no reason to make a home, or to start a collector in an empty one. */
 static bool may_hold_runs(const tl_home *home)
 {
     return access(tl_home_file(home, "store.db").text, F_OK) == 0 ||
-           has_entry(home, "spool", "*") > 0 || tl_home_collector(home) != 0;
+           tl_home_has_entry(home, "spool", "*") > 0 || tl_home_collector(home) != 0;
 }
 
 /* A run's segments, and after them its folder, go only once all that they held is stored. */
 static bool is_all_stored(const tl_reader *self)
 {
     return self->store && !tl_store_is_old(self->store) &&
-           has_entry(&self->home, "spool", "*.seg") == 0 &&
-           has_entry(&self->home, "runs", "*") == 0 && !tl_any_run_is_running(self->store) &&
+           tl_home_has_entry(&self->home, "spool", "*.seg") == 0 &&
+           tl_home_has_entry(&self->home, "runs", "*") == 0 &&
+           !tl_any_run_is_running(self->store) &&
            !tl_pending_steps_newest(self->store, TL_STEP_VERDICT, 0) &&
            tl_store_check(self->store, NULL) == 0;
 }
@@ -66,7 +51,7 @@ static void await_outcome(tl_reader *self)
 
     /* Example rows wait in the spool until the verdict has them stored or thrown away. */
     bool wanted = self->run && tl_run_is_in_trouble(self->store, self->run);
-    if ((waited > 0 || wanted) && has_entry(&self->home, "runs", "*") > 0)
+    if ((waited > 0 || wanted) && tl_home_has_entry(&self->home, "runs", "*") > 0)
         (void)tl_client_catch_up(self->client, NULL);
     if (wanted && host_answers)
         (void)catch_up_with_host(self);
@@ -100,6 +85,18 @@ static int reopen_store(tl_reader *self, tl_error *error)
     return result;
 }
 
+/* SQLite's own words for these two would not say what to do. */
+static void advise_other_user(const tl_home *home, tl_error *error)
+{
+    if (eaccess(home->path, X_OK) < 0 && errno == EACCES)
+        tl_error_set(error, "cannot read %s: %s; its owner can let a group in with `tapline share`",
+                     home->path, strerror(EACCES));
+    else if (tl_home_is_read_only(home))
+        tl_error_append(
+            error,
+            "; if the store was replaced, `tapline share GROUP` by its owner shares it again");
+}
+
 int tl_reading_open(tl_reader *self, const char *run, tl_error *error)
 {
     *self = (tl_reader){0};
@@ -112,7 +109,10 @@ int tl_reading_open(tl_reader *self, const char *run, tl_error *error)
     /* A store that the collector cannot use is refused here, without the wait for an answer. One
      * that it is still creating is complete by the time that it answers. */
     result = tl_store_open_reader(&self->home, &self->store, error);
-    if (result == -ENOTSUP || !may_hold_runs(&self->home))
+    if (result == -EIO)
+        advise_other_user(&self->home, error);
+    if (result == -ENOTSUP || !may_hold_runs(&self->home) ||
+        (result < 0 && tl_home_is_read_only(&self->home)))
         return result;
 
     /* The collector has its maintenance to do even then, but nobody need wait for it to start. */
@@ -134,6 +134,7 @@ int tl_reading_open_caught_up(tl_reader *self, tl_error *error)
 {
     *self = (tl_reader){0};
     int result = tl_home_find(&self->home, error);
+    result = result ?: tl_home_check_writable(&self->home, error);
     result = result ?: tl_client_open(&self->home, &self->client, error);
     result = result ?: tl_client_catch_up(self->client, error);
     self->caught_up = result == 0;
@@ -142,10 +143,12 @@ int tl_reading_open_caught_up(tl_reader *self, tl_error *error)
 
 int tl_reading_need_collector(const tl_reader *self, tl_error *error)
 {
-    return self->caught_up ? 0
-                           : tl_fail(error, -ETIMEDOUT,
-                                     "only the collector can change a run or the catalog; try "
-                                     "again, or use `tapline run FILE`, which needs none");
+    int result = tl_home_check_writable(&self->home, error);
+    return result < 0 || self->caught_up
+               ? result
+               : tl_fail(error, -ETIMEDOUT,
+                         "only the collector can change a run or the catalog; try "
+                         "again, or use `tapline run FILE`, which needs none");
 }
 
 int tl_find_run(const char *text, int64_t *run, tl_error *error)

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <endian.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -261,13 +262,22 @@ static void empty(DIR *folder)
         unlinkat(dirfd(folder), entry->d_name, 0);
 }
 
+/* Someone who cannot write in the home gives NULL, and gets a temporary folder. */
+static DIR *open_work_folder(tl_home *folder, const tl_home *home)
+{
+    snprintf(folder->path, sizeof folder->path, "%.*s/%s", PATH_MAX / 2,
+             home ? home->path : tl_scratch_folder(), home ? "bundling" : "tapline-XXXXXX");
+    if (home)
+        mkdir(folder->path, 0700);
+    return home || mkdtemp(folder->path) ? opendir(folder->path) : NULL;
+}
+
 int tl_bundle_write(tl_store *store, int64_t run, tl_bundle_masks masks, tl_output *output,
                     tl_buffer *notes, tl_error *error)
 {
     packer self = {store, run, masks, .files = {&file_schema}, .notes = notes};
-    snprintf(self.folder.path, sizeof self.folder.path, "%s/bundling", tl_store_home(store)->path);
-    mkdir(self.folder.path, 0700);
-    DIR *folder = opendir(self.folder.path);
+    bool elsewhere = tl_home_is_read_only(tl_store_home(store));
+    DIR *folder = open_work_folder(&self.folder, elsewhere ? NULL : tl_store_home(store));
     if (!folder)
         return tl_fail_errno(error, "cannot use %s", self.folder.path);
     flock(dirfd(folder), LOCK_EX);
@@ -289,5 +299,7 @@ int tl_bundle_write(tl_store *store, int64_t run, tl_bundle_masks masks, tl_outp
     tl_buffer_free(&self.withheld);
     empty(folder);
     closedir(folder);
+    if (elsewhere)
+        rmdir(self.folder.path);
     return result;
 }

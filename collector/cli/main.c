@@ -73,7 +73,9 @@ static void print_help(FILE *out, const char *family)
             fprintf(out, "  %-12s%s\n", (*each)->name, (*each)->summary);
         }
     }
-    fputs("\n`tapline help COMMAND` shows a command's options and an example.\n", out);
+    fputs("\nEvery command takes --home FOLDER, to use another home than the usual one.\n"
+          "`tapline help COMMAND` shows a command's options and an example.\n",
+          out);
 }
 
 static int refuse_unknown(char **words)
@@ -114,6 +116,20 @@ static int complete(int count, char **words)
     return TL_EXIT_DONE;
 }
 
+/* --home may come before the command too. Returns how many words it took. */
+static int take_leading_home(char **words)
+{
+    static const char joined[] = "--home=";
+    if (words[0] && strncmp(words[0], joined, strlen(joined)) == 0) {
+        tl_options_set_home(words[0] + strlen(joined));
+        return 1;
+    }
+    if (!words[0] || strcmp(words[0], "--home") != 0)
+        return 0;
+    tl_options_set_home(words[1] ?: "");
+    return 2;
+}
+
 static int dispatch(int count, char **words)
 {
     tl_error error;
@@ -121,6 +137,10 @@ static int dispatch(int count, char **words)
         return complete(count - 1, words + 1);
     if (count == 2 && strcmp(words[0], "--manual") == 0)
         return tl_exit_status(tl_manual_write(commands, words[1], &error), &error);
+
+    int skipped = take_leading_home(words);
+    words += skipped;
+    count -= skipped;
 
     bool help = asks_for_help(words[0]);
     words += help;

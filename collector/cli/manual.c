@@ -7,11 +7,13 @@
 static const char closing_sections[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B TAPLINE_HOME\nWhere runs are kept, in place of \\fI$XDG_STATE_HOME/tapline\\fR.\n"
-    ".TP\n.B TAPLINE_CONFIG\nThe configuration file, in place of the one below.\n"
+    "Every command's \\fB\\-\\-home\\fR \\fIFOLDER\\fR does the same.\n"
+    ".TP\n.B TAPLINE_CONFIG\nThe configuration file, in place of the user's own.\n"
     ".SH FILES\n"
-    ".TP\n.I ~/.config/tapline/tapline.conf\n"
-    "Optional. Its lines \\fBmask = A, B\\fR and \\fBlast\\-rows = N\\fR apply to every run.\n"
-    "The store's settings are apart from it: see \\fBtapline\\-config\\fR(1).\n"
+    ".TP\n.I /etc/tapline/tapline.conf, ~/.config/tapline/tapline.conf\n"
+    "Optional. Their lines \\fBmask = A, B\\fR and \\fBlast\\-rows = N\\fR apply to every run,\n"
+    "and \\fBhome = FOLDER\\fR names the usual home.\n"
+    "The store's settings are apart from them: see \\fBtapline\\-config\\fR(1).\n"
     ".SH EXIT STATUS\n"
     "0 when done; 1 for a failed run, differences or damage; 2 for any other trouble.\n";
 

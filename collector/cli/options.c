@@ -12,7 +12,7 @@
 
 /* ---- Collecting ---- */
 
-enum { MOST_PARSERS = 16, FIRST_KEY = 256 };
+enum { MOST_PARSERS = 16, HOME_KEY = 256, FIRST_KEY };
 
 /* The process's one command line. argp needs a key for every option and a parser for every table,
  * so it is given a copy of the command's declaration that has them. */
@@ -43,6 +43,24 @@ static error_t collect(int key, char *text, struct argp_state *state)
         return 0;
     }
     return ARGP_ERR_UNKNOWN;
+}
+
+void tl_options_set_home(const char *folder)
+{
+    if (!*folder) {
+        tl_say("--home needs a folder");
+        exit(TL_EXIT_TROUBLE);
+    }
+    setenv("TAPLINE_HOME", folder, true);
+}
+
+static error_t collect_home(int key, char *text, struct argp_state *state)
+{
+    (void)state;
+    if (key != HOME_KEY)
+        return ARGP_ERR_UNKNOWN;
+    tl_options_set_home(text);
+    return 0;
 }
 
 static const struct argp *with_keys(const struct argp *declared)
@@ -77,7 +95,11 @@ void tl_options_collect(const tl_command *command, int argc, char **argv, tl_par
         if (strncmp(argv[i], "--", 2) == 0 && strchr(argv[i], '\n'))
             argv[i] = strchr(argv[i], '\n');
     unsigned flags = command->arguments == TL_ARGUMENTS_ARE_COMMAND ? ARGP_IN_ORDER : 0;
-    error_t code = argp_parse(with_keys(command->argp), argc, argv, flags, NULL, NULL);
+    /* Every command takes --home, so it is in the general help and in no command's own. */
+    static const struct argp_option common[] = {{"home", HOME_KEY, "FOLDER", OPTION_HIDDEN}, {0}};
+    const struct argp_child children[] = {{with_keys(command->argp)}, {0}};
+    const struct argp whole = {common, collect_home, .children = children};
+    error_t code = argp_parse(&whole, argc, argv, flags, NULL, NULL);
     if (code)
         argp_failure(NULL, TL_EXIT_TROUBLE, code, "cannot read the arguments");
 }

@@ -12,6 +12,9 @@
  * an empty name. It ends the program for --help and for an unknown option. */
 void tl_options_collect(const tl_command *command, int argc, char **argv, tl_params *params);
 
+/* Does what --home does: it stands for TAPLINE_HOME, for this process and the jobs it starts. */
+void tl_options_set_home(const char *folder);
+
 /* Ends the program with a usage error if anything was refused, or an argument was left unread. */
 void tl_options_end(tl_params *params);
 

@@ -25,13 +25,15 @@ struct tl_client {
     void *commits;
     int patience; /* in seconds */
     bool must_catch_up;
+    bool read_only; /* in a shared home, where it can watch the collector but not talk to it */
     uint64_t last_id;
     tl_arena arena;
 };
 
 int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
 {
-    int result = tl_home_check_local(home, error) ?: tl_home_create(home, error);
+    bool read_only = tl_home_is_read_only(home);
+    int result = read_only ? 0 : tl_home_check_local(home, error) ?: tl_home_create(home, error);
     if (result < 0)
         return result;
     tl_client *self = calloc(1, sizeof *self);
@@ -40,6 +42,7 @@ int tl_client_open(const tl_home *home, tl_client **client, tl_error *error)
     self->home = *home;
     self->patience = PATIENCE_SECONDS;
     self->must_catch_up = true;
+    self->read_only = read_only;
     self->home_fd = open(home->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (self->home_fd < 0) {
         result = tl_fail_errno(error, "cannot open %s", home->path);
@@ -96,7 +99,7 @@ static void *connect_to(tl_client *self, int type, const char *name)
 
 static int wake(const tl_client *self, tl_error *error)
 {
-    int result = tl_home_wake(&self->home);
+    int result = self->read_only ? 0 : tl_home_wake(&self->home);
     if (result < 0)
         tl_error_set_system(error, result, "cannot start a collector in %s", self->home.path);
     return result;
@@ -158,6 +161,9 @@ static int deliver_within(tl_client *self, delivery *state, tl_error *error)
 
 static int exchange(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error)
 {
+    if (self->read_only)
+        return tl_home_check_writable(&self->home, error)
+                   ?: tl_fail(error, -EPERM, "%s is no longer shared", self->home.path);
     request->id = ++self->last_id;
     delivery state = {request};
     for (int64_t deadline = tl_clock() + self->patience * TL_SECOND; tl_clock() < deadline;) {
@@ -178,16 +184,33 @@ static int exchange(tl_client *self, Tapline__Request *request, int64_t *number,
                    self->home.path, self->patience);
 }
 
+/* A segment goes only once all that it held is stored. */
+static int check_spool_is_empty(const tl_client *self, tl_error *error)
+{
+    int found = tl_home_has_entry(&self->home, "spool", "*.seg");
+    if (found < 0)
+        tl_error_set_system(error, found, "cannot list the spool of %s", self->home.path);
+    if (found <= 0)
+        return found;
+    if (tl_home_collector(&self->home))
+        return tl_fail(error, -EINPROGRESS, "jobs are still being recorded in %s", self->home.path);
+    return tl_fail(error, -ECONNREFUSED,
+                   "records wait in the spool of %s until its owner next runs a job or a command",
+                   self->home.path);
+}
+
 int tl_client_catch_up(tl_client *self, tl_error *error)
 {
     self->must_catch_up = false;
+    if (self->read_only)
+        return check_spool_is_empty(self, error);
     return exchange(self, &TL_REQUEST(CATCH_UP, catch_up, TL_EMPTY), NULL, error);
 }
 
 int tl_client_ask(tl_client *self, Tapline__Request *request, int64_t *number, tl_error *error)
 {
     /* A collector that cannot store the spool, as on a full disk, may still take the request. */
-    int result = self->must_catch_up ? tl_client_catch_up(self, error) : 0;
+    int result = self->must_catch_up && !self->read_only ? tl_client_catch_up(self, error) : 0;
     return result < 0 && result != -EINVAL ? result : exchange(self, request, number, error);
 }
 
@@ -204,6 +227,10 @@ int tl_client_catch_up_run(tl_client *self, tl_store *store, int64_t run, tl_err
     tl_uuid uuid;
     if (!tl_store_run_host_is_in_contact(store, run) || !tl_store_run_uuid(store, run, &uuid))
         return 0;
+    if (self->read_only)
+        return tl_fail(error, -EINPROGRESS,
+                       "run %lld comes from another host, which only the home's owner can ask",
+                       (long long)run);
     int result =
         tl_client_ask(self, &TL_REQUEST(CATCH_UP_RUN, catch_up_run, uuid.text), NULL, error);
     return result == -ETIMEDOUT
@@ -219,6 +246,8 @@ int tl_client_await_verdicts(tl_client *self, tl_store *store, tl_error *error)
         int64_t oldest = tl_pending_steps_oldest(store, TL_STEP_VERDICT).id;
         if (!oldest || oldest > last)
             return tl_store_check(store, error) ?: 1;
+        if (self->read_only && !tl_home_collector(&self->home))
+            return tl_fail(error, -ECONNREFUSED, "no collector runs in %s", self->home.path);
         if (!deadline || version != tl_store_version(store)) {
             version = tl_store_version(store);
             deadline = tl_clock() + self->patience * TL_SECOND;
@@ -236,6 +265,10 @@ int tl_client_await_verdicts(tl_client *self, tl_store *store, tl_error *error)
 
 int tl_client_await_commit(tl_client *self, int timeout_ms, tl_error *error)
 {
+    if (self->read_only) {
+        tl_sleep(MIN(timeout_ms, LOOK_INTERVAL_MS) * TL_MILLISECOND);
+        return 0;
+    }
     if (!self->commits) {
         self->commits = connect_to(self, ZMQ_SUB, TL_COMMIT_SOCKET);
         if (!self->commits || zmq_setsockopt(self->commits, ZMQ_SUBSCRIBE, "", 0) < 0)

@@ -5,6 +5,7 @@
 
 #include "collector/store/migration.h"
 #include "collector/store/wal_buffer.h"
+#include "proto/wire/sharing.h"
 
 enum { KEPT_STATEMENTS = 128, READER_PATIENCE_MS = 5000 };
 
@@ -57,6 +58,19 @@ int tl_store_check(tl_store *self, tl_error *error)
     return failure < 0 ? tl_fail(error, failure, "%s", self->reason.text) : 0;
 }
 
+/* A reader that may not write cannot begin while a collector that has just started is rebuilding
+ * the index of the WAL. No busy handler is called for that. */
+static bool waited_for_recovery(tl_store *self, int status, int *waited_ms)
+{
+    if (status != SQLITE_READONLY || ++*waited_ms > READER_PATIENCE_MS)
+        return false;
+    int cause = sqlite3_extended_errcode(self->connection);
+    if (cause != SQLITE_READONLY_RECOVERY && cause != SQLITE_READONLY_CANTINIT)
+        return false;
+    sqlite3_sleep(1);
+    return true;
+}
+
 static sqlite3_stmt *find_or_prepare(tl_store *self, const char *sql)
 {
     for (size_t i = 0; i < self->kept_count; i++)
@@ -65,8 +79,11 @@ static sqlite3_stmt *find_or_prepare(tl_store *self, const char *sql)
             return self->kept[i].statement;
         }
     sqlite3_stmt *statement = NULL;
-    if (went_well(self, sqlite3_prepare_v2(self->connection, sql, -1, &statement, NULL)) &&
-        self->kept_count < KEPT_STATEMENTS) {
+    int status, waited_ms = 0;
+    do
+        status = sqlite3_prepare_v2(self->connection, sql, -1, &statement, NULL);
+    while (waited_for_recovery(self, status, &waited_ms));
+    if (went_well(self, status) && self->kept_count < KEPT_STATEMENTS) {
         self->kept[self->kept_count].statement = statement;
         self->kept[self->kept_count++].in_use = true;
     }
@@ -128,7 +145,10 @@ bool tl_store_step(tl_store *self, sqlite3_stmt *statement)
 {
     if (!statement || self->failure)
         return false;
-    int status = sqlite3_step(statement);
+    int status, waited_ms = 0;
+    do
+        status = sqlite3_step(statement);
+    while (waited_for_recovery(self, status, &waited_ms));
     return went_well(self, status) && status == SQLITE_ROW;
 }
 
@@ -315,6 +335,7 @@ int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
                      "PRAGMA temp_store = MEMORY");
     migrate(self);
     check_writable(self);
+    tl_home_keep_shared(home);
     return hand_over(self, store, error);
 }
 

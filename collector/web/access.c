@@ -13,6 +13,7 @@
 
 #include "lazy/microhttpd.h"
 #include "proto/base/clock.h"
+#include "proto/base/file.h"
 
 #define TICKET_LIFE (30 * TL_SECOND)
 
@@ -42,7 +43,42 @@ static const char *after_prefix(const char *text, const char *prefix)
 
 void tl_access_open(tl_access *self)
 {
-    *self = (tl_access){new_token(), PTHREAD_MUTEX_INITIALIZER};
+    *self = (tl_access){new_token(), new_token(), PTHREAD_MUTEX_INITIALIZER};
+}
+
+static int write_tokens(const tl_access *self, const char *file, tl_error *error)
+{
+    char text[2 * sizeof self->token.text + 1];
+    snprintf(text, sizeof text, "%s\n%s\n", self->token.text, self->read_only_token.text);
+    tl_output output = {0};
+    int result = tl_output_open(&output, file, 0600, error);
+    output.durable = true;
+    result = result ?: tl_output_write(&output, text, strlen(text), error);
+    result = result ?: tl_output_keep_new(&output, error);
+    tl_output_close(&output);
+    return result;
+}
+
+int tl_access_keep_tokens(tl_access *self, const tl_home *home, tl_error *error)
+{
+    tl_file_name file = tl_home_file(home, "dashboard.tokens");
+    int result = tl_home_create(home, error);
+    if (result == 0 && access(file.text, F_OK) < 0)
+        result = write_tokens(self, file.text, error);
+    if (result < 0 && result != -EEXIST)
+        return result;
+
+    char text[128], *full = self->token.text, *read_only = self->read_only_token.text;
+    if ((result = tl_read_start(file.text, text, sizeof text)) < 0) {
+        tl_error_set_system(error, result, "cannot read %s", file.text);
+        return result;
+    }
+    if (sscanf(text, "%32[0-9a-f] %32[0-9a-f]", full, read_only) != 2 ||
+        strlen(full) + strlen(read_only) != 2 * (sizeof self->token.text - 1) ||
+        strcmp(full, read_only) == 0)
+        return tl_fail(error, -EINVAL, "%s does not hold two tokens; delete it to get new ones",
+                       file.text);
+    return 0;
 }
 
 bool tl_access_bears(const char *authorization, const char *token)
@@ -76,10 +112,10 @@ bool tl_access_spend_ticket(tl_access *self, tl_ticket_use use, const char *tick
 }
 
 /* Any port will do, since a tunnel may change it. */
-static bool is_loopback(const char *host)
+static bool is_own_host(const tl_site *site, const char *host)
 {
-    static const char *const names[] = {"127.0.0.1", "localhost", "[::1]"};
-    for (size_t i = 0; i < TL_COUNT(names); i++) {
+    const char *const names[] = {"127.0.0.1", "localhost", "[::1]", site->host};
+    for (size_t i = 0; i < TL_COUNT(names) && *names[i]; i++) {
         const char *port = after_prefix(host, names[i]);
         if (port && (!*port || (*port == ':' && !port[1 + strspn(port + 1, "0123456789")])))
             return true;
@@ -89,9 +125,18 @@ static bool is_loopback(const char *host)
 
 int tl_access_check_site(const char *host, const char *origin, tl_error *error)
 {
-    if (!is_loopback(host))
-        return tl_fail(error, -EPERM, "the dashboard answers only as 127.0.0.1 or localhost");
-    if (origin && strcasecmp(after_prefix(origin, "http://") ?: "", host) != 0)
+    return tl_access_check_site_behind(&(tl_site){0}, host, origin, error);
+}
+
+int tl_access_check_site_behind(const tl_site *site, const char *host, const char *origin,
+                                tl_error *error)
+{
+    if (!is_own_host(site, host))
+        return tl_fail(
+            error, -EPERM,
+            "the dashboard answers only as 127.0.0.1 or localhost, or as the host of its --url");
+    bool is_site = origin && *site->origin && strcasecmp(origin, site->origin) == 0;
+    if (origin && !is_site && strcasecmp(after_prefix(origin, "http://") ?: "", host) != 0)
         return tl_fail(error, -EPERM, "the dashboard answers only its own pages");
     return 0;
 }

@@ -5,7 +5,9 @@
 
 #include <pthread.h>
 
+#include "collector/web/site.h"
 #include "proto/base/buffer.h"
+#include "proto/wire/home.h"
 
 typedef struct {
     char text[33]; /* 128 random bits in hexadecimal */
@@ -16,7 +18,7 @@ enum { TL_TICKETS_MAX = 64 };
 typedef enum { TL_TO_DOWNLOAD, TL_TO_ENTER } tl_ticket_use;
 
 typedef struct {
-    tl_access_token token;
+    tl_access_token token, read_only_token;
 
     pthread_mutex_t lock; /* of the rest */
     struct {
@@ -29,6 +31,9 @@ typedef struct {
 
 void tl_access_open(tl_access *self);
 
+/* Takes the tokens that the home keeps, or has it keep these if it has none. */
+int tl_access_keep_tokens(tl_access *self, const tl_home *home, tl_error *error);
+
 /* In all of these, what the client did not send is NULL. */
 bool tl_access_bears(const char *authorization, const char *token);
 
@@ -37,6 +42,10 @@ bool tl_access_spend_ticket(tl_access *self, tl_ticket_use use, const char *tick
 
 /* Refuses, with -EPERM, a name that another site has pointed at loopback, and that site's pages. */
 int tl_access_check_site(const char *host, const char *origin, tl_error *error);
+
+/* The same, but it also accepts the host and the pages of a reverse proxy. */
+int tl_access_check_site_behind(const tl_site *site, const char *host, const char *origin,
+                                tl_error *error);
 
 /* Whether the kernel says that the client is a process of this user, on this machine. Any local
  * user can reach the loopback. */

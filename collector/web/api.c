@@ -14,6 +14,7 @@ static void tell_changes(tl_api_call *call)
     tl_json_begin_object(&call->out, NULL);
     tl_json_uint(&call->out, "version", call->freshness.version);
     tl_json_bool(&call->out, "collector", call->freshness.answering);
+    tl_json_bool(&call->out, "read_only", !call->may_change);
     tl_json_text(&call->out, "home", call->shared->options.home.path);
     tl_json_end_object(&call->out);
 }
@@ -29,6 +30,7 @@ static void issue_ticket(tl_api_call *call)
 typedef enum {
     BARE,    /* needs no store */
     READS,   /* little */
+    CHANGES, /* a tap or a viewer, and reads little */
     SCANS,   /* a whole tap */
     MAY_SCAN /* if it filters or sorts */
 } cost;
@@ -63,11 +65,11 @@ static const route routes[] = {
     {"GET", "runs/@/chart", tl_api_chart, SCANS, ROWS "chart x y x_bins y_bins where"},
     {"GET", "runs/@/rows.csv", tl_api_rows_csv, READS,
      ROWS "column where sort descending batch offset limit excel exact null ticket"},
-    {"POST", "runs/@/taps", tl_api_add_tap, READS, TAP "next"},
-    {"DELETE", "taps/#", tl_api_remove_tap, READS, ""},
-    {"POST", "runs/@/viewers", tl_api_attach, READS, TAP "pause break_when"},
-    {"GET", "viewers/#", tl_api_steer, READS, ""},
-    {"POST", "viewers/#/*", tl_api_steer, READS, "hold"},
+    {"POST", "runs/@/taps", tl_api_add_tap, CHANGES, TAP "next"},
+    {"DELETE", "taps/#", tl_api_remove_tap, CHANGES, ""},
+    {"POST", "runs/@/viewers", tl_api_attach, CHANGES, TAP "pause break_when"},
+    {"GET", "viewers/#", tl_api_steer, CHANGES, ""},
+    {"POST", "viewers/#/*", tl_api_steer, CHANGES, "hold"},
     {"GET", "runs/@/diff", tl_api_diff, SCANS, "other path from to task key limit as"},
     {"GET", "runs/@/side-by-side", tl_api_side_by_side, SCANS,
      "from to task from_task key offset limit as"},
@@ -144,6 +146,10 @@ void tl_api_answer(tl_api_call *call, const char *method, const char *address)
     if (!found)
         return;
     tl_api_call_check_parameters(call, found->parameters);
+    if (found->cost == CHANGES && !call->may_change)
+        tl_params_refuse(&call->params, -EPERM,
+                         "this access is for reading only; a change needs the full token of the "
+                         "owner's dashboard");
     bool scans = found->cost == SCANS ||
                  (found->cost == MAY_SCAN &&
                   (tl_param_text(&call->params, "where") || tl_param_text(&call->params, "sort")));

@@ -13,6 +13,7 @@ typedef struct tl_api_call {
     tl_web_shared *shared;
     tl_params params;
     tl_buffer body;
+    bool may_change; /* false for the read-only token, and for a ticket */
 
     /* From the address. */
     int64_t run;

@@ -37,7 +37,8 @@ static void *keep_asking(void *argument)
         self->asking_since = tl_read_clock(CLOCK_MONOTONIC);
         pthread_mutex_unlock(&self->lock);
 
-        bool answered = tl_client_catch_up(self->client, NULL) == 0;
+        int result = tl_client_catch_up(self->client, NULL);
+        bool answered = result == 0 || result == -EINPROGRESS; /* all that a member can learn */
         if (answered && tl_client_await_verdicts(self->client, self->store, NULL) > 0)
             (void)tl_client_catch_up(self->client, NULL); /* for example rows */
         int64_t version = tl_store_version(self->store);

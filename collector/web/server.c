@@ -135,6 +135,22 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, tl_api_cal
                    "application/json", response_of(tl_buffer_span(&call->out)));
 }
 
+/* The one page finds its view from the address. Its links to files are put under the site's path.
+ */
+static enum MHD_Result send_index(struct MHD_Connection *connection, tl_api_call *call)
+{
+    tl_span rest = BYTES_OF(tl_embedded_page);
+    for (const char *link; (link = memmem(rest.data, rest.size, "/app.", strlen("/app.")));) {
+        size_t size = (size_t)(link - rest.data);
+        tl_buffer_printf(&call->out, "%.*s%s/", (int)size, rest.data,
+                         call->shared->options.site.path);
+        rest = (tl_span){link + 1, rest.size - size - 1};
+    }
+    tl_buffer_add(&call->out, rest.data, rest.size);
+    return respond(connection, MHD_HTTP_OK, "text/html; charset=utf-8",
+                   call->out.failed ? NULL : response_of(tl_buffer_span(&call->out)));
+}
+
 static enum MHD_Result send_page(struct MHD_Connection *connection, tl_api_call *call,
                                  const char *address)
 {
@@ -145,10 +161,9 @@ static enum MHD_Result send_page(struct MHD_Connection *connection, tl_api_call 
     if (strcmp(address, "/app.css") == 0)
         return respond(connection, MHD_HTTP_OK, "text/css; charset=utf-8",
                        response_of(BYTES_OF(tl_embedded_style)));
-    if (strcmp(address, INVITATION) != 0) /* the one page finds its view from the address */
-        return respond(connection, MHD_HTTP_OK, "text/html; charset=utf-8",
-                       response_of(BYTES_OF(tl_embedded_page)));
-    tl_buffer_add_text(&call->out, "/");
+    if (strcmp(address, INVITATION) != 0)
+        return send_index(connection, call);
+    tl_buffer_printf(&call->out, "%s/", call->shared->options.site.path);
     /* Other users can read the browser's command line, and might get here before it. */
     if (tl_access_is_this_user(connection) &&
         tl_access_spend_ticket(access, TL_TO_ENTER, tl_param_text(&call->params, "ticket")))
@@ -183,13 +198,17 @@ static void admit(struct MHD_Connection *connection, tl_api_call *call, const ch
                   const char *address)
 {
     tl_access *access = &call->shared->access;
-    call->params.result = tl_access_check_site(header(connection, "Host"),
-                                               header(connection, "Origin"), &call->params.error);
+    const char *authorization = header(connection, "Authorization");
+    bool full = tl_access_bears(authorization, access->token.text);
+    call->may_change = full && !call->shared->read_only;
+    call->params.result =
+        tl_access_check_site_behind(&call->shared->options.site, header(connection, "Host"),
+                                    header(connection, "Origin"), &call->params.error);
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, take_parameter, call);
     if (!is_for_api(address)) {
         if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
             tl_params_refuse(&call->params, -ENOSYS, "a page takes GET, not %s", method);
-    } else if (!tl_access_bears(header(connection, "Authorization"), access->token.text) &&
+    } else if (!full && !tl_access_bears(authorization, access->read_only_token.text) &&
                !tl_access_spend_ticket(access, TL_TO_DOWNLOAD,
                                        tl_param_text(&call->params, "ticket"))) {
         /* The table of routes lets only a download have a ticket. */
@@ -205,6 +224,7 @@ static enum MHD_Result handle(void *shared, struct MHD_Connection *connection, c
                               size_t *piece_size, void **state)
 {
     (void)version;
+    address = tl_site_strip(&((tl_web_shared *)shared)->options.site, address);
     tl_api_call *call = *state;
     if (!call) {
         if (!(*state = call = calloc(1, sizeof *call)))
@@ -242,9 +262,9 @@ static void forget(void *shared, struct MHD_Connection *connection, void **state
 /* ---- The server ---- */
 
 /* Returns the socket, and sets the port that it got. */
-static int listen_on(int *port, tl_error *error)
+static int listen_on(struct in_addr interface, int *port, tl_error *error)
 {
-    struct sockaddr_in place = {AF_INET, htons((uint16_t)*port), {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in place = {AF_INET, htons((uint16_t)*port), interface};
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(fd, (struct sockaddr *)&place, sizeof place) == 0 && listen(fd, SOMAXCONN) == 0 &&
@@ -253,19 +273,23 @@ static int listen_on(int *port, tl_error *error)
         return fd;
     }
     int result = tl_fail_errno(error, "cannot listen on port %d", *port);
-    tl_error_append(error, "; choose another with --port, or any with --port 0");
+    tl_error_append(error, result == -EADDRNOTAVAIL
+                               ? "; --bind takes an address of this machine"
+                               : "; choose another with --port, or any with --port 0");
     if (fd >= 0)
         close(fd);
     return result;
 }
 
-static int serve(tl_server *self, int wanted_port, tl_error *error)
+static int serve(tl_server *self, const tl_server_options *options, tl_error *error)
 {
-    self->port = wanted_port == TL_SERVER_USUAL_PORT ? USUAL_PORT : wanted_port;
-    int fd = listen_on(&self->port, error);
-    if (fd == -EADDRINUSE && wanted_port == TL_SERVER_USUAL_PORT) {
+    bool usual = options->port == TL_SERVER_USUAL_PORT;
+    self->port = usual ? USUAL_PORT : options->port;
+    int fd = listen_on(options->interface, &self->port, error);
+    /* Links that are meant to last, and a proxy, would lead to whoever has the usual port. */
+    if (fd == -EADDRINUSE && usual && !options->keep_tokens && !*options->site.origin) {
         self->port = 0;
-        fd = listen_on(&self->port, error);
+        fd = listen_on(options->interface, &self->port, error);
     }
     if (fd < 0)
         return fd;
@@ -288,8 +312,7 @@ int tl_server_start(const tl_server_options *options, tl_server **server, tl_err
     tl_server *self = calloc(1, sizeof *self);
     if (!self)
         return tl_fail_memory(error);
-    int result =
-        tl_web_shared_open(&self->shared, options, error) ?: serve(self, options->port, error);
+    int result = tl_web_shared_open(&self->shared, options, error) ?: serve(self, options, error);
     if (result < 0)
         tl_server_stop(self);
     else
@@ -307,10 +330,16 @@ void tl_server_stop(tl_server *self)
     free(self);
 }
 
-void tl_server_address(const tl_server *self, tl_buffer *out)
+void tl_server_address(const tl_server *self, bool read_only, tl_buffer *out)
 {
-    tl_buffer_printf(out, "http://127.0.0.1:%d/?token=%s", self->port,
-                     self->shared.access.token.text);
+    const tl_site *site = &self->shared.options.site;
+    const tl_access *access = &self->shared.access;
+    if (*site->origin)
+        tl_buffer_printf(out, "%s%s", site->origin, site->path);
+    else
+        tl_buffer_printf(out, "http://127.0.0.1:%d", self->port);
+    tl_buffer_printf(out, "/?token=%s",
+                     (read_only ? &access->read_only_token : &access->token)->text);
 }
 
 void tl_server_invitation(tl_server *self, tl_buffer *out)

@@ -10,14 +10,14 @@ typedef struct tl_server tl_server;
 
 enum { TL_SERVER_USUAL_PORT = -1 };
 
-/* Listens on loopback. It also sets the process's limits on memory. */
+/* Starts listening. It also sets the process's limits on memory. */
 int tl_server_start(const tl_server_options *options, tl_server **server, tl_error *error);
 
 /* Lets go of the jobs that viewers hold, and waits for the answers in hand. Accepts NULL. */
 void tl_server_stop(tl_server *self);
 
-/* The address with the token. */
-void tl_server_address(const tl_server *self, tl_buffer *out);
+/* The address with one of the two tokens. */
+void tl_server_address(const tl_server *self, bool read_only, tl_buffer *out);
 
 /* One that leads there once, and so can be on a command line, which other users can read. */
 void tl_server_invitation(tl_server *self, tl_buffer *out);

@@ -36,6 +36,7 @@ int tl_web_shared_open(tl_web_shared *self, const tl_server_options *options, tl
     limit_memory();
     *self = (tl_web_shared){
         .options = *options,
+        .read_only = tl_home_is_read_only(&options->home),
         .stores = TL_CACHE(close_store),
         .logs = TL_CACHE(close_log),
         .orders = TL_CACHE(close_order),
@@ -45,7 +46,9 @@ int tl_web_shared_open(tl_web_shared *self, const tl_server_options *options, tl
     sem_init(&self->scans, 0, TL_WEB_SCANS);
     sem_init(&self->queries, 0, TL_WEB_QUERIES);
     sem_init(&self->downloads, 0, TL_WEB_DOWNLOADS);
-    return tl_freshness_open(&options->home, &self->freshness, error);
+    int result =
+        options->keep_tokens ? tl_access_keep_tokens(&self->access, &options->home, error) : 0;
+    return result ?: tl_freshness_open(&options->home, &self->freshness, error);
 }
 
 void tl_web_shared_close(tl_web_shared *self)

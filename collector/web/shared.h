@@ -2,6 +2,7 @@
 #ifndef TL_WEB_SHARED_H
 #define TL_WEB_SHARED_H
 
+#include <netinet/in.h>
 #include <semaphore.h>
 
 #include "collector/rows/table.h"
@@ -27,6 +28,9 @@ typedef struct {
 typedef struct {
     tl_home home;
     int port; /* 0 for any that is free */
+    struct in_addr interface;
+    tl_site site;
+    bool keep_tokens;
     int64_t sql_time_limit;
 
     /* These two may load a package, which the collector's side cannot. Any thread calls them. */
@@ -38,6 +42,7 @@ typedef struct {
 typedef struct {
     tl_server_options options;
     tl_access access;
+    bool read_only; /* whatever the token, since the home is another user's */
     tl_freshness *freshness;
     tl_cache stores, logs, orders;
     tl_viewers viewers;

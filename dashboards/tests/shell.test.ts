@@ -84,3 +84,23 @@ browserTest(
     assert.notEqual(await background(), light);
   },
 );
+
+browserTest("under a path, a colleague's link opens a run and offers no change", async (d) => {
+  runOrders(d.home);
+  await d.server.stop();
+  const site = `${d.printed.origin}/tools/tapline/`;
+  const server = d.home.start(`tapline dashboard --port ${d.printed.port} --url ${site}`);
+  const [full, readOnly] = [await server.line(), await server.line()];
+  await d.page.goto(readOnly);
+  await d.link("#1").click();
+  await eventually(() => d.address, "/tools/tapline/runs/1/flow");
+  const links = await d.page.locator("a[href^='/']:not([href^='/tools/tapline/'])").count();
+  assert.equal(links, 0);
+
+  await d.page.goto(`${site}runs/1/path`);
+  await d.link("Taps").waitFor();
+  await eventually(() => d.button("Tap the next run").count(), 0);
+  await d.page.goto(full);
+  await d.page.goto(`${site}runs/1/path`);
+  await d.button("Tap the next run").waitFor();
+});

@@ -1,6 +1,8 @@
 #include "proto/wire/home.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +19,7 @@ static const char *absolute_setting(const char *name)
     return value && value[0] == '/' ? value : NULL;
 }
 
-static int name_home(tl_home *self, const char *start, const char *end, tl_error *error)
+int tl_home_name(tl_home *self, const char *start, const char *end, tl_error *error)
 {
     if (snprintf(self->path, sizeof self->path, "%s%s%s", start, *start ? "/" : "", end) >=
         (int)sizeof self->path)
@@ -25,36 +27,11 @@ static int name_home(tl_home *self, const char *start, const char *end, tl_error
     return 0;
 }
 
-static int find_home(tl_home *self, tl_error *error)
-{
-    char scratch[PATH_MAX];
-    const char *chosen = secure_getenv("TAPLINE_HOME");
-    if (chosen && chosen[0] == '/')
-        return name_home(self, "", chosen, error);
-    if (chosen && chosen[0]) {
-        if (!getcwd(scratch, sizeof scratch))
-            return tl_fail_errno(error, "cannot find TAPLINE_HOME, which is a relative path");
-        return name_home(self, scratch, chosen, error);
-    }
-    return tl_home_find_xdg(self, "XDG_STATE_HOME", ".local/state/tapline", error);
-}
-
-int tl_home_find(tl_home *self, tl_error *error)
-{
-    /* SQLite opens no file whose path, with its journal's ending, is over 512 bytes. */
-    enum { LONGEST = 480 };
-    int result = find_home(self, error);
-    if (result == 0 && strlen(self->path) > LONGEST)
-        return tl_fail(error, -ENAMETOOLONG,
-                       "the home's path is too long, at over %d bytes; set TAPLINE_HOME", LONGEST);
-    return result;
-}
-
 int tl_home_find_xdg(tl_home *self, const char *variable, const char *usual, tl_error *error)
 {
     const char *folder = absolute_setting(variable);
     if (folder)
-        return name_home(self, folder, "tapline", error);
+        return tl_home_name(self, folder, "tapline", error);
 
     char scratch[PATH_MAX];
     const char *user_home = absolute_setting("HOME");
@@ -63,7 +40,7 @@ int tl_home_find_xdg(tl_home *self, const char *variable, const char *usual, tl_
         user_home = user->pw_dir;
     if (!user_home)
         return tl_fail(error, -ENOENT, "this user has no home folder; set TAPLINE_HOME");
-    return name_home(self, user_home, usual, error);
+    return tl_home_name(self, user_home, usual, error);
 }
 
 tl_file_name tl_home_file(const tl_home *self, const char *format, ...)
@@ -77,6 +54,19 @@ tl_file_name tl_home_file(const tl_home *self, const char *format, ...)
     return name;
 }
 
+int tl_home_has_entry(const tl_home *self, const char *folder, const char *pattern)
+{
+    DIR *entries = opendir(tl_home_file(self, "%s", folder).text);
+    if (!entries)
+        return tl_errno();
+    const struct dirent *entry = readdir(entries);
+    while (entry && fnmatch(pattern, entry->d_name, FNM_PERIOD) != 0)
+        entry = readdir(entries);
+    bool found = entry;
+    closedir(entries);
+    return found;
+}
+
 static int make_folders(char *path)
 {
     if (mkdir(path, 0700) == 0 || errno == EEXIST)
@@ -88,6 +78,32 @@ static int make_folders(char *path)
     int result = make_folders(path);
     *slash = '/';
     return result == 0 && (mkdir(path, 0700) == 0 || errno == EEXIST) ? 0 : -1;
+}
+
+bool tl_home_is_shared(const tl_home *self, gid_t *group)
+{
+    struct stat mark;
+    if (stat(tl_home_file(self, TL_HOME_SHARED_MARK).text, &mark) < 0)
+        return false;
+    *group = mark.st_gid;
+    return mark.st_mode & S_IRGRP;
+}
+
+bool tl_home_is_read_only(const tl_home *self)
+{
+    struct stat about;
+    return geteuid() != 0 && stat(self->path, &about) == 0 && about.st_uid != geteuid() &&
+           tl_home_is_shared(self, &(gid_t){0});
+}
+
+int tl_home_check_writable(const tl_home *self, tl_error *error)
+{
+    if (!tl_home_is_read_only(self))
+        return 0;
+    return tl_fail(error, -EPERM,
+                   "%s is shared with you for reading only; act as its owner to change it, or set "
+                   "TAPLINE_HOME to a folder of your own",
+                   self->path);
 }
 
 /* Whoever can write in a home can put a spool, a socket or a destination of their own in it. Root
@@ -109,13 +125,18 @@ static int check_private(const tl_home *self, tl_error *error)
 int tl_home_create(const tl_home *self, tl_error *error)
 {
     static const char *const folders[] = {"spool", "runs", "next", "dumps"};
-    int result = check_private(self, error);
+    int result = tl_home_check_writable(self, error) ?: check_private(self, error);
     if (result < 0)
         return result;
+    /* Root may be setting up the home of a job's account, which must be able to use it. */
+    struct stat owner;
+    bool for_other = geteuid() == 0 && stat(self->path, &owner) == 0 && owner.st_uid != 0;
     for (size_t i = 0; i < TL_COUNT(folders); i++) {
         tl_file_name folder = tl_home_file(self, "%s", folders[i]);
         if (make_folders(folder.text) < 0)
             return tl_fail_errno(error, "cannot create the home %s", self->path);
+        if (for_other)
+            (void)!lchown(folder.text, owner.st_uid, (gid_t)-1);
     }
     return 0;
 }

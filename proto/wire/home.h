@@ -10,6 +10,8 @@
  *   bin/              a link to this program, for the PATH of the jobs that `exec` starts
  *   key, allowed      this host's private key, and the public keys of those that may ship here
  *   destination       if it exists, the home has no store and ships its runs there
+ *   shared            if it exists, its group may read the store; see sharing.h
+ *   dashboard.tokens  the tokens of `dashboard --keep-token`
  *   collector.sock    requests; commits.sock announces commits
  *   collector.lock    held by the one collector, and has its pid
  *   start.lock        a byte for each created run, held by whoever is starting it
@@ -31,8 +33,12 @@ typedef struct {
     char text[PATH_MAX];
 } tl_file_name;
 
-/* TAPLINE_HOME, else `tapline` in the XDG state folder. Creates nothing. */
+/* TAPLINE_HOME, else the configuration files' `home`, else `tapline` in the XDG state folder.
+ * Creates nothing. */
 int tl_home_find(tl_home *self, tl_error *error);
+
+/* Sets the path to `start/end`, or to `end` if `start` is empty. */
+int tl_home_name(tl_home *self, const char *start, const char *end, tl_error *error);
 
 /* `tapline` in the folder that an XDG `variable` names, or else `usual` in the user's own. */
 int tl_home_find_xdg(tl_home *self, const char *variable, const char *usual, tl_error *error);
@@ -41,8 +47,23 @@ int tl_home_find_xdg(tl_home *self, const char *variable, const char *usual, tl_
  * users could change is refused. */
 int tl_home_create(const tl_home *self, tl_error *error);
 
+/* A file says that the home is shared, since a folder made by hand can have any mode. */
+#define TL_HOME_SHARED_MARK "shared"
+
+/* Whether the home is shared. If so, `group` gets with whom. */
+bool tl_home_is_shared(const tl_home *self, gid_t *group);
+
+/* Whether this user is not the home's owner, and reads it as a member of its group. */
+bool tl_home_is_read_only(const tl_home *self);
+
+/* Fails for such a member, with -EPERM and a message that says why. */
+int tl_home_check_writable(const tl_home *self, tl_error *error);
+
 /* The path of something in the home: `open(tl_home_file(home, "dumps/%s", name).text, ...)`. */
 tl_file_name tl_home_file(const tl_home *self, const char *format, ...) TL_PRINTF(2);
+
+/* Returns 1 if a name in one of the home's folders matches, 0 if none does, or a negative errno. */
+int tl_home_has_entry(const tl_home *self, const char *folder, const char *pattern);
 
 /* The collector's pid, 0 if none runs, or -1 if one is starting. */
 pid_t tl_home_collector(const tl_home *self);

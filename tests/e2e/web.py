@@ -1,5 +1,6 @@
 """A real dashboard, and asking it things over HTTP."""
 
+import copy
 import http.client
 import subprocess
 from urllib.parse import parse_qs, urlencode, urlsplit
@@ -20,6 +21,13 @@ class Dashboard:
         parts = urlsplit(self.address)
         self.port = parts.port
         (self.token,) = parse_qs(parts.query)["token"]
+        self.read_only_address = self.process.stdout.readline().decode().strip()
+
+    def as_colleague(self):
+        """The same dashboard, asked with the read-only token."""
+        colleague = copy.copy(self)
+        (colleague.token,) = parse_qs(urlsplit(self.read_only_address).query)["token"]
+        return colleague
 
     def request(self, method, address, body=None, headers=None, token=True, **parameters):
         """The response, of which the body is yet to be read."""

@@ -1,6 +1,7 @@
-/* config.h - the one optional configuration file, which has settings for every run.
+/* config.h - what the configuration files say about every run.
  *
- * The process that begins a run reads it, and the others get the outcome from the control block. */
+ * The process that begins a run reads them, and the others get the outcome from the control block.
+ */
 #ifndef TL_RECORDER_CONFIG_H
 #define TL_RECORDER_CONFIG_H
 
@@ -20,8 +21,7 @@ typedef struct {
     bool no_profiles;
 } tl_config;
 
-/* Reads TAPLINE_CONFIG, or else `tapline/tapline.conf` in the XDG configuration folder if it is
- * there. After a failure nobody can tell which columns the file meant to mask. */
+/* After a failure nobody can tell which columns the files meant to mask. */
 int tl_config_read(tl_config *self, tl_error *error);
 
 /* Whether TAPLINE_PROFILES turns profiles off for this process. Anything but a word for "on" does,

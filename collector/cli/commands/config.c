@@ -38,7 +38,9 @@ static int configure(const request *self, tl_reader *reading, tl_error *error)
         self->name ? tl_property_parse(self->name, self->value ?: "", &property, error) : 0;
     if (result == -ENOENT || (result < 0 && self->value))
         return result;
-    result = tl_reading_open_caught_up(reading, error);
+    bool member = tl_home_find(&reading->home, NULL) == 0 && tl_home_is_read_only(&reading->home);
+    result =
+        member ? tl_reading_open(reading, NULL, error) : tl_reading_open_caught_up(reading, error);
     if (result == 0 && self->value)
         result = tl_client_set_property(reading->client, self->name, self->value, error);
     return result < 0 ? result : show(self, reading->store, error);

@@ -1,3 +1,4 @@
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -15,6 +16,9 @@ enum { USUAL_SQL_SECONDS = 10 };
 static const struct argp_option options[] = {
     {"port", 0, "N", 0, "Listen on this port, or on any for 0 (7470, or any if that is taken)"},
     {"no-open", 0, NULL, 0, "Do not open a browser"},
+    {"keep-token", 0, NULL, 0, "Use the same tokens at every start, so that links last"},
+    {"url", 0, "URL", 0, "The address at which a reverse proxy offers the pages"},
+    {"bind", 0, "ADDRESS", 0, "Listen on this IPv4 address, for a proxy elsewhere (127.0.0.1)"},
     {"sql-timeout", 0, "SECONDS", 0, "Stop a query that takes longer (10)"},
     {0},
 };
@@ -22,7 +26,8 @@ static const struct argp_option options[] = {
 static const struct argp argp = {
     options, NULL, NULL,
     "Serve the web pages on this machine's loopback, until Ctrl-C. The first line is their "
-    "address, with the token that lets a browser in.\v"
+    "address, with the token that lets a browser in. The second is for colleagues, and can change "
+    "nothing.\v"
     "Example:\n  tapline dashboard --port 8080 --no-open"};
 
 /* With no desktop, xdg-open would take over the terminal with a text browser. */
@@ -55,14 +60,27 @@ static void open_browser(tl_server *server)
 static int announce(const tl_server *server, tl_error *error)
 {
     tl_buffer address = {0};
-    tl_server_address(server, &address);
+    tl_server_address(server, false, &address);
+    tl_buffer_add_byte(&address, '\n');
+    tl_server_address(server, true, &address);
     int result = puts(tl_buffer_text(&address)) < 0 || fflush(stdout) != 0
                      ? tl_fail_errno(error, "cannot print the address")
                      : 0;
     tl_buffer_free(&address);
     if (isatty(STDERR_FILENO))
-        tl_say("serving the dashboard; Ctrl-C stops it");
+        tl_say("serving the dashboard, read-only at the second address; Ctrl-C stops it");
     return result;
+}
+
+static void read_place(tl_params *params, tl_server_options *settings)
+{
+    const char *url = tl_param_text(params, "url"), *interface = tl_param_text(params, "bind");
+    if (url && params->result == 0)
+        tl_params_take(params, tl_site_parse(url, &settings->site, &params->error));
+    tl_refuse_if(params, inet_pton(AF_INET, interface ?: "127.0.0.1", &settings->interface) != 1,
+                 "--bind takes an IPv4 address, not '%s'", interface);
+    tl_refuse_if(params, interface && !url,
+                 "--bind needs --url, the address that people will open");
 }
 
 static int command_main(tl_params *params)
@@ -71,9 +89,11 @@ static int command_main(tl_params *params)
         .port = (int)tl_param_number(params, "port", TL_SERVER_USUAL_PORT, 0, UINT16_MAX),
         .sql_time_limit =
             tl_option_seconds(params, "sql-timeout", USUAL_SQL_SECONDS * TL_SECOND, 1),
+        .keep_tokens = tl_param_flag(params, "keep-token"),
         .read_declared_paths = tl_created_run_read_paths,
         .aim_tap = tl_tap_aim,
     };
+    read_place(params, &settings);
     tl_options_end(params);
 
     /* The server's threads inherit the mask. A second signal ends the process without waiting. */
@@ -87,7 +107,7 @@ static int command_main(tl_params *params)
     tl_server *server = NULL;
     int result = tl_home_find(&settings.home, &error)
                      ?: tl_server_start(&settings, &server, &error) ?: announce(server, &error);
-    if (result == 0 && !tl_param_flag(params, "no-open"))
+    if (result == 0 && !tl_param_flag(params, "no-open") && !*settings.site.origin)
         open_browser(server);
     if (result == 0)
         sigwait(&stops, &(int){0});

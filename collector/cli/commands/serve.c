@@ -26,7 +26,7 @@ static int command_main(tl_params *params)
 
     tl_error error;
     tl_home home;
-    int result = tl_home_find(&home, &error);
+    int result = tl_home_find(&home, &error) ?: tl_home_check_writable(&home, &error);
     if (result == 0 && !stop)
         result = tl_service_run(&home, &service, &error);
     else if (result == 0 && (result = tl_service_stop(&home, &error)) == 0)

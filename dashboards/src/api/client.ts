@@ -1,6 +1,6 @@
-import { address, type Params } from "../lib/address";
+import { address, BASE, type Params } from "../lib/address";
 
-const TOKEN_KEY = "tapline.token";
+const TOKEN_KEY = `tapline.token${BASE}`;
 
 /** The status of a request that got no answer. */
 export const UNREACHABLE = 0;
@@ -27,7 +27,7 @@ export async function requestText(url: string, init: RequestInit = {}): Promise<
   const token = encodeURIComponent(localStorage.getItem(TOKEN_KEY) ?? "");
   let response: Response, text: string;
   try {
-    response = await fetch(`/api${url}`, {
+    response = await fetch(`${BASE}/api${url}`, {
       ...init,
       headers: { Authorization: `Bearer ${token}` },
     });
@@ -54,7 +54,7 @@ export function post<T>(path: string, params?: Params): Promise<T> {
 export async function download(path: string, params: Params): Promise<void> {
   const { ticket } = await post<{ ticket: string }>("/tickets");
   const link = document.createElement("a");
-  link.href = address(`/api${path}`, { ...params, ticket });
+  link.href = address(`${BASE}/api${path}`, { ...params, ticket });
   link.download = "";
   link.click();
 }

@@ -9,6 +9,15 @@ export type Connection = "connected" | "no collector" | "disconnected" | "locked
 
 export const connection = new Store<Connection>("connected");
 export const home = new Store("");
+/** Whether the server refuses this token's changes, so that their controls are left out. */
+export const readOnly = new Store(false);
+
+interface Changes {
+  version: number;
+  collector: boolean;
+  read_only: boolean;
+  home: string;
+}
 
 /** Counters. An answer that depends on one is fetched again when it moves. */
 export const refreshes = {
@@ -36,11 +45,12 @@ export async function watchChanges(): Promise<never> {
   let version: number | undefined;
   for (let poll = 1; ; poll++) {
     try {
-      const now = await request<{ version: number; collector: boolean; home: string }>("/changes", {
+      const now = await request<Changes>("/changes", {
         signal: AbortSignal.timeout(POLL_TIMEOUT),
       });
       becomes(now.collector ? "connected" : "no collector");
       home.set(now.home);
+      readOnly.set(now.read_only);
       const changed = now.version !== version;
       version = now.version;
       if (changed) advance(refreshes.changes);

@@ -3,6 +3,13 @@ import type { PathName } from "../api/types";
 type Param = string | number | boolean | null | undefined;
 export type Params = Record<string, Param | readonly Param[]>;
 
+/** The path that a reverse proxy has the pages under, such as `/tapline`. The script is in it. */
+export const BASE =
+  document
+    .querySelector("script")
+    ?.getAttribute("src")
+    ?.replace(/\/app\.js$/, "") ?? "";
+
 /** Replaces the named parameters. True is 1, and what is false, empty or missing is left out. */
 export function address(path: string, params: Params = {}, from?: URLSearchParams): string {
   const query = new URLSearchParams(from);
@@ -15,12 +22,16 @@ export function address(path: string, params: Params = {}, from?: URLSearchParam
   return text ? `${path}?${text}` : path;
 }
 
+export function pageAddress(path: string, params?: Params): string {
+  return address(BASE + path, params);
+}
+
 export function runAddress(run: number, tab?: string, params?: Params): string {
-  return address(tab ? `/runs/${run}/${tab}` : `/runs/${run}`, params);
+  return pageAddress(tab ? `/runs/${run}/${tab}` : `/runs/${run}`, params);
 }
 
 export function packageAddress(name: string): string {
-  return address("/packages", { name });
+  return pageAddress("/packages", { name });
 }
 
 export function pathParams(path: PathName): { path: string; task: string } {

@@ -1,6 +1,6 @@
 // The address is the state of the view, so each view can be shared and Back undoes a step.
 import { useEffect } from "preact/hooks";
-import { address, type Params } from "./address";
+import { address, BASE, type Params } from "./address";
 import { Store, useStore } from "./store";
 
 const here = new Store(new URL(location.href));
@@ -31,7 +31,9 @@ export function startRouter(): void {
 }
 
 export function useSegments(): string[] {
-  return useStore(here).pathname.split("/").filter(Boolean);
+  const { pathname } = useStore(here);
+  const path = `${pathname}/`.startsWith(`${BASE}/`) ? pathname.slice(BASE.length) : pathname;
+  return path.split("/").filter(Boolean);
 }
 
 export interface Query {

@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { readOnly } from "../api/connection";
 import type { PathName, Report, TappedPath } from "../api/types";
 import { pathAddress, pathParams } from "../lib/address";
 import { isActive } from "../lib/format";
 import { navigate, useQuery } from "../lib/router";
+import { useStore } from "../lib/store";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Select } from "../ui/Select";
@@ -36,6 +38,7 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
   const id = run.execution_id;
   const active = isActive(run.status);
   const [adding, setAdding] = useState(false);
+  const mayChange = !useStore(readOnly);
   const viewer = useViewer(id, path);
   const showTap = (tap: string | number): void =>
     query.set({ ...pathParams(path), tap, row: null, batch: null });
@@ -60,7 +63,8 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
           />
         </section>
       );
-    if (!source) return <Untapped active={active} onAdd={() => setAdding(true)} />;
+    if (!source)
+      return <Untapped active={active} onAdd={mayChange ? () => setAdding(true) : undefined} />;
     return <Viewers key={tap} source={source} hold={viewer.state?.hold} />;
   }
 
@@ -86,11 +90,13 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
             current: show === part,
           }))}
         />
-        <Button icon="tap" onClick={() => setAdding(true)}>
-          {active ? "Add a tap" : "Tap the next run"}
-        </Button>
+        {mayChange && (
+          <Button icon="tap" onClick={() => setAdding(true)}>
+            {active ? "Add a tap" : "Tap the next run"}
+          </Button>
+        )}
       </div>
-      {active && <ViewerBar viewer={viewer} />}
+      {active && mayChange && <ViewerBar viewer={viewer} />}
       {body()}
       {adding && (
         <TapDialog run={run} path={path} onAdded={showTap} onClose={() => setAdding(false)} />

@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
 import { request } from "../api/client";
+import { readOnly } from "../api/connection";
 import type { Tap } from "../api/types";
 import { count } from "../lib/format";
+import { useStore } from "../lib/store";
 import { announce, attempt } from "../lib/toast";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
@@ -30,29 +32,28 @@ const COLUMNS: TableColumn<Tap>[] = [
   { heading: "Seen", look: "number", cell: (tap) => count(tap.rows_seen) },
   { heading: "Kept", look: "number", cell: (tap) => count(tap.rows_kept) },
   { heading: "Dropped", look: "number", cell: (tap) => count(tap.rows_dropped) },
-  REMOVAL,
 ];
 
 const NEXT_COLUMNS: TableColumn<Tap>[] = [
   { heading: "Tap", cell: (tap) => tap.data_tap_id },
   { heading: "Path", cell: (tap) => tap.dataflow_path_id_string },
   { heading: "Keeps", look: "wide", cell: whatItKeeps },
-  REMOVAL,
 ];
 
 export function TapsCard({ taps, next }: { taps: Tap[]; next: Tap[] }): JSX.Element {
+  const removal = useStore(readOnly) ? [] : [REMOVAL];
   return (
     <>
       <Card title="Taps on this path">
         {taps.length ? (
-          <Table rows={taps} columns={COLUMNS} />
+          <Table rows={taps} columns={[...COLUMNS, ...removal]} />
         ) : (
           <Empty icon="tap" title="No taps" />
         )}
       </Card>
       {next.length > 0 && (
         <Card title="Taps waiting for the next run">
-          <Table rows={next} columns={NEXT_COLUMNS} />
+          <Table rows={next} columns={[...NEXT_COLUMNS, ...removal]} />
         </Card>
       )}
     </>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Run, Runs } from "../api/types";
 import { useApi } from "../api/useApi";
-import { address, packageAddress, runAddress } from "../lib/address";
+import { address, packageAddress, pageAddress, runAddress } from "../lib/address";
 import { dateTime, duration, trouble } from "../lib/format";
 import { useQuery } from "../lib/router";
 import { Badge } from "../ui/Badge";
@@ -40,7 +40,7 @@ export function RunList({ filters }: { filters: Record<string, string> }): JSX.E
   const filtered = before !== undefined || Object.values(filters).some(Boolean);
   const nothing = filtered ? (
     <Empty icon="search" title="No run matches">
-      <a href="/">Show all runs</a>
+      <a href={pageAddress("/")}>Show all runs</a>
     </Empty>
   ) : (
     <NoRuns />

@@ -8,7 +8,7 @@ export function Locked(): JSX.Element {
     <Empty icon="lock" title="This dashboard needs its token">
       <p>
         Open the address that <code>tapline dashboard</code> printed, in any tab, and this page will
-        carry on. The token is new each time that the command starts.
+        carry on. If a colleague runs it, ask for the read-only address.
       </p>
     </Empty>
   );

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { pageAddress } from "../lib/address";
 import { useStore } from "../lib/store";
 import { theme, toggleTheme } from "../lib/theme";
 import { Button } from "../ui/Button";
@@ -11,7 +12,7 @@ export function TopBar({ section }: { section: string }): JSX.Element {
   const dark = useStore(theme) === "dark";
   return (
     <header class="top-bar">
-      <a class="brand" href="/">
+      <a class="brand" href={pageAddress("/")}>
         <Icon name="tap" />
         Tapline
       </a>

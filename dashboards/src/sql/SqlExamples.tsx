@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { address } from "../lib/address";
+import { pageAddress } from "../lib/address";
 import { Card } from "../ui/Card";
 import { Notes } from "../ui/Notes";
 import { Table } from "../ui/Table";
@@ -39,7 +39,7 @@ export function SqlExamples(): JSX.Element {
           {
             heading: "Question",
             cell: ({ question, q }) => (
-              <a class="row-link" href={address("/sql", { q })}>
+              <a class="row-link" href={pageAddress("/sql", { q })}>
                 {question}
               </a>
             ),

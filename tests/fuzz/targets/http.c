@@ -85,6 +85,7 @@ static void take(tl_span input)
     tl_api_call *call = calloc(1, sizeof *call);
     fuzz_expect(call);
     call->shared = &shared;
+    call->may_change = true;
     tl_span line = fuzz_take_until(&input, "\n");
     const char *method = take_word(call, &line, " "), *address = take_word(call, &line, "?");
     while (line.size) {
