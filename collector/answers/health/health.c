@@ -26,14 +26,17 @@ enum {
 enum { PACKAGE, LAST_START, RHYTHM, RUN, STATUS, TROUBLE, PENDING };
 enum { EVERY = PENDING + 1, SCHEDULE, ZONE, GRACE, WITHIN, SINCE };
 
-/* Both tables are in the order of their names, so SQLite merges them and need not sort. */
+/* Both tables are in the order of their names, so SQLite merges them and need not sort. WITHIN is
+ * given only for a package that is running, which spares the others a search of their runs. */
 #define SELECT_PACKAGES(of_activity, of_expectations)                                              \
     "SELECT a.package, a.last_start, iif(a.steady_gaps >= ?2,"                                     \
     " (a.last_start - a.steady_since) / a.steady_gaps, 0), j.execution_id, j.status, j.trouble,"   \
-    " j.verdict = 'pending', e.every, e.schedule, e.zone, e.grace, e.within, e.since"              \
+    " j.verdict = 'pending', e.every, e.schedule, e.zone, e.grace,"                                \
+    " iif(a.package IN (SELECT package FROM runs INDEXED BY runs_by_status"                        \
+    "  WHERE status = " TL_SQL_RUNNING "), e.within, 0), e.since"                                  \
     " FROM package_activity a LEFT JOIN execution_verdicts j ON j.execution_id = a.last_ended"     \
     " LEFT JOIN expectations e ON e.package = a.package WHERE " of_activity                        \
-    " UNION ALL SELECT package, 0, 0, 0, 0, NULL, 0, every, schedule, zone, grace, within, since"  \
+    " UNION ALL SELECT package, 0, 0, 0, 0, NULL, 0, every, schedule, zone, grace, 0, since"       \
     " FROM expectations WHERE package NOT IN (SELECT package FROM package_activity)"               \
     " AND " of_expectations " ORDER BY 1"
 
@@ -236,7 +239,7 @@ static int assess(assessment *self, sqlite3_stmt *row, tl_package_health *packag
     int result = find_next_due(self, row, package, error);
     if (result < 0)
         return result;
-    package->rhythm = package->next_due ? 0 : sqlite3_column_int64(row, RHYTHM);
+    package->rhythm = sqlite3_column_int64(row, SINCE) ? 0 : sqlite3_column_int64(row, RHYTHM);
 
     tl_buffer_clear(&self->reason);
     if (is_overdue(self, sqlite3_column_int64(row, WITHIN), package))

@@ -15,7 +15,7 @@ enum { LONGEST_WAIT_DAYS = 41 * 366 };
 
 typedef struct {
     const char *what;
-    int least, most;
+    uint8_t least, most;
     const char *names[13];
 } field_kind;
 

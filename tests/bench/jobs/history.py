@@ -124,6 +124,7 @@ def run_hourly(path: Path, runs: int, packages: int) -> None:
         store.execute(f"UPDATE runs SET start_time = {start}, end_time = {start} WHERE id > 1")
         store.execute("UPDATE runs SET status = 7, exit_code = 0, verdict = 'usual'")
         store.execute("DELETE FROM pending_steps")
+        store.execute("DELETE FROM events WHERE type = 120")
         store.executemany(
             "INSERT INTO expectations VALUES (?, ?, ?, 'Europe/Paris', 3600, 600, 0)",
             [(f"job{n}", 3600, None) for n in range(0, packages, 3)]

@@ -17,6 +17,11 @@ def _(t, count):
     return t.attempt("ls", *["--param=a=1"] * count)
 
 
+@limit("A duration of `expect`, in days", "ten years")
+def _(t, count):
+    return t.attempt("expect", "job", f"--every={count}d")
+
+
 def two_runs(t, steps):
     for _ in range(2):
         t("tap", "add", "--next", "job", "p")
