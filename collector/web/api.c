@@ -51,6 +51,7 @@ static const route routes[] = {
     {"POST", "tickets", issue_ticket, BARE, ""},
     {"GET", "runs", tl_api_runs, READS, "package status trouble since param q before limit"},
     {"GET", "packages", tl_api_packages, READS, "package limit"},
+    {"GET", "health", tl_api_health, READS, "package"},
     {"GET", "live", tl_api_live, READS, ""},
     {"GET", "search", tl_api_search, READS, "q package run level since limit"},
     {"GET", "runs/@", tl_api_report, READS, ""},

@@ -292,6 +292,14 @@ def test_daylight_saving_agrees_with_zoneinfo(tapline, past):
     assert list(zip(cases, found)) == list(zip(cases, wanted))
 
 
+def test_the_api_gives_the_same(tapline, web):
+    tapline("exec", "--name", "job", "false", status=1)
+    tapline("expect", "other", "--every", "1d")
+    assert web.get("health") == {"packages": tapline.json("health", status=1)}
+    assert web.get("health", package="other") == {"packages": tapline.json("health", "other")}
+    web.get("health", package="nothing", expect=404)
+
+
 def test_prometheus_gets_states_durations_and_rows(tapline, past):
     past.run("slow", ago(DAY), took=2.5)
     tapline("expect", "slow", "--every", "1h")

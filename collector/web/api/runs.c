@@ -1,11 +1,13 @@
 /* Runs, and what each of them did. */
 #include "collector/answers/flow/graph.h"
+#include "collector/answers/health/health.h"
 #include "collector/answers/runs/history.h"
 #include "collector/answers/runs/live.h"
 #include "collector/answers/why/why.h"
 #include "collector/render/report_data.h"
 #include "collector/rows/table_json.h"
 #include "collector/web/api.h"
+#include "proto/base/clock.h"
 
 enum { USUAL_RUNS = 50, USUAL_HISTORY = 30, REPORTED_MAX = 2000 };
 
@@ -34,6 +36,24 @@ void tl_api_packages(tl_api_call *call)
     if (call->params.result == 0)
         call->params.result =
             tl_history_json(call->store, package, limit, &call->out, &call->params.error);
+}
+
+void tl_api_health(tl_api_call *call)
+{
+    const char *package = tl_param_text(&call->params, "package");
+    if (call->params.result < 0)
+        return;
+    tl_health health;
+    tl_table table = {&tl_health_schema};
+    int result = tl_health_read(&health, call->store, package, tl_wall_time(), &call->params.error);
+    for (size_t i = 0; i < health.count; i++)
+        tl_health_add_row(&health.packages[i], &table);
+    call->params.result = result ?: tl_table_check(&table, call->store, &call->params.error);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_table("packages", &table, &call->out);
+    tl_json_end_object(&call->out);
+    tl_table_free(&table);
+    tl_health_free(&health);
 }
 
 void tl_api_live(tl_api_call *call)
