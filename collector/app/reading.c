@@ -92,9 +92,8 @@ static void advise_other_user(const tl_home *home, tl_error *error)
         tl_error_set(error, "cannot read %s: %s; its owner can let a group in with `tapline share`",
                      home->path, strerror(EACCES));
     else if (tl_home_is_read_only(home))
-        tl_error_append(
-            error,
-            "; if the store was replaced, `tapline share GROUP` by its owner shares it again");
+        tl_error_append(error, "; if another program has opened or replaced the store, `tapline "
+                               "share GROUP` by its owner shares it again");
 }
 
 int tl_reading_open(tl_reader *self, const char *run, tl_error *error)

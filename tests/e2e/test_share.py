@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, Actor, Tapline, act, job, wait_until
+from manual import examples
 from web import Dashboard
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
@@ -107,6 +108,7 @@ def test_a_member_gets_the_owners_answers_with_no_collector(owner, member):
     questions = [
         *("ls", "why nightly", "report 1", "log nightly", "search broken", "paths 1", "config"),
         *("export 1 p", "view 1 p", "diff 1 2", "trace 1 a=1", "tap list 1", "deployed", "check"),
+        "health",
     ]
     questions = [[*line.split(), "--format=json"] for line in questions]
     questions.append(["sql", "SELECT count(*) FROM executions"])
@@ -141,6 +143,7 @@ def test_a_member_follows_a_live_job_and_changes_nothing(owner, member, stranger
         *("tap add live p", "tap add --next done p", "view live p", "stop live", "mark done bad"),
         *("prune done", "pin done", "config RETENTION_WINDOW 1", "serve", "serve --stop"),
         *("share --off", f"share {TEAM}", "keygen", "dashboard --keep-token"),
+        "expect done --every 1d",
     ]:
         assert "for reading only" in member(*line.split(), status=2).stderr, line
     assert "for reading only" in member("exec", "--", "true").stderr
@@ -192,7 +195,9 @@ def test_sharing_is_shown_moved_and_taken_back(owner, member, stranger, scratch)
     assert os.listdir(owner.home) == [] and owner.home.stat().st_gid == OWNER
 
     root = Tapline(scratch)
-    root("share", OTHER_TEAM)
+    (line,) = examples("install.md", "sh")
+    line = line.replace("data-team", str(OTHER_TEAM)).replace("/var/lib/tapline", str(owner.home))
+    root.execute("sh", "-c", line, env={"TAPLINE_HOME": ""})
     act(owner, "run=job end")
     settle(owner)
     assert len(stranger.json("ls")) == 1 and member.may("R_OK") == set()

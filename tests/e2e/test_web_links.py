@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import TIMEOUT, Actor, act, outside, wait_until
+from manual import examples
 from web import Dashboard
 
 SITE = "https://data.example.org"
@@ -20,13 +21,13 @@ http {
     access_log off;
     client_body_temp_path t; proxy_temp_path t;
     fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-    server { listen 127.0.0.1:%(port)d; location /tools/tapline/ { %(location)s } }
+    server { listen 127.0.0.1:%(port)d; %(location)s }
 }
 """
 # A proxy may leave the path on or take it off, and name either itself or the dashboard as the host.
 LOCATIONS = [
-    "proxy_pass http://127.0.0.1:%d;",
-    "proxy_pass http://127.0.0.1:%d/; proxy_set_header Host $host;",
+    *examples("dashboard.md", "nginx"),
+    "location /tapline/ { proxy_pass http://127.0.0.1:7470/; proxy_set_header Host $host; }",
 ]
 
 
@@ -84,10 +85,11 @@ def test_behind_nginx_under_a_path(tapline, location):
     nginx = Path(outside("TAPLINE_SERVERS")) / "usr/sbin/nginx"
     act(tapline, "run=nightly end")
     inner = free_port()
-    web = Dashboard(tapline, f"--port={inner}", f"--url={SITE}:443/tools/tapline/")
-    assert web.address == f"{SITE}/tools/tapline/?token={web.token}"
+    web = Dashboard(tapline, f"--port={inner}", f"--url={SITE}:443/tapline/")
+    assert web.address == f"{SITE}/tapline/?token={web.token}"
     port = free_port()
-    (tapline.folder / "nginx.conf").write_text(NGINX % {"port": port, "location": location % inner})
+    location = location.replace("7470", str(inner))
+    (tapline.folder / "nginx.conf").write_text(NGINX % {"port": port, "location": location})
     tapline.start(nginx, "-p", tapline.folder, "-c", "nginx.conf", "-e", "stderr")
     wait_until(lambda: listens(port), "nginx")
 
@@ -98,13 +100,13 @@ def test_behind_nginx_under_a_path(tapline, location):
         response = connection.getresponse()
         return response.status, response.getheader("Content-Type"), response.read().decode()
 
-    page = fetch("/tools/tapline/runs/1/why")[2]
+    page = fetch("/tapline/runs/1/why")[2]
     files = re.findall(r'(?:href|src)="(/[^"]*)"', page)
     assert [fetch(file)[1].split(";")[0] for file in files] == ["text/css", "text/javascript"]
-    assert json.loads(fetch("/tools/tapline/api/runs/1")[2])["package_name"] == "nightly"
-    assert fetch("/tools/tapline/api/sql", "POST", "SELECT 1")[0] == 200
-    assert fetch("/tools/tapline/api/runs", token="")[0] == 401
-    assert fetch("/tools/tapline/api/runs", origin="https://other.example.org")[0] == 403
+    assert json.loads(fetch("/tapline/api/runs/1")[2])["package_name"] == "nightly"
+    assert fetch("/tapline/api/sql", "POST", "SELECT 1")[0] == 200
+    assert fetch("/tapline/api/runs", token="")[0] == 401
+    assert fetch("/tapline/api/runs", origin="https://other.example.org")[0] == 403
     web.stop()
 
 

@@ -85,13 +85,13 @@ def test_the_debs_run_the_examples_and_name_what_is_loaded_late(tmp_path):
     assert not files_holding(root, str(ROOT))
 
 
-def start_unit(tapline, name, **settings):
+def start_unit(tapline, name, *more, **settings):
     """As systemd would: the unit's environment, and its command with the variables put in."""
     unit = (tapline.prefix / f"share/systemd/user/tapline-{name}.service").read_text()
     env = dict(re.findall(r"^Environment=(\w+)=(.*)", unit, re.M)) | settings
     words = shlex.split(re.search(r"^ExecStart=(.*)", unit, re.M)[1])
     words = [string.Template(word).substitute(env) for word in words]
-    return tapline.start(*tapline.user, *words, env=env, stderr=subprocess.PIPE)
+    return tapline.start(*tapline.user, *words, *more, env=env, stderr=subprocess.PIPE)
 
 
 def test_the_units_are_valid_and_join_two_homes_of_an_unprivileged_user():
@@ -118,7 +118,9 @@ def test_the_units_are_valid_and_join_two_homes_of_an_unprivileged_user():
             assert b"shipping" in shipping.stderr.readline()
             host("exec", "--name=job", "--", "echo", "hello")
             wait_until(lambda: collector.json("ls", "--status=succeeded")[1:], "the run")
-            for service in shipping, serving:
+            showing = start_unit(collector, "dashboard", "--port=0", TAPLINE_URL="https://h/x/")
+            assert showing.stdout.readline().startswith(b"https://h/x/?token=")
+            for service in showing, shipping, serving:
                 service.terminate()
                 assert service.wait() == 0
 
