@@ -17,6 +17,7 @@
 #include "agent/shipper/shipper.h"
 #include "collector/app/after/queue.h"
 #include "collector/app/messages.h"
+#include "collector/app/notify/notifier.h"
 #include "collector/ingest/collector.h"
 #include "proto/base/clock.h"
 #include "proto/base/file.h"
@@ -37,6 +38,7 @@ struct service {
     tl_collector *collector;
     tl_shipper *shipper;
     tl_queue *queue; /* NULL, as `collector` is, in a home that has a destination */
+    tl_notifier *notifier;
     tl_destination destination;
     tl_key_pair keys;
     int64_t busy_clock;
@@ -172,6 +174,8 @@ static int start_collecting(struct service *self, const tl_home *home,
         result = tl_shipper_start(home, self->context, NULL, NULL, &self->shipper, error);
     if (result == 0)
         result = tl_queue_start(home, self->context, &self->queue, error);
+    if (result == 0)
+        result = tl_notifier_start(home, self->context, &self->notifier, error);
     if (result == 0 && !options->on_demand)
         tl_say("collecting in %s, at %s", home->path,
                tl_socket_endpoint(home, TL_REQUEST_SOCKET, getpid()).text);
@@ -241,7 +245,7 @@ static bool is_idle(struct service *self)
     else if (!tl_shipper_is_idle(self->shipper))
         self->busy_clock = tl_clock();
     return tl_clock() > self->busy_clock + IDLE_LIFE && tl_shipper_is_idle(self->shipper) &&
-           (!self->queue || tl_queue_is_idle(self->queue));
+           (!self->queue || (tl_queue_is_idle(self->queue) && tl_notifier_is_idle(self->notifier)));
 }
 
 static void serve(struct service *self, bool on_demand)
@@ -260,6 +264,7 @@ static void serve(struct service *self, bool on_demand)
 
 static void finish(struct service *self)
 {
+    tl_notifier_stop(self->notifier);
     tl_queue_free(self->queue);
     tl_shipper_stop(self->shipper);
     tl_collector_close(self->collector);

@@ -20,6 +20,7 @@ struct tl_http {
     struct curl_slist *headers;
     tl_buffer given; /* the user's headers, with a NUL after each */
     tl_buffer url, address, answer;
+    tl_buffer webhook; /* its whole URL, of which `url` has the start */
     const char *if_missing;
     char reason[CURL_ERROR_SIZE];
 };
@@ -32,8 +33,22 @@ static bool has_part(CURLU *url, CURLUPart part)
     return found;
 }
 
+static int take_webhook(tl_http *self, const char *text, tl_error *error)
+{
+    const char *server = strstr(text, "://") + 3, *end = server + strcspn(server, "/?#");
+    const char *user_end = memrchr(server, '@', (size_t)(end - server));
+    const char *host = user_end ? user_end + 1 : server;
+    if (host == end)
+        return tl_fail(error, -EINVAL, "the URL has no host; it must be like https://HOST/PATH");
+    tl_buffer_printf(&self->url, "%.*s%.*s/…", (int)(server - text), text, (int)(end - host), host);
+    tl_buffer_add_text(&self->webhook, text);
+    tl_buffer_text(&self->url);
+    tl_buffer_text(&self->webhook);
+    return self->url.failed || self->webhook.failed ? tl_fail_memory(error) : 0;
+}
+
 /* A URL that is refused is never repeated: it may hold a password. */
-static int take_url(tl_http *self, const char *text, tl_error *error)
+static int take_url(tl_http *self, const char *text, bool is_webhook, tl_error *error)
 {
     CURLU *url = curl_url();
     bool valid = (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0) &&
@@ -43,6 +58,8 @@ static int take_url(tl_http *self, const char *text, tl_error *error)
     if (!valid)
         return tl_fail(error, -EINVAL,
                        "the URL must be like http://HOST:PORT or https://HOST/PATH");
+    if (is_webhook)
+        return take_webhook(self, text, error);
     if (secretive)
         return tl_fail(error, -EINVAL,
                        "the URL cannot have a user, a password, `?` or `#`; put credentials "
@@ -105,8 +122,15 @@ static void set_answer_buffers(tl_http *self)
     curl_easy_setopt(self->curl, CURLOPT_WRITEDATA, &self->answer);
 }
 
-static int set_up(tl_http *self, const char *ca_file, tl_error *error)
+static int is_stopping(void *stopping, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
 {
+    (void)a, (void)b, (void)c, (void)d;
+    return *(const atomic_bool *)stopping;
+}
+
+static int set_up(tl_http *self, const tl_http_options *options, tl_error *error)
+{
+    const char *ca_file = options->ca_file ?: getenv(TL_CA_VARIABLE);
     CURL *curl = self->curl = curl_easy_init();
     if (!curl)
         return tl_fail_memory(error);
@@ -115,7 +139,14 @@ static int set_up(tl_http *self, const char *ca_file, tl_error *error)
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L); /* requests are made on several threads */
     set_answer_buffers(self);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)REQUEST_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)(options->seconds ?: REQUEST_SECONDS));
+    curl_easy_setopt(curl, CURLOPT_PROXY, options->proxy);
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, options->no_proxy);
+    if (options->stopping) {
+        curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_stopping);
+        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, options->stopping);
+        curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    }
     if (ca_file && *ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL); /* or the system's would be trusted too */
@@ -135,11 +166,12 @@ int tl_http_open(const tl_http_options *options, const char *content_type, tl_ht
     self->if_missing = options->if_missing;
     char type[128];
     snprintf(type, sizeof type, "Content-Type: %s", content_type);
-    int result = take_url(self, options->url, error);
-    result = result ?: take_headers(self, options->headers_file, error);
+    int result = take_url(self, options->url, options->is_webhook, error);
+    if (!options->is_webhook)
+        result = result ?: take_headers(self, options->headers_file, error);
     result = result ?: add_header(self, type, error);
     result = result ?: add_header(self, "Expect:", error); /* saves a round trip */
-    result = result ?: set_up(self, options->ca_file ?: getenv(TL_CA_VARIABLE), error);
+    result = result ?: set_up(self, options, error);
     if (result < 0)
         tl_http_close(self);
     else
@@ -173,6 +205,7 @@ void tl_http_close(tl_http *self)
     curl_slist_free_all(self->headers);
     tl_buffer_free(&self->given);
     tl_buffer_free(&self->url);
+    tl_buffer_free(&self->webhook);
     tl_buffer_free(&self->address);
     tl_buffer_free(&self->answer);
     free(self);
@@ -198,6 +231,11 @@ int64_t tl_http_retry_after(const tl_http *self)
 
 void tl_http_quote(const tl_http *self, tl_span words, tl_error *error)
 {
+    /* A page of error often repeats the path. Slack answers with a word, such as no_service. */
+    for (size_t i = 0; self->webhook.size && i < words.size; i++)
+        if (!strchr("abcdefghijklmnopqrstuvwxyz_", words.data[i]) ||
+            memmem(self->webhook.data, self->webhook.size, words.data, words.size))
+            return;
     for (size_t at = 0; at < self->given.size; at += strlen(self->given.data + at) + 1) {
         const char *value = strchr(self->given.data + at, ':') + 1, *space = strrchr(value, ' ');
         const char *secret = space ? space + 1 : value;
@@ -231,7 +269,7 @@ static int explain_status(const tl_http *self, const char *path, long status, tl
 {
     tl_error_set(error, "%s%.*s answered %ld", self->url.data, (int)strcspn(path, "?"), path,
                  status);
-    if (status == 401 || status == 403) {
+    if ((status == 401 || status == 403) && !self->webhook.size) {
         tl_error_append(error, "; check the credentials, as in " TL_HEADERS_VARIABLE);
         return -EACCES;
     }
@@ -251,7 +289,7 @@ int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error)
 {
     tl_buffer_clear(&self->answer);
     tl_buffer_clear(&self->address);
-    tl_buffer_printf(&self->address, "%s%s", self->url.data, path);
+    tl_buffer_printf(&self->address, "%s%s", self->webhook.data ?: self->url.data, path);
     curl_easy_setopt(self->curl, CURLOPT_URL, tl_buffer_text(&self->address));
     curl_easy_setopt(self->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
     curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, body.data);

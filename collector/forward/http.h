@@ -2,6 +2,8 @@
 #ifndef TL_FORWARD_HTTP_H
 #define TL_FORWARD_HTTP_H
 
+#include <stdatomic.h>
+
 #include "proto/base/buffer.h"
 
 /* Holds lines of `Name: value`, as a headers file does. */
@@ -15,9 +17,15 @@ typedef struct {
     const char *headers_file; /* NULL for TL_HEADERS_VARIABLE */
     const char *ca_file;      /* NULL for TL_CA_VARIABLE, or else the system's certificates */
     const char *if_missing;   /* what else status 404 may mean, or NULL */
+
+    /* A webhook's URL is its credential. Only its server is ever shown, and it has no headers. */
+    bool is_webhook;
+    const char *proxy, *no_proxy; /* NULL for libcurl's variables */
+    int seconds;                  /* that a request may take; 0 for five minutes */
+    const atomic_bool *stopping;  /* if it is given and set, a request is given up */
 } tl_http_options;
 
-/* Refuses a URL that could hold a credential. Nothing is sent yet. */
+/* Refuses a URL that could hold a credential, unless it is a webhook's. Nothing is sent yet. */
 int tl_http_open(const tl_http_options *options, const char *content_type, tl_http **http,
                  tl_error *error);
 void tl_http_close(tl_http *self);
@@ -25,7 +33,7 @@ void tl_http_close(tl_http *self);
 /* A second connection like `first`, for another thread, or NULL. Close it before `first`. */
 tl_http *tl_http_clone(const tl_http *first);
 
-/* With no final slash. */
+/* As it may be shown, with no final slash. */
 const char *tl_http_url(const tl_http *self);
 
 /* Posts to the URL with `path` after it. Returns -EAGAIN for a failure that may pass, -EREMOTEIO

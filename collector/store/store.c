@@ -339,6 +339,20 @@ int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error)
     return hand_over(self, store, error);
 }
 
+int tl_store_open_other(const tl_home *home, const char *file, tl_store **store, tl_error *error)
+{
+    tl_store *self = calloc(1, sizeof *self);
+    if (!self)
+        return tl_fail_memory(error);
+    self->home = *home;
+    self->format = TL_STORE_FORMAT; /* so that its statements are prepared as they are */
+    sqlite3_snprintf(sizeof self->file.text, self->file.text, "%s", file);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (went_well(self, sqlite3_open_v2(file, &self->connection, flags, NULL)))
+        sqlite3_busy_timeout(self->connection, READER_PATIENCE_MS);
+    return hand_over(self, store, error);
+}
+
 void tl_store_close(tl_store *self)
 {
     if (!self)

@@ -23,6 +23,9 @@ int tl_store_open_file(const char *file, tl_store **store, tl_error *error);
 /* For the collector alone. Creates the store if there is none, and migrates an old one. */
 int tl_store_open_writer(const tl_home *home, tl_store **store, tl_error *error);
 
+/* For writing to another database of the home, which must exist. Its schema is the caller's. */
+int tl_store_open_other(const tl_home *home, const char *file, tl_store **store, tl_error *error);
+
 /* Whether it had an older format when it was opened. Open it again once a collector has answered.
  */
 bool tl_store_is_old(const tl_store *self);

@@ -19,6 +19,8 @@ class Handler(BaseHTTPRequestHandler):
         if status:
             self.send_response(status)
             self.send_header("Content-Type", "text/html")  # as many servers do by default
+            if status == 429 and self.server.retry_after:
+                self.send_header("Retry-After", self.server.retry_after)
             self.end_headers()
             self.wfile.write(answer.encode())
 
@@ -34,6 +36,7 @@ class Target(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answers, self.taken, self.authorizations = [], [], []
         self.most = 1 << 30  # bytes in a request
+        self.retry_after = None
         self.open = threading.Event()
         self.open.set()
 

@@ -30,6 +30,7 @@ ELSEWHERE = {
     "The store": "the_writer_cannot_grow_the_store_to_2560_gib",
     "Memory to load a package": "test_small_packages_whose_paths_multiply_are_refused",
     "Growth of the store's log during a query": "only_a_query_that_pins_the_log_is_stopped",
+    "Time for a receiver to take a notice": "test_a_receiver_that_takes_too_long_is_given_up",
     "Downloads at once": "test_downloads_are_limited_and_one_that_is_given_up_makes_room",
     "Time for a query in the dashboard": "test_sql_only_reads_and_has_limits",
     "Memory for a query in the dashboard": "test_sql_only_reads_and_has_limits",

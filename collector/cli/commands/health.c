@@ -1,5 +1,6 @@
 #include "collector/answers/health/health.h"
 
+#include "collector/app/notify/notifier.h"
 #include "collector/app/reading.h"
 #include "collector/cli/options/format.h"
 #include "proto/base/clock.h"
@@ -8,11 +9,13 @@ typedef struct {
     const char *package;
     bool quiet;
     tl_listing_style style;
+    bool notify;
     bool in_trouble;
 } request;
 
 static const struct argp_option options[] = {
     {"quiet", 'q', NULL, 0, "Show only the packages in trouble, and so nothing if all is well"},
+    {"notify", 0, NULL, 0, "Also send the notices that are due, for every package; see `notify`"},
     {0},
 };
 
@@ -83,13 +86,15 @@ static int check(request *self, tl_reader *reading, tl_health *health, tl_error 
 static int command_main(tl_params *params)
 {
     request self = {tl_option_word(params, 0, NULL), tl_param_flag(params, "quiet"),
-                    tl_option_style(params, false)};
+                    tl_option_style(params, false), tl_param_flag(params, "notify")};
     tl_options_end(params);
 
     tl_error error;
     tl_reader reading;
     tl_health health = {0};
     int result = check(&self, &reading, &health, &error);
+    if (result == 0 && self.notify)
+        result = tl_notifier_tell_now(&reading, &error);
     tl_health_free(&health);
     tl_reading_close(&reading);
     return tl_exit_status(result, &error) ?: self.in_trouble ? TL_EXIT_FAILED : TL_EXIT_DONE;

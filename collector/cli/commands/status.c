@@ -2,10 +2,21 @@
 
 #include "agent/lib/spool/spool.h"
 #include "collector/cli/options/format.h"
+#include "collector/store/outbox.h"
 #include "proto/wire/remote.h"
 #include "proto/wire/socket.h"
 
-enum { HOME, PID, STORE, ENDPOINT, SPOOL_BYTES, DAMAGED_FILES, DESTINATION };
+enum {
+    HOME,
+    PID,
+    STORE,
+    ENDPOINT,
+    SPOOL_BYTES,
+    DAMAGED_FILES,
+    DESTINATION,
+    NOTICES_WAITING,
+    NOTICE_ERROR
+};
 
 static const tl_field fields[] = {
     [HOME] = {"home"},
@@ -15,6 +26,8 @@ static const tl_field fields[] = {
     [SPOOL_BYTES] = {"spool_bytes", TL_INT},
     [DAMAGED_FILES] = {"damaged_files", TL_INT},
     [DESTINATION] = {"destination"},
+    [NOTICES_WAITING] = {"notices_waiting", TL_INT},
+    [NOTICE_ERROR] = {"notice_error"},
 };
 static const tl_schema schema = {fields, TL_COUNT(fields)};
 
@@ -45,6 +58,10 @@ static int print_text(const tl_listing_style *style, const tl_value *row, tl_err
                          "Damaged    %lld of its files, now in %s/damaged; what could be read was "
                          "kept, so delete them\n",
                          (long long)row[DAMAGED_FILES].integer, row[HOME].text.data);
+    if (row[NOTICES_WAITING].integer || !row[NOTICE_ERROR].null)
+        tl_buffer_printf(&text, "Notices    %lld waiting%s%s\n",
+                         (long long)row[NOTICES_WAITING].integer,
+                         row[NOTICE_ERROR].null ? "" : "; ", row[NOTICE_ERROR].text.data);
     return tl_format_write(style, &text, error);
 }
 
@@ -59,6 +76,28 @@ static int64_t count_damaged(const tl_home *home)
     return count;
 }
 
+/* Returns how many wait, or -1 if that is unknown, as it is to all but the home's owner. */
+static int64_t count_notices(const tl_home *home, tl_error *failure)
+{
+    tl_store *outbox = NULL;
+    tl_receivers receivers = {0};
+    int result = tl_outbox_open(home, false, &outbox, failure)
+                     ?: tl_outbox_receivers(outbox, &receivers, failure);
+    if (result == 0 || result == -ENOENT || result == -EACCES)
+        *failure->text = '\0';
+    int64_t waiting = result == 0 || result == -ENOENT ? 0 : -1;
+    for (size_t i = 0; i < receivers.count; i++) {
+        const tl_receiver *each = &receivers.items[i];
+        waiting += each->waiting;
+        if (each->error)
+            tl_error_append(failure, "%sreceiver %lld: %s", *failure->text ? "; " : "",
+                            (long long)each->id, each->error);
+    }
+    tl_arena_free(&receivers.arena);
+    tl_store_close(outbox);
+    return waiting;
+}
+
 static int show(const tl_listing_style *style, const tl_home *home, tl_error *error)
 {
     int64_t spool_bytes = tl_spool_list(home, NULL, NULL);
@@ -69,6 +108,8 @@ static int show(const tl_listing_style *style, const tl_home *home, tl_error *er
     tl_endpoint endpoint = tl_socket_endpoint(home, TL_REQUEST_SOCKET, pid);
     tl_destination destination;
     bool ships = tl_destination_read(home, &destination, NULL) == 0;
+    tl_error failure;
+    int64_t waiting = count_notices(home, &failure);
     tl_value row[] = {
         [HOME] = tl_text_value(home->path),
         [PID] = {.integer = pid, .null = pid <= 0},
@@ -77,6 +118,8 @@ static int show(const tl_listing_style *style, const tl_home *home, tl_error *er
         [SPOOL_BYTES] = {.integer = spool_bytes},
         [DAMAGED_FILES] = {.integer = count_damaged(home)},
         [DESTINATION] = tl_text_value(ships ? destination.address.text : NULL),
+        [NOTICES_WAITING] = {.integer = waiting < 0 ? 0 : waiting, .null = waiting < 0},
+        [NOTICE_ERROR] = tl_text_value(*failure.text ? failure.text : NULL),
     };
     if (style->format == TL_FORMAT_TEXT)
         return print_text(style, row, error);
