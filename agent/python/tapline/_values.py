@@ -5,7 +5,7 @@ import collections
 import dataclasses
 import datetime
 import sys
-from collections.abc import Callable, Iterable, Mapping, MappingView, Set
+from collections.abc import Callable, Iterable, Mapping, Set, ValuesView
 from decimal import Decimal
 from typing import Any
 
@@ -15,7 +15,7 @@ Hides = Callable[[str], bool]
 HIDDEN = "***"
 _BUILT_IN = (str, float, bool, bytes, type(None))
 _COMMON_SCALARS = (*_BUILT_IN, int, Decimal, datetime.date, datetime.time, datetime.timedelta)
-_SEQUENCES = (list, tuple, range, collections.deque, array.array, MappingView)
+_SEQUENCES = (list, tuple, range, collections.deque, array.array, ValuesView)
 
 # For each of NumPy's units of time, the decimal places of a second that it needs.
 TIME_SCALES = {"s": 0, "ms": 3, "us": 6, "ns": 9, "ps": 12, "fs": 15, "as": 18}
@@ -75,7 +75,7 @@ def _parts_of(value: Any) -> Mapping[Any, Any] | Iterable[Any] | None:
         if is_a(value, "pandas", "DataFrame"):
             return dict(value.items())
         if is_a(value, "polars", "DataFrame"):
-            return value.to_dict()
+            return dict(value.to_dict())
         if hasattr(value, "to_pylist"):
             return list(value.to_pylist())
         if hasattr(value, "to_list") or hasattr(value, "tolist"):
