@@ -1,7 +1,9 @@
 """`expect`, `health`, and what Prometheus and the API are told of them."""
 
 import json
+import os
 import random
+import signal
 import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -89,6 +91,19 @@ def test_an_unknown_package_does_not_pass_the_gate(tapline):
     tapline("health", "", status=2)
     tapline("prune", "nightly")
     tapline("health", "nightly", status=2)
+
+
+def test_a_failure_that_is_still_in_the_spool_does_not_pass_the_gate(tapline, past):
+    past.run("job", ago(60))
+    assert state(tapline, "job") == "ok"
+    collector = tapline.collector()
+    os.kill(collector, signal.SIGSTOP)
+    try:
+        tapline("exec", "--name", "job", "false", status=1)
+        assert "cannot say that all is well" in tapline("health", "job", status=2).stderr
+    finally:
+        os.kill(collector, signal.SIGCONT)
+    assert state(tapline, "job") == "failed"
 
 
 def test_the_run_that_ended_last_decides_whenever_it_arrives(tapline, past):

@@ -80,7 +80,11 @@ static int check(request *self, tl_reader *reading, tl_health *health, tl_error 
         return result;
     if (health->count == 0 && !self->quiet)
         tl_say("no package has run or is expected in %s", reading->home.path);
-    return show(self, health, error);
+    result = show(self, health, error);
+    if (result == 0 && !self->in_trouble && reading->store && !reading->caught_up)
+        return tl_fail(error, -ETIMEDOUT,
+                       "cannot say that all is well, since the newest runs may not be stored yet");
+    return result;
 }
 
 static int command_main(tl_params *params)
