@@ -204,13 +204,15 @@ CAUSES = {
     "[Errno 2] No such file or directory: '/data/in.csv'":
         "[Errno 2] No such file or directory: '/data/in.csv'",
     "ORA-00942: can't read line 12, column 3": "ORA-00942: can't read line 12, column 3",
+    "printf: ‘Ada’: expected a number, not »King«": "printf: …: expected a number, not …",
+    "expected 12,000 rows, and got 3": "expected 12,000 rows, and got 3",
     "é" * 400: "é" * 150,
 }
 
 
 def test_a_cause_is_told_without_the_values_of_rows(tapline, chat):
     for number, line in enumerate(CAUSES):
-        play(tapline, f"job{number}", f"error {line}", "end 4")
+        play(tapline, f"job{number:02}", f"error {line}", "end 4")
     causes = {notice["package_name"]: notice["cause"] for notice in told(tapline, chat)}
     assert [causes[name] for name in sorted(causes)] == list(CAUSES.values())
 

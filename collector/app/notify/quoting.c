@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "proto/base/error.h"
 #include "proto/base/escape.h"
 
 enum { QUOTED_BYTES = 300, LONG_NUMBER = 6 };
@@ -20,6 +21,19 @@ static const char *end_of_quotation(const char *at)
         else if (*at == quote && !isalnum((uint8_t)at[1]))
             return at + 1;
     return at;
+}
+
+/* The same for the quotes that translated messages have. Returns NULL if none begins at `at`. */
+static const char *end_of_typeset_quotation(const char *at)
+{
+    static const char *const pairs[][2] = {
+        {"‘", "’"}, {"“", "”"}, {"„", "“"}, {"«", "»"}, {"»", "«"}};
+    for (size_t i = 0; i < TL_COUNT(pairs); i++)
+        if (strncmp(at, pairs[i][0], strlen(pairs[i][0])) == 0) {
+            const char *close = strstr(at, pairs[i][1]);
+            return close ? close + strlen(pairs[i][1]) : at + strlen(at);
+        }
+    return NULL;
 }
 
 static bool is_file_name(const char *text)
@@ -41,12 +55,13 @@ static bool holds_values(const char *at, const char *end, char before)
     return before == '=' || *at == '{' || memchr(at, ',', (size_t)(end - at));
 }
 
-/* Whether the text up to the next space has a separator between two fields. */
+/* Whether the text up to the next space has a separator between two fields. 12,000 has none. */
 static bool begins_record(const char *word)
 {
     size_t size = strcspn(word, " ([{'\"");
     size_t field = strcspn(word, ",;|\t");
-    return field < size && word[field + 1] && word[field + 1] != ' ';
+    bool is_number = field <= 3 && size == field + 4 && strspn(word, "0123456789,") == size;
+    return !is_number && field < size && word[field + 1] && word[field + 1] != ' ';
 }
 
 static bool is_personal(const char *word, size_t size)
@@ -65,7 +80,11 @@ static const char *add_piece(const char *at, char before, bool from_job, tl_buff
     /* Python writes b'…', but a quote after a longer word is an apostrophe. */
     bool opens =
         strchr("\"`", *at) || (*at == '\'' && (!isalnum((uint8_t)before) || before == 'b'));
-    if (opens) {
+    const char *typeset = end_of_typeset_quotation(at);
+    if (typeset) {
+        end = typeset;
+        hidden = true;
+    } else if (opens) {
         end = end_of_quotation(at);
         hidden = !from_job || !is_file_name(at + 1);
     } else if (from_job && strchr("([{", *at)) {
