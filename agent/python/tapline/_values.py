@@ -5,7 +5,7 @@ import collections
 import dataclasses
 import datetime
 import sys
-from collections.abc import Callable, Iterable, Mapping, Set, ValuesView
+from collections.abc import Callable, Iterable, Mapping, MappingView, Set, ValuesView
 from decimal import Decimal
 from typing import Any
 
