@@ -128,11 +128,12 @@ static const Tapline__Reply *receive(tl_client *self)
 
 typedef struct {
     const Tapline__Request *request;
-    pid_t asked; /* the collector that has the request; -1 for the one that is starting */
+    pid_t asked; /* the collector that is known to have been sent the request, or 0 */
     int wakes;
 } delivery;
 
-/* Sees to it that a collector runs, and has the request. */
+/* Sees to it that a collector runs, and has the request. One that was starting is sent it again,
+ * since `tapline serve` may have taken its place by now. */
 static int deliver(tl_client *self, delivery *state, tl_error *error)
 {
     pid_t collector = tl_home_collector(&self->home);
@@ -141,9 +142,9 @@ static int deliver(tl_client *self, delivery *state, tl_error *error)
                        "the collector of %s does not start; `tapline serve` will say why",
                        self->home.path);
     int result = collector == 0 ? wake(self, error) : 0;
-    if (result == 0 && (collector == 0 || (collector != state->asked && state->asked != -1)))
+    if (result == 0 && (collector == 0 || collector != state->asked))
         result = send_afresh(self, state->request, error);
-    state->asked = collector ?: -1;
+    state->asked = collector;
     return result;
 }
 
