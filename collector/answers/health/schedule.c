@@ -79,7 +79,7 @@ static const char *take_range(const char **at, const field_kind *kind, uint64_t 
         last = SUNDAY;
     if (first < kind->least || first > kind->most || last < kind->least || last > kind->most ||
         !strchr("," BLANKS, **at))
-        return "is not one";
+        return "is not valid";
     if (first > last)
         return "has a range that runs backwards";
     if (has_step && !is_range)
