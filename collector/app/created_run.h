@@ -3,7 +3,7 @@
 #define TL_APP_CREATED_RUN_H
 
 #include "collector/app/launch.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/client/client.h"
 #include "collector/store/store.h"
 

@@ -11,7 +11,7 @@
 #include "collector/answers/runs/state.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/app/messages.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/render/export.h"
 #include "proto/base/escape.h"
 
@@ -103,14 +103,14 @@ static void write_dumps(tl_dump *dumps, size_t count, const tl_uuid *run)
         if (!dump->file)
             continue;
         if (result == 0 && !reading.store)
-            result = tl_reading_open_caught_up(&reading, &error);
+            result = tl_reader_open_caught_up(&reading, &error);
         if (result == 0)
             write_dump(dump, reading.store, run);
         else
             add_export(&commands, run->text, dump->tap.path, dump->tap.task, dump->file);
     }
     warn_of_missing(&error, &commands);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
 }
 
 /* In a child, since ZeroMQ aborts when memory or descriptors run out, and that must not become the
@@ -170,11 +170,11 @@ void tl_dumps_await(int64_t run)
 {
     tl_reader reading;
     tl_error error = {"a dump is still being written"};
-    if (tl_reading_open_caught_up(&reading, &error) == 0)
+    if (tl_reader_open_caught_up(&reading, &error) == 0)
         (void)await_written(&reading, run, &error);
     if (!reading.store && tl_store_open_reader(&reading.home, &reading.store, NULL) < 0) {
         tl_say("warning: %s", error.text);
-        tl_reading_close(&reading);
+        tl_reader_close(&reading);
         return;
     }
 
@@ -195,5 +195,5 @@ void tl_dumps_await(int64_t run)
     }
     tl_table_free(&taps);
     warn_of_missing(&error, &commands);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
 }

@@ -3,7 +3,7 @@
 #define TL_APP_KNOWN_PATHS_H
 
 #include "agent/runtime/package.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/rows/table.h"
 
 /* Lists the paths that the package of a created run declares, with the columns that its parameters

@@ -8,7 +8,7 @@
 
 #include "agent/lib/api/task.h"
 #include "collector/app/messages.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/render/screen.h"
 #include "collector/rows/lookup.h"
 #include "collector/store/properties.h"
@@ -147,14 +147,14 @@ static int tl_deployed_resolve(tl_launch *launch, tl_error *error)
     if (!tl_catalog_place_cut(tl_arena_text(&launch->arena, typed), &place) || !place.package)
         return tl_fail_memory(error);
     tl_reader reading;
-    int result = tl_reading_open(&reading, NULL, error);
+    int result = tl_reader_open(&reading, NULL, error);
     if (result == 0)
         result = tl_deployed_find(launch, reading.store, place, error);
     if (result == -ENOENT)
         tl_error_prefix(error, "%s is neither a file nor a deployed package", typed);
     if (result == 0 && launch->environment)
         result = find_reference(launch, reading.store, place, error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 
@@ -401,7 +401,7 @@ static void learn_id(tl_launch *self)
             tl_store_open_reader(&reading.home, &reading.store, NULL) == 0)
             (void)tl_lookup_run(reading.store, self->uuid.text, &self->id, NULL);
     }
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     if (!self->id)
         tl_say("warning: the collector has not numbered the run, so ServerExecutionID is 0");
 }

@@ -36,7 +36,7 @@ int tl_follow(tl_reader *reading, tl_follower *follower, void *context, tl_error
     }
     /* The run's other processes may have said things that its end has overtaken. */
     if (result == 0 && waited)
-        tl_reading_catch_up(reading);
+        tl_reader_catch_up(reading);
     if (result == 0)
         result = follower(context, error);
     return result < 0 ? result : 0;

@@ -3,7 +3,7 @@
 #define TL_CLI_FOLLOWING_H
 
 #include "collector/answers/runs/report.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/render/listing.h"
 
 /* Reads what is new. Returns 0 to go on, 1 if it has had enough, or a negative errno. */

@@ -4,9 +4,9 @@
 
 int tl_catalog_open(tl_reader *reading, tl_cause missing, tl_refusal *refusal)
 {
-    int result = tl_reading_open(reading, NULL, &refusal->error);
+    int result = tl_reader_open(reading, NULL, &refusal->error);
     refusal->cause = result == -ENOENT ? missing : TL_CAUSE_OTHER;
-    return result < 0 ? result : tl_reading_need_collector(reading, &refusal->error);
+    return result < 0 ? result : tl_reader_need_collector(reading, &refusal->error);
 }
 
 static int find_run(tl_catalog_run *run, tl_cause missing, tl_refusal *refusal)

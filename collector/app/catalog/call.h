@@ -5,7 +5,7 @@
 #include "collector/answers/runs/state.h"
 #include "collector/app/catalog/calls.h"
 #include "collector/app/messages.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "proto/base/id.h"
 #include "proto/wire/wire.h"
 

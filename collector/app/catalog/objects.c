@@ -19,9 +19,9 @@ int tl_catalog_create_folder(const char *name, int64_t *folder, tl_refusal *refu
             tl_refuse_call(refusal, TL_CAUSE_FOLDER_EXISTS, "there is already a folder '%s'", name);
     Tapline__CreateFolder order = tl_folder_order(name);
     if (result == 0 || result == -ENOENT)
-        result = tl_reading_ask(&reading, &TL_REQUEST(CREATE_FOLDER, create_folder, &order), folder,
-                                &refusal->error);
-    tl_reading_close(&reading);
+        result = tl_reader_ask(&reading, &TL_REQUEST(CREATE_FOLDER, create_folder, &order), folder,
+                               &refusal->error);
+    tl_reader_close(&reading);
     return result;
 }
 
@@ -60,9 +60,9 @@ int tl_catalog_delete(tl_catalog_object object, tl_refusal *refusal)
     int result = tl_catalog_open(&reading, TL_CAUSE_OTHER, refusal)
                      ?: find(reading.store, &object, &order.id, &refusal->error);
     if (result == 0)
-        result = tl_reading_ask(&reading, &TL_REQUEST(DELETION, deletion, &order), NULL,
-                                &refusal->error);
-    tl_reading_close(&reading);
+        result =
+            tl_reader_ask(&reading, &TL_REQUEST(DELETION, deletion, &order), NULL, &refusal->error);
+    tl_reader_close(&reading);
     return result;
 }
 
@@ -73,7 +73,7 @@ static int open_link(tl_reader *reading, tl_catalog_place environment, tl_catalo
 {
     tl_error *error = &refusal->error;
     refusal->cause = TL_CAUSE_OTHER;
-    return tl_reading_open(reading, NULL, error) ?: tl_deployed_environment(reading->store, environment, &link->environment, error) ?: tl_deployed_project(reading->store, project, &link->project, error);
+    return tl_reader_open(reading, NULL, error) ?: tl_deployed_environment(reading->store, environment, &link->environment, error) ?: tl_deployed_project(reading->store, project, &link->project, error);
 }
 
 int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, int64_t *reference,
@@ -83,9 +83,9 @@ int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, int6
     tl_reader reading;
     int result = open_link(&reading, environment, project, &link, refusal);
     if (result == 0)
-        result = tl_reading_ask(&reading, &TL_REQUEST(ADD_REFERENCE, add_reference, &link),
-                                reference, &refusal->error);
-    tl_reading_close(&reading);
+        result = tl_reader_ask(&reading, &TL_REQUEST(ADD_REFERENCE, add_reference, &link),
+                               reference, &refusal->error);
+    tl_reader_close(&reading);
     return result;
 }
 
@@ -99,7 +99,7 @@ int tl_catalog_unlink(tl_catalog_place environment, tl_catalog_place project, tl
         object.reference = tl_deployed_reference(reading.store, link.project, link.environment);
         result = tl_store_check(reading.store, &refusal->error);
     }
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     if (result == 0 && !object.reference)
         return tl_fail(&refusal->error, -ENOENT,
                        "the project has no reference to that environment; `tapline deployed "

@@ -90,8 +90,8 @@ static int set_parameter(tl_catalog_run *run, int64_t object_type, tl_argument a
              (result = tl_launch_load(&launch, &refusal->error)) == 0)
         result = name_package_parameter(&value, &launch, object_type, argument, refusal);
     if (result == 0) {
-        result = tl_reading_ask(&run->reading, &TL_REQUEST(SET_PARAMETER, set_parameter, &order),
-                                NULL, &refusal->error);
+        result = tl_reader_ask(&run->reading, &TL_REQUEST(SET_PARAMETER, set_parameter, &order),
+                               NULL, &refusal->error);
         refusal->cause = result == -EINVAL ? TL_CAUSE_VALUE_TOO_LATE : TL_CAUSE_OTHER;
     }
     tl_launch_free(&launch);
@@ -115,6 +115,6 @@ int tl_catalog_set_parameter(int64_t run, int64_t object_type, const char *name,
     int result = tl_catalog_open_created(&found, run, TL_CAUSE_VALUE_TOO_LATE, refusal);
     if (result == 0)
         result = set_parameter(&found, object_type, (tl_argument){name, value}, refusal);
-    tl_reading_close(&found.reading);
+    tl_reader_close(&found.reading);
     return result;
 }

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "collector/app/catalog/calls.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/store/properties.h"
 
 static int explain(int result, const tl_refusal *refusal, tl_error *error)
@@ -152,7 +152,7 @@ static int configure_catalog(tl_tsql_call *call, tl_error *error)
     }
     tl_reader reading = {0};
     result = tl_home_find(&reading.home, error) ?: tl_client_open(&reading.home, &reading.client, error) ?: tl_client_set_property(reading.client, name, value, error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 

@@ -52,7 +52,7 @@ int tl_catalog_create_run(const char *folder, const char *project, const char *p
                             refusal);
     *run = launch.id;
     tl_launch_free(&launch);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 
@@ -148,7 +148,7 @@ int tl_catalog_start(int64_t run, tl_waiting waiting, tl_refusal *refusal)
         waiting = tl_created_is_synchronized(found.reading.store, run) ? TL_WAIT : TL_DETACH;
     if (result == 0)
         result = claim(&launch, &found, &lock, refusal);
-    tl_reading_close(&found.reading);
+    tl_reader_close(&found.reading);
     if (result == 0)
         result =
             waiting == TL_WAIT ? run_attached(&launch) : run_detached(&launch, &refusal->error);
@@ -241,8 +241,8 @@ static int stop(tl_catalog_run *run, bool abandon, tl_buffer *processes, tl_refu
     order.user = tl_user_name();
     order.abandon = abandon;
     int64_t abandoned = 0;
-    int result = tl_reading_ask(&run->reading, &TL_REQUEST(STOP_RUN, stop_run, &order), &abandoned,
-                                &refusal->error);
+    int result = tl_reader_ask(&run->reading, &TL_REQUEST(STOP_RUN, stop_run, &order), &abandoned,
+                               &refusal->error);
     if (result == -EINVAL)
         tl_error_append(&refusal->error,
                         "; if its job is gone for good: tapline stop --force %" PRId64, run->id);
@@ -269,7 +269,7 @@ int tl_catalog_stop(int64_t run, bool force, tl_refusal *refusal)
     if (force && (result == -EINVAL || result == -ETIMEDOUT))
         result = stop(&found, true, &none, refusal);
     tl_buffer_free(&processes);
-    tl_reading_close(&found.reading);
+    tl_reader_close(&found.reading);
     return result;
 }
 
@@ -278,14 +278,14 @@ int tl_catalog_stop(int64_t run, bool force, tl_refusal *refusal)
 int tl_catalog_pin(const char *run, bool pinned, tl_error *error)
 {
     tl_reader reading;
-    int result = tl_reading_open(&reading, run, error);
+    int result = tl_reader_open(&reading, run, error);
     Tapline__Pin pin = TAPLINE__PIN__INIT;
     pin.run = reading.run;
     pin.pinned = pinned;
     if (result == 0)
-        result = tl_reading_ask(&reading, &TL_REQUEST(PIN, pin, &pin), NULL, error);
+        result = tl_reader_ask(&reading, &TL_REQUEST(PIN, pin, &pin), NULL, error);
     if (result == 0)
         tl_say("run %lld is %s", (long long)pin.run, pinned ? "pinned" : "no longer pinned");
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }

@@ -43,8 +43,7 @@ static int add_tap(tl_catalog_run *run, const tl_data_tap *wanted, int64_t *id, 
     order.target_case = TAPLINE__ADD_TAP__TARGET_RUN;
     order.run = run->state.uuid.text;
     order.tap = &tap;
-    return tl_reading_ask(&run->reading, &TL_REQUEST(ADD_TAP, add_tap, &order), id,
-                          &refusal->error);
+    return tl_reader_ask(&run->reading, &TL_REQUEST(ADD_TAP, add_tap, &order), id, &refusal->error);
 }
 
 int tl_catalog_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refusal *refusal)
@@ -56,7 +55,7 @@ int tl_catalog_add_tap(int64_t run, const tl_data_tap *tap, int64_t *id, tl_refu
     int result = tl_catalog_open_created(&found, run, TL_CAUSE_TAP_TOO_LATE, refusal);
     if (result == 0)
         result = add_tap(&found, tap, id, refusal);
-    tl_reading_close(&found.reading);
+    tl_reader_close(&found.reading);
     return result;
 }
 
@@ -74,7 +73,7 @@ static int remove_tap(tl_reader *reading, int64_t id, tl_refusal *refusal)
                               "the run of tap %" PRId64 " has already been started; `tapline tap "
                               "remove` takes a tap off a live run",
                               id);
-    return tl_reading_ask(reading, &TL_REQUEST(REMOVE_TAP, remove_tap, id), NULL, &refusal->error);
+    return tl_reader_ask(reading, &TL_REQUEST(REMOVE_TAP, remove_tap, id), NULL, &refusal->error);
 }
 
 int tl_catalog_remove_tap(int64_t id, tl_refusal *refusal)
@@ -83,6 +82,6 @@ int tl_catalog_remove_tap(int64_t id, tl_refusal *refusal)
     int result = tl_catalog_open(&reading, TL_CAUSE_NO_TAP, refusal);
     if (result == 0)
         result = remove_tap(&reading, id, refusal);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }

@@ -6,7 +6,7 @@
 #ifndef TL_APP_NOTIFY_NOTIFIER_H
 #define TL_APP_NOTIFY_NOTIFIER_H
 
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/store/outbox.h"
 
 typedef struct tl_notifier tl_notifier;

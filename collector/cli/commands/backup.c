@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 #include "collector/store/snapshot.h"
 #include "proto/base/file.h"
@@ -97,12 +97,12 @@ static int command_main(tl_params *params)
     tl_reader reading;
     tl_file_name resolved;
     signal(SIGXFSZ, SIG_IGN);
-    int result = tl_reading_open(&reading, NULL, &error);
+    int result = tl_reader_open(&reading, NULL, &error);
     if (result == 0)
         result = check_target(&reading.home, file, &error);
     if (result == 0)
         result = copy(reading.store, realpath(file, resolved.text) ?: file, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

@@ -1,5 +1,5 @@
 #include "collector/bundle/bundle.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 
 static const struct argp_option options[] = {
@@ -29,7 +29,7 @@ static int command_main(tl_params *params)
     tl_reader reading;
     tl_output output = {0};
     tl_buffer notes = {0};
-    int result = tl_reading_open(&reading, run, &error);
+    int result = tl_reader_open(&reading, run, &error);
     result = result ?: tl_output_open(&output, file, 0666, &error);
     result = result ?: tl_bundle_write(reading.store, reading.run, masks, &output, &notes, &error);
     result = result ?: tl_output_keep(&output, &error);
@@ -37,7 +37,7 @@ static int command_main(tl_params *params)
         tl_say_lines(tl_buffer_text(&notes));
     tl_buffer_free(&notes);
     tl_output_close(&output);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

@@ -1,6 +1,6 @@
 #include "collector/answers/home/check.h"
 
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 
 static const struct argp argp = {NULL, NULL, NULL,
@@ -23,7 +23,7 @@ static int check(tl_reader *reading, tl_table *damage, tl_error *error)
     if (result == 0)
         result = tl_store_open_reader(&reading->home, &reading->store, error);
     if (result == -ENOENT)
-        result = tl_reading_open(reading, NULL, error);
+        result = tl_reader_open(reading, NULL, error);
     if (result != -EBADMSG)
         return result < 0 ? result : tl_check_store(reading->store, damage, error);
     tl_check_add_unreadable(damage, error->text);
@@ -49,7 +49,7 @@ static int command_main(tl_params *params)
         tl_say("%s is %s", tl_home_file(&reading.home, "store.db").text,
                damaged ? "damaged" : "sound");
     tl_table_free(&damage);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     int status = tl_exit_status(result, &error);
     return status == TL_EXIT_DONE && damaged ? TL_EXIT_FAILED : status;
 }

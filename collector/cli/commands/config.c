@@ -1,5 +1,5 @@
 #include "collector/answers/home/names.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/store/properties.h"
 
@@ -40,7 +40,7 @@ static int configure(const request *self, tl_reader *reading, tl_error *error)
         return result;
     bool member = tl_home_find(&reading->home, NULL) == 0 && tl_home_is_read_only(&reading->home);
     result =
-        member ? tl_reading_open(reading, NULL, error) : tl_reading_open_caught_up(reading, error);
+        member ? tl_reader_open(reading, NULL, error) : tl_reader_open_caught_up(reading, error);
     if (result == 0 && self->value)
         result = tl_client_set_property(reading->client, self->name, self->value, error);
     return result < 0 ? result : show(self, reading->store, error);
@@ -57,7 +57,7 @@ static int command_main(tl_params *params)
     tl_error error;
     tl_reader reading = {0};
     int result = configure(&self, &reading, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

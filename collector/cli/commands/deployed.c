@@ -1,6 +1,6 @@
 
 #include "collector/answers/home/deployed.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 
@@ -57,7 +57,7 @@ static int command_main(tl_params *params)
     tl_error error;
     tl_reader reading;
     tl_table table = {&self.list->schema};
-    int result = tl_reading_open(&reading, NULL, &error);
+    int result = tl_reader_open(&reading, NULL, &error);
     if (result == 0)
         result = read_list(&self, reading.store, &table, &error);
     else if (result == -ENOENT && !self.within)
@@ -67,7 +67,7 @@ static int command_main(tl_params *params)
     if (result == 0 && table.rows == 0)
         tl_say("there are no %s in the catalog of %s", self.list->what, reading.home.path);
     tl_table_free(&table);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

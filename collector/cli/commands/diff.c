@@ -1,6 +1,6 @@
 #include "collector/answers/diff/diff.h"
 #include "collector/answers/request/filters.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/diff_text.h"
 
@@ -92,13 +92,13 @@ static int command_main(tl_params *params)
     tl_error error;
     tl_reader reading;
     tl_diff diff = {0};
-    int result = tl_reading_open(&reading, self.run, &error);
+    int result = tl_reader_open(&reading, self.run, &error);
     if (result == 0)
         result = tl_diff_choice_find(&self.choice, reading.store, reading.run, &params->arena,
                                      &self.diff, &error);
     if (result == 0)
         result = read_diff(&self, reading.store, &diff, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     bool differs = result == 0 && tl_table_row(&diff.summary, 0)[TL_DIFF_DIFFERS].boolean;
     if (result == 0)
         result = write_diff(&self, &diff, &error);

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "collector/app/created_run.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/launch.h"
 #include "proto/wire/wire.h"
 
@@ -61,7 +61,7 @@ static int refuse_secrets(request *self, tl_store *store, tl_error *error)
 static int set(request *self, tl_error *error)
 {
     tl_reader reading;
-    int result = tl_reading_open(&reading, NULL, error);
+    int result = tl_reader_open(&reading, NULL, error);
     if (result == 0 || result == -ENOENT)
         result = refuse_secrets(self, reading.store, error);
     Tapline__CreateFolder folder = tl_folder_order(self->place.folder);
@@ -69,9 +69,9 @@ static int set(request *self, tl_error *error)
     order.folder = &folder;
     order.name = (char *)self->place.member;
     if (result == 0)
-        result = tl_reading_ask(&reading, &TL_REQUEST(SET_ENVIRONMENT, set_environment, &order),
-                                NULL, error);
-    tl_reading_close(&reading);
+        result = tl_reader_ask(&reading, &TL_REQUEST(SET_ENVIRONMENT, set_environment, &order),
+                               NULL, error);
+    tl_reader_close(&reading);
     return result;
 }
 

@@ -4,7 +4,7 @@
 
 #include "collector/answers/health/expectations.h"
 #include "collector/answers/words.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/rows/local_time.h"
 #include "proto/wire/wire.h"
@@ -103,7 +103,7 @@ static int list(const char *package, const tl_listing_style *style, tl_error *er
     };
     tl_reader reading;
     tl_table table = {&tl_expectation_schema};
-    int result = tl_reading_open(&reading, NULL, error);
+    int result = tl_reader_open(&reading, NULL, error);
     if (result == 0) {
         tl_expectations_read(reading.store, package, &table);
         result = tl_table_check(&table, reading.store, error);
@@ -114,7 +114,7 @@ static int list(const char *package, const tl_listing_style *style, tl_error *er
         result = tl_format_table(style, &table, TL_GRID(columns), error);
     }
     tl_table_free(&table);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 

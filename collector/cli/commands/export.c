@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "collector/answers/request/filters.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 #include "collector/rows/lookup.h"
 #include "collector/rows/row_source.h"
@@ -108,12 +108,12 @@ static int run(tl_params *params)
     tl_reader reading;
     tl_row_source source;
     signal(SIGXFSZ, SIG_IGN); /* so that it says what went wrong */
-    int result = tl_reading_open(&reading, self.run, &error);
+    int result = tl_reader_open(&reading, self.run, &error);
     if (result == 0)
         result = find_source(&self, &reading, &source, &error);
     if (result == 0)
         result = write_rows(&self, reading.store, &source, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

@@ -1,4 +1,4 @@
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 #include "collector/forward/clickhouse.h"
 
@@ -44,11 +44,11 @@ static int forward(request *self, tl_error *error)
 {
     /* It may start before the first job, so the collector is asked to make the store. */
     tl_reader reading;
-    int result = tl_reading_open_caught_up(&reading, error);
+    int result = tl_reader_open_caught_up(&reading, error);
     self->forwarding.store = reading.store;
     self->forwarding.client = reading.client;
     result = result ?: (self->forget ? tl_forward_forget : tl_forward)(&self->forwarding, error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 

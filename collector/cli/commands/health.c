@@ -1,7 +1,7 @@
 #include "collector/answers/health/health.h"
 
 #include "collector/app/notify/notifier.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "proto/base/clock.h"
 
@@ -71,7 +71,7 @@ static int show(request *self, const tl_health *health, tl_error *error)
 
 static int check(request *self, tl_reader *reading, tl_health *health, tl_error *error)
 {
-    int result = tl_reading_open(reading, NULL, error);
+    int result = tl_reader_open(reading, NULL, error);
     if (result == 0)
         result = tl_health_read(health, reading->store, self->package, tl_wall_time(), error);
     if (result == -ENOENT && !self->package)
@@ -100,7 +100,7 @@ static int command_main(tl_params *params)
     if (result == 0 && self.notify)
         result = tl_notifier_tell_now(&reading, &error);
     tl_health_free(&health);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error) ?: self.in_trouble ? TL_EXIT_FAILED : TL_EXIT_DONE;
 }
 

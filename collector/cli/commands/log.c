@@ -82,10 +82,10 @@ static int command_main(tl_params *params)
                  "--follow reads onward, so it takes neither --reverse nor --before");
     tl_options_end(params);
     tl_error error;
-    int result = tl_reading_open(&self.reading, self.run, &error);
+    int result = tl_reader_open(&self.reading, self.run, &error);
     if (result == 0)
         result = show_log(&self, &error);
-    tl_reading_close(&self.reading);
+    tl_reader_close(&self.reading);
     return tl_exit_status(result, &error);
 }
 

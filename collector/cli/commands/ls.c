@@ -1,5 +1,5 @@
 #include "collector/answers/request/filters.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
@@ -41,7 +41,7 @@ static int list_runs(request *self, tl_reader *reading, tl_error *error)
     tl_listing listing;
     tl_listing_open(&listing, &self->style, &tl_run_schema, tl_layout_runs());
     bool more = false;
-    int result = tl_reading_open(reading, NULL, error);
+    int result = tl_reader_open(reading, NULL, error);
     if (result == 0 && self->package)
         result =
             tl_lookup_package(reading->store, self->package, &arena, &self->filter.package, error);
@@ -86,7 +86,7 @@ static int command_main(tl_params *params)
     tl_error error;
     tl_reader reading;
     int result = list_runs(&self, &reading, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

@@ -1,4 +1,4 @@
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 #include "proto/base/names.h"
 #include "proto/wire/wire.h"
@@ -30,13 +30,13 @@ static int command_main(tl_params *params)
 
     tl_error error;
     tl_reader reading;
-    int result = tl_reading_open(&reading, run, &error);
+    int result = tl_reader_open(&reading, run, &error);
     mark.run = reading.run;
     if (result == 0)
-        result = tl_reading_ask(&reading, &TL_REQUEST(MARK, mark, &mark), NULL, &error);
+        result = tl_reader_ask(&reading, &TL_REQUEST(MARK, mark, &mark), NULL, &error);
     if (result == 0)
         tl_say("run %lld %s", (long long)mark.run, marks[mark.kind].effect);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

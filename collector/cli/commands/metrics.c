@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "agent/lib/spool/spool.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 #include "proto/wire/remote.h"
 
@@ -22,7 +22,7 @@ static const struct argp argp = {options, NULL, NULL,
 static int gather(tl_buffer *out, tl_error *error)
 {
     tl_reader reading;
-    int result = tl_reading_open(&reading, NULL, error);
+    int result = tl_reader_open(&reading, NULL, error);
     /* A home that ships has no store, but its spool is where an outage shows. */
     bool ships = result < 0 && tl_destination_read(&reading.home, &(tl_destination){0}, NULL) == 0;
     if (result == 0 || result == -ENOENT || ships) {
@@ -31,7 +31,7 @@ static int gather(tl_buffer *out, tl_error *error)
                      ? tl_fail_errno(error, "cannot read the spool in %s", reading.home.path)
                      : tl_metrics_write(reading.store, spool_bytes, out, error);
     }
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 

@@ -4,7 +4,7 @@
 #include "collector/app/notify/delivery.h"
 #include "collector/app/notify/notice.h"
 #include "collector/app/notify/notifier.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "proto/base/file.h"
 #include "proto/wire/remote.h"
@@ -70,8 +70,8 @@ static int list(const request *self, const tl_receivers *receivers, tl_error *er
 static int test_one(tl_store *outbox, const tl_receiver *receiver, tl_span body, tl_error *error)
 {
     tl_reader reading;
-    int result = tl_reading_open_caught_up(&reading, error);
-    tl_reading_close(&reading);
+    int result = tl_reader_open_caught_up(&reading, error);
+    tl_reader_close(&reading);
     if (result < 0)
         return result;
     tl_outbox_begin(outbox);

@@ -30,7 +30,7 @@ static int read_package(tl_launch *launch, tl_table *table, tl_error *error)
 static int read_run(const char *run, tl_table *table, tl_error *error)
 {
     tl_reader reading;
-    int result = tl_reading_open(&reading, run, error);
+    int result = tl_reader_open(&reading, run, error);
     if (result == 0)
         result = tl_created_run_read_paths(reading.store, reading.run, table, error);
     if (result == 0) {
@@ -39,7 +39,7 @@ static int read_run(const char *run, tl_table *table, tl_error *error)
     }
     if (result == 0 && table->rows == 0)
         tl_say("run %lld in %s has opened no path", (long long)reading.run, reading.home.path);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 

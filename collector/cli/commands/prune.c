@@ -3,7 +3,7 @@
 #include "collector/answers/home/names.h"
 #include "collector/answers/home/prunings.h"
 #include "collector/answers/runs/state.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
@@ -87,7 +87,7 @@ static int carry_out(request *self, const tl_pruning *plan, size_t count, tl_err
         }
         int64_t progress = TAPLINE__PRUNE__PROGRESS__DONE;
         int result =
-            tl_reading_ask(&self->reading, &TL_REQUEST(PRUNE, prune, &prune), &progress, error);
+            tl_reader_ask(&self->reading, &TL_REQUEST(PRUNE, prune, &prune), &progress, error);
         self->held_up = progress == TAPLINE__PRUNE__PROGRESS__HELD_UP;
         if (result < 0 || progress != TAPLINE__PRUNE__PROGRESS__WORKING)
             return result;
@@ -210,14 +210,14 @@ static int command_main(tl_params *params)
     read_request(params, &self);
     tl_options_end(params);
     tl_error error;
-    int result = tl_reading_open(&self.reading, NULL, &error);
+    int result = tl_reader_open(&self.reading, NULL, &error);
     if (result == 0) {
         result = prune(&self, &error);
     } else if (result == -ENOENT && !self.run && !self.choice.tap) {
         tl_say("%s", error.text);
         result = 0;
     }
-    tl_reading_close(&self.reading);
+    tl_reader_close(&self.reading);
     return tl_exit_status(result, &error);
 }
 

@@ -58,14 +58,14 @@ static int command_main(tl_params *params)
     tl_reader reading;
     tl_report report = {0};
     tl_why why = {0};
-    int result = tl_reading_open(&reading, self.run, &error);
+    int result = tl_reader_open(&reading, self.run, &error);
     if (result == 0 && self.follow)
         result = tl_follow_progress(&reading, &self.style, &error);
     if (result == 0)
         result = tl_report_read(&report, reading.store, reading.run, self.bounds, &error);
     if (result == 0 && self.style.format == TL_FORMAT_HTML)
         result = tl_why_read(&why, reading.store, reading.run, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     if (result == 0)
         result = write_report(&self, &report, &why, &error);
     tl_why_free(&why);

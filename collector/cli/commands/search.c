@@ -1,7 +1,7 @@
 #include "collector/answers/log/search.h"
 
 #include "collector/answers/request/filters.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 #include "collector/rows/lookup.h"
@@ -79,14 +79,14 @@ static int command_main(tl_params *params)
     tl_error error;
 
     tl_reader reading;
-    int result = tl_reading_open(&reading, self.run, &error);
+    int result = tl_reader_open(&reading, self.run, &error);
     if (result == 0 && self.package)
         result = tl_lookup_package(reading.store, self.package, &params->arena,
                                    &self.filter.package, &error);
     self.filter.run = reading.run;
     if (result == 0 || (result == -ENOENT && !self.run && !self.package))
         result = show_matches(&self, &reading, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
 
     return tl_exit_status(result, &error);
 }

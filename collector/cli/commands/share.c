@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 #include "proto/wire/config_file.h"
 #include "proto/wire/sharing.h"
@@ -75,8 +75,8 @@ static int share(const tl_home *home, const char *name, tl_error *error)
     gid_t group = 0;
     tl_reader reading = {0};
     int result = tl_home_check_writable(home, error) ?: find_group(name, &group, error);
-    result = result ?: tl_reading_open_caught_up(&reading, error);
-    tl_reading_close(&reading);
+    result = result ?: tl_reader_open_caught_up(&reading, error);
+    tl_reader_close(&reading);
     result = result ?: tl_home_share(home, group, error);
     if (result == 0)
         tl_say("members find it with --home, or by the line `home = %s` in " TL_SYSTEM_CONFIG,

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "collector/answers/request/filters.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/sql/result.h"
 #include "collector/sql/table_name.h"
@@ -103,8 +103,8 @@ static int run(tl_params *params)
         return status;
     }
     if (result == 0)
-        result = tl_reading_open(&reading, NULL, &error);
-    tl_reading_close(&reading);
+        result = tl_reader_open(&reading, NULL, &error);
+    tl_reader_close(&reading);
     if (result == 0)
         result = answer(&self, &reading.home, query, &error);
     tl_buffer_free(&piped);

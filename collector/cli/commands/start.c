@@ -1,5 +1,5 @@
 #include "collector/app/catalog/calls.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/launch.h"
 
 static const struct argp_option options[] = {
@@ -26,8 +26,8 @@ static int start(tl_params *params)
     tl_options_end(params);
     tl_refusal refusal;
     tl_reader reading;
-    int result = tl_reading_open(&reading, run, &refusal.error);
-    tl_reading_close(&reading);
+    int result = tl_reader_open(&reading, run, &refusal.error);
+    tl_reader_close(&reading);
     if (result == 0)
         result = tl_catalog_start(reading.run, detach ? TL_DETACH : TL_WAIT, &refusal);
     return result > 0 ? TL_EXIT_FAILED : tl_exit_status(result, &refusal.error);

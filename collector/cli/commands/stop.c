@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "collector/app/catalog/calls.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 
 static const struct argp_option options[] = {

@@ -43,7 +43,7 @@ static const struct argp argp = {
 
 static int aim_at_run(request *self, tl_error *error)
 {
-    return tl_reading_open(&self->reading, self->target, error)
+    return tl_reader_open(&self->reading, self->target, error)
                ?: tl_tap_order_for_run(&self->options, &self->reading, &self->order, error);
 }
 
@@ -61,7 +61,7 @@ static int aim_at_package_file(request *self, tl_error *error)
 static int aim_at_next_run(request *self, tl_error *error)
 {
     self->order.target_case = TAPLINE__ADD_TAP__TARGET_PACKAGE;
-    int result = tl_reading_open(&self->reading, NULL, error);
+    int result = tl_reader_open(&self->reading, NULL, error);
     if (result < 0 && result != -ENOENT)
         return result;
     /* A recorded package may have a name that looks like a file's. */
@@ -120,10 +120,10 @@ static int command_main(tl_params *params)
     int result = self.of_package ? aim_at_next_run(&self, &error) : aim_at_run(&self, &error);
     if (result == 0)
         result =
-            tl_reading_ask(&self.reading, &TL_REQUEST(ADD_TAP, add_tap, &self.order), &id, &error);
+            tl_reader_ask(&self.reading, &TL_REQUEST(ADD_TAP, add_tap, &self.order), &id, &error);
     if (result == 0)
         printf("%lld\n", (long long)id);
-    tl_reading_close(&self.reading);
+    tl_reader_close(&self.reading);
     return tl_exit_status(result, &error);
 }
 

@@ -1,5 +1,5 @@
 #include "collector/answers/runs/taps.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/layouts.h"
 
@@ -18,7 +18,7 @@ static int command_main(tl_params *params)
     tl_error error;
     tl_reader reading;
     tl_table taps = {&tl_tap_schema};
-    int result = tl_reading_open(&reading, run, &error);
+    int result = tl_reader_open(&reading, run, &error);
     if (result == 0) {
         tl_taps_read(reading.store, reading.run, &taps);
         result = tl_table_check(&taps, reading.store, &error);
@@ -32,7 +32,7 @@ static int command_main(tl_params *params)
     else if (result == 0 && taps.rows == 0)
         tl_say("no tap is waiting or live in %s", reading.home.path);
     tl_table_free(&taps);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

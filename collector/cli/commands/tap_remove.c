@@ -1,5 +1,5 @@
 #include "collector/answers/runs/taps.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options.h"
 #include "proto/wire/wire.h"
 
@@ -16,12 +16,12 @@ static int command_main(tl_params *params)
     tl_options_end(params);
     tl_error error;
     tl_reader reading;
-    int result = tl_reading_open(&reading, NULL, &error);
+    int result = tl_reader_open(&reading, NULL, &error);
     if (result == 0)
         result = tl_tap_check_exists(reading.store, tap, &error);
     if (result == 0)
-        result = tl_reading_ask(&reading, &TL_REQUEST(REMOVE_TAP, remove_tap, tap), NULL, &error);
-    tl_reading_close(&reading);
+        result = tl_reader_ask(&reading, &TL_REQUEST(REMOVE_TAP, remove_tap, tap), NULL, &error);
+    tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }
 

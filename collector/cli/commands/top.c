@@ -35,8 +35,8 @@ static int read_runs(request *self, tl_error *error)
 {
     int result = 0;
     if (!self->reading.store) {
-        tl_reading_close(&self->reading);
-        result = tl_reading_open(&self->reading, NULL, error);
+        tl_reader_close(&self->reading);
+        result = tl_reader_open(&self->reading, NULL, error);
     }
     tl_table_clear(&self->runs);
     if (result < 0)
@@ -114,7 +114,7 @@ static int command_main(tl_params *params)
     bool live = !self.once && self.style.format == TL_FORMAT_TEXT && self.style.screen.redraws;
     int result = live ? watch(&self, &error) : list(&self, &error);
     tl_table_free(&self.runs);
-    tl_reading_close(&self.reading);
+    tl_reader_close(&self.reading);
     return tl_exit_status(result, &error);
 }
 

@@ -1,6 +1,6 @@
 #include "collector/answers/trace/trace.h"
 #include "collector/answers/request/filters.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/trace_text.h"
 
@@ -43,12 +43,12 @@ static int command_main(tl_params *params)
     tl_error error;
     tl_reader reading;
     tl_trace trace = {0};
-    int result = tl_reading_open(&reading, run, &error);
+    int result = tl_reader_open(&reading, run, &error);
     if (result == 0) {
         request.run = reading.run;
         result = tl_trace_read(&trace, reading.store, &request, &error);
     }
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     if (result == 0)
         result = write_trace(&style, &trace, &error);
     tl_trace_free(&trace);

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "collector/app/catalog/procedures.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/cli/options/launch.h"
 #include "collector/sql/result.h"
@@ -76,15 +76,15 @@ static int end_result(tl_tsql_host *host, int result, tl_error *error)
 
 static void catch_up(tl_tsql_host *host)
 {
-    tl_reading_catch_up(&((request *)host)->reading);
+    tl_reader_catch_up(&((request *)host)->reading);
 }
 
 /* A script may be the first thing to change an empty home, and its views must be there. */
 static int open_catalog(request *self, tl_error *error)
 {
-    int result = tl_reading_open(&self->reading, NULL, error);
+    int result = tl_reader_open(&self->reading, NULL, error);
     if (result == -ENOENT)
-        tl_reading_catch_up(&self->reading);
+        tl_reader_catch_up(&self->reading);
     else if (result < 0)
         return result;
     return tl_sql_open(&self->reading.home, &(tl_sql_options){.temporary_tables = true},
@@ -132,7 +132,7 @@ static int run(tl_params *params)
         status = TL_EXIT_FAILED;
     tl_tsql_free(script);
     tl_sql_close(self.host.sql);
-    tl_reading_close(&self.reading);
+    tl_reader_close(&self.reading);
     tl_buffer_free(&text);
     return status;
 }

@@ -56,7 +56,7 @@ static int attach(request *self, tl_error *error)
     tl_view_source *view = &self->view;
     tl_reader *reading = &view->reading;
     const Tapline__Tap *tap = view->tap;
-    int result = tl_reading_need_collector(reading, error)
+    int result = tl_reader_need_collector(reading, error)
                      ?: tl_tap_aim_at_run(&self->options, reading, &view->expected, error)
                      ?: check_axis("--x", view->x, &view->expected, error)
                      ?: check_axis("--y", view->y, &view->expected, error);
@@ -108,7 +108,7 @@ static int open_source(request *self, tl_error *error)
 {
     tl_view_source *view = &self->view;
     view->tap = &self->options.tap;
-    int result = tl_reading_open(&view->reading, self->run, error);
+    int result = tl_reader_open(&view->reading, self->run, error);
     if (result < 0)
         return result;
     view->source.run = view->reading.run;

@@ -1,4 +1,4 @@
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
 #include "collector/render/why_text.h"
 
@@ -29,10 +29,10 @@ static int command_main(tl_params *params)
     tl_error error;
     tl_reader reading;
     tl_why why = {0};
-    int result = tl_reading_open(&reading, run, &error);
+    int result = tl_reader_open(&reading, run, &error);
     if (result == 0)
         result = tl_why_read(&why, reading.store, reading.run, &error);
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     if (result == 0)
         result = write_answer(&style, &why, &error);
     tl_why_free(&why);

@@ -86,6 +86,6 @@ void tl_view_source_close(tl_view_source *self)
     tl_viewer_close(self->viewer);
     tl_rowset_close(&self->rowset);
     tl_viewing_free(&self->state);
-    tl_reading_close(&self->reading);
+    tl_reader_close(&self->reading);
     tl_arena_free(&self->arena);
 }

@@ -6,7 +6,7 @@
 
 #include "collector/answers/chart/chart.h"
 #include "collector/answers/runs/viewing.h"
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 #include "collector/client/viewer.h"
 #include "collector/render/listing.h"
 #include "collector/store/snapshot.h"

@@ -114,7 +114,7 @@ static int follow_to_the_end(stream *self, tl_error *error)
     tl_view_source *view = self->view;
     int result = follow(self, error);
     if (result == 0 && view->state.phase == TL_VIEWING_ENDED) {
-        tl_reading_catch_up(&view->reading);
+        tl_reader_catch_up(&view->reading);
         result = follow(self, error);
     }
     if (result == 0 && view->state.at_breakpoint)

@@ -1,4 +1,4 @@
-#include "collector/app/reading.h"
+#include "collector/app/reader.h"
 
 #include <pwd.h>
 #include <stdio.h>
@@ -66,7 +66,7 @@ static void catch_up_with_spool(tl_reader *self)
         tl_say("%s; the newest records may be missing", error.text);
 }
 
-void tl_reading_catch_up(tl_reader *self)
+void tl_reader_catch_up(tl_reader *self)
 {
     catch_up_with_spool(self);
     await_outcome(self);
@@ -96,7 +96,7 @@ static void advise_other_user(const tl_home *home, tl_error *error)
                                "share GROUP` by its owner shares it again");
 }
 
-int tl_reading_open(tl_reader *self, const char *run, tl_error *error)
+int tl_reader_open(tl_reader *self, const char *run, tl_error *error)
 {
     *self = (tl_reader){0};
     int result = tl_home_find(&self->home, error);
@@ -129,7 +129,7 @@ int tl_reading_open(tl_reader *self, const char *run, tl_error *error)
     return result;
 }
 
-int tl_reading_open_caught_up(tl_reader *self, tl_error *error)
+int tl_reader_open_caught_up(tl_reader *self, tl_error *error)
 {
     *self = (tl_reader){0};
     int result = tl_home_find(&self->home, error);
@@ -140,7 +140,7 @@ int tl_reading_open_caught_up(tl_reader *self, tl_error *error)
     return result ?: reopen_store(self, error);
 }
 
-int tl_reading_need_collector(const tl_reader *self, tl_error *error)
+int tl_reader_need_collector(const tl_reader *self, tl_error *error)
 {
     int result = tl_home_check_writable(&self->home, error);
     return result < 0 || self->caught_up
@@ -153,15 +153,15 @@ int tl_reading_need_collector(const tl_reader *self, tl_error *error)
 int tl_find_run(const char *text, int64_t *run, tl_error *error)
 {
     tl_reader reading;
-    int result = tl_reading_open(&reading, text, error);
+    int result = tl_reader_open(&reading, text, error);
     if (result == 0)
-        result = tl_reading_need_collector(&reading, error);
+        result = tl_reader_need_collector(&reading, error);
     *run = reading.run;
-    tl_reading_close(&reading);
+    tl_reader_close(&reading);
     return result;
 }
 
-int tl_reading_ask(tl_reader *self, Tapline__Request *request, int64_t *number, tl_error *error)
+int tl_reader_ask(tl_reader *self, Tapline__Request *request, int64_t *number, tl_error *error)
 {
     int result = self->client ? 0 : tl_client_open(&self->home, &self->client, error);
     return result < 0 ? result : tl_client_ask(self->client, request, number, error);
@@ -172,12 +172,12 @@ int tl_ask(Tapline__Request *request, int64_t *number, tl_error *error)
     tl_reader reading = {0};
     int result = tl_home_find(&reading.home, error);
     if (result == 0)
-        result = tl_reading_ask(&reading, request, number, error);
-    tl_reading_close(&reading);
+        result = tl_reader_ask(&reading, request, number, error);
+    tl_reader_close(&reading);
     return result;
 }
 
-void tl_reading_close(tl_reader *self)
+void tl_reader_close(tl_reader *self)
 {
     tl_store_close(self->store);
     if (self->client)
