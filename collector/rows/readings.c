@@ -103,10 +103,10 @@ int tl_rowset_evidence(const tl_rowset *self, tl_store *store, size_t column, tl
     return result;
 }
 
-static int decide(const tl_rowset *self, tl_store *store, size_t column, tl_error *error)
+static int decide(const tl_rowset *self, tl_store *store, size_t column, tl_rowset_column *own,
+                  tl_error *error)
 {
     const tl_field *field = &self->schema.fields[column];
-    tl_rowset_column *own = &self->readings->columns[column];
     tl_evidence evidence = {0};
     bool is_read = field->type == TL_TEXT && own->as != TL_AS_TEXT;
     int result = is_read ? tl_rowset_evidence(self, store, column, &evidence, error) : 0;
@@ -128,9 +128,16 @@ int tl_rowset_reading(const tl_rowset *self, tl_store *store, size_t column, tl_
 {
     tl_rowset_readings *readings = self->readings;
     pthread_mutex_lock(&readings->lock);
-    int result = readings->columns[column].known ? 0 : decide(self, store, column, error);
-    *reading = readings->columns[column].reading;
+    tl_rowset_column own = readings->columns[column];
     pthread_mutex_unlock(&readings->lock);
+    /* No lock is held for the pass, so that threads can read different columns at once. Two that
+     * read the same one come to the same answer. */
+    int result = own.known ? 0 : decide(self, store, column, &own, error);
+    pthread_mutex_lock(&readings->lock);
+    if (own.known && !readings->columns[column].known)
+        readings->columns[column] = own;
+    pthread_mutex_unlock(&readings->lock);
+    *reading = own.reading;
     return result;
 }
 

@@ -4,10 +4,73 @@
 #include "proto/value/number_text.h"
 #include "proto/value/value_text.h"
 
-/* Dates repeat and are slow to read, so recent ones are remembered, each in the slot of its hash.
- */
 enum { DATE_SIZE = sizeof "2026-01-31" - 1, DATE_SLOT_BITS = 9 };
 
+/* ---- The commonest spellings, eight bytes at a time. Each may decline any text. ---- */
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Gives each byte its distance from '0', so that a digit becomes its value. */
+static inline uint64_t load_digits(const char *text)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return word ^ EACH_BYTE('0');
+}
+
+static inline bool are_digits(uint64_t word)
+{
+    return !((word | (word + EACH_BYTE(0x7f - 9))) & EACH_BYTE(0x80));
+}
+
+/* Leaves the value of each pair of digits in the place of its first. */
+static inline uint64_t join_pairs(uint64_t word)
+{
+    return (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+}
+
+/* Up to eight bytes that end at `end`, with no sign and just `places` digits after the mark. The
+ * eight bytes before `end` must be readable. */
+static inline bool read_plain_number(const char *end, size_t size, unsigned places, char mark,
+                                     int64_t *units)
+{
+    if (size > 8 || size <= places + (places > 0))
+        return false;
+    uint64_t word = load_digits(end - 8) & UINT64_MAX << (64 - 8 * size);
+    if (places) {
+        if (*(end - places - 1) != mark)
+            return false;
+        uint64_t fraction = UINT64_MAX << (64 - 8 * places);
+        word = (word & fraction) | (word << 8 & ~fraction);
+    }
+    uint64_t fours = (join_pairs(word) * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
+    *units = (int64_t)(fours * (UINT64_C(10000) << 32 | 1) >> 32);
+    return are_digits(word);
+}
+
+/* Such as 2026-01-31, in the years from 1901 to 2099, of which every fourth is a leap year. */
+static inline bool read_plain_date(tl_span text, int32_t *days)
+{
+    static const uint16_t starts[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    if (text.size != DATE_SIZE || text.data[4] != '-' || text.data[7] != '-')
+        return false;
+    uint64_t front = load_digits(text.data), back = load_digits(text.data + 2);
+    uint64_t word = (uint32_t)front | (front >> 8 & UINT64_C(0xffff) << 32) | back >> 48 << 48;
+    uint64_t pairs = join_pairs(word);
+    unsigned year = (uint8_t)pairs * 100U + (uint8_t)(pairs >> 16) - 1901;
+    unsigned month = (uint8_t)(pairs >> 32) - 1U, day = (uint8_t)(pairs >> 48) - 1U;
+    if (!are_digits(word) || year > 2099 - 1901 || month >= 12 ||
+        starts[month] + (uint64_t)day >= starts[month + 1])
+        return false;
+    enum { DAYS_FROM_1901_TO_1970 = 25202 };
+    *days = (int32_t)(year * 365 + (year + (month >= 2)) / 4 + starts[month] + day) -
+            DAYS_FROM_1901_TO_1970;
+    return true;
+}
+
+/* ---- Whole columns ---- */
+
+/* Other dates are slow to read, so recent ones are remembered, each in the slot of its hash. */
 typedef struct {
     const char *text; /* NULL in an empty slot */
     union {
@@ -41,10 +104,15 @@ void tl_evidence_add_column(tl_evidence *self, const tl_column *column, size_t r
     bool remembers = rows > TL_COUNT(slots);
     if (remembers)
         memset(slots, 0, sizeof slots);
+    recent_date plain = {0}; /* As evidence, one plain date is like any other. */
     for (size_t row = 0; row < rows; row++) {
         if (tl_column_is_null(column, row))
             continue;
         tl_span text = tl_column_text(column, row);
+        if (read_plain_date(text, &(int32_t){0})) {
+            plain = (recent_date){text.data, .count = plain.count + 1};
+            continue;
+        }
         if (!remembers || text.size != DATE_SIZE) {
             tl_evidence_add(self, text);
             continue;
@@ -56,6 +124,7 @@ void tl_evidence_add_column(tl_evidence *self, const tl_column *column, size_t r
         }
         slot->count++;
     }
+    add_recent(self, &plain);
     for (size_t i = 0; remembers && i < TL_COUNT(slots); i++)
         add_recent(self, &slots[i]);
 }
@@ -110,6 +179,45 @@ static void mark_stray(tl_typed_column *self, size_t row, size_t rows)
         ((uint8_t *)self->stray_bits.data)[row / 8] |= (uint8_t)(1U << row % 8);
 }
 
+/* Adds the rows from `first` on for as long as they have a plain spelling. Returns where it ended.
+ */
+static inline size_t add_plain_rows(tl_column_builder *out, tl_column recorded, size_t first,
+                                    size_t rows, tl_type type, unsigned places, char mark)
+{
+    char *values = out->values.data;
+    size_t row = first, width = tl_type_width(type);
+    for (; row < rows && !tl_column_is_null(&recorded, row); row++) {
+        tl_span text = tl_column_text(&recorded, row);
+        int64_t units;
+        int32_t days;
+        if (type == TL_DATE && read_plain_date(text, &days))
+            memcpy(values + row * width, &days, sizeof days);
+        else if (type != TL_DATE && recorded.offsets[row + 1] >= 8 &&
+                 read_plain_number(text.data + text.size, text.size, places, mark, &units))
+            memcpy(values + row * width, &(tl_int128){units}, width);
+        else
+            break;
+    }
+    out->rows = row;
+    out->values.size = row * width;
+    return row;
+}
+
+/* Each type gets a loop of its own. */
+__attribute__((flatten)) static size_t read_plain_rows(tl_column_builder *out,
+                                                       const tl_column *recorded, size_t first,
+                                                       size_t rows, const tl_reading *reading)
+{
+    if (reading->type == TL_DATE)
+        return add_plain_rows(out, *recorded, first, rows, TL_DATE, 0, 0);
+    if (reading->type == TL_INT)
+        return add_plain_rows(out, *recorded, first, rows, TL_INT, 0, 0);
+    if (reading->type == TL_DECIMAL)
+        return add_plain_rows(out, *recorded, first, rows, TL_DECIMAL, (unsigned)reading->scale,
+                              reading->decimal_comma ? ',' : '.');
+    return first;
+}
+
 static void read_rows(tl_typed_column *self, const tl_column *recorded, size_t rows,
                       const tl_reading *reading)
 {
@@ -122,6 +230,9 @@ static void read_rows(tl_typed_column *self, const tl_column *recorded, size_t r
     if (remembers)
         memset(slots, 0, sizeof slots);
     for (size_t row = 0; row < rows; row++) {
+        if (!out->validity.size &&
+            (row = read_plain_rows(out, recorded, row, rows, reading)) == rows)
+            break;
         tl_value value = {.null = true};
         if (!tl_column_is_null(recorded, row)) {
             tl_span text = tl_column_text(recorded, row);
@@ -178,6 +289,8 @@ static inline void load(const tl_column *self, size_t row, tl_scalar *scalar)
         memcpy(&scalar->value, (const int64_t *)self->values + row, sizeof(int64_t));
     else if (self->type == TL_DECIMAL)
         scalar->value.decimal = ((const tl_int128 *)self->values)[row];
+    else if (self->type == TL_DATE)
+        scalar->value.days = ((const int32_t *)self->values)[row];
     else
         scalar->value = tl_column_value(self, row);
 }

@@ -52,6 +52,8 @@ static tl_int128 units_of(const tl_scalar *self)
 
 static tl_int128 nanoseconds_of(const tl_scalar *self)
 {
+    if (self->type == TL_DATE)
+        return (tl_int128)self->value.days * (TL_DAY_SECONDS * INT64_C(1000000000));
     tl_moment moment = tl_moment_of(self->type, self->scale, &self->value);
     return tl_moment_instant(&moment);
 }
@@ -91,6 +93,8 @@ double tl_scalar_real(const tl_scalar *self)
         return NAN;
     if (family_of(self->type) == NUMBERS)
         return nearest_double(self);
+    if (self->type == TL_DATE)
+        return (double)self->value.days * TL_DAY_SECONDS;
     tl_int128 nanoseconds = nanoseconds_of(self),
               seconds = tl_floor_divide(nanoseconds, 1000000000);
     return (double)(int64_t)seconds + (double)(int64_t)(nanoseconds - seconds * 1000000000) / 1e9;
@@ -231,6 +235,8 @@ __attribute__((flatten)) void tl_scalar_hash_all(tl_type type, int scale, const 
         hash_each(TL_INT, 0, values, offsets, count, seed, hashes);
     else if (type == TL_DECIMAL)
         hash_each(TL_DECIMAL, scale, values, offsets, count, seed, hashes);
+    else if (type == TL_DATE)
+        hash_each(TL_DATE, 0, values, offsets, count, seed, hashes);
     else
         hash_each(type, scale, values, offsets, count, seed, hashes);
 }

@@ -288,8 +288,13 @@ static tl_span peek_letters(const cursor *text)
 static int take_name(cursor *text, const char (*names)[10], int count)
 {
     tl_span word = peek_letters(text);
-    for (int i = 0; word.size >= 3 && word.size < sizeof *names && i < count; i++) {
-        size_t same = 0;
+    if (word.size < 3 || word.size >= sizeof *names)
+        return 0;
+    const char start[] = {(char)(word.data[0] | 0x20), (char)(word.data[1] | 0x20)};
+    for (int i = 0; i < count; i++) {
+        if (memcmp(start, names[i], sizeof start) != 0)
+            continue;
+        size_t same = sizeof start;
         while (same < word.size && (word.data[same] | 0x20) == names[i][same])
             same++;
         if (same == word.size) {

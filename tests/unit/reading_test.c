@@ -1,7 +1,10 @@
 #include "proto/value/reading.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
+#include "proto/rows/typed.h"
 #include "proto/value/scalar.h"
 #include "proto/value/value_text.h"
 #include "tests/unit/unit.h"
@@ -196,4 +199,53 @@ UNIT_TEST(sums_are_exact)
     for (int i = -1; i <= 1; i++)
         tl_sum_add(&sum, &(tl_scalar){TL_DOUBLE, 0, {.real = i ? i * 1e100 : M_PI}});
     ck_assert(tl_sum_total(&sum).value.real == M_PI);
+}
+
+/* Whole columns have quicker ways for plain spellings, which end at the first NULL or stray. So
+ * each text gets a column of its own, after a plain one. */
+static void expect_same_in_column(const tl_reading *reading, const char *plain, const char *text)
+{
+    char both[64];
+    int32_t offsets[] = {0, (int32_t)strlen(plain),
+                         snprintf(both, sizeof both, "%s%s", plain, text)};
+    tl_column recorded = {TL_TEXT, .offsets = offsets, .values = both};
+    tl_typed_column typed = {0};
+    tl_scalar alone = {reading->type, reading->scale};
+    bool fits = tl_reading_read(reading, tl_span_of(text), &alone.value);
+    unit_expect(tl_typed_column_read(&typed, &recorded, 2, reading) == 0, "%s", text);
+    tl_scalar found = tl_column_scalar(&typed.column, 1);
+    unit_expect(tl_scalar_compare(&found, &alone) == 0 && fits == !typed.strays, "%s", text);
+    tl_typed_column_free(&typed);
+
+    tl_evidence whole = {0}, apart = {0};
+    tl_evidence_add_column(&whole, &recorded, 2);
+    tl_evidence_add(&apart, tl_span_of(plain));
+    tl_evidence_add(&apart, tl_span_of(text));
+    unit_expect(whole.values == apart.values && whole.moments == apart.moments &&
+                    whole.far_moments == apart.far_moments,
+                "evidence of %s", text);
+}
+
+UNIT_TEST(a_column_is_read_as_its_cells_are)
+{
+    char text[32];
+    for (int year = 1899; year <= 2101; year++)
+        for (int day = 0; day < 14 * 33; day++) {
+            (void)snprintf(text, sizeof text, "%d-%02d-%02d", year, day / 33, day % 33);
+            expect_same_in_column(&(tl_reading){TL_DATE}, "2026-01-31", text);
+        }
+    unsigned short seed[3] = {1};
+    for (int i = 0; i < 60000; i++) {
+        static const char bytes[] = "012345678901234567890123456789..,,-/: \xb5";
+        char date[] = "2026-01-31";
+        date[i % 10] = bytes[nrand48(seed) % (long)strlen(bytes)];
+        expect_same_in_column(&(tl_reading){TL_DATE}, "2026-01-31", date);
+
+        memset(text, 0, sizeof text);
+        for (long size = nrand48(seed) % 10; size-- > 0;)
+            text[size] = bytes[nrand48(seed) % (long)strlen(bytes)];
+        int scale = i % 8;
+        tl_reading reading = {scale ? TL_DECIMAL : TL_INT, scale, .decimal_comma = i / 8 % 2};
+        expect_same_in_column(&reading, "12345678", text);
+    }
 }
