@@ -168,6 +168,27 @@ def test_a_table_on_stdout_is_a_path_with_masks(tapline, redirection):
     assert_nowhere(tapline, "hunter-", "@example.org")
 
 
+@pytest.mark.parametrize("redirection", [">o 2>&1", "2>&1 | cat >o", ">o"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        USERS,
+        " id |  password  \n----+------------\n  1 | hunter-one\n  2 | hunter-two\n(2 rows)\n",
+        "+----+------------+\n| id | password   |\n+----+------------+\n"
+        "|  1 | hunter-one |\n|  2 | hunter-two |\n+----+------------+\n",
+    ],
+    ids=["csv", "psql", "mysql"],
+)
+def test_a_table_with_a_secret_is_taken_out_of_a_log(tapline, table, redirection):
+    before = [*"1234567", "a,b", "1,2", "checking user,password"]
+    log = "\n".join(before) + f"\n{table}ERROR in a,b\n"
+    shell(tapline, f"tapline exec cat {redirection}", input=log)
+    assert (tapline.folder / "o").read_text() == log
+    assert [line for line in lines(tapline) if line[0] not in "+("] == [*before, "ERROR in a,b"]
+    assert paths(tapline) == {"stdout": 2}
+    assert_nowhere(tapline, "hunter-")
+
+
 @pytest.mark.parametrize(
     "table, count",
     [

@@ -72,9 +72,11 @@ int tl_channel_open(tl_channel *self)
     self->source = self->page[0] = self->page[1] = -1;
     self->job_end = self->target;
     self->source_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    self->table = (tl_stdout_table){&self->lines,
-                                    {.path = {"stdout", self->last_rows}, .implicit = true},
-                                    self->lines.may_be_data ? TL_TABLE_SOUGHT : TL_TABLE_ABSENT};
+    self->table =
+        (tl_stdout_table){&self->lines,
+                          {.path = {"stdout", self->last_rows}, .implicit = true},
+                          self->target == STDOUT_FILENO ? TL_TABLE_SOUGHT : TL_TABLE_ABSENT,
+                          .is_log = !self->lines.may_be_data};
     self->job_ended = eventfd(0, EFD_CLOEXEC);
     if (self->job_ended < 0)
         return tl_errno();

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "agent/lib/secrets/secret_names.h"
 #include "proto/csv/syntax.h"
 
 enum {
@@ -84,6 +85,22 @@ static char find_mark(tl_span line)
     return best;
 }
 
+/* Whether one of several fields is a name such as `password`. */
+static bool names_secret(tl_span line)
+{
+    enum { LONGEST_NAME = 40 };
+    for (const char *each = TL_CSV_SEPARATORS; *each; each++) {
+        if (!memchr(line.data, *each, line.size))
+            continue;
+        for (tl_span rest = line; rest.size;) {
+            tl_span name = tl_span_trimmed(tl_take_line(&rest, *each));
+            if (name.size <= LONGEST_NAME && tl_name_is_sensitive(name))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool has_odd_quotes(tl_span line)
 {
     return memchr(line.data, '"', line.size) && tl_csv_count_byte(line, '"') % 2;
@@ -104,9 +121,11 @@ static bool is_second_row(const tl_stdout_table *self, tl_span line)
 
 static void give_up(tl_stdout_table *self)
 {
-    self->state = TL_TABLE_ABSENT;
+    self->is_log = true;
+    self->mark = 0;
     self->printed = TL_PRINTED_NONE;
     tl_lines_add(self->lines, tl_buffer_span(&self->first_row));
+    tl_buffer_clear(&self->first_row);
 }
 
 static void open_path(tl_stdout_table *self)
@@ -115,6 +134,7 @@ static void open_path(tl_stdout_table *self)
     tapline_path *path = tl_probing_open(task, &self->options.path);
     if (!path) {
         give_up(self);
+        self->state = TL_TABLE_ABSENT;
         return;
     }
     self->state = TL_TABLE_FOUND;
@@ -123,14 +143,19 @@ static void open_path(tl_stdout_table *self)
     tapline_detail(task, "stdout's rows", "counted as the path stdout, and not kept as lines");
 }
 
+static bool may_be_header(const tl_stdout_table *self, tl_span line)
+{
+    return line.data[line.size - 1] == '\n' &&
+           (!self->is_log || (*line.data != '{' && names_secret(line)));
+}
+
 /* Returns whether the line is held as what may be the first row. */
 static bool seek_table(tl_stdout_table *self, tl_span line, bool is_probed)
 {
-    if (self->mark && !is_probed && is_second_row(self, line))
+    self->lines_seen++;
+    if (self->mark)
         open_path(self);
-    else if (self->mark || self->lines_seen++ > TITLE_LINES)
-        give_up(self);
-    else if (!is_probed && line.data[line.size - 1] == '\n' && (self->mark = find_mark(line)))
+    else if (!is_probed && may_be_header(self, line) && (self->mark = find_mark(line)))
         tl_buffer_add(&self->first_row, line.data, line.size);
     return self->state == TL_TABLE_SOUGHT && self->mark;
 }
@@ -164,8 +189,8 @@ static bool seek_printed_table(tl_stdout_table *self, tl_span line, bool is_prob
                      bare.data[bare.size - 1] == *bare.data;
     if (!under_border || !is_header)
         release_heading(self);
-    if (is_probed || self->lines_seen > TITLE_LINES || line.data[line.size - 1] != '\n' ||
-        !(is_header || tl_printed_is_border(bare)))
+    self->is_log |= self->lines_seen > TITLE_LINES && self->heading.size == 0;
+    if (is_probed || !(is_header || tl_printed_is_border(bare)) || !may_be_header(self, line))
         return false;
     self->lines_seen += self->heading.size == 0;
     tl_buffer_add(&self->heading, line.data, line.size);
@@ -201,6 +226,8 @@ static bool sort_line(tl_stdout_table *self, tl_span line)
 {
     tl_span bare = tl_span_first(line, line.size - (line.data[line.size - 1] == '\n'));
     bool is_probed = tl_lines_is_probed(self->lines, bare);
+    if (self->state == TL_TABLE_SOUGHT && self->mark && (is_probed || !is_second_row(self, line)))
+        give_up(self);
     if (self->state == TL_TABLE_SOUGHT && !self->mark && seek_printed_table(self, line, is_probed))
         return true;
     if (self->state == TL_TABLE_SOUGHT && seek_table(self, line, is_probed))
@@ -209,7 +236,8 @@ static bool sort_line(tl_stdout_table *self, tl_span line)
     if (is_row && !self->mark)
         is_row = is_printed_row(self, without_break(line));
     else if (is_row) /* With a space after each separator, only their number shows a row. */
-        is_row = self->in_quotes || tl_looks_like_row(bare, self->mark) ||
+        is_row = self->in_quotes ||
+                 (tl_looks_like_row(bare, self->mark) && !(self->is_log && reads_like_log(bare))) ||
                  (self->mark != '{' && is_second_row(self, line));
     pass_on(self, line, is_row);
     return is_row;
@@ -240,13 +268,31 @@ static void record_rows(tl_stdout_table *self)
     tl_buffer_clear(&self->rows);
 }
 
+/* Passes on the whole lines of a log at once, if none can name a secret. Returns the rest. */
+static tl_span skip_plain_lines(tl_stdout_table *self, tl_span bytes)
+{
+    if (self->state != TL_TABLE_SOUGHT || !self->is_log || self->mark || self->heading.size ||
+        self->line.size || self->long_line)
+        return bytes;
+    const char *end = memrchr(bytes.data, '\n', bytes.size);
+    tl_span lines = tl_span_first(bytes, end ? (size_t)(end + 1 - bytes.data) : 0);
+    if (tl_prefilter_matches(&self->prefilter, lines))
+        return bytes;
+    tl_lines_add(self->lines, lines);
+    return tl_span_after(bytes, lines.size);
+}
+
 void tl_stdout_table_add(tl_stdout_table *self, tl_span bytes)
 {
+    bool is_first_line = true;
     while (bytes.size && self->state != TL_TABLE_ABSENT) {
         const char *end = memchr(bytes.data, '\n', bytes.size);
         tl_span part = {bytes.data, end ? (size_t)(end + 1 - bytes.data) : bytes.size};
         take_part(self, part, end != NULL);
         bytes = tl_span_after(bytes, part.size);
+        if (is_first_line) /* which may have ended one that was held */
+            bytes = skip_plain_lines(self, bytes);
+        is_first_line = false;
     }
     tl_lines_add(self->lines, bytes);
     record_rows(self);

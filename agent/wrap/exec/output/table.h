@@ -2,18 +2,24 @@
  *
  * A table begins among the first few lines, with two that have the same number of fields and do not
  * read like a log, or with a database client's header and rule. Lines that cannot be its rows, such
- * as a closing message, stay lines. */
+ * as a closing message, stay lines.
+ *
+ * Further down, or in a stream that has the job's errors too, lines are worth more than rows. There
+ * a table begins only with a header that names a secret, whose values must not be stored. */
 #ifndef TL_EXEC_OUTPUT_TABLE_H
 #define TL_EXEC_OUTPUT_TABLE_H
 
+#include "agent/lib/secrets/prefilter.h"
 #include "agent/wrap/exec/output/lines.h"
 
-/* Set the first two fields, and leave the rest zero. */
+/* Set the first four fields, and leave the rest zero. */
 typedef struct {
     tl_lines *lines; /* gets all that is not a row */
     tl_probe_options options;
-
     enum { TL_TABLE_SOUGHT, TL_TABLE_FOUND, TL_TABLE_ABSENT } state;
+    bool is_log; /* so only a table with a secret is sought */
+
+    tl_prefilter prefilter;
     size_t lines_seen;
     tl_buffer first_row; /* a line that waits for the next to tell what it is */
     char mark;           /* as for tl_looks_like_row */
