@@ -5,7 +5,7 @@
 #include "proto/base/characters.h"
 
 /* The kinds of character that a text has. */
-enum { SMALL = 1, CAPITAL = 2, DIGIT = 4, WIDE = 8, BROKEN = 16, NO_NUMBER = 32 };
+enum { SMALL = 1, CAPITAL = 2, DIGIT = 4, WIDE = 8, BROKEN = 16, NO_NUMBER = 32, BACKSLASH = 64 };
 
 typedef struct {
     char symbol;
@@ -25,7 +25,9 @@ static const character ascii[128] = {
     ['0' ... '9'] = {'9', DIGIT},
     [':' ... '@'] = {0, NO_NUMBER},
     ['A' ... 'Z'] = {'A', CAPITAL | NO_NUMBER},
-    ['[' ... '`'] = {0, NO_NUMBER},
+    ['['] = {0, NO_NUMBER},
+    ['\\'] = {0, BACKSLASH | NO_NUMBER},
+    [']' ... '`'] = {0, NO_NUMBER},
     ['a' ... 'z'] = {'a', SMALL | NO_NUMBER},
     ['{' ... '~'] = {0, NO_NUMBER},
     [127] = {'!', BROKEN | NO_NUMBER},
@@ -34,13 +36,25 @@ static const character ascii[128] = {
 /* Whether two characters are what Latin-1 or Windows-1252 makes of one in UTF-8, as `Ã©` is. */
 static bool is_mojibake(int32_t first, int32_t second)
 {
-    enum { EURO = 0x20ac, TRADE_MARK = 0x2122 };
+    enum { EURO = 0x20ac, TRADE_MARK = 0x2122, Y_DIAERESIS = 0x178 };
     if (first == 0xe2)
         return second == EURO;
+    if (first == 0xf0) /* an emoji */
+        return second == Y_DIAERESIS;
     if (first == 0xc3 && second > 0xff)
         return second <= TRADE_MARK;
     bool leads = (first >= 0xc2 && first <= 0xc5) || first == 0xd0 || first == 0xd1;
     return leads && second >= 0x80 && second <= 0xbf;
+}
+
+/* Whether a character's bytes are spelt out, as in the `\xc3\xa9` of printed Python bytes. */
+static bool has_escaped_bytes(tl_span text)
+{
+    for (const char *at = text.data; at + 8 <= text.data + text.size; at++)
+        if (memcmp(at, "\\x", 2) == 0 && at[2] >= 'c' && at[2] <= 'f' &&
+            memcmp(at + 4, "\\x", 2) == 0 && memchr("89ab", at[6], 4))
+            return true;
+    return false;
 }
 
 static character classify_wide(int32_t previous, int32_t code)
@@ -170,7 +184,8 @@ tl_shape tl_shape_of(tl_span text)
         [TL_TRAIT(UPPER_CASE)] = letters == CAPITAL,
         [TL_TRAIT(PADDED)] = found.symbols[0] == ' ' || found.last == ' ',
         [TL_TRAIT(NON_ASCII)] = found.kinds & WIDE,
-        [TL_TRAIT(DAMAGED)] = found.kinds & BROKEN,
+        [TL_TRAIT(DAMAGED)] =
+            found.kinds & BROKEN || (found.kinds & BACKSLASH && has_escaped_bytes(text)),
         [TL_TRAIT(PLACEHOLDER)] = tl_is_placeholder(text),
         [TL_TRAIT(NUMERAL)] = (found.kinds & (DIGIT | NO_NUMBER)) == DIGIT,
     };

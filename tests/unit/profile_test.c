@@ -87,6 +87,9 @@ UNIT_TEST(a_shape_has_no_letter_or_digit_of_its_text)
         {"東京", "a", 1 << TL_TRAIT(NON_ASCII)},
         {"JosÃ©", "AaA!", 1 << TL_TRAIT(NON_ASCII) | 1 << TL_TRAIT(DAMAGED)},
         {"Jos\xe9", "Aa!", 1 << TL_TRAIT(NON_ASCII) | 1 << TL_TRAIT(DAMAGED)},
+        {"Jos\\xc3\\xa9", "Aa\\a9\\a9", 1 << TL_TRAIT(DAMAGED)},
+        {"C:\\xcom\\xml", "A:\\a\\a", 0},
+        {"Hi ðŸ˜Š", "Aa a!*A", 1 << TL_TRAIT(NON_ASCII) | 1 << TL_TRAIT(DAMAGED)},
         {"It was a long day at the old mill", "Aa a a a a a a ~", 0},
     };
     for (size_t i = 0; i < TL_COUNT(cases); i++) {
