@@ -169,6 +169,21 @@ UNIT_TEST(each_fault_in_a_column_is_one_finding_at_the_first_path_that_has_it)
     forget();
 }
 
+UNIT_TEST(more_rows_of_a_known_category_are_no_change_of_case)
+{
+    for (int i = 0; i <= NIGHTS; i++) {
+        make_night(i, ROWS, 0);
+        for (size_t row = 0; row < ROWS; row += i < NIGHTS ? 100 : 9)
+            SET(row, REGION, "USA");
+        ck_assert_str_eq(judge_night(), "");
+    }
+    make_night(NIGHTS + 1, ROWS, 0);
+    for (size_t row = 0; row < ROWS; row += 4)
+        SET(row, REGION, "NORTH");
+    ck_assert_str_eq(judge_night(), "case region");
+    forget();
+}
+
 UNIT_TEST(columns_that_come_go_and_change_places)
 {
     learn_nights(ROWS);

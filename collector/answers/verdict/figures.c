@@ -335,6 +335,25 @@ static bool is_thin(const tl_series *series, double rank)
     return series->now.sample * fmin(rank, 1 - rank) < 2 && series->now.sample < most;
 }
 
+static bool was_seen(const tl_column_case *column, uint32_t group)
+{
+    for (size_t i = 0; i < column->count; i++)
+        for (size_t j = 0; column->past[i] && j < column->past[i]->n_group_ids; j++)
+            if (column->past[i]->group_ids[j] == group)
+                return true;
+    return false;
+}
+
+/* The share of a column's values that are not among the categories of earlier runs. */
+static double unfamiliar_share(const tl_column_case *column)
+{
+    const tl_column_profile *now = column->now;
+    double familiar = 0;
+    for (size_t i = 0; now->all_groups && i < now->n_group_ids; i++)
+        familiar += was_seen(column, now->group_ids[i]) ? (double)now->group_counts[i] : 0;
+    return 1 - familiar / tl_filled_rows(now);
+}
+
 /* Some figures mean something only for some columns. */
 static bool matters(const tl_column_case *column, const figure *which, const tl_series *series,
                     const tl_band *band)
@@ -345,6 +364,9 @@ static bool matters(const tl_column_case *column, const figure *which, const tl_
     tl_series_range(series, &least, &greatest);
     if (which->rule == &key)
         return greatest < repeats_of_a_key;
+    /* A busy day for `USA` is no change of case. Whether it is too busy is for its share to say. */
+    if (which->rule == &habit && which->measure == share_with_trait)
+        return unfamiliar_share(column) > fabs(series->now.value - band->expected) / 2;
     /* Few rows may be a quiet day. Few rows from a part of the day are a file that was cut. */
     if (which->rule == &period)
         return last && column->now->rows < last->rows / 2;
