@@ -52,7 +52,7 @@ static bool has_escaped_bytes(tl_span text)
 {
     for (const char *at = text.data; at + 8 <= text.data + text.size; at++)
         if (memcmp(at, "\\x", 2) == 0 && at[2] >= 'c' && at[2] <= 'f' &&
-            memcmp(at + 4, "\\x", 2) == 0 && memchr("89ab", at[6], 4))
+            memcmp(at + 4, "\\x", 2) == 0 && at[6] >= '8' && at[6] <= 'b')
             return true;
     return false;
 }
