@@ -67,6 +67,17 @@ static bool are_comparable(const tl_reading *before, const tl_reading *after)
            (!*before->unit || !*after->unit || strcmp(before->unit, after->unit) == 0);
 }
 
+/* Beside other JSON values, the string "1" is held in quotes. A side with only strings must then
+ * give them in that way too, or its "1" would match the number and differ from the string. */
+static void quote_json_strings(const tl_shared_columns *self, size_t index, int side)
+{
+    const tl_field *own = &self->fields[side][index], *other = &self->fields[!side][index];
+    tl_field *fields = (tl_field *)self->kept[side]->rowset.field_list.data;
+    if (own->type == TL_TEXT && own->scale == TL_JSON_STRINGS_SCALE && other->type == TL_TEXT &&
+        other->scale == TL_JSON_VALUES_SCALE && self->readings[index].own[side].type == TL_TEXT)
+        fields[self->columns[side][index]].scale = TL_JSON_VALUES_SCALE;
+}
+
 int tl_shared_columns_read(tl_shared_columns *self, tl_store *store, size_t index, tl_error *error)
 {
     tl_shared_reading *reading = &self->readings[index];
@@ -84,6 +95,7 @@ int tl_shared_columns_read(tl_shared_columns *self, tl_store *store, size_t inde
         tl_type other = reading->own[!side].type;
         if (reading->own[side].type == TL_TEXT && (other == TL_TIME || other == TL_GUID))
             reading->own[side] = reading->own[!side];
+        quote_json_strings(self, index, side);
     }
     if (are_comparable(&reading->own[TL_BEFORE], &reading->own[TL_AFTER]))
         memcpy(reading->used, reading->own, sizeof reading->used);

@@ -177,6 +177,14 @@ def test_json_numbers_that_became_strings_are_a_difference(tapline):
     assert "changed type" not in tapline("diff", "3", "1", status=None).stdout
 
 
+@pytest.mark.parametrize("runs", ["12", "21"])
+def test_a_json_string_is_the_same_among_strings_and_among_numbers(tapline, runs):
+    for values in [1, "1", "a"], ["1", "1", "a"]:
+        probe(tapline, json_lines(values), "--tap")
+    shown = tapline("diff", *runs, "--path", "p", "--key", "id", status=1).stdout
+    assert "1 changed, 2 the same" in shown and "~ id=0" in shown
+
+
 # ---- Compressed and binary input ----
 
 
