@@ -78,8 +78,6 @@ static void add_to_range(tl_profiler *self, const tl_column *cells, size_t cell,
                          uint64_t row)
 {
     double place = rough_place(cells, cell, real);
-    if (self->values == 0)
-        self->least = self->greatest = (tl_range_end){.real = NAN, .value.value.null = true};
     if (!(place > self->least.real))
         widen(&self->least, -1, cells, cell, place, row);
     if (!(place < self->greatest.real))
@@ -104,6 +102,12 @@ static void add_cells(tl_profiler *self, const tl_tally *tally, const tl_typed_c
 {
     const tl_column *cells = &typed->column;
     bool is_text = tl_type_is_variable(cells->type);
+    /* Only the ends of the batch can move the range, as every cell of a sorted column would. */
+    double least = INFINITY, greatest = -INFINITY;
+    for (size_t i = 0; self->exact && reals && i < tally->count; i++) {
+        least = reals[i] < least ? reals[i] : least;
+        greatest = reals[i] > greatest ? reals[i] : greatest;
+    }
     for (size_t i = 0; i < tally->count; i++) {
         uint32_t times = tally->times[i];
         uint64_t row = self->rows + tally->first_rows[i];
@@ -119,7 +123,9 @@ static void add_cells(tl_profiler *self, const tl_tally *tally, const tl_typed_c
             continue;
         }
         double real = reals ? reals[i] : NAN;
-        if (self->exact)
+        if (self->exact && self->values == 0)
+            self->least = self->greatest = (tl_range_end){.real = NAN, .value.value.null = true};
+        if (self->exact && !(real > least && real < greatest))
             add_to_range(self, cells, i, real, row);
         add_real(self, real, times);
         self->values += times;

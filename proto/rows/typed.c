@@ -6,60 +6,26 @@
 
 enum { DATE_SIZE = sizeof "2026-01-31" - 1, DATE_SLOT_BITS = 9 };
 
-/* ---- The commonest spellings, eight bytes at a time. Each may decline any text. ---- */
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
-/* Gives each byte its distance from '0', so that a digit becomes its value. */
-static inline uint64_t load_digits(const char *text)
-{
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-    return word ^ EACH_BYTE('0');
-}
-
-static inline bool are_digits(uint64_t word)
-{
-    return !((word | (word + EACH_BYTE(0x7f - 9))) & EACH_BYTE(0x80));
-}
-
-/* Leaves the value of each pair of digits in the place of its first. */
-static inline uint64_t join_pairs(uint64_t word)
-{
-    return (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-}
-
-/* Up to eight bytes that end at `end`, with no sign and just `places` digits after the mark. The
- * eight bytes before `end` must be readable. */
-static inline bool read_plain_number(const char *end, size_t size, unsigned places, char mark,
-                                     int64_t *units)
-{
-    if (size > 8 || size <= places + (places > 0))
-        return false;
-    uint64_t word = load_digits(end - 8) & UINT64_MAX << (64 - 8 * size);
-    if (places) {
-        if (*(end - places - 1) != mark)
-            return false;
-        uint64_t fraction = UINT64_MAX << (64 - 8 * places);
-        word = (word & fraction) | (word << 8 & ~fraction);
-    }
-    uint64_t fours = (join_pairs(word) * (100 << 16 | 1) >> 16) & UINT64_C(0x0000ffff0000ffff);
-    *units = (int64_t)(fours * (UINT64_C(10000) << 32 | 1) >> 32);
-    return are_digits(word);
-}
-
-/* Such as 2026-01-31, in the years from 1901 to 2099, of which every fourth is a leap year. */
+/* Such as 2026-01-31, in the years from 1901 to 2099, of which every fourth is a leap year. It
+ * leaves 29 February to the slow way. */
 static inline bool read_plain_date(tl_span text, int32_t *days)
 {
     static const uint16_t starts[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     if (text.size != DATE_SIZE || text.data[4] != '-' || text.data[7] != '-')
         return false;
-    uint64_t front = load_digits(text.data), back = load_digits(text.data + 2);
-    uint64_t word = (uint32_t)front | (front >> 8 & UINT64_C(0xffff) << 32) | back >> 48 << 48;
-    uint64_t pairs = join_pairs(word);
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    char digits[8];
+    memcpy(digits, text.data, 4);
+    memcpy(digits + 4, text.data + 5, 2);
+    memcpy(digits + 6, text.data + 8, 2);
+    uint64_t word;
+    memcpy(&word, digits, sizeof word);
+    word = le64toh(word) ^ each * '0';
+    bool all_digits = !((word | (word + each * (0x80 - 10))) & each * 0x80);
+    uint64_t pairs = word * 10 + (word >> 8); /* Every other byte has the value of two digits. */
     unsigned year = (uint8_t)pairs * 100U + (uint8_t)(pairs >> 16) - 1901;
     unsigned month = (uint8_t)(pairs >> 32) - 1U, day = (uint8_t)(pairs >> 48) - 1U;
-    if (!are_digits(word) || year > 2099 - 1901 || month >= 12 ||
+    if (!all_digits || year > 2099 - 1901 || month >= 12 ||
         starts[month] + (uint64_t)day >= starts[month + 1])
         return false;
     enum { DAYS_FROM_1901_TO_1970 = 25202 };
@@ -67,8 +33,6 @@ static inline bool read_plain_date(tl_span text, int32_t *days)
             DAYS_FROM_1901_TO_1970;
     return true;
 }
-
-/* ---- Whole columns ---- */
 
 /* Other dates are slow to read, so recent ones are remembered, each in the slot of its hash. */
 typedef struct {
@@ -171,51 +135,49 @@ static bool read_date(recent_date *slots, const tl_reading *reading, tl_span tex
     return fits;
 }
 
-static void mark_stray(tl_typed_column *self, size_t row, size_t rows)
+/* Flips a row's bit in a bitmap that is made, full of the byte `usual`, when it is first needed. */
+static void mark(tl_buffer *bits, int usual, size_t row, size_t rows)
 {
-    if (!self->stray_bits.size && tl_buffer_extend(&self->stray_bits, tl_bitmap_size(rows)))
-        memset(self->stray_bits.data, 0, self->stray_bits.size);
-    if (self->stray_bits.size)
-        ((uint8_t *)self->stray_bits.data)[row / 8] |= (uint8_t)(1U << row % 8);
+    if (!bits->size && tl_buffer_extend(bits, tl_bitmap_size(rows)))
+        memset(bits->data, usual, bits->size);
+    if (bits->size)
+        ((uint8_t *)bits->data)[row / 8] ^= (uint8_t)(1U << row % 8);
 }
 
-/* Adds the rows from `first` on for as long as they have a plain spelling. Returns where it ended.
- */
-static inline size_t add_plain_rows(tl_column_builder *out, tl_column recorded, size_t first,
-                                    size_t rows, tl_type type, unsigned places, char mark)
+/* Reads rows from `row` on while they have the commonest spellings, and returns where it ended. */
+static inline size_t read_plain_as(tl_type type, tl_reading reading, tl_column recorded, size_t row,
+                                   size_t rows, char *values)
 {
-    char *values = out->values.data;
-    size_t row = first, width = tl_type_width(type);
+    size_t width = tl_type_width(type);
     for (; row < rows && !tl_column_is_null(&recorded, row); row++) {
         tl_span text = tl_column_text(&recorded, row);
         int64_t units;
         int32_t days;
+        int scale;
         if (type == TL_DATE && read_plain_date(text, &days))
             memcpy(values + row * width, &days, sizeof days);
-        else if (type != TL_DATE && recorded.offsets[row + 1] >= 8 &&
-                 read_plain_number(text.data + text.size, text.size, places, mark, &units))
+        else if (type != TL_DATE && text.size - 1 < 8 && recorded.offsets[row + 1] >= 8 &&
+                 tl_eight_digits_read(text, reading.decimal_comma ? ',' : '.', &units, &scale) &&
+                 scale == (type == TL_INT ? 0 : reading.scale))
             memcpy(values + row * width, &(tl_int128){units}, width);
         else
             break;
     }
-    out->rows = row;
-    out->values.size = row * width;
     return row;
 }
 
 /* Each type gets a loop of its own. */
-__attribute__((flatten)) static size_t read_plain_rows(tl_column_builder *out,
-                                                       const tl_column *recorded, size_t first,
-                                                       size_t rows, const tl_reading *reading)
+__attribute__((flatten)) static size_t read_plain(const tl_reading *reading,
+                                                  const tl_column *recorded, size_t row,
+                                                  size_t rows, char *values)
 {
     if (reading->type == TL_DATE)
-        return add_plain_rows(out, *recorded, first, rows, TL_DATE, 0, 0);
+        return read_plain_as(TL_DATE, *reading, *recorded, row, rows, values);
     if (reading->type == TL_INT)
-        return add_plain_rows(out, *recorded, first, rows, TL_INT, 0, 0);
+        return read_plain_as(TL_INT, *reading, *recorded, row, rows, values);
     if (reading->type == TL_DECIMAL)
-        return add_plain_rows(out, *recorded, first, rows, TL_DECIMAL, (unsigned)reading->scale,
-                              reading->decimal_comma ? ',' : '.');
-    return first;
+        return read_plain_as(TL_DECIMAL, *reading, *recorded, row, rows, values);
+    return row;
 }
 
 static void read_rows(tl_typed_column *self, const tl_column *recorded, size_t rows,
@@ -223,16 +185,14 @@ static void read_rows(tl_typed_column *self, const tl_column *recorded, size_t r
 {
     tl_column_builder *out = &self->values;
     size_t width = tl_type_width(reading->type);
-    if (!tl_buffer_room(&out->values, rows * width + sizeof(tl_value)))
+    char *values = tl_buffer_room(&out->values, rows * width + sizeof(tl_value));
+    if (!values)
         return;
     recent_date slots[1 << DATE_SLOT_BITS];
     bool remembers = reading->type == TL_DATE && rows > TL_COUNT(slots);
     if (remembers)
         memset(slots, 0, sizeof slots);
-    for (size_t row = 0; row < rows; row++) {
-        if (!out->validity.size &&
-            (row = read_plain_rows(out, recorded, row, rows, reading)) == rows)
-            break;
+    for (size_t row = 0; (row = read_plain(reading, recorded, row, rows, values)) < rows; row++) {
         tl_value value = {.null = true};
         if (!tl_column_is_null(recorded, row)) {
             tl_span text = tl_column_text(recorded, row);
@@ -241,16 +201,18 @@ static void read_rows(tl_typed_column *self, const tl_column *recorded, size_t r
                     ? read_date(slots, reading, text, &value)
                     : read_quickly(reading, text, &value) || tl_reading_read(reading, text, &value);
             if (!fits)
-                mark_stray(self, row, rows);
+                mark(&self->stray_bits, 0, row, rows);
         }
-        if (value.null || !width || out->validity.size) {
+        if (!width) {
             tl_column_builder_add(out, &value);
             continue;
         }
-        memcpy(out->values.data + out->values.size, &value, sizeof value.decimal);
-        out->values.size += width;
-        out->rows++;
+        memcpy(values + row * width, &value, sizeof value.decimal);
+        if (value.null)
+            mark(&out->validity, 0xff, row, rows);
     }
+    out->values.size += rows * width;
+    out->rows = rows;
 }
 
 int tl_typed_column_read(tl_typed_column *self, const tl_column *recorded, size_t rows,

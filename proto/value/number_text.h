@@ -2,6 +2,8 @@
 #ifndef TL_VALUE_NUMBER_TEXT_H
 #define TL_VALUE_NUMBER_TEXT_H
 
+#include <endian.h>
+
 #include "proto/value/value.h"
 
 enum {
@@ -52,6 +54,28 @@ static inline bool tl_short_number_read(tl_span text, char mark, int64_t *units,
     *units = first ? -sum : sum;
     *scale = point < text.size ? (int)(text.size - point - 1) : 0;
     return text.size > first + (point < text.size);
+}
+
+/* Reads up to eight digits with at most one mark among them, all at once: numbers of mixed lengths
+ * would defeat the branch predictor. The text has one to eight bytes, and the eight that end with
+ * it must be readable. */
+static inline bool tl_eight_digits_read(tl_span text, char mark, int64_t *units, int *scale)
+{
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    uint64_t word;
+    memcpy(&word, text.data + text.size - sizeof word, sizeof word);
+    word = (le64toh(word) ^ each * '0') & UINT64_MAX << 8 * (sizeof word - text.size);
+    uint64_t point = ((word + each * (0x80 - 10)) | word) >> 7 & each; /* 1 in each non-digit */
+    if ((point & (point - 1)) | ((word & point * 0xff) ^ point * (uint8_t)(mark ^ '0')) |
+        ((text.size == 1) & (point != 0)))
+        return false;
+    uint64_t before = point - (point != 0);
+    word = (word & before) << 8 | (word & ~(before | point * 0xff));
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *units = (uint32_t)(word * 10000 + (word >> 32));
+    *scale = __builtin_clzll(point | 1) / 8 * (point != 0);
+    return true;
 }
 
 #endif

@@ -1,6 +1,5 @@
 /* Comparisons, which never fail: NaN, and text that does not hold what it is compared with, are
  * unordered, which in a filter gives NULL. proto/value/scalar.h has the order of all else. */
-#include <endian.h>
 #include <math.h>
 
 #include "proto/expr/number.h"
@@ -160,27 +159,6 @@ static inline int text_order(const filter *self, size_t row)
     return order_bytes(tl_column_text(&self->column, row), self->text);
 }
 
-/* Reads up to eight digits with at most one point among them, all at once: numbers of mixed lengths
- * would defeat the branch predictor. The eight bytes that end with the text must be readable. */
-static inline bool read_eight_digits(tl_span text, int64_t *units, int *scale)
-{
-    const uint64_t each = UINT64_C(0x0101010101010101);
-    uint64_t word;
-    memcpy(&word, text.data + text.size - sizeof word, sizeof word);
-    word = (le64toh(word) ^ each * '0') & UINT64_MAX << 8 * (sizeof word - text.size);
-    uint64_t point = ((word + each * (0x80 - 10)) | word) >> 7 & each; /* 1 in each non-digit */
-    if ((point & (point - 1)) | ((word & point * 0xff) ^ point * ('.' ^ '0')) |
-        ((text.size == 1) & (point != 0)))
-        return false;
-    uint64_t before = point - (point != 0);
-    word = (word & before) << 8 | (word & ~(before | point * 0xff));
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    *units = (uint32_t)(word * 10000 + (word >> 32));
-    *scale = __builtin_clzll(point | 1) / 8 * (point != 0);
-    return true;
-}
-
 /* Rounding to the nearest double keeps order, so doubles that differ settle the matter. */
 static inline int number_text_order(const filter *self, size_t row)
 {
@@ -188,7 +166,7 @@ static inline int number_text_order(const filter *self, size_t row)
     int64_t units;
     int scale;
     bool in_a_word = text.size - 1 < 8 && self->column.offsets[row + 1] >= 8;
-    if ((in_a_word && read_eight_digits(text, &units, &scale)) ||
+    if ((in_a_word && tl_eight_digits_read(text, '.', &units, &scale)) ||
         tl_short_number_read(text, '.', &units, &scale)) {
         double real = (double)units / (double)(int64_t)tl_powers_of_ten[scale];
         if (islessgreater(real, self->value.real))
