@@ -184,6 +184,17 @@ UNIT_TEST(more_rows_of_a_known_category_are_no_change_of_case)
     forget();
 }
 
+UNIT_TEST(a_day_and_a_month_that_change_places_are_another_format)
+{
+    for (int i = 0; i <= NIGHTS; i++) {
+        make_night(i, ROWS, 0);
+        for (size_t row = 0; row < ROWS; row++)
+            SET(row, DAY, i < NIGHTS ? "%02zu/03/2026" : "03/%02zu/2026", 1 + row % 28);
+        ck_assert_str_eq(judge_night(), i < NIGHTS ? "" : "format day");
+    }
+    forget();
+}
+
 UNIT_TEST(columns_that_come_go_and_change_places)
 {
     learn_nights(ROWS);
