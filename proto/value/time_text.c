@@ -285,24 +285,28 @@ static tl_span peek_letters(const cursor *text)
 }
 
 /* Takes an English name, or at least its first three letters. Returns its number from 1, or 0. */
-static int take_name(cursor *text, const char (*names)[10], int count)
+static inline int take_name(cursor *text, const char (*names)[10], int count)
 {
-    tl_span word = peek_letters(text);
-    if (word.size < 3 || word.size >= sizeof *names)
+    if (text->end - text->at < 3)
         return 0;
-    const char start[] = {(char)(word.data[0] | 0x20), (char)(word.data[1] | 0x20)};
-    for (int i = 0; i < count; i++) {
-        if (memcmp(start, names[i], sizeof start) != 0)
-            continue;
-        size_t same = sizeof start;
-        while (same < word.size && (word.data[same] | 0x20) == names[i][same])
-            same++;
-        if (same == word.size) {
-            text->at += same;
-            return i + 1;
-        }
-    }
-    return 0;
+    /* Every word of a text column comes this way, and three letters rule most of them out. */
+    char start[3];
+    for (size_t i = 0; i < sizeof start; i++)
+        start[i] = (char)(text->at[i] | 0x20);
+    int found = 0;
+#pragma GCC unroll 12
+    for (; found < count; found++)
+        if (start[0] == names[found][0] && start[1] == names[found][1] &&
+            start[2] == names[found][2])
+            break;
+    if (found == count)
+        return 0;
+    tl_span word = peek_letters(text);
+    for (size_t i = sizeof start; i < word.size; i++)
+        if ((word.data[i] | 0x20) != names[found][i])
+            return 0;
+    text->at += word.size;
+    return found + 1;
 }
 
 static int take_month(cursor *text)
