@@ -23,6 +23,7 @@ UNIT_TEST(times_are_read_as_people_type_them)
     } cases[] = {
         {"2h", 2 * HOURS},
         {"90m", 5400},
+        {"1h30m", 5400},
         {"1.5 Hours", 5400},
         {" 3 days ago ", 72 * HOURS},
         {"1w", 168 * HOURS},
@@ -45,7 +46,7 @@ UNIT_TEST(times_are_read_as_people_type_them)
 UNIT_TEST(what_could_mean_two_things_or_none_is_refused)
 {
     static const char *const cases[] = {"",           "5",        "2 months",   "-2h",
-                                        "1h30m",      "03/04/26", "2026-02-30", "2026-03-30 25:00",
+                                        "1h30",       "03/04/26", "2026-02-30", "2026-03-30 25:00",
                                         "2026-03-30x"};
     for (size_t i = 0; i < TL_COUNT(cases); i++)
         unit_expect(tl_local_time_parse(cases[i], 0, &(int64_t){0}, NULL) == -EINVAL, "%s",
