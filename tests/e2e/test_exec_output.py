@@ -190,6 +190,23 @@ def test_a_table_with_a_secret_is_taken_out_of_a_log(tapline, table, redirection
 
 
 @pytest.mark.parametrize(
+    "later",
+    [
+        " id | password \n----+----------\n  1 | hunter-1\n  2 | hunter-2\n(2 rows)\n\n",
+        "+----+----------+\n| id | password |\n+----+----------+\n|  1 | hunter-1 |\n"
+        "+----+----------+\n",
+    ],
+    ids=["psql", "mysql"],
+)
+def test_a_later_querys_table_with_a_secret_is_only_counted(tapline, later):
+    first = " id | name \n----+------\n  1 | a\n(1 row)\n\n"
+    shell(tapline, "tapline exec cat >o", input=f"{first}{later}done\nthis | stays\n")
+    assert lines(tapline)[-2:] == ["done", "this | stays"]
+    assert paths(tapline) == {"stdout": 1}
+    assert_nowhere(tapline, "hunter-")
+
+
+@pytest.mark.parametrize(
     "table, count",
     [
         ("id,note\n1,a\n2,\"b\nc\"\n3,d\n", 3),

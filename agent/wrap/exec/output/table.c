@@ -210,6 +210,19 @@ static bool is_printed_row(tl_stdout_table *self, tl_span line)
     return is_row || (is_border && !ends);
 }
 
+/* Whether a line is a row of a later query's table, whose header names a secret. Such rows have no
+ * path to go to, and must not be stored as lines. */
+static bool is_later_secret_row(tl_stdout_table *self, tl_span line)
+{
+    bool has_bars = memchr(line.data, '|', line.size);
+    if (self->in_later_secrets && has_bars)
+        return true;
+    bool is_rule = line.size && (*line.data == '-' || *line.data == '+');
+    if (!is_rule)
+        self->in_later_secrets = has_bars && !reads_like_log(line) && names_secret(line);
+    return false;
+}
+
 static void pass_on(tl_stdout_table *self, tl_span text, bool is_row)
 {
     if (!is_row) {
@@ -239,6 +252,11 @@ static bool sort_line(tl_stdout_table *self, tl_span line)
         is_row = self->in_quotes ||
                  (tl_looks_like_row(bare, self->mark) && !(self->is_log && reads_like_log(bare))) ||
                  (self->mark != '{' && is_second_row(self, line));
+    if (self->state == TL_TABLE_FOUND && !is_row && is_later_secret_row(self, bare)) {
+        self->lines->rows++;
+        self->lines->bytes += line.size;
+        return false;
+    }
     pass_on(self, line, is_row);
     return is_row;
 }

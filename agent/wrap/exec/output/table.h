@@ -27,6 +27,7 @@ typedef struct {
     tl_buffer heading; /* lines that may be the top of a printed table, until its rule comes */
     tl_printed_style printed; /* of the table, if it is such a one and has not ended */
     bool after_border;
+    bool in_later_secrets; /* a table after that one has a column of secrets */
 
     tl_buffer line; /* the start of one whose end has not come */
     enum { TL_LINE_UNSORTED, TL_LINE_IS_ROW, TL_LINE_IS_TEXT } long_line;
