@@ -14,8 +14,12 @@ test("a list of names is read as the command line reads it", () => {
 });
 
 test("a run whose host is silent says so", () => {
-  const run = { failed_tasks: 0, out_of_contact_since: "2026-03-31T18:00:00" } as Run;
-  assert.equal(trouble(run), "out of contact since 2026-03-31 18:00:00");
+  const run: Partial<Run> = {
+    failed_tasks: 0,
+    unusual: [],
+    out_of_contact_since: "2026-03-31T18:00:00",
+  };
+  assert.equal(trouble(run as Run), "out of contact since 2026-03-31 18:00:00");
 });
 
 test("the median of an even number of values lies between the middle two", () => {
