@@ -72,11 +72,11 @@ uninstall:
 	    [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done
 	$(refresh_loader)
 
-# Needs just the libraries that the program loads late, so that dpkg-shlibdeps can name them.
-$(BUILD)/late.so: make/build.mk
+# Needs just the libraries that the program loads lazily, so that dpkg-shlibdeps can name them.
+$(BUILD)/lazy.so: make/build.mk
 	@mkdir -p $(@D) && $(CC) -shared -Wl,--no-as-needed -o $@ $(LAZY_LIBRARIES:%=-l%)
 
-deb: $(BUILT) $(BUILD)/late.so
+deb: $(BUILT) $(BUILD)/lazy.so
 	@rm -rf $(BUILD)/deb
 	@umask 022 && $(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/debian/tapline PREFIX=/usr \
 	    LIBDIR=/usr/lib UNITDIR=/usr/lib/systemd/user
