@@ -45,7 +45,7 @@ static const char *state_of(const drawing *self, const char *task, const char *n
         "  AND task = (SELECT max(id) FROM tasks WHERE run = ?1 AND package_path = ?2))"
         "  AND NOT max(status = " TL_SQL_FAILED ") THEN ?5"
         " WHEN max(status = " TL_SQL_RUNNING
-        ") AND (SELECT status FROM runs WHERE id = ?1) = 2 THEN ?4"
+        ") AND (SELECT status FROM runs WHERE id = ?1) = " TL_SQL_RUNNING " THEN ?4"
         " WHEN min(status = " TL_SQL_SUCCEEDED ") THEN ?5 WHEN EXISTS (SELECT 1 FROM events e"
         "  INDEXED BY events_of_trouble JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
         "  AND type BETWEEN 110 AND 130 AND type = 120 AND subcomponent = ?3"
