@@ -9,7 +9,8 @@ enum { PAGE_CELLS = 20000, PAGE_BYTES = 1 << 20, COLUMNS_MAX = 64 };
 
 /* The schema says which tables and columns a run has. These stay behind, since they would let the
  * run be started, or tie it to this home. So do references to rows that have no key. */
-#define LOCAL_TABLES "('streams', 'changes', 'imported_runs', 'examples', 'pending_steps')"
+#define LOCAL_TABLES                                                                               \
+    "('streams', 'changes', 'imported_runs', 'examples', 'pending_steps', 'log_summaries')"
 #define LOCAL_COLUMNS                                                                              \
     "('runs.project', 'runs.project_version', 'runs.project_file', 'runs.reference',"              \
     " 'runs.folder_name', 'runs.project_name', 'runs.environment_folder_name',"                    \

@@ -113,3 +113,10 @@ INSERT INTO package_activity (package, last_start, last_ended)
 SELECT package, max(start_time), (SELECT id FROM runs WHERE package = r.package AND status > 2
     AND start_time NOT NULL AND id NOT IN imported_runs ORDER BY end_time DESC, id DESC)
 FROM runs r WHERE start_time NOT NULL AND id NOT IN imported_runs GROUP BY package;
+
+-- A LogSummary of tapline.proto. It can be made again from the events, and so stays out of bundles.
+CREATE TABLE log_summaries (
+    run INTEGER PRIMARY KEY REFERENCES runs,
+    cause INTEGER, -- the event that the catalog shows as the error of a run that failed without one
+    data BLOB NOT NULL
+);
