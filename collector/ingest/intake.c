@@ -25,12 +25,15 @@ static int64_t task_row(tl_intake *self, uint64_t key)
 
 /* ---- Runs, tasks and their values ---- */
 
-/* Adds an event that the collector words itself, if the run's logging level keeps such events. */
+/* Adds an event that the collector words itself, if the run's logging level keeps such events. A
+ * command has none, so that a log does not depend on which commands were seen. */
 static void add_own_event(tl_intake *self, int64_t task, Tapline__Event__Type type, tl_span text)
 {
-    int64_t logging =
-        tl_store_int(self->store, "SELECT logging FROM runs WHERE id = ?", tl_sql_int(self->run));
-    if (logging != TAPLINE__LOGGING__BASIC && logging != TAPLINE__LOGGING__VERBOSE)
+    if (!tl_store_int(self->store,
+                      "SELECT logging IN (?, ?) AND kind <> " TL_SQL_COMMAND
+                      " FROM tasks t JOIN runs r ON r.id = t.run WHERE t.id = ?",
+                      tl_sql_int(TAPLINE__LOGGING__BASIC), tl_sql_int(TAPLINE__LOGGING__VERBOSE),
+                      tl_sql_int(task)))
         return;
     Tapline__Event event = TAPLINE__EVENT__INIT;
     event.type = type;
@@ -162,7 +165,8 @@ static void take_end(tl_intake *self, uint64_t key, const Tapline__End *end)
     int64_t task = task_row(self, key);
     if (!tl_store_run(
             self->store,
-            "UPDATE tasks SET status = ?, exit_code = ?, signal = ?,"
+            "UPDATE tasks SET status = iif(kind = " TL_SQL_COMMAND ", " TL_SQL_ENDED ", ?),"
+            " exit_code = ?, signal = ?,"
             " duration = max(0, ? - coalesce(start_clock, ?4))"
             " WHERE id = ? AND coalesce(stream = ?, key != 0) AND (status IN (" TL_SQL_RUNNING
             ", " TL_SQL_CRASHED ")"
@@ -207,12 +211,16 @@ static void take_vanished(tl_intake *self, const Tapline__Record *record)
         self->store, "SELECT 1 FROM runs WHERE id = ? AND owner = ? AND status = " TL_SQL_RUNNING,
         run, stream);
     Tapline__Status status = unless_stopped(self, TAPLINE__STATUS__CRASHED);
-    int64_t crashed =
-        tl_store_run(self->store,
-                     "UPDATE tasks SET status = ?4, duration = max(0, max(?3, coalesce("
-                     " (SELECT clock FROM streams WHERE run = ?1 AND key = ?2), 0)) - start_clock)"
-                     " WHERE run = ?1 AND stream = ?2 AND status = " TL_SQL_RUNNING,
-                     run, stream, tl_sql_int(record->clock), tl_sql_int(status));
+#define OPEN_TASKS " WHERE run = ?1 AND stream = ?2 AND status = " TL_SQL_RUNNING
+    int64_t crashed = tl_store_int(
+        self->store, "SELECT count(*) FROM tasks" OPEN_TASKS " AND kind <> " TL_SQL_COMMAND, run,
+        stream);
+    tl_store_run(self->store,
+                 "UPDATE tasks SET status = iif(kind = " TL_SQL_COMMAND ", " TL_SQL_ENDED ", ?4),"
+                 " duration = max(0, max(?3, coalesce((SELECT clock FROM streams"
+                 "  WHERE run = ?1 AND key = ?2), 0)) - start_clock)" OPEN_TASKS,
+                 run, stream, tl_sql_int(record->clock), tl_sql_int(status));
+#undef OPEN_TASKS
     if (owned_run)
         end_run(self);
     else if (crashed && status == TAPLINE__STATUS__CRASHED)

@@ -71,6 +71,10 @@ void tl_store_fail_memory(tl_store *self);
 #define TL_SQL_FAILED    "4"
 #define TL_SQL_CRASHED   "6"
 #define TL_SQL_SUCCEEDED "7"
+#define TL_SQL_ENDED     "9" /* only of a command, whose outcome nothing saw */
+
+/* The kind of a task that is a process which `exec` happened to see. */
+#define TL_SQL_COMMAND "4"
 
 /* A value for a statement's `?`. Text and blobs are not copied. */
 typedef struct {

@@ -232,7 +232,7 @@ WHERE e.type BETWEEN 110 AND 130 AND e.type = 120 AND (t.id = e.task OR t.key = 
 CREATE VIEW executable_statistics AS
 SELECT id AS statistics_id, run AS execution_id, executable AS executable_id, execution_path,
     start_text AS start_time, end_text AS end_time, duration / 1000000 AS execution_duration,
-    CASE status WHEN 7 THEN 0 WHEN 3 THEN 3 ELSE 1 END AS execution_result,
+    CASE status WHEN 7 THEN 0 WHEN 9 THEN 2 WHEN 3 THEN 3 ELSE 1 END AS execution_result,
     exit_code AS execution_value
 FROM placed_tasks WHERE duration IS NOT NULL AND logging != 1;
 

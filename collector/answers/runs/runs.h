@@ -43,7 +43,7 @@ extern const char *const tl_status_words[TAPLINE__STATUS__SUCCEEDED + 1];
 /* The same words in SQL. */
 #define TL_SQL_STATUS(column)                                                                      \
     " CASE " column " WHEN 1 THEN 'created' WHEN 2 THEN 'running' WHEN 3 THEN 'canceled'"          \
-    " WHEN 6 THEN 'crashed' WHEN 7 THEN 'succeeded' ELSE 'failed' END"
+    " WHEN 6 THEN 'crashed' WHEN 7 THEN 'succeeded' WHEN 9 THEN 'ended' ELSE 'failed' END"
 
 /* Milliseconds that the run `r` or one of its tasks took, or has taken so far. The statement's
  * first two values are TL_SQL_HERE_AND_NOW: only this host's clock can be read from here. */
