@@ -16,6 +16,11 @@ all: $(MANUAL)/tapline.1
 $(MANUAL)/tapline.1: $(BUILD)/tapline
 	@rm -rf $(@D) && mkdir -p $(@D) && $< --manual $(@D)
 
+# docs/commands.md ends with the list of commands, which this brings up to date.
+.PHONY: reference
+reference: $(BUILD)/tapline
+	@sed -i '/^<!-- `make reference`/q' docs/commands.md && $< --reference >> docs/commands.md
+
 # The one list of what is installed. $(1) is called with a kind, a source, a folder and a name.
 define each_file
 $(call $(1),program,$(BUILD)/tapline,$(PREFIX)/bin,tapline)

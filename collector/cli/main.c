@@ -57,19 +57,14 @@ static bool is_family(const char *word)
 /* Lists the commands of one family, or all of them for NULL. */
 static void print_help(FILE *out, const char *family)
 {
-    static const char *const headings[] = {
-        [TL_GROUP_RUNNING] = "Running",     [TL_GROUP_TAPPING] = "Tapping",
-        [TL_GROUP_ASKING] = "Asking",       [TL_GROUP_DEPLOYING] = "Deploying",
-        [TL_GROUP_OPERATING] = "Operating",
-    };
     fputs("Usage: tapline COMMAND [OPTION...]\nA flight recorder for data jobs.\n", out);
-    for (size_t group = 0; group < TL_COUNT(headings); group++) {
+    for (size_t group = 0; tl_group_headings[group]; group++) {
         size_t listed = 0;
         for (const tl_command *const *each = commands; *each; each++) {
             if ((*each)->group != group || (family && !second_word(*each, family)))
                 continue;
             if (listed++ == 0)
-                fprintf(out, "\n%s:\n", headings[group]);
+                fprintf(out, "\n%s:\n", tl_group_headings[group]);
             fprintf(out, "  %-12s%s\n", (*each)->name, (*each)->summary);
         }
     }
@@ -137,6 +132,10 @@ static int dispatch(int count, char **words)
         return complete(count - 1, words + 1);
     if (count == 2 && strcmp(words[0], "--manual") == 0)
         return tl_exit_status(tl_manual_write(commands, words[1], &error), &error);
+    if (count == 1 && strcmp(words[0], "--reference") == 0) {
+        tl_manual_print_reference(commands, stdout);
+        return TL_EXIT_DONE;
+    }
 
     int skipped = take_leading_home(words);
     words += skipped;

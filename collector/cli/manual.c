@@ -4,6 +4,12 @@
 #include "collector/cli/syntax.h"
 #include "proto/base/file.h"
 
+const char *const tl_group_headings[] = {
+    [TL_GROUP_RUNNING] = "Running",     [TL_GROUP_TAPPING] = "Tapping",
+    [TL_GROUP_ASKING] = "Asking",       [TL_GROUP_DEPLOYING] = "Deploying",
+    [TL_GROUP_OPERATING] = "Operating", NULL,
+};
+
 static const char closing_sections[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B TAPLINE_HOME\nWhere runs are kept, in place of \\fI$XDG_STATE_HOME/tapline\\fR.\n"
@@ -169,4 +175,31 @@ int tl_manual_write(const tl_command *const *commands, const char *folder, tl_er
     tl_buffer_free(&page);
     tl_buffer_free(&name);
     return result;
+}
+
+static void print_reference_item(const tl_command *command, FILE *out)
+{
+    tl_syntax syntax = tl_syntax_of(command->argp);
+    int form = (int)strcspn(syntax.forms, "\n");
+    fprintf(out, "- `%s%s%.*s`: %s.", command->name, form ? " " : "", form, syntax.forms,
+            command->summary);
+    for (size_t i = 0; i < syntax.count; i++) {
+        const struct argp_option *option = syntax.options[i];
+        fputs(i == 0 ? "\n  Options: " : ", ", out);
+        if (option->name)
+            fprintf(out, "`--%s`", option->name);
+        else
+            fprintf(out, "`-%c`", option->key);
+    }
+    fputs(syntax.count ? ".\n" : "\n", out);
+}
+
+void tl_manual_print_reference(const tl_command *const *commands, FILE *out)
+{
+    for (size_t group = 0; tl_group_headings[group]; group++) {
+        fprintf(out, "\n### %s\n\n", tl_group_headings[group]);
+        for (const tl_command *const *each = commands; *each; each++)
+            if ((*each)->group == group)
+                print_reference_item(*each, out);
+    }
 }

@@ -70,7 +70,7 @@ static tl_colour show_mark(const tl_value *finding, size_t field, tl_buffer *tex
 {
     bool strong = finding[field].integer >= STRONG_WEIGHT;
     bool slight = !finding[TL_FINDING_DIFFERS].boolean || !finding[TL_FINDING_FOLLOWS].null;
-    tl_buffer_add_text(text, strong ? "●" : slight ? "·" : "○");
+    tl_buffer_add_text(text, strong ? "major" : slight ? "aside" : "minor");
     return strong ? TL_RED : slight ? TL_DIM : TL_YELLOW;
 }
 
@@ -106,7 +106,7 @@ static size_t put_findings(tl_page page, const tl_table *findings, bool all)
     tl_table shown = tl_table_part(findings, 0, count);
     tl_page_section(page, "Findings", TL_GRID(columns), &shown);
     if (count < findings->rows)
-        tl_buffer_printf(page.out, "     and %zu less telling; --all shows them\n",
+        tl_buffer_printf(page.out, "         and %zu less telling; --all shows them\n",
                          findings->rows - count);
     return count;
 }

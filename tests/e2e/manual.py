@@ -11,7 +11,7 @@ INSTALLING = re.compile(r"(make|sudo|pip|cc) ")
 
 # What differs from one run to the next, and the padding that goes with it.
 UNSTEADY = [
-    (re.compile(r"\d\d:\d\d:\d\d(\.\d+)?"), "TIME"),
+    (re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d(\.\d+)?"), "TIME"),
     (re.compile(r"\b[\d.]+ m?s\b"), "DURATION"),
     (re.compile(r" +"), " "),
 ]

@@ -17,12 +17,13 @@ def command_names(tapline):
 
 def test_every_command_has_an_example_and_is_in_the_manual(tapline):
     manual = (ROOT / "docs" / "commands.md").read_text()
+    assert manual.endswith(tapline("--reference").stdout), "`make reference` rewrites the list"
     names = command_names(tapline)
+    assert all(f"`{name}" in manual for name in names)
     assert len(names) == len(list((ROOT / "collector" / "cli" / "commands").glob("*.c")))
     for name in names:
         assert f"tapline {name}" in tapline(*name.split(), "--help").stdout.split("Example")[1]
         assert tapline("help", *name.split()).stdout.startswith(f"Usage: tapline {name} ")
-        assert f"`{name}" in manual
     assert tapline("tap", "add", "-h").stdout == tapline("help", "tap", "add").stdout
 
 

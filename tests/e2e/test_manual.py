@@ -14,6 +14,17 @@ from python_jobs import sanitizer_settings
 
 PICTURES = {"", "text"}
 
+# The transcripts of these pages need nothing but an empty home.
+SELF_CONTAINED = [
+    "commands.md",
+    "csv.md",
+    "expressions.md",
+    "from-ssis.md",
+    "profiles.md",
+    "secrets.md",
+    "values.md",
+]
+
 
 def test_every_example_has_a_test():
     tests = "".join(file.read_text() for file in ROOT.glob("tests/e2e/test_*.py"))
@@ -21,7 +32,7 @@ def test_every_example_has_a_test():
         f'examples("{page}", "{language}")'
         for page in PAGES
         for language, _ in blocks(page)
-        if language not in PICTURES
+        if language not in PICTURES and (language != "console" or page not in SELF_CONTAINED)
     }
     assert len(wanted) > 20 and [call for call in sorted(wanted) if call not in tests] == []
 
@@ -36,7 +47,8 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)
             assert not anchor or anchor in anchors(target), (page.name, file, anchor)
-    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", PAGES["README.md"].read_text(), re.MULTILINE)
+    contents = PAGES["README.md"].read_text().split("## The manual")[1]
+    listed = re.findall(r"\(docs/(.*?)\)", contents)
     assert sorted(listed + ["README.md"]) == sorted(PAGES)
 
 
@@ -133,12 +145,9 @@ def test_an_unusual_night(tapline):
     replay(tapline, *examples("unusual.md", "console"))
 
 
-def test_the_three_steps(tapline):
-    shutil.copy(EXAMPLES / "customers.yaml", tapline.folder)
-    shutil.copy(EXAMPLES / "customers.csv", tapline.folder / "in.csv")
-    (steps,) = examples("commands.md", "sh")
-    shell(tapline, steps)
-    assert "ÉCLAIR BAKERY" in (tapline.home / "dumps" / "capital.csv").read_text()
+@pytest.mark.parametrize("page", SELF_CONTAINED)
+def test_a_page_of_reference(tapline, page):
+    replay(tapline, *examples(page, "console"))
 
 
 def test_the_catalog_and_its_scripts(tapline, checkout):

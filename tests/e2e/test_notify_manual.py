@@ -21,17 +21,17 @@ def chat(tapline, target):
 
 
 def test_the_page_on_notices(tapline, chat):
-    shell(tapline, *examples("notices.md", "sh"))
+    shell(tapline, examples("alerts.md", "sh")[1])
     tapline("health", "--notify", status=1)
     test, notice = [body for _, body in chat.taken]
     assert test["state"] == "test"
     assert json.loads((tapline.folder / "notices.jsonl").read_text()) == notice
     shown = notice["text"].replace(f"`{socket.gethostname()}`", "etl-1").replace("`", "")
-    assert [shown + "\n"] == examples("notices.md", "text")
+    assert [shown + "\n"] == examples("alerts.md", "text")
 
 
 def test_the_guide_for_a_team(tapline, chat):
-    setting_up, dashboard = examples("team.md", "sh")
+    setting_up, dashboard, _ = examples("team.md", "sh")
     shell(tapline, setting_up.replace(" data", " " + grp.getgrgid(os.getgid()).gr_name))
     load = tapline.folder / "load.sh"
     load.write_text("#!/bin/sh\nexit 3\n")

@@ -195,7 +195,7 @@ def test_sharing_is_shown_moved_and_taken_back(owner, member, stranger, scratch)
     assert os.listdir(owner.home) == [] and owner.home.stat().st_gid == OWNER
 
     root = Tapline(scratch)
-    (line,) = examples("install.md", "sh")
+    *_, line = examples("team.md", "sh")
     line = line.replace("data-team", str(OTHER_TEAM)).replace("/var/lib/tapline", str(owner.home))
     root.execute("sh", "-c", line, env={"TAPLINE_HOME": ""})
     act(owner, "run=job end")
