@@ -64,12 +64,9 @@ tapline_task *tapline_task_begin(tapline_task *parent, const char *name,
     return tl_task_begin(parent, name, options, false);
 }
 
-tapline_task *tl_task_begin(tapline_task *parent, const char *name,
-                            const tapline_task_options *options, bool is_handler)
+static tapline_task *begin_child(tapline_task *parent, const char *name,
+                                 const tapline_task_options *options, bool is_handler)
 {
-    if (!parent)
-        return NULL;
-    TL_HOLD_LOCK(parent->recorder);
     tapline_task *self = tl_task_new(parent->recorder, parent->key, parent->package_path);
     if (!self) {
         tl_recorder_note_loss(parent->recorder, -ENOMEM, 1);
@@ -82,6 +79,39 @@ tapline_task *tl_task_begin(tapline_task *parent, const char *name,
     self->parent = parent;
     LIST_INSERT_HEAD(&parent->children, self, siblings);
     return self;
+}
+
+tapline_task *tl_task_begin(tapline_task *parent, const char *name,
+                            const tapline_task_options *options, bool is_handler)
+{
+    if (!parent)
+        return NULL;
+    TL_HOLD_LOCK(parent->recorder);
+    return begin_child(parent, name, options, is_handler);
+}
+
+tapline_task *tl_task_begin_at(tapline_task *parent, const char *name,
+                               const tapline_task_options *options, int64_t clock)
+{
+    if (!parent)
+        return NULL;
+    TL_HOLD_LOCK(parent->recorder);
+    parent->recorder->past_clock = clock;
+    tapline_task *self = begin_child(parent, name, options, false);
+    parent->recorder->past_clock = 0;
+    return self;
+}
+
+int tl_task_end_at(tapline_task *task, tapline_outcome outcome, int64_t clock)
+{
+    if (!task)
+        return 0;
+    tl_recorder *recorder = task->recorder;
+    TL_HOLD_LOCK(recorder);
+    recorder->past_clock = clock;
+    int result = tl_task_end(task, outcome);
+    recorder->past_clock = 0;
+    return result;
 }
 
 static int record_end(const tapline_task *self, tapline_outcome outcome)

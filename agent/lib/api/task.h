@@ -34,6 +34,12 @@ struct tapline_task {
  * and accepts NULL. */
 void tl_task_end_holds(tapline_task *task);
 
+/* Begin and end an inner task that was learnt of afterwards, at a past reading of tl_clock(). Its
+ * own tasks and paths must be ended first. Both accept NULL. */
+tapline_task *tl_task_begin_at(tapline_task *parent, const char *name,
+                               const tapline_task_options *options, int64_t clock);
+int tl_task_end_at(tapline_task *task, tapline_outcome outcome, int64_t clock);
+
 /* The rest are called with the recorder's lock held. */
 
 /* A handle that records nothing of itself. NULL for want of memory. */

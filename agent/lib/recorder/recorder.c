@@ -214,6 +214,7 @@ char *tl_recorder_put_head(tl_recorder *self, char *out, uint64_t task, unsigned
         self->wall_offset = tl_wall_time() - tl_clock();
         self->wall_offset_expiry = clock + TL_SECOND;
     }
+    clock = self->past_clock ?: clock;
     out = tl_put_times(out, clock, clock + self->wall_offset);
     out = task ? tl_put_fixed(out, TL_FIELD_RECORD_TASK, task) : out;
     return tl_wire_put_tag(out, kind, TL_WIRE_SIZED);

@@ -64,6 +64,7 @@ typedef struct tl_recorder {
     tl_ticker ticker;
     int64_t wall_offset; /* from the clock to wall time, which saves reading both each time */
     int64_t wall_offset_expiry;
+    int64_t past_clock; /* if not 0, records are dated with this and not the present */
 
     tl_buffer scratch[3];   /* one for each text of an event */
     uint64_t key_source[2]; /* a random number, or 0 until one is needed; and a count */
