@@ -232,6 +232,7 @@ int tl_exec_finish(tl_exec *self)
         tl_recorder_lock(self->task->recorder);
         tl_recorder_load_taps(self->task->recorder);
         tl_recorder_unlock(self->task->recorder);
+        tl_job_files_begin(&self->files, self->task, &self->job);
         wire_up(self, &wires);
     }
     int64_t oom_kills = self->recording ? tl_oom_kills("") : -1;
@@ -239,6 +240,7 @@ int tl_exec_finish(tl_exec *self)
     supervise(&self->job, self->task, &wires);
     unwire(self, &wires);
     record_oom_kills(self, oom_kills);
+    tl_job_files_end(&self->files);
     record_end(self);
     tl_job_close(&self->job);
     return self->job.status;

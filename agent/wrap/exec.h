@@ -3,6 +3,7 @@
 #define TL_WRAP_EXEC_H
 
 #include "agent/include/tapline.h"
+#include "agent/wrap/exec/files/files.h"
 #include "agent/wrap/exec/job.h"
 #include "agent/wrap/exec/output/output.h"
 #include "proto/base/arena.h"
@@ -25,6 +26,7 @@ typedef struct {
     size_t parameter_count;
     const char **secret_variables;
     size_t secret_count;
+    tl_job_files files;
 
     tl_recorded_output output;
     bool output_chosen; /* otherwise a mask leaves stdout's lines out */

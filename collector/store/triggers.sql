@@ -89,6 +89,14 @@ BEGIN
     INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;
 END;
 
+-- Another process records a job's files, and those of a run that failed are judged too.
+CREATE TRIGGER files_come_late AFTER INSERT ON task_values
+WHEN new.kind = 2 AND (new.name GLOB 'reads *=*' OR new.name GLOB 'writes *=*')
+BEGIN
+    INSERT INTO pending_steps (run, step)
+    SELECT id, 'verdict' FROM runs WHERE id = new.run AND status > 2 AND id NOT IN imported_runs;
+END;
+
 CREATE TRIGGER profiles_come_late AFTER INSERT ON profiles
 BEGIN
     INSERT INTO pending_steps (run, step) SELECT id, 'verdict' FROM judged_runs WHERE id = new.run;

@@ -324,6 +324,25 @@ SELECT f.run AS execution_id, r.package AS package_name, f.position, f.kind,
     f.value, f.usual_low, f.usual_high
 FROM findings f JOIN runs r ON r.id = f.run;
 
+-- The files of `exec --reads` and `--writes`, from the details that agent/wrap/exec/files/reading.h
+-- describes. A file that is not compressed is its own unpacked form.
+CREATE VIEW execution_files AS
+SELECT run AS execution_id, (SELECT package FROM runs WHERE id = run) AS package_name,
+    (SELECT package_path FROM tasks WHERE id = task) AS package_path,
+    iif(name GLOB 'r*', 'input', 'output') AS direction,
+    substr(name, instr(name, ' ') + 1, instr(name, '=') - instr(name, ' ') - 1) AS name,
+    substr(name, instr(name, '=') + 1) AS file,
+    substr(value, 8, instr(value || ',', ',') - 8) AS status,
+    substr(value, nullif(instr(value, ' bytes '), 0) + 7) + 0 AS bytes,
+    substr(value, nullif(instr(value, ' modified '), 0) + 10, 20) AS modified,
+    substr(value, nullif(instr(value, ' hash '), 0) + 6, 32) AS hash,
+    substr(value, nullif(instr(value, ' rows '), 0) + 6) + 0 AS row_count,
+    substr(value, coalesce(nullif(instr(value, '_bytes '), 0), nullif(instr(value, ' bytes '), 0))
+        + 7) + 0 AS unpacked_bytes,
+    iif(instr(value, 'hash '), substr(value, -32), NULL) AS unpacked_hash
+FROM task_values WHERE kind = 2 AND value GLOB 'status *'
+    AND (name GLOB 'reads *=*' OR name GLOB 'writes *=*');
+
 -- ---- What is owed after a run ends ----
 
 CREATE VIEW owed_dumps AS

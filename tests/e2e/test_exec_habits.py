@@ -105,6 +105,33 @@ def test_a_habit_does_the_same_wrapped(tapline, habit):
         assert outcome(tapline, destination, "tapline", "exec", "--", *job) == plain, destination
 
 
+# Lines for a job whose files are all named by --reads and --writes. Its caller has made a FIFO, and
+# has a writer waiting at it and a lock on descriptor 9.
+FILE_HABITS = {
+    "descriptors": "ls /proc/self/fd",
+    "stdin": "cat",
+    "FIFO": "cat fifo",
+    "rewrite in place": "truncate -s 100 in; echo new 1<>in; cat in",
+    "locks": "flock -n in echo got; exec 9>&-; flock -w 10 lock echo freed",
+    "children": "sleep 0 & wait; echo done; exit 3",
+    "signal": "echo a,b >out; kill -TERM $$",
+}
+
+
+@pytest.mark.parametrize("habit", FILE_HABITS)
+def test_a_habit_does_the_same_with_its_files_recorded(tapline, habit):
+    caller = (
+        "mkfifo fifo; echo a,b >fifo & exec 9>lock <in; flock 9;"
+        ' "$@" <&0 & job=$!; exec 9>&-;'
+        " wait $job 2>/dev/null; status=$?; exec 8<>fifo; wait; rm fifo; exit $status"
+    )
+    job = ["bash", "-c", FILE_HABITS[habit]]
+    options = ["--reads", "a=*", "--reads", "b=/dev/stdin", "--writes", "c=*"]
+    plain = outcome(tapline, "pipes", "bash", "-c", caller, "-", *job)
+    wrapped = ["tapline", "exec", *options, "--", *job]
+    assert outcome(tapline, "pipes", "bash", "-c", caller, "-", *wrapped) == plain
+
+
 @pytest.mark.parametrize("destination", [">>o", "| cat >o"])
 def test_jobs_that_share_a_destination_tear_no_write(tapline, destination):
     """Each write is two lines, so a relay that knew only of lines would part them."""

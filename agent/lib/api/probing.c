@@ -11,7 +11,8 @@ tapline_path *tl_probing_open(tapline_task *task, const tl_probing_options *opti
 {
     if (task)
         task->recorder->own_last_rows = options->last_rows;
-    tapline_path *path = tl_path_open(task, &(tapline_route){options->name}, true, NULL, 0);
+    tapline_path *path =
+        tl_path_open(task, &(tapline_route){options->name}, !options->from_file, NULL, 0);
     for (size_t i = 0; path && i < options->mask_count; i++)
         tl_buffer_add(&path->masks, options->masks[i], strlen(options->masks[i]) + 1);
     for (size_t i = 0; i < options->input_count; i++)
@@ -73,7 +74,7 @@ bool tl_probing_is_masked(const tapline_path *path, const char *name)
 
 bool tl_probing_is_secret(const tapline_path *path, const char *name)
 {
-    return tl_secrets_cover_name(&path->shape.recorder->secrets, name);
+    return path && tl_secrets_cover_name(&path->shape.recorder->secrets, name);
 }
 
 void tl_probing_rows(tapline_path *path, const tapline_column *columns, size_t rows, size_t masks)

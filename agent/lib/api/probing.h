@@ -14,6 +14,7 @@ typedef struct {
     size_t mask_count;
     char *const *inputs;
     size_t input_count;
+    bool from_file; /* its rows come through no pipe, so it has its place at once */
 } tl_probing_options;
 
 /* Opens a path with no columns. It is listed last until tl_probing_reach gives it its place. */
@@ -34,7 +35,8 @@ void tl_probing_draft(tapline_path *path, bool draft);
 /* A number that grows with each mask that a user puts on the path; 0 if there is none. */
 size_t tl_probing_masks(tapline_path *path);
 
-/* Whether a user has masked this name, and whether it is the name of a secret. */
+/* Whether a user has masked this name, and whether it is the name of a secret. The second accepts
+ * NULL, for a guess that is made before there is a path. */
 bool tl_probing_is_masked(const tapline_path *path, const char *name);
 bool tl_probing_is_secret(const tapline_path *path, const char *name);
 

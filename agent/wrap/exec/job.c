@@ -207,8 +207,7 @@ void tl_job_let_go_of(int fd)
     close(nothing);
 }
 
-/* When the job closes a pipe or a lock that it was given, no copy may keep that open. */
-static void let_go_of_inherited(void)
+void tl_job_let_go_of_inherited(void)
 {
     tl_job_let_go_of(STDIN_FILENO);
     DIR *listing = opendir("/proc/self/fd");
@@ -226,7 +225,7 @@ int tl_job_start(tl_job *self, char *const *command, const int streams[2], const
 {
     int code = spawn(self, command, streams, shown);
     if (code == 0) {
-        let_go_of_inherited();
+        tl_job_let_go_of_inherited();
         return 0;
     }
     self->ended = true;

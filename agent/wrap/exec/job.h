@@ -64,6 +64,10 @@ void tl_job_share_fate(const tl_job *self);
 /* Closes a standard stream, but keeps its number from being used again. */
 void tl_job_let_go_of(int fd);
 
+/* Closes all that the caller passed on but stdout and stderr. When the job closes a pipe or a lock
+ * that it was given, no copy may keep that open. */
+void tl_job_let_go_of_inherited(void);
+
 /* How many processes of this one's control group the kernel has ever killed for want of memory, or
  * -1 if that cannot be read. /proc and /sys are looked for under `root`. */
 int64_t tl_oom_kills(const char *root);

@@ -116,10 +116,20 @@ static tl_span identify(tl_stream_start *self, tl_span bytes, bool last)
     return tl_span_first(start, self->known ? start.size : 0);
 }
 
+static void pass_on(tl_unpacker *self, tl_span text)
+{
+    if (self->observe)
+        self->observe(self->context, text);
+    if (self->records)
+        tl_records_add(self->records, text);
+}
+
 static void give_up(tl_unpacker *self, const char *reason)
 {
-    tl_row_buffer *buffer = &self->records->buffer;
     self->stopped = true;
+    if (!self->records)
+        return;
+    tl_row_buffer *buffer = &self->records->buffer;
     tl_probing_reach(buffer->path);
     tl_row_buffer_log(buffer, TAPLINE_WARNING, "%s", reason);
     tl_path_note_uncounted(buffer->path, reason);
@@ -142,7 +152,7 @@ static void take_inflated(tl_unpacker *self, tl_span bytes, bool last)
     if (self->inner.format)
         refuse_format(self);
     else if (bytes.size)
-        tl_records_add(self->records, bytes);
+        pass_on(self, bytes);
 }
 
 static void inflate_all(tl_unpacker *self, tl_span bytes)
@@ -162,7 +172,8 @@ static void inflate_all(tl_unpacker *self, tl_span bytes)
                      "the %s stream could not be read to its end (%s), so the number of its rows "
                      "is unknown, and those that were read may be wrong",
                      self->outer.format->name, fault);
-        tapline_keep_last_rows(self->records->buffer.task);
+        if (self->records)
+            tapline_keep_last_rows(self->records->buffer.task);
         give_up(self, reason.text);
     }
 }
@@ -173,7 +184,7 @@ static void take(tl_unpacker *self, tl_span bytes, bool last)
     if (bytes.size == 0 || self->stopped)
         return;
     if (!self->outer.format)
-        tl_records_add(self->records, bytes);
+        pass_on(self, bytes);
     else if (self->outer.format->inflate_some)
         inflate_all(self, bytes);
     else
@@ -183,16 +194,14 @@ static void take(tl_unpacker *self, tl_span bytes, bool last)
 
 void tl_unpacker_add(tl_unpacker *self, tl_span bytes)
 {
-    tl_probing_reach(self->records->buffer.path);
+    if (self->records)
+        tl_probing_reach(self->records->buffer.path);
     take(self, bytes, false);
 }
 
-void tl_unpacker_end(tl_unpacker *self, bool whole)
+static void end_records(tl_unpacker *self, bool whole)
 {
     tl_row_buffer *buffer = &self->records->buffer;
-    take(self, tl_span_of(""), true);
-    if (!self->stopped)
-        take_inflated(self, tl_span_of(""), true);
     tl_records_end(self->records, whole && !self->in_member && !self->stopped);
     if (whole && self->in_member && !self->stopped) {
         tapline_keep_last_rows(buffer->task);
@@ -201,6 +210,15 @@ void tl_unpacker_end(tl_unpacker *self, bool whole)
                           " whole rows; its writer may have failed",
                           self->outer.format->name, buffer->position);
     }
+}
+
+void tl_unpacker_end(tl_unpacker *self, bool whole)
+{
+    take(self, tl_span_of(""), true);
+    if (!self->stopped)
+        take_inflated(self, tl_span_of(""), true);
+    if (self->records)
+        end_records(self, whole);
     if (self->gzip)
         inflateEnd(self->gzip);
     free(self->gzip);

@@ -13,9 +13,11 @@ typedef struct {
     tl_buffer held;
 } tl_stream_start;
 
-/* Set `records`, and leave the rest zero. */
+/* Set the members above the gap, and leave the rest zero. */
 typedef struct {
-    tl_records *records;
+    tl_records *records;                           /* or NULL */
+    void (*observe)(void *context, tl_span bytes); /* or NULL; it sees the text that they get */
+    void *context;
 
     tl_stream_start outer, inner; /* of the input, and of what it holds if it is compressed */
     struct z_stream_s *gzip;

@@ -1,6 +1,7 @@
 /* Findings about two runs as wholes: how they ended, their variables and their durations. */
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/diff/comparison.h"
+#include "collector/answers/diff/files.h"
 #include "collector/answers/runs/runs.h"
 #include "proto/value/value_text.h"
 
@@ -86,6 +87,24 @@ void tl_compare_variables(tl_comparison *self)
         find_variable(self, tl_table_row(&changes, i));
     self->findings.failed |= changes.cells.failed;
     tl_table_free(&changes);
+}
+
+/* Other findings say how tables differ. Of any other file, this is all that is known. */
+void tl_compare_files(tl_comparison *self)
+{
+    sqlite3_stmt *row = tl_file_changes_select(self->store, self->request->runs[TL_BEFORE],
+                                               self->request->runs[TL_AFTER], true);
+    while (tl_store_step(self->store, row)) {
+        bool tables = sqlite3_column_int(row, TL_FILE_CHANGE_OF_TABLES);
+        tl_comparison_find(self,
+                           (tl_finding){"file",
+                                        .weight = tables ? TL_WEIGHT_ORDER : TL_WEIGHT_VALUES,
+                                        .harmless = tables},
+                           "the %s changed: %s → %s", tl_sql_column_text(row, TL_PARAMETER_NAME),
+                           tl_sql_column_text(row, TL_PARAMETER_BASELINE),
+                           tl_sql_column_text(row, TL_PARAMETER_VALUE));
+    }
+    tl_store_finish(self->store, row);
 }
 
 /* The tasks whose time, over all their passes, halved or doubled, and moved by a second or more. */

@@ -240,6 +240,7 @@ static int compare(tl_comparison *self, tl_error *error)
     if (!self->request->paths[TL_AFTER]) {
         tl_compare_outcomes(self);
         tl_compare_variables(self);
+        tl_compare_files(self);
         tl_compare_durations(self);
     }
     tl_parameter_changes_read(self->store, runs[TL_BEFORE], runs[TL_AFTER], MOST_PARAMETERS,

@@ -19,7 +19,8 @@ void tl_note_verdict(tl_table *notes, const tl_value *run)
     else if (strcmp(verdict, "usual") == 0)
         tl_note(notes, "info", "nothing is unusual, compared with %lld earlier runs", count);
     else if (strcmp(verdict, "unusual") == 0 && count < TL_VERDICT_RUNS_NEEDED)
-        tl_note(notes, "info", "only its checks judged the run; `tapline why %lld` says more",
+        tl_note(notes, "info",
+                "only its checks and files judged the run; `tapline why %lld` says more",
                 (long long)run[TL_RUN_ID].integer);
     else if (strcmp(verdict, "unusual") == 0)
         tl_note(notes, "info",

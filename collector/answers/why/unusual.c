@@ -1,6 +1,7 @@
 #include "collector/answers/why/unusual.h"
 
 #include "collector/answers/diff/baseline.h"
+#include "collector/answers/diff/files.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
@@ -137,6 +138,8 @@ void tl_why_find_changes(tl_why *self, tl_store *store, int64_t baseline)
     int64_t run = tl_why_run(self);
     tl_variable_changes_read(store, baseline, run, CHANGES, &self->tables[TL_WHY_VARIABLES]);
     read_surroundings(store, baseline, run, &self->tables[TL_WHY_SURROUNDINGS]);
+    tl_table_read(&self->tables[TL_WHY_SURROUNDINGS], store,
+                  tl_file_changes_select(store, baseline, run, false));
     read_new_warnings(store, baseline, run, &self->tables[TL_WHY_NEW_WARNINGS]);
 }
 

@@ -174,6 +174,8 @@ static void summarise(const tl_why *self, const char *step, tl_buffer *out)
     if (run[TL_RUN_FAILED_TASKS].integer > 1)
         tl_buffer_printf(out, "; %lld tasks failed in all",
                          (long long)run[TL_RUN_FAILED_TASKS].integer);
+    if (!succeeded && tl_run_is_unusual(run)) /* only its inputs were judged */
+        tl_buffer_printf(out, "; %s", run[TL_RUN_FIRST_FINDING].text.data);
     tl_buffer_add_byte(out, '.');
 }
 

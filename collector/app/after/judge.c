@@ -1,6 +1,7 @@
 #include "collector/app/after/judge.h"
 
 #include "collector/answers/runs/state.h"
+#include "collector/answers/verdict/files.h"
 #include "collector/answers/verdict/verdict.h"
 #include "collector/app/messages.h"
 #include "collector/store/pending_steps.h"
@@ -46,20 +47,22 @@ static int store_verdict(const tl_worker *worker, Tapline__StepDone *done,
     return tl_worker_finish(worker, &judged);
 }
 
-/* A run that did not succeed was cut short, so its numbers would be unusual for no other reason. */
+/* A run that did not succeed was cut short, so its numbers would be unusual for no other reason.
+ * Only its input files are judged. */
 static int judge(const tl_worker *worker, Tapline__StepDone *done)
 {
     tl_store *store = worker->store;
-    if (tl_run_state_of(store, done->run).status != TAPLINE__STATUS__SUCCEEDED)
-        return tl_store_check(store, NULL) ?: tl_worker_finish(worker, done);
-
+    bool succeeded = tl_run_state_of(store, done->run).status == TAPLINE__STATUS__SUCCEEDED;
     tl_error error;
     tl_verdict verdict = {0};
     tl_store_begin_snapshot(store);
-    int result = tl_verdict_make(store, done->run, &verdict, &error);
+    int result = succeeded ? tl_verdict_make(store, done->run, &verdict, &error) : 0;
+    tl_files_judge(store, done->run, &verdict);
+    result = result ?: tl_store_check(store, &error);
     tl_store_end_snapshot(store);
     if (result == 0) {
-        result = store_verdict(worker, done, &verdict);
+        result = succeeded || verdict.count ? store_verdict(worker, done, &verdict)
+                                            : tl_worker_finish(worker, done);
     } else if (result != -EBUSY && result != -ENOMEM) {
         tl_say("run %lld was not judged: %s", (long long)done->run, error.text);
         result =

@@ -17,6 +17,10 @@ static const struct argp_option options[] = {
     {NULL, 'c', "LINE", 0, "Run this line under bash, and record each stage of its pipelines"},
     {"name", 0, "PACKAGE", 0, "What to call the job; by default, its script's name"},
     {"param", 'p', "NAME=VALUE", 0, "Record a parameter"},
+    {"reads", 0, "NAME=GLOB", 0,
+     "Record the job's input files as they are when it begins, and make their rows the path NAME"},
+    {"writes", 0, "NAME=GLOB", 0,
+     "Record the files that the job has written when it ends, and make their rows the path NAME"},
     {"secret", 0, "VARIABLE", 0, "Keep this environment variable's value out of the record"},
     {"id-file", 0, "FILE", 0, "Write the run's UUID here before the command starts"},
     {"record", 0, "WHICH", 0, "The output to record: all (the default), stderr or none"},
@@ -70,6 +74,30 @@ static int execute(request *self, tl_output *id_file)
     return status;
 }
 
+static tl_file_set *read_file_sets(tl_params *params, const char *option, size_t *count)
+{
+    char **pairs = tl_param_list(params, option + strlen("--"), count);
+    tl_file_set *sets = tl_params_array(params, *count + 1, sizeof *sets);
+    *count = sets ? *count : 0;
+    for (size_t i = 0; i < *count; i++) {
+        tl_param pair = tl_parse_pair(params, option, pairs[i]);
+        tl_refuse_if(params, !*pair.value, "%s takes NAME=GLOB, not '%s'", option, pairs[i]);
+        sets[i] = (tl_file_set){(char *)pair.name, pair.value};
+    }
+    return sets;
+}
+
+static void read_files(tl_params *params, tl_job_files *files)
+{
+    files->inputs = read_file_sets(params, "--reads", &files->input_count);
+    files->outputs = read_file_sets(params, "--writes", &files->output_count);
+    for (size_t i = 0; i < files->input_count; i++)
+        for (size_t j = 0; j < files->output_count; j++)
+            tl_refuse_if(params, strcmp(files->inputs[i].name, files->outputs[j].name) == 0,
+                         "--reads and --writes both name the path '%s'; give each its own name",
+                         files->inputs[i].name);
+}
+
 static void read_request(tl_params *params, request *self)
 {
     static const char *const outputs[] = {
@@ -95,7 +123,8 @@ static void read_request(tl_params *params, request *self)
     exec->output_chosen = record || no_stdout;
     exec->separate = tl_param_flag(params, "separate");
     exec->max_lines = (uint64_t)tl_param_count(params, "max-lines", TL_LINES_MAX);
-    exec->options.last_rows = tl_option_last_rows(params);
+    exec->files.last_rows = exec->options.last_rows = tl_option_last_rows(params);
+    read_files(params, &exec->files);
     self->id_file = tl_option_output(tl_param_text(params, "id-file"));
     self->taps = tl_option_dumps(params);
     tl_option_shipping(params, &self->shipping);
