@@ -1,4 +1,4 @@
-"""Has the checkout's Makefile build the extension and the program, and puts both in the wheel."""
+"""Has the checkout's Makefile build the extensions and the program, and puts them in the wheel."""
 
 import os
 import re
@@ -33,7 +33,9 @@ class BuildWithMake(build_ext):
 with tempfile.TemporaryDirectory() as scratch:
     setup(
         version=re.findall(r'TAPLINE_VERSION "(.+)"', HEADER.read_text())[0],
-        ext_modules=[Extension("tapline._native", [], py_limited_api=True)],
+        ext_modules=[
+            Extension(f"tapline.{name}", [], py_limited_api=True) for name in ("_native", "_reader")
+        ],
         cmdclass={"build_ext": BuildWithMake},
         data_files=[("bin", [os.path.relpath(STRIPPED / "tapline")])],
         options={

@@ -23,7 +23,8 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 COMMANDS := $(sort $(basename $(notdir $(wildcard collector/cli/commands/*.c))))
 EXAMPLES := $(patsubst agent/%.c,$(BUILD)/%,$(wildcard agent/examples/*.c))
-SOURCES  := $(filter-out agent/examples/% agent/python/%,$(call sources,proto agent collector))
+SOURCES  := $(filter-out agent/examples/% agent/python/% collector/python/%,\
+                         $(call sources,proto agent collector))
 OBJECTS  := $(call objects,$(SOURCES)) $(GENERATED)/proto/tapline.pb-c.o
 HEADERS  := $(GENERATED)/proto/tapline.pb-c.h $(GENERATED)/commands.def \
             $(LAZY_LIBRARIES:%=$(GENERATED)/lazy/%.h) \

@@ -2,21 +2,30 @@
 
 PACKAGE        := $(BUILD)/python/tapline
 NATIVE_SOURCES := $(call sources,agent/python/native)
-NATIVE_OBJECTS := $(call objects,$(NATIVE_SOURCES))
-NATIVE_TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%.ok,$(NATIVE_SOURCES))
+READER_SOURCES := $(call sources,collector/python)
+NATIVE_OBJECTS := $(call objects,$(NATIVE_SOURCES) $(READER_SOURCES))
+NATIVE_TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%.ok,$(NATIVE_SOURCES) $(READER_SOURCES))
 PYTHON_HEADERS  = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 .PHONY: python python-stripped lint-python
 all: python
-python: $(PACKAGE)/_native.abi3.so $(PACKAGE)/tapline \
+python: $(PACKAGE)/_native.abi3.so $(PACKAGE)/_reader.abi3.so $(PACKAGE)/tapline \
         $(patsubst agent/%,$(BUILD)/%,$(wildcard $(addprefix agent/python/tapline/,*.py *.pyi py.typed)))
 
 $(NATIVE_OBJECTS) $(NATIVE_TIDIED): private LANGUAGE += -isystem $(PYTHON_HEADERS)
 
-$(PACKAGE)/_native.abi3.so: $(NATIVE_OBJECTS) $(BUILD)/parts.a agent/python/native/exports.map
+$(PACKAGE)/_native.abi3.so: $(call objects,$(NATIVE_SOURCES)) $(BUILD)/parts.a \
+                            agent/python/native/exports.map
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-z,nodelete,--version-script=$(filter %.map,$^) -o $@ \
 	    $(filter-out %.map,$^) $(LIBRARY_LIBS)
+
+# ZeroMQ is linked, since a lazy load that fails would end the user's interpreter.
+$(PACKAGE)/_reader.abi3.so: $(call objects,$(READER_SOURCES)) $(BUILD)/parts.a \
+                            collector/python/exports.map
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-z,nodelete,--version-script=$(filter %.map,$^) -o $@ \
+	    $(filter-out %.map,$^) $(PROGRAM_LIBS) -Wl,--no-as-needed -lzmq
 
 $(PACKAGE)/tapline: | $(BUILD)/tapline
 	@mkdir -p $(@D) && ln -sf ../../tapline $@
@@ -25,7 +34,8 @@ $(PACKAGE)/%: agent/python/tapline/%
 	@mkdir -p $(@D) && cp $< $@
 
 # What goes in a wheel has no debugging information, which would name the folder of the build.
-python-stripped: $(BUILD)/stripped/tapline $(BUILD)/stripped/python/tapline/_native.abi3.so
+python-stripped: $(BUILD)/stripped/tapline \
+                 $(patsubst %,$(BUILD)/stripped/python/tapline/%.abi3.so,_native _reader)
 
 $(BUILD)/stripped/%: $(BUILD)/%
 	@mkdir -p $(@D) && strip --strip-unneeded -o $@ $<

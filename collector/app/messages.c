@@ -6,14 +6,26 @@
 #include "proto/base/escape.h"
 #include "proto/base/file.h"
 
+static _Thread_local tl_buffer *kept_lines;
+
+void tl_say_into(tl_buffer *lines)
+{
+    kept_lines = lines;
+}
+
 void tl_say(const char *format, ...)
 {
     tl_buffer text = {0}, shown = {0};
     tl_buffer_add_text(&text, "tapline: ");
     va_list arguments;
     va_start(arguments, format);
-    tl_buffer_vprintf(&text, format, arguments);
+    tl_buffer_vprintf(kept_lines ?: &text, format, arguments);
     va_end(arguments);
+    if (kept_lines) {
+        tl_buffer_add_byte(kept_lines, '\n');
+        tl_buffer_free(&text);
+        return;
+    }
 
     /* One write, so that the line stays whole among those of a job's other processes. */
     tl_screen screen = tl_screen_of(STDERR_FILENO);

@@ -3,7 +3,7 @@
 #define TL_APP_MESSAGES_H
 
 #include "proto/base/arena.h"
-#include "proto/base/error.h"
+#include "proto/base/buffer.h"
 
 enum {
     TL_EXIT_DONE = 0,
@@ -16,6 +16,9 @@ void tl_say(const char *format, ...) TL_PRINTF(1);
 
 /* The same for each line of a text. */
 void tl_say_lines(const char *lines);
+
+/* Has this thread add its lines to `lines` and not print them, until that is NULL again. */
+void tl_say_into(tl_buffer *lines);
 
 /* Returns a word quoted for the shell, for a command that a message suggests. */
 const char *tl_quoted(const char *word, tl_arena *arena);

@@ -53,6 +53,8 @@ static int check_progress(void *context)
         self->stop =
             tl_fail(&self->reason, -ETIMEDOUT, "the query was stopped at its limit of %g s",
                     (double)self->options.time_limit / TL_SECOND);
+    else if (self->options.is_interrupted && self->options.is_interrupted(self->options.context))
+        self->stop = tl_fail(&self->reason, -EINTR, "the query was interrupted");
     else if (self->log_size_limit && tl_sql_is_reading_store(self) &&
              log_size(self) > self->log_size_limit)
         self->stop = tl_fail(&self->reason, -ETIMEDOUT,

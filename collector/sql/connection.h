@@ -24,6 +24,9 @@ typedef struct {
      * at the columns that the query does not use. */
     tl_overrides overrides;
     const char *only_query;
+
+    bool (*is_interrupted)(void *context); /* asked often while a statement runs; may be NULL */
+    void *context;
 } tl_sql_options;
 
 /* Takes a statement's result. Any value may be of any of SQLite's types, and lasts for the call;

@@ -1,7 +1,7 @@
 /* Gives the library a batch with columns that it cannot read, and fails if that is released. */
 #include <tapline.h>
 
-#include "agent/lib/arrow/abi.h"
+#include "proto/rows/arrow_abi.h"
 
 static int releases;
 

@@ -2,8 +2,8 @@
 #ifndef TL_ARROW_NODE_H
 #define TL_ARROW_NODE_H
 
-#include "agent/lib/arrow/abi.h"
 #include "agent/lib/secrets/secrets.h"
+#include "proto/rows/arrow_abi.h"
 #include "proto/rows/batch.h"
 #include "proto/value/zone.h"
 

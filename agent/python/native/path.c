@@ -5,7 +5,7 @@
 
 #include "agent/lib/api/picking.h"
 #include "agent/lib/api/routing.h"
-#include "agent/lib/arrow/abi.h"
+#include "proto/rows/arrow_abi.h"
 #include "proto/rows/builder.h"
 
 typedef struct {

@@ -7,7 +7,11 @@
         tapline.info("loaded %d orders", len(orders))
 
 Outside a run, nothing is recorded and `tap` only returns its data.
+
+`read`, `runs` and `sql` give back what was recorded, as tables for Polars, pyarrow or DuckDB.
 """
+
+from typing import TYPE_CHECKING
 
 from ._events import LogHandler, debug, error, info, progress, warning
 from ._native import VERSION as __version__
@@ -35,3 +39,20 @@ __all__ = [
     "variable",
     "warning",
 ]
+
+# Reading is loaded at its first use, so that a job that only records pays nothing for it.
+if TYPE_CHECKING:
+    from ._read import ReadError as ReadError, ReadWarning as ReadWarning  # noqa: F401
+    from ._read import Table as Table, read as read, runs as runs, sql as sql  # noqa: F401
+else:
+    _READING = ["ReadError", "ReadWarning", "Table", "read", "runs", "sql"]
+
+    def __getattr__(name: str) -> object:
+        if name not in _READING:
+            raise AttributeError(f"module 'tapline' has no attribute {name!r}")
+        from . import _read
+
+        return getattr(_read, name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_READING]

@@ -1,6 +1,6 @@
-/* abi.h - the structures of the Arrow C Data and C Stream Interfaces, whose layout is fixed. */
-#ifndef TL_ARROW_ABI_H
-#define TL_ARROW_ABI_H
+/* arrow_abi.h - the fixed structures of the Arrow C Data and C Stream Interfaces. */
+#ifndef TL_ROWS_ARROW_ABI_H
+#define TL_ROWS_ARROW_ABI_H
 
 #include <stdint.h>
 

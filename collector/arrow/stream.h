@@ -1,0 +1,12 @@
+/* stream.h - a dataset through Arrow's C stream interface. */
+#ifndef TL_ARROW_STREAM_H
+#define TL_ARROW_STREAM_H
+
+#include "collector/arrow/dataset.h"
+#include "proto/rows/arrow_abi.h"
+
+/* Starts a stream from the first row. Its batches own the buffers that they were decoded into, and
+ * may outlive it. Returns 0 or -ENOMEM. */
+int tl_arrow_stream_open(tl_dataset *dataset, struct ArrowArrayStream *out);
+
+#endif
