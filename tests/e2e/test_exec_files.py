@@ -49,6 +49,8 @@ def test_files_become_paths_as_they_were_when_the_job_began(tapline):
         "events": '{"k": 1}\n{"k": 2}\n',
         "ids.csv": "id\n7\n8\n",
         "notes.txt": "Dear all, the feed moves on Monday.\nPlease tell us, if that is too soon.\n",
+        "hello.txt": "Hello, world\n",
+        "job.log": "2026-01-01 10:00:00,123 INFO start\n2026-01-01 10:00:01,456 INFO done\n",
         "model.bin": random.Random(1).randbytes(5000),
         "book.csv": b"PK\3\4,a\n1,2\n",
         "out-old.csv": "n,m\n0,0\n",
@@ -59,7 +61,7 @@ def test_files_become_paths_as_they_were_when_the_job_began(tapline):
     run(
         tapline,
         "--reads a=a* --reads events=events --reads ids=ids.csv --reads zero=/dev/zero"
-        " --reads other={notes.txt,model.bin,book.csv} --writes out=out*.csv"
+        " --reads other={*.txt,job.log,model.bin,book.csv} --writes out=out*.csv"
         " --mask email --tap a=tapped",
         ": >a1.csv; rm a2.csv.gz; mv a3.dat b; echo x >events; mv out-old.csv out-older.csv;"
         " printf 'n,m\\n1,2\\n3,4\\n' >out.csv",
@@ -77,7 +79,9 @@ def test_files_become_paths_as_they_were_when_the_job_began(tapline):
         ("a", "a5", "special", None),
         ("other", "book.csv", "file", None),
         ("events", "events", "table", 2),
+        ("other", "hello.txt", "file", None),
         ("ids", "ids.csv", "table", 2),
+        ("other", "job.log", "file", None),
         ("other", "model.bin", "file", None),
         ("other", "notes.txt", "file", None),
         ("out", "out.csv", "table", 2),
@@ -135,12 +139,14 @@ def test_missing_empty_and_repeated_inputs_are_findings(tapline):
     night({"in.csv": ""}, "exit 1", 1)
     night({"in.csv.gz": "id,region,amount\n"})
     night({"in9.csv": orders(9)}, "true")
+    night({"in1.csv": orders(10), "in2.csv": "\r\n\r\n"})
     assert findings(tapline) == {
         3: ["the input orders is repeated: in3.csv.gz has the same content as in2.csv in run 2"],
         6: ["the input orders is missing: no file matches in*"],
         7: ["the input orders is empty: in.csv has no bytes"],
         8: ["the input orders is empty: in.csv.gz has no rows"],
         9: ["the output out is missing: the job wrote no file that matches out"],
+        10: ["the input orders has an empty file: in2.csv has no rows"],
     }
     diff = tapline("diff", 5, 2, status=None).stdout
     assert "the input rates changed: rates.csv (18 bytes" in diff

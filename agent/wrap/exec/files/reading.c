@@ -1,6 +1,7 @@
 #include "agent/wrap/exec/files/reading.h"
 
 #define XXH_STATIC_LINKING_ONLY
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -11,7 +12,12 @@
 #include "agent/lib/api/routing.h"
 #include "agent/wrap/probe/unpack.h"
 
-enum { CHUNK = 256 << 10, HEAD = 64 << 10 };
+enum {
+    CHUNK = 256 << 10,
+    HEAD = 64 << 10,
+    TOP_LINES_MAX = 16,      /* of a title and a header */
+    BYTES_TO_A_CONTROL = 32, /* one random byte in ten is a control character */
+};
 
 /* ---- Whether it is a table ---- */
 
@@ -49,6 +55,21 @@ static bool is_named(const tl_seen_file *file, const char *pattern)
     return fnmatch(pattern, file->name, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
 }
 
+/* A probe is put where there are rows, and so finds a table in whatever it can. A file may as well
+ * be an image, a document with a table far down, or a log or a sentence with a comma in each line.
+ */
+static bool is_doubtful(tl_span head, const tl_input_format *format, const tl_row_buffer *guess)
+{
+    tl_span top = tl_span_first(head, format->start);
+    size_t controls = 0;
+    for (size_t i = 0; i < head.size; i++)
+        controls += iscntrl((uint8_t)head.data[i]) && !isspace((uint8_t)head.data[i]);
+    return controls > head.size / BYTES_TO_A_CONTROL ||
+           tl_csv_count_byte(top, '\n') > TOP_LINES_MAX ||
+           (format->separator == ',' && guess->table.width == 2 &&
+            (guess->names == TL_NAMES_MADE_UP || memmem(top.data, top.size, ", ", 2)));
+}
+
 /* What to tell a probe about the file, or LINES if it is no table. A table of one column, or with
  * nothing in it, can be told from other text only by its name. */
 static tl_input input_of(const tl_file_reading *self, tl_seen_file *file)
@@ -60,13 +81,16 @@ static tl_input input_of(const tl_file_reading *self, tl_seen_file *file)
     tl_input_format format = {TL_INPUT_LINES};
     if (head.size)
         tl_sniff(head, true, &guess, &format);
-    tl_input input = format.input == TL_INPUT_LINES ? TL_INPUT_LINES : TL_INPUT_ANY;
-    if (is_named(file, "*.@(csv|tsv)?(.gz|.zst)") && is_text)
-        input = input ? TL_INPUT_CSV : input;
-    else if (is_named(file, "*.@(jsonl|ndjson)?(.gz|.zst)") && is_text)
-        input = input ? TL_INPUT_JSONL : input;
-    else if (memchr(head.data, '\0', head.size))
-        input = TL_INPUT_LINES;
+    bool is_csv = is_text && is_named(file, "*.@(csv|tsv)?(.gz|.zst)");
+    bool is_json = is_text && is_named(file, "*.@(jsonl|ndjson)?(.gz|.zst)");
+    tl_input input = TL_INPUT_LINES;
+    if (format.input != TL_INPUT_LINES &&
+        (is_csv || is_json || !is_doubtful(head, &format, &guess)))
+        input = TL_INPUT_ANY;
+    else if (is_csv && tl_trim_blanks(head).size)
+        input = TL_INPUT_CSV;
+    else if (is_csv || is_json) /* as JSON Lines, a file of blank lines has no rows */
+        input = TL_INPUT_JSONL;
     tl_row_buffer_free(&guess);
     tl_buffer_free(&text);
     return input;
