@@ -4,14 +4,18 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "agent/lib/spool/control.h"
 #include "agent/lib/spool/examples.h"
+#include "agent/lib/spool/held_rows.h"
 #include "agent/lib/spool/tail.h"
 #include "agent/lib/spool/tap_file.h"
 #include "proto/base/clock.h"
 #include "proto/base/hash.h"
+
+#define HELD_ROWS_PATIENCE (20 * TL_SECOND)
 
 /* What is known about whether a run's rows are wanted. */
 struct question {
@@ -24,6 +28,7 @@ struct run_watch {
     Tapline__Envelope header;
     bool over;           /* its owner has finished */
     bool keep_last_rows; /* something in it failed or was killed */
+    uint32_t failures;
     bool all_reported;
     bool has_rows;    /* which could be wanted */
     tl_buffer *spent; /* the files to remove once the reports are stored, each ending in NUL */
@@ -90,6 +95,33 @@ static void count_draft(Tapline__Count *count, uint64_t rows)
     }
 }
 
+static void add_packed(void *packer, tl_span record)
+{
+    tl_packer_add_packed(packer, record);
+}
+
+/* Sends what a probe held back, in an envelope of its own so that it replaces the tail's rows. The
+ * wait lets whoever asks about the failure see them. Returns 1 if they may yet come. */
+static int report_held_rows(const struct run_watch *self, uint64_t path)
+{
+    tl_shipping *shipping = self->watch->shipping;
+    tl_file_name file =
+        tl_held_rows_file(tl_control_folder(shipping->home, self->header.run).text, path);
+    if (access(file.text, F_OK) < 0)
+        return 0;
+    tl_held_state state;
+    for (int64_t start = tl_clock();
+         (state = tl_held_rows_state(file.text, self->failures)) == TL_HELD_COMING &&
+         tl_clock() - start < HELD_ROWS_PATIENCE;
+         tl_sleep(2 * TL_MILLISECOND))
+        tl_link_show_progress(&shipping->link, self->watch->clock);
+    if (state == TL_HELD_WAITING)
+        return !self->over;
+    int result = send_reports(self) ?: tl_held_rows_read(file.text, add_packed, shipping->packer);
+    tl_buffer_add(self->spent, file.text, strlen(file.text) + 1);
+    return result > 0 ? send_reports(self) : result;
+}
+
 static int report_tail(tl_tail *tail, const char *file, void *context)
 {
     struct run_watch *self = context;
@@ -122,16 +154,11 @@ static int report_tail(tl_tail *tail, const char *file, void *context)
         tl_packer_add_record(packer, &record);
         result = with_rows ? tl_tail_read(tail, add_last_rows, packer) : 0;
     }
-    if (with_rows && still) {
+    if (with_rows && still && result == 0 && (result = report_held_rows(self, header->path)) == 0) {
         tl_tail_forbid_reuse(tail);
         tl_buffer_add(self->spent, file, strlen(file) + 1);
     }
-    return result == 0 && tl_packer_is_full(packer) ? send_reports(self) : result;
-}
-
-static void add_examples(void *packer, tl_span record)
-{
-    tl_packer_add_packed(packer, record);
+    return result >= 0 && tl_packer_is_full(packer) ? send_reports(self) : MIN(result, 0);
 }
 
 static int report_examples(const struct run_watch *self, const char *folder)
@@ -144,7 +171,7 @@ static int report_examples(const struct run_watch *self, const char *folder)
     for (struct dirent *entry; result >= 0 && (entry = readdir(entries));) {
         tl_file_name file;
         snprintf(file.text, sizeof file.text, "%s/%s", folder, entry->d_name);
-        if ((result = tl_examples_file_read(file.text, add_examples, packer)) <= 0)
+        if ((result = tl_examples_file_read(file.text, add_packed, packer)) <= 0)
             continue;
         tl_buffer_add(self->spent, file.text, strlen(file.text) + 1);
         result = tl_packer_is_full(packer) ? send_reports(self) : 0;
@@ -201,6 +228,7 @@ static int report_run(const tl_watch *watch, tl_uuid *run, struct question *ques
     self.keep_last_rows = control->keep_last_rows || (self.over && phase != TL_RUN_ENDED) ||
                           (no_streams && control->open_tasks > 0) ||
                           question->answer == TAPLINE__ACK__EXAMPLES__EXAMPLES_WANTED;
+    self.failures = tl_control_failures(control);
     report_loss(&self, control);
     if (result == 0)
         tl_mapping_close(&mapping);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent/lib/api/task.h"
+#include "agent/wrap/probe/keeper.h"
 #include "agent/wrap/probe/pipeline.h"
 #include "agent/wrap/probe/probed.h"
 #include "agent/wrap/probe/unpack.h"
@@ -50,6 +51,15 @@ static void widen(int fd)
         (void)fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 }
 
+/* Text that needs no decoding is read straight into the window. Returns NULL for any other. */
+static char *room_in_window(const tl_unpacker *unpacker, size_t *size)
+{
+    const tl_records *records = unpacker->records;
+    bool plain = records && records->window && records->format.input && !unpacker->outer.format &&
+                 tl_csv_decoder_is_idle(&records->decoder);
+    return plain ? tl_window_room(records->window, size) : NULL;
+}
+
 /* Each chunk is recorded before it goes on, so a kill loses nothing that the reader has seen.
  *
  * The bytes are copied, and not spliced: a writer that lent its pages with vmsplice may fill them
@@ -73,15 +83,17 @@ static int copy(tl_unpacker *unpacker, tl_probed_sender *sender, tl_error *error
             widen(STDOUT_FILENO);
             widened = true;
         }
+        size_t most = long_rows ? sizeof chunk : CACHED_CHUNK;
+        char *room = room_in_window(unpacker, &most) ?: chunk;
         ssize_t size;
-        while ((size = read(STDIN_FILENO, chunk, long_rows ? sizeof chunk : CACHED_CHUNK)) < 0)
+        while ((size = read(STDIN_FILENO, room, most)) < 0)
             if (!tl_await_retry(STDIN_FILENO, POLLIN))
                 return tl_fail_errno(error, "cannot read standard input");
         if (passed == 0 && records && !records->buffer.options->alone)
             tl_pipeline_note(records->buffer.path);
         if (size == 0)
             return 0;
-        tl_span bytes = {chunk, (size_t)size};
+        tl_span bytes = {room, (size_t)size};
         passed += bytes.size;
         if (records) {
             tl_unpacker_add(unpacker, bytes);
@@ -116,6 +128,10 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
             "another probe of this name is running, and the two are one path; to count "
             "their rows apart, give each its own name");
 
+    static tl_keeper keeper;
+    if (path)
+        tl_keeper_open(&keeper, &records);
+
     tl_probe_end end = {0};
     tl_probed_sender sender = {0};
     tl_unpacker unpacker = {path ? &records : NULL};
@@ -128,7 +144,10 @@ tl_probe_end tl_probe(tapline_task *task, const tl_probe_options *options)
         /* Its columns may be known only now. */
         tl_probed_announce(&sender, &records, tl_span_of(""));
         explain(&records.buffer, result, &end);
+        if (!end.signal || end.signal == SIGPIPE)
+            tl_keeper_start(&keeper, &records);
     }
+    tl_window_close(&keeper.window);
     tl_records_free(&records);
     tapline_path_close(path);
     return end;

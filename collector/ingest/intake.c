@@ -332,7 +332,7 @@ static void take_schema(tl_intake *self, const Tapline__Schema *schema)
                               tl_sql_int(self->run), tl_sql_int(schema->key),
                               tl_sql_int(path_row(self, schema->path)), tl_sql_int(schema->derived),
                               tl_sql_int_or_null(schema->separator < 128 ? schema->separator : 0));
-    if (!id)
+    if (!id && self->stream) /* a shipper's own reports may come twice */
         tl_intake_refuse(self, "two Schemas had the same key");
     for (size_t i = 0; id && i < schema->n_fields; i++) {
         const Tapline__Field *field = schema->fields[i];

@@ -274,7 +274,7 @@ def test_long_rows_are_counted_and_the_last_kept(tapline):
         csv.writer(file).writerows([["id", "name"], *table])
     tapline("exec", "-c", "tapline probe p < long.csv | cmp - long.csv && exit 3", status=3)
     assert counts(tapline) == [("p", 1500)]
-    assert rows(tapline, "--at-failure")[1:] == table[-20:]
+    assert rows(tapline, "--at-failure")[1:] == table
 
 
 def test_a_first_guess_leaves_no_trace(tapline):

@@ -120,7 +120,7 @@ static int record_end(const tapline_task *self, tapline_outcome outcome)
     if (self->joined || self->begun_at_forks != recorder->forks)
         return 0;
     if (outcome == TAPLINE_FAILED)
-        atomic_store(&recorder->control->keep_last_rows, 1);
+        tl_control_note_failure(recorder->control);
 
     Tapline__End end = TAPLINE__END__INIT;
     end.status = (Tapline__Status)outcome;
@@ -157,7 +157,7 @@ void tapline_exit_status(tapline_task *task, int exit_code, int signal)
 void tapline_keep_last_rows(tapline_task *task)
 {
     if (task)
-        atomic_store(&task->recorder->control->keep_last_rows, 1);
+        atomic_fetch_or(&task->recorder->control->keep_last_rows, 1);
 }
 
 void tl_task_end_holds(tapline_task *task)

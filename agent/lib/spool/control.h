@@ -24,7 +24,7 @@ typedef struct {
     int32_t last_rows; /* as in tapline_run_options */
     char mask[3072];
 
-    _Atomic uint32_t keep_last_rows; /* something has failed */
+    _Atomic uint32_t keep_last_rows; /* 1 if the job has asked, plus 2 for each failed task */
     _Atomic uint32_t stopping;       /* it has been told to, so no viewer may hold it */
     _Atomic int32_t open_tasks;      /* any left when every process has gone were killed */
     _Atomic int32_t loss_cause;      /* a negative errno, once anything has been dropped */
@@ -32,6 +32,16 @@ typedef struct {
 
     uint64_t reported; /* the shipper's mark */
 } tl_control;
+
+static inline void tl_control_note_failure(tl_control *self)
+{
+    atomic_fetch_add(&self->keep_last_rows, 2);
+}
+
+static inline uint32_t tl_control_failures(const tl_control *self)
+{
+    return atomic_load(&self->keep_last_rows) / 2;
+}
 
 tl_file_name tl_control_folder(const tl_home *home, const char *run);
 

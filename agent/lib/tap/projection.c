@@ -26,9 +26,14 @@ int tl_projection_bind(tl_projection *self, const tl_shape *shape, char *const *
     return 0;
 }
 
-static int write_schema(const tl_projection *self, const tl_shape *shape, Tapline__Schema *schema,
-                        tl_arena *arena)
+int tl_projection_describe(const tl_projection *self, const tl_shape *shape, bool derived,
+                           tl_arena *arena, Tapline__Schema *schema)
 {
+    tapline__schema__init(schema);
+    schema->key = tl_recorder_new_key(shape->recorder);
+    schema->path = shape->path;
+    schema->derived = derived;
+    schema->separator = (uint8_t)shape->schema.separator;
     Tapline__Field *fields = tl_arena_array(arena, self->width, sizeof *fields);
     schema->fields = tl_arena_array(arena, self->width, sizeof *schema->fields);
     if (!fields || !schema->fields)
@@ -44,21 +49,19 @@ static int write_schema(const tl_projection *self, const tl_shape *shape, Taplin
         field->masked = self->columns[i].masked;
         field->redacted = self->columns[i].redacted;
     }
-    return tl_recorder_write(shape->recorder, TL_PRIORITY_STRUCTURE, 0,
-                             &TL_RECORD(SCHEMA, schema, schema));
+    return 0;
 }
 
 int tl_projection_announce(tl_projection *self, const tl_shape *shape, bool derived)
 {
     if (self->schema)
         return 0;
-    Tapline__Schema schema = TAPLINE__SCHEMA__INIT;
-    schema.key = tl_recorder_new_key(shape->recorder);
-    schema.path = shape->path;
-    schema.derived = derived;
-    schema.separator = (uint8_t)shape->schema.separator;
+    Tapline__Schema schema;
     tl_arena arena = {0};
-    int result = write_schema(self, shape, &schema, &arena);
+    int result = tl_projection_describe(self, shape, derived, &arena, &schema);
+    if (result == 0)
+        result = tl_recorder_write(shape->recorder, TL_PRIORITY_STRUCTURE, 0,
+                                   &TL_RECORD(SCHEMA, schema, &schema));
     tl_arena_free(&arena);
     if (result == 0)
         self->schema = schema.key;

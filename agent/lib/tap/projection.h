@@ -44,6 +44,10 @@ int tl_projection_bind(tl_projection *self, const tl_shape *shape, char *const *
  * path's own. */
 int tl_projection_announce(tl_projection *self, const tl_shape *shape, bool derived);
 
+/* Makes that Schema, with a new key, and does not write it. */
+int tl_projection_describe(const tl_projection *self, const tl_shape *shape, bool derived,
+                           tl_arena *arena, Tapline__Schema *schema);
+
 /* Turns rows of the path into rows of the projection, valid until the next call with this scratch.
  * A secret changes what is said of its column, so the projection is announced after this. */
 int tl_projection_show(tl_projection *self, const tl_secrets *secrets, tl_slice *rows,

@@ -147,6 +147,21 @@ static void look_until_at_rest(view *self)
     }
 }
 
+void tl_pipeline_readers(tl_buffer *readers)
+{
+    view seen = {0};
+    list_processes(&seen.processes);
+    follow(&seen, pipe_of(getpid(), STDOUT_FILENO));
+    const process *all = (const process *)seen.processes.data;
+    for (size_t i = 0; i < seen.processes.size / sizeof *all; i++) {
+        if (!all[i].followed)
+            continue;
+        tl_process reader = tl_process_of(all[i].status.pid);
+        tl_buffer_add(readers, &reader, sizeof reader);
+    }
+    tl_buffer_free(&seen.processes);
+}
+
 void tl_pipeline_note(tapline_path *path)
 {
     view seen = {0};

@@ -386,6 +386,16 @@ static void add_text(tl_records *self, tl_span text)
     tl_row_buffer_flush(&self->buffer);
 }
 
+static void add_new_text(tl_records *self, tl_span text)
+{
+    add_text(self, text);
+    if (!self->window || !text.size)
+        return;
+    tl_window_add(self->window, text);
+    if (!self->overlong && text.data[text.size - 1] != '\r') /* a line feed may belong to it */
+        tl_window_note_rows(self->window, self->buffer.position, tl_buffer_span(&self->unfinished));
+}
+
 /* ---- The start and the end ---- */
 
 /* Reads the head, if its kind can be told from the first `sample` bytes. */
@@ -408,7 +418,11 @@ static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
         self->dump = (tl_tab_dump){.found = true, .escapes = TL_ESCAPES_USED};
     if (format.input == TL_INPUT_PRINTED) /* masks are checked against its columns */
         parse(self, (tl_span){head.data + format.title, format.start - format.title});
-    add_text(self, tl_span_after(head, format.start));
+    if (self->window) {
+        self->window->lines = tl_csv_count_byte(tl_span_first(head, format.start), '\n');
+        tl_window_note_rows(self->window, 0, tl_span_of(""));
+    }
+    add_new_text(self, tl_span_after(head, format.start));
     return true;
 }
 
@@ -466,7 +480,7 @@ static void decode(tl_records *self, tl_span bytes)
         text = tl_buffer_span(&self->decoded);
     }
     if (self->format.input)
-        add_text(self, text);
+        add_new_text(self, text);
     else
         add_to_head(self, text);
 }
@@ -500,6 +514,7 @@ void tl_records_end(tl_records *self, bool whole)
 {
     tl_row_buffer *buffer = &self->buffer;
     tl_probing_reach(buffer->path);
+    self->whole = whole;
     if (whole)
         decode(self, tl_span_of(""));
     tl_span head = tl_buffer_span(&self->head);
@@ -530,6 +545,25 @@ void tl_records_end(tl_records *self, bool whole)
                           " taken as raw text, and %" PRIu64 " only counted",
                           self->sampled ? "at least " : "", buffer->unparsed, buffer->position,
                           buffer->unparsed - buffer->withheld, buffer->withheld);
+}
+
+bool tl_records_replay(tl_records *self, const tl_window_mark *first, tl_row_sink *sink)
+{
+    tl_row_buffer *buffer = &self->buffer;
+    uint64_t rows = buffer->position;
+    buffer->sink = sink;
+    buffer->position = first->rows;
+    buffer->announced = 0;
+    tl_buffer_clear(&self->unfinished);
+    self->scanner.state = TL_CSV_BETWEEN_RECORDS;
+    self->overlong = false;
+    tl_span text;
+    for (uint64_t at = first->bytes; (text = tl_window_text(self->window, at)).size;
+         at += text.size)
+        add_text(self, text = tl_span_first(text, COUNTED_SLICE));
+    if (self->whole)
+        take_last_record(self);
+    return buffer->position == rows;
 }
 
 void tl_records_free(tl_records *self)

@@ -7,6 +7,7 @@
 #include "agent/wrap/probe/printed.h"
 #include "agent/wrap/probe/sniff.h"
 #include "agent/wrap/probe/tab_dump.h"
+#include "agent/wrap/probe/window.h"
 #include "proto/csv/decoder.h"
 #include "proto/csv/parser.h"
 #include "proto/csv/scan.h"
@@ -14,6 +15,8 @@
 /* Begin `buffer` as row_buffer.h says, and leave the rest zero. */
 typedef struct {
     tl_row_buffer buffer;
+    tl_window *window; /* gets the text of the rows; may be NULL */
+    bool whole;        /* the input has come to its own end */
 
     tl_input_format format; /* its input is ANY until it is known */
     tl_buffer head;         /* all the text until then */
@@ -47,6 +50,10 @@ void tl_records_settle(tl_records *self);
 
 /* Unless the input came to its own end, a last record with no line break is left out. */
 void tl_records_end(tl_records *self, bool whole);
+
+/* After the end, reads the window again from a mark, and gives its rows to `sink`. Returns whether
+ * they were as many as before. */
+bool tl_records_replay(tl_records *self, const tl_window_mark *first, tl_row_sink *sink);
 
 void tl_records_free(tl_records *self);
 

@@ -16,7 +16,7 @@ enum { CELLS_MAX = 1 << 18 }; /* short records in a wide table are mostly NULLs,
 
 void tl_row_buffer_log(const tl_row_buffer *self, tapline_event_type type, const char *format, ...)
 {
-    if (self->draft)
+    if (self->draft || self->sink)
         return;
     tl_buffer text = {0};
     va_list arguments;
@@ -179,6 +179,8 @@ static void review_masks(tl_row_buffer *self)
 
 size_t tl_row_buffer_wanted(tl_row_buffer *self)
 {
+    if (self->sink)
+        return SIZE_MAX;
     size_t wanted = tl_picking_wanted(self->path), masks = tl_probing_masks(self->path);
     if (masks != self->masks && !self->count_only)
         review_masks(self);
@@ -205,9 +207,19 @@ static void announce(tl_row_buffer *self, size_t width)
         name = tl_arena_printf(&self->arena, "_%s", name);
     if (fields)
         *fields = (tapline_field){name};
+    self->announced = width;
+    if (self->sink) {
+        self->sink->set_columns(self->sink, fields ? fields_of(self) : NULL, width);
+        return;
+    }
     (void)tapline_path_columns(self->path, fields ? fields_of(self) : NULL, width);
     tl_path_note_separator(self->path, self->separator);
-    self->announced = width;
+}
+
+static void count_only(tl_row_buffer *self, uint64_t rows)
+{
+    if (!self->sink)
+        tapline_rows_skip(self->path, rows);
 }
 
 static void advance(tl_row_buffer *self, uint64_t rows)
@@ -247,7 +259,9 @@ void tl_row_buffer_flush(tl_row_buffer *self)
         self->batch.failed |= tl_column_builder_failed(column);
     }
     if (self->batch.failed || self->count_only)
-        tapline_rows_skip(self->path, rows);
+        count_only(self, rows);
+    else if (self->sink)
+        self->sink->add(self->sink, (tapline_column *)self->batch.data, rows, self->position);
     else
         tl_probing_rows(self->path, (tapline_column *)self->batch.data, rows,
                         unmaskable ? self->masks : SIZE_MAX);
@@ -262,7 +276,7 @@ void tl_row_buffer_skip(tl_row_buffer *self, uint64_t rows)
     if (rows == 0)
         return;
     tl_row_buffer_flush(self);
-    tapline_rows_skip(self->path, rows);
+    count_only(self, rows);
     advance(self, rows);
 }
 

@@ -15,6 +15,13 @@ typedef enum {
     TL_NAMES_NONE, /* whole lines */
 } tl_names;
 
+/* Takes rows, not yet masked, in place of the path. `fields` is NULL for lack of memory. */
+typedef struct tl_row_sink {
+    void (*set_columns)(struct tl_row_sink *self, const tapline_field *fields, size_t width);
+    void (*add)(struct tl_row_sink *self, const tapline_column *columns, size_t rows,
+                uint64_t position);
+} tl_row_sink;
+
 /* Set the members above the gap, and leave the rest zero. */
 typedef struct {
     tapline_task *task;
@@ -22,6 +29,7 @@ typedef struct {
     const tl_probe_options *options;
 
     bool draft;
+    tl_row_sink *sink; /* for rows that the path has had already */
     tl_names names;
     char separator;  /* between the fields of a delimited file, or 0 */
     bool fixed;      /* no more columns will come */

@@ -154,6 +154,8 @@ static bool filter_passes(const searcher *self)
 static tl_unseen_reason judge_tap(const searcher *self)
 {
     const tl_kept *kept = &self->search->kept;
+    if (!kept->source.tap)
+        return kept->gaps ? TL_UNSEEN_NO_TAP : TL_UNSEEN_NONE;
     bool by_key = kept->sample_key && tl_name_equal(kept->sample_key, self->field->name);
     tl_span text = tl_buffer_span(&self->text);
     if (by_key && kept->share > 0 && !tl_hash_in_share(tl_hash(text.data, text.size), kept->share))
@@ -216,10 +218,10 @@ static int search_tap(tl_key_search *search, tl_store *store, tl_search_key want
 static int try_tap(tl_key_search *self, tl_store *store, tl_search_key wanted, tl_error *error)
 {
     int key = tl_schema_find(&self->kept.rowset.schema, wanted.column, NULL);
-    self->unseen = !self->kept.source.tap   ? TL_UNSEEN_NO_TAP
-                   : key < 0                ? TL_UNSEEN_COLUMN_NOT_KEPT
-                   : self->kept.masked[key] ? TL_UNSEEN_MASKED
-                                            : TL_UNSEEN_NONE;
+    self->unseen = !self->kept.source.tap && !self->kept.rowset.rows ? TL_UNSEEN_NO_TAP
+                   : key < 0                                         ? TL_UNSEEN_COLUMN_NOT_KEPT
+                   : self->kept.masked[key]                          ? TL_UNSEEN_MASKED
+                                                                     : TL_UNSEEN_NONE;
     self->key = self->unseen ? -1 : key;
     return self->unseen ? 0 : search_tap(self, store, wanted, error);
 }
@@ -227,6 +229,25 @@ static int try_tap(tl_key_search *self, tl_store *store, tl_search_key wanted, t
 static bool is_better(const tl_key_search *one, const tl_key_search *other)
 {
     return one->unseen == TL_UNSEEN_NONE || one->count > other->count;
+}
+
+/* A run that went wrong has the last rows of each path, and many of them from a probe. */
+static int try_last_rows(tl_key_search *self, tl_store *store, int64_t run,
+                         const tl_flow_path *path, tl_search_key wanted, tl_error *error)
+{
+    tl_key_search tried = {0};
+    int result = tl_kept_open_source(&tried.kept, store, &(tl_row_source){run, path->name}, error);
+    tried.kept.gaps = (int64_t)tried.kept.rowset.rows != path->rows;
+    if (result == 0)
+        result = try_tap(&tried, store, wanted, error);
+    bool untapped = !self->kept.source.tap && !self->kept.pruned;
+    if (tried.key >= 0 && (untapped || is_better(&tried, self))) {
+        tl_key_search_free(self);
+        *self = tried;
+    } else {
+        tl_key_search_free(&tried);
+    }
+    return result;
 }
 
 int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const tl_flow_path *path,
@@ -248,6 +269,8 @@ int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const t
             tl_key_search_free(&tried);
         }
     }
+    if (result == 0 && self->unseen)
+        result = try_last_rows(self, store, run, path, wanted, error);
     tl_schema columns = {0};
     if (result == 0 && self->key < 0)
         result = tl_path_columns(store, run, &path->name, &self->kept.arena, &columns, error);

@@ -52,7 +52,8 @@ typedef struct {
     tl_builder builder;
 } tl_key_search;
 
-/* Tries the path's taps until one can answer. Free it even after a failure. */
+/* Tries the path's taps, and then its last rows, until one can answer. Free it even after a
+ * failure. */
 int tl_key_search_run(tl_key_search *self, tl_store *store, int64_t run, const tl_flow_path *path,
                       tl_search_key wanted, tl_error *error);
 

@@ -147,7 +147,12 @@ static const char *explain_unseen(tracer *self, const tl_key_search *search)
     tl_buffer *text = &self->text;
     switch (search->unseen) {
     case TL_UNSEEN_NO_TAP:
-        tl_buffer_add_text(text, kept->pruned ? "the tap's rows were pruned" : "no tap");
+        if (kept->rowset.rows)
+            tl_buffer_printf(text, "%s the last %s, with no tap for the others",
+                             search->count ? "among" : "not among",
+                             tl_rows_words(kept->rowset.rows).text);
+        else
+            tl_buffer_add_text(text, kept->pruned ? "the tap's rows were pruned" : "no tap");
         break;
     case TL_UNSEEN_NO_COLUMN:
         tl_buffer_printf(text, "the path has no column %s", self->column);
