@@ -1,6 +1,7 @@
 # The Python package. $(BUILD)/python can go on PYTHONPATH as it is.
 
 PACKAGE        := $(BUILD)/python/tapline
+PYTHON_FILES   := *.py *.pyi py.typed _script/*.py _script/boot/*.py
 NATIVE_SOURCES := $(call sources,agent/python/native)
 READER_SOURCES := $(call sources,collector/python)
 NATIVE_OBJECTS := $(call objects,$(NATIVE_SOURCES) $(READER_SOURCES))
@@ -10,7 +11,7 @@ PYTHON_HEADERS  = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_pa
 .PHONY: python python-stripped lint-python
 all: python
 python: $(PACKAGE)/_native.abi3.so $(PACKAGE)/_reader.abi3.so $(PACKAGE)/tapline \
-        $(patsubst agent/%,$(BUILD)/%,$(wildcard $(addprefix agent/python/tapline/,*.py *.pyi py.typed)))
+        $(patsubst agent/%,$(BUILD)/%,$(wildcard $(addprefix agent/python/tapline/,$(PYTHON_FILES))))
 
 $(NATIVE_OBJECTS) $(NATIVE_TIDIED): private LANGUAGE += -isystem $(PYTHON_HEADERS)
 

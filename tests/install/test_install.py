@@ -170,6 +170,10 @@ def check_pip(scratch, requirement):
     with Installed(scratch, venv) as tapline:
         example = shutil.copy(EXAMPLES / "orders.py", tapline.folder)
         tapline.check_orders_example(python, example, env={"PATH": ""})
+        script = tapline.folder / "frames.py"
+        script.write_text("import pandas\nnone = pandas.DataFrame().dropna()")
+        tapline.execute(python, "-m", "tapline", "frames.py", env={"PATH": ""})
+        assert "Paths[none.Output]" in tapline("paths", "frames.py").stdout
 
 
 def test_the_wheel_runs_the_python_example(tmp_path):

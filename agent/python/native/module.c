@@ -65,7 +65,32 @@ static PyObject *nothing(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
     return tl_py_task_new(NULL, NULL);
 }
 
+/* (function, after, *arguments, **keywords): returns what the function does, having told `after`.
+ * Being in C, it adds no frame to the stack. A fault of `after` is not the job's, and is dropped.
+ */
+static PyObject *call_then(PyObject *Py_UNUSED(module), PyObject *all, PyObject *keywords)
+{
+    PyObject *after = PyTuple_GetItem(all, 1);
+    PyObject *arguments = after ? PyTuple_GetSlice(all, 2, PY_SSIZE_T_MAX) : NULL;
+    if (!arguments)
+        return NULL;
+    PyObject *result = PyObject_Call(PyTuple_GetItem(all, 0), arguments, keywords);
+    if (result) {
+        PyObject *named = keywords ? Py_NewRef(keywords) : PyDict_New();
+        Py_XDECREF(named ? PyObject_CallFunctionObjArgs(after, result, arguments, named, NULL)
+                         : NULL);
+        Py_XDECREF(named);
+        if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception))
+            Py_CLEAR(result); /* such as KeyboardInterrupt */
+        else
+            PyErr_Clear();
+    }
+    Py_DECREF(arguments);
+    return result;
+}
+
 static PyMethodDef functions[] = {
+    {"call_then", (PyCFunction)(void (*)(void))call_then, METH_VARARGS | METH_KEYWORDS},
     {"run", run, METH_VARARGS},
     {"join", join, METH_NOARGS},
     {"nothing", nothing, METH_NOARGS},

@@ -94,6 +94,20 @@ static PyObject *skip(path *self, PyObject *count)
     return result;
 }
 
+/* Counts rows that will not be given, and returns True, unless a tap wants them. */
+static PyObject *count_only(path *self, PyObject *count)
+{
+    size_t rows = PyLong_AsSize_t(count);
+    if (PyErr_Occurred())
+        return NULL;
+    PyThreadState *thread = enter(self);
+    bool untapped = tl_picking_wanted(handle_of(self)) != SIZE_MAX;
+    if (untapped)
+        tl_picking_skip(handle_of(self), rows, NULL);
+    leave(self, thread);
+    return PyBool_FromLong(untapped);
+}
+
 static PyObject *set_picking(path *self, PyObject *on)
 {
     picking = on == Py_True ? self : NULL;
@@ -385,6 +399,7 @@ static PyObject *take_stream(path *self, PyObject *capsule)
 
 static PyMethodDef methods[] = {
     {"skip", (PyCFunction)skip, METH_O},
+    {"count", (PyCFunction)count_only, METH_O},
     {"picking", (PyCFunction)set_picking, METH_O},
     {"input", (PyCFunction)add_input, METH_O},
     {"gap", (PyCFunction)note_gap, METH_O},

@@ -132,6 +132,11 @@ static PyObject *variable(tl_py_task *self, PyObject *arguments)
     return call_with_texts(self, arguments, tapline_variable);
 }
 
+static PyObject *detail(tl_py_task *self, PyObject *arguments)
+{
+    return call_with_texts(self, arguments, tapline_detail);
+}
+
 static PyObject *secret(tl_py_task *self, PyObject *arguments)
 {
     return call_with_texts(self, arguments, tapline_secret);
@@ -194,6 +199,7 @@ static PyMethodDef methods[] = {
     {"fire", TL_PY_FAST(fire)},
     {"parameter", (PyCFunction)parameter, METH_VARARGS},
     {"variable", (PyCFunction)variable, METH_VARARGS},
+    {"detail", (PyCFunction)detail, METH_VARARGS},
     {"secret", (PyCFunction)secret, METH_VARARGS},
     {"hides", (PyCFunction)hides, METH_O},
     {"uuid", (PyCFunction)uuid, METH_NOARGS},

@@ -11,6 +11,13 @@ Outside a run, nothing is recorded and `tap` only returns its data.
 `read`, `runs` and `sql` give back what was recorded, as tables for Polars, pyarrow or DuckDB.
 """
 
+import sys
+
+# `python -m tapline` only starts another program, so it need not wait for the imports below.
+if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)] == "tapline":
+    from .__main__ import main
+    main()
+
 from typing import TYPE_CHECKING
 
 from ._events import LogHandler, debug, error, info, progress, warning

@@ -179,7 +179,9 @@ static const char *name_behind(const runner *self, char *const *words, tl_arena 
         if (words[1] && matches(self->takes_code, *words))
             return self == runners && strchr(*words, 'c') ? name_of_line(words[1], arena)
                                                           : NAMELESS;
-        if (words[1] && matches(self->takes_value, *words))
+        bool runs_script =
+            words[1] && matches("-*([a-zA-Z])m", *words) && matches("tapline", words[1]);
+        if (runs_script || (words[1] && matches(self->takes_value, *words)))
             words++;
         else if (**words != '-' && operands-- == 0)
             break;

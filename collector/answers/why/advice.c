@@ -8,6 +8,7 @@
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/answers/runs/verdict_notes.h"
+#include "collector/answers/why/steps.h"
 #include "collector/answers/why/unusual.h"
 #include "proto/base/escape.h"
 
@@ -260,6 +261,7 @@ void tl_why_advise(tl_why *self, tl_store *store)
     bool may_be_earlier =
         path && tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)) && note_rows(self, path);
     note_memory(self);
+    tl_why_note_steps(self, store);
     note_history(self, store);
     note_run(self, store);
     suggest(self, store, may_be_earlier);

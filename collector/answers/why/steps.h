@@ -1,0 +1,15 @@
+/* steps.h - what `why` says of a script's steps, from the details that `python -m tapline` records.
+ *
+ * The detail `path NAME` has the source line that made a path. `merge NAME` says how a merge
+ * multiplied rows or left them unmatched, and its counts are variables called `NAME: ...`. */
+#ifndef TL_ANSWERS_WHY_STEPS_H
+#define TL_ANSWERS_WHY_STEPS_H
+
+#include "collector/answers/why/tables.h"
+#include "collector/store/store.h"
+
+/* Notes the source line of the first finding, and that of each merge which a finding is about.
+ * A run that could not be compared with others has its uneven merges noted as plain facts. */
+void tl_why_note_steps(tl_why *self, tl_store *store);
+
+#endif
