@@ -65,6 +65,10 @@ ALTER TABLE paths ADD COLUMN uncounted INTEGER NOT NULL DEFAULT 0;
 -- The ASCII code between the fields of the file that the rows came from, if that is known.
 ALTER TABLE schemas ADD COLUMN separator INTEGER;
 
+-- How that file was written, as a Form of tapline.proto, and the lines above its header.
+ALTER TABLE schemas ADD COLUMN form BLOB;
+ALTER TABLE schemas ADD COLUMN title BLOB;
+
 -- The example rows of a run in trouble. They are pruned with its last rows, and stay out of bundles.
 CREATE TABLE examples (
     path INTEGER PRIMARY KEY REFERENCES paths,
