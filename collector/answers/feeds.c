@@ -1,6 +1,7 @@
 #include "collector/answers/feeds.h"
 
 #include "collector/answers/runs/runs.h"
+#include "collector/store/event_types.h"
 
 const char *const tl_feed_source_tables[TL_FEED_SOURCES] = {"changes", "events", "blocks"};
 
@@ -24,7 +25,7 @@ static const char *const queries[] = {
         CHANGES " CROSS JOIN tasks t ON t.id = c.task" IN_RANGE("c"),
     [TL_FEED_LOGS] =
         "SELECT e.id, " SHARED_COLUMNS ", e.time,"
-        " CASE WHEN e.type IN (120, 130) THEN 17 WHEN e.type = 110 THEN 13"
+        " CASE WHEN e.type IN (" TL_SQL_ERROR_EVENT ", 130) THEN 17 WHEN e.type = 110 THEN 13"
         "  WHEN e.type IN (30, 40, 60, 80, 90) THEN 5 ELSE 9 END, e.message,"
         " e.id AS 'tapline.event_message_id', e.type AS 'tapline.message_type',"
         " nullif(e.code, 0) AS 'tapline.message_code', e.subcomponent AS 'tapline.subcomponent',"
@@ -38,7 +39,7 @@ static const char *const queries[] = {
         " strftime('%Y-%m-%dT%H:%M:%fZ', coalesce(iif(c.kind = 'ended', r.end_time, NULL),"
         "  r.start_time) / 1000000 / 1e3, 'unixepoch'), r.uuid, r.package,"
         " coalesce((SELECT message FROM events WHERE run = r.id AND type BETWEEN 110 AND 130"
-        "  AND type = 120 ORDER BY clock LIMIT 1), 'The run ' ||" TL_SQL_STATUS("r.status") ")"
+        "  AND type = " TL_SQL_ERROR_EVENT " ORDER BY clock LIMIT 1), 'The run ' ||" TL_SQL_STATUS("r.status") ")"
         CHANGES " AND c.kind IN ('began', 'ended')" IN_RANGE("c"),
     [TL_FEED_RUNS] =
         "SELECT c.id" TL_FLEET_RUNS(AS_VALUE) CHANGES " AND c.task IS NULL" IN_RANGE("c"),

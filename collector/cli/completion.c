@@ -130,6 +130,7 @@ static bool offer_choices(const completion *self, const char *option)
         {"format", tl_format_words, TL_FORMAT_HTML},
         {"status", tl_status_words, TL_COUNT(tl_status_words)},
         {"level", tl_level_words, TL_COUNT(tl_level_words)},
+        {"stream", tl_stream_words, TL_COUNT(tl_stream_words)},
         {"chart", tl_chart_words, TL_COUNT(tl_chart_words)},
     };
     for (size_t i = 0; option && i < TL_COUNT(choices); i++) {

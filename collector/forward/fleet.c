@@ -249,6 +249,7 @@ int tl_fleet_search(const char *url, const tl_search_filter *filter, const char 
         " FROM events_all FINAL WHERE message_ns >= %" PRId64 " AND message_ns < %" PRId64,
         filter->since, filter->until ?: INT64_MAX);
     tl_buffer_add_text(&sql, tl_level_sql[filter->level]);
+    tl_buffer_add_text(&sql, tl_stream_sql[filter->stream]);
     if (run)
         tl_buffer_printf(&sql, " AND execution_uuid = '%s'", uuid.text);
     add_condition(&sql, "positionCaseInsensitiveUTF8(message, ", filter->text, ") > 0");

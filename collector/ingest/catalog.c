@@ -362,6 +362,8 @@ static int finish_step(tl_store *store, const Tapline__StepDone *done, tl_catalo
     if (!tl_pending_steps_remove(store, done->step, done->run, done->last))
         return 0;
     change->run = done->run;
+    if (done->log)
+        tl_verdicts_store_log(store, done->run, done->log);
     if (done->verdict)
         tl_verdicts_store(store, done->run, done->verdict);
     prune_standing_taps(store, done->run);

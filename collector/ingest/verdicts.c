@@ -1,5 +1,6 @@
 #include "collector/ingest/verdicts.h"
 
+#include "collector/store/event_types.h"
 #include "collector/store/pending_steps.h"
 #include "proto/wire/wire.h"
 
@@ -36,6 +37,22 @@ void tl_verdicts_store(tl_store *store, int64_t run, const Tapline__Verdict *ver
     tl_store_run(store, "DELETE FROM findings WHERE run = ?", tl_sql_int(run));
     for (size_t i = 0; i < verdict->n_findings; i++)
         add_finding(store, run, i + 1, verdict->findings[i]);
+}
+
+void tl_verdicts_store_log(tl_store *store, int64_t run, const Tapline__LogSummary *log)
+{
+    tl_buffer data = {0};
+    tl_wire_pack(&log->base, &data);
+    if (data.failed)
+        tl_store_fail_memory(store);
+    tl_store_run(store,
+                 "INSERT OR REPLACE INTO log_summaries (run, cause, data) SELECT id,"
+                 " iif(status = " TL_SQL_FAILED " AND NOT EXISTS (SELECT 1 FROM events"
+                 "  INDEXED BY events_of_errors WHERE run = ?1 AND type = " TL_SQL_ERROR_EVENT
+                 "), ?2, NULL), ?3 FROM runs WHERE id = ?1",
+                 tl_sql_int(run), tl_sql_int_or_null(log->cause),
+                 tl_sql_blob(tl_buffer_span(&data)));
+    tl_buffer_free(&data);
 }
 
 int tl_verdicts_mark(tl_store *store, const Tapline__Mark *mark, tl_error *error)

@@ -10,6 +10,9 @@
 /* Replaces any verdict that the run had. */
 void tl_verdicts_store(tl_store *store, int64_t run, const Tapline__Verdict *verdict);
 
+/* Replaces any summary of its log that the run had. */
+void tl_verdicts_store_log(tl_store *store, int64_t run, const Tapline__LogSummary *log);
+
 int tl_verdicts_mark(tl_store *store, const Tapline__Mark *mark, tl_error *error);
 
 /* Whether the store wants the example rows that a run has left in its spool. */

@@ -66,17 +66,39 @@ static void put_error(tl_page page, const tl_value *event, size_t most)
     }
 }
 
+static bool has_event(const tl_table *events, const tl_value *event)
+{
+    for (size_t i = 0; i < events->rows; i++)
+        if (tl_table_row(events, i)[TL_EVENT_ID].integer == event[TL_EVENT_ID].integer)
+            return true;
+    return false;
+}
+
 /* The error has a place of its own, and is not shown twice. */
+static void put_new_lines(tl_page page, const tl_why *why, size_t most)
+{
+    const tl_table *all = &why->tables[TL_WHY_NEW_LINES];
+    for (size_t i = 0, shown = 0; i < all->rows && shown < most; i++) {
+        const tl_value *event = tl_table_row(all, i);
+        if (has_event(&why->tables[TL_WHY_ERROR], event))
+            continue;
+        if (shown++ == 0)
+            tl_page_title(page, has_event(all, tl_why_first(why, TL_WHY_ERROR) ?: &(tl_value){0})
+                                    ? "Other lines that good runs never print"
+                                    : "Lines that good runs never print");
+        put_wrapped(page, TL_YELLOW, "  ", INDENT, tl_cause_in(event[TL_EVENT_MESSAGE].text), 1);
+    }
+}
+
 static void put_messages(tl_page page, const tl_why *why, size_t most)
 {
-    const tl_value *error = tl_why_first(why, TL_WHY_ERROR);
     const tl_table *all = &why->tables[TL_WHY_MESSAGES];
     tl_table others = {all->schema};
     for (size_t i = 0; i < all->rows; i++) {
         tl_value event[TL_EVENT_FIELDS];
         memcpy(event, tl_table_row(all, i), sizeof event);
         event[TL_EVENT_MESSAGE].text = tl_cause_in(event[TL_EVENT_MESSAGE].text);
-        if (!error || event[TL_EVENT_ID].integer != error[TL_EVENT_ID].integer)
+        if (!has_event(&why->tables[TL_WHY_ERROR], event))
             tl_table_add(&others, event);
     }
     tl_grid layout = tl_layout_events(TL_LOG_BRIEF);
@@ -168,6 +190,9 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     tl_grid_column columns[TL_GRID_COLUMNS_MAX] = {
         {"ROW", 0, ends_badly ? show_bad_row : tl_show_count, .right = true}};
     const char *cause = tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_CAUSE].text.data;
+    tl_table last = last_of(&why->tables[TL_WHY_MESSAGES], 1);
+    if (!*cause && last.rows)
+        cause = tl_table_row(&last, 0)[TL_EVENT_MESSAGE].text.data;
     tl_grid grid = {columns, rows.rows ? choose_columns(page, &rows, cause, columns) : 0, INDENT};
 
     tl_buffer title = {0};
@@ -272,17 +297,13 @@ static void put_changes(tl_page page, const tl_why *why, size_t most)
 {
     static const tl_field fields[] = {{"what", TL_TEXT}, {"how", TL_TEXT}};
     const tl_value *baseline = &tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_BASELINE];
-    const tl_table *tables = why->tables, *warnings = &tables[TL_WHY_NEW_WARNINGS];
+    const tl_table *tables = why->tables;
     tl_table lines = {&(tl_schema){fields, TL_COUNT(fields)}};
     add_changes(&lines, "parameter ", &tables[TL_WHY_PARAMETERS], most);
     add_changes(&lines, "variable ", &tables[TL_WHY_VARIABLES], most);
     add_changes(&lines, "", &tables[TL_WHY_SURROUNDINGS], most);
-    for (size_t i = 0; i < MIN(most, warnings->rows); i++) {
-        tl_span message = tl_cause_in(tl_table_row(warnings, i)[TL_EVENT_MESSAGE].text);
-        tl_table_add(&lines, (tl_value[]){tl_text_value("new warning"), {.text = message}});
-    }
     size_t all = tables[TL_WHY_PARAMETERS].rows + tables[TL_WHY_VARIABLES].rows +
-                 tables[TL_WHY_SURROUNDINGS].rows + warnings->rows;
+                 tables[TL_WHY_SURROUNDINGS].rows;
 
     tl_buffer title = {0};
     tl_buffer_printf(&title, "What else changed since run %lld, the last good one%s",
@@ -349,6 +370,7 @@ static void draw(tl_page page, const tl_why *why, size_t most)
                 tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_SUMMARY].text, 2 + only_unusual);
     if (tl_why_first(why, TL_WHY_ERROR))
         put_error(page, tl_why_first(why, TL_WHY_ERROR), most);
+    put_new_lines(page, why, half);
     if (!only_unusual)
         put_messages(page, why, most);
     for (size_t i = 0; i < why->tables[TL_WHY_PATHS].rows; i++)

@@ -178,11 +178,14 @@ LEFT JOIN task_values v ON v.run = r.id AND v.kind = 2 AND v.name = s.column3
 
 -- ---- Messages ----
 
+-- Where a run failed with no error, the line of its output that best says why is shown as one.
 CREATE VIEW event_messages AS
 SELECT e.id AS event_message_id, e.run AS operation_id,
     datetime(e.time / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', e.time % 1000000000 / 100) AS message_time,
-    iif(e.type > 1000, 70, e.type) AS message_type,
+    CASE WHEN e.type < 1000 THEN e.type
+         WHEN e.id = (SELECT cause FROM log_summaries WHERE run = e.run) THEN 120
+         ELSE 70 END AS message_type,
     (SELECT CASE WHEN key = 0 THEN 30 WHEN kind = 1 THEN 50 WHEN kind = 2 THEN 60 ELSE 40 END
      FROM tasks WHERE id = e.task) AS message_source_type,
     iif(e.type > 1000, '', (SELECT name || ':' FROM tasks WHERE id = e.task)) || CASE
@@ -199,7 +202,8 @@ SELECT e.id AS event_message_id, e.run AS operation_id,
          ELSE e.message END AS message,
     NULL AS extended_info_id,
     (SELECT package FROM runs WHERE id = e.run) COLLATE NOCASE AS package_name,
-    CASE e.type WHEN 70 THEN 'OnInformation' WHEN 1001 THEN 'OnOutput' WHEN 1002 THEN 'OnOutput'
+    CASE iif(e.type > 1000 AND e.id = (SELECT cause FROM log_summaries WHERE run = e.run), 120, e.type)
+        WHEN 70 THEN 'OnInformation' WHEN 1001 THEN 'OnOutput' WHEN 1002 THEN 'OnOutput'
         WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute' WHEN 60 THEN 'OnProgress'
         WHEN 80 THEN 'OnVariableValueChanged' WHEN 90 THEN 'Diagnostic' WHEN 110 THEN 'OnWarning'
         WHEN 120 THEN 'OnError' WHEN 130 THEN 'OnTaskFailed' END AS event_name,

@@ -13,6 +13,7 @@ UNIT_TEST(errors_are_the_same_whatever_their_numbers_and_quoted_values)
     ck_assert(same("object at 0x7fa3 is -1.5", "object at 0xb2 is 3"));
     ck_assert(same("job e3b0c442-98fc-1c14 is gone", "job 0afbf4c8-996f-b924 is gone"));
     ck_assert(!same("can't read, won't go", "can't write, won't go"));
+    ck_assert(!same("column \"a\" does not exist", "column \"b\" does not exist"));
     ck_assert(!same("bad face", "bad deed"));
     ck_assert(!same("KeyError: 'a'", "ValueError: 'a'"));
     ck_assert(!same("timed out", "timed out again"));

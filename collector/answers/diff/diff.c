@@ -241,6 +241,7 @@ static int compare(tl_comparison *self, tl_error *error)
         tl_compare_outcomes(self);
         tl_compare_variables(self);
         tl_compare_files(self);
+        tl_compare_logs(self);
         tl_compare_durations(self);
     }
     tl_parameter_changes_read(self->store, runs[TL_BEFORE], runs[TL_AFTER], MOST_PARAMETERS,

@@ -6,6 +6,7 @@
 #include "collector/answers/runs/paths.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/rows/table_json.h"
+#include "collector/store/event_types.h"
 
 enum { COMPONENT_ID, COMPONENT_NAME, COMPONENT_TASK };
 static const tl_field component_fields[] = {
@@ -48,7 +49,7 @@ static const char *state_of(const drawing *self, const char *task, const char *n
         ") AND (SELECT status FROM runs WHERE id = ?1) = " TL_SQL_RUNNING " THEN ?4"
         " WHEN min(status = " TL_SQL_SUCCEEDED ") THEN ?5 WHEN EXISTS (SELECT 1 FROM events e"
         "  INDEXED BY events_of_trouble JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
-        "  AND type BETWEEN 110 AND 130 AND type = 120 AND subcomponent = ?3"
+        "  AND type BETWEEN 110 AND 130 AND type = " TL_SQL_ERROR_EVENT " AND subcomponent = ?3"
         "  AND t.package_path = ?2) THEN ?6 ELSE 0 END"
         " FROM tasks WHERE run = ?1 AND package_path = ?2",
         tl_sql_int(self->run), tl_sql_text(task), tl_sql_text(name), tl_sql_int(RUNNING),

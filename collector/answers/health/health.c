@@ -5,6 +5,7 @@
 
 #include "collector/answers/health/expectations.h"
 #include "collector/answers/log/events.h"
+#include "collector/answers/log/pattern.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/cause.h"
 #include "collector/answers/words.h"
@@ -159,7 +160,7 @@ static void explain_failure(assessment *self, tl_package_health *package)
     tl_table events = {&tl_event_schema};
     tl_span cause = tl_cause_read(self->store, package->run, &events);
     package->cause = cause.size ? keep(self, tl_utf8_first(cause, CAUSE_BYTES)) : NULL;
-    package->trouble = tl_cause_hash(cause);
+    package->trouble = tl_pattern_of_error(cause);
     self->failed |= events.cells.failed;
     tl_table_free(&events);
 

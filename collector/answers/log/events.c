@@ -1,5 +1,7 @@
 #include "collector/answers/log/events.h"
 
+#include "collector/answers/log/pattern.h"
+#include "collector/store/event_types.h"
 #include "collector/store/search_index.h"
 #include "proto/base/names.h"
 #include "proto/wire/path_match.h"
@@ -32,7 +34,8 @@ const tl_schema tl_hit_schema = {fields, TL_HIT_FIELDS};
     "e.id, e.run, e.time, e.type, CASE e.type WHEN 1001 THEN 'OnOutput'"                           \
     " WHEN 1002 THEN 'OnOutput' WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute'"          \
     " WHEN 60 THEN 'OnProgress' WHEN 80 THEN 'OnVariableValueChanged' WHEN 90 THEN 'Diagnostic'"   \
-    " WHEN 110 THEN 'OnWarning' WHEN 120 THEN 'OnError' WHEN 130 THEN 'OnTaskFailed'"              \
+    " WHEN 110 THEN 'OnWarning' WHEN " TL_SQL_ERROR_EVENT                                          \
+    " THEN 'OnError' WHEN 130 THEN 'OnTaskFailed'"                                                 \
     " ELSE 'OnInformation' END, e.message, e.code, e.subcomponent,"                                \
     " iif(t.key = 0, (SELECT package FROM runs WHERE id = e.run), t.name), t.package_path,"        \
     " nullif(t.pass, 0), CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' END,"         \
@@ -47,7 +50,9 @@ const tl_schema tl_hit_schema = {fields, TL_HIT_FIELDS};
 
 const char *const tl_level_words[] = {"all", "info", "warning", "error"};
 const char tl_event_columns_sql[] = COLUMNS;
+const char *const tl_stream_words[] = {"all", "stdout", "stderr"};
 const char *const tl_level_sql[] = {"", MESSAGES, WARNINGS, ERRORS};
+const char *const tl_stream_sql[] = {"", " AND type = 1001", " AND type = 1002"};
 
 /* Parts the package paths in a list of them that SQL searches. */
 #define MARK "\x1f"
@@ -136,6 +141,7 @@ static int find_task(walk *self, tl_error *error)
 
 static int begin_walk(walk *self, tl_error *error)
 {
+    tl_event_terms_prepare(self->store, self->filter.level);
     if (self->filter.text.size > 0)
         tl_holds_prepare(self->store, self->filter.text, &self->text);
     if (self->text.failed)
@@ -156,14 +162,12 @@ static sqlite3_stmt *select_step(walk *self, bool ties, bool only_places, int64_
     const tl_event_filter *filter = &self->filter;
     char onward = filter->reverse ? '<' : '>', backward = filter->reverse ? '>' : '<';
     const char *order = filter->reverse ? " DESC" : "";
-    const char *index = self->arrived_after                 ? "NOT INDEXED"
-                        : filter->level >= TL_LEVEL_WARNING ? "INDEXED BY events_of_trouble"
-                                                            : "INDEXED BY events_in_order";
     tl_buffer sql = {0};
-    tl_buffer_printf(&sql, "%s%s%s%s",
-                     only_places ? "SELECT e.clock, e.id FROM events e " : SELECT_EVENTS, index,
-                     only_places && !filter->task ? " WHERE e.run = ?1" : JOIN_TASK,
-                     tl_level_sql[filter->level]);
+    tl_buffer_printf(&sql, "%s%s%s",
+                     only_places ? "SELECT e.clock, e.id FROM events e " : SELECT_EVENTS,
+                     self->arrived_after ? "NOT INDEXED" : "INDEXED BY events_in_order",
+                     only_places && !filter->task ? " WHERE e.run = ?1" : JOIN_TASK);
+    tl_event_terms(filter->level, filter->stream, &sql);
     if (ties)
         tl_buffer_printf(&sql, " AND e.clock = ?2 AND e.id %c ?3", onward);
     else
@@ -291,27 +295,67 @@ bool tl_events_read_digest(tl_store *store, int64_t run, int64_t each, tl_table 
 
 void tl_events_read_first_error(tl_store *store, int64_t run, tl_table *table)
 {
-    static const char sql[] = SELECT_EVENTS "INDEXED BY events_of_trouble" JOIN_TASK WARNINGS
-                                            " AND type = 120 ORDER BY e.clock, e.id LIMIT 1";
+    static const char sql[] =
+        SELECT_EVENTS "INDEXED BY events_of_trouble" JOIN_TASK WARNINGS
+                      " AND type = " TL_SQL_ERROR_EVENT " ORDER BY e.clock, e.id LIMIT 1";
     tl_table_read(table, store, tl_store_select(store, sql, tl_sql_int(run)));
 }
 
-#define LAST(kind)                                                                                 \
-    SELECT_EVENTS                                                                                  \
-    "NOT INDEXED" JOIN_TASK " AND e.id IN (SELECT id FROM (SELECT id, type"                        \
-    " FROM events WHERE run = ?1 ORDER BY clock DESC, id DESC LIMIT 5000) WHERE 1" kind            \
-    " LIMIT ?2) ORDER BY e.clock, e.id"
-
-void tl_events_read_last(tl_store *store, int64_t run, tl_last_events kind, int64_t count,
-                         tl_table *table)
+void tl_events_read_one(tl_store *store, int64_t event, tl_table *table)
 {
-    static const char *const sql[] = {
-        [TL_LAST_MESSAGES] = LAST(MESSAGES " AND type <> 130"),
-        [TL_LAST_STDERR] = LAST(" AND type = 1002"),
-        [TL_LAST_OUTPUT] = LAST(" AND type IN (1001, 1002)"),
-    };
-    tl_table_read(table, store,
-                  tl_store_select(store, sql[kind], tl_sql_int(run), tl_sql_int(count)));
+    static const char sql[] = SELECT_EVENTS "CROSS JOIN tasks t ON t.id = e.task WHERE e.id = ?";
+    tl_table_read(table, store, tl_store_select(store, sql, tl_sql_int(event)));
+}
+
+void tl_events_read_last(tl_store *store, int64_t run, int64_t count, tl_table *table)
+{
+    static const char sql[] = SELECT_EVENTS
+        "NOT INDEXED" JOIN_TASK " AND e.id IN (SELECT id FROM (SELECT id, type FROM events"
+        " WHERE run = ?1 ORDER BY clock DESC, id DESC LIMIT 5000) WHERE 1" MESSAGES
+        " AND type <> 130 LIMIT ?2) ORDER BY e.clock, e.id";
+    tl_table_read(table, store, tl_store_select(store, sql, tl_sql_int(run), tl_sql_int(count)));
+    tl_events_drop_colours(table);
+}
+
+void tl_events_drop_colours(tl_table *events)
+{
+    for (size_t i = 0; i < events->rows; i++) {
+        tl_span *message = &tl_table_row(events, i)[TL_EVENT_MESSAGE].text;
+        if (!memchr(message->data, '\033', message->size))
+            continue;
+        char *plain = tl_arena_array(&events->text, message->size + 1, 1);
+        events->cells.failed |= !plain;
+        if (plain)
+            *message = (tl_span){plain, tl_drop_colours(*message, plain, message->size)};
+    }
+}
+
+/* ---- The SQL function severity() ---- */
+
+static void severity(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    tl_plain_line line;
+    tl_plain_line_read(&line, tl_sql_value_of(values[0]).bytes);
+    sqlite3_result_int(context, tl_severity_of(&line));
+}
+
+void tl_event_terms_prepare(tl_store *store, tl_level level)
+{
+    if (level >= TL_LEVEL_WARNING)
+        sqlite3_create_function(tl_store_connection(store), "severity", 1,
+                                SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, severity, NULL, NULL);
+}
+
+void tl_event_terms(tl_level level, tl_stream_choice stream, tl_buffer *sql)
+{
+    tl_buffer_add_text(sql, tl_stream_sql[stream]);
+    if (level < TL_LEVEL_WARNING)
+        tl_buffer_add_text(sql, tl_level_sql[level]);
+    else
+        tl_buffer_printf(sql, " AND iif(type IN (1001, 1002), severity(e.message) >= %d, 1%s)",
+                         level == TL_LEVEL_WARNING ? TL_SAYS_WARNING : TL_SAYS_TALLY,
+                         tl_level_sql[level]);
 }
 
 /* ---- The SQL function holds() ---- */

@@ -38,10 +38,18 @@ typedef enum {
 } tl_level;
 extern const char *const tl_level_words[TL_LEVEL_ERROR + 1];
 
-/* For a statement over `events e` and `tasks t`: tl_event_schema's columns, and each level's terms.
- */
+typedef enum { TL_ANY_STREAM, TL_ONLY_STDOUT, TL_ONLY_STDERR } tl_stream_choice;
+extern const char *const tl_stream_words[TL_ONLY_STDERR + 1];
+
+/* For a statement over `events e` and `tasks t`: tl_event_schema's columns, and the terms that
+ * choose each level and each stream by an event's type. */
 extern const char tl_event_columns_sql[];
-extern const char *const tl_level_sql[];
+extern const char *const tl_level_sql[], *const tl_stream_sql[];
+
+/* Adds those terms, but lets a line of output have the level that it says it has. The connection
+ * must first be prepared for that. */
+void tl_event_terms(tl_level level, tl_stream_choice stream, tl_buffer *sql);
+void tl_event_terms_prepare(tl_store *store, tl_level level);
 
 /* All zeros, but for `run` and `limit`, is the whole log. */
 typedef struct {
@@ -55,6 +63,7 @@ typedef struct {
     bool reverse;
     int64_t limit;
     int64_t arrived_by; /* only events with ids up to this; 0 for any */
+    tl_stream_choice stream;
 } tl_event_filter;
 
 /* An unknown task or cursor is -ENOENT. */
@@ -90,16 +99,14 @@ bool tl_events_read_digest(tl_store *store, int64_t run, int64_t each, tl_table 
 /* Adds the run's first error, if it has one. */
 void tl_events_read_first_error(tl_store *store, int64_t run, tl_table *table);
 
-typedef enum {
-    TL_LAST_MESSAGES, /* what the job said, without the collector's notices of failed tasks */
-    TL_LAST_STDERR,
-    TL_LAST_OUTPUT, /* both streams */
-} tl_last_events;
+/* Adds the event with this id, if there is one. */
+void tl_events_read_one(tl_store *store, int64_t event, tl_table *table);
 
-/* Adds the last `count` of a kind, in order. Only the run's last few thousand events are looked
- * through, so the time does not grow with the log. */
-void tl_events_read_last(tl_store *store, int64_t run, tl_last_events kind, int64_t count,
-                         tl_table *table);
+/* Adds the last `count` things that the job said, in order and without colour codes. Only the run's
+ * last few thousand events are looked through, so the time does not grow with the log. */
+void tl_events_read_last(tl_store *store, int64_t run, int64_t count, tl_table *table);
+
+void tl_events_drop_colours(tl_table *events);
 
 /* Gives the connection the SQL function holds(FOLDED, TEXT), which says whether TEXT contains
  * `wanted` in any case. Unlike LIKE, it knows the case of every alphabet and does not stop at a

@@ -108,8 +108,8 @@ int tl_log_index_update(tl_log_index **index, tl_store *store, const tl_event_fi
     int result = tl_store_check(store, error);
     if (result < 0)
         forget(self);
-    bool is_whole =
-        filter->level == TL_LEVEL_ALL && !filter->task && !filter->text.size && !filter->since;
+    bool is_whole = filter->level == TL_LEVEL_ALL && !filter->stream && !filter->task &&
+                    !filter->text.size && !filter->since;
     return result < 0 || is_whole ? result : mark_the_rest(self, store, error);
 }
 

@@ -149,14 +149,17 @@ int tl_search(tl_store *store, const tl_search_filter *filter, tl_sink *sink, bo
                    sink,
                    .events = {&tl_hit_schema},
                    .parameters = {&tl_hit_schema},
-                   .parameters_before = filter->level <= TL_LEVEL_INFO ? INT64_MAX : 0};
+                   .parameters_before =
+                       filter->level <= TL_LEVEL_INFO && !filter->stream ? INT64_MAX : 0};
     tl_holds_prepare(store, filter->text, &self.folded);
     tl_buffer_printf(&self.events_sql,
                      "SELECT %s, r.package, NULL FROM events e NOT INDEXED"
                      " CROSS JOIN runs r ON r.id = e.run CROSS JOIN tasks t ON t.id = e.task"
-                     " WHERE e.id > ?6 AND e.id <= ?7%s AND holds(?1, e.message)" FILTERS(
-                         "e.time") " ORDER BY e.id DESC",
-                     tl_event_columns_sql, tl_level_sql[filter->level]);
+                     " WHERE e.id > ?6 AND e.id <= ?7 AND holds(?1, e.message)" FILTERS("e.time"),
+                     tl_event_columns_sql);
+    tl_event_terms_prepare(store, filter->level);
+    tl_event_terms(filter->level, filter->stream, &self.events_sql);
+    tl_buffer_add_text(&self.events_sql, " ORDER BY e.id DESC");
     find_range(&self);
     int result = self.folded.failed || self.events_sql.failed ? tl_fail_memory(error)
                                                               : search_events(&self, error);

@@ -13,6 +13,7 @@ typedef struct {
     int64_t since;  /* times */
     int64_t until;
     int64_t limit;
+    tl_stream_choice stream; /* a parameter is in neither */
 } tl_search_filter;
 
 /* Gives rows of tl_hit_schema, newest first. A parameter is searched and shown as NAME=VALUE, and

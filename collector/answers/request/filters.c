@@ -53,6 +53,7 @@ tl_event_filter tl_event_filter_read(tl_params *params)
         .after = tl_param_id(params, "after"),
         .before = tl_param_id(params, "before"),
         .reverse = tl_param_flag(params, "reverse"),
+        .stream = tl_param_choice(params, "stream", tl_stream_words, TL_COUNT(tl_stream_words)),
     };
 }
 
@@ -63,6 +64,7 @@ tl_search_filter tl_search_filter_read(tl_params *params)
         .level = read_level(params),
         .since = tl_param_time(params, "since"),
         .until = tl_param_time(params, "until"),
+        .stream = tl_param_choice(params, "stream", tl_stream_words, TL_COUNT(tl_stream_words)),
     };
 }
 

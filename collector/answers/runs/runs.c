@@ -5,6 +5,7 @@
 #include "collector/answers/log/events.h"
 #include "collector/answers/runs/findings.h"
 #include "collector/rows/table_json.h"
+#include "collector/store/event_types.h"
 #include "proto/base/clock.h"
 
 static const tl_field fields[TL_RUN_FIELDS] = {
@@ -85,7 +86,8 @@ static bool few_began_since(tl_store *store, int64_t since)
     "SELECT id FROM runs WHERE status IN (" TL_SQL_FAILED ", " TL_SQL_CRASHED ")"                  \
     " UNION ALL SELECT id FROM runs INDEXED BY runs_in_doubt"                                      \
     "  WHERE failed_tasks > 0 OR verdict = 'unusual' OR mark = 'bad'"                              \
-    " UNION ALL SELECT run FROM events INDEXED BY events_of_errors WHERE type = 120"
+    " UNION ALL SELECT run FROM events INDEXED BY events_of_errors WHERE type "                    \
+    "= " TL_SQL_ERROR_EVENT
 
 static bool has_few_suspects(tl_store *store)
 {

@@ -216,8 +216,7 @@ void tl_judge_step(tl_path_case *path, const tl_path_case *paths)
         judge_surplus(path, input, false);
 }
 
-/* Returns false for a counter that has begun again, as the day of the month does. */
-static bool scale_variable(tl_series *series)
+bool tl_scale_variable(tl_series *series)
 {
     double sizes[TL_BASELINE_MAX] = {0}, least, greatest, last = -INFINITY, now = series->now.value;
     size_t known = 0;
@@ -252,7 +251,7 @@ void tl_judge_number(tl_path_case *task, const tl_number_facts *now,
     for (size_t i = 0; i < series.count; i++)
         series.past[i].value = past[i] ? past[i]->value : NAN;
     tl_band band;
-    if ((*now->name && !scale_variable(&series)) ||
+    if ((*now->name && !tl_scale_variable(&series)) ||
         !tl_series_is_unusual(&series, *now->name ? &variable : &duration, &band))
         return;
     tl_suspect suspect =

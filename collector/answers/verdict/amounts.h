@@ -10,6 +10,10 @@ void tl_judge_rows(tl_path_case *path);
 /* Whether the step before a path lost or multiplied rows. `paths` are all of the run's. */
 void tl_judge_step(tl_path_case *path, const tl_path_case *paths);
 
+/* Sets the unit and the noise of a number that may be anything. Returns false for a counter that
+ * has begun again, as the day of the month does. */
+bool tl_scale_variable(tl_series *series);
+
 /* Judges a variable or a duration. `task` stands for its task, as a path with no name. */
 void tl_judge_number(tl_path_case *task, const tl_number_facts *now,
                      const tl_number_facts *const *past);

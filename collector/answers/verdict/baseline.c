@@ -15,7 +15,7 @@ typedef struct {
 bool tl_is_about_amount(const char *kind)
 {
     return !strcmp(kind, "rows") || !strcmp(kind, "group") || !strcmp(kind, "variable") ||
-           !strcmp(kind, "duration");
+           !strcmp(kind, "duration") || !strcmp(kind, "count");
 }
 
 /* Days are counted back from the run that is judged, so time zones and midnight do not matter. Runs

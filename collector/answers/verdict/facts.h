@@ -24,6 +24,13 @@ typedef struct {
     double value;
 } tl_number_facts;
 
+/* A count in a line of the log. log/summary.h describes its names. */
+typedef struct {
+    uint64_t series;
+    double value;
+    const char *line, *figure; /* only the run that is judged needs these */
+} tl_count_facts;
+
 typedef struct {
     int64_t id;
     int64_t time; /* when it began, in nanoseconds */
@@ -40,6 +47,8 @@ typedef struct {
     size_t path_count;
     tl_number_facts *numbers;
     size_t number_count;
+    tl_count_facts *counts; /* in the order that they were printed */
+    size_t count_count;
 } tl_run_facts;
 
 #endif

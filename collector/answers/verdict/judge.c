@@ -4,6 +4,7 @@
 
 #include "collector/answers/verdict/amounts.h"
 #include "collector/answers/verdict/columns.h"
+#include "collector/answers/verdict/counts.h"
 #include "proto/base/hash_table.h"
 
 /* A path or a number, in the run that is judged and in each run of the baseline. */
@@ -223,6 +224,22 @@ static void judge_numbers(trial *self)
     tl_hash_table_free(&table);
 }
 
+/* What the log counts follows from what the paths carried, so it speaks only if they do not. The
+ * first few counts say where the trouble began. */
+static void judge_counts(trial *self)
+{
+    enum { MOST = 5 };
+    if (self->rows_changed)
+        return;
+    tl_path_facts run = {"\\Package"};
+    tl_path_case task = {self->baseline, &run, .arena = &self->verdict->arena};
+    tl_judge_counts(&task, self->run);
+    for (size_t i = 0; i < task.suspects.size / sizeof(tl_suspect) && i < MOST; i++)
+        self->rows_changed |= keep(self, (const tl_suspect *)task.suspects.data + i) != 0;
+    self->failed |= task.suspects.failed;
+    tl_buffer_free(&task.suspects);
+}
+
 int tl_judge(const tl_run_facts *run, const tl_baseline *baseline, tl_verdict *verdict)
 {
     *verdict = (tl_verdict){.baseline_runs = baseline->count};
@@ -234,6 +251,7 @@ int tl_judge(const tl_run_facts *run, const tl_baseline *baseline, tl_verdict *v
         return -ENOMEM;
     trial self = {run, baseline, verdict};
     judge_paths(&self);
+    judge_counts(&self);
     judge_numbers(&self);
     tl_buffer_free(&self.key);
     tl_arena_free(&self.scratch);

@@ -197,6 +197,36 @@ static void read_numbers(reader *self, tl_run_facts *run)
     run->numbers = keep_array(self, &numbers, sizeof *run->numbers, &run->number_count);
 }
 
+static void take_counts(reader *self, tl_run_facts *run, const tl_log_summary *log)
+{
+    if (!log || !log->n_counts)
+        return;
+    if (!(run->counts = tl_arena_array(&self->arena, log->n_counts, sizeof *run->counts))) {
+        tl_store_fail_memory(self->store);
+        return;
+    }
+    for (run->count_count = 0; run->count_count < log->n_counts; run->count_count++) {
+        const tl_log_count *count = log->counts[run->count_count];
+        tl_count_names names = run->id == self->run
+                                   ? tl_log_count_names(self->store, count, &self->arena)
+                                   : (tl_count_names){0};
+        run->counts[run->count_count] =
+            (tl_count_facts){count->series, count->value, names.line, names.figure};
+    }
+}
+
+static void read_counts(reader *self, tl_run_facts *now, const tl_log_summary *log,
+                        const tl_baseline *baseline)
+{
+    tl_arena scratch = {0};
+    int logs_read = 0;
+    take_counts(self, now, log ?: tl_log_summary_find(self->store, now->id, &scratch, &logs_read));
+    for (size_t i = baseline->count; now->count_count && i-- > 0; tl_arena_clear(&scratch))
+        take_counts(self, baseline->runs[i],
+                    tl_log_summary_find(self->store, baseline->runs[i]->id, &scratch, &logs_read));
+    tl_arena_free(&scratch);
+}
+
 /* `flow` is given for the run that is judged. */
 static int read_facts(reader *self, tl_run_facts *run, tl_flow *flow, tl_error *error)
 {
@@ -224,7 +254,8 @@ static int read_baseline(reader *self, tl_baseline *baseline, tl_error *error)
     return 0;
 }
 
-int tl_verdict_make(tl_store *store, int64_t run, tl_verdict *verdict, tl_error *error)
+int tl_verdict_make(tl_store *store, int64_t run, const tl_log_summary *log, tl_verdict *verdict,
+                    tl_error *error)
 {
     reader self = {store, run};
     tl_flow flow = {0};
@@ -241,6 +272,8 @@ int tl_verdict_make(tl_store *store, int64_t run, tl_verdict *verdict, tl_error 
         result = read_facts(&self, &now, &flow, error);
     if (result == 0 && compared) {
         result = read_baseline(&self, &baseline, error);
+        read_counts(&self, &now, log, &baseline);
+        result = result ?: tl_store_check(store, error);
         if (result == 0 && tl_judge(&now, &baseline, verdict) < 0)
             result = tl_fail_memory(error);
     }

@@ -2,10 +2,13 @@
 #ifndef TL_ANSWERS_VERDICT_H
 #define TL_ANSWERS_VERDICT_H
 
+#include "collector/answers/log/summary.h"
 #include "collector/answers/verdict/finding.h"
 #include "collector/store/store.h"
 
-/* Only reads the store. The caller frees the verdict even after a failure. */
-int tl_verdict_make(tl_store *store, int64_t run, tl_verdict *verdict, tl_error *error);
+/* Only reads the store. The caller frees the verdict even after a failure. `log` is the summary of
+ * its log, or NULL if the caller has none. */
+int tl_verdict_make(tl_store *store, int64_t run, const tl_log_summary *log, tl_verdict *verdict,
+                    tl_error *error);
 
 #endif

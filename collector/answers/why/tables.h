@@ -60,13 +60,14 @@ typedef enum {
     TL_WHY_RUN, /* this and the next have one row */
     TL_WHY_VERDICT,
     TL_WHY_TASK,  /* this and the next have one, or none */
-    TL_WHY_ERROR, /* the first error, or else the line of stderr that stands in for one */
+    TL_WHY_ERROR, /* the first error, or else the line of output that stands in for one */
     TL_WHY_MESSAGES,
     TL_WHY_PARAMETERS,   /* those that differ from the baseline's */
-    TL_WHY_VARIABLES,    /* the same; this and the next two are only for an unusual run */
+    TL_WHY_VARIABLES,    /* the same; this and the next are only for an unusual run */
     TL_WHY_SURROUNDINGS, /* the command, folder, host, user and version, if they differ */
-    TL_WHY_NEW_WARNINGS,
-    TL_WHY_SAME_CAUSE, /* earlier runs, newest first */
+    TL_WHY_NEW_LINES,    /* events that good runs never print, the most telling first */
+    TL_WHY_NEW_WARNINGS, /* those of them that are warnings or errors */
+    TL_WHY_SAME_CAUSE,   /* earlier runs, newest first */
     TL_WHY_NOTES,
     TL_WHY_COMMANDS, /* the one to try first comes last */
     TL_WHY_PATHS,

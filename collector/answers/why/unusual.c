@@ -2,23 +2,14 @@
 
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/diff/files.h"
-#include "collector/answers/log/events.h"
 #include "collector/answers/runs/findings.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/verdict/checks.h"
-#include "collector/answers/why/cause.h"
 #include "collector/answers/why/place.h"
 #include "collector/rows/examples.h"
 #include "collector/rows/row_source.h"
 
-enum {
-    ONSET_RUNS = 1000,
-    CHANGES = 50,
-    WARNINGS_READ = 500,
-    LONG_LOG = 20000,
-    NEW_WARNINGS = 10,
-    EXAMPLES = 8
-};
+enum { ONSET_RUNS = 1000, CHANGES = 50, EXAMPLES = 8 };
 
 /* ---- Since when ---- */
 
@@ -82,57 +73,6 @@ static void read_surroundings(tl_store *store, int64_t baseline, int64_t run, tl
             tl_sql_int(baseline), tl_sql_int(run)));
 }
 
-static bool has_like(const tl_table *events, const tl_value *event)
-{
-    for (size_t i = 0; i < events->rows; i++)
-        if (tl_cause_is_same(tl_table_row(events, i)[TL_EVENT_MESSAGE].text,
-                             event[TL_EVENT_MESSAGE].text))
-            return true;
-    return false;
-}
-
-static bool has_long_log(tl_store *store, int64_t run)
-{
-    return tl_store_int(store, "SELECT 1 FROM events WHERE run = ? LIMIT 1 OFFSET ?",
-                        tl_sql_int(run), tl_sql_int(LONG_LOG));
-}
-
-/* Most programs warn on stderr, but only warning events have an index to find them in a long log.
- */
-static void read_warnings(tl_store *store, int64_t run, bool with_stderr, tl_table *table)
-{
-    tl_buffer sql = {0};
-    tl_buffer_printf(&sql,
-                     "SELECT %s FROM events e CROSS JOIN tasks t ON t.id = e.task"
-                     " WHERE e.run = ? AND %s ORDER BY e.clock, e.id LIMIT ?",
-                     tl_event_columns_sql,
-                     with_stderr ? "(e.type = 110 OR e.type = 1002 AND e.message LIKE '%warn%')"
-                                 : "e.type BETWEEN 110 AND 130 AND e.type = 110");
-    tl_table_read(
-        table, store,
-        tl_store_select(store, tl_buffer_text(&sql), tl_sql_int(run), tl_sql_int(WARNINGS_READ)));
-    table->cells.failed |= sql.failed;
-    tl_buffer_free(&sql);
-}
-
-/* A warning is called new only if all of the baseline's are known. */
-static void read_new_warnings(tl_store *store, int64_t baseline, int64_t run, tl_table *found)
-{
-    tl_table old = {&tl_event_schema}, now = {&tl_event_schema};
-    bool with_stderr = !has_long_log(store, baseline) && !has_long_log(store, run);
-    read_warnings(store, baseline, with_stderr, &old);
-    if (old.rows < WARNINGS_READ)
-        read_warnings(store, run, with_stderr, &now);
-    for (size_t i = 0; i < now.rows && found->rows < NEW_WARNINGS; i++) {
-        const tl_value *event = tl_table_row(&now, i);
-        if (!has_like(found, event) && !has_like(&old, event))
-            tl_table_add(found, event);
-    }
-    found->cells.failed |= old.cells.failed || now.cells.failed;
-    tl_table_free(&old);
-    tl_table_free(&now);
-}
-
 void tl_why_find_changes(tl_why *self, tl_store *store, int64_t baseline)
 {
     int64_t run = tl_why_run(self);
@@ -140,7 +80,6 @@ void tl_why_find_changes(tl_why *self, tl_store *store, int64_t baseline)
     read_surroundings(store, baseline, run, &self->tables[TL_WHY_SURROUNDINGS]);
     tl_table_read(&self->tables[TL_WHY_SURROUNDINGS], store,
                   tl_file_changes_select(store, baseline, run, false));
-    read_new_warnings(store, baseline, run, &self->tables[TL_WHY_NEW_WARNINGS]);
 }
 
 /* ---- Example rows ---- */

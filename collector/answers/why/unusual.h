@@ -12,7 +12,7 @@ int64_t tl_why_find_same_finding(tl_why *self, tl_store *store, int64_t most);
  */
 int64_t tl_why_find_onset(const tl_why *self, tl_store *store);
 
-/* Fills TL_WHY_VARIABLES, TL_WHY_SURROUNDINGS and TL_WHY_NEW_WARNINGS. */
+/* Fills TL_WHY_VARIABLES and TL_WHY_SURROUNDINGS. */
 void tl_why_find_changes(tl_why *self, tl_store *store, int64_t baseline);
 
 /* Returns the first finding of a check whose rows are stored, and gives its tap. Or NULL. */

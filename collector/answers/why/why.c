@@ -60,6 +60,7 @@ static const struct {
     {"parameters", &tl_parameter_change_schema},
     {"variables", &tl_parameter_change_schema},
     {"surroundings", &tl_parameter_change_schema},
+    {"new_lines", &tl_event_schema},
     {"new_warnings", &tl_event_schema},
     {"same_cause", &tl_run_schema},
     {"notes", &tl_note_schema},
@@ -199,7 +200,10 @@ static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *err
         cause = tl_cause_read(store, run, &self->tables[TL_WHY_ERROR]);
     else
         tl_events_read_first_error(store, run, &self->tables[TL_WHY_ERROR]);
-    tl_events_read_last(store, run, TL_LAST_MESSAGES, MESSAGES, &self->tables[TL_WHY_MESSAGES]);
+    tl_events_read_last(store, run, MESSAGES, &self->tables[TL_WHY_MESSAGES]);
+    if (went_wrong || unusual || tl_why_first(self, TL_WHY_ERROR))
+        tl_cause_read_new_lines(store, run, &self->tables[TL_WHY_NEW_LINES],
+                                &self->tables[TL_WHY_NEW_WARNINGS]);
     tl_why_find_task(self, store);
     const char *step = tl_why_is_only_unusual(self) ? NULL : tl_why_find_paths(self, store);
     int64_t baseline = tl_baseline_of(store, run);

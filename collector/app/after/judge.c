@@ -3,6 +3,7 @@
 #include "collector/answers/runs/state.h"
 #include "collector/answers/verdict/files.h"
 #include "collector/answers/verdict/verdict.h"
+#include "collector/answers/why/lines.h"
 #include "collector/app/messages.h"
 #include "collector/store/pending_steps.h"
 #include "proto/wire/wire.h"
@@ -56,7 +57,7 @@ static int judge(const tl_worker *worker, Tapline__StepDone *done)
     tl_error error;
     tl_verdict verdict = {0};
     tl_store_begin_snapshot(store);
-    int result = succeeded ? tl_verdict_make(store, done->run, &verdict, &error) : 0;
+    int result = succeeded ? tl_verdict_make(store, done->run, done->log, &verdict, &error) : 0;
     tl_files_judge(store, done->run, &verdict);
     result = result ?: tl_store_check(store, &error);
     tl_store_end_snapshot(store);
@@ -72,4 +73,19 @@ static int judge(const tl_worker *worker, Tapline__StepDone *done)
     return result;
 }
 
-const tl_step tl_step_verdict = {TL_STEP_VERDICT, judge};
+/* Without a stored summary the log is read when it is needed, so a failure here stops nothing. */
+static int summarise_and_judge(const tl_worker *worker, Tapline__StepDone *done)
+{
+    tl_arena arena = {0};
+    tl_store_begin_snapshot(worker->store);
+    done->log = tl_lines_make(worker->store, done->run, &arena);
+    tl_store_end_snapshot(worker->store);
+    if (tl_store_check(worker->store, NULL) < 0)
+        done->log = NULL;
+    int result = judge(worker, done);
+    done->log = NULL;
+    tl_arena_free(&arena);
+    return result;
+}
+
+const tl_step tl_step_verdict = {TL_STEP_VERDICT, summarise_and_judge};

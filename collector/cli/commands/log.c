@@ -14,7 +14,10 @@ typedef struct {
 
 static const struct argp_option options[] = {
     {"follow", 'f', NULL, 0, "Go on with new events until the run ends"},
-    {"level", 0, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
+    {"level", 0, "LEVEL", 0,
+     "This and worse: all (the default), info, warning or error. A line of output counts as what "
+     "it calls itself"},
+    {"stream", 0, "STREAM", 0, "Only the lines that the job printed on stdout, or on stderr"},
     {"task", 0, "TASK", 0, "Only this task and those in it: a name, package path or GUID"},
     {"grep", 0, "TEXT", 0, "Only messages that hold this text, in any case"},
     {"since", 0, "TIME", 0, "Only events since then: 10m, today, '2026-03-31 18:00'"},

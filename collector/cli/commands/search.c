@@ -18,7 +18,10 @@ typedef struct {
 static const struct argp_option options[] = {
     {"package", 0, "PACKAGE", 0, "Only in this package's runs"},
     {"run", 0, "RUN", 0, "Only in this run"},
-    {"level", 0, "LEVEL", 0, "This and worse: all (the default), info, warning or error"},
+    {"level", 0, "LEVEL", 0,
+     "This and worse: all (the default), info, warning or error. A line of output counts as what "
+     "it calls itself"},
+    {"stream", 0, "STREAM", 0, "Only the lines that the job printed on stdout, or on stderr"},
     {"since", 0, "TIME", 0, "Only since then: 2h, yesterday, 2026-03-31"},
     {"until", 0, "TIME", 0, "Only before then"},
     {"limit", 'n', "N", 0, "At most N matches. By default a terminal gets 50, and a pipe all"},

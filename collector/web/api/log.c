@@ -69,8 +69,8 @@ void tl_api_log(tl_api_call *call)
     filter.after = filter.before = 0; /* The index is of the whole log, and they choose a page. */
     int64_t limit = tl_api_call_limit(call, USUAL_EVENTS);
     tl_buffer key = {0};
-    tl_buffer_printf(&key, "%" PRId64 " %d %s%c%s", filter.run, filter.level, filter.task ?: "", 0,
-                     filter.text.data);
+    tl_buffer_printf(&key, "%" PRId64 " %d %d %s%c%s", filter.run, filter.level, filter.stream,
+                     filter.task ?: "", 0, filter.text.data);
     if (key.failed)
         tl_params_refuse(&call->params, -ENOMEM, "out of memory");
     if (call->params.result == 0) {

@@ -15,8 +15,8 @@ int main(int count, char **arguments)
     bool failed = count != 2 || tl_home_find(&home, &error) < 0 ||
                   tl_store_open_reader(&home, &store, &error) < 0;
     int64_t start = tl_clock();
-    failed =
-        failed || tl_verdict_make(store, strtoll(arguments[1], NULL, 10), &verdict, &error) < 0;
+    failed = failed ||
+             tl_verdict_make(store, strtoll(arguments[1], NULL, 10), NULL, &verdict, &error) < 0;
     size_t runs = verdict.baseline_runs, findings = verdict.count;
     tl_verdict_free(&verdict);
     if (failed)
