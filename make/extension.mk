@@ -4,8 +4,8 @@
 EXTENSION_SOURCES := collector/sql/extension/extension.c collector/store/migration.c \
     collector/store/profiles.c collector/store/store.c collector/store/wal_buffer.c \
     $(patsubst %,collector/rows/%.c,cursor lookup readings row_source rowset stored_block) \
-    $(patsubst %,collector/sql/%.c,borrow columns condition declaration join_index module order \
-                                   parts plan profiles scan sums table_name token)
+    $(patsubst %,collector/sql/%.c,borrow columns condition declaration grouping join_index module \
+                                   order parts plan profiles scan shape sums table_name thinning token)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/extension/%.o,$(EXTENSION_SOURCES))
 
 all: $(BUILD)/tapline_sqlite.so

@@ -84,8 +84,7 @@ static int add_tables(tl_sql *self, tl_error *error)
     self->tables = (tl_sql_tables){.should_stop = check_progress,
                                    .context = self,
                                    .only_query = self->options.only_query,
-                                   .overrides = self->options.overrides,
-                                   .memory = self->options.table_memory};
+                                   .overrides = self->options.overrides};
     int result = tl_store_open_reader(tl_store_home(self->store), &self->tables.store, error);
     if (result == 0 && (sqlite3_create_module(self->connection, TL_SQL_MODULE, &tl_sql_module,
                                               &self->tables) != SQLITE_OK ||

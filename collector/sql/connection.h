@@ -18,8 +18,6 @@ typedef struct {
      * once the log has grown by this many bytes; 0 for 1 GiB. */
     int64_t log_growth_limit;
 
-    size_t table_memory; /* for the tapped rows of a table that is joined; 0 for 4 GiB */
-
     /* Both must outlive the connection. If it is for one query only, giving that spares it a look
      * at the columns that the query does not use. */
     tl_overrides overrides;

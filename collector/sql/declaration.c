@@ -69,6 +69,22 @@ static bool precedes_quoted_number(const char *query, const char *name)
     return found;
 }
 
+/* Whether it is one SELECT of count(DISTINCT ...), with no other call and no subquery. SQLite tells
+ * a table of a SELECT DISTINCT, but not of this. */
+static bool only_counts_distinct(const char *query)
+{
+    int selects = 0, counts = 0;
+    tl_sql_token last = {0}, token = tl_sql_next_token(query);
+    for (tl_sql_token next; token.kind != TL_SQL_END; last = token, token = next) {
+        next = tl_sql_token_after(token);
+        selects += is_token(token, "select");
+        if (is_token(token, "(") && !(is_token(last, "count") && is_token(next, "distinct")))
+            return false;
+        counts += is_token(token, "(");
+    }
+    return selects == 1 && counts > 0;
+}
+
 /* ---- Timestamps ---- */
 
 /* The directory shows that most columns have none: they hold numbers, words or dates. */
@@ -229,6 +245,7 @@ static void add_column(const tl_tapped_column *column, unsigned types, bool hidd
 int tl_tapped_declare(tl_tapped *table, const char *only_query, tl_buffer *out, tl_error *error)
 {
     bool every = may_use_every_column(only_query), has_strays = false;
+    table->ignores_repeats = only_query && only_counts_distinct(only_query);
     int result = choose_orders(table, every ? NULL : only_query, error);
     for (size_t i = table->part_count; every && !has_strays && result == 0 && i-- > 0;)
         result = find_strays(table, &table->parts[i], &has_strays, error);

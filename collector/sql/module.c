@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "collector/sql/declaration.h"
+#include "collector/sql/grouping.h"
 #include "collector/sql/join_index.h"
 #include "collector/sql/parts.h"
 #include "collector/sql/plan.h"
+#include "collector/sql/thinning.h"
 #include "collector/sql/token.h"
 
 typedef struct {
@@ -37,6 +39,8 @@ typedef struct {
     const tl_join_index *index; /* NULL in a scan */
     const tl_join_entry *entry;
     uint64_t hash;
+    tl_grouping grouping;
+    tl_thinning thinning;
 
     tl_scan *rows; /* NULL at the end */
     size_t row;
@@ -91,7 +95,6 @@ static int declare(table *self, sqlite3 *connection, int count, const char *cons
         tl_sql_unquote(tl_span_of(arguments[FIRST_ARGUMENT]), &name);
     else
         tl_buffer_add_text(&name, arguments[OWN_NAME]);
-    self->rows.memory_limit = self->owner->memory;
     int result = read_overrides(self, count, arguments);
     if (result == 0)
         result = tl_tapped_open(&self->rows, tl_buffer_text(&name), &self->error);
@@ -164,6 +167,8 @@ static int close_cursor(sqlite3_vtab_cursor *base)
     table *owner = table_of(self);
     tl_sql_plan_free(&self->plan);
     tl_scan_free(&self->scanned, &owner->rows);
+    tl_grouping_free(&self->grouping, &owner->rows);
+    tl_thinning_free(&self->thinning);
     free(self);
     if (--owner->cursors == 0)
         forget_joins(owner);
@@ -184,9 +189,53 @@ static int next_block(cursor *self, size_t conditions)
             return tl_fail(&owner->error, -EINTR, "interrupted");
         result = tl_scan_open(&self->scanned, &owner->rows, &owner->rows.blocks[plan->first++],
                               plan->conditions, conditions, &owner->error);
+        if (result == 0 && self->scanned.count > 0 && plan->shape.kind == TL_TOP)
+            result = tl_thinning_keep_top(&self->thinning, &owner->rows, &plan->shape,
+                                          &self->scanned, &owner->error);
         if (result == 0 && self->scanned.count > 0)
             self->rows = &self->scanned;
     }
+    return result;
+}
+
+/* Moves on from the row in hand, if need be, to one that SQLite should see. */
+static int settle(cursor *self)
+{
+    table *owner = table_of(self);
+    int result = 0;
+    while (result == 0 && self->rows) {
+        if (self->plan.shape.kind == TL_DISTINCT)
+            result = tl_thinning_skip_repeats(&self->thinning, &owner->rows, &self->plan.shape,
+                                              self->rows, &self->row, &owner->error);
+        if (result < 0 || self->row < self->rows->count)
+            break;
+        result = next_block(self, self->plan.condition_count);
+    }
+    return result;
+}
+
+static int scan_rows(cursor *self)
+{
+    if (self->plan.shape.kind != TL_AS_STORED)
+        tl_thinning_free(&self->thinning);
+    int result = next_block(self, self->plan.condition_count);
+    return result < 0 ? result : settle(self);
+}
+
+static int group_rows(cursor *self)
+{
+    table *owner = table_of(self);
+    const tl_sql_shape *shape = &self->plan.shape;
+    tl_grouping_free(&self->grouping, &owner->rows);
+    int result = next_block(self, self->plan.condition_count);
+    while (result == 0 && self->rows) {
+        result = tl_grouping_add(&self->grouping, &owner->rows, shape, self->rows, &owner->error);
+        if (result == 0)
+            result = next_block(self, self->plan.condition_count);
+    }
+    if (result == 0)
+        result = tl_grouping_finish(&self->grouping, &owner->rows, shape, &owner->error);
+    self->rows = result == 0 && tl_grouping_next(&self->grouping) ? &self->scanned : NULL;
     return result;
 }
 
@@ -277,7 +326,7 @@ static int filter(sqlite3_vtab_cursor *base, int number, const char *text, int c
             return status_of(owner, look_up(self, &earlier->index));
         earlier->asked = true;
     }
-    return status_of(owner, next_block(self, plan->condition_count));
+    return status_of(owner, plan->shape.kind == TL_GROUPED ? group_rows(self) : scan_rows(self));
 }
 
 static int next(sqlite3_vtab_cursor *base)
@@ -285,8 +334,10 @@ static int next(sqlite3_vtab_cursor *base)
     cursor *self = (cursor *)base;
     if (self->index)
         return status_of(table_of(self), next_match(self));
-    if (++self->row == self->rows->count)
-        return status_of(table_of(self), next_block(self, self->plan.condition_count));
+    if (self->plan.shape.kind == TL_GROUPED)
+        self->rows = tl_grouping_next(&self->grouping) ? self->rows : NULL;
+    else if (++self->row == self->rows->count || self->plan.shape.kind == TL_DISTINCT)
+        return status_of(table_of(self), settle(self));
     return SQLITE_OK;
 }
 
@@ -300,8 +351,12 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     cursor *self = (cursor *)base;
     table *owner = table_of(self);
     tl_sql_value value;
-    int result =
-        tl_scan_value(self->rows, &owner->rows, (size_t)column, self->row, &value, &owner->error);
+    int result = 0;
+    if (self->plan.shape.kind == TL_GROUPED)
+        value = self->grouping.values[column];
+    else
+        result = tl_scan_value(self->rows, &owner->rows, (size_t)column, self->row, &value,
+                               &owner->error);
     /* Text is copied: min() and max() would keep a pointer to it past the block. */
     if (value.type == SQLITE_TEXT)
         sqlite3_result_text(context, value.bytes.data, (int)value.bytes.size, SQLITE_TRANSIENT);
@@ -316,10 +371,13 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
-    const cursor *self = (cursor *)base;
-    const tl_scan *rows = self->rows;
-    *rowid = (rows->block - table_of(self)->rows.blocks) * TL_BLOCK_ROWS_MAX +
-             (sqlite3_int64)(rows->chosen ? rows->chosen[self->row] : self->row);
+    cursor *self = (cursor *)base;
+    /* A RIGHT JOIN asks, to mark each row that has a match. From then on it must see them all. */
+    if (self->plan.shape.kind == TL_DISTINCT)
+        self->plan.shape.kind = TL_AS_STORED;
+    *rowid = self->plan.shape.kind == TL_GROUPED
+                 ? self->grouping.rowid
+                 : tl_scan_rowid(self->rows, &table_of(self)->rows, self->row);
     return SQLITE_OK;
 }
 

@@ -16,7 +16,6 @@ typedef struct {
     void *context;
     const char *only_query; /* if it is known that no other will use the tables */
     tl_overrides overrides;
-    size_t memory; /* that each table may take; 0 for the usual */
     struct tl_sql_table *tables;
 } tl_sql_tables;
 

@@ -50,6 +50,24 @@ int tl_sql_order_compare(tl_sql_order order, tl_span left, tl_span right)
     return bytes ? bytes : (left.size > right.size) - (left.size < right.size);
 }
 
+int tl_sql_compare(tl_sql_order order, const tl_sql_value *left, const tl_sql_value *right)
+{
+    static const int classes[] = {[SQLITE_NULL] = 0,
+                                  [SQLITE_INTEGER] = 1,
+                                  [SQLITE_FLOAT] = 1,
+                                  [SQLITE_TEXT] = 2,
+                                  [SQLITE_BLOB] = 3};
+    if (classes[left->type] != classes[right->type] || left->type == SQLITE_NULL)
+        return classes[left->type] - classes[right->type];
+    if (left->type == SQLITE_TEXT || left->type == SQLITE_BLOB)
+        return tl_sql_order_compare(left->type == SQLITE_TEXT ? order : TL_BY_BYTES, left->bytes,
+                                    right->bytes);
+    /* On x86-64 and Arm, a long double holds every integer and every real. */
+    long double one = left->type == SQLITE_INTEGER ? (long double)left->integer : left->real;
+    long double other = right->type == SQLITE_INTEGER ? (long double)right->integer : right->real;
+    return (one > other) - (one < other);
+}
+
 static int collate(void *order, int left_size, const void *left, int right_size, const void *right)
 {
     return tl_sql_order_compare(*(const tl_sql_order *)order, (tl_span){left, (size_t)left_size},

@@ -15,6 +15,9 @@ extern const char *const tl_sql_order_names[TL_SQL_ORDERS];
 
 int tl_sql_order_compare(tl_sql_order order, tl_span left, tl_span right);
 
+/* SQLite's order of values: NULL, then numbers, then text in its collation, and then blobs. */
+int tl_sql_compare(tl_sql_order order, const tl_sql_value *left, const tl_sql_value *right);
+
 /* Adds the collations. Returns SQLite's status. */
 int tl_sql_add_orders(sqlite3 *connection);
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* SQLite carries a plan as a string. This one has a number in hexadecimal for each term. */
+/* SQLite carries a plan as a string. This one has a number in hexadecimal for each term, and
+ * after a semicolon one for each byte of its shape. */
 typedef union {
     struct {
         unsigned column : 16;
@@ -74,7 +75,31 @@ static bool has_key(const tl_tapped *table, sqlite3_index_info *info)
     return false;
 }
 
-int tl_sql_plan_choose(const tl_tapped *table, sqlite3_index_info *info)
+/* Whether every constraint is a constant that the table alone decides, or is no test of a row. */
+static bool is_exact(const tl_tapped *table, sqlite3_index_info *info)
+{
+    for (int i = 0; i < info->nConstraint; i++) {
+        int kind = info->aConstraint[i].op;
+        term found;
+        if (kind == SQLITE_INDEX_CONSTRAINT_LIMIT || kind == SQLITE_INDEX_CONSTRAINT_OFFSET)
+            continue;
+        if (!classify(table, info, i, &found) || !found.constant)
+            return false;
+        bool is_one_run = found.column == tl_tapped_run_column(table) && found.accepts == TL_EQUAL;
+        if (!info->aConstraintUsage[i].omit && !is_one_run)
+            return false;
+    }
+    return true;
+}
+
+static void add_shape(tl_tapped *table, sqlite3_index_info *info, sqlite3_str *text)
+{
+    tl_sql_shape shape = tl_sql_shape_choose(table, info, is_exact(table, info));
+    for (size_t i = 0; shape.kind != TL_AS_STORED && i < sizeof shape; i++)
+        sqlite3_str_appendf(text, i ? "%x " : ";%x ", ((const uint8_t *)&shape)[i]);
+}
+
+int tl_sql_plan_choose(tl_tapped *table, sqlite3_index_info *info)
 {
     sqlite3_str *text = sqlite3_str_new(NULL);
     double read = (double)table->rows + 1, share = 1;
@@ -97,6 +122,8 @@ int tl_sql_plan_choose(const tl_tapped *table, sqlite3_index_info *info)
         else
             share /= equal ? 10 : 2;
     }
+    if (!keyed)
+        add_shape(table, info, text);
     info->estimatedRows = keyed ? 2 : (sqlite3_int64)(read * share) + 1;
     /* A scan is dear however few its rows, since each one decodes them afresh. */
     info->estimatedCost = keyed ? 10.0 / terms : 100 + read * (1 + share);
@@ -174,16 +201,26 @@ static void add_condition(tl_sql_plan *self, term of, const tl_sql_condition *co
     *place = *condition;
 }
 
-static size_t read_terms(const char *text, term terms[TL_PLAN_TERMS_MAX], bool *keyed)
+static unsigned read_number(const char **text)
+{
+    unsigned number = 0;
+    for (char digit; (digit = *(*text)++) != ' ';)
+        number = number << 4 | (unsigned)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+    return number;
+}
+
+static size_t read_terms(const char *text, term terms[TL_PLAN_TERMS_MAX], bool *keyed,
+                         tl_sql_shape *shape)
 {
     size_t count = 0;
-    for (; text && *text; text++, count++) {
-        unsigned bits = 0;
-        for (; *text != ' '; text++)
-            bits = bits << 4 | (unsigned)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
-        terms[count].bits = bits;
+    for (; *text && *text != ';'; count++) {
+        terms[count].bits = read_number(&text);
         *keyed |= terms[count].key;
     }
+    shape->kind = TL_AS_STORED;
+    text += *text == ';';
+    for (size_t i = 0; *text; i++)
+        ((uint8_t *)shape)[i] = (uint8_t)read_number(&text);
     return count;
 }
 
@@ -195,7 +232,7 @@ int tl_sql_plan_read(tl_sql_plan *self, const tl_tapped *table, const char *text
     self->one_run = false;
     term terms[TL_PLAN_TERMS_MAX];
     bool keyed = false;
-    size_t count = read_terms(text, terms, &keyed);
+    size_t count = read_terms(text ?: "", terms, &keyed, &self->shape);
     for (size_t i = 0; i < count; i++) {
         term of = terms[i];
         if (of.list) {

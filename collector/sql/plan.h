@@ -3,7 +3,7 @@
 #define TL_SQL_PLAN_H
 
 #include "collector/sql/condition.h"
-#include "collector/sql/tapped.h"
+#include "collector/sql/shape.h"
 
 enum { TL_PLAN_TERMS_MAX = 16 };
 
@@ -24,13 +24,14 @@ typedef struct {
     size_t key_count;
     size_t first, end; /* the blocks of the runs that are wanted */
     bool one_run;
+    tl_sql_shape shape;
 
     tl_buffer texts[TL_PLAN_TERMS_MAX];
     tl_hash_table sets[TL_PLAN_TERMS_MAX];
 } tl_sql_plan;
 
 /* For xBestIndex. Returns SQLite's status. */
-int tl_sql_plan_choose(const tl_tapped *table, sqlite3_index_info *info);
+int tl_sql_plan_choose(tl_tapped *table, sqlite3_index_info *info);
 
 /* For xFilter. It copies the values. Returns 0 or -ENOMEM. */
 int tl_sql_plan_read(tl_sql_plan *self, const tl_tapped *table, const char *text,

@@ -26,15 +26,13 @@ typedef struct tl_scan_column {
 
 int tl_scan_reserve(tl_tapped *table, size_t size, tl_error *error)
 {
-    size_t limit = table->memory_limit ?: MEMORY_MAX;
     table->memory += size;
-    if (table->memory <= limit)
+    if (table->memory <= MEMORY_MAX)
         return 0;
     return tl_fail(error, -E2BIG,
                    "the query needs more than %zu MiB of %s in memory; narrow it by _run, or write "
-                   "LARGE CROSS JOIN SMALL, which holds only the second table%s",
-                   limit >> 20, table->name,
-                   table->memory_limit ? "; `tapline sql` allows more" : "");
+                   "LARGE CROSS JOIN SMALL, which holds only the second table",
+                   MEMORY_MAX >> 20, table->name);
 }
 
 static int borrow(tl_scan *self, tl_tapped *table, size_t column, tl_error *error)
@@ -244,8 +242,8 @@ static tl_sql_value strays_at(tl_scan *self, const tl_tapped *table, size_t row)
     return tl_sql_span(tl_buffer_span(json));
 }
 
-int tl_scan_value(tl_scan *self, tl_tapped *table, size_t column, size_t row, tl_sql_value *value,
-                  tl_error *error)
+__attribute__((noinline)) static int any_value(tl_scan *self, tl_tapped *table, size_t column,
+                                               size_t row, tl_sql_value *value, tl_error *error)
 {
     column_state *own = &self->columns[column];
     int result = 0;
@@ -264,6 +262,23 @@ int tl_scan_value(tl_scan *self, tl_tapped *table, size_t column, size_t row, tl
     return self->text.failed ? tl_fail_memory(error) : result;
 }
 
+/* Most cells are text or integers in a column that is in hand, and take the short way. */
+int tl_scan_value(tl_scan *self, tl_tapped *table, size_t column, size_t row, tl_sql_value *value,
+                  tl_error *error)
+{
+    const tl_column *typed = &self->columns[column].cells.typed;
+    if (self->columns[column].state != READ || column >= table->width ||
+        (typed->type != TL_TEXT && typed->type != TL_INT))
+        return any_value(self, table, column, row, value, error);
+    if (tl_column_is_null(typed, row))
+        *value = tl_sql_null();
+    else if (typed->type == TL_TEXT)
+        *value = tl_sql_span(tl_column_text(typed, row));
+    else
+        *value = tl_sql_int(((const int64_t *)typed->values)[row]);
+    return 0;
+}
+
 /* ---- Choosing rows ---- */
 
 static void hold_rows(tl_scan *self, const tl_tapped *table, const uint32_t *chosen, size_t count)
@@ -273,6 +288,20 @@ static void hold_rows(tl_scan *self, const tl_tapped *table, const uint32_t *cho
     tl_cursor_hold(self->cursor, self->block->index, chosen, count);
     for (size_t i = 0; i < table->width + TL_ADDED_COLUMNS; i++)
         self->columns[i].state = UNREAD;
+}
+
+uint32_t *tl_scan_selection(tl_scan *self)
+{
+    /* The first selection has room for every later one, which is made in its place. */
+    return self->selection.size
+               ? (uint32_t *)self->selection.data
+               : tl_buffer_extend(&self->selection, self->count * sizeof(uint32_t));
+}
+
+void tl_scan_keep(tl_scan *self, const tl_tapped *table, size_t count)
+{
+    if (count < self->count)
+        hold_rows(self, table, (const uint32_t *)self->selection.data, count);
 }
 
 static int check_row_numbers(tl_scan *self, tl_tapped *table, const tl_sql_condition *condition,
@@ -331,7 +360,7 @@ static int select_slowly(tl_scan *self, tl_tapped *table, tl_sql_condition condi
     for (size_t row = 0; row < self->count && result == 0; row++) {
         tl_sql_value value;
         result = tl_scan_value(self, table, condition.column, row, &value, error);
-        kept[*count] = self->chosen ? self->chosen[row] : (uint32_t)row;
+        kept[*count] = tl_scan_place(self, row);
         *count += tl_sql_condition_admits(&condition, &value);
     }
     return result;
@@ -340,10 +369,7 @@ static int select_slowly(tl_scan *self, tl_tapped *table, tl_sql_condition condi
 static int narrow(tl_scan *self, tl_tapped *table, const tl_sql_condition *condition,
                   tl_error *error)
 {
-    /* The first selection has room for every later one, which is made in its place. */
-    uint32_t *kept = self->selection.size
-                         ? (uint32_t *)self->selection.data
-                         : tl_buffer_extend(&self->selection, self->count * sizeof *kept);
+    uint32_t *kept = tl_scan_selection(self);
     if (!kept)
         return tl_fail_memory(error);
     size_t column = condition->column, count = self->count;
@@ -355,8 +381,7 @@ static int narrow(tl_scan *self, tl_tapped *table, const tl_sql_condition *condi
     if (column >= table->width || own->state != READ ||
         !tl_sql_condition_select(condition, &own->cells.typed, self->chosen, kept, &count))
         result = select_slowly(self, table, *condition, kept, &count, error);
-    if (count < self->count)
-        hold_rows(self, table, kept, count);
+    tl_scan_keep(self, table, count);
     return result;
 }
 

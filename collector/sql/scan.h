@@ -25,6 +25,22 @@ int tl_scan_open(tl_scan *self, tl_tapped *table, const tl_tapped_block *block,
 int tl_scan_value(tl_scan *self, tl_tapped *table, size_t column, size_t row, tl_sql_value *value,
                   tl_error *error);
 
+/* Which of its block's rows one is. */
+static inline uint32_t tl_scan_place(const tl_scan *self, size_t row)
+{
+    return self->chosen ? self->chosen[row] : (uint32_t)row;
+}
+
+static inline int64_t tl_scan_rowid(const tl_scan *self, const tl_tapped *table, size_t row)
+{
+    return (self->block - table->blocks) * TL_BLOCK_ROWS_MAX + tl_scan_place(self, row);
+}
+
+/* To keep only some rows, list their places in what the first returns, which is NULL for lack of
+ * memory, and give their number to the second. */
+uint32_t *tl_scan_selection(tl_scan *self);
+void tl_scan_keep(tl_scan *self, const tl_tapped *table, size_t count);
+
 /* Counts memory against the table's limit. Returns -E2BIG past it. */
 int tl_scan_reserve(tl_tapped *table, size_t size, tl_error *error);
 

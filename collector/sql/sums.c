@@ -7,7 +7,8 @@ typedef enum { SUM, TOTAL, AVERAGE } result_kind;
 
 typedef struct {
     tl_sum sum;
-    int64_t reals;
+    int64_t reals, integer_count;
+    tl_int128 integers; /* added apart, which is quicker */
 } running_sum;
 
 /* `sign` is -1 for a value that has left the window. */
@@ -20,6 +21,11 @@ static void count_in(sqlite3_context *context, int count, sqlite3_value **argume
     }
     if (count != 1) {
         sqlite3_result_error(context, "sum, total and avg take one argument", -1);
+        return;
+    }
+    if (sqlite3_value_type(arguments[0]) == SQLITE_INTEGER) {
+        self->integers += sign * (tl_int128)sqlite3_value_int64(arguments[0]);
+        self->integer_count += sign;
         return;
     }
     tl_sql_value given = tl_sql_value_of(arguments[0]), value = tl_sql_number_in(&given);
@@ -51,15 +57,17 @@ static void give(sqlite3_context *context)
 {
     result_kind kind = *(const result_kind *)sqlite3_user_data(context);
     const running_sum *self = sqlite3_aggregate_context(context, 0) ?: &(running_sum){0};
-    if (self->sum.count == 0) {
+    tl_sum sum = self->sum;
+    tl_sum_merge(&sum, &(tl_sum){.count = self->integer_count, .units = self->integers});
+    if (sum.count == 0) {
         if (kind == TOTAL)
             sqlite3_result_double(context, 0);
         return;
     }
-    tl_scalar total = tl_sum_total(&self->sum);
+    tl_scalar total = tl_sum_total(&sum);
     if (kind != SUM || self->reals || total.type != TL_DECIMAL) {
         sqlite3_result_double(context,
-                              kind == AVERAGE ? tl_sum_mean(&self->sum) : tl_scalar_real(&total));
+                              kind == AVERAGE ? tl_sum_mean(&sum) : tl_scalar_real(&total));
         return;
     }
     tl_int128 whole = total.value.decimal / tl_power_of_ten(total.scale);

@@ -55,8 +55,8 @@ typedef struct {
     tl_tapped_block *blocks; /* in the order of their runs */
     size_t block_count;
     uint64_t rows;
-    size_t memory;       /* taken by decoded rows, and by indexes of them */
-    size_t memory_limit; /* 0 for the usual */
+    size_t memory;        /* taken by decoded rows, and by indexes of them */
+    bool ignores_repeats; /* its only query gives the same answer if repeated rows are left out */
 
     int64_t store_version;
     tl_buffer column_list, block_list;

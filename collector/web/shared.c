@@ -5,7 +5,7 @@
 #include "collector/answers/log/log_index.h"
 #include "collector/rows/order.h"
 
-enum { SQLITE_CACHES = 12 << 20, SQLITE_MEMORY = 48 << 20, MAPPED_FROM = 1 << 20 };
+enum { SQLITE_CACHES = 12 << 20, SQLITE_MEMORY = 512 << 20, MAPPED_FROM = 1 << 20 };
 
 static void close_store(void *store)
 {

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import lzma
+import os
 import random
 import shutil
 import sqlite3
@@ -142,6 +144,18 @@ class Workshop:
         path = self.scratch / "table.csv"
         with path.open("wb") as file:
             subprocess.run([self.program("make_table"), str(self.rows)], stdout=file, check=True)
+        return path
+
+    @cached_property
+    def flights(self) -> Path:
+        """A real year of flights, repeated so that it has about two thirds as many rows."""
+        if "TAPLINE_CORPUS" not in os.environ:
+            raise Missing("TAPLINE_CORPUS is not set")
+        packed = Path(os.environ["TAPLINE_CORPUS"], "daily", "flights.csv.xz")
+        header, year = lzma.decompress(packed.read_bytes()).split(b"\n", 1)
+        path = self.scratch / "flights.csv"
+        with path.open("wb") as file:
+            file.writelines([header + b"\n"] + [year] * max(self.rows // 500_000, 1))
         return path
 
     @cached_property

@@ -26,6 +26,7 @@ LIMITS = read_table()
 
 # These are too costly or too slow at full size. Each test meets the limit, or a smaller setting.
 ELSEWHERE = {
+    "Input files that `exec --reads` copies": "test_a_file_too_large_to_copy_is_right_or_is_said",
     "The spool": "test_with_a_frozen_collector_rows_go_before_events_and_are_counted",
     "The store": "the_writer_cannot_grow_the_store_to_2560_gib",
     "Memory to load a package": "test_small_packages_whose_paths_multiply_are_refused",
@@ -34,7 +35,7 @@ ELSEWHERE = {
     "Downloads at once": "test_downloads_are_limited_and_one_that_is_given_up_makes_room",
     "Time for a query in the dashboard": "test_sql_only_reads_and_has_limits",
     "Memory for a query in the dashboard": "test_sql_only_reads_and_has_limits",
-    "Memory for the joins of one table": "test_a_join_too_large_for_the_dashboard_is_sent_to",
+    "Memory for the joins of one table": "a_table_may_hold_4_gib_in_memory",
 }
 
 

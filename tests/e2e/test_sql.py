@@ -399,3 +399,54 @@ def test_conditions_and_joins_agree_with_sqlites_own_tables(tapline):
     tests += [each.replace(" AND ", " OR ") for each in tests if not re.search(r"'-?\d", each)]
     counts = host(tapline, sys.executable, "-c", program, input="\n".join(tests)).split()
     assert len(counts) == len(tests) and len(set(counts)) > 50
+
+
+def test_groups_distinct_rows_and_top_rows_agree_with_sqlites_own_tables(tapline):
+    chance = random.Random(9)
+    numbers = ["", "0", "7", "-7", "2", str(2**40), str(2**53 + 1)]
+    for cells in numbers, numbers[:5] + ["7.0", "1.5", "n/a"], ["", "7", "x", "y", "z", "w", "v"]:
+        words = ["", "a", "A", "b", "ab", "é"]
+        lines = [f"{chance.choice(words)},{chance.choice(cells)}\n" for _ in range(40)]
+        load(tapline, "CustomerName,n\n" + "".join(lines))
+    tapline("ls")
+
+    def query():
+        one, other = chance.sample(["n", "CustomerName", "_run"], 2)
+        keys = chance.choice([one, f"{one}, {other}"])
+        order = keys.replace(",", chance.choice([",", " DESC,"])) + chance.choice(["", " DESC"])
+        rows = "T WHERE " + chance.choice(
+            ["1", "_run = 2", "_run > 1", "_run IN (1, 3)", "_row % 3", "CustomerName > 'a'",
+             "CustomerName IN ('a', 'b')", "(_row, _run) > (30, 2)", "n IS NOT NULL", "_row > 50"]
+        )
+        figures = "count(*), sum(_row * _run), max(CustomerName)"
+        limit = f"LIMIT {chance.choice([1, 3, 50])} OFFSET {chance.choice([0, 2])}"
+        unmatched = "(SELECT 'a' AS k) RIGHT JOIN T ON k || '' = CustomerName || '' WHERE k IS NULL"
+        return chance.choice([
+            f"SELECT {keys}, {figures} FROM {rows} GROUP BY {keys}",
+            f"SELECT {keys}, {figures} FROM {rows} GROUP BY {keys} ORDER BY {order}",
+            f"SELECT DISTINCT {keys} FROM {rows} ORDER BY {order}",
+            f"SELECT * FROM (SELECT DISTINCT {keys} FROM {rows} LIMIT 99) ORDER BY {order}",
+            f"SELECT * FROM (SELECT DISTINCT {keys} FROM {unmatched} LIMIT 99) ORDER BY {order}",
+            f"SELECT {keys}, {figures} FROM {unmatched} GROUP BY {keys}",
+            f"SELECT n, _run, _row FROM {rows} ORDER BY {order}, _run, _row {limit}",
+        ])
+
+    program = f"""if True:
+        import sqlite3, sys
+        db = sqlite3.connect(":memory:")
+        db.enable_load_extension(True)
+        db.load_extension({str(EXTENSION)!r})
+        db.execute('CREATE TABLE own AS SELECT CustomerName, n, _run, _row FROM {READ}')
+        for query in sys.stdin:
+            own, tapped = (query.replace(" T ", f" {{t}} ") for t in ("own", {READ!r}))
+            assert db.execute(own).fetchall() == db.execute(tapped).fetchall(), query
+            print("USE TEMP B-TREE" in str(db.execute("EXPLAIN QUERY PLAN " + tapped).fetchall()))
+    """
+    queries = "\n".join(query() for _ in range(500))
+    sorted_by_sqlite = host(tapline, sys.executable, "-c", program, input=queries).split()
+    assert len(sorted_by_sqlite) == 500 and sorted_by_sqlite.count("False") > 50
+
+    counting = f"SELECT count(DISTINCT n), count({{}} CustomerName) FROM {READ} WHERE _row > 3"
+    for word in "DISTINCT", "":
+        thinned = counting.format(word)
+        assert rows(tapline, thinned) == rows(tapline, thinned + " + (0)")

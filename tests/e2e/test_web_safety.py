@@ -148,17 +148,18 @@ def test_sql_only_reads_and_has_limits(tapline):
         web.post("sql", expect=403, body=query)
     assert not copy.exists()
     assert "limit of 1 s" in web.post("sql", expect=422, body=ENDLESS + "SELECT max(i) FROM n")
-    assert "memory" in web.post("sql", expect=413, body="SELECT randomblob(200000000)")
+    wide = "SELECT " + ", ".join(["zeroblob(250000000) || i"] * 3) + " FROM n"
+    assert "memory" in web.post("sql", expect=413, body=ENDLESS + wide)
     assert "too long" in web.post("sql", expect=400, body="SELECT zeroblob(5000000)")
     capped = web.post("sql", body=ENDLESS + "SELECT i FROM n", limit=3)
     assert (capped["rows"], capped["more"]) == ([[1], [2], [3]], True)
     web.stop()
 
 
-def test_a_join_too_large_for_the_dashboard_is_sent_to_the_command_line(tapline, web):
-    record_rows(tapline, 1_000_000)
+def test_the_dashboard_joins_what_the_command_line_does(tapline, web):
+    record_rows(tapline, 500_000)
     query = "SELECT count(*), max(a.name), max(b.name) FROM tap_1 a JOIN tap_1 b USING (id)"
-    assert "`tapline sql` allows more" in web.post("sql", expect=400, body=query)
+    assert web.post("sql", body=query)["rows"] == [list(tapline.json("sql", query)[0].values())]
 
 
 def test_a_download_that_fails_midway_is_seen_to_fail(tapline, web):

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "collector/sql/connection.h"
+#include "collector/sql/scan.h"
 #include "tests/unit/unit.h"
 
 #define FOREVER "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
@@ -98,4 +99,13 @@ UNIT_TEST(a_short_query_whose_parts_multiply_is_refused)
     ck_assert_int_eq(query(&f, "SELECT 7"), 0);
     tl_buffer_free(&text);
     close_fixture(&f);
+}
+
+UNIT_TEST(a_table_may_hold_4_gib_in_memory)
+{
+    tl_tapped table = {.name = "tap_1"};
+    tl_error error;
+    ck_assert_int_eq(tl_scan_reserve(&table, (size_t)4 << 30, &error), 0);
+    ck_assert_int_eq(tl_scan_reserve(&table, 1, &error), -E2BIG);
+    ck_assert_ptr_nonnull(strstr(error.text, "more than 4096 MiB of tap_1"));
 }

@@ -19,7 +19,6 @@ static int open_connection(const query_job *job, tl_sql **sql, tl_error *error)
     const tl_web_shared *shared = job->shared;
     tl_sql_options options = {.time_limit = shared->options.sql_time_limit,
                               .log_growth_limit = LOG_GROWTH_MAX,
-                              .table_memory = TL_WEB_WORK_MEMORY,
                               .overrides = job->overrides,
                               .only_query = job->query};
     return tl_sql_open(&shared->options.home, &options, sql, error);
