@@ -87,7 +87,8 @@ def test_one_why_explains_a_bad_merge_after_two_quiet_weeks(script, tapline):
         deliver(tapline.folder, day)
         script.wrapped("job.py")
     assert tapline.json("ls", "--trouble") == []
-    assert "nothing is unusual" in why(tapline)
+    said = why(tapline)
+    assert "nothing is unusual" in said and "is made at" not in said
 
     deliver(tapline.folder, 14, [*range(100), *range(60)])
     script.wrapped("job.py")

@@ -8,8 +8,8 @@
 #include "collector/answers/why/tables.h"
 #include "collector/store/store.h"
 
-/* Notes the source line of the first finding, and that of each merge which a finding is about.
- * A run that could not be compared with others has its uneven merges noted as plain facts. */
+/* Notes the source line of the first finding, and those of the uneven merges. Once there are runs
+ * to compare with, a merge that was uneven in the last good run too needs a finding of its own. */
 void tl_why_note_steps(tl_why *self, tl_store *store);
 
 #endif
