@@ -29,6 +29,7 @@ ELSEWHERE = {
     "Input files that `exec --reads` copies": "test_a_file_too_large_to_copy_is_right_or_is_said",
     "The spool": "test_with_a_frozen_collector_rows_go_before_events_and_are_counted",
     "The store": "the_writer_cannot_grow_the_store_to_2560_gib",
+    "Steps of a script under `python -m tapline`": "test_long_loops_are_counted",
     "Memory to load a package": "test_small_packages_whose_paths_multiply_are_refused",
     "Growth of the store's log during a query": "only_a_query_that_pins_the_log_is_stopped",
     "Time for a receiver to take a notice": "test_a_receiver_that_takes_too_long_is_given_up",
