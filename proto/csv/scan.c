@@ -279,9 +279,27 @@ size_t tl_csv_count_lines(tl_span text)
     return lines;
 }
 
+#ifdef TL_AVX2
+TL_AVX2 static size_t count_in_blocks_avx2(tl_span text, char byte)
+{
+    size_t count = 0;
+    for (const char *at = text.data; at < text.data + text.size; at += BLOCK)
+        count += (size_t)__builtin_popcountll(
+            tl_avx2_bits(tl_avx2_load(at) == (uint8_t)byte) |
+            (uint64_t)tl_avx2_bits(tl_avx2_load(at + BLOCK / 2) == (uint8_t)byte) << BLOCK / 2);
+    return count;
+}
+#endif
+
 size_t tl_csv_count_byte(tl_span text, char byte)
 {
     size_t count = 0, at = 0;
+#ifdef TL_AVX2
+    if (tl_has_avx2()) {
+        at = text.size / BLOCK * BLOCK;
+        count = count_in_blocks_avx2(tl_span_first(text, at), byte);
+    }
+#endif
     while (at + TL_SIMD_WIDTH <= text.size) {
         tl_simd_bytes counts = {0};
         for (int i = 0; i < UINT8_MAX && at + TL_SIMD_WIDTH <= text.size; i++, at += TL_SIMD_WIDTH)

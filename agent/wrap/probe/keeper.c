@@ -14,6 +14,7 @@
 #include "agent/wrap/probe/probed.h"
 #include "proto/base/file.h"
 #include "proto/base/names.h"
+#include "proto/csv/syntax.h"
 #include "proto/rows/block.h"
 #include "proto/wire/kept_lines.h"
 
@@ -140,22 +141,30 @@ static void add_rows(tl_row_sink *sink, const tapline_column *given, size_t rows
         self->frames.failed = true;
 }
 
+/* The byte at this place, or 0 if it ends no line. */
+static char line_break_at(const tl_window *window, uint64_t at)
+{
+    tl_span text = tl_window_text(window, at);
+    return text.size && tl_csv_is_break(*text.data) ? *text.data : (char)0;
+}
+
 /* An error quotes a line, and a header, a blank line or a quoted line break puts it past the row.
  */
 static void add_lines(row_packer *self, const tl_records *records, const tl_window_mark *first)
 {
     const tl_window *window = records->window;
-    uint64_t last_line = window->lines + 1;
-    for (uint64_t at = window->bytes; at > first->bytes; at--) {
-        char byte = *tl_window_text(window, at - 1).data;
+    uint64_t first_line = first->lines + 1, last_line = window->lines + 1;
+    bool empty_lines_count = records->format.input == TL_INPUT_LINES;
+    char byte;
+    for (uint64_t at = first->bytes; !empty_lines_count && (byte = line_break_at(window, at)); at++)
+        first_line += byte == '\n';
+    for (uint64_t at = window->bytes; at > first->bytes && (byte = line_break_at(window, at - 1));
+         at = empty_lines_count ? 0 : at - 1)
         last_line -= byte == '\n';
-        if (records->format.input == TL_INPUT_LINES || (byte != '\n' && byte != '\r'))
-            break;
-    }
     last_line -= !records->whole && records->unfinished.size; /* that line is no row */
     char text[128];
     snprintf(text, sizeof text, TL_KEPT_LINES_FORMAT, first->rows + 1, records->buffer.position,
-             first->lines + 1, last_line);
+             first_line, last_line);
     Tapline__Value detail = TAPLINE__VALUE__INIT;
     detail.kind = TAPLINE__VALUE__KIND__DETAIL;
     detail.name = tl_arena_printf(&self->arena, TL_KEPT_LINES_DETAIL "%s", self->path->name.source);

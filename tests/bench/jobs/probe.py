@@ -1,6 +1,7 @@
 """A probe in a pipe: with no tap, and with every row tapped until it is committed."""
 
 import filecmp
+import shlex
 from dataclasses import replace
 
 from measure import MIB, Contender, Sample, Word, compare, expect, report_memory, run
@@ -49,6 +50,27 @@ def measure_untapped(workshop: Workshop, home: Home) -> None:
     report_memory("The probe's memory", peaks["Tapline"], MEMORY_LIMIT)
 
 
+def measure_in_run(workshop: Workshop, home: Home) -> None:
+    """Only inside a run does a probe hold rows back for the failure of a later stage."""
+
+    def in_run(*command: Word) -> Sample:
+        line = f"cat {shlex.quote(str(workshop.table))} | {shlex.join(map(str, command))} | cat"
+        return home.run(home.program, "exec", "-c", f"{line} > /dev/null")
+
+    def tapline(check: bool) -> Sample:
+        sample = in_run(home.program, "probe", "orders")
+        home.catch_up()
+        expect(home.query("SELECT min(rows), max(rows) FROM paths"), (workshop.rows,) * 2, "rows")
+        return sample
+
+    peaks = compare(
+        "The same between two stages of a run",
+        workshop.runs,
+        [Contender("Tapline", tapline), Contender("cat", lambda _: in_run("cat"), target=1 / 1.25)],
+    )
+    report_memory("The probe's memory", peaks["Tapline"], MEMORY_LIMIT)
+
+
 def measure_tapped(workshop: Workshop) -> None:
     def tapline(check: bool) -> Sample:
         with workshop.empty_home() as home:
@@ -88,4 +110,5 @@ def measure_tapped(workshop: Workshop) -> None:
 def measure(workshop: Workshop) -> None:
     with workshop.empty_home() as home:
         measure_untapped(workshop, home)
+        measure_in_run(workshop, home)
     measure_tapped(workshop)
