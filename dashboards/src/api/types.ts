@@ -300,7 +300,16 @@ export interface Examples extends PathName {
   rows: { row: number; values: Cell[] }[];
 }
 
+export interface LikelyRow extends PathName {
+  row: number;
+  line: number | null;
+  reason: string;
+  columns: string[];
+  rows: { row: number; values: Cell[] }[];
+}
+
 export interface Why {
+  likely_row: LikelyRow | null;
   summary: string;
   cause: string | null;
   memory_evidence: string | null;

@@ -10,7 +10,7 @@ import { Loaded } from "../ui/Loaded";
 import { Notes } from "../ui/Notes";
 import { Table } from "../ui/Table";
 import { Text } from "../ui/Text";
-import { LastRows } from "./LastRows";
+import { LastRows, Likely } from "./LastRows";
 import { Unusual } from "./Unusual";
 import { Verdict } from "./Verdict";
 
@@ -23,6 +23,7 @@ export function WhyTab({ run }: { run: Report }): JSX.Element {
       {(why) => (
         <>
           <Verdict run={run} why={why} />
+          {why.likely_row && <Likely likely={why.likely_row} />}
           <Notes notes={why.notes} />
           {run.unusual.length > 0 && <Unusual run={run} why={why} />}
           {why.paths.map((path) => path.last_rows.length > 0 && <LastRows run={id} path={path} />)}
