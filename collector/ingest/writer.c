@@ -80,19 +80,26 @@ static void hold_early(tl_writer *self, int64_t run, const Tapline__Envelope *en
         early = forget_early(self, early);
 }
 
+/* A stream's order is its sequence, so its clock is never let go back. But merged rows are sent
+ * after records that followed their first, and a task may be learnt of after it began or ended. */
+static bool may_be_late(const Tapline__Record *record, bool merged)
+{
+    return (merged && record->kind_case == TAPLINE__RECORD__KIND_ROWS) ||
+           record->kind_case == TAPLINE__RECORD__KIND_TASK_BEGIN ||
+           (record->kind_case == TAPLINE__RECORD__KIND_END && record->task);
+}
+
 static void apply_records(tl_intake *intake, const Tapline__Envelope *envelope, size_t first)
 {
     int64_t arrival_clock = tl_clock(), arrival_time = tl_wall_time(), latest = intake->clock;
     for (size_t i = first; i < envelope->n_records; i++) {
         const Tapline__Record *record = envelope->records[i];
-        /* A stream's order is its sequence, so its clock is never let go back. But merged rows
-         * are sent after records that followed their first, and keep that one's clock. */
         bool merged = envelope->last_sequence;
         int64_t clock = (int64_t)record->clock > 0 ? (int64_t)record->clock
                         : merged                   ? latest
                                                    : arrival_clock;
         latest = MAX(latest, clock);
-        intake->clock = merged && record->kind_case == TAPLINE__RECORD__KIND_ROWS ? clock : latest;
+        intake->clock = may_be_late(record, merged) ? clock : latest;
         intake->time = record->time ? (int64_t)record->time : arrival_time;
         tl_intake_record(intake, record);
     }
