@@ -7,6 +7,8 @@
 
 #include "agent/lib/api/hiding.h"
 #include "agent/lib/api/task.h"
+#include "agent/wrap/code/version.h"
+#include "agent/wrap/dbt/watch.h"
 #include "agent/wrap/exec/command_line.h"
 #include "proto/wire/wire.h"
 
@@ -20,6 +22,8 @@ typedef struct {
     int streams[2]; /* the job's stdout and stderr */
     tl_inbox inbox;
     tl_stages stages;
+    tl_code code;
+    tl_dbt dbt;
 } wiring;
 
 /* ---- Before the command ---- */
@@ -227,7 +231,10 @@ static void record_end(tl_exec *self)
 int tl_exec_finish(tl_exec *self)
 {
     static wiring wires = {.streams = {STDOUT_FILENO, STDERR_FILENO}, .inbox.fd = -1};
+    char *as_command[] = {"bash", "-c", self->line, NULL};
     if (self->recording) {
+        tl_code_begin(&wires.code, self->task, self->line ? as_command : self->command);
+        tl_dbt_open(&wires.dbt, self->task, &wires.code.sources);
         /* The collector hears of a tap that nothing ever matches only from here. */
         tl_recorder_lock(self->task->recorder);
         tl_recorder_load_taps(self->task->recorder);
@@ -237,8 +244,11 @@ int tl_exec_finish(tl_exec *self)
     }
     int64_t oom_kills = self->recording ? tl_oom_kills("") : -1;
     start(self, &wires);
+    tl_dbt_start(&wires.dbt);
     supervise(&self->job, self->task, &wires);
     unwire(self, &wires);
+    tl_dbt_close(&wires.dbt);
+    tl_code_end(&wires.code);
     record_oom_kills(self, oom_kills);
     tl_job_files_end(&self->files);
     record_end(self);

@@ -1,4 +1,5 @@
 #include "collector/app/launch.h"
+#include "agent/wrap/code/version.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -409,6 +410,11 @@ static void learn_id(tl_launch *self)
 int tl_launch_finish(tl_launch *self)
 {
     learn_id(self);
+    /* A deployed package has its project's version. */
+    char *command[] = {self->deployed_file ? NULL : realpath(self->file, NULL), NULL};
+    tl_code code = {0};
+    if (*command)
+        tl_code_begin(&code, self->run, command);
     int64_t began = tl_clock();
     tl_execution execution = {self->run, self->id, &canceled, show};
     tapline_outcome outcome = tl_package_run(self->package, &self->arguments, &execution);
@@ -417,6 +423,8 @@ int tl_launch_finish(tl_launch *self)
     handle_cancel_signals(SIG_IGN);
     cancelable = NULL;
     alarm(0);
+    tl_code_end(&code);
+    free(*command);
     const char *problem = tapline_problem(self->run);
     if (problem)
         tl_error_set(&self->problem, "%s", problem);

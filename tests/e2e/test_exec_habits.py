@@ -53,6 +53,8 @@ HABITS = {
     "kind of stream": ("for t in f p S c; do test -$t /dev/stdout && echo $t >kind; done", DIRECT),
     "terminal or not": ("test -t 1", EVERYWHERE),
     "killed writer": ("{ sh -c 'cat in; kill -9 $$'; } 2>/dev/null; wc -c <o >size", DIRECT),
+    "code that rewrites code": ("echo 1 >a.sql; cat ./*.sql; mv a.sql b.sql", {"file", "pipes"}),
+    "dbt's results": ("mkdir target; echo dbt >target/run_results.json; rm -r target", {"pipes"}),
     "inner exec": ("tapline exec -- cat in; echo $? >&2", EVERYWHERE),
 }
 
@@ -144,3 +146,10 @@ def test_jobs_that_share_a_destination_tear_no_write(tapline, destination):
     writes = [data[at:at + 100] for at in range(0, len(data), 100)]
     assert len(writes) == 40000
     assert set(writes) == {f"{x * 49}\n{x.upper() * 49}\n" for x in "abcd"}
+
+
+def test_a_job_in_a_repository_gets_no_child_or_descriptor_from_git(tapline):
+    tapline.execute("git", "init", "-q", tapline.folder.parent)
+    job = ["perl", "-e", 'print wait, <"/proc/self/fd/*">; system "git status -s ."']
+    plain = outcome(tapline, "pipes", *job)
+    assert outcome(tapline, "pipes", "tapline", "exec", "--", *job) == plain

@@ -8,6 +8,7 @@
 #include "agent/lib/api/path.h"
 #include "agent/lib/recorder/config.h"
 #include "proto/base/hash.h"
+#include "proto/wire/provenance.h"
 
 #define ROOT_PATH "\\Package"
 
@@ -127,6 +128,16 @@ static void claim_taps(tl_recorder *recorder, const char *package)
     }
 }
 
+static void record_orchestrator_ids(tapline_task *self)
+{
+    static const char *const names[] = {TL_ORCHESTRATOR_ID_NAMES};
+    for (size_t i = 0; i < TL_COUNT(names); i++) {
+        const char *value = secure_getenv(names[i]);
+        if (value && *value)
+            tapline_parameter(self, names[i], value);
+    }
+}
+
 static tapline_task *begin_run(const char *package, const tapline_run_options *options)
 {
     tl_uuid run = tl_uuid_new();
@@ -147,6 +158,7 @@ static tapline_task *begin_run(const char *package, const tapline_run_options *o
         tl_recorder_turn_off(recorder);
     }
     tl_recorder_unlock(recorder);
+    record_orchestrator_ids(self);
     if (recorder->config_mistake.text[0])
         tapline_warning(self, "%s", recorder->config_mistake.text);
     return self;

@@ -2,6 +2,7 @@
 
 #include "collector/answers/contrast.h"
 #include "collector/answers/runs/runs.h"
+#include "proto/wire/provenance.h"
 
 static const tl_field fields[TL_PARAMETER_FIELDS] = {
     {"package_path", TL_TEXT},   {"name", TL_TEXT},  {"change", TL_TEXT},
@@ -24,7 +25,8 @@ int64_t tl_baseline_of(tl_store *store, int64_t run)
 #define VALUES_OF(run, side, index, kind)                                                          \
     "SELECT " side " AS side, t.package_path AS task, v.name, v.value, v.sensitive, max(v.id)"     \
     " FROM task_values v " index " CROSS JOIN tasks t ON t.id = v.task"                            \
-    " WHERE v.run = " run " AND v.kind = " kind " GROUP BY task, v.name"
+    " WHERE v.run = " run " AND v.kind = " kind " AND v.name NOT IN " TL_SQL_ORCHESTRATOR_IDS      \
+    " GROUP BY task, v.name"
 
 /* clang-format off */
 #define CHANGES_OF(index, kind)                                                                    \

@@ -1,5 +1,6 @@
 /* Findings about two runs as wholes: how they ended, their variables and their durations. */
 #include "collector/answers/diff/baseline.h"
+#include "collector/answers/diff/code.h"
 #include "collector/answers/diff/comparison.h"
 #include "collector/answers/diff/files.h"
 #include "collector/answers/runs/runs.h"
@@ -40,6 +41,24 @@ void tl_compare_outcomes(tl_comparison *self)
         self->findings.failed |= texts[side].failed;
         tl_buffer_free(&texts[side]);
     }
+}
+
+/* Other code may well give the same data, so it does not make the runs differ. */
+void tl_compare_code(tl_comparison *self)
+{
+    tl_table changes = {&tl_parameter_change_schema};
+    tl_buffer text = {0};
+    tl_code_changes_read(self->store, self->request->runs[TL_BEFORE], self->request->runs[TL_AFTER],
+                         &changes);
+    bool in_files = tl_code_changes_describe(&changes, &text);
+    tl_finding finding = {"code", .weight = in_files ? TL_WEIGHT_NEW_COLUMN : TL_WEIGHT_ORDER,
+                          .harmless = true};
+    if (text.size)
+        tl_comparison_find(self, finding, "the %s changed: %s", in_files ? "code" : "repository",
+                           tl_buffer_text(&text));
+    self->findings.failed |= changes.cells.failed || text.failed;
+    tl_buffer_free(&text);
+    tl_table_free(&changes);
 }
 
 static bool read_figure(const tl_value *text, double *figure)

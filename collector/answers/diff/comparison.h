@@ -103,6 +103,7 @@ void tl_comparison_rank(tl_comparison *self);
 
 /* These compare the runs as wholes. */
 void tl_compare_outcomes(tl_comparison *self);
+void tl_compare_code(tl_comparison *self);
 void tl_compare_variables(tl_comparison *self);
 void tl_compare_files(tl_comparison *self);
 void tl_compare_logs(tl_comparison *self);

@@ -239,6 +239,7 @@ static int compare(tl_comparison *self, tl_error *error)
     note_runs(self);
     if (!self->request->paths[TL_AFTER]) {
         tl_compare_outcomes(self);
+        tl_compare_code(self);
         tl_compare_variables(self);
         tl_compare_files(self);
         tl_compare_logs(self);

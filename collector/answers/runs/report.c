@@ -6,6 +6,7 @@
 #include "collector/answers/runs/verdict_notes.h"
 #include "collector/answers/words.h"
 #include "collector/rows/row_source.h"
+#include "proto/wire/provenance.h"
 
 static const tl_field value_fields[TL_VALUE_FIELDS] = {
     {"execution_path", TL_TEXT}, {"name", TL_TEXT}, {"value", TL_TEXT}, {"sensitive", TL_BOOL}};
@@ -182,7 +183,9 @@ static bool read_values(tl_report *self, tl_store *store, Tapline__Value__Kind k
         tl_table_read(values, store,
                       tl_store_select(store,
                                       "SELECT ?, name, value, sensitive FROM task_values WHERE"
-                                      " run = ? AND task = ? AND kind = ? ORDER BY +id LIMIT ?",
+                                      " run = ? AND task = ? AND kind = ?"
+                                      " AND NOT (kind = 2 AND name GLOB '" TL_CODE_FILE "*')"
+                                      " ORDER BY +id LIMIT ?",
                                       tl_sql_span(task[TL_TASK_EXECUTION_PATH].text),
                                       tl_sql_int(tl_table_row(&self->run, 0)[TL_RUN_ID].integer),
                                       tl_sql_int(task[TL_TASK_ID].integer), tl_sql_int(kind),

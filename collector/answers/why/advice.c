@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "collector/answers/diff/code.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/findings.h"
@@ -76,6 +77,19 @@ static void note_history(tl_why *self, tl_store *store)
         tl_note(notes, "info", "this is new: it did not happen in the %lld runs before", count);
     else if (!compared->null)
         tl_note(notes, "info", "there is no earlier run to compare with");
+}
+
+static void note_code(tl_why *self)
+{
+    tl_buffer changes = {0};
+    bool in_files = tl_code_changes_describe(&self->tables[TL_WHY_CODE], &changes);
+    if (changes.size)
+        tl_note(&self->tables[TL_WHY_NOTES], in_files ? "warning" : "info",
+                "the %s differs from run %lld, the last good one: %s",
+                in_files ? "code" : "repository",
+                (long long)tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_BASELINE].integer,
+                tl_buffer_text(&changes));
+    tl_buffer_free(&changes);
 }
 
 static bool has_changes(const tl_why *self)
@@ -262,6 +276,7 @@ void tl_why_advise(tl_why *self, tl_store *store)
         path && tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)) && note_rows(self, path);
     note_memory(self);
     tl_why_note_steps(self, store);
+    note_code(self);
     note_history(self, store);
     note_run(self, store);
     suggest(self, store, may_be_earlier);

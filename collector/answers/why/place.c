@@ -7,6 +7,7 @@
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/cause.h"
 #include "collector/rows/cursor.h"
+#include "proto/wire/provenance.h"
 
 enum { ROWS_MAX = 20 };
 
@@ -109,6 +110,11 @@ void tl_why_find_task(tl_why *self, tl_store *store)
     " paths_by_task WHERE run = ?1 AND " choice " ORDER BY task DESC, id DESC LIMIT 200) p"        \
     " CROSS JOIN tasks t ON t.id = p.task ORDER BY p.open_clock NULLS LAST, p.id"
 
+/* One model's count of rows says nothing of another's failure. */
+#define NOT_OF_DBT                                                                                 \
+    " AND NOT EXISTS (SELECT 1 FROM task_values v WHERE v.run = ?1 AND v.task = paths.task"        \
+    " AND v.kind = 2 AND v.name = '" TL_DBT_STATUS "')"
+
 /* Those of the task, or of the nearest round it that has any, or else of the run's last tasks. */
 static void read_candidates(const tl_why *self, tl_store *store, tl_table *paths)
 {
@@ -120,7 +126,8 @@ static void read_candidates(const tl_why *self, tl_store *store, tl_table *paths
         tl_table_read(paths, store,
                       tl_store_select(store, SELECT_NEAR("task = ?2"), run, tl_sql_int(task)));
     if (paths->rows == 0)
-        tl_table_read(paths, store, tl_store_select(store, SELECT_NEAR("task > 0"), run));
+        tl_table_read(paths, store,
+                      tl_store_select(store, SELECT_NEAR("task > 0" NOT_OF_DBT), run));
 }
 
 static void choose(tl_why *self, tl_value *path, const char *side)

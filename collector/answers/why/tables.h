@@ -63,6 +63,7 @@ typedef enum {
     TL_WHY_ERROR, /* the first error, or else the line of output that stands in for one */
     TL_WHY_MESSAGES,
     TL_WHY_PARAMETERS,   /* those that differ from the baseline's */
+    TL_WHY_CODE,         /* the same, of its files and its commit */
     TL_WHY_VARIABLES,    /* the same; this and the next are only for an unusual run */
     TL_WHY_SURROUNDINGS, /* the command, folder, host, user and version, if they differ */
     TL_WHY_NEW_LINES,    /* events that good runs never print, the most telling first */

@@ -1,6 +1,7 @@
 #include "collector/answers/why/why.h"
 
 #include "collector/answers/diff/baseline.h"
+#include "collector/answers/diff/code.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/findings.h"
@@ -58,6 +59,7 @@ static const struct {
     {"error", &tl_event_schema},
     {"messages", &tl_event_schema},
     {"parameters", &tl_parameter_change_schema},
+    {"code", &tl_parameter_change_schema},
     {"variables", &tl_parameter_change_schema},
     {"surroundings", &tl_parameter_change_schema},
     {"new_lines", &tl_event_schema},
@@ -210,6 +212,8 @@ static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *err
     if (baseline)
         tl_parameter_changes_read(store, baseline, run, PARAMETERS,
                                   &self->tables[TL_WHY_PARAMETERS]);
+    if (baseline)
+        tl_code_changes_read(store, baseline, run, &self->tables[TL_WHY_CODE]);
     if (baseline && unusual)
         tl_why_find_changes(self, store, baseline);
 

@@ -69,6 +69,20 @@ def _(t, count):
     return WORKS if stages_recorded(t, line, 2) == WORKS else t("log", "last").stdout
 
 
+@limit("Files in a job's code", "too much of it", far=2, heavy=True)
+def _(t, count):
+    for number in range(count):
+        t.write(f"{number}.sql", "")
+    t("exec", "-c", ": *.sql")
+    return t.verdict(t.count("task_values WHERE name GLOB 'code file *'") == count)
+
+
+@limit("A file of code", "taken for data")
+def _(t, size):
+    t("exec", "test", "-f", t.write("a.sql", ";" * size))
+    return WORKS if t.count("task_values WHERE name = 'code file a.sql'") else "taken for data"
+
+
 @limit("A row", "1 of its rows were lost", slack=KIB, far=3, heavy=True, memory=GIB)
 def _(t, size):
     t("tap", "add", "--next", "job", "p")

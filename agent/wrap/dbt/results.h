@@ -1,0 +1,13 @@
+/* results.h - records the nodes in dbt's run_results.json as tasks. */
+#ifndef TL_DBT_RESULTS_H
+#define TL_DBT_RESULTS_H
+
+#include "agent/include/tapline.h"
+#include "proto/base/error.h"
+#include "proto/base/span.h"
+
+/* Returns how many nodes it recorded, which is none if the results were made before the wall time
+ * `since`, or by a command that runs nothing. Text that is no such file gives -EINVAL. */
+int tl_dbt_record_results(tapline_task *parent, tl_span text, int64_t since, tl_error *error);
+
+#endif
