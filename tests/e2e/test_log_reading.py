@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from harness import Tapline, files_holding, wait_until
+from manual import examples
 
 CHATTER = "ERROR: the optional cache is away\ndone: 0 errors\n"
 
@@ -42,8 +43,10 @@ def test_why_leads_with_what_good_runs_never_print(tapline):
     assert {run: why(tapline, run)["cause"] for run in causes} == causes
     assert messages(why(tapline, 3)["new_lines"]) == [causes[3], "copied part 5999"]
     assert "[31m" not in tapline("why", 2).stdout
-    errors = "SELECT operation_id FROM catalog.event_messages WHERE event_name = 'OnError'"
-    assert [row["operation_id"] for row in tapline.json("sql", errors)] == [2, 3]
+    cookbook = next(query for query in examples("sql.md", "sql") if "'OnError'" in query)
+    failed = [(row["execution_id"], row["message"]) for row in tapline.json("sql", cookbook)]
+    assert [(run, text is None) for run, text in failed] == [(4, True), (3, False), (2, False)]
+    assert "lost the lock" in failed[1][1]
 
     forget_summaries(tapline)
     assert {run: why(tapline, run)["cause"] for run in causes} == causes
@@ -110,7 +113,7 @@ def test_a_count_that_every_run_prints_is_judged_and_compared(tapline):
 
 
 def test_a_lone_count_that_doubles_is_unusual_and_stays_out_of_a_masked_bundle(tapline, tmp_path):
-    for rows in 20100, 19400, 20900, 20300, 19800, 21000, 41248:
+    for rows in 20100, 16400, 23900, 22300, 17800, 21000, 41248:
         (tapline.folder / "in.csv").write_text("id,name\n1,Ada\n")
         line = "tapline probe p <in.csv >/dev/null; echo Zanzibar $ROWS"
         (tapline.folder / "job.sh").write_text(line)

@@ -126,6 +126,15 @@ def test_a_graph_has_branches_unjoined_paths_and_a_created_runs_paths(tapline, w
     assert "CustomerName" in described["columns"] and described["taps"][0]["status"] == "waiting"
 
 
+def test_the_log_and_the_search_take_a_stream_and_a_level(tapline, web):
+    tapline("exec", "--", "sh", "-c", "echo ERROR: a; echo 0 errors >&2; echo error: b >&2")
+    for stream, wanted in ("stdout", "ERROR: a"), ("stderr", "error: b"):
+        page = web.get("runs/1/log", level="error", stream=stream)
+        hits = web.get("search", q="error", level="error", stream=stream)["hits"]
+        assert [event["message"] for event in page["events"] + hits] == [wanted, wanted]
+    assert web.get("runs/1/log", stream="stderr")["total"] == 2
+
+
 def test_any_page_of_a_growing_log_is_that_part_of_the_whole(tapline, web):
     chance = random.Random(6)
     job = Puppet(tapline, "nightly")

@@ -18,6 +18,14 @@ static int compare_changes(const void *left, const void *right)
                ?: (one->count > other->count) - (one->count < other->count);
 }
 
+/* A small count moves by a large factor for no reason, so a few are added to both sides. */
+static double weigh(double was, double now)
+{
+    double few = was == round(was) && now == round(now) ? 20 : 0;
+    double weight = tl_weight_of_change(was + few, now + few);
+    return weight < tl_weight_of_change(1, 1.7) ? weight : fmax(weight, TL_WEIGHT_STEP_ROWS);
+}
+
 static void find_count(tl_comparison *self, const change *found)
 {
     double was = found->was, now = found->count->value;
@@ -52,8 +60,7 @@ void tl_compare_logs(tl_comparison *self)
             if (was->series != now->series)
                 continue;
             if (was->value != now->value)
-                changes[count++] =
-                    (change){now, was->value, tl_weight_of_change(was->value, now->value)};
+                changes[count++] = (change){now, was->value, weigh(was->value, now->value)};
             break;
         }
     qsort(changes, count, sizeof *changes, compare_changes);

@@ -44,27 +44,29 @@ static const char naming_words[] =
     " worker request transaction invocation seed no number seq sequence counter offset code status"
     " utc gmt at since until time timestamp ts epoch date year month week day hour took elapsed"
     " duration runtime uptime latency eta after waited real user sys cpu memory mem rss rate"
-    " speed";
+    " speed child parent ticket ref key token";
 
 static const char time_units[] = "ns us µs ms msec millis milliseconds s sec secs second seconds m"
                                  " min mins minute minutes h hour hours";
 
-static bool is_letter(char byte)
+static inline bool is_letter(char byte)
 {
     return (uint8_t)((byte | ' ') - 'a') < 26 || (uint8_t)byte >= 0x80;
 }
 
-static bool is_alphanumeric(char byte)
+static inline bool is_alphanumeric(char byte)
 {
     return is_letter(byte) || tl_is_digit(byte);
 }
 
-static bool is_any(char byte, const char *bytes)
+static inline bool is_any(char byte, const char *bytes)
 {
-    return byte && strchr(bytes, byte);
+    while (*bytes && *bytes != byte)
+        bytes++;
+    return *bytes;
 }
 
-static tl_span word_at(const char *at)
+static inline tl_span word_at(const char *at)
 {
     size_t size = 0;
     while (is_alphanumeric(at[size]))
@@ -88,7 +90,7 @@ static bool is_among(tl_span word, const char *list)
     return tl_word_is_among(word, list, strncasecmp);
 }
 
-static bool ends_with(tl_span word, const char *end)
+static inline bool ends_with(tl_span word, const char *end)
 {
     return word.size > strlen(end) &&
            memcmp(word.data + word.size - strlen(end), end, strlen(end)) == 0;
@@ -240,14 +242,28 @@ uint64_t tl_pattern_of_error(tl_span error)
 
 /* ---- Errors and warnings ---- */
 
+/* A log may have millions of words, and this rules out nearly all of them by a few letters. */
+static bool may_tell_level(tl_span word)
+{
+    static const char starts[][4] = {"err", "exc", "fai", "fat", "pan", "tra",
+                                     "cri", "war", "inf", "deb", "not"};
+    if (word.size < 3 || tl_is_digit(*word.data))
+        return false;
+    const char start[4] = {(char)(word.data[0] | ' '), (char)(word.data[1] | ' '),
+                           (char)(word.data[2] | ' ')};
+    bool found =
+        ends_with(word, "Error") || ends_with(word, "Exception") || ends_with(word, "Warning");
+    for (size_t i = 0; i < TL_COUNT(starts); i++)
+        found |= memcmp(start, starts[i], sizeof start) == 0;
+    return found;
+}
+
 static tl_severity severity_of_word(tl_span word)
 {
     if (ends_with(word, "Error") || ends_with(word, "Exception"))
         return TL_SAYS_FAILURE;
     if (ends_with(word, "Warning"))
         return TL_SAYS_WARNING;
-    if (word.size < 3 || !is_any((char)(*word.data | ' '), "cefptw"))
-        return TL_SAYS_NOTHING;
     if (is_among(word, "error errors err exception exceptions fail failed failure failures fatal"
                        " panic panicked traceback") ||
         tl_span_equal(word, tl_span_of("CRITICAL")))
@@ -313,9 +329,12 @@ tl_severity tl_severity_of(const tl_plain_line *line)
     for (const char *at = line->text; *at;) {
         tl_span word = word_at(at);
         at += word.size ?: 1;
-        if (tl_span_is_word(word, "info") || tl_span_is_word(word, "debug") ||
-            tl_span_is_word(word, "notice"))
+        if (!may_tell_level(word))
+            continue;
+        if (is_among(word, "info debug notice")) {
             is_information |= is_label(line->text, word);
+            continue;
+        }
         tl_severity says = severity_of_word(word);
         /* A program may pass on another's `ERROR:` as information of its own. */
         if (!says || is_in_name(line->text, word) || (is_information && !is_in_capitals(word)))

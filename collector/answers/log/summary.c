@@ -17,37 +17,6 @@ enum {
     NAME_BYTES = 120,
 };
 
-bool tl_log_visit(tl_store *store, int64_t run, void (*visit)(void *context, const tl_log_line *),
-                  void *context)
-{
-    sqlite3_stmt *row = tl_store_select(
-        store, "SELECT id, task, type, message FROM events WHERE run = ? ORDER BY clock, id",
-        tl_sql_int(run));
-    tl_log_line line;
-    int64_t events = 0;
-    bool has_output = false;
-    while (tl_store_step(store, row) && (has_output || ++events <= MESSAGES_MAX)) {
-        line.type = sqlite3_column_int(row, 2);
-        bool is_output = tl_is_output(line.type);
-        bool is_warning = line.type == TAPLINE__EVENT__TYPE__WARNING;
-        if (!is_output && !is_warning && line.type != TAPLINE__EVENT__TYPE__INFORMATION)
-            continue;
-        has_output |= is_output;
-        line.event = sqlite3_column_int64(row, 0);
-        line.task = sqlite3_column_int64(row, 1);
-        tl_plain_line_read(&line.plain, tl_sql_column_span(row, 3));
-        tl_pattern_read(&line.pattern, &line.plain);
-        line.severity = is_output    ? tl_severity_of(&line.plain)
-                        : is_warning ? TL_SAYS_WARNING
-                                     : TL_SAYS_NOTHING;
-        line.hash = tl_hash(line.pattern.text, line.pattern.size) + line.severity;
-        if (line.pattern.size > 0)
-            visit(context, &line);
-    }
-    tl_store_finish(store, row);
-    return events <= MESSAGES_MAX;
-}
-
 /* ---- Making one ---- */
 
 typedef struct {
@@ -96,9 +65,8 @@ static void add_counts(summariser *self, const tl_log_line *line)
     }
 }
 
-static void add_line(void *context, const tl_log_line *line)
+static void add_line(summariser *self, const tl_log_line *line)
 {
-    summariser *self = context;
     if (tl_hash_table_find(&self->seen, key_of(&line->hash)) == TL_NO_KEY) {
         if (self->seen.count >= PATTERNS_MAX + (line->severity ? GRAVE_PATTERNS : 0)) {
             self->partial = true;
@@ -109,6 +77,41 @@ static void add_line(void *context, const tl_log_line *line)
     }
     if (line->pattern.value_count > 0)
         add_counts(self, line);
+}
+
+/* Returns false if some lines were left out. */
+static bool read_lines(summariser *self, tl_store *store, int64_t run,
+                       const tl_log_visitor *visitor)
+{
+    sqlite3_stmt *row = tl_store_select(
+        store, "SELECT id, task, type, message FROM events WHERE run = ? ORDER BY clock, id",
+        tl_sql_int(run));
+    tl_log_line line;
+    int64_t events = 0;
+    bool has_output = false;
+    while (tl_store_step(store, row) && (has_output || ++events <= MESSAGES_MAX)) {
+        line.type = sqlite3_column_int(row, 2);
+        bool is_output = tl_is_output(line.type);
+        bool is_warning = line.type == TAPLINE__EVENT__TYPE__WARNING;
+        if (!is_output && !is_warning && line.type != TAPLINE__EVENT__TYPE__INFORMATION)
+            continue;
+        has_output |= is_output;
+        line.event = sqlite3_column_int64(row, 0);
+        line.task = sqlite3_column_int64(row, 1);
+        tl_plain_line_read(&line.plain, tl_sql_column_span(row, 3));
+        tl_pattern_read(&line.pattern, &line.plain);
+        line.severity = is_output    ? tl_severity_of(&line.plain)
+                        : is_warning ? TL_SAYS_WARNING
+                                     : TL_SAYS_NOTHING;
+        line.hash = tl_hash(line.pattern.text, line.pattern.size) + line.severity;
+        if (line.pattern.size == 0)
+            continue;
+        add_line(self, &line);
+        if (visitor)
+            visitor->visit(visitor->context, &line);
+    }
+    tl_store_finish(store, row);
+    return events <= MESSAGES_MAX;
 }
 
 /* The second of three `COPY n` is compared only with the second of three. Where the number of such
@@ -145,12 +148,13 @@ static bool fill(const summariser *self, tl_log_summary *summary, tl_arena *aren
     return true;
 }
 
-tl_log_summary *tl_log_summary_make(tl_store *store, int64_t run, tl_arena *arena)
+tl_log_summary *tl_log_summary_make(tl_store *store, int64_t run, const tl_log_visitor *visitor,
+                                    tl_arena *arena)
 {
     summariser self = {.lines.value_size = sizeof(uint32_t)};
     tl_log_summary summary = TAPLINE__LOG_SUMMARY__INIT;
     summary.last_event = last_event(store, run);
-    summary.partial = !tl_log_visit(store, run, add_line, &self);
+    summary.partial = !read_lines(&self, store, run, visitor);
     void *copy =
         fill(&self, &summary, arena) ? tl_arena_copy(arena, &summary, sizeof summary) : NULL;
     if (!copy)
@@ -179,7 +183,8 @@ tl_log_summary *tl_log_summary_stored(tl_store *store, int64_t run, tl_arena *ar
 tl_log_summary *tl_log_summary_find(tl_store *store, int64_t run, tl_arena *arena, int *logs_read)
 {
     tl_log_summary *stored = tl_log_summary_stored(store, run, arena);
-    return stored || ++*logs_read > LOGS_READ_MAX ? stored : tl_log_summary_make(store, run, arena);
+    return stored || ++*logs_read > LOGS_READ_MAX ? stored
+                                                  : tl_log_summary_make(store, run, NULL, arena);
 }
 
 tl_count_names tl_log_count_names(tl_store *store, const tl_log_count *count, tl_arena *arena)

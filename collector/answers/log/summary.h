@@ -28,14 +28,17 @@ static inline bool tl_is_output(int type)
     return type == TAPLINE__EVENT__TYPE__STDOUT || type == TAPLINE__EVENT__TYPE__STDERR;
 }
 
-/* Shows `visit` the run's lines in order. Returns false if some were left out. */
-bool tl_log_visit(tl_store *store, int64_t run, void (*visit)(void *context, const tl_log_line *),
-                  void *context);
+typedef struct {
+    void (*visit)(void *context, const tl_log_line *line);
+    void *context;
+} tl_log_visitor;
 
 /* These three put the summary in the arena. For lack of memory they may return NULL. */
 
-/* Reads the log. It leaves the new lines and the cause to why/lines.h. */
-tl_log_summary *tl_log_summary_make(tl_store *store, int64_t run, tl_arena *arena);
+/* Reads the log, and shows each line to `visitor` unless that is NULL. It leaves the new lines and
+ * the cause to why/lines.h. */
+tl_log_summary *tl_log_summary_make(tl_store *store, int64_t run, const tl_log_visitor *visitor,
+                                    tl_arena *arena);
 
 /* Returns NULL if none is stored, or if the log has grown since. */
 tl_log_summary *tl_log_summary_stored(tl_store *store, int64_t run, tl_arena *arena);

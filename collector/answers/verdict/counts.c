@@ -68,13 +68,26 @@ static void add_finding(tl_path_case *task, const tl_count_facts *count, const t
                              size, suspect.finding.usual));
 }
 
+/* The band is wide while the past is short. But rows that were loaded twice must show even then, if
+ * the count has so far kept to a narrow range. */
+static bool has_doubled(const tl_series *series, tl_band *band)
+{
+    double least, greatest, now = series->now.value;
+    tl_series_range(series, &least, &greatest);
+    if (least < 5 * FEW || greatest > 1.6 * least || now < 1.4 * greatest)
+        return false;
+    tl_series_band(series, &too_many, band);
+    band->high = fmax(1.4 * greatest, 1.7 * band->expected);
+    return now > band->high;
+}
+
 static bool is_unusual_alone(const history *self, tl_band *band)
 {
     tl_series series = self->series;
     /* A count that falls to nothing is no counter that begins again. */
     return (tl_scale_variable(&series) || series.now.value == 0) && !counts_on(&series) &&
            (tl_series_is_unusual(&series, &too_few, band) ||
-            tl_series_is_unusual(&series, &too_many, band));
+            tl_series_is_unusual(&series, &too_many, band) || has_doubled(&series, band));
 }
 
 /* The variance of the logarithm of a count, or of its ratio to another. */

@@ -191,22 +191,23 @@ static void rank_line(void *context, const tl_log_line *line)
     if (is_known(self, &line->hash) ||
         (!self->knows_all && !line->severity && line->type != TAPLINE__EVENT__TYPE__STDERR))
         return;
-    grade its = grade_of(line, ends_traceback);
+    /* Searching a line for phrases is slow, and in a long log most are like one that is kept. */
+    for (size_t i = 0; i < self->count && !ends_traceback; i++) {
+        candidate like = self->best[i];
+        if (like.hash == line->hash && (like.rank == CHATTER || like.rank == REMARK)) {
+            like.event = line->event;
+            offer(self, like);
+            return;
+        }
+    }
+    bool opens_traceback = strncmp(line->plain.text, "Traceback (", strlen("Traceback (")) == 0;
+    grade its = opens_traceback || self->in_traceback ? DETAIL : grade_of(line, ends_traceback);
     candidate next = {line->event, 0, line->hash,
                       (int)its + (its > WARNING && is_from_failed_step(self, line) ? GRADES : 0),
                       tl_is_output(line->type)};
     offer(self, next);
     if (its == COMPLAINT && !strstr(line->plain.text, ": "))
         self->heading = next;
-}
-
-/* Most runs print nothing new, and their logs need not be read a second time. */
-static bool has_news(const ranking *self, const tl_log_summary *summary)
-{
-    for (size_t i = 0; i < summary->n_patterns; i++)
-        if (!is_known(self, &summary->patterns[i]))
-            return true;
-    return summary->partial;
 }
 
 static void conclude(const ranking *self, tl_log_summary *summary)
@@ -219,26 +220,24 @@ static void conclude(const ranking *self, tl_log_summary *summary)
             summary->cause_detail = each->detail;
         }
     for (size_t i = 0; self->has_history && i < self->count; i++)
-        summary->new_lines[summary->n_new_lines++] = self->best[i].event;
+        if (i == 0 || self->best[i].rank != DETAIL)
+            summary->new_lines[summary->n_new_lines++] = self->best[i].event;
 }
 
 tl_log_summary *tl_lines_make(tl_store *store, int64_t run, tl_arena *arena)
 {
-    tl_log_summary *summary = tl_log_summary_make(store, run, arena);
-    if (!summary || !summary->n_patterns)
-        return summary;
-    if (!(summary->new_lines = tl_arena_array(arena, NEW_LINES, sizeof *summary->new_lines))) {
+    ranking self = {0};
+    uint32_t good_runs = learn_good_runs(&self, store, run);
+    read_steps(&self, store, run, arena);
+    tl_log_summary *summary =
+        tl_log_summary_make(store, run, &(tl_log_visitor){rank_line, &self}, arena);
+    tl_hash_table_free(&self.known);
+    if (!summary || !(summary->new_lines = tl_arena_array(arena, NEW_LINES, sizeof(int64_t)))) {
         tl_store_fail_memory(store);
         return NULL;
     }
-    ranking self = {0};
-    summary->good_runs = learn_good_runs(&self, store, run);
-    if (has_news(&self, summary)) {
-        read_steps(&self, store, run, arena);
-        tl_log_visit(store, run, rank_line, &self);
-        conclude(&self, summary);
-    }
-    tl_hash_table_free(&self.known);
+    summary->good_runs = good_runs;
+    conclude(&self, summary);
     return summary;
 }
 
