@@ -319,6 +319,7 @@ export interface Why {
   parameters: ParameterChange[];
   variables: ParameterChange[];
   surroundings: ParameterChange[];
+  new_lines: LogEvent[];
   new_warnings: LogEvent[];
   examples: Examples | null;
   same_cause: Run[];

@@ -52,10 +52,10 @@ export function Unusual({ run, why }: { run: Run; why: Why }): JSX.Element {
           <ParameterChanges changes={changes} />
         </Card>
       )}
-      {why.new_warnings.length > 0 && (
-        <Card title="New warnings">
+      {why.new_lines.length > 0 && (
+        <Card title="Lines that good runs never print">
           <Table
-            rows={why.new_warnings}
+            rows={why.new_lines}
             columns={[
               { heading: "Message", cell: ({ message }) => <Text text={message} multiline /> },
             ]}

@@ -42,6 +42,25 @@ def _(t, count):
     return t.attempt("diff", "job", "--path=p", "--key=a")
 
 
+def last_count_differs(t, lines):
+    for last in 7, 9:
+        t.write("log", "".join(f"{line} 7\n" for line in lines[:-1]) + f"{lines[-1]} {last}\n")
+        t("exec", "--name=job", "--", "sh", "-c", "cat log >&2")
+    said = t("diff", "job", status=None).stdout
+    return WORKS if "7 → 9" in said else said
+
+
+@limit("Counts in a run's log", "No data was compared", far=2)
+def _(t, count):
+    return last_count_differs(t, ["x" + "".join("abcdefghij"[int(digit)] for digit in str(n))
+                                  for n in range(count)])
+
+
+@limit("Like lines whose counts are compared", "No data was compared")
+def _(t, count):
+    return last_count_differs(t, ["COPY"] * count)
+
+
 @limit("Paths that `diff` and `trace` follow", "more than 5000 paths", far=2, heavy=True)
 def _(t, count):
     two_runs(t, " ".join(f"path={name}" for name in ["p", *names(count - 1)]))
