@@ -4,12 +4,19 @@ PREFIX  ?= /usr/local
 LIBDIR  ?= $(PREFIX)/lib
 UNITDIR ?= $(PREFIX)/share/systemd/user
 
+# Where Python looks under PREFIX. Debian's has another name for the system's own folders.
+PYTHON_VERSION = $(shell $(PYTHON) -c 'import sys; print(*sys.version_info[:2], sep=".")')
+PYTHON_SITE    = $(if $(filter /usr /usr/local,$(PREFIX)),dist,site)-packages
+ifndef PYTHONDIR
+PYTHONDIR := $(PREFIX)/lib/python$(PYTHON_VERSION)/$(PYTHON_SITE)
+endif
+
 VERSION := $(shell sed -n 's/.*define TAPLINE_VERSION "\(.*\)"/\1/p' agent/include/tapline.h)
 MANUAL  := $(BUILD)/man
 UNITS   := $(notdir $(wildcard packaging/systemd/*))
 SAMPLES := $(filter-out %-sorted.csv,$(notdir $(wildcard agent/examples/*.*)))
 BUILT   := $(BUILD)/tapline $(BUILD)/libtapline.so $(BUILD)/libtapline.a $(BUILD)/tapline_sqlite.so \
-           $(MANUAL)/tapline.1
+           $(MANUAL)/tapline.1 python
 
 # With the rest, so that `sudo make install` leaves nothing of root's in the build.
 all: $(MANUAL)/tapline.1
@@ -35,6 +42,8 @@ $(call $(1),data,proto/tapline.proto,$(PREFIX)/share/tapline,tapline.proto)
 $(call $(1),data,packaging/completions/tapline.bash,$(PREFIX)/share/bash-completion/completions,tapline)
 $(call $(1),data,packaging/completions/tapline.zsh,$(PREFIX)/share/zsh/site-functions,_tapline)
 $(call $(1),data,packaging/completions/tapline.fish,$(PREFIX)/share/fish/vendor_completions.d,tapline.fish)
+$(foreach name,$(MODULES),$(call $(1),data,$(PACKAGE)/$(name),$(PYTHONDIR)/tapline,$(name)))
+$(call $(1),link,$(shell realpath -ms --relative-to='$(PYTHONDIR)/tapline' '$(PREFIX)/bin/tapline'),$(PYTHONDIR)/tapline,tapline)
 $(foreach name,$(UNITS),$(call $(1),template,packaging/systemd/$(name),$(UNITDIR),$(name)))
 $(foreach name,$(SAMPLES),$(call $(1),data,agent/examples/$(name),$(PREFIX)/share/doc/tapline/examples,$(name)))
 $(foreach name,tapline.1 $(patsubst %,tapline-%.1,$(subst _,-,$(COMMANDS))),\
@@ -72,6 +81,7 @@ install: $(BUILT)
 uninstall:
 	$(check_prefix)
 	$(call each_file,remove)
+	@rm -rf '$(DESTDIR)$(PYTHONDIR)/tapline' # with what Python has compiled there
 	@for folder in '$(DESTDIR)$(LIBDIR)/tapline' '$(DESTDIR)$(PREFIX)/share/tapline' \
 	    '$(DESTDIR)$(PREFIX)/share/doc/tapline/examples' '$(DESTDIR)$(PREFIX)/share/doc/tapline'; do \
 	    [ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; done
@@ -84,7 +94,7 @@ $(BUILD)/lazy.so: make/build.mk
 deb: $(BUILT) $(BUILD)/lazy.so
 	@rm -rf $(BUILD)/deb
 	@umask 022 && $(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/debian/tapline PREFIX=/usr \
-	    LIBDIR=/usr/lib UNITDIR=/usr/lib/systemd/user
+	    LIBDIR=/usr/lib UNITDIR=/usr/lib/systemd/user PYTHONDIR=/usr/lib/python3/dist-packages
 	packaging/deb/pack $(BUILD) $(VERSION)
 
 wheel: python-stripped

@@ -2,6 +2,8 @@
 
 PACKAGE        := $(BUILD)/python/tapline
 PYTHON_FILES   := *.py *.pyi py.typed _script/*.py _script/boot/*.py
+MODULES        := _native.abi3.so _reader.abi3.so $(patsubst agent/python/tapline/%,%,\
+                      $(wildcard $(addprefix agent/python/tapline/,$(PYTHON_FILES))))
 NATIVE_SOURCES := $(call sources,agent/python/native)
 READER_SOURCES := $(call sources,collector/python)
 NATIVE_OBJECTS := $(call objects,$(NATIVE_SOURCES) $(READER_SOURCES))
@@ -10,8 +12,7 @@ PYTHON_HEADERS  = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_pa
 
 .PHONY: python python-stripped lint-python
 all: python
-python: $(PACKAGE)/_native.abi3.so $(PACKAGE)/_reader.abi3.so $(PACKAGE)/tapline \
-        $(patsubst agent/%,$(BUILD)/%,$(wildcard $(addprefix agent/python/tapline/,$(PYTHON_FILES))))
+python: $(MODULES:%=$(PACKAGE)/%) $(PACKAGE)/tapline
 
 $(NATIVE_OBJECTS) $(NATIVE_TIDIED): private LANGUAGE += -isystem $(PYTHON_HEADERS)
 

@@ -61,9 +61,18 @@ class Installed(Tapline):
         rows = self.csv("export", "orders", "priced")
         assert (len(rows), rows[1]) == (101, ["1", "nut", "0.25"])
 
+    def check_python_package(self, python, **env):
+        """It records and reads back, and finds its program with no PATH."""
+        env["PATH"] = ""
+        self.check_orders_example(python, shutil.copy(EXAMPLES / "orders.py", self.folder), env=env)
+        self("serve", "--stop")
+        count = "import tapline; print(len(list(tapline.read('orders', 'priced'))))"
+        result = self.execute(python, "-c", count, env=env)
+        assert (result.stdout, result.stderr) == ("100\n", "")
+
 
 def debs():
-    names = "tapline", "libtapline0", "libtapline-dev"
+    names = "tapline", "libtapline0", "libtapline-dev", "python3-tapline"
     return [built(f"{name}_{VERSION}_*.deb") for name in names]
 
 
@@ -82,6 +91,8 @@ def test_the_debs_run_the_examples_and_name_what_is_loaded_late(tmp_path):
             run("dpkg-deb", "--extract", deb, root)
         tapline.execute("cc", "orders.c", f"-I{root}/usr/include", f"-L{root}/usr/lib", "-ltapline")
         tapline.check_orders_example("./a.out", env={"LD_LIBRARY_PATH": f"{root}/usr/lib"})
+        tapline.check_python_package(sys.executable, PYTHONDONTWRITEBYTECODE="1",
+                                     PYTHONPATH=f"{root}/usr/lib/python3/dist-packages")
     assert not files_holding(root, str(ROOT))
 
 
@@ -150,6 +161,7 @@ def test_a_clone_installs_and_uninstalls(tmp_path):
     with Installed(tmp_path, prefix) as tapline:
         tapline.check_package_example()
         check_library(tapline)
+        tapline.check_python_package(sys.executable, PYTHONUSERBASE=str(prefix))
         tapline.execute("sqlite3", "-bail", ":memory:",
                         f".load {prefix}/lib/tapline/tapline_sqlite")
     unit = (prefix / "share/systemd/user/tapline-ship.service").read_text()
@@ -168,8 +180,7 @@ def check_pip(scratch, requirement):
     run(python, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--no-cache-dir",
         requirement)
     with Installed(scratch, venv) as tapline:
-        example = shutil.copy(EXAMPLES / "orders.py", tapline.folder)
-        tapline.check_orders_example(python, example, env={"PATH": ""})
+        tapline.check_python_package(python)
         script = tapline.folder / "frames.py"
         script.write_text("import pandas\nnone = pandas.DataFrame().dropna()")
         tapline.execute(python, "-m", "tapline", "frames.py", env={"PATH": ""})
