@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "collector/arrow/layout.h"
 #include "collector/sql/order.h"
 #include "proto/rows/block.h"
 #include "proto/value/value_text.h"
@@ -22,14 +21,24 @@ typedef struct {
 } gathering;
 
 static int read_batch(const tl_dataset *dataset, size_t batch, tl_dataset_worker *worker,
-                      tl_builder *out, tl_error *error)
+                      tl_arrow_batch *out, tl_error *error)
 {
-    (void)worker, (void)error;
     const tl_builder *rows = ((const held_rows *)dataset)->rows;
-    size_t first = batch * TL_BLOCK_ROWS, count = tl_builder_rows(rows);
-    tl_builder_append(out, &(tl_batch){rows->views, rows->width, count}, first,
-                      MIN(count - first, TL_BLOCK_ROWS));
-    return 0;
+    size_t first = batch * TL_BLOCK_ROWS;
+    tl_column_builder part = {0};
+    int result = 0;
+    out->rows = MIN(tl_builder_rows(rows) - first, TL_BLOCK_ROWS);
+    for (size_t i = 0; result == 0 && i < out->width; i++) {
+        tl_column_builder_reset(&part, rows->views[i].type, rows->views[i].scale);
+        tl_column_builder_append(&part, &rows->views[i], first, out->rows);
+        result =
+            tl_column_builder_failed(&part)
+                ? tl_fail_memory(error)
+                : tl_arrow_write(&worker->writer, dataset->schema.fields[i].name,
+                                 tl_column_builder_view(&part), out->rows, &out->columns[i], error);
+    }
+    tl_column_builder_free(&part);
+    return result;
 }
 
 static void free_rows(void *rows)
@@ -110,6 +119,16 @@ static bool make_real(tl_column_builder *column)
     return true;
 }
 
+static void make_text(tl_column_builder *column)
+{
+    tl_column view = tl_column_builder_view(column);
+    tl_typed_column text = {0};
+    bool failed = tl_typed_column_read(&text, &view, column->rows, &(tl_reading){0}) < 0;
+    tl_column_builder_free(column);
+    *column = text.values;
+    column->values.failed |= failed;
+}
+
 /* Brings a column and its next value to one type. */
 static void reconcile(tl_column_builder *column, tl_scalar *next, tl_buffer *text)
 {
@@ -126,7 +145,8 @@ static void reconcile(tl_column_builder *column, tl_scalar *next, tl_buffer *tex
         next->value.real = (double)next->value.integer;
         return;
     }
-    tl_column_builder_print(column);
+    if (column->type != TL_TEXT && !tl_column_builder_failed(column))
+        make_text(column);
     text->size = 0;
     tl_value_print(next->type, 0, &next->value, text);
     next->value.text = tl_buffer_span(text);

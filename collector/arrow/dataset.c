@@ -5,11 +5,18 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "collector/arrow/layout.h"
 #include "proto/base/escape.h"
 #include "proto/base/thread.h"
 
 enum { WORKERS_MAX = 4, BATCHES_AHEAD = 4 };
+
+void tl_arrow_batch_free(tl_arrow_batch *self)
+{
+    for (size_t i = 0; self->columns && i < self->width; i++)
+        tl_arrow_column_free(&self->columns[i]);
+    free(self->columns);
+    *self = (tl_arrow_batch){0};
+}
 
 void *tl_dataset_new(size_t size)
 {
@@ -60,12 +67,13 @@ void tl_share_work(void *(*work)(void *), void *argument, size_t jobs)
 typedef struct {
     bool ready;
     int result;
-    tl_builder rows;
+    tl_arrow_batch rows;
     tl_error error;
 } prepared_batch;
 
 struct tl_dataset_scan {
     tl_dataset *dataset;
+    bool views;
     pid_t owner; /* the process that has its threads */
     pthread_t workers[WORKERS_MAX];
     size_t worker_count;
@@ -78,20 +86,17 @@ struct tl_dataset_scan {
 };
 
 static int prepare(const tl_dataset *dataset, size_t batch, tl_dataset_worker *worker,
-                   tl_builder *out, tl_error *error)
+                   tl_arrow_batch *out, tl_error *error)
 {
-    if (tl_builder_reset(out, &dataset->schema) < 0)
-        return tl_fail_memory(error);
-    int result = dataset->read(dataset, batch, worker, out, error);
-    for (size_t i = 0; result == 0 && i < out->width; i++)
-        result = tl_arrow_conform(&out->columns[i], dataset->schema.fields[i].name, error);
-    return result;
+    size_t width = dataset->schema.width;
+    *out = (tl_arrow_batch){calloc(width + 1, sizeof *out->columns), width};
+    return out->columns ? dataset->read(dataset, batch, worker, out, error) : tl_fail_memory(error);
 }
 
 static void *work(void *argument)
 {
     tl_dataset_scan *self = argument;
-    tl_dataset_worker worker = {0};
+    tl_dataset_worker worker = {.writer.views = self->views};
     pthread_mutex_lock(&self->lock);
     while (!self->closing && self->begun < self->dataset->batch_count) {
         if (self->begun == self->given + BATCHES_AHEAD) {
@@ -108,16 +113,17 @@ static void *work(void *argument)
     }
     pthread_mutex_unlock(&self->lock);
     tl_arena_free(&worker.arena);
+    tl_arrow_writer_free(&worker.writer);
     return NULL;
 }
 
-tl_dataset_scan *tl_dataset_scan_open(tl_dataset *dataset)
+tl_dataset_scan *tl_dataset_scan_open(tl_dataset *dataset, bool views)
 {
     tl_dataset_scan *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     dataset->references++;
-    *self = (tl_dataset_scan){dataset, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *self = (tl_dataset_scan){dataset, views, .lock = PTHREAD_MUTEX_INITIALIZER,
                               .changed = PTHREAD_COND_INITIALIZER};
     return self;
 }
@@ -135,14 +141,14 @@ static int start_workers(tl_dataset_scan *self, tl_error *error)
     return tl_fail(error, result, "cannot start a thread: %s", strerror(-result));
 }
 
-int tl_dataset_scan_next(tl_dataset_scan *self, tl_builder *out, tl_error *error)
+int tl_dataset_scan_next(tl_dataset_scan *self, tl_arrow_batch *out, tl_error *error)
 {
-    *out = (tl_builder){0};
+    *out = (tl_arrow_batch){0};
     int result = self->worker_count ? 0 : start_workers(self, error);
     if (self->owner != getpid())
         return tl_fail(error, -ECHILD, "this stream was begun before a fork; ask for a new one");
     pthread_mutex_lock(&self->lock);
-    while (result == 0 && !out->width && self->given < self->dataset->batch_count) {
+    while (result == 0 && !out->rows && self->given < self->dataset->batch_count) {
         prepared_batch *next = &self->ahead[self->given % BATCHES_AHEAD];
         while (!next->ready)
             pthread_cond_wait(&self->changed, &self->lock);
@@ -150,10 +156,9 @@ int tl_dataset_scan_next(tl_dataset_scan *self, tl_builder *out, tl_error *error
             result = tl_fail(error, next->result, "%s", next->error.text);
             break;
         }
-        if (tl_builder_rows(&next->rows)) {
-            *out = next->rows;
-            next->rows = (tl_builder){0};
-        }
+        tl_arrow_batch_free(out);
+        *out = next->rows;
+        next->rows = (tl_arrow_batch){0};
         next->ready = false;
         self->given++;
         pthread_cond_broadcast(&self->changed);
@@ -174,7 +179,7 @@ void tl_dataset_scan_close(tl_dataset_scan *self)
     while (self->worker_count > 0)
         pthread_join(self->workers[--self->worker_count], NULL);
     for (size_t i = 0; i < BATCHES_AHEAD; i++)
-        tl_builder_free(&self->ahead[i].rows);
+        tl_arrow_batch_free(&self->ahead[i].rows);
     tl_dataset_release(self->dataset);
     free(self);
 }

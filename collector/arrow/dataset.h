@@ -7,13 +7,20 @@
 
 #include <stdatomic.h>
 
-#include "proto/rows/builder.h"
+#include "collector/arrow/layout.h"
 
-/* What one thread keeps from one batch to the next. `state` starts as NULL, and lives in `arena`.
- */
 typedef struct {
-    void *state;
+    tl_arrow_column *columns;
+    size_t width, rows;
+} tl_arrow_batch;
+
+void tl_arrow_batch_free(tl_arrow_batch *self);
+
+/* What one thread keeps from one batch to the next. */
+typedef struct {
+    void *state; /* the dataset's own: it starts as NULL, and lives in `arena` */
     tl_arena arena;
+    tl_arrow_writer writer;
 } tl_dataset_worker;
 
 /* Each kind of dataset has this as its first member. */
@@ -22,9 +29,9 @@ typedef struct tl_dataset {
     size_t batch_count;
     int64_t rows; /* -1 if only reading them can tell */
 
-    /* Fills columns that have been reset to the schema. Several threads call it at once. */
+    /* Sets the count of rows and, unless that is 0, writes each column. Several threads call it. */
     int (*read)(const struct tl_dataset *self, size_t batch, tl_dataset_worker *worker,
-                tl_builder *out, tl_error *error);
+                tl_arrow_batch *out, tl_error *error);
 
     tl_arena arena;
     atomic_int references;
@@ -43,11 +50,11 @@ void tl_share_work(void *(*work)(void *), void *argument, size_t jobs);
 typedef struct tl_dataset_scan tl_dataset_scan;
 
 /* It has its own reference, and costs nothing until it is read. NULL is for lack of memory. */
-tl_dataset_scan *tl_dataset_scan_open(tl_dataset *dataset);
+tl_dataset_scan *tl_dataset_scan_open(tl_dataset *dataset, bool views);
 void tl_dataset_scan_close(tl_dataset_scan *self);
 
-/* Gives the next rows, as tl_arrow_conform leaves them, for the caller to free. There are none only
+/* Gives the next rows, for the caller to free. There are none only
  * at the end. A failure comes after the rows before it, and then again at each call. */
-int tl_dataset_scan_next(tl_dataset_scan *self, tl_builder *out, tl_error *error);
+int tl_dataset_scan_next(tl_dataset_scan *self, tl_arrow_batch *out, tl_error *error);
 
 #endif

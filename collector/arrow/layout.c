@@ -1,99 +1,204 @@
 #include "collector/arrow/layout.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 
 #include "proto/base/escape.h"
-#include "proto/rows/typed.h"
 #include "proto/value/digits.h"
 
 enum { MICROSECONDS = 6, NANOSECONDS = 9 };
 
-tl_arrow_format tl_arrow_format_of(const tl_field *field)
+tl_arrow_format tl_arrow_format_of(const tl_field *field, bool views)
 {
     static const tl_arrow_format formats[TL_TYPE_COUNT] = {
-        [TL_TEXT] = {"u"},   [TL_BYTES] = {"z"},        [TL_BOOL] = {"b"},
-        [TL_INT] = {"l"},    [TL_UINT] = {"L"},         [TL_FLOAT] = {"f"},
-        [TL_DOUBLE] = {"g"}, [TL_DATE] = {"tdD"},       [TL_TIME] = {"ttu"},
-        [TL_GUID] = {"u"},   [TL_TIMESTAMP] = {"tsu:"}, [TL_TIMESTAMPTZ] = {"tsu:UTC"},
+        [TL_BYTES] = {"z"},        [TL_BOOL] = {"b"},
+        [TL_INT] = {"l"},          [TL_UINT] = {"L"},
+        [TL_FLOAT] = {"f"},        [TL_DOUBLE] = {"g"},
+        [TL_DATE] = {"tdD"},       [TL_TIME] = {"ttu"},
+        [TL_TIMESTAMP] = {"tsu:"}, [TL_TIMESTAMPTZ] = {"tsu:UTC"},
     };
     tl_arrow_format format = formats[field->type];
-    if (field->type == TL_DECIMAL)
+    if (field->type == TL_TEXT || field->type == TL_GUID)
+        snprintf(format.text, sizeof format.text, "%s", views ? "vu" : "u");
+    else if (field->type == TL_DECIMAL)
         snprintf(format.text, sizeof format.text, "d:%d,%d", TL_DECIMAL_DIGITS, field->scale);
     else if (tl_type_is_temporal(field->type) && field->scale > MICROSECONDS)
         format.text[2] = 'n';
     return format;
 }
 
-void tl_column_builder_print(tl_column_builder *column)
+/* ---- Memory ----
+ *
+ * Faulting in small pages takes longer than decoding what goes in them. So columns share chunks,
+ * which grow with the table until they are made of huge pages. */
+
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, CHUNK_MAX = 4 * HUGE_PAGE };
+
+struct tl_arrow_chunk {
+    atomic_int references;
+    size_t size, used;
+};
+
+static void release_chunk(tl_arrow_chunk *chunk)
 {
-    if (column->type == TL_TEXT || tl_column_builder_failed(column))
-        return;
-    tl_column view = tl_column_builder_view(column);
-    tl_typed_column text = {0};
-    text.values.values.failed |=
-        tl_typed_column_read(&text, &view, column->rows, &(tl_reading){0}) < 0;
-    tl_column_builder_free(column);
-    *column = text.values;
+    if (chunk && --chunk->references == 0)
+        free(chunk);
 }
 
-/* Bytes that are valid together may be halves of a character in two cells. */
-static bool is_utf8(const tl_column *view, size_t rows)
+static bool make_room(tl_arrow_writer *self, size_t needed)
 {
-    tl_span all = {view->values, (size_t)view->offsets[rows]};
-    bool split = false;
-    for (size_t row = 1; row < rows && (size_t)view->offsets[row] < all.size; row++)
-        split |= tl_utf8_continues(all.data[view->offsets[row]]);
-    return !split && tl_utf8_is_valid(all);
-}
-
-static void escape_text(tl_column_builder *column)
-{
-    tl_column view = tl_column_builder_view(column);
-    if (is_utf8(&view, column->rows))
-        return;
-    tl_column_builder escaped = {TL_TEXT};
-    tl_buffer text = {0};
-    for (size_t row = 0; row < column->rows; row++) {
-        text.size = 0;
-        tl_escape(tl_column_text(&view, row), TL_ESCAPE_INVALID, &text);
-        tl_value value = {.text = tl_buffer_span(&text), .null = tl_column_is_null(&view, row)};
-        tl_column_builder_add(&escaped, &value);
-    }
-    escaped.values.failed |= text.failed;
-    tl_buffer_free(&text);
-    tl_column_builder_free(column);
-    *column = escaped;
-}
-
-/* Returns false if a time does not fit. */
-static bool rescale_times(tl_column_builder *column)
-{
-    int scale = column->scale > MICROSECONDS ? NANOSECONDS : MICROSECONDS;
-    int64_t factor = (int64_t)tl_powers_of_ten[scale - column->scale];
-    int64_t *ticks = (int64_t *)column->values.data;
-    size_t stride = tl_type_width(column->type) / sizeof *ticks;
-    tl_column view = tl_column_builder_view(column);
-    for (size_t row = 0; row < column->rows; row++)
-        if (__builtin_mul_overflow(ticks[row * stride], factor, &ticks[row]) &&
-            !tl_column_is_null(&view, row))
-            return false;
-    column->type = column->type == TL_TIME ? TL_TIME : TL_TIMESTAMP;
-    column->scale = scale;
-    column->values.size = column->rows * sizeof *ticks;
+    self->written += needed;
+    if (self->chunk && self->chunk->size - self->chunk->used >= needed)
+        return true;
+    release_chunk(self->chunk);
+    size_t size = MAX(needed + ALIGNMENT, MIN(4 * self->written, CHUNK_MAX));
+    size_t alignment = size < HUGE_PAGE / 2 ? ALIGNMENT : HUGE_PAGE;
+    size = roundup(size, alignment);
+    if (!(self->chunk = aligned_alloc(alignment, size)))
+        return false;
+    if (alignment == HUGE_PAGE)
+        (void)madvise(self->chunk, size, MADV_HUGEPAGE);
+    *self->chunk = (tl_arrow_chunk){1, size, ALIGNMENT};
     return true;
 }
 
-int tl_arrow_conform(tl_column_builder *column, const char *name, tl_error *error)
+/* Takes some of that room, and fills it from `data` unless that is NULL. */
+static void *take(tl_arrow_writer *self, const void *data, size_t size)
 {
-    if (tl_column_builder_failed(column))
+    char *room = (char *)self->chunk + self->chunk->used;
+    self->chunk->used += roundup(size, ALIGNMENT);
+    return data ? memcpy(room, data, size) : room;
+}
+
+void tl_arrow_column_free(tl_arrow_column *self)
+{
+    release_chunk(self->chunk);
+    self->chunk = NULL;
+}
+
+void tl_arrow_writer_free(tl_arrow_writer *self)
+{
+    release_chunk(self->chunk);
+    tl_typed_column_free(&self->printed);
+    tl_column_builder_free(&self->escaped);
+}
+
+/* ---- Text ---- */
+
+static bool is_utf8(const tl_column *column, size_t rows)
+{
+    tl_span all = {column->values, (size_t)column->offsets[rows]};
+    uint64_t bits = 0, word;
+    size_t at = 0;
+    for (; at + sizeof word <= all.size; at += sizeof word) {
+        memcpy(&word, all.data + at, sizeof word);
+        bits |= word;
+    }
+    while (at < all.size)
+        bits |= (uint8_t)all.data[at++];
+    if (!(bits & UINT64_C(0x8080808080808080)))
+        return true;
+    /* Bytes that are valid together may be the halves of a character, in two cells. */
+    bool split = false;
+    for (size_t row = 1; row < rows && (size_t)column->offsets[row] < all.size; row++)
+        split |= tl_utf8_continues(all.data[column->offsets[row]]);
+    return !split && tl_utf8_is_valid(all);
+}
+
+static bool escape_text(tl_column *column, size_t rows, tl_column_builder *escaped)
+{
+    tl_buffer text = {0};
+    tl_column_builder_reset(escaped, TL_TEXT, 0);
+    for (size_t row = 0; row < rows; row++) {
+        text.size = 0;
+        tl_escape(tl_column_text(column, row), TL_ESCAPE_INVALID, &text);
+        tl_value value = {.text = tl_buffer_span(&text), .null = tl_column_is_null(column, row)};
+        tl_column_builder_add(escaped, &value);
+    }
+    bool failed = text.failed || tl_column_builder_failed(escaped);
+    tl_buffer_free(&text);
+    *column = tl_column_builder_view(escaped);
+    return !failed;
+}
+
+/* A short value lies in its view, with zeros after it. A long one has only its start there. */
+typedef struct {
+    uint32_t size, start;
+    uint64_t rest; /* or the number of its buffer, and above that its offset */
+} text_view;
+
+enum { SHORT_TEXT = 12 };
+
+/* SHORT_TEXT bytes after the values can be read. */
+static void write_views(const tl_column *column, size_t rows, text_view *views)
+{
+    static const uint8_t ones_then_zeros[2 * SHORT_TEXT] = {[0 ... SHORT_TEXT - 1] = 0xff};
+    const int32_t *offsets = column->offsets;
+    for (size_t row = 0; row < rows; row++) {
+        text_view view = {(uint32_t)(offsets[row + 1] - offsets[row])}, mask;
+        const char *text = (const char *)column->values + offsets[row];
+        const uint8_t *kept = ones_then_zeros + SHORT_TEXT - MIN(view.size, SHORT_TEXT);
+        memcpy(&view.start, text, sizeof view.start);
+        memcpy(&view.rest, text + sizeof view.start, sizeof view.rest);
+        memcpy(&mask.start, kept, sizeof mask.start);
+        memcpy(&mask.rest, kept + sizeof mask.start, sizeof mask.rest);
+        view.start &= mask.start;
+        view.rest = view.size > SHORT_TEXT ? (uint64_t)offsets[row] << 32 : view.rest & mask.rest;
+        views[row] = view;
+    }
+}
+
+/* ---- Columns ---- */
+
+/* Returns false if a time does not fit. */
+static bool write_times(tl_column *column, size_t rows, int64_t *ticks)
+{
+    int scale = column->scale > MICROSECONDS ? NANOSECONDS : MICROSECONDS;
+    int64_t factor = (int64_t)tl_powers_of_ten[scale - column->scale];
+    const int64_t *given = column->values;
+    size_t stride = tl_type_width(column->type) / sizeof *given;
+    for (size_t row = 0; row < rows; row++)
+        if (__builtin_mul_overflow(given[row * stride], factor, &ticks[row]) &&
+            !tl_column_is_null(column, row))
+            return false;
+    *column = (tl_column){column->type == TL_TIME ? TL_TIME : TL_TIMESTAMP, scale, column->validity,
+                          .values = ticks};
+    return true;
+}
+
+int tl_arrow_write(tl_arrow_writer *self, const char *name, tl_column column, size_t rows,
+                   tl_arrow_column *out, tl_error *error)
+{
+    if (column.type == TL_GUID) {
+        if (tl_typed_column_read(&self->printed, &column, rows, &(tl_reading){0}) < 0)
+            return tl_fail_memory(error);
+        column = self->printed.column;
+    }
+    if (column.type == TL_TEXT && !is_utf8(&column, rows) &&
+        !escape_text(&column, rows, &self->escaped))
         return tl_fail_memory(error);
-    if (column->type == TL_GUID)
-        tl_column_builder_print(column);
-    else if (column->type == TL_TEXT)
-        escape_text(column);
-    else if (tl_type_is_temporal(column->type) && column->type != TL_DATE && !rescale_times(column))
+    bool variable = tl_type_is_variable(column.type), views = self->views && column.type == TL_TEXT;
+    size_t size = variable ? (size_t)column.offsets[rows] : tl_column_size(&column, 0, rows);
+    size_t index_size = views ? rows * sizeof(text_view) : variable * (rows + 1) * sizeof(int32_t);
+    if (!make_room(self, size + index_size + tl_bitmap_size(rows) + 4 * (size_t)ALIGNMENT))
+        return tl_fail_memory(error);
+
+    if (column.validity)
+        column.validity = take(self, column.validity, tl_bitmap_size(rows));
+    if (!tl_type_is_temporal(column.type) || column.type == TL_DATE)
+        column.values = take(self, column.values, size);
+    else if (!write_times(&column, rows, take(self, NULL, rows * sizeof(int64_t))))
         return tl_fail(error, -ERANGE,
                        "%s has a time that Arrow's nanoseconds cannot reach; read it as text",
                        name);
-    return tl_column_builder_failed(column) ? tl_fail_memory(error) : 0;
+    void *index = take(self, views ? NULL : column.offsets, index_size);
+    if (views)
+        write_views(&column, rows, index);
+    column.offsets = variable && !views ? index : NULL;
+    self->chunk->references++;
+    *out = (tl_arrow_column){column, views ? index : NULL, (int64_t)size, self->chunk};
+    return 0;
 }

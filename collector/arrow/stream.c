@@ -3,13 +3,12 @@
 
 #include <stdlib.h>
 
-#include "collector/arrow/layout.h"
-
 enum { ARROW_FLAG_NULLABLE = 2 };
 
 typedef struct {
     const tl_schema *schema;
     tl_dataset_scan *scan;
+    bool views;
     tl_error error;
 } stream;
 
@@ -22,7 +21,7 @@ static void release_schema(struct ArrowSchema *self)
     self->release = NULL;
 }
 
-static bool export_field(const tl_field *field, struct ArrowSchema *out)
+static bool export_field(const tl_field *field, bool views, struct ArrowSchema *out)
 {
     struct {
         tl_arrow_format format;
@@ -30,7 +29,7 @@ static bool export_field(const tl_field *field, struct ArrowSchema *out)
     } *own = malloc(sizeof *own + strlen(field->name) + 1);
     if (!own)
         return false;
-    own->format = tl_arrow_format_of(field);
+    own->format = tl_arrow_format_of(field, views);
     memcpy(own->name, field->name, strlen(field->name) + 1);
     *out = (struct ArrowSchema){own->format.text, own->name, .flags = ARROW_FLAG_NULLABLE,
                                 .release = release_schema, .private_data = own};
@@ -47,7 +46,7 @@ static int get_schema(struct ArrowArrayStream *arrow, struct ArrowSchema *out)
     *out = (struct ArrowSchema){"+s", "", .children = (void *)(children + width),
                                 .release = release_schema, .private_data = children};
     for (size_t i = 0; i < width; i++) {
-        if (!export_field(&self->schema->fields[i], &children[i])) {
+        if (!export_field(&self->schema->fields[i], self->views, &children[i])) {
             release_schema(out);
             return -tl_fail_memory(&self->error);
         }
@@ -57,8 +56,8 @@ static int get_schema(struct ArrowArrayStream *arrow, struct ArrowSchema *out)
 }
 
 typedef struct {
-    tl_column_builder column;
-    const void *buffers[3];
+    tl_arrow_column column;
+    const void *buffers[4];
     struct ArrowArray children[]; /* and then a pointer to each */
 } array_memory;
 
@@ -68,7 +67,7 @@ static void release_array(struct ArrowArray *self)
     for (int64_t i = 0; i < self->n_children; i++)
         if (self->children[i]->release)
             self->children[i]->release(self->children[i]);
-    tl_column_builder_free(&own->column);
+    tl_arrow_column_free(&own->column);
     free(own);
     self->release = NULL;
 }
@@ -86,31 +85,38 @@ static array_memory *start_array(size_t rows, size_t width, struct ArrowArray *o
     return own;
 }
 
-static bool move_column(tl_column_builder *column, struct ArrowArray *out)
+static int64_t count_nulls(const uint8_t *validity, size_t rows)
 {
-    array_memory *own = start_array(column->rows, 0, out);
+    int64_t nulls = 0;
+    for (size_t row = 0; validity && row < rows; row += 8) {
+        unsigned bits = ~validity[row / 8] & (rows - row < 8 ? (1U << (rows - row)) - 1 : 0xff);
+        nulls += bits ? __builtin_popcount(bits) : 0;
+    }
+    return nulls;
+}
+
+static bool move_column(tl_arrow_column *column, size_t rows, struct ArrowArray *out)
+{
+    array_memory *own = start_array(rows, 0, out);
     if (!own)
         return false;
     own->column = *column;
-    *column = (tl_column_builder){0};
-    tl_column view = tl_column_builder_view(&own->column);
-    own->buffers[0] = view.validity;
-    if (tl_type_is_variable(view.type))
-        own->buffers[out->n_buffers++] = view.offsets;
-    own->buffers[out->n_buffers++] = view.values;
-    for (size_t row = 0; view.validity && row < own->column.rows; row += 8) {
-        size_t left = own->column.rows - row;
-        unsigned mask = left < 8 ? (1U << left) - 1 : 0xff, nulls = ~view.validity[row / 8] & mask;
-        out->null_count += nulls ? __builtin_popcount(nulls) : 0;
-    }
+    column->chunk = NULL;
+    own->buffers[0] = column->column.validity;
+    out->null_count = count_nulls(column->column.validity, rows);
+    if (tl_type_is_variable(column->column.type))
+        own->buffers[out->n_buffers++] = column->views ?: column->column.offsets;
+    own->buffers[out->n_buffers++] = column->column.values;
+    if (column->views)
+        own->buffers[out->n_buffers++] = &own->column.size;
     return true;
 }
 
-static bool move_batch(tl_builder *rows, struct ArrowArray *out)
+static bool move_batch(tl_arrow_batch *rows, struct ArrowArray *out)
 {
-    array_memory *own = start_array(tl_builder_rows(rows), rows->width, out);
+    array_memory *own = start_array(rows->rows, rows->width, out);
     for (size_t i = 0; own && i < rows->width; i++) {
-        if (!move_column(&rows->columns[i], &own->children[i])) {
+        if (!move_column(&rows->columns[i], rows->rows, &own->children[i])) {
             release_array(out);
             return false;
         }
@@ -122,12 +128,12 @@ static bool move_batch(tl_builder *rows, struct ArrowArray *out)
 static int get_next(struct ArrowArrayStream *arrow, struct ArrowArray *out)
 {
     stream *self = arrow->private_data;
-    tl_builder rows;
+    tl_arrow_batch rows;
     *out = (struct ArrowArray){0};
     int result = tl_dataset_scan_next(self->scan, &rows, &self->error);
-    if (tl_builder_rows(&rows) && !move_batch(&rows, out))
+    if (rows.rows && !move_batch(&rows, out))
         result = tl_fail_memory(&self->error);
-    tl_builder_free(&rows);
+    tl_arrow_batch_free(&rows);
     return -result;
 }
 
@@ -144,13 +150,14 @@ static void release_stream(struct ArrowArrayStream *arrow)
     arrow->release = NULL;
 }
 
-int tl_arrow_stream_open(tl_dataset *dataset, struct ArrowArrayStream *out)
+int tl_arrow_stream_open(tl_dataset *dataset, bool views, struct ArrowArrayStream *out)
 {
     stream *self = calloc(1, sizeof *self);
-    if (!self || !(self->scan = tl_dataset_scan_open(dataset))) {
+    if (!self || !(self->scan = tl_dataset_scan_open(dataset, views))) {
         free(self);
         return -ENOMEM;
     }
+    self->views = views;
     self->schema = &dataset->schema;
     *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, self};
     return 0;

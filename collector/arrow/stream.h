@@ -5,8 +5,7 @@
 #include "collector/arrow/dataset.h"
 #include "proto/rows/arrow_abi.h"
 
-/* Starts a stream from the first row. Its batches own the buffers that they were decoded into, and
- * may outlive it. Returns 0 or -ENOMEM. */
-int tl_arrow_stream_open(tl_dataset *dataset, struct ArrowArrayStream *out);
+/* Starts a stream from the first row. Its batches may outlive it. Returns 0 or -ENOMEM. */
+int tl_arrow_stream_open(tl_dataset *dataset, bool views, struct ArrowArrayStream *out);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct {
     size_t index; /* of the block in its run */
     const uint32_t *chosen;
     size_t count;
+    tl_column_builder built;
     tl_typed_column text, widened;
     tl_buffer stray_columns, json;
 } block_reader;
@@ -28,6 +29,7 @@ static void close_reader(void *data)
     tl_cursor_close(self->cursor);
     tl_stored_block_free(&self->block);
     tl_store_close(self->block.store);
+    tl_column_builder_free(&self->built);
     tl_typed_column_free(&self->text);
     tl_typed_column_free(&self->widened);
     tl_buffer_free(&self->stray_columns);
@@ -47,7 +49,7 @@ static int find_rows(block_reader *self, const tl_taps_plan *plan, size_t batch,
         self->cursor = NULL;
         self->run = run;
     }
-    tl_row_query query = {&(size_t){0}, 0, plan->where, .reader = &self->block};
+    tl_row_query query = {&(size_t){0}, 0, plan->where, .recorded = true, .reader = &self->block};
     if (result == 0 && !self->cursor)
         result = tl_cursor_open(self->block.store, run->rowset, &query, &self->cursor, error);
     self->index = batch - run->first_batch;
@@ -59,19 +61,19 @@ static int find_rows(block_reader *self, const tl_taps_plan *plan, size_t batch,
     return result;
 }
 
-/* The way that suits any column, through the cursor's memory. */
+/* The way that suits any column. */
 static int convert_column(block_reader *self, const tl_planned_column *planned, const char *name,
-                          tl_column_builder *out, tl_error *error)
+                          tl_column *out, tl_error *error)
 {
     tl_cursor_cells cells;
     int result = tl_cursor_column(self->cursor, (size_t)planned->column, &cells, error);
     if (result < 0)
         return result;
-    if (cells.strays && out->type != TL_TEXT)
+    if (cells.strays && planned->reading.type != TL_TEXT)
         tl_buffer_add(&self->stray_columns, &(stray_column){name, cells.strays, cells.recorded},
                       sizeof(stray_column));
-    if (cells.typed.type == out->type && cells.typed.scale == out->scale) {
-        tl_column_builder_append(out, &cells.typed, 0, self->count);
+    if (cells.typed.type == planned->reading.type && cells.typed.scale == planned->reading.scale) {
+        *out = cells.typed;
         return 0;
     }
     if (tl_typed_column_read(&self->text, &cells.recorded, self->count, &(tl_reading){0}) < 0 ||
@@ -84,30 +86,25 @@ static int convert_column(block_reader *self, const tl_planned_column *planned, 
                            "%s has a value in run %lld that does not fit the type of the other "
                            "runs; read it as text",
                            name, (long long)self->run->run);
-    tl_column_builder_append(out, &self->widened.column, 0, self->count);
+    *out = self->widened.column;
     return 0;
 }
 
-static int read_column(block_reader *self, const tl_planned_column *planned, const char *name,
-                       tl_column_builder *out, tl_error *error)
+/* Decodes a column into `built` if it needs no detour through text. Returns 1 if it did. */
+static int decode_column(block_reader *self, const tl_planned_column *planned, size_t place,
+                         tl_error *error)
 {
-    const tl_rowset *rowset = self->run->rowset;
-    int place =
-        planned->column < 0 ? -1 : tl_rowset_place(rowset, self->index, (size_t)planned->column);
-    if (place < 0) {
-        tl_value value = {.integer = self->run->run, .null = planned->column != TL_PLAN_RUN};
-        for (size_t row = 0; row < self->count; row++)
-            tl_column_builder_add(out, &value);
-        return 0;
-    }
-    tl_block_column stored = tl_stored_block_column(&self->block, (size_t)place);
-    const tl_field *field = &rowset->schema.fields[planned->column];
+    tl_block_column stored = tl_stored_block_column(&self->block, place);
+    const tl_field *field = &self->run->rowset->schema.fields[planned->column];
+    const tl_reading *reading = &planned->reading;
     if (stored.type != field->type || stored.scale != field->scale)
-        return convert_column(self, planned, name, out, error);
-    if (stored.type == out->type && (stored.type == TL_TEXT || stored.scale == out->scale))
-        return tl_stored_block_read(&self->block, (size_t)place, self->chosen, self->count, out,
-                                    error);
-    return convert_column(self, planned, name, out, error);
+        return 0;
+    if (stored.type == reading->type && (stored.type == TL_TEXT || stored.scale == reading->scale))
+        return tl_stored_block_read(&self->block, place, self->chosen, self->count, &self->built,
+                                    error)
+                   ?: 1;
+    return tl_stored_block_read_as(&self->block, place, reading, self->chosen, self->count,
+                                   &self->built, error);
 }
 
 static void add_strays(block_reader *self, tl_column_builder *out)
@@ -130,8 +127,29 @@ static void add_strays(block_reader *self, tl_column_builder *out)
     out->values.failed |= json->failed || self->stray_columns.failed;
 }
 
+static int read_column(block_reader *self, const tl_planned_column *planned, const tl_field *field,
+                       tl_column *out, tl_error *error)
+{
+    int column = planned->column;
+    int place = column < 0 ? -1 : tl_rowset_place(self->run->rowset, self->index, (size_t)column);
+    tl_column_builder_reset(&self->built, field->type, field->scale);
+    if (place >= 0) {
+        int decoded = decode_column(self, planned, (size_t)place, error);
+        if (decoded <= 0)
+            return decoded ?: convert_column(self, planned, field->name, out, error);
+    } else if (column == TL_PLAN_STRAYS) {
+        add_strays(self, &self->built);
+    } else {
+        tl_value value = {.integer = self->run->run, .null = column != TL_PLAN_RUN};
+        for (size_t row = 0; row < self->count; row++)
+            tl_column_builder_add(&self->built, &value);
+    }
+    *out = tl_column_builder_view(&self->built);
+    return tl_column_builder_failed(&self->built) ? tl_fail_memory(error) : 0;
+}
+
 int tl_taps_plan_read(const tl_dataset *dataset, size_t batch, tl_dataset_worker *worker,
-                      tl_builder *out, tl_error *error)
+                      tl_arrow_batch *out, tl_error *error)
 {
     if (!worker->state)
         worker->state = tl_arena_object(&worker->arena, sizeof(block_reader), close_reader);
@@ -139,20 +157,25 @@ int tl_taps_plan_read(const tl_dataset *dataset, size_t batch, tl_dataset_worker
     if (!self)
         return tl_fail_memory(error);
     int result = find_rows(self, (const tl_taps_plan *)dataset, batch, error);
-    if (result < 0 || self->count == 0)
+    if (result != 0 || self->count == 0)
         return result;
 
-    const tl_planned_column *planned = self->run->columns;
+    out->rows = self->count;
     tl_buffer_clear(&self->stray_columns);
     tl_cursor_hold(self->cursor, self->index, self->chosen, self->count);
     result = tl_stored_block_open(&self->block, self->run->rowset, self->index, error);
-    for (size_t i = 0; result == 0 && i < out->width; i++)
-        if (planned[i].column != TL_PLAN_STRAYS)
-            result = read_column(self, &planned[i], dataset->schema.fields[i].name,
-                                 &out->columns[i], error);
+    /* `_strays` waits for a second round, when the other columns have shown theirs. */
+    for (size_t step = 0; result == 0 && step < 2 * out->width; step++) {
+        size_t i = step < out->width ? step : step - out->width;
+        const tl_field *field = &dataset->schema.fields[i];
+        if ((self->run->columns[i].column == TL_PLAN_STRAYS) != (step >= out->width))
+            continue;
+        tl_column column = {0};
+        result = read_column(self, &self->run->columns[i], field, &column, error);
+        if (result == 0)
+            result = tl_arrow_write(&worker->writer, field->name, column, out->rows,
+                                    &out->columns[i], error);
+    }
     tl_cursor_pause(self->cursor);
-    for (size_t i = 0; result == 0 && i < out->width; i++)
-        if (planned[i].column == TL_PLAN_STRAYS)
-            add_strays(self, &out->columns[i]);
     return result;
 }

@@ -30,6 +30,6 @@ typedef struct {
 
 /* The `read` of a tl_taps_plan, whose batches are the blocks of its runs. */
 int tl_taps_plan_read(const tl_dataset *dataset, size_t batch, tl_dataset_worker *worker,
-                      tl_builder *out, tl_error *error);
+                      tl_arrow_batch *out, tl_error *error);
 
 #endif

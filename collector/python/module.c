@@ -6,7 +6,6 @@
 #include <Python.h>
 #include <stdlib.h>
 
-#include "collector/arrow/layout.h"
 #include "collector/arrow/stream.h"
 #include "collector/python/requests.h"
 #include "proto/base/clock.h"
@@ -112,13 +111,17 @@ static PyObject *ask(PyObject *Py_UNUSED(module), PyObject *arguments)
     return answer;
 }
 
-static PyObject *stream(PyObject *Py_UNUSED(module), PyObject *capsule)
+static PyObject *stream(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
+    PyObject *capsule;
+    int views;
+    if (!PyArg_ParseTuple(arguments, "Op", &capsule, &views))
+        return NULL;
     tl_dataset *dataset = PyCapsule_GetPointer(capsule, DATASET);
     if (!dataset)
         return NULL;
     struct ArrowArrayStream *arrow = malloc(sizeof *arrow);
-    if (!arrow || tl_arrow_stream_open(dataset, arrow) < 0) {
+    if (!arrow || tl_arrow_stream_open(dataset, views, arrow) < 0) {
         free(arrow);
         return PyErr_NoMemory();
     }
@@ -132,7 +135,7 @@ static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *capsule)
     tl_dataset *dataset = PyCapsule_GetPointer(capsule, DATASET);
     if (!dataset)
         return NULL;
-    tl_dataset_scan *opened = tl_dataset_scan_open(dataset);
+    tl_dataset_scan *opened = tl_dataset_scan_open(dataset, false);
     return opened ? PyCapsule_New(opened, SCAN, free_capsule) : PyErr_NoMemory();
 }
 
@@ -158,16 +161,15 @@ static PyObject *object_of(tl_type type, tl_value value)
 }
 
 /* Decimals and times are given as text, of which _read.py makes Python's own objects. */
-static PyObject *list_of(tl_column_builder *column)
+static PyObject *list_of(tl_column column, size_t rows)
 {
-    if (column->type == TL_DECIMAL || tl_type_is_temporal(column->type))
-        tl_column_builder_print(column);
-    if (tl_column_builder_failed(column))
-        return PyErr_NoMemory();
-    tl_column view = tl_column_builder_view(column);
-    PyObject *list = PyList_New((Py_ssize_t)column->rows);
-    for (size_t row = 0; list && row < column->rows; row++)
-        set_item(&list, row, object_of(view.type, tl_column_value(&view, row)));
+    tl_typed_column text = {column};
+    bool failed = (column.type == TL_DECIMAL || tl_type_is_temporal(column.type)) &&
+                  tl_typed_column_read(&text, &column, rows, &(tl_reading){0}) < 0;
+    PyObject *list = failed ? PyErr_NoMemory() : PyList_New((Py_ssize_t)rows);
+    for (size_t row = 0; list && row < rows; row++)
+        set_item(&list, row, object_of(text.column.type, tl_column_value(&text.column, row)));
+    tl_typed_column_free(&text);
     return list;
 }
 
@@ -176,21 +178,22 @@ static PyObject *next_columns(PyObject *Py_UNUSED(module), PyObject *capsule)
     tl_dataset_scan *opened = PyCapsule_GetPointer(capsule, SCAN);
     if (!opened)
         return NULL;
-    tl_builder rows;
+    tl_arrow_batch rows;
     tl_error error;
     PyThreadState *thread = PyEval_SaveThread();
     int result = tl_dataset_scan_next(opened, &rows, &error);
     PyEval_RestoreThread(thread);
-    PyObject *columns = result < 0 ? raise_error(&error) : PyList_New((Py_ssize_t)rows.width);
-    for (size_t i = 0; columns && i < rows.width; i++)
-        set_item(&columns, i, list_of(&rows.columns[i]));
-    tl_builder_free(&rows);
+    size_t width = rows.rows ? rows.width : 0;
+    PyObject *columns = result < 0 ? raise_error(&error) : PyList_New((Py_ssize_t)width);
+    for (size_t i = 0; columns && i < width; i++)
+        set_item(&columns, i, list_of(rows.columns[i].column, rows.rows));
+    tl_arrow_batch_free(&rows);
     return columns;
 }
 
 static PyMethodDef functions[] = {
     {"ask", ask, METH_VARARGS},
-    {"stream", stream, METH_O},
+    {"stream", stream, METH_VARARGS},
     {"scan", scan, METH_O},
     {"next_columns", next_columns, METH_O},
     {0},

@@ -22,7 +22,7 @@ struct tl_cursor {
     size_t bound_count;
     uint64_t first, end; /* the matches that are wanted */
     uint64_t matches;    /* how many came before the block in hand */
-    bool wants_positions, wants_typed;
+    bool wants_positions, wants_typed, wants_recorded;
     size_t next_block;
 
     /* The rows in hand. */
@@ -85,6 +85,7 @@ int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query 
     self->own_block.store = store;
     self->block = query->reader ?: &self->own_block;
     self->wants_typed = query->typed;
+    self->wants_recorded = query->recorded;
     self->wants_positions = query->positions;
     self->first = query->offset;
     if (!query->limited || __builtin_add_overflow(query->offset, query->limit, &self->end))
@@ -216,21 +217,42 @@ static int read_recorded(tl_cursor *self, size_t column, tl_column *out, tl_erro
     return 0;
 }
 
+/* Reads numbers without their text, if the block allows. Returns 1 if it did. */
+static int read_numbers(tl_cursor *self, size_t column, const tl_reading *reading, tl_error *error)
+{
+    slot *own = &self->slots[column];
+    int place = tl_rowset_place(self->rowset, self->index, column);
+    if (own->is_decoded || self->wants_recorded || place < 0 || !tl_type_is_number(reading->type) ||
+        self->rowset->schema.fields[column].type != TL_TEXT ||
+        self->rowset->schema.fields[column].scale == TL_JSON_VALUES_SCALE)
+        return 0;
+    int result = open_block(self, error)
+                     ?: tl_stored_block_read_as(self->block, (size_t)place, reading, self->chosen,
+                                                self->count, &own->typed.values, error);
+    own->typed.column = tl_column_builder_view(&own->typed.values);
+    own->typed.strays = NULL;
+    return result;
+}
+
 int tl_cursor_column(tl_cursor *self, size_t column, tl_cursor_cells *cells, tl_error *error)
 {
     slot *own = &self->slots[column];
     tl_reading reading;
     int result = tl_rowset_reading(self->rowset, self->block->store, column, &reading, error);
-    if (result == 0)
+    if (result == 0 && !own->is_typed)
+        result = read_numbers(self, column, &reading, error);
+    if (result == 0 && !own->is_typed) {
         result = read_recorded(self, column, &cells->recorded, error);
+        if (result == 0 &&
+            tl_typed_column_read(&own->typed, &cells->recorded, self->count, &reading) < 0)
+            return tl_fail_memory(error);
+    }
     if (result < 0)
         return result;
-    if (!own->is_typed &&
-        tl_typed_column_read(&own->typed, &cells->recorded, self->count, &reading) < 0)
-        return tl_fail_memory(error);
     own->is_typed = true;
-    cells->typed = own->typed.column;
-    cells->strays = own->typed.strays;
+    *cells = (tl_cursor_cells){own->typed.column, own->typed.strays,
+                               own->is_decoded ? tl_column_builder_view(&own->recorded)
+                                               : own->typed.column};
     return 0;
 }
 

@@ -66,7 +66,7 @@ int tl_cursor_pick(tl_cursor *self, size_t block, const uint32_t *chosen, size_t
 typedef struct {
     tl_column typed;       /* by its reading */
     const uint8_t *strays; /* a bit for each; NULL if there is none */
-    tl_column recorded;
+    tl_column recorded;    /* numbers with no stray may be `typed` again, unless the query asks */
 } tl_cursor_cells;
 
 /* Takes in hand the rows of a block that `chosen` lists in rising order, or all if that is NULL.

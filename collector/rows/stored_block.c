@@ -86,6 +86,18 @@ int tl_stored_block_read(tl_stored_block *self, size_t place, const uint32_t *ch
     return result < 0 ? explain(self, result, error) : 0;
 }
 
+int tl_stored_block_read_as(tl_stored_block *self, size_t place, const tl_reading *reading,
+                            const uint32_t *chosen, size_t count, tl_column_builder *out,
+                            tl_error *error)
+{
+    tl_block_column column = tl_stored_block_column(self, place);
+    int result = fetch(self, column.offset, column.size, &self->bytes);
+    if (result < 0)
+        return explain(self, result, error);
+    return tl_block_decode_as(self->codec, &column, self->rows, self->bytes.data, reading, chosen,
+                              count, out);
+}
+
 int tl_stored_block_positions(tl_stored_block *self, const uint32_t *chosen, size_t count,
                               tl_column_builder *out, tl_error *error)
 {

@@ -37,6 +37,11 @@ static inline tl_block_column tl_stored_block_column(const tl_stored_block *self
 int tl_stored_block_read(tl_stored_block *self, size_t place, const uint32_t *chosen, size_t count,
                          tl_column_builder *out, tl_error *error);
 
+/* The same through tl_block_decode_as. Returns 1 if that had a way, and 0 if not. */
+int tl_stored_block_read_as(tl_stored_block *self, size_t place, const tl_reading *reading,
+                            const uint32_t *chosen, size_t count, tl_column_builder *out,
+                            tl_error *error);
+
 /* The same for the rows' positions on their opening of the path, as integers. */
 int tl_stored_block_positions(tl_stored_block *self, const uint32_t *chosen, size_t count,
                               tl_column_builder *out, tl_error *error);

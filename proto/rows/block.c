@@ -55,6 +55,7 @@ void tl_block_codec_free(tl_block_codec *self)
     tl_buffer_free(&self->slots);
     tl_buffer_free(&self->codes);
     tl_column_builder_free(&self->whole);
+    tl_typed_column_free(&self->typed_entries);
     free(self);
 }
 
@@ -276,11 +277,12 @@ static void spread_cells(const tl_cells *cells, const uint8_t *validity, size_t 
         left -= tl_bit(validity, row - 1);
     }
     for (size_t row = rows; width && row > left; row--) {
-        char *to = cells->values + (row - 1) * width;
-        if (tl_bit(validity, row - 1))
-            memcpy(to, cells->values + --left * width, width);
-        else
-            memset(to, 0, width);
+        size_t end = row;
+        while (row > 0 && tl_bit(validity, row - 1))
+            row -= row % 8 == 0 && validity[row / 8 - 1] == 0xff ? 8 : 1;
+        left -= end - row;
+        memmove(cells->values + row * width, cells->values + left * width, (end - row) * width);
+        memset(cells->values + (row - 1) * width, 0, width);
     }
 }
 
@@ -337,6 +339,37 @@ int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, 
     tl_column whole = tl_column_builder_view(&self->whole);
     tl_column_builder_gather(out, &whole, chosen, count);
     return tl_column_builder_failed(out) ? -ENOMEM : 0;
+}
+
+bool tl_block_decode_as(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                        const char *bytes, const tl_reading *reading, const uint32_t *chosen,
+                        size_t count, tl_column_builder *out)
+{
+    const tl_encoding *encoding = encodings[column->encoding];
+    size_t width = tl_type_width(reading->type), present = rows - column->nulls;
+    if (column->type != TL_TEXT || !encoding->read || !width || !present ||
+        (uint32_t)tl_hash(bytes, column->size) != column->checksum)
+        return false;
+    tl_column_builder *all = chosen && count < rows ? &self->whole : out;
+    tl_column_builder_reset(all, reading->type, reading->scale);
+    uint8_t *validity =
+        (uint8_t *)tl_buffer_room(&all->validity, tl_bitmap_size(rows) + sizeof(uint64_t));
+    char *values = tl_buffer_extend(&all->values, rows * width);
+    tl_cells text = {TL_TEXT, column->scale, present, .size = column->text_size};
+    tl_span in = {bytes, column->size - PADDING};
+    if (!validity || !values ||
+        (column->nulls && !decode_validity(self, &in, rows, present, validity)) ||
+        !encoding->read(self, &in, &text, reading, values) || in.size)
+        return false;
+    all->rows = rows;
+    all->validity.size = column->nulls ? tl_bitmap_size(rows) : 0;
+    spread_cells(&(tl_cells){reading->type, .count = present, .values = values}, validity, rows);
+    if (all == out)
+        return true;
+    tl_column whole = tl_column_builder_view(all);
+    tl_column_builder_reset(out, reading->type, reading->scale);
+    tl_column_builder_gather(out, &whole, chosen, count);
+    return !tl_column_builder_failed(out);
 }
 
 static int survey_decoded(tl_block_codec *self, const tl_block_column *column, size_t rows,

@@ -52,6 +52,12 @@ int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, 
                            const char *bytes, const uint32_t *chosen, size_t count,
                            tl_column_builder *out);
 
+/* The same for a column of text, with each value as a reading of a fixed width gives it. Returns
+ * false if it has no quick way to do that, or fails: the text must then be decoded and read. */
+bool tl_block_decode_as(tl_block_codec *self, const tl_block_column *column, size_t rows,
+                        const char *bytes, const tl_reading *reading, const uint32_t *chosen,
+                        size_t count, tl_column_builder *out);
+
 /* Adds a column's text to the evidence for its reading, often without decoding it. */
 int tl_block_survey_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
                            const char *bytes, tl_evidence *evidence);

@@ -34,6 +34,26 @@ static inline bool read_plain_date(tl_span text, int32_t *days)
     return true;
 }
 
+/* Such as 2026-01-31 23:59:59, or the same with a T. */
+static inline bool read_plain_timestamp(tl_span text, int64_t *seconds)
+{
+    int32_t days;
+    uint64_t word;
+    if (text.size != DATE_SIZE + 1 + sizeof word ||
+        (text.data[DATE_SIZE] != ' ' && text.data[DATE_SIZE] != 'T') ||
+        !read_plain_date((tl_span){text.data, DATE_SIZE}, &days))
+        return false;
+    memcpy(&word, text.data + DATE_SIZE + 1, sizeof word);
+    word = le64toh(word) ^ UINT64_C(0x30303a30303a3030); /* 00:00:00 */
+    /* Adding this sets the top bit of a byte that is above its place's limit in 29:59:59. */
+    bool in_range =
+        !((word | (word + UINT64_C(0x767a7f767a7f767d))) & UINT64_C(0x8080808080808080));
+    uint64_t pairs = word * 10 + (word >> 8);
+    int hours = (uint8_t)pairs, minutes = (uint8_t)(pairs >> 24);
+    *seconds = ((days * INT64_C(24) + hours) * 60 + minutes) * 60 + (uint8_t)(pairs >> 48);
+    return in_range && hours < 24;
+}
+
 /* Other dates are slow to read, so recent ones are remembered, each in the slot of its hash. */
 typedef struct {
     const char *text; /* NULL in an empty slot */
@@ -68,13 +88,21 @@ void tl_evidence_add_column(tl_evidence *self, const tl_column *column, size_t r
     bool remembers = rows > TL_COUNT(slots);
     if (remembers)
         memset(slots, 0, sizeof slots);
-    recent_date plain = {0}; /* As evidence, one plain date is like any other. */
+    /* As evidence, one plain date is like any other, and so is one plain timestamp. */
+    recent_date plain = {0};
+    tl_span timestamp = {"", 0};
+    uint64_t timestamps = 0;
     for (size_t row = 0; row < rows; row++) {
         if (tl_column_is_null(column, row))
             continue;
         tl_span text = tl_column_text(column, row);
         if (read_plain_date(text, &(int32_t){0})) {
             plain = (recent_date){text.data, .count = plain.count + 1};
+            continue;
+        }
+        if (read_plain_timestamp(text, &(int64_t){0})) {
+            timestamp = text;
+            timestamps++;
             continue;
         }
         if (!remembers || text.size != DATE_SIZE) {
@@ -89,6 +117,7 @@ void tl_evidence_add_column(tl_evidence *self, const tl_column *column, size_t r
         slot->count++;
     }
     add_recent(self, &plain);
+    tl_evidence_add_repeated(self, timestamp, timestamps);
     for (size_t i = 0; remembers && i < TL_COUNT(slots); i++)
         add_recent(self, &slots[i]);
 }
@@ -156,7 +185,9 @@ static inline size_t read_plain_as(tl_type type, tl_reading reading, tl_column r
         int scale;
         if (type == TL_DATE && read_plain_date(text, &days))
             memcpy(values + row * width, &days, sizeof days);
-        else if (type != TL_DATE && text.size - 1 < 8 && recorded.offsets[row + 1] >= 8 &&
+        else if (type == TL_TIMESTAMP && read_plain_timestamp(text, &units))
+            ((int64_t *)values)[row] = units * (int64_t)tl_powers_of_ten[reading.scale];
+        else if (tl_type_is_number(type) && text.size - 1 < 8 && recorded.offsets[row + 1] >= 8 &&
                  tl_eight_digits_read(text, reading.decimal_comma ? ',' : '.', &units, &scale) &&
                  scale == (type == TL_INT ? 0 : reading.scale))
             memcpy(values + row * width, &(tl_int128){units}, width);
@@ -173,6 +204,8 @@ __attribute__((flatten)) static size_t read_plain(const tl_reading *reading,
 {
     if (reading->type == TL_DATE)
         return read_plain_as(TL_DATE, *reading, *recorded, row, rows, values);
+    if (reading->type == TL_TIMESTAMP)
+        return read_plain_as(TL_TIMESTAMP, *reading, *recorded, row, rows, values);
     if (reading->type == TL_INT)
         return read_plain_as(TL_INT, *reading, *recorded, row, rows, values);
     if (reading->type == TL_DECIMAL)

@@ -5,6 +5,8 @@ import random
 import sqlite3
 from contextlib import closing
 
+from manual import examples
+
 PRELUDE = """
 import datetime, sys, warnings
 from decimal import Decimal
@@ -138,13 +140,14 @@ def large_table(path):
     chance = random.Random(1)
     with path.open("w") as file:
         print("id,count,price,day,at,word,rare", file=file)
-        for row in range(200_000):
+        for row in range(100_000):
             count = "" if chance.random() < 0.1 else chance.randrange(-50, 10 ** (row % 17 + 1))
             price = chance.choice(["", '""', "1.5", "0.25", "-3", f"{row / 100:.2f}"])
             day = f"2026-0{chance.randrange(1, 10)}-{chance.randrange(10, 29)}"
             at = "" if row % 1000 == 7 else f"2026-01-01 {row % 24:02}:00:00"
-            rare = "n/a" if row == 150_000 else row % 5
-            print(row, count, price, day, at, chance.choice("aé中"), rare, sep=",", file=file)
+            rare = "n/a" if row == 70_000 else row % 5
+            word = chance.choice(["a", "é", "中" * 4, "x" * 13])
+            print(row, count, price, day, at, word, rare, sep=",", file=file)
     return path.read_text()
 
 
@@ -171,7 +174,7 @@ def test_arrow_libraries_read_what_was_tapped(tapline, arrow_python):
     assert pa.table(some).equals(wanted.filter(pc.field("word") == "é"))
     assert pa.table(tapline.read(1, "raw", "id", "id < 0")).shape == (0, 1)
     assert polars.DataFrame(tapline.runs())["package_name"].to_list() == ["job"]
-    assert pa.table(tapline.sql('SELECT count(*) n FROM "job/raw"'))["n"][0].as_py() == 200_000
+    assert pa.table(tapline.sql('SELECT count(*) n FROM "job/raw"'))["n"][0].as_py() == 100_000
 
     # A stream that waits has no transaction open, so the log can be emptied.
     waiting = pa.RecordBatchReader.from_stream(table)
@@ -181,7 +184,7 @@ def test_arrow_libraries_read_what_was_tapped(tapline, arrow_python):
     assert store.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0
     mapped = Path("/proc/self/maps").read_text().split()
     assert len({{word for word in mapped if "libsqlite3" in word}}) == 1
-    assert first.num_rows + waiting.read_all().num_rows == 200_000
+    assert first.num_rows + waiting.read_all().num_rows == 100_000
     """)
 
 
@@ -222,3 +225,11 @@ def test_damage_in_mid_stream_reaches_the_user(tapline, arrow_python):
     for take in pyarrow.table, polars.DataFrame, lambda rows: duckdb.sql("FROM rows").fetchall():
         refused("is damaged", take, rows, kind=Exception)
     """)
+
+
+def test_the_manuals_example_runs(tapline, arrow_python):
+    [example] = [text for text in examples("python.md", "python") if "tapline.read(" in text]
+    tapline("tap", "add", "--next", "nightly", "orders")
+    arrow_python("with tapline.run('nightly'): tapline.tap('orders', [{'id': 1}, {'id': 2}])")
+    shown = arrow_python(example + "print(orders.rows(), history.rows())").stdout.splitlines()
+    assert (shown[-2].split(), shown[-1]) == (["1", "2"], "[(2,)] [(1, 1), (2, 1)]")

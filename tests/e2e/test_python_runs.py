@@ -268,7 +268,7 @@ def test_a_run_that_is_never_entered_says_so(python):
 
 
 def test_the_examples_of_the_python_guide_run(python, tapline):
-    sources = examples("python.md", "python")
+    sources = [text for text in examples("python.md", "python") if "tapline.read(" not in text]
     for source in sources:
         assert python(source).stderr == ""
     assert [run["status"] for run in tapline.json("ls")] == ["succeeded"] * len(sources) != []

@@ -120,6 +120,40 @@ static bool is_in_range(const tl_block_column *entry, tl_value value)
     return number >= entry->least_number && number <= entry->greatest_number;
 }
 
+/* Returns whether the block gave values without their text. */
+static bool expect_same_reading(tl_block_codec *codec, tl_span block, const tl_batch *batch,
+                                size_t index, const uint32_t *chosen, size_t count)
+{
+    tl_block_column entry = tl_block_column_at(block, index);
+    const char *bytes = block.data + entry.offset;
+    if (entry.type != TL_TEXT)
+        return false;
+    tl_evidence surveyed = {0}, counted = {0};
+    unit_expect(tl_block_survey_column(codec, &entry, batch->rows, bytes, &surveyed) == 0,
+                "survey");
+    tl_evidence_add_column(&counted, &batch->columns[index], batch->rows);
+    tl_reading reading = tl_reading_of(&counted, ','), other = tl_reading_of(&surveyed, ',');
+    unit_expect(reading.type == other.type && reading.scale == other.scale &&
+                    reading.digits == other.digits && surveyed.values == counted.values,
+                "the survey of encoding %d", entry.encoding);
+
+    tl_column_builder quick = {0};
+    tl_typed_column slow = {0};
+    bool done =
+        tl_block_decode_as(codec, &entry, batch->rows, bytes, &reading, chosen, count, &quick);
+    unit_expect(tl_typed_column_read(&slow, &batch->columns[index], batch->rows, &reading) == 0,
+                "no memory");
+    tl_column view = tl_column_builder_view(&quick);
+    for (size_t i = 0; done && i < count; i++)
+        unit_expect(!slow.strays && is_same_cell(&slow.column, chosen[i], &view, i), "encoding %d",
+                    entry.encoding);
+    tl_column_builder_free(&quick);
+    tl_typed_column_free(&slow);
+    return done;
+}
+
+static size_t columns_read_without_text;
+
 static void expect_chosen_rows(tl_block_codec *codec, tl_span block, const tl_batch *batch,
                                size_t index, uint64_t *seed)
 {
@@ -138,6 +172,7 @@ static void expect_chosen_rows(tl_block_codec *codec, tl_span block, const tl_ba
         unit_expect(is_same_cell(&batch->columns[index], chosen[i], &view, i), "encoding %d",
                     entry.encoding);
     tl_column_builder_free(&some);
+    columns_read_without_text += expect_same_reading(codec, block, batch, index, chosen, count);
 }
 
 UNIT_TEST(any_batch_comes_back_exactly_and_lies_within_its_ranges)
@@ -168,6 +203,7 @@ UNIT_TEST(any_batch_comes_back_exactly_and_lies_within_its_ranges)
         }
     }
     ck_assert_uint_eq(encodings_seen, 0x3f);
+    ck_assert_uint_gt(columns_read_without_text, 20);
     tl_buffer_free(&block);
     tl_builder_free(&source);
     tl_builder_free(&decoded);

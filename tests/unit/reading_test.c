@@ -240,6 +240,9 @@ UNIT_TEST(a_column_is_read_as_its_cells_are)
         char date[] = "2026-01-31";
         date[i % 10] = bytes[nrand48(seed) % (long)strlen(bytes)];
         expect_same_in_column(&(tl_reading){TL_DATE}, "2026-01-31", date);
+        char moment[] = "2026-01-31 23:50:09";
+        moment[10 + i % 9] = bytes[nrand48(seed) % (long)strlen(bytes)];
+        expect_same_in_column(&(tl_reading){TL_TIMESTAMP, i % 4}, "1969-12-31T23:59:59", moment);
 
         memset(text, 0, sizeof text);
         for (long size = nrand48(seed) % 10; size-- > 0;)

@@ -1,5 +1,6 @@
 """Reading back what was recorded. collector/python and collector/arrow do the work."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, datetime, time
@@ -40,7 +41,11 @@ class Table:
             warnings.warn(note, ReadWarning, stacklevel=3)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return _reader.stream(self._dataset)
+        # Polars copies text unless it comes as views, but does not ask for them. Much of pyarrow
+        # refuses them, so they cannot be given to all.
+        caller = sys._getframe().f_back
+        views = caller is not None and caller.f_globals.get("__name__", "").startswith("polars.")
+        return _reader.stream(self._dataset, views)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         scan = _reader.scan(self._dataset)

@@ -152,4 +152,31 @@ static bool survey(tl_block_codec *codec, tl_span *in, const tl_cells *cells, tl
     return true;
 }
 
-const tl_encoding tl_encoding_dictionary = {encode, decode, .selective = true, .survey = survey};
+static bool read_values(tl_block_codec *codec, tl_span *in, const tl_cells *cells,
+                        const tl_reading *reading, char *values)
+{
+    tl_cells entries;
+    if (!decode_entries(codec, in, cells, &entries))
+        return false;
+    tl_column text = {TL_TEXT, .offsets = entries.offsets, .values = entries.values};
+    if (tl_typed_column_read(&codec->typed_entries, &text, entries.count, reading) < 0 ||
+        codec->typed_entries.column.validity)
+        return false;
+    const char *typed = codec->typed_entries.column.values;
+    size_t width = tl_type_width(reading->type);
+    for (size_t first = 0; first < cells->count; first += TL_RUN) {
+        int64_t run[TL_RUN];
+        size_t count = tl_run_length(first, cells->count);
+        if (!tl_run_unpack(in, run, count))
+            return false;
+        for (size_t i = 0; i < count; i++, values += width) {
+            if ((uint64_t)run[i] >= entries.count)
+                return false;
+            memcpy(values, typed + (size_t)run[i] * width, width);
+        }
+    }
+    return true;
+}
+
+const tl_encoding tl_encoding_dictionary = {encode, decode, .selective = true, .survey = survey,
+                                            .read = read_values};

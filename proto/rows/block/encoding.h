@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "proto/rows/block/column.h"
-#include "proto/rows/builder.h"
+#include "proto/rows/typed.h"
 #include "proto/value/digits.h"
 #include "proto/value/reading.h"
 
@@ -34,7 +34,8 @@ typedef struct tl_block_codec {
     tl_buffer entry_offsets, entry_values; /* a dictionary's */
     tl_buffer slots, codes;                /* and what builds it */
     tl_column_builder whole;               /* a column of which only some rows are wanted */
-    bool failed;                           /* something could not be allocated */
+    tl_typed_column typed_entries;
+    bool failed; /* something could not be allocated */
 } tl_block_codec;
 
 typedef struct {
@@ -51,6 +52,11 @@ typedef struct {
     /* Optional. Adds text cells to the evidence for their reading, without writing them out. */
     bool (*survey)(tl_block_codec *codec, tl_span *in, const tl_cells *cells,
                    tl_evidence *evidence);
+
+    /* Optional. Writes the values that a reading gives to text cells, again without their text.
+     * `cells` has no memory. Returns false if a cell is blank, a stray or at all unusual. */
+    bool (*read)(tl_block_codec *codec, tl_span *in, const tl_cells *cells,
+                 const tl_reading *reading, char *values);
 } tl_encoding;
 
 extern const tl_encoding tl_encoding_numerals, tl_encoding_pattern, tl_encoding_dictionary,
@@ -74,6 +80,9 @@ bool tl_bytes_expand(tl_block_codec *codec, tl_span *in, char *data, size_t size
 
 void tl_run_pack(const int64_t *values, size_t count, tl_buffer *out);
 bool tl_run_unpack(tl_span *in, int64_t *values, size_t count);
+
+/* Consumes a run if it is written as all zeros. */
+bool tl_run_skip_zeros(tl_span *in);
 
 static inline size_t tl_run_length(size_t first, size_t total)
 {

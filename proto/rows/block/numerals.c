@@ -3,6 +3,7 @@
  * them follow the point, which is -1 for an empty cell. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "proto/base/avx2.h"
 #include "proto/rows/block/encoding.h"
@@ -215,6 +216,22 @@ typedef struct {
 } numeral_classes[TL_DIGITS_MAX + 1][TL_DIGITS_MAX + 1][4]; /* places, last zeros, and these: */
 enum { NEGATIVE = 1, MAY_BE_GROUPED = 2 };
 
+/* Evidence does not count numbers by their sign, so the two ends stand for a run of integers. */
+static void classify_whole(const numeral_run *run, numeral_classes classes)
+{
+    int64_t least = 0, greatest = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < run->count; i++) {
+        least = run->units[i] < least ? run->units[i] : least;
+        greatest = run->units[i] > greatest ? run->units[i] : greatest;
+    }
+    size_t negatives = least < 0 ? (greatest > 0 ? 1 : run->count) : 0;
+    classes[0][0][NEGATIVE].count += negatives;
+    classes[0][0][NEGATIVE].greatest = MAX(classes[0][0][NEGATIVE].greatest, -(uint64_t)least);
+    classes[0][0][0].count += run->count - negatives;
+    classes[0][0][0].greatest = MAX(classes[0][0][0].greatest, (uint64_t)greatest);
+}
+
 static bool classify(const numeral_run *run, numeral_classes classes)
 {
     for (size_t i = 0; i < run->count; i++) {
@@ -243,8 +260,11 @@ static bool survey(tl_block_codec *codec, tl_span *in, const tl_cells *cells, tl
     for (size_t first = 0; first < cells->count; first += TL_RUN) {
         numeral_run run;
         run.count = tl_run_length(first, cells->count);
-        if (!tl_run_unpack(in, run.units, run.count) || !tl_run_unpack(in, run.places, run.count) ||
-            !classify(&run, classes))
+        if (!tl_run_unpack(in, run.units, run.count))
+            return false;
+        if (tl_run_skip_zeros(in))
+            classify_whole(&run, classes);
+        else if (!tl_run_unpack(in, run.places, run.count) || !classify(&run, classes))
             return false;
     }
     for (size_t places = 0; places <= TL_DIGITS_MAX; places++) {
@@ -260,4 +280,34 @@ static bool survey(tl_block_codec *codec, tl_span *in, const tl_cells *cells, tl
     return true;
 }
 
-const tl_encoding tl_encoding_numerals = {encode, decode, .selective = true, .survey = survey};
+static bool write_decimals(const numeral_run *run, const tl_reading *reading, tl_int128 *decimals)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        uint64_t places = (uint64_t)run->places[i], missing = (uint64_t)reading->scale - places;
+        if (places > TL_DIGITS_MAX || missing > TL_DIGITS_MAX || (places && reading->decimal_comma))
+            return false;
+        decimals[i] = (tl_int128)run->units[i] * (int64_t)tl_powers_of_ten[missing];
+    }
+    return true;
+}
+
+static bool read_values(tl_block_codec *codec, tl_span *in, const tl_cells *cells,
+                        const tl_reading *reading, char *values)
+{
+    (void)codec;
+    bool whole = reading->type == TL_INT, fits = whole || reading->type == TL_DECIMAL;
+    for (size_t first = 0; fits && first < cells->count; first += TL_RUN) {
+        numeral_run run;
+        run.count = tl_run_length(first, cells->count);
+        if (whole)
+            fits = tl_run_unpack(in, (int64_t *)values + first, run.count) && tl_run_skip_zeros(in);
+        else
+            fits = tl_run_unpack(in, run.units, run.count) &&
+                   tl_run_unpack(in, run.places, run.count) &&
+                   write_decimals(&run, reading, (tl_int128 *)values + first);
+    }
+    return fits;
+}
+
+const tl_encoding tl_encoding_numerals = {encode, decode, .selective = true, .survey = survey,
+                                          .read = read_values};

@@ -103,6 +103,13 @@ bool tl_run_unpack(tl_span *in, int64_t *values, size_t count)
     return true;
 }
 
+bool tl_run_skip_zeros(tl_span *in)
+{
+    static const char head[1 + sizeof(int64_t)];
+    return in->size >= sizeof head && memcmp(in->data, head, sizeof head) == 0 &&
+           tl_span_take(in, sizeof head);
+}
+
 bool tl_run_walk_next(tl_run_walk *self, const tl_cells *cells)
 {
     self->first += self->length;
