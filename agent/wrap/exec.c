@@ -9,6 +9,7 @@
 #include "agent/lib/api/task.h"
 #include "agent/wrap/code/version.h"
 #include "agent/wrap/dbt/watch.h"
+#include "agent/wrap/exec/bash_env.h"
 #include "agent/wrap/exec/command_line.h"
 #include "proto/wire/wire.h"
 
@@ -24,6 +25,8 @@ typedef struct {
     tl_stages stages;
     tl_code code;
     tl_dbt dbt;
+    tl_watch watch;
+    int bash_env;
 } wiring;
 
 /* ---- Before the command ---- */
@@ -93,10 +96,21 @@ void tl_exec_begin(tl_exec *self)
     warn_once(self);
 }
 
+static void have_bash_report(tl_exec *self, wiring *wires)
+{
+    const char *inbox = wires->inbox.path, *line = self->line;
+    const char *errexit = tl_errexit_watch(&wires->inbox.errexit, line, self->command, inbox);
+    const char *stages = line ? tl_stages_watch(&wires->stages, self->task, line, inbox) : NULL;
+    wires->stages.has_err_trap = errexit;
+    if (errexit || stages)
+        wires->bash_env = tl_bash_env_set(errexit ?: "", stages ?: "");
+}
+
 static void wire_up(tl_exec *self, wiring *wires)
 {
-    if (tl_inbox_open(&wires->inbox, self->task, &wires->stages) == 0 && self->line)
-        tl_stages_watch(&wires->stages, self->task, self->line, wires->inbox.path);
+    wires->stages.watch = &wires->watch;
+    if (tl_inbox_open(&wires->inbox, self->task, &wires->stages) == 0)
+        have_bash_report(self, wires);
     wires->output = (tl_job_output){
         .task = self->task,
         .inbox = &wires->inbox,
@@ -132,6 +146,8 @@ static void start(tl_exec *self, wiring *wires)
         tapline_error(self->task, "%s", error.text);
         self->say("%s", error.text);
     }
+    if (self->recording && !self->job.ended)
+        tl_watch_start(&wires->watch, self->task, self->job.pid);
     /* The secrets that this process hears of are passed on outwards. */
     set_variable(self, TL_WRAPPER_VARIABLE, outer_wrapper ?: "");
     for (size_t i = 0; i < wires->output.count; i++)
@@ -151,8 +167,13 @@ static void follow_size(wiring *wires)
 static void supervise(tl_job *job, tapline_task *task, wiring *wires)
 {
     while (!job->ended) {
-        struct pollfd waits[] = {{job->signals, POLLIN}, {wires->inbox.fd, POLLIN}};
-        poll(waits, TL_COUNT(waits), -1);
+        pthread_mutex_lock(&wires->inbox.lock);
+        int timeout = tl_watch_step(&wires->watch);
+        pthread_mutex_unlock(&wires->inbox.lock);
+        struct pollfd waits[] = {{job->signals, POLLIN},
+                                 {wires->inbox.fd, POLLIN},
+                                 {timeout < 0 ? -1 : wires->watch.tree.exits, POLLIN}};
+        poll(waits, TL_COUNT(waits), timeout);
         for (int number; (number = tl_job_take_signal(job));)
             if (number == SIGWINCH || number == SIGCONT)
                 follow_size(wires);
@@ -161,6 +182,10 @@ static void supervise(tl_job *job, tapline_task *task, wiring *wires)
         tl_inbox_read(&wires->inbox);
         tl_job_follow_stop(job);
     }
+    /* Its processes ended now, however long its output takes to drain. */
+    pthread_mutex_lock(&wires->inbox.lock);
+    tl_watch_take_exits(&wires->watch);
+    pthread_mutex_unlock(&wires->inbox.lock);
 }
 
 /* ---- After it ---- */
@@ -193,6 +218,11 @@ static void unwire(tl_exec *self, wiring *wires)
     }
     tl_inbox_read(&wires->inbox);
     tl_stages_close(&wires->stages);
+    const tl_job *job = &self->job;
+    tl_watch_close(&wires->watch, job->status);
+    tl_errexit_close(&wires->inbox.errexit, self->task,
+                     job->status && !job->signal && !job->told_to_end);
+    close(wires->bash_env);
     tl_inbox_close(&wires->inbox);
 }
 
@@ -214,10 +244,10 @@ static void record_end(tl_exec *self)
     const tl_job *job = &self->job;
     double user = in_seconds(job->usage.ru_utime), system = in_seconds(job->usage.ru_stime);
     if (job->usage.ru_maxrss) {
-        tapline_detail(self->task, "cpu time",
+        tapline_detail(self->task, TL_CPU_DETAIL,
                        tl_arena_printf(&self->arena, "%.3f s (%.3f user, %.3f system)",
                                        user + system, user, system));
-        tapline_detail(self->task, "peak memory",
+        tapline_detail(self->task, TL_MEMORY_DETAIL,
                        tl_arena_printf(&self->arena, "%.1f MiB", job->usage.ru_maxrss / 1024.0));
     }
     warn_once(self);
@@ -230,7 +260,8 @@ static void record_end(tl_exec *self)
 
 int tl_exec_finish(tl_exec *self)
 {
-    static wiring wires = {.streams = {STDOUT_FILENO, STDERR_FILENO}, .inbox.fd = -1};
+    static wiring wires = {
+        .streams = {STDOUT_FILENO, STDERR_FILENO}, .inbox.fd = -1, .bash_env = -1};
     char *as_command[] = {"bash", "-c", self->line, NULL};
     if (self->recording) {
         tl_code_begin(&wires.code, self->task, self->line ? as_command : self->command);

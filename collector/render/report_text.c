@@ -72,6 +72,18 @@ static void add_branch(tl_table *lines, const tl_value *task, const bool *open)
     tl_buffer_free(&label);
 }
 
+/* The run's own figures are among its details. */
+static tl_colour show_usage(const tl_value *task, size_t field, tl_buffer *text)
+{
+    if (task[TL_TASK_DEPTH].integer == 0 || task[field].null)
+        return TL_DIM;
+    if (field == TL_TASK_CPU)
+        tl_buffer_printf(text, "cpu %.2f s", (double)task[field].integer / 1000);
+    else
+        tl_buffer_printf(text, "%.1f MiB", (double)task[field].integer / (1 << 20));
+    return TL_DIM;
+}
+
 tl_grid tl_report_task_tree(const tl_table *tasks, tl_table *lines)
 {
     static const tl_grid_column columns[] = {
@@ -80,6 +92,8 @@ tl_grid tl_report_task_tree(const tl_table *tasks, tl_table *lines)
         {NULL, TL_TASK_START, tl_show_time_of_day},
         {NULL, TL_TASK_DURATION, tl_show_duration, .right = true},
         {NULL, TL_TASK_EXIT_CODE, tl_show_exit},
+        {NULL, TL_TASK_CPU, show_usage, .right = true},
+        {NULL, TL_TASK_MEMORY, show_usage, .right = true},
     };
     bool open[TL_TASK_DEPTH_MAX + 1] = {0};
     for (size_t i = 0; i < tasks->rows; i++) {

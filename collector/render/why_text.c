@@ -367,7 +367,7 @@ static void draw(tl_page page, const tl_why *why, size_t most)
     bool only_unusual = tl_why_is_only_unusual(why);
     tl_colour colour = tl_run_went_wrong(tl_why_first(why, TL_WHY_RUN)) ? TL_RED : TL_PLAIN;
     put_wrapped(page, only_unusual ? TL_YELLOW : colour, "\n", 0,
-                tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_SUMMARY].text, 2 + only_unusual);
+                tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_SUMMARY].text, 5);
     if (tl_why_first(why, TL_WHY_ERROR))
         put_error(page, tl_why_first(why, TL_WHY_ERROR), most);
     put_new_lines(page, why, half);

@@ -92,4 +92,13 @@ static inline void tl_wire_put_padded_size(char *out, size_t size)
 #define TL_OOM_DETAIL    "out-of-memory kills"
 #define TL_MERGED_OUTPUT "stderr went with stdout, and is recorded as that"
 
+/* More details, of what `exec` saw of the job's processes. The first three begin with a number, of
+ * seconds or of MiB. A wait has a sentence to a line, and is NULL once it is over. */
+#define TL_CPU_DETAIL        "cpu time"
+#define TL_MEMORY_DETAIL     "peak memory"
+#define TL_HELD_UP_DETAIL    "held its pipeline up"
+#define TL_WAIT_DETAIL       "wait"
+#define TL_WAIT_CLOCK_DETAIL "wait began" /* by the clock of the records */
+#define TL_ERREXIT_DETAIL    "stopped by set -e"
+
 #endif

@@ -1,6 +1,6 @@
 """Real shell habits give the same files, streams and status under `exec` as without it.
 
-To add a case, add a row to HABITS or to DESTINATIONS.
+To add a case, add a row to HABITS, to SCRIPTS or to DESTINATIONS.
 """
 
 import os
@@ -55,7 +55,33 @@ HABITS = {
     "killed writer": ("{ sh -c 'cat in; kill -9 $$'; } 2>/dev/null; wc -c <o >size", DIRECT),
     "code that rewrites code": ("echo 1 >a.sql; cat ./*.sql; mv a.sql b.sql", {"file", "pipes"}),
     "dbt's results": ("mkdir target; echo dbt >target/run_results.json; rm -r target", {"pipes"}),
+    "watched while it waits": (
+        "mkfifo p; exec 9>l; flock 9; flock l cat p | wc -c & sleep 0.7; flock -u 9; cat in >p; "
+        "wait; rm p",
+        {"one file"},
+    ),
     "inner exec": ("tapline exec -- cat in; echo $? >&2", EVERYWHERE),
+}
+
+
+# Scripts that `set -e` ends. Tapline has bash say where, and none of them may be able to tell.
+SCRIPTS = {
+    "surroundings": 'echo "$_ ${BASH_ENV-unset}"; ls /proc/$$/fd; printenv BASH_ENV; false',
+    "options": "f() { echo $- $SHELLOPTS; set +o; false; }; f",
+    "list of traps": "trap -p; trap; false",
+    "own EXIT trap": "trap 'echo $? $_ ${PIPESTATUS[*]} $BASH_COMMAND' EXIT; f() { ls no; }; f",
+    "EXIT trap that forgives": "trap 'exit 0' EXIT; false",
+    "own ERR trap": "trap 'echo caught $LINENO' ERR; f() { false; :; }; set +e; f; set -e; false",
+    "library's ERR trap": "echo \"trap 'echo no' ERR\" >lib; . ./lib; set +e; (false; :); exit 3",
+    "library that adds to a trap": (
+        "cat >lib <<'END'\ntr''ap \"$(tr''ap -p EXIT | cut -sd\\' -f2)\n\"'echo $?' EXIT\nEND\n"
+        ". ./lib; (exit 5)"
+    ),
+    "failures that are allowed": "set +e; true | false; echo $? $_ ${PIPESTATUS[*]}; set -e; ! :",
+    "trace": "set -x; f() { false; }; f",
+    "verbose": "set -v\nfalse",
+    "exported variables": "set -a; trap 'env | grep -c _tapline' EXIT; false",
+    "signal": "kill -TERM $$",
 }
 
 
@@ -132,6 +158,25 @@ def test_a_habit_does_the_same_with_its_files_recorded(tapline, habit):
     plain = outcome(tapline, "pipes", "bash", "-c", caller, "-", *job)
     wrapped = ["tapline", "exec", *options, "--", *job]
     assert outcome(tapline, "pipes", "bash", "-c", caller, "-", *wrapped) == plain
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_script_under_set_e_does_the_same_wrapped(tapline, tmp_path, name):
+    def run(*job):
+        return outcome(tapline, "two files", "env", "_=caller", *job)
+
+    script = tmp_path / "job.sh"
+    script.write_text(f"#!/bin/bash\necho $_\nset -euo pipefail\n{SCRIPTS[name]}\n")
+    script.chmod(0o755)
+    (tmp_path / "profile").write_text("echo profile\n")
+    jobs = [[script]]
+    if name == "surroundings":
+        jobs += [["bash", "-x", script], ["bash", "-p", script]]
+    for job in jobs:
+        assert run("tapline", "exec", "--", *job) == run(*job), job
+    if name == "surroundings":
+        tapline.env["BASH_ENV"] = str(tmp_path / "profile")
+        assert run("tapline", "exec", script) == run(script)
 
 
 @pytest.mark.parametrize("destination", [">>o", "| cat >o"])

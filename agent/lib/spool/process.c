@@ -10,7 +10,18 @@
 #include "proto/base/file.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STATE_FIELD = 3, PARENT_FIELD = 4, THREADS_FIELD = 20, START_FIELD = 22 };
+enum {
+    STATE_FIELD = 3,
+    PARENT_FIELD = 4,
+    FLAGS_FIELD = 9,
+    FAULTS_FIELD = 10,
+    FIRST_TIME_FIELD = 14,
+    LAST_TIME_FIELD = 17,
+    THREADS_FIELD = 20,
+    START_FIELD = 22,
+};
+
+enum { FORKED_FLAG = 0x40, WORDS_SIZE = 64 << 10 };
 
 /* The second field is a name that may hold anything, so count from its closing bracket. */
 static const char *stat_field(const char *text, int field)
@@ -26,11 +37,18 @@ static uint64_t stat_number(const char *text, int field)
     return strtoull(stat_field(text, field), NULL, 10);
 }
 
+void tl_process_file(int64_t pid, const char *name, char *text, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+    if (tl_read_start(path, text, size) < 0)
+        *text = '\0';
+}
+
 static bool read_stat(int64_t pid, char *text, size_t size)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
-    return tl_read_start(path, text, size) == 0 && *text;
+    tl_process_file(pid, "stat", text, size);
+    return *text;
 }
 
 bool tl_process_read(int64_t pid, tl_process_status *status)
@@ -40,12 +58,58 @@ bool tl_process_read(int64_t pid, tl_process_status *status)
         return false;
     *status = (tl_process_status){pid, (int64_t)stat_number(text, PARENT_FIELD),
                                   stat_number(text, START_FIELD)};
-    char state = *stat_field(text, STATE_FIELD);
-    status->busy = state == 'R' || state == 'D';
+    status->state = *stat_field(text, STATE_FIELD);
+    status->busy = status->state == 'R' || status->state == 'D';
+    status->forked = stat_number(text, FLAGS_FIELD) & FORKED_FLAG;
+    status->faults = stat_number(text, FAULTS_FIELD);
+    status->threads = stat_number(text, THREADS_FIELD);
+    for (int field = FIRST_TIME_FIELD; field <= LAST_TIME_FIELD; field++)
+        status->cpu_ticks += stat_number(text, field);
     const char *name = strchr(text, '('), *end = strrchr(text, ')');
     if (name && end > name)
         snprintf(status->name, sizeof status->name, "%.*s", (int)(end - name - 1), name + 1);
     return true;
+}
+
+void tl_process_words(int64_t pid, tl_buffer *words)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
+    (void)tl_read_file(path, WORDS_SIZE, words);
+    const char *last = memrchr(tl_buffer_span(words).data, '\0', words->size);
+    words->size = last ? (size_t)(last + 1 - words->data) : 0;
+}
+
+static void list_ids(const char *folder, size_t most, tl_buffer *ids)
+{
+    DIR *listing = opendir(folder);
+    for (struct dirent *entry; listing && most && (entry = readdir(listing));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (id > 0 && most--)
+            tl_buffer_add(ids, &id, sizeof id);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+void tl_process_list(tl_buffer *pids)
+{
+    list_ids("/proc", SIZE_MAX, pids);
+}
+
+size_t tl_process_threads(const tl_process_status *process, pid_t threads[TL_THREADS_MAX])
+{
+    threads[0] = (pid_t)process->pid;
+    if (process->threads <= 1)
+        return 1;
+    char folder[32];
+    snprintf(folder, sizeof folder, "/proc/%d/task", (int)process->pid);
+    tl_buffer ids = {0};
+    list_ids(folder, TL_THREADS_MAX, &ids);
+    size_t count = ids.size / sizeof *threads;
+    memcpy(threads, tl_buffer_span(&ids).data, ids.size);
+    tl_buffer_free(&ids);
+    return count;
 }
 
 int64_t tl_process_parent(int64_t pid)
@@ -127,22 +191,21 @@ static bool has(const tl_buffer *tree, const tl_process *process)
 static bool is_collector(int64_t pid)
 {
     static const char arguments[] = "serve\0--on-demand";
-    char path[32], text[PATH_MAX + sizeof arguments] = "";
-    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
-    return tl_read_start(path, text, PATH_MAX) == 0 &&
-           memcmp(text + strlen(text) + 1, arguments, sizeof arguments) == 0;
+    char text[PATH_MAX + sizeof arguments] = "";
+    tl_process_file(pid, "cmdline", text, PATH_MAX);
+    return memcmp(text + strlen(text) + 1, arguments, sizeof arguments) == 0;
 }
 
 static void list_processes(tl_buffer *all)
 {
-    DIR *listing = opendir("/proc");
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+    tl_buffer pids = {0};
+    tl_process_list(&pids);
+    for (size_t i = 0; i < pids.size / sizeof(pid_t); i++) {
         tl_process_status status;
-        if (tl_process_read(strtol(entry->d_name, NULL, 10), &status) && status.pid != getpid())
+        if (tl_process_read(((const pid_t *)pids.data)[i], &status) && status.pid != getpid())
             tl_buffer_add(all, &status, sizeof status);
     }
-    if (listing)
-        closedir(listing);
+    tl_buffer_free(&pids);
 }
 
 bool tl_process_tree_grow(tl_buffer *tree)

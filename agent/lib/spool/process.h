@@ -3,6 +3,8 @@
 #ifndef TL_SPOOL_PROCESS_H
 #define TL_SPOOL_PROCESS_H
 
+#include <sys/types.h>
+
 #include "proto/base/buffer.h"
 
 typedef struct {
@@ -32,11 +34,29 @@ typedef struct {
     int64_t pid, parent;
     uint64_t start_ticks;
     char name[16];
-    bool busy; /* it is running, or would be but for the processor or the disk */
+    char state;         /* as `ps` shows it */
+    bool busy;          /* it is running, or would be but for the processor or the disk */
+    bool forked;        /* it still runs its parent's program, as a subshell does */
+    uint64_t cpu_ticks; /* with those of the children that it has waited for */
+    uint64_t faults, threads;
 } tl_process_status;
 
 /* False if there is no such process, or it cannot be seen. */
 bool tl_process_read(int64_t pid, tl_process_status *status);
+
+/* Reads as much of /proc/PID/NAME as fits. The text is empty if the file cannot be read. */
+void tl_process_file(int64_t pid, const char *name, char *text, size_t size);
+
+/* Adds its arguments, each with its NUL. Those past the first 64 KiB are left out. */
+void tl_process_words(int64_t pid, tl_buffer *words);
+
+enum { TL_THREADS_MAX = 64 };
+
+/* Gives the ids of its first threads, and returns how many. */
+size_t tl_process_threads(const tl_process_status *process, pid_t threads[TL_THREADS_MAX]);
+
+/* Adds the pid_t of every process that can be seen. */
+void tl_process_list(tl_buffer *pids);
 
 /* 0 if that cannot be told. */
 int64_t tl_process_parent(int64_t pid);

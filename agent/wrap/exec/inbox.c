@@ -39,6 +39,8 @@ static void act_on_whole_notes(tl_inbox *self)
             tl_hiding_guess(self->task, rest.data + 1);
         else if (*rest.data == TL_STAGES_NOTE)
             tl_stages_observe(self->stages, rest.data + 1);
+        else if (*rest.data == TL_ERREXIT_NOTE)
+            tl_errexit_observe(&self->errexit, rest.data + 1);
         else if (*rest.data == TL_PROBED_NOTE)
             tl_probed_observe(&self->probed, rest.data + 1);
         rest = tl_span_after(rest, strlen(rest.data) + 1);

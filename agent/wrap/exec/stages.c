@@ -3,12 +3,11 @@
 #include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "agent/lib/api/task.h"
+#include "agent/wrap/exec/bash_env.h"
 #include "agent/wrap/exec/command_line.h"
 #include "proto/base/escape.h"
-#include "proto/base/file.h"
 
 /* ---- Having bash report ---- */
 
@@ -114,16 +113,10 @@ static void add_debug_traps(tl_stages *self, const char *inbox, bool traced, tl_
     tl_buffer_free(&quiet);
 }
 
-static void write_start_up_file(tl_stages *self, const char *line, const char *inbox)
+static const char *write_traps(tl_stages *self, const char *line, const char *inbox)
 {
     tl_buffer text = {0};
-    const char *users = getenv("BASH_ENV");
-    tl_buffer_add_text(&text, users ? "BASH_ENV=" : "unset BASH_ENV");
-    if (users) {
-        tl_shell_quote(users, &text);
-        tl_buffer_add_text(&text, "; [[ ! -e ${BASH_ENV@P} ]] || . \"${BASH_ENV@P}\"");
-    }
-    tl_buffer_add_text(&text, "\n" NOTE_COUNT "=0 " WANTS_TRACE "=1\n");
+    tl_buffer_add_text(&text, NOTE_COUNT "=0 " WANTS_TRACE "=1\n");
     /* Bash does not announce a subshell, whose status then takes the place of the stages'. With
      * -T the subshell inherits the trap, and sends them before its first command. */
     const tl_pipeline *traced = self->pipelines;
@@ -131,7 +124,7 @@ static void write_start_up_file(tl_stages *self, const char *line, const char *i
         traced = traced->next;
     if (traced)
         tl_buffer_printf(&text, "[[ $- == *T*%s ]] || { " WANTS_TRACE "=0; set -T; }\n",
-                         users ? " || $(trap -p RETURN)" : "");
+                         getenv("BASH_ENV") ? " || $(trap -p RETURN)" : "");
     /* A DEBUG trap of the line's own would fire for the commands of the EXIT trap. */
     if (fnmatch("*trap * DEBUG?([ ;\n]*)", line, FNM_EXTMATCH) != 0) {
         add_code(self, "trap ",
@@ -140,24 +133,13 @@ static void write_start_up_file(tl_stages *self, const char *line, const char *i
         tl_buffer_add_text(&text, " EXIT\n");
     }
     add_debug_traps(self, inbox, traced, &text);
-
-    self->start_up_file = memfd_create("tapline", MFD_CLOEXEC);
-    char *path = tl_arena_printf(&self->arena, "/proc/%d/fd/%d", getpid(), self->start_up_file);
-    if (path && !text.failed && tl_write_all(self->start_up_file, text.data, text.size) == 0)
-        setenv("BASH_ENV", path, 1);
+    const char *code = text.failed ? NULL : tl_arena_text(&self->arena, tl_buffer_text(&text));
     tl_buffer_free(&text);
+    return code;
 }
 
-/* Bash would skip the start-up file, or print it or the traps among the job's own output. */
-static bool is_unwatchable(const char *line)
-{
-    return getenv("POSIXLY_CORRECT") ||
-           fnmatch("*@(posix|verbose|xtrace)*", getenv("SHELLOPTS") ?: "", FNM_EXTMATCH) == 0 ||
-           fnmatch("?(*[ ;&\n])set *([-+]+([a-z]) |pipefail )@(-*([a-z])v|verbose)*", line,
-                   FNM_EXTMATCH) == 0;
-}
-
-void tl_stages_watch(tl_stages *self, tapline_task *task, const char *line, const char *inbox)
+const char *tl_stages_watch(tl_stages *self, tapline_task *task, const char *line,
+                            const char *inbox)
 {
     self->task = task;
     tl_pipeline **link = &self->pipelines;
@@ -167,10 +149,12 @@ void tl_stages_watch(tl_stages *self, tapline_task *task, const char *line, cons
             link = &each->next;
         }
     *link = NULL;
-    if (self->pipelines && is_unwatchable(line))
-        tapline_warning(task, "stages are not recorded, since bash is in verbose or POSIX mode");
-    else if (self->pipelines)
-        write_start_up_file(self, line, inbox);
+    if (!self->pipelines)
+        return NULL;
+    if (!tl_bash_env_is_unusable(line))
+        return write_traps(self, line, inbox);
+    tapline_warning(task, "stages are not recorded, since bash is in verbose or POSIX mode");
+    return NULL;
 }
 
 /* ---- Telling which pipeline bash is at ---- */
@@ -249,10 +233,12 @@ static void begin(tl_stages *self, const tl_pipeline *pipeline)
     tl_arena scratch = {0};
     for (const tl_stage *stage = pipeline->stages; stage; stage = stage->next) {
         const char *text = tl_arena_copy(&scratch, stage->text.data, stage->text.size);
-        self->running[self->running_count++] =
+        tapline_task *task =
             tapline_task_begin(self->task, tl_hide_in_text(self->task, text ?: "", &scratch),
                                &(tapline_task_options){TAPLINE_STAGE});
+        self->running[self->running_count++] = (tl_stage_slot){stage, task};
     }
+    tl_watch_begin_stages(self->watch, self->running, self->running_count);
     tl_arena_free(&scratch);
 }
 
@@ -279,15 +265,21 @@ static bool recognise(tl_stages *self, size_t count)
 
 static void end_running(tl_stages *self, const int *statuses, size_t count)
 {
+    if (self->running_count)
+        tl_watch_end_stages(self->watch);
     for (size_t i = 0; i < self->running_count; i++) {
+        const tl_stage_slot *slot = &self->running[i];
         tapline_outcome outcome = TAPLINE_CANCELED;
         if (count == self->running_count) {
             int signal = statuses[i] > 128 && statuses[i] < 128 + NSIG ? statuses[i] - 128 : 0;
             bool reader_had_enough = signal == SIGPIPE && i + 1 < count;
             outcome = !statuses[i] || reader_had_enough ? TAPLINE_SUCCEEDED : TAPLINE_FAILED;
-            tapline_exit_status(self->running[i], statuses[i], signal);
+            tapline_exit_status(slot->task, statuses[i], signal);
         }
-        tapline_end(self->running[i], outcome);
+        if (slot->ended)
+            tl_task_end_at(slot->task, outcome, slot->ended);
+        else
+            tapline_end(slot->task, outcome);
     }
     self->running_count = 0;
 }
@@ -330,12 +322,16 @@ void tl_stages_observe(tl_stages *self, const char *note)
         tl_buffer_clear(&self->commands);
         recognise(self, count);
     }
-    /* The commands of an EXIT trap are announced with the text of the line's last. */
-    bool is_echo = self->latest && !self->latest->next && !self->commands.size &&
-                   strcmp(command, strchrnul(last, ';')) == 0;
+    /* The commands of an EXIT or ERR trap are announced with the text of the one before. */
+    bool failed = self->was_echo;
+    for (size_t i = 0; i < count; i++)
+        failed |= statuses[i] != 0;
+    bool in_trap = (self->latest && !self->latest->next) || (failed && self->has_err_trap);
+    bool is_echo = in_trap && !self->commands.size && strcmp(command, strchrnul(last, ';')) == 0;
     end_running(self, statuses, count);
     tl_buffer_clear(&self->last_note);
     tl_buffer_add_text(&self->last_note, note);
+    self->was_echo = is_echo;
     if (is_echo || !*++command)
         return;
 
@@ -347,8 +343,6 @@ void tl_stages_observe(tl_stages *self, const char *note)
 void tl_stages_close(tl_stages *self)
 {
     end_running(self, NULL, 0);
-    if (self->start_up_file > 0)
-        close(self->start_up_file);
     tl_buffer_free(&self->commands);
     tl_buffer_free(&self->last_note);
     tl_arena_free(&self->arena);

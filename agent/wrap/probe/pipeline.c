@@ -1,13 +1,10 @@
 #include "agent/wrap/probe/pipeline.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/lib/spool/process.h"
+#include "agent/wrap/descriptors.h"
 #include "agent/wrap/probe/probed.h"
 #include "proto/base/clock.h"
 
@@ -29,41 +26,23 @@ typedef struct {
     size_t count;
 } view;
 
-/* The inode of the pipe that a link leads to, or 0. A named pipe does not count, since a job may
- * use it again for other rows. */
-static uint64_t pipe_at(int folder, const char *link)
-{
-    static const char prefix[] = "pipe:[";
-    char target[32] = "";
-    if (readlinkat(folder, link, target, sizeof target - 1) < 0 ||
-        strncmp(target, prefix, strlen(prefix)) != 0)
-        return 0;
-    return strtoull(target + strlen(prefix), NULL, 10);
-}
-
-static uint64_t pipe_of(pid_t pid, int fd)
-{
-    char link[48];
-    snprintf(link, sizeof link, "/proc/%d/fd/%d", pid, fd);
-    return pipe_at(AT_FDCWD, link);
-}
-
-/* Of the probe's session only, which keeps a look cheap on a busy machine. */
+/* Of the probe's session only, which keeps a look cheap on a busy machine. A named pipe does not
+ * count, since a job may use it again for other rows. */
 static void list_processes(tl_buffer *processes)
 {
     pid_t self = getpid(), session = getsid(0);
-    DIR *folder = opendir("/proc");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+    tl_buffer pids = {0};
+    tl_process_list(&pids);
+    for (size_t i = 0; i < pids.size / sizeof(pid_t); i++) {
+        pid_t pid = ((const pid_t *)pids.data)[i];
         process found = {0};
-        if (!pid || pid == self || getsid(pid) != session || !tl_process_read(pid, &found.status))
+        if (pid == self || getsid(pid) != session || !tl_process_read(pid, &found.status))
             continue;
-        found.in = pipe_of(pid, STDIN_FILENO);
-        found.out = found.in ? pipe_of(pid, STDOUT_FILENO) : 0;
+        found.in = tl_pipe_of(pid, STDIN_FILENO);
+        found.out = found.in ? tl_pipe_of(pid, STDOUT_FILENO) : 0;
         tl_buffer_add(processes, &found, sizeof found);
     }
-    if (folder)
-        closedir(folder);
+    tl_buffer_free(&pids);
 }
 
 static bool has_pipe(const view *self, uint64_t pipe)
@@ -100,22 +79,14 @@ static void follow(view *self, uint64_t pipe)
     follow_readers(self, pipe, NULL);
 }
 
-/* The link's own mode says which end of a pipe it is. */
+static bool is_followed_pipe(const char *link, const void *self)
+{
+    return has_pipe(self, tl_link_inode(link, "pipe"));
+}
+
 static bool holds_reading_end(const view *self, int64_t pid)
 {
-    char name[32];
-    snprintf(name, sizeof name, "/proc/%d/fd", (int)pid);
-    DIR *folder = opendir(name);
-    if (!folder)
-        return false;
-    bool holds = false;
-    struct stat link;
-    for (const struct dirent *entry; !holds && (entry = readdir(folder));)
-        holds = has_pipe(self, pipe_at(dirfd(folder), entry->d_name)) &&
-                fstatat(dirfd(folder), entry->d_name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
-                (link.st_mode & S_IRUSR);
-    closedir(folder);
-    return holds;
+    return tl_descriptor_find((pid_t)pid, 0, S_IRUSR, is_followed_pipe, self) >= 0;
 }
 
 /* Returns whether the pipeline is at rest. A busy process that holds one of its pipes may be a
@@ -124,7 +95,7 @@ static bool look(view *self)
 {
     self->count = self->processes.size = 0;
     list_processes(&self->processes);
-    follow(self, pipe_of(getpid(), STDOUT_FILENO));
+    follow(self, tl_pipe_of(getpid(), STDOUT_FILENO));
     const process *all = (const process *)self->processes.data;
     for (size_t i = 0; i < self->processes.size / sizeof *all; i++)
         if (all[i].status.busy && (all[i].followed || holds_reading_end(self, all[i].status.pid)))
@@ -151,7 +122,7 @@ void tl_pipeline_readers(tl_buffer *readers)
 {
     view seen = {0};
     list_processes(&seen.processes);
-    follow(&seen, pipe_of(getpid(), STDOUT_FILENO));
+    follow(&seen, tl_pipe_of(getpid(), STDOUT_FILENO));
     const process *all = (const process *)seen.processes.data;
     for (size_t i = 0; i < seen.processes.size / sizeof *all; i++) {
         if (!all[i].followed)
@@ -165,12 +136,12 @@ void tl_pipeline_readers(tl_buffer *readers)
 void tl_pipeline_note(tapline_path *path)
 {
     view seen = {0};
-    if (pipe_of(getpid(), STDOUT_FILENO) && !tl_stream_is_recorded(STDOUT_FILENO))
+    if (tl_pipe_of(getpid(), STDOUT_FILENO) && !tl_stream_is_recorded(STDOUT_FILENO))
         look_until_at_rest(&seen);
     tl_buffer_free(&seen.processes);
 
     /* A run may have processes on several machines, each of which numbers its own pipes. */
-    uint64_t boot = tl_process_self().boot, in = pipe_of(getpid(), STDIN_FILENO);
+    uint64_t boot = tl_process_self().boot, in = tl_pipe_of(getpid(), STDIN_FILENO);
     for (size_t i = 0; i < seen.count; i++)
         seen.pipes[i] ^= boot;
     if (in || seen.count)

@@ -3,6 +3,7 @@
 #include "collector/answers/diff/code.h"
 #include "collector/answers/diff/comparison.h"
 #include "collector/answers/diff/files.h"
+#include "collector/answers/runs/processes.h"
 #include "collector/answers/runs/runs.h"
 #include "proto/value/value_text.h"
 
@@ -126,7 +127,8 @@ void tl_compare_files(tl_comparison *self)
     tl_store_finish(self->store, row);
 }
 
-/* The tasks whose time, over all their passes, halved or doubled, and moved by a second or more. */
+/* The tasks whose time, over all their passes, halved or doubled, and moved by a second or more.
+ * A short command may be seen in one run and not in the other, and so may the end of a stage. */
 void tl_compare_durations(tl_comparison *self)
 {
     sqlite3_stmt *row = tl_store_select(
@@ -134,7 +136,9 @@ void tl_compare_durations(tl_comparison *self)
         "SELECT iif(min(key = 0), 'the run', max(name)),"
         " sum(iif(run = ?1, duration, NULL)) / 1000000 AS was,"
         " sum(iif(run = ?2, duration, NULL)) / 1000000 AS now FROM tasks WHERE run IN (?1, ?2)"
-        " GROUP BY package_path HAVING abs(now - was) >= 1000 AND max(now, was) >= 2 * min(now, "
+        " AND " TL_SQL_END_WAS_SEEN
+        " GROUP BY package_path HAVING (max(kind) < 3 OR sum(run = ?1) = sum(run = ?2))"
+        " AND abs(now - was) >= 1000 AND max(now, was) >= 2 * min(now, "
         "was)"
         " ORDER BY abs(now - was) DESC LIMIT 5",
         tl_sql_int(self->request->runs[TL_BEFORE]), tl_sql_int(self->request->runs[TL_AFTER]));

@@ -4,13 +4,14 @@
 #include <stdlib.h>
 
 #include "collector/answers/diff/baseline.h"
+#include "collector/answers/runs/processes.h"
 #include "collector/answers/runs/runs.h"
 
 static const tl_field fields[TL_LIVE_FIELDS] = {
     {"execution_id", TL_INT},       {"package_name", TL_TEXT},  {"state", TL_TEXT},
     {"execution_duration", TL_INT}, {"rows_sent", TL_INT},      {"rows_per_second", TL_INT},
     {"since_last_row", TL_INT},     {"usual_duration", TL_INT}, {"time_left", TL_INT},
-    {"task_name", TL_TEXT},         {"machine_name", TL_TEXT},
+    {"task_name", TL_TEXT},         {"machine_name", TL_TEXT},  {"waiting", TL_TEXT},
 };
 const tl_schema tl_live_schema = {fields, TL_LIVE_FIELDS};
 
@@ -69,11 +70,12 @@ static activity read_activity(tl_store *store, tl_value *live)
         "SELECT " TL_SQL_BUSIEST_PATH("?1") ","
         " max(p.rate * max(0, min(1, 1.1 - (now - p.rows_clock) / 3e9))),"
         " max(0, now - max(iif(p.rows, p.rows_clock, NULL))) / 1000000, total(p.rows),"
-        " max(0, now - max(coalesce(max(p.rows_clock), 0), coalesce(seen_clock, 0))) / 1000000,"
+        " max(0, now - max(coalesce(max(p.rows_clock), 0), coalesce(said, 0))) / 1000000,"
         " max(p.rows > 0 AND t.status = " TL_SQL_RUNNING "),"
         " EXISTS (SELECT 1 FROM taps JOIN captures ON tap = taps.id"
         "  WHERE taps.run = ?1 AND hold AND NOT removed)"
-        " FROM (SELECT start_clock + ?2 * 1000000 AS now, seen_clock FROM runs WHERE id = ?1)"
+        " FROM (SELECT start_clock + ?2 * 1000000 AS now, coalesce((SELECT max(clock) FROM events"
+        "  WHERE run = ?1), start_clock) AS said FROM runs WHERE id = ?1)"
         " LEFT JOIN paths p ON p.run = ?1 LEFT JOIN tasks t ON t.id = p.task";
     /* clang-format on */
     sqlite3_stmt *row = tl_store_select(store, sql, tl_sql_int(live[TL_LIVE_RUN].integer),
@@ -107,12 +109,13 @@ static bool judge_pace(tl_store *store, tl_value *live, const activity *now)
     return (double)elapsed > SLOW_FACTOR * (double)usual.duration + SLOW_MARGIN_MS;
 }
 
-static const char *judge(tl_store *store, tl_value *live, int64_t stall)
+static const char *judge(tl_store *store, tl_value *live, int64_t waited, int64_t stall)
 {
     bool dead = strcmp(live[TL_LIVE_STATE].text.data, "crashed") == 0;
     activity now = read_activity(store, live);
     bool slow = judge_pace(store, live, &now);
-    bool stalled = now.has_open_rows && now.silence >= stall / TL_MILLISECOND;
+    bool stalled = (now.has_open_rows || waited >= stall / TL_MILLISECOND) &&
+                   now.silence >= stall / TL_MILLISECOND;
     bool silent = tl_store_int(
         store,
         "SELECT 1 FROM runs r JOIN hosts h ON h.id = r.origin WHERE r.id = ? AND silent_since",
@@ -136,7 +139,7 @@ void tl_live_read(tl_store *store, int64_t stall, tl_table *table)
     static const char sql[] =
         "SELECT r.id, r.package," TL_SQL_STATUS("r.status") "," TL_SQL_DURATION("r") ","
         " NULL, NULL, NULL, NULL, NULL, (SELECT name FROM tasks WHERE run = r.id AND key <> 0"
-        "  AND status = r.status ORDER BY +id DESC LIMIT 1), r.host FROM runs r"
+        "  AND status = r.status ORDER BY +id DESC LIMIT 1), r.host, NULL FROM runs r"
         " WHERE r.status = " TL_SQL_RUNNING " OR r.id IN (SELECT id FROM (SELECT id, end_time"
         "  FROM runs WHERE status = " TL_SQL_CRASHED " ORDER BY id DESC LIMIT 100)"
         " WHERE end_time > ?3) ORDER BY r.id";
@@ -147,6 +150,12 @@ void tl_live_read(tl_store *store, int64_t stall, tl_table *table)
         tl_store_select(store, sql, TL_SQL_HERE_AND_NOW, tl_sql_int(tl_wall_time() - DEAD_SHOWN)));
     for (size_t i = first; i < table->rows; i++) {
         tl_value *live = tl_table_row(table, i);
-        live[TL_LIVE_STATE] = tl_text_value(judge(store, live, stall));
+        tl_buffer wait = {0};
+        int64_t waited = tl_run_wait_read(store, live[TL_LIVE_RUN].integer, &wait);
+        const char *text = tl_buffer_text(&wait);
+        live[TL_LIVE_WAIT] = tl_text_value(
+            waited < 0 ? NULL : tl_arena_copy(&table->text, text, strcspn(text, "\n")));
+        tl_buffer_free(&wait);
+        live[TL_LIVE_STATE] = tl_text_value(judge(store, live, waited, stall));
     }
 }

@@ -17,6 +17,7 @@ enum {
     TL_LIVE_LEFT,
     TL_LIVE_TASK, /* the newest that is running */
     TL_LIVE_HOST,
+    TL_LIVE_WAIT, /* a sentence on what a job under `exec` waits for, or NULL */
     TL_LIVE_FIELDS
 };
 extern const tl_schema tl_live_schema;
@@ -24,7 +25,8 @@ extern const tl_schema tl_live_schema;
 #define TL_LIVE_STALL (30 * TL_SECOND)
 
 /* Adds the running runs, and those that died in the last ten minutes, oldest first. One has stalled
- * when its rows and its messages have both stopped for `stall`. */
+ * when its rows and its messages have both stopped for `stall`, in the middle of a path or of a
+ * wait that long. */
 void tl_live_read(tl_store *store, int64_t stall, tl_table *table);
 
 #endif

@@ -3,10 +3,12 @@
 #include "collector/answers/diff/baseline.h"
 #include "collector/answers/flow/edges.h"
 #include "collector/answers/profile/profile.h"
+#include "collector/answers/runs/processes.h"
 #include "collector/answers/runs/verdict_notes.h"
 #include "collector/answers/words.h"
 #include "collector/rows/row_source.h"
 #include "proto/wire/provenance.h"
+#include "proto/wire/wire.h"
 
 static const tl_field value_fields[TL_VALUE_FIELDS] = {
     {"execution_path", TL_TEXT}, {"name", TL_TEXT}, {"value", TL_TEXT}, {"sensitive", TL_BOOL}};
@@ -173,6 +175,12 @@ static int read_profiles(tl_report *self, tl_store *store, int64_t run, tl_repor
     return result;
 }
 
+/* These details are in the tree of tasks or in the notes. */
+#define SHOWN_ELSEWHERE                                                                            \
+    "kind = 2 AND (name IN ('" TL_WAIT_DETAIL "', '" TL_WAIT_CLOCK_DETAIL                          \
+    "') OR name IN ('" TL_CPU_DETAIL "', '" TL_MEMORY_DETAIL "', '" TL_HELD_UP_DETAIL              \
+    "') AND (SELECT kind >= 3 FROM tasks WHERE id = task))"
+
 /* Those of the tasks that the report shows. Returns whether there are more than `most`. */
 static bool read_values(tl_report *self, tl_store *store, Tapline__Value__Kind kind, int64_t most)
 {
@@ -185,7 +193,7 @@ static bool read_values(tl_report *self, tl_store *store, Tapline__Value__Kind k
                                       "SELECT ?, name, value, sensitive FROM task_values WHERE"
                                       " run = ? AND task = ? AND kind = ?"
                                       " AND NOT (kind = 2 AND name GLOB '" TL_CODE_FILE "*')"
-                                      " ORDER BY +id LIMIT ?",
+                                      " AND NOT (" SHOWN_ELSEWHERE ") ORDER BY +id LIMIT ?",
                                       tl_sql_span(task[TL_TASK_EXECUTION_PATH].text),
                                       tl_sql_int(tl_table_row(&self->run, 0)[TL_RUN_ID].integer),
                                       tl_sql_int(task[TL_TASK_ID].integer), tl_sql_int(kind),
@@ -208,6 +216,7 @@ static void read_sections(tl_report *self, tl_store *store, int64_t id, tl_repor
 
     const tl_value *run = tl_table_row(&self->run, 0);
     note_outcome(self, store, run);
+    tl_note_processes(notes_of(self), store, id, 0);
     for (size_t i = 0; i < sections[TL_REPORT_TAPS].rows; i++)
         note_tap(self, tl_table_row(&sections[TL_REPORT_TAPS], i));
     note_paths(self, run);

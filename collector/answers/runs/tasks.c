@@ -2,6 +2,7 @@
 
 #include "collector/answers/runs/runs.h"
 #include "proto/base/clock.h"
+#include "proto/wire/wire.h"
 
 static const tl_field fields[TL_TASK_FIELDS] = {
     {"statistics_id", TL_INT},
@@ -18,6 +19,8 @@ static const tl_field fields[TL_TASK_FIELDS] = {
     {"exit_code", TL_INT},
     {"signal", TL_INT},
     {"left_out_before", TL_INT},
+    {"cpu_time", TL_INT},
+    {"peak_memory", TL_INT},
 };
 const tl_schema tl_task_schema = {fields, TL_TASK_FIELDS};
 
@@ -49,6 +52,10 @@ static size_t first_child(const tree *self, int64_t parent)
     return low;
 }
 
+#define FIGURE(name, unit)                                                                         \
+    " (SELECT CAST(round(value * " unit ") AS INTEGER) FROM task_values WHERE run = t.run"         \
+    "  AND task = t.id AND kind = 2 AND name = '" name "')"
+
 /* Returns the task's execution path. */
 static const char *add_task(tree *self, int64_t id, size_t depth, size_t left_out,
                             const char *parent_path)
@@ -59,9 +66,11 @@ static const char *add_task(tree *self, int64_t id, size_t depth, size_t left_ou
         " t.package_path, ?6 || '\\' || iif(t.key = 0, r.package, t.name)"
         "  || iif(t.pass, '[' || t.pass || ']', ''),"
         " CASE WHEN t.key = 0 THEN 'package' WHEN t.kind = 1 THEN 'container'"
-        "  WHEN t.kind = 2 THEN 'data flow' WHEN t.kind = 3 THEN 'stage' ELSE 'task' END,"
+        "  WHEN t.kind = 2 THEN 'data flow' WHEN t.kind = 3 THEN 'stage'"
+        "  WHEN t.kind = 4 THEN 'command' ELSE 'task' END,"
         TL_SQL_STATUS("iif(t.key = 0, r.status, t.status)") ", t.start_time,"
-        TL_SQL_DURATION("t") ", t.exit_code, nullif(t.signal, 0), ?5"
+        TL_SQL_DURATION("t") ", t.exit_code, nullif(t.signal, 0), ?5,"
+        FIGURE(TL_CPU_DETAIL, "1000") "," FIGURE(TL_MEMORY_DETAIL, "1048576")
         " FROM tasks t JOIN runs r ON r.id = t.run WHERE t.id = ?3";
     /* clang-format on */
     tl_table *table = self->table;
@@ -107,7 +116,8 @@ static void read_nodes(tl_store *store, int64_t run, tl_buffer *nodes)
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT id, iif(key = 0, 0, coalesce(parent, (SELECT id FROM tasks WHERE run = ?1"
-        " AND key = 0))) AS above, status = " TL_SQL_SUCCEEDED " FROM tasks WHERE run = ?1"
+        " AND key = 0))) AS above, status IN (" TL_SQL_SUCCEEDED ", " TL_SQL_ENDED
+        ") FROM tasks WHERE run = ?1"
         " ORDER BY above, start_clock, id",
         tl_sql_int(run));
     while (tl_store_step(store, row)) {

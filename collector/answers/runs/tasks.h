@@ -19,6 +19,8 @@ enum {
     TL_TASK_EXIT_CODE,
     TL_TASK_SIGNAL,
     TL_TASK_LEFT_OUT_BEFORE, /* tasks of the same parent, between the previous one and this */
+    TL_TASK_CPU,    /* in milliseconds; this and the next are NULL unless `exec` saw its process */
+    TL_TASK_MEMORY, /* its peak, in bytes */
     TL_TASK_FIELDS
 };
 extern const tl_schema tl_task_schema;

@@ -1,5 +1,6 @@
 /* Reads the facts of a run and of its baseline from the store. judge.h does the judging. */
 #include "collector/answers/verdict/verdict.h"
+#include "collector/answers/runs/processes.h"
 
 #include <stdlib.h>
 
@@ -184,7 +185,8 @@ static void read_numbers(reader *self, tl_run_facts *run)
         " CROSS JOIN tasks t ON t.id = v.task WHERE v.run = ?1 AND v.kind = 1 AND v.name <> ''"
         " GROUP BY 1, 2 UNION ALL"
         " SELECT package_path, '', total(duration) / 1e9, NULL FROM tasks"
-        " WHERE run = ?1 AND duration NOT NULL GROUP BY 1 LIMIT ?2",
+        " WHERE run = ?1 AND duration NOT NULL AND kind <> " TL_SQL_COMMAND
+        " AND " TL_SQL_END_WAS_SEEN " GROUP BY 1 LIMIT ?2",
         tl_sql_int(run->id), tl_sql_int(TL_FLOW_PATHS_MAX));
     while (tl_store_step(self->store, row)) {
         double value = sqlite3_column_double(row, 2);

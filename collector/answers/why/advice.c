@@ -6,6 +6,7 @@
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/findings.h"
+#include "collector/answers/runs/processes.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/answers/runs/verdict_notes.h"
@@ -274,6 +275,7 @@ void tl_why_advise(tl_why *self, tl_store *store)
     const tl_value *path = tl_why_first(self, TL_WHY_PATHS);
     bool may_be_earlier =
         path && tl_run_went_wrong(tl_why_first(self, TL_WHY_RUN)) && note_rows(self, path);
+    tl_note_processes(&self->tables[TL_WHY_NOTES], store, tl_why_run(self), 1);
     note_memory(self);
     tl_why_note_steps(self, store);
     note_code(self);

@@ -19,7 +19,8 @@ enum { ROWS_MAX = 20 };
 
 #define IN_DOUBT(order)                                                                            \
     "(SELECT * FROM tasks INDEXED BY tasks_in_doubt WHERE run = ?1 AND status "                    \
-    "<> " TL_SQL_SUCCEEDED " AND status = ?2 AND key <> 0 ORDER BY id " order " LIMIT 1000)"
+    "<> " TL_SQL_SUCCEEDED " AND status = ?2 AND key <> 0 AND kind <> " TL_SQL_COMMAND             \
+    " ORDER BY id " order " LIMIT 1000)"
 
 /* The stages that ran beside one, in their order. */
 static void read_pipeline(tl_store *store, int64_t stage, tl_table *stages)

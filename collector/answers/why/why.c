@@ -5,6 +5,7 @@
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/findings.h"
+#include "collector/answers/runs/processes.h"
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/advice.h"
 #include "collector/answers/why/cause.h"
@@ -219,6 +220,7 @@ static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *err
 
     tl_buffer summary = {0};
     summarise(self, step, &summary);
+    tl_processes_summarise(store, run, &summary);
     tl_table *verdict = &self->tables[TL_WHY_VERDICT];
     tl_table_add(verdict,
                  (tl_value[]){

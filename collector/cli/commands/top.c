@@ -25,8 +25,8 @@ static const struct argp_option options[] = {
 
 static const struct argp argp = {
     options, NULL, NULL,
-    "Watch the live runs: their rows a second, their last row, and the time left judged from "
-    "earlier runs. On a terminal, q ends it.\v"
+    "Watch the live runs: their rows a second, their last row, the time left judged from "
+    "earlier runs, and what a job under `exec` waits for. On a terminal, q ends it.\v"
     "Example:\n  tapline top",
     tl_format_children};
 
@@ -45,6 +45,22 @@ static int read_runs(request *self, tl_error *error)
     return tl_table_check(&self->runs, self->reading.store, error);
 }
 
+/* A sentence is too long for a column. `columns` is 0 to leave it whole. */
+static void add_waits(const request *self, size_t columns, tl_buffer *out)
+{
+    tl_buffer line = {0};
+    for (size_t i = 0; i < self->runs.rows; i++, line.size = 0) {
+        const tl_value *run = tl_table_row(&self->runs, i);
+        if (run[TL_LIVE_WAIT].null)
+            continue;
+        tl_buffer_printf(&line, "run %lld: %s", (long long)run[TL_LIVE_RUN].integer,
+                         run[TL_LIVE_WAIT].text.data);
+        tl_screen_add(&self->style.screen, out, TL_YELLOW, tl_buffer_span(&line), columns);
+        tl_buffer_add_byte(out, '\n');
+    }
+    tl_buffer_free(&line);
+}
+
 static int draw(request *self, size_t *lines_drawn, tl_error *error)
 {
     tl_buffer text = {0};
@@ -53,6 +69,7 @@ static int draw(request *self, size_t *lines_drawn, tl_error *error)
     tl_screen *screen = &self->style.screen;
     *screen = tl_screen_of(self->style.fd);
     tl_grid_draw(&grid, screen, &self->runs, &text);
+    add_waits(self, screen->columns, &text);
     if (self->runs.rows == 0)
         tl_buffer_printf(&text, "No run is live in %s\n", self->reading.home.path);
     tl_screen_add(screen, &text, TL_DIM, tl_span_of("q to leave"), 0);
@@ -99,8 +116,12 @@ static int list(request *self, tl_error *error)
     int result = read_runs(self, error);
     if (result == 0 && self->runs.rows == 0)
         tl_say("no run is live in %s", self->reading.home.path);
-    return result < 0 ? result
-                      : tl_format_table(&self->style, &self->runs, tl_layout_live(), error);
+    result = result ?: tl_format_table(&self->style, &self->runs, tl_layout_live(), error);
+    if (result < 0 || self->style.format != TL_FORMAT_TEXT)
+        return result;
+    tl_buffer text = {0};
+    add_waits(self, 0, &text);
+    return tl_format_write(&self->style, &text, error);
 }
 
 static int command_main(tl_params *params)

@@ -23,8 +23,29 @@ def measure_overhead(workshop: Workshop) -> None:
     report("Tapline", f"{added * 1000:8.1f} ms  {share:.2%} " + verdict("1%", share < 0.01))
 
 
+WATCHED_JOBS = {
+    "a pipeline of 8": "sleep {seconds}" + " | cat" * 7,
+    "200 processes": "for i in $(seq 200); do sleep {seconds} & done; wait",
+    "short commands": "while ((SECONDS < {seconds})); do /bin/true | /bin/true; done",
+}
+
+
+def measure_watching(workshop: Workshop) -> None:
+    """The job's last act is to read how much processor time its `exec` has used."""
+    heading(f"The processor time that exec takes to watch a job of {JOB_SECONDS} s")
+    for name, line in WATCHED_JOBS.items():
+        used = workshop.fresh("schedstat")
+        job = f"{line.format(seconds=JOB_SECONDS)}; cat /proc/$PPID/task/*/schedstat >'{used}'"
+        with workshop.empty_home() as home:
+            home.tapline("exec", "--", "bash", "-c", job)
+        seconds = sum(int(row.split()[0]) for row in used.read_text().splitlines()) / 1e9
+        share = seconds / JOB_SECONDS
+        report(name, f"{seconds * 1000:8.1f} ms  {share:.2%} " + verdict("1%", share < 0.01))
+
+
 def measure(workshop: Workshop) -> None:
     measure_overhead(workshop)
+    measure_watching(workshop)
     count = min(workshop.message_count, LINES_KEPT)
     job = f"head -n {count} '{workshop.messages}'"
 
