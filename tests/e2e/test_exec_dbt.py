@@ -54,9 +54,11 @@ def test_each_command_is_recorded_although_the_next_overwrites_it(tapline):
 
 
 def test_why_names_the_failed_model_its_message_and_the_edit(tapline):
-    run_script(tapline, "cd shop; dbt run")
+    script = "cd shop; date +%N >models/generated.sql; dbt run"
+    for _ in range(2):
+        run_script(tapline, script)
     (tapline.folder / "shop/models/orders.sql").write_text("select typo\n")
-    run_script(tapline, "cd shop; dbt run", env={"ROWS": "error"}, status=1)
+    run_script(tapline, script, env={"ROWS": "error"}, status=1)
     assert nodes(tapline) == [("model.shop.orders", 4), ("model.shop.totals", 3)]
     why, = tapline.json("why", "last")
     assert why["summary"] == "The task 'model.shop.orders' failed."

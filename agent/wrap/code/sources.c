@@ -211,6 +211,11 @@ static bool is_script(const char *path, const struct stat *about)
            strcmp(start, "#!") == 0;
 }
 
+static int64_t modified_time(const struct stat *about)
+{
+    return about->st_mtim.tv_sec * TL_SECOND + about->st_mtim.tv_nsec;
+}
+
 static const char *folder_of(tl_sources *self, const char *path)
 {
     return tl_arena_copy(&self->arena, path, (size_t)(strrchr(path, '/') - path));
@@ -240,13 +245,28 @@ static void add_file(tl_sources *self, const char *given, const struct stat *abo
         (strlen(tl_buffer_text(&text)) == text.size || has_code_extension(given)) &&
         (slot = tl_hash_table_put(&self->files, tl_span_of(path)))) {
         file.hash = tl_hash(tl_buffer_text(&text), text.size);
-        file.modified = about->st_mtim.tv_sec * TL_SECOND + about->st_mtim.tv_nsec;
+        file.modified = modified_time(about);
         *slot = file;
         self->bytes += text.size;
         if (text.size && role != LISTED && !is_of_system(path))
             follow(self, file.path, text.data);
     }
     tl_buffer_free(&text);
+}
+
+/* A dbt project has thousands of files, and a second search need not read them again. */
+static bool add_unchanged(tl_sources *self, const char *path, const struct stat *about)
+{
+    const tl_source *known =
+        self->earlier ? tl_hash_table_get(self->earlier, tl_span_of(path)) : NULL;
+    tl_source *slot = known && known->modified == modified_time(about)
+                          ? tl_hash_table_put(&self->files, tl_span_of(path))
+                          : NULL;
+    if (slot && !slot->path) {
+        *slot = *known;
+        self->bytes += (size_t)about->st_size;
+    }
+    return slot;
 }
 
 static int is_visible(const struct dirent *entry)
@@ -270,7 +290,8 @@ static void add_tree(tl_sources *self, const char *folder)
             continue;
         if (S_ISDIR(about.st_mode))
             add_tree(self, path);
-        else if (has_code_extension(path) && stat(path, &about) == 0)
+        else if (has_code_extension(path) && !add_unchanged(self, path, &about) &&
+                 stat(path, &about) == 0)
             add_file(self, path, &about, LISTED);
     }
     free(entries);

@@ -26,6 +26,8 @@ typedef struct {
     tl_hash_table files;   /* of tl_source; the script is first */
     tl_hash_table folders; /* of tl_source_folder; the working folder is first */
     tl_hash_table words;
+    const tl_hash_table
+        *earlier; /* may be set first, to the files of a search that outlasts this */
     bool has_script;
     bool mentions_dbt;
     bool incomplete;                  /* the search reached one of its limits */

@@ -121,7 +121,7 @@ void tl_code_end(tl_code *self)
         return;
     if (self->git.group)
         record_commit(self, &self->git, END_PATIENCE);
-    tl_sources after = {0};
+    tl_sources after = {.earlier = &self->sources.files};
     tl_hash_table outputs = {0};
     tl_sources_find(&after, self->command);
     find_outputs(&self->sources, &after, &outputs);
