@@ -115,21 +115,35 @@ static void put_notes(tl_buffer *out, const tl_table *notes)
 
 /* ---- Why ---- */
 
-static void put_last_rows(tl_buffer *out, const tl_value *path, const tl_table *rows)
+static void put_rows(tl_buffer *out, const tl_table *rows, int64_t bad_row)
 {
     tl_grid_column columns[ROW_COLUMNS_MAX] = {{"ROW", 0, tl_show_count, .right = true}};
     tl_grid grid = {columns, MIN(rows->schema->width, ROW_COLUMNS_MAX)};
-    tl_buffer title = {0};
-    tl_why_title_rows(path, rows, grid.count, &title);
-    put_made(out, "h3", TL_PLAIN, &title);
     for (size_t i = 1; i < grid.count; i++)
         columns[i] = tl_why_column(rows, i);
     size_t bad = SIZE_MAX;
     for (size_t i = 0; i < rows->rows; i++)
-        if (tl_table_row(rows, i)[0].integer == path[TL_NEAR_BAD_ROW].integer)
+        if (tl_table_row(rows, i)[0].integer == bad_row)
             bad = i;
     if (rows->rows > 0)
         put_grid(out, grid, rows, bad);
+}
+
+static void put_last_rows(tl_buffer *out, const tl_value *path, const tl_table *rows)
+{
+    tl_buffer title = {0};
+    tl_why_title_rows(path, rows, MIN(rows->schema->width, ROW_COLUMNS_MAX), &title);
+    put_made(out, "h3", TL_PLAIN, &title);
+    put_rows(out, rows, path[TL_NEAR_BAD_ROW].integer);
+}
+
+static void put_likely_row(tl_buffer *out, const tl_value *likely, const tl_table *row)
+{
+    tl_buffer title = {0};
+    tl_why_title_likely(likely, &title);
+    put_made(out, "h3", TL_PLAIN, &title);
+    put_rows(out, row, likely[TL_LIKELY_ROW].integer);
+    put_element(out, "p", TL_PLAIN, false, likely[TL_LIKELY_REASON].text);
 }
 
 static void put_why(tl_buffer *out, const tl_why *why)
@@ -142,6 +156,8 @@ static void put_why(tl_buffer *out, const tl_why *why)
                 tl_why_first(why, TL_WHY_VERDICT)[TL_VERDICT_SUMMARY].text);
     if (error)
         put_element(out, "pre", TL_RED, false, error[TL_EVENT_MESSAGE].text);
+    if (tl_why_first(why, TL_WHY_LIKELY))
+        put_likely_row(out, tl_why_first(why, TL_WHY_LIKELY), &why->likely.table);
     put_notes(out, &why->tables[TL_WHY_NOTES]);
     put_section(out, "h3", "Parameters that differ from the last good run", TL_GRID(parameters),
                 &why->tables[TL_WHY_PARAMETERS]);

@@ -212,6 +212,32 @@ static void put_path(tl_page page, const tl_why *why, size_t index, size_t most)
     tl_grid_draw(&grid, page.screen, &bad, page.out);
 }
 
+void tl_why_title_likely(const tl_value *likely, tl_buffer *out)
+{
+    tl_buffer_add_text(out, "Likely row: row ");
+    tl_show_count(likely, TL_LIKELY_ROW, out);
+    tl_buffer_printf(out, " of %s", likely[TL_LIKELY_ID_STRING].text.data);
+    tl_buffer_add_text(out, likely[TL_LIKELY_LINE].null ? "" : ", on line ");
+    tl_show_count(likely, TL_LIKELY_LINE, out);
+}
+
+static void put_likely_row(tl_page page, const tl_why *why)
+{
+    const tl_value *likely = tl_why_first(why, TL_WHY_LIKELY);
+    if (!likely)
+        return;
+    tl_buffer title = {0};
+    tl_why_title_likely(likely, &title);
+    put_wrapped(page, TL_BOLD, "\n", 0, tl_buffer_span(&title), 1);
+    tl_buffer_free(&title);
+    tl_grid_column columns[TL_GRID_COLUMNS_MAX] = {{"ROW", 0, tl_show_count, .right = true}};
+    const tl_table *row = &why->likely.table;
+    size_t count = choose_columns(page, row, likely[TL_LIKELY_COLUMN].text.data, columns);
+    tl_page_grid(page, (tl_grid){columns, count}, row);
+    put_wrapped(page, TL_YELLOW, "  Evidence: ", strlen("  Evidence: "),
+                likely[TL_LIKELY_REASON].text, 3);
+}
+
 /* ---- An unusual run ---- */
 
 /* A duration or a variable has no path. */
@@ -371,6 +397,7 @@ static void draw(tl_page page, const tl_why *why, size_t most)
     if (tl_why_first(why, TL_WHY_ERROR))
         put_error(page, tl_why_first(why, TL_WHY_ERROR), most);
     put_new_lines(page, why, half);
+    put_likely_row(page, why);
     if (!only_unusual)
         put_messages(page, why, most);
     for (size_t i = 0; i < why->tables[TL_WHY_PATHS].rows; i++)

@@ -12,4 +12,6 @@ void tl_why_draw(const tl_why *self, const tl_screen *screen, tl_buffer *out);
 void tl_why_title_rows(const tl_value *path, const tl_table *rows, size_t fields, tl_buffer *out);
 tl_grid_column tl_why_column(const tl_table *rows, size_t field);
 
+void tl_why_title_likely(const tl_value *likely, tl_buffer *out);
+
 #endif

@@ -92,6 +92,12 @@ def test_a_failed_stage_gets_the_probes_beside_it_and_a_tap_that_works(tapline, 
     )
     assert answer["cause"].startswith("ValueError: invalid literal")
     assert sides(answer) == [("into", "raw rows"), ("out of", "clean")]
+    assert follow(tapline, answer).endswith("\n50,n/a\n")
+
+    # With few rows kept, the bad one has gone by.
+    line = line.replace("'raw rows'", "'raw rows' --last-rows 20")
+    tapline("exec", f"--name={name}", "-c", line)
+    answer = why(tapline)
     assert "pipe runs ahead" in answer["said"]
     follow(tapline, answer)
 

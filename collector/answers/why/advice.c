@@ -138,7 +138,8 @@ static bool note_rows(tl_why *self, const tl_value *path)
                     : "they come when the run ends");
         return true;
     }
-    if (!path[TL_NEAR_BAD_ROW].null || strcmp(path[TL_NEAR_SIDE].text.data, "out of") == 0)
+    if (!path[TL_NEAR_BAD_ROW].null || strcmp(path[TL_NEAR_SIDE].text.data, "out of") == 0 ||
+        self->kept_every_row || tl_why_first(self, TL_WHY_LIKELY))
         return false;
     if (path[TL_NEAR_PIPED].boolean)
         tl_note(notes, "warning",
@@ -212,6 +213,14 @@ static void suggest_rows(tl_why *self, tl_store *store, const tl_value *path, bo
         suggest_tap(self, "keep every row of its next run", "--next", name);
 }
 
+static void suggest_likely_row(tl_why *self, const tl_value *row)
+{
+    const char *task = task_option(row[TL_LIKELY_PACKAGE_PATH].text.data);
+    SUGGEST(self, "the likely row alone", "export", number(self, tl_why_run(self)),
+            row[TL_LIKELY_ID_STRING].text.data, *task ? "--task" : "", task, "--at-failure",
+            "--offset", number(self, row[TL_LIKELY_OFFSET].integer), "-n1");
+}
+
 /* The input of an unusual run may be gone, so these look at what was kept. */
 static void suggest_for_findings(tl_why *self, tl_store *store)
 {
@@ -261,6 +270,8 @@ static void suggest(tl_why *self, tl_store *store, bool may_be_earlier)
         SUGGEST(self, "every message", "log", id);
         if (path)
             suggest_rows(self, store, path, may_be_earlier);
+        if (tl_why_first(self, TL_WHY_LIKELY))
+            suggest_likely_row(self, tl_why_first(self, TL_WHY_LIKELY));
     } else if (tl_why_is_only_unusual(self)) {
         suggest_for_findings(self, store);
     } else {

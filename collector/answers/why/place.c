@@ -272,22 +272,25 @@ static int copy_rows(tl_why_rows *self, tl_cursor *cursor, tl_arena *arena, tl_e
     return result == 0 && self->table.cells.failed ? tl_fail_memory(error) : result;
 }
 
+int tl_why_read_part(tl_why *self, tl_store *store, const tl_rowset *rowset, uint64_t offset,
+                     uint64_t count, tl_why_rows *rows, tl_error *error)
+{
+    tl_cursor *cursor = NULL;
+    tl_row_query query = {.offset = offset, .limited = true, .limit = count, .positions = true};
+    int result = tl_cursor_open(store, rowset, &query, &cursor, error)
+                     ?: copy_rows(rows, cursor, &self->arena, error);
+    tl_cursor_close(cursor);
+    return result;
+}
+
 int tl_why_read_source(tl_why *self, tl_store *store, const tl_row_source *source,
                        tl_why_rows *rows, tl_error *error)
 {
     tl_rowset rowset;
-    tl_cursor *cursor = NULL;
     int result = tl_rowset_open(&rowset, store, source, error);
-    tl_row_query query = {.offset =
-                              !source->tap && rowset.rows > ROWS_MAX ? rowset.rows - ROWS_MAX : 0,
-                          .limited = true,
-                          .limit = ROWS_MAX,
-                          .positions = true};
+    uint64_t offset = !source->tap && rowset.rows > ROWS_MAX ? rowset.rows - ROWS_MAX : 0;
     if (result == 0)
-        result = tl_cursor_open(store, &rowset, &query, &cursor, error);
-    if (result == 0)
-        result = copy_rows(rows, cursor, &self->arena, error);
-    tl_cursor_close(cursor);
+        result = tl_why_read_part(self, store, &rowset, offset, ROWS_MAX, rows, error);
     tl_rowset_close(&rowset);
     return result;
 }

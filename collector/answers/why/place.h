@@ -14,6 +14,10 @@ const char *tl_why_find_paths(tl_why *self, tl_store *store);
 /* Then fills `rows`. */
 int tl_why_read_rows(tl_why *self, tl_store *store, tl_error *error);
 
+/* Reads at most `count` rows, after the first `offset`. */
+int tl_why_read_part(tl_why *self, tl_store *store, const tl_rowset *rowset, uint64_t offset,
+                     uint64_t count, tl_why_rows *rows, tl_error *error);
+
 /* Reads the first rows that a tap kept, or the last of a path's last rows. */
 int tl_why_read_source(tl_why *self, tl_store *store, const tl_row_source *source,
                        tl_why_rows *rows, tl_error *error);

@@ -54,6 +54,20 @@ enum {
     TL_EXAMPLES_FIELDS
 };
 
+/* The row that the evidence points to. */
+enum {
+    TL_LIKELY_PACKAGE_PATH,
+    TL_LIKELY_ID_STRING,
+    TL_LIKELY_ROW,
+    TL_LIKELY_LINE,   /* of the probe's input, if that is known */
+    TL_LIKELY_COLUMN, /* this and the next are NULL if the evidence is of the whole row */
+    TL_LIKELY_VALUE,
+    TL_LIKELY_EVIDENCE, /* some of `value,line,stray,shape,near` */
+    TL_LIKELY_REASON,   /* the same in words */
+    TL_LIKELY_OFFSET,   /* among the path's last rows */
+    TL_LIKELY_FIELDS
+};
+
 enum { TL_COMMAND_TEXT, TL_COMMAND_PURPOSE, TL_COMMAND_FIELDS };
 
 typedef enum {
@@ -73,7 +87,8 @@ typedef enum {
     TL_WHY_COMMANDS, /* the one to try first comes last */
     TL_WHY_PATHS,
     TL_WHY_FINDINGS,
-    TL_WHY_EXAMPLES, /* one row, or none */
+    TL_WHY_EXAMPLES, /* this and the next have one row, or none */
+    TL_WHY_LIKELY,
     TL_WHY_TABLES
 } tl_why_table;
 
@@ -89,7 +104,8 @@ typedef struct {
 typedef struct {
     tl_table tables[TL_WHY_TABLES];
     tl_why_rows rows[TL_WHY_PATHS_MAX]; /* for each row of TL_WHY_PATHS */
-    tl_why_rows examples;
+    tl_why_rows examples, likely;
+    bool kept_every_row; /* the first path has, so a tap would add nothing */
     tl_arena arena;
 } tl_why;
 

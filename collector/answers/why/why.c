@@ -9,6 +9,7 @@
 #include "collector/answers/runs/runs.h"
 #include "collector/answers/why/advice.h"
 #include "collector/answers/why/cause.h"
+#include "collector/answers/why/likely_row.h"
 #include "collector/answers/why/place.h"
 #include "collector/answers/why/unusual.h"
 #include "collector/answers/words.h"
@@ -47,6 +48,13 @@ static const tl_field example_fields[TL_EXAMPLES_FIELDS] = {{"package_path", TL_
                                                             {"dataflow_path_id_string", TL_TEXT},
                                                             {"are_last_rows", TL_BOOL},
                                                             {"check", TL_TEXT}};
+static const tl_field likely_fields[TL_LIKELY_FIELDS] = {
+    {"package_path", TL_TEXT}, {"dataflow_path_id_string", TL_TEXT},
+    {"row", TL_INT},           {"line", TL_INT},
+    {"column", TL_TEXT},       {"value", TL_TEXT},
+    {"evidence", TL_TEXT},     {"reason", TL_TEXT},
+    {"offset", TL_INT},
+};
 static const tl_field command_fields[TL_COMMAND_FIELDS] = {{"command", TL_TEXT},
                                                            {"purpose", TL_TEXT}};
 
@@ -71,6 +79,7 @@ static const struct {
     {"paths", &(tl_schema){near_fields, TL_NEAR_FIELDS}},
     {NULL, &tl_finding_schema}, /* JSON has them with the run */
     {"examples", &(tl_schema){example_fields, TL_EXAMPLES_FIELDS}},
+    {"likely_row", &(tl_schema){likely_fields, TL_LIKELY_FIELDS}},
 };
 
 /* Runs that said nothing are alike if they ended alike. Returns how many runs it went through. */
@@ -235,6 +244,8 @@ static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *err
     bool whole = !summary.failed && verdict->rows == 1;
     tl_buffer_free(&summary);
     int result = whole ? tl_why_read_rows(self, store, error) : tl_fail_memory(error);
+    if (result == 0 && went_wrong)
+        result = tl_why_find_likely_row(self, store, error);
     if (result == 0 && tl_why_is_only_unusual(self))
         result = tl_why_read_examples(self, store, error);
     if (result == 0)
@@ -264,6 +275,7 @@ void tl_why_free(tl_why *self)
     for (size_t i = 0; i < TL_WHY_PATHS_MAX; i++)
         tl_table_free(&self->rows[i].table);
     tl_table_free(&self->examples.table);
+    tl_table_free(&self->likely.table);
     tl_arena_free(&self->arena);
 }
 
@@ -291,6 +303,18 @@ static void add_rows(const char *key, const tl_why_rows *rows, tl_buffer *out)
     tl_json_end_array(out);
 }
 
+static void add_with_rows(const tl_why *self, tl_why_table table, const tl_why_rows *rows,
+                          tl_buffer *out)
+{
+    if (self->tables[table].rows == 0) {
+        tl_json_null(out, tables[table].name);
+        return;
+    }
+    tl_json_begin_row(tables[table].name, &self->tables[table], 0, out);
+    add_rows("rows", rows, out);
+    tl_json_end_object(out);
+}
+
 void tl_why_json(const tl_why *self, tl_buffer *out)
 {
     tl_json_begin_row(NULL, &self->tables[TL_WHY_RUN], 0, out);
@@ -312,12 +336,7 @@ void tl_why_json(const tl_why *self, tl_buffer *out)
         tl_json_end_object(out);
     }
     tl_json_end_array(out);
-    if (self->tables[TL_WHY_EXAMPLES].rows) {
-        tl_json_begin_row(tables[TL_WHY_EXAMPLES].name, &self->tables[TL_WHY_EXAMPLES], 0, out);
-        add_rows("rows", &self->examples, out);
-        tl_json_end_object(out);
-    } else {
-        tl_json_null(out, tables[TL_WHY_EXAMPLES].name);
-    }
+    add_with_rows(self, TL_WHY_EXAMPLES, &self->examples, out);
+    add_with_rows(self, TL_WHY_LIKELY, &self->likely, out);
     tl_json_end_line(out);
 }

@@ -2,7 +2,7 @@
 
 import json
 
-from .case import limit, names
+from .case import WORKS, limit, names
 
 
 def probe(t, text, *options):
@@ -24,3 +24,21 @@ def _(t, depth):
 @limit("Keys of JSON on one path", "keys", far=50)
 def _(t, count):
     return probe(t, json.dumps(dict.fromkeys(names(count), 1)) + "\n", "--input=jsonl")
+
+
+def fail_after(t, size, stage):
+    rows = size // 1024
+    t.write("in.csv", "id,note\n" + "".join(f"{n:07},{'x' * 1015}\n" for n in range(rows)))
+    t("exec", "-c", f"tapline probe p <in.csv | {{ {stage} >/dev/null; exit 1; }}", status=1)
+    ((kept,),) = t.query("SELECT sum(rows) FROM blocks")
+    return WORKS if kept == rows else "the last" if kept > 4000 else "few"
+
+
+@limit("Text that a probe keeps for a failed stage", "the last", slack=2048, far=3)
+def _(t, size):
+    return fail_after(t, size, "cat")
+
+
+@limit("The same before `sort` or a database client", "the last", slack=2048, far=2, heavy=True)
+def _(t, size):
+    return fail_after(t, size, "sort -S 20M")
