@@ -30,7 +30,12 @@ static void find_count(tl_comparison *self, const change *found)
 {
     double was = found->was, now = found->count->value;
     tl_finding finding = {"count", .weight = found->weight};
-    const char *line = tl_log_count_names(self->store, found->count, &self->arena).line;
+    tl_count_names names = tl_log_count_names(self->store, found->count, &self->arena);
+    const char *line = names.line;
+    /* A bare number does not say what it counts, so it adds nothing to a path that differs. */
+    bool is_bare = strcmp(names.figure, "N") == 0 || strncmp(names.figure, "N (", 3) == 0;
+    if (is_bare && !self->summary[TL_DIFF_FIRST_PATH].null)
+        return;
     if (was != 0 && now / was >= 1.5)
         tl_comparison_find(self, finding, "the count in %s is %s times what it was: %s → %s", line,
                            tl_number_words(round(now / was * 10) / 10).text,

@@ -242,12 +242,13 @@ static int compare(tl_comparison *self, tl_error *error)
         tl_compare_code(self);
         tl_compare_variables(self);
         tl_compare_files(self);
-        tl_compare_logs(self);
         tl_compare_durations(self);
     }
     tl_parameter_changes_read(self->store, runs[TL_BEFORE], runs[TL_AFTER], MOST_PARAMETERS,
                               &sections[TL_DIFF_PARAMETERS]);
     result = compare_paths(self, error);
+    if (!self->request->paths[TL_AFTER])
+        tl_compare_logs(self);
     note_untapped(self);
     conclude(self);
     tl_comparison_rank(self);

@@ -52,7 +52,7 @@ def last_count_differs(t, lines):
 
 @limit("Counts in a run's log", "No data was compared", far=2)
 def _(t, count):
-    return last_count_differs(t, ["x" + "".join("abcdefghij"[int(digit)] for digit in str(n))
+    return last_count_differs(t, ["z" + "".join("abcdefghij"[int(digit)] for digit in str(n))
                                   for n in range(count)])
 
 
