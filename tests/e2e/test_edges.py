@@ -44,7 +44,7 @@ def test_independent_probes_are_not_joined_or_blamed(tapline, web):
     steps = tapline.json("trace", "last", "id=7")[0]["steps"]
     assert [step["verdict"] for step in steps] == ["seen", "absent", "absent"]
     findings = tapline.json("diff", "1", "2", status=1)[0]["findings"]
-    assert {finding["path"] for finding in findings} == {"orders"}
+    assert {each["path"] or each["kind"] for each in findings} == {"orders", "code"}
 
 
 @pytest.mark.parametrize("shell", ["bash", "sh"])
