@@ -104,6 +104,17 @@ def test_several_runs_are_one_table(tapline, python):
     """)
 
 
+def test_advice_names_the_arguments_of_python(tapline, python):
+    record(tapline, "id,due day\n1,03/04/2026\n")
+    tapline("exec", "--", "sh", "-c", "tapline probe raw < in.csv; false", status=1)
+    check(python, """
+    assert 'as_={"due day": "day-first"} or' in warned(tapline.read, 1, "raw")[1]
+    [row] = tapline.read(2, "raw", as_={"due day": "day-first"}, at_failure=True)
+    assert row["due day"] == datetime.date(2026, 4, 3)
+    refused("at_failure=True", tapline.read, 2, "raw")
+    """)
+
+
 def test_runs_and_sql(tapline, python):
     check(python, """
     table, notes = warned(tapline.runs)

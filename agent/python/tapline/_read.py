@@ -1,5 +1,6 @@
 """Reading back what was recorded. collector/python and collector/arrow do the work."""
 
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,7 +12,7 @@ from typing import Any
 from . import _reader
 from ._reader import ReadError as ReadError
 
-_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 10, 12, 36
+_SHOWN_ROWS, _SHOWN_WIDTH, _SHOWN_LETTERS = 10, 140, 32
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
     "decimal": Decimal,
     "date": date.fromisoformat,
@@ -34,9 +35,12 @@ class Table:
 
     def __init__(self, question: str, params: Mapping[str, object]) -> None:
         pairs = tuple((name, text) for name, value in params.items() for text in _texts(value))
-        self._dataset, fields, self._count, notes = _reader.ask(question, pairs)
+        try:
+            self._dataset, fields, self._count, notes = _reader.ask(question, pairs)
+        except ReadError as error:
+            raise ReadError(_in_python(str(error))) from None
         self.columns = dict(fields)
-        self.notes = notes.splitlines()
+        self.notes = _in_python(notes).splitlines()
         for note in self.notes:
             warnings.warn(note, ReadWarning, stacklevel=3)
 
@@ -57,16 +61,25 @@ class Table:
         rows = list(islice(self, _SHOWN_ROWS + 1))
         more = len(rows) > _SHOWN_ROWS
         count = f"{max(self._count, len(rows)):,}" + ("+" if more and self._count < 0 else "")
-        shown = []
-        for name, kind in islice(self.columns.items(), _SHOWN_COLUMNS):
+        shown, room = [], _SHOWN_WIDTH
+        for name, kind in self.columns.items():
             cells = [name, kind, *(row[name] for row in rows[:_SHOWN_ROWS]), *["…"] * more]
             texts = [_shown(cell) for cell in cells]
-            shown.append([text.ljust(max(map(len, texts))) for text in texts])
+            width = max(map(len, texts)) + 2
+            if (room := room - width) < 0:
+                break
+            shown.append([text.ljust(width) for text in texts])
         lines = [f"tapline.Table (rows: {count}, columns: {len(self.columns)})"]
-        lines += ["  ".join(line).rstrip() for line in zip(*shown)]
-        if rest := list(self.columns)[_SHOWN_COLUMNS:]:
+        lines += ["".join(line).rstrip() for line in zip(*shown)]
+        if rest := list(self.columns)[len(shown):]:
             lines.append("More columns: " + ", ".join(map(_shown, rest)))
         return "\n".join(lines + [f"Note: {note}" for note in self.notes])
+
+
+def _in_python(message: str) -> str:
+    """Advice that names an option of the command line, with its argument here in its place."""
+    message = re.sub(r"--as '?([^=\n]+)=([a-z-]+)'?", r'as_={"\1": "\2"}', message)
+    return message.replace("--at-failure", "at_failure=True")
 
 
 def _texts(value: object) -> list[str]:
