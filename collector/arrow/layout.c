@@ -1,10 +1,10 @@
 #include "collector/arrow/layout.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "proto/base/escape.h"
 #include "proto/value/digits.h"
@@ -30,58 +30,36 @@ tl_arrow_format tl_arrow_format_of(const tl_field *field, bool views)
     return format;
 }
 
-/* ---- Memory ----
- *
- * Faulting in small pages takes longer than decoding what goes in them. So columns share chunks,
- * which grow with the table until they are made of huge pages. */
+/* ---- Memory ---- */
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, CHUNK_MAX = 4 * HUGE_PAGE };
+enum { ALIGNMENT = 64, WORTH_POPULATING = 32 << 10 };
 
-struct tl_arrow_chunk {
-    atomic_int references;
-    size_t size, used;
-};
-
-static void release_chunk(tl_arrow_chunk *chunk)
+/* A fault for each page would take longer than decoding what goes in it. */
+static char *allocate(size_t size)
 {
-    if (chunk && --chunk->references == 0)
-        free(chunk);
-}
-
-static bool make_room(tl_arrow_writer *self, size_t needed)
-{
-    self->written += needed;
-    if (self->chunk && self->chunk->size - self->chunk->used >= needed)
-        return true;
-    release_chunk(self->chunk);
-    size_t size = MAX(needed + ALIGNMENT, MIN(4 * self->written, CHUNK_MAX));
-    size_t alignment = size < HUGE_PAGE / 2 ? ALIGNMENT : HUGE_PAGE;
-    size = roundup(size, alignment);
-    if (!(self->chunk = aligned_alloc(alignment, size)))
-        return false;
-    if (alignment == HUGE_PAGE)
-        (void)madvise(self->chunk, size, MADV_HUGEPAGE);
-    *self->chunk = (tl_arrow_chunk){1, size, ALIGNMENT};
-    return true;
+    char *memory = aligned_alloc(ALIGNMENT, roundup(size, ALIGNMENT));
+    size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
+    if (memory && size >= WORTH_POPULATING)
+        (void)madvise(memory - into_page, size + into_page, MADV_POPULATE_WRITE);
+    return memory;
 }
 
 /* Takes some of that room, and fills it from `data` unless that is NULL. */
-static void *take(tl_arrow_writer *self, const void *data, size_t size)
+static void *take(char **room, const void *data, size_t size)
 {
-    char *room = (char *)self->chunk + self->chunk->used;
-    self->chunk->used += roundup(size, ALIGNMENT);
-    return data ? memcpy(room, data, size) : room;
+    char *start = *room;
+    *room += roundup(size, ALIGNMENT);
+    return data ? memcpy(start, data, size) : start;
 }
 
 void tl_arrow_column_free(tl_arrow_column *self)
 {
-    release_chunk(self->chunk);
-    self->chunk = NULL;
+    free(self->memory);
+    self->memory = NULL;
 }
 
 void tl_arrow_writer_free(tl_arrow_writer *self)
 {
-    release_chunk(self->chunk);
     tl_typed_column_free(&self->printed);
     tl_column_builder_free(&self->escaped);
 }
@@ -183,22 +161,23 @@ int tl_arrow_write(tl_arrow_writer *self, const char *name, tl_column column, si
     bool variable = tl_type_is_variable(column.type), views = self->views && column.type == TL_TEXT;
     size_t size = variable ? (size_t)column.offsets[rows] : tl_column_size(&column, 0, rows);
     size_t index_size = views ? rows * sizeof(text_view) : variable * (rows + 1) * sizeof(int32_t);
-    if (!make_room(self, size + index_size + tl_bitmap_size(rows) + 4 * (size_t)ALIGNMENT))
+    char *room = out->memory =
+        allocate(size + index_size + tl_bitmap_size(rows) + 4 * (size_t)ALIGNMENT);
+    if (!room)
         return tl_fail_memory(error);
 
     if (column.validity)
-        column.validity = take(self, column.validity, tl_bitmap_size(rows));
+        column.validity = take(&room, column.validity, tl_bitmap_size(rows));
     if (!tl_type_is_temporal(column.type) || column.type == TL_DATE)
-        column.values = take(self, column.values, size);
-    else if (!write_times(&column, rows, take(self, NULL, rows * sizeof(int64_t))))
+        column.values = take(&room, column.values, size);
+    else if (!write_times(&column, rows, take(&room, NULL, rows * sizeof(int64_t))))
         return tl_fail(error, -ERANGE,
                        "%s has a time that Arrow's nanoseconds cannot reach; read it as text",
                        name);
-    void *index = take(self, views ? NULL : column.offsets, index_size);
+    void *index = take(&room, views ? NULL : column.offsets, index_size);
     if (views)
         write_views(&column, rows, index);
     column.offsets = variable && !views ? index : NULL;
-    self->chunk->references++;
-    *out = (tl_arrow_column){column, views ? index : NULL, (int64_t)size, self->chunk};
+    *out = (tl_arrow_column){column, views ? index : NULL, (int64_t)size, out->memory};
     return 0;
 }

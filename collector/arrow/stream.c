@@ -101,7 +101,7 @@ static bool move_column(tl_arrow_column *column, size_t rows, struct ArrowArray 
     if (!own)
         return false;
     own->column = *column;
-    column->chunk = NULL;
+    column->memory = NULL;
     own->buffers[0] = column->column.validity;
     out->null_count = count_nulls(column->column.validity, rows);
     if (tl_type_is_variable(column->column.type))
