@@ -7,6 +7,7 @@
  *   probe/fixed.c        cuts a line into columns of fixed widths
  *   probe/printed.c      reads the tables of psql, MySQL and Markdown
  *   probe/tab_dump.c     reads a database's tab-separated dump
+ *   probe/habits.c       learns how the rows are written, for `export --original`
  *   probe/row_buffer.c   hands rows to the path, and sees that no mask is got round
  *   probe/pipeline.c     finds the pipes that join it to other probes
  *   probe/probed.c       tells `exec` which lines of the job's output are these rows */

@@ -18,7 +18,9 @@
 int tl_dumps_open(tl_dump *dumps, size_t count, tl_error *error)
 {
     for (tl_dump *dump = dumps; dump < dumps + count; dump++) {
-        int result = dump->file ? tl_output_open(&dump->output, dump->file, 0666, error) : 0;
+        int result = tl_file_type_check(dump->file, "last", dump->tap.path, error);
+        if (result == 0 && dump->file)
+            result = tl_output_open(&dump->output, dump->file, 0666, error);
         if (tl_is_shortage(result)) { /* no mistake of the user's, so no reason not to run */
             tl_say("warning: %s; `tapline export` will have its rows", error->text);
             *error->text = '\0';

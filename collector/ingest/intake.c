@@ -326,12 +326,14 @@ static void take_schema(tl_intake *self, const Tapline__Schema *schema)
         tl_intake_refuse(self, "a Schema had too many fields, or one with no valid type and scale");
         return;
     }
-    int64_t id = tl_store_int(self->store,
-                              "INSERT OR IGNORE INTO schemas (run, key, path, derived, separator)"
-                              " VALUES (?, ?, ?, ?, ?) RETURNING id",
-                              tl_sql_int(self->run), tl_sql_int(schema->key),
-                              tl_sql_int(path_row(self, schema->path)), tl_sql_int(schema->derived),
-                              tl_sql_int_or_null(schema->separator < 128 ? schema->separator : 0));
+    int64_t id = tl_store_int(
+        self->store,
+        "INSERT OR IGNORE INTO schemas (run, key, path, derived, separator, form, title)"
+        " VALUES (?, ?, ?, ?, ?, nullif(?, x''), nullif(?, x'')) RETURNING id",
+        tl_sql_int(self->run), tl_sql_int(schema->key), tl_sql_int(path_row(self, schema->path)),
+        tl_sql_int(schema->derived),
+        tl_sql_int_or_null(schema->separator < 128 ? schema->separator : 0),
+        tl_sql_blob(tl_wire_span(schema->form)), tl_sql_blob(tl_wire_span(schema->title)));
     if (!id && self->stream) /* a shipper's own reports may come twice */
         tl_intake_refuse(self, "two Schemas had the same key");
     for (size_t i = 0; id && i < schema->n_fields; i++) {

@@ -24,7 +24,7 @@
 typedef struct {
     const tl_export_options *options;
     const tl_home *home;
-    tl_output *output;
+    tl_compressor out; /* for the worker whose turn it is */
     const tl_rowset *rowset;
     tl_row_query query;
     const int64_t *passes; /* of each block, if they are to be written */
@@ -134,7 +134,8 @@ static int write_text(worker *self)
     }
     if (self->text.failed)
         return tl_fail_memory(&self->error);
-    int result = tl_output_write(self->job->output, self->text.data, self->text.size, &self->error);
+    int result =
+        tl_compressor_write(&self->job->out, tl_buffer_span(&self->text), false, &self->error);
     tl_buffer_clear(&self->text);
     return result;
 }
@@ -252,16 +253,27 @@ static int count_workers(const export_job *job)
     return MIN(CPU_COUNT(&cores), WORKERS_MAX);
 }
 
+static int add_pass_column(export_job *job, tl_schema *schema)
+{
+    tl_field *fields = tl_arena_array(&job->arena, schema->width + 1, sizeof *fields);
+    if (!fields)
+        return -ENOMEM;
+    *fields = (tl_field){"_pass", TL_INT};
+    memcpy(fields + 1, schema->fields, schema->width * sizeof *fields);
+    *schema = (tl_schema){fields, schema->width + 1};
+    return 0;
+}
+
 static int write_all(worker *first, tl_error *error)
 {
     export_job *job = first->job;
-    const tl_schema *schema = tl_cursor_schema(first->cursor);
-    if (job->passes && schema->width)
-        tl_buffer_add_text(&first->text, "_pass,");
+    tl_schema schema = *tl_cursor_schema(first->cursor);
+    if (job->passes && schema.width && add_pass_column(job, &schema) < 0)
+        return tl_fail_memory(error);
     if (job->options->json)
-        first->text.failed = make_keys(job, schema) < 0;
-    else if (schema->width && !job->options->headless)
-        job->guarded_cells = tl_csv_write_header(&job->options->csv, schema, &first->text);
+        first->text.failed = make_keys(job, &schema) < 0;
+    else if (!job->options->headless)
+        job->guarded_cells = tl_csv_write_header(&job->options->csv, &schema, &first->text);
     int result = write_text(first);
     if (result < 0)
         return tl_fail(error, result, "%s", first->error.text);
@@ -273,7 +285,8 @@ static int write_all(worker *first, tl_error *error)
     work(first);
     while (started > 0)
         pthread_join(helpers[--started], NULL);
-    return job->result < 0 ? tl_fail(error, job->result, "%s", job->error.text) : 0;
+    return job->result < 0 ? tl_fail(error, job->result, "%s", job->error.text)
+                           : tl_compressor_write(&job->out, tl_span_of(""), true, error);
 }
 
 /* ---- The whole job ---- */
@@ -303,7 +316,7 @@ static int write_sorted(const export_job *job, tl_store *store, tl_error *error)
     int column = tl_schema_find(&job->rowset->schema, options->sort, error);
     tl_sorted_csv wanted = {job->query, (size_t)column, options->descending, options->csv};
     return column < 0 ? column
-                      : tl_sorted_csv_write(&wanted, store, job->rowset, job->output, error);
+                      : tl_sorted_csv_write(&wanted, store, job->rowset, job->out.output, error);
 }
 
 static int export_blocks(tl_store *store, const tl_rowset *rowset, const int64_t *passes,
@@ -313,7 +326,7 @@ static int export_blocks(tl_store *store, const tl_rowset *rowset, const int64_t
     export_job job = {
         .options = options,
         .home = tl_store_home(store),
-        .output = output,
+        .out = {output, options->compression},
         .rowset = rowset,
         .query = options->rows,
         .passes = passes,
@@ -329,10 +342,18 @@ static int export_blocks(tl_store *store, const tl_rowset *rowset, const int64_t
                      ?: write_all(&first, error);
     *guarded_cells += job.guarded_cells;
     worker_close(&first);
+    tl_compressor_free(&job.out);
     for (size_t i = 0; i < LEFT_MAX; i++)
         tl_buffer_free(&job.left[i].text);
     tl_arena_free(&job.arena);
     return result;
+}
+
+void tl_export_as(tl_export_options *options, tl_file_type type)
+{
+    options->json = type.format == TL_FILE_JSON;
+    options->csv.separator = type.format == TL_FILE_TSV ? '\t' : 0;
+    options->compression = type.compression;
 }
 
 int tl_export_rowset(tl_store *store, const tl_rowset *rowset, const tl_export_options *options,
@@ -380,6 +401,7 @@ int tl_export_dump(tl_store *store, int64_t tap, tl_output *output, tl_buffer *n
         .csv.exact = tl_tap_is_exact(store, tap),
         .by_pass = true,
     };
+    tl_export_as(&options, tl_file_type_of(output->path));
     tl_arena arena = {0};
     tl_row_source source;
     int result = tl_row_source_of_tap(&source, store, tap, &arena, error);

@@ -5,6 +5,7 @@
 #ifndef TL_RENDER_EXPORT_H
 #define TL_RENDER_EXPORT_H
 
+#include "collector/render/file_type.h"
 #include "collector/render/screen.h"
 #include "collector/rows/cursor.h"
 #include "proto/base/file.h"
@@ -19,12 +20,16 @@ typedef struct {
     bool json;              /* an object to a line, in place of CSV */
     bool headless;          /* CSV that goes on from an earlier part */
     tl_csv_style csv;
-    tl_screen screen; /* where the output is shown, if it is */
-    bool one_core;    /* to spare memory */
-    bool by_pass;     /* CSV of a path in a package's loop begins with the column `_pass` */
+    tl_compression compression; /* not with `sort` */
+    tl_screen screen;           /* where the output is shown, if it is */
+    bool one_core;              /* to spare memory */
+    bool by_pass;               /* a path in a package's loop begins with the column `_pass` */
     const char *sort; /* a column, for plain CSV in its order; guarded cells are then not counted */
     bool descending;
 } tl_export_options;
+
+/* Chooses the format and the compression that a file's name asks for. */
+void tl_export_as(tl_export_options *options, tl_file_type type);
 
 /* Works on several cores, each with a connection of its own, and holds a few blocks in memory
  * however many there are. Nothing is written if the options do not fit the rows. */
@@ -35,7 +40,8 @@ int tl_export(tl_store *store, const tl_row_source *source, const tl_export_opti
 int tl_export_rowset(tl_store *store, const tl_rowset *rowset, const tl_export_options *options,
                      tl_output *output, size_t *guarded_cells, tl_error *error);
 
-/* Writes all the rows of the tap with this id as CSV. Fails unless it matched just one path. */
+/* Writes all the rows of the tap with this id, as the name of the output asks. Fails unless it
+ * matched just one path. */
 int tl_export_dump(tl_store *store, int64_t tap, tl_output *output, tl_buffer *notes,
                    tl_error *error);
 

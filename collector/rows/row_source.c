@@ -179,14 +179,14 @@ int tl_row_source_number_passes(const tl_row_source *self, tl_store *store, cons
     return result;
 }
 
-/* Whether the source's tap has been, or was to be, on its path. */
-static bool is_tapped(const tl_row_source *self, tl_store *store)
+bool tl_row_source_is_tapped(const tl_row_source *self, tl_store *store)
 {
     tl_buffer list = {0};
     bool named = false;
     list_taps(self, store, &list, &named);
+    bool any = list.size > 0;
     tl_buffer_free(&list);
-    return named;
+    return self->tap ? named : any;
 }
 
 int tl_row_source_of_tap(tl_row_source *self, tl_store *store, int64_t tap, tl_arena *arena,
@@ -201,7 +201,7 @@ int tl_row_source_of_tap(tl_row_source *self, tl_store *store, int64_t tap, tl_a
         return result;
     for (size_t i = 0; i < count; i++) {
         tl_row_source source = {run, paths[i], tap};
-        if (is_tapped(&source, store) && met++ == 0)
+        if (tl_row_source_is_tapped(&source, store) && met++ == 0)
             *self = source;
     }
     result = tl_store_check(store, error);

@@ -16,6 +16,9 @@
  * that kept the same rows count as one. Otherwise it is -ENOENT, with the next step. */
 int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *error);
 
+/* Whether the source's tap, or any if it has none, has been or was to be on its path. */
+bool tl_row_source_is_tapped(const tl_row_source *self, tl_store *store);
+
 /* Narrows a source to one of the times that its path was opened, counted from 1. */
 int tl_row_source_choose_pass(tl_row_source *self, tl_store *store, int64_t pass, tl_error *error);
 

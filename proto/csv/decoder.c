@@ -26,6 +26,7 @@ static int start(tl_csv_decoder *self, tl_span *bytes, bool last, tl_error *erro
             continue;
         if (head.size == marks[i].bytes.size) {
             self->encoding = marks[i].encoding;
+            self->had_mark = true;
             *bytes = tl_span_after(*bytes, head.size);
             break;
         }

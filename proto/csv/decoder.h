@@ -14,7 +14,7 @@ typedef struct {
     bool keep_bad_bytes; /* pass on, as they are, those that the encoding does not have */
     size_t bad_bytes;
     bool is_utf8; /* in spite of its code page; with `keep_bad_bytes` that is no failure */
-    bool started, judged;
+    bool started, judged, had_mark;
     iconv_t converter;
     tl_buffer held; /* what may be the start of a mark or of a character */
 } tl_csv_decoder;

@@ -445,7 +445,7 @@ static int settle(tl_span head, const reading *best, const tl_csv_options *optio
     dialect->title_records = best->header;
     if (best->second_header)
         dialect->second_table = line_of(head, &best->shapes[best->second_header]);
-    dialect->size = (size_t)(header->record.data - head.data);
+    dialect->size = dialect->title_size = (size_t)(header->record.data - head.data);
     if (!dialect->has_header)
         return tl_csv_header_schema(NULL, header->width, arena, &dialect->schema);
     dialect->size += header->record.size;

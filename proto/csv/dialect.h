@@ -26,7 +26,8 @@ typedef struct {
 typedef struct {
     char separator;
     tl_schema schema;
-    size_t size; /* of all that comes before the first row; it ends between records */
+    size_t size;       /* of all that comes before the first row; it ends between records */
+    size_t title_size; /* of the part of that which comes before the header */
 
     bool has_header;
     bool unsure_names; /* nothing shows that the header is not a row, so masks must not trust it */

@@ -126,10 +126,23 @@ static void copy_column(const parse *self, size_t index)
     column->rows += count;
 }
 
+static void show_run(const parse *self)
+{
+    const uint32_t *ends = self->stops + self->first_stop - (self->run - 1) * self->fields - 1;
+    tl_csv_row row = {.spare = self->fields - self->rows->width};
+    for (size_t i = 0; i < self->run; i++) {
+        uint32_t start = self->starts[i];
+        row.record = (tl_span){self->text.data + start, ends[i * self->fields] - start};
+        self->parser->on_row(self->parser->context, &row);
+    }
+}
+
 static void copy_run(parse *self)
 {
     if (self->run == 0)
         return;
+    if (self->parser->on_row)
+        show_run(self);
     for (size_t i = 0; i < self->rows->width; i++)
         copy_column(self, i);
     if (self->parser->starts)
@@ -257,7 +270,7 @@ static bool is_unquoted_row(const parse *self, tl_span record)
            tl_csv_count_byte(record, '\t') + 1 == self->rows->width;
 }
 
-static int split(parse *self, tl_span record)
+static int split(parse *self, tl_span record, bool *quotes_are_text)
 {
     tl_csv_parser *parser = self->parser;
     int result = tl_csv_record_split(parser->separator, record, &parser->fields, &parser->fault);
@@ -267,6 +280,7 @@ static int split(parse *self, tl_span record)
         forget_stops(self);
     if (!is_unquoted_row(self, record))
         return result;
+    *quotes_are_text = true;
     tl_csv_record_cut(parser->separator, record, &parser->fields);
     return tl_column_builder_failed(&parser->fields) ? -ENOMEM : 0;
 }
@@ -284,7 +298,8 @@ static int add_record(parse *self, tl_span record)
         parser->empty_rows += !tl_csv_is_fence(record);
         return 0;
     }
-    int result = split(self, record);
+    tl_csv_row row = {record};
+    int result = split(self, record, &row.quotes_are_text);
     tl_column fields = tl_column_builder_view(&parser->fields);
     if (result == 0)
         result = check_width(self, record, &fields, parser->fields.rows);
@@ -292,6 +307,9 @@ static int add_record(parse *self, tl_span record)
         return report_fault(parser);
     if (result < 0)
         return result;
+    row.spare = parser->fields.rows - self->rows->width;
+    if (parser->on_row)
+        parser->on_row(parser->context, &row);
     if (parser->fields.rows <= self->stops_wanted)
         self->fields = parser->fields.rows;
     for (size_t i = 0; i < self->rows->width; i++) {

@@ -4,6 +4,13 @@
 
 #include "proto/csv/record.h"
 
+/* A record that is about to become a row. */
+typedef struct {
+    tl_span record;       /* without its line break */
+    size_t spare;         /* the separators at its end that lie past the last column */
+    bool quotes_are_text; /* see tsv_quotes_as_text */
+} tl_csv_row;
+
 /* Set the members above the gap, and leave the rest zero. */
 typedef struct {
     char separator;
@@ -16,6 +23,7 @@ typedef struct {
     /* Told of each bad record, after the rows before it were added. It may add a row of its own,
      * and returns whether to go on. Without one, the first fault stops the parse. */
     bool (*on_fault)(void *context, const tl_csv_fault *fault);
+    void (*on_row)(void *context, const tl_csv_row *row); /* may be NULL */
     void *context;
     tl_buffer *starts; /* if set, gets a uint32_t for each row: its offset in the text */
 

@@ -115,10 +115,23 @@ static bool is_literal(tl_span text)
     return take_digits(&text) && text.size == 0;
 }
 
+static bool is_other_value(tl_span text)
+{
+    return take_one_of(&(tl_span){text.data, text.size}, "[{") || is_literal(text) ||
+           tl_word_is_among(text, "NaN Infinity -Infinity", strncmp);
+}
+
+bool tl_json_cell_is_string(tl_span *cell)
+{
+    if (cell->size < 2 || cell->data[0] != '"' || cell->data[cell->size - 1] != '"')
+        return !is_other_value(*cell);
+    *cell = (tl_span){cell->data + 1, cell->size - 2};
+    return true;
+}
+
 tl_span tl_json_cell_of_string(tl_span text, tl_buffer *room)
 {
-    if (!take_one_of(&(tl_span){text.data, text.size}, "\"[{") && !is_literal(text) &&
-        !tl_word_is_among(text, "NaN Infinity -Infinity", strncmp))
+    if (!(text.size && *text.data == '"') && !is_other_value(text))
         return text;
     tl_buffer_clear(room);
     tl_buffer_add_byte(room, '"');
@@ -129,10 +142,8 @@ tl_span tl_json_cell_of_string(tl_span text, tl_buffer *room)
 
 void tl_json_cell(tl_span cell, tl_buffer *out)
 {
-    if (is_literal(cell))
+    if (!tl_json_cell_is_string(&cell) && is_literal(cell))
         tl_buffer_add(out, cell.data, cell.size);
-    else if (cell.size > 1 && cell.data[0] == '"' && cell.data[cell.size - 1] == '"')
-        tl_json_string((tl_span){cell.data + 1, cell.size - 2}, out);
     else
         tl_json_string(cell, out);
 }

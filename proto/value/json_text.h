@@ -16,6 +16,9 @@ void tl_json_scalar(tl_type type, int scale, const tl_value *value, tl_buffer *o
  * as it is. The result lies in `text` or in `room`. */
 tl_span tl_json_cell_of_string(tl_span text, tl_buffer *room);
 
+/* Whether such a cell is a string. If so, any quotes that it was given are taken off. */
+bool tl_json_cell_is_string(tl_span *cell);
+
 /* Writes a cell with the type that it came with. An array or object is a string of its text, and so
  * are NaN and the infinities, which strict JSON lacks. */
 void tl_json_cell(tl_span cell, tl_buffer *out);

@@ -250,6 +250,7 @@ static void free_path(tapline_path *self)
     tl_capture_scratch_free(&self->scratch);
     tl_tail_close(&self->tail);
     tl_buffer_free(&self->masks);
+    tl_buffer_free(&self->form);
     tl_arena_free(&self->name_arena);
     tl_arena_free(&self->field_arena);
     tl_arena_free(&self->projection_arena);

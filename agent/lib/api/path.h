@@ -34,6 +34,7 @@ struct tapline_path {
 
     tl_path_name name;
     Tapline__Path route;
+    tl_buffer form;  /* what `shape` has of it */
     tl_buffer masks; /* every column name ever masked here, each ending in NUL */
     tl_arena name_arena, field_arena, projection_arena;
     LIST_ENTRY(tapline_path) siblings;

@@ -61,6 +61,31 @@ void tl_probing_draft(tapline_path *path, bool draft)
     path->draft = draft;
 }
 
+void tl_probing_form(tapline_path *path, Tapline__Form form, tl_span title)
+{
+    const tl_secrets *secrets = &path->shape.recorder->secrets;
+    tl_buffer header = {0}, *both = &path->form;
+    tl_secrets_hide(secrets, tl_wire_span(form.header), &header);
+    form.header = tl_wire_bytes(tl_buffer_span(&header));
+    tl_buffer_clear(both);
+    tl_wire_pack(&form.base, both);
+    size_t size = both->size;
+    tl_secrets_hide(secrets, title, both);
+    tl_span all = both->failed || header.failed ? tl_span_of("") : tl_buffer_span(both);
+    path->shape.form = tl_span_first(all, size);
+    path->shape.title = tl_span_after(all, path->shape.form.size);
+    tl_buffer_free(&header);
+    path->last_rows.schema = 0;
+    for (size_t i = 0; i < path->capture_count; i++)
+        path->captures[i].projection.schema = 0;
+}
+
+void tl_probing_announce(tapline_path *path)
+{
+    if (tl_path_ready(path) == 0 && path->shape.schema.width)
+        (void)tl_projection_announce(&path->last_rows, &path->shape, true);
+}
+
 size_t tl_probing_masks(tapline_path *path)
 {
     (void)tl_path_ready(path);

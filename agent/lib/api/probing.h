@@ -6,6 +6,7 @@
 
 #include "agent/include/tapline.h"
 #include "proto/base/buffer.h"
+#include "proto/tapline.pb-c.h"
 
 typedef struct {
     const char *name;
@@ -31,6 +32,11 @@ bool tl_probing_has_twin(tapline_path *path);
  * sees a draft: it is the count and the last rows, should the process die before it knows better.
  */
 void tl_probing_draft(tapline_path *path, bool draft);
+
+/* Says how the rows that follow were written, and what stood above their header. The second call
+ * records that at once, for when no rows follow. */
+void tl_probing_form(tapline_path *path, Tapline__Form form, tl_span title);
+void tl_probing_announce(tapline_path *path);
 
 /* A number that grows with each mask that a user puts on the path; 0 if there is none. */
 size_t tl_probing_masks(tapline_path *path);

@@ -60,6 +60,8 @@ static int open_files(tl_recorder *self)
     if (result == 0 && strcmp(self->run.text, TL_UNRECORDED_RUN) == 0)
         result =
             tl_fail(&self->problem, -ECANCELED, "the run that this is part of is not recorded");
+    if (result == 0 && secure_getenv(TL_UNRECORDED_VARIABLE))
+        result = tl_fail(&self->problem, -ECANCELED, TL_UNRECORDED_VARIABLE " is set");
     if (result == 0)
         result = tl_home_create(&self->home, &self->problem);
     if (result < 0)

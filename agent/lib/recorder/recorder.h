@@ -39,6 +39,9 @@ enum { TL_BASE_EVENT_BITS = 6 };
 /* The run that children are given when this one is not recorded. Theirs would never be ended. */
 #define TL_UNRECORDED_RUN "00000000-0000-0000-0000-000000000000"
 
+/* While this is set nothing is recorded, as in the tries of `tapline bisect`. */
+#define TL_UNRECORDED_VARIABLE "TAPLINE_UNRECORDED"
+
 typedef struct tl_recorder {
     pthread_mutex_t lock;
     int cancel_state; /* of the thread that has the lock */

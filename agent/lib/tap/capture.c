@@ -45,6 +45,7 @@ static int bind(tl_capture *self, const tl_shape *shape, tl_error *error)
             return -ENOENT;
     }
     int result = tl_projection_bind(&self->projection, shape, tap->columns, tap->n_columns, error);
+    self->projection.titled = !tap->alert;
     if (result == 0 && *tap->where)
         result = tl_live_filter_new(tap->where, &shape->schema, &self->filter, error);
     if (result == 0 && *tap->break_when)

@@ -5,7 +5,7 @@
 int tl_projection_bind(tl_projection *self, const tl_shape *shape, char *const *names,
                        size_t name_count, tl_error *error)
 {
-    *self = (tl_projection){.width = name_count ?: shape->schema.width};
+    *self = (tl_projection){.width = name_count ?: shape->schema.width, .chosen = name_count > 0};
     if (self->width > TL_COLUMNS_MAX)
         return tl_fail(error, -E2BIG, "a tap can have at most %d columns", TL_COLUMNS_MAX);
     self->columns = tl_arena_array(shape->arena, self->width, sizeof *self->columns);
@@ -34,6 +34,10 @@ int tl_projection_describe(const tl_projection *self, const tl_shape *shape, boo
     schema->path = shape->path;
     schema->derived = derived;
     schema->separator = (uint8_t)shape->schema.separator;
+    if (!self->chosen)
+        schema->form = tl_wire_bytes(shape->form);
+    if (self->titled && self->plain)
+        schema->title = tl_wire_bytes(shape->title);
     Tapline__Field *fields = tl_arena_array(arena, self->width, sizeof *fields);
     schema->fields = tl_arena_array(arena, self->width, sizeof *schema->fields);
     if (!fields || !schema->fields)

@@ -11,8 +11,9 @@ typedef struct {
     tl_recorder *recorder;
     uint64_t path;
     tl_schema schema;
-    const bool *masked; /* by a user, whatever a tap asks for */
-    tl_arena *arena;    /* lasts until the columns or the masks change */
+    const bool *masked;  /* by a user, whatever a tap asks for */
+    tl_arena *arena;     /* lasts until the columns or the masks change */
+    tl_span form, title; /* as in Schema of tapline.proto */
 } tl_shape;
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
         bool as_text;  /* as text, ever since one of its values was a secret */
     } * columns;
     bool any_masked;
+    bool chosen;     /* its columns were named, so the form is not theirs */
+    bool titled;     /* it may keep the title, as it keeps rows: set this after binding */
     bool plain;      /* all the columns as they are */
     uint64_t schema; /* its key, once the collector has been told of it */
     tl_column *shown;

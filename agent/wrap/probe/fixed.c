@@ -3,23 +3,26 @@
 #include "proto/base/characters.h"
 #include "proto/csv/header.h"
 
-/* Without its padding. The last column takes all that is left. */
-static tl_value take_cell(const tl_probe_options *options, size_t column, tl_span *line)
+/* The last column takes all that is left. */
+static tl_span take_cell(const tl_probe_options *options, size_t column, tl_span *line)
 {
     tl_span cell = column + 1 < options->width_count
                        ? tl_characters_first(*line, (int64_t)options->widths[column])
                        : *line;
     *line = tl_span_after(*line, cell.size);
+    return cell;
+}
+
+static void add_unpadded(tl_column_builder *cells, tl_span cell)
+{
     cell = tl_trim_blanks(cell);
-    return (tl_value){.text = cell, .null = cell.size == 0};
+    tl_column_builder_add(cells, &(tl_value){.text = cell, .null = cell.size == 0});
 }
 
 static void add_cells(const tl_probe_options *options, tl_span line, tl_column_builder *cells)
 {
-    for (size_t i = 0; i < options->width_count; i++) {
-        tl_value cell = take_cell(options, i, &line);
-        tl_column_builder_add(cells, &cell);
-    }
+    for (size_t i = 0; i < options->width_count; i++)
+        add_unpadded(cells, take_cell(options, i, &line));
 }
 
 bool tl_fixed_add_columns(tl_row_buffer *buffer, tl_span first_line, tl_span second_line)
@@ -45,9 +48,12 @@ bool tl_fixed_add_columns(tl_row_buffer *buffer, tl_span first_line, tl_span sec
 void tl_fixed_add_row(tl_row_buffer *buffer, tl_span line)
 {
     size_t row = tl_row_buffer_rows(buffer);
+    tl_span rest = line;
     for (size_t i = 0; i < buffer->table.width; i++) {
-        tl_value cell = take_cell(buffer->options, i, &line);
-        tl_column_builder_add(&buffer->table.columns[i], &cell);
+        tl_span cell = take_cell(buffer->options, i, &rest);
+        tl_habits_see_padding(&buffer->habits, i, cell);
+        add_unpadded(&buffer->table.columns[i], cell);
     }
+    tl_habits_see_padded(&buffer->habits, line);
     tl_row_buffer_end_row(buffer, row);
 }

@@ -11,10 +11,7 @@ enum { DEPTH_MAX = 256, KEYS_MAX = 2048 };
 
 static const char escapes[] = "\"\\/bfnrt", escaped[] = "\"\\/\b\f\n\r\t";
 
-typedef struct {
-    tl_span key, value; /* as written, with their quotes */
-    size_t column;
-} member;
+typedef tl_json_member member;
 
 typedef struct {
     tl_json_lines *json;
@@ -311,6 +308,13 @@ static void admit(const member *item, tl_row_buffer *buffer)
     buffer->announced = 0;
 }
 
+static void show_string(tl_json_lines *self, tl_span string, tl_row_buffer *buffer)
+{
+    tl_span inside = {string.data + 1, string.size - 2};
+    if (*string.data == '"' && tl_habits_may_escape(&buffer->habits, inside))
+        tl_row_buffer_see_escapes(buffer, inside, unquote(string, &self->text));
+}
+
 void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_row_buffer *buffer)
 {
     const char *fault = split(self, line, buffer);
@@ -320,11 +324,19 @@ void tl_json_lines_add(tl_json_lines *self, tl_span line, tl_row_buffer *buffer)
     }
     const member *members = (const member *)self->members.data;
     bool nested = buffer->nested; /* a flush forgets it, but it may be true of this line */
-    for (size_t i = 0; i < self->members.size / sizeof *members; i++)
+    const size_t count = self->members.size / sizeof *members;
+    bool may_escape = tl_habits_may_escape(&buffer->habits, line);
+    for (size_t i = 0; i < count; i++) {
         admit(&members[i], buffer);
+        if (!may_escape)
+            continue;
+        show_string(self, members[i].key, buffer);
+        show_string(self, members[i].value, buffer);
+    }
     buffer->nested = nested;
+    tl_habits_see_json(&buffer->habits, line, members, count);
     size_t row = tl_row_buffer_rows(buffer), next_hidden = 0;
-    for (size_t i = 0; i < self->members.size / sizeof *members; i++) {
+    for (size_t i = 0; i < count; i++) {
         tl_span value = members[i].value;
         if (*value.data == 'n')
             continue;

@@ -24,6 +24,19 @@ bool tl_looks_like_row(tl_span line, char mark)
     return false;
 }
 
+/* The word is in the user's language. */
+bool tl_is_row_count(tl_span line)
+{
+    if (line.size < 4 || *line.data != '(' || line.data[line.size - 1] != ')')
+        return false;
+    size_t at = 1;
+    while (tl_is_digit(line.data[at]))
+        at++;
+    tl_span word = tl_span_after(line, at + 1);
+    return at > 1 && line.data[at] == ' ' && !memchr(word.data, '|', word.size) &&
+           !memchr(word.data, ' ', word.size);
+}
+
 static bool ends_cell(char byte)
 {
     return byte == '\t' || tl_csv_is_break(byte);

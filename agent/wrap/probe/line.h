@@ -10,6 +10,9 @@ tl_span tl_take_line(tl_span *text, char line_end);
 /* Whether a line could be a row. `mark` is a table's separator, or `{` for JSON. */
 bool tl_looks_like_row(tl_span line, char mark);
 
+/* Whether a line is such as `(12 rows)`. */
+bool tl_is_row_count(tl_span line);
+
 /* Whether some cell of these tab-separated lines is this text. */
 bool tl_has_tab_cell(tl_span lines, const char *cell);
 

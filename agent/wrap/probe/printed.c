@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "agent/wrap/probe/line.h"
 #include "proto/base/characters.h"
 #include "proto/csv/scan.h"
 #include "proto/csv/syntax.h"
@@ -39,18 +38,6 @@ bool tl_printed_is_border(tl_span line)
            is_made_of(line, "+-");
 }
 
-/* The word is in the user's language. */
-bool tl_printed_is_footer(tl_span line)
-{
-    if (line.size < 4 || !starts_with(line, '(') || !ends_with(line, ')'))
-        return false;
-    size_t at = 1;
-    while (tl_is_digit(line.data[at]))
-        at++;
-    tl_span word = tl_span_after(line, at + 1);
-    return at > 1 && line.data[at] == ' ' && !has_pipe(word) && !memchr(word.data, ' ', word.size);
-}
-
 /* Takes the first character, and gives the columns that it fills on a terminal. */
 static size_t take_width(tl_span *text)
 {
@@ -61,10 +48,7 @@ static size_t take_width(tl_span *text)
 
 static size_t width_of(tl_span text)
 {
-    size_t width = 0;
-    while (text.size)
-        width += take_width(&text);
-    return width;
+    return tl_form_measure(&(tl_form){.syntax = TL_SYNTAX(PRINTED)}, text);
 }
 
 tl_printed_style tl_printed_style_of(tl_span header, tl_span rule)
@@ -184,7 +168,38 @@ static tl_span value_of(tl_printed *self, size_t column, size_t width)
 
 /* ---- Rows ---- */
 
-static void add_row(tl_printed *self, tl_row_buffer *buffer)
+/* The first row shows what stands round the values. */
+static void show_borders(const tl_printed *self, tl_span line, tl_form *form)
+{
+    bool aligned = self->style == TL_PRINTED_ALIGNED;
+    size_t margin = self->style != TL_PRINTED_MARKDOWN || memmem(line.data, line.size, "| ", 2);
+    tl_span prefix = {"| ", starts_with(line, '|') ? 1 + margin : 0};
+    tl_span suffix = tl_span_of(aligned || !ends_with(line, '|') ? "" : margin ? " |" : "|");
+    form->prefix = tl_wire_bytes(aligned ? tl_span_of(" ") : prefix);
+    form->separator = tl_wire_bytes(tl_span_of(margin ? " | " : "|"));
+    form->suffix = tl_wire_bytes(suffix);
+    form->null = tl_wire_bytes(tl_span_of(self->style == TL_PRINTED_BOXED ? "NULL" : ""));
+    form->escaped = self->style == TL_PRINTED_MARKDOWN;
+}
+
+static void show_row(const tl_printed *self, tl_span line, tl_row_buffer *buffer)
+{
+    tl_form *form = &buffer->habits.form;
+    if (!form->separator.len) {
+        show_borders(self, line, form);
+        buffer->habits.changed = true;
+    }
+    for (size_t i = 0, width = buffer->table.width; i < width; i++) {
+        tl_span cell = cells_of(self)[i];
+        bool margin = form->separator.len > 1;
+        cell = tl_span_after(cell, margin && (i || form->prefix.len) && starts_with(cell, ' '));
+        cell.size -= margin && (i + 1 < width || form->suffix.len) && ends_with(cell, ' ');
+        tl_habits_see_padding(&buffer->habits, i, cell);
+    }
+    tl_habits_see_padded(&buffer->habits, line);
+}
+
+static void add_row(tl_printed *self, tl_span record, tl_row_buffer *buffer)
 {
     size_t row = tl_row_buffer_rows(buffer), width = buffer->table.width;
     for (size_t i = 0; i < width; i++) {
@@ -196,13 +211,15 @@ static void add_row(tl_printed *self, tl_row_buffer *buffer)
         tl_column_builder_add(column, &(tl_value){.text = text, .null = null});
         column->values.failed |= self->text.failed;
     }
+    show_row(self, record, buffer);
     tl_row_buffer_end_row(buffer, row);
 }
 
-/* Ends the row whose lines are in `record`, if there is one. */
-static void end_record(tl_printed *self, tl_row_buffer *buffer)
+/* Ends the row whose lines are in `record`, if there is one. Its habits are learnt from `line`, the
+ * latest of the input, if that is all of it. */
+static void end_record(tl_printed *self, tl_span line, tl_row_buffer *buffer)
 {
-    tl_span record = tl_buffer_span(&self->record);
+    tl_span record = line.size == self->record.size ? line : tl_buffer_span(&self->record);
     if (record.size == 0)
         return;
     tl_buffer_clear(&self->cells);
@@ -218,7 +235,7 @@ static void end_record(tl_printed *self, tl_row_buffer *buffer)
     else if (!fits)
         tl_row_buffer_add_raw(buffer, record, "does not have the columns of the header");
     else
-        add_row(self, buffer);
+        add_row(self, record, buffer);
     tl_buffer_clear(&self->record);
 }
 
@@ -252,7 +269,7 @@ static void add_line(tl_printed *self, tl_span line, tl_row_buffer *buffer)
     tl_buffer_add(&self->record, "\n", self->record.size > 0);
     tl_buffer_add(&self->record, line.data, line.size);
     if (!is_unfinished(self, line))
-        end_record(self, buffer);
+        end_record(self, line, buffer);
 }
 
 /* ---- Tables ---- */
@@ -300,8 +317,8 @@ static void seek_table(tl_printed *self, tl_span line, tl_row_buffer *buffer)
     self->style = tl_printed_style_of(previous, line);
     if (self->style)
         begin_table(self, previous, line, buffer);
-    else if (tl_trim_blanks(line).size && !tl_printed_is_border(line) &&
-             !tl_printed_is_footer(line) && !tl_csv_is_fence(line))
+    else if (tl_trim_blanks(line).size && !tl_printed_is_border(line) && !tl_is_row_count(line) &&
+             !tl_csv_is_fence(line))
         self->other_lines++;
     tl_buffer_clear(&self->previous);
     tl_buffer_add(&self->previous, line.data, self->style ? 0 : line.size);
@@ -311,16 +328,16 @@ void tl_printed_add(tl_printed *self, tl_span line, tl_row_buffer *buffer)
 {
     bool boxed = self->style == TL_PRINTED_BOXED, is_border = boxed && tl_printed_is_border(line);
     /* Some programs draw a border under every row, so it takes a second to begin another table. */
-    bool ends =
-        is_border ? self->after_border
-        : boxed   ? self->after_border || self->record.size == 0
-                : self->style != TL_PRINTED_ALIGNED || line.size == 0 || tl_printed_is_footer(line);
+    bool ends = is_border ? self->after_border
+                : boxed
+                    ? self->after_border || self->record.size == 0
+                    : self->style != TL_PRINTED_ALIGNED || line.size == 0 || tl_is_row_count(line);
     self->after_border = is_border;
     if (tl_printed_is_row(self->style, line) || (boxed && self->record.size && !is_border)) {
         add_line(self, line, buffer);
         return;
     }
-    end_record(self, buffer);
+    end_record(self, tl_span_of(""), buffer);
     if (ends)
         seek_table(self, line, buffer);
     else
@@ -329,7 +346,7 @@ void tl_printed_add(tl_printed *self, tl_span line, tl_row_buffer *buffer)
 
 void tl_printed_end(tl_printed *self, tl_row_buffer *buffer)
 {
-    end_record(self, buffer);
+    end_record(self, tl_span_of(""), buffer);
     if (self->other_lines)
         tl_row_buffer_log(buffer, TAPLINE_INFORMATION,
                           "lines outside the table are not rows: %" PRIu64, self->other_lines);

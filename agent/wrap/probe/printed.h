@@ -11,6 +11,7 @@
 #ifndef TL_PROBE_PRINTED_H
 #define TL_PROBE_PRINTED_H
 
+#include "agent/wrap/probe/line.h"
 #include "agent/wrap/probe/row_buffer.h"
 
 typedef enum {
@@ -25,9 +26,6 @@ tl_printed_style tl_printed_style_of(tl_span header, tl_span rule);
 
 /* Whether a line is such as `+----+------+`. */
 bool tl_printed_is_border(tl_span line);
-
-/* Whether a line is such as `(12 rows)`. */
-bool tl_printed_is_footer(tl_span line);
 
 /* Whether a line under a table's rule has the look of its rows. */
 bool tl_printed_is_row(tl_printed_style style, tl_span line);

@@ -73,21 +73,29 @@ static bool is_row(const tl_records *self, tl_span line)
     return !is_blank(line);
 }
 
+static void show_row(void *context, const tl_csv_row *row)
+{
+    tl_habits_see_delimited(&((tl_records *)context)->buffer.habits, row);
+}
+
 static bool keep_fault(void *context, const tl_csv_fault *fault)
 {
-    tl_row_buffer *buffer = context;
+    tl_row_buffer *buffer = &((tl_records *)context)->buffer;
     static const char *const words[] = {
         [TL_CSV_TOO_FEW_FIELDS] = "has too few fields",
         [TL_CSV_TOO_MANY_FIELDS] = "has too many fields",
         [TL_CSV_STRAY_QUOTE] = "has a stray quote",
         [TL_CSV_UNCLOSED_QUOTE] = "has a quote that is not closed",
     };
-    if (fault->kind == TL_CSV_TOO_FEW_FIELDS && tl_printed_is_footer(fault->record))
-        return true;                         /* of `psql --no-align` */
-    if (!tl_trim_blanks(fault->record).size) /* with --keep-empty-rows */
+    if (fault->kind == TL_CSV_TOO_FEW_FIELDS && tl_is_row_count(fault->record))
+        return true;                           /* of `psql --no-align` */
+    if (!tl_trim_blanks(fault->record).size) { /* with --keep-empty-rows */
+        tl_habits_give_up(&buffer->habits);
+        tl_habits_see_line(&buffer->habits, fault->record);
         tl_row_buffer_end_row(buffer, tl_row_buffer_rows(buffer));
-    else
+    } else {
         tl_row_buffer_add_raw(buffer, fault->record, words[fault->kind]);
+    }
     /* It may be the header of other columns, whose rows will be raw text too. */
     if (!buffer->secret && fault->kind <= TL_CSV_TOO_MANY_FIELDS)
         buffer->secret = tl_may_head_secrets(fault->record, 1, buffer);
@@ -131,7 +139,7 @@ static bool confine_fault(void *context, const tl_csv_fault *fault)
 {
     tl_records *self = context;
     if (fault->kind != TL_CSV_STRAY_QUOTE && fault->kind != TL_CSV_UNCLOSED_QUOTE)
-        return keep_fault(&self->buffer, fault);
+        return keep_fault(self, fault);
     parse_as_lines(self, fault->record);
     return true;
 }
@@ -147,13 +155,15 @@ static void check_encoding(tl_records *self, tl_span text)
 
 static void add_line(tl_row_buffer *buffer, tl_span line)
 {
-    if (buffer->freeform && tl_row_buffer_mentions_secret(buffer, line))
+    if (buffer->freeform && tl_row_buffer_mentions_secret(buffer, line)) {
         tl_row_buffer_add_raw(buffer, line, "is part of a larger JSON value");
-    else if (buffer->table.width)
+    } else if (buffer->table.width) {
+        tl_habits_see_line(&buffer->habits, line);
         tl_column_builder_add_text(buffer->table.columns, line.data, line.size);
+    }
 }
 
-static void parse(tl_records *self, tl_span text)
+static void parse_records(tl_records *self, tl_span text)
 {
     tl_row_buffer *buffer = &self->buffer;
     check_encoding(self, text);
@@ -178,6 +188,13 @@ static void parse(tl_records *self, tl_span text)
         else
             tl_json_lines_add(&self->json, line, buffer);
     }
+}
+
+static void parse(tl_records *self, tl_span text)
+{
+    tl_habits_enter(&self->buffer.habits, text);
+    parse_records(self, text);
+    tl_habits_leave(&self->buffer.habits);
 }
 
 /* ---- Counting ---- */
@@ -398,6 +415,39 @@ static void add_new_text(tl_records *self, tl_span text)
 
 /* ---- The start and the end ---- */
 
+/* Gives the habits what is known before the first row. */
+static void begin_habits(tl_records *self, tl_span head)
+{
+    static const Tapline__Form__Syntax syntaxes[] = {
+        [TL_INPUT_CSV] = TL_SYNTAX(DELIMITED), [TL_INPUT_DUMP] = TL_SYNTAX(DUMP),
+        [TL_INPUT_JSONL] = TL_SYNTAX(JSON),    [TL_INPUT_LINES] = TL_SYNTAX(LINES),
+        [TL_INPUT_FIXED] = TL_SYNTAX(FIXED),   [TL_INPUT_PRINTED] = TL_SYNTAX(PRINTED),
+    };
+    const tl_input_format *format = &self->format;
+    tl_form form = TAPLINE__FORM__INIT;
+    form.syntax = syntaxes[format->input];
+    form.compression = self->compression;
+    if (self->decoder.converter)
+        form.encoding = (char *)self->decoder.encoding;
+    form.byte_order_mark = self->decoder.had_mark;
+    const char *feed = memchr(head.data, '\n', head.size);
+    form.gap =
+        tl_wire_bytes(tl_span_of(feed ? (feed > head.data && feed[-1] == '\r' ? "\r\n" : "\n")
+                                 : memchr(head.data, '\r', head.size) ? "\r"
+                                                                      : "\n"));
+    const char separator[] = {is_table(self) ? format->separator : (char)'\t', ' '};
+    if (is_table(self) || format->input == TL_INPUT_DUMP)
+        form.separator =
+            tl_wire_bytes((tl_span){separator, is_table(self) && self->buffer.padded ? 2 : 1});
+    if (is_table(self) && self->buffer.table.width == 1)
+        form.null = tl_wire_bytes(tl_span_of(TL_CSV_LONE_NULL));
+    tl_habits *habits = &self->buffer.habits;
+    tl_habits_begin(habits, &self->buffer.table, &form, tl_span_first(head, format->start),
+                    format->header);
+    if (tl_row_buffer_mentions_secret(&self->buffer, habits->title))
+        habits->title.size = 0;
+}
+
 /* Reads the head, if its kind can be told from the first `sample` bytes. */
 static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
 {
@@ -409,15 +459,17 @@ static bool begin(tl_records *self, tl_span head, size_t sample, bool whole)
     self->buffer.separator = format.input == TL_INPUT_CSV ? format.separator : 0;
     self->scanner.separator = format.separator;
     bool keep = self->buffer.options->csv.keep_empty_rows;
-    self->parser =
-        (tl_csv_parser){format.separator, keep, .on_fault = confine_fault, .context = self};
+    self->parser = (tl_csv_parser){format.separator, keep, .on_fault = confine_fault,
+                                   .on_row = show_row, .context = self};
     self->line_parser = (tl_csv_parser){format.separator,       keep,
                                         .confine_quotes = true, .tsv_quotes_as_text = true,
-                                        .on_fault = keep_fault, .context = &self->buffer};
+                                        .on_fault = keep_fault, .on_row = show_row,
+                                        .context = self};
     if (format.input == TL_INPUT_DUMP)
         self->dump = (tl_tab_dump){.found = true, .escapes = TL_ESCAPES_USED};
+    begin_habits(self, head);
     if (format.input == TL_INPUT_PRINTED) /* masks are checked against its columns */
-        parse(self, (tl_span){head.data + format.title, format.start - format.title});
+        parse_records(self, (tl_span){head.data + format.title, format.start - format.title});
     if (self->window) {
         self->window->lines = tl_csv_count_byte(tl_span_first(head, format.start), '\n');
         tl_window_note_rows(self->window, 0, tl_span_of(""));
@@ -520,8 +572,10 @@ void tl_records_end(tl_records *self, bool whole)
     tl_span head = tl_buffer_span(&self->head);
     if (!self->format.input && head.size)
         begin(self, head, whole ? head.size : ended_lines(head), true);
-    if (whole && self->format.input)
+    if (whole && self->format.input) {
         take_last_record(self);
+        tl_habits_end(&buffer->habits, buffer->path);
+    }
     tl_tab_dump_end(&self->dump, buffer);
 
     uint64_t empty_rows = self->parser.empty_rows + self->line_parser.empty_rows;
@@ -554,6 +608,7 @@ bool tl_records_replay(tl_records *self, const tl_window_mark *first, tl_row_sin
     buffer->sink = sink;
     buffer->position = first->rows;
     buffer->announced = 0;
+    tl_habits_rewind(&buffer->habits, first->rows);
     tl_buffer_clear(&self->unfinished);
     self->scanner.state = TL_CSV_BETWEEN_RECORDS;
     self->overlong = false;

@@ -22,6 +22,7 @@ typedef struct {
     tl_buffer head;         /* all the text until then */
     bool drafted;           /* the head has rows, and does not look like the lines above a table */
 
+    Tapline__Form__Compression compression; /* that the bytes came in */
     tl_csv_decoder decoder;
     bool encoding_judged;
     tl_buffer decoded;

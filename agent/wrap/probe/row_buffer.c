@@ -146,6 +146,8 @@ static void replace_names(tl_row_buffer *self)
         ((tapline_field *)self->fields.data)[i].name = made_up.fields[i].name;
     self->names = TL_NAMES_MADE_UP;
     self->announced = 0;
+    self->habits.form.header.len = 0;
+    self->habits.changed = true;
     tl_row_buffer_log(
         self, TAPLINE_WARNING,
         "the first line is not kept as the columns' names: every column is masked, and it "
@@ -185,6 +187,7 @@ size_t tl_row_buffer_wanted(tl_row_buffer *self)
     if (masks != self->masks && !self->count_only)
         review_masks(self);
     self->masks = masks;
+    self->habits.tapped = wanted == SIZE_MAX;
     return self->count_only ? 0 : wanted;
 }
 
@@ -227,7 +230,7 @@ static void advance(tl_row_buffer *self, uint64_t rows)
     if (self->picks.size)
         self->picks_done += rows;
     else
-        self->position += rows;
+        self->habits.position = self->position += rows;
 }
 
 /* The number in the input, from 1, of the row that is added next. */
@@ -242,6 +245,8 @@ static uint64_t next_row_number(const tl_row_buffer *self)
 void tl_row_buffer_flush(tl_row_buffer *self)
 {
     size_t rows = tl_row_buffer_rows(self), width = self->table.width + self->has_raw;
+    if (!self->count_only && tl_habits_tell(&self->habits, self->path) && self->sink)
+        self->announced = 0; /* a sink takes the form with the columns */
     if (width != self->announced && !self->count_only)
         announce(self, width);
     if (rows == 0)
@@ -275,6 +280,7 @@ void tl_row_buffer_skip(tl_row_buffer *self, uint64_t rows)
 {
     if (rows == 0)
         return;
+    self->habits.skipped = true;
     tl_row_buffer_flush(self);
     count_only(self, rows);
     advance(self, rows);
@@ -285,10 +291,12 @@ size_t tl_row_buffer_pick(tl_row_buffer *self, uint64_t rows)
     if (rows == 0)
         return 0;
     tl_row_buffer_flush(self);
+    self->habits.skipped = true;
     tl_picking_skip(self->path, rows, self->count_only ? NULL : &self->picks);
     self->picks_start = self->position;
     self->picks_done = 0;
-    self->position += rows;
+    self->habits.position = self->position += rows;
+    self->habits.paused = self->picks.size > 0;
     if (self->picks.size)
         tl_picking_set(self->path, true);
     return self->picks.size / sizeof(uint64_t);
@@ -299,6 +307,7 @@ void tl_row_buffer_end_picks(tl_row_buffer *self)
     tl_row_buffer_flush(self);
     tl_picking_set(self->path, false);
     tl_buffer_clear(&self->picks);
+    self->habits.paused = false;
 }
 
 void tl_row_buffer_end_row(tl_row_buffer *self, size_t row)
@@ -321,6 +330,7 @@ void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *faul
                           next_row_number(self), fault,
                           withhold ? "it is only counted, as it may hold a masked value"
                                    : "it is kept as raw text, in the column _raw");
+    tl_habits_see_line(&self->habits, record);
     if (withhold) {
         self->withheld++;
         tl_row_buffer_skip(self, 1);
@@ -330,6 +340,17 @@ void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *faul
     pad(&self->raw, row);
     tl_column_builder_add_text(&self->raw, record.data, record.size);
     tl_row_buffer_end_row(self, row);
+}
+
+/* Earlier rows may have such a character unescaped, so they go on under the form that they had. */
+void tl_row_buffer_see_escapes(tl_row_buffer *self, tl_span written, tl_span text)
+{
+    unsigned escaped = tl_habits_find_escapes(&self->habits, written, text);
+    if (escaped == self->habits.form.escaped)
+        return;
+    tl_row_buffer_flush(self);
+    self->habits.form.escaped = escaped;
+    self->habits.changed = true;
 }
 
 void tl_row_buffer_drop_overlong(tl_row_buffer *self, int limit)
@@ -347,6 +368,7 @@ void tl_row_buffer_free(tl_row_buffer *self)
 {
     for (size_t i = 0; i < self->table.width; i++)
         tl_column_builder_free(&self->table.columns[i]);
+    tl_habits_free(&self->habits);
     tl_column_builder_free(&self->raw);
     tl_buffer_free(&self->columns);
     tl_buffer_free(&self->fields);

@@ -5,6 +5,7 @@
 #ifndef TL_PROBE_ROW_BUFFER_H
 #define TL_PROBE_ROW_BUFFER_H
 
+#include "agent/wrap/probe/habits.h"
 #include "agent/wrap/probe/options.h"
 #include "proto/rows/builder.h"
 
@@ -41,6 +42,7 @@ typedef struct {
     size_t masks;    /* see tl_probing_masks */
 
     tl_builder table; /* its columns lie in `columns` */
+    tl_habits habits;
     tl_column_builder raw;
     bool has_raw;
     size_t announced;     /* how many columns the path knows of */
@@ -79,6 +81,10 @@ void tl_row_buffer_end_row(tl_row_buffer *self, size_t row);
 
 /* Adds a record that could not be parsed. `fault` completes "it ...". */
 void tl_row_buffer_add_raw(tl_row_buffer *self, tl_span record, const char *fault);
+
+/* Shows the habits how a JSON string or a dump's cell was written. It may flush, so it comes before
+ * any cell of the row is added. */
+void tl_row_buffer_see_escapes(tl_row_buffer *self, tl_span written, tl_span text);
 
 /* Counts a record that is too long to be kept. Taps show it as dropped. */
 void tl_row_buffer_drop_overlong(tl_row_buffer *self, int limit);

@@ -167,6 +167,7 @@ static int find_table(tl_span head, bool whole, tl_row_buffer *buffer, tl_input_
         *format = (tl_input_format){TL_INPUT_CSV, dialect.separator, dialect.size};
         if (dialect.separator == '\t')
             consider_dump(head, &dialect, options->input, format);
+        format->header = dialect.title_size;
     }
     tl_arena_free(&arena);
     return result;
@@ -187,9 +188,10 @@ static bool find_fixed_table(tl_span head, bool whole, tl_row_buffer *buffer,
     if (!whole && !memchr(rest.data, line_end, rest.size))
         return false;
     tl_span below = rest;
-    if (tl_fixed_add_columns(buffer, first, tl_take_line(&below, line_end)))
-        table = rest;
+    bool has_header = tl_fixed_add_columns(buffer, first, tl_take_line(&below, line_end));
+    table = has_header ? rest : table;
     *format = (tl_input_format){TL_INPUT_FIXED, line_end, head.size - table.size};
+    format->header = has_header ? (size_t)(first.data - head.data) : format->start;
     for (size_t i = 0; i < LATE_HEADER_LINES && !options->csv.header && !buffer->secret; i++)
         if (!buffer->count_only &&
             tl_row_buffer_mentions_secret(buffer, tl_take_line(&table, line_end)))
@@ -206,18 +208,21 @@ static bool find_printed_table(tl_span head, bool whole, const tl_csv_options *o
     for (size_t i = 0; i < options->skip_lines && rest.size; i++)
         tl_take_line(&rest, line_end);
     size_t title = head.size - rest.size;
-    tl_span header = tl_take_line(&rest, line_end);
+    tl_span header = tl_take_line(&rest, line_end), above = header;
     for (size_t i = 0; i < TITLE_LINES && rest.size; i++) {
         if (!whole && !memchr(rest.data, line_end, rest.size))
             return false;
         tl_span rule = tl_take_line(&rest, line_end);
         if (tl_printed_style_of(header, rule)) {
             *format = (tl_input_format){TL_INPUT_PRINTED, line_end, head.size - rest.size, title};
+            format->header =
+                (size_t)((tl_printed_is_border(above) ? above : header).data - head.data);
             return true;
         }
         for (const char *mark = TL_CSV_SEPARATORS "{"; *mark; mark++)
             if (tl_looks_like_row(header, *mark))
                 return false;
+        above = header;
         header = rule;
     }
     return false;

@@ -6,10 +6,11 @@
 #include "agent/wrap/probe/row_buffer.h"
 
 typedef struct {
-    tl_input input;   /* neither ANY nor TSV */
-    char separator;   /* of CSV's fields, or else of lines */
-    size_t start;     /* of the first row */
-    size_t title;     /* where the lines begin that lead up to a PRINTED table's first row */
+    tl_input input; /* neither ANY nor TSV */
+    char separator; /* of CSV's fields, or else of lines */
+    size_t start;   /* of the first row */
+    size_t title;   /* where the lines begin that lead up to a PRINTED table's first row */
+    size_t header;  /* where the header begins, with any rules round it; `start` if there is none */
     bool may_be_dump; /* it is a TSV with no sign of quoting */
 } tl_input_format;
 

@@ -77,9 +77,35 @@ static tl_span unescape(tl_tab_dump *self, tl_span cell)
     return tl_buffer_span(&self->text);
 }
 
+static tl_span take_cell(tl_span *line)
+{
+    const char *tab = memchr(line->data, '\t', line->size);
+    tl_span cell = {line->data, tab ? (size_t)(tab - line->data) : line->size};
+    *line = tl_span_after(*line, cell.size + (tab != NULL));
+    return cell;
+}
+
+static void show_row(tl_tab_dump *self, tl_span line, tl_span null, tl_row_buffer *buffer)
+{
+    tl_form *form = &buffer->habits.form;
+    if (!tl_span_equal(tl_wire_span(form->null), null) || form->syntax != TL_SYNTAX(DUMP)) {
+        tl_row_buffer_flush(buffer); /* earlier rows keep the form that they had */
+        form->syntax = TL_SYNTAX(DUMP);
+        form->null = tl_wire_bytes(null);
+        form->suffix.len = 0;
+        buffer->habits.changed = true;
+    }
+    for (tl_span rest = line; self->escapes == TL_ESCAPES_USED && rest.size;) {
+        tl_span cell = take_cell(&rest);
+        if (tl_habits_may_escape(&buffer->habits, cell) && !tl_span_equal(cell, null))
+            tl_row_buffer_see_escapes(buffer, cell, unescape(self, cell));
+    }
+    tl_habits_see_line(&buffer->habits, line);
+}
+
 void tl_tab_dump_add_row(tl_tab_dump *self, tl_span line, tl_row_buffer *buffer)
 {
-    size_t row = tl_row_buffer_rows(buffer), count = tl_csv_count_byte(line, '\t') + 1;
+    size_t count = tl_csv_count_byte(line, '\t') + 1;
     if (count != buffer->table.width) {
         tl_row_buffer_add_raw(buffer, line,
                               count < buffer->table.width ? "has too few fields"
@@ -88,10 +114,10 @@ void tl_tab_dump_add_row(tl_tab_dump *self, tl_span line, tl_row_buffer *buffer)
         return;
     }
     const tl_span null = tl_span_of(self->has_mark ? MARK : WORD);
+    show_row(self, line, null, buffer);
+    size_t row = tl_row_buffer_rows(buffer);
     for (size_t i = 0; i < count; i++) {
-        const char *tab = memchr(line.data, '\t', line.size);
-        tl_span cell = {line.data, tab ? (size_t)(tab - line.data) : line.size};
-        line = tl_span_after(line, cell.size + (tab != NULL));
+        tl_span cell = take_cell(&line);
         tl_column_builder *column = &buffer->table.columns[i];
         tl_value value = {.text = unescape(self, cell), .null = tl_span_equal(cell, null)};
         tl_column_builder_add(column, &value);

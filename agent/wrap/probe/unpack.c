@@ -183,6 +183,10 @@ static void take(tl_unpacker *self, tl_span bytes, bool last)
     bytes = identify(&self->outer, bytes, last);
     if (bytes.size == 0 || self->stopped)
         return;
+    if (self->outer.format && self->records)
+        self->records->compression = self->outer.format->inflate_some == inflate_gzip
+                                         ? TAPLINE__FORM__COMPRESSION__GZIP
+                                         : TAPLINE__FORM__COMPRESSION__ZSTD;
     if (!self->outer.format)
         pass_on(self, bytes);
     else if (self->outer.format->inflate_some)

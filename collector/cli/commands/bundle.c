@@ -1,6 +1,7 @@
 #include "collector/bundle/bundle.h"
 #include "collector/app/reader.h"
 #include "collector/cli/options.h"
+#include "collector/render/file_type.h"
 
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "The ZIP to write"},
@@ -23,6 +24,11 @@ static int command_main(tl_params *params)
     masks.kept.names = tl_param_columns(params, "keep", &masks.kept.count);
     tl_refuse_if(params, masks.kept.count && !masks.hidden.count, "--keep goes with --mask");
     tl_refuse_if(params, !file, "say where it goes, such as `-o run.zip`");
+    tl_file_type type = tl_file_type_of(file);
+    tl_refuse_if(params, type.compression || (type.format && type.format != TL_FILE_ZIP),
+                 "a bundle is a ZIP, and %s names another format; end the name in .zip, or write "
+                 "rows with `tapline export`",
+                 file);
     tl_options_end(params);
 
     tl_error error;

@@ -1,37 +1,32 @@
-#include "collector/render/export.h"
-
 #include <signal.h>
 #include <unistd.h>
 
 #include "collector/answers/request/filters.h"
-#include "collector/app/reader.h"
-#include "collector/cli/options.h"
-#include "collector/rows/lookup.h"
-#include "collector/rows/row_source.h"
+#include "collector/cli/options/rows.h"
+#include "collector/render/original.h"
 
 typedef struct {
-    const char *run, *path, *task, *file;
-    int64_t tap, pass;
-    bool at_failure;
-
+    tl_row_options rows;
+    const char *file;
+    bool original;
     tl_export_options export;
-    tl_arena *arena;
 } request;
 
 static const struct argp_option options[] = {
-    {"output", 'o', "FILE", 0, "Write to FILE, which appears whole or not at all"},
-    {NULL, 0, NULL, 0, "Which rows:"},
+    {"output", 'o', "FILE", 0,
+     "Write to FILE, which appears whole or not at all. It may end in .csv, .tsv or .jsonl, and "
+     "then in .gz or .zst"},
+    {NULL, 0, NULL, 0, "Which rows:", 1},
     {"where", 0, "EXPRESSION", 0, "Only those for which this is true"},
     {"as", 0, "COLUMN=READING", 0, "For --where, read a column as text, date and so on"},
     {"columns", 0, "A,B", 0, "Only these columns, in this order"},
     {"limit", 'n', "N", 0, "At most N of them"},
     {"offset", 0, "N", 0, "Leave out the first N"},
-    {"at-failure", 0, NULL, 0, "The last rows of a run that failed, tapped or not"},
-    {"tap", 0, "ID", 0, "This tap's, where the path has several"},
-    {"task", 0, "TASK", 0, "The path in this task: a name, a package path or a GUID"},
-    {"pass", 0, "N", 0, "Only those of the path's Nth pass through its loops, from 1"},
-    {NULL, 0, NULL, 0, "In what form:"},
-    {"format", 0, "FORMAT", 0, "csv (the default), or json: an object to a line"},
+    {NULL, 0, NULL, 0, "In what form:", 3},
+    {"original", 0, NULL, 0,
+     "As the probe met them, with no guard against formulas; with no tap, the last rows"},
+    {"format", 0, "FORMAT", 0,
+     "csv, tsv, or json: an object to a line. It overrides the ending of FILE"},
     {"null", 0, "TEXT", 0, "What stands for NULL: nothing, or \\N if there is one column"},
     {"excel", 0, NULL, 0, "With a byte order mark and CRLF"},
     {"exact", 0, NULL, 0, "No guard against formulas, and bytes that are not UTF-8 stay raw"},
@@ -41,21 +36,8 @@ static const struct argp_option options[] = {
 static const struct argp argp = {
     options, NULL, "RUN PATH",
     "Write the rows that a tap kept on a path, in the order that they passed.\v"
-    "Example:\n  tapline export last Capital --where \"Country = 'NO'\" -o norway.csv"};
-
-static int find_source(request *self, const tl_reader *reading, tl_row_source *source,
-                       tl_error *error)
-{
-    *source = (tl_row_source){.run = reading->run, .tap = self->tap};
-    int result = tl_lookup_path(reading->store, reading->run, self->path, self->task, self->arena,
-                                &source->path, error);
-    if (result == 0 && self->pass)
-        result = tl_row_source_choose_pass(source, reading->store, self->pass, error);
-    if (result < 0)
-        return result;
-    return self->at_failure ? tl_row_source_check_last_rows(source, reading->store, error)
-                            : tl_row_source_choose_tap(source, reading->store, error);
-}
+    "Example:\n  tapline export last Capital --where \"Country = 'NO'\" -o norway.csv",
+    (const struct argp_child[]){{&tl_row_options_argp, 0, NULL, 1}, {0}}};
 
 static int write_rows(request *self, tl_store *store, const tl_row_source *source, tl_error *error)
 {
@@ -66,7 +48,9 @@ static int write_rows(request *self, tl_store *store, const tl_row_source *sourc
     int result = self->file ? tl_output_open(&file, self->file, 0666, error) : 0;
     if (result == 0) {
         self->export.screen = tl_screen_of(output->fd);
-        result = tl_export(store, source, &self->export, output, &notes, error);
+        result = self->original ? tl_export_original(store, source, &self->export, !self->file,
+                                                     output, &notes, error)
+                                : tl_export(store, source, &self->export, output, &notes, error);
     }
     if (result == 0)
         result = tl_output_keep(output, error);
@@ -77,25 +61,35 @@ static int write_rows(request *self, tl_store *store, const tl_row_source *sourc
     return result;
 }
 
+static void read_format(tl_params *params, request *self)
+{
+    static const char *const formats[] = {
+        "text", [TL_FILE_CSV] = "csv", [TL_FILE_TSV] = "tsv", [TL_FILE_JSON] = "json"};
+    tl_export_options *export = &self->export;
+    tl_file_type type = tl_file_type_of(self->file);
+    bool chosen = tl_param_position(params, "format");
+    if (chosen)
+        type.format = tl_param_choice(params, "format", formats, TL_COUNT(formats));
+    export->csv = tl_csv_style_read(params);
+    tl_export_as(export, type);
+    bool styled = export->csv.null || export->csv.excel;
+    self->original = self->rows.or_last_rows = tl_param_flag(params, "original");
+    tl_refuse_if(params, self->original && (chosen || styled || export->columns),
+                 "--original does not go with --format, --null, --excel or --columns");
+    tl_refuse_if(params, export->json && styled,
+                 "--null and --excel are for CSV, not for --format json");
+}
+
 static void read_request(tl_params *params, request *self)
 {
-    static const char *const formats[] = {"csv", "json", "text"};
     tl_export_options *export = &self->export;
-    self->arena = &params->arena;
-    self->run = tl_option_word(params, 0, TL_NAME_A_PATH);
-    self->path = tl_option_word(params, 1, TL_NAME_A_PATH);
-    self->task = tl_param_text(params, "task");
-    self->tap = tl_tap_choice_read(params, &self->at_failure);
-    self->pass = tl_param_id(params, "pass");
+    self->rows = tl_option_rows(params);
     const char *file = tl_param_text(params, "output");
     self->file = file && strcmp(file, "-") != 0 ? file : NULL;
     export->rows = tl_row_query_read(params);
     export->overrides = tl_overrides_read(params);
     export->columns = tl_param_columns(params, "columns", &export->column_count);
-    export->csv = tl_csv_style_read(params);
-    export->json = tl_param_choice(params, "format", formats, TL_COUNT(formats)) == 1;
-    tl_refuse_if(params, export->json && (export->csv.null || export->csv.excel),
-                 "--null and --excel are for CSV, not for --format json");
+    read_format(params, self);
 }
 
 static int run(tl_params *params)
@@ -105,12 +99,12 @@ static int run(tl_params *params)
     tl_options_end(params);
 
     tl_error error;
-    tl_reader reading;
+    tl_reader reading = {0};
     tl_row_source source;
     signal(SIGXFSZ, SIG_IGN); /* so that it says what went wrong */
-    int result = tl_reader_open(&reading, self.run, &error);
+    int result = tl_file_type_check(self.file, self.rows.run, self.rows.path, &error);
     if (result == 0)
-        result = find_source(&self, &reading, &source, &error);
+        result = tl_row_options_open(&self.rows, &reading, &source, &error);
     if (result == 0)
         result = write_rows(&self, reading.store, &source, &error);
     tl_reader_close(&reading);

@@ -6,6 +6,7 @@
 #include "collector/app/launch.h"
 #include "collector/app/tap_target.h"
 #include "collector/cli/options/taps.h"
+#include "collector/render/file_type.h"
 #include "collector/rows/lookup.h"
 #include "proto/base/id.h"
 #include "proto/wire/wire.h"
@@ -103,6 +104,8 @@ static void read_request(tl_params *params, request *self)
     self->target = tl_option_word(params, 0, TL_NAME_A_PATH);
     tap->path = tl_option_word(params, 1, TL_NAME_A_PATH) ?: "";
     tap->file = file ?: "";
+    tl_refuse_if(params, tl_file_type_check(file, "last", tap->path, &error) < 0, "--file: %s",
+                 error.text);
     tl_refuse_if(params, file && strcmp(tap->path, TL_EVERY_PATH) == 0,
                  "--file holds the rows of one path, so it cannot go with '*'");
 }

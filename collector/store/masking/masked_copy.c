@@ -380,6 +380,8 @@ static int mask_row(masker *self, tl_transfer_table table, stored_row *row, tl_e
         return mask_block(self, cell_of(row, "schema")->integer, cell_of(row, "data"), error);
     if (table == TL_TRANSFER_FIELDS)
         mask_field(self, row);
+    else if (table == TL_TRANSFER_SCHEMAS)
+        *cell_of(row, "title") = tl_sql_null();
     else if (table == TL_TRANSFER_VALUES)
         mask_value(self, row);
     else if (table == TL_TRANSFER_EVENTS)

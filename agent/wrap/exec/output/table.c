@@ -202,7 +202,7 @@ static bool is_printed_row(tl_stdout_table *self, tl_span line)
 {
     bool boxed = self->printed == TL_PRINTED_BOXED, is_border = boxed && tl_printed_is_border(line);
     bool is_row = tl_printed_is_row(self->printed, line) || (self->in_quotes && !is_border);
-    bool ends = boxed ? self->after_border : line.size == 0 || tl_printed_is_footer(line);
+    bool ends = boxed ? self->after_border : line.size == 0 || tl_is_row_count(line);
     if (!is_row && ends)
         self->printed = TL_PRINTED_NONE;
     self->after_border = is_border;

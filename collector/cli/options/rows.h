@@ -1,0 +1,25 @@
+/* rows.h - the arguments by which a command chooses some kept rows: RUN, PATH and their options. */
+#ifndef TL_CLI_OPTIONS_ROWS_H
+#define TL_CLI_OPTIONS_ROWS_H
+
+#include "collector/app/reader.h"
+#include "collector/cli/options.h"
+#include "collector/rows/rowset.h"
+
+extern const struct argp tl_row_options_argp;
+
+typedef struct {
+    const char *run, *path, *task;
+    int64_t tap, pass;
+    bool at_failure;
+    bool or_last_rows; /* set this to make do with those where there is no tap */
+    tl_arena *arena;
+} tl_row_options;
+
+tl_row_options tl_option_rows(tl_params *params);
+
+/* Close the reading whatever the result. */
+int tl_row_options_open(const tl_row_options *self, tl_reader *reading, tl_row_source *source,
+                        tl_error *error);
+
+#endif
