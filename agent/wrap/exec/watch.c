@@ -10,7 +10,7 @@
 #define FULL_ALLOWANCE (15 * TL_MILLISECOND)
 
 enum {
-    TIME_SHARE = 250
+    TIME_SHARE = 333
 }; /* the allowance grows by one part in this many of the time that passes */
 
 void tl_watch_start(tl_watch *self, tapline_task *task, pid_t job)

@@ -3,7 +3,7 @@
 /** Decimals, NaN, infinities and integers beyond 2^53 arrive as strings, and stay so. */
 export type Cell = string | number | boolean | null;
 
-export type Status = "created" | "running" | "succeeded" | "failed" | "canceled" | "crashed";
+export type Status = "created" | "running" | "succeeded" | "failed" | "canceled" | "crashed" | "ended";
 
 export interface Run {
   execution_id: number;

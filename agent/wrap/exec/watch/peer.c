@@ -14,7 +14,6 @@
 #include "proto/base/clock.h"
 
 #define SEARCH_TIME (20 * TL_MILLISECOND) /* of the processor's */
-#define EITHER_END  (S_IRUSR | S_IWUSR)
 
 /* ---- Who has a file open ---- */
 
@@ -23,12 +22,29 @@ static bool is_link(const char *link, const void *wanted)
     return strcmp(link, wanted) == 0;
 }
 
-static bool holds_lock(pid_t pid, int fd)
+typedef bool holding_test(pid_t pid, const char *link);
+
+static bool has_reading_end(pid_t pid, const char *link)
 {
-    char name[32], text[512];
-    snprintf(name, sizeof name, "fdinfo/%d", fd);
-    tl_process_file(pid, name, text, sizeof text);
-    return strstr(text, "\nlock:");
+    return tl_descriptor_find(pid, 0, S_IRUSR, is_link, link) >= 0;
+}
+
+static bool has_writing_end(pid_t pid, const char *link)
+{
+    return tl_descriptor_find(pid, 0, S_IWUSR, is_link, link) >= 0;
+}
+
+static bool has_locked(pid_t pid, const char *file)
+{
+    for (int fd = -1;
+         (fd = tl_descriptor_find(pid, fd + 1, S_IRUSR | S_IWUSR, is_link, file)) >= 0;) {
+        char name[32], text[512];
+        snprintf(name, sizeof name, "fdinfo/%d", fd);
+        tl_process_file(pid, name, text, sizeof text);
+        if (strstr(text, "\nlock:"))
+            return true;
+    }
+    return false;
 }
 
 static int by_distance(const void *left, const void *right, void *origin)
@@ -39,7 +55,7 @@ static int by_distance(const void *left, const void *right, void *origin)
 
 /* Processes that began at about the same time as the waiter are the likeliest, so they come first.
  * The first of all is the waiter itself, which is how an event loop's own pipes are known. */
-static pid_t find_holder(pid_t waiter, const char *link, mode_t access, bool locked)
+static pid_t find_holder(pid_t waiter, const char *link, holding_test *holds)
 {
     tl_buffer list = {0};
     tl_process_list(&list);
@@ -50,9 +66,7 @@ static pid_t find_holder(pid_t waiter, const char *link, mode_t access, bool loc
     int64_t deadline = tl_read_clock(CLOCK_THREAD_CPUTIME_ID) + SEARCH_TIME;
     for (size_t i = 0; i < count && !found && tl_read_clock(CLOCK_THREAD_CPUTIME_ID) < deadline;
          i++)
-        for (int fd = -1;
-             !found && (fd = tl_descriptor_find(pids[i], fd + 1, access, is_link, link)) >= 0;)
-            found = !locked || holds_lock(pids[i], fd) ? pids[i] : 0;
+        found = holds(pids[i], link) ? pids[i] : 0;
     tl_buffer_free(&list);
     return found;
 }
@@ -87,7 +101,11 @@ static pid_t find_lock_holder(pid_t waiter, const char *file)
     tl_process_status status;
     if (tl_process_read(found, &status) && status.state != 'Z')
         return (pid_t)found;
-    return *file ? find_holder(waiter, file, EITHER_END, true) : 0;
+    pid_t pid = *file ? find_holder(waiter, file, has_locked) : 0;
+    /* Its commands inherit the descriptor, so the holder is the outermost. */
+    while (pid && has_locked((pid_t)tl_process_parent(pid), file))
+        pid = (pid_t)tl_process_parent(pid);
+    return pid;
 }
 
 /* ---- Sockets: each function gives the inode of the peer's socket if that is on this host ---- */
@@ -149,8 +167,8 @@ static uint64_t read_tcp_peer(pid_t waiter, const char *table, uint64_t inode, t
         return 0;
     peer->listening = ours.state == TCP_LISTEN;
     write_address(peer->listening ? ours.local : ours.remote, peer);
-    strcpy(theirs.local, ours.remote);
-    strcpy(theirs.remote, ours.local);
+    memcpy(theirs.local, ours.remote, sizeof theirs.local);
+    memcpy(theirs.remote, ours.local, sizeof theirs.remote);
     return find_connection(waiter, table, &theirs) ? theirs.inode : 0;
 }
 
@@ -203,7 +221,7 @@ static tl_peer find_socket_peer(pid_t waiter, uint64_t inode)
         other = read_tcp_peer(waiter, "tcp6", inode, &peer);
     char link[32];
     snprintf(link, sizeof link, "socket:[%llu]", (unsigned long long)other);
-    peer.pid = other ? find_holder(waiter, link, EITHER_END, false) : 0;
+    peer.pid = other ? find_holder(waiter, link, has_reading_end) : 0;
     return peer;
 }
 
@@ -215,6 +233,7 @@ tl_peer tl_peer_find(pid_t waiter, const tl_wait_target *target)
     if (target->kind == TL_WAIT_SOCKET && *link)
         return find_socket_peer(waiter, tl_link_inode(link, "socket"));
     if (target->kind == TL_WAIT_PIPE && *link)
-        return (tl_peer){find_holder(waiter, link, target->writing ? S_IRUSR : S_IWUSR, false)};
+        return (tl_peer){
+            find_holder(waiter, link, target->writing ? has_reading_end : has_writing_end)};
     return (tl_peer){0};
 }

@@ -66,8 +66,10 @@ static bool describe_target(writer *self, const tl_watched *process)
         for (size_t i = wait->count ?: 1; i-- > 0;) {
             tl_wait_target target = wait->count ? wait->targets[i] : (tl_wait_target){wait->kind};
             tl_peer peer = target.kind == kind ? tl_peer_find(pid, &target) : (tl_peer){0};
-            if (target.kind != kind || (peer.pid == pid && wait->count > 1) ||
-                (peer.pid == pid && kind != TL_WAIT_LOCK && process->status.threads > 1))
+            bool is_loop =
+                kind == TL_WAIT_SOCKET ||
+                (kind == TL_WAIT_PIPE && (wait->count > 1 || process->status.threads > 1));
+            if (target.kind != kind || (peer.pid == pid && is_loop))
                 continue;
             tl_buffer_printf(self->out, "`%s` waits ", name(self, pid));
             add_target(self, &target, &peer);

@@ -58,6 +58,8 @@ static const char *name_by_words(const tl_tree *self, const tl_process_status *s
         return status->name;
     if (!list[1] && strchr(*list, ' '))
         return tl_hide_in_text(self->task, *list, arena) ?: "";
+    if (list[1] && strcmp(list[1], "--norc") == 0) /* the shell of `exec -c` */
+        return status->forked ? "(part of bash)" : "bash";
     if (status->forked)
         return tl_arena_printf(arena, "(part of %s)", tl_name_of_command(list, arena)) ?: "";
     if (**list == '/')
@@ -150,7 +152,9 @@ static void end_task(const tl_tree *self, tl_watched *process)
     process->task = NULL;
     if (!task)
         return;
-    add_figure(task, TL_CPU_DETAIL, (double)(process->status.cpu_ticks * TICK) / TL_SECOND, "s");
+    add_figure(task, TL_CPU_DETAIL,
+               (double)((process->status.cpu_ticks - process->earlier_ticks) * TICK) / TL_SECOND,
+               "s");
     if (process->peak_kib)
         add_figure(task, TL_MEMORY_DETAIL, (double)process->peak_kib / 1024, "MiB");
     if (process->held_up >= SHORTEST_HOLD)
@@ -159,24 +163,33 @@ static void end_task(const tl_tree *self, tl_watched *process)
         tl_task_end_at(task, TAPLINE_SUCCEEDED, process->ended ?: self->now);
 }
 
-static void note_end(tl_watched *process, int64_t when)
+static void note_end(const tl_tree *self, tl_watched *process)
 {
-    process->ended = process->ended ?: when;
-    if (process->pidfd >= 0)
-        close(process->pidfd);
+    process->ended = process->ended ?: self->now;
+    if (process->pidfd < 0)
+        return;
+    epoll_ctl(self->exits, EPOLL_CTL_DEL, process->pidfd, NULL);
+    close(process->pidfd);
     process->pidfd = -1;
+}
+
+static void remove_children(tl_tree *self, tl_watched *parent)
+{
+    for (tl_watched *each = parent->children, *next; each; each = next) {
+        next = each->next;
+        tl_tree_remove(self, each);
+    }
 }
 
 void tl_tree_remove(tl_tree *self, tl_watched *process)
 {
     begin_if_due(self, process);
-    while (process->children)
-        tl_tree_remove(self, process->children);
+    remove_children(self, process);
     tl_process_status now;
     if (!process->ended && tl_process_read(process->status.pid, &now) && now.state != 'Z')
         tapline_detail(process->task, "left running", "its time and figures stop here");
     end_task(self, process);
-    note_end(process, self->now);
+    note_end(self, process);
     tl_watched **link = process->parent ? &process->parent->children : &self->root;
     while (*link != process)
         link = &(*link)->next;
@@ -207,6 +220,10 @@ void tl_tree_record(tl_tree *self)
 static tl_watched *add(tl_tree *self, tl_watched *parent, pid_t pid)
 {
     tl_process_status status;
+    if (self->count == PROCESSES_MAX && !self->was_full) {
+        tapline_detail(self->task, "processes", "there were too many at once to watch them all");
+        self->was_full = true;
+    }
     if (self->count == PROCESSES_MAX || !tl_process_read(pid, &status) || status.state == 'Z')
         return NULL;
     if (parent && status.forked &&
@@ -247,10 +264,16 @@ static void follow_exec(tl_tree *self, tl_watched *process, const tl_process_sta
     if (words.size == 0) /* it is on its way out */
         return tl_buffer_free(&words);
     bool was_a_command = process->task || process->is_run || process->status.forked;
-    if (was_a_command && process->words.size && !process->is_stage && !process->children &&
+    bool has_children = false;
+    for (const tl_watched *each = process->children; each; each = each->next)
+        has_children |= each->task || each->children;
+    if (was_a_command && process->words.size && !process->is_stage && !has_children &&
         self->now - process->began >= SHORTEST_COMMAND &&
         !tl_span_equal(tl_buffer_span(&words), tl_buffer_span(&process->words))) {
+        remove_children(self, process);
         end_task(self, process);
+        process->earlier_ticks = process->status.cpu_ticks;
+        process->held_up = 0;
         process->began = self->now;
         process->is_run = false;
     }
@@ -318,7 +341,7 @@ static void look_at(tl_tree *self, tl_watched *process)
 {
     tl_process_status status;
     if (!read_status(process, &status) || (status.state == 'Z' && status.threads <= 1))
-        return note_end(process, self->now);
+        return note_end(self, process);
     /* What is in its memory cannot be read while it is stuck on a page of it. */
     bool is_young = self->now - process->began < SHORTEST_COMMAND;
     if (status.state != 'D' &&
@@ -352,8 +375,7 @@ void tl_tree_take_exits(tl_tree *self)
         tl_process_status last; /* it is there until its parent has taken its status */
         if (read_status(process, &last))
             process->status.cpu_ticks = last.cpu_ticks;
-        epoll_ctl(self->exits, EPOLL_CTL_DEL, process->pidfd, NULL);
-        note_end(process, self->now);
+        note_end(self, process);
     }
 }
 

@@ -13,7 +13,8 @@ typedef struct tl_watched {
     tl_buffer words; /* its arguments, each with its NUL; they may hold secrets */
     int pidfd;
     int64_t began, ended;
-    int64_t peak_kib; /* of the largest process among it and its descendants */
+    uint64_t earlier_ticks; /* those of the programs that it ran before this one */
+    int64_t peak_kib;       /* of the largest process among it and its descendants */
     tapline_task *task;
     bool is_run;   /* the job's first program, for which the run itself stands */
     bool is_stage; /* stages.h begins and ends its task */
@@ -35,6 +36,7 @@ typedef struct {
     tl_watched *root;
     int exits; /* readable when a process has ended */
     size_t count, recorded;
+    bool was_full;
     int64_t now;
     int64_t last_work, last_move; /* when any process last used the processor, and moved data */
 } tl_tree;
