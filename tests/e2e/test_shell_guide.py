@@ -13,13 +13,14 @@ def test_the_shell_examples(tapline):
     write_script(tapline.folder / "nightly.sh", "echo loaded")
     write_script(tapline.folder / "extract", "printf 'id,name\\n2,b\\n1,a\\n'")
     write_script(tapline.folder / "load", "cat >/dev/null")
-    job, files, pipeline, code, events, table = [
+    job, files, pipeline, watched, code, events, table = [
         tapline.execute("sh", "-ec", text).stdout for text in examples("shell.md", "sh")
     ]
     assert "in/*.csv.gz" in files and "totals.csv" in files
     assert "2026-03-31" in job and "succeeded" in job
     assert (tapline.folder / "raw.csv").read_text() == "id,name\n2,b\n1,a\n"
     assert [tap["data_tap_id"] for tap in tapline.json("tap", "list")] == [int(pipeline)]
+    assert "{ sleep 1; cat; }" in watched
     assert "revenue.sql was edited" in code
     assert "12 rows have no key" in events and "half" not in events
     assert "stdout" in table and "ann@example.org" in (tapline.folder / "users.csv").read_text()

@@ -63,6 +63,12 @@ def _(t, count):
     return stages_recorded(t, ": | " * (count - 1) + "echo done", count)
 
 
+@limit("Processes of a job that `exec` watches at once", "too many at once", far=2, heavy=True)
+def _(t, count):
+    t("exec", "--", "bash", "-c", f"for n in {{2..{count}}}; do sleep 20 & done; wait")
+    return WORKS if len(t.query("SELECT id FROM tasks")) == count else t("report", "last").stdout
+
+
 @limit("Commands in a line of `exec -c`", "may have failed", slack=8, far=3, heavy=True)
 def _(t, count):
     line = f"for n in {{1..{count // 2}}}; do x=; done; : | echo done"

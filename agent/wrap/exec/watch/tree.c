@@ -22,7 +22,7 @@
 
 enum {
     COMMANDS_STEP = 1000,
-    PROCESSES_MAX = 256,
+    PROCESSES_MAX = 128,
     NAME_SIZE = 200,
     IDLE_SHARE = 50, /* an idle process uses less than one part in this many of its time */
 };
