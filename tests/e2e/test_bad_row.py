@@ -96,7 +96,9 @@ def test_a_small_night_from_the_failure_to_the_row(tapline):
     assert "the error quotes the value of its amount" in page
     assert "may be earlier" not in page
     suggested = shlex.split(tapline.json("why", "night")[0]["commands"][-1]["command"])[1:]
-    assert tapline(*suggested).stdout == HEADER + "70,Ada,2026-01-01,N/A\n"
+    alone = tapline(*suggested).stdout
+    assert alone == HEADER + "70,Ada,2026-01-01,N/A\n"
+    assert "'N/A'" in tapline.execute(sys.executable, "-c", PYTHON, input=alone, status=1).stderr
     everything = tapline("export", "night", "raw", "--at-failure").stdout
     assert everything == (tapline.folder / "in.csv").read_text()
     for key, verdict in ("70", "seen"), ("1001", "absent"):

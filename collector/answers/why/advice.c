@@ -216,9 +216,9 @@ static void suggest_rows(tl_why *self, tl_store *store, const tl_value *path, bo
 static void suggest_likely_row(tl_why *self, const tl_value *row)
 {
     const char *task = task_option(row[TL_LIKELY_PACKAGE_PATH].text.data);
-    SUGGEST(self, "the likely row alone", "export", number(self, tl_why_run(self)),
+    SUGGEST(self, "that row alone", "export", number(self, tl_why_run(self)),
             row[TL_LIKELY_ID_STRING].text.data, *task ? "--task" : "", task, "--at-failure",
-            "--offset", number(self, row[TL_LIKELY_OFFSET].integer), "-n1");
+            "--offset", number(self, row[TL_LIKELY_OFFSET].integer), "-n1", "--original");
 }
 
 /* The input of an unusual run may be gone, so these look at what was kept. */
