@@ -24,10 +24,10 @@ static size_t version_count(const tl_rowset *rowset)
 }
 
 /* Finds whether every version has a form, and notes what the forms cannot give back. */
-static void survey(tl_original *self, const tl_form *first, tl_buffer *notes)
+static void survey(tl_original *self, const tl_form *first, const tl_form *last, tl_buffer *notes)
 {
     const tl_rowset *rowset = &self->rowset;
-    bool inexact = false, mixed = false;
+    bool inexact = last && last->inexact, mixed = false;
     self->known = first;
     for (size_t i = 0; i < rowset->schema.width; i++)
         self->known &= rowset->schema.fields[i].type == TL_TEXT;
@@ -42,7 +42,7 @@ static void survey(tl_original *self, const tl_form *first, tl_buffer *notes)
     bool several = false;
     for (size_t i = 1; i < rowset->block_count; i++)
         several |= rowset->blocks[i].opening != rowset->blocks->opening;
-    if (!self->known)
+    if (!self->known && rowset->schema.width)
         tl_buffer_add_text(notes, "the original form of these rows is not known, so they are CSV; "
                                   "it is recorded for all the columns of a probe\n");
     else if (inexact)
@@ -77,7 +77,13 @@ static void describe(tl_original *self, const tl_row_source *source, tl_buffer *
 {
     const tl_rowset *rowset = &self->rowset;
     const tl_form *first = tl_stored_form(self->store, rowset->versions->schema, &self->arena);
-    survey(self, first, notes);
+    int64_t schema = rowset->rows
+                         ? rowset->versions[rowset->blocks[rowset->block_count - 1].version].schema
+                         : rowset->versions->schema;
+    const tl_form *last =
+        tl_stored_form(self->store, tl_last_schema_beside(self->store, schema), &self->arena)
+            ?: first;
+    survey(self, first, last, notes);
     self->ending = self->line_end = tl_span_of("\n");
     if (!self->known) {
         if (rowset->schema.width)
@@ -85,12 +91,6 @@ static void describe(tl_original *self, const tl_row_source *source, tl_buffer *
         self->ending.size = rowset->rows > 0;
         return;
     }
-    int64_t schema = rowset->rows
-                         ? rowset->versions[rowset->blocks[rowset->block_count - 1].version].schema
-                         : rowset->versions->schema;
-    const tl_form *last =
-        tl_stored_form(self->store, tl_last_schema_beside(self->store, schema), &self->arena)
-            ?: first;
     add_head(self, first, notes);
     self->line_end = tl_wire_span(last->gap);
     self->ending = last->ended ? tl_wire_span(last->ending) : self->line_end;

@@ -44,6 +44,11 @@ void tl_sweep_begin(tl_store *store, const tl_pruning *pruning)
                             "UPDATE taps SET pruned = 1 WHERE run = ? AND id = ? AND NOT pruned",
                             run, tap)) {
         tl_store_run(store, "INSERT INTO sweepings (run, tap) VALUES (?, ?)", run, tap);
+        tl_store_run(
+            store,
+            "UPDATE schemas SET title = NULL WHERE path IN " PATHS " AND title IS NOT NULL"
+            " AND id IN (SELECT schema FROM blocks WHERE path = schemas.path AND tap = ?2)",
+            run, tap);
     }
 }
 

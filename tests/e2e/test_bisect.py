@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from harness import BUILD, wait_until
+from manual import examples
 
 HEADER = 'id;"amount"\r\n'
 CHECK = """awk -F';' '/N.A/ {print "error: line " NR " is no number" > "/dev/stderr"; exit 1}'"""
@@ -38,12 +39,29 @@ def test_it_finds_one_row_or_a_pair_that_fail_in_the_same_way(tapline):
     assert bisect(tapline, "test $(wc -l) -le 5")[0].count("\n") == 1 + 5
 
 
-def test_it_needs_no_tap_and_records_no_try(tapline, tmp_path):
+def test_it_needs_no_tap_and_records_no_try(tapline, python, tmp_path):
     (tmp_path / "in").write_text("id;amount\n1;5\n2;N/A\n3;5\n")
     tapline("exec", "-c", f"tapline probe raw < {tmp_path}/in | {CHECK}", status=1)
     line = f"{BUILD}/tapline probe alone --tap | {BUILD}/tapline exec -- {CHECK}"
     assert bisect(tapline, line)[0] == "id;amount\n2;N/A\n"
+    script = python.write("with tapline.run('inner'): tapline.tap('rows', [{'a': 1}])")
+    words = ("bisect", "last", "raw", "--", python.interpreter, script)
+    assert "passes on the full set" in tapline(*words, env=python.env, status=1).stderr
     assert len(tapline.json("ls")) == 1
+
+
+def test_the_manuals_examples(tapline):
+    clean = tapline.folder / "clean"
+    clean.write_text(f"#!/bin/sh\ntee seen | {CHECK}\n")
+    clean.chmod(0o755)
+    rows = b"id;amount\n1;5\n2;N/A\n"
+    tapline("exec", "--name=nightly", "-c", "tapline probe raw | ./clean", input=rows, status=1)
+    replay, search = examples("export.md", "bash")
+    (tapline.folder / "seen").unlink()
+    tapline.execute("bash", "-c", replay, status=1)
+    assert (tapline.folder / "seen").read_bytes() == rows
+    tapline.execute("bash", "-c", search)
+    assert (tapline.folder / "bad.csv").read_text() == "id;amount\n2;N/A\n"
 
 
 def test_it_says_when_no_row_is_to_blame(tapline):

@@ -7,6 +7,7 @@ import json
 import random
 import shlex
 import subprocess
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import parse_json_lines
@@ -67,6 +68,7 @@ FILES = [
     (b"id, name, n\n1, Ada, 3\n2, , 4\n", ""),
     (b"id,name\r1,Ada\r2,Bob\r", ""),
     (b"id,name\n", ""),
+    (b"", ""),
     (b"id,name", "--header"),
     (b'name\nAda\n\\N\n"\\N"\n""\n', "--input csv --header"),
     (b'id\tsize\n1\t"5" disk\n2\tplain\n', ""),
@@ -113,6 +115,18 @@ def test_a_whole_tap_comes_back_byte_for_byte(tapline, tmp_path):
     ] == []
 
 
+def test_a_damaged_file_comes_back_too_or_is_said_to_differ(tapline, tmp_path):
+    rng = random.Random(5)
+    files = [(b"| id |\n|---|\n| 1 |\n\nThat is all.\n", "")]
+    for data, options in FILES:
+        at, stray = rng.randint(0, len(data)), rng.choice('",\n\r \t\\|x').encode()
+        files.append((data[:at] + stray + data[at:], options))
+    record(tapline, tmp_path, files)
+    for i, (data, _) in enumerate(files):
+        rows, notes = original(tapline, f"p{i}")
+        assert rows == data or notes, data
+
+
 def test_it_says_how_the_rows_differ_from_the_input(tapline, tmp_path):
     table = b'Account 4711\n\n"id","email"\r\n"1","a@b.no"\r\n"2","c@d.no"\r\n"3",""'
     files = [
@@ -131,6 +145,12 @@ def test_it_says_how_the_rows_differ_from_the_input(tapline, tmp_path):
     assert original(
         tapline, "p3", "--where", "id = 2"
     )[0] == b'Account 4711\n\n"id","email"\r\n"2","c@d.no"\r\n'
+    assert tapline.query("SELECT count(*) > 0 FROM schemas WHERE title NOT NULL") == [(1,)]
+    tapline("bundle", "last", "--mask", "email", "-o", "masked.zip")
+    with zipfile.ZipFile(tapline.folder / "masked.zip") as bundle:
+        assert not any(b"Account" in bundle.read(name) for name in bundle.namelist())
+    tapline("prune", "last", "--rows")
+    assert tapline.query("SELECT count(*) FROM schemas WHERE title NOT NULL") == [(0,)]
 
     tapline("probe", "p", "--tap", "--columns", "b", "--sample", "2", input=b"a;b\n1;=2\n3;4\n")
     rows, notes = original(tapline, "p")
