@@ -66,7 +66,7 @@ HABITS = {
 
 # Scripts that `set -e` ends. Tapline has bash say where, and none of them may be able to tell.
 SCRIPTS = {
-    "surroundings": 'echo "$_ ${BASH_ENV-unset}"; ls /proc/$$/fd; printenv BASH_ENV; false',
+    "surroundings": 'echo "$_ ${BASH_ENV-unset}"; ls /proc/self/fd; printenv BASH_ENV; false',
     "options": "f() { echo $- $SHELLOPTS; set +o; false; }; f",
     "list of traps": "trap -p; trap; false",
     "own EXIT trap": "trap 'echo $? $_ ${PIPESTATUS[*]} $BASH_COMMAND' EXIT; f() { ls no; }; f",
