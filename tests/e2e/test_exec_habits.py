@@ -177,6 +177,9 @@ def test_a_script_under_set_e_does_the_same_wrapped(tapline, tmp_path, name):
     if name == "surroundings":
         tapline.env["BASH_ENV"] = str(tmp_path / "profile")
         assert run("tapline", "exec", script) == run(script)
+        script.write_text("#!/bin/bash -e\nprintenv BASH_ENV; false\n")
+        assert run("tapline", "exec", script) == run(script)
+        assert "at line 2 of job.sh" in tapline("why", "last").stdout
 
 
 @pytest.mark.parametrize("destination", [">>o", "| cat >o"])

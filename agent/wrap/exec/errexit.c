@@ -110,8 +110,11 @@ static void read_job(tl_errexit *self, const char *line, char *const *command)
     bool is_on =
         script && (fnmatch("*@(-*([a-zA-Z])e|errexit)*", self->options, FNM_EXTMATCH) == 0 ||
                    (strstr(script, "set") && says(script, SETS_ERREXIT)));
-    if (!is_on || tl_bash_env_is_unusable(script) || getenv("BASH_XTRACEFD") ||
-        (getenv("BASH_ENV") && strchr(self->options, 'x')) || says(script, SEES_TRAPS))
+    /* The user's own BASH_ENV would be run by `.`, which shows in a trace and in $_. */
+    bool sees_sourcing =
+        is_on && getenv("BASH_ENV") && (strchr(self->options, 'x') || says(script, "\\$\\{?_\\b"));
+    if (!is_on || tl_bash_env_is_unusable(script) || getenv("BASH_XTRACEFD") || sees_sourcing ||
+        says(script, SEES_TRAPS))
         self->script = NULL;
 }
 
