@@ -19,6 +19,7 @@ typedef struct {
     const tl_tree *tree;
     tl_buffer *out;
     tl_arena arena;
+    bool lacks_peer;
 } writer;
 
 static const char *name(writer *self, int64_t pid)
@@ -73,6 +74,7 @@ static bool describe_target(writer *self, const tl_watched *process)
                 continue;
             tl_buffer_printf(self->out, "`%s` waits ", name(self, pid));
             add_target(self, &target, &peer);
+            self->lacks_peer |= !peer.pid;
             tl_buffer_add_text(self->out, wait->count > 1 ? ", among other things" : "");
             return true;
         }
@@ -144,10 +146,10 @@ void tl_stall_update(tl_stall *self, const tl_tree *tree)
     if (count == 0)
         return record(self, tree, false);
     int64_t since = waiting_since(tree, chosen[0]);
+    bool is_same = self->is_recorded && since == self->since;
     self->seen = tree->now;
     /* A lock may change hands, so a wait is described again each time that its age has doubled. */
-    if (self->is_recorded && since == self->since &&
-        tree->now - since < 2 * (self->described - since))
+    if (is_same && tree->now - since < 2 * (self->described - since))
         return;
     tl_buffer text = {0};
     writer words = {tree, &text};
@@ -156,15 +158,16 @@ void tl_stall_update(tl_stall *self, const tl_tree *tree)
         describe(&words, chosen[i]);
     }
     tl_arena_free(&words.arena);
-    bool is_news = !self->is_recorded || since != self->since ||
-                   !tl_span_equal(tl_buffer_span(&text), tl_buffer_span(&self->text));
+    self->described = tree->now;
+    /* A peer that can no longer be found may have just been killed along with the job. */
+    if (is_same &&
+        (words.lacks_peer || tl_span_equal(tl_buffer_span(&text), tl_buffer_span(&self->text))))
+        return tl_buffer_free(&text);
     tl_buffer_free(&self->text);
     self->text = text;
     self->kind = chosen[0]->wait.kind;
     self->since = since;
-    self->described = tree->now;
-    if (is_news)
-        record(self, tree, true);
+    record(self, tree, true);
 }
 
 void tl_stall_close(tl_stall *self, const tl_tree *tree, int status, int64_t looked)
