@@ -310,13 +310,15 @@ static int find_columns(export_job *job, tl_error *error)
     return 0;
 }
 
-static int write_sorted(const export_job *job, tl_store *store, tl_error *error)
+static int write_sorted(const export_job *job, tl_store *store, size_t *guarded_cells,
+                        tl_error *error)
 {
     const tl_export_options *options = job->options;
     int column = tl_schema_find(&job->rowset->schema, options->sort, error);
     tl_sorted_csv wanted = {job->query, (size_t)column, options->descending, options->csv};
     return column < 0 ? column
-                      : tl_sorted_csv_write(&wanted, store, job->rowset, job->out.output, error);
+                      : tl_sorted_csv_write(&wanted, store, job->rowset, job->out.output,
+                                            guarded_cells, error);
 }
 
 static int export_blocks(tl_store *store, const tl_rowset *rowset, const int64_t *passes,
@@ -336,7 +338,7 @@ static int export_blocks(tl_store *store, const tl_rowset *rowset, const int64_t
     worker first = {&job};
     int result = find_columns(&job, error);
     if (result == 0 && options->sort)
-        result = write_sorted(&job, store, error);
+        result = write_sorted(&job, store, guarded_cells, error);
     else if (result == 0)
         result = tl_cursor_open(store, rowset, &job.query, &first.cursor, error)
                      ?: write_all(&first, error);
@@ -362,6 +364,15 @@ int tl_export_rowset(tl_store *store, const tl_rowset *rowset, const tl_export_o
     return export_blocks(store, rowset, NULL, options, output, guarded_cells, error);
 }
 
+void tl_export_note_guarded(size_t cells, tl_buffer *notes)
+{
+    if (cells > 0)
+        tl_buffer_printf(notes,
+                         "%zu %s that a spreadsheet would run as a formula got a leading "
+                         "apostrophe; --exact leaves them as they are\n",
+                         cells, cells == 1 ? "cell" : "cells");
+}
+
 int tl_export(tl_store *store, const tl_row_source *source, const tl_export_options *options,
               tl_output *output, tl_buffer *notes, tl_error *error)
 {
@@ -385,11 +396,8 @@ int tl_export(tl_store *store, const tl_row_source *source, const tl_export_opti
 
     if (result < 0)
         notes->size = earlier_notes;
-    else if (guarded)
-        tl_buffer_printf(notes,
-                         "%zu %s that a spreadsheet would run as a formula got a leading "
-                         "apostrophe; --exact leaves them as they are\n",
-                         guarded, guarded == 1 ? "cell" : "cells");
+    else
+        tl_export_note_guarded(guarded, notes);
     tl_rowset_close(&rowset);
     return result;
 }

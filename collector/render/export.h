@@ -45,4 +45,7 @@ int tl_export_rowset(tl_store *store, const tl_rowset *rowset, const tl_export_o
 int tl_export_dump(tl_store *store, int64_t tap, tl_output *output, tl_buffer *notes,
                    tl_error *error);
 
+/* Adds the line that tells of cells which were guarded against being run, if any were. */
+void tl_export_note_guarded(size_t cells, tl_buffer *notes);
+
 #endif

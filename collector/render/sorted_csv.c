@@ -12,7 +12,8 @@
 enum { LISTED_AT_ONCE = 1 << 16, WRITTEN_AT_ONCE = 64 << 10 };
 
 typedef struct {
-    uint64_t offset, size;
+    uint64_t offset;
+    uint32_t size, guarded_cells;
 } extent;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     int fd;
     uint64_t end; /* of the file */
     tl_buffer text, items;
+    size_t guarded_cells; /* of those written */
 } sorter;
 
 static int fail_scratch(int code, tl_error *error)
@@ -38,13 +40,24 @@ static int put(const sorter *self, const tl_buffer *bytes, uint64_t offset)
                : tl_write_all(self->fd, bytes->data, bytes->size);
 }
 
+static uint32_t count_formulas(const tl_batch *batch, size_t row)
+{
+    uint32_t count = 0;
+    for (const tl_column *column = batch->columns; column < batch->columns + batch->width;
+         column++) {
+        tl_value cell = tl_column_value(column, row);
+        count += column->type == TL_TEXT && !cell.null && tl_csv_is_formula(cell.text);
+    }
+    return count;
+}
+
 static int set_aside(sorter *self, const tl_rowset_block *block, const tl_rows *rows,
                      tl_error *error)
 {
     const tl_csv_style *style = &self->wanted->style;
     tl_buffer_clear(&self->text);
     tl_buffer_clear(&self->items);
-    tl_csv_write_rows(style, &rows->batch, &self->text);
+    bool guarded = tl_csv_write_rows(style, &rows->batch, &self->text) > 0;
     extent *extents = tl_buffer_extend(&self->items, block->rows * sizeof *extents);
     if (!extents || self->text.failed)
         return tl_fail_memory(error);
@@ -53,7 +66,8 @@ static int set_aside(sorter *self, const tl_rowset_block *block, const tl_rows *
     for (size_t row = 0; row < rows->batch.rows; row++) {
         tl_span record = tl_csv_take_record(style->separator ?: ',', &rest);
         extents[rows->places[row]] = (extent){self->end + (record.data - self->text.data),
-                                              record.size + strlen(style->excel ? "\r\n" : "\n")};
+                                              record.size + strlen(style->excel ? "\r\n" : "\n"),
+                                              guarded ? count_formulas(&rows->batch, row) : 0};
     }
     int result = put(self, &self->items, block->rows_before * sizeof *extents)
                      ?: put(self, &self->text, self->end);
@@ -75,7 +89,8 @@ static int set_all_aside(sorter *self, tl_error *error)
     }
     tl_buffer_clear(&self->text);
     if (result == 0)
-        tl_csv_write_header(&self->wanted->style, tl_cursor_schema(cursor), &self->text);
+        self->guarded_cells =
+            tl_csv_write_header(&self->wanted->style, tl_cursor_schema(cursor), &self->text);
     tl_cursor_close(cursor);
     return result;
 }
@@ -101,6 +116,7 @@ static int write_row(sorter *self, uint64_t number, tl_output *output, tl_error 
     int result = get(self, &place, (extent){number * sizeof place, sizeof place}, error);
     if (result < 0)
         return result;
+    self->guarded_cells += place.guarded_cells;
     char *room = tl_buffer_extend(&self->text, place.size);
     result = room ? get(self, room, place, error) : tl_fail_memory(error);
     return result < 0 || self->text.size < WRITTEN_AT_ONCE ? result : flush(self, output, error);
@@ -127,12 +143,13 @@ static int write_in_order(sorter *self, tl_output *output, tl_error *error)
 }
 
 int tl_sorted_csv_write(const tl_sorted_csv *wanted, tl_store *store, const tl_rowset *rowset,
-                        tl_output *output, tl_error *error)
+                        tl_output *output, size_t *guarded_cells, tl_error *error)
 {
     sorter self = {wanted, store, rowset, tl_scratch_open(), rowset->rows * sizeof(extent)};
     if (self.fd < 0)
         return fail_scratch(tl_errno(), error);
     int result = set_all_aside(&self, error) ?: write_in_order(&self, output, error);
+    *guarded_cells += self.guarded_cells;
     close(self.fd);
     tl_buffer_free(&self.text);
     tl_buffer_free(&self.items);

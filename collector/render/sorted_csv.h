@@ -16,6 +16,6 @@ typedef struct {
 /* The order is that of order.h. The text waits in a scratch file, so memory does not grow with it.
  */
 int tl_sorted_csv_write(const tl_sorted_csv *wanted, tl_store *store, const tl_rowset *rowset,
-                        tl_output *output, tl_error *error);
+                        tl_output *output, size_t *guarded_cells, tl_error *error);
 
 #endif

@@ -43,12 +43,14 @@ typedef struct {
     const char *parameters;
 } route;
 
-#define ROWS "path task tap last_rows as "
-#define TAP  "path task max_rows column mask where sample "
+#define ROWS  "path task tap last_rows as "
+#define SIDES "other from to task from_task key change as "
+#define TAP   "path task max_rows column mask where sample "
 
 static const route routes[] = {
     {"GET", "changes", tell_changes, BARE, ""},
     {"POST", "tickets", issue_ticket, BARE, ""},
+    {"GET", "downloads/*", tl_download_tell_outcome, BARE, ""},
     {"GET", "runs", tl_api_runs, READS, "package status trouble since param q before limit"},
     {"GET", "packages", tl_api_packages, READS, "package limit"},
     {"GET", "health", tl_api_health, READS, "package"},
@@ -73,11 +75,11 @@ static const route routes[] = {
     {"GET", "viewers/#", tl_api_steer, CHANGES, ""},
     {"POST", "viewers/#/*", tl_api_steer, CHANGES, "hold"},
     {"GET", "runs/@/diff", tl_api_diff, SCANS, "other path from to task key limit as"},
-    {"GET", "runs/@/side-by-side", tl_api_side_by_side, SCANS,
-     "from to task from_task key offset limit as"},
+    {"GET", "runs/@/side-by-side", tl_api_side_by_side, SCANS, SIDES "offset limit"},
+    {"GET", "runs/@/side-by-side.csv", tl_api_side_by_side_csv, READS, SIDES "exact ticket"},
     {"GET", "runs/@/trace", tl_api_trace, SCANS, "column value as"},
     {"POST", "sql", tl_api_sql, BARE, "q as limit"},
-    {"GET", "sql.csv", tl_api_sql_csv, BARE, "q as ticket"},
+    {"GET", "sql.csv", tl_api_sql_csv, BARE, "q as exact ticket"},
 };
 
 typedef struct {

@@ -17,7 +17,7 @@ tl_endpoint tl_api_runs, tl_api_packages, tl_api_health, tl_api_live, tl_api_rep
 tl_endpoint tl_api_log, tl_api_message, tl_api_search;
 tl_endpoint tl_api_rows, tl_api_rows_csv, tl_api_profile, tl_api_chart;
 tl_endpoint tl_api_path, tl_api_add_tap, tl_api_remove_tap, tl_api_attach, tl_api_steer;
-tl_endpoint tl_api_diff, tl_api_side_by_side, tl_api_trace;
+tl_endpoint tl_api_diff, tl_api_side_by_side, tl_api_side_by_side_csv, tl_api_trace;
 tl_endpoint tl_api_sql, tl_api_sql_csv;
 
 #endif

@@ -22,17 +22,19 @@ struct tl_download {
     tl_web_shared *shared;
     tl_download_work *work;
     void *job;
-    int pipe[2];
+    int socket, pipe[2];
     pthread_t thread;
-    atomic_int result; /* set, with `error`, before the pipe is closed */
+    atomic_int result; /* set, with `error` and `notes`, before the pipe is closed */
     tl_error error;
+    tl_buffer notes;
+    bool sent; /* to its end */
     char disposition[160];
 };
 
 static void *produce(void *argument)
 {
     tl_download *self = argument;
-    self->result = self->work(self->job, self->pipe[1], &self->error);
+    self->result = self->work(self->job, self->pipe[1], &self->notes, &self->error);
     close(self->pipe[1]);
     return NULL;
 }
@@ -59,6 +61,38 @@ static int begin(tl_download *self, tl_error *error)
     return result;
 }
 
+/* Work may take any time, so the wait for it ends when the client leaves or the server stops. */
+static bool await_bytes(const tl_download *self)
+{
+    struct pollfd ends[] = {{self->pipe[0], POLLIN}, {self->socket, POLLRDHUP}};
+    (void)TEMP_FAILURE_RETRY(poll(ends, TL_COUNT(ends), -1));
+    return ends[0].revents != 0;
+}
+
+/* `notes` is freed. The call's own answer is no longer needed, so its buffer is used. */
+static void keep_outcome(tl_api_call *call, const char *state, const char *error, tl_buffer *notes)
+{
+    tl_buffer_clear(&call->out);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_text(&call->out, "state", state);
+    tl_json_text(&call->out, "error", error);
+    tl_api_call_end_with_notes(call, notes);
+    if (!call->ticket || call->out.failed)
+        return;
+    tl_cache_entry *place = tl_cache_borrow(&call->shared->outcomes, tl_span_of(call->ticket));
+    free(place->thing);
+    place->thing = strdup(tl_buffer_text(&call->out));
+    tl_cache_return(&call->shared->outcomes, place);
+}
+
+void tl_download_tell_outcome(tl_api_call *call)
+{
+    tl_cache_entry *place = tl_cache_borrow(&call->shared->outcomes, tl_span_of(call->word));
+    tl_buffer_add_text(&call->out,
+                       place->thing ?: "{\"state\":\"unknown\",\"error\":null,\"notes\":[]}");
+    tl_cache_return(&call->shared->outcomes, place);
+}
+
 void tl_download_start(tl_api_call *call, const char *name, tl_download_work *work, void *job)
 {
     tl_download *self = tl_arena_array(&call->params.arena, 1, sizeof *self);
@@ -69,15 +103,15 @@ void tl_download_start(tl_api_call *call, const char *name, tl_download_work *wo
                          "%d downloads are under way; let one end, or cancel it", TL_WEB_DOWNLOADS);
     if (!self || !name || call->params.result < 0)
         return;
-    *self = (tl_download){call->shared, work, job};
+    *self = (tl_download){call->shared, work, job, call->socket};
     set_name(self, name);
     if (!tl_params_take(&call->params, begin(self, &call->params.error))) {
         sem_post(&call->shared->downloads);
         return;
     }
     call->download = self;
-    (void)TEMP_FAILURE_RETRY(poll(&(struct pollfd){self->pipe[0], POLLIN}, 1, -1));
-    if (self->result < 0)
+    keep_outcome(call, "running", NULL, &(tl_buffer){0});
+    if (await_bytes(self) && self->result < 0)
         tl_params_refuse(&call->params, self->result, "%s", self->error.text);
 }
 
@@ -88,24 +122,33 @@ const char *tl_download_disposition(const tl_download *self)
 
 ssize_t tl_download_read(tl_download *self, char *bytes, size_t size)
 {
+    if (!await_bytes(self))
+        return -EPIPE;
     ssize_t count = TEMP_FAILURE_RETRY(read(self->pipe[0], bytes, size));
+    self->sent = count == 0;
     return count < 0 ? tl_errno() : count ?: self->result;
 }
 
-static void close_download(tl_download *self)
+static void close_download(tl_api_call *call)
 {
-    if (!self)
-        return;
+    tl_download *self = call->download;
     close(self->pipe[0]);
     pthread_join(self->thread, NULL);
     sem_post(&self->shared->downloads);
+    if (self->result < 0 && self->result != -EPIPE)
+        keep_outcome(call, "failed", self->error.text, &self->notes);
+    else
+        keep_outcome(call, self->sent ? "done" : "canceled", NULL, &self->notes);
 }
 
 void tl_api_call_free(tl_api_call *self)
 {
     if (!self)
         return;
-    close_download(self->download);
+    if (self->download)
+        close_download(self);
+    else if (self->ticket)
+        keep_outcome(self, "failed", self->params.error.text, &(tl_buffer){0});
     tl_params_free(&self->params);
     tl_buffer_free(&self->body);
     tl_buffer_free(&self->out);

@@ -13,7 +13,9 @@ typedef struct tl_api_call {
     tl_web_shared *shared;
     tl_params params;
     tl_buffer body;
-    bool may_change; /* false for the read-only token, and for a ticket */
+    int socket;
+    const char *ticket; /* under which the outcome of a download is kept, or NULL */
+    bool may_change;    /* false for the read-only token, and for a ticket */
 
     /* From the address. */
     int64_t run;
@@ -65,8 +67,9 @@ void tl_api_call_ask(tl_api_call *self, Tapline__Request *request, int64_t *numb
 
 typedef struct tl_download tl_download;
 
-/* Writes it all to `fd`. It may wait on the client for long, so it must hold no transaction. */
-typedef int tl_download_work(void *job, int fd, tl_error *error);
+/* Writes it all to `fd`. It may wait on the client for long, so it must hold no transaction.
+ * `notes` takes lines. */
+typedef int tl_download_work(void *job, int fd, tl_buffer *notes, tl_error *error);
 
 /* Waits for the first bytes, so that a failure before them is the call's, with a status. `job`
  * must last as long as the call. `name` is the file's, without `.csv`. */
@@ -77,5 +80,9 @@ const char *tl_download_disposition(const tl_download *self);
 
 /* Returns the number of bytes, 0 at the end, or a negative errno if the work has failed. */
 ssize_t tl_download_read(tl_download *self, char *bytes, size_t size);
+
+/* Answers with how the download whose ticket is the call's word has gone. A browser tells the page
+ * nothing of that. */
+void tl_download_tell_outcome(tl_api_call *call);
 
 #endif

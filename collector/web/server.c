@@ -216,6 +216,8 @@ static void admit(struct MHD_Connection *connection, tl_api_call *call, const ch
                          "the token is missing or out of date; open the address that "
                          "`tapline dashboard` printed");
     }
+    if (call->params.result == 0 && is_for_api(address))
+        call->ticket = tl_param_text(&call->params, "ticket");
 }
 
 /* Is called for the head, for each piece of the body, and then once more. */
@@ -230,6 +232,8 @@ static enum MHD_Result handle(void *shared, struct MHD_Connection *connection, c
         if (!(*state = call = calloc(1, sizeof *call)))
             return MHD_NO;
         call->shared = shared;
+        call->socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         admit(connection, call, method, address);
         return MHD_YES;
     }

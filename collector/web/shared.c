@@ -1,6 +1,7 @@
 #include "collector/web/shared.h"
 
 #include <malloc.h>
+#include <stdlib.h>
 
 #include "collector/answers/log/log_index.h"
 #include "collector/rows/order.h"
@@ -40,6 +41,7 @@ int tl_web_shared_open(tl_web_shared *self, const tl_server_options *options, tl
         .stores = TL_CACHE(close_store),
         .logs = TL_CACHE(close_log),
         .orders = TL_CACHE(close_order),
+        .outcomes = TL_CACHE(free),
         .viewers.lock = PTHREAD_MUTEX_INITIALIZER,
     };
     tl_access_open(&self->access);
@@ -54,6 +56,7 @@ int tl_web_shared_open(tl_web_shared *self, const tl_server_options *options, tl
 void tl_web_shared_close(tl_web_shared *self)
 {
     tl_viewers_sweep(&self->viewers, 0);
+    tl_cache_free(&self->outcomes);
     tl_cache_free(&self->orders);
     tl_cache_free(&self->logs);
     tl_cache_free(&self->stores);

@@ -45,6 +45,7 @@ typedef struct {
     bool read_only; /* whatever the token, since the home is another user's */
     tl_freshness *freshness;
     tl_cache stores, logs, orders;
+    tl_cache outcomes; /* of downloads, as JSON, by ticket */
     tl_viewers viewers;
     sem_t scans, queries, downloads;
 } tl_web_shared;

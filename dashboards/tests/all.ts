@@ -1,4 +1,5 @@
 // One process, so that one browser serves every test.
+import "./answers.test";
 import "./compare.test";
 import "./large.test";
 import "./live.test";

@@ -10,8 +10,8 @@ browserTest("two runs are compared, down to the cells", async (d) => {
   await d.open("/runs/2/compare");
   await d.card("Findings").getByText("3 → 2").first().waitFor();
   await d.enter("Key columns", "Id");
-  await d.page.getByRole("row", { name: "Id=2 Changed Quantity 10 11" }).waitFor();
-  await d.page.getByRole("row", { name: "Id=3 Removed Customer cy" }).waitFor();
+  await d.page.getByRole("row", { name: /^Id ?2 Changed Quantity ?10 ?→ ?11$/ }).waitFor();
+  await d.page.getByRole("row", { name: /^Id ?3 Removed Customer ?cy ?Quantity ?2$/ }).waitFor();
 });
 
 browserTest("two paths stand side by side, and a key is traced", async (d) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
-import { after, test } from "node:test";
+import { after, test, type TestContext } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import type { Locator, Page } from "playwright-core";
 import { LAPTOP, launchChromium } from "./chromium";
@@ -94,10 +94,10 @@ export class Dashboard {
     });
   }
 
-  async download(): Promise<Buffer> {
+  async download(button = "Download CSV"): Promise<Buffer> {
     const [file] = await Promise.all([
       this.page.waitForEvent("download"),
-      this.button("Download CSV").click(),
+      this.button(button).click(),
     ]);
     return readFile(await file.path());
   }
@@ -115,15 +115,18 @@ export async function eventually<T>(read: () => T | Promise<T>, wanted: T): Prom
 }
 
 /** It also fails on an exception, a breach of the security policy, or a request to elsewhere. */
-export function browserTest(name: string, body: (dashboard: Dashboard) => Promise<void>): void {
-  test(name, async () => {
+export function browserTest(
+  name: string,
+  body: (dashboard: Dashboard, context: TestContext) => Promise<void>,
+): void {
+  test(name, async (context) => {
     const home = new Home();
     try {
       const server = home.start("tapline dashboard --port 0 --no-open");
       const printed = new URL(await server.line());
       faults.length = 0;
       origin = printed.origin;
-      await body(new Dashboard(home, server, printed, page));
+      await body(new Dashboard(home, server, printed, page), context);
       assert.deepEqual(faults, []);
     } finally {
       await page.goto("about:blank");

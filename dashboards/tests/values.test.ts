@@ -91,5 +91,5 @@ browserTest("a comparison spells out what is hard to see, and takes a reading", 
   await d.open("/runs/2/compare?key=id");
   await d.card("Rows by key").getByText("character 2: a space → U+00A0 no-break space").waitFor();
   await d.enter("Read columns as", "version=text");
-  await d.page.getByRole("row", { name: "id=1 Changed version 3.1 3.10" }).waitFor();
+  await d.page.getByRole("row", { name: /^id ?1 Changed .*version ?3\.1 ?→ ?3\.10/ }).waitFor();
 });

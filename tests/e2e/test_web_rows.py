@@ -160,6 +160,20 @@ def test_two_paths_side_by_side_mark_the_cells_that_changed(tapline, web):
         4,
         [("removed", 1, None), ("changed", 2, 1, "name"), ("added", None, 2), ("added", None, 3)],
     )
+    assert pairs(key="id", offset=1, limit=2) == (4, pairs(key="id")[1][1:3])
+    assert pairs(key="id", change="added", offset=1) == (2, [("added", None, 3)])
+
+
+def test_pages_of_keyed_rows_join_up_across_the_pages_of_the_comparison(tapline, web):
+    """Rows this wide put about a hundred on each of the comparison's own pages."""
+    for first in 0, 150:
+        rows = [f"{i},{'x' * 30_000},{first * (i % 2)}\n" for i in range(first, first + 400)]
+        tapline("probe", "p", "--tap", "--input", "csv", input="id,text,n\n" + "".join(rows))
+    tapline("ls")
+    asked, found = {"other": 1, "from": "p", "to": "p", "key": "id"}, []
+    while pairs := web.get("runs/2/side-by-side", offset=len(found), limit=70, **asked)["pairs"]:
+        found += [int((pair["to"] or pair["from"])["cells"][0]) for pair in pairs]
+    assert found == [*range(150), *range(151, 400, 2), *range(400, 550)]
 
 
 def test_a_tap_is_added_to_a_live_run_followed_and_removed(tapline, web):

@@ -4,6 +4,7 @@ import http.client
 import os
 import signal
 import socket
+import urllib.parse
 from pathlib import Path
 
 import pytest
@@ -173,6 +174,16 @@ def test_a_download_that_fails_midway_is_seen_to_fail(tapline, web):
         with pytest.raises(http.client.IncompleteRead) as cut:
             response.read()
         assert len(cut.value.partial) > 100_000
+
+
+def test_a_query_that_is_being_downloaded_is_stopped_when_its_client_leaves(tapline, web):
+    ticket = web.post("tickets")["ticket"]
+    query = urllib.parse.quote(ENDLESS + "SELECT max(i) FROM n")
+    with socket.create_connection(("127.0.0.1", web.port)) as client:
+        address = f"/api/sql.csv?q={query}&ticket={ticket}"
+        client.sendall(f"GET {address} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        wait_until(lambda: web.get(f"downloads/{ticket}")["state"] == "running", "the start")
+    wait_until(lambda: web.get(f"downloads/{ticket}")["state"] == "canceled", "the end")
 
 
 def stalled_download(web, address):

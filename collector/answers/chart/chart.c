@@ -23,6 +23,10 @@ static int note_readings(const tl_scan *scan, tl_error *error)
             tl_reading_note(&reading, scan->rowset->schema.fields[column].name,
                             chart->kind == TL_COLUMN_CHART && !is_y ? TL_USE_MATCH : TL_USE_MEASURE,
                             &lines);
+        const tl_field *field = &scan->rowset->schema.fields[column];
+        if (result == 0 && chart->kind != TL_COLUMN_CHART &&
+            (field->type == TL_TEXT ? reading.type : field->type) == TL_TIMESTAMPTZ)
+            tl_buffer_printf(&lines, "the axis of %s is in UTC\n", field->name);
     }
     tl_remark_lines(&chart->notes, &lines);
     tl_buffer_free(&lines);

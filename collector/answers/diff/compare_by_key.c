@@ -93,6 +93,7 @@ int tl_compare_by_key(tl_comparison *self, const tl_tap_pair *taps, tl_error *er
         .limit = asked->limit,
         .sink = asked->cells ?: &own.sink,
         .memory = asked->memory ?: TL_KEYED_MEMORY,
+        .window = asked->window,
     };
     if (result == 0)
         result = tl_keyed_compare(self->store, &request, &counts, error);

@@ -26,6 +26,9 @@ static void note_taps(tl_comparison *self, const tl_tap_pair *taps)
                   self->request->key_count
                       ? "the taps did not choose the same rows, so those added and removed may be "
                         "their doing, and are not counted as differences"
+                  : self->request->show_rows
+                      ? "the taps did not choose the same rows, so rows that stand side by side "
+                        "may be unrelated"
                       : "taps that did not choose the same rows can only show a large change in "
                         "nulls; a sample such as --sample 5%:KEY chooses the same ones each time");
     const tl_shared_columns *columns = &taps->columns;
@@ -90,16 +93,22 @@ static int compare_taps(tl_comparison *self, tl_tap_pair *taps, tl_error *error)
     self->pair->compared_by = !taps->alike              ? "profiles"
                               : tl_kept_is_whole(after) ? "rows"
                                                         : "samples";
+    self->pair->tapped = true;
     self->some_columns |= before->narrowed || after->narrowed;
     note_taps(self, taps);
     for (int side = 0; side < TL_SIDES; side++)
         if (taps->kept[side].narrowed)
             tl_remark(notes_of(self), "only the columns that tap %lld chose are compared",
                       (long long)taps->kept[side].source.tap);
-    result = self->request->key_count ? tl_compare_by_key(self, taps, error)
-                                      : tl_compare_profiles(self, taps, error);
+    const tl_diff_request *asked = self->request;
+    if (asked->key_count)
+        result = tl_compare_by_key(self, taps, error);
+    else if (!asked->show_rows)
+        result = tl_compare_profiles(self, taps, error);
     if (result == 0)
         find_spellings(self, taps);
+    if (result == 0 && asked->show_rows)
+        result = asked->show_rows(asked->cells, &taps->columns, error);
     return result;
 }
 
@@ -111,14 +120,14 @@ int tl_compare_rows(tl_comparison *self, tl_error *error)
         const tl_flow_path *path = self->pair->sides[side];
         int64_t run = self->request->runs[side];
         result = tl_kept_open(&taps.kept[side], self->store, run, &path->name, 0, error);
-        if (result == 0 && taps.kept[side].pruned && self->request->key_count)
+        if (result == 0 && taps.kept[side].pruned && tl_diff_needs_rows(self->request))
             result = tl_fail(error, -ENOENT,
                              "the rows of run %lld on %s were pruned, so there are none to match; "
                              "leave out --key",
                              (long long)run, path->name.id_string);
         else if (taps.kept[side].pruned)
             tl_remark(notes_of(self), "tapped rows of run %lld were pruned", (long long)run);
-        if (result == 0 && self->request->key_count && !taps.kept[side].source.tap)
+        if (result == 0 && tl_diff_needs_rows(self->request) && !taps.kept[side].source.tap)
             result = tl_fail(error, -ENOENT,
                              "run %lld has no tap on %s, so there are no rows to match; leave out "
                              "--key, or run it again with --tap '%s'",

@@ -41,7 +41,7 @@ static inline double tl_weight_of_change(double before, double after)
 typedef struct {
     const tl_flow_path *sides[TL_SIDES]; /* one is NULL if that run lacks it */
     const char *compared_by;
-    bool differs;
+    bool differs, tapped;
 } tl_path_pair;
 
 typedef struct {

@@ -38,7 +38,7 @@ static const tl_field path_fields[TL_COMPARED_FIELDS] = {
     {"package_path", TL_TEXT}, {"dataflow_path_id_string", TL_TEXT},
     {"path", TL_TEXT},         {"baseline_rows_sent", TL_INT},
     {"rows_sent", TL_INT},     {"compared_by", TL_TEXT},
-    {"differs", TL_BOOL},
+    {"differs", TL_BOOL},      {"tapped", TL_BOOL},
 };
 static const tl_schema path_schema = {path_fields, TL_COMPARED_FIELDS};
 
@@ -68,6 +68,7 @@ static void record_pair(tl_comparison *self, const tl_path_pair *pair, const tl_
         rows_of(pair->sides[TL_AFTER]),
         tl_text_value(pair->compared_by),
         {.boolean = pair->differs},
+        {.boolean = pair->tapped},
     };
     tl_table_add(&self->diff->sections[TL_DIFF_PATHS], row);
     if (pair->differs && self->summary[TL_DIFF_FIRST_PATH].null)
@@ -122,7 +123,7 @@ static int compare_paths(tl_comparison *self, tl_error *error)
             self->summary[TL_DIFF_FROM] = tl_text_value(from->label);
             self->summary[TL_DIFF_TO] = tl_text_value(to->label);
         }
-        if (self->request->key_count && !(from && to))
+        if (tl_diff_needs_rows(self->request) && !(from && to))
             return tl_fail(error, -ENOENT, "run %lld has no %s, so there are no rows to match",
                            (long long)self->request->runs[from != NULL],
                            chosen[from != NULL]->id_string);

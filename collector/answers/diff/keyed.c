@@ -15,6 +15,8 @@ static const tl_field cell_fields[TL_CELL_FIELDS] = {
 };
 const tl_schema tl_cell_schema = {cell_fields, TL_CELL_FIELDS};
 
+const char *const tl_row_change_words[TL_ROW_CHANGES] = {"removed", "added", "changed"};
+
 /* A filed row is this, a hash for each cell, and then, if it may be listed, each cell's text after
  * its size, which is -1 for NULL. It is padded to whole words. */
 typedef struct {
@@ -140,6 +142,7 @@ typedef struct {
     pair *pairs; /* for each place on a page */
     tl_value *cells[TL_SIDES];
     tl_buffer pages[TL_SIDES], key, difference;
+    uint64_t rows; /* listed or skipped so far */
 } lister;
 
 static void read_cells(const filed_row *row, size_t width, tl_value *cells)
@@ -175,7 +178,6 @@ static tl_value explain(lister *self, size_t column)
 
 static int list_row(lister *self, pair rows, tl_row_change change, tl_error *error)
 {
-    static const char *const words[] = {"removed", "added", "changed"};
     const tl_keyed_request *request = self->job->request;
     const tl_field *fields = request->columns->fields[TL_AFTER];
     const filed_row *before = rows.sides[TL_BEFORE], *after = rows.sides[TL_AFTER];
@@ -190,7 +192,7 @@ static int list_row(lister *self, pair rows, tl_row_change change, tl_error *err
     for (size_t i = 0; i < request->columns->count && result == 0; i++) {
         if (before && after && before->hashes[i] == after->hashes[i])
             continue;
-        tl_value cell[TL_CELL_FIELDS] = {tl_text_value(words[change]),
+        tl_value cell[TL_CELL_FIELDS] = {tl_text_value(tl_row_change_words[change]),
                                          {.text = tl_buffer_span(&self->key)},
                                          number_of(before),
                                          number_of(after),
@@ -234,10 +236,12 @@ static int list_page(lister *self, size_t page, tl_error *error)
         for (size_t i = 0; before && after && i < job->request->columns->count; i++)
             job->counts->cells[i] += before->hashes[i] != after->hashes[i];
         tl_row_change change = after ? after->change : before->change;
-        if (job->listed[page][change] > 0) {
-            job->listed[page][change]--;
+        if (job->listed[page][change] == 0)
+            continue;
+        job->listed[page][change]--;
+        uint64_t most = job->request->window.count ?: UINT64_MAX;
+        if (++self->rows > job->skipped && self->rows - job->skipped <= most)
             result = list_row(self, rows, change, error);
-        }
     }
     return result;
 }
@@ -245,7 +249,7 @@ static int list_page(lister *self, size_t page, tl_error *error)
 static void apply_limit(tl_keyed_job *self)
 {
     for (int change = 0; change < TL_ROW_CHANGES; change++) {
-        uint64_t left = self->request->limit;
+        uint64_t left = self->request->window.left_out[change] ? 0 : self->request->limit;
         for (size_t page = 0; page < self->page_count; page++) {
             self->listed[page][change] = MIN(self->listed[page][change], left);
             left -= self->listed[page][change];
@@ -253,9 +257,25 @@ static void apply_limit(tl_keyed_job *self)
     }
 }
 
+/* Only the pages that the window touches have their cells filed. */
+static void apply_window(tl_keyed_job *self)
+{
+    const tl_keyed_window *window = &self->request->window;
+    uint64_t first = 0, end = 0;
+    for (size_t page = 0; page < self->page_count && window->count; page++, first = end) {
+        for (int change = 0; change < TL_ROW_CHANGES; change++)
+            end += self->listed[page][change];
+        if (end <= window->offset || first >= window->offset + window->count)
+            memset(self->listed[page], 0, sizeof self->listed[page]);
+        else if (first < window->offset)
+            self->skipped = window->offset - first;
+    }
+}
+
 static int list_rows(tl_keyed_job *self, tl_store *store, tl_error *error)
 {
     apply_limit(self);
+    apply_window(self);
     int result = tl_on_both_sides(store, tl_keyed_rows(self), file_side, self, error);
     size_t width = self->request->columns->count;
     lister state = {self,

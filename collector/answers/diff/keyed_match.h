@@ -18,6 +18,14 @@
 
 typedef enum { TL_ROW_REMOVED, TL_ROW_ADDED, TL_ROW_CHANGED, TL_ROW_CHANGES } tl_row_change;
 
+extern const char *const tl_row_change_words[TL_ROW_CHANGES];
+
+/* A page of the rows that differ. All zeros is the whole list. */
+typedef struct {
+    bool left_out[TL_ROW_CHANGES];
+    uint64_t offset, count; /* among the rows of the other kinds */
+} tl_keyed_window;
+
 typedef struct {
     const tl_kept *kept[TL_SIDES];
     const tl_shared_columns *columns;
@@ -26,6 +34,7 @@ typedef struct {
     uint64_t limit; /* of the rows of each kind whose cells go to the sink */
     tl_sink *sink;
     size_t memory; /* past this it spills to disk */
+    tl_keyed_window window;
 } tl_keyed_request;
 
 typedef struct {
@@ -60,6 +69,7 @@ typedef struct {
     size_t page_count;
     /* How many rows of each kind each page has; from step 3 on, how many of them are listed. */
     uint64_t (*listed)[TL_ROW_CHANGES];
+    uint64_t skipped; /* how many of those come before the window, on its first page */
 } tl_keyed_job;
 
 /* Does steps 1 and 2. */

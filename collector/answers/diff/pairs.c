@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "collector/answers/contrast.h"
-#include "collector/answers/diff/keyed.h"
+#include "collector/answers/diff/diff.h"
 #include "collector/rows/picked.h"
 #include "collector/rows/table_json.h"
 #include "proto/rows/builder.h"
@@ -13,23 +13,26 @@ typedef struct {
     tl_sink sink; /* of the keyed comparison */
     tl_store *store;
     const tl_pairs_request *request;
+    tl_buffer *out;
     tl_shared_columns shared;
-    uint64_t total;
+    uint64_t offset, total;
 
     uint64_t pairs[TL_PAGE_ROWS][TL_SIDES]; /* the rows' numbers from 1, or 0 for no row */
     size_t count;
     tl_picked picked[TL_SIDES];
     tl_column_builder cell;
     tl_buffer differences, difference;
-    tl_arena arena;
 } pairing;
 
 static void pair_in_order(pairing *self)
 {
-    const tl_kept *const *kept = self->request->kept;
+    const tl_kept *const *kept = self->shared.kept;
     self->total = MAX(kept[TL_BEFORE]->rowset.rows, kept[TL_AFTER]->rowset.rows);
-    for (uint64_t row = self->request->offset;
-         row < self->total && self->count < self->request->limit; row++, self->count++)
+    int64_t offset = self->request->offset;
+    self->offset = offset < 0 ? self->total - MIN((uint64_t)-offset, self->total)
+                              : MIN((uint64_t)offset, self->total);
+    for (uint64_t row = self->offset; row < self->total && self->count < self->request->limit;
+         row++, self->count++)
         for (int side = 0; side < TL_SIDES; side++)
             self->pairs[self->count][side] = row < kept[side]->rowset.rows ? row + 1 : 0;
 }
@@ -50,34 +53,6 @@ static int take_cell(tl_sink *sink, const tl_value *cell, tl_error *error)
     return 0;
 }
 
-static int pair_by_key(pairing *self, tl_error *error)
-{
-    const tl_pairs_request *asked = self->request;
-    size_t *keys = tl_arena_array(&self->arena, asked->key_count, sizeof *keys);
-    tl_keyed_counts counts = {
-        .cells = tl_arena_array(&self->arena, self->shared.count + 1, sizeof(uint64_t))};
-    if (!keys || !counts.cells)
-        return tl_fail_memory(error);
-    for (size_t i = 0; i < asked->key_count; i++) {
-        int result = tl_shared_columns_find_key(&self->shared, asked->keys[i], &keys[i], error);
-        if (result < 0)
-            return result;
-    }
-    tl_keyed_request request = {
-        {asked->kept[TL_BEFORE], asked->kept[TL_AFTER]},
-        &self->shared,
-        keys,
-        asked->key_count,
-        MIN(asked->limit, TL_PAGE_ROWS / TL_ROW_CHANGES),
-        &self->sink,
-        asked->memory,
-    };
-    int result = tl_keyed_compare(self->store, &request, &counts, error);
-    for (int change = 0; change < TL_ROW_CHANGES; change++)
-        self->total += counts.rows[change];
-    return result;
-}
-
 static int read_side(pairing *self, int side, tl_error *error)
 {
     uint64_t numbers[TL_PAGE_ROWS];
@@ -85,7 +60,7 @@ static int read_side(pairing *self, int side, tl_error *error)
     for (size_t i = 0; i < self->count; i++)
         if (self->pairs[i][side])
             numbers[count++] = self->pairs[i][side] - 1;
-    return tl_picked_read(&self->picked[side], self->store, &self->request->kept[side]->rowset,
+    return tl_picked_read(&self->picked[side], self->store, &self->shared.kept[side]->rowset,
                           &(tl_row_query){0}, numbers, count, error);
 }
 
@@ -153,9 +128,6 @@ static void write_pair(pairing *self, const uint64_t *pair, const size_t *rows, 
 
 static void write_pairs(pairing *self, tl_buffer *out)
 {
-    tl_json_begin_object(out, NULL);
-    tl_json_uint(out, "total", self->total);
-    tl_json_uint(out, "offset", self->request->offset);
     tl_json_key(out, "from_columns");
     tl_picked_columns_json(&self->picked[TL_BEFORE], out);
     tl_json_key(out, "to_columns");
@@ -175,29 +147,53 @@ static void write_pairs(pairing *self, tl_buffer *out)
     tl_json_end_array(out);
 }
 
+static int show_rows(tl_sink *sink, const tl_shared_columns *taps, tl_error *error)
+{
+    pairing *self = (pairing *)sink;
+    self->shared = *taps;
+    if (!self->request->diff.key_count)
+        pair_in_order(self);
+    int result = read_side(self, TL_BEFORE, error) ?: read_side(self, TL_AFTER, error);
+    if (result == 0)
+        write_pairs(self, self->out);
+    for (int side = 0; side < TL_SIDES; side++)
+        tl_picked_free(&self->picked[side]);
+    return result;
+}
+
+static void write_summary(pairing *self, const tl_diff *diff, tl_buffer *notes)
+{
+    const tl_value *summary = tl_table_row(&diff->summary, 0);
+    for (int change = 0; change < TL_ROW_CHANGES && self->request->diff.key_count; change++)
+        if (!self->request->diff.window.left_out[change])
+            self->total += summary[TL_DIFF_REMOVED + change].unsigned_integer;
+    tl_json_uint(self->out, "total", self->total);
+    tl_json_uint(self->out, "offset", MIN(self->offset, self->total));
+    tl_schema counts = {&diff->summary.schema->fields[TL_DIFF_KEY], TL_DIFF_COMPLETE - TL_DIFF_KEY};
+    tl_json_members(&counts, &summary[TL_DIFF_KEY], self->out);
+    const tl_table *remarks = &diff->sections[TL_DIFF_NOTES];
+    for (size_t i = 0; i < remarks->rows; i++)
+        tl_buffer_printf(notes, "%s\n", tl_table_row(remarks, i)->text.data);
+}
+
 int tl_pairs_json(tl_store *store, const tl_pairs_request *request, tl_buffer *out,
                   tl_buffer *notes, tl_error *error)
 {
-    pairing self = {{take_cell}, store, request};
-    int result = tl_shared_columns_find(&self.shared, request->kept[TL_BEFORE],
-                                        request->kept[TL_AFTER], &self.arena, error);
+    pairing self = {{take_cell}, store, request, out, .offset = (uint64_t)request->offset};
+    tl_diff_request asked = request->diff;
+    asked.limit = UINT64_MAX;
+    asked.window.offset = self.offset;
+    asked.window.count = request->limit;
+    asked.cells = &self.sink;
+    asked.show_rows = show_rows;
+    tl_diff diff;
+    tl_json_begin_object(out, NULL);
+    int result = tl_diff_read(&diff, store, &asked, error);
     if (result == 0)
-        result = tl_shared_columns_read_all(&self.shared, store, error);
-    if (result == 0 && request->key_count)
-        result = pair_by_key(&self, error);
-    else
-        pair_in_order(&self);
-    for (int side = 0; side < TL_SIDES && result == 0; side++)
-        result = read_side(&self, side, error);
-    if (result == 0)
-        write_pairs(&self, out);
-    if (result == 0)
-        tl_shared_columns_note(&self.shared, notes);
-    for (int side = 0; side < TL_SIDES; side++)
-        tl_picked_free(&self.picked[side]);
+        write_summary(&self, &diff, notes);
+    tl_diff_free(&diff);
     tl_column_builder_free(&self.cell);
     tl_buffer_free(&self.differences);
     tl_buffer_free(&self.difference);
-    tl_arena_free(&self.arena);
     return result;
 }

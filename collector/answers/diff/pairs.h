@@ -2,16 +2,14 @@
 #ifndef TL_ANSWERS_DIFF_PAIRS_H
 #define TL_ANSWERS_DIFF_PAIRS_H
 
-#include "collector/rows/cells.h"
+#include "collector/answers/diff/tables.h"
 
-/* With no key, rows are paired in the order that they passed, from `offset` on. With one, only rows
- * that differ are given, `limit` of each kind. */
+/* With no key, rows are paired in the order that they passed. With one, only rows that differ are
+ * given. Either way it is a diff, and has a diff's notes. */
 typedef struct {
-    const tl_kept *kept[TL_SIDES];
-    char *const *keys;
-    size_t key_count;
-    uint64_t offset, limit; /* `limit` is at most TL_PAGE_ROWS */
-    size_t memory;          /* past this, matching spills to disk */
+    tl_diff_request diff; /* with two paths */
+    int64_t offset;       /* with no key, a negative one counts from the end */
+    uint64_t limit;       /* from 1 to TL_PAGE_ROWS */
 } tl_pairs_request;
 
 /* One object, which is left open for the caller to add to. `notes` gets lines. */

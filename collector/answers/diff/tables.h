@@ -15,7 +15,16 @@ typedef struct {
     tl_sink *cells; /* takes them, or NULL to have them in the answer */
     tl_overrides overrides;
     size_t memory; /* for matching rows; 0 for TL_KEYED_MEMORY */
+    tl_keyed_window window;
+
+    /* If set, it is given `cells` and the open taps at the end, and no columns are profiled. */
+    int (*show_rows)(tl_sink *cells, const tl_shared_columns *taps, tl_error *error);
 } tl_diff_request;
+
+static inline bool tl_diff_needs_rows(const tl_diff_request *request)
+{
+    return request->key_count || request->show_rows;
+}
 
 enum {
     TL_DIFF_RUN,
@@ -57,6 +66,7 @@ enum {
     TL_COMPARED_ROWS,
     TL_COMPARED_BY, /* rows, samples, profiles or counts */
     TL_COMPARED_DIFFERS,
+    TL_COMPARED_TAPPED, /* on both sides, so that a key can match its rows */
     TL_COMPARED_FIELDS
 };
 

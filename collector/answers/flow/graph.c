@@ -4,6 +4,7 @@
 
 #include "collector/answers/flow/flow.h"
 #include "collector/answers/runs/paths.h"
+#include "collector/answers/runs/runs.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/rows/table_json.h"
 #include "collector/store/event_types.h"
@@ -24,13 +25,62 @@ static const tl_field path_fields[] = {
 };
 static const tl_schema path_schema = {path_fields, TL_COUNT(path_fields)};
 
+static const tl_field pipe_fields[] = {{"from", TL_INT}, {"to", TL_INT}};
+static const tl_schema pipe_schema = {pipe_fields, TL_COUNT(pipe_fields)};
+
+enum { STAGE_TASK, STAGE_NAME, STAGE_STATUS, STAGE_IS_PIPED, STAGE_FIELDS };
+static const tl_field stage_fields[STAGE_FIELDS] = {
+    {"package_path", TL_TEXT}, {"name", TL_TEXT}, {"status", TL_TEXT}, {"piped", TL_BOOL}};
+static const tl_schema stage_schema = {stage_fields, STAGE_FIELDS};
+
+enum { STAGES_MAX = 1000 };
+
 typedef struct {
     tl_flow_graph *graph;
     tl_store *store;
     int64_t run;
     bool started;
     tl_table taps;
+    tl_table stages;  /* the last of the run's, in order */
+    tl_value *breaks; /* for each path, the failed stage that it leads to, or NULL */
 } drawing;
+
+/* A stage is piped from the one before if it began before that one ended. */
+static void read_stages(drawing *self)
+{
+    tl_table_read(
+        &self->stages, self->store,
+        tl_store_select(
+            self->store,
+            "SELECT t.package_path, s.name," TL_SQL_STATUS(
+                "s.status") ", coalesce(s.start_clock <"
+                            " lag(coalesce(s.start_clock + s.duration, 9e18)) OVER (PARTITION BY "
+                            "s.parent"
+                            " ORDER BY s.id), 0) FROM (SELECT * FROM tasks WHERE run = ?1 AND kind "
+                            "= 3"
+                            " ORDER BY id DESC LIMIT ?2) s CROSS JOIN tasks t ON t.id = s.parent"
+                            " ORDER BY s.parent, s.id",
+            tl_sql_int(self->run), tl_sql_int(STAGES_MAX)));
+}
+
+static bool runs_probe(const tl_value *stage, const char *task, const char *name)
+{
+    return strcmp(stage[STAGE_TASK].text.data, task) == 0 &&
+           tl_stage_runs_probe(stage[STAGE_NAME].text.data, name);
+}
+
+/* NULL unless it is a probe whose stage has succeeded or failed. */
+static const char *state_of_probe(const drawing *self, const char *task, const char *name)
+{
+    for (size_t i = self->stages.rows; i-- > 0;) {
+        const tl_value *stage = tl_table_row(&self->stages, i);
+        const char *status = stage[STAGE_STATUS].text.data;
+        if (runs_probe(stage, task, name))
+            return strcmp(status, "succeeded") == 0 || strcmp(status, "failed") == 0 ? status
+                                                                                     : NULL;
+    }
+    return NULL;
+}
 
 /* A task in a loop has run many times. One pass that is running, or else has failed, speaks for it.
  * A destination is done only with its task, which commits what it wrote. */
@@ -67,9 +117,9 @@ static tl_value component(drawing *self, const char *task, const char *name, con
             return row[COMPONENT_ID];
     }
     tl_value id = {.unsigned_integer = components->rows};
-    tl_table_add(components,
-                 (tl_value[]){id, tl_text_value(name), tl_text_value(task), tl_text_value(kind),
-                              tl_text_value(state_of(self, task, name))});
+    const char *state = strcmp(kind, "stage") == 0 ? "failed" : state_of_probe(self, task, name) ?: state_of(self, task, name);
+    tl_table_add(components, (tl_value[]){id, tl_text_value(name), tl_text_value(task),
+                                          tl_text_value(kind), tl_text_value(state)});
     return id;
 }
 
@@ -125,6 +175,50 @@ static tl_value source_of(drawing *self, const tl_flow *flow, const tl_flow_path
                      is_routed ? "component" : "probe");
 }
 
+static const tl_flow_path *probe_of(const tl_flow *flow, const tl_value *stage)
+{
+    for (const tl_flow_path *path = flow->paths; path < flow->paths + flow->count; path++)
+        if (runs_probe(stage, path->name.package_path, path->name.source))
+            return path;
+    return NULL;
+}
+
+static void add_pipe(drawing *self, tl_value from, tl_value to)
+{
+    tl_table *pipes = &self->graph->pipes;
+    for (size_t i = 0; i < pipes->rows; i++)
+        if (tl_table_row(pipes, i)[0].integer == from.integer &&
+            tl_table_row(pipes, i)[1].integer == to.integer)
+            return;
+    tl_table_add(pipes, (tl_value[]){from, to});
+}
+
+/* Goes along each pipeline, and joins each failed stage to what is drawn on either side of it. */
+static void add_failed_stages(drawing *self, const tl_flow *flow)
+{
+    const tl_flow_path *last_probe = NULL;
+    tl_value last_failed = {.null = true};
+    for (size_t i = 0; i < self->stages.rows; i++) {
+        const tl_value *stage = tl_table_row(&self->stages, i);
+        if (!stage[STAGE_IS_PIPED].boolean) {
+            last_probe = NULL;
+            last_failed.null = true;
+        }
+        const tl_flow_path *probe = probe_of(flow, stage);
+        if (!probe && strcmp(stage[STAGE_STATUS].text.data, "failed") != 0)
+            continue;
+        tl_value drawn = probe ? source_of(self, flow, probe)
+                               : component(self, stage[STAGE_TASK].text.data,
+                                           stage[STAGE_NAME].text.data, "stage");
+        if (!last_failed.null)
+            add_pipe(self, last_failed, drawn);
+        if (last_probe && !probe)
+            self->breaks[last_probe - flow->paths] = drawn;
+        last_probe = probe;
+        last_failed = probe ? (tl_value){.null = true} : drawn;
+    }
+}
+
 static int compare_numbers(const void *left, const void *right)
 {
     size_t one = *(const size_t *)left, other = *(const size_t *)right;
@@ -137,6 +231,10 @@ static void add_branches(drawing *self, const tl_flow *flow, size_t index)
     const tl_flow_path *path = &flow->paths[index];
     size_t before = self->graph->paths.rows;
     tl_value from = source_of(self, flow, path);
+    if (!self->breaks[index].null) {
+        add_path(self, path, from, self->breaks[index]);
+        return;
+    }
     if (path->destination)
         add_path(self, path, from,
                  component(self, path->name.package_path, path->destination, "component"));
@@ -151,10 +249,18 @@ static void add_branches(drawing *self, const tl_flow *flow, size_t index)
 int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const tl_table *declared,
                        tl_error *error)
 {
-    *self = (tl_flow_graph){{&component_schema}, {&path_schema}};
+    *self = (tl_flow_graph){{&component_schema}, {&path_schema}, {&pipe_schema}};
     tl_flow flow;
     int result = tl_flow_read(&flow, store, run, error);
-    drawing drawn = {self, store, run, flow.count > 0, {&tl_tap_schema}};
+    drawing drawn = {self, store, run, flow.count > 0, {&tl_tap_schema}, {&stage_schema}};
+    if (!(drawn.breaks = tl_arena_array(&flow.arena, flow.count + 1, sizeof *drawn.breaks)))
+        result = tl_fail_memory(error);
+    for (size_t i = 0; result == 0 && i < flow.count; i++)
+        drawn.breaks[i].null = true;
+    if (result == 0 && drawn.started) {
+        read_stages(&drawn);
+        add_failed_stages(&drawn, &flow);
+    }
     for (size_t i = 0; result == 0 && i < flow.count; i++)
         add_branches(&drawn, &flow, i);
     for (size_t i = 0; i < declared->rows && !drawn.started; i++) {
@@ -163,6 +269,8 @@ int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const 
                  component(&drawn, name.package_path, name.source, "component"),
                  (tl_value){.null = true});
     }
+    self->paths.cells.failed |= drawn.stages.cells.failed || self->pipes.cells.failed;
+    tl_table_free(&drawn.stages);
     tl_table_free(&drawn.taps);
     tl_flow_free(&flow);
     return result ?: tl_table_check(&self->components, store, error)
@@ -174,6 +282,7 @@ void tl_flow_graph_json(const tl_flow_graph *self, tl_buffer *out)
     tl_json_begin_object(out, NULL);
     tl_json_table("components", &self->components, out);
     tl_json_table("paths", &self->paths, out);
+    tl_json_table("pipes", &self->pipes, out);
     tl_json_end_object(out);
 }
 
@@ -181,4 +290,5 @@ void tl_flow_graph_free(tl_flow_graph *self)
 {
     tl_table_free(&self->components);
     tl_table_free(&self->paths);
+    tl_table_free(&self->pipes);
 }

@@ -1,7 +1,8 @@
 /* graph.h - a run's flow as it is drawn: components with their states, and the paths between them.
  *
  * A component has the state of its task, unless that has failed: then the one that the error names
- * has `failed`, and the others have `stopped`. */
+ * has `failed`, and the others have `stopped`. A probe has the state of its stage. Any other stage
+ * of a pipeline is drawn only if it failed, between the probes on either side of it. */
 #ifndef TL_ANSWERS_FLOW_GRAPH_H
 #define TL_ANSWERS_FLOW_GRAPH_H
 
@@ -9,6 +10,7 @@
 
 typedef struct {
     tl_table components, paths;
+    tl_table pipes; /* from a failed stage to the component after it; they are not paths */
 } tl_flow_graph;
 
 /* `declared` has the paths of a run that is yet to start, which are drawn unjoined. The caller

@@ -29,6 +29,7 @@ static const tl_field fields[TL_PROFILE_FIELDS] = {
     {"strays", TL_INT},
     {"mean", TL_DOUBLE},
     {"quartiles", TL_TEXT, TL_LIST},
+    {"exact_sum", TL_TEXT},
     {"rows_sent", TL_INT},
 };
 const tl_schema tl_profile_schema = {fields, TL_PROFILE_FIELDS};
@@ -109,11 +110,10 @@ void tl_profile_add_row(tl_table *table, tl_value *row, tl_profile_texts *texts)
     const struct {
         size_t field;
         tl_buffer *text;
-    } cells[] = {{TL_PROFILE_LEAST, &texts->least},
-                 {TL_PROFILE_GREATEST, &texts->greatest},
-                 {TL_PROFILE_COMMONEST, &texts->commonest},
-                 {TL_PROFILE_COUNTS, &texts->counts},
-                 {TL_PROFILE_QUARTILES, &texts->quartiles}};
+    } cells[] = {
+        {TL_PROFILE_LEAST, &texts->least},         {TL_PROFILE_GREATEST, &texts->greatest},
+        {TL_PROFILE_COMMONEST, &texts->commonest}, {TL_PROFILE_COUNTS, &texts->counts},
+        {TL_PROFILE_QUARTILES, &texts->quartiles}, {TL_PROFILE_EXACT_SUM, &texts->exact_sum}};
     for (size_t i = 0; i < TL_COUNT(cells); i++) {
         bool is_list = fields[cells[i].field].scale == TL_LIST;
         row[cells[i].field] = (tl_value){.text = tl_buffer_span(cells[i].text),

@@ -30,6 +30,7 @@ enum {
     TL_PROFILE_STRAYS,
     TL_PROFILE_MEAN,      /* of numbers */
     TL_PROFILE_QUARTILES, /* of numbers and times; estimates in a large tap */
+    TL_PROFILE_EXACT_SUM, /* as text with every digit; NULL if the sum is not exact */
     TL_PROFILE_SENT,      /* the rows that a job's profile stands for; NULL for a tap */
     TL_PROFILE_FIELDS
 };
@@ -39,7 +40,7 @@ enum { TL_PROFILE_LISTED = 3 }; /* of the commonest values */
 
 /* The texts of a row, as it is being made. */
 typedef struct {
-    tl_buffer least, greatest, commonest, counts, quartiles;
+    tl_buffer least, greatest, commonest, counts, quartiles, exact_sum;
 } tl_profile_texts;
 
 void tl_profile_list_quartiles(tl_type type, const double *quantiles, tl_profile_texts *texts);

@@ -155,6 +155,8 @@ static int add_column(worker *self, size_t index, tl_error *error)
     tl_profile_texts texts = {0};
     int result = masked ? 0 : find_texts(self, index, &texts, error);
     tl_scalar sum = tl_sum_total(&column->sum);
+    if (sum.type == TL_DECIMAL && !sum.value.null)
+        tl_value_print(sum.type, sum.scale, &sum.value, &texts.exact_sum);
     uint64_t distinct =
         MIN(tl_value_counts_distinct(&column->distinct), column->rows - column->nulls);
     tl_value row[TL_PROFILE_FIELDS] = {

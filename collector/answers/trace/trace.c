@@ -354,7 +354,7 @@ static int sum_up(tracer *self, const char *value, tl_error *error)
                                                          {.boolean = found}});
     }
     if (untapped)
-        tl_remark(notes, "to see every path, run it again with --tap '*'");
+        tl_remark(notes, "some paths have no tap; to see them all, run it again with --tap '*'");
     tl_table_free(&run);
     return result;
 }

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "collector/render/export.h"
+
 #define EXACT_OPTION                                                                               \
     {                                                                                              \
         "exact", 0, NULL, 0, "CSV with no guard against spreadsheet formulas"                      \
@@ -42,10 +44,10 @@ tl_listing_style tl_option_style(tl_params *params, bool html)
 
 void tl_format_say_guarded(size_t cells)
 {
-    if (cells > 0)
-        tl_say("%zu %s that a spreadsheet would run as a formula got a leading apostrophe; "
-               "--exact leaves them as they are",
-               cells, cells == 1 ? "cell" : "cells");
+    tl_buffer note = {0};
+    tl_export_note_guarded(cells, &note);
+    tl_say_lines(tl_buffer_text(&note));
+    tl_buffer_free(&note);
 }
 
 int tl_format_finish(tl_listing *listing, int result, tl_error *error)

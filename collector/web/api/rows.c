@@ -181,16 +181,14 @@ typedef struct {
     tl_export_options options;
 } export_job;
 
-static int export(void *context, int fd, tl_error *error)
+static int export(void *context, int fd, tl_buffer *notes, tl_error *error)
 {
     export_job *job = context;
     tl_output output = {.fd = fd, .path = "the download", .direct = true};
-    tl_buffer notes = {0};
     tl_store *store = NULL;
     int result = tl_store_open_reader(job->home, &store, error)
-                     ?: tl_export(store, &job->source, &job->options, &output, &notes, error);
+                     ?: tl_export(store, &job->source, &job->options, &output, notes, error);
     tl_store_close(store);
-    tl_buffer_free(&notes);
     return result;
 }
 

@@ -1,4 +1,10 @@
 /* The SQL console. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collector/answers/request/filters.h"
@@ -31,9 +37,8 @@ static int run_in_turn(tl_web_shared *shared, tl_sql *sql, const char *query, tl
     (void)TEMP_FAILURE_RETRY(sem_wait(&shared->queries));
     int result = tl_sql_query(sql, query, sink, error);
     sem_post(&shared->queries);
-    if (result == -ENOMEM)
-        tl_error_append(error,
-                        "; `tapline sql` allows a query more memory than the dashboard does");
+    if (result == -ENOMEM || result == -ETIMEDOUT)
+        tl_error_append(error, "; a download has no such limit");
     return result == -ETIMEDOUT ? -ETIME : result == -ENOMEM ? -E2BIG : result;
 }
 
@@ -112,35 +117,116 @@ void tl_api_sql(tl_api_call *call)
     tl_sql_close(sql);
 }
 
-/* ---- The file ---- */
+/* ---- The file ----
+ *
+ * `tapline sql` itself writes it. SQLite's limit on memory is the whole process's, so only another
+ * process can allow all that the command line does. It is also simple to stop. */
 
-/* The time limit runs while a slow client is waited for, and others want their turn. */
-static bool always(void *context)
+typedef struct {
+    const char *query;
+    char **arguments;
+} file_job;
+
+/* `files` are its stdin, stdout and stderr. */
+static int start_command(char *const *arguments, const int files[3], pid_t *pid)
 {
-    (void)context;
-    return true;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_t actions;
+    int code = posix_spawn_file_actions_init(&actions);
+    for (int fd = 0; fd < 3 && !code; fd++)
+        code = posix_spawn_file_actions_adddup2(&actions, files[fd], fd);
+    if (!code)
+        code = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return -code;
 }
 
-static int write_csv(void *context, int fd, tl_error *error)
+/* Reads its stderr to the end, unless the reader of `out` leaves first. Returns its wait status. */
+static int await_command(pid_t pid, int out, int messages, tl_buffer *said)
 {
-    query_job *job = context;
-    tl_sql *sql = NULL;
-    int result = open_connection(job, &sql, error);
-    if (result < 0)
-        return result;
-    tl_sql_result listed;
-    tl_sql_result_open(&listed, sql, &(tl_listing_style){TL_FORMAT_CSV, .fd = fd});
-    listed.backlog.is_pressed = always;
-    result = run_in_turn(job->shared, sql, job->query, &listed.sink, error);
-    result = tl_sql_result_close(&listed, result, error);
-    tl_sql_close(sql);
+    struct pollfd ends[] = {{messages, POLLIN}, {out, 0}};
+    char bytes[4096];
+    ssize_t count;
+    while (TEMP_FAILURE_RETRY(poll(ends, TL_COUNT(ends), -1)) > 0 && !ends[1].revents &&
+           (count = read(messages, bytes, sizeof bytes)) > 0)
+        tl_buffer_add(said, bytes, (size_t)count);
+    if (ends[1].revents)
+        kill(pid, SIGKILL);
+    int status = 0;
+    (void)TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    return ends[1].revents ? -EPIPE : status;
+}
+
+static void remove_prefixes(const char *said, tl_buffer *lines)
+{
+    static const char prefix[] = "tapline: ";
+    for (const char *line = said, *end; (end = strchr(line, '\n')); line = end + 1) {
+        line += strncmp(line, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+        tl_buffer_add(lines, line, (size_t)(end + 1 - line));
+    }
+}
+
+static int run_command(const file_job *job, int query, int fd, tl_buffer *notes, tl_error *error)
+{
+    int messages[2];
+    if (pipe2(messages, O_CLOEXEC) < 0)
+        return tl_fail_errno(error, "cannot make a pipe");
+    pid_t pid = 0;
+    tl_buffer said = {0};
+    int result = start_command(job->arguments, (int[]){query, fd, messages[1]}, &pid);
+    close(messages[1]);
+    int status = result ?: await_command(pid, fd, messages[0], &said);
+    close(messages[0]);
+    remove_prefixes(tl_buffer_text(&said), notes);
+    tl_buffer_free(&said);
+    if (status < 0)
+        tl_error_set_system(error, status, "cannot run the query");
+    if (status <= 0)
+        return status;
+    if (WIFSIGNALED(status))
+        return tl_fail(error, -EIO, "the query was ended by signal %d", WTERMSIG(status));
+    tl_error_set(error, "%.*s", (int)notes->size - 1, tl_buffer_text(notes));
+    tl_buffer_clear(notes);
+    return -EINVAL;
+}
+
+/* The query goes by stdin, since any user can read a process's arguments. */
+static int write_csv(void *context, int fd, tl_buffer *notes, tl_error *error)
+{
+    const file_job *job = context;
+    size_t size = strlen(job->query);
+    int query = memfd_create("query", MFD_CLOEXEC);
+    int result = query >= 0 && pwrite(query, job->query, size, 0) == (ssize_t)size
+                     ? run_command(job, query, fd, notes, error)
+                     : tl_fail_errno(error, "cannot pass on the query");
+    if (query >= 0)
+        close(query);
     return result;
 }
 
 void tl_api_sql_csv(tl_api_call *call)
 {
-    query_job *job = tl_arena_array(&call->params.arena, 1, sizeof *job);
-    if (job)
-        *job = (query_job){call->shared, read_query(call), tl_overrides_read(&call->params)};
-    tl_download_start(call, job ? "query" : NULL, write_csv, job);
+    char *const always[] = {"tapline",  "sql", "--home", call->shared->options.home.path,
+                            "--format", "csv", "-"};
+    size_t count;
+    char **readings = tl_param_list(&call->params, "as", &count);
+    file_job *job = tl_params_array(&call->params, 1, sizeof *job);
+    char **word = tl_params_array(&call->params, TL_COUNT(always) + 2 * count + 2, sizeof *word);
+    if (!job || !word)
+        return;
+    *job = (file_job){read_query(call), word};
+    for (size_t i = 0; i < TL_COUNT(always); i++)
+        *word++ = always[i];
+    for (size_t i = 0; i < count; i++) {
+        *word++ = "--as";
+        *word++ = readings[i];
+    }
+    *word = tl_param_flag(&call->params, "exact") ? "--exact" : NULL;
+    tl_download_start(call, "query", write_csv, job);
 }

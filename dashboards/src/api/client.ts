@@ -1,4 +1,5 @@
 import { address, BASE, type Params } from "../lib/address";
+import { withoutOptions } from "../lib/options";
 
 const TOKEN_KEY = `tapline.token${BASE}`;
 
@@ -39,7 +40,7 @@ export async function requestText(url: string, init: RequestInit = {}): Promise<
   // A request that is too long is refused before it reaches the API, and so not in JSON.
   const isJson = response.headers.get("Content-Type")?.includes("json");
   const reason = isJson ? (JSON.parse(text) as { error: string }).error : response.statusText;
-  throw new ApiError(response.status, reason);
+  throw new ApiError(response.status, withoutOptions(reason));
 }
 
 export async function request<T>(url: string, init?: RequestInit): Promise<T> {
@@ -48,13 +49,4 @@ export async function request<T>(url: string, init?: RequestInit): Promise<T> {
 
 export function post<T>(path: string, params?: Params): Promise<T> {
   return request<T>(address(path, params), { method: "POST" });
-}
-
-/** The browser writes it straight to disk, and reports one that is cut short. */
-export async function download(path: string, params: Params): Promise<void> {
-  const { ticket } = await post<{ ticket: string }>("/tickets");
-  const link = document.createElement("a");
-  link.href = address(`${BASE}/api${path}`, { ...params, ticket });
-  link.download = "";
-  link.click();
 }

@@ -1,6 +1,8 @@
 // One poll a tab learns whether the server is there, and whether anything has changed.
+import { isActive } from "../lib/format";
 import { Store } from "../lib/store";
 import { ApiError, request } from "./client";
+import type { Status } from "./types";
 
 const POLL_INTERVAL = 500;
 const POLL_TIMEOUT = 15_000;
@@ -30,6 +32,11 @@ export const refreshes = {
   slowly: new Store(0),
 };
 export type Refresh = keyof typeof refreshes;
+
+/** For an answer that reads every row. The change to "never" fetches it a last time. */
+export function whileActive(...runs: { status: Status }[]): Refresh {
+  return runs.some(({ status }) => isActive(status)) ? "slowly" : "never";
+}
 
 export const reconnections = new Store(0);
 

@@ -3,7 +3,8 @@
 /** Decimals, NaN, infinities and integers beyond 2^53 arrive as strings, and stay so. */
 export type Cell = string | number | boolean | null;
 
-export type Status = "created" | "running" | "succeeded" | "failed" | "canceled" | "crashed" | "ended";
+export type Status =
+  "created" | "running" | "succeeded" | "failed" | "canceled" | "crashed" | "ended";
 
 export interface Run {
   execution_id: number;
@@ -193,6 +194,7 @@ export interface GraphPath extends PathName {
 export interface Graph {
   components: GraphComponent[];
   paths: GraphPath[];
+  pipes: { from: number; to: number }[];
 }
 
 export interface Column {
@@ -229,6 +231,7 @@ export interface Profile {
   min: Cell;
   max: Cell;
   sum: Cell;
+  exact_sum: string | null;
   mean: Cell;
   strays: number | null;
   commonest: string[] | null;
@@ -342,31 +345,20 @@ export interface DiffPath extends PathName {
   baseline_rows_sent: number | null;
   rows_sent: number | null;
   compared_by: string;
+  /** Both runs have a tap on it. */
+  tapped: boolean;
   differs: boolean;
-}
-
-export interface DiffCell {
-  change: string;
-  key: string;
-  column: string;
-  baseline_value: Cell;
-  value: Cell;
-  difference: string | null;
 }
 
 export interface Diff {
   differs: boolean;
   complete: boolean;
   conclusion: string | null;
-  rows_removed: number | null;
-  rows_added: number | null;
-  rows_changed: number | null;
-  rows_same: number | null;
+  first_path: string | null;
   runs: Run[];
   findings: Finding[];
   paths: DiffPath[];
   parameters: ParameterChange[];
-  cells: DiffCell[];
   notes: Note[];
 }
 
@@ -407,6 +399,11 @@ export interface SideBySide extends Slice {
   from_columns: Column[];
   to_columns: Column[];
   pairs: Pair[];
+  key: string[] | null;
+  rows_removed: number | null;
+  rows_added: number | null;
+  rows_changed: number | null;
+  rows_same: number | null;
   notes: string[];
 }
 

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { revisits } from "../lib/router";
 import { useStore } from "../lib/store";
 import { ApiError, request, UNREACHABLE } from "./client";
 import { reconnections, refreshes, type Refresh } from "./connection";
@@ -10,12 +11,14 @@ export interface Answer<T> {
   reload: () => void;
 }
 
-interface Options {
+interface Options<T> {
   refresh?: Refresh;
   /** While this stays the same, the last answer stands in for the next. By default, the URL. */
   subject?: string | null;
   /** Makes it a POST. */
   body?: string;
+  /** Fetches an answer that takes more than one request. */
+  load?: (url: string, init: RequestInit) => Promise<T>;
 }
 
 interface Outcome<T> {
@@ -25,12 +28,17 @@ interface Outcome<T> {
 }
 
 /** One request is out at a time, so a slow answer delays the next and they never pile up. */
-export function useApi<T>(url: string | null, options: Options = {}): Answer<T> {
-  const { refresh = "never", subject = url, body } = options;
+export function useApi<T>(url: string | null, options: Options<T> = {}): Answer<T> {
+  const { refresh = "never", subject = url, body, load = request<T> } = options;
   const [outcome, setOutcome] = useState<Outcome<T>>({ subject });
   const [reloads, setReloads] = useState(0);
   const [finished, setFinished] = useState(0);
-  const counters = [useStore(refreshes[refresh]), useStore(reconnections), reloads];
+  const counters = [
+    useStore(refreshes[refresh]),
+    useStore(reconnections),
+    useStore(revisits),
+    reloads,
+  ];
   const question = [url, subject, refresh, ...counters].join("\n");
   const flight = useRef<{ question?: string; controller?: AbortController }>({});
 
@@ -52,7 +60,7 @@ export function useApi<T>(url: string | null, options: Options = {}): Answer<T> 
       setOutcome(update);
       setFinished((times) => times + 1);
     };
-    request<T>(url, { method: body ? "POST" : "GET", body, signal: controller.signal }).then(
+    load(url, { method: body ? "POST" : "GET", body, signal: controller.signal }).then(
       (data) => finish(() => ({ subject, data })),
       (error: ApiError) =>
         finish((last) =>
@@ -61,7 +69,7 @@ export function useApi<T>(url: string | null, options: Options = {}): Answer<T> 
             : { subject, error },
         ),
     );
-  }, [url, body, subject, question, finished]);
+  }, [url, body, subject, question, finished, load]);
 
   const { data, error } = outcome.subject === subject ? outcome : ({} as Outcome<T>);
   return { data, error, reload: () => setReloads(reloads + 1) };

@@ -1,7 +1,7 @@
 // The server has binned the rows, so the axes here count bins: bin i lies between i and i + 1.
 import uPlot from "uplot";
 import type { Axis, Chart } from "../api/types";
-import { compact, counted, shortened } from "../lib/format";
+import { compact, counted, real, shortened } from "../lib/format";
 
 export interface Inks {
   text: string;
@@ -95,7 +95,10 @@ function columnChart({ bars: all = [] }: Chart, inks: Inks): Drawing {
     describe(index) {
       const bar = all[index];
       if (!bar) return "";
-      const sum = bar.sum === undefined ? "" : `, sum ${bar.sum}`;
+      const sum =
+        bar.sum === undefined
+          ? ""
+          : `, sum ${typeof bar.sum === "number" ? real(bar.sum) : bar.sum}`;
       return `${bar.label}: ${counted(bar.rows, "row")}${sum}`;
     },
   };

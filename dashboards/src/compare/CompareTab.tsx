@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { whileActive } from "../api/connection";
 import type { Diff, Report, Runs } from "../api/types";
 import { useApi } from "../api/useApi";
 import { address } from "../lib/address";
@@ -13,8 +14,12 @@ import { KeyedRows } from "./KeyedRows";
 export function CompareTab({ run }: { run: Report }): JSX.Element {
   const query = useQuery();
   const other = query.text("other");
-  const answer = useApi<Diff>(address(`/runs/${run.execution_id}/diff`, { other }));
-  const siblings = useApi<Runs>(address("/runs", { package: run.package_name, limit: 100 }));
+  const siblings = useApi<Runs>(address("/runs", { package: run.package_name, limit: 100 }), {
+    refresh: "slowly",
+  });
+  const chosen = siblings.data?.runs.filter((each) => String(each.execution_id) === other) ?? [];
+  const refresh = whileActive(run, ...chosen);
+  const answer = useApi<Diff>(address(`/runs/${run.execution_id}/diff`, { other }), { refresh });
   const choices = (siblings.data?.runs ?? [])
     .filter((each) => each.execution_id !== run.execution_id)
     .map(({ execution_id: id, status, start_time }): Choice => [
@@ -28,7 +33,7 @@ export function CompareTab({ run }: { run: Report }): JSX.Element {
           label="Compare with"
           value={other}
           choices={[["", "The last good run"], ...choices]}
-          onChange={(other) => query.set({ other })}
+          onChange={(other) => query.set({ other, offset: null })}
         />
       </div>
       {!other && answer.error?.status === 404 ? (
@@ -40,9 +45,7 @@ export function CompareTab({ run }: { run: Report }): JSX.Element {
           {(diff) => (
             <>
               <Differences diff={diff} />
-              {diff.paths.some((path) => path.compared_by !== "counts") && (
-                <KeyedRows run={run} diff={diff} />
-              )}
+              <KeyedRows run={run} diff={diff} refresh={refresh} />
             </>
           )}
         </Loaded>

@@ -71,6 +71,11 @@ export function Differences({ diff }: { diff: Diff }): JSX.Element {
         {diff.conclusion && (
           <Empty icon={diff.complete ? "check" : "change"} title={diff.conclusion} />
         )}
+        {diff.first_path && (
+          <Notes
+            notes={[{ level: "warning", message: `The runs first differ at ${diff.first_path}.` }]}
+          />
+        )}
         {diff.findings.length > 0 && <Table rows={diff.findings} columns={FINDINGS} />}
         <Notes notes={diff.notes} />
       </Card>

@@ -7,10 +7,11 @@ export function KeyField({ example = "Id" }: { example?: string }): JSX.Element 
   return (
     <Field
       label="Key columns"
+      option="key"
       icon="columns"
       placeholder={`Key columns, such as ${example}`}
       value={query.text("key")}
-      onSubmit={(key) => query.set({ key, row: null })}
+      onSubmit={(key) => query.set({ key, row: null, offset: null })}
     />
   );
 }

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import type { Column, Pair, Path, Row, SideBySide } from "../api/types";
+import { whileActive } from "../api/connection";
+import type { Column, Pair, Path, Report, Row, SideBySide } from "../api/types";
 import { useSlice } from "../api/useSlice";
 import { Grid, type GridColumn, type GridRow } from "../grid/Grid";
 import { useSelection } from "../grid/useSelection";
@@ -9,6 +10,7 @@ import { useQuery } from "../lib/router";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Notes } from "../ui/Notes";
+import { RowChanges } from "./RowChanges";
 
 const SIGNS = { same: "", changed: "≠ ", added: "+ ", removed: "− " };
 const LOOKS = { same: "", changed: "", added: "good", removed: "bad" };
@@ -36,7 +38,7 @@ function rowOf({ change, from, to, changed, differences }: Pair, sides: SideBySi
 }
 
 /** The rows of two paths in pairs: by a key, or else in the order that they passed. */
-export function Pairs({ run, from, to }: { run: number; from: Path; to: Path }): JSX.Element {
+export function Pairs({ run, from, to }: { run: Report; from: Path; to: Path }): JSX.Element {
   const query = useQuery();
   const key = names(query.text("key"));
   const keyed = key.length > 0;
@@ -48,36 +50,51 @@ export function Pairs({ run, from, to }: { run: number; from: Path; to: Path }):
     task: to.package_path,
     key,
     as: names(query.text("as")),
+    change: keyed && query.text("change"),
   };
-  const answer = useSlice(`/runs/${run}/side-by-side`, params, (slice: SideBySide) => slice.pairs);
+  const answer = useSlice(
+    `/runs/${run.execution_id}/side-by-side`,
+    params,
+    (slice: SideBySide) => slice.pairs,
+    { refresh: whileActive(run) },
+  );
   return (
     <Loaded answer={answer}>
-      {(sides) =>
-        sides.total ? (
-          <>
-            <Notes notes={sides.notes} />
+      {(sides) => (
+        <>
+          <Notes notes={sides.notes} />
+          {keyed && <RowChanges run={run.execution_id} params={params} sides={sides} />}
+          {sides.total ? (
             <Grid
               key={answer.subject}
               {...selection}
               label="Pairs of rows"
               columns={columnsOf(sides)}
-              total={keyed ? sides.pairs.length : sides.total}
-              onShow={keyed ? undefined : answer.show}
+              total={sides.total}
+              onShow={answer.show}
               at={(index) => {
                 const pair = answer.at(index);
                 return pair && rowOf(pair, sides);
               }}
             />
+          ) : (
+            <Empty
+              icon="check"
+              title={
+                keyed
+                  ? `No row ${params.change ? `was ${params.change}` : "differs"}`
+                  : "Neither tap has rows"
+              }
+            />
+          )}
+          {!keyed && (
             <footer class="toolbar">
-              {keyed
-                ? `${count(sides.pairs.length)} shown of the ${counted(sides.total, "row")} with a difference`
-                : `${counted(sides.total, "row")}, paired in the order that they passed. Name a key if the step sorts or filters.`}
+              {counted(sides.total, "row")}, paired in the order that they passed. Name a key if the
+              step sorts or filters.
             </footer>
-          </>
-        ) : (
-          <Empty icon="check" title={keyed ? "No row differs" : "Neither tap has rows"} />
-        )
-      }
+          )}
+        </>
+      )}
     </Loaded>
   );
 }

@@ -8,9 +8,10 @@ export function ReadingsField(): JSX.Element {
   return (
     <Field
       label="Read columns as"
+      option="as"
       placeholder="Read as, such as version=text"
       value={query.text("as")}
-      onSubmit={(as) => query.set({ as, row: null })}
+      onSubmit={(as) => query.set({ as, row: null, offset: null })}
     />
   );
 }

@@ -55,7 +55,7 @@ export function SideBySideTab({ run }: { run: Report }): JSX.Element {
         <KeyField example={from.columns?.[0]} />
         <ReadingsField />
       </header>
-      <Pairs run={run.execution_id} from={from} to={to} />
+      <Pairs run={run} from={from} to={to} />
     </section>
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { whileActive } from "../api/connection";
 import type { Report, Trace } from "../api/types";
 import { useApi } from "../api/useApi";
 import { FlowCard } from "../flow/FlowCard";
@@ -23,6 +24,7 @@ export function TraceTab({ run }: { run: Report }): JSX.Element {
     value
       ? address(`/runs/${run.execution_id}/trace`, { column, value, as: names(query.text("as")) })
       : null,
+    { refresh: whileActive(run) },
   );
   if (column === undefined) return <Empty icon="search" title="This run has no rows to trace" />;
   return (
@@ -37,6 +39,7 @@ export function TraceTab({ run }: { run: Report }): JSX.Element {
         <Field
           label="Value to trace"
           value={value}
+          verbatim
           onSubmit={(value) => query.set({ column, value })}
         />
         <ReadingsField />

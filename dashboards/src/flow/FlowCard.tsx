@@ -14,10 +14,15 @@ import { LABEL_CHOICES } from "./labels";
 
 const ZOOM_STEP = 1.25;
 
-function within({ components, paths }: Graph, task: string): Graph {
+function within({ components, paths, pipes }: Graph, task: string): Graph {
   const inside = paths.filter((path) => path.package_path === task);
   const ids = new Set(inside.flatMap(({ from, to }) => [from, to]));
-  return { components: components.filter(({ id }) => ids.has(id)), paths: inside };
+  for (const { id, package_path } of components) if (package_path === task) ids.add(id);
+  return {
+    components: components.filter(({ id }) => ids.has(id)),
+    paths: inside,
+    pipes: pipes.filter(({ from }) => ids.has(from)),
+  };
 }
 
 /** With `steps`, each path says what became of a traced record there. */

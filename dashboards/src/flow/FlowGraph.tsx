@@ -53,6 +53,9 @@ export function FlowGraph({ run, graph, labelChoice, zoom, steps }: Props): JSX.
             )
           );
         })}
+        {edges.slice(graph.paths.length).map(({ line }) => (
+          <path class="flow-line" d={line} marker-end="url(#arrow)" />
+        ))}
         {graph.components.map((component, i) => {
           const place = nodes[i];
           return place && <FlowNode component={component} place={place} />;

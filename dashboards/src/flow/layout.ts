@@ -24,17 +24,19 @@ export interface Layout {
   edges: (Box & { line: string })[];
 }
 
-export function planOf({ components, paths }: Graph, labels: string[]): Plan {
+export function planOf({ components, paths, pipes }: Graph, labels: string[]): Plan {
   return {
     nodes: components.map(({ id, name }) => ({
       id,
       width: Math.max(116, 54 + 7.5 * Math.min(name.length, 26)),
     })),
-    edges: paths.map(({ from, to, rows_sent }, i) => ({
-      from,
-      to,
-      width: Math.max((rows_sent ?? 0) < 1e6 ? 72 : 104, 6.2 * (labels[i]?.length ?? 0)),
-    })),
+    edges: paths
+      .map(({ from, to, rows_sent }, i) => ({
+        from,
+        to,
+        width: Math.max((rows_sent ?? 0) < 1e6 ? 72 : 104, 6.2 * (labels[i]?.length ?? 0)),
+      }))
+      .concat(pipes.map((pipe) => ({ ...pipe, width: 16 }))),
   };
 }
 

@@ -13,6 +13,13 @@ export function compact(value: number): string {
   return COMPACT.format(value);
 }
 
+/** A real is sure to hold 15 digits, so one that needs more does not pass for exact. */
+export function real(value: number): string {
+  return Math.abs(value) < 1e15
+    ? String(Number(value.toPrecision(15)))
+    : `~${value.toExponential(14).replace(/\.?0*e/, "e")}`;
+}
+
 export function counted(value: number, noun: string, plural = `${noun}s`): string {
   return `${count(value)} ${value === 1 ? noun : plural}`;
 }

@@ -5,12 +5,18 @@ import { Store, useStore } from "./store";
 
 const here = new Store(new URL(location.href));
 
+/** Counts the times that the user went to the address they were at, which asks everything again. */
+export const revisits = new Store(0);
+
 function readAddress(): void {
   here.set(new URL(location.href));
 }
 
 export function navigate(href: string, replace = false): void {
-  if (href === location.pathname + location.search) return;
+  if (href === location.pathname + location.search) {
+    if (!replace) revisits.set(revisits.value + 1);
+    return;
+  }
   history[replace ? "replaceState" : "pushState"](null, "", href);
   readAddress();
 }

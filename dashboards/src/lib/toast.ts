@@ -2,12 +2,26 @@ import { Store } from "./store";
 
 const SHOWN_FOR = 6000;
 
-export const toast = new Store<{ text: string; failed: boolean } | null>(null);
+interface Announcement {
+  text: string;
+  failed: boolean;
+  notes: string[];
+  offer?: { text: string; run: () => void };
+}
 
-export function announce(text: string, failed = false): void {
-  const shown = { text, failed };
+export const toast = new Store<Announcement | null>(null);
+
+/** One that failed, or has notes, stays until it is dismissed. */
+export function announce(
+  text: string,
+  failed = false,
+  notes: string[] = [],
+  offer?: Announcement["offer"],
+): void {
+  const shown = { text, failed, notes, offer };
   toast.set(shown);
-  if (!failed) setTimeout(() => toast.value === shown && toast.set(null), SHOWN_FOR);
+  if (!failed && notes.length === 0)
+    setTimeout(() => toast.value === shown && toast.set(null), SHOWN_FOR);
 }
 
 export function messageOf(error: unknown): string {

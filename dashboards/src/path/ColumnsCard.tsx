@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Cell, Path, Profile } from "../api/types";
 import { useApi } from "../api/useApi";
 import { address, pathParams } from "../lib/address";
-import { count, counted } from "../lib/format";
+import { count, counted, real } from "../lib/format";
 import { useQuery } from "../lib/router";
 import { Card } from "../ui/Card";
 import { Loaded } from "../ui/Loaded";
@@ -36,8 +36,15 @@ const METADATA: TableColumn<Described>[] = [
 const known = (value: Cell): JSX.Element | string =>
   value === null ? "–" : <Value value={value} />;
 
-const rounded = (value: Cell): Cell =>
-  typeof value === "number" ? Number(value.toPrecision(6)) : value;
+/** Only a fraction is shortened, so that no digit is shown that is not the number's own. */
+function rounded(value: Cell): Cell {
+  if (typeof value !== "number") return value;
+  return real(Number(Math.abs(value) < 1e4 ? value.toPrecision(6) : value.toFixed(2)));
+}
+
+function sum({ exact_sum, sum }: Profile): Cell {
+  return exact_sum ?? (typeof sum === "number" ? real(sum) : sum);
+}
 
 function commonest({ commonest, commonest_counts }: Profile): JSX.Element[] | undefined {
   return commonest?.map((value, i) => (
@@ -58,7 +65,7 @@ const PROFILE: TableColumn<Profile>[] = [
   },
   { heading: "Least", cell: (p) => known(p.min) },
   { heading: "Greatest", cell: (p) => known(p.max) },
-  { heading: "Sum", look: "number", cell: (p) => known(p.sum) },
+  { heading: "Sum", look: "number", cell: (p) => known(sum(p)) },
   { heading: "Mean", look: "number", cell: (p) => known(rounded(p.mean)) },
   { heading: "Strays", look: "number", cell: (p) => count(p.strays) },
   { heading: "Commonest", look: "wide", cell: commonest },
@@ -77,12 +84,12 @@ interface Props {
 export function ColumnsCard({ run, path, source }: Props): JSX.Element {
   const query = useQuery();
   const whole = Boolean(query.text("whole")) || (path.rows_sent ?? 0) <= SAMPLED_ABOVE;
-  const answer = useApi<{ profiles: Profile[] }>(
+  const answer = useApi<{ profiles: Profile[]; notes: string[] }>(
     address(
       `/runs/${run}/profile`,
       source ? { ...source.params, whole } : { ...pathParams(path), untapped: true },
     ),
-    { refresh: source && scanRefresh(source) },
+    { refresh: source ? scanRefresh(source) : "slowly" },
   );
   const profiles = answer.data?.profiles ?? [];
   const rows = (path.columns ?? []).map((name, i) => ({
@@ -111,7 +118,7 @@ export function ColumnsCard({ run, path, source }: Props): JSX.Element {
     <Card title="Columns" tools={extent}>
       <Table rows={rows} columns={first ? [...METADATA, ...profiled] : METADATA} />
       {source ? (
-        <Loaded answer={answer}>{() => null}</Loaded>
+        <Loaded answer={answer}>{({ notes }) => <Notes notes={notes} />}</Loaded>
       ) : (
         <Notes notes={[first ? ROUNDED : UNPROFILED]} />
       )}

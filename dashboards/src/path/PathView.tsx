@@ -2,8 +2,10 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { readOnly } from "../api/connection";
 import type { PathName, Report, TappedPath } from "../api/types";
+import { ReadingsField } from "../compare/ReadingsField";
 import { pathAddress, pathParams } from "../lib/address";
 import { isActive } from "../lib/format";
+import { names } from "../lib/forms";
 import { navigate, useQuery } from "../lib/router";
 import { useStore } from "../lib/store";
 import { Button } from "../ui/Button";
@@ -48,7 +50,8 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
     : query.text("tap") || defaultTap(path);
   // An opened path may have no count, but it always has a number of last rows.
   const opened = path.last_rows !== null;
-  const source = tap && opened ? sourceOf(id, path, tap, active) : undefined;
+  const source =
+    tap && opened ? sourceOf(id, path, tap, active, names(query.text("as"))) : undefined;
   const part = query.text("show");
 
   function body(): JSX.Element {
@@ -80,6 +83,7 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
         {tap && !viewer.attached && (
           <Select label="Rows of" value={tap} choices={tapChoices(path)} onChange={showTap} />
         )}
+        {source && <ReadingsField />}
         <span class="spacer" />
         <Tabs
           label="Views of the path"

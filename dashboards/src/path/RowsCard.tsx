@@ -1,13 +1,12 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { download } from "../api/client";
+import { download } from "../api/download";
 import type { Rows, Viewing } from "../api/types";
 import { useSlice } from "../api/useSlice";
 import { Grid, type GridRow } from "../grid/Grid";
 import { useSelection } from "../grid/useSelection";
 import { count } from "../lib/format";
 import { useQuery } from "../lib/router";
-import { attempt } from "../lib/toast";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
@@ -86,15 +85,11 @@ export function RowsCard({ source, where, hold }: Props): JSX.Element {
         <Button
           icon="copy"
           disabled={!data?.total}
-          onClick={() => attempt(() => copyData(csv, params, data?.total ?? 0))}
+          onClick={() => copyData(csv, params, data?.total ?? 0)}
         >
           Copy Data
         </Button>
-        <Button
-          icon="download"
-          disabled={!data}
-          onClick={() => attempt(() => download(csv, params))}
-        >
+        <Button icon="download" disabled={!data} onClick={() => download(csv, params)}>
           Download CSV
         </Button>
       </header>

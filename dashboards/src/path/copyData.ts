@@ -1,7 +1,6 @@
-import { requestText } from "../api/client";
-import { address, type Params } from "../lib/address";
+import { copy } from "../api/download";
+import type { Params } from "../lib/address";
 import { counted } from "../lib/format";
-import { announce } from "../lib/toast";
 
 const MOST_ROWS = 10_000;
 
@@ -14,12 +13,11 @@ function withTabs(csv: string): string {
 }
 
 /** It goes through the server's CSV, which keeps a cell from being run as a formula. */
-export async function copyData(path: string, params: Params, total: number): Promise<void> {
-  const csv = await requestText(address(path, { ...params, limit: MOST_ROWS }));
-  await navigator.clipboard.writeText(withTabs(csv));
-  announce(
-    total > MOST_ROWS
+export function copyData(path: string, params: Params, total: number): void {
+  copy(path, { ...params, limit: MOST_ROWS }, async (csv) => {
+    await navigator.clipboard.writeText(withTabs(csv));
+    return total > MOST_ROWS
       ? `Copied the first ${counted(MOST_ROWS, "row")}. Download the CSV for the rest.`
-      : `Copied ${counted(total, "row")}.`,
-  );
+      : `Copied ${counted(total, "row")}.`;
+  });
 }

@@ -19,12 +19,19 @@ export interface Source {
   live: boolean;
 }
 
-export function sourceOf(run: number, path: TappedPath, tap: string, live: boolean): Source {
+export function sourceOf(
+  run: number,
+  path: TappedPath,
+  tap: string,
+  live: boolean,
+  as: string[],
+): Source {
   const kept = path.taps.find((each) => String(each.data_tap_id) === tap)?.columns;
   return {
     api: `/runs/${run}`,
     params: {
       ...pathParams(path),
+      as,
       ...(tap === LAST_ROWS ? { last_rows: true } : { tap: tap !== FULLEST && tap }),
     },
     columns: kept?.length ? kept : (path.columns ?? []),

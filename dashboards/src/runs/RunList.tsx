@@ -33,10 +33,18 @@ const COLUMNS: TableColumn<Run>[] = [
   { heading: "Took", look: "number", cell: (run) => duration(run.execution_duration) },
 ];
 
+/** The server would take today to begin in its own zone. */
+function since(text = ""): string {
+  return text === "today" ? new Date(new Date().setHours(0, 0, 0, 0)).toISOString() : text;
+}
+
 export function RunList({ filters }: { filters: Record<string, string> }): JSX.Element {
   const query = useQuery();
   const before = query.number("before");
-  const answer = useApi<Runs>(address("/runs", { ...filters, before }), { refresh: "clock" });
+  const answer = useApi<Runs>(
+    address("/runs", { ...filters, since: since(filters.since), before }),
+    { refresh: "clock" },
+  );
   const filtered = before !== undefined || Object.values(filters).some(Boolean);
   const nothing = filtered ? (
     <Empty icon="search" title="No run matches">

@@ -3,6 +3,7 @@ import { useStore } from "../lib/store";
 import { toast } from "../lib/toast";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
+import { Notes } from "../ui/Notes";
 import { Prose } from "../ui/Prose";
 
 export function Toast(): JSX.Element {
@@ -12,7 +13,11 @@ export function Toast(): JSX.Element {
       {shown && (
         <div class={`toast ${shown.failed ? "bad" : "good"}`}>
           <Icon name={shown.failed ? "cross" : "check"} />
-          <Prose text={shown.text} />
+          <div>
+            <Prose text={shown.text} />
+            <Notes notes={shown.notes} />
+          </div>
+          {shown.offer && <Button onClick={shown.offer.run}>{shown.offer.text}</Button>}
           <Button icon="close" label="Dismiss" onClick={() => toast.set(null)} />
         </div>
       )}

@@ -1,25 +1,24 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
-import { download } from "../api/client";
+import { useState } from "preact/hooks";
+import { download } from "../api/download";
 import type { SqlResult } from "../api/types";
 import { useApi } from "../api/useApi";
 import { ReadingsField } from "../compare/ReadingsField";
 import { address } from "../lib/address";
 import { names } from "../lib/forms";
 import { useQuery, useTitle } from "../lib/router";
-import { attempt } from "../lib/toast";
 import { Button } from "../ui/Button";
 import { Loaded } from "../ui/Loaded";
 import { SqlExamples } from "./SqlExamples";
 import { SqlRows } from "./SqlRows";
+import { useDraft } from "./useDraft";
 
 export function SqlPage(): JSX.Element {
   useTitle("SQL");
   const query = useQuery();
   const q = query.text("q");
-  const [draft, setDraft] = useState(q);
+  const [draft, setDraft, forgetDraft] = useDraft(q);
   const [runs, setRuns] = useState(0);
-  useLayoutEffect(() => setDraft(q), [q]);
   const as = names(query.text("as"));
   const answer = useApi<SqlResult>(q ? address("/sql", { limit: 10000, as }) : null, {
     body: q,
@@ -27,6 +26,7 @@ export function SqlPage(): JSX.Element {
   });
 
   function run(): void {
+    forgetDraft();
     query.set({ q: draft.trim(), row: null });
     setRuns(runs + 1);
   }
@@ -62,8 +62,8 @@ export function SqlPage(): JSX.Element {
           <ReadingsField />
           <Button
             icon="download"
-            disabled={!answer.data}
-            onClick={() => attempt(() => download("/sql.csv", { q, as }))}
+            disabled={!draft.trim()}
+            onClick={() => download("/sql.csv", { q: draft.trim(), as })}
           >
             Download CSV
           </Button>

@@ -8,6 +8,10 @@ interface Props {
   value: string;
   icon?: IconName;
   placeholder?: string;
+  /** The command line's option for the same thing, which the server's messages name. */
+  option?: string;
+  /** Keeps the spaces at the ends of the text. */
+  verbatim?: boolean;
   onSubmit: (value: string) => void;
 }
 
@@ -17,6 +21,8 @@ export function Field({
   value,
   icon = "search",
   placeholder,
+  option,
+  verbatim,
   onSubmit,
 }: Props): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
@@ -24,13 +30,17 @@ export function Field({
     if (input.current) input.current.value = value;
   }, [value]);
   return (
-    <form class="field" onSubmit={withFields(({ text = "" }) => onSubmit(text.trim()))}>
+    <form
+      class="field"
+      onSubmit={withFields(({ text = "" }) => onSubmit(verbatim ? text : text.trim()))}
+    >
       <Icon name={icon} />
       <input
         ref={input}
         name="text"
         type="search"
         aria-label={label}
+        data-option={option}
         placeholder={placeholder ?? label}
         autocomplete="off"
         spellcheck={false}
