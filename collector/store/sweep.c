@@ -44,11 +44,14 @@ void tl_sweep_begin(tl_store *store, const tl_pruning *pruning)
                             "UPDATE taps SET pruned = 1 WHERE run = ? AND id = ? AND NOT pruned",
                             run, tap)) {
         tl_store_run(store, "INSERT INTO sweepings (run, tap) VALUES (?, ?)", run, tap);
-        tl_store_run(
-            store,
-            "UPDATE schemas SET title = NULL WHERE path IN " PATHS " AND title IS NOT NULL"
-            " AND id IN (SELECT schema FROM blocks WHERE path = schemas.path AND tap = ?2)",
-            run, tap);
+        /* A form can be large. The last of each opening stays, since it says how the input ended.
+         */
+        tl_store_run(store,
+                     "UPDATE schemas SET title = NULL, form = iif(id ="
+                     " (SELECT max(id) FROM schemas s WHERE s.path = schemas.path), form, NULL)"
+                     " WHERE path IN " PATHS " AND derived AND form IS NOT NULL AND id NOT IN"
+                     " (SELECT schema FROM blocks WHERE path IN " PATHS " AND tap IS NOT ?2)",
+                     run, tap);
     }
 }
 

@@ -11,7 +11,7 @@ enum {
     GAP_MAX = 64 << 10, /* which is also the most of a title */
     FENCE_MAX = 16,
     LEARNING_ROWS = 1000,
-    EXCEPTIONS_MAX = 100000,
+    EXCEPTIONS_MAX = 1000000,
     /* A batch with exceptions costs a Schema, which a run with no tap should not have many of. */
     UNTAPPED_BATCH_COST = EXCEPTIONS_MAX / 16,
 };

@@ -21,6 +21,14 @@ def _(t, depth):
     return probe(t, '{"a":' * depth + "1" + "}" * depth + "\n", "--input=jsonl")
 
 
+@limit("Rows that depart from their file's habits", "not written consistently", far=2, heavy=True)
+def _(t, count):
+    text = '{"a":1,"b":2}\n' + '{"b":2,"a":1}\n' * count
+    t("probe", "p", "--tap", input=text)
+    exported = t("export", "last", "p", "--original")
+    return WORKS if exported.stdout == text else exported.stderr
+
+
 @limit("Keys of JSON on one path", "keys", far=50)
 def _(t, count):
     return probe(t, json.dumps(dict.fromkeys(names(count), 1)) + "\n", "--input=jsonl")
