@@ -174,11 +174,23 @@ int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *
     return result < 0 ? result : tl_tap_aim_at_next_run(self, &paths, false, error);
 }
 
+/* The user is looking at this run's columns, so a name that is not among them is a slip, which
+ * would otherwise show only when the next run has passed. */
+static int check_against_run(const tl_tap_options *asked, const tl_reader *reading, tl_error *error)
+{
+    tl_buffer unwanted = {0};
+    tl_tap_options trial = *asked;
+    trial.notes = &unwanted;
+    int result = tl_tap_aim_at_run(&trial, reading, NULL, error);
+    tl_buffer_free(&unwanted);
+    return result;
+}
+
 static int aim_at_next_run(tl_tap_options *asked, const tl_reader *reading, Tapline__AddTap *order,
                            tl_error *error)
 {
     tl_table run = {&tl_run_schema};
-    int result = tl_run_read(reading->store, reading->run, &run, error)
+    int result = check_against_run(asked, reading, error) ?: tl_run_read(reading->store, reading->run, &run, error)
                      ?: tl_tap_order_for_package(asked, reading->store,
                                                  tl_table_row(&run, 0)[TL_RUN_PACKAGE].text.data,
                                                  order, error);

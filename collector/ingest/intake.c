@@ -5,6 +5,7 @@
 #include "collector/store/profiles.h"
 #include "collector/store/sweep.h"
 #include "proto/base/clock.h"
+#include "proto/expr/live_filter.h"
 #include "proto/wire/path_match.h"
 
 void tl_intake_refuse(tl_intake *self, const char *reason)
@@ -365,15 +366,20 @@ static void raise_count(tl_intake *self, int64_t path, uint64_t rows, bool timed
 static void raise_capture(tl_intake *self, int64_t tap, int64_t path,
                           const Tapline__Count__Capture *totals, uint64_t kept)
 {
-    tl_store_run(self->store,
-                 "INSERT INTO captures (tap, path, seen, matched, dropped, kept, error)"
-                 " VALUES (?1, ?2, max(?3, ?6), max(?4, ?6), ?5, ?6, ?7) ON CONFLICT DO UPDATE SET"
-                 " seen = max(seen, ?3, kept + ?6), matched = max(matched, ?4, kept + ?6),"
-                 " dropped = max(dropped, ?5 + over_cap), kept = kept + ?6,"
-                 " error = coalesce(error, ?7)",
-                 tl_sql_int(tap), tl_sql_int(path), tl_sql_int(totals->seen),
-                 tl_sql_int(totals->matched), tl_sql_int(totals->dropped), tl_sql_int(kept),
-                 tl_sql_text_or_null(totals->error));
+    const char *error = totals->error ?: "";
+    bool of_breakpoint = strncmp(error, TL_BREAKPOINT_FAILED, strlen(TL_BREAKPOINT_FAILED)) == 0;
+    tl_store_run(
+        self->store,
+        "INSERT INTO captures (tap, path, seen, matched, dropped, kept, error,"
+        " breakpoint_error)"
+        " VALUES (?1, ?2, max(?3, ?6), max(?4, ?6), ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET"
+        " seen = max(seen, ?3, kept + ?6), matched = max(matched, ?4, kept + ?6),"
+        " dropped = max(dropped, ?5 + over_cap), kept = kept + ?6,"
+        " error = coalesce(error, ?7), breakpoint_error = coalesce(breakpoint_error, ?8)",
+        tl_sql_int(tap), tl_sql_int(path), tl_sql_int(totals->seen), tl_sql_int(totals->matched),
+        tl_sql_int(totals->dropped), tl_sql_int(kept),
+        tl_sql_text(*error && !of_breakpoint ? error : NULL),
+        tl_sql_text(of_breakpoint ? error : NULL));
 }
 
 /* The keys in a shipper's own reports have no checksum, and the reports follow all that they name.

@@ -16,7 +16,7 @@ enum { PAGE_CELLS = 20000, PAGE_BYTES = 1 << 20, COLUMNS_MAX = 64 };
     " 'runs.folder_name', 'runs.project_name', 'runs.environment_folder_name',"                    \
     " 'runs.environment_name', 'runs.pinned', 'runs.settled', 'runs.source', 'runs.folder',"       \
     " 'runs.last_rows', 'runs.mask', 'runs.starter', 'captures.hold', 'captures.hold_position',"   \
-    " 'captures.at_breakpoint')"
+    " 'captures.at_breakpoint', 'captures.breakpoint_error')"
 
 /* Columns of format 1 that must hold a count. A newer column says so with a CHECK. */
 #define COUNTS                                                                                     \

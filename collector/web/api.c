@@ -58,6 +58,7 @@ static const route routes[] = {
     {"GET", "search", tl_api_search, READS, "q package run level stream since limit"},
     {"GET", "runs/@", tl_api_report, READS, ""},
     {"GET", "runs/@/graph", tl_api_graph, READS, ""},
+    {"GET", "runs/@/tasks", tl_api_tasks, READS, "longest offset limit"},
     {"GET", "runs/@/why", tl_api_why, READS, ""},
     {"GET", "runs/@/log", tl_api_log, READS,
      "level stream task q offset after before around limit"},

@@ -8,6 +8,9 @@
 
 typedef struct tl_live_filter tl_live_filter;
 
+/* A capture's error that begins so is news for its viewer. The capture itself is still whole. */
+#define TL_BREAKPOINT_FAILED "the breakpoint failed on row "
+
 /* The text and the schema's fields must outlive it. Fails as tl_expr_compile_condition does. */
 int tl_live_filter_new(const char *text, const tl_schema *schema, tl_live_filter **filter,
                        tl_error *error);

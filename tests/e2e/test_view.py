@@ -167,6 +167,23 @@ def test_a_stream_ends_with_the_batch_of_its_breakpoint(tapline):
     assert "row 1234 met the breakpoint" in said
 
 
+def test_a_breakpoint_that_fails_on_a_row_holds_the_job_there_and_spoils_nothing(tapline):
+    actor = waiting_actor(tapline, "batches=3 end")
+    condition = "10 / (id - 1500) = 99 OR id = 1600"
+    with Tmux(tapline, "tapline", "view", "last", "p", "--break-when", condition) as terminal:
+        terminal.await_text("FLOWING")
+        actor.process.stdin.write(b"\n")
+        actor.process.stdin.flush()
+        terminal.await_text("HELD  at row 1,500: the breakpoint failed")
+        terminal.press("c")
+        terminal.await_text("HELD  at row 1,600")
+        terminal.press("c")
+        assert "shown 3,000" in terminal.await_text("ENDED  succeeded")
+    assert actor.finish() == 0
+    report = tapline("report", "last").stdout
+    assert "incomplete" not in report and "failed" not in report
+
+
 def test_a_viewer_keeps_only_its_newest_rows_and_a_stream_owns_up_to_those_it_missed(tapline):
     probe = tapline.start(BUILD / "tapline", "probe", "p", "--input", "lines", stdout=DEVNULL)
     wait_until(lambda: tapline.json("paths", "last", status=None), "the path")

@@ -118,7 +118,7 @@ UNIT_TEST(every_column_of_the_schema_travels_or_is_known_to_stay)
         " runs.project_file runs.reference runs.folder_name runs.project_name"
         " runs.environment_folder_name runs.environment_name runs.pinned runs.settled runs.source"
         " runs.folder runs.last_rows runs.mask runs.starter taps.origin captures.hold"
-        " captures.hold_position captures.at_breakpoint ";
+        " captures.hold_position captures.at_breakpoint captures.breakpoint_error ";
     tl_store *store = open_store("from");
     fill_every_table(store);
     tl_buffer carried = {0};

@@ -1,5 +1,6 @@
 #include "agent/lib/tap/capture.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "proto/base/hash.h"
@@ -11,9 +12,8 @@ enum {
     MOST_STOPS = 10000,     /* in one batch: more than anyone will sit through */
 };
 
-void tl_capture_fail(tl_capture *self, const tl_shape *shape, const char *reason)
+static void tell_error(const tl_capture *self, const tl_shape *shape, const char *reason)
 {
-    self->broken = true;
     tl_arena arena = {0};
     Tapline__Count__Capture capture = TAPLINE__COUNT__CAPTURE__INIT;
     capture.tap = self->key;
@@ -25,6 +25,12 @@ void tl_capture_fail(tl_capture *self, const tl_shape *shape, const char *reason
     (void)tl_recorder_write(shape->recorder, TL_PRIORITY_STRUCTURE, 0,
                             &TL_RECORD(COUNT, count, &count));
     tl_arena_free(&arena);
+}
+
+void tl_capture_fail(tl_capture *self, const tl_shape *shape, const char *reason)
+{
+    self->broken = true;
+    tell_error(self, shape, reason);
 }
 
 static bool is_sampled(const Tapline__Tap *tap)
@@ -161,22 +167,27 @@ static bool reads_hidden(const tl_live_filter *condition, const tl_shape *shape)
     return false;
 }
 
+/* The error's own text quotes the value. */
+static const char *explain(const tl_live_filter *condition, const tl_shape *shape,
+                           const tl_error *error)
+{
+    return reads_hidden(condition, shape) ? "the condition failed on a masked value" : error->text;
+}
+
 /* As tl_live_filter_select. A row that has no answer stops the capture. While a column can be
  * read in two ways, the rows are counted as dropped, and the collector is told why once. */
-static int select_rows(tl_capture *self, const tl_shape *shape, tl_live_filter *condition,
-                       const tl_batch *batch, uint32_t *rows, size_t *count)
+static int filter_rows(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
+                       uint32_t *rows, size_t *count)
 {
     tl_error error;
-    int result = tl_live_filter_select(condition, batch, rows, count, &error);
+    int result = tl_live_filter_select(self->filter, batch, rows, count, &error);
     if (result == -EAGAIN) {
         if (!self->told_undecided)
-            tl_capture_fail(self, shape, error.text);
+            tell_error(self, shape, error.text);
         self->told_undecided = true;
-        self->broken = false;
-    } else if (result < 0) /* the message quotes the value */
-        tl_capture_fail(self, shape,
-                        reads_hidden(condition, shape) ? "the condition failed on a masked value"
-                                                       : error.text);
+    } else if (result < 0) {
+        tl_capture_fail(self, shape, explain(self->filter, shape, &error));
+    }
     return result;
 }
 
@@ -187,7 +198,7 @@ static int choose(tl_capture *self, const tl_shape *shape, const tl_batch *batch
     if (!self->filter) {
         for (size_t i = 0; i < batch->rows; i++)
             rows[i] = (uint32_t)i;
-    } else if (select_rows(self, shape, self->filter, batch, rows, count) < 0) {
+    } else if (filter_rows(self, shape, batch, rows, count) < 0) {
         return -EDOM;
     }
     if (is_sampled(self->file->order->tap)) {
@@ -221,17 +232,60 @@ void tl_capture_miss(const tl_capture *self, uint64_t rows, tl_tap_counts *count
         tl_count_add(&counts->matched, rows);
 }
 
+static bool has_room_to_stop(const tl_capture_scratch *scratch)
+{
+    return scratch->stops.size < MOST_STOPS * sizeof(tl_stop);
+}
+
+static void stop_at(const tl_capture *self, const tl_shape *shape, uint64_t position,
+                    tl_capture_scratch *scratch)
+{
+    tl_buffer_add(&scratch->stops, &(tl_stop){self->key, shape->path, position, true},
+                  sizeof(tl_stop));
+}
+
+/* For a batch in which the breakpoint has no answer for some row. As in a debugger, the job is
+ * held at such a row too, since it may be the one that is wanted. The first is explained. */
+static void find_breakpoints_singly(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
+                                    uint64_t position, tl_capture_scratch *scratch)
+{
+    for (uint32_t i = 0; i < batch->rows && has_room_to_stop(scratch); i++) {
+        tl_batch row;
+        if (tl_builder_reset_like(&scratch->gathered, batch) < 0)
+            return;
+        tl_builder_append(&scratch->gathered, batch, i, 1);
+        if (tl_builder_view(&scratch->gathered, &row) < 0)
+            return;
+        size_t met = 0;
+        tl_error error, told;
+        bool failed =
+            tl_live_filter_select(self->breakpoint, &row, &(uint32_t){0}, &met, &error) < 0;
+        if (failed && !self->told_breakpoint_failed) {
+            tl_error_set(&told, TL_BREAKPOINT_FAILED "%" PRIu64 ": %s", position + i + 1,
+                         explain(self->breakpoint, shape, &error));
+            tell_error(self, shape, told.text);
+            self->told_breakpoint_failed = true;
+        }
+        if (failed || met)
+            stop_at(self, shape, position + i, scratch);
+    }
+}
+
 static void find_breakpoints(tl_capture *self, const tl_shape *shape, const tl_batch *batch,
                              uint64_t position, tl_capture_scratch *scratch)
 {
     size_t count = 0;
+    tl_error error;
     tl_buffer_clear(&scratch->chosen);
     uint32_t *rows = tl_buffer_extend(&scratch->chosen, batch->rows * sizeof *rows);
-    if (!rows || select_rows(self, shape, self->breakpoint, batch, rows, &count) < 0)
+    if (!rows)
         return;
-    for (size_t i = 0; i < count && scratch->stops.size < MOST_STOPS * sizeof(tl_stop); i++)
-        tl_buffer_add(&scratch->stops, &(tl_stop){self->key, shape->path, position + rows[i], true},
-                      sizeof(tl_stop));
+    if (tl_live_filter_select(self->breakpoint, batch, rows, &count, &error) < 0) {
+        find_breakpoints_singly(self, shape, batch, position, scratch);
+        return;
+    }
+    for (size_t i = 0; i < count && has_room_to_stop(scratch); i++)
+        stop_at(self, shape, position + rows[i], scratch);
 }
 
 static void take_piece(tl_capture *self, const tl_shape *shape, const tl_batch *batch,

@@ -29,6 +29,7 @@ typedef struct {
     bool selective;      /* it has a filter or a sample */
     bool broken;         /* by these columns, or by a row: what passes is counted as dropped */
     bool told_undecided;
+    bool told_breakpoint_failed;
     bool full; /* `max_rows` has turned a row away */
 } tl_capture;
 

@@ -44,7 +44,7 @@ const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
     "SELECT r.id, r.uuid, r.package," TL_SQL_STATUS("r.status") ", r.exit_code,"                   \
     " nullif(r.signal, 0), r.created_time, r.start_time, r.end_time," TL_SQL_DURATION("r") ","     \
     " r.failed_tasks, r.lost_records OR r.damaged_records OR EXISTS (SELECT 1 FROM taps t"         \
-    "  JOIN captures c ON c.tap = t.id WHERE t.run = r.id AND c.dropped > 0),"                     \
+    "  JOIN captures c ON c.tap = t.id WHERE t.run = r.id AND c.dropped > 0 AND NOT t.viewer),"    \
     " r.lost_records, r.damaged_records, r.loss_reason, CASE r.logging WHEN 1 THEN 'none'"         \
     "  WHEN 2 THEN 'performance' WHEN 3 THEN 'verbose' ELSE 'basic' END,"                          \
     " r.host, r.user, r.pid,"                                                                      \
@@ -128,7 +128,8 @@ static void write_query(tl_store *store, const tl_run_filter *filter, tl_buffer 
         tl_buffer_printf(sql, " AND +coalesce(r.start_time, r.created_time) >= ?%d", SINCE);
     if (filter->text)
         tl_buffer_printf(sql,
-                         " AND (CAST(r.id AS BLOB) = ?%1$d OR holds(?%1$d, r.package)"
+                         " AND (?%1$d IN (CAST(r.id AS BLOB), CAST('#' || r.id AS BLOB))"
+                         " OR holds(?%1$d, r.package)"
                          " OR length(?%1$d) >= 8 AND holds(?%1$d, r.uuid)"
                          " OR EXISTS (SELECT 1 FROM task_values WHERE run = r.id AND +kind = 0"
                          " AND holds(?%1$d, name || '=' || coalesce(value, ''))))",

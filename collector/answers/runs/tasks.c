@@ -1,5 +1,8 @@
 #include "collector/answers/runs/tasks.h"
 
+#include <assert.h>
+#include <stdlib.h>
+
 #include "collector/answers/runs/runs.h"
 #include "proto/base/clock.h"
 #include "proto/wire/wire.h"
@@ -27,6 +30,8 @@ const tl_schema tl_task_schema = {fields, TL_TASK_FIELDS};
 typedef struct {
     int64_t id, parent;
     bool succeeded;
+    int64_t duration; /* -1 if unknown */
+    size_t depth;     /* known only in a list of them all */
 } node;
 
 typedef struct {
@@ -87,6 +92,7 @@ static void choose_inside(tree *self, int64_t parent, size_t depth, const char *
     size_t first = first_child(self, parent), end = first_child(self, parent + 1);
     size_t troubled = 0, left_out = 0;
     for (size_t i = first; i < end && self->chosen <= self->most; i++) {
+        assert(self->nodes);
         const node *task = &self->nodes[i];
         bool at_an_end = i - first < self->keep || end - i <= self->keep;
         if (!at_an_end && (task->succeeded || troubled++ >= self->keep)) {
@@ -115,14 +121,14 @@ static void read_nodes(tl_store *store, int64_t run, tl_buffer *nodes)
     /* A task whose beginning has not arrived has no parent yet, and is shown under the run. */
     sqlite3_stmt *row = tl_store_select(
         store,
-        "SELECT id, iif(key = 0, 0, coalesce(parent, (SELECT id FROM tasks WHERE run = ?1"
-        " AND key = 0))) AS above, status IN (" TL_SQL_SUCCEEDED ", " TL_SQL_ENDED
-        ") FROM tasks WHERE run = ?1"
-        " ORDER BY above, start_clock, id",
-        tl_sql_int(run));
+        "SELECT t.id, iif(t.key = 0, 0, coalesce(t.parent, (SELECT id FROM tasks WHERE run = ?3"
+        " AND key = 0))) AS above, t.status IN (" TL_SQL_SUCCEEDED ", " TL_SQL_ENDED "),"
+        " coalesce(" TL_SQL_DURATION("t") ", -1) FROM runs r CROSS JOIN tasks t ON t.run = r.id"
+                                          " WHERE r.id = ?3 ORDER BY above, t.start_clock, t.id",
+        TL_SQL_HERE_AND_NOW, tl_sql_int(run));
     while (tl_store_step(store, row)) {
         node task = {sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-                     sqlite3_column_int(row, 2)};
+                     sqlite3_column_int(row, 2), sqlite3_column_int64(row, 3)};
         tl_buffer_add(nodes, &task, sizeof task);
     }
     tl_store_finish(store, row);
@@ -144,4 +150,43 @@ size_t tl_tasks_read(tl_store *store, int64_t run, size_t most, tl_table *table)
     fits(&state);
     tl_buffer_free(&nodes);
     return count - state.chosen;
+}
+
+static void list_inside(const tree *self, int64_t parent, size_t depth, tl_buffer *list)
+{
+    for (size_t i = first_child(self, parent), end = first_child(self, parent + 1); i < end; i++) {
+        assert(self->nodes);
+        node task = self->nodes[i];
+        task.depth = depth;
+        tl_buffer_add(list, &task, sizeof task);
+        if (depth < TL_TASK_DEPTH_MAX)
+            list_inside(self, task.id, depth + 1, list);
+    }
+}
+
+static int longer_first(const void *left, const void *right)
+{
+    const node *a = left, *b = right;
+    if (a->duration != b->duration)
+        return a->duration > b->duration ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+size_t tl_tasks_read_page(tl_store *store, int64_t run, tl_task_page page, tl_table *table)
+{
+    tl_buffer nodes = {0}, list = {0};
+    read_nodes(store, run, &nodes);
+    tree state = {store, (const node *)nodes.data, nodes.size / sizeof(node), .table = table};
+    if (!nodes.failed)
+        list_inside(&state, 0, 0, &list);
+    table->cells.failed |= nodes.failed || list.failed;
+    node *tasks = (node *)list.data;
+    size_t count = list.failed ? 0 : list.size / sizeof *tasks;
+    if (page.longest_first && count)
+        qsort(tasks, count, sizeof *tasks, longer_first);
+    for (size_t i = page.offset; i < count && i - page.offset < page.limit; i++)
+        add_task(&state, tasks[i].id, tasks[i].depth, 0, NULL);
+    tl_buffer_free(&nodes);
+    tl_buffer_free(&list);
+    return count;
 }

@@ -33,4 +33,12 @@ enum { TL_TASK_DEPTH_MAX = 64 };
  * it left out. */
 size_t tl_tasks_read(tl_store *store, int64_t run, size_t most, tl_table *table);
 
+typedef struct {
+    size_t offset, limit;
+    bool longest_first; /* or else each before those inside it */
+} tl_task_page;
+
+/* Adds a page of the list of all the tasks, with no execution paths. Returns the list's length. */
+size_t tl_tasks_read_page(tl_store *store, int64_t run, tl_task_page page, tl_table *table);
+
 #endif

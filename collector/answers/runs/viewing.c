@@ -28,7 +28,8 @@ static void read_counts(tl_viewing *self, tl_store *store)
 {
     sqlite3_stmt *row = tl_store_select(
         store,
-        "SELECT sum(p.rows), sum(c.kept), sum(c.expired), sum(c.dropped), max(c.error) FROM paths p"
+        "SELECT sum(p.rows), sum(c.kept), sum(c.expired), sum(c.dropped), max(c.error),"
+        " max(c.breakpoint_error) FROM paths p"
         " LEFT JOIN captures c ON c.path = p.id AND c.tap = ?4 WHERE p.id IN " TL_SOURCE_PATHS,
         TL_SOURCE_VALUES(&self->source));
     if (tl_store_step(store, row)) {
@@ -37,6 +38,7 @@ static void read_counts(tl_viewing *self, tl_store *store)
         self->expired = (uint64_t)sqlite3_column_int64(row, 2);
         self->dropped = (uint64_t)sqlite3_column_int64(row, 3);
         self->failure = tl_arena_text(&self->arena, tl_sql_column_text(row, 4));
+        self->breakpoint_error = tl_arena_text(&self->arena, tl_sql_column_text(row, 5));
     }
     tl_store_finish(store, row);
     if (!self->source.tap)
@@ -109,6 +111,7 @@ void tl_viewing_json(const tl_viewing *self, tl_buffer *out)
     tl_json_text(out, "package_path", self->source.path.package_path);
     tl_json_text(out, "dataflow_path_id_string", self->source.path.id_string);
     tl_json_text(out, "error", self->failure);
+    tl_json_text(out, "breakpoint_error", self->breakpoint_error);
     tl_json_uint(out, "rows_passed", self->passed);
     tl_json_uint(out, "rows_shown", self->shown);
     tl_json_uint(out, "rows_expired", self->expired);

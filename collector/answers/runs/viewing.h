@@ -19,6 +19,7 @@ typedef struct {
     const char *failure;    /* the tap's, or NULL */
     tl_row_source source;   /* with the path that the tap has met, once it has met one */
     bool met;
+    const char *breakpoint_error; /* about the first row that it had no answer for, or NULL */
 
     uint64_t passed;  /* on the path, since the run began */
     uint64_t shown;   /* that the tap has delivered */

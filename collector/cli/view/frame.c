@@ -55,7 +55,8 @@ static void describe(const tl_view_grid *grid, tl_buffer *out)
         describe_flow(view, out);
     else if (state->at_breakpoint)
         tl_buffer_printf(out, "at row %s%s: %s", COUNT(state->position + 1),
-                         grid->marked < 0 ? " (not shown)" : "", view->tap->break_when);
+                         grid->marked < 0 ? " (not shown)" : "",
+                         state->breakpoint_error ?: view->tap->break_when);
     else if (state->phase == TL_VIEWING_HELD)
         tl_buffer_printf(out, "after row %s", COUNT(state->position + 1));
     else if (state->phase == TL_VIEWING_DETACHED)

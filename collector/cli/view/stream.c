@@ -108,6 +108,15 @@ static int follow(stream *self, tl_error *error)
     }
 }
 
+static void tell_breakpoint(const tl_viewing *state)
+{
+    static const char rest[] = "the job goes on, and the rest is left out";
+    if (state->breakpoint_error)
+        tl_say("%s; %s", state->breakpoint_error, rest);
+    else
+        tl_say("row %" PRId64 " met the breakpoint; %s", state->position + 1, rest);
+}
+
 /* The run's other processes may have sent rows that its end has overtaken. */
 static int follow_to_the_end(stream *self, tl_error *error)
 {
@@ -118,8 +127,7 @@ static int follow_to_the_end(stream *self, tl_error *error)
         result = follow(self, error);
     }
     if (result == 0 && view->state.at_breakpoint)
-        tl_say("row %" PRId64 " met the breakpoint; the job goes on, and the rest is left out",
-               view->state.position + 1);
+        tell_breakpoint(&view->state);
     return result;
 }
 

@@ -3,6 +3,9 @@
 -- Those of `dropped` that the collector turned away, to keep the store under MAX_STORE_SIZE.
 ALTER TABLE captures ADD COLUMN over_cap INTEGER NOT NULL DEFAULT 0 CHECK (over_cap >= 0);
 
+-- Why a viewer's breakpoint had no answer for a row. Unlike `error`, it costs the tap no rows.
+ALTER TABLE captures ADD COLUMN breakpoint_error TEXT;
+
 -- See Tap in tapline.proto. A standing tap has no run, and each run's copy of it has its key.
 ALTER TABLE taps ADD COLUMN keep INTEGER CHECK (keep > 0);
 ALTER TABLE taps ADD COLUMN alert INTEGER NOT NULL DEFAULT 0;

@@ -1,5 +1,6 @@
 /* A run's log, and the search of all logs. */
 #include <inttypes.h>
+#include <strings.h>
 #include <sys/param.h>
 
 #include "collector/answers/log/log_index.h"
@@ -11,6 +12,23 @@
 
 enum { USUAL_EVENTS = 200, USUAL_HITS = 50, MESSAGE_BYTES_MAX = 16 << 10 };
 
+typedef struct {
+    tl_json_array array;
+    tl_span wanted; /* what was searched for, if a long message is to be cut round that */
+} event_array;
+
+/* Where a message is to begin, so that the match is in what is left of it after the cut. */
+static size_t excerpt_start(tl_span message, tl_span wanted)
+{
+    enum { CONTEXT = 1 << 10 };
+    if (!wanted.size || message.size <= MESSAGE_BYTES_MAX)
+        return 0;
+    for (size_t at = 0; at + wanted.size <= message.size; at++)
+        if (strncasecmp(message.data + at, wanted.data, wanted.size) == 0)
+            return tl_utf8_first(message, at - MIN(at, (size_t)CONTEXT)).size;
+    return 0;
+}
+
 /* As the JSON array that it begins with, but long messages are cut. */
 static int add_event(tl_sink *sink, const tl_value *row, tl_error *error)
 {
@@ -18,7 +36,9 @@ static int add_event(tl_sink *sink, const tl_value *row, tl_error *error)
     tl_value cut[TL_HIT_FIELDS];
     memcpy(cut, row, self->schema->width * sizeof *row);
     tl_span whole = row[TL_EVENT_MESSAGE].text;
-    cut[TL_EVENT_MESSAGE].text = tl_utf8_first(whole, MESSAGE_BYTES_MAX);
+    size_t start = excerpt_start(whole, ((event_array *)sink)->wanted);
+    cut[TL_EVENT_MESSAGE].text =
+        tl_utf8_first((tl_span){whole.data + start, whole.size - start}, MESSAGE_BYTES_MAX);
     tl_json_begin_object(self->out, NULL);
     tl_json_members(self->schema, cut, self->out);
     tl_json_uint(self->out, "message_size", whole.size);
@@ -50,14 +70,14 @@ static uint64_t find_start(tl_api_call *call, tl_log_index *log, int64_t *limit)
 static void write_page(tl_api_call *call, tl_log_index *log, int64_t limit)
 {
     uint64_t offset = find_start(call, log, &limit);
-    tl_json_array events = {{add_event}, &tl_event_schema, &call->out};
+    event_array events = {{{add_event}, &tl_event_schema, &call->out}};
     tl_json_begin_object(&call->out, NULL);
     tl_json_uint(&call->out, "total", tl_log_index_total(log));
     tl_json_uint(&call->out, "offset", offset);
     tl_json_begin_array(&call->out, "events");
     if (call->params.result == 0)
-        call->params.result =
-            tl_log_index_list(log, call->store, offset, limit, &events.sink, &call->params.error);
+        call->params.result = tl_log_index_list(log, call->store, offset, limit, &events.array.sink,
+                                                &call->params.error);
     tl_json_end_array(&call->out);
     tl_json_end_object(&call->out);
 }
@@ -106,10 +126,11 @@ void tl_api_search(tl_api_call *call)
     if (call->params.result < 0)
         return;
     bool more = false;
-    tl_json_array hits = {{add_event}, &tl_hit_schema, &call->out};
+    event_array hits = {{{add_event}, &tl_hit_schema, &call->out}, filter.text};
     tl_json_begin_object(&call->out, NULL);
     tl_json_begin_array(&call->out, "hits");
-    call->params.result = tl_search(call->store, &filter, &hits.sink, &more, &call->params.error);
+    call->params.result =
+        tl_search(call->store, &filter, &hits.array.sink, &more, &call->params.error);
     tl_json_end_array(&call->out);
     tl_json_bool(&call->out, "more", more);
     tl_json_end_object(&call->out);

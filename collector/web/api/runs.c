@@ -9,7 +9,7 @@
 #include "collector/web/api.h"
 #include "proto/base/clock.h"
 
-enum { USUAL_RUNS = 50, USUAL_HISTORY = 30, REPORTED_MAX = 2000 };
+enum { USUAL_RUNS = 50, USUAL_HISTORY = 30, USUAL_TASKS = 500, REPORTED_MAX = 2000 };
 
 void tl_api_runs(tl_api_call *call)
 {
@@ -75,6 +75,24 @@ void tl_api_report(tl_api_call *call)
                                                      &call->params.error)))
         tl_report_json(&report, &call->out);
     tl_report_free(&report);
+}
+
+void tl_api_tasks(tl_api_call *call)
+{
+    tl_task_page page = {(size_t)tl_param_number(&call->params, "offset", 0, 0, INT64_MAX),
+                         (size_t)tl_api_call_limit(call, USUAL_TASKS),
+                         tl_param_flag(&call->params, "longest")};
+    if (call->params.result < 0)
+        return;
+    tl_table tasks = {&tl_task_schema};
+    size_t total = tl_tasks_read_page(call->store, call->run, page, &tasks);
+    call->params.result = tl_table_check(&tasks, call->store, &call->params.error);
+    tl_json_begin_object(&call->out, NULL);
+    tl_json_uint(&call->out, "total", total);
+    tl_json_uint(&call->out, "offset", page.offset);
+    tl_json_table("tasks", &tasks, &call->out);
+    tl_json_end_object(&call->out);
+    tl_table_free(&tasks);
 }
 
 void tl_api_graph(tl_api_call *call)
