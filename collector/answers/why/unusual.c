@@ -14,13 +14,14 @@ enum { ONSET_RUNS = 1000, CHANGES = 50, EXAMPLES = 8 };
 /* ---- Since when ---- */
 
 /* Selects this home's earlier runs that were judged, newest first, each with whether it had the
- * first finding too. */
+ * first finding too, in the same direction. */
 static sqlite3_stmt *select_earlier(const tl_why *self, tl_store *store, int64_t most)
 {
     return tl_store_select(
         store,
         "SELECT e.id, EXISTS (SELECT 1 FROM findings g WHERE g.run = e.id AND g.kind = f.kind"
         "  AND g.task IS f.task AND g.path IS f.path AND g.column_name IS f.column_name"
+        "  AND (g.value > g.usual_high) IS (f.value > f.usual_high)"
         "  AND (f.path NOT NULL AND f.kind <> '" TL_FINDING_CHECK "' OR g.figure IS f.figure))"
         " FROM runs r CROSS JOIN findings f ON f.run = r.id AND f.position = 1"
         " CROSS JOIN runs e INDEXED BY runs_by_package ON e.package = r.package AND e.id < r.id"
