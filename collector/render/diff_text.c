@@ -225,7 +225,9 @@ static void put_profiles(tl_page page, const tl_diff *diff, size_t findings, boo
     }
     if (lines.rows > 0) {
         tl_page_title(page, "Columns");
+        size_t from = page.out->size;
         tl_profiles_grid(page, "", &lines);
+        tl_profiles_explain(page, from);
     }
     page.out->failed |= lines.cells.failed;
     tl_table_free(&lines);

@@ -57,6 +57,17 @@ void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *ta
     tl_page_fitted(page, columns, TL_COUNT(columns), table);
 }
 
+void tl_profiles_explain(tl_page page, size_t from)
+{
+    const char *drawn = page.out->failed ? "" : tl_buffer_text(page.out) + from;
+    bool rounded = strchr(drawn, '~'), least = strstr(drawn, "≥");
+    if (!rounded && !least)
+        return;
+    tl_page_put(page, TL_DIM, rounded ? "  ~ marks a rounded or estimated figure." : " ");
+    tl_page_put(page, TL_DIM, least ? " ≥ marks the least that a figure can be." : "");
+    tl_page_end_line(page);
+}
+
 static void draw_path(tl_page page, const tl_table *table)
 {
     const tl_value *first = tl_table_row(table, 0);
@@ -75,6 +86,7 @@ static void draw_path(tl_page page, const tl_table *table)
 
 void tl_profiles_draw(tl_page page, const tl_table *table)
 {
+    size_t from = page.out->size;
     for (size_t first = 0, end = 0; first < table->rows; first = end) {
         while (end < table->rows &&
                share_path(tl_table_row(table, first), tl_table_row(table, end)))
@@ -82,4 +94,5 @@ void tl_profiles_draw(tl_page page, const tl_table *table)
         tl_table part = tl_table_part(table, first, end - first);
         draw_path(page, &part);
     }
+    tl_profiles_explain(page, from);
 }

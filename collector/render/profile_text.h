@@ -8,6 +8,9 @@
 /* A section for each path in a table of profiles. */
 void tl_profiles_draw(tl_page page, const tl_table *table);
 
+/* Says what ~ and ≥ mean, if they stand in what the page has gained since it had `from` bytes. */
+void tl_profiles_explain(tl_page page, size_t from);
+
 /* Only the grid, for a caller that may have put something else in the place of the types. */
 void tl_profiles_grid(tl_page page, const char *type_heading, const tl_table *table);
 
