@@ -113,7 +113,7 @@ UNIT_TEST(every_column_of_the_schema_travels_or_is_known_to_stay)
         " hosts streams properties deployed_folders deployed_projects project_versions"
         " project_files project_parameters folder_environments environment_values"
         " project_references age_clock sweepings pruned_runs search_index changes imported_runs"
-        " examples log_summaries pending_steps expectations package_activity"
+        " examples log_summaries pending_steps expectations package_activity parameter_defaults"
         " forward_positions sqlite_sequence runs.origin runs.project runs.project_version"
         " runs.project_file runs.reference runs.folder_name runs.project_name"
         " runs.environment_folder_name runs.environment_name runs.pinned runs.settled runs.source"

@@ -127,3 +127,18 @@ CREATE TABLE log_summaries (
     cause INTEGER, -- the event that the catalog shows as the error of a run that failed without one
     data BLOB NOT NULL
 );
+
+-- What a script said of an environment and its variables.
+ALTER TABLE folder_environments ADD COLUMN description TEXT;
+ALTER TABLE environment_values ADD COLUMN description TEXT;
+ALTER TABLE environment_values ADD COLUMN type TEXT NOT NULL DEFAULT 'String';
+
+-- See SetDefault in tapline.proto. These go by names, so that they outlast a new deployment.
+CREATE TABLE parameter_defaults (
+    project INTEGER NOT NULL REFERENCES deployed_projects,
+    package TEXT NOT NULL COLLATE NOCASE,
+    name TEXT NOT NULL COLLATE NOCASE,
+    text TEXT,
+    variable TEXT COLLATE NOCASE,
+    PRIMARY KEY (project, package, name)
+) WITHOUT ROWID;
