@@ -99,8 +99,13 @@ answer("errors name the page's fields, and none of the command line's options", 
   await d.enter("Read columns as", "id=nonsense");
   await d.page.getByRole("alert").getByText("nonsense").waitFor();
   assert.doesNotMatch(await d.page.locator("main").innerText(), /--\w/);
+  await d.open("/runs/samples/compare?other=samples");
+  await d.page
+    .getByRole("alert")
+    .getByText(/^Both are run \d+$/)
+    .waitFor();
   await d.open(`/sql?q=SELECT * FROM "no --such"`);
-  await d.page.getByRole("alert").getByText("no --such").first().waitFor();
+  await d.page.getByRole("alert").getByText("No such table: no --such").waitFor();
 });
 
 answer("a key is traced with its space", async (d) => {

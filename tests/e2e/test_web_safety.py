@@ -176,14 +176,25 @@ def test_a_download_that_fails_midway_is_seen_to_fail(tapline, web):
         assert len(cut.value.partial) > 100_000
 
 
-def test_a_query_that_is_being_downloaded_is_stopped_when_its_client_leaves(tapline, web):
-    ticket = web.post("tickets")["ticket"]
-    query = urllib.parse.quote(ENDLESS + "SELECT max(i) FROM n")
-    with socket.create_connection(("127.0.0.1", web.port)) as client:
-        address = f"/api/sql.csv?q={query}&ticket={ticket}"
+def test_a_download_outlasts_the_time_limit_but_not_its_client_or_the_server(tapline):
+    web = Dashboard(tapline, "--port", 0, "--no-open", "--sql-timeout", 1)
+    endless = ENDLESS + "SELECT max(i) FROM n"
+
+    def start():
+        ticket = web.post("tickets")["ticket"]
+        client = socket.create_connection(("127.0.0.1", web.port))
+        address = f"/api/sql.csv?q={urllib.parse.quote(endless)}&ticket={ticket}"
         client.sendall(f"GET {address} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         wait_until(lambda: web.get(f"downloads/{ticket}")["state"] == "running", "the start")
-    wait_until(lambda: web.get(f"downloads/{ticket}")["state"] == "canceled", "the end")
+        return client, lambda: web.get(f"downloads/{ticket}")["state"]
+
+    client, state = start()
+    assert "a download has no such limit" in web.post("sql", expect=422, body=endless)
+    assert state() == "running"
+    client.close()
+    wait_until(lambda: state() == "canceled", "the end")
+    with start()[0]:
+        web.stop()
 
 
 def stalled_download(web, address):
