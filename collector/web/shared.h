@@ -32,6 +32,7 @@ typedef struct {
     tl_site site;
     bool keep_tokens;
     int64_t sql_time_limit;
+    const char *program; /* `tapline`, which is run to download a query's result */
 
     /* These two may load a package, which the collector's side cannot. Any thread calls them. */
     int (*read_declared_paths)(tl_store *store, int64_t run, tl_table *paths, tl_error *error);

@@ -50,7 +50,10 @@ def test_commands_say_which_cells_were_hidden(tapline, runs):
 def test_the_api_says_which_cells_were_hidden(web, runs):
     assert web.get("runs/1/rows", path="first")["notes"] == BOTH
     assert web.get("runs/1/profile", path="first")["notes"] == BOTH
-    assert web.get("runs/1/side-by-side", **{"from": "first", "to": "second"})["notes"] == BOTH
+    sides = {"from": "first", "to": "second"}
+    compared = [note["message"] for note in web.get("runs/1/diff", **sides)["notes"]]
+    assert web.get("runs/1/side-by-side", **sides)["notes"] == compared
+    assert compared == ["email is masked: only whether it is NULL is compared", BOTH[1]]
     for column, expected in ("email", [MASKED]), ("note", [REPLACED]), ("city", []):
         assert web.get("runs/1/chart", path="first", chart="column", x=column)["notes"] == expected
 

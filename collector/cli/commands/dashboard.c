@@ -89,6 +89,7 @@ static int command_main(tl_params *params)
         .port = (int)tl_param_number(params, "port", TL_SERVER_USUAL_PORT, 0, UINT16_MAX),
         .sql_time_limit =
             tl_option_seconds(params, "sql-timeout", USUAL_SQL_SECONDS * TL_SECOND, 1),
+        .program = "/proc/self/exe",
         .keep_tokens = tl_param_flag(params, "keep-token"),
         .read_declared_paths = tl_created_run_read_paths,
         .aim_tap = tl_tap_aim,

@@ -123,12 +123,13 @@ void tl_api_sql(tl_api_call *call)
  * process can allow all that the command line does. It is also simple to stop. */
 
 typedef struct {
-    const char *query;
+    const char *program, *query;
     char **arguments;
 } file_job;
 
 /* `files` are its stdin, stdout and stderr. */
-static int start_command(char *const *arguments, const int files[3], pid_t *pid)
+static int start_command(const char *program, char *const *arguments, const int files[3],
+                         pid_t *pid)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -141,7 +142,7 @@ static int start_command(char *const *arguments, const int files[3], pid_t *pid)
     for (int fd = 0; fd < 3 && !code; fd++)
         code = posix_spawn_file_actions_adddup2(&actions, files[fd], fd);
     if (!code)
-        code = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environ);
+        code = posix_spawn(pid, program, &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return -code;
@@ -179,7 +180,7 @@ static int run_command(const file_job *job, int query, int fd, tl_buffer *notes,
         return tl_fail_errno(error, "cannot make a pipe");
     pid_t pid = 0;
     tl_buffer said = {0};
-    int result = start_command(job->arguments, (int[]){query, fd, messages[1]}, &pid);
+    int result = start_command(job->program, job->arguments, (int[]){query, fd, messages[1]}, &pid);
     close(messages[1]);
     int status = result ?: await_command(pid, fd, messages[0], &said);
     close(messages[0]);
@@ -220,7 +221,7 @@ void tl_api_sql_csv(tl_api_call *call)
     char **word = tl_params_array(&call->params, TL_COUNT(always) + 2 * count + 2, sizeof *word);
     if (!job || !word)
         return;
-    *job = (file_job){read_query(call), word};
+    *job = (file_job){call->shared->options.program, read_query(call), word};
     for (size_t i = 0; i < TL_COUNT(always); i++)
         *word++ = always[i];
     for (size_t i = 0; i < count; i++) {

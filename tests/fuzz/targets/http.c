@@ -35,6 +35,7 @@ tl_freshness_state instead_of_tl_freshness_await(tl_freshness *self)
 static void prepare(const char *folder)
 {
     tl_server_options options = {.sql_time_limit = 100 * TL_MILLISECOND,
+                                 .program = "/bin/true",
                                  .read_declared_paths = tl_created_run_read_paths,
                                  .aim_tap = tl_tap_aim};
     tl_store *store = fuzz_make_home(folder, 3, &options.home);
@@ -85,6 +86,7 @@ static void take(tl_span input)
     tl_api_call *call = calloc(1, sizeof *call);
     fuzz_expect(call);
     call->shared = &shared;
+    call->socket = -1;
     call->may_change = true;
     tl_span line = fuzz_take_until(&input, "\n");
     const char *method = take_word(call, &line, " "), *address = take_word(call, &line, "?");
