@@ -26,7 +26,7 @@ $(PAGES) &: $(PAGE_SOURCES) $(PAGE_LOCK) | $(PAGE_LIBRARIES)
 	    dashboards/src/index.html dashboards/src/app.tsx
 	@touch $(PAGES)
 
-# Scripts that drive Chromium. They go inside node_modules, from where Node finds Playwright.
+# Scripts that drive a browser. They go inside node_modules, from where Node finds Playwright.
 BROWSER_SCRIPTS := dashboards/node_modules/.scripts
 
 $(BROWSER_SCRIPTS)/%.mjs: dashboards/tests/%.ts $(wildcard dashboards/tests/*) $(PAGE_SOURCES) $(PAGE_TOOLS)
@@ -36,10 +36,13 @@ $(BROWSER_SCRIPTS)/%.mjs: dashboards/tests/%.ts $(wildcard dashboards/tests/*) $
 page-tools: $(PAGE_TOOLS)
 
 
-# BROWSER_TESTS=PATTERN runs some.
+# BROWSER_TESTS=PATTERN runs some, and BROWSERS=NAME runs them in one browser.
+BROWSERS := chromium firefox
 test-browser: all $(BUILD)/tests/jobs/actor $(BROWSER_SCRIPTS)/all.mjs
-	TAPLINE_BUILD=$(BUILD) node --enable-source-maps --test-reporter=spec \
-	    $(if $(BROWSER_TESTS),--test-name-pattern='$(BROWSER_TESTS)') $(BROWSER_SCRIPTS)/all.mjs
+	for browser in $(BROWSERS); do \
+	    TAPLINE_BROWSER=$$browser TAPLINE_BUILD=$(BUILD) node --enable-source-maps --test-reporter=spec \
+	    $(if $(BROWSER_TESTS),--test-name-pattern='$(BROWSER_TESTS)') $(BROWSER_SCRIPTS)/all.mjs || exit; \
+	done
 
 bench: $(BROWSER_SCRIPTS)/timing.mjs
 

@@ -3,6 +3,7 @@ import "./answers.test";
 import "./compare.test";
 import "./large.test";
 import "./live.test";
+import "./narrow.test";
 import "./path.test";
 import "./run.test";
 import "./shell.test";

@@ -1,6 +1,6 @@
 // Answers that are easy to get wrong. They share one home, since each new one is costly.
 import assert from "node:assert/strict";
-import { LAPTOP } from "./chromium";
+import { LAPTOP } from "./browsers";
 import { browserTest, eventually, type Dashboard } from "./harness";
 
 const cases: [name: string, body: (d: Dashboard) => Promise<void>][] = [];

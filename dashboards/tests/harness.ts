@@ -3,17 +3,18 @@ import { readFile } from "node:fs/promises";
 import { after, test, type TestContext } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import type { Locator, Page } from "playwright-core";
-import { LAPTOP, launchChromium } from "./chromium";
+import { LAPTOP, launchChromium, launchFirefox } from "./browsers";
 import { Home, type Process } from "./Home";
 
 const PATIENCE = 30_000;
 
-const browser = await launchChromium();
+const inFirefox = process.env.TAPLINE_BROWSER === "firefox";
+const browser = await (inFirefox ? launchFirefox() : launchChromium());
 // The tests share one tab, as a new one is costly. Each has its own port, and so its own storage.
 const context = await browser.newContext({
   viewport: LAPTOP,
   reducedMotion: "reduce",
-  permissions: ["clipboard-read", "clipboard-write"],
+  permissions: inFirefox ? [] : ["clipboard-read", "clipboard-write"],
 });
 context.setDefaultTimeout(PATIENCE);
 const page = await context.newPage();
@@ -115,7 +116,7 @@ export async function eventually<T>(read: () => T | Promise<T>, wanted: T): Prom
 }
 
 /** It also fails on an exception, a breach of the security policy, or a request to elsewhere. */
-export function browserTest(
+export function everyBrowserTest(
   name: string,
   body: (dashboard: Dashboard, context: TestContext) => Promise<void>,
 ): void {
@@ -130,7 +131,11 @@ export function browserTest(
       assert.deepEqual(faults, []);
     } finally {
       await page.goto("about:blank");
+      await page.setViewportSize(LAPTOP);
       await home.close();
     }
   });
 }
+
+/** Most tests run in Chromium alone, to save time. */
+export const browserTest: typeof everyBrowserTest = inFirefox ? () => undefined : everyBrowserTest;

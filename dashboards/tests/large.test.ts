@@ -86,3 +86,28 @@ browserTest("an open tab and a stalled download do not make the store's log grow
   assert.ok(Math.max(...sizes) < 96 && (sizes.at(-1) ?? NaN) <= 64, sizes.join());
   await d.card("Runs").getByRole("link", { name: "#11" }).waitFor();
 });
+
+browserTest("the timeline reaches every task, and sorts them by duration", async (d) => {
+  d.home.write(
+    "job.py",
+    `import tapline, time
+for n in range(2001):
+    with tapline.task(f"step {n}"):
+        time.sleep(0.3 if n == 1234 else 0)
+`,
+  );
+  d.home.sh("tapline exec --name many -- python3 job.py");
+  await d.open("/runs/1/timeline?offset=1500");
+  await d.link("Next").click();
+  await d.see("step 2000");
+  await d.page.getByText("Longest first").click();
+  await d.see(/^1 to 500 of 2,00\d$/);
+  await d.see("step 1234");
+  const took = (await d.column("Timeline", 3)).map(
+    (text) => parseFloat(text) * (text.endsWith("ms") ? 1 : 1000),
+  );
+  assert.deepEqual(
+    took,
+    [...took].sort((a, b) => b - a),
+  );
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { browserTest, eventually } from "./harness";
+import { browserTest, eventually, everyBrowserTest } from "./harness";
 import { EXAMPLE } from "./Home";
 
 browserTest("a live run's counts grow, its log follows, and its flow turns green", async (d) => {
@@ -58,7 +58,7 @@ browserTest("a tap is added and removed while the job runs", async (d) => {
   await d.see("15 passed · 2 kept");
 });
 
-browserTest("a viewer pauses, steps, breaks, continues and detaches", async (d) => {
+everyBrowserTest("a viewer pauses, steps, breaks, continues and detaches", async (d) => {
   const job = await d.home.actor("run=live path=out wait batches=6 wait end");
   const state = d.card("Live viewer").getByRole("status");
   await d.open("/runs/1/path");
@@ -67,17 +67,28 @@ browserTest("a viewer pauses, steps, breaks, continues and detaches", async (d) 
   const sent = job.advance();
   await state.getByText("After row 1,000").waitFor();
   await eventually(async () => (await d.rowsInView()).at(-1), ["1000", "name-1000"]);
+  await d.page.getByRole("gridcell", { name: "name-999", exact: true }).click();
   await d.button("Step").click();
   await state.getByText("After row 2,000").waitFor();
+  const lastRow = async (): Promise<string | undefined> => (await d.rowsInView()).at(-1)?.[0];
+  await eventually(lastRow, "2000");
 
-  await d.enter("Break when", "id = 3500 OR id = 4200");
-  await state.getByText("At the breakpoint, on row 3,500").waitFor();
-  await d.page.getByRole("row", { selected: true }).getByText("name-3500").waitFor();
+  await d.enter("Break when", "id = 3500 OR 1 / (id - 4200) = 7");
+  await state.getByText("After row 2,000 · The new breakpoint applies").waitFor();
+  assert.equal(await lastRow(), "2000");
   await d.button("Continue").click();
-  await state.getByText("At the breakpoint, on row 4,200").waitFor();
+  await state.getByText("At the breakpoint, on row 3,500").waitFor();
+  const selected = d.page.getByRole("row", { selected: true });
+  await selected.getByText("name-3500").waitFor();
+  await d.button("Continue").click();
+  await state.getByText(/on row 4,200 · The breakpoint failed on row 4200: .*zero/).waitFor();
+  await selected.getByText("name-4200").waitFor();
   await d.button("Detach").click();
   await sent;
   await state.getByText("Detached").waitFor();
+  await selected.getByText("name-4200").waitFor();
+  await job.finish();
+  assert.doesNotMatch(d.home.sh("tapline report 1").toString(), /incomplete|failed/);
 });
 
 browserTest("leaving a viewer lets the job go on", async (d) => {

@@ -70,3 +70,20 @@ browserTest("a tap for the next run is listed, and can be removed", async (d) =>
   await d.card("Taps waiting for the next run").waitFor({ state: "detached" });
   assert.equal(d.home.sh("tapline tap list --format json").toString(), "");
 });
+
+browserTest("a tap for the next run is checked, added once, and then shown", async (d) => {
+  d.home.sh("printf 'id,amount\\n1,2\\n' | tapline probe orders");
+  await d.open("/runs/1/path");
+  await d.button("Tap the next run").click();
+  await d.page.getByLabel("Only rows where").fill("amuont > 1");
+  await d.button("Add the tap").click();
+  await d.page
+    .getByRole("alert")
+    .getByText(/amuont/)
+    .waitFor();
+  await d.page.getByLabel("Only rows where").fill("amount > 1");
+  await d.button("Add the tap").evaluate((button: HTMLElement) => [button.click(), button.click()]);
+  await d.see("The next run will keep its rows");
+  await d.link("Taps").click();
+  await eventually(() => d.column("Taps waiting for the next run", 3), ["where amount > 1"]);
+});

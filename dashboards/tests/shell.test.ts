@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { browserTest, eventually } from "./harness";
+import { browserTest, eventually, everyBrowserTest } from "./harness";
 import { runOrders } from "./orders";
 
 browserTest(
@@ -103,4 +103,36 @@ browserTest("under a path, a colleague's link opens a run and offers no change",
   await d.page.goto(full);
   await d.page.goto(`${site}runs/1/path`);
   await d.button("Tap the next run").waitFor();
+});
+
+browserTest("a search shows a match far into a message, and finds a run by #ID", async (d) => {
+  d.home.sh(`tapline exec --name long -- printf '%0900d near\\n%030000d far\\n'`);
+  await d.open("/search?q=near");
+  await d.page.locator("mark", { hasText: "near" }).waitFor();
+  await d.enter("Search every run", "FAR");
+  await d.page.locator("mark", { hasText: "far" }).waitFor();
+  await d.enter("Search every run", "#1");
+  await d.link("Run #1 of long").waitFor();
+  await d.open("/runs?q=%231");
+  await eventually(() => d.column("Runs", 1), ["#1"]);
+});
+
+everyBrowserTest("the token, the place in a list and the focus are all kept", async (d) => {
+  d.home.sh("for n in $(seq 30); do tapline exec --name job -- true; done");
+  await d.open("/runs");
+  await d.page.goto(`${d.printed.origin}/runs?token=stale`);
+  const run = d.page.locator(".row-link", { hasText: /^#2$/ });
+  await run.focus();
+  assert.equal(d.address, "/runs");
+  d.home.sh("tapline exec --name newer -- true");
+  await d.see("newer");
+  assert.equal(await d.page.evaluate(() => document.activeElement?.textContent), "#2");
+
+  const place = (): Promise<number> => d.page.locator("main").evaluate((main) => main.scrollTop);
+  const left = await place();
+  assert.ok(left > 0);
+  await d.page.keyboard.press("Enter");
+  await d.page.getByRole("heading", { name: "job #2" }).waitFor();
+  await d.page.evaluate(() => history.back());
+  await eventually(place, left);
 });

@@ -1,7 +1,7 @@
 // For tests/bench/jobs/browser.py: times the screens of runs, and prints a line of JSON for each.
 // Its arguments are the address that `tapline dashboard` printed, the rounds, and the runs.
 import type { Page } from "playwright-core";
-import { LAPTOP, launchChromium } from "./chromium";
+import { LAPTOP, launchChromium } from "./browsers";
 
 const [printed = "", rounds = "1", ...runs] = process.argv.slice(2);
 

@@ -273,6 +273,7 @@ export interface Viewing {
   state: "waiting" | "flowing" | "held" | "detached" | "failed" | "ended";
   data_tap_id: number;
   error: string | null;
+  breakpoint_error: string | null;
   rows_passed: number;
   rows_shown: number;
   rows_expired: number;

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { GraphComponent } from "../api/types";
-import { sentence, shortened, taskName } from "../lib/format";
+import { sentence, taskName } from "../lib/format";
 import { Icon } from "../ui/Icon";
 import { lookOf } from "../ui/looks";
-import { NODE_HEIGHT, type Box } from "./layout";
+import { NODE_HEIGHT, nodeName, type Box } from "./layout";
 
 export function FlowNode({
   component,
@@ -25,7 +25,7 @@ export function FlowNode({
       <rect width={place.width} height={NODE_HEIGHT} rx={8} />
       <Icon name={icon} x={12} y={18} />
       <text class="flow-name" x={36} y={23}>
-        {shortened(name, 26)}
+        {nodeName(name)}
       </text>
       <text class="flow-state" x={36} y={39}>
         {sentence(state)}

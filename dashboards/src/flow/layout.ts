@@ -1,6 +1,7 @@
 import { Graph as Dagre, layout } from "@dagrejs/dagre";
 import type { EdgeLabel, GraphLabel, NodeLabel, Point } from "@dagrejs/dagre";
 import type { Graph } from "../api/types";
+import { shortened } from "../lib/format";
 
 export const NODE_HEIGHT = 52;
 export const LABEL_HEIGHT = 22;
@@ -24,11 +25,23 @@ export interface Layout {
   edges: (Box & { line: string })[];
 }
 
+export const nodeName = (name: string): string => shortened(name, 26);
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** Of a node's name. Capitals and other scripts are far wider than the average letter. */
+function widthOf(name: string): number {
+  if (!ruler) return 0;
+  const { fontSize, fontFamily } = getComputedStyle(document.body);
+  ruler.font = `600 ${fontSize} ${fontFamily}`;
+  return Math.ceil(ruler.measureText(name).width);
+}
+
 export function planOf({ components, paths, pipes }: Graph, labels: string[]): Plan {
   return {
     nodes: components.map(({ id, name }) => ({
       id,
-      width: Math.max(116, 54 + 7.5 * Math.min(name.length, 26)),
+      width: Math.max(116, 54 + widthOf(nodeName(name))),
     })),
     edges: paths
       .map(({ from, to, rows_sent }, i) => ({

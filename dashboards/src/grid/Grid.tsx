@@ -12,6 +12,7 @@ import { VirtualList, type ListProps } from "./VirtualList";
 
 const CHARACTER_WIDTH = 7.3;
 const PADDING = 26;
+const NARROWEST = 7; // characters, which the labels for NULL and empty text need
 const WIDEST = 44;
 const NUMERIC = /^(u?int|float|double|decimal)/;
 
@@ -42,7 +43,7 @@ const widthOf = (characters: number): number => Math.ceil(characters * CHARACTER
 function widen(widths: number[], columns: Column[], rows: (GridRow | undefined)[]): number[] {
   return columns.map(({ name, type = "" }, i) => {
     const lengths = rows.map((row) => String(row?.cells[i] ?? "").length);
-    const longest = Math.max(5, name.length + 2, type.length - 2, ...lengths);
+    const longest = Math.max(NARROWEST, name.length + 2, type.length - 2, ...lengths);
     return Math.max(widths[i] ?? 0, widthOf(Math.min(WIDEST, longest)));
   });
 }
@@ -87,7 +88,9 @@ export function Grid({ columns, at, sort, ...list }: Props): JSX.Element {
       <div key={index} class={look} role="columnheader" aria-sort={order} style={style}>
         <Heading class="heading" title={name} onClick={() => sort?.onSort(name)}>
           <b>
-            <Text text={name} />
+            <span>
+              <Text text={name} />
+            </span>
             {order && <Icon name={order === "ascending" ? "up" : "down"} />}
           </b>
           {type && <small>{type}</small>}

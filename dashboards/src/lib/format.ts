@@ -63,6 +63,13 @@ export function shortened(text: string, most: number): string {
   return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
 }
 
+/** As much of a message as a line can show, and from near the match if that is far in. */
+export function excerpt(message: string, wanted: string): string {
+  const [most, beforeMatch] = [400, 60];
+  const start = message.toLowerCase().indexOf(wanted.toLowerCase()) - beforeMatch;
+  return shortened(start > 0 ? `…${message.slice(start)}` : message, most);
+}
+
 export function sentence(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -1,6 +1,7 @@
 // The address is the state of the view, so each view can be shared and Back undoes a step.
 import { useEffect } from "preact/hooks";
 import { address, BASE, type Params } from "./address";
+import { rememberPlace, restorePlace } from "./scroll";
 import { Store, useStore } from "./store";
 
 const here = new Store(new URL(location.href));
@@ -17,6 +18,9 @@ export function navigate(href: string, replace = false): void {
     if (!replace) revisits.set(revisits.value + 1);
     return;
   }
+  const samePage = new URL(href, location.href).pathname === location.pathname;
+  if (!replace) rememberPlace(location.href);
+  if (!replace && !samePage) document.querySelector("main")?.scrollTo(0, 0);
   history[replace ? "replaceState" : "pushState"](null, "", href);
   readAddress();
 }
@@ -32,7 +36,11 @@ function followLink(event: MouseEvent): void {
 
 export function startRouter(): void {
   readAddress();
-  addEventListener("popstate", readAddress);
+  addEventListener("popstate", () => {
+    rememberPlace(here.value.href);
+    readAddress();
+    restorePlace(location.href);
+  });
   addEventListener("click", followLink);
 }
 

@@ -2,24 +2,16 @@ import type { JSX } from "preact";
 import type { Log, LogEvent } from "../api/types";
 import type { SliceAnswer } from "../api/useSlice";
 import { VirtualList, type ListProps } from "../grid/VirtualList";
-import { shortened, timeOfDay } from "../lib/format";
+import { excerpt, timeOfDay } from "../lib/format";
 import { lookOf } from "../ui/looks";
 import { Text } from "../ui/Text";
 import { EventKind, isAlarming, kindOf } from "./EventKind";
 
 const HEADINGS = ["Time", "Kind", "Source", "Message"];
-const LINE_MOST = 400;
-const BEFORE_MATCH = 60;
 
 interface Props extends Omit<ListProps, "label"> {
   log: SliceAnswer<Log, LogEvent>;
   highlight: string;
-}
-
-/** As much as a line can show, and from near the match if that is far in. */
-function excerpt(message: string, wanted: string): string {
-  const start = message.toLowerCase().indexOf(wanted.toLowerCase()) - BEFORE_MATCH;
-  return shortened(start > 0 ? `…${message.slice(start)}` : message, LINE_MOST);
 }
 
 export function LogLines({ log, highlight, ...list }: Props): JSX.Element {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { readOnly } from "../api/connection";
 import type { PathName, Report, TappedPath } from "../api/types";
 import { ReadingsField } from "../compare/ReadingsField";
@@ -45,8 +45,14 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
   const showTap = (tap: string | number): void =>
     query.set({ ...pathParams(path), tap, row: null, batch: null });
 
+  // With its tap in the address, a viewer's rows stay on the screen when it has detached.
+  useLayoutEffect(() => {
+    if (viewer.tap) query.amend({ ...pathParams(path), tap: viewer.tap, row: null, batch: null });
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- the user may choose another afterwards
+  }, [viewer.tap]);
+
   const tap = viewer.attached
-    ? String(viewer.state?.data_tap_id)
+    ? String(viewer.tap ?? viewer.state?.data_tap_id)
     : query.text("tap") || defaultTap(path);
   // An opened path may have no count, but it always has a number of last rows.
   const opened = path.last_rows !== null;
@@ -67,7 +73,13 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
         </section>
       );
     if (!source)
-      return <Untapped active={active} onAdd={mayChange ? () => setAdding(true) : undefined} />;
+      return (
+        <Untapped
+          path={path}
+          active={active}
+          onAdd={mayChange ? () => setAdding(true) : undefined}
+        />
+      );
     return <Viewers key={tap} source={source} hold={viewer.state?.hold} />;
   }
 

@@ -22,20 +22,23 @@ interface Props {
   hold?: Viewing["hold"];
 }
 
-/** Selects the row that met a breakpoint, once for each hold. A viewer keeps rows with no gaps. */
-function useBreakpoint(
+/** Once for each hold, selects the row that met the breakpoint, or else goes to the new batch's
+ * end. A viewer keeps rows with no gaps. */
+function useHold(
   hold: Props["hold"],
   rows: Rows | undefined,
   select: (index: number) => void,
+  follow: (wanted: boolean) => void,
 ): void {
   const shown = useRef(0);
   useEffect(() => {
     const first = rows?.rows[0];
-    if (!hold?.at_breakpoint || !first || shown.current === hold.number) return;
+    if (!hold || !first || shown.current === hold.number) return;
     const index = rows.offset + hold.position - first.position;
     if (index < 0 || index >= rows.total) return;
     shown.current = hold.number;
-    select(index);
+    if (hold.at_breakpoint) select(index);
+    else follow(true);
   });
 }
 
@@ -53,7 +56,7 @@ export function RowsCard({ source, where, hold }: Props): JSX.Element {
     tail: follow,
   });
   const { data } = answer;
-  useBreakpoint(hold, scans || batch !== undefined ? undefined : data, selection.onSelect);
+  useHold(hold, scans || batch !== undefined ? undefined : data, selection.onSelect, setFollow);
 
   function at(index: number): GridRow | undefined {
     const row = answer.at(index);

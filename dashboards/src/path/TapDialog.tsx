@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { post } from "../api/client";
 import type { Path, Run } from "../api/types";
 import { pathParams } from "../lib/address";
@@ -30,6 +30,9 @@ export function TapDialog({ run, path, onAdded, onClose }: Props): JSX.Element {
   // What the dialog offered when it opened is what it does, even if the run ends meanwhile.
   const [next] = useState(!isActive(run.status));
 
+  // A second click can come before the page is drawn again, so this is no state.
+  const sending = useRef(false);
+
   async function add(fields: Record<string, string>): Promise<void> {
     const { data_tap_id: tap, notes } = await post<{ data_tap_id: number; notes: string[] }>(
       `/runs/${run.execution_id}/taps`,
@@ -54,7 +57,12 @@ export function TapDialog({ run, path, onAdded, onClose }: Props): JSX.Element {
       <form
         class="form"
         onSubmit={withFields((fields) => {
-          add(fields).catch((error: unknown) => setRefusal(messageOf(error)));
+          if (sending.current) return;
+          sending.current = true;
+          add(fields).catch((error: unknown) => {
+            sending.current = false;
+            setRefusal(messageOf(error));
+          });
         })}
       >
         <p>With nothing filled in, the tap keeps every row.</p>

@@ -1,8 +1,28 @@
 import type { JSX } from "preact";
+import type { TappedPath } from "../api/types";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
+import { whatItKeeps } from "./source";
 
-export function Untapped({ active, onAdd }: { active: boolean; onAdd?: () => void }): JSX.Element {
+interface Props {
+  path: TappedPath;
+  active: boolean;
+  onAdd?: () => void;
+}
+
+export function Untapped({ path, active, onAdd }: Props): JSX.Element {
+  const names = [path.dataflow_path_id_string, "*"];
+  const next = path.next_taps.find((tap) => names.includes(tap.dataflow_path_id_string));
+  if (next && !active)
+    return (
+      <section class="card">
+        <Empty icon="clock" title="The next run will keep its rows">
+          <p>
+            This run only counted them. Tap {next.data_tap_id} is waiting: {whatItKeeps(next)}.
+          </p>
+        </Empty>
+      </section>
+    );
   return (
     <section class="card">
       <Empty icon="tap" title={active ? "This path has no tap" : "This path was not tapped"}>

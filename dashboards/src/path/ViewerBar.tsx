@@ -1,18 +1,21 @@
 import type { JSX } from "preact";
 import type { Viewing } from "../api/types";
-import { count } from "../lib/format";
+import { count, sentence } from "../lib/format";
 import { attempt } from "../lib/toast";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import type { Viewer } from "./useViewer";
 
-function describe({ hold, error, rows_dropped, rows_expired }: Viewing, pausing: boolean): string {
+function describe(state: Viewing, { pausing, edited }: Viewer): string {
+  const { hold, error, breakpoint_error, rows_dropped, rows_expired } = state;
   const where = hold?.at_breakpoint ? "At the breakpoint, on row" : "After row";
   const parts = [
     error,
     pausing && "Will hold after the next batch",
     hold && `${where} ${count(hold.position + 1)}`,
+    edited && "The new breakpoint applies from the next batch",
+    breakpoint_error && sentence(breakpoint_error),
     rows_dropped && `${count(rows_dropped)} dropped`,
     rows_expired && `${count(rows_expired)} made room for newer ones`,
   ];
@@ -20,14 +23,14 @@ function describe({ hold, error, rows_dropped, rows_expired }: Viewing, pausing:
 }
 
 export function ViewerBar({ viewer }: { viewer: Viewer }): JSX.Element {
-  const { state, attached, pausing, condition, attach, steer } = viewer;
+  const { state, attached, condition, attach, steer } = viewer;
   const held = state?.state === "held";
 
-  function breakWhen(break_when: string): void {
-    if (break_when !== condition) attempt(() => attach({ break_when }));
+  function breakWhen(wanted: string): void {
+    if (wanted !== condition) attempt(() => viewer.breakWhen(wanted));
   }
   function pauseOrContinue(): Promise<void> {
-    return attached ? steer(held ? "continue" : "pause") : attach({ pause: true });
+    return attached ? steer(held ? "continue" : "pause") : attach(true);
   }
 
   return (
@@ -44,7 +47,7 @@ export function ViewerBar({ viewer }: { viewer: Viewer }): JSX.Element {
       </Button>
       <Button
         icon={attached ? "close" : "tap"}
-        onClick={() => attempt(() => (attached ? steer("detach") : attach({})))}
+        onClick={() => attempt(() => (attached ? steer("detach") : attach(false)))}
       >
         {attached ? "Detach" : "Watch"}
       </Button>
@@ -58,7 +61,7 @@ export function ViewerBar({ viewer }: { viewer: Viewer }): JSX.Element {
       <span class="viewer-state" role="status">
         {state && <Badge word={state.state} />}
         <small>
-          {state ? describe(state, pausing) : "A viewer can hold the job while you look."}
+          {state ? describe(state, viewer) : "A viewer can hold the job while you look."}
         </small>
       </span>
     </section>

@@ -13,8 +13,13 @@ export interface Viewer {
   pausing: boolean;
   /** The breakpoint, or "". */
   condition: string;
-  /** Takes the place of the viewer that is attached, if any. */
-  attach: (options: { pause?: boolean; break_when?: string }) => Promise<void>;
+  /** It has been changed during this hold, and so applies from the next batch. */
+  edited: boolean;
+  /** The tap of the latest viewer that has had rows. */
+  tap: number | undefined;
+  attach: (pause: boolean) => Promise<void>;
+  /** While the job is held, it takes effect when the job goes on. */
+  breakWhen: (condition: string) => Promise<void>;
   steer: (order: "pause" | "step" | "continue" | "detach") => Promise<void>;
 }
 
@@ -25,10 +30,13 @@ const isAttached = (state?: Viewing): boolean =>
 export function useViewer(run: number, path: PathName): Viewer {
   const [state, setState] = useState<Viewing>();
   const [condition, setCondition] = useState("");
+  const [edited, setEdited] = useState<string>();
   const [pauseAsked, setPauseAsked] = useState(false);
   // Counts orders, so that a poll which an order has overtaken is not believed.
   const orders = useRef(0);
   const attached = isAttached(state);
+  const withRows = useRef<number>();
+  if (state?.rows_shown) withRows.current = state.data_tap_id;
   const url = attached ? `/viewers/${state?.data_tap_id}` : undefined;
 
   useEffect(() => {
@@ -59,18 +67,30 @@ export function useViewer(run: number, path: PathName): Viewer {
     setState(now);
   }
 
+  /** A tap's breakpoint is fixed, so a new one takes its place. Only then does the old let go. */
+  async function attach(pause: boolean, break_when = ""): Promise<void> {
+    adopt(await post<Viewing>(`/runs/${run}/viewers`, { ...pathParams(path), pause, break_when }));
+    setCondition(break_when);
+    setEdited(undefined);
+    setPauseAsked(pause);
+  }
+
+  const pausing = pauseAsked && attached && !state?.hold;
   return {
     state,
     attached,
-    pausing: pauseAsked && attached && !state?.hold,
-    condition: attached ? condition : "",
-    async attach(options) {
-      adopt(await post<Viewing>(`/runs/${run}/viewers`, { ...pathParams(path), ...options }));
-      setCondition(options.break_when ?? "");
-      setPauseAsked(Boolean(options.pause));
+    pausing,
+    condition: attached ? (edited ?? condition) : "",
+    edited: attached && edited !== undefined,
+    tap: withRows.current,
+    attach,
+    async breakWhen(wanted) {
+      if (state?.hold) setEdited(wanted === condition ? undefined : wanted);
+      else await attach(pausing, wanted);
     },
     async steer(order) {
       const endsHold = order === "step" || order === "continue";
+      if (endsHold && edited !== undefined) return attach(order === "step", edited);
       adopt(await post<Viewing>(`${url}/${order}`, { hold: endsHold && state?.hold?.number }));
       setPauseAsked(order === "pause" || order === "step");
     },

@@ -20,9 +20,16 @@ function outside(tasks: Task[], folded: number[]): Task[] {
   });
 }
 
-export function TaskTree({ run, last }: { run: Report; last?: TableColumn<Task> }): JSX.Element {
+interface Props {
+  run: Report;
+  tasks?: Task[];
+  /** The tasks are in some order other than the tree's. */
+  flat?: boolean;
+  last?: TableColumn<Task>;
+}
+
+export function TaskTree({ run, tasks = run.tasks, flat, last }: Props): JSX.Element {
   const [folded, setFolded] = useState<number[]>([]);
-  const { tasks } = run;
   if (tasks.length === 0) return <Empty icon="clock" title="No task has started" />;
   const parents = new Set(tasks.filter((task, i) => (tasks[i + 1]?.depth ?? 0) > task.depth));
 
@@ -31,8 +38,8 @@ export function TaskTree({ run, last }: { run: Report; last?: TableColumn<Task> 
     const open = !folded.includes(id);
     const log = runAddress(run.execution_id, "log", { task: task.depth > 0 && task.package_path });
     return (
-      <div class="branch" style={{ paddingLeft: task.depth * INDENT }}>
-        {parents.has(task) && (
+      <div class="branch" style={{ paddingLeft: flat ? 0 : task.depth * INDENT }}>
+        {!flat && parents.has(task) && (
           <Button
             icon={open ? "down" : "right"}
             label={`Tasks in ${task.executable_name}`}
@@ -44,7 +51,11 @@ export function TaskTree({ run, last }: { run: Report; last?: TableColumn<Task> 
           {task.executable_name}
         </a>
         {task.pass !== null && <small>pass {task.pass}</small>}
-        {task.left_out_before > 0 && <small>after {count(task.left_out_before)} not shown</small>}
+        {task.left_out_before > 0 && (
+          <a href={runAddress(run.execution_id, "timeline")}>
+            after {count(task.left_out_before)} more
+          </a>
+        )}
         <small class="trouble">{exit(task)}</small>
       </div>
     );
@@ -52,7 +63,8 @@ export function TaskTree({ run, last }: { run: Report; last?: TableColumn<Task> 
 
   return (
     <Table
-      rows={outside(tasks, folded)}
+      rows={flat ? tasks : outside(tasks, folded)}
+      rowKey={(task) => task.statistics_id}
       columns={[
         { heading: "Task", look: last ? undefined : "wide", cell: name },
         { heading: "Status", cell: (task) => <Badge word={task.status} plain /> },

@@ -1,10 +1,15 @@
 import type { JSX } from "preact";
-import type { Report, Task } from "../api/types";
-import { duration } from "../lib/format";
-import { Card } from "../ui/Card";
+import type { Report, Slice, Task } from "../api/types";
+import { useApi } from "../api/useApi";
+import { address } from "../lib/address";
+import { count, duration, isActive } from "../lib/format";
+import { useQuery } from "../lib/router";
+import { Loaded } from "../ui/Loaded";
 import { lookOf } from "../ui/looks";
+import { Tabs } from "../ui/Tabs";
 import { TaskTree } from "./TaskTree";
 
+const PAGE = 500;
 const UNITS = [3_600_000, 60_000, 1000, 1];
 const ROUND = [1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 150, 250, 500];
 
@@ -15,12 +20,38 @@ function roundedUp(milliseconds: number): number {
   return 4 * unit * (ROUND.find((each) => each * unit >= quarter) ?? Math.ceil(quarter / unit));
 }
 
+function Pager({ offset, total }: Slice): JSX.Element {
+  const query = useQuery();
+  const end = Math.min(offset + PAGE, total);
+  return (
+    <nav class="links" aria-label="Pages of tasks">
+      {offset > 0 && <a href={query.href({ offset: Math.max(0, offset - PAGE) })}>Previous</a>}
+      <span>
+        {count(Math.min(offset + 1, end))} to {count(end)} of {count(total)}
+      </span>
+      {end < total && <a href={query.href({ offset: end })}>Next</a>}
+    </nav>
+  );
+}
+
 export function TimelineTab({ run }: { run: Report }): JSX.Element {
+  const query = useQuery();
+  const longest = Boolean(query.text("longest"));
+  const params = { longest, offset: query.number("offset"), limit: PAGE };
+  const answer = useApi<Slice & { tasks: Task[] }>(
+    address(`/runs/${run.execution_id}/tasks`, params),
+    { refresh: isActive(run.status) ? "clock" : "changes" },
+  );
   const begun = Date.parse(run.start_time ?? "");
   const startOf = (task: Task): number =>
     Math.max(0, Date.parse(task.start_time ?? "") - begun) || 0;
   const span = roundedUp(
-    Math.max(0, ...run.tasks.map((task) => startOf(task) + (task.execution_duration ?? 0))),
+    Math.max(
+      0,
+      ...[...run.tasks, ...(answer.data?.tasks ?? [])].map(
+        (task) => startOf(task) + (task.execution_duration ?? 0),
+      ),
+    ),
   );
   const share = (milliseconds: number): string => `${(100 * milliseconds) / span}%`;
 
@@ -39,9 +70,29 @@ export function TimelineTab({ run }: { run: Report }): JSX.Element {
       ))}
     </div>
   );
+  const orders = [false, true].map((each) => ({
+    text: each ? "Longest first" : "In order",
+    href: query.href({ longest: each, offset: null }),
+    current: each === longest,
+  }));
   return (
-    <Card title="Timeline">
-      <TaskTree run={run} last={{ heading: scale, look: "wide", cell: bar }} />
-    </Card>
+    <section class="card" aria-label="Timeline">
+      <header class="toolbar">
+        <h2>Timeline</h2>
+        <Tabs label="Order of the tasks" look="segments" tabs={orders} />
+        <span class="spacer" />
+        {answer.data && answer.data.total > PAGE && <Pager {...answer.data} />}
+      </header>
+      <Loaded answer={answer}>
+        {({ tasks }) => (
+          <TaskTree
+            run={run}
+            tasks={tasks}
+            flat={longest}
+            last={{ heading: scale, look: "wide", cell: bar }}
+          />
+        )}
+      </Loaded>
+    </section>
   );
 }

@@ -30,7 +30,7 @@ export function LiveRuns(): JSX.Element | null {
   if (!runs?.length) return null;
   return (
     <Card title="Running now">
-      <Table rows={runs} columns={COLUMNS} />
+      <Table rows={runs} columns={COLUMNS} rowKey={(run) => run.execution_id} />
     </Card>
   );
 }

@@ -57,7 +57,11 @@ export function RunList({ filters }: { filters: Record<string, string> }): JSX.E
     <Loaded answer={answer}>
       {({ runs, more }) => (
         <>
-          {runs.length ? <Table rows={runs} columns={COLUMNS} /> : nothing}
+          {runs.length ? (
+            <Table rows={runs} columns={COLUMNS} rowKey={(run) => run.execution_id} />
+          ) : (
+            nothing
+          )}
           {(more || before !== undefined) && (
             <footer class="toolbar">
               {before !== undefined && <a href={query.href({ before: null })}>Newest runs</a>}

@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
-import type { Hit } from "../api/types";
+import type { Hit, Runs } from "../api/types";
 import { useApi } from "../api/useApi";
 import { address, runAddress } from "../lib/address";
-import { dateTime, shortened } from "../lib/format";
+import { dateTime, excerpt } from "../lib/format";
 import { useQuery, useTitle } from "../lib/router";
 import { EventKind } from "../log/EventKind";
+import { Badge } from "../ui/Badge";
 import { Empty } from "../ui/Empty";
 import { Field } from "../ui/Field";
 import { Loaded } from "../ui/Loaded";
@@ -36,11 +37,27 @@ function columns(q: string): TableColumn<Hit>[] {
       look: "wide",
       cell: (hit) => (
         <span class="value">
-          <Text text={shortened(hit.message, 400)} highlight={q} />
+          <Text text={excerpt(hit.message, q)} highlight={q} />
         </span>
       ),
     },
   ];
+}
+
+/** A text such as `#58` may be the name of a run, as well as part of a message. */
+function NamedRun({ q }: { q: string }): JSX.Element | null {
+  const id = Number(/^#?(\d{1,15})$/.exec(q)?.[1]);
+  const url = id ? address("/runs", { before: id + 1, limit: 1 }) : null;
+  const run = useApi<Runs>(url).data?.runs[0];
+  if (run?.execution_id !== id) return null;
+  return (
+    <p class="toolbar">
+      <a href={runAddress(id)}>
+        Run #{id} of {run.package_name}
+      </a>
+      <Badge word={run.status} />
+    </p>
+  );
 }
 
 export function SearchPage(): JSX.Element {
@@ -56,12 +73,15 @@ export function SearchPage(): JSX.Element {
         <header class="toolbar">
           <Field label="Search every run" value={q} onSubmit={(text) => query.set({ q: text })} />
         </header>
+        <NamedRun q={q} />
         {q ? (
           <Loaded answer={answer}>
             {({ hits, more }) => (
               <>
                 {hits.length > 0 && <Table rows={hits} columns={columns(q)} />}
-                {hits.length === 0 && <Empty icon="search" title="Nothing holds that text" />}
+                {hits.length === 0 && (
+                  <Empty icon="search" title="No message or parameter holds that text" />
+                )}
                 {more && <Notes notes={[`These are the first ${LIMIT}. Try a longer text.`]} />}
               </>
             )}

@@ -11,10 +11,12 @@ interface Props<T> {
   rows: T[];
   columns: TableColumn<T>[];
   rowClass?: (row: T) => string;
+  /** For a list that changes, so that the keyboard's focus stays with its row. */
+  rowKey?: (row: T) => string | number;
 }
 
 /** For lists short enough to draw whole. */
-export function Table<T>({ rows, columns, rowClass }: Props<T>): JSX.Element {
+export function Table<T>({ rows, columns, rowClass, rowKey }: Props<T>): JSX.Element {
   return (
     <div class="table">
       <table>
@@ -29,7 +31,7 @@ export function Table<T>({ rows, columns, rowClass }: Props<T>): JSX.Element {
         </thead>
         <tbody>
           {rows.map((row) => (
-            <tr class={rowClass?.(row)}>
+            <tr key={rowKey?.(row)} class={rowClass?.(row)}>
               {columns.map(({ cell, look }) => (
                 <td class={look}>{cell(row)}</td>
               ))}
