@@ -200,6 +200,7 @@ static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
     self->arguments.paths = tl_launch_redirections.paths;
     self->arguments.connections = tl_launch_redirections.connections;
     self->arguments.scripts = tl_launch_redirections.scripts;
+    self->arguments.sql = tl_launch_redirections.sql;
     for (size_t i = 0; i < tl_launch_given_count(self); i++) {
         const tl_given *given = tl_launch_given(self, i);
         bool indirect = given->origin != TL_FROM_TEXT;

@@ -55,7 +55,7 @@ def test_lab2_writes_what_its_author_saved(tapline, run, sqlite):
     run(f"{LABS}/Lab2.dtsx", sqlite, *(f"--tap={p}={n}.csv" for n, p in enumerate(LAB2_ROWS)))
     assert rejects.read_text() == saved and saved.count("\n") == 2
     rows = sqlite.rows("SELECT * FROM tblCustomer")
-    assert len(rows) == 8 and rows[0] == ["1001", "AMIT", 100.23, "01-01-2010"]
+    assert len(rows) == 8 and rows[0] == ["1001", "AMIT", 100.23, "2010-01-01 00:00:00"]
     assert tapped_rows(tapline.folder) == LAB2_ROWS
 
 
@@ -130,41 +130,24 @@ def test_integration(tapline, run, postgres):
     assert wanted and sorted(postgres.rows("SELECT * FROM stg.FileValues")) == wanted
 
 
-def test_data_flow_once_its_two_procedures_are_plain_sql(tapline, run, sqlite):
-    """Only SQL Server takes EXEC, so this is the one package here that is edited."""
-    file = tapline.folder / LEARNING / "20_DataFlow.dtsx"
-    text = file.read_text().replace("EXEC meta.uspPackageFinish ?", "SELECT ?")
-    text = text.replace("EXEC meta.uspPackageStart ?", "SELECT 7 AS AuditId, ?")
-    file.write_text(text.replace("stg.Users", "Staged").replace("[temp].[Users", "[Users"))
+def test_data_flow_once_its_two_procedures_are_replaced(tapline, run, sqlite):
     columns = "Name text, Login text, IsActive boolean, SourceSystemId int, Id int"
     sqlite.execute(
-        f"CREATE TABLE Staged ({columns}); CREATE TABLE UsersChanged ({columns});"
+        f"CREATE TABLE [stg.Users] ({columns}); CREATE TABLE [temp.UsersChanged] ({columns});"
         f"CREATE TABLE Users ({columns}, SourceId int, IsDeleted, InsertedAuditId, UpdatedAuditId);"
-        "INSERT INTO Staged VALUES ('New', 'n', 1, 3, 1), ('Changed', 'c', 0, 3, 2);"
+        "INSERT INTO [stg.Users] VALUES ('New', 'n', 1, 3, 1), ('Changed', 'c', 0, 3, 2);"
         "INSERT INTO Users (SourceSystemId, SourceId) VALUES (3, 1), (3, 2)"
     )
-    run(f"{LEARNING}/20_DataFlow.dtsx", sqlite)
+    start, finish = "SQL uspPackageStart=SELECT 7 AS AuditId", "SQL uspPackageFinish=-- nothing"
+    run(f"{LEARNING}/20_DataFlow.dtsx", sqlite, "--sql", start, "--sql", finish)
     added = sqlite.rows("SELECT Name, SourceId, InsertedAuditId FROM Users WHERE Name NOT NULL")
     assert added == [["New", 1, 7]]
-    assert sqlite.rows("SELECT Name FROM UsersChanged") == [["Changed"]]
+    assert sqlite.rows("SELECT Name FROM [temp.UsersChanged]") == [["Changed"]]
 
 
-# What PostgreSQL lacks of the T-SQL in the lookups' queries.
 ADVENTURE_WORKS = """
-    CREATE TYPE nvarchar;
-    CREATE FUNCTION nin(cstring, oid, int) RETURNS nvarchar LANGUAGE internal STRICT AS 'varcharin';
-    CREATE FUNCTION nout(nvarchar) RETURNS cstring LANGUAGE internal STRICT AS 'varcharout';
-    CREATE TYPE nvarchar (INPUT = nin, OUTPUT = nout, TYPMOD_IN = varchartypmodin, LIKE = varchar);
-    CREATE OPERATOR + (LEFTARG = text, RIGHTARG = text, FUNCTION = textcat);
-    CREATE FUNCTION njoin(bpchar, text) RETURNS text RETURN textin(bpcharout($1)) || $2;
-    CREATE FUNCTION njoin(text, bpchar) RETURNS text RETURN $1 || textin(bpcharout($2));
-    CREATE OPERATOR + (LEFTARG = bpchar, RIGHTARG = text, FUNCTION = njoin);
-    CREATE OPERATOR + (LEFTARG = text, RIGHTARG = bpchar, FUNCTION = njoin);
-    CREATE SCHEMA dbo; CREATE SCHEMA Person; CREATE SCHEMA Purchasing;
-    DO $$ BEGIN
-        EXECUTE format('ALTER DATABASE %I SET search_path = dbo, public', current_database());
-    END $$;
-    CREATE TABLE dbo.ResolvedClient (ClientName text, BusinessEntityID int, IsPerson boolean);
+    CREATE SCHEMA Person; CREATE SCHEMA Purchasing;
+    CREATE TABLE ResolvedClient (ClientName text, BusinessEntityID int, IsPerson boolean);
     CREATE TABLE Person.Person (
         BusinessEntityID int, FirstName text, MiddleName text, LastName text);
     CREATE TABLE Purchasing.Vendor (BusinessEntityID int, Name text);
@@ -187,6 +170,8 @@ def test_cascading_lookup(tapline, run, postgres):
 OTHER_TABLES = """
     CREATE TABLE DimSalesPerson (SalesPersonId, SalesPersonName);
     CREATE TABLE DimStates (StatesId, StatesName);
+    CREATE TABLE [meta.Packages] AS SELECT 1 AS SourceSystemId, '10_ProjectCM' AS Name;
+    CREATE TABLE TruncateSample (n);
     CREATE TABLE CustomLogging (LogID)"""
 
 
@@ -200,9 +185,9 @@ OTHER_TABLES = """
         (f"{LEARNING}/05_SQLTask_LocalCM.dtsx", 2, "there is no variable 'User::Variable'"),
         ("ssis/cookbook/Chapter05.ispac/DataProfiling", 2, "DataProfilingTask is not supported"),
         ("ssis/cookbook/Chapter05.ispac/DataMatching", 2, "FuzzyLookup is not supported"),
-        # These are in SQL Server's own dialect, which goes to the driver as written.
-        (f"{LEARNING}/10_ProjectCM.dtsx", 1, "no such column: one"),
-        (f"{LEARNING}/11_TruncateTable.dtsx", 1, "no such"),
+        (f"{LEARNING}/10_ProjectCM.dtsx", 0, "succeeded"),
+        (f"{LEARNING}/11_TruncateTable.dtsx", 0, "succeeded"),
+        # These call procedures, which SQLite lacks.
         (f"{LEARNING}/20_DataFlow.dtsx", 1, 'near "EXEC"'),
         (f"{LEARNING}/15_Users_Dataset.dtsx", 1, 'near "EXEC"'),
     ],

@@ -300,14 +300,13 @@ def test_one_message_lists_all_that_is_not_supported(tapline):
         "NOSUCH",
         "TransactionOption Required",
         "an expression for MaximumErrorCount is not supported",
-        "the connection manager Db is missing",
         "ResultType=ResultSetType_XML is not supported",
         "Package\\Flow\\Read: the component type ExcelSource is not supported",
         "Package\\Flow\\Count: Odd=7 is not supported",
         "Package\\Send: the task type FtpTask is not supported",
         "p.dtsx executes itself",
     ]
-    assert len(lines) == len(wanted) and "11 reason(s)" in last
+    assert len(lines) == len(wanted) and "10 reason(s)" in last
     for line, part in zip(lines, wanted):
         assert part in line
     [path] = tapline.json("paths", name)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "agent/runtime/database/translation.h"
 #include "agent/runtime/engine/connection_string.h"
 #include "proto/base/clock.h"
 #include "proto/base/names.h"
@@ -16,6 +17,10 @@ static bool blames_row(const tl_db *self, const char *state, SQLINTEGER native)
 {
     if (self->dialect == TL_DB_SQLITE)
         return native == SQLITE_TOOBIG || native == SQLITE_CONSTRAINT || native == SQLITE_MISMATCH;
+    /* Newer servers report text that is too long by a number for which FreeTDS has no state. */
+    enum { SERVER_TRUNCATION = 2628 };
+    if (self->dialect == TL_DB_SQL_SERVER && native == SERVER_TRUNCATION)
+        return true;
 
     /* Bad data, a constraint, a view's check, and an exception that a trigger raised. */
     static const char *const classes[] = {"22", "23", "44", "P0"};
@@ -76,16 +81,60 @@ void tl_db_statement_close(SQLHSTMT statement)
         SQLFreeHandle(SQL_HANDLE_STMT, statement);
 }
 
-/* Runs a statement that has no parameters, and whose rows do not matter. */
-static int execute(const tl_db *self, const char *sql, tl_error *error)
+/* Runs SQL that has no parameters. Unless `lines` is NULL, it gets the first column of each row. */
+static int query(const tl_db *self, const char *sql, tl_buffer *lines, tl_error *error)
 {
     SQLHSTMT statement = NULL;
     int result = tl_db_statement_open(self, &statement, error);
     if (result == 0)
         result =
             tl_db_check(self, statement, SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS), error);
+    while (result == 0 && lines && SQL_SUCCEEDED(SQLFetch(statement))) {
+        char text[1024] = "";
+        SQLGetData(statement, 1, SQL_C_CHAR, text, sizeof text, &(SQLLEN){0});
+        tl_buffer_printf(lines, "%s\n", text);
+    }
     tl_db_statement_close(statement);
     return result;
+}
+
+static int execute(const tl_db *self, const char *sql, tl_error *error)
+{
+    return query(self, sql, NULL, error);
+}
+
+/* ---- Standing in for SQL Server ---- */
+
+static int prepare_translation(tl_db *self, tl_error *error)
+{
+    static const char sqlite_names[] =
+        "SELECT name FROM sqlite_master WHERE name LIKE '%.%' OR name = 'sqlite_sequence'";
+    static const char postgresql_names[] =
+        "SELECT name FROM (SELECT relname FROM pg_class UNION SELECT attname FROM pg_attribute "
+        "UNION SELECT nspname FROM pg_namespace) AS names (name) WHERE name <> lower(name)";
+    /* `dbo.` is dropped from names, and the database may have such a schema. */
+    static const char search_dbo[] =
+        "SELECT set_config('search_path', 'dbo, ' || current_setting('search_path'), false) "
+        "FROM pg_namespace WHERE nspname = 'dbo'";
+    bool sqlite = self->dialect == TL_DB_SQLITE;
+    if (!self->context->scope.package->is_ssis || (!sqlite && self->dialect != TL_DB_POSTGRESQL))
+        return 0;
+    tl_buffer names = {0};
+    tl_buffer_add_byte(&names, '\n');
+    int result = query(self, sqlite ? sqlite_names : postgresql_names, &names, error);
+    if (!(self->names = tl_arena_keep(self->context->arena, &names)))
+        return tl_fail_memory(error);
+    return result < 0 || sqlite ? result : execute(self, search_dbo, error);
+}
+
+char *tl_db_translate(const tl_db *self, const char *sql)
+{
+    tl_buffer text = {0};
+    if (self->names)
+        tl_db_respell(sql, (tl_db_target){self->dialect == TL_DB_SQLITE, self->names}, &text);
+    else
+        tl_buffer_add_text(&text, sql);
+    return tl_arena_keep(self->context->arena, &text);
 }
 
 /* ---- Connecting ---- */
@@ -201,8 +250,8 @@ static int connect_to(tl_db *self, tl_error *error)
     self->file = tl_arena_text(arena, realpath(file, real));
     if (self->engine)
         prepare_engine(self);
-    if (self->use != TL_DB_LOADING)
-        return 0;
+    if ((result = prepare_translation(self, error)) < 0 || self->use != TL_DB_LOADING)
+        return result;
     return check_connection(
         self,
         SQLSetConnectAttr(self->handle, SQL_ATTR_AUTOCOMMIT, tl_odbc_number(SQL_AUTOCOMMIT_OFF), 0),
@@ -253,24 +302,41 @@ int tl_db_open(tl_context *context, const tl_setting *connection, tl_db_use use,
     return tl_at(connection->node->place, result, error);
 }
 
+/* ---- A load's transaction ---- */
+
 int tl_db_begin_writing(tl_db *self, tl_error *error)
 {
-    if (self->writing || self->dialect != TL_DB_SQLITE)
+    if (self->writing)
         return 0;
     self->writing = true;
 
-    /* It cannot write pages early while the same flow reads the file, and would wait to. */
+    /* SQLite cannot write pages early while the same flow reads the file, and would wait to. */
     int result = 0;
     for (const tl_db *other = self->context->databases; result == 0 && other; other = other->next)
         if (other != self && is_same_file(other, self))
             result = execute(self, "PRAGMA cache_size = -1073741824", error);
-    return result < 0 ? result : execute(self, "SAVEPOINT tapline", error);
+
+    /* A driver may begin a new transaction unasked, so this one gets a mark that ends with it.
+     * PostgreSQL's driver has savepoints of its own. A database that has none forgives no row. */
+    if (self->dialect == TL_DB_POSTGRESQL)
+        return execute(self, "SET LOCAL tapline.loading = 1", error);
+    if (self->dialect != TL_DB_SQL_SERVER)
+        (void)execute(self, "SAVEPOINT tapline", NULL);
+    return result;
 }
 
 bool tl_db_is_in_transaction(const tl_db *self)
 {
-    return self->dialect != TL_DB_SQLITE || (execute(self, "RELEASE tapline", NULL) == 0 &&
-                                             execute(self, "SAVEPOINT tapline", NULL) == 0);
+    if (self->dialect == TL_DB_SQLITE || self->dialect == TL_DB_OTHER)
+        return execute(self, "RELEASE SAVEPOINT tapline", NULL) == 0 &&
+               execute(self, "SAVEPOINT tapline", NULL) == 0;
+    const char *sql =
+        self->dialect == TL_DB_SQL_SERVER ? "SELECT @@TRANCOUNT" : "SHOW tapline.loading";
+    tl_buffer answer = {0};
+    bool open =
+        query(self, sql, &answer, NULL) == 0 && strtol(tl_buffer_text(&answer), NULL, 10) > 0;
+    tl_buffer_free(&answer);
+    return open;
 }
 
 int tl_db_commit_all(tl_context *context, tl_error *error)

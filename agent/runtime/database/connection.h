@@ -22,8 +22,9 @@ typedef struct tl_db {
     size_t users;
     SQLHDBC handle;
     tl_db_dialect dialect;
-    const char *file; /* of SQLite, with links resolved; or NULL */
-    sqlite3 *engine;  /* NULL unless the driver shares this process's SQLite */
+    const char *file;  /* of SQLite, with links resolved; or NULL */
+    sqlite3 *engine;   /* NULL unless the driver shares this process's SQLite */
+    const char *names; /* as in tl_db_target; NULL if SQL goes to it as written */
     bool writing, committed;
     int64_t timeout, began; /* of the statement that is running: seconds or 0, and tl_clock() */
 } tl_db;
@@ -35,9 +36,13 @@ int tl_db_open(tl_context *context, const tl_setting *connection, tl_db_use use,
 /* Comes before each batch of a load's changes, when all of the flow's components are open. */
 int tl_db_begin_writing(tl_db *self, tl_error *error);
 
-/* Whether a load can go on after a row was refused. A table of SQLite's can answer one by rolling
- * all back, and what followed would then commit. */
+/* Whether a load can go on after the database refused a row. It may have rolled all back, and what
+ * followed would then commit alone. */
 bool tl_db_is_in_transaction(const tl_db *self);
+
+/* Respells the SQL of an SSIS package for a database that stands in for SQL Server. Returns a copy
+ * in the task's arena, or NULL for lack of memory. */
+char *tl_db_translate(const tl_db *self, const char *sql);
 
 /* Commits what the task has loaded. */
 int tl_db_commit_all(tl_context *context, tl_error *error);

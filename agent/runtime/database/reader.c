@@ -19,14 +19,17 @@ static bool is_given(const tl_setting *setting)
 static int run(tl_db_reader *self, const tl_db_request *request, const tl_node *values,
                tl_error *error)
 {
-    const char *sql = is_given(request->query) ? request->query->text : NULL;
-    if (!sql) {
+    const char *sql = request->query ? request->query->text : NULL;
+    if (sql) {
+        sql = tl_db_translate(self->db, sql);
+    } else {
         int result = tl_db_find_table(self->db, request->table, &sql, &(tl_db_columns){0}, error);
         if (result < 0)
             return result;
-        if (!(sql = tl_arena_printf(self->db->context->arena, "SELECT * FROM %s", sql)))
-            return tl_fail_memory(error);
+        sql = tl_arena_printf(self->db->context->arena, "SELECT * FROM %s", sql);
     }
+    if (!sql)
+        return tl_fail_memory(error);
     return tl_at(self->place,
                  tl_db_cursor_open(&self->cursor, &self->statement, sql, values, error), error);
 }
@@ -71,6 +74,8 @@ int tl_db_reader_open(tl_context *context, const tl_db_request *request, tl_db_r
     self->place = (is_given(request->table) ? request->table : request->query)->node->place;
     if ((result = run(self, request, values, error)) == 0)
         result = declare(self, request->declared, error);
+    if (result == 0 && nulls.count)
+        result = tl_at(self->place, tl_db_statement_finish(&self->statement, error), error);
     if (result < 0)
         tl_db_reader_close(self);
     else
@@ -97,16 +102,19 @@ int tl_db_reader_feed(tl_db_reader *self, tl_step *step,
             (result = take(step, &batch, error)) < 0)
             return result;
     }
-    SQLFreeStmt(self->statement.handle,
-                SQL_CLOSE); /* so that it holds no lock when a load commits */
-    return 0;
+    /* It then holds no lock when a load commits. */
+    return tl_at(self->place, tl_db_statement_finish(&self->statement, error), error);
 }
 
 int tl_db_reader_look_up(tl_db_reader *self, const tl_column *values, size_t row, tl_batch *first,
                          tl_error *error)
 {
-    SQLFreeStmt(self->statement.handle, SQL_CLOSE);
-    return tl_db_statement_set_row(&self->statement, values, row, error) ?: tl_db_cursor_reopen(&self->cursor, error) ?: tl_db_cursor_next(&self->cursor, 1, first, error);
+    int result = tl_db_statement_set_row(&self->statement, values, row, error);
+    if (result < 0 || (result = tl_db_cursor_reopen(&self->cursor, error)) < 0 ||
+        (result = tl_db_cursor_next(&self->cursor, 1, first, error)) < 0)
+        return result;
+    /* SQL Server takes no other statement on the connection while this one has results. */
+    return tl_db_statement_finish(&self->statement, error);
 }
 
 void tl_db_reader_close(tl_db_reader *self)

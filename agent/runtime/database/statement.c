@@ -6,11 +6,13 @@
 
 #include "proto/base/clock.h"
 #include "proto/base/thread.h"
+#include "proto/value/calendar.h"
 #include "proto/value/time_text.h"
 #include "proto/value/value_text.h"
 
 enum { SHORT_MAX = 4000 }; /* the longest value that SQL Server takes in a type that is not LONG */
 enum { OUTPUT_MAX = 1 << 16 };
+enum { DATE_SIZE = 10, TIMESTAMP_SIZE = 27, TIMESTAMP_SCALE = 7 }; /* as SQL Server has them */
 
 /* The driver keeps the addresses, so it is told again only when the buffer has moved or grown. */
 typedef struct tl_db_marker {
@@ -45,13 +47,16 @@ int tl_db_statement_prepare(tl_db_statement *self, const char *sql, size_t marke
 }
 
 /* Text is exact for every type, and each database reads it as the type that it needs. But SQLite
- * would keep a number as the text that it came in. */
+ * would keep a number as the text that it came in, and SQL Server would read a date in the order of
+ * the login's language. */
 static SQLSMALLINT form_of(const tl_db *db, tl_type type)
 {
     if (type == TL_BYTES)
         return SQL_C_BINARY;
     if (db->dialect == TL_DB_POSTGRESQL)
         return SQL_C_CHAR;
+    if (db->dialect == TL_DB_SQL_SERVER && (type == TL_DATE || type == TL_TIMESTAMP))
+        return type == TL_DATE ? SQL_C_TYPE_DATE : SQL_C_TYPE_TIMESTAMP;
     return type == TL_INT || type == TL_BOOL ? SQL_C_SBIGINT
            : type == TL_DOUBLE               ? SQL_C_DOUBLE
                                              : SQL_C_CHAR;
@@ -64,16 +69,40 @@ static int bind_marker(tl_db_statement *self, size_t index, SQLSMALLINT form, tl
     each->bound = each->value.data;
     each->bound_capacity = each->value.capacity;
     bool is_long = each->bound_capacity > SHORT_MAX;
+    bool is_date = form == SQL_C_TYPE_DATE, is_timestamp = form == SQL_C_TYPE_TIMESTAMP;
     int type = form == SQL_C_SBIGINT                   ? SQL_BIGINT
                : form == SQL_C_DOUBLE                  ? SQL_DOUBLE
+               : is_date                               ? SQL_TYPE_DATE
+               : is_timestamp                          ? SQL_TYPE_TIMESTAMP
                : form == SQL_C_BINARY                  ? is_long ? SQL_LONGVARBINARY : SQL_VARBINARY
                : self->db->dialect != TL_DB_SQL_SERVER ? SQL_VARCHAR
                : is_long                               ? SQL_WLONGVARCHAR
                                                        : SQL_WVARCHAR;
-    SQLRETURN code = SQLBindParameter(self->handle, (SQLUSMALLINT)(index + 1), SQL_PARAM_INPUT,
-                                      form, (SQLSMALLINT)type, each->bound_capacity, 0,
-                                      each->value.data, (SQLLEN)each->bound_capacity, &each->size);
+    SQLULEN size = is_date ? DATE_SIZE : is_timestamp ? TIMESTAMP_SIZE : each->bound_capacity;
+    SQLRETURN code =
+        SQLBindParameter(self->handle, (SQLUSMALLINT)(index + 1), SQL_PARAM_INPUT, form,
+                         (SQLSMALLINT)type, size, is_timestamp ? TIMESTAMP_SCALE : 0,
+                         each->value.data, (SQLLEN)each->bound_capacity, &each->size);
     return tl_db_check(self->db, self->handle, code, error);
+}
+
+/* ODBC's structure for a date is the start of this one. */
+static SQL_TIMESTAMP_STRUCT timestamp_of(tl_moment moment)
+{
+    enum { TICK = 100 }; /* nanoseconds */
+    const int64_t day = TL_DAY_SECONDS * TL_SECOND;
+    tl_int128 days = tl_floor_divide(moment.nanoseconds, day);
+    int64_t clock = (int64_t)(moment.nanoseconds - days * day), seconds = clock / TL_SECOND;
+    tl_date date = tl_date_of_days((int64_t)days);
+    return (SQL_TIMESTAMP_STRUCT){
+        .year = (SQLSMALLINT)date.year,
+        .month = (SQLUSMALLINT)date.month,
+        .day = (SQLUSMALLINT)date.day,
+        .hour = (SQLUSMALLINT)(seconds / 3600),
+        .minute = (SQLUSMALLINT)(seconds / 60 % 60),
+        .second = (SQLUSMALLINT)(seconds % 60),
+        .fraction = (SQLUINTEGER)(clock % TL_SECOND / TICK * TICK),
+    };
 }
 
 static void encode(SQLSMALLINT form, tl_type type, int scale, const tl_value *value, tl_buffer *out)
@@ -82,6 +111,9 @@ static void encode(SQLSMALLINT form, tl_type type, int scale, const tl_value *va
         tl_buffer_add(out, value->text.data, value->text.size);
     } else if (type == TL_BOOL && form == SQL_C_CHAR) {
         tl_buffer_add_text(out, value->boolean ? "1" : "0");
+    } else if (form == SQL_C_TYPE_DATE || form == SQL_C_TYPE_TIMESTAMP) {
+        SQL_TIMESTAMP_STRUCT timestamp = timestamp_of(tl_moment_of(type, scale, value));
+        tl_buffer_add(out, &timestamp, sizeof timestamp);
     } else if (form != SQL_C_CHAR) {
         tl_buffer_add(out, type == TL_BOOL ? &(int64_t){value->boolean} : &value->integer,
                       sizeof(int64_t));
@@ -123,6 +155,28 @@ int tl_db_statement_set(tl_db_statement *self, size_t index, tl_type type, int s
 int tl_db_statement_execute(tl_db_statement *self, tl_error *error)
 {
     return tl_db_check(self->db, self->handle, SQLExecute(self->handle), error);
+}
+
+int tl_db_statement_finish(tl_db_statement *self, tl_error *error)
+{
+    SQLRETURN code;
+    do
+        code = SQLMoreResults(self->handle);
+    while (SQL_SUCCEEDED(code));
+    int result = tl_db_check(self->db, self->handle, code, error);
+    SQLFreeStmt(self->handle, SQL_CLOSE);
+    return result;
+}
+
+int tl_db_statement_load(tl_db_statement *self, tl_error *error)
+{
+    int result = tl_db_statement_execute(self, error) ?: tl_db_statement_finish(self, error);
+    if (result < 0)
+        SQLFreeStmt(self->handle, SQL_CLOSE);
+    if (result != -EDOM || tl_db_is_in_transaction(self->db))
+        return result;
+    tl_error_prefix(error, "the transaction did not survive, so no row is kept");
+    return -ECONNABORTED;
 }
 
 static int find_marker(const tl_db_statement *self, const tl_node *entry, tl_error *error)

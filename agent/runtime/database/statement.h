@@ -26,6 +26,14 @@ int tl_db_statement_set_row(tl_db_statement *self, const tl_column *columns, siz
 
 int tl_db_statement_execute(tl_db_statement *self, tl_error *error);
 
+/* Passes over the results that are left, since a later statement's failure comes with its result.
+ */
+int tl_db_statement_finish(tl_db_statement *self, tl_error *error);
+
+/* Executes and finishes a statement of a load. If its values are refused, it returns -EDOM where
+ * the load can go on, and -ECONNABORTED where the transaction has ended. */
+int tl_db_statement_load(tl_db_statement *self, tl_error *error);
+
 /* Runs a user's SQL once, with the values of a TL_KEY_VALUES node, which may be NULL. The server
  * is told to stop at the database's timeout, or if the run is canceled. */
 int tl_db_statement_run(tl_db_statement *self, const char *sql, const tl_node *values,

@@ -149,12 +149,17 @@ static const char *take_part(const char *at, bool fold, tl_buffer *part)
     return at;
 }
 
-static const char *quote_table(const tl_db *db, const char *name, bool fold)
+/* With `whole`, the schema and the table are one name. */
+static const char *quote_table(const tl_db *db, const char *name, bool fold, bool whole)
 {
     tl_buffer sql = {0}, part = {0};
     for (const char *at = name; *at; at += *at == '.') {
         tl_buffer_clear(&part);
         at = take_part(at, fold, &part);
+        while (whole && *at == '.') {
+            tl_buffer_add_byte(&part, '.');
+            at = take_part(at + 1, fold, &part);
+        }
         bool is_default = *at && (!part.size || tl_name_equal(tl_buffer_text(&part), "dbo"));
         if (is_default && db->dialect != TL_DB_SQL_SERVER) {
             sql.size = 0; /* with the name of the author's database, if that came before it */
@@ -188,12 +193,14 @@ static int describe_table(const tl_db *db, const char *quoted, tl_db_columns *co
 int tl_db_find_table(const tl_db *db, const tl_setting *table, const char **quoted,
                      tl_db_columns *columns, tl_error *error)
 {
-    *quoted = quote_table(db, table->text, false);
+    *quoted = quote_table(db, table->text, false, false);
     int result = describe_table(db, *quoted, columns, error);
 
-    /* A table that was made as Users, without quotes, is users there. */
-    if (result == -EIO && db->dialect == TL_DB_POSTGRESQL) {
-        *quoted = quote_table(db, table->text, true);
+    /* In PostgreSQL a table that was made as Users, without quotes, is users. SQLite has no
+     * schemas, but a table's name may have a dot. */
+    bool fold = db->dialect == TL_DB_POSTGRESQL, whole = db->dialect == TL_DB_SQLITE;
+    if (result == -EIO && (fold || whole)) {
+        *quoted = quote_table(db, table->text, fold, whole);
         result = describe_table(db, *quoted, columns, NULL) == 0 ? 0 : result;
     }
     if (result < 0)

@@ -42,26 +42,24 @@ static int check_digits(const tl_column *column, const tl_value *value, tl_error
 }
 
 /* The SQL that stands in place of a cell's marker, or NULL. */
-static const char *default_of(const tl_db_writer *self, const tl_db_fill *fill,
-                              const tl_batch *batch, size_t row)
+static const char *default_of(const tl_db_writer *self, size_t fill, size_t row)
 {
-    return self->defaults && tl_column_is_null(&batch->columns[fill->source], row)
-               ? self->defaults[fill->target]
+    return self->defaults && tl_column_is_null(&self->values.columns[fill], row)
+               ? self->defaults[self->fills[fill].target]
                : NULL;
 }
 
-static bool takes_defaults(const tl_db_writer *self, const tl_batch *batch, size_t first,
-                           size_t rows)
+static bool takes_defaults(const tl_db_writer *self, size_t first, size_t rows)
 {
     for (size_t i = 0; self->defaults && i < self->fill_count; i++)
         for (size_t row = first; self->defaults[self->fills[i].target] && row < first + rows; row++)
-            if (default_of(self, &self->fills[i], batch, row))
+            if (default_of(self, i, row))
                 return true;
     return false;
 }
 
-static int prepare(tl_db_writer *self, tl_db_statement *insert, const tl_batch *batch, size_t first,
-                   size_t rows, tl_error *error)
+static int prepare(tl_db_writer *self, tl_db_statement *insert, size_t first, size_t rows,
+                   tl_error *error)
 {
     tl_buffer sql = {0};
     tl_buffer_printf(&sql, "INSERT INTO %s (", self->table);
@@ -72,7 +70,7 @@ static int prepare(tl_db_writer *self, tl_db_statement *insert, const tl_batch *
     size_t markers = 0;
     for (size_t row = first; row < first + rows; row++) {
         for (size_t i = 0; i < self->fill_count; i++) {
-            const char *value = default_of(self, &self->fills[i], batch, row);
+            const char *value = default_of(self, i, row);
             tl_buffer_add_text(&sql, i ? "," : row == first ? ") VALUES (" : "),(");
             tl_buffer_add_text(&sql, value ?: "?");
             markers += !value;
@@ -86,13 +84,14 @@ static int prepare(tl_db_writer *self, tl_db_statement *insert, const tl_batch *
     return result;
 }
 
-static int set_row(const tl_db_writer *self, tl_db_statement *insert, size_t *marker,
-                   const tl_batch *batch, size_t row, tl_error *error)
+static int set_row(const tl_db_writer *self, tl_db_statement *insert, size_t *marker, size_t row,
+                   tl_error *error)
 {
-    for (const tl_db_fill *fill = self->fills; fill < self->fills + self->fill_count; fill++) {
-        if (default_of(self, fill, batch, row))
+    for (size_t i = 0; i < self->fill_count; i++) {
+        if (default_of(self, i, row))
             continue;
-        const tl_column *column = &batch->columns[fill->source];
+        const tl_db_fill *fill = &self->fills[i];
+        const tl_column *column = &self->values.columns[i];
         tl_value value = tl_column_value(column, row);
         int result = fill->rounds && !value.null ? check_digits(column, &value, error) : 0;
         if (result == 0)
@@ -107,39 +106,42 @@ static int set_row(const tl_db_writer *self, tl_db_statement *insert, size_t *ma
 }
 
 /* Inserts 2^`size` rows. Returns 0, STOPPED or a failure. */
-static int insert_rows(tl_db_writer *self, const tl_batch *batch, size_t first, int size,
-                       tl_error *error)
+static int insert_rows(tl_db_writer *self, size_t first, int size, tl_error *error)
 {
     size_t rows = (size_t)1 << size, marker = 0;
-    tl_db_statement once = {0};
-    tl_db_statement *insert =
-        takes_defaults(self, batch, first, rows) ? &once : &self->inserts[size];
-    int result = insert->handle ? 0 : prepare(self, insert, batch, first, rows, error);
+    int result = 0;
     for (size_t row = first; result == 0 && row < first + rows; row++)
-        result = set_row(self, insert, &marker, batch, row, error);
+        result = tl_db_values_check(&self->values, row, error);
+    tl_db_statement once = {0};
+    tl_db_statement *insert = takes_defaults(self, first, rows) ? &once : &self->inserts[size];
+    if (result == 0 && !insert->handle)
+        result = prepare(self, insert, first, rows, error);
+    for (size_t row = first; result == 0 && row < first + rows; row++)
+        result = set_row(self, insert, &marker, row, error);
     if (result == 0)
-        result = tl_db_statement_execute(insert, error);
+        result = tl_db_statement_load(insert, error);
     tl_db_statement_free(&once);
-    if (result != -EDOM || !tl_db_is_in_transaction(self->db))
+    if (size == 0 && (result == -EDOM || result == -ECONNABORTED))
+        return self->refused(self->owner, first, result == -EDOM, error) ? 0 : STOPPED;
+    if (result != -EDOM)
         return result;
-    if (size == 0)
-        return self->refused(self->owner, first, error) ? 0 : STOPPED;
-    return insert_rows(self, batch, first, size - 1, error)
-               ?: insert_rows(self, batch, first + rows / 2, size - 1, error);
+    return insert_rows(self, first, size - 1, error)
+               ?: insert_rows(self, first + rows / 2, size - 1, error);
 }
 
 int tl_db_writer_add(tl_db_writer *self, const tl_batch *batch, tl_error *error)
 {
     for (size_t i = 0; i < self->fill_count; i++)
         self->fills[i].rounds = rounds_quietly(self, self->fills[i].target);
-    int result = tl_db_begin_writing(self->db, error);
+    int result =
+        tl_db_values_convert(&self->values, batch, error) ?: tl_db_begin_writing(self->db, error);
 
     /* Not every database takes several rows after VALUES. */
     int size = self->db->dialect == TL_DB_OTHER ? 0 : TL_DB_INSERT_SIZES - 1;
     for (size_t row = 0; result == 0 && row < batch->rows; row += (size_t)1 << size) {
         while (size && ((batch->rows - row) >> size == 0 || self->fill_count << size > MARKERS_MAX))
             size--;
-        result = insert_rows(self, batch, row, size, error);
+        result = insert_rows(self, row, size, error);
     }
     return result == STOPPED ? 0 : result;
 }
@@ -148,5 +150,6 @@ void tl_db_writer_close(tl_db_writer *self)
 {
     for (size_t i = 0; i < TL_DB_INSERT_SIZES; i++)
         tl_db_statement_free(&self->inserts[i]);
+    tl_db_values_free(&self->values);
     tl_db_close(self->db);
 }

@@ -4,10 +4,11 @@
 
 #include "agent/runtime/database/statement.h"
 #include "agent/runtime/database/table.h"
+#include "agent/runtime/database/values.h"
 
 #define TL_DB_INSERT_SIZES 9
 
-/* A column of the table, and the column of each batch that fills it. */
+/* A column of the table, and the column of the input that fills it. */
 typedef struct {
     size_t target, source;
     bool rounds; /* the writer's own */
@@ -21,9 +22,10 @@ typedef struct {
     const char **defaults; /* as tl_db_find_defaults gives them; NULL if a NULL stays one */
     tl_db_fill *fills;
     size_t fill_count;
+    tl_db_values values; /* a column for each fill */
 
     /* Is told of each row that is refused, and returns whether to go on. */
-    bool (*refused)(void *owner, size_t row, const tl_error *reason);
+    bool (*refused)(void *owner, size_t row, bool tolerable, const tl_error *reason);
     void *owner;
 
     tl_db_statement inserts[TL_DB_INSERT_SIZES]; /* of 1 row, 2, 4 and so on */

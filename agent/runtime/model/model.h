@@ -64,6 +64,7 @@ typedef struct {
     tl_redirections paths;       /* the start of a file's name, to a folder or file */
     tl_redirections connections; /* a connection's name or `*`, to an ODBC string */
     tl_redirections scripts;     /* a script task's name or `*`, to a shell command */
+    tl_redirections sql;         /* a task's or a component's name, to the SQL that it runs */
 } tl_arguments;
 
 /* A package's paths, in the order that a run opens them. `names` is ready for tl_path_choose. */
@@ -222,6 +223,11 @@ int tl_package_vet(const tl_package *self, const tl_arguments *arguments, tl_buf
 
 /* Returns what the user put in place of `name`, else of `*` if `or_any` is set, else NULL. */
 const char *tl_redirection_find(tl_redirections all, const char *name, bool or_any);
+
+static inline bool tl_key_holds_sql(const tl_key *self)
+{
+    return strcmp(self->name, "sql") == 0 || strcmp(self->name, "query") == 0;
+}
 
 /* Copies a path into a list, which may outlive the path's package. */
 int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema columns,

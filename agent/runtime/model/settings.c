@@ -207,13 +207,22 @@ static int resolve_setting(const tl_scope *self, const tl_key *key, tl_setting *
                  error);
 }
 
+/* What --sql has put in place of a setting, or NULL. */
+static const char *replacement(const tl_scope *self, const tl_element *element, const tl_key *key)
+{
+    return element->name && tl_key_holds_sql(key)
+               ? tl_redirection_find(self->arguments->sql, element->name, false)
+               : NULL;
+}
+
 int tl_scope_resolve(const tl_scope *self, const tl_element *element, const tl_key *keys,
                      tl_setting settings[TL_KEYS_MAX], tl_error *error)
 {
     int outcome = 0;
     for (size_t i = 0; keys[i].name; i++) {
-        settings[i] = (tl_setting){.node = element->settings[i]};
-        if (!settings[i].node || !tl_key_is_single(&keys[i]))
+        settings[i] = (tl_setting){.node = element->settings[i],
+                                   .text = replacement(self, element, &keys[i])};
+        if (settings[i].text || !settings[i].node || !tl_key_is_single(&keys[i]))
             continue;
         int result = resolve_setting(self, &keys[i], &settings[i], error);
         if (result < 0)

@@ -1,5 +1,6 @@
 /* The execute SQL task: runs statements, and may keep the values of a row in variables. */
 #include "agent/runtime/database/cursor.h"
+#include "agent/runtime/database/sql_text.h"
 #include "proto/base/clock.h"
 #include "proto/base/escape.h"
 #include "proto/csv/decoder.h"
@@ -37,7 +38,7 @@ static int read_script(const char *path, tl_buffer *text, tl_error *error)
 
 static int read_sql(const tl_context *context, char **sql, tl_error *error)
 {
-    const char *path = context->settings[PATH].text;
+    const char *path = context->settings[SQL].text ? NULL : context->settings[PATH].text;
     tl_buffer text = {0};
     tl_buffer_add_text(&text, context->settings[SQL].text ?: "");
     int result = path ? read_script(path, &text, error) : 0;
@@ -45,31 +46,18 @@ static int read_sql(const tl_context *context, char **sql, tl_error *error)
     return tl_at(context->task->element.place, *sql ? result : tl_fail_memory(error), error);
 }
 
-/* Takes the SQL before the next line that says GO. Gives NULL once only blanks are left. */
-static char *take_batch(char **rest)
-{
-    char *start = *rest, *line = start;
-    while (*line) {
-        char *end = strchrnul(line, '\n'), *next = end + (*end != '\0');
-        if (tl_span_is_word(tl_span_trimmed((tl_span){line, (size_t)(end - line)}), "go")) {
-            *line = '\0';
-            *rest = next;
-            if (tl_span_trimmed(tl_span_of(start)).size)
-                return start;
-            start = next;
-        }
-        line = next;
-    }
-    *rest = line;
-    return tl_span_trimmed(tl_span_of(start)).size ? start : NULL;
-}
-
 /* SQLite's driver takes one statement at a time, so there each is a batch. */
-static void add_batch(const tl_db *db, char *sql, tl_buffer *batches)
+static int list_batches(const tl_db *db, char *script, tl_buffer *batches, tl_error *error)
 {
     bool split = db->dialect == TL_DB_SQLITE;
-    for (char *each; (each = split ? tl_sqlite_take_statement(&sql) : strsep(&sql, ""));)
-        tl_buffer_add(batches, (const void *)&each, sizeof each);
+    for (char *sql; (sql = tl_db_take_batch(&script));) {
+        if (!(sql = tl_db_translate(db, sql)))
+            return tl_fail_memory(error);
+        for (char *each; (each = split ? tl_sqlite_take_statement(&sql) : strsep(&sql, ""));)
+            if (tl_db_first_token(each).kind)
+                tl_buffer_add(batches, (const void *)&each, sizeof each);
+    }
+    return batches->failed ? tl_fail_memory(error) : 0;
 }
 
 /* So that a sum of SQLite's doubles fits a variable of fewer places. */
@@ -130,13 +118,13 @@ static int keep_outputs(tl_context *context, const tl_db_statement *statement, t
     return result;
 }
 
-/* The parameters and the results are the last batch's. */
-static int run_batch(tl_context *context, tl_db *db, const char *sql, bool last, tl_error *error)
+/* The results and the outputs are the last batch's. */
+static int run_batch(tl_context *context, tl_db *db, const char *sql, const tl_node *values,
+                     bool last, tl_error *error)
 {
     const tl_setting *settings = context->settings;
     tl_db_statement statement = {db, .outputs = last ? settings[OUTPUTS].node : NULL};
     tl_db_cursor cursor = {0};
-    const tl_node *values = last ? settings[PARAMETERS].node : NULL;
     db->timeout = settings[TIMEOUT].value.integer;
     db->began = tl_clock();
     bool first = settings[RESULTS].node && settings[RESULTS].node->count;
@@ -144,12 +132,8 @@ static int run_batch(tl_context *context, tl_db *db, const char *sql, bool last,
                      ? tl_db_cursor_open(&cursor, &statement, sql, values, error)
                            ?: (first ? keep_first_row : keep_all_rows)(context, &cursor, error)
                      : tl_db_statement_run(&statement, sql, values, error);
-
-    /* A later statement's failure comes with its result. */
-    for (SQLRETURN code = SQL_SUCCESS; result == 0 && code != SQL_NO_DATA;) {
-        code = SQLMoreResults(statement.handle);
-        result = tl_db_check(db, statement.handle, code, error);
-    }
+    if (result == 0)
+        result = tl_db_statement_finish(&statement, error);
     if (result == 0 && last)
         result = keep_outputs(context, &statement, error);
     tl_db_statement_free(&statement);
@@ -157,25 +141,50 @@ static int run_batch(tl_context *context, tl_db *db, const char *sql, bool last,
     return result;
 }
 
+/* Each batch takes as many of the parameters as it has markers, and the last takes the rest. SQL
+ * that the user has put in place of the task's may do without them. */
+static int run_batches(tl_context *context, tl_db *db, const char *const *batches, size_t count,
+                       tl_error *error)
+{
+    const tl_setting *settings = context->settings;
+    bool replaced =
+        tl_redirection_find(context->scope.arguments->sql, context->task->element.name, false);
+    tl_node rest = settings[PARAMETERS].node ? *settings[PARAMETERS].node : (tl_node){0};
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        bool last = i + 1 == count;
+        size_t markers = tl_db_count_markers(batches[i]);
+        tl_node values = rest;
+        if (markers < rest.count && (!last || (replaced && !markers)))
+            values.count = markers;
+        if (values.count)
+            rest =
+                (tl_node){.items = rest.items + values.count, .count = rest.count - values.count};
+        result = tl_context_check_canceled(context, error)
+                     ?: run_batch(context, db, batches[i], &values, last, error);
+    }
+    return result;
+}
+
 static int run(tl_context *context, tl_error *error)
 {
-    char *rest;
+    const tl_setting *settings = context->settings;
+    char *script;
     tl_db *db = NULL;
-    int result = read_sql(context, &rest, error);
-    if (result < 0 || (result = tl_db_open(context, &context->settings[CONNECTION],
-                                           TL_DB_STATEMENTS, &db, error)) < 0)
+    int result = read_sql(context, &script, error);
+    if (result < 0 ||
+        (result = tl_db_open(context, &settings[CONNECTION], TL_DB_STATEMENTS, &db, error)) < 0)
         return result;
     tl_buffer list = {0};
-    for (char *sql; (sql = take_batch(&rest));)
-        add_batch(db, sql, &list);
-    const char *const *batches = (const char *const *)list.data;
-    size_t count = list.size / sizeof *batches;
-    result = list.failed ? tl_fail_memory(error)
-             : count     ? 0
-                         : tl_fail(error, -EINVAL, "the SQL is empty");
-    for (size_t i = 0; result == 0 && i < count; i++)
-        result = tl_context_check_canceled(context, error)
-                     ?: run_batch(context, db, batches[i], i + 1 == count, error);
+    bool blank = !tl_span_trimmed(tl_span_of(script)).size;
+    bool wants_rows =
+        settings[ROWS].text || (settings[RESULTS].node && settings[RESULTS].node->count);
+    result = list_batches(db, script, &list, error);
+    if (result == 0 && (blank || (wants_rows && !list.size)))
+        result = tl_fail(error, -EINVAL, "the SQL is empty");
+    if (result == 0)
+        result = run_batches(context, db, (const char *const *)list.data,
+                             list.size / sizeof(char *), error);
     tl_buffer_free(&list);
     tl_db_close(db);
     return tl_at(context->task->element.place, result, error);

@@ -66,6 +66,7 @@ static const struct argp_option redirections[] = {
     {"connection-env", 0, "NAME=VARIABLE", 0,
      "The same, with the string in an environment variable, as suits a password"},
     {"script-task", 0, "NAME=COMMAND", 0, "Run a shell command in place of a script task"},
+    {"sql", 0, "NAME=SQL", 0, "Run this in place of the SQL of a task, source, lookup or command"},
     {0},
 };
 
@@ -103,5 +104,6 @@ void tl_option_redirections(tl_params *params)
         .connections =
             read_redirections(params, "connection", "connection-env", "NAME=ODBC-STRING"),
         .scripts = read_redirections(params, "script-task", NULL, "NAME=COMMAND"),
+        .sql = read_redirections(params, "sql", NULL, "NAME=SQL"),
     };
 }

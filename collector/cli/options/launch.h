@@ -15,8 +15,7 @@ tl_launch tl_option_launch(tl_params *params, const char *missing);
  * option for each origin, where "" stands for the arguments after the first. */
 void tl_option_given(tl_params *params, const char *const names[TL_ORIGIN_COUNT], tl_buffer *list);
 
-/* Declares --map-path, --connection and --script-task, which are read into tl_launch_redirections.
- */
+/* Declares --map-path, --connection and their like, which are read into tl_launch_redirections. */
 extern const struct argp tl_redirections_argp;
 void tl_option_redirections(tl_params *params);
 

@@ -1,5 +1,5 @@
 /* The database destination: inserts rows, which are committed when the whole flow has succeeded. */
-#include "agent/runtime/components/common/columns.h"
+#include "agent/runtime/components/common/formulas.h"
 #include "agent/runtime/database/writer.h"
 
 #define CONSTRAINT_BROKEN 0xC020907D
@@ -11,15 +11,17 @@ static const tl_key keys[] = {
     [TABLE] = {"table", .required = true},
     [COLUMNS] = {"columns", TL_KEY_COLUMNS},
     [KEEP_NULLS] = {"keep_nulls", TL_KEY_BOOL},
+    {"types", TL_KEY_COLUMNS},
+    {"locale"},
+    {"date_order"},
     {"on_error"},
     {0},
 };
 
-static bool refused(void *owner, size_t row, const tl_error *reason)
+static bool refused(void *owner, size_t row, bool tolerable, const tl_error *reason)
 {
     tl_step *step = owner;
-
-    tl_fault fault = {step->dispositions.on_error, CONSTRAINT_BROKEN};
+    tl_fault fault = {tolerable ? step->dispositions.on_error : TL_FAIL, CONSTRAINT_BROKEN};
     tl_error *why = tl_bad_rows_note(step, row, fault);
     if (why)
         tl_bad_rows_explain_refusal(step, step->settings[TABLE].text, reason, why);
@@ -78,12 +80,30 @@ static int choose_targets(tl_step *step, tl_error *error)
     return 0;
 }
 
+/* In SQL Server a value gets its column's type, but the server is left to round a time, and to
+ * refuse a text that is too long. */
+static int choose_types(tl_step *step, tl_error *error)
+{
+    enum { SERVER_TIME_SCALE = 7 };
+    tl_db_writer *writer = step->state;
+    int result = tl_db_values_open(&writer->values, step, writer->fill_count, error);
+    for (size_t i = 0; result == 0 && i < writer->fill_count; i++) {
+        tl_field column = writer->columns.fields[writer->fills[i].target];
+        if (tl_type_is_temporal(column.type) && column.type != TL_DATE)
+            column.scale = SERVER_TIME_SCALE;
+        tl_column_type type = tl_column_type_of(column);
+        result = tl_db_values_add(&writer->values, step, writer->fills[i].source,
+                                  writer->db->dialect == TL_DB_SQL_SERVER ? &type : NULL, error);
+    }
+    return result;
+}
+
 static int open_destination(tl_step *step, tl_error *error)
 {
     tl_db_writer *writer = step->state;
     const tl_setting *settings = step->settings;
     *writer = (tl_db_writer){.refused = refused, .owner = step};
-    int result = choose_sources(step, error);
+    int result = choose_sources(step, error) ?: tl_locale_read(&writer->values.locale, step, error);
     if (result < 0 || (result = tl_bad_rows_open(step, tl_step_input(step, 0), error)) < 0 ||
         tl_step_is_checking(step))
         return result;
@@ -95,7 +115,9 @@ static int open_destination(tl_step *step, tl_error *error)
     if (!tl_setting_is_on(&settings[KEEP_NULLS], true))
         result = tl_db_find_defaults(writer->db, writer->table, tl_db_schema(&writer->columns),
                                      &writer->defaults, error);
-    return tl_at(settings[TABLE].node->place, result, error) ?: choose_targets(step, error);
+    if (result < 0)
+        return tl_at(settings[TABLE].node->place, result, error);
+    return choose_targets(step, error) ?: choose_types(step, error);
 }
 
 static int plan(tl_step *step, tl_error *error)

@@ -1,6 +1,7 @@
 /* The database command: runs a statement for each row, in the transaction of the flow's loads. */
-#include "agent/runtime/components/common/columns.h"
+#include "agent/runtime/components/common/formulas.h"
 #include "agent/runtime/database/statement.h"
+#include "agent/runtime/database/values.h"
 
 #define CONSTRAINT_BROKEN 0xC0209070
 
@@ -10,6 +11,9 @@ static const tl_key keys[] = {
     [CONNECTION] = {"connection", .required = true},
     [SQL] = {"sql", .required = true},
     [PARAMETERS] = {"parameters", TL_KEY_NAMES},
+    {"types", TL_KEY_COLUMNS},
+    {"locale"},
+    {"date_order"},
     {"on_error"},
     {0},
 };
@@ -17,8 +21,7 @@ static const tl_key keys[] = {
 typedef struct {
     tl_db *db;
     tl_db_statement statement;
-    tl_row_shape values; /* a column for each marker */
-
+    tl_db_values values; /* a column for each marker */
 } command;
 
 static int open_command(tl_step *step, tl_error *error)
@@ -28,17 +31,20 @@ static int open_command(tl_step *step, tl_error *error)
     const tl_node *names = settings[PARAMETERS].node;
     size_t count = names ? names->count : 0;
     tl_schema input = step->outputs[0].columns = tl_step_input(step, 0);
-    int result = tl_row_shape_open(&self->values, step, (tl_schema){0}, count, error);
+    int result = tl_locale_read(&self->values.locale, step, error)
+                     ?: tl_db_values_open(&self->values, step, count, error);
     for (size_t i = 0; result >= 0 && i < count; i++)
         if ((result = tl_column_find(input, &names->items[i], NULL, error)) >= 0)
-            self->values.sources[self->values.width++] = (size_t)result;
+            result = tl_db_values_add(&self->values, step, (size_t)result, NULL, error);
     if (result < 0 || (result = tl_bad_rows_open(step, input, error)) < 0 ||
         tl_step_is_checking(step) ||
         (result =
              tl_db_open(step->context, &settings[CONNECTION], TL_DB_LOADING, &self->db, error)) < 0)
         return result;
     self->statement.db = self->db;
-    result = tl_db_statement_prepare(&self->statement, settings[SQL].text, count, error);
+    const char *sql = tl_db_translate(self->db, settings[SQL].text);
+    result =
+        sql ? tl_db_statement_prepare(&self->statement, sql, count, error) : tl_fail_memory(error);
     return tl_at(settings[SQL].node->place, result, error);
 }
 
@@ -47,18 +53,24 @@ static int plan(tl_step *step, tl_error *error)
     return tl_db_open(step->context, &step->settings[CONNECTION], TL_DB_LOADING, NULL, error);
 }
 
+static int run_row(command *self, size_t row, tl_error *error)
+{
+    int result = tl_db_values_check(&self->values, row, error);
+    if (result == 0)
+        result = tl_db_statement_set_row(&self->statement, self->values.columns, row, error);
+    return result ?: tl_db_statement_load(&self->statement, error);
+}
+
 static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
     command *self = step->state;
-    tl_batch values = tl_row_shape_pick(&self->values, batch);
     tl_bad_rows_begin(step, batch->rows);
-    int result = tl_db_begin_writing(self->db, error);
+    int result =
+        tl_db_values_convert(&self->values, batch, error) ?: tl_db_begin_writing(self->db, error);
     for (size_t row = 0; result == 0 && row < step->bad.limit; row++) {
-        int outcome = tl_db_statement_set_row(&self->statement, values.columns, row, error)
-                          ?: tl_db_statement_execute(&self->statement, error);
-        SQLFreeStmt(self->statement.handle, SQL_CLOSE);
-        bool tolerable = outcome == -EDOM && tl_db_is_in_transaction(self->db);
-        tl_fault fault = {tolerable ? step->dispositions.on_error : TL_FAIL, CONSTRAINT_BROKEN};
+        int outcome = run_row(self, row, error);
+        tl_fault fault = {outcome == -EDOM ? step->dispositions.on_error : TL_FAIL,
+                          CONSTRAINT_BROKEN};
         tl_error *why = outcome < 0 ? tl_bad_rows_note(step, row, fault) : NULL;
         if (why)
             tl_bad_rows_explain_refusal(step, self->db->name, error, why);
@@ -73,6 +85,7 @@ static void close_command(tl_step *step)
 {
     command *self = step->state;
     tl_db_statement_free(&self->statement);
+    tl_db_values_free(&self->values);
     tl_db_close(self->db);
 }
 

@@ -13,18 +13,28 @@ static bool is_meant(tl_dtsx *self, const tl_xml *manager, const char *wanted)
            strcmp(wanted, tl_buffer_text(path)) == 0;
 }
 
-const tl_xml *tl_dtsx_manager(tl_dtsx *self, const tl_xml *owner, const tl_xml *setting)
+const tl_xml *tl_dtsx_find_manager(tl_dtsx *self, const tl_xml *setting)
 {
-    if (!setting || !*setting->text) {
-        tl_dtsx_reject(self, owner, "it has no connection manager");
+    if (!*tl_xml_text(setting))
         return NULL;
-    }
     TL_XML_EACH (manager, self->root, "ConnectionManagers")
         if (is_meant(self, manager, setting->text))
             return manager;
     for (const tl_xml *manager = self->loading->managers; manager; manager = manager->next)
         if (is_meant(self, manager, setting->text))
             return manager;
+    return NULL;
+}
+
+const tl_xml *tl_dtsx_manager(tl_dtsx *self, const tl_xml *owner, const tl_xml *setting)
+{
+    if (!*tl_xml_text(setting)) {
+        tl_dtsx_reject(self, owner, "it has no connection manager");
+        return NULL;
+    }
+    const tl_xml *manager = tl_dtsx_find_manager(self, setting);
+    if (manager)
+        return manager;
     tl_dtsx_reject(self, owner,
                    "the connection manager %s is missing; a project's .conmgr files belong beside "
                    "its packages",
@@ -80,24 +90,46 @@ static void warn_of_database(tl_dtsx *self, const tl_xml *manager, const tl_node
                          "variables become");
 }
 
-tl_node *tl_dtsx_database(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
+/* Returns the new connection, or NULL if the package has one of this name. */
+static tl_connection *add_connection(tl_dtsx *self, tl_place place, const char *name)
 {
+    tl_package *package = self->package;
+    size_t count = package->connection_count;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(package->connections[i].name, name) == 0)
+            return NULL;
+    package->connections = tl_dtsx_grow(self, package->connections, count, sizeof(tl_connection));
+    package->connections[package->connection_count++] = (tl_connection){place, name};
+    return &package->connections[count];
+}
+
+/* A project's manager may not have come with the package, and --connection needs nothing of it. It
+ * goes by the name in `Project.ConnectionManagers[Name]`, or else by its id. */
+static tl_node *absent_database(tl_dtsx *self, const tl_xml *user, const char *reference)
+{
+    const char *open = strchr(reference, '['), *close = open ? strrchr(open, ']') : NULL;
+    const char *name = close
+                           ? tl_dtsx_printf(self, "%.*s", (int)(close - open - 1), open + 1)
+                           : tl_dtsx_printf(self, "%.*s", (int)strcspn(reference, ":"), reference);
+    add_connection(self, user->place, name);
+    return tl_dtsx_text(self, user, name);
+}
+
+tl_node *tl_dtsx_database(tl_dtsx *self, const tl_xml *user, const tl_xml *setting)
+{
+    if (*tl_xml_text(setting) && !tl_dtsx_find_manager(self, setting))
+        return absent_database(self, user, setting->text);
+    const tl_xml *manager = tl_dtsx_manager(self, user, setting);
     if (!manager)
         return NULL;
     const char *kind = tl_xml_get(manager, "CreationName"),
                *name = tl_xml_get(manager, "ObjectName");
     if (strcmp(kind, "OLEDB") != 0 && strcmp(kind, "ODBC") != 0 && strncmp(kind, "ADO", 3) != 0)
         return refuse_kind(self, user, manager);
-    tl_package *package = self->package;
-    size_t index = 0;
-    while (index < package->connection_count && strcmp(package->connections[index].name, name) != 0)
-        index++;
-    if (index == package->connection_count) {
-        package->connections =
-            tl_dtsx_grow(self, package->connections, index, sizeof(tl_connection));
-        package->connections[package->connection_count++] =
-            (tl_connection){manager->place, name, odbc_string(self, manager, kind)};
-        warn_of_database(self, manager, package->connections[index].string);
+    tl_connection *added = add_connection(self, manager->place, name);
+    if (added) {
+        added->string = odbc_string(self, manager, kind);
+        warn_of_database(self, manager, added->string);
     }
     return tl_dtsx_text(self, user, name);
 }

@@ -9,19 +9,22 @@
  * NULL, if there is none. */
 const tl_xml *tl_dtsx_manager(tl_dtsx *self, const tl_xml *owner, const tl_xml *setting);
 
+/* The same, but it rejects nothing. */
+const tl_xml *tl_dtsx_find_manager(tl_dtsx *self, const tl_xml *setting);
+
 /* The element with a manager's own settings. */
 const tl_xml *tl_dtsx_manager_data(const tl_xml *manager);
 
 /* Whether its tasks were meant to share one session. Takes NULL. */
 bool tl_dtsx_is_retained(const tl_xml *manager);
 
-/* The next two return NULL if `manager` is NULL. They reject `user` if it is of the wrong kind.
+/* The next two reject `user` if the manager is of the wrong kind. */
+
+/* The name of the package's connection for the manager that a setting names, even if it is absent.
  */
+tl_node *tl_dtsx_database(tl_dtsx *self, const tl_xml *user, const tl_xml *setting);
 
-/* The name of the package's connection that stands for it. */
-tl_node *tl_dtsx_database(tl_dtsx *self, const tl_xml *user, const tl_xml *manager);
-
-/* The name of its file or folder. */
+/* The name of its file or folder; NULL if `manager` is NULL. */
 tl_node *tl_dtsx_file(tl_dtsx *self, const tl_xml *user, const tl_xml *manager);
 
 #endif

@@ -1,6 +1,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "agent/runtime/database/sql_text.h"
 #include "agent/runtime/engine/task.h"
 #include "agent/runtime/load/dtsx/connections.h"
 #include "agent/runtime/load/dtsx/tasks.h"
@@ -36,25 +37,6 @@ static tl_node *order_bindings(tl_node *bindings)
     return bindings;
 }
 
-/* The size of the text, quoted name, comment, `@name` or single character that `sql` starts with.
- */
-static size_t token_size(const char *sql)
-{
-    static const char *const pairs[][2] = {
-        {"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}};
-    for (size_t i = 0; i < TL_COUNT(pairs); i++) {
-        if (strncmp(sql, pairs[i][0], strlen(pairs[i][0])) != 0)
-            continue;
-        const char *end = strstr(sql + strlen(pairs[i][0]), pairs[i][1]);
-        return end ? (size_t)(end - sql) + strlen(pairs[i][1]) : strlen(sql);
-    }
-    size_t size = 1;
-    while (*sql == '@' && (isalnum((unsigned char)sql[size]) || sql[size] == '_' ||
-                           sql[size] == '@' || sql[size] & 0x80))
-        size++;
-    return size;
-}
-
 static const tl_node *find_binding(const tl_node *bindings, const char *marker, size_t size)
 {
     for (size_t i = 0; *marker == '@' && i < bindings->count; i++) {
@@ -77,9 +59,10 @@ static tl_node *replace_named_markers(tl_dtsx *self, const tl_xml *xml, tl_node 
     }
     tl_node *values = tl_dtsx_list(self, xml);
     tl_buffer *text = tl_dtsx_begin_text(self);
-    for (const char *at = sql->text; *at; at += token_size(at)) {
-        const tl_node *binding = find_binding(bindings, at, token_size(at));
-        tl_buffer_add(text, binding ? "?" : at, binding ? 1 : token_size(at));
+    TL_DB_EACH_TOKEN (token, sql->text) {
+        const tl_node *binding = find_binding(bindings, token.text.data, token.text.size);
+        tl_buffer_add(text, token.gap.data, token.gap.size);
+        tl_buffer_add(text, binding ? "?" : token.text.data, binding ? 1 : token.text.size);
         tl_dtsx_add(self, values, NULL, binding);
     }
     sql->text = tl_dtsx_end_text(self);
@@ -120,10 +103,10 @@ static void set_results(tl_dtsx *self, const tl_xml *data, tl_task *task)
 
 void tl_dtsx_execute_sql(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-
     const tl_xml *data = tl_xml_first(xml, "ObjectData") ?: xml;
-    const tl_xml *manager = tl_dtsx_manager(self, xml, tl_xml_attribute(data, "Connection"));
-    tl_task_set(task, "connection", tl_dtsx_database(self, xml, manager));
+    const tl_xml *connection = tl_xml_attribute(data, "Connection");
+    const tl_xml *manager = tl_dtsx_find_manager(self, connection);
+    tl_task_set(task, "connection", tl_dtsx_database(self, xml, connection));
 
     const tl_xml *source = tl_xml_attribute(data, "SqlStatementSource");
     const char *origin = tl_xml_get(data, "SqlStmtSourceType");
@@ -141,7 +124,9 @@ void tl_dtsx_execute_sql(tl_dtsx *self, const tl_xml *xml, tl_task *task)
         tl_dtsx_reject(self, xml, "a transaction that outlasts its task is not supported");
 
     tl_node *bindings = read_bindings(self, data);
-    bool named = bindings->count && strstr(tl_xml_get(manager, "CreationName"), "SqlClient");
+    bool named = bindings->count &&
+                 (manager ? strstr(tl_xml_get(manager, "CreationName"), "SqlClient") != NULL
+                          : sql && !sql->computed && !tl_db_count_markers(sql->text));
     tl_node *values =
         named ? replace_named_markers(self, xml, sql, bindings) : order_bindings(bindings);
     tl_task_set(task, "outputs", take_outputs(self, data, values));

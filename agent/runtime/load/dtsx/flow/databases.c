@@ -1,7 +1,9 @@
 /* The components that use a database. OLE DB, ADO.NET and ODBC differ only in their properties. */
+#include "agent/runtime/database/sql_text.h"
 #include "agent/runtime/load/dtsx/connections.h"
 #include "agent/runtime/load/dtsx/flow/stage.h"
 #include "agent/runtime/load/dtsx/tasks.h"
+#include "proto/expr/conversion.h"
 
 /* What an AccessMode means: the key to set, and the property that has its value. */
 typedef struct {
@@ -13,8 +15,10 @@ enum { MODES_MAX = 5 };
 
 static void set_connection(tl_dtsx_stage *self)
 {
-    tl_stage_set(self, "connection",
-                 tl_dtsx_database(self->dtsx, self->xml, tl_stage_manager(self)));
+    const tl_xml *link = tl_xml_first(self->xml, "connections");
+    const tl_xml *manager = tl_xml_attribute(link, "connectionManagerRefId")
+                                ?: tl_xml_attribute(link, "connectionManagerID");
+    tl_stage_set(self, "connection", tl_dtsx_database(self->dtsx, self->xml, manager));
 }
 
 /* The properties of the other modes may hold leftovers. Returns the AccessMode. */
@@ -59,13 +63,16 @@ static void set_source_columns(tl_dtsx_stage *self)
     tl_stage_set(self, "columns", columns);
 }
 
-/* A mapping is `"Parameter0:Input",{GUID};` for each marker, in order. */
+/* A mapping is `"Parameter0:Input",{GUID};` for each marker, in order. The designer keeps
+ * the entries of markers that have since been deleted. */
 static tl_node *mapped_parameters(tl_dtsx_stage *self, const tl_xml *mapping)
 {
     tl_dtsx *dtsx = self->dtsx;
     tl_node *values = tl_dtsx_list(dtsx, self->xml);
     char *rest = tl_dtsx_printf(dtsx, "%s", tl_xml_text(mapping));
-    for (const char *entry; (entry = strsep(&rest, ";"));) {
+    const tl_node *sql = tl_stage_setting(self, "SqlCommand");
+    size_t markers = sql && !sql->computed ? tl_db_count_markers(sql->text) : SIZE_MAX;
+    for (const char *entry; markers-- && (entry = strsep(&rest, ";"));) {
         const char *id = strrchr(entry, '{');
         const tl_node *value = id ? tl_dtsx_value_by_id(dtsx, self->xml, id) : NULL;
         if (id && !value)
@@ -109,6 +116,26 @@ static tl_node *mapped_columns(tl_dtsx_stage *self)
     return columns;
 }
 
+/* Each of the input's columns is converted to the type of the column or marker that it fills. */
+static void set_sent_types(tl_dtsx_stage *self)
+{
+    tl_dtsx *dtsx = self->dtsx;
+    const tl_dtsx_port *input = &self->inputs[0];
+    tl_node *types = tl_dtsx_map(dtsx, self->xml);
+    TL_XML_EACH (xml, input->xml, "inputColumns") {
+        const tl_xml *external =
+            tl_dtsx_index_find(input->externals, tl_xml_get(xml, "externalMetadataColumnId"));
+        const char *text = tl_dtsx_column_type(dtsx, external);
+        tl_column_type type;
+        if (tl_column_type_parse(text, &type, NULL) == 0 &&
+            (!type.length || tl_xml_get_number(external, "length") > 0))
+            tl_dtsx_add(dtsx, types, tl_stage_input_name(self, input, xml)->text,
+                        tl_dtsx_text(dtsx, xml, text));
+    }
+    tl_stage_set(self, "types", types);
+    tl_stage_set(self, "locale", tl_stage_locale(self));
+}
+
 void tl_dtsx_database_destination(tl_dtsx_stage *self)
 {
     enum { FAST_LOAD = 3 };
@@ -126,6 +153,7 @@ void tl_dtsx_database_destination(tl_dtsx_stage *self)
     tl_node *columns = mapped_columns(self);
     if (columns->count == 0)
         tl_dtsx_reject(self->dtsx, self->xml, "it is unfinished: no column is mapped");
+    set_sent_types(self);
     tl_stage_set(self, "columns", columns);
     tl_stage_set(self, "on_error",
                  tl_stage_disposition(self, self->inputs[0].xml, TL_ON_ROW_ERROR));
@@ -152,6 +180,7 @@ void tl_dtsx_ole_db_command(tl_dtsx_stage *self)
     set_connection(self);
     tl_stage_set(self, "sql", tl_stage_setting(self, "SqlCommand"));
     tl_stage_set(self, "parameters", values);
+    set_sent_types(self);
     tl_stage_set(self, "on_error", tl_stage_disposition(self, input->xml, TL_ON_ROW_ERROR));
 }
 
