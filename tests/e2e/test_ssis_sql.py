@@ -54,6 +54,11 @@ QUERIES = {
     "SELECT TOP 1 [x] = n + 1, s FROM t WITH (NOLOCK) ORDER BY n DESC": "4",
     "SELECT x = (SELECT TOP (1) y = n FROM t ORDER BY 1)": "1",
     "SELECT s + COALESCE(N' ' + s, N'') + N', ' + t.s AS x FROM t WHERE n = 2": "b b, b",
+    "SELECT x = ISNULL(s, '') + s FROM t WHERE n = 2": "bb",
+    "SELECT x = s + CAST(n AS varchar(9)) FROM t WHERE n = 2": "b2",
+    "SELECT x = s + CASE n WHEN 2 THEN s END + '!' FROM t WHERE n = 2": "bb!",
+    "SELECT x = ISNULL(n, 0) + CAST(n AS int) FROM t WHERE n = 2": "4",
+    "SELECT x = CAST(CAST(CAST('2024-03-01 13:04' AS datetime) AS date) AS text)": "2024-03-01",
     "SELECT n + '1' + 1 AS x FROM t WHERE n = 2": "4",
     "SELECT CASE WHEN s = 'a' THEN n + n ELSE 0 END AS x FROM t WHERE n = 1": "2",
     "select * from (SELECT CAST(s AS NVARCHAR(9)) x FROM t;) [refTable]\n"
@@ -80,6 +85,10 @@ def test_queries_give_what_sql_server_would(tapline, database):
         steps.append(sql(f"Keep {number}", f"INSERT INTO answers VALUES ({number}, ?)", value))
     run(tapline, database, *steps, declared=[variable("x", "")])
     assert database.rows("SELECT x FROM answers ORDER BY n") == [[x] for x in QUERIES.values()]
+
+
+def test_days_are_not_taken_from_a_text(tapline, sqlite):
+    assert "GETDATE" in run(tapline, sqlite, sql("Ask", "SELECT GETDATE() - 1"), status=1).stderr
 
 
 def test_truncating_starts_an_identity_again(tapline, database):

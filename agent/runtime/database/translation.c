@@ -13,8 +13,8 @@ enum { PADDING = 8 }; /* of END tokens on each side, so that a rule can look rou
 typedef struct token {
     tl_db_token_kind kind;
     tl_span gap, text;
-    struct token *next;  /* the one after it, or after the parentheses that it opens */
-    struct token *outer; /* the parenthesis that it is in */
+    struct token *next;  /* the one after it, or after the parentheses or CASE that it opens */
+    struct token *outer; /* the parenthesis or CASE that it is in */
     const char *instead, *after;
 } token;
 
@@ -159,6 +159,9 @@ static const struct {
 
 static void respell_phrase(const translator *self, token *at)
 {
+    /* SQLite would take the days from the year, so it is left to refuse the function. */
+    if (is(at, "GETDATE SYSDATETIME") && (is(at - 1, "+ -") || is(at + 3, "+ -")))
+        return;
     for (size_t i = 0; i < TL_COUNT(phrases) && !at->instead && !is(at - 1, "."); i++) {
         size_t size = 0;
         while (phrases[i].words[size] && is(at + size, phrases[i].words[size]))
@@ -169,20 +172,49 @@ static void respell_phrase(const translator *self, token *at)
     }
 }
 
-static token *operand_end(token *at)
+/* SQLite's cast to a date gives the year, as a number. */
+static void respell_cast(const translator *self, token *at)
 {
-    token *end = is_name(at) ? name_end(at) : at->next;
-    return is_name(at) && is(end, "(") ? end->next : end;
+    token *as = is(at, "CAST") && is(at + 1, "(") ? at[1].next - 3 : at;
+    if (as <= at || !is(as, "AS") || !is(as + 1, "DATE DATETIME DATETIME2"))
+        return;
+    bool is_date = is(as + 1, "DATE");
+    if (self->target.is_sqlite) {
+        at->instead = is_date ? "date" : "datetime";
+        replace(as, as + 2, "");
+    } else if (!is_date) {
+        as[1].instead = "TIMESTAMP";
+    }
 }
 
-/* A sum joins texts if one of its terms is a string, unless another is a number. */
+static token *operand_end(token *at)
+{
+    if (!is_name(at) || is(at, "CASE"))
+        return at->next;
+    token *end = name_end(at);
+    return is(end, "(") ? end->next : end;
+}
+
+/* The end of `ISNULL(a, '')`, `CAST(a AS varchar(9))` and `CASE ... ELSE '' END` tells its type. */
+static bool gives_text(token *term)
+{
+    const token *end = operand_end(term);
+    if (is(term, "ISNULL COALESCE CASE"))
+        return end[-2].kind == TL_DB_STRING;
+    if (is(term, "CAST"))
+        return is(end - (is(end - 2, ")") ? 5 : 2), "CHAR NCHAR VARCHAR NVARCHAR");
+    return term->kind == TL_DB_STRING ||
+           (is(term, "LTRIM RTRIM TRIM UPPER LOWER SUBSTRING REPLACE") && is(term + 1, "("));
+}
+
+/* A sum joins texts if one of its terms is plainly text, unless another is a number. */
 static void respell_sum(token *at)
 {
     if (is(at - 1, "+ .") || (is(at, "(") && is_name(at - 1)))
         return;
     bool text = false, number = false;
     for (token *term = at; term->kind; term = operand_end(term) + 1) {
-        text |= term->kind == TL_DB_STRING;
+        text |= gives_text(term);
         number |= term->kind == TL_DB_NUMBER || is(term, "INTERVAL");
         if (!is(operand_end(term), "+"))
             break;
@@ -301,9 +333,9 @@ static token *read_tokens(translator *self, const char *sql)
         *at = (token){piece.kind, piece.gap, piece.text, at + 1, open};
         if (!piece.kind)
             return all + PADDING;
-        if (is(at, "(")) {
+        if (is(at, "( CASE")) {
             open = at;
-        } else if (is(at, ")") && open) {
+        } else if (open && is(at, is(open, "(") ? ")" : "END")) {
             open->next = at + 1;
             open = open->outer;
         }
@@ -317,6 +349,7 @@ static void respell(translator *self, token *first)
     for (token *at = first; at->kind; at++) {
         respell_schema(self, at);
         respell_phrase(self, at);
+        respell_cast(self, at);
         respell_sum(at);
         if (at->kind == TL_DB_STRING && strchr("Nn", *at->text.data))
             at->instead = PRINT(self, "%.*s", (int)at->text.size - 1, at->text.data + 1);
