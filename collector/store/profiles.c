@@ -158,6 +158,19 @@ int tl_profiles_read(tl_store *store, int64_t run, tl_arena *arena, tl_profiles 
     return tl_store_check(store, error);
 }
 
+tl_profile *tl_profiles_read_one(tl_store *store, int64_t run, const char *package_path,
+                                 const char *id_string, tl_arena *arena)
+{
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT json_group_array(f.id)" ROWS_OF_RUN " AND t.package_path = ?2 AND p.id_string = ?3",
+        tl_sql_int(run), tl_sql_text(package_path), tl_sql_text(id_string));
+    tl_profile *profile =
+        tl_store_step(store, row) ? merge_rows(store, tl_sql_column_text(row, 0), arena) : NULL;
+    tl_store_finish(store, row);
+    return profile;
+}
+
 tl_path_profile *tl_profiles_find_path(const tl_profiles *self, const char *package_path,
                                        const char *id_string)
 {

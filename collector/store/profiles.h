@@ -23,6 +23,10 @@ typedef struct {
 int tl_profiles_read(tl_store *store, int64_t run, tl_arena *arena, tl_profiles *profiles,
                      tl_error *error);
 
+/* Reads that of one path, or returns NULL. A failure sticks in the store. */
+tl_profile *tl_profiles_read_one(tl_store *store, int64_t run, const char *package_path,
+                                 const char *id_string, tl_arena *arena);
+
 /* Returns a path's profile, or NULL if it has none. */
 tl_profile *tl_profiles_find(const tl_profiles *self, const char *package_path,
                              const char *id_string);

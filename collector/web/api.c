@@ -30,7 +30,7 @@ static void issue_ticket(tl_api_call *call)
 typedef enum {
     BARE,    /* needs no store */
     READS,   /* little */
-    CHANGES, /* a tap or a viewer, and reads little */
+    CHANGES, /* something, and reads little */
     SCANS,   /* a whole tap */
     MAY_SCAN /* if it filters or sorts */
 } cost;
@@ -54,12 +54,19 @@ static const route routes[] = {
     {"GET", "runs", tl_api_runs, READS, "package status trouble since param q before limit"},
     {"GET", "packages", tl_api_packages, READS, "package limit"},
     {"GET", "health", tl_api_health, READS, "package"},
+    {"GET", "figures", tl_api_figures, READS, "package"},
+    {"GET", "series", tl_api_series, SCANS,
+     "package kind task path column figure from from_task since until limit"},
+    {"GET", "standing", tl_api_standing, READS, "package"},
+    {"POST", "expect", tl_api_expect, CHANGES, "package every schedule zone grace within remove"},
     {"GET", "live", tl_api_live, READS, ""},
     {"GET", "search", tl_api_search, READS, "q package run level stream since limit"},
     {"GET", "runs/@", tl_api_report, READS, ""},
     {"GET", "runs/@/graph", tl_api_graph, READS, ""},
     {"GET", "runs/@/tasks", tl_api_tasks, READS, "longest offset limit"},
     {"GET", "runs/@/why", tl_api_why, READS, ""},
+    {"GET", "runs/@/findings/#", tl_api_finding, READS, ""},
+    {"POST", "runs/@/mark/*", tl_api_mark, CHANGES, ""},
     {"GET", "runs/@/log", tl_api_log, READS,
      "level stream task q offset after before around limit"},
     {"GET", "runs/@/log/#", tl_api_message, READS, ""},
@@ -70,7 +77,7 @@ static const route routes[] = {
     {"GET", "runs/@/chart", tl_api_chart, SCANS, ROWS "chart x y x_bins y_bins where"},
     {"GET", "runs/@/rows.csv", tl_api_rows_csv, READS,
      ROWS "column where sort descending batch offset limit excel exact null ticket"},
-    {"POST", "runs/@/taps", tl_api_add_tap, CHANGES, TAP "next"},
+    {"POST", "runs/@/taps", tl_api_add_tap, CHANGES, TAP "next always keep alert"},
     {"DELETE", "taps/#", tl_api_remove_tap, CHANGES, ""},
     {"POST", "runs/@/viewers", tl_api_attach, CHANGES, TAP "pause break_when"},
     {"GET", "viewers/#", tl_api_steer, CHANGES, ""},

@@ -14,6 +14,8 @@ typedef void tl_endpoint(tl_api_call *call);
 /* A line for each file of api/. */
 tl_endpoint tl_api_runs, tl_api_packages, tl_api_health, tl_api_live, tl_api_report, tl_api_graph,
     tl_api_why, tl_api_tasks;
+tl_endpoint tl_api_figures, tl_api_series, tl_api_finding, tl_api_standing, tl_api_expect,
+    tl_api_mark;
 tl_endpoint tl_api_log, tl_api_message, tl_api_search;
 tl_endpoint tl_api_rows, tl_api_rows_csv, tl_api_profile, tl_api_chart;
 tl_endpoint tl_api_path, tl_api_add_tap, tl_api_remove_tap, tl_api_attach, tl_api_steer;

@@ -70,7 +70,7 @@ browserTest("an open tab and a stalled download do not make the store's log grow
   );
   const ingest = "tapline probe noise --tap --input lines < noise > /dev/null; tapline ls";
   d.home.sh(ingest);
-  await d.open("/");
+  await d.open("/runs");
   // The answer is kept and never read.
   const status = await d.page.evaluate(async () => {
     const headers = { Authorization: `Bearer ${localStorage.getItem("tapline.token")}` };

@@ -106,18 +106,3 @@ browserTest("arrows join only the probes that feed one another", async (d) => {
   await d.open("/runs/1/path");
   await eventually(() => d.page.getByLabel("Path", { exact: true }).locator("option").count(), 5);
 });
-
-browserTest("an unusual run is marked in the list, and opens on its findings", async (d) => {
-  for (const rows of [500, 510, 495, 505, 490, 515, 20]) {
-    d.home.sh(`actor run=job path=raw rows=${rows} end`);
-  }
-  await d.open("/");
-  await d.choose("Trouble", "In trouble");
-  await eventually(() => d.column("Runs", 1), ["#7"]);
-  await d.card("Runs").getByText("unusual: only 20 rows came").waitFor();
-
-  await d.link("#7").click();
-  await eventually(() => d.address, "/runs/7/why");
-  await d.card("Why").getByText("The run is unusual").waitFor();
-  assert.equal((await d.column("What is unusual, compared with 6 earlier runs", 3))[0], "20");
-});

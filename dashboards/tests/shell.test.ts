@@ -32,13 +32,13 @@ browserTest("runs are filtered and searched, and Back undoes each step", async (
   runOrders(d.home, ["1,ada,many"], { status: 1, input: "march.csv" });
   d.home.sh("tapline exec --name backup -- echo all is well");
   const listed = (...runs: string[]): Promise<void> => eventually(() => d.column("Runs", 1), runs);
-  await d.open("/");
+  await d.open("/runs");
   await listed("#3", "#2", "#1");
   await d.choose("Package", "orders");
   await listed("#2", "#1");
   await d.choose("Status", "succeeded");
   await listed("#1");
-  assert.equal(d.address, "/?package=orders&status=succeeded");
+  assert.equal(d.address, "/runs?package=orders&status=succeeded");
   await d.enter("Search runs", "march");
   await d.see("No run matches");
   await d.page.goBack();
@@ -46,12 +46,11 @@ browserTest("runs are filtered and searched, and Back undoes each step", async (
   await listed("#2", "#1");
   assert.equal(await d.page.getByRole("searchbox").inputValue(), "");
 
-  await d.link("Packages").click();
+  await d.link("Health").click();
   await d.link("orders").click();
-  await d.see("1 of the last 2 runs");
   await d
-    .card("Rows on the busiest path")
-    .getByRole("link", { name: /^Run 1, succeeded, .*: 3$/ })
+    .card(/^Read.*: rows$/)
+    .getByRole("link", { name: /^Run 1, .*: 3$/ })
     .waitFor();
 
   await d.link("Search").click();
@@ -92,7 +91,7 @@ browserTest("under a path, a colleague's link opens a run and offers no change",
   const server = d.home.start(`tapline dashboard --port ${d.printed.port} --url ${site}`);
   const [full, readOnly] = [await server.line(), await server.line()];
   await d.page.goto(readOnly);
-  await d.link("#1").click();
+  await d.link("Run 1 succeeded").click();
   await eventually(() => d.address, "/tools/tapline/runs/1/flow");
   const links = await d.page.locator("a[href^='/']:not([href^='/tools/tapline/'])").count();
   assert.equal(links, 0);

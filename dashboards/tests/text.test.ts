@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Run } from "../src/api/types";
-import { median, trouble } from "../src/lib/format";
+import { trouble } from "../src/lib/format";
 import { names } from "../src/lib/forms";
 
 test("a list of names is read as the command line reads it", () => {
@@ -20,8 +20,4 @@ test("a run whose host is silent says so", () => {
     out_of_contact_since: "2026-03-31T18:00:00",
   };
   assert.equal(trouble(run as Run), "out of contact since 2026-03-31 18:00:00");
-});
-
-test("the median of an even number of values lies between the middle two", () => {
-  assert.deepEqual([[10, null, 2], [3, 100, 1], []].map(median), [6, 3, null]);
 });

@@ -3,6 +3,7 @@
 #define TL_ANSWERS_HEALTH_EXPECTATIONS_H
 
 #include "collector/answers/health/schedule.h"
+#include "collector/answers/request/params.h"
 #include "collector/rows/table.h"
 #include "proto/tapline.pb-c.h"
 
@@ -27,5 +28,8 @@ int tl_expectation_check(const Tapline__Expect *expect, tl_error *error);
 
 /* Reads a schedule's zone. UTC needs no file, and is given as NULL. */
 int tl_expectation_zone(const char *name, tl_arena *arena, const tl_zone **zone, tl_error *error);
+
+/* Reads and checks all but the package. Returns whether there is a change to make. */
+bool tl_expectation_read(tl_params *params, Tapline__Expect *expect);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "collector/answers/diff/baseline.h"
 #include "collector/rows/lookup.h"
+#include "proto/base/names.h"
 
 /* ---- Runs and logs ---- */
 
@@ -31,6 +32,18 @@ tl_run_filter tl_run_filter_read(tl_params *params)
     }
     filter.parameters = parameters;
     return filter;
+}
+
+Tapline__Mark__Kind tl_mark_parse(tl_params *params, const char *word)
+{
+    static const char *const words[] = {[TAPLINE__MARK__KIND__NONE] = "none",
+                                        [TAPLINE__MARK__KIND__GOOD] = "good",
+                                        [TAPLINE__MARK__KIND__BAD] = "bad"};
+    for (size_t kind = 0; kind < TL_COUNT(words); kind++)
+        if (tl_name_equal(word, words[kind]))
+            return (Tapline__Mark__Kind)kind;
+    tl_params_refuse(params, -EINVAL, "a run is marked good, bad or none, not '%s'", word);
+    return TAPLINE__MARK__KIND__NONE;
 }
 
 static tl_level read_level(tl_params *params)
@@ -158,6 +171,24 @@ Tapline__Tap tl_tap_read(tl_params *params)
     if (sample)
         read_sample(params, &tap, sample);
     return tap;
+}
+
+bool tl_tap_purpose_read(tl_params *params, Tapline__Tap *tap)
+{
+    enum { RUNS_KEPT = 7 };
+    bool next = tl_param_flag(params, "next"), always = tl_param_flag(params, "always");
+    tl_refuse_if(params, next && always, "%s taps one run and %s every run; choose one",
+                 tl_param_name(params, "next"), tl_param_name(params, "always"));
+    tl_refuse_if(params, tl_param_position(params, "keep") && !always,
+                 "%s is for a standing tap; add %s", tl_param_name(params, "keep"),
+                 tl_param_name(params, "always"));
+    if (always)
+        tap->keep = (uint32_t)tl_param_number(params, "keep", RUNS_KEPT, 1, INT32_MAX);
+    tap->alert = tl_param_flag(params, "alert");
+    tl_refuse_if(params, tap->alert && tap->limited_case && tap->max_rows == 0,
+                 "%s needs a tap that can keep a row, and %s is 0", tl_param_name(params, "alert"),
+                 tl_param_name(params, "max-rows"));
+    return next || always;
 }
 
 /* ---- Diffs ---- */

@@ -29,6 +29,11 @@ tl_csv_style tl_csv_style_read(tl_params *params);
 /* Reads what a new tap is to keep. The caller adds its key and its path. */
 Tapline__Tap tl_tap_read(tl_params *params);
 
+/* Reads whether it is a standing tap or a check. Returns whether it is for runs to come. */
+bool tl_tap_purpose_read(tl_params *params, Tapline__Tap *tap);
+
+Tapline__Mark__Kind tl_mark_parse(tl_params *params, const char *word);
+
 /* The two things that a diff compares, as they were typed. */
 typedef struct {
     const char *other, *task;

@@ -15,6 +15,7 @@ static const tl_field run_fields[] = {
     {"start_time", TL_TIMESTAMPTZ, TL_MICROSECONDS},
     {"execution_duration", TL_INT},
     {"rows_sent", TL_INT},
+    {"trouble", TL_TEXT},
 };
 static const tl_schema run_schema = {run_fields, TL_COUNT(run_fields)};
 
@@ -23,8 +24,9 @@ static void read_runs(tl_store *store, const char *package, int64_t limit, tl_ta
     /* clang-format off */
     static const char sql[] =
         "SELECT r.id," TL_SQL_STATUS("r.status") ", r.start_time," TL_SQL_DURATION("r") ","
-        TL_SQL_BUSIEST_PATH("r.id")
-        " FROM runs r WHERE r.package = ?3 ORDER BY r.id DESC LIMIT ?4";
+        TL_SQL_BUSIEST_PATH("r.id") "," TL_SQL_TROUBLE("r.id")
+        " FROM runs r WHERE r.package = ?3 AND r.id NOT IN imported_runs"
+        " ORDER BY r.id DESC LIMIT ?4";
     /* clang-format on */
     tl_table_read(
         runs, store,

@@ -52,6 +52,8 @@ static const char on_a_path[] = SELECT_TAPS(
 static const char for_next_run[] = SELECT_TAPS(
     "SELECT id FROM taps WHERE run IS NULL AND NOT removed"
     " AND package = (SELECT package FROM runs WHERE id = ?)");
+static const char for_package[] = SELECT_TAPS(
+    "SELECT id FROM taps WHERE run IS NULL AND NOT removed AND package = ?");
 /* clang-format on */
 
 void tl_taps_read(tl_store *store, int64_t run, tl_table *table)
@@ -71,6 +73,11 @@ void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path
 void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table)
 {
     tl_table_read(table, store, tl_store_select(store, for_next_run, tl_sql_int(run)));
+}
+
+void tl_taps_read_for_package(tl_store *store, const char *package, tl_table *table)
+{
+    tl_table_read(table, store, tl_store_select(store, for_package, tl_sql_text(package)));
 }
 
 bool tl_taps_stand_on(tl_store *store, int64_t run, const char *id_string)

@@ -39,6 +39,7 @@ void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path
 
 /* Adds those that wait for the next run of this run's package. */
 void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table);
+void tl_taps_read_for_package(tl_store *store, const char *package, tl_table *table);
 
 /* Whether this run's package has a standing tap on the path, other than a check. */
 bool tl_taps_stand_on(tl_store *store, int64_t run, const char *id_string);

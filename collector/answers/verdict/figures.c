@@ -472,3 +472,31 @@ double tl_column_misfit(const tl_column_case *column, const tl_column_profile *v
     }
     return sum;
 }
+
+const char *tl_figure_name(size_t index)
+{
+    return index < TL_COUNT(figures) ? figures[index].name : NULL;
+}
+
+static const figure *figure_named(const char *name)
+{
+    for (const figure *which = figures; which < figures + TL_COUNT(figures); which++)
+        if (strcmp(which->name, name) == 0)
+            return which;
+    return NULL;
+}
+
+bool tl_figure_style_of(const char *name, tl_figure_style *style)
+{
+    const figure *which = figure_named(name);
+    if (which)
+        *style =
+            (tl_figure_style){which->rule->scale, wording_of(which->rule), which->rule == &date};
+    return which != NULL;
+}
+
+double tl_figure_measure(const char *name, const tl_column_profile *column)
+{
+    const figure *which = figure_named(name);
+    return which ? which->measure(column, which).value : NAN;
+}

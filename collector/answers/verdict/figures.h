@@ -12,6 +12,19 @@ bool tl_judge_figures(tl_path_case *path, const tl_column_case *column,
 /* How unlike a column's past these values are, in standard deviations summed over the figures. */
 double tl_column_misfit(const tl_column_case *column, const tl_column_profile *values);
 
+/* How a figure's band is found, and how its values are written. */
+typedef struct {
+    tl_scale scale;
+    tl_wording *words;
+    bool follows_time; /* its band follows a trend or a weekly rhythm */
+} tl_figure_style;
+
+/* These serve a figure's history. An index past the last gives NULL, and an unknown name gives
+ * false or NAN. So does a column that lacks the figure. */
+const char *tl_figure_name(size_t index);
+bool tl_figure_style_of(const char *name, tl_figure_style *style);
+double tl_figure_measure(const char *name, const tl_column_profile *column);
+
 /* `count` out of `among` of a column's rows. */
 static inline tl_point tl_share_point(const tl_column_profile *column, double count, double among)
 {

@@ -1,5 +1,7 @@
 #include "collector/answers/verdict/groups.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "collector/answers/verdict/figures.h"
@@ -236,7 +238,8 @@ static void add_shift(const tallies *self, uint32_t id, double share, const tl_b
     tl_path_case *path = self->path;
     tl_suspect suspect = tl_suspect_of(path, share, band, tl_percent_words);
     const char *label = label_of(self, id), *column = self->column, *usual = suspect.finding.usual;
-    const char *figure = tl_case_text(path, "%s %04x", self->of_shapes ? "shape" : "group", id);
+    const char *figure =
+        tl_case_text(path, "%s", tl_group_name(&(tl_group){self->of_shapes, id}).text);
     if (share == 0 && !self->of_shapes) {
         suspect.lost = band->expected;
         tl_case_add(path, suspect, TL_CAUSE_ROWS, "group", figure, column,
@@ -379,4 +382,42 @@ bool tl_judge_groups(tl_path_case *path, const tl_column_case *column)
     return !is_stamp(column) && read_tallies(&groups, column) &&
            (judge_spelling(&groups) || judge_new(&groups) ||
             (!tl_holds_dates(column->now) && judge_shifts(&groups)));
+}
+
+/* ---- One value or shape, for its history ---- */
+
+tl_words tl_group_name(const tl_group *self)
+{
+    tl_words name;
+    snprintf(name.text, sizeof name.text, "%s %04x", self->is_shape ? "shape" : "group", self->id);
+    return name;
+}
+
+bool tl_group_parse(const char *name, tl_group *group)
+{
+    *group = (tl_group){*name == 's', (uint32_t)strtoul(strchrnul(name, ' '), NULL, 16)};
+    return strcmp(tl_group_name(group).text, name) == 0;
+}
+
+size_t tl_groups_list(const tl_column_profile *column, bool shapes, tl_group *groups)
+{
+    tally all = {0};
+    if (column->sampled && tl_filled_rows(column) > 0)
+        (shapes ? read_shapes : read_groups)(column, &all);
+    for (size_t i = 0; i < all.count; i++)
+        groups[i] = (tl_group){shapes, all.ids[i], all.labels[i]};
+    return all.count;
+}
+
+double tl_group_measure(tl_group *self, const tl_column_profile *column)
+{
+    tally all;
+    if (!column->sampled || tl_filled_rows(column) <= 0 || (self->is_shape && !column->n_shapes))
+        return NAN;
+    (self->is_shape ? read_shapes : read_groups)(column, &all);
+    size_t at = find(&all, self->id);
+    if (at == all.count)
+        return all.unlisted > 0 ? NAN : 0;
+    self->label = all.labels[at];
+    return tl_share_point(column, (double)all.counts[at], tl_filled_rows(column)).value;
 }

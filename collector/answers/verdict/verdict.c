@@ -113,6 +113,22 @@ static void choose_baseline(reader *self, int64_t time, tl_baseline *baseline)
     tl_baseline_choose_runs(baseline, self->first, (size_t)(end - self->first), time);
 }
 
+tl_baseline_ids tl_verdict_baseline(tl_store *store, int64_t run)
+{
+    reader self = {store, run};
+    tl_baseline baseline;
+    choose_baseline(
+        &self, tl_store_int(store, "SELECT " TIME " FROM runs r WHERE id = ?", tl_sql_int(run)),
+        &baseline);
+    tl_baseline_ids ids = {.count = baseline.count};
+    for (size_t i = 0; i < baseline.count; i++) {
+        ids.runs[i] = baseline.runs[i]->id;
+        ids.moments[i] = baseline.moments[i];
+    }
+    tl_arena_free(&self.arena);
+    return ids;
+}
+
 /* The store's readers give -1 for rows that nobody could count. */
 static double counted(double rows)
 {

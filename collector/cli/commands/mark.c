@@ -1,6 +1,6 @@
+#include "collector/answers/request/filters.h"
 #include "collector/app/reader.h"
 #include "collector/cli/options.h"
-#include "proto/base/names.h"
 #include "proto/wire/wire.h"
 
 static const struct argp argp = {
@@ -9,12 +9,10 @@ static const struct argp argp = {
     "A bad run teaches nothing, and is in trouble. `none` takes a mark back.\v"
     "Example:\n  tapline mark last good"};
 
-static const struct {
-    const char *word, *effect;
-} marks[] = {
-    [TAPLINE__MARK__KIND__NONE] = {"none", "is no longer marked"},
-    [TAPLINE__MARK__KIND__GOOD] = {"good", "is marked good, and is not in trouble"},
-    [TAPLINE__MARK__KIND__BAD] = {"bad", "is marked bad, and no later run is compared with it"},
+static const char *const effects[] = {
+    [TAPLINE__MARK__KIND__NONE] = "is no longer marked",
+    [TAPLINE__MARK__KIND__GOOD] = "is marked good, and is not in trouble",
+    [TAPLINE__MARK__KIND__BAD] = "is marked bad, and no later run is compared with it",
 };
 
 static int command_main(tl_params *params)
@@ -22,10 +20,7 @@ static int command_main(tl_params *params)
     const char *run = tl_option_word(params, 0, TL_NAME_A_RUN);
     const char *word = tl_option_word(params, 1, "say whether the run was good or bad") ?: "";
     Tapline__Mark mark = TAPLINE__MARK__INIT;
-    while (mark.kind < TL_COUNT(marks) && !tl_name_equal(word, marks[mark.kind].word))
-        mark.kind++;
-    tl_refuse_if(params, mark.kind == TL_COUNT(marks),
-                 "a run is marked good, bad or none, not '%s'", word);
+    mark.kind = tl_mark_parse(params, word);
     tl_options_end(params);
 
     tl_error error;
@@ -35,7 +30,7 @@ static int command_main(tl_params *params)
     if (result == 0)
         result = tl_reader_ask(&reading, &TL_REQUEST(MARK, mark, &mark), NULL, &error);
     if (result == 0)
-        tl_say("run %lld %s", (long long)mark.run, marks[mark.kind].effect);
+        tl_say("run %lld %s", (long long)mark.run, effects[mark.kind]);
     tl_reader_close(&reading);
     return tl_exit_status(result, &error);
 }

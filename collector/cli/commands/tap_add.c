@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "collector/answers/request/filters.h"
 #include "collector/app/after/dump.h"
 #include "collector/app/launch.h"
 #include "collector/app/tap_target.h"
@@ -10,8 +11,6 @@
 #include "collector/rows/lookup.h"
 #include "proto/base/id.h"
 #include "proto/wire/wire.h"
-
-enum { RUNS_KEPT = 7 };
 
 typedef struct {
     char *target;
@@ -76,29 +75,13 @@ static int aim_at_next_run(request *self, tl_error *error)
                    : aim_at_package_file(self, error);
 }
 
-static void read_purpose(tl_params *params, request *self)
-{
-    Tapline__Tap *tap = &self->options.tap;
-    bool next = tl_param_flag(params, "next"), always = tl_param_flag(params, "always");
-    const char *keep = tl_param_text(params, "keep");
-    tl_refuse_if(params, next && always, "--next taps one run and --always every run; choose one");
-    tl_refuse_if(params, keep && !always, "--keep is for a standing tap; add --always");
-    if (always)
-        tap->keep =
-            keep ? (uint32_t)tl_parse_number(params, "--keep", keep, 1, INT32_MAX) : RUNS_KEPT;
-    self->of_package = next || always;
-    tap->alert = tl_param_flag(params, "alert");
-    tl_refuse_if(params, tap->alert && tap->limited_case && tap->max_rows == 0,
-                 "--alert needs a tap that can keep a row, and --max-rows is 0");
-}
-
 static void read_request(tl_params *params, request *self)
 {
     Tapline__Tap *tap = &self->options.tap;
     tl_error error;
     self->arena = &params->arena;
     self->options = tl_option_tap(params);
-    read_purpose(params, self);
+    self->of_package = tl_tap_purpose_read(params, tap);
     char *file = tl_param_text(params, "file");
     tl_refuse_if(params, file && tl_dump_check_name(file, &error) < 0, "--file: %s", error.text);
     self->target = tl_option_word(params, 0, TL_NAME_A_PATH);

@@ -56,10 +56,10 @@ void tl_api_path(tl_api_call *call)
 static void read_tap_request(tl_api_call *call, tl_tap_request *request, Tapline__Tap *tap,
                              tl_buffer *notes)
 {
-    *request =
-        (tl_tap_request){call->run, tl_param_flag(&call->params, "next"), TAPLINE__ADD_TAP__INIT};
-    request->order.tap = tap;
     *tap = tl_tap_read(&call->params);
+    *request = (tl_tap_request){call->run, tl_tap_purpose_read(&call->params, tap),
+                                TAPLINE__ADD_TAP__INIT};
+    request->order.tap = tap;
     tap->path = tl_param_needed(&call->params, "path");
 
     if (call->params.result == 0)

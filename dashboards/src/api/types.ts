@@ -31,6 +31,7 @@ export interface Run {
 
 export interface UnusualFinding {
   kind: string;
+  package_path: string | null;
   path: string | null;
   column: string | null;
   message: string;
@@ -144,7 +145,7 @@ export interface PastRun {
   status: Status;
   start_time: string | null;
   execution_duration: number | null;
-  rows_sent: number | null;
+  trouble: string | null;
 }
 
 export interface Package {
@@ -300,6 +301,7 @@ export interface WhyPath extends PathName {
 
 export interface Examples extends PathName {
   are_last_rows: boolean;
+  check: string | null;
   columns: string[];
   rows: { row: number; values: Cell[] }[];
 }
@@ -321,6 +323,7 @@ export interface Why {
   error: LogEvent | null;
   messages: LogEvent[];
   parameters: ParameterChange[];
+  code: ParameterChange[];
   variables: ParameterChange[];
   surroundings: ParameterChange[];
   new_lines: LogEvent[];

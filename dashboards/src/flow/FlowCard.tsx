@@ -68,6 +68,7 @@ export function FlowCard({ run, steps }: { run: Report; steps?: TraceStep[] }): 
               labelChoice={query.text("labels")}
               zoom={ZOOM_STEP ** zoom}
               steps={steps}
+              findings={steps ? [] : run.unusual}
             />
           ) : (
             <Empty

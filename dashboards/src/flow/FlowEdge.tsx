@@ -12,19 +12,35 @@ interface Props {
   place: Layout["edges"][number];
   label?: string;
   moving: boolean;
+  /** Things first went wrong here. */
+  atFault: boolean;
   verdict?: string;
 }
 
 /** A path, as a link to its rows. */
-export function FlowEdge({ run, path, place, label, moving, verdict }: Props): JSX.Element {
+export function FlowEdge({
+  run,
+  path,
+  place,
+  label,
+  moving,
+  atFault,
+  verdict,
+}: Props): JSX.Element {
   const rows = count(path.rows_sent);
   const mark = path.tapped ? 16 : 0;
   const width = 18 + mark + 7 * rows.length;
   const size = path.rows_sent === null ? "no count" : counted(path.rows_sent, "row");
-  const words = [path.label, size, path.tapped && "tapped", verdict];
+  const words = [
+    path.label,
+    size,
+    path.tapped && "tapped",
+    atFault && "first went wrong here",
+    verdict,
+  ];
   return (
     <a
-      class={`flow-edge ${path.tapped ? "tapped" : ""} ${moving ? "moving" : ""}`}
+      class={`flow-edge ${path.tapped ? "tapped" : ""} ${moving ? "moving" : ""} ${atFault ? "at-fault" : ""}`}
       href={pathAddress(run, path)}
       aria-label={words.filter(Boolean).join(", ")}
     >
@@ -43,6 +59,11 @@ export function FlowEdge({ run, path, place, label, moving, verdict }: Props): J
         {label && (
           <text class="flow-label" y={-18}>
             {label}
+          </text>
+        )}
+        {atFault && (
+          <text class="flow-verdict busy" y={42}>
+            First went wrong here
           </text>
         )}
         {verdict && (

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Graph, TraceStep } from "../api/types";
+import type { Graph, TraceStep, UnusualFinding } from "../api/types";
 import { samePath } from "../lib/address";
 import { FlowEdge } from "./FlowEdge";
 import { FlowNode } from "./FlowNode";
@@ -16,9 +16,12 @@ interface Props {
   labelChoice: string;
   zoom: number;
   steps?: TraceStep[];
+  /** The earliest cause first. */
+  findings: UnusualFinding[];
 }
 
-export function FlowGraph({ run, graph, labelChoice, zoom, steps }: Props): JSX.Element {
+export function FlowGraph({ run, graph, labelChoice, zoom, steps, findings }: Props): JSX.Element {
+  const first = findings.find(({ path }) => path);
   const labels = labelsOf(graph, labelChoice);
   const plan = JSON.stringify(planOf(graph, labels));
   const { width, height, nodes, edges } = useMemo(() => layOut(JSON.parse(plan) as Plan), [plan]);
@@ -48,6 +51,10 @@ export function FlowGraph({ run, graph, labelChoice, zoom, steps }: Props): JSX.
                 place={place}
                 label={labels[i]}
                 moving={source?.state === "running" && Boolean(path.rows_sent)}
+                atFault={
+                  first?.path === path.dataflow_path_id_string &&
+                  first.package_path === path.package_path
+                }
                 verdict={steps?.find((step) => samePath(step, path))?.verdict}
               />
             )

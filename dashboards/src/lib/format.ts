@@ -24,13 +24,6 @@ export function counted(value: number, noun: string, plural = `${noun}s`): strin
   return `${count(value)} ${value === 1 ? noun : plural}`;
 }
 
-/** Rounded, as it is of counts and milliseconds. */
-export function median(values: (number | null)[]): number | null {
-  const known = values.filter((value) => value !== null).sort((a, b) => a - b);
-  const [low, high] = [known[(known.length - 1) >> 1], known[known.length >> 1]];
-  return low === undefined || high === undefined ? null : Math.round((low + high) / 2);
-}
-
 export function duration(milliseconds: number | null): string {
   if (milliseconds === null) return "–";
   if (milliseconds < 1000) return `${Number(milliseconds.toFixed(1))} ms`;

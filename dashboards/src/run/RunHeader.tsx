@@ -4,6 +4,7 @@ import { packageAddress } from "../lib/address";
 import { dateTime, duration, trouble } from "../lib/format";
 import { Badge } from "../ui/Badge";
 import { Facts } from "../ui/Facts";
+import { Marking } from "./Marking";
 
 export function RunHeader({ run }: { run: Run }): JSX.Element {
   return (
@@ -23,6 +24,7 @@ export function RunHeader({ run }: { run: Run }): JSX.Element {
           [run.status === "running" ? "Running for" : "Took", duration(run.execution_duration)],
         ]}
       />
+      <Marking run={run} />
     </header>
   );
 }

@@ -32,7 +32,7 @@ const TABS: [name: string, text: string, View: (props: { run: Report }) => JSX.E
 ];
 
 function hasWhy(run: Report): boolean {
-  const looksWrong = run.failed_tasks > 0 || run.unusual.length > 0;
+  const looksWrong = run.failed_tasks > 0 || run.unusual.length > 0 || run.mark !== null;
   return run.trouble !== null || looksWrong || run.status === "canceled";
 }
 

@@ -14,7 +14,7 @@ function wordFor(run: Run): string {
 export function Verdict({ run, why }: { run: Run; why: Why }): JSX.Element {
   const id = run.execution_id;
   const [tone, icon] = lookOf(wordFor(run));
-  const said = why.error?.message ?? why.cause;
+  const whole = why.error?.message;
   const good = why.baseline_execution_id;
   return (
     <section class={`card verdict ${tone}`} aria-label="Why">
@@ -22,9 +22,17 @@ export function Verdict({ run, why }: { run: Run; why: Why }): JSX.Element {
         <Icon name={icon} />
         <Prose text={why.summary} />
       </h2>
-      {said && (
-        <pre tabIndex={0}>
-          <Text text={said} multiline />
+      {why.cause && (
+        <>
+          <h3>{why.error?.stream ? "Likely cause, from its output" : "First error"}</h3>
+          <pre class="cause">
+            <Text text={why.cause} multiline />
+          </pre>
+        </>
+      )}
+      {whole && whole.trim() !== why.cause?.trim() && (
+        <pre tabIndex={0} aria-label="The whole message">
+          <Text text={whole} multiline />
         </pre>
       )}
       {why.memory_evidence && <p>It ran out of memory: {why.memory_evidence}.</p>}

@@ -48,7 +48,7 @@ export function RunList({ filters }: { filters: Record<string, string> }): JSX.E
   const filtered = before !== undefined || Object.values(filters).some(Boolean);
   const nothing = filtered ? (
     <Empty icon="search" title="No run matches">
-      <a href={pageAddress("/")}>Show all runs</a>
+      <a href={pageAddress("/runs")}>Show all runs</a>
     </Empty>
   ) : (
     <NoRuns />

@@ -3,8 +3,8 @@ import { useEffect, useRef } from "preact/hooks";
 import { connection } from "../api/connection";
 import { useSegments } from "../lib/router";
 import { useStore } from "../lib/store";
+import { PackagePage } from "../package/PackagePage";
 import { RunPage } from "../run/RunPage";
-import { PackagesPage } from "../runs/PackagesPage";
 import { RunsPage } from "../runs/RunsPage";
 import { SearchPage } from "../runs/SearchPage";
 import { SqlPage } from "../sql/SqlPage";
@@ -14,9 +14,9 @@ import { NoSuchPage } from "./NoSuchPage";
 import { Toast } from "./Toast";
 import { TopBar } from "./TopBar";
 
-function page([section = "runs", run, tab]: string[]): JSX.Element {
+function page([section = "packages", run, tab]: string[]): JSX.Element {
   if (section === "runs") return run ? <RunPage key={run} name={run} tab={tab} /> : <RunsPage />;
-  if (section === "packages") return <PackagesPage />;
+  if (section === "packages") return <PackagePage />;
   if (section === "search") return <SearchPage />;
   if (section === "sql") return <SqlPage />;
   return <NoSuchPage />;
@@ -36,7 +36,7 @@ export function Shell(): JSX.Element {
 
   return (
     <div class="shell">
-      <TopBar section={segments[0] ?? "runs"} />
+      <TopBar section={segments[0] ?? "packages"} />
       <ConnectionBanner />
       <main ref={main} tabIndex={-1}>
         {locked ? <Locked /> : page(segments)}

@@ -7,12 +7,16 @@ export type Look = readonly [tone: Tone, icon: IconName];
 const WORDS: [Look, string[]][] = [
   [
     ["good", "check"],
-    ["succeeded", "done", "seen"],
+    ["succeeded", "done", "seen", "ok"],
   ],
   [["good", "plus"], ["added"]],
   [
     ["bad", "cross"],
     ["failed", "error", "dropped", "unmatched"],
+  ],
+  [
+    ["bad", "clock"],
+    ["missed", "overdue"],
   ],
   [["bad", "minus"], ["removed"]],
   [
@@ -29,7 +33,7 @@ const WORDS: [Look, string[]][] = [
   ],
   [
     ["busy", "warning"],
-    ["warning", "slow", "unusual"],
+    ["warning", "slow", "unusual", "marked bad"],
   ],
   [
     ["busy", "change"],
@@ -55,4 +59,9 @@ const WORDS: [Look, string[]][] = [
 /** Each has a shape as well as a colour. */
 export function lookOf(word: string): Look {
   return WORDS.find(([, words]) => words.includes(word))?.[0] ?? ["quiet", "minus"];
+}
+
+/** One word for a run, which may be in trouble though it succeeded. */
+export function outcomeOf({ status, trouble }: { status: string; trouble: string | null }): string {
+  return trouble === "failed task" ? "failed" : (trouble ?? status);
 }
