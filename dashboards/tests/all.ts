@@ -4,6 +4,7 @@ import "./compare.test";
 import "./large.test";
 import "./live.test";
 import "./narrow.test";
+import "./package.test";
 import "./path.test";
 import "./run.test";
 import "./shell.test";

@@ -72,6 +72,9 @@ browserTest("an unusual run opens on its findings, which lead to the history", a
     .card("kept: id, median")
     .getByRole("link", { name: /^Run 1, .*: 1,5\d0$/ })
     .waitFor();
+
+  await d.open("/runs/3/path");
+  await d.card("Columns").getByText("1,034 rows").waitFor();
 });
 
 browserTest("why leads with a traceback's exception, and calls it likely", async (d) => {

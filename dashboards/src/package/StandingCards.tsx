@@ -10,6 +10,7 @@ import { names } from "../lib/forms";
 import { useStore } from "../lib/store";
 import { announce, attempt } from "../lib/toast";
 import { whatItKeeps } from "../path/source";
+import { TAP_FIELDS } from "../path/TapDialog";
 import { Button } from "../ui/Button";
 import { Card } from "../ui/Card";
 import { Facts } from "../ui/Facts";
@@ -104,13 +105,9 @@ const REMOVAL: TableColumn<StandingTap> = {
   ),
 };
 
-const TAP_FIELDS: FormField[] = [
+const FIELDS: FormField[] = [
   ["path", "Path", "Its name, or * for every path"],
-  ["where", "Only rows where", "amount < 0"],
-  ["sample", "Sample", "100, 5% or 5%:OrderId"],
-  ["max_rows", "At most", "A number of rows"],
-  ["column", "Only the columns", "A, B"],
-  ["mask", "Mask the columns", "A, B"],
+  ...TAP_FIELDS,
   ["keep", "Runs to keep", "7"],
 ];
 
@@ -136,7 +133,11 @@ function Taps({ run, taps }: { run?: number; taps: StandingTap[] }): JSX.Element
   return (
     <Card title="Standing taps and checks" tools={tools}>
       {taps.length ? (
-        <Table rows={taps} columns={mayChange ? [...TAP_COLUMNS, REMOVAL] : TAP_COLUMNS} />
+        <Table
+          rows={taps}
+          rowKey={(tap) => tap.data_tap_id}
+          columns={mayChange ? [...TAP_COLUMNS, REMOVAL] : TAP_COLUMNS}
+        />
       ) : (
         <Notes notes={["There are none. Every path is still counted and profiled."]} />
       )}
@@ -144,7 +145,7 @@ function Taps({ run, taps }: { run?: number; taps: StandingTap[] }): JSX.Element
         <FormDialog
           title={`A new ${adding}`}
           about={about}
-          fields={TAP_FIELDS.filter(([field]) => !alert || field !== "sample")}
+          fields={FIELDS.filter(([field]) => !alert || field !== "sample")}
           action={`Add the ${adding}`}
           onSubmit={add}
           onClose={() => setAdding(undefined)}

@@ -61,7 +61,9 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
   const part = query.text("show");
 
   function body(): JSX.Element {
-    if (part === "columns") return <ColumnsCard run={id} path={path} source={source} />;
+    // The job's own profile is of every row, which says more than one of the last few.
+    const chosen = path.taps.length > 0 || query.text("tap") ? source : undefined;
+    if (part === "columns") return <ColumnsCard run={id} path={path} source={chosen} />;
     if (part === "taps") return <TapsCard taps={path.taps} next={path.next_taps} />;
     if (tap && !opened)
       return (
@@ -74,11 +76,14 @@ export function PathView({ run, path, paths }: Props): JSX.Element {
       );
     if (!source)
       return (
-        <Untapped
-          path={path}
-          active={active}
-          onAdd={mayChange ? () => setAdding(true) : undefined}
-        />
+        <>
+          <Untapped
+            path={path}
+            active={active}
+            onAdd={mayChange ? () => setAdding(true) : undefined}
+          />
+          {opened && <ColumnsCard run={id} path={path} />}
+        </>
       );
     return <Viewers key={tap} source={source} hold={viewer.state?.hold} />;
   }

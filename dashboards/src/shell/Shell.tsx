@@ -27,11 +27,10 @@ export function Shell(): JSX.Element {
   const locked = useStore(connection) === "locked";
   const main = useRef<HTMLElement>(null);
 
-  // A new page starts at its top. If the link that led to it has gone, the keyboard does too.
+  // If the link that led to a new page has gone, the keyboard starts at its top.
   const place = segments.join("/");
   useEffect(() => {
-    main.current?.scrollTo(0, 0);
-    if (document.activeElement === document.body) main.current?.focus();
+    if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
   }, [place]);
 
   return (

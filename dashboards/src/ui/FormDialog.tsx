@@ -27,6 +27,7 @@ export function FormDialog({
   onClose,
 }: Props): JSX.Element {
   const [refusal, setRefusal] = useState("");
+  // A second click can come before the page is drawn again, so this is no state.
   const sent = useRef(false);
   function submit(given: Record<string, string>): void {
     if (sent.current) return;
