@@ -24,14 +24,16 @@ static const tl_field run_fields[] = {
 static const tl_schema run_schema = {run_fields, TL_COUNT(run_fields)};
 static const tl_schema point_schema = {run_fields, IN_SPAN};
 
-/* Newest first. Each row also has the number of runs in the span. */
+/* Newest first. Each row also has the number of runs in the span. An imported run was judged by
+ * another home's runs, so a span that ends at one is empty. */
 static void read_runs(const tl_meter *meter, const tl_series_span *span, tl_table *runs)
 {
     /* clang-format off */
     static const char sql[] =
         "WITH span AS (SELECT id, start_time, status, status <> " TL_SQL_SUCCEEDED
         "  OR failed_tasks > 0 OR verdict IS 'unusual' OR mark IS 'bad' AS doubt" OWN_RUNS
-        "  AND start_time BETWEEN ?2 AND ?3 AND id <= ?4 ORDER BY id DESC LIMIT ?5),"
+        "  AND start_time BETWEEN ?2 AND ?3 AND id <= ?4 AND ?4 NOT IN imported_runs"
+        "  ORDER BY id DESC LIMIT ?5),"
         " numbered AS (SELECT *, count(*) OVER () AS runs, sum(doubt) OVER newest AS doubts,"
         "  row_number() OVER newest - 1 AS place FROM span WINDOW newest AS (ORDER BY id DESC))"
         " SELECT r.id, r.start_time," TL_SQL_STATUS("r.status") "," TL_SQL_TROUBLE("r.id") ","

@@ -40,7 +40,6 @@ void tl_api_series(tl_api_call *call)
     answer_series(call, &(tl_meter){call->store, figure, &params->arena}, &span);
 }
 
-/* An imported run was judged by another home's runs, so this home has no history for it. */
 void tl_api_finding(tl_api_call *call)
 {
     tl_meter meter = {call->store, .arena = &call->params.arena};
@@ -49,9 +48,6 @@ void tl_api_finding(tl_api_call *call)
         tl_params_refuse(&call->params, -ENOENT, "run %lld has no finding %lld",
                          (long long)call->run, (long long)call->id);
     tl_series_span span = {.last = call->run, .limit = TL_BASELINE_MAX};
-    if (tl_store_int(call->store, "SELECT 1 FROM imported_runs WHERE run = ?",
-                     tl_sql_int(call->run)))
-        span.limit = 0;
     if (call->params.result == 0 &&
         tl_params_take(&call->params,
                        tl_run_read(call->store, call->run, &run, &call->params.error)))
