@@ -5,7 +5,7 @@
 #ifndef TL_ANSWERS_FEEDS_H
 #define TL_ANSWERS_FEEDS_H
 
-#include "collector/store/store.h"
+#include "collector/rows/lookup.h"
 
 /* The tables whose ids only rise, so that a forwarder's position in each is one number. */
 typedef enum { TL_OF_CHANGES, TL_OF_EVENTS, TL_OF_BLOCKS, TL_FEED_SOURCES } tl_feed_source;
@@ -53,7 +53,7 @@ enum {
 /* clang-format off */
 #define TL_FLEET_OF_RUN(X)                                                                         \
     X(execution_uuid, TEXT, "r.uuid")                                                              \
-    X(package_name, TEXT, "r.package")
+    X(package_name, TEXT, TL_SQL_OWN_NAME("r"))
 #define TL_FLEET_RUNS(X)                                                                           \
     TL_FLEET_OF_RUN(X)                                                                             \
     X(execution_id, INT, "r.id")                                                                   \

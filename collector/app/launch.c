@@ -49,6 +49,7 @@ static int keep_project_file(void *context, const char *directory, const char *n
 int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error)
 {
     launch->file = NULL;
+    launch->deployed_name = tl_lookup_deployed_name(store, launch->deployed_file, &launch->arena);
     int result =
         tl_deployed_visit(store, launch->deployed_file, false, keep_package, launch, error);
     if (result < 0)

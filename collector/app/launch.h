@@ -17,6 +17,7 @@ typedef struct {
     int64_t id;
 
     int64_t deployed_file, reference; /* their ids, or 0 */
+    const char *deployed_name;        /* FOLDER/PROJECT/PACKAGE, or NULL */
     tl_buffer text;                   /* of the package */
 
     /* It has no folder unless the package is in an .ispac, or is a deployed .dtsx. */
@@ -40,6 +41,12 @@ static inline size_t tl_launch_given_count(const tl_launch *self)
 static inline const tl_given *tl_launch_given(const tl_launch *self, size_t index)
 {
     return (const tl_given *)self->given.data + index;
+}
+
+/* The full name of a package that has been loaded, which its runs and taps go by. */
+static inline const char *tl_launch_full_name(const tl_launch *self)
+{
+    return self->deployed_name ?: self->package->name;
 }
 
 /* What this machine has in place of the author's folders, databases and scripts. It holds for every

@@ -147,7 +147,7 @@ int tl_tap_order_for_run(tl_tap_options *self, const tl_reader *reading, Tapline
             result = tl_fail(
                 error, -EINVAL,
                 "run %lld has ended; to tap the next one: tapline tap add --next %s %s",
-                (long long)reading->run, tl_quoted(run[TL_RUN_PACKAGE].text.data, self->arena),
+                (long long)reading->run, tl_quoted(run[TL_RUN_FULL_NAME].text.data, self->arena),
                 tl_quoted(self->tap.path, self->arena));
     }
     tl_table_free(&table);
@@ -159,7 +159,9 @@ int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *
                              Tapline__AddTap *order, tl_error *error)
 {
     const char *package = name;
-    int result = store ? tl_lookup_package(store, name, self->arena, &package, error) : -ENOENT;
+    int result = store ? tl_lookup_any_package(store, name, self->arena, &package, error)
+                             ?: tl_lookup_package(store, package, self->arena, &package, error)
+                       : -ENOENT;
     order->target_case = TAPLINE__ADD_TAP__TARGET_PACKAGE;
     if (!(order->package = tl_arena_text(self->arena, package)))
         return tl_fail_memory(error);
@@ -192,7 +194,7 @@ static int aim_at_next_run(tl_tap_options *asked, const tl_reader *reading, Tapl
     tl_table run = {&tl_run_schema};
     int result = check_against_run(asked, reading, error) ?: tl_run_read(reading->store, reading->run, &run, error)
                      ?: tl_tap_order_for_package(asked, reading->store,
-                                                 tl_table_row(&run, 0)[TL_RUN_PACKAGE].text.data,
+                                                 tl_table_row(&run, 0)[TL_RUN_FULL_NAME].text.data,
                                                  order, error);
     tl_table_free(&run);
     return result;

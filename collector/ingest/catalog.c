@@ -5,6 +5,7 @@
 #include "collector/ingest/expectations.h"
 #include "collector/ingest/projects.h"
 #include "collector/ingest/verdicts.h"
+#include "collector/rows/lookup.h"
 #include "collector/store/pending_steps.h"
 #include "collector/store/properties.h"
 #include "collector/store/retention.h"
@@ -38,6 +39,25 @@ int64_t tl_catalog_row(tl_store *store, tl_catalog_table table, int64_t run, uin
     };
     return tl_store_int(store, sql[table].find, tl_sql_int(run), tl_sql_int(key))
                ?: tl_store_int(store, sql[table].make, tl_sql_int(run), tl_sql_int(key));
+}
+
+void tl_catalog_name_run(tl_store *store, int64_t run, const char *name)
+{
+    tl_arena arena = {0};
+    sqlite3_stmt *row = tl_store_select(store,
+                                        "SELECT package, own_name FROM runs WHERE id = ? AND "
+                                        "own_name NOT NULL AND project_name NOT NULL",
+                                        tl_sql_int(run));
+    bool deployed = tl_store_step(store, row);
+    const char *full = deployed ? tl_arena_text(&arena, tl_sql_column_text(row, 0)) ?: name : name;
+    const char *own = deployed ? tl_arena_text(&arena, tl_sql_column_text(row, 1)) ?: name : name;
+    tl_store_finish(store, row);
+    tl_store_run(store, "UPDATE runs SET package = ?1, own_name = nullif(?2, ?1) WHERE id = ?3",
+                 tl_sql_text(tl_lookup_spelling(store, full, &arena)), tl_sql_text(own),
+                 tl_sql_int(run));
+    tl_store_run(store, "UPDATE tasks SET name = ? WHERE run = ? AND key = 0", tl_sql_text(own),
+                 tl_sql_int(run));
+    tl_arena_free(&arena);
 }
 
 int64_t tl_catalog_tap(tl_store *store, int64_t run, uint64_t key)
@@ -140,9 +160,9 @@ static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_cata
         tl_sql_int_or_null(version), tl_sql_int_or_null(create->deployed_file),
         tl_sql_int_or_null(create->reference), tl_sql_text_or_null(create->user),
         tl_sql_int_or_null((int64_t)create->starter), tl_sql_int(run));
-    tl_store_run(store,
-                 "UPDATE tasks SET status = " TL_SQL_CREATED ", name = ? WHERE run = ? AND key = 0",
-                 tl_sql_text(create->package), tl_sql_int(run));
+    tl_catalog_name_run(store, run, create->package);
+    tl_store_run(store, "UPDATE tasks SET status = " TL_SQL_CREATED " WHERE run = ? AND key = 0",
+                 tl_sql_int(run));
     for (size_t i = 0; i < create->n_parameters; i++)
         give_value(store, run, create->parameters[i]);
     return 0;

@@ -15,6 +15,10 @@ int64_t tl_catalog_run(tl_store *store, const tl_uuid *uuid, int64_t time);
 int64_t tl_catalog_row(tl_store *store, tl_catalog_table table, int64_t run, uint64_t key);
 int64_t tl_catalog_tap(tl_store *store, int64_t run, uint64_t key);
 
+/* Names a run's package and its outermost task. A deployed one keeps the names it was created with.
+ */
+void tl_catalog_name_run(tl_store *store, int64_t run, const char *name);
+
 void tl_catalog_describe_tap(tl_store *store, int64_t id, const Tapline__Tap *tap);
 void tl_catalog_set_value(tl_store *store, int64_t run, int64_t task, const Tapline__Value *value);
 

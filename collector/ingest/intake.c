@@ -2,6 +2,7 @@
 
 #include "collector/ingest/catalog.h"
 #include "collector/ingest/path_links.h"
+#include "collector/rows/lookup.h"
 #include "collector/store/profiles.h"
 #include "collector/store/sweep.h"
 #include "proto/base/clock.h"
@@ -56,22 +57,23 @@ static void start_task(tl_intake *self, int64_t task)
 
 static void take_run_begin(tl_intake *self, const Tapline__RunBegin *begin)
 {
-    if (!tl_store_run(self->store,
-                      "UPDATE runs SET owner = ?, status = " TL_SQL_RUNNING
-                      ", package = ?, logging = ?, host = ?,"
-                      " user = ?, pid = ?, start_time = ?, start_clock = ?"
-                      " WHERE id = ? AND owner IS NULL AND status <= " TL_SQL_RUNNING,
-                      tl_sql_int(self->stream), tl_sql_text(begin->package),
-                      tl_sql_int(begin->logging), tl_sql_text_or_null(begin->host),
-                      tl_sql_text_or_null(begin->user), tl_sql_int_or_null(begin->pid),
-                      tl_sql_int(self->time), tl_sql_int(self->clock), tl_sql_int(self->run))) {
+    if (!tl_store_int(self->store,
+                      "SELECT owner IS NULL AND status <= " TL_SQL_RUNNING
+                      " FROM runs WHERE id = ?",
+                      tl_sql_int(self->run))) {
         tl_intake_refuse(self, "the run was begun twice");
         return;
     }
-    int64_t root = task_row(self, 0);
-    tl_store_run(self->store, "UPDATE tasks SET name = ? WHERE id = ?", tl_sql_text(begin->package),
-                 tl_sql_int(root));
-    start_task(self, root);
+    tl_catalog_name_run(self->store, self->run, begin->package);
+    tl_store_run(self->store,
+                 "UPDATE runs SET owner = ?, status = " TL_SQL_RUNNING ", logging = ?, host = ?,"
+                 " user = ?, pid = ?, start_time = ?, start_clock = ?"
+                 " WHERE id = ?",
+                 tl_sql_int(self->stream), tl_sql_int(begin->logging),
+                 tl_sql_text_or_null(begin->host), tl_sql_text_or_null(begin->user),
+                 tl_sql_int_or_null(begin->pid), tl_sql_int(self->time), tl_sql_int(self->clock),
+                 tl_sql_int(self->run));
+    start_task(self, task_row(self, 0));
 }
 
 static void take_task_begin(tl_intake *self, uint64_t key, const Tapline__TaskBegin *begin)
@@ -147,8 +149,9 @@ static void adopt_ownerless_run(tl_intake *self, bool may_have_lost_records)
     tl_store_run(self->store,
                  "UPDATE tasks SET status = " TL_SQL_RUNNING
                  ", (stream, name, start_time, start_clock) ="
-                 " (SELECT owner, package, start_time, start_clock FROM runs WHERE id = ?1)"
-                 " WHERE id = ?2",
+                 " (SELECT owner," TL_SQL_OWN_NAME(
+                     "r") ", start_time, start_clock FROM runs r WHERE id = ?1)"
+                          " WHERE id = ?2",
                  run, tl_sql_int(task_row(self, 0)));
 }
 

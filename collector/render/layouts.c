@@ -58,7 +58,7 @@ tl_grid tl_layout_runs(void)
 {
     static const tl_grid_column columns[] = {
         {"RUN", TL_RUN_ID, .right = true},
-        {"PACKAGE", TL_RUN_PACKAGE, .most = 40},
+        {"PACKAGE", TL_RUN_FULL_NAME, .most = 40},
         {"STATUS", TL_RUN_STATUS, tl_show_status},
         {"STARTED", TL_RUN_START, tl_show_date_time},
         {"TOOK", TL_RUN_DURATION, tl_show_duration, .right = true},

@@ -5,42 +5,106 @@
 #include "proto/base/id.h"
 #include "proto/base/names.h"
 
-/* Steps from each name to the next along the index, so its cost is not that of the runs. */
-#define EACH_PACKAGE                                                                               \
-    "WITH RECURSIVE packages (name) AS (SELECT min(package) FROM runs UNION ALL"                   \
-    " SELECT (SELECT min(package) FROM runs WHERE package > name) FROM packages"                   \
-    " WHERE name IS NOT NULL) SELECT name FROM packages WHERE name <> ''"
+/* The full name and the own name of each package that has run. It steps from each name to the next
+ * along the index, so its cost is not that of the runs. */
+#define PACKAGES_RUN                                                                               \
+    "WITH RECURSIVE names (name) AS (SELECT min(package) FROM runs UNION ALL"                      \
+    " SELECT (SELECT min(package) FROM runs WHERE package > name) FROM names"                      \
+    " WHERE name IS NOT NULL) SELECT name, (SELECT own_name FROM runs WHERE package = name)"       \
+    " FROM names WHERE name <> ''"
+#define PACKAGES_DEPLOYED(versions)                                                                \
+    "SELECT " TL_SQL_FULL_NAME(                                                                    \
+        "f.name", "p.name",                                                                        \
+        "k.package") ", k.package FROM " versions " v"                                             \
+                     " JOIN project_files k ON k.version = v.id AND k.package NOT NULL"            \
+                     " JOIN deployed_projects p ON p.id = v.project JOIN deployed_folders f ON "   \
+                     "f.id = p.folder"
+#define PACKAGES_KNOWN                                                                             \
+    PACKAGES_RUN " UNION ALL SELECT package, NULL FROM expectations"                               \
+                 " UNION ALL " PACKAGES_DEPLOYED("current_versions")
 
-int tl_lookup_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
-                      tl_error *error)
+/* Finds the one of `packages` that has the text as its full name, or else as its own. */
+static int choose_package(tl_store *store, const char *packages, tl_nearest *text, tl_arena *arena,
+                          const char **package, tl_error *error)
 {
-    const char *found = NULL;
-    if (tl_store_int(store, "SELECT 1 FROM runs WHERE package = ?", tl_sql_text(text)))
-        found = text;
+    const char *found = NULL, *owner = NULL, *rival = NULL;
+    if (tl_store_int(store, "SELECT 1 FROM runs WHERE package = ?", tl_sql_text(text->wanted)))
+        found = text->wanted;
 
     /* SQLite ignores the case of ASCII letters only. */
-    tl_nearest nearest = {.wanted = text};
-    sqlite3_stmt *row = tl_store_select(store, EACH_PACKAGE);
+    sqlite3_stmt *row = tl_store_select(store, packages);
     while (!found && tl_store_step(store, row)) {
-        const char *name = tl_arena_text(arena, tl_sql_column_text(row, 0));
-        if (name && tl_name_equal(name, text))
+        const char *name = tl_arena_text(arena, tl_sql_column_text(row, 0)) ?: "";
+        const char *own_name = tl_sql_column_text(row, 1);
+        if (tl_name_equal(name, text->wanted))
             found = name;
-        else if (name)
-            tl_nearest_offer(&nearest, name);
+        else if (!own_name || !tl_name_equal(own_name, text->wanted))
+            tl_nearest_offer(text, name);
+        else if (!owner)
+            owner = name;
+        else if (!tl_name_equal(owner, name))
+            rival = name;
     }
     tl_store_finish(store, row);
 
     int result = tl_store_check(store, error);
-    if (result < 0)
-        return result;
-    if (!found) {
-        tl_error_set(error, "there is no run of '%s' in %s", text, tl_store_home(store)->path);
-        if (nearest.best)
-            tl_error_append(error, "; the nearest package is '%s'", nearest.best);
-        return -ENOENT;
-    }
-    *package = found;
+    if (result < 0 || !(found || owner))
+        return result ?: -ENOENT;
+    if (!found && rival)
+        return tl_fail(error, -EINVAL,
+                       "several projects have a package '%s'; give its full name, such as '%s' or "
+                       "'%s'",
+                       text->wanted, owner, rival);
+    *package = found ?: owner;
     return 0;
+}
+
+int tl_lookup_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
+                      tl_error *error)
+{
+    tl_nearest nearest = {.wanted = text};
+    int result = choose_package(store, PACKAGES_RUN, &nearest, arena, package, error);
+    if (result != -ENOENT)
+        return result;
+    tl_error_set(error, "there is no run of '%s' in %s", text, tl_store_home(store)->path);
+    if (nearest.best)
+        tl_error_append(error, "; the nearest package is '%s'", nearest.best);
+    return result;
+}
+
+int tl_lookup_any_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
+                          tl_error *error)
+{
+    *package = text;
+    int result =
+        choose_package(store, PACKAGES_RUN, &(tl_nearest){.wanted = text}, arena, package, error);
+    return result == -ENOENT ? 0 : result;
+}
+
+const char *tl_lookup_deployed_name(tl_store *store, int64_t file, tl_arena *arena)
+{
+    sqlite3_stmt *row = tl_store_select(
+        store, PACKAGES_DEPLOYED("project_versions") " WHERE k.id = ?", tl_sql_int(file));
+    const char *name =
+        tl_store_step(store, row) ? tl_arena_text(arena, tl_sql_column_text(row, 0)) : NULL;
+    tl_store_finish(store, row);
+    return name;
+}
+
+const char *tl_lookup_spelling(tl_store *store, const char *name, tl_arena *arena)
+{
+    /* Only a name that has letters beyond ASCII needs to be compared with every other. */
+    sqlite3_stmt *row =
+        tl_store_select(store,
+                        "SELECT package FROM package_activity WHERE package = ?1 UNION ALL"
+                        " SELECT package FROM package_activity WHERE ?1 GLOB '*[^ -~]*'",
+                        tl_sql_text(name));
+    const char *found = NULL;
+    while (!found && tl_store_step(store, row))
+        if (tl_name_equal(tl_sql_column_text(row, 0), name))
+            found = tl_arena_text(arena, tl_sql_column_text(row, 0));
+    tl_store_finish(store, row);
+    return found ?: name;
 }
 
 int64_t tl_lookup_newest_run(tl_store *store, const char *package)

@@ -12,9 +12,28 @@ int tl_lookup_run(tl_store *store, const char *text, int64_t *run, tl_error *err
 /* The id of a run that was pruned lately, given its id or UUID; or 0. */
 int64_t tl_lookup_pruned_run(tl_store *store, const char *text);
 
-/* A package's name as the store's `=` knows it. A miss is -ENOENT, and names the home. */
+/* A package's identity is its full name, which is what `package` holds in runs, taps, expectations
+ * and notices. A deployed package's is this, and all the runs of a package spell it alike. */
+#define TL_SQL_FULL_NAME(folder, project, package)                                                 \
+    folder " || '/' || " project " || '/' || " package
+
+/* The name that one run's package gave itself, which SSIS's views and the outermost task show. */
+#define TL_SQL_OWN_NAME(run) " coalesce(" run ".own_name, " run ".package)"
+
+/* The full name of a package that has run. Its own name will do, unless several have that. A miss
+ * is -ENOENT, and names the home. */
 int tl_lookup_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
                       tl_error *error);
+
+/* The same for one that may be only deployed or expected. An unknown name stands for itself. */
+int tl_lookup_any_package(tl_store *store, const char *text, tl_arena *arena, const char **package,
+                          tl_error *error);
+
+/* The full name of the package in a deployed file, or NULL. */
+const char *tl_lookup_deployed_name(tl_store *store, int64_t file, tl_arena *arena);
+
+/* A full name as this home's earlier runs spelled it. */
+const char *tl_lookup_spelling(tl_store *store, const char *name, tl_arena *arena);
 
 /* Of a package that tl_lookup_package gave. */
 int64_t tl_lookup_newest_run(tl_store *store, const char *package);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collector/rows/lookup.h"
 #include "collector/store/profiles.h"
 #include "proto/profile/quantiles.h"
 #include "proto/value/json_writer.h"
@@ -122,12 +123,12 @@ static int read_next_run(cursor *self)
 {
     tl_store *store = ((table *)self->base.pVtab)->store;
     tl_arena_clear(&self->arena);
-    sqlite3_stmt *row = tl_store_select(store,
-                                        "SELECT id, package FROM runs WHERE id > ?1 AND id <= ?2"
-                                        " AND (?3 IS NULL OR package = ?3 COLLATE NOCASE)"
-                                        " ORDER BY id LIMIT 1",
-                                        tl_sql_int(self->run), tl_sql_int(self->last_run),
-                                        tl_sql_text(self->wanted_package));
+    sqlite3_stmt *row = tl_store_select(
+        store,
+        "SELECT id," TL_SQL_OWN_NAME("r") " AS name FROM runs r WHERE id > ?1 AND id <= ?2"
+                                          " AND (?3 IS NULL OR name = ?3 COLLATE NOCASE)"
+                                          " ORDER BY id LIMIT 1",
+        tl_sql_int(self->run), tl_sql_int(self->last_run), tl_sql_text(self->wanted_package));
     self->run = tl_store_step(store, row) ? sqlite3_column_int64(row, 0) : 0;
     self->package = self->run ? tl_arena_text(&self->arena, tl_sql_column_text(row, 1)) : NULL;
     tl_store_finish(store, row);

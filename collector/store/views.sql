@@ -12,7 +12,8 @@
 
 -- An executable is all the times that one task ran in a run, and has the id of the first.
 CREATE VIEW placed_tasks AS
-SELECT t.*, (SELECT package FROM runs WHERE id = t.run) COLLATE NOCASE AS package,
+SELECT t.*,
+    (SELECT coalesce(own_name, package) FROM runs WHERE id = t.run) COLLATE NOCASE AS package,
     (SELECT logging FROM runs WHERE id = t.run) AS logging,
     (SELECT min(id) FROM tasks WHERE run = t.run AND package_path = t.package_path) AS executable,
     '{' || upper(coalesce(trim(t.guid, '{}'),
@@ -107,7 +108,8 @@ SELECT name COLLATE NOCASE AS property_name, value AS property_value FROM proper
 -- ---- Runs ----
 
 CREATE VIEW executions AS
-SELECT r.id AS execution_id, r.folder_name, r.project_name, r.package AS package_name,
+SELECT r.id AS execution_id, r.folder_name, r.project_name,
+    coalesce(r.own_name, r.package) COLLATE NOCASE AS package_name,
     r.reference AS reference_id,
     CASE WHEN r.environment_folder_name NOT NULL THEN 'A' WHEN r.reference THEN 'R' END
         AS reference_type,
@@ -201,7 +203,7 @@ SELECT e.id AS event_message_id, e.run AS operation_id,
              substr(e.message, instr(e.message || ',', ',')))
          ELSE e.message END AS message,
     NULL AS extended_info_id,
-    (SELECT package FROM runs WHERE id = e.run) COLLATE NOCASE AS package_name,
+    (SELECT coalesce(own_name, package) FROM runs WHERE id = e.run) COLLATE NOCASE AS package_name,
     CASE iif(e.type > 1000 AND e.id = (SELECT cause FROM log_summaries WHERE run = e.run), 120, e.type)
         WHEN 70 THEN 'OnInformation' WHEN 1001 THEN 'OnOutput' WHEN 1002 THEN 'OnOutput'
         WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute' WHEN 60 THEN 'OnProgress'
@@ -250,7 +252,7 @@ WHERE id = executable AND logging != 1 AND EXISTS
 -- One row for each opening of a path, with all the rows that have passed so far.
 CREATE VIEW execution_data_statistics AS
 SELECT p.id AS data_stats_id, p.run AS execution_id,
-    (SELECT package FROM runs WHERE id = p.run) COLLATE NOCASE AS package_name,
+    (SELECT coalesce(own_name, package) FROM runs WHERE id = p.run) COLLATE NOCASE AS package_name,
     (SELECT name FROM tasks WHERE id = p.task) AS task_name, p.id_string AS dataflow_path_id_string,
     p.output AS dataflow_path_name, p.source AS source_component_name,
     p.destination AS destination_component_name, iif(p.uncounted, NULL, p.rows) AS rows_sent,
@@ -307,7 +309,8 @@ WHERE EXISTS (SELECT 1 FROM runs WHERE runs.id = run);
 -- `trouble` is the one definition of a run in trouble: it has the gravest reason, or NULL. Whoever
 -- marks a run good has looked at it, and has the last word.
 CREATE VIEW execution_verdicts AS
-SELECT r.id AS execution_id, r.package AS package_name, r.status,
+SELECT r.id AS execution_id,
+    coalesce(r.own_name, r.package) COLLATE NOCASE AS package_name, r.status,
     iif(r.status = 7 AND EXISTS
         (SELECT 1 FROM pending_steps WHERE run = r.id AND step = 'verdict'), 'pending', r.verdict)
         AS verdict,
@@ -323,7 +326,8 @@ SELECT r.id AS execution_id, r.package AS package_name, r.status,
 FROM runs r;
 
 CREATE VIEW execution_findings AS
-SELECT f.run AS execution_id, r.package AS package_name, f.position, f.kind,
+SELECT f.run AS execution_id,
+    coalesce(r.own_name, r.package) COLLATE NOCASE AS package_name, f.position, f.kind,
     f.task AS package_path, f.path AS dataflow_path_id_string, f.column_name, f.message, f.figure,
     f.value, f.usual_low, f.usual_high
 FROM findings f JOIN runs r ON r.id = f.run;
@@ -331,7 +335,8 @@ FROM findings f JOIN runs r ON r.id = f.run;
 -- The files of `exec --reads` and `--writes`, from the details that agent/wrap/exec/files/reading.h
 -- describes. A file that is not compressed is its own unpacked form.
 CREATE VIEW execution_files AS
-SELECT run AS execution_id, (SELECT package FROM runs WHERE id = run) AS package_name,
+SELECT run AS execution_id,
+    (SELECT coalesce(own_name, package) FROM runs WHERE id = run) AS package_name,
     (SELECT package_path FROM tasks WHERE id = task) AS package_path,
     iif(name GLOB 'r*', 'input', 'output') AS direction,
     substr(name, instr(name, ' ') + 1, instr(name, '=') - instr(name, ' ') - 1) AS name,

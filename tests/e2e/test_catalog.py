@@ -1,5 +1,6 @@
 """Deploying, environments, and running from the catalog."""
 
+import re
 import shutil
 
 import pytest
@@ -206,3 +207,12 @@ def test_a_script_deletes_as_in_ssis(tapline):
         assert "there is no" in tapline("tsql", "-", input=f"EXEC catalog.{call}", status=1).stderr
     nameless = "EXEC catalog.delete_project Shared, NULL"
     assert "27138" in tapline("tsql", "-", input=nameless, status=1).stderr
+
+
+def test_spellings_of_one_name_get_one_label(tapline):
+    for name, command in ("load", "true"), ("Load", "false"), ("Été", "false"), ("ÉTÉ", "true"):
+        tapline("exec", "--name", name, "--", command, status=command == "false")
+    metrics = tapline("metrics").stdout
+    assert set(re.findall('package="(.*?)"', metrics)) == {"load", "Été"}
+    assert 'tapline_last_run_success{package="Été"} 1' in metrics
+    assert [run["package_name"] for run in tapline.json("ls", "LOAD")] == ["Load", "load"]

@@ -10,6 +10,7 @@
 #include "collector/answers/why/cause.h"
 #include "collector/answers/words.h"
 #include "collector/rows/local_time.h"
+#include "collector/rows/lookup.h"
 #include "proto/base/clock.h"
 #include "proto/base/escape.h"
 #include "proto/base/hash.h"
@@ -310,7 +311,8 @@ int tl_health_read(tl_health *self, tl_store *store, const char *package, int64_
                        tl_store_home(store)->path);
     assessment work = {store, now, &self->arena};
     tl_buffer found = {0};
-    int result = assess_all(&work, package, &found, error);
+    int result = package ? tl_lookup_any_package(store, package, &self->arena, &package, error) : 0;
+    result = result ?: assess_all(&work, package, &found, error);
     if (result == 0)
         result = package && !found.size ? refuse_unknown(self, store, package, error)
                                         : sort_by_state(self, &found, error);

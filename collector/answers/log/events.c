@@ -1,6 +1,7 @@
 #include "collector/answers/log/events.h"
 
 #include "collector/answers/log/pattern.h"
+#include "collector/rows/lookup.h"
 #include "collector/store/event_types.h"
 #include "collector/store/search_index.h"
 #include "proto/base/names.h"
@@ -37,9 +38,12 @@ const tl_schema tl_hit_schema = {fields, TL_HIT_FIELDS};
     " WHEN 110 THEN 'OnWarning' WHEN " TL_SQL_ERROR_EVENT                                          \
     " THEN 'OnError' WHEN 130 THEN 'OnTaskFailed'"                                                 \
     " ELSE 'OnInformation' END, e.message, e.code, e.subcomponent,"                                \
-    " iif(t.key = 0, (SELECT package FROM runs WHERE id = e.run), t.name), t.package_path,"        \
-    " nullif(t.pass, 0), CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' END,"         \
-    " e.help_file, e.help_context, iif(e.type = 60, coalesce(e.percent, 0), NULL), e.count"
+    " iif(t.key = 0, (SELECT" TL_SQL_OWN_NAME(                                                     \
+        "runs") " FROM runs WHERE id = e.run), t.name), t.package_path,"                           \
+                " nullif(t.pass, 0), CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' " \
+                "END,"                                                                             \
+                " e.help_file, e.help_context, iif(e.type = 60, coalesce(e.percent, 0), NULL), "   \
+                "e.count"
 #define SELECT_EVENTS "SELECT " COLUMNS " FROM events e "
 #define JOIN_TASK     " CROSS JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
 
@@ -111,11 +115,12 @@ static int find_task(walk *self, tl_error *error)
     tl_arena names = {0};
     tl_nearest nearest = {.wanted = wanted};
     tl_buffer_add_text(&self->task_paths, MARK);
-    sqlite3_stmt *row = tl_store_select(
-        self->store,
-        "SELECT DISTINCT package_path, guid, iif(key = 0, (SELECT package FROM runs WHERE id = ?1),"
-        " name) FROM tasks WHERE run = ?1 ORDER BY package_path",
-        tl_sql_int(self->filter.run));
+    sqlite3_stmt *row =
+        tl_store_select(self->store,
+                        "SELECT DISTINCT package_path, guid, iif(key = 0, (SELECT" TL_SQL_OWN_NAME(
+                            "runs") " FROM runs WHERE id = ?1),"
+                                    " name) FROM tasks WHERE run = ?1 ORDER BY package_path",
+                        tl_sql_int(self->filter.run));
     while (tl_store_step(self->store, row)) {
         tl_path_name task = {tl_sql_column_text(row, 0), tl_sql_column_text(row, 1)};
         const char *name = tl_arena_text(&names, tl_sql_column_text(row, 2));

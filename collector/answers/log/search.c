@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "collector/answers/log/events.h"
+#include "collector/rows/lookup.h"
 #include "collector/store/search_index.h"
 
 enum { SCAN_WINDOW = 1 << 16 }; /* ids that one read transaction looks through */
@@ -46,12 +47,17 @@ static int find_parameters(search *self, tl_error *error)
      * a value are joined, which is slow, only for a text with an `=` in it. */
     static const char sql[] =
         "SELECT v.id, v.run, coalesce(r.start_time, r.created_time) AS time, NULL, 'Parameter',"
-        " v.name || coalesce('=' || v.value, ''), NULL, NULL, iif(t.key = 0, r.package, t.name),"
-        " t.package_path, NULL, NULL, NULL, NULL, NULL, NULL, r.package, v.name"
-        " FROM task_values v NOT INDEXED CROSS JOIN runs r ON r.id = v.run"
-        " CROSS JOIN tasks t ON t.id = v.task WHERE v.id > ?6 AND v.id < ?7 AND v.kind = 0"
-        " AND iif(instr(?1, x'3d'), holds(?1, v.name || coalesce('=' || v.value, '')),"
-        " holds(?1, v.value) OR holds(?1, v.name))" FILTERS("time") " ORDER BY v.id DESC";
+        " v.name || coalesce('=' || v.value, ''), NULL, NULL, iif(t.key = 0," TL_SQL_OWN_NAME(
+            "r") ", t.name),"
+                 " t.package_path, NULL, NULL, NULL, NULL, NULL, NULL," TL_SQL_OWN_NAME(
+                     "r") ", v.name"
+                          " FROM task_values v NOT INDEXED CROSS JOIN runs r ON r.id = v.run"
+                          " CROSS JOIN tasks t ON t.id = v.task WHERE v.id > ?6 AND v.id < ?7 AND "
+                          "v.kind = 0"
+                          " AND iif(instr(?1, x'3d'), holds(?1, v.name || coalesce('=' || v.value, "
+                          "'')),"
+                          " holds(?1, v.value) OR holds(?1, v.name))" FILTERS(
+                              "time") " ORDER BY v.id DESC";
     tl_table *page = &self->parameters;
     read_page(self, page, sql, 0, self->parameters_before);
     self->parameters_given = 0;
@@ -152,11 +158,13 @@ int tl_search(tl_store *store, const tl_search_filter *filter, tl_sink *sink, bo
                    .parameters_before =
                        filter->level <= TL_LEVEL_INFO && !filter->stream ? INT64_MAX : 0};
     tl_holds_prepare(store, filter->text, &self.folded);
-    tl_buffer_printf(&self.events_sql,
-                     "SELECT %s, r.package, NULL FROM events e NOT INDEXED"
-                     " CROSS JOIN runs r ON r.id = e.run CROSS JOIN tasks t ON t.id = e.task"
-                     " WHERE e.id > ?6 AND e.id <= ?7 AND holds(?1, e.message)" FILTERS("e.time"),
-                     tl_event_columns_sql);
+    tl_buffer_printf(
+        &self.events_sql,
+        "SELECT %s," TL_SQL_OWN_NAME(
+            "r") ", NULL FROM events e NOT INDEXED"
+                 " CROSS JOIN runs r ON r.id = e.run CROSS JOIN tasks t ON t.id = e.task"
+                 " WHERE e.id > ?6 AND e.id <= ?7 AND holds(?1, e.message)" FILTERS("e.time"),
+        tl_event_columns_sql);
     tl_event_terms_prepare(store, filter->level);
     tl_event_terms(filter->level, filter->stream, &self.events_sql);
     tl_buffer_add_text(&self.events_sql, " ORDER BY e.id DESC");

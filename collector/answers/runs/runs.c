@@ -4,6 +4,7 @@
 
 #include "collector/answers/log/events.h"
 #include "collector/answers/runs/findings.h"
+#include "collector/rows/lookup.h"
 #include "collector/rows/table_json.h"
 #include "collector/store/event_types.h"
 #include "proto/base/clock.h"
@@ -36,12 +37,13 @@ static const tl_field fields[TL_RUN_FIELDS] = {
     {"mark", TL_TEXT},
     {"first_finding", TL_TEXT},
     {"unusual", TL_TEXT, TL_JSON},
+    {"package_full_name", TL_TEXT},
 };
 const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
 
 /* clang-format off */
 #define SELECT_RUNS                                                                                \
-    "SELECT r.id, r.uuid, r.package," TL_SQL_STATUS("r.status") ", r.exit_code,"                   \
+    "SELECT r.id, r.uuid," TL_SQL_OWN_NAME("r") "," TL_SQL_STATUS("r.status") ", r.exit_code,"                   \
     " nullif(r.signal, 0), r.created_time, r.start_time, r.end_time," TL_SQL_DURATION("r") ","     \
     " r.failed_tasks, r.lost_records OR r.damaged_records OR EXISTS (SELECT 1 FROM taps t"         \
     "  JOIN captures c ON c.tap = t.id WHERE t.run = r.id AND c.dropped > 0 AND NOT t.viewer),"    \
@@ -50,7 +52,7 @@ const tl_schema tl_run_schema = {fields, TL_RUN_FIELDS};
     " r.host, r.user, r.pid,"                                                                      \
     " (SELECT silent_since FROM hosts WHERE id = r.origin AND r.status = " TL_SQL_RUNNING "),"\
     " r.pinned, j.trouble, j.verdict, j.baseline_runs, j.mark,"                                    \
-    " (SELECT message FROM findings WHERE run = r.id ORDER BY position), '[]' FROM "
+    " (SELECT message FROM findings WHERE run = r.id ORDER BY position), '[]', r.package FROM "
 #define JOIN_VERDICTS " CROSS JOIN execution_verdicts j ON j.execution_id = r.id"
 /* clang-format on */
 

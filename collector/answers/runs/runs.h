@@ -33,6 +33,7 @@ enum {
     TL_RUN_MARK,
     TL_RUN_FIRST_FINDING, /* its message */
     TL_RUN_UNUSUAL,       /* all the findings, as JSON */
+    TL_RUN_FULL_NAME,     /* of its package: see rows/lookup.h */
     TL_RUN_FIELDS
 };
 extern const tl_schema tl_run_schema;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "collector/answers/runs/runs.h"
+#include "collector/rows/lookup.h"
 #include "proto/base/clock.h"
 #include "proto/wire/wire.h"
 
@@ -67,8 +68,8 @@ static const char *add_task(tree *self, int64_t id, size_t depth, size_t left_ou
 {
     /* clang-format off */
     static const char sql[] =
-        "SELECT t.id, t.parent, ?4, iif(t.key = 0, r.package, t.name) AS name, nullif(t.pass, 0),"
-        " t.package_path, ?6 || '\\' || iif(t.key = 0, r.package, t.name)"
+        "SELECT t.id, t.parent, ?4, iif(t.key = 0," TL_SQL_OWN_NAME("r") ", t.name) AS name, nullif(t.pass, 0),"
+        " t.package_path, ?6 || '\\' || iif(t.key = 0," TL_SQL_OWN_NAME("r") ", t.name)"
         "  || iif(t.pass, '[' || t.pass || ']', ''),"
         " CASE WHEN t.key = 0 THEN 'package' WHEN t.kind = 1 THEN 'container'"
         "  WHEN t.kind = 2 THEN 'data flow' WHEN t.kind = 3 THEN 'stage'"

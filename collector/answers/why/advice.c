@@ -186,7 +186,7 @@ static const char *task_option(const char *package_path)
 
 static void suggest_tap(tl_why *self, const char *purpose, const char *when, const char *path)
 {
-    const char *package = tl_why_first(self, TL_WHY_RUN)[TL_RUN_PACKAGE].text.data;
+    const char *package = tl_why_first(self, TL_WHY_RUN)[TL_RUN_FULL_NAME].text.data;
     SUGGEST(self, purpose, "tap", "add", when, *package == '-' ? "--" : "", package, path);
 }
 

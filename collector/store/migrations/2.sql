@@ -108,6 +108,13 @@ CREATE TABLE expectations (
     since INTEGER NOT NULL -- a time, from which a package that has never run is awaited
 ) WITHOUT ROWID;
 
+-- `package` is now the full name of rows/lookup.h. This is the run's own, where that differs.
+ALTER TABLE runs ADD COLUMN own_name TEXT;
+UPDATE runs SET own_name = coalesce(own_name, package), package = first.name
+FROM (SELECT package AS name, min(id) FROM runs GROUP BY package) first
+WHERE package = first.name AND package <> first.name COLLATE BINARY;
+CREATE INDEX runs_by_own_name ON runs (coalesce(own_name, package) COLLATE NOCASE);
+
 -- The latest of each package's own runs. Triggers keep it, so that `health` need not search them.
 CREATE TABLE package_activity (
     package TEXT PRIMARY KEY COLLATE NOCASE,
