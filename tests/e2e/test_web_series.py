@@ -3,6 +3,8 @@
 import random
 import sqlite3
 
+from puppet import play
+
 JOB = """
 tapline probe raw < orders.csv | grep -v cancelled | tapline probe kept > /dev/null
 echo "INSERT 0 $(cat loaded)"
@@ -71,6 +73,15 @@ def test_a_findings_history_ends_in_its_value_and_its_usual_range(tapline, web):
     tapline("exec", "--name", "nightly", "true")
     assert tapline.json("ls")[0]["unusual"][0]["message"].startswith("no rows came")
     assert values(web.get("runs/12/findings/1"))[-2:] == [611, 0]
+
+
+def test_a_variable_has_a_history(tapline, web):
+    for total in 4000, 4100, 3950, 4050, 4020, 3990, 40.5:
+        play(tapline, "sums", f"variable total {total}", "variable day 2026-03-04", "end 7")
+    assert tapline.json("ls")[0]["unusual"][0]["kind"] == "variable"
+    assert values(web.get("runs/7/findings/1")) == [4000, 4100, 3950, 4050, 4020, 3990, 40.5]
+    listed = web.get("figures", package="sums")["figures"]
+    assert [figure["figure"] for figure in listed if figure["kind"] == "variable"] == ["total"]
 
 
 def test_a_long_span_is_thinned_but_keeps_the_runs_in_trouble(tapline, web):

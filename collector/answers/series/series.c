@@ -10,8 +10,8 @@
 
 enum { LISTED_RUNS = 10, LISTED_MAX = 1000 };
 
-#define OWN_RUNS                                                                                   \
-    " FROM runs r WHERE package = ?1 AND status > " TL_SQL_RUNNING                                 \
+#define OWN_RUNS(package)                                                                          \
+    " FROM runs r WHERE package = " package " AND status > " TL_SQL_RUNNING                        \
     " AND start_time NOT NULL AND id NOT IN imported_runs"
 
 enum { ID, START, STATUS, TROUBLE, CODE, FINDING, IN_SPAN };
@@ -31,7 +31,8 @@ static void read_runs(const tl_meter *meter, const tl_series_span *span, tl_tabl
     /* clang-format off */
     static const char sql[] =
         "WITH span AS (SELECT id, start_time, status, status <> " TL_SQL_SUCCEEDED
-        "  OR failed_tasks > 0 OR verdict IS 'unusual' OR mark IS 'bad' AS doubt" OWN_RUNS
+        "  OR failed_tasks > 0 OR verdict IS 'unusual' OR mark IS 'bad' AS doubt"
+        OWN_RUNS("coalesce(?1, (SELECT package FROM runs WHERE id = ?4))")
         "  AND start_time BETWEEN ?2 AND ?3 AND id <= ?4 AND ?4 NOT IN imported_runs"
         "  ORDER BY id DESC LIMIT ?5),"
         " numbered AS (SELECT *, count(*) OVER () AS runs, sum(doubt) OVER newest AS doubts,"
@@ -195,9 +196,10 @@ void tl_series_json(tl_meter *meter, const tl_series_span *span, tl_buffer *out)
 static void list_counts(tl_store *store, const char *package, tl_buffer *out)
 {
     tl_arena arena = {0};
-    int64_t run = tl_store_int(
-        store, "SELECT id" OWN_RUNS " AND status = " TL_SQL_SUCCEEDED " ORDER BY id DESC LIMIT 1",
-        tl_sql_text(package));
+    int64_t run = tl_store_int(store,
+                               "SELECT id" OWN_RUNS("?1") " AND status = " TL_SQL_SUCCEEDED
+                                                          " ORDER BY id DESC LIMIT 1",
+                               tl_sql_text(package));
     const tl_log_summary *log = run ? tl_log_summary_find(store, run, &arena, &(int){0}) : NULL;
     for (size_t i = 0; log && i < log->n_counts; i++) {
         const char *name = tl_log_count_names(store, log->counts[i], &arena).figure;
@@ -212,18 +214,20 @@ void tl_series_list_json(tl_store *store, const char *package, tl_buffer *out)
 {
     sqlite3_stmt *row = tl_store_select(
         store,
-        "WITH latest AS (SELECT id" OWN_RUNS " ORDER BY id DESC LIMIT ?2)"
-        " SELECT * FROM (SELECT 'rows', t.package_path, p.id_string, 'rows' FROM paths p"
-        "  JOIN tasks t ON t.id = p.task WHERE p.run IN latest AND p.id_string <> ''"
-        "  GROUP BY 2, 3 ORDER BY min(p.open_clock), min(p.id) LIMIT ?3)"
-        " UNION ALL SELECT * FROM (SELECT 'duration', package_path, NULL, 'duration' FROM tasks"
-        "  WHERE run IN latest AND duration NOT NULL AND kind <> " TL_SQL_COMMAND
-        "  GROUP BY 2 ORDER BY 2 LIMIT ?3)"
-        " UNION ALL SELECT * FROM (SELECT 'variable', t.package_path, NULL, v.name"
-        "  FROM task_values v CROSS JOIN tasks t ON t.id = v.task WHERE v.run IN latest"
-        "  AND v.kind = 1 AND v.name <> '' AND v.value GLOB '*[0-9]*'"
-        "  AND v.value NOT GLOB '*[^0-9.eE+-]*' AND v.value NOT GLOB '*[0-9]-*'"
-        "  GROUP BY 2, 4 LIMIT ?3)",
+        "WITH latest AS (SELECT id" OWN_RUNS(
+            "?1") " ORDER BY id DESC LIMIT ?2)"
+                  " SELECT * FROM (SELECT 'rows', t.package_path, p.id_string, 'rows' FROM paths p"
+                  "  JOIN tasks t ON t.id = p.task WHERE p.run IN latest AND p.id_string <> ''"
+                  "  GROUP BY 2, 3 ORDER BY min(p.open_clock), min(p.id) LIMIT ?3)"
+                  " UNION ALL SELECT * FROM (SELECT 'duration', package_path, NULL, 'duration' "
+                  "FROM tasks"
+                  "  WHERE run IN latest AND duration NOT NULL AND kind <> " TL_SQL_COMMAND
+                  "  GROUP BY 2 ORDER BY 2 LIMIT ?3)"
+                  " UNION ALL SELECT * FROM (SELECT 'variable', t.package_path, NULL, v.name"
+                  "  FROM task_values v CROSS JOIN tasks t ON t.id = v.task WHERE v.run IN latest"
+                  "  AND v.kind = 1 AND v.name <> '' AND v.value GLOB '*[0-9]*'"
+                  "  AND v.value NOT GLOB '*[^0-9.eE+-]*' AND v.value NOT GLOB '*[0-9]-*'"
+                  "  GROUP BY 2, 4 LIMIT ?3)",
         tl_sql_text(package), tl_sql_int(LISTED_RUNS), tl_sql_int(LISTED_MAX));
     tl_json_begin_array(out, "figures");
     while (tl_store_step(store, row)) {

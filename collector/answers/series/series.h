@@ -9,7 +9,7 @@
 enum { TL_SERIES_RUNS_MAX = 400 };
 
 typedef struct {
-    const char *package;
+    const char *package;  /* NULL for that of `last` */
     int64_t since, until; /* times; 0 for any */
     int64_t last;         /* the id of the newest run to include; 0 for any */
     int64_t limit;        /* of the newest runs */

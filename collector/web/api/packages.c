@@ -1,6 +1,5 @@
 /* A package: the history of its figures, what is expected of it, and the marks on its runs. */
 #include "collector/answers/health/expectations.h"
-#include "collector/answers/runs/runs.h"
 #include "collector/answers/runs/taps.h"
 #include "collector/answers/series/series.h"
 #include "collector/rows/table_json.h"
@@ -43,17 +42,10 @@ void tl_api_series(tl_api_call *call)
 void tl_api_finding(tl_api_call *call)
 {
     tl_meter meter = {call->store, .arena = &call->params.arena};
-    tl_table run = {&tl_run_schema};
     if (!tl_meter_aim_at_finding(&meter, call->run, call->id))
         tl_params_refuse(&call->params, -ENOENT, "run %lld has no finding %lld",
                          (long long)call->run, (long long)call->id);
-    tl_series_span span = {.last = call->run, .limit = TL_BASELINE_MAX};
-    if (call->params.result == 0 &&
-        tl_params_take(&call->params,
-                       tl_run_read(call->store, call->run, &run, &call->params.error)))
-        span.package = tl_table_row(&run, 0)[TL_RUN_PACKAGE].text.data;
-    answer_series(call, &meter, &span);
-    tl_table_free(&run);
+    answer_series(call, &meter, &(tl_series_span){.last = call->run, .limit = TL_BASELINE_MAX});
 }
 
 void tl_api_standing(tl_api_call *call)

@@ -33,7 +33,7 @@ const TABS: [name: string, text: string, View: (props: { run: Report }) => JSX.E
 
 function hasWhy(run: Report): boolean {
   const looksWrong = run.failed_tasks > 0 || run.unusual.length > 0 || run.mark !== null;
-  return run.trouble !== null || looksWrong || run.status === "canceled";
+  return run.trouble !== null || looksWrong || ["running", "canceled"].includes(run.status);
 }
 
 /** `name` is an id, a UUID, `last` or a package's name, as it stands in the address. */
