@@ -31,6 +31,7 @@ function rowsAt({ step }: TraceStep, { cells }: Trace): JSX.Element[] {
 export function TraceSteps({ run, trace }: { run: number; trace: Trace }): JSX.Element {
   return (
     <Table
+      wraps
       rows={trace.steps}
       columns={[
         { heading: "Path", cell: (step) => <a href={pathAddress(run, step)}>{step.path}</a> },

@@ -43,7 +43,7 @@ const widthOf = (characters: number): number => Math.ceil(characters * CHARACTER
 function widen(widths: number[], columns: Column[], rows: (GridRow | undefined)[]): number[] {
   return columns.map(({ name, type = "" }, i) => {
     const lengths = rows.map((row) => String(row?.cells[i] ?? "").length);
-    const longest = Math.max(NARROWEST, name.length + 2, type.length - 2, ...lengths);
+    const longest = Math.max(NARROWEST, name.length * 1.1 + 3, type.length - 2, ...lengths);
     return Math.max(widths[i] ?? 0, widthOf(Math.min(WIDEST, longest)));
   });
 }

@@ -19,14 +19,14 @@ export function ParametersTab({ run }: { run: Report }): JSX.Element {
     <>
       <Card title="Parameters">
         {run.parameters.length ? (
-          <Table rows={run.parameters} columns={COLUMNS} />
+          <Table rows={run.parameters} columns={COLUMNS} wraps />
         ) : (
           <Empty title="This run has no parameters" />
         )}
       </Card>
       {run.variables.length > 0 && (
         <Card title="Variables">
-          <Table rows={run.variables} columns={COLUMNS} />
+          <Table rows={run.variables} columns={COLUMNS} wraps />
         </Card>
       )}
       <Card title="About the run">

@@ -64,6 +64,7 @@ export function TaskTree({ run, tasks = run.tasks, flat, last }: Props): JSX.Ele
   return (
     <Table
       rows={flat ? tasks : outside(tasks, folded)}
+      wraps={Boolean(last)}
       rowKey={(task) => task.statistics_id}
       columns={[
         { heading: "Task", look: last ? undefined : "wide", cell: name },

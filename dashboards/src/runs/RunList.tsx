@@ -58,7 +58,7 @@ export function RunList({ filters }: { filters: Record<string, string> }): JSX.E
       {({ runs, more }) => (
         <>
           {runs.length ? (
-            <Table rows={runs} columns={COLUMNS} rowKey={(run) => run.execution_id} />
+            <Table rows={runs} columns={COLUMNS} rowKey={(run) => run.execution_id} wraps />
           ) : (
             nothing
           )}

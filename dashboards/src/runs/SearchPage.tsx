@@ -78,7 +78,7 @@ export function SearchPage(): JSX.Element {
           <Loaded answer={answer}>
             {({ hits, more }) => (
               <>
-                {hits.length > 0 && <Table rows={hits} columns={columns(q)} />}
+                {hits.length > 0 && <Table rows={hits} columns={columns(q)} wraps />}
                 {hits.length === 0 && (
                   <Empty icon="search" title="No message or parameter holds that text" />
                 )}

@@ -13,12 +13,14 @@ interface Props<T> {
   rowClass?: (row: T) => string;
   /** For a list that changes, so that the keyboard's focus stays with its row. */
   rowKey?: (row: T) => string | number;
+  /** For cells that need no headings. On a phone they wrap, and a wide one gets its own line. */
+  wraps?: boolean;
 }
 
 /** For lists short enough to draw whole. */
-export function Table<T>({ rows, columns, rowClass, rowKey }: Props<T>): JSX.Element {
+export function Table<T>({ rows, columns, rowClass, rowKey, wraps }: Props<T>): JSX.Element {
   return (
-    <div class="table">
+    <div class={wraps ? "table wraps" : "table"}>
       <table>
         <thead>
           <tr>
