@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/runtime/engine/ssis_advice.h"
 #include "agent/runtime/engine/task.h"
 #include "agent/runtime/load/dtsx/loader.h"
 #include "agent/runtime/load/yaml/loader.h"
@@ -74,14 +75,20 @@ static int open_package(const tl_package *self, const tl_arguments *arguments, t
                         tl_error *error)
 {
     tl_scope *scope = &outside->scope;
+    bool files_unknown = scope->files_unknown;
     outside->package_path = "\\Package";
     int result = tl_scope_open(scope, self, arguments, outside->execution, outside->arena, error);
+    scope->files_unknown = files_unknown;
     if (result == 0 && !outside->lenient)
         result = tl_scope_check_required(scope, error);
     if (result == 0)
         result = outside->execution ? tl_context_run_package(outside, scope, error)
                                     : tl_context_check_package(outside, scope, error);
     tl_scope_close(scope);
+    if (result < 0 && self->is_ssis && error)
+        tl_error_set(error, "%s",
+                     tl_ssis_advice(tl_arena_text(outside->arena, error->text), outside->arena)
+                         ?: "out of memory");
     return result;
 }
 
@@ -105,6 +112,29 @@ int tl_package_check(const tl_package *self, const tl_arguments *arguments, tl_a
     if (result == 0)
         *paths = outside.paths;
     return result == 0 && self->is_ssis ? list_stated_paths(self, arena, paths, error) : result;
+}
+
+/* Stand-ins take the place of what `start` may be told. A check opens none of them. */
+int tl_package_check_anywhere(const tl_package *self, const tl_arguments *arguments,
+                              tl_error *error)
+{
+    static const tl_redirection paths[] = {{"", "/nonexistent"}, {"\\", "/nonexistent"}};
+    static const tl_redirection any = {"*", "unknown"};
+    tl_arena arena = {0};
+    size_t count = arguments->scripts.count;
+    tl_redirection *scripts = tl_arena_array(&arena, count + 1, sizeof *scripts);
+    for (size_t i = 0; scripts && i <= count; i++)
+        scripts[i] = i ? arguments->scripts.items[i - 1] : any;
+    tl_arguments assumed = *arguments;
+    assumed.paths = (tl_redirections){paths, TL_COUNT(paths)};
+    assumed.connections = (tl_redirections){&any, 1};
+    assumed.scripts = (tl_redirections){scripts, count + 1};
+    tl_context outside = {.arena = &arena, .scope.files_unknown = true};
+    int result = scripts ? tl_package_vet(self, &assumed, NULL, error) : tl_fail_memory(error);
+    if (result == 0)
+        result = open_package(self, &assumed, &outside, error);
+    tl_arena_free(&arena);
+    return result;
 }
 
 int tl_package_list_paths(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,

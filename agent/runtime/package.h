@@ -28,6 +28,10 @@ int tl_package_list_paths(const tl_package *self, const tl_arguments *arguments,
 int tl_package_check(const tl_package *self, const tl_arguments *arguments, tl_arena *arena,
                      tl_package_paths *paths, tl_error *error);
 
+/* Refuses what would be refused whatever its files, databases and script tasks turn out to be. */
+int tl_package_check_anywhere(const tl_package *self, const tl_arguments *arguments,
+                              tl_error *error);
+
 /* Runs the tasks, and leaves the run for the caller to end. A failure's cause is an error event. */
 tapline_outcome tl_package_run(const tl_package *self, const tl_arguments *arguments,
                                const tl_execution *execution);

@@ -90,6 +90,23 @@ static bool bind_argument(tl_tree *tree, tl_expr_node **argument, char parameter
                            0);
 }
 
+/* Text in quotes that stands for a date is read by the locale, as in "7/4/2003" < GETDATE(). */
+static bool respell_date(tl_tree *tree, tl_expr_node *call, size_t index, const tl_locale *locale)
+{
+    tl_expr_node *text = call->arguments[index];
+    char parameter = call->function->parameters[index];
+    bool meets_date =
+        parameter == '*' && call->count == 2 && tl_type_is_temporal(call->arguments[!index]->type);
+    if (text->kind != TL_NODE_LITERAL || text->type != TL_TEXT || !text->literal.text.size ||
+        (parameter != 'd' && !meets_date))
+        return true;
+    tl_buffer plain = {0};
+    if (!tl_locale_respell_moment(locale, text->literal.text, &plain) && !plain.failed)
+        text->literal.text = tl_span_of(tl_tree_copy(tree, tl_buffer_span(&plain)));
+    tl_buffer_free(&plain);
+    return !tree->status;
+}
+
 static bool bind_node(tl_tree *tree, tl_expr_node *node, const tl_expr_scope *scope)
 {
     if (node->kind == TL_NODE_COLUMN)
@@ -103,7 +120,8 @@ static bool bind_node(tl_tree *tree, tl_expr_node *node, const tl_expr_scope *sc
     if (scope->reading_of && !tl_tree_fit_readings(tree, node))
         return false;
     for (size_t i = 0; i < node->count; i++) {
-        if (!bind_argument(tree, &node->arguments[i], node->function->parameters[i]))
+        if ((scope->locale && !respell_date(tree, node, i, scope->locale)) ||
+            !bind_argument(tree, &node->arguments[i], node->function->parameters[i]))
             return false;
         node->uniform &= node->arguments[i]->uniform;
     }

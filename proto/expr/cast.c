@@ -114,6 +114,26 @@ bool tl_cast_resolve(tl_cast *self, tl_tree *tree, const char *at)
     return true;
 }
 
+int tl_integer_width(const tl_expr_node *node)
+{
+    if (node->kind == TL_NODE_LITERAL) {
+        bool is_long = memchr(node->source.data, 'l', node->source.size) ||
+                       memchr(node->source.data, 'L', node->source.size);
+        return is_long || node->literal.unsigned_integer > UINT32_MAX ? 64 : 32;
+    }
+    if (node->kind != TL_NODE_CALL)
+        return 64;
+    if (node->function == &tl_cast_function)
+        return node->cast ? node->cast->bits : 64;
+    int widest = 0;
+    for (size_t i = 0; i < node->count; i++) {
+        const tl_expr_node *argument = node->arguments[i];
+        int width = tl_type_is_integer(argument->type) ? tl_integer_width(argument) : 0;
+        widest = width > widest ? width : widest;
+    }
+    return widest ?: 32;
+}
+
 /* The argument, which is not BYTES, as text. */
 static tl_span argument_text(const tl_expr_call *call, char room[TL_VALUE_TEXT_MAX])
 {
@@ -253,12 +273,30 @@ const char *tl_expr_call_moment(const tl_expr_call *self, size_t index, tl_momen
     return NULL;
 }
 
+/* OLE counts days from 30 December 1899. The fraction is the time of day, whatever the sign. */
+static const char *read_day_number(const tl_expr_call *call, tl_moment *moment)
+{
+    enum { DAYS_TO_1970 = 25569, YEAR_100 = -657434, YEAR_10000 = 2958466, MILLISECOND = 1000000 };
+    const int64_t day = TL_DAY_SECONDS * INT64_C(1000);
+    char room[TL_VALUE_TEXT_MAX];
+    tl_value number;
+    if (tl_value_parse(TL_DOUBLE, 0, argument_text(call, room), &number) < 0 ||
+        !(number.real > YEAR_100 - 1 && number.real < YEAR_10000))
+        return "a number stands for days since 1899-12-30, up to the year 9999";
+    double days, fraction = fabs(modf(number.real, &days));
+    tl_int128 milliseconds = ((int64_t)days - DAYS_TO_1970) * day + llround(fraction * (double)day);
+    *moment = (tl_moment){milliseconds * MILLISECOND, .has_date = true};
+    return NULL;
+}
+
 /* A type without a zone gets the time on the value's own clock. */
 static const char *to_temporal(tl_expr_call *call)
 {
     const int64_t day = TL_DAY_SECONDS * (int64_t)tl_power_of_ten(TL_MOMENT_SCALE);
     tl_moment moment;
-    const char *reason = tl_expr_call_moment(call, 0, &moment);
+    const char *reason = tl_type_is_number(tl_expr_call_type(call, 0))
+                             ? read_day_number(call, &moment)
+                             : tl_expr_call_moment(call, 0, &moment);
     if (reason)
         return reason;
     if (call->node->type != TL_TIME && !moment.has_date)
@@ -366,6 +404,7 @@ static bool bind_cast(tl_tree *tree, tl_expr_node *node)
 {
     tl_type from = node->arguments[0]->type, to = node->type;
     return from == to || from == TL_TEXT || to == TL_TEXT || (counts(from) && counts(to)) ||
+           (node->cast && tl_type_is_number(from) && tl_type_is_temporal(to)) ||
            (tl_type_is_temporal(from) && from != TL_TIME && tl_type_is_temporal(to)) ||
            tl_tree_fail(tree, node->source.data, "%s cannot be converted to %s", tl_type_name(from),
                         tl_type_name(to));

@@ -26,6 +26,9 @@ bool tl_cast_resolve(tl_cast *self, tl_tree *tree, const char *at);
  * loses no digit of an integer, and takes blank text as NULL. */
 extern const tl_function tl_cast_function;
 
+/* The bits of the type that SSIS gives an integer. Columns and variables have 64. */
+int tl_integer_width(const tl_expr_node *node);
+
 /* An argument that is a date, a time, or text. Returns NULL, or why it is not valid. */
 const char *tl_expr_call_moment(const tl_expr_call *self, size_t index, tl_moment *moment);
 

@@ -148,9 +148,11 @@ int tl_conversion_new(tl_field from, const tl_column_type *to, const tl_locale *
     snprintf(text, sizeof text, "(%s)%sx",
              tl_type_is_variable(to->type) ? casts[to->type] : to->cast, loose);
     tl_expr_scope scope = {{&(tl_field){"x", from.type, from.scale}, 1}};
-    int result = from.type == to->type && tl_type_is_variable(to->type)
-                     ? 0
-                     : tl_expr_compile(text, &scope, &self->cast, error);
+    int result = 0;
+    if (tl_type_is_number(from.type) && tl_type_is_temporal(to->type))
+        result = -EINVAL; /* only a cast that someone wrote takes a number for a count of days */
+    else if (from.type != to->type || !tl_type_is_variable(to->type))
+        result = tl_expr_compile(text, &scope, &self->cast, error);
     if (result == -EINVAL)
         tl_error_set(error, "column '%s' is %s, which cannot be converted to %s", from.name,
                      tl_type_name(from.type), tl_type_name(to->type));

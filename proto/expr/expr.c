@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "proto/expr/evaluate.h"
+#include "proto/expr/cast.h"
+#include "proto/expr/number.h"
 #include "proto/rows/quote.h"
 #include "proto/value/value_text.h"
 
@@ -229,6 +230,27 @@ int tl_expr_try(tl_expr *self, const tl_batch *batch, const uint8_t *wanted, tl_
             validity[row / 8] |= (uint8_t)(1U << (row % 8));
     result->validity = validity;
     return pass.status ? pass.status : 1;
+}
+
+/* The names are those of Microsoft's list, after DTS_E_EXPREVALSTATIC_. */
+#define DIVBYZERO             0xC0049030
+#define BINARYOPOVERFLOW      0xC0049033
+#define BINARYOPERATIONFAILED 0xC0049038
+#define UNARYOPOVERFLOW       0xC004904D
+#define CASTFAILED            0xC0049064
+#define FUNCTIONCOMPUTEFAILED 0xC0049067
+
+uint32_t tl_expr_error_code(const tl_expr *self, size_t row)
+{
+    tl_failure failure = ((const tl_failure *)self->failures.data)[row];
+    const tl_function *function = failure.node->function;
+    if (function == &tl_cast_function)
+        return CASTFAILED;
+    if (*function->name >= 'A' && *function->name <= 'Z')
+        return FUNCTIONCOMPUTEFAILED;
+    if (failure.reason == tl_overflows)
+        return failure.node->count == 1 ? UNARYOPOVERFLOW : BINARYOPOVERFLOW;
+    return failure.reason == tl_divides_by_zero ? DIVBYZERO : BINARYOPERATIONFAILED;
 }
 
 const char *tl_expr_reason(const tl_expr *self, size_t row)

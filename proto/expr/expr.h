@@ -49,6 +49,9 @@ int tl_expr_try(tl_expr *self, const tl_batch *batch, const uint8_t *wanted, tl_
 /* Why a row failed in that call, or NULL if it did not. */
 const char *tl_expr_reason(const tl_expr *self, size_t row);
 
+/* SSIS's ErrorCode for a row that failed there. */
+uint32_t tl_expr_error_code(const tl_expr *self, size_t row);
+
 /* Writes the message for a row that failed there, or whose answer was NULL. */
 void tl_expr_explain(const tl_expr *self, const tl_batch *batch, size_t row, tl_error *error);
 

@@ -11,7 +11,7 @@ typedef struct {
     int scale;
 } tl_exact;
 
-extern const char tl_overflows[], tl_not_a_number[];
+extern const char tl_overflows[], tl_not_a_number[], tl_divides_by_zero[];
 
 /* Gives a node the type in which two numbers, or texts that stand for numbers, meet. */
 void tl_expr_node_promote(tl_expr_node *self, const tl_expr_node *left, const tl_expr_node *right);

@@ -201,7 +201,9 @@ static bool take_zone(cursor *text, int *offset_minutes)
         return true;
     take(text, ' ');
     int sign = take_sign(text);
-    int64_t hours = take_number(text, 2, 2), minutes = 0;
+    take(text, ' '); /* SSIS takes -3:30 and + 5:35 */
+    bool one_digit = text->end - text->at > 1 && text->at[1] == ':';
+    int64_t hours = take_number(text, one_digit ? 1 : 2, 2), minutes = 0;
     if (take(text, ':') || text->at < text->end)
         minutes = take_number(text, 2, 2);
     *offset_minutes = sign * (int)(hours * 60 + minutes);

@@ -136,7 +136,7 @@ def test_each_column_fails_redirects_or_ignores_as_it_is_told(tapline):
     )
     assert result.stdout == "n,s,q,r,t\n1,äb,some,,äbc\n3,a,some,4,a\n"
     assert written(tapline, "Bad") == (
-        "n,s,ErrorCode,ErrorColumn\n0,a,-1071607767,3\n2,abcd,-1071607766,5\n0,abcd,-1071607767,3\n"
+        "n,s,ErrorCode,ErrorColumn\n0,a,-1073442768,3\n2,abcd,-1071607766,5\n0,abcd,-1073442768,3\n"
     )
 
 

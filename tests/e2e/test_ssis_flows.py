@@ -108,7 +108,7 @@ def test_a_multicast_an_aggregate_sorts_and_a_merge_join(run):
         sort("Right", "Total", "Total/Shop", "Total/Sum"),
         component("Join", "MergeJoin", *sides, joined, JoinType=2, NumKeyColumns=1),
         show("Join"),
-    ) == "Shop,Amount,Total c,7.00,7.00 b,5.00,5.00 a,1.50,4.50 a,3.00,4.50 B,-2.00,-2.00".split()
+    ) == "Shop,Amount,Total c,7.00,7.00 B,-2.00,-2.00 b,5.00,5.00 a,1.50,4.50 a,3.00,4.50".split()
 
 
 def test_flat_files_follow_their_connection_managers(tapline, run):

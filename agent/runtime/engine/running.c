@@ -3,6 +3,7 @@
 #include "agent/lib/api/routing.h"
 #include "agent/lib/secrets/secrets.h"
 #include "agent/runtime/engine/connection_string.h"
+#include "agent/runtime/engine/ssis_advice.h"
 #include "agent/runtime/engine/task.h"
 #include "proto/rows/quote.h"
 
@@ -45,7 +46,9 @@ void tl_context_announce(const tl_context *self, const tapline_event *event)
     /* What is shown is hidden too, since cron mails it and CI keeps it. */
     tl_arena arena = {0};
     tapline_event shown = *event;
-    shown.description = tl_hiding_text(self->recording, event->description, &arena) ?: TL_HIDDEN;
+    if (self->scope.package->is_ssis)
+        shown.description = tl_ssis_advice(shown.description, &arena);
+    shown.description = tl_hiding_text(self->recording, shown.description, &arena) ?: TL_HIDDEN;
     tapline_fire(self->recording, &shown);
     self->execution->show(self->task && !tl_context_is_root(self) ? self->task->element.name : NULL,
                           &shown);

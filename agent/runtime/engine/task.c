@@ -119,11 +119,11 @@ int tl_context_assign_all(tl_context *self, const tl_node *assignments, tl_error
     for (size_t i = 0; result >= 0 && assignments && i < assignments->count; i++) {
         const tl_node *item = &assignments->items[i];
         tl_datum datum;
-        if ((result = tl_scope_evaluate(&scope, item, &datum, error)) >= 0)
+        if ((result = tl_scope_evaluate(&scope, item, &datum, error)) >= 0 && item->name)
             result = tl_at(item->place, tl_context_assign(self, item->name, &datum, error), error);
     }
     tl_arena_free(&arena);
-    return result;
+    return result < 0 ? result : 0;
 }
 
 int tl_context_assign_rows(tl_context *self, const char *name, tl_recordset *rows, tl_error *error)

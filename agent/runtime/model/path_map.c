@@ -9,6 +9,8 @@
 
 #define SLASHES "\\/"
 
+tl_redirections tl_configuration_paths;
+
 bool tl_path_is_from_windows(const char *path)
 {
     return (isalpha((uint8_t)path[0]) && path[1] == ':' && strchr(SLASHES, path[2])) ||

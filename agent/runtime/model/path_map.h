@@ -19,4 +19,8 @@ const char *tl_path_as_argument(const tl_scope *scope, tl_arena *arena, const ch
 
 bool tl_path_is_from_windows(const char *path);
 
+/* Where this process looks for the configuration files that SSIS packages name. They are read on
+ * loading, before a run has its arguments. */
+extern tl_redirections tl_configuration_paths;
+
 #endif

@@ -1,4 +1,5 @@
 /* The file system task: copies, moves, makes and deletes files and folders. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <limits.h>
@@ -205,9 +206,23 @@ static int check(tl_context *context, tl_error *error)
     return operation < 0 ? operation : 0;
 }
 
+/* SSIS moves a file into a folder, but takes a whole name too. Only an extension tells that from a
+ * folder that is missing, whose name each file of a loop would take in turn. */
+static bool wants_folder(const job *self, int operation)
+{
+    if (self->context->settings[INTO].node)
+        return true;
+    if (operation != MOVE || !self->context->scope.package->is_ssis)
+        return false;
+    for (const char *dot = basename(self->destination); (dot = strchr(dot, '.')); dot++)
+        if (isalpha((unsigned char)dot[1]))
+            return false;
+    return true;
+}
+
 static int operate(job *self, int operation, tl_error *error)
 {
-    if (operation <= MOVE && self->context->settings[INTO].node && !is_folder(self->destination))
+    if (operation <= MOVE && wants_folder(self, operation) && !is_folder(self->destination))
         return tl_fail(error, -ENOTDIR, "there is no folder %s to %s the file into",
                        self->destination, operations[operation]);
     if (operation <= MOVE && is_folder(self->destination) &&

@@ -23,17 +23,20 @@ static const struct argp argp = {
     NULL,
     NULL,
     "Check a package and make a run of it that has yet to start, so that taps can be added. "
-    "Print the run's id.\v"
+    "Print the run's id. Paths, connections and commands that are given here serve only the "
+    "check, so give them to `start` too.\v"
     "Example:\n"
     "  id=$(tapline create customers.yaml --param input=may.csv)\n"
     "  tapline tap add $id Capital --file capital.csv\n"
     "  tapline start $id",
-    (const struct argp_child[]){{&tl_launch_argp}, {0}},
+    (const struct argp_child[]){{&tl_launch_argp}, {&tl_redirections_argp}, {0}},
 };
 
 static int save(request *self, tl_error *error)
 {
     int result = tl_launch_prepare(&self->launch, false, error);
+    if (result == 0 && self->launch.package->is_ssis)
+        result = tl_package_check_anywhere(self->launch.package, &self->launch.arguments, error);
     if (result == 0)
         result = tl_launch_mask(&self->launch, self->mask, self->mask_count, error);
     if (result == 0 && (result = tl_created_run_save(&self->launch, false, error)) == 0)
@@ -46,6 +49,7 @@ static int create(tl_params *params)
     request self = {tl_option_launch(params, TL_NAME_A_PACKAGE),
                     .script = tl_param_flag(params, "script")};
     self.mask = tl_param_columns(params, "mask", &self.mask_count);
+    tl_option_redirections(params);
     tl_options_end(params);
     tl_error error;
     int result;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "agent/runtime/model/path_map.h"
+
 static const struct argp_option options[] = {
     {"param", 'p', "NAME=VALUE", 0, "Set a parameter"},
     {"param-env", 0, "NAME=VARIABLE", 0,
@@ -106,4 +108,5 @@ void tl_option_redirections(tl_params *params)
         .scripts = read_redirections(params, "script-task", NULL, "NAME=COMMAND"),
         .sql = read_redirections(params, "sql", NULL, "NAME=SQL"),
     };
+    tl_configuration_paths = tl_launch_redirections.paths;
 }

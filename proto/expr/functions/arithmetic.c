@@ -1,9 +1,10 @@
 /* + - * / % and the bit operators. Nothing wraps round, and only a quotient is ever rounded. */
+#include "proto/expr/cast.h"
 #include "proto/expr/number.h"
 
 enum { QUOTIENT_PLACES = 12, QUOTIENT_EXTRA_PLACES = 6 };
 
-static const char divides_by_zero[] = "division by zero";
+const char tl_divides_by_zero[] = "division by zero";
 
 static int quotient_scale(int dividend_scale)
 {
@@ -95,7 +96,7 @@ static const char *exact_row(tl_expr_call *call)
         return reason;
     int operation = call->node->function->variant;
     if (right.units == 0 && (operation == '/' || operation == '%'))
-        return divides_by_zero;
+        return tl_divides_by_zero;
     return operate(call->node, &left, right) ? tl_expr_call_give_exact(call, left) : tl_overflows;
 }
 
@@ -110,7 +111,7 @@ static const char *real_row(tl_expr_call *call)
     case '*':
         return tl_expr_call_give_real(call, left * right);
     default:
-        return right == 0 ? divides_by_zero : tl_expr_call_give_real(call, left / right);
+        return right == 0 ? tl_divides_by_zero : tl_expr_call_give_real(call, left / right);
     }
 }
 
@@ -224,10 +225,13 @@ static const char *bits_row(tl_expr_call *call)
                                     : operation == '|' ? left | right
                                     : operation == '^' ? left ^ right
                                                        : ~left;
+    int width = (int)call->node->detail;
+    if (width && width < 64 && left >> width == 0)
+        call->result.unsigned_integer &= (UINT64_C(1) << width) - 1;
     return NULL;
 }
 
-/* The result is unsigned if any side is. */
+/* The result is unsigned if any side is. `~` turns only the bits that an unsigned type has. */
 static bool bind_bits(tl_tree *tree, tl_expr_node *node)
 {
     for (size_t i = 0; i < node->count; i++) {
@@ -236,6 +240,8 @@ static bool bind_bits(tl_tree *tree, tl_expr_node *node)
         else if (!tl_tree_convert(tree, &node->arguments[i], TL_INT, 0))
             return false;
     }
+    if (node->count == 1 && node->type == TL_UINT)
+        node->detail = tl_integer_width(node->arguments[0]);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* The text functions. Positions and lengths count characters, from 1. */
 #include "proto/base/characters.h"
 #include "proto/base/simd.h"
-#include "proto/expr/evaluate.h"
+#include "proto/expr/cast.h"
 
 enum { AT_START = 1, AT_END = 2 };
 
@@ -181,17 +181,24 @@ static const char *codepoint_row(tl_expr_call *call)
     return NULL;
 }
 
+/* A negative number has as many digits as its type, unless arithmetic has outgrown that. */
 static const char *hex_row(tl_expr_call *call)
 {
-    tl_buffer_printf(&call->node->values, "%llX",
-                     (unsigned long long)call->arguments[0].unsigned_integer);
+    unsigned long long bits = call->arguments[0].unsigned_integer;
+    int width = (int)call->node->detail;
+    if (width < 64 && call->arguments[0].integer >> (width - 1) == -1)
+        bits &= (1ULL << width) - 1;
+    tl_buffer_printf(&call->node->values, "%llX", bits);
     return NULL;
 }
 
 static bool bind_hex(tl_tree *tree, tl_expr_node *node)
 {
-    return node->arguments[0]->type == TL_UINT ||
-           tl_tree_convert(tree, &node->arguments[0], TL_INT, 0);
+    tl_expr_node **argument = node->arguments;
+    if ((*argument)->type != TL_UINT && !tl_tree_convert(tree, argument, TL_INT, 0))
+        return false;
+    node->detail = tl_integer_width(*argument);
+    return true;
 }
 
 /* ---- UPPER and LOWER. The variant is true for UPPER. ---- */

@@ -18,7 +18,7 @@ int tl_step_compile(const tl_step *self, const tl_node *node, tl_schema input,
                     const tl_locale *locale, tl_expr **expr, tl_error *error)
 {
     tl_scope scope = self->context->scope;
-    scope.locale = locale->decimal || *locale->order ? locale : NULL;
+    scope.locale = locale->decimal || *locale->order ? locale : scope.locale;
     return tl_scope_compile(&scope, node, input, expr, error);
 }
 
@@ -68,14 +68,16 @@ int tl_formulas_add(tl_formulas *self, const tl_step *step, tl_schema input, tl_
     return 0;
 }
 
-static int evaluate(const tl_formulas *self, const tl_formula *formula, tl_step *step,
-                    const tl_batch *batch, tl_column *column)
+static int evaluate(const tl_formula *formula, tl_step *step, const tl_batch *batch,
+                    tl_column *column)
 {
     int failures = tl_expr_try(formula->expr, batch, NULL, column);
-    tl_fault fault = {formula->dispositions.on_error, self->error_code, formula->column + 1};
     for (size_t row = 0; failures > 0 && row < batch->rows; row++) {
-        tl_error *why =
-            tl_expr_reason(formula->expr, row) ? tl_bad_rows_note(step, row, fault) : NULL;
+        if (!tl_expr_reason(formula->expr, row))
+            continue;
+        tl_fault fault = {formula->dispositions.on_error, tl_expr_error_code(formula->expr, row),
+                          formula->column + 1};
+        tl_error *why = tl_bad_rows_note(step, row, fault);
         if (!why)
             continue;
         const tl_node *entry = formula->spec.entry;
@@ -113,7 +115,7 @@ int tl_formulas_compute(tl_formulas *self, tl_step *step, const tl_batch *batch,
         tl_column *column = &self->shape.columns[formula->column];
         if (!formula->expr)
             *column = batch->columns[formula->spec.from];
-        if ((formula->expr && evaluate(self, formula, step, batch, column) < 0) ||
+        if ((formula->expr && evaluate(formula, step, batch, column) < 0) ||
             (formula->conversion && convert(self, formula, step, batch->rows, column) < 0))
             return tl_fail_memory(error);
     }

@@ -5,10 +5,6 @@
 #include "agent/runtime/components/common/columns.h"
 #include "proto/expr/conversion.h"
 
-/* SSIS's ErrorCode for a row on which an expression failed, or gave text that is too long. */
-#define TL_EXPRESSION_FAILED    0xC0209029
-#define TL_EXPRESSION_TRUNCATED 0xC020902A
-
 /* What an entry of `columns` asks for. Only `entry` must be set. */
 typedef struct {
     const tl_node *entry;
@@ -28,7 +24,7 @@ typedef struct {
     size_t column; /* of the output */
 } tl_formula;
 
-/* The component sets the two codes and the locale, before it adds a formula. */
+/* The component sets the codes of its conversions and the locale, before it adds a formula. */
 typedef struct {
     uint32_t error_code, truncation_code;
     tl_locale locale;
@@ -41,7 +37,7 @@ typedef struct {
 /* Reads the step's 'locale' and 'date_order', if it has them. */
 int tl_locale_read(tl_locale *self, const tl_step *step, tl_error *error);
 
-/* Compiles an expression whose casts go by the locale, if one was read. */
+/* Compiles an expression whose casts go by the locale, or by the task's if none was read. */
 int tl_step_compile(const tl_step *self, const tl_node *node, tl_schema input,
                     const tl_locale *locale, tl_expr **expr, tl_error *error);
 

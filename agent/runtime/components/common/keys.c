@@ -11,7 +11,12 @@ int tl_keys_open(tl_keys *self, const tl_step *step, size_t most, tl_error *erro
     self->parts = tl_arena_array(step->context->arena, most, sizeof *self->parts);
     self->order = tl_arena_array(step->context->arena, most, sizeof *self->order);
     self->columns = tl_arena_array(step->context->arena, most, sizeof *self->columns);
-    return self->parts && self->order && self->columns ? 0 : tl_fail_memory(error);
+    if (!self->parts || !self->order || !self->columns)
+        return tl_fail_memory(error);
+    const tl_setting *locale = tl_step_setting(step, "locale");
+    return locale->text ? tl_at(locale->node->place,
+                                tl_collation_open(locale->text, &self->collation, error), error)
+                        : 0;
 }
 
 static int add_part(tl_keys *self, tl_field field, size_t column, tl_field as, bool ignore_case,
@@ -84,6 +89,20 @@ int tl_keys_open_pair(tl_keys sides[2], const tl_step *step, const tl_schema col
     return result;
 }
 
+static int collate(tl_collation *collation, tl_column_builder *keys, tl_column *column, size_t rows)
+{
+    tl_column_builder_reset(keys, TL_TEXT, 0);
+    for (size_t row = 0; row < rows; row++) {
+        tl_value key = {.null = tl_column_is_null(column, row)};
+        if (!key.null &&
+            !(key.text = tl_collation_key(collation, tl_column_text(column, row))).data)
+            return -ENOMEM;
+        tl_column_builder_add(keys, &key);
+    }
+    *column = tl_column_builder_view(keys);
+    return tl_column_builder_failed(keys) ? -ENOMEM : 0;
+}
+
 int tl_keys_prepare(tl_keys *self, const tl_batch *batch)
 {
     for (size_t i = 0; i < self->count; i++) {
@@ -96,6 +115,9 @@ int tl_keys_prepare(tl_keys *self, const tl_batch *batch)
         self->columns[i] = part->converted.column;
         if (part->fold && tl_expr_evaluate(part->fold, &(tl_batch){column, 1, batch->rows},
                                            &self->columns[i], NULL) < 0)
+            return -ENOMEM;
+        if (tl_keys_is_collated(self, i) &&
+            collate(self->collation, &part->collated, &self->columns[i], batch->rows) < 0)
             return -ENOMEM;
     }
     return 0;
@@ -144,7 +166,9 @@ void tl_keys_free(tl_keys *self)
     for (size_t i = 0; i < self->count; i++) {
         tl_conversion_free(self->parts[i].conversion);
         tl_expr_free(self->parts[i].fold);
+        tl_column_builder_free(&self->parts[i].collated);
     }
+    tl_collation_close(self->collation);
     tl_buffer_free(&self->records);
     tl_buffer_free(&self->spans);
 }

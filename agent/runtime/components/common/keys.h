@@ -6,6 +6,7 @@
 #include "agent/runtime/components/common/columns.h"
 #include "agent/runtime/engine/record.h"
 #include "proto/expr/conversion.h"
+#include "proto/value/collation.h"
 
 typedef struct {
     size_t column;
@@ -13,17 +14,19 @@ typedef struct {
     tl_conversion *conversion; /* to the type of the key that it is matched with */
     tl_expr *fold;             /* takes away its case */
     tl_converted converted;    /* of the latest batch */
+    tl_column_builder collated;
 } tl_key_part;
 
 typedef struct {
     tl_key_part *parts;
     tl_sort_column *order; /* the owner may set their directions */
-    tl_column *columns;    /* of the latest batch, converted and folded */
+    tl_column *columns;    /* of the latest batch, converted, folded and collated */
     size_t count;
+    tl_collation *collation; /* of the step's 'locale', or NULL */
     tl_buffer records, spans;
 } tl_keys;
 
-/* Makes room for `most` parts. */
+/* Makes room for `most` parts. If the step has a 'locale', text is in that one's order. */
 int tl_keys_open(tl_keys *self, const tl_step *step, size_t most, tl_error *error);
 int tl_keys_add(tl_keys *self, tl_schema columns, size_t column, bool ignore_case, tl_error *error);
 
@@ -31,6 +34,11 @@ int tl_keys_add(tl_keys *self, tl_schema columns, size_t column, bool ignore_cas
  * the left may have directions, and stand for those on the right if these are NULL. */
 int tl_keys_open_pair(tl_keys sides[2], const tl_step *step, const tl_schema columns[2],
                       const tl_node *left, const tl_node *right, bool ignore_case, tl_error *error);
+
+static inline bool tl_keys_is_collated(const tl_keys *self, size_t part)
+{
+    return self->collation && self->parts[part].field.type == TL_TEXT;
+}
 
 /* Sets `columns`. Returns 0 or -ENOMEM. */
 int tl_keys_prepare(tl_keys *self, const tl_batch *batch);

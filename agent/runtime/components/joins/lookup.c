@@ -1,12 +1,13 @@
 /* The lookup: adds a reference's columns to the rows that match. It holds the whole reference in
  * memory, or asks the database about each row. */
 #include "agent/runtime/components/common/keys.h"
+#include "agent/runtime/components/joins/cache.h"
 #include "agent/runtime/database/reader.h"
 #include "proto/base/hash_table.h"
 
 #define NO_MATCH_FOUND 0xC020901E
 
-enum { ON, REFERENCE_ON, COLUMNS, CONNECTION, QUERY, TYPES, CACHE, IGNORE_CASE, NO_MATCH };
+enum { ON, REFERENCE_ON, COLUMNS, CONNECTION, QUERY, TYPES, CACHE, IGNORE_CASE, NO_MATCH, HELD };
 
 static const tl_key keys[] = {
     [ON] = {"on", TL_KEY_NAMES, true},
@@ -18,6 +19,7 @@ static const tl_key keys[] = {
     [CACHE] = {"cache"},
     [IGNORE_CASE] = {"ignore_case", TL_KEY_BOOL},
     [NO_MATCH] = {"no_match"},
+    [HELD] = {"rows"},
     {"on_error"},
     {"on_truncation"},
     {0},
@@ -30,6 +32,7 @@ enum { PARTIAL_CACHE_BYTES = 64 << 20 };
 
 typedef struct {
     tl_db_reader *reader;
+    tl_recordset *held; /* the reference, if a variable holds it */
     int cache;
     tl_keys keys[2];
     tl_hash_table table;
@@ -60,19 +63,26 @@ static int read_types(const tl_step *step, tl_schema *declared, tl_error *error)
 static int open_reference(tl_step *step, tl_schema *columns, tl_error *error)
 {
     lookup *self = step->state;
+    const tl_setting *held = &step->settings[HELD];
     bool queried = step->settings[CONNECTION].node && step->settings[QUERY].node;
-    if (step->component->input_count == 1
-            ? !queried
-            : step->settings[CONNECTION].node || step->settings[QUERY].node)
-        return tl_refuse(step->component->element.place, error,
-                         "a lookup's reference is either its 'connection' and 'query', or a second "
-                         "input, as in 'from: [Rows, Reference]'");
+    bool asks = step->settings[CONNECTION].node || step->settings[QUERY].node;
+    if (asks != queried || queried + (held->node != NULL) + step->component->input_count != 2)
+        return tl_refuse(
+            step->component->element.place, error,
+            "a lookup's reference is either its 'connection' and 'query', its 'rows', or a second "
+            "input, as in 'from: [Rows, Reference]'");
     static const char *const caches[] = {"full", "partial", "none", NULL};
     if ((self->cache = tl_setting_choose(&step->settings[CACHE], caches, error)) < 0)
         return self->cache;
     if (!queried && (step->settings[TYPES].node || self->cache))
         return tl_refuse(step->component->element.place, error,
                          "'types' and 'cache' are for a 'query'");
+    if (held->node) {
+        int result = tl_cache_find(step, held, &self->held, error);
+        if (result == 0)
+            *columns = self->held->columns;
+        return result;
+    }
     if (!queried) {
         *columns = tl_step_input(step, REFERENCE);
         return 0;
@@ -138,6 +148,14 @@ static int remember(tl_step *step, const tl_batch *batch, tl_error *error)
     return 0;
 }
 
+static int remember_held(tl_step *step, tl_error *error)
+{
+    tl_batch all;
+    if (tl_builder_view(&((lookup *)step->state)->held->rows, &all) < 0)
+        return tl_fail_memory(error);
+    return all.rows ? remember(step, &all, error) : 0;
+}
+
 static int open_keys(tl_step *step, const tl_schema columns[2], tl_error *error)
 {
     lookup *self = step->state;
@@ -170,6 +188,8 @@ static int open_lookup(tl_step *step, tl_error *error)
         return result;
     step->outputs[MATCHED].columns = tl_row_shape_schema(&self->output);
     step->outputs[UNMATCHED].columns = columns[ROWS];
+    if (self->held)
+        return remember_held(step, error);
     if (!self->reader || self->cache != FULL_CACHE)
         return 0;
     result = tl_db_reader_feed(self->reader, step, remember, error);
@@ -255,7 +275,9 @@ static int emit_or_reject(tl_step *step, const tl_batch *batch, const tl_batch *
             continue;
         tl_error_set(why, "the reference has no match where ");
         tl_keys_describe(&self->keys[ROWS], batch, row, why);
-        if (miss.disposition == TL_FAIL)
+        if (miss.disposition == TL_FAIL && step->context->scope.package->is_ssis)
+            tl_error_append(why, "; to take such rows, set the lookup's NoMatchBehavior to 1");
+        else if (miss.disposition == TL_FAIL)
             tl_error_append(why, "; take such rows with 'from: %s.no match', or set 'on_error'",
                             step->component->element.name);
     }

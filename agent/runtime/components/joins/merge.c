@@ -1,13 +1,14 @@
 /* The merge join pairs the rows of two sorted inputs, and the merge interleaves them. In both, the
  * right input waits in a backlog while the left one passes. */
-#include "agent/runtime/components/common/keys.h"
+#include "agent/runtime/components/joins/resorting.h"
 #include "proto/base/names.h"
 
-enum { ON, RIGHT_ON, COLUMNS, IGNORE_CASE, JOIN, NULLS_EQUAL };
+enum { ON, RIGHT_ON, COLUMNS, IGNORE_CASE, LOCALE, JOIN, NULLS_EQUAL };
 
 #define MERGE_KEYS                                                                                 \
     [ON] = {"on", TL_KEY_NAMES, true}, [RIGHT_ON] = {"right_on", TL_KEY_NAMES},                    \
-    [COLUMNS] = {"columns", TL_KEY_COLUMNS}, [IGNORE_CASE] = {"ignore_case", TL_KEY_BOOL}
+    [COLUMNS] = {"columns", TL_KEY_COLUMNS}, [IGNORE_CASE] = {"ignore_case", TL_KEY_BOOL},         \
+    [LOCALE] = {"locale"}
 
 static const tl_key merge_keys[] = {MERGE_KEYS, {0}};
 static const tl_key join_keys[] = {
@@ -26,6 +27,8 @@ typedef struct {
     int join;
     tl_keys keys[2];
     tl_buffer latest[2]; /* the last key of each input */
+    bool sorts;          /* its inputs, since a key is text in a locale's order */
+    tl_resorting sorted[2];
     tl_row_shape shape;
     origin *origins;
 
@@ -121,6 +124,10 @@ static int open_join(tl_step *step, tl_error *error)
     for (int side = LEFT; result >= 0 && !map && side <= RIGHT; side++)
         result =
             tl_at(step->component->element.place, add_all(self, side, columns[side], error), error);
+    for (size_t i = 0; i < self->keys[LEFT].count; i++)
+        self->sorts |= tl_keys_is_collated(&self->keys[LEFT], i);
+    for (int side = LEFT; result >= 0 && self->sorts && side <= RIGHT; side++)
+        result = tl_resorting_open(&self->sorted[side], step, columns[side], error);
     step->outputs[0].columns = tl_row_shape_schema(&self->shape);
     return result < 0 ? result : 0;
 }
@@ -167,7 +174,7 @@ static int slide(tl_step *step, tl_error *error)
 {
     merge_join *self = step->state;
     tl_schema columns = tl_step_input(step, RIGHT);
-    tl_batch *window = &self->batches[RIGHT], more;
+    tl_batch *window = &self->batches[RIGHT], more = {0};
     size_t kept = window->rows - self->first;
     int result = flush(step, error);
     if (result == 0 && tl_builder_reset(&self->spare, &columns) < 0)
@@ -175,7 +182,9 @@ static int slide(tl_step *step, tl_error *error)
     if (result == 0 && kept)
         tl_builder_append(&self->spare, window, self->first, kept);
     for (size_t added = 0; result == 0 && !self->exhausted && added <= kept; added += more.rows) {
-        if ((result = tl_backlog_next(&self->waiting, columns, &more, error)) == 0 && more.rows)
+        result = self->sorts ? tl_resorting_next(&self->sorted[RIGHT], &more, error)
+                             : tl_backlog_next(&self->waiting, columns, &more, error);
+        if (result == 0 && more.rows)
             tl_builder_append(&self->spare, &more, 0, more.rows);
         self->exhausted = more.rows == 0;
     }
@@ -222,7 +231,7 @@ static int check_order(tl_step *step, size_t side, const tl_batch *batch, const 
     tl_buffer *latest = &self->latest[side];
     tl_span before = tl_buffer_span(latest);
     for (size_t row = 0; row < batch->rows; before = spans[row++]) {
-        if (spans[row].size && tl_key_compare(before, spans[row]) <= 0)
+        if (spans[row].size && (self->sorts || tl_key_compare(before, spans[row]) <= 0))
             continue;
         tl_error_set(error, "the %s input %s where ", side == LEFT ? "left" : "right",
                      spans[row].size ? "is out of order" : "has no value of the other's type");
@@ -255,27 +264,48 @@ static int join_row(tl_step *step, size_t row, tl_span key, tl_error *error)
                : result;
 }
 
+static int join_batch(tl_step *step, const tl_batch *batch, const tl_span *spans, tl_error *error)
+{
+    merge_join *self = step->state;
+    self->batches[LEFT] = *batch;
+    int result = self->first == self->end ? advance(step, error) : 0;
+    for (size_t row = 0; result == 0 && row < batch->rows; row++)
+        result = join_row(step, row, spans[row], error);
+    return result < 0 ? result : flush(step, error);
+}
+
 static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
     merge_join *self = step->state;
     size_t input = step->taking;
     const tl_span *spans = tl_keys_pack(&self->keys[input], batch);
     int result = spans ? check_order(step, input, batch, spans, error) : tl_fail_memory(error);
-    if (result < 0 || input == RIGHT)
-        return result < 0 ? result : tl_backlog_add(&self->waiting, batch, error);
-    self->batches[LEFT] = *batch;
-    if (self->first == self->end)
-        result = advance(step, error);
-    for (size_t row = 0; result == 0 && row < batch->rows; row++)
-        result = join_row(step, row, spans[row], error);
-    return result < 0 ? result : flush(step, error);
+    if (result < 0)
+        return result;
+    if (self->sorts)
+        return tl_resorting_add(&self->sorted[input], batch, spans, error);
+    return input == RIGHT ? tl_backlog_add(&self->waiting, batch, error)
+                          : join_batch(step, batch, spans, error);
+}
+
+static int join_sorted(tl_step *step, tl_error *error)
+{
+    merge_join *self = step->state;
+    tl_batch batch;
+    int result;
+    while ((result = tl_resorting_next(&self->sorted[LEFT], &batch, error)) == 0 && batch.rows) {
+        const tl_span *spans = tl_keys_pack(&self->keys[LEFT], &batch);
+        if ((result = spans ? join_batch(step, &batch, spans, error) : tl_fail_memory(error)) < 0)
+            break;
+    }
+    return result;
 }
 
 static int drain(tl_step *step, tl_error *error)
 {
     merge_join *self = step->state;
+    int result = self->sorts ? join_sorted(step, error) : 0;
     self->batches[LEFT].rows = 0;
-    int result = 0;
     while (result == 0 && self->join == FULL_JOIN && (self->first < self->end || !self->exhausted))
         result = advance(step, error);
     return result < 0 ? result : flush(step, error);
@@ -287,6 +317,7 @@ static void close_join(tl_step *step)
     for (int side = LEFT; side <= RIGHT; side++) {
         tl_keys_free(&self->keys[side]);
         tl_buffer_free(&self->latest[side]);
+        tl_resorting_free(&self->sorted[side]);
     }
     tl_backlog_free(&self->waiting);
     tl_builder_free(&self->window);

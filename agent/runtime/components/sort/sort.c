@@ -7,9 +7,13 @@
 enum { BY, IGNORE_CASE, UNIQUE, COLUMNS, MEMORY_MIB };
 
 static const tl_key keys[] = {
-    [BY] = {"by", TL_KEY_NAMES, true},         [IGNORE_CASE] = {"ignore_case", TL_KEY_NAMES},
-    [UNIQUE] = {"unique", TL_KEY_BOOL},        [COLUMNS] = {"columns", TL_KEY_COLUMNS},
-    [MEMORY_MIB] = {"memory_mib", TL_KEY_INT}, {0},
+    [BY] = {"by", TL_KEY_NAMES, true},
+    [IGNORE_CASE] = {"ignore_case", TL_KEY_NAMES},
+    [UNIQUE] = {"unique", TL_KEY_BOOL},
+    [COLUMNS] = {"columns", TL_KEY_COLUMNS},
+    [MEMORY_MIB] = {"memory_mib", TL_KEY_INT},
+    {"locale"},
+    {0},
 };
 
 enum { DEFAULT_MIB = 256, MIB_MAX = 1 << 20 };
@@ -18,8 +22,7 @@ typedef struct {
     tl_sorter *sorter;
     tl_sort_column *order;
     tl_keys keys;
-    tl_row_shape
-        held; /* the input's columns, then a copy without case of each key that ignores it */
+    tl_row_shape held; /* the input's columns, then each key that is folded or collated */
     tl_row_shape output;
     tl_buffer latest; /* the last key that was given */
 } sort;
@@ -40,8 +43,9 @@ static int add_key(tl_step *step, const tl_node *name, tl_error *error)
     }
     if (column < 0)
         return column;
-    key->column = ignore_case ? self->held.width : (size_t)column;
-    if (ignore_case)
+    bool copied = ignore_case || (self->keys.collation && input.fields[column].type == TL_TEXT);
+    key->column = copied ? self->held.width : (size_t)column;
+    if (copied)
         self->held.fields[self->held.width++] = input.fields[column];
     return tl_keys_add(&self->keys, input, (size_t)column, ignore_case, error);
 }

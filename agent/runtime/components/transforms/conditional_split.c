@@ -82,7 +82,8 @@ static int open_split(tl_step *step, tl_error *error)
 
 static void note_undecided(tl_step *step, const branch *self, const tl_batch *batch, size_t row)
 {
-    uint32_t code = tl_expr_reason(self->condition, row) ? TL_EXPRESSION_FAILED : CONDITION_IS_NULL;
+    uint32_t code = tl_expr_reason(self->condition, row) ? tl_expr_error_code(self->condition, row)
+                                                         : CONDITION_IS_NULL;
     tl_error *why = tl_bad_rows_note(step, row, (tl_fault){self->dispositions.on_error, code});
     if (!why)
         return;

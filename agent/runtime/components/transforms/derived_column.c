@@ -4,6 +4,8 @@
 
 #define CONVERSION_FAILED    0xC020907F
 #define CONVERSION_TRUNCATED 0xC0209080
+#define RESULT_NOT_CONVERTED 0xC0049062
+#define RESULT_TRUNCATED     0xC020902A
 
 enum { COLUMNS };
 
@@ -52,19 +54,28 @@ static int add_converted(tl_step *step, const tl_node *entry, tl_error *error)
     return tl_formulas_add(step->state, step, input, spec, error);
 }
 
+/* SSIS replaces a column in place, so a redirected row has the new value, or NULL if that failed.
+ */
+static bool redirects_results(const tl_step *step)
+{
+    return step->context->scope.package->is_ssis;
+}
+
 static int open_columns(tl_step *step, tl_error *error)
 {
     tl_formulas *self = step->state;
     const tl_node *map = step->settings[COLUMNS].node;
     tl_schema input = tl_step_input(step, 0);
     bool derives = step->component->kind == &tl_derived_column;
-    self->error_code = derives ? TL_EXPRESSION_FAILED : CONVERSION_FAILED;
-    self->truncation_code = derives ? TL_EXPRESSION_TRUNCATED : CONVERSION_TRUNCATED;
+    self->error_code = derives ? RESULT_NOT_CONVERTED : CONVERSION_FAILED;
+    self->truncation_code = derives ? RESULT_TRUNCATED : CONVERSION_TRUNCATED;
     int result = tl_locale_read(&self->locale, step, error)
                      ?: tl_formulas_open(self, step, input, map->count, error);
     for (size_t i = 0; result == 0 && i < map->count; i++)
         result = (derives ? add_derived : add_converted)(step, &map->items[i], error);
     step->outputs[0].columns = tl_row_shape_schema(&self->shape);
+    if (redirects_results(step))
+        input.fields = self->shape.fields;
     return result ?: tl_bad_rows_open(step, input, error);
 }
 
@@ -84,7 +95,10 @@ static int plan(tl_step *step, tl_error *error)
 
 static int take(tl_step *step, const tl_batch *batch, tl_error *error)
 {
-    return tl_formulas_emit(step->state, step, batch, error) ?: tl_bad_rows_end(step, batch, error);
+    tl_formulas *self = step->state;
+    tl_batch replaced = {self->shape.columns, batch->width, batch->rows};
+    return tl_formulas_emit(self, step, batch, error)
+               ?: tl_bad_rows_end(step, redirects_results(step) ? &replaced : batch, error);
 }
 
 static void close_columns(tl_step *step)

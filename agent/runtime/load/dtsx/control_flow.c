@@ -117,7 +117,9 @@ static bool has_error_allowance(const tl_xml *xml)
 static tl_node *own_locale(tl_dtsx *self, const tl_xml *xml)
 {
     const tl_xml *locale = tl_xml_attribute(xml, "LocaleID");
-    return tl_xml_number(locale) > 0 ? tl_dtsx_stored(self, locale) : NULL;
+    if (tl_xml_number(locale) > 0)
+        return tl_dtsx_stored(self, locale);
+    return xml == self->root ? tl_dtsx_text(self, xml, TL_DEFAULT_LOCALE) : NULL;
 }
 
 static void check_options(tl_dtsx *self, const tl_xml *xml, const tl_task *task)

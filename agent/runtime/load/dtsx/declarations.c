@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "agent/runtime/components/joins/cache.h"
 #include "proto/base/names.h"
 
 /* A package has COM's codes, and a project .NET's. */
@@ -166,6 +167,16 @@ static void add_system_variables(tl_dtsx *self, tl_declarations *list, const tl_
     }
 }
 
+static void add_caches(tl_dtsx *self, tl_declarations *list, const tl_xml *first, const char *space)
+{
+    for (const tl_xml *manager = first; manager; manager = manager->next)
+        if (strcmp(tl_xml_get(manager, "CreationName"), "CACHE") == 0)
+            add(self, list,
+                (tl_declaration){
+                    manager->place, {tl_xml_get(manager, "ObjectName")}, .space = space},
+                NULL, NULL);
+}
+
 tl_declarations tl_dtsx_variables(tl_dtsx *self, const tl_xml *owner)
 {
     enum { VARIABLES_MAX = 16384 };
@@ -186,8 +197,11 @@ tl_declarations tl_dtsx_variables(tl_dtsx *self, const tl_xml *owner)
                                  computed ? tl_dtsx_expression(self, item, expression) : NULL},
             tl_xml_attribute(value, "DataType"), value);
     }
-    if (owner == self->root)
+    if (owner == self->root) {
         add_system_variables(self, &list, owner);
+        add_caches(self, &list, tl_xml_first(owner, "ConnectionManagers"), TL_CACHE_SPACE);
+        add_caches(self, &list, self->loading->managers, TL_PROJECT_CACHE_SPACE);
+    }
     return list;
 }
 

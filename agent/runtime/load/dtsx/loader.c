@@ -2,6 +2,7 @@
 
 #include "agent/lib/secrets/secrets.h"
 #include "agent/runtime/engine/task.h"
+#include "agent/runtime/load/dtsx/configurations.h"
 #include "agent/runtime/load/dtsx/tasks.h"
 #include "proto/base/arena.h"
 #include "proto/base/names.h"
@@ -39,13 +40,8 @@ static int parse_package(const char *file, tl_span text, tl_arena *arena, tl_xml
     return 0;
 }
 
-static void check_package_options(tl_dtsx *self)
+static void warn_of_log_providers(tl_dtsx *self)
 {
-    if (tl_xml_get_flag(self->root, "EnableConfig"))
-        TL_XML_EACH (item, self->root, "Configurations")
-            tl_dtsx_reject(self, item,
-                           "the package configuration '%s' is not supported; use parameters",
-                           tl_xml_get(item, "ObjectName"));
     const tl_xml *provider = tl_xml_first(self->root, "LogProviders");
     if (provider)
         tl_dtsx_warn(self, provider,
@@ -56,10 +52,11 @@ static void translate(tl_dtsx_loading *loading, tl_package *package, tl_xml *roo
 {
     tl_dtsx self = {loading, package, root, "\\Package"};
     package->is_ssis = package->keep_going = true;
+    tl_dtsx_configure(&self);
     package->description =
         *tl_xml_get(root, "Description") ? tl_xml_get(root, "Description") : NULL;
     package->parameters = tl_dtsx_parameters(&self);
-    check_package_options(&self);
+    warn_of_log_providers(&self);
     tl_task whole = {0};
     package->root.kind = NULL; /* which marks it as unfinished */
     tl_dtsx_executable(&self, root, &whole);

@@ -13,8 +13,9 @@ static tl_node *setting(tl_dtsx *self, const tl_xml *xml, const char *name)
 
 /* ---- Expressions and loops ---- */
 
-/* Reads `@[User::x] = ...` or `@x = ...`. */
-static tl_node *assignment(tl_dtsx *self, const tl_xml *attribute)
+/* Reads `@[User::x] = ...` or `@x := ...`. An expression task may have no variable, but a loop
+ * without one would never end. */
+static tl_node *assignment(tl_dtsx *self, const tl_xml *attribute, bool of_loop)
 {
     static const char spaces[] = " \t\r\n";
     const char *at = tl_xml_text(attribute);
@@ -22,29 +23,36 @@ static tl_node *assignment(tl_dtsx *self, const tl_xml *attribute)
         return NULL;
     bool marked = *at == '@', bracketed = marked && at[1] == '[';
     const char *name = at + marked + bracketed;
-    int size = (int)strcspn(name, bracketed ? "]" : "= \t\r\n");
+    int size = (int)strcspn(name, bracketed ? "]" : ":= \t\r\n");
     at = name + size + (bracketed && name[size]);
     at += strspn(at, spaces);
+    at += *at == ':';
     tl_node *map = tl_dtsx_map(self, attribute);
-    if (marked && at[0] == '=' && at[1] != '=')
+    if (marked && at[0] == '=' && at[1] != '=') {
         tl_dtsx_add(self, map, tl_dtsx_printf(self, "%.*s", size, name),
                     tl_dtsx_expression(self, attribute, at + 1));
-    else
+    } else if (of_loop) {
         tl_dtsx_reject(self, attribute, "its %s assigns to no variable", attribute->name);
+    } else {
+        tl_dtsx_add(self, map, NULL, tl_dtsx_expression(self, attribute, attribute->text));
+        tl_dtsx_warn(self, attribute,
+                     "its expression assigns to no variable, so it changes nothing");
+    }
     return map;
 }
 
 static void expression(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-    tl_task_set(task, "set",
-                assignment(self, tl_xml_attribute(tl_xml_first(xml, "ObjectData"), "Expression")));
+    tl_task_set(
+        task, "set",
+        assignment(self, tl_xml_attribute(tl_xml_first(xml, "ObjectData"), "Expression"), false));
 }
 
 static void for_loop(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
-    tl_task_set(task, "start", assignment(self, tl_xml_attribute(xml, "InitExpression")));
+    tl_task_set(task, "start", assignment(self, tl_xml_attribute(xml, "InitExpression"), true));
     tl_task_set(task, "while", tl_dtsx_expression(self, xml, tl_xml_get(xml, "EvalExpression")));
-    tl_task_set(task, "next", assignment(self, tl_xml_attribute(xml, "AssignExpression")));
+    tl_task_set(task, "next", assignment(self, tl_xml_attribute(xml, "AssignExpression"), true));
 }
 
 static const tl_xml *enumerator_property(const tl_xml *enumerator, const char *name)
@@ -174,12 +182,13 @@ static bool has_folder_manager(tl_dtsx *self, const tl_xml *xml)
 
 static void file_system(tl_dtsx *self, const tl_xml *xml, tl_task *task)
 {
+    enum { MOVE_FILE = 1 };
     static const struct {
         const char *theirs, *ours;
         const char *target; /* the key of its destination */
     } operations[] = {
         {"CopyFile", "copy", "destination"},
-        {"MoveFile", "move", "into"},
+        {"MoveFile", "move", "destination"},
         {"RenameFile", "rename", "destination"},
         {"DeleteFile", "delete"},
         {"CreateDirectory", "create folder"},
@@ -201,7 +210,8 @@ static void file_system(tl_dtsx *self, const tl_xml *xml, tl_task *task)
     tl_task_set(task, "operation", tl_dtsx_text(self, xml, operations[i].ours));
     tl_task_set(task, "source", file_operand(self, xml, "Source"));
     if (operations[i].target)
-        tl_task_set(task, i == 0 && has_folder_manager(self, xml) ? "into" : operations[i].target,
+        tl_task_set(task,
+                    i <= MOVE_FILE && has_folder_manager(self, xml) ? "into" : operations[i].target,
                     file_operand(self, xml, "Destination"));
     tl_task_set(task, "overwrite",
                 tl_dtsx_override(self, xml, "OverwriteDestinationFile",

@@ -4,6 +4,7 @@
 
 #include "proto/base/names.h"
 #include "proto/expr/expr.h"
+#include "proto/expr/lexer.h"
 #include <assert.h>
 
 enum { REPEAT_WINDOW = 256 };
@@ -157,7 +158,8 @@ void tl_dtsx_reject_overrides(tl_dtsx *self, const tl_xml *owner, const char *ha
 {
     TL_XML_NAMED (at, owner, "PropertyExpression")
         if (!at->read && !tl_dtsx_is_listed(harmless, tl_xml_get(at, "Name")))
-            tl_dtsx_reject(self, at, "an expression for %s is not supported",
+            tl_dtsx_reject(self, at, "%s for %s is not supported",
+                           tl_xml_get_flag(at, "Configured") ? "a configuration" : "an expression",
                            tl_xml_get(at, "Name"));
 }
 
@@ -168,6 +170,46 @@ void tl_dtsx_declare_path(tl_dtsx *self, tl_path_name name, tl_schema columns)
     paths->columns = tl_dtsx_grow(self, paths->columns, paths->count, sizeof columns);
     paths->names[paths->count] = name;
     paths->columns[paths->count++] = columns;
+}
+
+/* ---- Variables ---- */
+
+tl_xml *tl_dtsx_own_variable(const tl_xml *owner, const char *name)
+{
+    const char *colons = strstr(name, "::");
+    TL_XML_EACH (item, owner, "Variables")
+        if (strcmp(tl_xml_get(item, "ObjectName"), colons ? colons + 2 : name) == 0 &&
+            (!colons || tl_span_equal((tl_span){name, (size_t)(colons - name)},
+                                      tl_span_of(tl_xml_get(item, "Namespace")))))
+            return item;
+    return NULL;
+}
+
+static const char *narrow_cast(const tl_xml *at, const char *name)
+{
+    static const char *const casts[] = {[2] = "(DT_I2)",   [3] = "(DT_I4)",   [16] = "(DT_I1)",
+                                        [17] = "(DT_UI1)", [18] = "(DT_UI2)", [19] = "(DT_UI4)"};
+    const tl_xml *variable = NULL;
+    for (; at && name && !variable; at = at->parent)
+        variable = tl_dtsx_own_variable(at, name);
+    size_t code = (size_t)tl_xml_get_number(tl_xml_child(variable, "VariableValue"), "DataType");
+    return code < TL_COUNT(casts) && casts[code] ? casts[code] : "";
+}
+
+/* Puts a cast to its own type in front of each variable that is a narrow integer. */
+static const char *cast_variables(tl_dtsx *self, const tl_xml *at, const char *expression)
+{
+    tl_tree tree = {.text = expression};
+    tl_buffer *text = tl_dtsx_begin_text(self);
+    for (tl_token token; (token = tl_token_read(&tree, expression)).kind != TL_TOKEN_END;) {
+        tl_buffer_add(text, expression, (size_t)(token.source.data - expression));
+        if (token.kind == TL_TOKEN_VARIABLE)
+            tl_buffer_add_text(text, narrow_cast(at, tl_token_name(&tree, token)));
+        tl_buffer_add(text, token.source.data, token.source.size);
+        expression = token.source.data + token.source.size;
+    }
+    tl_tree_free(&tree);
+    return tl_dtsx_end_text(self);
 }
 
 /* ---- Nodes ---- */
@@ -194,6 +236,8 @@ tl_node *tl_dtsx_expression(tl_dtsx *self, const tl_xml *at, const char *text)
     tl_error error;
     if (tl_expr_check(text, &error) < 0)
         tl_dtsx_reject(self, at, "%s", error.text);
+    else if (tl_dtsx_counts_bits(text))
+        text = cast_variables(self, at, text);
     tl_node *node = tl_dtsx_text(self, at, text);
     node->computed = true;
     return node;

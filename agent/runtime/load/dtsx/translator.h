@@ -13,6 +13,8 @@
 #include "agent/runtime/model/model.h"
 #include "proto/base/hash_table.h"
 
+#define TL_DEFAULT_LOCALE "1033" /* of a package that names none: English, United States */
+
 /* The loading of a package and of those that it executes. */
 typedef struct {
     tl_arena *arena;
@@ -85,6 +87,13 @@ tl_node *tl_dtsx_expression(tl_dtsx *self, const tl_xml *at, const char *text);
 tl_node *tl_dtsx_list(tl_dtsx *self, const tl_xml *at);
 tl_node *tl_dtsx_map(tl_dtsx *self, const tl_xml *at);
 
+/* To the runtime a column or a variable has 64 bits. Where its real width can matter, the loader
+ * puts a cast in front of it. */
+static inline bool tl_dtsx_counts_bits(const char *expression)
+{
+    return strchr(expression, '~') || strcasestr(expression, "HEX");
+}
+
 /* A setting's text; NULL for no setting or an empty one. */
 tl_node *tl_dtsx_stored(tl_dtsx *self, const tl_xml *setting);
 
@@ -116,6 +125,9 @@ void tl_dtsx_require(tl_dtsx *self, const tl_xml *at, const tl_element *element,
                      const tl_key *keys);
 
 /* ---- Names ---- */
+
+/* The variable that `owner` itself declares, by its name with or without a namespace; or NULL. */
+tl_xml *tl_dtsx_own_variable(const tl_xml *owner, const char *name);
 
 /* `list` has names with a space between each two. */
 bool tl_dtsx_is_listed(const char *list, const char *name);

@@ -1,5 +1,5 @@
 /* The shape of an SSIS data flow: which kind each component is, and what its paths join. */
-#include "agent/runtime/engine/component.h"
+#include "agent/runtime/components/joins/cache.h"
 #include "agent/runtime/load/dtsx/flow/stage.h"
 #include "agent/runtime/load/dtsx/tasks.h"
 #include "proto/base/names.h"
@@ -30,6 +30,7 @@ static const component_class classes[] = {
      TL_ODBC},
     {"OLEDBCommand", "OLE DB Command", &tl_database_command, tl_dtsx_ole_db_command},
     {"Lookup", "Lookup", &tl_lookup, tl_dtsx_lookup},
+    {"Cache", "Cache Transform", &tl_cache_transform, tl_dtsx_cache_transform},
     {"SCD", "Slowly Changing Dimension", &tl_changing_dimension, tl_dtsx_changing_dimension},
     {"DerivedColumn", "Derived Column", &tl_derived_column, tl_dtsx_derived_column},
     {"CopyMap", "Copy Column", &tl_derived_column, tl_dtsx_copy_column},

@@ -219,11 +219,13 @@ void tl_dtsx_lookup(tl_dtsx_stage *self)
 {
     tl_dtsx *dtsx = self->dtsx;
     const tl_dtsx_port *input = &self->inputs[0], *match = &self->outputs[0];
-    if (tl_xml_is_true(tl_dtsx_property(self->xml, "ConnectionType")))
-        tl_dtsx_reject(dtsx, self->xml, "a cache connection manager is not supported");
-    else
+    bool cached = tl_xml_is_true(tl_dtsx_property(self->xml, "ConnectionType"));
+    if (cached) {
+        tl_dtsx_cached_reference(self);
+    } else {
         set_connection(self);
-    tl_stage_set(self, "query", tl_stage_setting(self, "SqlCommand"));
+        tl_stage_set(self, "query", tl_stage_setting(self, "SqlCommand"));
+    }
 
     tl_node *keys = tl_dtsx_list(dtsx, self->xml), *their_keys = tl_dtsx_list(dtsx, self->xml);
     tl_node *columns = tl_dtsx_map(dtsx, self->xml), *types = tl_dtsx_map(dtsx, self->xml);
@@ -240,11 +242,11 @@ void tl_dtsx_lookup(tl_dtsx_stage *self)
         copy_from_reference(dtsx, columns, types, column->xml, column);
     tl_stage_set(self, "on", keys->count ? keys : NULL);
     const tl_xml *cache = tl_dtsx_property(self->xml, "CacheType");
-    if (tl_xml_number(cache))
+    if (tl_xml_number(cache) && !cached)
         set_keyed_query(self, cache);
     else
         tl_stage_set(self, "reference_on", their_keys);
-    tl_stage_set(self, "types", types);
+    tl_stage_set(self, "types", cached ? NULL : types);
     tl_stage_set(self, "columns", columns);
     bool diverts = tl_xml_is_true(tl_dtsx_property(self->xml, "NoMatchBehavior"));
     tl_stage_set(self, "no_match", tl_dtsx_text(dtsx, self->xml, diverts ? "output" : "error"));

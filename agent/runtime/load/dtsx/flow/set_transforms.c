@@ -14,6 +14,12 @@ static bool ignores_case(tl_dtsx_stage *self, const tl_xml *flags)
     return tl_xml_number(flags) & IGNORE_CASE;
 }
 
+static void set_order_of_text(tl_dtsx_stage *self)
+{
+    tl_stage_set(self, "locale",
+                 tl_stage_locale(self) ?: tl_dtsx_text(self->dtsx, self->xml, TL_DEFAULT_LOCALE));
+}
+
 /* A key's position is from 1, and negative if it descends. */
 static tl_node *sort_key(tl_dtsx_stage *self, const tl_xml *at, const char *name, long position)
 {
@@ -49,6 +55,7 @@ void tl_dtsx_sort(tl_dtsx_stage *self)
         tl_dtsx_add(dtsx, columns, each->field.name, source_of(self, each->xml, "SortColumnId"));
     tl_stage_set(self, "by", keys->count ? keys : NULL);
     tl_stage_set(self, "ignore_case", folded);
+    set_order_of_text(self);
     tl_stage_set(self, "unique", tl_stage_setting(self, "EliminateDuplicates"));
     tl_stage_set(self, "columns", columns);
 }
@@ -139,6 +146,7 @@ static void join_keys(tl_dtsx_stage *self, size_t side, long count, const char *
         tl_dtsx_reject(dtsx, self->xml, "ignoring case in only some of its keys is not supported");
     tl_stage_set(self, key, keys->count ? keys : NULL);
     tl_stage_set(self, "ignore_case", tl_dtsx_flag(dtsx, self->xml, folded));
+    set_order_of_text(self);
 }
 
 static tl_node *joined_column(tl_dtsx_stage *self, const tl_hash_table *const inputs[2],

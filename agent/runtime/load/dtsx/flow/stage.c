@@ -204,6 +204,7 @@ tl_node *tl_stage_expression(tl_dtsx_stage *self, const tl_xml *owner)
 {
     const char *at = tl_xml_text(tl_dtsx_property(owner, "Expression"));
     tl_buffer *text = tl_dtsx_begin_text(self->dtsx);
+    bool counts_bits = tl_dtsx_counts_bits(at);
     for (bool quoted = false; *at;) {
         if (quoted || strncmp(at, "#{", 2) != 0) {
             size_t size = quoted && at[0] == '\\' && at[1] ? 2 : 1;
@@ -221,7 +222,8 @@ tl_node *tl_stage_expression(tl_dtsx_stage *self, const tl_xml *owner)
         }
         /* To the runtime it is any decimal, and a cast to text would keep its last zeros. */
         tl_span before = tl_span_trimmed(tl_buffer_span(text));
-        if (tl_dtsx_drops_zeros(column) && before.size && before.data[before.size - 1] == ')')
+        if ((tl_dtsx_drops_zeros(column) && before.size && before.data[before.size - 1] == ')') ||
+            (counts_bits && tl_type_is_integer(column->field.type)))
             tl_buffer_printf(text, "(%s)", column->type);
         tl_dtsx_add_bracketed(text, column->field.name);
         at += strlen("#{}") + strlen(column->lineage);

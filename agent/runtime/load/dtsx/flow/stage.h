@@ -124,6 +124,8 @@ void tl_dtsx_database_destination(tl_dtsx_stage *self);
 
 void tl_dtsx_ole_db_command(tl_dtsx_stage *self);
 void tl_dtsx_lookup(tl_dtsx_stage *self);
+void tl_dtsx_cached_reference(tl_dtsx_stage *self); /* of a lookup */
+void tl_dtsx_cache_transform(tl_dtsx_stage *self);
 void tl_dtsx_changing_dimension(tl_dtsx_stage *self);
 
 void tl_dtsx_derived_column(tl_dtsx_stage *self);
