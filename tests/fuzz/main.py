@@ -14,10 +14,16 @@ HERE = Path(__file__).parent
 
 # The files that each target is meant to reach.
 SUBJECTS = {
+    "clues": r"collector/answers/why/clues",
     "csv": r"proto/csv/(?!layout_writer)",
+    "dbt": r"agent/wrap/dbt/results",
     "expr": r"proto/expr/",
     "http": r"collector/web/(api|call)",
+    "log": r"collector/answers/log/pattern",
     "package": r"agent/runtime/load/(dtsx|yaml)/",
+    "package_sql": r"agent/runtime/database/(sql_text|translation)",
+    "profile": r"proto/profile/",
+    "schedule": r"collector/answers/health/schedule",
     "spool": r"agent/(lib/spool/(frame|segment|delta_event|plain|tail)"
              r"|shipper/(source|packer|watch))",
     "tsql": r"collector/tsql/",
