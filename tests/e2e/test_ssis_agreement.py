@@ -243,6 +243,8 @@ def test_advice_names_a_property_of_the_package(tapline):
     name = write(tapline, tasks(flow(read(), show("In"))), managers=managers)
     said = tapline("run", name, status=None).stderr
     assert "set its connection manager's CodePage to 65001" in said and "encoding" not in said
+    name = write(tapline, tasks(assign("Set", "")))
+    assert "it has no Expression" in tapline("run", name, status=2).stderr
 
 
 def test_each_phrase_that_is_reworded_is_still_in_a_message():

@@ -288,11 +288,25 @@ void tl_element_set(tl_element *self, const tl_key *keys, const char *key, const
         self->settings[index] = value;
 }
 
+/* What SSIS calls a required setting, where our key would not say. */
+static const char *ssis_name(const char *key)
+{
+    static const char *const names[][2] = {
+        {"set", "Expression"},     {"by", "sort keys"},   {"on", "join columns"},
+        {"command", "Executable"}, {"sql", "SqlCommand"}, {"query", "SqlCommand"},
+        {"cases", "pivot values"},
+    };
+    for (size_t i = 0; i < TL_COUNT(names); i++)
+        if (strcmp(names[i][0], key) == 0)
+            return names[i][1];
+    return key;
+}
+
 void tl_dtsx_require(tl_dtsx *self, const tl_xml *at, const tl_element *element, const tl_key *keys)
 {
     for (size_t i = 0; keys[i].name; i++)
         if (keys[i].required && keys[i].type != TL_KEY_LIST && !element->settings[i])
-            tl_dtsx_reject(self, at, "it is unfinished: nothing gives its '%s'", keys[i].name);
+            tl_dtsx_reject(self, at, "it is unfinished: it has no %s", ssis_name(keys[i].name));
 }
 
 /* ---- Names ---- */
