@@ -23,7 +23,7 @@ JOBS = {
 USUAL_JOBS = [name for name in JOBS if name not in ("growth", "unusual")]
 FULL_SIZE = set(
     """calls export filter forward history hosts ingest memory package probe publish read
-    script shapes size sql""".split()
+    scaling script shapes size sql""".split()
 )
 
 

@@ -33,11 +33,11 @@ def record_one_run(workshop: Workshop, path: Path) -> None:
         store.execute(f"UPDATE events SET type = 120 WHERE id = {EVENTS_PER_RUN - 1}")
 
 
-def copy_rows(store: sqlite3.Connection, table: str, **changed: str) -> None:
+def copy_rows(store: sqlite3.Connection, table: str, where: str = "1", **changed: str) -> None:
     """Adds the first run's rows again for each later run."""
     names = [row[1] for row in store.execute(f"PRAGMA table_info({table})")]
     values = ", ".join(changed.get(name, f"t.{name}") for name in names)
-    store.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
+    store.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table} WHERE {where}")
     store.execute(f"INSERT INTO {table} SELECT {values} FROM later CROSS JOIN first_{table} t")
 
 
