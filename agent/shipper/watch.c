@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/lib/spool/control.h"
@@ -122,6 +123,19 @@ static int report_held_rows(const struct run_watch *self, uint64_t path)
     return result > 0 ? send_reports(self) : result;
 }
 
+/* Its counts are stored and final, so it is of no more interest unless the run goes wrong. */
+static void set_aside(const struct run_watch *self, const char *file, uint64_t path)
+{
+    const tl_home *home = self->watch->shipping->home;
+    const char *run = self->header.run;
+    tl_file_name ended = tl_ended_folder(home, run), moved;
+    (void)mkdir(ended.text, 0700);
+    snprintf(moved.text, sizeof moved.text, "%.*s%s", PATH_MAX - 64, ended.text,
+             strrchr(file, '/'));
+    (void)rename(file, moved.text);
+    tl_examples_file_move(tl_control_folder(home, run).text, path, ended.text);
+}
+
 static int report_tail(tl_tail *tail, const char *file, void *context)
 {
     struct run_watch *self = context;
@@ -153,6 +167,9 @@ static int report_tail(tl_tail *tail, const char *file, void *context)
         record.clock = still ? 0 : (uint64_t)self->watch->clock;
         tl_packer_add_record(packer, &record);
         result = with_rows ? tl_tail_read(tail, add_last_rows, packer) : 0;
+    } else if (described && !self->keep_last_rows && !self->over && header->closed &&
+               !has_stream(self, header->stream)) {
+        set_aside(self, file, header->path);
     }
     if (with_rows && still && result == 0 && (result = report_held_rows(self, header->path)) == 0) {
         tl_tail_forbid_reuse(tail);
@@ -211,6 +228,13 @@ static void withdraw_abandoned_taps(const struct run_watch *self, const char *fo
     tl_tap_file_free_list(taps);
 }
 
+static void spend_run(const tl_watch *watch, const tl_uuid *run, tl_buffer *spent)
+{
+    const tl_home *home = watch->shipping->home;
+    tl_buffer_printf(spent, "%s%c%s%c", tl_ended_folder(home, run->text).text, 0,
+                     tl_control_folder(home, run->text).text, 0);
+}
+
 static int report_run(const tl_watch *watch, tl_uuid *run, struct question *question,
                       tl_buffer *spent)
 {
@@ -235,13 +259,17 @@ static int report_run(const tl_watch *watch, tl_uuid *run, struct question *ques
 
     tl_file_name folder = tl_control_folder(watch->shipping->home, run->text);
     withdraw_abandoned_taps(&self, folder.text);
+    tl_file_name ended = tl_ended_folder(watch->shipping->home, run->text);
+    self.has_rows = access(ended.text, F_OK) == 0;
     result = tl_tail_each(folder.text, report_tail, &self);
+    if (result == 0 && self.keep_last_rows)
+        result = tl_tail_each(ended.text, report_tail, &self);
     if (result == 0 && self.keep_last_rows && (self.over || no_streams))
-        result = report_examples(&self, folder.text);
+        result = report_examples(&self, folder.text) ?: report_examples(&self, ended.text);
     bool done = no_streams && self.all_reported;
     question->asked = done && self.over && self.has_rows && !self.keep_last_rows;
     if (done && !question->asked)
-        tl_buffer_add(spent, folder.text, strlen(folder.text) + 1);
+        spend_run(watch, run, spent);
     int sent = question->asked
                    ? tl_packer_send(watch->shipping->packer, &self.header, &watch->shipping->link,
                                     (tl_receipt){take_answer, question})
@@ -273,8 +301,7 @@ static int act_on_answer(const tl_watch *self, tl_uuid *run, struct question *qu
         return report_run(self, run, question, spent);
     if (question->answer == TAPLINE__ACK__EXAMPLES__EXAMPLES_UNDECIDED)
         return 1;
-    tl_file_name folder = tl_control_folder(self->shipping->home, run->text);
-    tl_buffer_add(spent, folder.text, strlen(folder.text) + 1);
+    spend_run(self, run, spent);
     return 0;
 }
 

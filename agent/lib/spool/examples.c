@@ -46,6 +46,11 @@ void tl_examples_file_remove(const char *folder, uint64_t path)
     unlink(file_of(folder, path, "").text);
 }
 
+void tl_examples_file_move(const char *folder, uint64_t path, const char *to)
+{
+    (void)rename(file_of(folder, path, "").text, file_of(to, path, "").text);
+}
+
 int tl_examples_file_read(const char *file, void (*take)(void *context, tl_span record),
                           void *context)
 {

@@ -10,6 +10,7 @@
 /* Replaces the path's file. After a failure it has none. */
 int tl_examples_file_write(const char *folder, Tapline__Examples *examples);
 void tl_examples_file_remove(const char *folder, uint64_t path);
+void tl_examples_file_move(const char *folder, uint64_t path, const char *to);
 
 /* Gives `take` the packed Record in a file, unless the file is gone, damaged or of another kind.
  * Returns whether it did, or a failure that may pass. */

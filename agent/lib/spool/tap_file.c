@@ -117,8 +117,10 @@ int tl_tap_file_place(const tl_home *home, const Tapline__AddTap *order, bool du
         return result;
     if (waits)
         (void)tl_sync_name(folder.text);
-    if (order->tap->n_mask)
+    if (order->tap->n_mask) { /* in the order that a tail moves, so that none is missed */
         tl_tail_each(folder.text, wipe, NULL);
+        tl_tail_each(tl_ended_folder(home, run).text, wipe, NULL);
+    }
     tell_run(home, run);
     return 0;
 }

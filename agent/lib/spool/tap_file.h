@@ -69,4 +69,11 @@ const tl_tap_file *tl_tap_file_find(const tl_tap_file *file, uint64_t key);
 
 void tl_tap_file_free_list(tl_tap_file *first);
 
+/* Where the shipper moves the tails and example rows of a live run's processes that have ended.
+ * A shell loop leaves thousands, which would slow everyone who lists the run's folder for taps. */
+static inline tl_file_name tl_ended_folder(const tl_home *home, const char *run)
+{
+    return tl_home_file(home, "runs/%s/ended", run);
+}
+
 #endif
