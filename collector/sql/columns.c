@@ -1,5 +1,7 @@
 #include "collector/sql/columns.h"
 
+#include "proto/base/hash_table.h"
+
 enum { WIDTH_MAX = 2000 - TL_ADDED_COLUMNS }; /* SQLite's limit */
 
 static unsigned type_bit(const tl_field *field)
@@ -52,32 +54,42 @@ int tl_columns_join(tl_tapped *table, tl_tapped_part *part, bool add, tl_error *
     return 0;
 }
 
-static bool is_taken(const tl_tapped *table, const char *name)
+/* Takes a name, unless it is taken or memory runs out. SQL ignores the case of ASCII letters. */
+static bool take_name(tl_hash_table *taken, const char *name, tl_buffer *key)
 {
-    for (size_t i = 0; i < table->width + TL_ADDED_COLUMNS; i++)
-        if (sqlite3_stricmp(table->columns[i].sql_name, name) == 0)
-            return true;
-    return false;
+    key->size = 0;
+    for (; *name; name++)
+        tl_buffer_add_byte(key, *name >= 'A' && *name <= 'Z' ? (char)(*name | ' ') : *name);
+    size_t count = taken->count;
+    uint32_t number = tl_hash_table_add(taken, tl_buffer_span(key));
+    key->failed |= number == TL_NO_KEY;
+    return number == count;
 }
 
-/* SQL ignores case, so after `a` an `A` is `A_2`. A name that needs no change gets none. */
+/* After `a`, an `A` is `A_2`. A name that needs no change gets none. */
 static int name_columns(tl_tapped *table, tl_error *error)
 {
     tl_tapped_column *columns = table->columns;
+    tl_hash_table taken = {0};
+    tl_buffer key = {0};
+    for (size_t i = 0; i < TL_ADDED_COLUMNS; i++)
+        take_name(&taken, columns[table->width + i].name, &key);
     for (size_t i = 0; i < table->width; i++)
-        if (!is_taken(table, columns[i].name))
+        if (take_name(&taken, columns[i].name, &key))
             columns[i].sql_name = columns[i].name;
     for (size_t i = 0, number = 2; i < table->width; i++) {
         if (i == 0 || sqlite3_stricmp(columns[i].name, columns[i - 1].name) != 0)
             number = 2;
-        while (!columns[i].sql_name) {
+        while (!columns[i].sql_name && !key.failed) {
             const char *name = tl_arena_printf(&table->names, "%s_%zu", columns[i].name, number++);
-            if (!name)
-                return tl_fail_memory(error);
-            columns[i].sql_name = is_taken(table, name) ? NULL : name;
+            key.failed |= !name;
+            columns[i].sql_name = name && take_name(&taken, name, &key) ? name : NULL;
         }
     }
-    return 0;
+    int result = key.failed ? tl_fail_memory(error) : 0;
+    tl_hash_table_free(&taken);
+    tl_buffer_free(&key);
+    return result;
 }
 
 int tl_columns_settle(tl_tapped *table, tl_error *error)

@@ -277,24 +277,44 @@ static bool is_name(tl_span text, const char *name)
     return tl_name_take_start(&text, tl_trim_blanks(tl_span_of(name))) && !text.size;
 }
 
+static const char *copy_name(tl_span text, tl_arena *arena)
+{
+    text = tl_trim_blanks(text);
+    return tl_arena_copy(arena, text.data, text.size) ?: "";
+}
+
+/* Finds the columns from `first` on among the fields from there on. Returns the first column that
+ * they do not name, or else their number. If memory runs out, they name none. */
+static size_t match_in_any_order(const cursor *walk, size_t first, int *targets)
+{
+    const tl_schema *all = &walk->reader->layout.schema;
+    size_t width = all->width - first, count = walk->count - first, named = 0;
+    tl_arena arena = {0};
+    tl_field *names = tl_arena_array(&arena, width + count + 1, sizeof *names);
+    for (size_t i = 0; names && i < width + count; i++)
+        names[i].name = copy_name(i < width ? tl_span_of(all->fields[first + i].name)
+                                            : walk->fields[first + i - width].text,
+                                  &arena);
+    const int *pairs = names ? tl_schema_pair(&(tl_schema){names, width},
+                                              &(tl_schema){names + width, count}, false, &arena)
+                             : NULL;
+    for (; pairs && named < width && pairs[named] >= 0; named++)
+        targets[first + (size_t)pairs[named]] = (int)(first + named);
+    tl_arena_free(&arena);
+    return first + named;
+}
+
 /* Returns the first column that the record does not name, or their number. */
 static size_t match_names(const cursor *walk, bool in_order, int *targets)
 {
     const tl_schema *schema = &walk->reader->layout.schema;
-    size_t count = walk->count, column = 0;
-    memset(targets, -1, count * sizeof *targets);
-    for (; column < schema->width; column++) {
-        size_t step = 0, i = column % count;
-        while (step < count &&
-               (targets[i] >= 0 || !is_name(walk->fields[i].text, schema->fields[column].name))) {
-            step = in_order ? count : step + 1;
-            i = (i + 1) % count;
-        }
-        if (step == count)
-            break;
-        targets[i] = (int)column;
-    }
-    return column;
+    size_t column = 0;
+    memset(targets, -1, walk->count * sizeof *targets);
+    for (; column < schema->width && column < walk->count &&
+           is_name(walk->fields[column].text, schema->fields[column].name);
+         column++)
+        targets[column] = (int)column;
+    return in_order ? column : match_in_any_order(walk, column, targets);
 }
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 /* ---- Finding a column ---- */
 
-int tl_schema_find(const tl_schema *self, const char *name, tl_error *error)
+static int search(const tl_schema *self, const char *name, tl_error *error)
 {
     for (size_t i = 0; i < self->width; i++)
         if (strcmp(self->fields[i].name, name) == 0)
@@ -68,7 +68,29 @@ int tl_schema_index_find(const tl_schema_index *self, const char *name, tl_error
     found = tl_hash_table_get(self->alike, tl_span_of(name));
     if (found && found->count == 1)
         return found->first;
-    return error ? tl_schema_find(&self->schema, name, error) : -ENOENT;
+    return error ? search(&self->schema, name, error) : -ENOENT;
+}
+
+static bool is_indexed(const tl_schema *self)
+{
+    return self->index && self->index->schema.fields == self->fields &&
+           self->index->schema.width == self->width;
+}
+
+int tl_schema_find(const tl_schema *self, const char *name, tl_error *error)
+{
+    return is_indexed(self) ? tl_schema_index_find(self->index, name, error)
+                            : search(self, name, error);
+}
+
+bool tl_schema_has(const tl_schema *self, const char *name)
+{
+    if (is_indexed(self))
+        return tl_hash_table_get(self->index->alike, tl_span_of(name));
+    for (size_t i = 0; i < self->width; i++)
+        if (tl_name_equal(self->fields[i].name, name))
+            return true;
+    return false;
 }
 
 /* ---- Pairing the columns of two schemas ---- */

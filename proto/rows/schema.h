@@ -16,19 +16,24 @@ typedef struct {
     int scale;
 } tl_field;
 
+typedef struct tl_schema_index tl_schema_index;
+
 typedef struct {
     const tl_field *fields;
     size_t width;
     char separator; /* of the file that the rows came from, or 0; it helps to read their numbers */
+    const tl_schema_index *index; /* optional; it is ignored once `fields` or `width` has changed */
 } tl_schema;
 
 /* Returns the index of the column, or -ENOENT if none matches or several match inexactly. The
- * message then has the nearest name. This reads every name, so use an index in a loop. */
+ * message then has the nearest name. Without an index this reads every name. */
 int tl_schema_find(const tl_schema *self, const char *name, tl_error *error);
+
+/* Whether one or more columns match. */
+bool tl_schema_has(const tl_schema *self, const char *name);
 
 /* An index gives the same answers as tl_schema_find, in constant time. It lives in `arena`, and the
  * fields must outlive it. NULL is for lack of memory. */
-typedef struct tl_schema_index tl_schema_index;
 tl_schema_index *tl_schema_index_new(const tl_schema *schema, tl_arena *arena);
 int tl_schema_index_find(const tl_schema_index *self, const char *name, tl_error *error);
 

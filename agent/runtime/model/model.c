@@ -62,7 +62,7 @@ int tl_schema_keep(tl_schema *self, tl_arena *arena)
         if (!(fields[i].name = tl_arena_text(arena, fields[i].name)))
             return -ENOMEM;
     }
-    self->fields = fields;
+    *self = (tl_schema){fields, self->width, self->separator};
     return fields ? 0 : -ENOMEM;
 }
 

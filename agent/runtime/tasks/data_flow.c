@@ -18,6 +18,8 @@ enum {
     EXECUTE_PHASE = 0x4004300C,
 };
 
+enum { FEW_COLUMNS = 64 };
+
 typedef struct {
     tl_context *context;
     const tl_graph *graph;
@@ -89,6 +91,12 @@ static int open_step(tl_step *step, tl_error *error)
     /* Text that goes down a flow is still written as its file wrote it. */
     for (size_t i = 0; step->opened && component->input_count && i < component->output_count; i++)
         step->outputs[i].columns.separator = tl_step_input(step, 0).separator;
+    /* The next step may look up every column by its name. It can do so without an index too. */
+    for (size_t i = 0; step->opened && i < component->output_count; i++) {
+        tl_schema *columns = &step->outputs[i].columns;
+        if (step->outputs[i].path && columns->width > FEW_COLUMNS)
+            columns->index = tl_schema_index_new(columns, step->context->arena);
+    }
     return result;
 }
 

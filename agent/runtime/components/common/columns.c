@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "proto/base/names.h"
-
 int tl_entry_read(const tl_step *step, const tl_node *entry, const tl_key *keys,
                   const tl_node **found, tl_error *error)
 {
@@ -50,15 +48,16 @@ int tl_column_find_ordered(const tl_step *step, tl_schema columns, const tl_node
 {
     static const char *const directions[] = {" asc", " desc", " ascending", " descending"};
     const char *text = name->text, *last_word = strrchr(text, ' ');
-    int column = tl_schema_find(&columns, text, error);
+    int column = tl_schema_find(&columns, text, NULL);
     for (size_t i = 0; column < 0 && last_word && i < TL_COUNT(directions); i++) {
         if (strcasecmp(last_word, directions[i]) != 0)
             continue;
-        const char *bare = tl_arena_copy(step->context->arena, text, (size_t)(last_word - text));
-        column = bare ? tl_schema_find(&columns, bare, error) : tl_fail_memory(error);
+        if (!(text = tl_arena_copy(step->context->arena, text, (size_t)(last_word - text))))
+            return tl_fail_memory(error);
         *descending = i % 2;
+        break;
     }
-    return tl_at(name->place, column, error);
+    return tl_at(name->place, tl_schema_find(&columns, text, error), error);
 }
 
 int tl_row_shape_open(tl_row_shape *self, const tl_step *step, tl_schema inherited, size_t extra,
@@ -72,6 +71,7 @@ int tl_row_shape_open(tl_row_shape *self, const tl_step *step, tl_schema inherit
         .sources = tl_arena_array(arena, room, sizeof *self->sources),
         .width = inherited.width,
         .inherited = inherited.width,
+        .input = inherited,
     };
     if (!self->fields || !self->columns || !self->sources)
         return tl_fail_memory(error);
@@ -84,10 +84,8 @@ int tl_row_shape_open(tl_row_shape *self, const tl_step *step, tl_schema inherit
 
 int tl_row_shape_place(tl_row_shape *self, const char *name, tl_field type, tl_error *error)
 {
-    int column = (int)self->width;
-    for (size_t i = 0; i < self->inherited && column == (int)self->width; i++)
-        if (tl_name_equal(self->fields[i].name, name))
-            column = tl_schema_find(&(tl_schema){self->fields, self->inherited}, name, error);
+    int column = tl_schema_has(&self->input, name) ? tl_schema_find(&self->input, name, error)
+                                                   : (int)self->width;
     if (column < 0)
         return column;
     if (column == TL_COLUMNS_MAX)

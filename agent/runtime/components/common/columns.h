@@ -26,6 +26,7 @@ typedef struct {
     tl_column *columns;
     size_t *sources; /* for the owner to say where each comes from */
     size_t width, inherited;
+    tl_schema input; /* the inherited columns, as they were given */
 } tl_row_shape;
 
 /* Starts with the columns given, and room for `extra` more. */
