@@ -8,6 +8,7 @@
 
 /* One of the rowset's columns, for the rows in hand. */
 typedef struct {
+    uint64_t hold; /* the two flags are of the rows that were in hand then */
     bool is_decoded, is_typed;
     tl_column_builder recorded;
     tl_typed_column typed;
@@ -26,6 +27,7 @@ struct tl_cursor {
     size_t next_block;
 
     /* The rows in hand. */
+    uint64_t hold; /* counts the times that rows were taken in hand */
     size_t index;
     const uint32_t *chosen;
     size_t count;
@@ -135,8 +137,16 @@ void tl_cursor_hold(tl_cursor *self, size_t block, const uint32_t *chosen, size_
     self->index = block;
     self->chosen = chosen;
     self->count = count;
-    for (size_t i = 0; i < self->slot_count; i++)
-        self->slots[i].is_decoded = self->slots[i].is_typed = false;
+    self->hold++;
+}
+
+static slot *slot_of(tl_cursor *self, size_t column)
+{
+    slot *own = &self->slots[column];
+    if (own->hold != self->hold)
+        own->is_decoded = own->is_typed = false;
+    own->hold = self->hold;
+    return own;
 }
 
 static int open_block(tl_cursor *self, tl_error *error)
@@ -206,7 +216,7 @@ static int decode(tl_cursor *self, size_t column, tl_column_builder *out, tl_err
 
 static int read_recorded(tl_cursor *self, size_t column, tl_column *out, tl_error *error)
 {
-    slot *own = &self->slots[column];
+    slot *own = slot_of(self, column);
     int result = own->is_decoded ? 0 : decode(self, column, &own->recorded, error);
     if (result < 0)
         return result;
@@ -220,7 +230,7 @@ static int read_recorded(tl_cursor *self, size_t column, tl_column *out, tl_erro
 /* Reads numbers without their text, if the block allows. Returns 1 if it did. */
 static int read_numbers(tl_cursor *self, size_t column, const tl_reading *reading, tl_error *error)
 {
-    slot *own = &self->slots[column];
+    slot *own = slot_of(self, column);
     int place = tl_rowset_place(self->rowset, self->index, column);
     if (own->is_decoded || self->wants_recorded || place < 0 || !tl_type_is_number(reading->type) ||
         self->rowset->schema.fields[column].type != TL_TEXT ||
@@ -236,7 +246,7 @@ static int read_numbers(tl_cursor *self, size_t column, const tl_reading *readin
 
 int tl_cursor_column(tl_cursor *self, size_t column, tl_cursor_cells *cells, tl_error *error)
 {
-    slot *own = &self->slots[column];
+    slot *own = slot_of(self, column);
     tl_reading reading;
     int result = tl_rowset_reading(self->rowset, self->block->store, column, &reading, error);
     if (result == 0 && !own->is_typed)

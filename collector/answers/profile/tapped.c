@@ -1,4 +1,5 @@
 /* The profile of the rows that a tap kept. */
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "collector/answers/diff/sides.h"
@@ -38,7 +39,7 @@ typedef struct {
     uint64_t rows;
     tl_tally tally;
     tl_profiler_scratch scratch;
-    tl_buffer visits, chosen, text;
+    tl_buffer visits, chosen, citations, text;
     tl_arena arena;
 } worker;
 
@@ -102,26 +103,22 @@ static int read_rows(worker *self, tl_error *error)
 
 /* ---- The answer ---- */
 
-/* A profiler knows a value by the number of a row that has it. This adds its text as recorded. */
-static int add_text(worker *self, tl_cursor *cursor, uint64_t row, tl_buffer *out, tl_error *error)
+/* A profiler knows a value by the number of a row that has it. */
+typedef struct {
+    uint64_t row;
+    size_t column; /* of the rowset */
+    tl_buffer *out;
+    bool listed;      /* `out` is a list */
+    const char *text; /* as it was recorded */
+} citation;
+
+static void cite(worker *self, size_t index, uint64_t row, tl_buffer *out, bool listed)
 {
-    const visit *made = (const visit *)self->visits.data;
-    while (row >= made->first + made->count)
-        made++;
-    uint32_t chosen = row_of(self, made, row - made->first);
-    tl_rows rows;
-    int result = tl_cursor_pick(cursor, made->block, &chosen, 1, &rows, error);
-    if (result < 0)
-        return result;
-    tl_scalar cell = tl_column_scalar(rows.batch.columns, 0);
-    self->text.size = 0;
-    tl_value_print(cell.type, cell.scale, &cell.value, &self->text);
-    tl_buffer_printf(out, "%.*s", (int)TEXT_MAX, tl_buffer_text(&self->text));
-    out->failed |= self->text.failed;
-    return 0;
+    citation wanted = {row, self->indexes[index], out, listed};
+    tl_buffer_add(&self->citations, &wanted, sizeof wanted);
 }
 
-static int find_texts(worker *self, size_t index, tl_profile_texts *texts, tl_error *error)
+static void begin_texts(worker *self, size_t index, tl_profile_texts *texts)
 {
     tl_profiler *column = &self->columns[index];
     if (column->quantiles.count) {
@@ -129,31 +126,74 @@ static int find_texts(worker *self, size_t index, tl_profile_texts *texts, tl_er
         tl_quantiles_get(&column->quantiles, quantiles);
         tl_profile_list_quartiles(column->reading.type, quantiles, texts);
     }
-    tl_cursor *cursor = NULL;
-    int result = tl_cursor_open(self->store, &self->kept->rowset,
-                                &(tl_row_query){&self->indexes[index], 1}, &cursor, error);
-    if (result == 0 && column->values)
-        result = add_text(self, cursor, column->least.row, &texts->least, error)
-                     ?: add_text(self, cursor, column->greatest.row, &texts->greatest, error);
+    if (column->values) {
+        cite(self, index, column->least.row, &texts->least, false);
+        cite(self, index, column->greatest.row, &texts->greatest, false);
+    }
     tl_value_count entries[TL_PROFILE_LISTED];
     size_t count = tl_value_counts_commonest(&column->distinct, 2, entries, TL_COUNT(entries));
-    for (size_t i = 0; i < count && result == 0; i++) {
-        result = add_text(self, cursor, entries[i].tag, &texts->commonest, error);
-        tl_buffer_add_byte(&texts->commonest, 0);
+    for (size_t i = 0; i < count; i++) {
+        cite(self, index, entries[i].tag, &texts->commonest, true);
         tl_buffer_printf(&texts->counts, "%llu%c", (unsigned long long)entries[i].weight, 0);
     }
+}
+
+static int read_text(worker *self, tl_cursor *cursor, const visit *made, citation *wanted,
+                     tl_error *error)
+{
+    uint32_t chosen = row_of(self, made, wanted->row - made->first);
+    tl_cursor_cells cells;
+    tl_cursor_hold(cursor, made->block, &chosen, 1);
+    int result = tl_cursor_column(cursor, wanted->column, &cells, error);
+    if (result < 0)
+        return result;
+    tl_scalar cell = tl_column_scalar(&cells.recorded, 0);
+    self->text.size = 0;
+    tl_value_print(cell.type, cell.scale, &cell.value, &self->text);
+    wanted->text =
+        tl_arena_printf(&self->arena, "%.*s", (int)TEXT_MAX, tl_buffer_text(&self->text));
+    return wanted->text && !self->text.failed ? 0 : tl_fail_memory(error);
+}
+
+static int by_row(const void *left, const void *right)
+{
+    uint64_t one = (*(citation *const *)left)->row, other = (*(citation *const *)right)->row;
+    return (one > other) - (one < other);
+}
+
+/* Reads the cited values in the order of their rows, so that each block is opened only once. */
+static int finish_texts(worker *self, tl_error *error)
+{
+    citation *all = (citation *)self->citations.data;
+    size_t count = self->citations.size / sizeof *all;
+    citation **sorted = (citation **)tl_arena_array(&self->arena, count + 1, sizeof *sorted);
+    if (!sorted || self->citations.failed)
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &all[i];
+    qsort((void *)sorted, count, sizeof *sorted, by_row);
+
+    tl_cursor *cursor = NULL;
+    int result = tl_cursor_open(self->store, &self->kept->rowset, &(tl_row_query){.recorded = true},
+                                &cursor, error);
+    const visit *made = (const visit *)self->visits.data;
+    for (size_t i = 0; i < count && result == 0; i++) {
+        for (; sorted[i]->row >= made->first + made->count; made++)
+            tl_cursor_pause(cursor);
+        result = read_text(self, cursor, made, sorted[i], error);
+    }
     tl_cursor_close(cursor);
+    for (size_t i = 0; i < count && result == 0; i++)
+        tl_buffer_add(all[i].out, all[i].text, strlen(all[i].text) + all[i].listed);
     return result;
 }
 
-static int add_column(worker *self, size_t index, tl_error *error)
+static void add_column(worker *self, size_t index, tl_profile_texts texts)
 {
     const tl_kept *kept = self->kept;
     const tl_field *field = &kept->rowset.schema.fields[self->indexes[index]];
     const tl_profiler *column = &self->columns[index];
     bool masked = kept->masked[self->indexes[index]];
-    tl_profile_texts texts = {0};
-    int result = masked ? 0 : find_texts(self, index, &texts, error);
     tl_scalar sum = tl_sum_total(&column->sum);
     if (sum.type == TL_DECIMAL && !sum.value.null)
         tl_value_print(sum.type, sum.scale, &sum.value, &texts.exact_sum);
@@ -180,6 +220,19 @@ static int add_column(worker *self, size_t index, tl_error *error)
         [TL_PROFILE_SENT] = {.null = true},
     };
     tl_profile_add_row(&self->table, row, &texts);
+}
+
+static int add_columns(worker *self, tl_error *error)
+{
+    tl_profile_texts *texts = tl_arena_array(&self->arena, self->width + 1, sizeof *texts);
+    if (!texts)
+        return tl_fail_memory(error);
+    for (size_t i = 0; i < self->width; i++)
+        if (!self->kept->masked[self->indexes[i]])
+            begin_texts(self, i, &texts[i]);
+    int result = finish_texts(self, error);
+    for (size_t i = 0; i < self->width; i++)
+        add_column(self, i, texts[i]);
     return result;
 }
 
@@ -209,15 +262,14 @@ static int work(void *workers, int number, tl_store *store, tl_error *error)
 {
     worker *self = (worker *)workers + number;
     self->store = store;
-    int result = begin_columns(self, error) ?: read_rows(self, error);
-    for (size_t i = 0; i < self->width; i++) {
-        result = result ?: add_column(self, i, error);
+    int result = begin_columns(self, error) ?: read_rows(self, error) ?: add_columns(self, error);
+    for (size_t i = 0; i < self->width; i++)
         tl_profiler_free(&self->columns[i]);
-    }
     tl_tally_free(&self->tally);
     tl_profiler_scratch_free(&self->scratch);
     tl_buffer_free(&self->visits);
     tl_buffer_free(&self->chosen);
+    tl_buffer_free(&self->citations);
     tl_buffer_free(&self->text);
     tl_arena_free(&self->arena);
     return result ?: tl_table_check(&self->table, store, error);
