@@ -1,5 +1,6 @@
 #include "collector/rows/examples.h"
 
+#include "collector/rows/rowset.h"
 #include "proto/wire/wire.h"
 
 static bool read_columns(const Tapline__Examples *stored, tl_arena *arena, tl_schema *schema)
@@ -54,8 +55,8 @@ int tl_examples_read(tl_store *store, int64_t run, const tl_path_name *path, con
     *list = (tl_example_list){0};
     sqlite3_stmt *row = tl_store_select(
         store,
-        "SELECT e.data FROM examples e JOIN paths p ON p.id = e.path JOIN tasks t ON t.id = p.task"
-        " WHERE e.run = ? AND t.package_path = ? AND p.id_string = ? ORDER BY p.open_clock, p.id",
+        "SELECT e.data FROM examples e JOIN paths p ON p.id = e.path"
+        " WHERE p.id IN " TL_SOURCE_PATHS " ORDER BY p.open_clock, p.id",
         tl_sql_int(run), tl_sql_text(path->package_path), tl_sql_text(path->id_string));
     while (list->count == 0 && tl_store_step(store, row)) {
         const Tapline__Examples *stored =

@@ -314,10 +314,11 @@ int tl_row_source_note_gaps(const tl_row_source *self, tl_store *store, tl_buffe
         store,
         "SELECT seen, matched, kept, dropped, error, filter, sample_every, sample_share,"
         " sample_key, max_rows, removed,"
-        " (SELECT sum(matched) FROM captures WHERE tap = ?4) > max_rows,"
-        " (SELECT " SHORTFALL_IN_ALL " FROM captures WHERE tap = ?4),"
-        " (SELECT sum(expired) FROM captures WHERE tap = ?4), pruned" TL_TAPS_WITH_TOTALS
-        " AND id = ?4",
+        /* These sums read all of the tap's paths, so each is left out unless it matters. */
+        " iif(matched > kept, (SELECT sum(matched) FROM captures WHERE tap = ?4) > max_rows, 0),"
+        " iif(matched > kept, (SELECT " SHORTFALL_IN_ALL " FROM captures WHERE tap = ?4), 0),"
+        " iif(viewer, (SELECT sum(expired) FROM captures WHERE tap = ?4), 0), "
+        "pruned" TL_TAPS_WITH_TOTALS " AND id = ?4",
         TL_SOURCE_VALUES(self));
     bool found = tl_store_step(store, row);
     if (found && count_at(row, PRUNED)) {

@@ -23,10 +23,13 @@ typedef struct {
 } tl_row_source;
 
 /* The openings of a source's path, for a statement whose first values are TL_SOURCE_VALUES. Those
- * are four: ?4 is the tap, or NULL. */
+ * are four: ?4 is the tap, or NULL. Thousands of tasks may have a path of this name, and this task
+ * may have had thousands of passes without it, so the search is narrowed from both sides. */
+#define TL_NAMESAKES " FROM paths WHERE id_string = ?3 AND run = ?1"
 #define TL_SOURCE_PATHS                                                                            \
-    "(SELECT p.id FROM paths p JOIN tasks t ON t.id = p.task"                                      \
-    " WHERE p.run = ?1 AND t.package_path = ?2 AND p.id_string = ?3)"
+    "(SELECT id" TL_NAMESAKES " AND task IN (SELECT id FROM tasks WHERE run = ?1"                  \
+    " AND package_path = ?2 AND id BETWEEN (SELECT min(task)" TL_NAMESAKES ")"                     \
+    " AND (SELECT max(task)" TL_NAMESAKES ")))"
 #define TL_SOURCE_VALUES(source)                                                                   \
     tl_sql_int((source)->run), tl_sql_text((source)->path.package_path),                           \
         tl_sql_text((source)->path.id_string), tl_sql_int_or_null((source)->tap)

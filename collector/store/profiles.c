@@ -3,13 +3,14 @@
  * little room and each figure is rounded only a few times. The end of the run merges the rest. */
 #include "collector/store/profiles.h"
 
+#include <stdlib.h>
 #include <zstd.h>
 
 #include "proto/wire/wire.h"
 
 enum {
     MERGE_AT = 8,        /* rows of one path and level */
-    MERGE_EVERY = 32,    /* openings, between two searches for such rows */
+    MERGE_EVERY = 32,    /* openings, at the least, between two searches for such rows */
     MERGE_MOST = 256,    /* profiles in memory at once */
     UNPACKED_TIMES = 64, /* how much more memory than bytes a message can need */
 };
@@ -122,12 +123,23 @@ int tl_profiles_add(tl_store *store, int64_t run, int64_t path, const tl_profile
         if (profile->columns[i]->masked)
             tl_column_profile_mask(profile->columns[i]);
     write_row(store, run, path, profile->last, profile);
-    if (profile->last && path % MERGE_EVERY == 0)
+    /* A search reads all the run's profiles, so the more there are, the rarer it must be. */
+    int64_t gap = path & -path;
+    if (profile->last && gap >= MERGE_EVERY &&
+        !tl_store_int(store, "SELECT 1 FROM profiles WHERE run = ? LIMIT 1 OFFSET 8 * ?",
+                      tl_sql_int(run), tl_sql_int(gap)))
         tl_profiles_merge(store, run, false);
     return 0;
 }
 
 /* ---- Reading ---- */
+
+static int by_name(const void *left, const void *right)
+{
+    const tl_path_profile *one = left, *other = right;
+    return strcmp(one->id_string, other->id_string)
+               ?: strcmp(one->package_path, other->package_path);
+}
 
 int tl_profiles_read(tl_store *store, int64_t run, tl_arena *arena, tl_profiles *profiles,
                      tl_error *error)
@@ -155,6 +167,10 @@ int tl_profiles_read(tl_store *store, int64_t run, tl_arena *arena, tl_profiles 
     }
     tl_store_finish(store, row);
     tl_store_end_snapshot(store);
+    size_t size = profiles->count * sizeof *profiles->paths;
+    if (!(profiles->by_name = (tl_path_profile *)tl_arena_copy(arena, profiles->paths, size)))
+        return tl_fail_memory(error);
+    qsort(profiles->by_name, profiles->count, sizeof *profiles->paths, by_name);
     return tl_store_check(store, error);
 }
 
@@ -174,11 +190,9 @@ tl_profile *tl_profiles_read_one(tl_store *store, int64_t run, const char *packa
 tl_path_profile *tl_profiles_find_path(const tl_profiles *self, const char *package_path,
                                        const char *id_string)
 {
-    for (tl_path_profile *path = self->paths; path && path < self->paths + self->count; path++)
-        if (strcmp(path->id_string, id_string) == 0 &&
-            strcmp(path->package_path, package_path) == 0)
-            return path;
-    return NULL;
+    tl_path_profile wanted = {0, package_path, id_string};
+    return self->by_name ? bsearch(&wanted, self->by_name, self->count, sizeof wanted, by_name)
+                         : NULL;
 }
 
 tl_profile *tl_profiles_find(const tl_profiles *self, const char *package_path,

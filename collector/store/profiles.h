@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     tl_path_profile *paths; /* in the order in which they were opened */
     size_t count;
+    tl_path_profile *by_name; /* the same, for searching */
 } tl_profiles;
 
 /* Reads a run's profiles into `arena`. One that is damaged is left out. */

@@ -2,16 +2,27 @@
 
 #include "collector/answers/notes.h"
 #include "collector/answers/runs/paths.h"
+#include "proto/base/hash.h"
+#include "proto/base/hash_table.h"
+#include "proto/base/names.h"
 
 #define NO_PATH SIZE_MAX
 
 enum { MOST_WARNINGS = 10 };
+
+/* A path is listed under each name that may mean it, both in its task and in any task. */
+typedef struct listing {
+    size_t path;
+    const struct listing *next;
+} listing;
 
 typedef struct {
     tl_store *store;
     tl_sql_value run;
     const tl_table *paths;
     tl_buffer *edges;
+    tl_hash_table lists;
+    tl_arena arena;
 } reader;
 
 static tl_path_name name_at(const reader *self, size_t path)
@@ -19,14 +30,51 @@ static tl_path_name name_at(const reader *self, size_t path)
     return tl_path_name_of(tl_table_row(self->paths, path));
 }
 
+/* `task` is NULL for any. Returns NULL for lack of memory. */
+static const listing **list_of(reader *self, const char *name, const char *task)
+{
+    uint64_t key[] = {tl_name_hash(tl_span_of(name)), task ? tl_hash(task, strlen(task)) : 0};
+    return (const listing **)tl_hash_table_put(&self->lists, (tl_span){(char *)key, sizeof key});
+}
+
+static void list_path(reader *self, size_t path, const char *name, const char *task)
+{
+    const listing **list = list_of(self, name, task);
+    if (!list ||
+        !(*list = (listing *)tl_arena_copy(&self->arena, &(listing){path, *list}, sizeof **list)))
+        tl_store_fail_memory(self->store);
+}
+
+/* The lists are made at the first call, since most runs have no need of them. */
+static const listing *listed(reader *self, const char *name, const char *task)
+{
+    for (size_t path = self->lists.count ? self->paths->rows : 0; path < self->paths->rows;
+         path++) {
+        tl_path_name own = name_at(self, path);
+        const char *names[] = {own.id_string, own.source, TL_EVERY_PATH};
+        for (size_t i = 0; i < TL_COUNT(names); i++) {
+            list_path(self, path, names[i], own.package_path);
+            list_path(self, path, names[i], NULL);
+        }
+    }
+    const listing **list = list_of(self, name, task);
+    return list ? *list : NULL;
+}
+
+static void close_reader(reader *self)
+{
+    tl_hash_table_free(&self->lists);
+    tl_arena_free(&self->arena);
+}
+
 /* The path whose task is in this column, and whose identification string is in the next. */
-static size_t path_in(const reader *self, sqlite3_stmt *row, int column)
+static size_t path_in(reader *self, sqlite3_stmt *row, int column)
 {
     const char *task = tl_sql_column_text(row, column), *id = tl_sql_column_text(row, column + 1);
-    for (size_t i = 0; i < self->paths->rows; i++) {
-        tl_path_name name = name_at(self, i);
+    for (const listing *each = listed(self, id, task); each; each = each->next) {
+        tl_path_name name = name_at(self, each->path);
         if (strcmp(name.id_string, id) == 0 && strcmp(name.package_path, task) == 0)
-            return i;
+            return each->path;
     }
     return NO_PATH;
 }
@@ -52,21 +100,21 @@ static bool is_called(const reader *self, size_t path, const char *wanted)
 
 /* A name means the other paths of that name in the same task or, if there are none, in any task.
  * Returns whether there are any. */
-static bool add_named(const reader *self, const char *wanted, size_t to)
+static bool add_named(reader *self, const char *wanted, size_t to)
 {
     const char *task = name_at(self, to).package_path;
     bool found = false;
     for (int anywhere = 0; anywhere <= 1 && !found; anywhere++)
-        for (size_t i = 0; i < self->paths->rows; i++)
-            if (i != to && (anywhere || strcmp(name_at(self, i).package_path, task) == 0) &&
-                is_called(self, i, wanted)) {
-                add_edge(self, i, to);
+        for (const listing *each = listed(self, wanted, anywhere ? NULL : task); each;
+             each = each->next)
+            if (each->path != to && is_called(self, each->path, wanted)) {
+                add_edge(self, each->path, to);
                 found = true;
             }
     return found;
 }
 
-static void read_inputs(const reader *self, tl_table *notes)
+static void read_inputs(reader *self, tl_table *notes)
 {
     sqlite3_stmt *row = tl_store_select(
         self->store,
@@ -89,8 +137,10 @@ void tl_note_unknown_inputs(tl_table *notes, tl_store *store, int64_t run)
         return;
     tl_table paths = {&tl_path_schema};
     tl_paths_read(store, run, TL_FLOW_PATHS_MAX + 1, &paths);
+    reader self = {store, tl_sql_int(run), &paths, NULL, {sizeof(listing *)}};
     if (paths.rows <= TL_FLOW_PATHS_MAX)
-        read_inputs(&(reader){store, tl_sql_int(run), &paths}, notes);
+        read_inputs(&self, notes);
+    close_reader(&self);
     notes->cells.failed |= paths.cells.failed;
     tl_table_free(&paths);
 }
@@ -98,7 +148,7 @@ void tl_note_unknown_inputs(tl_table *notes, tl_store *store, int64_t run)
 /* ---- Probes in a pipeline ---- */
 
 /* With min(), SQLite takes a group's other columns from the row that has the least value. */
-static void read_pipes(const reader *self)
+static void read_pipes(reader *self)
 {
     sqlite3_stmt *row = tl_store_select(
         self->store,
@@ -131,13 +181,12 @@ bool tl_stage_runs_probe(const char *stage, const char *name)
 }
 
 /* NO_PATH unless just one of the task's paths fits. */
-static size_t probe_of(const reader *self, const char *task, const char *stage)
+static size_t probe_of(reader *self, const char *task, const char *stage)
 {
     size_t found = NO_PATH, count = 0;
-    for (size_t i = 0; i < self->paths->rows; i++) {
-        tl_path_name name = name_at(self, i);
-        if (strcmp(name.package_path, task) == 0 && tl_stage_runs_probe(stage, name.source)) {
-            found = i;
+    for (const listing *each = listed(self, TL_EVERY_PATH, task); each; each = each->next) {
+        if (tl_stage_runs_probe(stage, name_at(self, each->path).source)) {
+            found = each->path;
             count++;
         }
     }
@@ -145,7 +194,7 @@ static size_t probe_of(const reader *self, const char *task, const char *stage)
 }
 
 /* All the stages of a pipeline begin before any of them ends, and end before the next begins. */
-static void read_stages(const reader *self)
+static void read_stages(reader *self)
 {
     sqlite3_stmt *row = tl_store_select(
         self->store,
@@ -165,10 +214,11 @@ static void read_stages(const reader *self)
 
 void tl_edges_read(tl_store *store, int64_t run, const tl_table *paths, tl_buffer *edges)
 {
-    const reader self = {store, tl_sql_int(run), paths, edges};
+    reader self = {store, tl_sql_int(run), paths, edges, {sizeof(listing *)}};
     read_inputs(&self, NULL);
     if (tl_store_int(store, "SELECT 1 FROM path_pipes WHERE run = ?", self.run))
         read_pipes(&self);
     else if (paths->rows > 1)
         read_stages(&self);
+    close_reader(&self);
 }

@@ -75,12 +75,6 @@ static keys at_source(keys list, const tl_flow_path *path, size_t end)
                   first_not_before(list, (key){name->source, name->package_path, end})};
 }
 
-bool tl_flow_are_siblings(const tl_flow_path *one, const tl_flow_path *other)
-{
-    return one != other && strcmp(one->name.source, other->name.source) == 0 &&
-           strcmp(one->name.package_path, other->name.package_path) == 0;
-}
-
 static int compare_edges(const void *left, const void *right)
 {
     const tl_edge *one = left, *other = right;
@@ -218,6 +212,9 @@ static bool label_paths(tl_flow *self)
         const char *source = path->name.source, *task = strrchr(path->name.package_path, '\\');
         bool has_namesakes = (own.first > all.first && strcmp(own.first[-1].name, source) == 0) ||
                              (own.end < all.end && strcmp(own.end->name, source) == 0);
+        const key *next = at_source(all, path, i + 1).end;
+        path->first_output = &self->paths[own.first->path];
+        path->next_output = next < own.end ? &self->paths[next->path] : NULL;
         path->label = own.end - own.first > 1 ? path->name.id_string : source;
         if (has_namesakes && task &&
             !(path->label = tl_arena_printf(&self->arena, "%s in %s", path->label, task + 1)))

@@ -10,13 +10,14 @@
 #include "collector/rows/table.h"
 #include "proto/wire/path_match.h"
 
-typedef struct {
+typedef struct tl_flow_path {
     tl_path_name name;
     const char *label;       /* the shortest name that tells it from the others */
     const char *destination; /* NULL if it names none, as a probe does not */
     int64_t rows, last_rows;
     const size_t *inputs; /* the paths that feed it, in order; all are earlier */
     size_t input_count;
+    const struct tl_flow_path *first_output, *next_output; /* of its source, in order */
 } tl_flow_path;
 
 typedef struct {
@@ -34,9 +35,6 @@ int tl_flow_read(tl_flow *self, tl_store *store, int64_t run, tl_error *error);
 
 /* NULL if the run has no such path. */
 const tl_flow_path *tl_flow_find(const tl_flow *self, const tl_path_name *name);
-
-/* Whether these are two outputs of one component. */
-bool tl_flow_are_siblings(const tl_flow_path *one, const tl_flow_path *other);
 
 void tl_flow_free(tl_flow *self);
 

@@ -8,8 +8,9 @@
 #include "collector/answers/runs/taps.h"
 #include "collector/rows/table_json.h"
 #include "collector/store/event_types.h"
+#include "proto/base/hash.h"
+#include "proto/base/hash_table.h"
 
-enum { COMPONENT_ID, COMPONENT_NAME, COMPONENT_TASK };
 static const tl_field component_fields[] = {
     {"id", TL_INT},    {"name", TL_TEXT},  {"package_path", TL_TEXT},
     {"kind", TL_TEXT}, {"state", TL_TEXT},
@@ -40,9 +41,10 @@ typedef struct {
     tl_store *store;
     int64_t run;
     bool started;
-    tl_table taps;
-    tl_table stages;  /* the last of the run's, in order */
-    tl_value *breaks; /* for each path, the failed stage that it leads to, or NULL */
+    tl_table stages;   /* the last of the run's, in order */
+    tl_value *breaks;  /* for each path, the failed stage that it leads to, or NULL */
+    size_t *last_fed;  /* for each path, the last one that it feeds, or 0 */
+    tl_hash_table ids; /* of the components, by task and name */
 } drawing;
 
 /* A stage is piped from the one before if it began before that one ended. */
@@ -110,32 +112,15 @@ static const char *state_of(const drawing *self, const char *task, const char *n
 static tl_value component(drawing *self, const char *task, const char *name, const char *kind)
 {
     tl_table *components = &self->graph->components;
-    for (size_t i = components->rows; i-- > 0;) {
-        const tl_value *row = tl_table_row(components, i);
-        if (strcmp(row[COMPONENT_NAME].text.data, name) == 0 &&
-            strcmp(row[COMPONENT_TASK].text.data, task) == 0)
-            return row[COMPONENT_ID];
-    }
-    tl_value id = {.unsigned_integer = components->rows};
+    uint64_t key[] = {tl_hash(task, strlen(task)), tl_hash(name, strlen(name))};
+    tl_value id = {.integer = tl_hash_table_add(&self->ids, (tl_span){(char *)key, sizeof key})};
+    components->cells.failed |= id.integer == TL_NO_KEY;
+    if (id.unsigned_integer != components->rows)
+        return id;
     const char *state = strcmp(kind, "stage") == 0 ? "failed" : state_of_probe(self, task, name) ?: state_of(self, task, name);
     tl_table_add(components, (tl_value[]){id, tl_text_value(name), tl_text_value(task),
                                           tl_text_value(kind), tl_text_value(state)});
     return id;
-}
-
-static bool is_tapped(drawing *self, const tl_path_name *path)
-{
-    bool tapped = false;
-    tl_taps_read_on_path(self->store, self->run, path, &self->taps);
-    for (size_t i = 0; i < self->taps.rows; i++) {
-        const tl_value *tap = tl_table_row(&self->taps, i);
-        const char *status = tap[TL_TAP_STATUS].text.data;
-        tapped |= strcmp(status, "pruned") != 0 &&
-                  (strcmp(status, "removed") != 0 || tap[TL_TAP_KEPT].integer > 0);
-    }
-    self->graph->paths.cells.failed |= self->taps.cells.failed;
-    tl_table_clear(&self->taps);
-    return tapped;
 }
 
 /* What follows the source in `Paths[SOURCE.OUTPUT]`. */
@@ -149,6 +134,7 @@ static tl_value output_of(const tl_path_name *path)
 static void add_path(drawing *self, const tl_flow_path *path, tl_value from, tl_value to)
 {
     const tl_path_name *name = &path->name;
+    bool tapped = tl_taps_are_on_path(self->store, self->run, name);
     tl_table_add(&self->graph->paths, (tl_value[]){tl_text_value(name->package_path),
                                                    tl_text_value(name->id_string),
                                                    tl_text_value(path->label),
@@ -156,7 +142,7 @@ static void add_path(drawing *self, const tl_flow_path *path, tl_value from, tl_
                                                    from,
                                                    to,
                                                    tl_count_value(path->rows),
-                                                   {.boolean = is_tapped(self, name)},
+                                                   {.boolean = tapped},
                                                    {.integer = path->last_rows}});
 }
 
@@ -238,7 +224,7 @@ static void add_branches(drawing *self, const tl_flow *flow, size_t index)
     if (path->destination)
         add_path(self, path, from,
                  component(self, path->name.package_path, path->destination, "component"));
-    for (const tl_flow_path *next = path + 1; next < flow->paths + flow->count; next++)
+    for (const tl_flow_path *next = path + 1; next <= flow->paths + self->last_fed[index]; next++)
         if (bsearch(&index, next->inputs, next->input_count, sizeof index, compare_numbers) &&
             !leads_to_source(path, next))
             add_path(self, path, from, source_of(self, flow, next));
@@ -252,11 +238,16 @@ int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const 
     *self = (tl_flow_graph){{&component_schema}, {&path_schema}, {&pipe_schema}};
     tl_flow flow;
     int result = tl_flow_read(&flow, store, run, error);
-    drawing drawn = {self, store, run, flow.count > 0, {&tl_tap_schema}, {&stage_schema}};
-    if (!(drawn.breaks = tl_arena_array(&flow.arena, flow.count + 1, sizeof *drawn.breaks)))
+    drawing drawn = {self, store, run, flow.count > 0, {&stage_schema}};
+    drawn.breaks = tl_arena_array(&flow.arena, flow.count + 1, sizeof *drawn.breaks);
+    drawn.last_fed = tl_arena_array(&flow.arena, flow.count + 1, sizeof *drawn.last_fed);
+    if (!drawn.breaks || !drawn.last_fed)
         result = tl_fail_memory(error);
-    for (size_t i = 0; result == 0 && i < flow.count; i++)
+    for (size_t i = 0; result == 0 && i < flow.count; i++) {
         drawn.breaks[i].null = true;
+        for (size_t k = 0; k < flow.paths[i].input_count; k++)
+            drawn.last_fed[flow.paths[i].inputs[k]] = i;
+    }
     if (result == 0 && drawn.started) {
         read_stages(&drawn);
         add_failed_stages(&drawn, &flow);
@@ -270,8 +261,8 @@ int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const 
                  (tl_value){.null = true});
     }
     self->paths.cells.failed |= drawn.stages.cells.failed || self->pipes.cells.failed;
+    tl_hash_table_free(&drawn.ids);
     tl_table_free(&drawn.stages);
-    tl_table_free(&drawn.taps);
     tl_flow_free(&flow);
     return result ?: tl_table_check(&self->components, store, error)
                   ?: tl_table_check(&self->paths, store, error);

@@ -16,8 +16,6 @@ static const tl_field fields[TL_PATH_FIELDS] = {
 };
 const tl_schema tl_path_schema = {fields, TL_PATH_FIELDS};
 
-#define OPENINGS "FROM paths p JOIN tasks t ON t.id = p.task WHERE p.run = ?1"
-
 /* Of the openings that are selected, the id of the newest schema that is the path's own. */
 #define OWN_SCHEMA "max((SELECT max(id) FROM schemas WHERE path = p.id AND NOT derived))"
 
@@ -73,7 +71,8 @@ void tl_paths_read(tl_store *store, int64_t run, int64_t limit, tl_table *table)
             " FROM (SELECT t.package_path, p.id_string, p.source, p.destination,"
             "  iif(max(p.uncounted), -1, sum(p.rows)) AS rows,"
             " " OWN_SCHEMA " AS own, json_group_array(p.id) AS openings,"
-            "  min(p.open_clock) AS opened, min(p.id) AS first " OPENINGS " AND p.id_string <> ''"
+            "  min(p.open_clock) AS opened, min(p.id) AS first"
+            "  FROM paths p JOIN tasks t ON t.id = p.task WHERE p.run = ?1 AND p.id_string <> ''"
             "  GROUP BY t.package_path, p.id_string ORDER BY opened NULLS LAST, first LIMIT ?2)"
             " ORDER BY opened NULLS LAST, first",
             tl_sql_int(run), tl_sql_int(limit)));
@@ -106,8 +105,8 @@ int tl_path_columns(tl_store *store, int64_t run, const tl_path_name *path, tl_a
                     tl_schema *columns, tl_error *error)
 {
     int64_t schema = tl_store_int(
-        store, "SELECT " OWN_SCHEMA " " OPENINGS " AND t.package_path = ?2 AND p.id_string = ?3",
-        tl_sql_int(run), tl_sql_text(path->package_path), tl_sql_text(path->id_string));
+        store, "SELECT " OWN_SCHEMA " FROM paths p WHERE p.id IN " TL_SOURCE_PATHS, tl_sql_int(run),
+        tl_sql_text(path->package_path), tl_sql_text(path->id_string));
     bool whole = read_schema(store, schema, arena, columns);
     int result = tl_store_check(store, error);
     return result == 0 && !whole ? tl_fail_memory(error) : result;

@@ -46,9 +46,10 @@ static const char of_a_run[] = SELECT_TAPS("SELECT id FROM taps WHERE run = ?");
 static const char still_open[] = SELECT_TAPS(
     "SELECT id FROM taps WHERE run IS NULL AND NOT removed UNION ALL SELECT taps.id FROM runs"
     " CROSS JOIN taps ON run = runs.id WHERE status IN (" TL_SQL_CREATED ", " TL_SQL_RUNNING ") AND NOT removed");
-static const char on_a_path[] = SELECT_TAPS(
-    "SELECT id FROM taps w WHERE run = ?1 AND (EXISTS (SELECT 1 FROM captures WHERE tap = w.id"
-    " AND path IN " TL_SOURCE_PATHS ") OR w.path IN (?3, '*') AND coalesce(w.task, ?2) = ?2)");
+#define ON_A_PATH                                                                                  \
+    "SELECT id FROM taps w WHERE run = ?1 AND (EXISTS (SELECT 1 FROM captures WHERE tap = w.id"    \
+    " AND path IN " TL_SOURCE_PATHS ") OR w.path IN (?3, '*') AND coalesce(w.task, ?2) = ?2)"
+static const char on_a_path[] = SELECT_TAPS(ON_A_PATH);
 static const char for_next_run[] = SELECT_TAPS(
     "SELECT id FROM taps WHERE run IS NULL AND NOT removed"
     " AND package = (SELECT package FROM runs WHERE id = ?)");
@@ -68,6 +69,15 @@ void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path
     tl_table_read(table, store,
                   tl_store_select(store, on_a_path, tl_sql_int(run),
                                   tl_sql_text(path->package_path), tl_sql_text(path->id_string)));
+}
+
+bool tl_taps_are_on_path(tl_store *store, int64_t run, const tl_path_name *path)
+{
+    return tl_store_int(store,
+                        ON_A_PATH " AND NOT pruned AND (NOT removed"
+                                  " OR EXISTS (SELECT 1 FROM captures WHERE tap = w.id AND kept))",
+                        tl_sql_int(run), tl_sql_text(path->package_path),
+                        tl_sql_text(path->id_string));
 }
 
 void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table)

@@ -37,6 +37,9 @@ void tl_taps_read(tl_store *store, int64_t run, tl_table *table);
 /* Adds those that have met a path, or are aimed at it. */
 void tl_taps_read_on_path(tl_store *store, int64_t run, const tl_path_name *path, tl_table *table);
 
+/* Whether there are any of those, apart from ones that were pruned, or removed with no rows. */
+bool tl_taps_are_on_path(tl_store *store, int64_t run, const tl_path_name *path);
+
 /* Adds those that wait for the next run of this run's package. */
 void tl_taps_read_for_next_run(tl_store *store, int64_t run, tl_table *table);
 void tl_taps_read_for_package(tl_store *store, const char *package, tl_table *table);

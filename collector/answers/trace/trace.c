@@ -180,8 +180,9 @@ static const char *explain_absence(tracer *self, const step *here)
     const step *origin = here->origin, *unseen = NULL;
     if (!origin)
         return "absent";
-    for (const step *other = self->steps; other < self->steps + self->flow.count; other++) {
-        if (!tl_flow_are_siblings(here->path, other->path))
+    for (const tl_flow_path *path = here->path->first_output; path; path = path->next_output) {
+        const step *other = &self->steps[path - self->flow.paths];
+        if (other == here)
             continue;
         if (other->search.count) {
             tl_buffer_printf(&self->text, "it took %s", other->path->label);

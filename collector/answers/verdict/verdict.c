@@ -179,14 +179,8 @@ static int read_profiles(reader *self, tl_run_facts *run, tl_error *error)
 {
     tl_profiles profiles;
     int result = tl_profiles_read(self->store, run->id, &self->arena, &profiles, error);
-    for (size_t i = 0; result == 0 && i < run->path_count; i++) {
-        /* Both lists are nearly in the order of opening, so a search from here is short. */
-        tl_path_facts *path = &run->paths[i];
-        size_t from = i < profiles.count ? i : 0;
-        tl_profiles rest = {from ? profiles.paths + from : profiles.paths, profiles.count - from};
-        path->profile = tl_profiles_find(&rest, path->task, path->name)
-                            ?: tl_profiles_find(&profiles, path->task, path->name);
-    }
+    for (size_t i = 0; result == 0 && i < run->path_count; i++)
+        run->paths[i].profile = tl_profiles_find(&profiles, run->paths[i].task, run->paths[i].name);
     return result;
 }
 
