@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "agent/runtime/engine/component.h"
 #include "agent/runtime/engine/ssis_advice.h"
 #include "agent/runtime/engine/task.h"
 #include "agent/runtime/load/dtsx/loader.h"
 #include "agent/runtime/load/yaml/loader.h"
+#include "proto/base/names.h"
 
 static int load(tl_package *self, tl_project *project, const char *file, tl_span text,
                 tl_error *error)
@@ -149,12 +151,51 @@ int tl_package_list_paths(const tl_package *self, const tl_arguments *arguments,
     return result;
 }
 
+static bool has_sql(const tl_element *element, const tl_key *keys, const char *name)
+{
+    while (keys->name && !tl_key_holds_sql(keys))
+        keys++;
+    return keys->name && tl_name_equal(element->name, name);
+}
+
+/* A child that is not loaded yet may have any. */
+static bool may_have_sql(const tl_task *task, const char *name)
+{
+    bool found = has_sql(&task->element, task->kind->keys, name) ||
+                 (task->child ? may_have_sql(&task->child->root, name)
+                              : task->kind == &tl_execute_package_task);
+    for (size_t i = 0; !found && i < task->flow.count; i++)
+        found = has_sql(&task->components[i].element, task->components[i].kind->keys, name);
+    for (size_t i = 0; !found && i < task->precedence.count; i++)
+        found = may_have_sql(&task->tasks[i], name);
+    for (size_t i = 0; !found && i < TL_HANDLER_COUNT; i++)
+        found = task->handlers[i] && may_have_sql(task->handlers[i], name);
+    return found;
+}
+
+/* It is no failure, since a script runs several packages with the same options. */
+static void warn_of_unused_sql(const tl_package *self, tl_redirections sql,
+                               const tl_context *outside)
+{
+    for (size_t i = 0; i < sql.count; i++) {
+        tl_error text;
+        tl_error_set(
+            &text,
+            "--sql names '%s', but this package has no task or component of that name with SQL",
+            sql.items[i].from);
+        if (!may_have_sql(&self->root, sql.items[i].from))
+            tl_context_announce(outside, &(tapline_event){TAPLINE_WARNING, text.text});
+    }
+}
+
 tapline_outcome tl_package_run(const tl_package *self, const tl_arguments *arguments,
                                const tl_execution *execution)
 {
     tl_arena arena = {0};
     tl_context outside = {.arena = &arena, .execution = execution, .recording = execution->run};
     tl_error error;
+    outside.scope.package = self;
+    warn_of_unused_sql(self, arguments->sql, &outside);
     int result = open_package(self, arguments, &outside, &error);
     if (result < 0 && result != -ECANCELED)
         tl_context_announce(&outside,

@@ -140,3 +140,5 @@ def test_an_option_replaces_sql(tapline, sqlite):
     options = "--sql", "begin=CREATE TABLE t AS SELECT 5 AS x", "--sql", "Read=SELECT x FROM t"
     done = run(tapline, sqlite, *steps, options=options, declared=[variable("x", "")])
     assert done.stdout.split() == ["x", "5"] and "--sql" not in done.stderr
+    misspelled = run(tapline, sqlite, sql("Ask", "SELECT 1"), options=["--sql", "Asc=SELECT 2"])
+    assert "--sql names 'Asc', but" in misspelled.stderr
