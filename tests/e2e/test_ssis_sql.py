@@ -142,3 +142,10 @@ def test_an_option_replaces_sql(tapline, sqlite):
     assert done.stdout.split() == ["x", "5"] and "--sql" not in done.stderr
     misspelled = run(tapline, sqlite, sql("Ask", "SELECT 1"), options=["--sql", "Asc=SELECT 2"])
     assert "--sql names 'Asc', but" in misspelled.stderr
+
+
+def test_sqlite_joins_two_columns_of_text_and_adds_two_of_numbers(tapline, sqlite):
+    sqlite.execute("CREATE TABLE t (n int, s text, x); INSERT INTO t (n, s) VALUES (2, '7')")
+    for sum, wanted in {"s + t.s + [s]": "777", "n + n": 4, "n + s": 9, "n + n * n": 6}.items():
+        run(tapline, sqlite, sql("Set", f"UPDATE t SET x = {sum}"))
+        assert sqlite.rows("SELECT x FROM t") == [[wanted]]

@@ -8,6 +8,7 @@
 #include "proto/base/names.h"
 
 enum { PADDING = 8 }; /* of END tokens on each side, so that a rule can look round freely */
+enum { SUM_TOKENS_MAX = 256 };
 
 /* A rule changes what is written for a token. Its gap is always kept. */
 typedef struct token {
@@ -207,8 +208,31 @@ static bool gives_text(token *term)
            (is(term, "LTRIM RTRIM TRIM UPPER LOWER SUBSTRING REPLACE") && is(term + 1, "("));
 }
 
+/* SQLite would add two texts as numbers, so a sum of nothing but columns asks for their types. */
+static void respell_sum_of_columns(translator *self, token *first)
+{
+    if (first->instead || is(first - 1, "- * / %") || !is(name_end(first), "+"))
+        return;
+    const char *are_texts = "1", *joined = "''";
+    token *end = first - 1;
+    do {
+        token *term = end + 1;
+        end = name_end(term);
+        if (!is_name(term) || end > term + 3 || is(end, "( * / %") ||
+            is(term, "SELECT CASE WHEN THEN ELSE WHERE ON AND OR BY"))
+            return;
+        int size = (int)(end[-1].text.data + end[-1].text.size - term->text.data);
+        are_texts = PRINT(self, "%s AND typeof(%.*s) = 'text'", are_texts, size, term->text.data);
+        joined = PRINT(self, "%s || %.*s", joined, size, term->text.data);
+    } while (is(end, "+") && end - first < SUM_TOKENS_MAX);
+    if (is(end, "+"))
+        return;
+    first->instead = PRINT(self, "iif(%s, %s, %.*s", are_texts, joined, SPAN(first->text));
+    append(self, end - 1, ")");
+}
+
 /* A sum joins texts if one of its terms is plainly text, unless another is a number. */
-static void respell_sum(token *at)
+static void respell_sum(translator *self, token *at)
 {
     if (is(at - 1, "+ .") || (is(at, "(") && is_name(at - 1)))
         return;
@@ -222,6 +246,8 @@ static void respell_sum(token *at)
     for (token *end = operand_end(at); text && !number && is(end, "+") && end[1].kind;
          end = operand_end(end + 1))
         end->instead = "||";
+    if (self->target.is_sqlite && !text && !number)
+        respell_sum_of_columns(self, at);
 }
 
 /* ---- Statements ---- */
@@ -350,7 +376,7 @@ static void respell(translator *self, token *first)
         respell_schema(self, at);
         respell_phrase(self, at);
         respell_cast(self, at);
-        respell_sum(at);
+        respell_sum(self, at);
         if (at->kind == TL_DB_STRING && strchr("Nn", *at->text.data))
             at->instead = PRINT(self, "%.*s", (int)at->text.size - 1, at->text.data + 1);
     }
