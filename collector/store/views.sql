@@ -294,7 +294,9 @@ SELECT 3 * p.id + 2, p.run, t.package, t.name, p.source, 'PrimeOutput', p.open_t
     t.execution_path
 FROM timed_paths p JOIN placed_tasks t ON t.id = p.task WHERE t.kind = 2 AND t.logging != 1
     AND NOT EXISTS (SELECT 1 FROM paths WHERE run = p.run AND task = p.task
-                    AND (destination = p.source OR source = p.source AND id < p.id));
+                    AND destination = p.source)
+    AND NOT EXISTS (SELECT 1 FROM paths WHERE run = p.run AND task = p.task
+                    AND source = p.source AND id < p.id);
 
 CREATE VIEW execution_data_taps AS
 SELECT id AS data_tap_id, run AS execution_id, iif(by_guid, NULL, task) AS package_path,

@@ -149,3 +149,9 @@ CREATE TABLE parameter_defaults (
     variable TEXT COLLATE NOCASE,
     PRIMARY KEY (project, package, name)
 ) WITHOUT ROWID;
+
+-- A run may have thousands of paths of one name, or in one task.
+DROP INDEX paths_by_name;
+CREATE INDEX paths_by_name ON paths (id_string, run, task);
+CREATE INDEX paths_by_source ON paths (run, task, source);
+CREATE INDEX paths_by_destination ON paths (run, task, destination) WHERE destination NOT NULL;
