@@ -12,11 +12,12 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from measure import Missing, Sample, Word, expect, run, wait_until
+from measure import Missing, Sample, Word, expect, report, run, wait_until
+from reviews import write_reviews
 
 HERE = Path(__file__).resolve().parent
 PACKAGE = HERE.parents[1] / "agent" / "examples" / "customers.yaml"
@@ -85,6 +86,7 @@ class Workshop:
     rows: int
     message_count: int
     runs: int
+    noun: str = "rows"
 
     def program(self, name: str) -> Path:
         path = self.build / "bench" / name
@@ -158,6 +160,29 @@ class Workshop:
             file.writelines([header + b"\n"] + [year] * max(self.rows // 500_000, 1))
         return path
 
+    def with_table(self, table: Path, rows: int, noun: str) -> "Workshop":
+        other = replace(self, scratch=table.parent, rows=rows, noun=noun)
+        other.table = table
+        return other
+
+    @cached_property
+    def other_tables(self) -> list["Workshop"]:
+        """A workshop for each of two tables that are unlike the main one, and a fifth of its size.
+        In both, CustomerName is a column of text, and the first column rises."""
+        reviews, flights = (Path(tempfile.mkdtemp(dir=self.scratch), "table.csv") for _ in range(2))
+        rows = max(self.rows // 15, 1)
+        write_reviews(rows, reviews)
+        others = [self.with_table(reviews, rows, "long reviews")]
+        try:
+            with self.flights.open("rb") as lines, flights.open("wb") as file:
+                file.write(b"Id," + next(lines).replace(b"tailnum", b"CustomerName"))
+                for rows, line in enumerate(itertools.islice(lines, max(self.rows // 5, 1)), 1):
+                    file.write(b"%d,%s" % (100_000_000 + rows, line))
+        except Missing as reason:
+            report("flights", f"missing: {reason}")
+            return others
+        return [*others, self.with_table(flights, rows, "flights")]
+
     @cached_property
     def tapped(self) -> Tapped:
         with self.serving(self.scratch / "tapped") as home:
@@ -170,7 +195,9 @@ class Workshop:
     def duckdb_table(self) -> Path:
         """The table in DuckDB's own file, with the types that it finds and exact amounts."""
         path = self.scratch / "table.duckdb"
-        source = f"read_csv('{self.table}', types = {{'Amount': 'DECIMAL(9, 2)'}})"
+        with self.table.open(encoding="utf-8") as file:
+            types = ", types = {'Amount': 'DECIMAL(9, 2)'}" * ("Amount" in file.readline())
+        source = f"read_csv('{self.table}'{types})"
         run(self.peer("duckdb"), path, "-c", f"CREATE TABLE orders AS FROM {source}")
         return path
 

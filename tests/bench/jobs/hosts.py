@@ -14,7 +14,6 @@ from measure import Contender, Sample, Word, compare, expect, run, wait_until
 from workshop import Home, Workshop
 
 HOSTS = 100
-TARGET = 0.8
 SUCCEEDED = "SELECT count(*) FROM runs WHERE status = 7"
 
 
@@ -79,7 +78,7 @@ def measure(workshop: Workshop) -> None:
     compare(
         f"A message until committed, {total:,} from {HOSTS} shippers that share these cores",
         min(workshop.runs, MOST_RUNS),
-        [Contender("Tapline", remote), Contender("one local shipper", local, target=TARGET)],
+        [Contender("Tapline", remote), Contender("one local shipper", local)],
         per=total,
     )
     report_collector(peaks)

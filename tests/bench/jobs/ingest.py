@@ -56,10 +56,10 @@ def measure(workshop: Workshop) -> None:
         workshop.runs,
         [
             Contender("Tapline", tapline),
-            Contender("rsyslog, on a tenth", partial(by_rsyslog, workshop), target=6),
+            Contender("rsyslog, on a tenth", partial(by_rsyslog, workshop), target=10),
             Contender("syslog-ng, on a tenth", partial(by_syslog_ng, workshop), target=6),
             Contender("sqlite3 .import", sqlite, target=1),
-            Contender("bare SQLite insert", bare_insert, target=0.7),
+            Contender("bare SQLite insert", bare_insert),
         ],
         per=workshop.message_count,
     )

@@ -7,8 +7,6 @@ from pathlib import Path
 from measure import Contender, Sample, compare, expect_same_table, read_csv, report_memory, run
 from workshop import HERE, Workshop
 
-NAME = 1
-
 
 def write_answer(table: Path, answer: Path) -> None:
     """Rows are held as lines of CSV, which take a fraction of the memory of lists."""
@@ -16,20 +14,21 @@ def write_answer(table: Path, answer: Path) -> None:
     writer = csv.writer(line, lineterminator="\n")
     by_name: dict[str, list[str]] = {}
     rows = iter(read_csv(table))
-    header = ",".join(next(rows)) + "\n"
+    header = next(rows)
+    place = header.index("CustomerName")
     for row in rows:
-        row[NAME] = row[NAME].upper()
+        row[place] = row[place].upper()
         line.seek(0)
         line.truncate()
         writer.writerow(row)
-        by_name.setdefault(row[NAME], []).append(line.getvalue())
+        by_name.setdefault(row[place], []).append(line.getvalue())
     with answer.open("w", encoding="utf-8", newline="") as file:
-        file.write(header)
+        file.write(",".join(header) + "\n")
         for name in sorted(by_name):
             file.writelines(by_name[name])
 
 
-def measure(workshop: Workshop) -> None:
+def measure_table(workshop: Workshop, all_peers: bool) -> None:
     answer = workshop.fresh("answer.csv")
     write_answer(workshop.table, answer)
 
@@ -45,8 +44,9 @@ def measure(workshop: Workshop) -> None:
         output = workshop.fresh("output.csv")
         # Its sort is not stable. The ids rise, and their texts are all as long as each other.
         query = (
-            "SELECT * REPLACE (upper(CustomerName) AS CustomerName)"
-            f" FROM read_csv('{workshop.table}', all_varchar = true) ORDER BY 2, 1"
+            "FROM (SELECT * REPLACE (upper(CustomerName) AS CustomerName)"
+            f" FROM read_csv('{workshop.table}', all_varchar = true))"
+            " ORDER BY CustomerName NULLS FIRST, 1"
         )
         sample = run(workshop.peer("duckdb"), "-c", f"COPY ({query}) TO '{output}'")
         if check:
@@ -72,15 +72,16 @@ def measure(workshop: Workshop) -> None:
             expect_same_table(output, workshop.scratch / "part-answer.csv")
         return sample.scaled(workshop.rows / rows)
 
-    peaks = compare(
-        f"The example package, on {workshop.rows:,} rows",
-        workshop.runs,
-        [
-            Contender("Tapline", tapline),
-            Contender("DuckDB", duckdb, target=2),
-            Contender("Polars", polars),
-            Contender("Miller, on a fiftieth", miller),
-        ],
-    )
+    contenders = [Contender("Tapline", tapline), Contender("DuckDB", duckdb, target=3)]
+    if all_peers:
+        contenders += [Contender("Polars", polars), Contender("Miller, on a fiftieth", miller)]
+    title = f"The example package, on {workshop.rows:,} {workshop.noun}"
+    peaks = compare(title, workshop.runs, contenders)
     if "DuckDB" in peaks:
         report_memory("DuckDB's memory", peaks["Tapline"], peaks["DuckDB"])
+
+
+def measure(workshop: Workshop) -> None:
+    measure_table(workshop, all_peers=True)
+    for other in workshop.other_tables:
+        measure_table(other, all_peers=False)

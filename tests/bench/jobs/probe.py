@@ -99,7 +99,7 @@ def measure_tapped(workshop: Workshop) -> None:
         workshop.runs,
         [
             Contender("Tapline", tapline),
-            Contender("DuckDB load", duckdb, target=2),
+            Contender("DuckDB load", duckdb, target=4),
             Contender("sqlite3 .import, on a tenth", sqlite),
         ],
     )

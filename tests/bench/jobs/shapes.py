@@ -141,8 +141,7 @@ def measure_shape(workshop: Workshop, shape: Shape, folder: Path) -> None:
     table, answer = folder / "table.csv", folder / "answer.csv"
     rows = write_table(shape, workshop.rows * BYTES_PER_ROW + 100, table)
     write_answer(table, answer)
-    shaped = replace(workshop, scratch=folder, rows=rows)
-    shaped.table = table
+    shaped = workshop.with_table(table, rows, "rows")
     with shaped.empty_home() as home:
         by = Ways(shaped, home, answer)
         timed = partial(compare, runs=min(workshop.runs, MOST_RUNS))
