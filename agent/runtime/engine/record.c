@@ -7,7 +7,7 @@
 _Static_assert(TL_RECORD_SLACK >= TL_SIMD_SLACK, "cells are copied by tl_simd_copy");
 
 enum { LONG_CELL = 254, NULL_CELL = 255, CELL_OVERHEAD_MAX = 5, FIXED_SIZE_MAX = 16 };
-enum { LOOK_AHEAD = 256 };
+enum { LOOK_AHEAD = 256, TILE_ROWS = 64 };
 
 /* The first byte of a key, and the escape that keeps a text's own bytes from looking like them. */
 enum { KEY_NULL, KEY_END, KEY_ESCAPE };
@@ -173,23 +173,22 @@ static void unpack_fixed(const uint8_t **cells, size_t count, tl_column_builder 
     }
 }
 
+/* Adds a tile of rows, after whole tiles. */
 static void unpack_text(const uint8_t **cells, size_t count, tl_column_builder *out)
 {
-    int32_t *offsets = tl_buffer_extend(&out->offsets, (count + 1) * sizeof *offsets);
-    uint8_t *validity = tl_buffer_extend(&out->validity, tl_bitmap_size(count));
-    if (!offsets || !validity)
+    if (out->rows == 0)
+        tl_buffer_add(&out->offsets, &(int32_t){0}, sizeof(int32_t));
+    int32_t *ends = tl_buffer_extend(&out->offsets, count * sizeof *ends);
+    if (!ends)
         return;
     char *values = out->values.data;
-    size_t end = 0, capacity = out->values.capacity, nulls = 0;
-    unsigned present = 0;
-    offsets[0] = 0;
+    size_t end = out->values.size, capacity = out->values.capacity;
+    uint64_t nulls = 0;
     for (size_t row = 0; row < count; row++) {
         const uint8_t *cell = cells[row];
         size_t size = *cell++, null = size == NULL_CELL;
         /* NULLs come at random, so no branch depends on them. */
-        nulls += null;
-        present = (row % 8 ? present : 0) | (unsigned)!null << (row % 8);
-        validity[row / 8] = (uint8_t)present;
+        nulls |= (uint64_t)null << row;
         size &= null - 1;
         if (size == LONG_CELL) {
             size = tl_load32(cell);
@@ -204,21 +203,30 @@ static void unpack_text(const uint8_t **cells, size_t count, tl_column_builder *
         }
         tl_simd_copy(values + end, (const char *)cell, size);
         cells[row] = cell + size;
-        offsets[row + 1] = (int32_t)(end += size);
+        ends[row] = (int32_t)(end += size);
     }
     out->values.size = end;
-    out->rows = count;
-    if (nulls == 0)
-        out->validity.size = 0;
+    uint8_t *validity =
+        nulls || out->validity.size ? tl_bitmap_extend(&out->validity, out->rows, count) : NULL;
+    if (validity)
+        memcpy(validity + out->rows / 8, &(uint64_t){htole64(~nulls)}, tl_bitmap_size(count));
+    out->rows += count;
 }
 
+/* A tile's records stay in the nearest cache while each column is taken from them. */
 void tl_records_unpack(const uint8_t **records, size_t count, tl_builder *out)
 {
-    for (size_t row = 0; row < count; row++)
-        records[row] += TL_RECORD_HEADER + tl_record_key_size(records[row]);
-    for (tl_column_builder *column = out->columns; column < out->columns + out->width; column++) {
-        (tl_type_is_variable(column->type) ? unpack_text : unpack_fixed)(records, count, column);
-        if (tl_column_builder_failed(column))
-            return;
+    for (size_t first = 0; first < count; first += TILE_ROWS) {
+        const uint8_t **tile = records + first;
+        size_t rows = count - first < TILE_ROWS ? count - first : TILE_ROWS;
+        for (size_t row = 0; row < rows; row++) {
+            tl_record_prefetch(tile[row]);
+            tile[row] += TL_RECORD_HEADER + tl_record_key_size(tile[row]);
+        }
+        for (tl_column_builder *each = out->columns; each < out->columns + out->width; each++) {
+            (tl_type_is_variable(each->type) ? unpack_text : unpack_fixed)(tile, rows, each);
+            if (tl_column_builder_failed(each))
+                return;
+        }
     }
 }
