@@ -66,26 +66,6 @@ void tl_arrow_writer_free(tl_arrow_writer *self)
 
 /* ---- Text ---- */
 
-static bool is_utf8(const tl_column *column, size_t rows)
-{
-    tl_span all = {column->values, (size_t)column->offsets[rows]};
-    uint64_t bits = 0, word;
-    size_t at = 0;
-    for (; at + sizeof word <= all.size; at += sizeof word) {
-        memcpy(&word, all.data + at, sizeof word);
-        bits |= word;
-    }
-    while (at < all.size)
-        bits |= (uint8_t)all.data[at++];
-    if (!(bits & UINT64_C(0x8080808080808080)))
-        return true;
-    /* Bytes that are valid together may be the halves of a character, in two cells. */
-    bool split = false;
-    for (size_t row = 1; row < rows && (size_t)column->offsets[row] < all.size; row++)
-        split |= tl_utf8_continues(all.data[column->offsets[row]]);
-    return !split && tl_utf8_is_valid(all);
-}
-
 static bool escape_text(tl_column *column, size_t rows, tl_column_builder *escaped)
 {
     tl_buffer text = {0};
@@ -155,7 +135,7 @@ int tl_arrow_write(tl_arrow_writer *self, const char *name, tl_column column, si
             return tl_fail_memory(error);
         column = self->printed.column;
     }
-    if (column.type == TL_TEXT && !is_utf8(&column, rows) &&
+    if (column.type == TL_TEXT && !tl_column_is_utf8(&column, rows) &&
         !escape_text(&column, rows, &self->escaped))
         return tl_fail_memory(error);
     bool variable = tl_type_is_variable(column.type), views = self->views && column.type == TL_TEXT;

@@ -8,11 +8,10 @@
 #include <sys/param.h>
 
 #include "collector/answers/runs/taps.h"
+#include "collector/render/json_rows.h"
 #include "collector/render/sorted_csv.h"
 #include "collector/rows/row_source.h"
-#include "collector/rows/table_json.h"
 #include "proto/rows/schema.h"
-#include "proto/value/json_text.h"
 
 /* A worker holds about 12 MiB, and more of them would only queue to write. */
 #define WORKERS_MAX  3
@@ -28,7 +27,7 @@ typedef struct {
     const tl_rowset *rowset;
     tl_row_query query;
     const int64_t *passes; /* of each block, if they are to be written */
-    tl_span *keys;         /* for JSON: what comes before each value */
+    const tl_span *keys;   /* for JSON: what comes before each value */
     tl_arena arena;
 
     atomic_size_t next_block;
@@ -52,44 +51,6 @@ typedef struct {
 } worker;
 
 /* ---- Text ---- */
-
-/* A reader would keep only one of two equal keys, so a second `a` becomes `a_2`. */
-static int make_keys(export_job *job, const tl_schema *schema)
-{
-    tl_field *fields =
-        (tl_field *)tl_arena_copy(&job->arena, schema->fields, schema->width * sizeof *fields);
-    job->keys = tl_arena_array(&job->arena, schema->width + 1, sizeof *job->keys);
-    if (!fields || !job->keys || tl_fields_make_distinct(fields, schema->width, &job->arena) < 0)
-        return -ENOMEM;
-    for (size_t i = 0; i < schema->width; i++) {
-        tl_buffer key = {0};
-        tl_buffer_add(&key, ",", i > 0);
-        tl_json_key(&key, fields[i].name);
-        if (!key.failed)
-            job->keys[i] = (tl_span){tl_arena_copy(&job->arena, key.data, key.size), key.size};
-        tl_buffer_free(&key);
-        if (!job->keys[i].data)
-            return -ENOMEM;
-    }
-    return 0;
-}
-
-static void add_json_rows(const tl_span *keys, const tl_batch *batch, tl_buffer *out)
-{
-    for (size_t row = 0; row < batch->rows; row++) {
-        tl_buffer_add_byte(out, '{');
-        for (size_t i = 0; i < batch->width; i++) {
-            const tl_column *column = &batch->columns[i];
-            tl_value value = tl_column_value(column, row);
-            tl_buffer_add(out, keys[i].data, keys[i].size);
-            if (column->type == TL_TEXT && column->scale == TL_JSON_VALUES_SCALE && !value.null)
-                tl_json_cell(value.text, out);
-            else
-                tl_json_value(column->type, column->scale, &value, out);
-        }
-        tl_buffer_add_text(out, "}\n");
-    }
-}
 
 /* Formats some rows, from `first` on, and returns how many. */
 static size_t add_slice(worker *self, size_t block, const tl_batch *batch, size_t first)
@@ -116,7 +77,7 @@ static size_t add_slice(worker *self, size_t block, const tl_batch *batch, size_
             return slice.rows;
     }
     if (job->options->json)
-        add_json_rows(job->keys, &slice, &self->text);
+        tl_json_rows(job->keys, &slice, &self->text);
     else
         job->guarded_cells += tl_csv_write_rows(&job->options->csv, &slice, &self->text);
     return slice.rows;
@@ -271,7 +232,7 @@ static int write_all(worker *first, tl_error *error)
     if (job->passes && schema.width && add_pass_column(job, &schema) < 0)
         return tl_fail_memory(error);
     if (job->options->json)
-        first->text.failed = make_keys(job, &schema) < 0;
+        first->text.failed = !(job->keys = tl_json_row_keys(&schema, &job->arena));
     else if (!job->options->headless)
         job->guarded_cells = tl_csv_write_header(&job->options->csv, &schema, &first->text);
     int result = write_text(first);

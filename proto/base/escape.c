@@ -2,25 +2,45 @@
 
 #include <utf8proc.h>
 
+#include "proto/base/avx2.h"
 #include "proto/base/simd.h"
 
-enum { LOOK_BACK = 3 };
+enum { LOOK_BACK = 3, WIDE_SIZE_MIN = 64 };
 
-/* Whether any of 16 bytes cannot follow the three before it, by table 3-7 of Unicode. */
+/* Flags the bytes that cannot follow the three before them, by table 3-7 of Unicode. It is a macro
+ * so that it takes vectors of either width. */
+#define FAULTS(byte, first, second, third)                                                         \
+    ((((first >= 0xc0) | (second >= 0xe0) | (third >= 0xf0)) ^                                     \
+      ((byte & 0xc0) == 0x80)) | /* overlong forms */                                              \
+     ((byte & 0xfe) == 0xc0) |                                                                     \
+     ((first == 0xe0) & (byte < 0xa0)) |                                                           \
+     ((first == 0xf0) & (byte < 0x90)) | /* surrogates, and what lies past U+10FFFF */             \
+     ((first == 0xed) & (byte >= 0xa0)) | (byte >= 0xf5) | ((first == 0xf4) & (byte >= 0x90)))
+
 static inline bool has_fault(const char *at)
 {
     tl_simd_bytes byte = tl_simd_load(at), third = tl_simd_load(at - LOOK_BACK);
     if (!tl_simd_bits((byte | third) >= 0x80))
         return false;
     tl_simd_bytes first = tl_simd_load(at - 1), second = tl_simd_load(at - 2);
-    tl_simd_flags must_continue = (first >= 0xc0) | (second >= 0xe0) | (third >= 0xf0);
-    tl_simd_flags continues = (byte & 0xc0) == 0x80;
-    tl_simd_flags overlong = ((byte & 0xfe) == 0xc0) | ((first == 0xe0) & (byte < 0xa0)) |
-                             ((first == 0xf0) & (byte < 0x90));
-    tl_simd_flags surrogate = (first == 0xed) & (byte >= 0xa0);
-    tl_simd_flags too_high = (byte >= 0xf5) | ((first == 0xf4) & (byte >= 0x90));
-    return tl_simd_bits((must_continue ^ continues) | overlong | surrogate | too_high) != 0;
+    return tl_simd_bits(FAULTS(byte, first, second, third)) != 0;
 }
+
+#ifdef TL_AVX2
+/* Returns where it stopped: near the end, or before a fault. It has no short cut for ASCII, since
+ * in text with scattered accents that branch costs more than it saves. */
+TL_AVX2 static size_t skip_valid_avx2(tl_span text, size_t offset)
+{
+    for (; offset + sizeof(tl_avx2_bytes) <= text.size; offset += sizeof(tl_avx2_bytes)) {
+        const char *at = text.data + offset;
+        tl_avx2_bytes byte = tl_avx2_load(at), first = tl_avx2_load(at - 1);
+        tl_avx2_bytes second = tl_avx2_load(at - 2), third = tl_avx2_load(at - LOOK_BACK);
+        if (tl_avx2_bits(FAULTS(byte, first, second, third)))
+            break;
+    }
+    return offset;
+}
+#endif
 
 /* The same at either end of the text, with zeros for what lies outside it. */
 static bool edge_has_fault(tl_span text, size_t offset)
@@ -39,6 +59,10 @@ bool tl_utf8_is_valid(tl_span text)
     if (edge_has_fault(text, 0))
         return false;
     size_t offset = TL_SIMD_WIDTH;
+#ifdef TL_AVX2
+    if (text.size >= WIDE_SIZE_MIN && tl_has_avx2())
+        offset = skip_valid_avx2(text, offset);
+#endif
     for (; offset + TL_SIMD_WIDTH <= text.size; offset += TL_SIMD_WIDTH)
         if (has_fault(text.data + offset))
             return false;

@@ -1,5 +1,7 @@
 #include "proto/rows/typed.h"
 
+#include "proto/base/escape.h"
+#include "proto/base/simd.h"
 #include "proto/value/digits.h"
 #include "proto/value/number_text.h"
 #include "proto/value/value_text.h"
@@ -52,6 +54,39 @@ static inline bool read_plain_timestamp(tl_span text, int64_t *seconds)
     int hours = (uint8_t)pairs, minutes = (uint8_t)(pairs >> 24);
     *seconds = ((days * INT64_C(24) + hours) * 60 + minutes) * 60 + (uint8_t)(pairs >> 48);
     return in_range && hours < 24;
+}
+
+tl_type tl_column_plain_moments(const tl_column *self, size_t rows)
+{
+    bool dates = tl_column_text(self, 0).size == DATE_SIZE;
+    for (size_t row = 0; row < rows; row++)
+        if (dates ? !read_plain_date(tl_column_text(self, row), &(int32_t){0})
+                  : !read_plain_timestamp(tl_column_text(self, row), &(int64_t){0}))
+            return TL_TEXT;
+    return dates ? TL_DATE : TL_TIMESTAMP;
+}
+
+static bool is_ascii(tl_span text)
+{
+    for (; text.size >= TL_SIMD_WIDTH; text = tl_span_after(text, TL_SIMD_WIDTH))
+        if (tl_simd_bits((tl_simd_flags)tl_simd_load(text.data) < 0))
+            return false;
+    while (text.size && !(*text.data & 0x80))
+        text = tl_span_after(text, 1);
+    return text.size == 0;
+}
+
+bool tl_column_is_utf8(const tl_column *self, size_t rows)
+{
+    const char *values = self->values;
+    tl_span all = {values + self->offsets[0], (size_t)(self->offsets[rows] - self->offsets[0])};
+    if (is_ascii(all))
+        return true;
+    /* Bytes that are valid together may be the halves of a character, in two cells. */
+    bool split = false;
+    for (size_t row = 1; row < rows && self->offsets[row] < self->offsets[rows]; row++)
+        split |= tl_utf8_continues(values[self->offsets[row]]);
+    return !split && tl_utf8_is_valid(all);
 }
 
 /* Other dates are slow to read, so recent ones are remembered, each in the slot of its hash. */

@@ -9,6 +9,13 @@
 /* The column is TEXT. */
 void tl_evidence_add_column(tl_evidence *self, const tl_column *column, size_t rows);
 
+/* Whether each cell of a TEXT column is valid UTF-8. */
+bool tl_column_is_utf8(const tl_column *self, size_t rows);
+
+/* DATE if every cell is like 2026-01-31, TIMESTAMP if every one is like 2026-01-31 23:59:59, and
+ * otherwise TEXT. The column is TEXT, and has some rows but no NULLs. */
+tl_type tl_column_plain_moments(const tl_column *self, size_t rows);
+
 /* The reading of a column that was recorded with a type of its own. */
 static inline tl_reading tl_reading_of_type(tl_type type, int scale)
 {

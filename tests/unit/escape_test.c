@@ -41,9 +41,9 @@ UNIT_TEST(validity_agrees_with_utf8proc_at_every_position)
     uint64_t seed = 1;
     tl_buffer out = {0};
     for (int round = 0; round < 300000; round++) {
-        uint8_t text[64];
+        uint8_t text[128];
         memset(text, 'a', sizeof text);
-        size_t size = 1 + unit_below(&seed, 52), at = unit_below(&seed, size);
+        size_t size = 1 + unit_below(&seed, 120), at = unit_below(&seed, size);
         for (size_t left = 1 + unit_below(&seed, 4); left; left--)
             text[at++] = edges[unit_below(&seed, sizeof edges)];
         tl_span span = {(const char *)text, size};
