@@ -117,6 +117,8 @@ int tl_stored_block_survey(tl_stored_block *self, size_t place, tl_evidence *evi
                            tl_error *error)
 {
     tl_block_column column = tl_stored_block_column(self, place);
+    if (tl_block_survey_directory(&column, self->rows, evidence))
+        return 0;
     int result = fetch(self, column.offset, column.size, &self->bytes);
     if (result == 0)
         result =

@@ -16,6 +16,8 @@
  * check every size and index as well. */
 #include "proto/rows/block.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "proto/base/hash.h"
@@ -54,6 +56,7 @@ void tl_block_codec_free(tl_block_codec *self)
     tl_buffer_free(&self->entry_values);
     tl_buffer_free(&self->slots);
     tl_buffer_free(&self->codes);
+    tl_buffer_free(&self->places);
     tl_column_builder_free(&self->whole);
     tl_typed_column_free(&self->typed_entries);
     free(self);
@@ -286,7 +289,32 @@ static void spread_cells(const tl_cells *cells, const uint8_t *validity, size_t 
     }
 }
 
-/* Rows may be chosen only of a column with no NULLs and a selective encoding. */
+/* Turns the chosen rows into the places of their values among the cells, and leaves a bit of
+ * `validity` for each chosen row. */
+static bool choose_cells(tl_block_codec *self, uint8_t *validity, tl_cells *cells)
+{
+    const uint32_t *rows = cells->chosen;
+    size_t count = cells->chosen_count, found = 0, word = 0, before = 0;
+    uint32_t *places = (uint32_t *)tl_buffer_room(&self->places, count * sizeof *places);
+    if (!places) {
+        self->failed = true;
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (; word < rows[i] / 64; word++)
+            before += (size_t)__builtin_popcountll(tl_word_load((char *)validity + 8 * word));
+        uint64_t bits = tl_word_load((char *)validity + 8 * word) << (63 - rows[i] % 64);
+        places[found] = (uint32_t)(before + (size_t)__builtin_popcountll(bits) - 1);
+        found += bits >> 63;
+    }
+    for (size_t i = 0; i < count; i++)
+        validity[i / 8] ^= (uint8_t)((tl_bit(validity, i) ^ tl_bit(validity, rows[i])) << i % 8);
+    cells->chosen = places;
+    cells->chosen_count = found;
+    return true;
+}
+
+/* Rows may be chosen only of a column with a selective encoding. */
 static int decode_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
                          const char *bytes, const uint32_t *chosen, size_t count,
                          tl_column_builder *out)
@@ -309,12 +337,15 @@ static int decode_column(tl_block_codec *self, const tl_block_column *column, si
     tl_span in = {bytes, column->size - PADDING};
     self->failed = false;
     if ((column->nulls && !decode_validity(self, &in, rows, cells.count, validity)) ||
+        (column->nulls && chosen && !choose_cells(self, validity, &cells)) ||
         (cells.count && !encodings[column->encoding]->decode(self, &in, &cells)) || in.size)
         return self->failed ? -ENOMEM : -EBADMSG;
+    if (chosen)
+        cells.count = cells.chosen_count;
     if (column->nulls)
-        spread_cells(&cells, validity, rows);
+        spread_cells(&cells, validity, count);
     out->rows = count;
-    out->validity.size = bitmap_size;
+    out->validity.size = column->nulls ? tl_bitmap_size(count) : 0;
     out->offsets.size = cells.offsets ? (count + 1) * sizeof(int32_t) : 0;
     out->values.size = cells.offsets ? (size_t)cells.offsets[count] : values_size(column, rows);
     return 0;
@@ -330,7 +361,7 @@ int tl_block_decode_chosen(tl_block_codec *self, const tl_block_column *column, 
                            const char *bytes, const uint32_t *chosen, size_t count,
                            tl_column_builder *out)
 {
-    if (column->nulls == 0 && encodings[column->encoding]->selective)
+    if (tl_type_is_variable(column->type) && encodings[column->encoding]->selective)
         return decode_column(self, column, rows, bytes, chosen, count, out);
     tl_column_builder_reset(out, column->type, column->scale);
     int result = tl_block_decode_column(self, column, rows, bytes, &self->whole);
@@ -347,7 +378,8 @@ bool tl_block_decode_as(tl_block_codec *self, const tl_block_column *column, siz
 {
     const tl_encoding *encoding = encodings[column->encoding];
     size_t width = tl_type_width(reading->type), present = rows - column->nulls;
-    if (column->type != TL_TEXT || !encoding->read || !width || !present ||
+    /* This way reads every row, so a few are quicker to get through their text. */
+    if (column->type != TL_TEXT || !encoding->read || !width || !present || count < rows / 16 ||
         (uint32_t)tl_hash(bytes, column->size) != column->checksum)
         return false;
     tl_column_builder *all = chosen && count < rows ? &self->whole : out;
@@ -370,6 +402,36 @@ bool tl_block_decode_as(tl_block_codec *self, const tl_block_column *column, siz
     tl_column_builder_reset(out, reading->type, reading->scale);
     tl_column_builder_gather(out, &whole, chosen, count);
     return !tl_column_builder_failed(out);
+}
+
+static void add_integer(tl_evidence *evidence, double integer, uint64_t count)
+{
+    char text[sizeof "-9223372036854775808"];
+    snprintf(text, sizeof text, "%lld", llround(integer));
+    tl_evidence_add_repeated(evidence, tl_span_of(text), count);
+}
+
+/* As evidence, one plain date is like any other, and the ends of a range of integers stand for all
+ * between them. */
+bool tl_block_survey_directory(const tl_block_column *column, size_t rows, tl_evidence *evidence)
+{
+    const double exact = 1e14; /* Below this, an end of a range is off by less than a half. */
+    size_t count = rows - column->nulls;
+    if (column->type != TL_TEXT || count == 0)
+        return false;
+    if (column->ranges & TL_ALL_DATES) {
+        tl_evidence_add_repeated(evidence, tl_span_of("2026-01-31"), count);
+    } else if (column->ranges & TL_ALL_TIMESTAMPS) {
+        tl_evidence_add_repeated(evidence, tl_span_of("2026-01-31 23:59:59"), count);
+    } else if ((column->ranges & TL_ALL_INTEGERS) && fabs(column->least_number) < exact &&
+               fabs(column->greatest_number) < exact) {
+        add_integer(evidence, column->least_number, 1);
+        add_integer(evidence, column->greatest_number, count - 1);
+    } else {
+        return false;
+    }
+    evidence->quoted |= column->scale == TL_JSON_STRINGS_SCALE;
+    return true;
 }
 
 static int survey_decoded(tl_block_codec *self, const tl_block_column *column, size_t rows,

@@ -58,7 +58,10 @@ bool tl_block_decode_as(tl_block_codec *self, const tl_block_column *column, siz
                         const char *bytes, const tl_reading *reading, const uint32_t *chosen,
                         size_t count, tl_column_builder *out);
 
-/* Adds a column's text to the evidence for its reading, often without decoding it. */
+/* Adds a column's text to the evidence for its reading, if the directory says enough about it. */
+bool tl_block_survey_directory(const tl_block_column *column, size_t rows, tl_evidence *evidence);
+
+/* The same for any column, from its bytes, which it often need not decode. */
 int tl_block_survey_column(tl_block_codec *self, const tl_block_column *column, size_t rows,
                            const char *bytes, tl_evidence *evidence);
 

@@ -120,6 +120,17 @@ static bool is_in_range(const tl_block_column *entry, tl_value value)
     return number >= entry->least_number && number <= entry->greatest_number;
 }
 
+static void expect_same_evidence(const tl_evidence *found, const tl_evidence *wanted)
+{
+    for (tl_as as = TL_AS_FOUND; as <= TL_AS_BOOLEAN; as++) {
+        tl_reading one = tl_reading_as(found, ',', as), other = tl_reading_as(wanted, ',', as);
+        unit_expect(one.type == other.type && one.scale == other.scale &&
+                        one.digits == other.digits && one.doubt == other.doubt &&
+                        one.strays == other.strays && found->values == wanted->values,
+                    "the directory's evidence, read as %d", as);
+    }
+}
+
 /* Returns whether the block gave values without their text. */
 static bool expect_same_reading(tl_block_codec *codec, tl_span block, const tl_batch *batch,
                                 size_t index, const uint32_t *chosen, size_t count)
@@ -136,6 +147,10 @@ static bool expect_same_reading(tl_block_codec *codec, tl_span block, const tl_b
     unit_expect(reading.type == other.type && reading.scale == other.scale &&
                     reading.digits == other.digits && surveyed.values == counted.values,
                 "the survey of encoding %d", entry.encoding);
+
+    tl_evidence listed = {0};
+    if (tl_block_survey_directory(&entry, batch->rows, &listed))
+        expect_same_evidence(&listed, &counted);
 
     tl_column_builder quick = {0};
     tl_typed_column slow = {0};
@@ -290,6 +305,39 @@ UNIT_TEST(the_directory_says_whether_text_holds_only_numbers)
     ck_assert_double_eq_tol(entry.greatest_number, 10, 1e-9);
     ck_assert_uint_eq(entry_of((const char *[]){"9", "n/a"}, 2, &block).ranges, TL_RANGE_KEYS);
     ck_assert_uint_eq(entry_of((const char *[]){"9", ""}, 2, &block).ranges, TL_RANGE_KEYS);
+    tl_buffer_free(&block);
+}
+
+UNIT_TEST(the_directory_gives_the_evidence_of_text_that_is_spelt_in_one_way)
+{
+    static const struct {
+        const char *cells[3];
+        bool listed;
+    } cases[] = {
+        {{"-99999999999999", NULL, "1000"}, true},
+        {{"999", "1000", "0"}, true},
+        {{NULL, "7", NULL}, true},
+        {{"2026-12-31", NULL, "1901-01-01"}, true},
+        {{"2026-12-31 00:00:00", "2099-01-01T23:59:59", NULL}, true},
+        {{"1", "999999999999999999", "2"}, false},
+        {{"1", "007", "2"}, false},
+        {{"1", "1.0", "2"}, false},
+        {{"1", "", "2"}, false},
+        {{"2026-12-31", "2026-02-30", "2026-01-01"}, false},
+        {{"2026-12-31", "2026-12-31 00:00:00", NULL}, false},
+        {{"2026-12-31 00:00:00", "2026-12-31 00:00:00Z", NULL}, false},
+    };
+    tl_buffer block = {0};
+    for (size_t i = 0; i < TL_COUNT(cases); i++) {
+        tl_block_column entry = entry_of((const char **)cases[i].cells, 3, &block);
+        tl_evidence listed = {0}, counted = {0};
+        for (size_t row = 0; row < 3; row++)
+            tl_evidence_add(&counted, tl_span_of(cases[i].cells[row] ?: ""));
+        unit_expect(tl_block_survey_directory(&entry, 3, &listed) == cases[i].listed, "case %zu",
+                    i);
+        if (cases[i].listed)
+            expect_same_evidence(&listed, &counted);
+    }
     tl_buffer_free(&block);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     uint8_t type;
     uint8_t scale;
     uint8_t encoding;
-    uint8_t ranges; /* which of the two below it has */
+    uint8_t ranges; /* which of the two below it has, and any TL_ALL_ that is known to hold */
     uint32_t nulls;
     uint32_t offset; /* where its bytes are in the block */
     uint32_t size;
@@ -25,6 +25,14 @@ typedef struct {
 } tl_block_column;
 
 enum { TL_RANGE_KEYS = 1, TL_RANGE_NUMBERS = 2 };
+
+/* Text whose values are all spelt in one way, so that its reading can be found without its bytes.
+ * Blocks of release 0.1.0 never say so. */
+enum {
+    TL_ALL_INTEGERS = 4,    /* like -12, with no zero in front */
+    TL_ALL_DATES = 8,       /* like 2026-01-31, in the years from 1901 to 2099 */
+    TL_ALL_TIMESTAMPS = 16, /* the same with a time like 23:59:59 */
+};
 
 /* A text's first 15 bytes, as a number. A smaller key means an earlier text in byte order. */
 tl_int128 tl_block_text_key(tl_span text);

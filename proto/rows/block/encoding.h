@@ -34,6 +34,7 @@ typedef struct tl_block_codec {
     tl_buffer entry_offsets, entry_values; /* a dictionary's */
     tl_buffer slots, codes;                /* and what builds it */
     tl_column_builder whole;               /* a column of which only some rows are wanted */
+    tl_buffer places;                      /* of the wanted rows among the cells */
     tl_typed_column typed_entries;
     bool failed; /* something could not be allocated */
 } tl_block_codec;

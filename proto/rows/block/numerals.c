@@ -43,6 +43,7 @@ static bool encode(tl_block_codec *codec, const tl_cells *cells, tl_block_column
         return false;
     double least = INFINITY, greatest = -INFINITY;
     bool any_empty = false;
+    int64_t any_places = 0;
     for (size_t first = 0; first < cells->count; first += TL_RUN) {
         int64_t units[TL_RUN], places[TL_RUN];
         size_t count = tl_run_length(first, cells->count);
@@ -56,6 +57,7 @@ static bool encode(tl_block_codec *codec, const tl_cells *cells, tl_block_column
             }
             if (!read_numeral(text, &units[i], &places[i]))
                 return false;
+            any_places |= places[i];
             double number = (double)units[i] / tl_real_power_of_ten((size_t)places[i]);
             least = number < least ? number : least;
             greatest = number > greatest ? number : greatest;
@@ -65,6 +67,8 @@ static bool encode(tl_block_codec *codec, const tl_cells *cells, tl_block_column
     }
     if (!any_empty)
         tl_block_column_set_numbers(column, least, greatest);
+    if (!any_empty && !any_places)
+        column->ranges |= TL_ALL_INTEGERS;
     return true;
 }
 

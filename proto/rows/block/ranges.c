@@ -91,12 +91,21 @@ static void find_numbers(const tl_cells *cells, tl_block_column *column)
     tl_block_column_set_numbers(column, least, greatest);
 }
 
+static void find_spelling(const tl_cells *cells, tl_block_column *column)
+{
+    tl_column text = {TL_TEXT, .offsets = cells->offsets, .values = cells->values};
+    tl_type type = tl_column_plain_moments(&text, cells->count);
+    column->ranges |= type == TL_DATE ? TL_ALL_DATES : type == TL_TIMESTAMP ? TL_ALL_TIMESTAMPS : 0;
+}
+
 void tl_cells_find_ranges(const tl_cells *self, tl_block_column *column)
 {
     tl_type type = self->type;
     bool real = type == TL_FLOAT || type == TL_DOUBLE;
     if (self->count == 0 || type == TL_BOOL || type == TL_GUID)
         return;
+    if (type == TL_TEXT && !column->ranges)
+        find_spelling(self, column);
     if (!real && !(column->ranges & TL_RANGE_KEYS))
         find_keys(self, column);
     if (type == TL_INT || type == TL_UINT || type == TL_DECIMAL) {
