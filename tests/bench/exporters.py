@@ -72,5 +72,6 @@ class Exporters:
 
     def checked(self, sample: Sample, output: Path, check: bool) -> Sample:
         if check:
-            (expect_same_table if self.suffix == "csv" else expect_same_objects)(output, self.answer)
+            expect_same = expect_same_table if self.suffix == "csv" else expect_same_objects
+            expect_same(output, self.answer)
         return sample

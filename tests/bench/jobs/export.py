@@ -28,8 +28,8 @@ def measure_table(workshop: Workshop, is_main: bool) -> None:
         report_memory("Its memory", peaks["Tapline"], 64 * MIB)
         if not is_main:
             by = replace(by, suffix="jsonl")
-            contenders = [Contender("Tapline", by.tapline), Contender("DuckDB", by.duckdb, target=4)]
-            compare(f"{title}, as JSON", workshop.runs, contenders)
+            peer = Contender("DuckDB", by.duckdb, target=4)
+            compare(f"{title}, as JSON", workshop.runs, [Contender("Tapline", by.tapline), peer])
 
 
 def measure(workshop: Workshop) -> None:
