@@ -386,7 +386,7 @@ void tl_launch_begin(tl_launch *self)
     seconds_canceled = 0;
     handle_cancel_signals(cancel);
     self->options.uuid = self->uuid.text;
-    cancelable = self->run = tapline_run(self->package->name, &self->options);
+    cancelable = self->run = tapline_run(tl_launch_full_name(self), &self->options);
 }
 
 /* The collector numbers a run when it hears of it. Only a package that may see the number waits:

@@ -44,10 +44,9 @@ int64_t tl_catalog_row(tl_store *store, tl_catalog_table table, int64_t run, uin
 void tl_catalog_name_run(tl_store *store, int64_t run, const char *name)
 {
     tl_arena arena = {0};
-    sqlite3_stmt *row = tl_store_select(store,
-                                        "SELECT package, own_name FROM runs WHERE id = ? AND "
-                                        "own_name NOT NULL AND project_name NOT NULL",
-                                        tl_sql_int(run));
+    sqlite3_stmt *row = tl_store_select(
+        store, "SELECT package, own_name FROM runs WHERE id = ? AND project_name NOT NULL",
+        tl_sql_int(run));
     bool deployed = tl_store_step(store, row);
     const char *full = deployed ? tl_arena_text(&arena, tl_sql_column_text(row, 0)) ?: name : name;
     const char *own = deployed ? tl_arena_text(&arena, tl_sql_column_text(row, 1)) ?: name : name;
@@ -160,7 +159,12 @@ static int create_run(tl_store *store, const Tapline__CreateRun *create, tl_cata
         tl_sql_int_or_null(version), tl_sql_int_or_null(create->deployed_file),
         tl_sql_int_or_null(create->reference), tl_sql_text_or_null(create->user),
         tl_sql_int_or_null((int64_t)create->starter), tl_sql_int(run));
+    tl_store_run(store,
+                 "UPDATE runs SET own_name = package, package = " TL_SQL_FULL_NAME(
+                     "folder_name", "project_name", "package") " WHERE id = ? AND project NOT NULL",
+                 tl_sql_int(run));
     tl_catalog_name_run(store, run, create->package);
+    tl_expectations_follow(store, run);
     tl_store_run(store, "UPDATE tasks SET status = " TL_SQL_CREATED " WHERE run = ? AND key = 0",
                  tl_sql_int(run));
     for (size_t i = 0; i < create->n_parameters; i++)

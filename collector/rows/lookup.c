@@ -77,7 +77,7 @@ int tl_lookup_any_package(tl_store *store, const char *text, tl_arena *arena, co
 {
     *package = text;
     int result =
-        choose_package(store, PACKAGES_RUN, &(tl_nearest){.wanted = text}, arena, package, error);
+        choose_package(store, PACKAGES_KNOWN, &(tl_nearest){.wanted = text}, arena, package, error);
     return result == -ENOENT ? 0 : result;
 }
 

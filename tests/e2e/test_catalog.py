@@ -209,6 +209,57 @@ def test_a_script_deletes_as_in_ssis(tapline):
     assert "27138" in tapline("tsql", "-", input=nameless, status=1).stderr
 
 
+def test_packages_of_one_name_in_two_projects_are_apart(tapline, target):
+    flow = (
+        "tasks:\n- name: Copy\n  type: data flow\n  components:\n"
+        "  - {name: Read, type: flat file source, file: in.csv}\n"
+        "  - {name: Write, type: flat file destination, file: out.csv}\n"
+    )
+    east, west = "East/jobs/load", "West/jobs/load"
+    tapline("expect", "load", "--every", "1d")
+    deploy(tapline, folder="East", load=flow)
+    (tapline.folder / "jobs/in.csv").write_text("id\n1\n")
+    tapline("tap", "add", "--always", east, "Read")
+    tapline("run", east)
+    assert [row["package_name"] for row in tapline.json("health", "LOAD")] == [east]
+    assert [row["package_name"] for row in tapline.json("expect", "load")] == [east]
+    assert [run["package_name"] for run in tapline.json("ls", "load")] == ["load"]
+
+    deploy(tapline, folder="West")
+    assert f"'{east}' or '{west}'" in tapline("expect", "load", "--every", "1h", status=2).stderr
+    tapline("run", west)
+    tapline("run", east)
+    (tapline.folder / "jobs/in.csv").write_text("id\n1,2,3\n")
+    tapline("run", east, status=1)
+    (tapline.folder / "jobs/in.csv").write_text("id\n1\n")
+    tapline("run", west)
+
+    health = tapline.json("health", status=1)
+    assert [(row["package_name"], row["state"]) for row in health] == [
+        (east, "failed"),
+        (west, "ok"),
+    ]
+    assert tapline.query("SELECT DISTINCT tap.run FROM captures JOIN taps tap ON tap.id = tap") == [
+        (1,),
+        (3,),
+        (4,),
+    ]
+    runs = tapline.json("ls", west.lower())
+    assert [(run["package_full_name"], run["baseline_runs"]) for run in runs] == [
+        (west, 1),
+        (west, 0),
+    ]
+    assert "give its full name" in tapline("why", "load", status=2).stderr
+    assert tapline.query("SELECT DISTINCT package_name FROM executions") == [("load",)]
+    assert tapline.query("SELECT DISTINCT name FROM tasks WHERE key = 0") == [("load",)]
+    assert {
+        f'tapline_last_run_success{{package="{east}"}} 0',
+        f'tapline_last_run_success{{package="{west}"}} 1',
+    } <= set(tapline("metrics").stdout.splitlines())
+    tapline("forward", "openlineage", target.url, "--once")
+    assert {event["job"]["name"] for _, event in target.taken} == {east, west}
+
+
 def test_spellings_of_one_name_get_one_label(tapline):
     for name, command in ("load", "true"), ("Load", "false"), ("Été", "false"), ("ÉTÉ", "true"):
         tapline("exec", "--name", name, "--", command, status=command == "false")

@@ -1,5 +1,6 @@
 #include "collector/answers/runs/taps.h"
 
+#include "collector/rows/lookup.h"
 #include "collector/rows/row_source.h"
 
 static const tl_field fields[TL_TAP_FIELDS] = {
@@ -32,7 +33,8 @@ const tl_schema tl_tap_schema = {fields, TL_TAP_FIELDS};
     " END, file, error, dump_file, dump_error, keep, alert FROM ("                                 \
     "SELECT *, max(dropped, iif(ended, " TL_TAP_SHORTFALL("matched", "kept") ", 0))"                \
     " AS lost FROM ("                                                                              \
-    "SELECT t.*, coalesce(r.package, t.package) AS name, r.status > " TL_SQL_RUNNING " AS ended,"                   \
+    "SELECT t.*, coalesce(" TL_SQL_OWN_NAME("r") ", t.package) AS name,"                            \
+    " r.status > " TL_SQL_RUNNING " AS ended,"                                                     \
     TL_RUN_LOST_RECORDS("t.run") " AS in_doubt,"                                                   \
     " count(c.path) AS captures, count(DISTINCT k.package_path || p.id_string) AS paths,"          \
     " max(p.id_string) AS id_string, max(k.package_path) AS package_path, max(c.error) AS error,"  \

@@ -2,6 +2,7 @@
 #include "collector/answers/words.h"
 #include "collector/app/reader.h"
 #include "collector/cli/options/format.h"
+#include "collector/rows/lookup.h"
 #include "proto/wire/wire.h"
 
 static const struct argp_option options[] = {
@@ -38,8 +39,11 @@ static int list(const char *package, const tl_listing_style *style, tl_error *er
         {"GRACE", TL_EXPECT_GRACE, show_period}, {"WITHIN", TL_EXPECT_WITHIN, show_period},
     };
     tl_reader reading;
+    tl_arena arena = {0};
     tl_table table = {&tl_expectation_schema};
     int result = tl_reader_open(&reading, NULL, error);
+    if (result == 0 && package)
+        result = tl_lookup_any_package(reading.store, package, &arena, &package, error);
     if (result == 0) {
         tl_expectations_read(reading.store, package, &table);
         result = tl_table_check(&table, reading.store, error);
@@ -50,6 +54,7 @@ static int list(const char *package, const tl_listing_style *style, tl_error *er
         result = tl_format_table(style, &table, TL_GRID(columns), error);
     }
     tl_table_free(&table);
+    tl_arena_free(&arena);
     tl_reader_close(&reading);
     return result;
 }

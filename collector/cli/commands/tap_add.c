@@ -52,7 +52,8 @@ static int aim_at_package_file(request *self, tl_error *error)
     tl_launch launch = {.file = self->target};
     tl_package_paths paths;
     int result = tl_launch_list_paths(&launch, self->arena, &paths, error);
-    if (result == 0 && !(self->order.package = tl_arena_text(self->arena, launch.package->name)))
+    if (result == 0 &&
+        !(self->order.package = tl_arena_text(self->arena, tl_launch_full_name(&launch))))
         result = tl_fail_memory(error);
     tl_launch_free(&launch);
     return result < 0 ? result : tl_tap_aim_at_next_run(&self->options, &paths, true, error);

@@ -110,6 +110,8 @@ CREATE TABLE expectations (
 
 -- `package` is now the full name of rows/lookup.h. This is the run's own, where that differs.
 ALTER TABLE runs ADD COLUMN own_name TEXT;
+UPDATE runs SET own_name = package, package = folder_name || '/' || project_name || '/' || package
+WHERE project_name NOT NULL;
 UPDATE runs SET own_name = coalesce(own_name, package), package = first.name
 FROM (SELECT package AS name, min(id) FROM runs GROUP BY package) first
 WHERE package = first.name AND package <> first.name COLLATE BINARY;

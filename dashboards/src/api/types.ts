@@ -10,6 +10,7 @@ export interface Run {
   execution_id: number;
   execution_uuid: string;
   package_name: string;
+  package_full_name: string;
   status: Status;
   exit_code: number | null;
   signal: number | null;

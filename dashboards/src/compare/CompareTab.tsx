@@ -14,7 +14,7 @@ import { KeyedRows } from "./KeyedRows";
 export function CompareTab({ run }: { run: Report }): JSX.Element {
   const query = useQuery();
   const other = query.text("other");
-  const siblings = useApi<Runs>(address("/runs", { package: run.package_name, limit: 100 }), {
+  const siblings = useApi<Runs>(address("/runs", { package: run.package_full_name, limit: 100 }), {
     refresh: "slowly",
   });
   const chosen = siblings.data?.runs.filter((each) => String(each.execution_id) === other) ?? [];

@@ -23,7 +23,7 @@ function Finding({ run, finding, position }: Props): JSX.Element {
   const answer = useApi<Series>(`/runs/${run.execution_id}/findings/${position}`);
   const series = answer.data;
   const tools = series && (
-    <a href={pageAddress("/packages", { name: run.package_name, ...series.of })}>History</a>
+    <a href={pageAddress("/packages", { name: run.package_full_name, ...series.of })}>History</a>
   );
   return (
     <Card title={series ? titleOf(series.of, series.label) : (finding.path ?? "")} tools={tools}>

@@ -10,7 +10,7 @@ export function RunHeader({ run }: { run: Run }): JSX.Element {
   return (
     <header class="run-header">
       <h1>
-        <a href={packageAddress(run.package_name)}>{run.package_name}</a>{" "}
+        <a href={packageAddress(run.package_full_name)}>{run.package_full_name}</a>{" "}
         <span>#{run.execution_id}</span>
       </h1>
       <span role="status">

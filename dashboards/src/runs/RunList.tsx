@@ -22,8 +22,8 @@ const COLUMNS: TableColumn<Run>[] = [
   {
     heading: "Package",
     cell: (run) => (
-      <a class="name" href={packageAddress(run.package_name)}>
-        {run.package_name}
+      <a class="name" href={packageAddress(run.package_full_name)}>
+        {run.package_full_name}
       </a>
     ),
   },
