@@ -2,6 +2,7 @@
 
 #include "collector/answers/runs/runs.h"
 #include "collector/store/event_types.h"
+#include "proto/wire/provenance.h"
 
 const char *const tl_feed_source_tables[TL_FEED_SOURCES] = {"changes", "events", "blocks"};
 
@@ -15,6 +16,42 @@ const char *const tl_feed_source_tables[TL_FEED_SOURCES] = {"changes", "events",
     " r.host AS 'host.name', replace(r.uuid, '-', '')," SPAN_ID("t")
 
 /* clang-format off */
+#define PARAMETER(name)                                                                            \
+    "(SELECT value FROM task_values INDEXED BY parameters_of_run"                                  \
+    " WHERE run = r.id AND kind = 0 AND name = '" name "')"
+#define NAMED_BY(is_output, prefix)                                                                \
+    " SELECT " is_output ", substr(v.name, length('" prefix "') + 1), t.package_path, v.value,"    \
+    " NULL, NULL FROM task_values v CROSS JOIN tasks t ON t.id = v.task"                           \
+    " WHERE v.run = ?1 AND v.kind = 2 AND v.name GLOB '" prefix "* *'"
+
+/* The passes of a loop make one flow. What a data flow that failed had for its destinations was not
+ * committed. A run that names no file or table has its paths as its outputs. */
+static const char datasets[] =
+    "WITH flows AS MATERIALIZED (SELECT t.package_path AS task, p.id_string AS path, p.source,"
+    "  iif(max(p.uncounted), NULL, sum(p.rows)) AS rows, min(p.id) AS first,"
+    "  max(t.kind = 2 AND t.status <> " TL_SQL_SUCCEEDED ") AS undone,"
+    "  max((SELECT max(id) FROM schemas WHERE path = p.id AND NOT derived)) AS schema"
+    "  FROM paths p JOIN tasks t ON t.id = p.task WHERE p.run = ?1 GROUP BY 1, 2),"
+    " folders AS MATERIALIZED (SELECT t.package_path AS task, max(v.value) AS folder"
+    "  FROM task_values v CROSS JOIN tasks t ON t.id = v.task"
+    "  WHERE v.run = ?1 AND v.kind = 2 AND v.name = 'folder' GROUP BY 1),"
+    " named (is_output, place, task, step, rows, bytes) AS MATERIALIZED ("
+    NAMED_BY("0", TL_INPUT_DATASET) " UNION" NAMED_BY("1", TL_OUTPUT_DATASET) " UNION"
+    "  SELECT direction = 'output', 'file ' || iif(file GLOB '/*', '', coalesce(folder || '/', ''))"
+    "   || file, package_path, name, row_count, bytes"
+    "  FROM execution_files LEFT JOIN folders ON task = package_path"
+    "  WHERE execution_id = ?1 AND status IN ('table', 'file', 'unread')),"
+    " linked AS (SELECT n.*, f.path, f.schema, f.rows AS passed,"
+    "  count(*) OVER (PARTITION BY f.task, f.path, is_output) = 1 AND NOT (is_output AND undone) AS exact"
+    "  FROM named n LEFT JOIN flows f ON f.task = n.task AND n.step IN (f.path, f.source))"
+    " SELECT is_output, place,"
+    "  coalesce(max(rows), iif(min(coalesce(exact AND passed NOT NULL, 0)), sum(passed), NULL)),"
+    "  max(bytes), max(schema), max(task), iif(count(*) = 1 AND max(exact), max(path), NULL), 0 AS first"
+    " FROM linked GROUP BY 1, 2"
+    " UNION ALL SELECT 1, 'tapline ' || (SELECT package FROM runs WHERE id = ?1) || task || '.' || path,"
+    "  rows, NULL, schema, task, path, first FROM flows WHERE NOT EXISTS (SELECT 1 FROM named)"
+    " ORDER BY 1, first, 2";
+
 static const char *const queries[] = {
     [TL_FEED_SPANS] =
         "SELECT c.id, " SHARED_COLUMNS ", (SELECT" SPAN_ID("p") " FROM tasks p WHERE p.id = t.parent),"
@@ -39,8 +76,11 @@ static const char *const queries[] = {
         " strftime('%Y-%m-%dT%H:%M:%fZ', coalesce(iif(c.kind = 'ended', r.end_time, NULL),"
         "  r.start_time) / 1000000 / 1e3, 'unixepoch'), r.uuid, r.package,"
         " coalesce((SELECT message FROM events WHERE run = r.id AND type BETWEEN 110 AND 130"
-        "  AND type = " TL_SQL_ERROR_EVENT " ORDER BY clock LIMIT 1), 'The run ' ||" TL_SQL_STATUS("r.status") ")"
-        CHANGES " AND c.kind IN ('began', 'ended')" IN_RANGE("c"),
+        "  AND type = " TL_SQL_ERROR_EVENT " ORDER BY clock LIMIT 1), 'The run ' ||" TL_SQL_STATUS("r.status") "),"
+        PARAMETER(TL_LINEAGE_PARENT_ID) "," PARAMETER(TL_LINEAGE_ROOT_ID)
+        /* A run that was taken for crashed can end again, but OpenLineage allows one ending. */
+        CHANGES " AND c.kind IN ('began', 'ended') AND NOT EXISTS (SELECT 1 FROM changes"
+        "  WHERE run = c.run AND kind = 'ended' AND id < c.id)" IN_RANGE("c"),
     [TL_FEED_RUNS] =
         "SELECT c.id" TL_FLEET_RUNS(AS_VALUE) CHANGES " AND c.task IS NULL" IN_RANGE("c"),
     [TL_FEED_ROW_COUNTS] =
@@ -56,12 +96,7 @@ static const char *const queries[] = {
     [TL_FEED_TASK] =
         "SELECT t.id" TL_FLEET_OF_TASK(AS_VALUE) " FROM tasks t CROSS JOIN runs r ON r.id = t.run"
         " WHERE t.id = ? AND r.id NOT IN imported_runs",
-    [TL_FEED_DATASETS] = /* the passes of a loop make one dataset */
-        "SELECT r.package || t.package_path || '.' || p.id_string,"
-        " iif(max(p.uncounted), NULL, sum(p.rows)),"
-        " max((SELECT max(id) FROM schemas WHERE path = p.id AND NOT derived))"
-        " FROM paths p JOIN tasks t ON t.id = p.task JOIN runs r ON r.id = p.run"
-        " WHERE p.run = ? GROUP BY 1 ORDER BY min(p.id)",
+    [TL_FEED_DATASETS] = datasets,
     [TL_FEED_FIELDS] = "SELECT name, type FROM fields WHERE schema = ? ORDER BY position",
 };
 

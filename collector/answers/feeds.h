@@ -31,7 +31,7 @@ typedef enum {
 
     /* These give the details of one id. */
     TL_FEED_TASK,     /* the id and TL_FLEET_OF_TASK; no row if the run is imported or pruned */
-    TL_FEED_DATASETS, /* of a run: the name, the number of rows and the schema of each path */
+    TL_FEED_DATASETS, /* of a run: its inputs, and then its outputs */
     TL_FEED_FIELDS,   /* of a schema: each name and type */
 } tl_feed_query;
 
@@ -46,7 +46,21 @@ enum {
     TL_LINEAGE_TIME,
     TL_LINEAGE_UUID,
     TL_LINEAGE_PACKAGE,
-    TL_LINEAGE_FAILURE
+    TL_LINEAGE_FAILURE,
+    TL_LINEAGE_PARENT,
+    TL_LINEAGE_ROOT,
+};
+
+/* The place is a namespace, a space and a name. The rest is NULL where it is not known, and the
+ * task and the path are given only if that path had all of the dataset's rows and no others. */
+enum {
+    TL_DATASET_IS_OUTPUT,
+    TL_DATASET_PLACE,
+    TL_DATASET_ROWS,
+    TL_DATASET_BYTES,
+    TL_DATASET_SCHEMA,
+    TL_DATASET_TASK,
+    TL_DATASET_PATH,
 };
 
 /* The columns of the fleet's tables. Each has a name, a type, and its value in the store. */

@@ -149,13 +149,31 @@ static int read_answer(tl_span text, bool has_times, tl_fleet_answer *answer, tl
     return result < 0 ? tl_fail_memory(error) : 0;
 }
 
+#define READONLY "Code: 164" /* the error for what a read-only user may not do */
+
+/* The server makes a GET read-only by itself. A user with readonly=1 may change no setting, so for
+ * that user only the client keeps the time limit. */
+static int get(tl_http *http, tl_span query, int64_t seconds, tl_error *error)
+{
+    static const char start[] = "/?database=tapline&wait_end_of_query=1&";
+    char path[128];
+    if (seconds) {
+        snprintf(path, sizeof path, "%smax_execution_time=%" PRId64 "&query=", start, seconds);
+        int result = tl_http_get(http, path, query, error);
+        tl_span answer = tl_http_answer(http);
+        if (result == 0 || !memmem(answer.data ?: "", answer.size, READONLY, strlen(READONLY)))
+            return result;
+    }
+    snprintf(path, sizeof path, "%squery=", start);
+    return tl_http_get(http, path, query, error);
+}
+
 static int ask(const char *url, tl_span query, int64_t seconds, bool has_times,
                tl_fleet_answer *answer, tl_error *error)
 {
-    char path[128];
-    int size = snprintf(path, sizeof path, "/?database=tapline&wait_end_of_query=1&readonly=2");
-    if (seconds)
-        snprintf(path + size, sizeof path - size, "&max_execution_time=%" PRId64, seconds);
+    enum { SECONDS_TO_ANSWER = 2 };
+    tl_http_options options = {url, .if_missing = TL_CLICKHOUSE_IF_MISSING,
+                               .milliseconds = seconds ? (seconds + SECONDS_TO_ANSWER) * 1000 : 0};
 
     /* With the format in the query, the server refuses one that has a format of its own. */
     tl_buffer body = {0};
@@ -164,11 +182,9 @@ static int ask(const char *url, tl_span query, int64_t seconds, bool has_times,
                   query.size - (query.size && query.data[query.size - 1] == ';'));
     tl_buffer_add_text(&body, "\nFORMAT " ANSWER_FORMAT);
     tl_http *http = NULL;
-    int result = body.failed
-                     ? tl_fail_memory(error)
-                     : tl_http_open(&(tl_http_options){url, .if_missing = TL_CLICKHOUSE_IF_MISSING},
-                                    "text/plain", &http, error);
-    result = result ?: tl_http_post(http, path, tl_buffer_span(&body), error);
+    int result =
+        body.failed ? tl_fail_memory(error) : tl_http_open(&options, "text/plain", &http, error);
+    result = result ?: get(http, tl_buffer_span(&body), seconds, error);
     result = result ?: read_answer(tl_http_answer(http), has_times, answer, error);
     tl_http_close(http);
     tl_buffer_free(&body);

@@ -39,6 +39,7 @@ typedef struct {
     batch batches[2]; /* one is packed while the target works on the other */
     batch *sent;      /* the one whose answer is awaited, or NULL */
     int64_t missed;   /* as last said */
+    int64_t changes;  /* the newest, in the round before */
     size_t full_size; /* half of what the target has found too large, or 0 */
 } forwarder;
 
@@ -140,9 +141,9 @@ static int deliver(const tl_forwarding *with, batch *sent, tl_error *error)
         pause = MIN(2 * pause, LONGEST_PAUSE);
     }
     if (failures > 0 && !with->once)
-        with->say("%s answers again", tl_http_url(with->http));
+        with->say("%s answers again", tl_http_url(sent->http));
     tl_error what;
-    if (with->target->read_rejections && with->target->read_rejections(sent->http, &what))
+    if (with->target->read_warning && with->target->read_warning(sent->http, &what))
         with->say("%s", what.text);
     return 0;
 }
@@ -197,6 +198,8 @@ static int send_batch(forwarder *self, const tl_feed *feed, int64_t newest, tl_e
         return finish_sent(self, error)
                    ?: tl_fail(error, next->payload.result, "%s", next->payload.error.text);
 
+    if (!self->with.http)
+        next->http = self->with.signals[feed - next->target->feeds];
     next->overlapped = self->sent && next->target->takes_any_order;
     if (next->overlapped)
         start_post(next);
@@ -216,7 +219,7 @@ static void report_missed_runs(forwarder *self)
     int64_t missed = tl_feed_missed_runs(self->with.store, tl_buffer_text(&self->name));
     if (missed > self->missed)
         self->with.say("runs that were pruned before all of them was sent to %s: %" PRId64,
-                       tl_http_url(self->with.http), missed);
+                       self->with.url, missed);
     self->missed = MAX(missed, 0);
 }
 
@@ -228,6 +231,10 @@ static int send_round(forwarder *self, tl_error *error)
     const int64_t newest[] = {tl_feed_newest_id(store, TL_OF_CHANGES),
                               tl_feed_newest_id(store, TL_OF_EVENTS),
                               self->with.rows ? tl_feed_newest_id(store, TL_OF_BLOCKS) : 0};
+    /* A run's end can be stored ahead of what its other processes recorded before it. */
+    if (newest[TL_OF_CHANGES] > self->changes && !self->with.once)
+        (void)tl_client_catch_up(self->with.client, NULL);
+    self->changes = newest[TL_OF_CHANGES];
     for (bool more = true; more;) {
         more = false;
         report_missed_runs(self);
@@ -246,8 +253,9 @@ static int send_all(forwarder *self, tl_error *error)
 {
     const tl_forwarding *with = &self->with;
     self->batches[0] = (batch){with->target, with->http};
-    self->batches[1] = (batch){with->target, tl_http_clone(with->http)};
-    int result = self->batches[1].http ? 0 : tl_fail_memory(error);
+    tl_http *second = with->http ? tl_http_clone(with->http) : NULL;
+    self->batches[1] = (batch){with->target, second};
+    int result = with->http && !second ? tl_fail_memory(error) : 0;
     /* From here on, pruning knows of this forwarder. A position never moves back. */
     for (size_t i = 0; result == 0 && i < with->target->feed_count; i++)
         if (with->rows || with->target->feeds[i].source != TL_OF_BLOCKS)
@@ -266,7 +274,7 @@ static int send_all(forwarder *self, tl_error *error)
         await_answer(each);
         tl_buffer_free(&each->payload.body);
     }
-    tl_http_close(self->batches[1].http);
+    tl_http_close(second);
     return result;
 }
 
@@ -283,7 +291,7 @@ static int work_alone(const tl_forwarding *options, int (*work)(forwarder *, tl_
                       tl_error *error)
 {
     forwarder self = {*options};
-    tl_buffer_printf(&self.name, "%s %s", options->target->name, tl_http_url(options->http));
+    tl_buffer_printf(&self.name, "%s %s", options->target->name, options->url);
     tl_file_name lock = tl_home_file(tl_store_home(options->store), "forward-%016" PRIx64 ".lock",
                                      tl_hash(self.name.data, self.name.size));
     int fd = open(lock.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600), result;

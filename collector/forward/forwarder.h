@@ -49,15 +49,20 @@ typedef struct {
     bool answers_empty;   /* see tl_http_post_expect_empty */
     bool takes_any_order; /* so two batches can be on their way at once */
 
-    /* May be NULL. Returns true, and says what, if an answer of 200 rejected part of the batch. */
-    bool (*read_rejections)(const tl_http *http, tl_error *what);
+    /* May be NULL. Returns true, and says what, if an answer of 200 has a rejection or a warning.
+     */
+    bool (*read_warning)(const tl_http *http, tl_error *what);
 } tl_target;
 
 extern const tl_target tl_target_otlp, tl_target_openlineage;
 
+enum { TL_OTLP_SIGNALS = 2 };
+
 typedef struct {
     const tl_target *target;
-    tl_http *http;
+    const char *url; /* as it is shown, and as its positions are stored */
+    tl_http *http;   /* or NULL, if each of the feeds has its own in `signals` */
+    tl_http *signals[TL_OTLP_SIGNALS];
     tl_store *store;
     tl_client *client;
     bool rows;       /* send the feeds of blocks too */
@@ -66,6 +71,11 @@ typedef struct {
     int64_t retries; /* in a row, before giving up */
     void (*say)(const char *format, ...) TL_PRINTF(1);
 } tl_forwarding;
+
+/* Sets `url` and `signals` from the OTEL_EXPORTER_OTLP_* variables, which give way to what is in
+ * `given`. The caller closes the signals, also after a failure. */
+int tl_otlp_open(tl_forwarding *self, const tl_http_options *given, tl_arena *arena,
+                 tl_error *error);
 
 int tl_forward(const tl_forwarding *options, tl_error *error);
 

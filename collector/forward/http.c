@@ -4,11 +4,14 @@
 #include <curl/curl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "lazy/curl.h"
+#include "lazy/z.h"
 #include "proto/base/clock.h"
 #include "proto/base/escape.h"
 #include "proto/base/file.h"
+#include "proto/base/names.h"
 #include "proto/value/digits.h"
 
 enum { CONNECT_SECONDS = 10, REQUEST_SECONDS = 300, ANSWER_BYTES_MAX = 256 << 20, QUOTED = 400 };
@@ -21,7 +24,9 @@ struct tl_http {
     tl_buffer given; /* the user's headers, with a NUL after each */
     tl_buffer url, address, answer;
     tl_buffer webhook; /* its whole URL, of which `url` has the start */
-    const char *if_missing;
+    const char *if_missing, *headers_source;
+    bool gzip;
+    tl_buffer packed; /* the body, if it is compressed */
     char reason[CURL_ERROR_SIZE];
 };
 
@@ -48,8 +53,9 @@ static int take_webhook(tl_http *self, const char *text, tl_error *error)
 }
 
 /* A URL that is refused is never repeated: it may hold a password. */
-static int take_url(tl_http *self, const char *text, bool is_webhook, tl_error *error)
+static int take_url(tl_http *self, const tl_http_options *options, tl_error *error)
 {
+    const char *text = options->url;
     CURLU *url = curl_url();
     bool valid = (strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0) &&
                  curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK;
@@ -58,14 +64,14 @@ static int take_url(tl_http *self, const char *text, bool is_webhook, tl_error *
     if (!valid)
         return tl_fail(error, -EINVAL,
                        "the URL must be like http://HOST:PORT or https://HOST/PATH");
-    if (is_webhook)
+    if (options->is_webhook)
         return take_webhook(self, text, error);
     if (secretive)
         return tl_fail(error, -EINVAL,
                        "the URL cannot have a user, a password, `?` or `#`; put credentials "
                        "in " TL_HEADERS_VARIABLE ", as `Authorization: Bearer TOKEN`");
     size_t size = strlen(text);
-    while (text[size - 1] == '/')
+    while (!options->is_endpoint && text[size - 1] == '/')
         size--;
     tl_buffer_add(&self->url, text, size);
     tl_buffer_text(&self->url);
@@ -81,13 +87,41 @@ static int add_header(tl_http *self, const char *line, tl_error *error)
     return 0;
 }
 
-static int take_headers(tl_http *self, const char *file, tl_error *error)
+/* Turns `name=value,name=value` into lines. */
+static int add_header_pairs(const tl_http_options *options, tl_buffer *lines, tl_error *error)
 {
+    for (const char *pair = options->header_pairs; *(pair += strspn(pair, ", \t"));) {
+        size_t size = strcspn(pair, ","), name = strcspn(pair, "=,");
+        int value_size = 0;
+        char *value = size > name + 1 ? curl_easy_unescape(NULL, pair + name + 1,
+                                                           (int)(size - name - 1), &value_size)
+                                      : NULL;
+        tl_span key = tl_span_trimmed((tl_span){pair, name});
+        bool valid = value && key.size && strcspn(value, "\r\n") == (size_t)value_size &&
+                     strcspn(key.data, ": \t\r\n") >= key.size;
+        tl_buffer_printf(lines, "%.*s: %s\n", (int)key.size, key.data, value ?: "");
+        curl_free(value);
+        if (!valid)
+            return tl_fail(error, -EINVAL, "%s must be like `name=value,name=value`",
+                           options->header_pairs_name);
+        pair += size;
+    }
+    return 0;
+}
+
+static int take_headers(tl_http *self, const tl_http_options *options, tl_error *error)
+{
+    const char *file = options->headers_file;
     /* The file's name is not repeated, since a header may have been given in its place. */
     const char *source = file ? "the file of headers" : TL_HEADERS_VARIABLE;
     tl_buffer text = {0};
     int result = file ? tl_typed_file_read(file, source, HEADERS_SIZE_MAX, &text, error) : 0;
     tl_buffer_add_text(&text, file ? "" : getenv(TL_HEADERS_VARIABLE) ?: "");
+    if (!file && !text.size && options->header_pairs) {
+        source = options->header_pairs_name;
+        result = add_header_pairs(options, &text, error);
+    }
+    self->headers_source = source;
     tl_buffer_text(&text);
     char *rest = text.failed ? NULL : text.data;
     for (char *line; result == 0 && (line = strsep(&rest, "\r\n"));) {
@@ -131,6 +165,7 @@ static int is_stopping(void *stopping, curl_off_t a, curl_off_t b, curl_off_t c,
 static int set_up(tl_http *self, const tl_http_options *options, tl_error *error)
 {
     const char *ca_file = options->ca_file ?: getenv(TL_CA_VARIABLE);
+    ca_file = ca_file && *ca_file ? ca_file : options->other_ca_file;
     CURL *curl = self->curl = curl_easy_init();
     if (!curl)
         return tl_fail_memory(error);
@@ -139,7 +174,10 @@ static int set_up(tl_http *self, const tl_http_options *options, tl_error *error
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L); /* requests are made on several threads */
     set_answer_buffers(self);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)(options->seconds ?: REQUEST_SECONDS));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                     (long)(options->milliseconds ?: REQUEST_SECONDS * 1000L));
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, options->client_certificate);
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, options->client_key);
     curl_easy_setopt(curl, CURLOPT_PROXY, options->proxy);
     curl_easy_setopt(curl, CURLOPT_NOPROXY, options->no_proxy);
     if (options->stopping) {
@@ -147,7 +185,7 @@ static int set_up(tl_http *self, const tl_http_options *options, tl_error *error
         curl_easy_setopt(curl, CURLOPT_XFERINFODATA, options->stopping);
         curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     }
-    if (ca_file && *ca_file) {
+    if (ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL); /* or the system's would be trusted too */
     }
@@ -164,11 +202,14 @@ int tl_http_open(const tl_http_options *options, const char *content_type, tl_ht
     if (!self)
         return tl_fail_memory(error);
     self->if_missing = options->if_missing;
+    self->gzip = options->gzip;
     char type[128];
     snprintf(type, sizeof type, "Content-Type: %s", content_type);
-    int result = take_url(self, options->url, options->is_webhook, error);
+    int result = take_url(self, options, error);
     if (!options->is_webhook)
-        result = result ?: take_headers(self, options->headers_file, error);
+        result = result ?: take_headers(self, options, error);
+    if (options->gzip)
+        result = result ?: add_header(self, "Content-Encoding: gzip", error);
     result = result ?: add_header(self, type, error);
     result = result ?: add_header(self, "Expect:", error); /* saves a round trip */
     result = result ?: set_up(self, options, error);
@@ -188,6 +229,8 @@ tl_http *tl_http_clone(const tl_http *first)
     tl_buffer_add(&self->url, first->url.data, first->url.size);
     tl_buffer_text(&self->url);
     self->if_missing = first->if_missing;
+    self->headers_source = first->headers_source;
+    self->gzip = first->gzip;
     self->curl = curl_easy_duphandle(first->curl);
     if (!self->curl || self->given.failed || self->url.failed) {
         tl_http_close(self);
@@ -208,6 +251,7 @@ void tl_http_close(tl_http *self)
     tl_buffer_free(&self->webhook);
     tl_buffer_free(&self->address);
     tl_buffer_free(&self->answer);
+    tl_buffer_free(&self->packed);
     free(self);
 }
 
@@ -229,6 +273,15 @@ int64_t tl_http_retry_after(const tl_http *self)
     return (seconds < 0 ? 0 : seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS) * TL_SECOND;
 }
 
+/* Any header may be a credential, unless the last word of its name says that it names something. */
+static bool is_only_a_name(const char *header)
+{
+    const char *end = strchr(header, ':'), *dash = memrchr(header, '-', (size_t)(end - header));
+    const char *word = dash ? dash + 1 : header;
+    return tl_word_is_among((tl_span){word, (size_t)(end - word)},
+                            "user username database dataset tenant orgid", strncasecmp);
+}
+
 void tl_http_quote(const tl_http *self, tl_span words, tl_error *error)
 {
     /* A page of error often repeats the path. Slack answers with a word, such as no_service. */
@@ -239,7 +292,8 @@ void tl_http_quote(const tl_http *self, tl_span words, tl_error *error)
     for (size_t at = 0; at < self->given.size; at += strlen(self->given.data + at) + 1) {
         const char *value = strchr(self->given.data + at, ':') + 1, *space = strrchr(value, ' ');
         const char *secret = space ? space + 1 : value;
-        if (memmem(words.data, words.size, secret, strlen(secret)))
+        if (!is_only_a_name(self->given.data + at) &&
+            memmem(words.data, words.size, secret, strlen(secret)))
             return;
     }
     const char *end = memchr(words.data, '\n', words.size);
@@ -257,6 +311,8 @@ static int explain_failure(const tl_http *self, CURLcode code, tl_error *error)
     case CURLE_SSL_CACERT_BADFILE:
         tl_error_append(error, "; " TL_CA_VARIABLE " names a file of certificates to trust");
         return -EKEYREJECTED;
+    case CURLE_SSL_CERTPROBLEM: /* the client's own */
+        return -EKEYREJECTED;
     case CURLE_WRITE_ERROR:
         return tl_fail(error, -E2BIG, "the answer of %s is over %d MiB; ask for less",
                        self->url.data, ANSWER_BYTES_MAX >> 20);
@@ -269,11 +325,11 @@ static int explain_status(const tl_http *self, const char *path, long status, tl
 {
     tl_error_set(error, "%s%.*s answered %ld", self->url.data, (int)strcspn(path, "?"), path,
                  status);
+    tl_http_quote(self, tl_http_answer(self), error);
     if ((status == 401 || status == 403) && !self->webhook.size) {
-        tl_error_append(error, "; check the credentials, as in " TL_HEADERS_VARIABLE);
+        tl_error_append(error, "; check the credentials, as in %s", self->headers_source);
         return -EACCES;
     }
-    tl_http_quote(self, tl_http_answer(self), error);
     if (status == 429 || (status >= 502 && status <= 504))
         return -EAGAIN;
     if (status == 400 || status == 413 || status == 422)
@@ -282,17 +338,15 @@ static int explain_status(const tl_http *self, const char *path, long status, tl
         tl_error_append(error, "; check the URL");
     if (status == 404 && self->if_missing)
         tl_error_append(error, ", and that %s", self->if_missing);
-    return status == 500 ? -EREMOTEIO : -EPROTO;
+    return status == 408 || status == 500 ? -EREMOTEIO : -EPROTO;
 }
 
-int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error)
+static int perform(tl_http *self, const char *path, const char *rest, tl_error *error)
 {
     tl_buffer_clear(&self->answer);
     tl_buffer_clear(&self->address);
-    tl_buffer_printf(&self->address, "%s%s", self->webhook.data ?: self->url.data, path);
+    tl_buffer_printf(&self->address, "%s%s%s", self->webhook.data ?: self->url.data, path, rest);
     curl_easy_setopt(self->curl, CURLOPT_URL, tl_buffer_text(&self->address));
-    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
-    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, body.data);
     CURLcode code = curl_easy_perform(self->curl);
     long status = 0;
     const char *type = NULL;
@@ -307,6 +361,40 @@ int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error)
         return tl_fail(error, -EPROTO, "%s answered with a web page; check the URL and its port",
                        self->url.data);
     return 0;
+}
+
+/* Returns a span with no data for lack of memory. */
+static tl_span compress_body(tl_span body, tl_buffer *room)
+{
+    enum { GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY = 8 };
+    z_stream stream = {.next_in = (Bytef *)body.data, .avail_in = (uInt)body.size};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        return (tl_span){0};
+    stream.avail_out = (uInt)deflateBound(&stream, body.size);
+    char *packed = tl_buffer_room(room, stream.avail_out);
+    stream.next_out = (Bytef *)packed;
+    bool whole = packed && deflate(&stream, Z_FINISH) == Z_STREAM_END;
+    deflateEnd(&stream);
+    return (tl_span){whole ? packed : NULL, stream.total_out};
+}
+
+int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error)
+{
+    if (self->gzip && !(body = compress_body(body, &self->packed)).data)
+        return tl_fail_memory(error);
+    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
+    curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, body.data);
+    return perform(self, path, "", error);
+}
+
+int tl_http_get(tl_http *self, const char *path, tl_span text, tl_error *error)
+{
+    char *encoded = curl_easy_escape(self->curl, text.data, (int)text.size);
+    curl_easy_setopt(self->curl, CURLOPT_HTTPGET, 1L);
+    int result = encoded ? perform(self, path, encoded, error) : tl_fail_memory(error);
+    curl_free(encoded);
+    return result;
 }
 
 int tl_http_post_expect_empty(tl_http *self, const char *path, tl_span body, tl_error *error)

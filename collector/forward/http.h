@@ -18,10 +18,17 @@ typedef struct {
     const char *ca_file;      /* NULL for TL_CA_VARIABLE, or else the system's certificates */
     const char *if_missing;   /* what else status 404 may mean, or NULL */
 
+    /* What a protocol's own variables say. The headers and `other_ca_file` give way to those above.
+     */
+    const char *header_pairs, *header_pairs_name; /* `name=value,name=value`, percent-encoded */
+    const char *other_ca_file, *client_certificate, *client_key;
+    bool is_endpoint; /* the URL is used as it is, with any final slash */
+    bool gzip;
+
     /* A webhook's URL is its credential. Only its server is ever shown, and it has no headers. */
     bool is_webhook;
     const char *proxy, *no_proxy; /* NULL for libcurl's variables */
-    int seconds;                  /* that a request may take; 0 for five minutes */
+    int64_t milliseconds;         /* that a request may take; 0 for five minutes */
     const atomic_bool *stopping;  /* if it is given and set, a request is given up */
 } tl_http_options;
 
@@ -37,9 +44,12 @@ tl_http *tl_http_clone(const tl_http *first);
 const char *tl_http_url(const tl_http *self);
 
 /* Posts to the URL with `path` after it. Returns -EAGAIN for a failure that may pass, -EREMOTEIO
- * for status 500, which some protocols retry and others do not, -EMSGSIZE for a body that is too
+ * for 408 and 500, which some protocols retry and others do not, -EMSGSIZE for a body that is too
  * large, and -ENOMSG for one that is refused for what it holds. */
 int tl_http_post(tl_http *self, const char *path, tl_span body, tl_error *error);
+
+/* Asks with GET, with `text` percent-encoded after `path`. It fails as a post does. */
+int tl_http_get(tl_http *self, const char *path, tl_span text, tl_error *error);
 
 /* Posts where success has no body. Once ClickHouse has sent a 200, it reports a failure there. */
 int tl_http_post_expect_empty(tl_http *self, const char *path, tl_span body, tl_error *error);

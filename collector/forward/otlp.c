@@ -89,6 +89,8 @@ static void add_log(tl_payload *payload, sqlite3_stmt *row)
     tl_buffer *out = &payload->body;
     begin_item(payload, row, "resourceLogs", "scopeLogs", "logRecords");
     tl_json_column(out, "timeUnixNano", row, TL_OTLP_TIME);
+    tl_json_column(out, "observedTimeUnixNano", row,
+                   TL_OTLP_TIME); /* it is recorded as it occurs */
     tl_buffer_printf(out, ",\"severityNumber\":%d,\"body\":{",
                      sqlite3_column_int(row, TL_OTLP_SEVERITY));
     tl_json_column(out, "stringValue", row, TL_OTLP_MESSAGE);
@@ -97,8 +99,9 @@ static void add_log(tl_payload *payload, sqlite3_stmt *row)
     tl_json_end_object(out);
 }
 
-/* OTLP forbids sending again what a partial success has rejected. */
-static bool read_rejections(const tl_http *http, tl_error *what)
+/* OTLP forbids sending again what a partial success has rejected. With nothing rejected, its
+ * message is a warning. */
+static bool read_warning(const tl_http *http, tl_error *what)
 {
     tl_span text = tl_http_answer(http);
     json_t *answer = json_loadb(text.data, text.size, 0, NULL);
@@ -107,18 +110,107 @@ static bool read_rejections(const tl_http *http, tl_error *what)
     const json_t *count = spans ?: json_object_get(partial, "rejectedLogRecords");
     long long rejected = json_is_string(count) ? strtoll(json_string_value(count), NULL, 10)
                                                : json_integer_value(count);
-    tl_error_set(what, "%s rejected %lld %s for good", tl_http_url(http), rejected,
-                 spans ? "spans" : "log records");
-    tl_http_quote(http, tl_span_of(json_string_value(json_object_get(partial, "errorMessage"))),
-                  what);
+    tl_span message = tl_span_of(json_string_value(json_object_get(partial, "errorMessage")));
+    if (rejected > 0)
+        tl_error_set(what, "%s rejected %lld %s for good", tl_http_url(http), rejected,
+                     spans ? "spans" : "log records");
+    else
+        tl_error_set(what, "%s took the batch with a warning", tl_http_url(http));
+    tl_http_quote(http, message, what);
     json_decref(answer);
-    return rejected > 0;
+    return rejected > 0 || message.size > 0;
 }
 
-static const tl_feed feeds[] = {
-    {"spans", TL_OF_CHANGES, TL_FEED_SPANS, "/v1/traces", FULL_SIZE, add_span, ENDING},
-    {"logs", TL_OF_EVENTS, TL_FEED_LOGS, "/v1/logs", FULL_SIZE, add_log, ENDING},
+static const tl_feed feeds[TL_OTLP_SIGNALS] = {
+    {"spans", TL_OF_CHANGES, TL_FEED_SPANS, "", FULL_SIZE, add_span, ENDING},
+    {"logs", TL_OF_EVENTS, TL_FEED_LOGS, "", FULL_SIZE, add_log, ENDING},
 };
 
 const tl_target tl_target_otlp = {"otlp", "application/json", feeds, TL_COUNT(feeds),
-                                  .read_rejections = read_rejections};
+                                  .read_warning = read_warning};
+
+/* ---- The standard variables ---- */
+
+#define PREFIX "OTEL_EXPORTER_OTLP_"
+
+typedef struct {
+    const char *name, *value;
+    bool of_signal;
+} variable;
+
+/* A signal's own variable comes before the general one, and an empty one counts as unset. */
+static variable read_variable(const char *signal, const char *option, tl_arena *arena)
+{
+    const char *own = tl_arena_printf(arena, PREFIX "%s_%s", signal, option) ?: "";
+    const char *value = getenv(own);
+    if (value && *value)
+        return (variable){own, value, true};
+    const char *general = tl_arena_printf(arena, PREFIX "%s", option) ?: "";
+    value = getenv(general);
+    return (variable){general, value && *value ? value : NULL};
+}
+
+static int read_options(const char *signal, tl_http_options *options, tl_arena *arena,
+                        tl_error *error)
+{
+    variable headers = read_variable(signal, "HEADERS", arena);
+    options->header_pairs = headers.value;
+    options->header_pairs_name = headers.name;
+    options->other_ca_file = read_variable(signal, "CERTIFICATE", arena).value;
+    options->client_certificate = read_variable(signal, "CLIENT_CERTIFICATE", arena).value;
+    options->client_key = read_variable(signal, "CLIENT_KEY", arena).value;
+
+    variable timeout = read_variable(signal, "TIMEOUT", arena);
+    char *end = "";
+    options->milliseconds = timeout.value ? strtoll(timeout.value, &end, 10) : 0;
+    if (*end || options->milliseconds < 0 || options->milliseconds > INT32_MAX)
+        return tl_fail(error, -EINVAL, "%s must be a number of milliseconds", timeout.name);
+
+    variable compression = read_variable(signal, "COMPRESSION", arena);
+    options->gzip = strcasecmp(compression.value ?: "", "gzip") == 0;
+    if (!options->gzip && strcasecmp(compression.value ?: "none", "none") != 0)
+        return tl_fail(error, -EINVAL, "%s must be gzip or none", compression.name);
+    return 0;
+}
+
+/* Gives a signal's endpoint, and the URL that it was made from. */
+static int find_endpoint(const char *signal, const char *path, const char **url,
+                         const char **endpoint, tl_arena *arena, tl_error *error)
+{
+    variable found = *url ? (variable){.value = *url} : read_variable(signal, "ENDPOINT", arena);
+    variable protocol = read_variable(signal, "PROTOCOL", arena);
+    /* The endpoint of http/protobuf takes JSON too. */
+    if (!*url && protocol.value && strncasecmp(protocol.value, "http/", strlen("http/")) != 0)
+        return tl_fail(error, -EINVAL,
+                       "Tapline sends OTLP over HTTP, which %s rules out; give the URL of the "
+                       "HTTP port, which is usually 4318",
+                       protocol.name);
+    const char *text = found.value ?: "http://localhost:4318";
+    size_t size = strlen(text);
+    while (!found.of_signal && size > 0 && text[size - 1] == '/')
+        size--;
+    *url = tl_arena_copy(arena, text, size);
+    *endpoint = *url && !found.of_signal ? tl_arena_printf(arena, "%s%s", *url, path) : *url;
+    return *endpoint ? 0 : tl_fail_memory(error);
+}
+
+int tl_otlp_open(tl_forwarding *self, const tl_http_options *given, tl_arena *arena,
+                 tl_error *error)
+{
+    static const char *const signals[] = {"TRACES", "LOGS"}, *const paths[] = {"/v1/traces",
+                                                                               "/v1/logs"};
+    const char *urls[TL_OTLP_SIGNALS] = {given->url, given->url};
+    for (size_t i = 0; i < TL_OTLP_SIGNALS; i++) {
+        tl_http_options options = *given;
+        options.is_endpoint = true;
+        int result = find_endpoint(signals[i], paths[i], &urls[i], &options.url, arena, error);
+        result = result ?: read_options(signals[i], &options, arena, error);
+        result =
+            result ?: tl_http_open(&options, self->target->content_type, &self->signals[i], error);
+        if (result < 0)
+            return result;
+    }
+    self->url =
+        strcmp(urls[0], urls[1]) ? tl_arena_printf(arena, "%s %s", urls[0], urls[1]) : urls[0];
+    return self->url ? 0 : tl_fail_memory(error);
+}

@@ -13,6 +13,15 @@
 /* A detail of each task that is a node of dbt: its status in dbt's own word. */
 #define TL_DBT_STATUS "dbt status"
 
+/* The detail of a file or a table is one of these, its namespace in OpenLineage, a space and its
+ * name there. It holds the identification string or the source of the path that has its rows. */
+#define TL_INPUT_DATASET  "input dataset "
+#define TL_OUTPUT_DATASET "output dataset "
+
+/* Each holds NAMESPACE/JOB/RUN_ID. */
+#define TL_LINEAGE_PARENT_ID "OPENLINEAGE_PARENT_ID"
+#define TL_LINEAGE_ROOT_ID   "OPENLINEAGE_ROOT_PARENT_ID"
+
 /* The variables in which Airflow, systemd and GitHub Actions name what they start. Each becomes a
  * parameter of the same name, and is left out when runs are compared. */
 #define TL_ORCHESTRATOR_IDS(X)                                                                     \
@@ -20,6 +29,8 @@
     X("AIRFLOW_CTX_TASK_ID")                                                                       \
     X("AIRFLOW_CTX_DAG_RUN_ID")                                                                    \
     X("AIRFLOW_CTX_TRY_NUMBER")                                                                    \
+    X(TL_LINEAGE_PARENT_ID)                                                                        \
+    X(TL_LINEAGE_ROOT_ID)                                                                          \
     X("INVOCATION_ID")                                                                             \
     X("GITHUB_REPOSITORY")                                                                         \
     X("GITHUB_WORKFLOW")                                                                           \

@@ -17,9 +17,12 @@ CONFIG = """<yandex>
 <listen_host>127.0.0.1</listen_host><http_port>{http}</http_port><tcp_port>{tcp}</tcp_port>
 <path>{folder}/</path><mark_cache_size>67108864</mark_cache_size><timezone>UTC</timezone>
 <remote_servers><{cluster}>{shards}</{cluster}></remote_servers>
-<profiles><default/></profiles><quotas><default/></quotas>
+<profiles><default/><reading><readonly>1</readonly></reading></profiles>
+<quotas><default/></quotas>
 <users><default><password>{password}</password><networks><ip>127.0.0.1</ip></networks>
-<profile>default</profile><quota>default</quota></default></users>
+<profile>default</profile><quota>default</quota></default>
+<reader><password>{password}</password><networks><ip>127.0.0.1</ip></networks>
+<profile>reading</profile><quota>default</quota></reader></users>
 </yandex>"""
 SHARD = """<shard><replica><host>127.0.0.1</host><port>{}</port><password>{}</password>
 </replica></shard>"""

@@ -25,21 +25,33 @@ def facet(**members):
 
 
 # What OpenLineage 2-0-2 requires of the parts that Tapline sends.
-OUTPUT = needs(
+COUNT, NUMBER = {"type": "integer"}, {"type": "number"}
+QUANTILES = {"type": "object", "additionalProperties": NUMBER}
+COLUMN = needs(dict(nullCount=COUNT, distinctCount=COUNT, min=NUMBER, quantiles=QUANTILES))
+QUALITY = facet(rowCount=COUNT, columnMetrics={"type": "object", "additionalProperties": COLUMN})
+SCHEMA = facet(fields={"type": "array", "items": needs(name=TEXT)})
+STATISTICS = {"allOf": [facet(), needs(dict(rowCount=COUNT, size=COUNT))]}
+DATASET = needs(
+    dict(
+        facets=needs(dict(schema=SCHEMA, dataQualityMetrics=QUALITY)),
+        inputFacets=needs(dict(inputStatistics=STATISTICS, dataQualityMetrics=QUALITY)),
+        outputFacets=needs(dict(outputStatistics=STATISTICS)),
+    ),
     namespace=TEXT,
     name=TEXT,
-    facets=needs(schema=facet(fields={"type": "array", "items": needs(name=TEXT)})),
-    outputFacets=needs(outputStatistics=facet(rowCount={"type": "integer"})),
 )
-FAILURE = needs(errorMessage=facet(message=TEXT, programmingLanguage=TEXT))
+JOB, RUN_ID = needs(namespace=TEXT, name=TEXT), {"type": "string", "format": "uuid"}
+PARENT = facet(job=JOB, run=needs(runId=RUN_ID))
+FAILURE = facet(message=TEXT, programmingLanguage=TEXT)
 RUN_EVENT = needs(
     eventType={"enum": ["START", "COMPLETE", "ABORT", "FAIL"]},
     eventTime={"pattern": r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z$"},
     producer=TEXT,
     schemaURL=TEXT,
-    run=needs({"facets": FAILURE}, runId={"type": "string", "format": "uuid"}),
-    job=needs(namespace=TEXT, name=TEXT),
-    outputs={"type": "array", "items": OUTPUT},
+    run=needs({"facets": needs(dict(errorMessage=FAILURE, parent=PARENT))}, runId=RUN_ID),
+    job=JOB,
+    inputs={"type": "array", "items": DATASET},
+    outputs={"type": "array", "items": DATASET},
 )
 
 

@@ -1,13 +1,16 @@
 """A server for forwarders to send to."""
 
+import gzip
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
         body = json.loads(body) if "application/json" in self.headers["Content-Type"] else body
         self.server.authorizations.append(self.headers["Authorization"])
         self.server.open.wait()
@@ -23,6 +26,10 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header("Retry-After", self.server.retry_after)
             self.end_headers()
             self.wfile.write(answer.encode())
+
+    def handle(self):
+        with suppress(ConnectionError):  # a client may have given up waiting
+            super().handle()
 
     def log_message(self, *_):
         pass

@@ -145,3 +145,8 @@ def check_questions(tapline, other, fleet):
     wrong = {"TAPLINE_HEADERS": HEADERS + "-not"}
     said = tapline("ls", *fleet, env=wrong, status=2).stderr
     assert "check the credentials" in said and PASSWORD not in said
+
+    reader = {"TAPLINE_HEADERS": HEADERS.replace("default", "reader")}
+    assert tapline.json("ls", *fleet, env=reader) == tapline.json("ls", *fleet)
+    assert tapline.json("sql", "SELECT 1 AS a", "--timeout", 60, *fleet, env=reader) == [{"a": 1}]
+    assert "default.nothing" in tapline("sql", "DESC default.nothing", *fleet, status=2).stderr

@@ -5,6 +5,7 @@ import json
 import signal
 import ssl
 import subprocess
+import uuid
 from pathlib import Path
 
 from harness import BUILD, Actor, Tapline, act, files_holding, outside, wait_until
@@ -60,7 +61,35 @@ def test_runs_and_tasks_are_spans_and_events_are_their_logs(tapline, target):
     logs = list(zip(target.messages(), target.logs()))
     assert [log["spanId"] for text, log in logs if text == '\\xFF"\\'] == [task["spanId"]]
     assert [log["severityNumber"] for text, log in logs if text == "a\0b"][:3] == [9, 13, 17]
+    assert all(log["observedTimeUnixNano"] == log["timeUnixNano"] for _, log in logs)
     assert "name-1" not in str(target.taken)
+
+
+def test_otlp_reads_the_standard_variables(tapline, target):
+    def forward(*words, status=0, **variables):
+        act(tapline, "run=job end")
+        del target.taken[:], target.authorizations[:]
+        env = {f"OTEL_EXPORTER_OTLP_{name}": value for name, value in variables.items()}
+        said = tapline("forward", "otlp", *words, "--once", env=env, status=status).stderr
+        assert SECRET not in said
+        return said or dict(zip([path for path, _ in target.taken], target.authorizations))
+
+    base = {"ENDPOINT": f"{target.url}/base/", "HEADERS": "a=b, Authorization = Bearer%20a%2Cb=,"}
+    both = forward(**base, LOGS_ENDPOINT="", COMPRESSION="gzip", PROTOCOL="http/protobuf")
+    assert both == {"/base/v1/traces": "Bearer a,b=", "/base/v1/logs": "Bearer a,b="}
+    own = forward(**base, LOGS_ENDPOINT=f"{target.url}/logs/", LOGS_HEADERS="Authorization=own")
+    assert own == {"/base/v1/traces": "Bearer a,b=", "/logs/": "own"}
+    given = forward(target.url, LOGS_ENDPOINT=f"{target.url}/logs", PROTOCOL="grpc")
+    assert given == {"/v1/traces": None, "/v1/logs": None}
+    mistakes = dict(
+        HEADERS=SECRET, LOGS_HEADERS=f"a={SECRET}%0Ab:c", TIMEOUT="1s", COMPRESSION="br",
+        TRACES_PROTOCOL="grpc",
+    )
+    for name, value in mistakes.items():
+        assert f"OTLP_{name} " in forward(ENDPOINT=target.url, **{name: value}, status=2)
+    target.open.clear()
+    assert "timed out" in forward(target.url, "--retries", 0, TIMEOUT="50", status=2).lower()
+    target.open.set()
 
 
 def test_lineage_has_a_start_and_an_end_for_each_run(tapline, target):
@@ -83,6 +112,9 @@ def test_lineage_has_a_start_and_an_end_for_each_run(tapline, target):
 def test_outside_code_accepts_what_is_sent(tapline, target):
     python = outside("TAPLINE_MONITORING_PYTHON")
     record_variety(tapline)
+    (tapline.folder / "in.csv").write_text("n\n1\n2\n")
+    parent = {"OPENLINEAGE_PARENT_ID": f"airflow/dag.task/{uuid.uuid4()}"}
+    tapline(*"exec --reads i=in.csv --writes o=out.csv -- cp in.csv out.csv".split(), env=parent)
     once(tapline, target)
     once(tapline, target, kind="openlineage")
     script = Path(__file__).with_name("outside_checks.py")
@@ -112,6 +144,12 @@ def test_failures_that_may_pass_are_retried_and_others_lose_nothing(tapline, tar
     target.answers = [(429, ""), (0, ""), (200, partial)]
     assert "rejected 1 spans for good: too old" in once(tapline, target)
     assert (len(target.spans()), target.messages()) == (1, stored_messages(tapline))
+
+    act(tapline, "run=job end")
+    target.answers = [(200, '{"partialSuccess": {"errorMessage": "use gzip"}}')]
+    assert once(tapline, target).endswith("took the batch with a warning: use gzip\n")
+    target.answers = [(408, "Code: 159. Timeout exceeded")] + [(200, "")] * 9
+    assert once(tapline, target, kind="clickhouse") == "" and len(target.answers) < 9
 
 
 def test_a_web_page_is_no_delivery(tapline, target):
@@ -180,6 +218,13 @@ def test_a_certificate_must_be_trusted(tapline, target):
     assert "certificates to trust" in once(tapline, target, status=2)
     once(tapline, target, "--ca", "ca")
     assert len(target.spans()) == 1
+
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.load_verify_locations(tapline.folder / "ca")
+    files = {"CERTIFICATE": "ca", "CLIENT_CERTIFICATE": "ca", "CLIENT_KEY": "key"}
+    act(tapline, "run=job end")
+    once(tapline, target, env={f"OTEL_EXPORTER_OTLP_{name}": files[name] for name in files})
+    assert len(target.spans()) == 2
 
 
 def test_pruning_says_what_was_not_sent(tapline, target):

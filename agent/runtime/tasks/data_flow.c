@@ -7,6 +7,7 @@
 #include "agent/lib/recorder/config.h"
 #include "agent/runtime/database/connection.h"
 #include "agent/runtime/engine/bad_rows.h"
+#include "agent/runtime/tasks/datasets.h"
 
 /* SSIS's codes, which its users' queries look for. */
 enum {
@@ -200,6 +201,7 @@ static int open_path(const tl_step *step, size_t output, tl_error *error)
 
 static int open_paths(tl_step *step, tl_error *error)
 {
+    tl_step_record_dataset(step);
     int result = 0;
     for (size_t i = 0; result == 0 && i < step->component->output_count; i++)
         if (step->outputs[i].path)

@@ -47,7 +47,7 @@ static int open_webhook(const tl_receiver *receiver, const atomic_bool *stopping
         .is_webhook = true,
         .proxy = proxy ?: "",
         .no_proxy = variable_of(receiver, "no_proxy") ?: variable_of(receiver, "NO_PROXY") ?: "",
-        .seconds = TL_DELIVERY_SECONDS,
+        .milliseconds = TL_DELIVERY_SECONDS * 1000L,
         .stopping = stopping,
     };
     return tl_http_open(&options, "application/json", http, error);

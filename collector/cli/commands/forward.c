@@ -36,8 +36,9 @@ static const tl_target *choose_target(tl_params *params, const char *text)
 }
 
 static const struct argp argp = {
-    options, NULL, "TARGET URL",
-    "Send runs and events to clickhouse, otlp or openlineage, from where it last stopped.\v"
+    options, NULL, "TARGET URL\notlp",
+    "Send runs and events to clickhouse, otlp or openlineage, from where it last stopped. "
+    "otlp also reads the standard OTEL_EXPORTER_OTLP_* variables, which can give its URL.\v"
     "Example:\n  tapline forward otlp http://localhost:4318"};
 
 static int forward(request *self, tl_error *error)
@@ -62,7 +63,8 @@ static void read_request(tl_params *params, request *self)
     forwarding->skip = tl_param_flag(params, "skip-refused");
     forwarding->retries =
         tl_param_count(params, "retries", forwarding->once ? RETRIES_ONCE : INT64_MAX);
-    self->http.url = tl_option_word(params, 1, missing);
+    self->http.url =
+        tl_option_word(params, 1, forwarding->target == &tl_target_otlp ? NULL : missing);
     self->http.headers_file = tl_param_text(params, "headers");
     self->http.ca_file = tl_param_text(params, "ca");
     self->forget = tl_param_flag(params, "forget");
@@ -80,18 +82,30 @@ static void read_request(tl_params *params, request *self)
         self->http.if_missing = TL_CLICKHOUSE_IF_MISSING;
 }
 
+static int open_target(request *self, tl_arena *arena, tl_error *error)
+{
+    tl_forwarding *forwarding = &self->forwarding;
+    if (forwarding->target == &tl_target_otlp)
+        return tl_otlp_open(forwarding, &self->http, arena, error);
+    int result =
+        tl_http_open(&self->http, forwarding->target->content_type, &forwarding->http, error);
+    forwarding->url = result == 0 ? tl_http_url(forwarding->http) : NULL;
+    return result;
+}
+
 static int command_main(tl_params *params)
 {
     request self = {.forwarding = {.say = tl_say}};
     read_request(params, &self);
     tl_options_end(params);
     tl_error error;
-    tl_http **http = &self.forwarding.http;
-    int result = tl_http_open(&self.http, self.forwarding.target->content_type, http, &error);
+    int result = open_target(&self, &params->arena, &error);
     if (result == 0)
-        result = self.create ? tl_clickhouse_create(*http, self.cluster, &error)
+        result = self.create ? tl_clickhouse_create(self.forwarding.http, self.cluster, &error)
                              : forward(&self, &error);
-    tl_http_close(*http);
+    tl_http_close(self.forwarding.http);
+    for (size_t i = 0; i < TL_OTLP_SIGNALS; i++)
+        tl_http_close(self.forwarding.signals[i]);
     return tl_exit_status(result, &error);
 }
 

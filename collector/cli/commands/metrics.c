@@ -9,7 +9,8 @@
 #include "proto/wire/remote.h"
 
 static const struct argp_option options[] = {
-    {"listen", 0, "[HOST:]PORT", 0, "Serve them at /metrics; by default on the loopback"},
+    {"listen", 0, "[HOST:]PORT", 0,
+     "Serve them at /metrics; by default on the loopback, and with * on every IPv4 address"},
     {"open", 0, NULL, 0,
      "Answer anyone, and not only this user and who has " TL_METRICS_TOKEN_VARIABLE},
     {0},

@@ -14,10 +14,11 @@ from .._path import Path, Piece
 from .._tap import tap
 from .._tasks import Task, current
 from .._values import is_a
-from . import lineage, merges, sites
+from . import datasets, lineage, merges, sites
 from .lineage import Origins
 
 MOST_STEPS = 1000
+MOST_DATASETS = 1000  # of one step
 MOST_SHAPES = 16  # the sets of columns that one read in a loop keeps apart
 
 # Converting a small frame costs more than most steps, so a long loop's are mostly just counted.
@@ -62,6 +63,7 @@ class Step:
         self.shapes: dict[object, Step | None] = {}
         self.pairing: merges.Pairing | None = None
         self.task: Task | None = None
+        self.datasets: set[tuple[int, str]] = set()
 
     def path(self, task: Task, inputs: Origins) -> Path:
         if task is not self.task:
@@ -78,6 +80,11 @@ class Step:
         is_shown = self.passes <= FIRST_PASSES or self.passes % THEN_EVERY == 0
         if is_shown or rows >= SMALL_FRAME or not path.handle.count(rows):
             tap(self.name, frame)
+
+    def add_dataset(self, task: Task, direction: str, place: str | None) -> None:
+        if place and (id(task), place) not in self.datasets and len(self.datasets) < MOST_DATASETS:
+            self.datasets.add((id(task), place))
+            task._handle.detail(f"{direction} dataset {place}", self.name)
 
     def add_pairing(self, pairing: merges.Pairing) -> None:
         self.pairing = pairing.plus(self.pairing or merges.Pairing())
@@ -142,10 +149,14 @@ class Operation:
         keywords: dict[str, Any], inputs: Origins,
     ) -> None:
         kind = self.kind
+        direction, dataset = "input" if kind is Kind.READ else "output", None
+        if kind in (Kind.READ, Kind.WRITE, Kind.SINK):
+            dataset = datasets.place_of(self.function, arguments[kind is not Kind.READ:], keywords)
         if kind is Kind.SINK:
             if step := self._step(task, caller):
                 target = arguments[1] if len(arguments) > 1 else keywords.get("path")
                 _record_sunk(step.path(task, inputs), self.function, target)
+                step.add_dataset(task, direction, dataset)
             return
         if kind is Kind.WRITE or keywords.get("inplace"):
             result = arguments[0]
@@ -162,6 +173,7 @@ class Operation:
             if not (step := self._step(task, caller, shape)):
                 return lineage.carry(frame, inputs)
             step.record(task, frame, inputs)
+            step.add_dataset(task, direction, dataset)
             if kind is not Kind.WRITE:
                 lineage.mark(frame, frozenset([step.name]))
             if kind is Kind.MERGE and (pairing := self._pairing(frame, arguments, keywords)):
