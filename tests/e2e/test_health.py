@@ -159,7 +159,7 @@ def test_an_older_store_has_health_once_it_is_migrated(tapline):
     imported = {run for (run,) in tapline.stored("SELECT run FROM imported_runs")}
     own = [run for run in runs if run["execution_id"] not in imported]
     own.sort(key=lambda run: run["end_time"])
-    wanted = {run["package_name"]: run["execution_id"] for run in own}
+    wanted = {run["package_full_name"]: run["execution_id"] for run in own}
     answers = tapline.json("health", status=None)
     assert wanted and {a["package_name"]: a["execution_id"] for a in answers} == wanted
 

@@ -62,6 +62,16 @@ def test_jobs_of_every_kind_spell_a_file_alike(tapline, target, python):
     assert (facet["run"]["runId"], facet["root"]["run"]["runId"]) == (parent, root)
 
 
+def test_the_credentials_of_a_url_are_left_out(tapline, python):
+    urls = [f"s3://me:a/{SECRET}@lake/day/x.csv?key={SECRET}", "gs://lake/a@b", "https://host/a"]
+    code = (
+        "import sys; from tapline._script.datasets import place_of\n"
+        "for url in sys.argv[1:]: print(place_of('read_csv', (url,), {}))"
+    )
+    said = tapline.execute(python.interpreter, "-c", code, *urls, env=python.env).stdout
+    assert said.splitlines() == ["s3://lake day/x.csv", "gs://lake a@b", "None"]
+
+
 def test_the_files_of_a_glob_do_not_share_figures(tapline, target):
     (tapline.folder / "a.csv").write_text("n\n1\n")
     (tapline.folder / "b.csv").write_text("n\n1\n2\n")

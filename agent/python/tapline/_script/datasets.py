@@ -8,12 +8,12 @@ _ARGUMENTS = "filepath_or_buffer path_or_buf path io excel_writer source file wo
 _NOT_OF_FILES = re.compile(r"sql|database|clipboard|gbq|normalize|^(__next__|get_chunk|read)$")
 
 # A URL's user, password and query are left out, since they may be credentials.
-_URL = re.compile(r"(\w+)://(?:[^/]*@)?([^/?#\s]*)([^?#]*)")
+_URL = re.compile(r"(\w+)://(?:[^/]*:.*@|[^/]*@)?([^/?#\s]*)([^?#]*)")
 _BUCKETS = {"s3": "s3", "s3a": "s3", "gs": "gs", "gcs": "gs"}
 
 
 def place_of(function: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str | None:
-    """Returns a namespace, a space and a name. The `arguments` leave out a frame that is written."""
+    """Returns a namespace, a space and a name. The `arguments` leave out a written frame."""
     target = arguments[0] if arguments else next(filter(None, map(keywords.get, _ARGUMENTS)), None)
     if _NOT_OF_FILES.search(function) or not isinstance(target, (str, os.PathLike)):
         return None
