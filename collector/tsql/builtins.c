@@ -283,15 +283,35 @@ static tsql_value read_format(tsql_translator *self, const tsql_token *name)
         {TSQL_TEXT}};
 }
 
-/* Scripts use it to ask whether a temporary table is there to drop. */
+/* Scripts use it to ask whether a temporary table or a procedure is there to drop. */
 static tsql_value read_object_id(tsql_translator *self, const tsql_token *name)
 {
-    const char *object = tsql_expressions(self).items[0].literal;
-    if (!object || strncasecmp(object, "tempdb.", 7) != 0 || !strchr(object, '#'))
-        tsql_unsupported(self, name, "OBJECT_ID of anything but 'tempdb..#name'");
-    const tsql_table *table = tsql_find_table(&self->temporaries, strchr(object, '#'));
-    return table ? tsql_value_of(self, table->exists)
-                 : (tsql_value){"NULL", tsql_type_of(TSQL_INT)};
+    tsql_values given = tsql_expressions(self);
+    const char *text = given.items[0].literal,
+               *kind = given.count > 1 ? given.items[1].literal : "P";
+    if (!text || !kind)
+        tsql_unsupported(self, name, "OBJECT_ID of anything but a string");
+    const tsql_token *rest = self->at;
+    self->at = tsql_tokens_within(self, &(tsql_token){TSQL_STRING, name->line, text});
+    tsql_object object = tsql_read_object(self);
+    self->at = rest;
+    if (tsql_is_of_catalog(object) || tsql_is_among(object.schema, "sys"))
+        tsql_unsupported(self, name, tsql_print(self, "OBJECT_ID of %s", object.text));
+    const tsql_table *table = tsql_find_table(&self->temporaries, object.name);
+    if (table)
+        return tsql_value_of(self, table->exists);
+    return tsql_is_among(kind, "P") ? tsql_procedure_id(self, object)
+                                    : (tsql_value){"NULL", tsql_type_of(TSQL_INT)};
+}
+
+static tsql_value read_error_function(tsql_translator *self, const tsql_token *name)
+{
+    static const char *const names[TSQL_ERROR_PARTS] = {
+        "ERROR_MESSAGE", "ERROR_SEVERITY", "ERROR_NUMBER", "ERROR_STATE", "ERROR_LINE"};
+    int part = 0;
+    while (!tsql_is(name, names[part]))
+        part++;
+    return tsql_caught(self, part);
 }
 
 static const struct {
@@ -308,16 +328,28 @@ static const struct {
     {"DATEADD DATEDIFF DATEDIFF_BIG DATEPART DATENAME YEAR MONTH DAY", read_date_function},
     {"FORMAT", read_format},
     {"OBJECT_ID", read_object_id},
+    {"ERROR_MESSAGE ERROR_SEVERITY ERROR_NUMBER ERROR_STATE ERROR_LINE", read_error_function},
 };
+
+/* Queries cut the ending off a package's name by counting or searching, so they must see it. */
+static tsql_value with_ending(tsql_translator *self, tsql_value value)
+{
+    if (!value.type.is_package)
+        return value;
+    return (tsql_value){tsql_print(self, "(tsql_replace(%s, '.dtsx', '') || '.dtsx')", value.sql),
+                        tsql_type_of(TSQL_TEXT)};
+}
 
 static tsql_value fill_in(tsql_translator *self, size_t which, const tsql_value *arguments)
 {
     tsql_texts parts = {0};
     const char *rest = plain[which].sql;
+    bool counts = tsql_is_among(plain[which].names, "LEN LEFT RIGHT SUBSTRING CHARINDEX REVERSE");
     for (const char *mark; (mark = strchr(rest, '$')); rest = mark + 2) {
         int i = mark[1] - '1';
         tsql_push(self, &parts, tsql_print(self, "%.*s", (int)(mark - rest), rest));
-        tsql_push(self, &parts, tsql_as(self, arguments[i], plain[which].arguments[i]));
+        tsql_value value = counts ? with_ending(self, arguments[i]) : arguments[i];
+        tsql_push(self, &parts, tsql_as(self, value, plain[which].arguments[i]));
     }
     tsql_push(self, &parts, rest);
     return (tsql_value){tsql_join(self, &parts, ""), tsql_type_of(plain[which].result)};

@@ -2,13 +2,6 @@
 #include "collector/tsql/translator.h"
 #include "proto/base/names.h"
 
-static const char views[] =
-    "folders projects packages object_parameters environments environment_variables "
-    "environment_references catalog_properties executions operations extended_operation_info "
-    "execution_parameter_values event_messages operation_messages event_message_context "
-    "executables executable_statistics execution_data_statistics execution_component_phases "
-    "execution_data_taps";
-
 tsql_table *tsql_find_table(const tsql_tables *tables, const char *name)
 {
     for (size_t i = tables->count; i-- > 0;)
@@ -32,12 +25,8 @@ static char *column_names(tsql_translator *self, const char *query, tl_error *ca
     return tsql_allocated(self, copy);
 }
 
-static tsql_table read_view(tsql_translator *self)
+static tsql_table catalog_view(tsql_translator *self, const char *name)
 {
-    const char *name = tsql_catalog_name(self);
-    if (!tsql_is_among(name, views))
-        tsql_refuse(self, self->at - 1, "catalog.%s is not supported; the views are: %s", name,
-                    views);
     self->reads_catalog = true;
     const tsql_table *known = tsql_find_table(&self->views, name);
     if (known)
@@ -50,6 +39,28 @@ static tsql_table read_view(tsql_translator *self)
     for (; *column; column += strlen(column) + 1)
         tsql_push(self, &view.columns, {column, tsql_type_of_column(name, column), column});
     tsql_push(self, &self->views, view);
+    return view;
+}
+
+static tsql_table read_view(tsql_translator *self)
+{
+    tsql_object name = tsql_read_object(self);
+    tsql_table view;
+    if (tsql_system_view(self, name, &view))
+        return view;
+    if (!tsql_is_view(name))
+        tsql_refuse_view(self, name);
+    view = catalog_view(self, name.name);
+    view.is_partial = tl_name_equal(name.schema, "internal");
+    if (!view.is_partial || !tl_name_equal(name.name, "environments"))
+        return view;
+    tsql_values columns = {0};
+    for (size_t i = 0; i < view.columns.count; i++) {
+        tsql_value column = view.columns.items[i];
+        column.name = strcmp(column.name, "name") == 0 ? "environment_name" : column.name;
+        tsql_push(self, &columns, column);
+    }
+    view.columns = columns;
     return view;
 }
 
@@ -134,16 +145,14 @@ static tsql_table read_derived_table(tsql_translator *self)
 /* SQLite's table is there all along, with the rows that it last had. */
 static void need_table(tsql_translator *self, const tsql_table *table)
 {
-    const char *message = tsql_print(self, "there is no table %s at this point", table->name);
-    tsql_emit_row(self, TSQL_RAISE,
-                  tsql_print(self, "%s, 16, 208 WHERE %s IS NULL", tsql_string(self, message).sql,
-                             tsql_value_of(self, table->exists).sql));
+    tsql_emit_error(self, 208, tsql_print(self, "there is no table %s at this point", table->name),
+                    tsql_print(self, "%s IS NULL", tsql_value_of(self, table->exists).sql));
 }
 
 static tsql_table read_named_table(tsql_translator *self)
 {
     const tsql_token *name = self->at;
-    if (tsql_is(name + 1, "."))
+    if (tsql_is(name + 1, ".") || tsql_is(name, "sysobjects"))
         return read_view(self);
     const char *text = tsql_name(self);
     const tsql_table *table =
@@ -188,7 +197,7 @@ static const char *read_source(tsql_translator *self)
     bool derived = tsql_is(self->at, "(");
     tsql_table table = derived ? read_derived_table(self) : read_named_table(self);
     skip_hints(self);
-    tsql_table source = {table.name};
+    tsql_table source = {table.name, .is_partial = table.is_partial};
     if (tsql_take(self, "AS") || derived || (tsql_is_name(self->at) && !tsql_is(self->at, "THROW")))
         source.name = tsql_name(self);
     if (derived)

@@ -19,6 +19,7 @@ typedef struct {
     tsql_translator *translator;
     const char *at; /* a NUL ends it */
     size_t markers;
+    bool is_nested; /* in a string, where a `?` is no marker */
     TSQL_LIST(tsql_token) tokens;
 } lexer;
 
@@ -185,16 +186,38 @@ static tsql_token read_token(lexer *self)
         read_number(self, &token);
     else if (is_in_word(self))
         read_word(self, &token);
-    else if (*self->at == '?')
+    else if (*self->at == '?' && !self->is_nested)
         read_marker(self, &token);
     else
         read_symbol(self, &token);
     return token;
 }
 
-const tsql_token *tsql_tokens(tsql_translator *translator, tl_span text)
+static const tsql_token *read_tokens(lexer *self)
 {
     enum { LOOKAHEAD = 4 };
+    for (int ends = 0; ends < LOOKAHEAD;) {
+        tsql_token token = read_token(self);
+        ends += token.kind == TSQL_END;
+        tsql_push(self->translator, &self->tokens, token);
+    }
+    return self->tokens.items;
+}
+
+const tsql_token *tsql_tokens_within(tsql_translator *translator, const tsql_token *string)
+{
+    int line = translator->line;
+    translator->line = string->line;
+    /* A refusal at the end looks at the token before it, so there must be one. */
+    lexer self = {translator, string->text, .is_nested = true};
+    tsql_push(translator, &self.tokens, *string);
+    const tsql_token *tokens = read_tokens(&self) + 1;
+    translator->line = line;
+    return tokens;
+}
+
+const tsql_token *tsql_tokens(tsql_translator *translator, tl_span text)
+{
     translator->line = 1;
     if (memchr(text.data, '\0', text.size))
         tsql_refuse(translator, NULL,
@@ -202,11 +225,10 @@ const tsql_token *tsql_tokens(tsql_translator *translator, tl_span text)
                     "--encoding UTF-16LE");
     char *copy = tl_arena_copy(&translator->script->arena, text.data, text.size);
     lexer self = {translator, tsql_allocated(translator, copy)};
-    for (int ends = 0; ends < LOOKAHEAD;) {
-        tsql_token token = read_token(&self);
-        ends += token.kind == TSQL_END;
-        tsql_push(translator, &self.tokens, token);
-    }
+    if (!translator->script->host->no_variables)
+        self.at = tsql_substitute(translator, self.at);
+    translator->line = 1;
+    read_tokens(&self);
     if (self.markers < translator->script->host->value_count)
         tsql_refuse(translator, NULL, "the script ends with no ? marker for the value '%s'",
                     translator->script->host->values[self.markers]);

@@ -44,9 +44,24 @@ typedef enum {
     TSQL_BRANCH, /* goes to `next`, unless it has SQL and that gives a row */
     TSQL_CALL,   /* its row is the procedure's arguments */
     TSQL_PRINT,
-    TSQL_RAISE, /* its row, if any, is a message, a severity and an error number */
+    TSQL_RAISE, /* its row, if any, is a message, a severity, an error number and a state */
     TSQL_WAIT,
+    TSQL_CLEAR, /* sets the variables from `output` up to `next` to NULL */
 } tsql_action;
+
+/* A CATCH has a variable for each of these, in this order. */
+enum {
+    TSQL_ERROR_MESSAGE,
+    TSQL_ERROR_SEVERITY,
+    TSQL_ERROR_NUMBER,
+    TSQL_ERROR_STATE,
+    TSQL_ERROR_LINE,
+    TSQL_ERROR_PARTS,
+};
+
+typedef struct {
+    size_t step, first_variable;
+} tsql_catch;
 
 typedef struct {
     tsql_action action;
@@ -56,7 +71,8 @@ typedef struct {
     tsql_values columns;
     size_t next;
     const tl_tsql_procedure *procedure;
-    size_t output; /* the variable that a call sets, to a bigint */
+    size_t output;             /* the variable that a call sets, to a bigint */
+    const tsql_catch *handler; /* of the innermost TRY that it is in, or NULL */
 } tsql_step;
 
 struct tl_tsql {

@@ -192,6 +192,43 @@ static int act(runner *self, tl_error *error)
     return 0;
 }
 
+/* Gives a CATCH its variables. The number is at the start of the message, if it has one. */
+static int catch_error(runner *self, tl_error *error)
+{
+    const tl_tsql_argument *row = self->call.arguments;
+    bool raised = self->step->action == TSQL_RAISE && self->has_row;
+    char *text = error->text;
+    long number = strncmp(text, "error ", strlen("error ")) == 0
+                      ? strtol(text + strlen("error "), &text, 10)
+                      : 50000;
+    text += text != error->text && *text == ':' ? strlen(": ") : 0;
+    variable *parts = &self->variables[self->step->handler->first_variable];
+    parts[TSQL_ERROR_NUMBER].value = tl_sql_int(number);
+    parts[TSQL_ERROR_SEVERITY].value = tl_sql_int(raised ? row[TSQL_ERROR_SEVERITY].number : 16);
+    parts[TSQL_ERROR_STATE].value = tl_sql_int(raised ? row[TSQL_ERROR_STATE].number : 1);
+    parts[TSQL_ERROR_LINE].value = tl_sql_int(self->step->line);
+    return assign(&parts[TSQL_ERROR_MESSAGE], tl_sql_text(text), error);
+}
+
+/* Sets `next`, unless that is the step after this one. */
+static int take_step(runner *self, size_t *next, tl_error *error)
+{
+    const tsql_step *step = self->step;
+    self->has_row = false;
+    self->call = (tl_tsql_call){0};
+    tl_arena_clear(&self->arena);
+    for (size_t i = step->output; step->action == TSQL_CLEAR && i < step->next; i++)
+        self->variables[i].value = tl_sql_null();
+    int result = step->sql ? query(self, error) ?: act(self, error) : 0;
+    if (step->action == TSQL_BRANCH && !self->has_row)
+        *next = step->next;
+    /* A CATCH must not hide that results could not be written. */
+    if (result == 0 || !step->handler || (step->action == TSQL_SHOW && result != -EINVAL))
+        return result;
+    *next = step->handler->step;
+    return catch_error(self, error);
+}
+
 int tl_tsql_run(tl_tsql *script, tl_error *error)
 {
     runner self = {.host = script->host,
@@ -200,15 +237,9 @@ int tl_tsql_run(tl_tsql *script, tl_error *error)
         return tl_fail_memory(error);
     int result = 0;
     for (size_t next = 0; result == 0 && next < script->steps.count;) {
-        self.step = &script->steps.items[next];
-        self.has_row = false;
-        self.call = (tl_tsql_call){0};
-        tl_arena_clear(&self.arena);
-        if (self.step->sql && (result = query(&self, error)) == 0)
-            result = act(&self, error);
-        if (result < 0)
+        self.step = &script->steps.items[next++];
+        if ((result = take_step(&self, &next, error)) < 0)
             tl_error_prefix(error, "line %d", self.step->line);
-        next = self.step->action == TSQL_BRANCH && !self.has_row ? self.step->next : next + 1;
     }
     for (size_t i = 0; i < script->variable_count; i++)
         tl_buffer_free(&self.variables[i].text);

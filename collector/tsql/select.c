@@ -6,6 +6,12 @@
 
 static void add_all_columns(tsql_translator *self, tsql_values *columns, const tsql_table *source)
 {
+    /* Only EXISTS (SELECT * does not care which columns there are. */
+    if (source->is_partial &&
+        !(self->at - self->batch.start >= 3 && tsql_is(self->at - 3, "EXISTS")))
+        tsql_refuse(self, self->at,
+                    "* is not supported for '%s', whose columns differ here; name those you need",
+                    source->name);
     for (size_t i = 0; i < source->columns.count; i++)
         tsql_push(self, columns, source->columns.items[i]);
 }

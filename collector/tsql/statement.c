@@ -109,22 +109,28 @@ static void read_select(tsql_translator *self)
                                     .sql = query.sql, .columns = query.columns});
 }
 
+static void drop_table(tsql_translator *self)
+{
+    const char *name = tsql_name(self);
+    if (*name != '#')
+        tsql_unsupported(self, self->at - 1, "DROP of any table but a #temporary one");
+    tsql_table *table = tsql_find_table(&self->temporaries, name);
+    if (table) {
+        table->dropped = true;
+        tsql_assign(self, table->exists, (tsql_value){"NULL"});
+    }
+}
+
 static void read_drop(tsql_translator *self)
 {
-    if (!tsql_take(self, "TABLE"))
+    bool of_tables = tsql_is(self->at, "TABLE");
+    if (!tsql_take(self, "TABLE PROC PROCEDURE"))
         tsql_unsupported(self, self->at, tsql_print(self, "DROP %s", self->at->text));
     if (tsql_take(self, "IF"))
         tsql_expect(self, "EXISTS");
-    do {
-        const char *name = tsql_name(self);
-        if (*name != '#')
-            tsql_unsupported(self, self->at - 1, "DROP of anything but a #temporary table");
-        tsql_table *table = tsql_find_table(&self->temporaries, name);
-        if (table) {
-            table->dropped = true;
-            tsql_assign(self, table->exists, (tsql_value){"NULL"});
-        }
-    } while (tsql_take(self, ","));
+    do
+        (of_tables ? drop_table : tsql_drop_procedure)(self);
+    while (tsql_take(self, ","));
 }
 
 static size_t read_branch(tsql_translator *self)
@@ -147,38 +153,85 @@ static void read_if(tsql_translator *self)
 
 static void read_while(tsql_translator *self)
 {
-    tsql_loop *outer = self->loop, loop = {read_branch(self)};
-    self->loop = &loop;
+    tsql_loop *outer = self->batch.loop, loop = {read_branch(self)};
+    self->batch.loop = &loop;
     read_statement(self);
-    self->loop = outer;
+    self->batch.loop = outer;
     emit_jump(self, loop.start);
     land(self, loop.start);
     land_all(self, &loop.breaks);
 }
 
+/* Outside a procedure no caller can see the value, so the user is told of any but 0. */
+static void read_return(tsql_translator *self)
+{
+    const tsql_token *next = self->at;
+    if (next->kind == TSQL_VARIABLE || next->kind == TSQL_STRING || next->kind == TSQL_NUMBER ||
+        tsql_is(next, "( - + NULL CASE") || (next->kind == TSQL_WORD && tsql_is(next + 1, "("))) {
+        const tsql_variable *status =
+            self->batch.status ?: tsql_new_variable(self, tsql_type_of(TSQL_INT));
+        tsql_assign(self, status, tsql_expression(self));
+        const char *value = tsql_value_of(self, status).sql;
+        if (!self->batch.status)
+            tsql_emit_row(self, TSQL_PRINT,
+                          tsql_print(self, "'line %d: the batch returned ' || %s WHERE %s",
+                                     self->line, value, value));
+    }
+    tsql_push(self, &self->batch.returns, emit_jump(self, 0));
+}
+
 static void read_jump(tsql_translator *self)
 {
     const tsql_token *word = self->at - 1;
-    if (tsql_is(word, "RETURN"))
-        tsql_push(self, &self->returns, emit_jump(self, 0));
-    else if (!self->loop)
+    if (!self->batch.loop)
         tsql_refuse(self, word, "%s is outside any WHILE", word->text);
     else if (tsql_is(word, "BREAK"))
-        tsql_push(self, &self->loop->breaks, emit_jump(self, 0));
+        tsql_push(self, &self->batch.loop->breaks, emit_jump(self, 0));
     else
-        emit_jump(self, self->loop->start);
+        emit_jump(self, self->batch.loop->start);
 }
 
-static void read_block(tsql_translator *self)
+static void read_until_end(tsql_translator *self, const tsql_token *begin)
 {
-    const tsql_token *begin = self->at - 1;
-    if (tsql_is(self->at, "TRY TRAN TRANSACTION"))
-        tsql_unsupported(self, begin, tsql_print(self, "BEGIN %s", self->at->text));
     while (!tsql_take(self, "END")) {
         if (self->at->kind <= TSQL_GO)
             tsql_refuse(self, begin, "this BEGIN has no END");
         read_statement(self);
     }
+}
+
+static void read_try(tsql_translator *self, const tsql_token *begin)
+{
+    const tsql_catch *trying = self->trying, *catching = self->catching;
+    tsql_catch *handler =
+        tsql_allocated(self, tl_arena_take(&self->script->arena, sizeof *handler));
+    handler->first_variable = self->script->variable_count;
+    self->script->variable_count += TSQL_ERROR_PARTS;
+    self->trying = handler;
+    read_until_end(self, begin);
+    self->trying = trying;
+    tsql_expect(self, "TRY");
+    size_t past = emit_jump(self, 0);
+
+    handler->step = self->script->steps.count;
+    tsql_expect(self, "BEGIN");
+    tsql_expect(self, "CATCH");
+    self->catching = handler;
+    read_until_end(self, self->at - 2);
+    self->catching = catching;
+    tsql_expect(self, "CATCH");
+    land(self, past);
+}
+
+static void read_block(tsql_translator *self)
+{
+    const tsql_token *begin = self->at - 1;
+    if (tsql_is(self->at, "TRAN TRANSACTION"))
+        tsql_unsupported(self, begin, tsql_print(self, "BEGIN %s", self->at->text));
+    if (tsql_take(self, "TRY"))
+        read_try(self, begin);
+    else
+        read_until_end(self, begin);
 }
 
 static void read_print(tsql_translator *self)
@@ -205,18 +258,27 @@ static void read_raiserror(tsql_translator *self)
         if (i == 0 || i >= 3)
             tsql_push(self, &parts, tsql_as(self, given.items[i], TSQL_TEXT));
     tsql_emit_row(self, TSQL_RAISE,
-                  tsql_print(self, "tsql_message(%s), %s, 50000", tsql_join(self, &parts, ", "),
-                             tsql_as(self, given.items[1], TSQL_INT)));
+                  tsql_print(self, "tsql_message(%s), %s, 50000, %s", tsql_join(self, &parts, ", "),
+                             tsql_as(self, given.items[1], TSQL_INT),
+                             tsql_as(self, given.items[2], TSQL_INT)));
 }
 
 static void read_throw(tsql_translator *self)
 {
+    if (self->catching && (self->at->kind == TSQL_KEYWORD || tsql_is(self->at, ";"))) {
+        tsql_texts parts = {0};
+        for (int part = 0; part <= TSQL_ERROR_STATE; part++)
+            tsql_push(self, &parts, tsql_caught(self, part).sql);
+        tsql_emit_row(self, TSQL_RAISE, tsql_join(self, &parts, ", "));
+        return;
+    }
     tsql_values given = tsql_expressions(self);
     if (given.count != 3)
         tsql_expected(self, "a number, a message and a state");
     tsql_emit_row(self, TSQL_RAISE,
-                  tsql_print(self, "%s, 16, %s", tsql_as(self, given.items[1], TSQL_TEXT),
-                             tsql_as(self, given.items[0], TSQL_INT)));
+                  tsql_print(self, "%s, 16, %s, %s", tsql_as(self, given.items[1], TSQL_TEXT),
+                             tsql_as(self, given.items[0], TSQL_INT),
+                             tsql_as(self, given.items[2], TSQL_INT)));
 }
 
 static void read_waitfor(tsql_translator *self)
@@ -243,7 +305,9 @@ static const struct {
     {"IF", read_if},
     {"WHILE", read_while},
     {"BEGIN", read_block},
-    {"RETURN BREAK CONTINUE", read_jump},
+    {"RETURN", read_return},
+    {"BREAK CONTINUE", read_jump},
+    {"CREATE ALTER", tsql_create_procedure},
     {"PRINT", read_print},
     {"RAISERROR", read_raiserror},
     {"THROW", read_throw},
@@ -255,8 +319,6 @@ static const struct {
 static _Noreturn void refuse_statement(tsql_translator *self)
 {
     const tsql_token *word = self->at;
-    if (tsql_is(word, "CREATE ALTER"))
-        tsql_unsupported(self, word, tsql_print(self, "%s %s", word->text, word[1].text));
     if (tsql_is(word, ":"))
         tsql_unsupported(self, word, tsql_print(self, "the SQLCMD command :%s", word[1].text));
     if (tsql_is(word, "INSERT UPDATE DELETE MERGE TRUNCATE GOTO GRANT DENY REVOKE COMMIT ROLLBACK "
@@ -282,20 +344,44 @@ static void read_statement(tsql_translator *self)
     tsql_ascend(self);
 }
 
+void tsql_statements(tsql_translator *self)
+{
+    while (self->at->kind > TSQL_GO)
+        read_statement(self);
+    land_all(self, &self->batch.returns);
+}
+
+tsql_frame tsql_enter_batch(tsql_translator *self, const tsql_token *start)
+{
+    size_t clearing =
+        tsql_emit(self, (tsql_step){TSQL_CLEAR, .output = self->script->variable_count});
+    tsql_frame frame = {self->batch, self->at, self->line, clearing, self->temporaries.count};
+    self->batch = (tsql_batch){self->at = start};
+    return frame;
+}
+
+void tsql_leave_batch(tsql_translator *self, const tsql_frame *frame)
+{
+    self->script->steps.items[frame->clearing].next = self->script->variable_count;
+    for (size_t i = frame->temporaries; i < self->temporaries.count; i++)
+        self->temporaries.items[i].name = "";
+    self->batch = frame->batch;
+    self->at = frame->at;
+    self->line = frame->line;
+}
+
 void tsql_batches(tsql_translator *self)
 {
     tsql_scope outermost = {0};
     self->scope = &outermost;
     for (;; self->at++) {
-        while (self->at->kind > TSQL_GO)
-            read_statement(self);
-        land_all(self, &self->returns);
-        self->returns.count = 0;
-        tsql_forget_variables(self);
+        self->batch = (tsql_batch){self->at};
+        tsql_statements(self);
         if (self->at->kind == TSQL_END)
             break;
         if (self->at[1].kind == TSQL_NUMBER)
             tsql_unsupported(self, self->at, "GO with a count");
     }
+    tsql_check_uncalled(self);
     self->scope = NULL;
 }

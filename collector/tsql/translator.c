@@ -5,7 +5,6 @@
 
 #include "collector/tsql/functions/functions.h"
 #include "proto/base/arena.h"
-#include "proto/base/names.h"
 
 enum { DEPTH_MAX = 200 };
 
@@ -90,21 +89,9 @@ const char *tsql_name(tsql_translator *self)
     return self->at++->text;
 }
 
-const char *tsql_catalog_name(tsql_translator *self)
+tl_hash_table *tsql_new_names(tsql_translator *self)
 {
-    const tsql_token *place = self->at;
-    tsql_texts parts = {0};
-    do
-        tsql_push(self, &parts, tsql_is(self->at, ".") ? "" : tsql_name(self));
-    while (tsql_take(self, "."));
-    if (parts.count < 2 || parts.count > 3 ||
-        !tl_name_equal(parts.items[parts.count - 2], "catalog") ||
-        (parts.count == 3 && !tl_name_equal(parts.items[0], "SSISDB")))
-        tsql_refuse(self, place,
-                    "%s is not supported: only the views and procedures of SSISDB.catalog are, "
-                    "as in catalog.executions",
-                    tsql_join(self, &parts, "."));
-    return parts.items[parts.count - 1];
+    return tsql_allocated(self, tl_hash_table_new(&self->script->arena, sizeof(void *), true));
 }
 
 const tsql_token *tsql_after_brackets(tsql_translator *self, const tsql_token *open)
@@ -131,6 +118,7 @@ void tsql_descend(tsql_translator *self)
 size_t tsql_emit(tsql_translator *self, tsql_step step)
 {
     step.line = self->line;
+    step.handler = self->trying;
     step.reads_catalog = self->reads_catalog;
     sqlite3_stmt *statement = NULL;
     tl_error cause;
@@ -148,6 +136,13 @@ size_t tsql_emit_row(tsql_translator *self, tsql_action action, const char *row)
     return tsql_emit(self, (tsql_step){action, .sql = tsql_print(self, "SELECT %s", row)});
 }
 
+void tsql_emit_error(tsql_translator *self, int number, const char *message, const char *condition)
+{
+    tsql_emit_row(self, TSQL_RAISE,
+                  tsql_print(self, "%s, 16, %d, 1 WHERE %s", tsql_string(self, message).sql, number,
+                             condition));
+}
+
 static int translate(tsql_translator *self, tl_span text)
 {
     if (setjmp(self->escape))
@@ -155,6 +150,7 @@ static int translate(tsql_translator *self, tl_span text)
     self->at = tsql_tokens(self, text);
     if (self->at->kind == TSQL_END)
         return tl_fail(self->error, -EINVAL, "the script has no statements");
+    tsql_check_objects(self);
     tsql_batches(self);
     return 0;
 }
@@ -166,10 +162,9 @@ int tl_tsql_translate(tl_tsql_host *host, tl_span text, tl_tsql **script, tl_err
         return tl_fail_memory(error);
     *self = (tl_tsql){.host = host, .variable_count = 1};
     tl_allow_for_text(&self->arena, text.size);
-    tsql_translator translator = {.script = self, .error = error, .variables = TSQL_NO_VARIABLES};
+    tsql_translator translator = {.script = self, .error = error};
     int result = tsql_add_functions(tl_sql_connection(host->sql)) ? translate(&translator, text)
                                                                   : tl_fail_memory(error);
-    tsql_forget_variables(&translator);
     if (result < 0)
         tl_tsql_free(self);
     else

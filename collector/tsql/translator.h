@@ -37,6 +37,7 @@ typedef struct {
     tsql_values columns;
     const tsql_variable *exists; /* of a temporary table: NULL in SQL while it does not */
     bool dropped;
+    bool is_partial; /* SQL Server's table of this name has other columns too */
 } tsql_table;
 
 typedef TSQL_LIST(tsql_table) tsql_tables;
@@ -57,6 +58,28 @@ typedef struct {
     tsql_jumps breaks;
 } tsql_loop;
 
+/* The name of a view or a procedure. Only `text`, which is as it was written, has the database. */
+typedef struct {
+    const char *schema, *name, *text;
+} tsql_object;
+
+/* One that the script has created. */
+typedef struct {
+    const char *schema, *name;
+    const tsql_variable *id;  /* NULL in SQL while it does not exist */
+    const tsql_token *header; /* what follows the name in its latest CREATE or ALTER */
+    bool called, running;
+} tsql_procedure;
+
+/* A batch, a procedure's body, or the text in an EXEC (...). */
+typedef struct {
+    const tsql_token *start;
+    tl_hash_table *variables; /* a pointer to each, by its name; NULL until it has one */
+    tsql_jumps returns;
+    tsql_loop *loop;
+    const tsql_variable *status; /* that RETURN sets; NULL outside a procedure */
+} tsql_batch;
+
 typedef struct {
     tl_tsql *script;
     tl_error *error;
@@ -66,11 +89,9 @@ typedef struct {
     int depth;
     int aliases; /* made so far */
     tsql_tables views, temporaries;
-
-    /* Of the batch. */
-    tl_hash_table variables; /* a pointer to each, by its name */
-    tsql_jumps returns;
-    tsql_loop *loop;
+    TSQL_LIST(tsql_procedure *) procedures;
+    tsql_batch batch;
+    const tsql_catch *trying, *catching; /* of the innermost TRY and CATCH, or NULL */
 
     /* Of the statement. */
     int line;
@@ -78,8 +99,6 @@ typedef struct {
     tsql_tables common_tables;
     tsql_scope *scope;
 } tsql_translator;
-
-#define TSQL_NO_VARIABLES ((tl_hash_table){sizeof(tsql_variable *), .ignore_case = true})
 
 /* ---- translator.c ---- */
 
@@ -116,8 +135,8 @@ static inline bool tsql_is_name(const tsql_token *token)
 
 const char *tsql_name(tsql_translator *self);
 
-/* Reads `catalog.name` or `SSISDB.catalog.name`, and returns the last part. */
-const char *tsql_catalog_name(tsql_translator *self);
+/* A table of pointers, by names in any case. */
+tl_hash_table *tsql_new_names(tsql_translator *self);
 
 /* The token after the bracket that closes this one. */
 const tsql_token *tsql_after_brackets(tsql_translator *self, const tsql_token *open);
@@ -144,6 +163,23 @@ size_t tsql_emit(tsql_translator *self, tsql_step step);
 /* Emits a step whose one row is these columns. */
 size_t tsql_emit_row(tsql_translator *self, tsql_action action, const char *row);
 
+/* Emits a step that raises an error if the condition, in SQL, holds. */
+void tsql_emit_error(tsql_translator *self, int number, const char *message, const char *condition);
+
+/* ---- objects.c ---- */
+
+tsql_object tsql_read_object(tsql_translator *self);
+bool tsql_is_of_catalog(tsql_object object);
+bool tsql_is_view(tsql_object object);
+_Noreturn void tsql_refuse_view(tsql_translator *self, tsql_object object);
+
+/* Returns the first of that name, or NULL. */
+const tl_tsql_procedure *tsql_catalog_procedure(tsql_translator *self, const char *name);
+
+/* Refuses a script that uses a part of SSISDB which Tapline lacks. This comes before all else,
+ * since mending any smaller obstacle would be of no use. */
+void tsql_check_objects(tsql_translator *self);
+
 /* ---- variables.c ---- */
 
 /* Reads the name of a declared variable. */
@@ -161,11 +197,20 @@ void tsql_assign(tsql_translator *self, const tsql_variable *variable, tsql_valu
 
 /* After DECLARE. */
 void tsql_declare(tsql_translator *self);
-void tsql_forget_variables(tsql_translator *self);
 
-/* ---- lexer.c ---- */
+/* Reads one name and its type. */
+const tsql_variable *tsql_declare_variable(tsql_translator *self);
 
+/* What ERROR_MESSAGE() or another TSQL_ERROR_ part gives. */
+tsql_value tsql_caught(tsql_translator *self, int part);
+
+/* ---- sqlcmd.c and lexer.c ---- */
+
+const char *tsql_substitute(tsql_translator *self, const char *text);
 const tsql_token *tsql_tokens(tsql_translator *translator, tl_span text);
+
+/* The tokens of the text in a string. */
+const tsql_token *tsql_tokens_within(tsql_translator *translator, const tsql_token *string);
 
 /* ---- conversion.c ---- */
 
@@ -230,9 +275,63 @@ const char *tsql_common_tables(tsql_translator *self);
 tsql_value tsql_column(tsql_translator *self);
 tsql_table *tsql_find_table(const tsql_tables *tables, const char *name);
 
-/* ---- exec.c and statement.c ---- */
+/* ---- exec.c ---- */
+
+typedef struct {
+    const tsql_token *place;
+    const char *name; /* NULL if it is positional */
+    tsql_value value; /* with no SQL for DEFAULT, and a target for OUTPUT */
+} tsql_argument;
+
+typedef struct {
+    const tsql_token *place;
+    TSQL_LIST(tsql_argument) arguments;
+} tsql_exec_call;
 
 void tsql_exec(tsql_translator *self);
+
+/* A constant, a variable or a bare word. */
+tsql_value tsql_argument_value(tsql_translator *self);
+
+/* Puts each argument at its parameter's position. Returns why they do not fit, or NULL. */
+const char *tsql_match(tsql_translator *self, const tl_tsql_parameter *parameters,
+                       const tsql_exec_call *call, const tsql_argument **matched);
+
+/* ---- procedure.c ---- */
+
+/* After CREATE or ALTER, and after DROP PROCEDURE. */
+void tsql_create_procedure(tsql_translator *self);
+void tsql_drop_procedure(tsql_translator *self);
+
+/* Returns its status. */
+tsql_value tsql_call_procedure(tsql_translator *self, tsql_object name, const tsql_exec_call *call);
+
+/* What OBJECT_ID gives. */
+tsql_value tsql_procedure_id(tsql_translator *self, tsql_object name);
+
+/* Makes sys.objects or one of its kin, in which a script looks for its own procedures. Returns
+ * false for any other name. */
+bool tsql_system_view(tsql_translator *self, tsql_object name, tsql_table *view);
+
+/* Checks the procedures that nothing has called, and warns that they will not last. */
+void tsql_check_uncalled(tsql_translator *self);
+
+/* ---- statement.c ---- */
+
+/* What a batch inside another has put aside. */
+typedef struct {
+    tsql_batch batch;
+    const tsql_token *at;
+    int line;
+    size_t clearing, temporaries;
+} tsql_frame;
+
+/* The variables and temporary tables that are made between these two last for one call. */
+tsql_frame tsql_enter_batch(tsql_translator *self, const tsql_token *start);
+void tsql_leave_batch(tsql_translator *self, const tsql_frame *frame);
+
+/* Reads to the end of the batch. */
+void tsql_statements(tsql_translator *self);
 void tsql_batches(tsql_translator *self);
 
 #endif

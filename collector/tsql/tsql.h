@@ -47,6 +47,12 @@ typedef struct tl_tsql_host {
     int (*end_result)(struct tl_tsql_host *self, int result, tl_error *error);
     void (*print)(const char *text);
     void (*catch_up)(struct tl_tsql_host *self); /* before a step reads the catalog */
+
+    /* SQLCMD's variables, as NAME=VALUE. They win over the environment's, and `:setvar` over them.
+     */
+    char *const *variables;
+    size_t variable_count;
+    bool no_variables; /* `$(name)` is only text */
 } tl_tsql_host;
 
 typedef struct tl_tsql tl_tsql;

@@ -149,12 +149,15 @@ def test_a_script_can_be_the_first_thing_in_a_home(tapline):
 def test_what_is_refused_has_its_name_and_line_and_changes_nothing(tapline):
     runs = "FROM catalog.executions"
     for name, script in [
-        ("CREATE PROCEDURE", "CREATE PROCEDURE p AS SELECT 1"),
-        ("internal.executions", "SELECT * FROM internal.executions"),
+        ("CREATE VIEW", "CREATE VIEW v AS SELECT 1"),
+        ("internal.packages", "SELECT name FROM internal.packages"),
+        ("* is not supported", "SELECT * FROM internal.executions"),
         ("catalog.runs", "SELECT * FROM catalog.runs"),
-        ("catalog.deploy_project", "EXEC catalog.deploy_project a, b"),
-        ("dynamic SQL", "EXEC ('SELECT 1')"),
-        ("BEGIN TRY", "BEGIN TRY SELECT 1 END TRY"),
+        ("catalog.deploy_project", "DECLARE @b varbinary(9) EXEC catalog.deploy_project a, b, @b"),
+        ("_counters", f"SELECT 1 {runs} CROSS APPLY catalog.dm_execution_performance_counters(1)"),
+        ("dynamic SQL", "EXEC ('SELECT ' + '1')"),
+        ("BEGIN TRAN", "BEGIN TRAN"),
+        ("a table variable", "DECLARE @t TABLE (a int)"),
         ("DELETE", f"DELETE {runs}"),
         ("PIVOT", f"SELECT * {runs} PIVOT (count(status) FOR status IN ([7])) p"),
         ("WITH ROLLUP", f"SELECT status {runs} GROUP BY status WITH ROLLUP"),
@@ -188,7 +191,7 @@ def test_what_is_refused_has_its_name_and_line_and_changes_nothing(tapline):
 
 
 def test_create_writes_a_script_in_which_text_stays_text(demo):
-    value = "a'\nGO\nEXEC catalog.create_folder x -- ?\\"
+    value = "a'\nGO\nEXEC catalog.create_folder x -- $(HOME) ?\\"
     script = demo("create", "Demo/examples/customers", "--script", "-p", f"output={value}").stdout
     assert demo.query("SELECT * FROM executions") == []
     assert demo.json("tsql", input=script) == [{"execution_id": 1}]

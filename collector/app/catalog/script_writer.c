@@ -69,6 +69,20 @@ static void add_taps(sqlite3_str *script, const tl_package_paths *paths)
                             paths->names[i].package_path, paths->names[i].id_string, (int)i + 1);
 }
 
+/* A backslash joins two lines of a string, which keeps `$(` from naming a SQLCMD variable. */
+static int write_script(const char *text)
+{
+    tl_buffer script = {0};
+    for (const char *at = text; *at; at++) {
+        tl_buffer_add(&script, at, 1);
+        if (at[0] == '$' && at[1] == '(')
+            tl_buffer_add_text(&script, "\\\n");
+    }
+    int result = script.failed ? -ENOMEM : tl_write_all(STDOUT_FILENO, script.data, script.size);
+    tl_buffer_free(&script);
+    return result;
+}
+
 int tl_script_write(tl_launch *launch, tl_error *error)
 {
     tl_catalog_place place;
@@ -94,7 +108,7 @@ int tl_script_write(tl_launch *launch, tl_error *error)
     char *text = sqlite3_str_finish(script);
     if (result == 0 && !text)
         result = tl_fail_memory(error);
-    else if (result == 0 && (result = tl_write_all(STDOUT_FILENO, text, strlen(text))) < 0)
+    else if (result == 0 && (result = write_script(text)) < 0)
         tl_error_set_system(error, result, "cannot write the script");
     sqlite3_free(text);
     return result;

@@ -20,6 +20,10 @@ typedef struct {
 static const struct argp_option options[] = {
     {"check", 0, NULL, 0, "Only say whether the script would be refused"},
     {"encoding", 0, "NAME", 0, "Of a script with no byte order mark; by default UTF-8"},
+    {"var", 'v', "NAME=VALUE", 0,
+     "Set a SQLCMD variable, which the script reads as $(NAME). It wins over an environment "
+     "variable of that name, and :setvar wins over it"},
+    {"no-variables", 0, NULL, 0, "Take $(NAME) as plain text, and not as a SQLCMD variable"},
     {0},
 };
 
@@ -98,6 +102,10 @@ static void read_request(tl_params *params, request *self)
         isatty(STDIN_FILENO) ? "name the script's file, or - to read it from stdin" : NULL);
     self->file = file && strcmp(file, "-") != 0 ? file : NULL;
     self->host.values = tl_option_words(params, 1, &self->host.value_count);
+    self->host.variables = tl_param_list(params, "var", &self->host.variable_count);
+    self->host.no_variables = tl_param_flag(params, "no-variables");
+    for (size_t i = 0; i < self->host.variable_count; i++)
+        (void)tl_parse_pair(params, "--var", self->host.variables[i]);
     self->encoding = tl_param_text(params, "encoding");
     self->check = tl_param_flag(params, "check");
     self->style = tl_option_style(params, false);

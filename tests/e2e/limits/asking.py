@@ -184,6 +184,12 @@ def _(t, count):
     return ask_sql(t, "tsql", "-", input=f"WITH {tables} SELECT a FROM c0")
 
 
+@limit("Procedures in a T-SQL script", "more than 1000 procedures", heavy=True)
+def _(t, count):
+    script = "".join(f"CREATE PROC {n} AS RETURN\nGO\nEXEC {n}\nGO\n" for n in names(count))
+    return ask_sql(t, "tsql", "-", input=script + "SELECT 1 AS a")
+
+
 @limit("`INTO`s in a script", "more than 1000 INTOs", heavy=True)
 def _(t, count):
     script = "".join(f"SELECT 1 AS a INTO #{name}\n" for name in names(count))
