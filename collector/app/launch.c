@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/lib/api/task.h"
+#include "agent/runtime/model/scope.h"
 #include "collector/app/messages.h"
 #include "collector/app/reader.h"
 #include "collector/render/screen.h"
@@ -95,11 +96,9 @@ static bool is_given(const tl_launch *launch, const char *name)
 
 int tl_deployed_supply(tl_launch *launch, tl_store *store, tl_error *error)
 {
-    if (!launch->reference)
-        return 0;
     int64_t environment = tl_deployed_referenced(store, launch->reference, launch->deployed_file);
     int result = tl_store_check(store, error);
-    if (result == 0 && !environment)
+    if (result == 0 && launch->reference && !environment)
         return tl_fail(error, -ENOENT,
                        "the project has no reference %" PRId64 "; `tapline env link` makes one",
                        launch->reference);
@@ -139,7 +138,7 @@ static int find_reference(tl_launch *launch, tl_store *store, tl_catalog_place p
                        "link %s/%s %s/%s",
                        tl_quoted(place.folder, arena), tl_quoted(place.member, arena),
                        tl_quoted(project.folder, arena), tl_quoted(project.member, arena));
-    return tl_deployed_supply(launch, store, error);
+    return 0;
 }
 
 static int tl_deployed_resolve(tl_launch *launch, tl_error *error)
@@ -156,6 +155,8 @@ static int tl_deployed_resolve(tl_launch *launch, tl_error *error)
         tl_error_prefix(error, "%s is neither a file nor a deployed package", typed);
     if (result == 0 && launch->environment)
         result = find_reference(launch, reading.store, place, error);
+    if (result == 0)
+        result = tl_deployed_supply(launch, reading.store, error);
     tl_reader_close(&reading);
     return result;
 }
@@ -192,6 +193,11 @@ static int read_secret(tl_launch *self, const tl_given *given, const char **valu
     return result;
 }
 
+static bool is_ignored(const tl_package *package, const char *parameter)
+{
+    return package->parameters.items[tl_scope_find_parameter(package, parameter, NULL)].ignored;
+}
+
 static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
 {
     tl_argument *items = tl_arena_array(&self->arena, tl_launch_given_count(self), sizeof *items);
@@ -207,6 +213,10 @@ static int make_arguments(tl_launch *self, bool about_to_run, tl_error *error)
         bool indirect = given->origin != TL_FROM_TEXT;
         items[i] = (tl_argument){given->name, indirect ? NULL : given->text, indirect};
         int result = tl_package_identify(self->package, &items[i], error);
+        if (result == 0 && about_to_run && is_ignored(self->package, items[i].name))
+            tl_say("warning: %s has no effect, since --connection or an expression in the package "
+                   "says where that connection goes",
+                   items[i].name);
         if (result == 0 && indirect && about_to_run)
             result = read_secret(self, given, &items[i].value, error);
         for (size_t j = 0; result == 0 && j < i; j++)

@@ -86,7 +86,7 @@ int tl_deployed_find(tl_launch *launch, tl_store *store, tl_catalog_place place,
 /* Gives a launch the name and the text of its `deployed_file`. */
 int tl_deployed_read(tl_launch *launch, tl_store *store, tl_error *error);
 
-/* Adds the parameters that its `reference` supplies and that it has not been given. */
+/* Adds the parameters that the catalog and its `reference` supply, unless they were given. */
 int tl_deployed_supply(tl_launch *launch, tl_store *store, tl_error *error);
 
 /* RuntimeLineage, which is the last of SSIS's levels, is taken as Basic. */

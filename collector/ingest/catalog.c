@@ -464,6 +464,8 @@ int tl_catalog_apply(tl_store *store, const Tapline__Request *request, tl_arena 
         return tl_projects_set_environment(store, request->set_environment, &change->number, error);
     case TAPLINE__REQUEST__KIND_ADD_REFERENCE:
         return tl_projects_add_reference(store, request->add_reference, &change->number, error);
+    case TAPLINE__REQUEST__KIND_SET_DEFAULT:
+        return tl_projects_set_default(store, request->set_default, error);
     case TAPLINE__REQUEST__KIND_DELETION:
         return tl_projects_delete(store, request->deletion, error);
     default:

@@ -54,7 +54,8 @@ static void add_file(tl_store *store, int64_t version, const Tapline__Deploy__Fi
                      " (version, file, name, type, description, required, sensitive, initial)"
                      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, CASE"
                      " WHEN ?4 = 'Boolean' THEN trim(lower(?8)) IN ('true', '1', 'yes')"
-                     " WHEN ?4 IN ('Int64', 'Single', 'Double') THEN ?8 + 0 ELSE ?8 END)",
+                     " WHEN ?4 NOT IN ('String', 'Decimal', 'DateTime', 'UInt64')"
+                     " THEN ?8 + 0 ELSE ?8 END)",
                      tl_sql_int(version), tl_sql_int_or_null(*file->package ? id : 0),
                      tl_sql_text(parameter->name), tl_sql_text(parameter->type),
                      tl_sql_text_or_null(parameter->description), tl_sql_int(parameter->required),
@@ -135,20 +136,25 @@ int tl_projects_set_environment(tl_store *store, const Tapline__SetEnvironment *
     if (result < 0 || (result = tl_projects_add_folder(store, order->folder, &folder, error)) < 0)
         return result;
     *id = tl_store_int(store,
-                       "INSERT INTO folder_environments (folder, name, created_by, created_time)"
-                       " VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET name = name RETURNING id",
+                       "INSERT INTO folder_environments (folder, name, created_by, created_time,"
+                       " description) VALUES (?, ?, ?, ?, ?)"
+                       " ON CONFLICT DO UPDATE SET name = name RETURNING id",
                        tl_sql_int(folder), tl_sql_text(order->name),
-                       tl_sql_text_or_null(order->folder->user), tl_sql_int(tl_wall_time()));
+                       tl_sql_text_or_null(order->folder->user), tl_sql_int(tl_wall_time()),
+                       tl_sql_text_or_null(order->description));
     for (size_t i = 0; i < order->n_removed; i++)
         tl_store_run(store, "DELETE FROM environment_values WHERE environment = ? AND name = ?",
                      tl_sql_int(*id), tl_sql_text(order->removed[i]));
     for (size_t i = 0; i < order->n_variables; i++) {
         const Tapline__SetEnvironment__Variable *variable = order->variables[i];
         tl_store_run(store,
-                     "INSERT INTO environment_values (environment, name, origin, text)"
-                     " VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET origin = ?3, text = ?4",
+                     "INSERT INTO environment_values (environment, name, origin, text, type,"
+                     " description) VALUES (?, ?, ?, ?, coalesce(?, 'String'), ?)"
+                     " ON CONFLICT DO UPDATE SET origin = ?3, text = ?4, type = coalesce(?5, type),"
+                     " description = coalesce(?6, description)",
                      tl_sql_int(*id), tl_sql_text(variable->name), tl_sql_int(variable->origin),
-                     tl_sql_text(variable->text));
+                     tl_sql_text(variable->text), tl_sql_text_or_null(variable->type),
+                     tl_sql_text_or_null(variable->description));
     }
     return 0;
 }
@@ -156,13 +162,29 @@ int tl_projects_set_environment(tl_store *store, const Tapline__SetEnvironment *
 int tl_projects_add_reference(tl_store *store, const Tapline__AddReference *order, int64_t *id,
                               tl_error *error)
 {
-    *id =
-        tl_store_int(store,
-                     "INSERT INTO project_references (project, environment) SELECT p.id, e.id"
-                     " FROM deployed_projects p, folder_environments e WHERE p.id = ? AND e.id = ?"
-                     " ON CONFLICT DO UPDATE SET project = project RETURNING id",
-                     tl_sql_int(order->project), tl_sql_int(order->environment));
+    *id = tl_store_int(store,
+                       "INSERT INTO project_references (project, environment, absolute)"
+                       " SELECT p.id, e.id, ?3 FROM deployed_projects p, folder_environments e"
+                       " WHERE p.id = ?1 AND e.id = ?2"
+                       " ON CONFLICT DO UPDATE SET project = project RETURNING id",
+                       tl_sql_int(order->project), tl_sql_int(order->environment),
+                       tl_sql_int(order->absolute));
     return *id ? 0 : tl_fail(error, -ENOENT, "there is no such project, or no such environment");
+}
+
+int tl_projects_set_default(tl_store *store, const Tapline__SetDefault *order, tl_error *error)
+{
+    if (!tl_store_int(store,
+                      "SELECT 1 FROM object_parameters WHERE project_id = ? AND parameter_name = ?",
+                      tl_sql_int(order->project), tl_sql_text(order->name)))
+        return tl_fail(error, -ENOENT,
+                       "the catalog has no parameter '%s'; deploy the project again", order->name);
+    bool referenced = order->value_case == TAPLINE__SET_DEFAULT__VALUE_VARIABLE;
+    tl_store_run(store, "REPLACE INTO parameter_defaults VALUES (?, ?, ?, ?, ?)",
+                 tl_sql_int(order->project), tl_sql_text(order->package), tl_sql_text(order->name),
+                 tl_sql_text(order->value_case && !referenced ? order->text : NULL),
+                 tl_sql_text(referenced ? order->variable : NULL));
+    return 0;
 }
 
 static int delete_folder(tl_store *store, tl_sql_value id, tl_error *error)
@@ -187,6 +209,7 @@ int tl_projects_delete(tl_store *store, const Tapline__Delete *order, tl_error *
     case TAPLINE__DELETE__KIND__PROJECT:
         remove_versions(store, order->id, INT64_MAX);
         tl_store_run(store, "DELETE FROM project_references WHERE project = ?", id);
+        tl_store_run(store, "DELETE FROM parameter_defaults WHERE project = ?", id);
         tl_store_run(store, "DELETE FROM deployed_projects WHERE id = ?", id);
         return 0;
     case TAPLINE__DELETE__KIND__ENVIRONMENT:

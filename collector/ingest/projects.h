@@ -23,6 +23,7 @@ int tl_projects_set_environment(tl_store *store, const Tapline__SetEnvironment *
                                 tl_error *error);
 int tl_projects_add_reference(tl_store *store, const Tapline__AddReference *order, int64_t *id,
                               tl_error *error);
+int tl_projects_set_default(tl_store *store, const Tapline__SetDefault *order, tl_error *error);
 
 /* What is gone already is no failure. */
 int tl_projects_delete(tl_store *store, const Tapline__Delete *order, tl_error *error);

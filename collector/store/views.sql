@@ -10,28 +10,52 @@
 
 -- ---- What the SSIS views share ----
 
+-- Each time that a task ran another package.
+CREATE VIEW package_calls AS
+SELECT run, task, value AS child FROM task_values WHERE name = 'child package' AND kind = 2;
+
+-- `caller` is the task that ran the child package which a task is in, or NULL.
+CREATE VIEW nested_tasks AS
+SELECT t.*, CASE WHEN EXISTS (SELECT 1 FROM package_calls WHERE run = t.run) THEN
+    (WITH RECURSIVE climb (above) AS (
+         SELECT t.parent UNION ALL SELECT parent FROM climb JOIN tasks ON id = above)
+     SELECT max(task) FROM climb CROSS JOIN package_calls ON run = t.run AND task = above)
+    END AS caller
+FROM tasks t;
+
+-- In SSIS, a task's path begins at the package that it is in, and not at the run's.
+-- A command in a caller stands for the child package itself.
+CREATE VIEW packaged_tasks AS
+SELECT t.*, t.kind = 4 AND t.caller IS t.parent AS is_child,
+    coalesce((SELECT child FROM package_calls WHERE run = t.run AND task = t.caller),
+        (SELECT coalesce(own_name, package) FROM runs WHERE id = t.run)) COLLATE NOCASE AS package,
+    coalesce((SELECT '\Package' || iif(t.kind = 4, '', substr(t.package_path,
+        length(package_path) + 1)) FROM tasks WHERE id = t.caller), t.package_path) AS own_path
+FROM nested_tasks t;
+
 -- An executable is all the times that one task ran in a run, and has the id of the first.
 CREATE VIEW placed_tasks AS
-SELECT t.*,
-    (SELECT coalesce(own_name, package) FROM runs WHERE id = t.run) COLLATE NOCASE AS package,
+SELECT t.*, iif(is_child, package, name) AS source_name,
     (SELECT logging FROM runs WHERE id = t.run) AS logging,
-    (SELECT min(id) FROM tasks WHERE run = t.run AND package_path = t.package_path) AS executable,
-    '{' || upper(coalesce(trim(t.guid, '{}'),
-        (SELECT substr(uuid, 1, 24) FROM runs WHERE id = t.run) || printf('%012x',
-        (SELECT min(id) FROM tasks WHERE run = t.run AND package_path = t.package_path)))) || '}'
-        AS source_id,
+    '{' || upper(coalesce(trim(t.guid, '{}'), (SELECT substr(uuid, 1, 24) FROM runs
+        WHERE id = t.run) || printf('%012x', executable))) || '}' AS source_id,
     iif(t.key = 0, '\' || t.name,
         (WITH RECURSIVE climb (next, path) AS (
-             SELECT t.id, ''
+             SELECT iif(is_child, t.parent, t.id), ''
              UNION ALL
-             SELECT parent, iif(pass, '[' || pass || ']', '') || '\' || name || path
+             SELECT parent, iif(pass, '[' || pass || ']', '') || '\' || name || coalesce(
+                 (SELECT '\' || child FROM package_calls
+                  WHERE (path != '' OR is_child) AND run = t.run AND task = next), '') || path
              FROM climb JOIN tasks ON id = next)
          SELECT path FROM climb WHERE next IS NULL)) AS execution_path,
     datetime(t.start_time / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', t.start_time % 1000000000 / 100) AS start_text,
     datetime((t.start_time + t.duration) / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', (t.start_time + t.duration) % 1000000000 / 100) AS end_text
-FROM tasks t WHERE EXISTS (SELECT 1 FROM runs WHERE id = t.run); -- not half pruned or imported
+FROM (SELECT p.*, (SELECT min(id) FROM packaged_tasks WHERE run = p.run
+          AND package_path = p.package_path AND package = p.package) AS executable
+      FROM packaged_tasks p) t
+WHERE EXISTS (SELECT 1 FROM runs WHERE id = t.run); -- not half pruned or imported
 
 CREATE VIEW current_versions AS
 SELECT v.* FROM project_versions v
@@ -65,40 +89,53 @@ FROM current_versions v JOIN project_files f ON f.version = v.id
 WHERE f.package IS NOT NULL;
 
 CREATE VIEW environments AS
-SELECT id AS environment_id, name, folder AS folder_id, NULL AS description,
+SELECT id AS environment_id, name, folder AS folder_id, description,
     NULL AS created_by_sid, created_by AS created_by_name,
     datetime(created_time / 1000000000, 'unixepoch')
         || printf('.%07d+00:00', created_time % 1000000000 / 100) AS created_time
 FROM folder_environments;
 
 CREATE VIEW environment_variables AS
-SELECT id AS variable_id, environment AS environment_id, name, NULL AS description,
-    'String' AS type, origin != 0 AS sensitive, iif(origin = 0, text, NULL) AS value
+SELECT id AS variable_id, environment AS environment_id, name, description, type,
+    origin != 0 AS sensitive,
+    CASE WHEN origin != 0 THEN NULL
+         WHEN type = 'Boolean' THEN trim(lower(text)) IN ('true', '1', 'yes')
+         WHEN type NOT IN ('String', 'Decimal', 'DateTime', 'UInt64') AND
+             text = text + 0 THEN text + 0
+         ELSE text END AS value
 FROM environment_values;
 
 CREATE VIEW environment_references AS
 SELECT r.id AS reference_id, r.project AS project_id,
-    iif(e.folder = p.folder, 'R', 'A') AS reference_type,
-    iif(e.folder = p.folder, NULL, f.name) COLLATE NOCASE AS environment_folder_name,
+    iif(e.folder = p.folder AND NOT r.absolute, 'R', 'A') AS reference_type,
+    iif(e.folder = p.folder AND NOT r.absolute, NULL, f.name) COLLATE NOCASE AS environment_folder_name,
     e.name AS environment_name, 'N' AS validation_status, NULL AS last_validation_time
 FROM project_references r
 JOIN deployed_projects p ON p.id = r.project
 JOIN folder_environments e ON e.id = r.environment
 JOIN deployed_folders f ON f.id = e.folder;
 
--- A variable of a referenced environment supplies the parameter that has its name.
+-- Unless a script has set it, a parameter is supplied by a referenced variable of the same name.
 CREATE VIEW object_parameters AS
 SELECT d.id AS parameter_id, v.project AS project_id, iif(d.file IS NULL, 20, 30) AS object_type,
     coalesce(f.package, p.name) COLLATE NOCASE AS object_name, d.name AS parameter_name,
     d.type AS data_type, d.required, d.sensitive, d.description,
-    d.initial AS design_default_value, NULL AS default_value,
-    iif(e.id IS NULL, 'V', 'R') AS value_type, e.id IS NOT NULL AS value_set,
-    e.name AS referenced_variable_name, 'N' AS validation_status, NULL AS last_validation_time
+    d.initial AS design_default_value,
+    CASE WHEN d.sensitive THEN NULL
+         WHEN d.type = 'Boolean' THEN trim(lower(s.text)) IN ('true', '1', 'yes')
+         WHEN d.type NOT IN ('String', 'Decimal', 'DateTime', 'UInt64') THEN s.text + 0
+         ELSE s.text END AS default_value,
+    iif(coalesce(s.variable, e.name) IS NULL, 'V', 'R') AS value_type,
+    coalesce(s.text, s.variable, e.name) IS NOT NULL AS value_set,
+    coalesce(s.variable, e.name) COLLATE NOCASE AS referenced_variable_name,
+    'N' AS validation_status, NULL AS last_validation_time
 FROM current_versions v
 JOIN deployed_projects p ON p.id = v.project
 JOIN project_parameters d ON d.version = v.id
 LEFT JOIN project_files f ON f.id = d.file
-LEFT JOIN environment_values e ON e.id =
+LEFT JOIN parameter_defaults s
+    ON s.project = p.id AND s.package = coalesce(f.package, '') AND s.name = d.name
+LEFT JOIN environment_values e ON s.text IS NULL AND e.id =
     (SELECT min(x.id) FROM project_references r JOIN environment_values x USING (environment)
      WHERE r.project = v.project AND x.name = d.name);
 
@@ -151,14 +188,14 @@ SELECT v.id AS execution_parameter_id, v.run AS execution_id,
     coalesce(d.type, 'String') AS parameter_data_type, v.name AS parameter_name,
     CASE WHEN v.value IS NULL THEN NULL
          WHEN d.type = 'Boolean' THEN trim(lower(v.value)) IN ('true', '1', 'yes')
-         WHEN d.type IN ('Int64', 'Single', 'Double') THEN v.value + 0
+         WHEN d.type NOT IN ('String', 'Decimal', 'DateTime', 'UInt64') THEN v.value + 0
          ELSE v.value END AS parameter_value,
     v.sensitive, coalesce(d.required, 0) AS required, v.given OR r.source IS NULL AS value_set,
     v.given OR r.source IS NULL AS runtime_override
 FROM task_values v JOIN runs r ON r.id = v.run
 LEFT JOIN project_parameters d ON d.version = r.project_version AND d.name = v.name
     AND coalesce(d.file = r.project_file, 1)
-WHERE v.kind = 0
+WHERE v.kind = 0 AND NOT EXISTS (SELECT 1 FROM package_calls WHERE run = v.run AND task = v.task)
 UNION ALL
 SELECT -(r.id << 20) - 8 - d.id % 1000000, r.id, iif(d.file IS NULL, 20, 30), d.type, d.name,
     d.initial, d.sensitive, d.required, 0, 0
@@ -170,7 +207,7 @@ SELECT -(r.id << 20) - s.column1, r.id, 50, s.column2, s.column3,
     CASE WHEN v.id IS NOT NULL THEN iif(s.column2 = 'String', v.value, v.value + 0)
          WHEN s.column3 = 'LOGGING_LEVEL' THEN iif(r.logging < 2, 1 - r.logging, r.logging)
          ELSE s.column4 END,
-    0, 0, v.id IS NOT NULL, v.id IS NOT NULL
+    0, 0, 1, v.id IS NOT NULL
 FROM runs r
 CROSS JOIN (VALUES (1, 'Boolean', 'DUMP_ON_ERROR', 0), (2, 'Boolean', 'DUMP_ON_EVENT', 0),
                    (3, 'String', 'DUMP_EVENT_CODE', '0'), (4, 'Int32', 'LOGGING_LEVEL', NULL),
@@ -188,9 +225,9 @@ SELECT e.id AS event_message_id, e.run AS operation_id,
     CASE WHEN e.type < 1000 THEN e.type
          WHEN e.id = (SELECT cause FROM log_summaries WHERE run = e.run) THEN 120
          ELSE 70 END AS message_type,
-    (SELECT CASE WHEN key = 0 THEN 30 WHEN kind = 1 THEN 50 WHEN kind = 2 THEN 60 ELSE 40 END
-     FROM tasks WHERE id = e.task) AS message_source_type,
-    iif(e.type > 1000, '', (SELECT name || ':' FROM tasks WHERE id = e.task)) || CASE
+    (SELECT CASE WHEN key = 0 OR is_child THEN 30 WHEN kind = 1 THEN 50 WHEN kind = 2 THEN 60
+         ELSE 40 END FROM packaged_tasks WHERE id = e.task) AS message_source_type,
+    iif(e.type > 1000, '', (SELECT source_name || ':' FROM placed_tasks WHERE id = e.task)) || CASE
          WHEN e.type = 70 THEN 'Information: ' || e.message
          WHEN e.type = 110 THEN 'Warning: ' || e.message
          WHEN e.type = 120 THEN 'Error: ' || e.message
@@ -203,17 +240,17 @@ SELECT e.id AS event_message_id, e.run AS operation_id,
              substr(e.message, instr(e.message || ',', ',')))
          ELSE e.message END AS message,
     NULL AS extended_info_id,
-    (SELECT coalesce(own_name, package) FROM runs WHERE id = e.run) COLLATE NOCASE AS package_name,
+    (SELECT package FROM packaged_tasks WHERE id = e.task) COLLATE NOCASE AS package_name,
     CASE iif(e.type > 1000 AND e.id = (SELECT cause FROM log_summaries WHERE run = e.run), 120, e.type)
         WHEN 70 THEN 'OnInformation' WHEN 1001 THEN 'OnOutput' WHEN 1002 THEN 'OnOutput'
         WHEN 30 THEN 'OnPreExecute' WHEN 40 THEN 'OnPostExecute' WHEN 60 THEN 'OnProgress'
         WHEN 80 THEN 'OnVariableValueChanged' WHEN 90 THEN 'Diagnostic' WHEN 110 THEN 'OnWarning'
         WHEN 120 THEN 'OnError' WHEN 130 THEN 'OnTaskFailed' END AS event_name,
-    (SELECT name FROM tasks WHERE id = e.task) AS message_source_name,
+    (SELECT source_name FROM placed_tasks WHERE id = e.task) AS message_source_name,
     (SELECT source_id FROM placed_tasks WHERE id = e.task) AS message_source_id,
     CASE e.type WHEN 1001 THEN 'stdout' WHEN 1002 THEN 'stderr' ELSE e.subcomponent END
         AS subcomponent_name,
-    (SELECT package_path FROM tasks WHERE id = e.task) AS package_path,
+    (SELECT own_path FROM packaged_tasks WHERE id = e.task) AS package_path,
     (SELECT execution_path FROM placed_tasks WHERE id = e.task) AS execution_path,
     NULL AS threadID, e.code AS message_code, NULL AS event_message_guid
 FROM events e WHERE EXISTS (SELECT 1 FROM runs WHERE id = e.run);
@@ -226,7 +263,7 @@ FROM event_messages;
 -- For each error, the parameters, variables and details of its task and of the run.
 CREATE VIEW event_message_context AS
 SELECT (e.id << 20) + v.id % 1000000 AS context_id, e.id AS event_message_id,
-    iif(v.task = e.task, 1, 2) AS context_depth, t.package_path,
+    iif(v.task = e.task, 1, 2) AS context_depth, t.own_path AS package_path,
     CASE WHEN v.kind != 2 THEN 70 WHEN t.key = 0 THEN 60 ELSE 10 END AS context_type,
     t.name AS context_source_name, t.source_id AS context_source_id, v.name AS property_name,
     v.value AS property_value, NULL AS event_message_guid
@@ -238,13 +275,14 @@ WHERE e.type BETWEEN 110 AND 130 AND e.type = 120 AND (t.id = e.task OR t.key = 
 CREATE VIEW executable_statistics AS
 SELECT id AS statistics_id, run AS execution_id, executable AS executable_id, execution_path,
     start_text AS start_time, end_text AS end_time, duration / 1000000 AS execution_duration,
-    CASE status WHEN 7 THEN 0 WHEN 9 THEN 2 WHEN 3 THEN 3 ELSE 1 END AS execution_result,
+    CASE iif(is_child, (SELECT status FROM tasks WHERE id = t.parent), status)
+        WHEN 7 THEN 0 WHEN 9 THEN 2 WHEN 3 THEN 3 ELSE 1 END AS execution_result,
     exit_code AS execution_value
-FROM placed_tasks WHERE duration IS NOT NULL AND logging != 1;
+FROM placed_tasks t WHERE duration IS NOT NULL AND logging != 1;
 
 CREATE VIEW executables AS
-SELECT id AS executable_id, run AS execution_id, name AS executable_name,
-    source_id AS executable_guid, package AS package_name, package_path
+SELECT id AS executable_id, run AS execution_id, source_name AS executable_name,
+    source_id AS executable_guid, package AS package_name, own_path AS package_path
 FROM placed_tasks t
 WHERE id = executable AND logging != 1 AND EXISTS
     (SELECT 1 FROM tasks WHERE run = t.run AND package_path = t.package_path AND duration >= 0);
@@ -252,7 +290,7 @@ WHERE id = executable AND logging != 1 AND EXISTS
 -- One row for each opening of a path, with all the rows that have passed so far.
 CREATE VIEW execution_data_statistics AS
 SELECT p.id AS data_stats_id, p.run AS execution_id,
-    (SELECT coalesce(own_name, package) FROM runs WHERE id = p.run) COLLATE NOCASE AS package_name,
+    (SELECT package FROM packaged_tasks WHERE id = p.task) COLLATE NOCASE AS package_name,
     (SELECT name FROM tasks WHERE id = p.task) AS task_name, p.id_string AS dataflow_path_id_string,
     p.output AS dataflow_path_name, p.source AS source_component_name,
     p.destination AS destination_component_name, iif(p.uncounted, NULL, p.rows) AS rows_sent,

@@ -254,7 +254,9 @@ def test_tsql_tells_a_projects_parameter_from_a_packages(tapline, sqlite, projec
     tapline("tsql", "--connection-env", "*=DB", "-", input=script, env={"DB": sqlite.string})
     assert sqlite.rows("SELECT text FROM notes") == [["thirty"], ["twenty"]]
     listed = tapline.query("SELECT object_type, parameter_name FROM object_parameters")
-    assert sorted(listed) == [(20, "Key"), (20, "who"), (30, "given"), (30, "who")]
+    of_manager = {row for row in listed if row[1].startswith("CM.Db.")}
+    assert (20, "CM.Db.ConnectionString") in of_manager
+    assert sorted({*listed} - of_manager) == [(20, "Key"), (20, "who"), (30, "given"), (30, "who")]
 
 
 def test_a_script_that_is_written_gives_each_parameter_to_its_owner(tapline, sqlite, project):

@@ -30,6 +30,7 @@ typedef struct tl_node {
     bool computed; /* the text is an expression over variables, which gives the value */
     struct tl_node *items;
     size_t count;
+    const char *parameter; /* whose value replaces the text if the run is given one, or NULL */
 } tl_node;
 
 typedef enum {

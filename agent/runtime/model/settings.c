@@ -106,6 +106,7 @@ void tl_scope_record(const tl_scope *self, tapline_task *task)
     for (int sensitive = 1; sensitive >= 0; sensitive--)
         for (tl_slot **slot = self->slots; slot < self->slots + self->own_count; slot++)
             if ((*slot)->kind != TL_SLOT_SYSTEM && (*slot)->sensitive == sensitive &&
+                ((*slot)->given || !(*slot)->declaration->of_manager) &&
                 tl_slot_refresh(*slot, NULL) == 0)
                 tl_slot_record(*slot, task);
 }
@@ -123,6 +124,11 @@ int tl_scope_compile(const tl_scope *self, const tl_node *node, tl_schema column
 
 int tl_scope_evaluate(const tl_scope *self, const tl_node *node, tl_datum *datum, tl_error *error)
 {
+    tl_slot *slot;
+    if (node->parameter && tl_scope_find(self, node->parameter, &slot, NULL) == 0 && slot->given) {
+        *datum = (tl_datum){slot->variable.field, slot->variable.value, slot->folder};
+        return slot->unknown ? TL_NOT_YET : 0;
+    }
     if (!node->computed) {
         *datum = tl_datum_of_text(node->text);
         return 0;

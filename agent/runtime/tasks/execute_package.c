@@ -1,5 +1,7 @@
 /* The execute package task: runs another package inside itself. */
 #include "agent/runtime/engine/task.h"
+#include "proto/base/clock.h"
+#include "proto/tapline.pb-c.h"
 
 enum { PATH, PARAMETERS };
 
@@ -81,6 +83,33 @@ static int check_given(const tl_context *context, const tl_scope *child, tl_erro
     return 0;
 }
 
+static void fire(tapline_task *task, Tapline__Event__Type type, const char *text)
+{
+    tapline_fire(task, &(tapline_event){(tapline_event_type)type, text});
+}
+
+/* The child's tasks go directly under this one, so their paths do not depend on its name. SSIS's
+ * views also have a row for the child itself. That is recorded as a command beside its tasks, since
+ * a command has times and no outcome, and so is never taken for the cause of a failure. */
+static int run_child(tl_context *context, const tl_scope *scope, tl_error *error)
+{
+    const char *name = scope->package->name;
+    tapline_detail(context->recording, "child package", name);
+    tapline_task *child = tapline_task_begin(
+        context->recording, tl_arena_printf(context->arena, "package %s", name),
+        &(tapline_task_options){(tapline_task_kind)TAPLINE__TASK_BEGIN__KIND__COMMAND});
+    fire(child, TAPLINE__EVENT__TYPE__PRE_EXECUTE, "Start");
+    int64_t began = tl_clock();
+    int result = tl_context_run_package(context, scope, error);
+    long long spent = (tl_clock() - began) / TL_MILLISECOND;
+    fire(child, TAPLINE__EVENT__TYPE__POST_EXECUTE,
+         tl_arena_printf(context->arena, "%s, Elapsed time: %02lld:%02lld:%02lld.%03lld",
+                         result == -ECANCELED ? "Canceled" : "Finished", spent / 3600000,
+                         spent / 60000 % 60, spent / 1000 % 60, spent % 1000));
+    tapline_end(child, TAPLINE_SUCCEEDED);
+    return result;
+}
+
 static int call(tl_context *context, const tl_package *child, tl_error *error)
 {
     const tl_node *parameters = context->task->element.settings[PARAMETERS];
@@ -96,7 +125,7 @@ static int call(tl_context *context, const tl_package *child, tl_error *error)
     for (size_t i = 0; result == 0 && parameters && i < parameters->count; i++)
         result = pass_parameter(&context->scope, &parameters->items[i], &scope, error);
     if (result == 0 && (result = check_given(context, &scope, error)) == 0)
-        result = context->execution ? tl_context_run_package(context, &scope, error)
+        result = context->execution ? run_child(context, &scope, error)
                                     : tl_context_check_package(context, &scope, error);
     tl_scope_close(&scope);
     return result;

@@ -91,17 +91,31 @@ int tl_deployed_package(tl_store *store, int64_t project, const char *name, int6
     return find(store, sql, project, "package", stem, file, error);
 }
 
+int64_t tl_deployed_ssis_package(tl_store *store, int64_t project)
+{
+    return tl_store_int(store,
+                        "SELECT f.id FROM current_versions v JOIN project_files f"
+                        " ON f.version = v.id WHERE v.project = ? AND f.name LIKE '%.dtsx'",
+                        tl_sql_int(project));
+}
+
 bool tl_deployed_has_folder(tl_store *store, const char *name)
 {
     return tl_store_int(store, "SELECT 1 FROM deployed_folders WHERE name = ?", tl_sql_text(name));
 }
 
-bool tl_deployed_is_sensitive(tl_store *store, const char *parameter)
+bool tl_deployed_is_sensitive(tl_store *store, const char *variable)
 {
-    return tl_store_int(
-        store,
-        "SELECT 1 FROM object_parameters WHERE sensitive AND parameter_name = ? COLLATE NOCASE",
-        tl_sql_text(parameter));
+    return tl_store_int(store,
+                        "SELECT 1 FROM object_parameters WHERE sensitive"
+                        " AND ? COLLATE NOCASE IN (parameter_name, referenced_variable_name)",
+                        tl_sql_text(variable));
+}
+
+bool tl_deployed_variable_is_sensitive(tl_store *store, int64_t variable)
+{
+    return tl_store_int(store, "SELECT sensitive FROM environment_variables WHERE variable_id = ?",
+                        tl_sql_int(variable));
 }
 
 int64_t tl_deployed_reference(tl_store *store, int64_t project, int64_t environment)
@@ -170,9 +184,18 @@ int tl_deployed_values(tl_store *store, int64_t file, int64_t environment, tl_ar
 {
     sqlite3_stmt *row = tl_store_select(
         store,
-        "SELECT e.name, e.text, e.origin FROM project_files f"
+        /* A project's parameter needs its namespace if the package has one of the same name. */
+        "SELECT iif(d.file IS NULL AND EXISTS (SELECT 1 FROM project_parameters WHERE version ="
+        "  f.version AND file = f.id AND name = d.name COLLATE NOCASE), '$Project::', '') || "
+        "d.name,"
+        "  coalesce(s.text, e.text), e.origin FROM project_files f"
+        " JOIN project_versions v ON v.id = f.version"
         " JOIN project_parameters d ON d.version = f.version AND coalesce(d.file = f.id, 1)"
-        " JOIN environment_values e ON e.name = d.name WHERE f.id = ? AND e.environment = ?",
+        " LEFT JOIN parameter_defaults s ON s.project = v.project AND s.name = d.name"
+        "  AND s.package = iif(d.file IS NULL, '', f.package)"
+        " LEFT JOIN environment_values e ON e.environment = ?2 AND s.text IS NULL"
+        "  AND e.name = coalesce(s.variable, d.name)"
+        " WHERE f.id = ?1 AND coalesce(s.text, e.text) NOT NULL",
         tl_sql_int(file), tl_sql_int(environment));
     return read_given(store, row, arena, list, error);
 }

@@ -30,11 +30,15 @@ int tl_deployed_variable(tl_store *store, int64_t environment, const char *name,
 int tl_deployed_package(tl_store *store, int64_t project, const char *name, int64_t *file,
                         tl_error *error);
 
+/* Returns any .dtsx file of a project's newest version, or 0. */
+int64_t tl_deployed_ssis_package(tl_store *store, int64_t project);
+
 /* Whether there is a folder that the store would not tell from one of this name. */
 bool tl_deployed_has_folder(tl_store *store, const char *name);
 
-/* Whether any deployed package declares a sensitive parameter of this name. */
-bool tl_deployed_is_sensitive(tl_store *store, const char *parameter);
+/* Whether any deployed package has a sensitive parameter that a variable of this name supplies. */
+bool tl_deployed_is_sensitive(tl_store *store, const char *variable);
+bool tl_deployed_variable_is_sensitive(tl_store *store, int64_t variable);
 
 /* Returns the id of a project's reference to an environment, or 0. */
 int64_t tl_deployed_reference(tl_store *store, int64_t project, int64_t environment);
@@ -66,8 +70,9 @@ typedef struct {
  * these prefixes, followed by the name of the parameter. */
 extern const char *const tl_origin_prefixes[TL_ORIGIN_COUNT];
 
-/* Each adds tl_given items to `list`, with their texts in `arena`. The first gives the variables of
- * an environment that a file has parameters for, and the second what a run was created with. */
+/* Each adds tl_given items to `list`, with their texts in `arena`. The first gives what the catalog
+ * supplies to a file's parameters, with an environment that may be 0. The second gives what a run
+ * was created with. */
 int tl_deployed_values(tl_store *store, int64_t file, int64_t environment, tl_arena *arena,
                        tl_buffer *list, tl_error *error);
 int tl_created_values(tl_store *store, int64_t run, tl_arena *arena, tl_buffer *list,

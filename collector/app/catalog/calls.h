@@ -60,9 +60,26 @@ typedef struct {
  */
 int tl_catalog_delete(tl_catalog_object object, tl_refusal *refusal);
 
+/* Makes or changes an environment, and makes its folder if that is missing. Refuses a secret. */
+int tl_catalog_set_environment(tl_catalog_place place, Tapline__SetEnvironment order,
+                               tl_error *error);
+
+/* The next two are as strict as SSIS about what exists already. Only a description may be NULL. */
+int tl_catalog_create_environment(tl_catalog_place place, const char *description, tl_error *error);
+
+typedef struct {
+    const char *name, *value;
+    const char *type; /* of a new variable; NULL to change the value of one that exists */
+    const char *description;
+    bool sensitive;
+} tl_catalog_variable;
+
+int tl_catalog_set_variable(tl_catalog_place place, const tl_catalog_variable *variable,
+                            tl_error *error);
+
 /* These make and delete a project's reference to an environment. */
-int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, int64_t *reference,
-                    tl_refusal *refusal);
+int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, bool absolute,
+                    int64_t *reference, tl_refusal *refusal);
 int tl_catalog_unlink(tl_catalog_place environment, tl_catalog_place project, tl_refusal *refusal);
 
 /* `package` may have any ending, such as `.dtsx`, or none. `reference` is 0 for none. Required
@@ -75,6 +92,11 @@ enum { TL_OF_PROJECT = 20, TL_OF_PACKAGE = 30, TL_OF_SYSTEM = 50 };
 /* The value is text, as after --param: a Boolean is 1, 0, true or false. */
 int tl_catalog_set_parameter(int64_t run, int64_t object_type, const char *name, const char *value,
                              tl_refusal *refusal);
+
+/* Gives a parameter a value for all later runs, or with `referenced` the name of the variable that
+ * supplies it. A NULL value takes that away. `place` has no package for the project's parameter. */
+int tl_catalog_set_default(tl_catalog_place place, const char *name, const char *value,
+                           bool referenced, tl_refusal *refusal);
 
 typedef struct {
     const char *task; /* its package path, or its GUID */

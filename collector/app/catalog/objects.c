@@ -76,10 +76,11 @@ static int open_link(tl_reader *reading, tl_catalog_place environment, tl_catalo
     return tl_reader_open(reading, NULL, error) ?: tl_deployed_environment(reading->store, environment, &link->environment, error) ?: tl_deployed_project(reading->store, project, &link->project, error);
 }
 
-int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, int64_t *reference,
-                    tl_refusal *refusal)
+int tl_catalog_link(tl_catalog_place environment, tl_catalog_place project, bool absolute,
+                    int64_t *reference, tl_refusal *refusal)
 {
     Tapline__AddReference link = TAPLINE__ADD_REFERENCE__INIT;
+    link.absolute = absolute;
     tl_reader reading;
     int result = open_link(&reading, environment, project, &link, refusal);
     if (result == 0)

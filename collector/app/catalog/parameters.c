@@ -1,4 +1,4 @@
-/* parameters.c - the call that sets a parameter of a created run. */
+/* parameters.c - the calls that set a parameter, of a created run or for all later runs. */
 #include <inttypes.h>
 
 #include "collector/app/catalog/call.h"
@@ -44,7 +44,8 @@ static int name_system_parameter(Tapline__SetParameter *order, const char *name,
     return 0;
 }
 
-static int name_package_parameter(Tapline__Value *value, tl_launch *launch, int64_t object_type,
+/* Checks the argument, whose value may be NULL, and gives its name as the package spells it. */
+static int name_package_parameter(char **name, tl_launch *launch, int64_t object_type,
                                   tl_argument argument, tl_refusal *refusal)
 {
     tl_error *error = &refusal->error;
@@ -62,13 +63,13 @@ static int name_package_parameter(Tapline__Value *value, tl_launch *launch, int6
                                 : "package's parameter, not the project's; its object type is 30");
     if (tl_package_check_argument(launch->package, &argument, error) < 0)
         return tl_blame(refusal, TL_CAUSE_WRONG_TYPE, -EINVAL);
-    if (tl_argument_is_secret(&argument))
+    if (argument.value && tl_argument_is_secret(&argument))
         return tl_refuse_call(
             refusal, TL_CAUSE_OTHER,
             "the parameter '%s' is sensitive, so its value cannot be stored; supply "
             "it with `tapline env set --from-env` and a reference",
             argument.name);
-    value->name = (char *)argument.name;
+    *name = (char *)argument.name;
     return 0;
 }
 
@@ -88,7 +89,7 @@ static int set_parameter(tl_catalog_run *run, int64_t object_type, tl_argument a
     else if ((result = tl_created_run_recall(&launch, run->reading.store, run->id,
                                              &refusal->error)) == 0 &&
              (result = tl_launch_load(&launch, &refusal->error)) == 0)
-        result = name_package_parameter(&value, &launch, object_type, argument, refusal);
+        result = name_package_parameter(&value.name, &launch, object_type, argument, refusal);
     if (result == 0) {
         result = tl_reader_ask(&run->reading, &TL_REQUEST(SET_PARAMETER, set_parameter, &order),
                                NULL, &refusal->error);
@@ -116,5 +117,49 @@ int tl_catalog_set_parameter(int64_t run, int64_t object_type, const char *name,
     if (result == 0)
         result = set_parameter(&found, object_type, (tl_argument){name, value}, refusal);
     tl_reader_close(&found.reading);
+    return result;
+}
+
+/* Any SSIS package of a project knows the project's parameters. */
+static int load_owner(tl_launch *launch, tl_store *store, tl_catalog_place place, int64_t *project,
+                      tl_error *error)
+{
+    int result = tl_deployed_project(store, place, project, error);
+    if (result < 0)
+        return result;
+    if (place.package)
+        result = tl_deployed_package(store, *project, place.package, &launch->deployed_file, error);
+    else if (!(launch->deployed_file = tl_deployed_ssis_package(store, *project)))
+        result = tl_fail(error, -ENOENT,
+                         "the project has no parameters of its own; a package's have the object "
+                         "type 30");
+    return result ?: tl_deployed_read(launch, store, error) ?: tl_launch_load(launch, error);
+}
+
+int tl_catalog_set_default(tl_catalog_place place, const char *name, const char *value,
+                           bool referenced, tl_refusal *refusal)
+{
+    Tapline__SetDefault order = TAPLINE__SET_DEFAULT__INIT;
+    order.value_case = !value       ? TAPLINE__SET_DEFAULT__VALUE__NOT_SET
+                       : referenced ? TAPLINE__SET_DEFAULT__VALUE_VARIABLE
+                                    : TAPLINE__SET_DEFAULT__VALUE_TEXT;
+    order.text = (char *)value;
+    tl_reader reading;
+    tl_launch launch = {0};
+    int result = tl_catalog_open(&reading, TL_CAUSE_OTHER, refusal)
+                     ?: load_owner(&launch, reading.store, place, &order.project, &refusal->error);
+    if (result == 0)
+        result = name_package_parameter(&order.name, &launch,
+                                        place.package ? TL_OF_PACKAGE : TL_OF_PROJECT,
+                                        (tl_argument){name, referenced ? NULL : value}, refusal);
+    if (result == 0) {
+        const char *colons = strstr(order.name, "::");
+        order.name = colons ? (char *)colons + 2 : order.name;
+        order.package = place.package ? (char *)launch.package->name : "";
+        result = tl_reader_ask(&reading, &TL_REQUEST(SET_DEFAULT, set_default, &order), NULL,
+                               &refusal->error);
+    }
+    tl_launch_free(&launch);
+    tl_reader_close(&reading);
     return result;
 }

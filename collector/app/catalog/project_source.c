@@ -22,7 +22,8 @@ static const char *dotnet_type(tl_type type)
 static int check_default(const tl_declaration *declared, tl_error *error)
 {
     tl_argument argument = {declared->field.name, declared->initial, declared->sensitive};
-    if (!argument.value || !*argument.value ||
+    /* A manager's name is no sign of a secret, and tl_dtsx_check_storable has seen its text. */
+    if (declared->of_manager || !argument.value || !*argument.value ||
         !(argument.sensitive ||
           (declared->field.type == TL_TEXT && tl_argument_is_secret(&argument))))
         return 0;
@@ -49,7 +50,7 @@ static int add_parameters(Tapline__Deploy__File *file, const tl_package *package
         Tapline__Deploy__Parameter *to = file->parameters[file->n_parameters++] = &items[i];
         tapline__deploy__parameter__init(to);
         to->name = tl_arena_text(arena, from->field.name);
-        to->type = (char *)dotnet_type(from->field.type);
+        to->type = (char *)(from->type_name ?: dotnet_type(from->field.type));
         to->description = tl_arena_text(arena, from->description);
         to->required = from->required;
         to->sensitive = from->sensitive;
@@ -63,7 +64,7 @@ static int add_parameters(Tapline__Deploy__File *file, const tl_package *package
     return 0;
 }
 
-/* `shared` is the project's Project.params, or NULL. */
+/* `shared` is the file that takes the project's parameters, or NULL. */
 static int describe(Tapline__Deploy__File *file, Tapline__Deploy__File *shared, tl_project *project,
                     const tl_project_file *source, tl_arena *arena, tl_error *error)
 {
@@ -121,6 +122,9 @@ static int add_files(Tapline__Deploy *order, tl_project *project, const char *so
     for (size_t i = 0; result == 0 && i < project->count; i++)
         result = add_file(order, project, &project->files[i], arena, error);
     const tl_project_file *shared = tl_project_find(project, TL_PROJECT_PARAMETERS);
+    for (size_t i = 0; !shared && i < project->count; i++)
+        if (!tl_package_names_file(project->files[i].name))
+            shared = &project->files[i];
     for (size_t i = 0; result == 0 && i < project->count; i++)
         if (tl_package_names_file(project->files[i].name))
             result =

@@ -15,7 +15,7 @@ static int command_main(tl_params *params)
     tl_options_end(params);
     tl_refusal refusal;
     int64_t id = 0;
-    int result = tl_catalog_link(environment, project, &id, &refusal);
+    int result = tl_catalog_link(environment, project, false, &id, &refusal);
     if (result == 0)
         printf("%lld\n", (long long)id);
     return tl_exit_status(result, &refusal.error);

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
-#include "collector/app/created_run.h"
-#include "collector/app/reader.h"
+#include "collector/app/catalog/calls.h"
 #include "collector/cli/options/launch.h"
 #include "proto/wire/wire.h"
 
@@ -9,7 +8,6 @@ typedef struct {
     tl_catalog_place place;
     Tapline__SetEnvironment order;
     Tapline__SetEnvironment__Variable *variables;
-
 } request;
 
 static const struct argp_option options[] = {
@@ -41,40 +39,6 @@ static const struct argp argp = {
     "Make or change an environment. Each of its variables supplies the parameter of that name.\v"
     "Example:\n  tapline env set Demo/prod input=/data/in.csv --from-env password=DB_PASSWORD"};
 
-/* `store` is NULL in an empty home. */
-static int refuse_secrets(request *self, tl_store *store, tl_error *error)
-{
-    for (size_t i = 0; i < self->order.n_variables; i++) {
-        if (self->variables[i].origin != TAPLINE__SET_ENVIRONMENT__VARIABLE__ORIGIN__TEXT)
-            continue;
-        tl_argument argument = {self->variables[i].name, self->variables[i].text};
-        argument.sensitive = store && tl_deployed_is_sensitive(store, argument.name);
-        if (tl_argument_is_secret(&argument))
-            return tl_fail(error, -EINVAL,
-                           "'%s' is sensitive, so its value cannot be stored; use --from-env "
-                           "%s=VARIABLE or --from-file %s=FILE, which are read when a run starts",
-                           argument.name, argument.name, argument.name);
-    }
-    return store ? tl_store_check(store, error) : 0;
-}
-
-static int set(request *self, tl_error *error)
-{
-    tl_reader reading;
-    int result = tl_reader_open(&reading, NULL, error);
-    if (result == 0 || result == -ENOENT)
-        result = refuse_secrets(self, reading.store, error);
-    Tapline__CreateFolder folder = tl_folder_order(self->place.folder);
-    Tapline__SetEnvironment order = self->order;
-    order.folder = &folder;
-    order.name = (char *)self->place.member;
-    if (result == 0)
-        result = tl_reader_ask(&reading, &TL_REQUEST(SET_ENVIRONMENT, set_environment, &order),
-                               NULL, error);
-    tl_reader_close(&reading);
-    return result;
-}
-
 static void read_request(tl_params *params, request *self)
 {
     static const char *const origins[] = {"", "from-env", "from-file"};
@@ -98,7 +62,7 @@ static int command_main(tl_params *params)
     tl_error error;
     read_request(params, &self);
     tl_options_end(params);
-    int result = set(&self, &error);
+    int result = tl_catalog_set_environment(self.place, self.order, &error);
     return tl_exit_status(result, &error);
 }
 

@@ -142,6 +142,11 @@ ALTER TABLE folder_environments ADD COLUMN description TEXT;
 ALTER TABLE environment_values ADD COLUMN description TEXT;
 ALTER TABLE environment_values ADD COLUMN type TEXT NOT NULL DEFAULT 'String';
 
+ALTER TABLE project_references ADD COLUMN absolute INTEGER NOT NULL DEFAULT 0;
+
+-- Most runs have no child package, and this tells the views so at once.
+CREATE INDEX child_packages ON task_values (run) WHERE name = 'child package';
+
 -- See SetDefault in tapline.proto. These go by names, so that they outlast a new deployment.
 CREATE TABLE parameter_defaults (
     project INTEGER NOT NULL REFERENCES deployed_projects,

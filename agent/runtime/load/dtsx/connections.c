@@ -50,7 +50,53 @@ const tl_xml *tl_dtsx_manager_data(const tl_xml *manager)
 static tl_node *connection_string(tl_dtsx *self, const tl_xml *manager)
 {
     const tl_xml *stored = tl_xml_attribute(tl_dtsx_manager_data(manager), "ConnectionString");
-    return tl_dtsx_override(self, manager, "ConnectionString", tl_dtsx_stored(self, stored));
+    tl_node *text = tl_dtsx_stored(self, stored);
+    if (text)
+        text->parameter = tl_dtsx_printf(self, "%s::CM.%s.ConnectionString",
+                                         manager->parent ? "$Package" : TL_PROJECT_SPACE,
+                                         tl_xml_get(manager, "ObjectName"));
+    return tl_dtsx_override(self, manager, "ConnectionString", text);
+}
+
+static bool is_odbc(const char *kind)
+{
+    return strcmp(kind, "ODBC") == 0 || strstr(kind, "OdbcConnection");
+}
+
+/* As in SSIS, an expression wins over the parameter. Nothing of a manager for OLE DB or ADO counts,
+ * since --connection must replace it. */
+static void add_parameters(tl_dtsx *self, tl_declarations *list, const tl_xml *manager)
+{
+    static const char *const properties[] = {"ConnectionString", "RetainSameConnection",
+                                             "ServerName",       "InitialCatalog",
+                                             "UserName",         "Password"};
+    const char *kind = tl_xml_get(manager, "CreationName");
+    bool replaced = !is_odbc(kind) && (strcmp(kind, "OLEDB") == 0 || strncmp(kind, "ADO", 3) == 0);
+    size_t count = replaced ? TL_COUNT(properties) : is_odbc(kind) ? 2 : 1;
+    for (size_t i = 0; i < count; i++) {
+        const char *stored = i ? "" : tl_xml_get(tl_dtsx_manager_data(manager), properties[i]);
+        list->items = tl_dtsx_grow(self, list->items, list->count, sizeof *list->items);
+        list->items[list->count++] = (tl_declaration){
+            .place = manager->place,
+            .field = {tl_dtsx_printf(self, "CM.%s.%s", tl_xml_get(manager, "ObjectName"),
+                                     properties[i]),
+                      i == 1 ? TL_BOOL : TL_TEXT},
+            .initial = *stored ? stored : NULL,
+            .sensitive = strcmp(properties[i], "Password") == 0,
+            .space = manager->parent ? NULL : TL_PROJECT_SPACE,
+            .of_manager = true,
+            .ignored = replaced || !*stored ||
+                       tl_xml_member(manager, "PropertyExpression", "Name", properties[i]),
+        };
+    }
+}
+
+void tl_dtsx_manager_parameters(tl_dtsx *self, tl_declarations *list)
+{
+    TL_XML_EACH (manager, self->root, "ConnectionManagers")
+        add_parameters(self, list, manager);
+    for (const tl_xml *manager = self->loading->managers; manager; manager = manager->next)
+        add_parameters(self, list, manager);
 }
 
 static tl_node *refuse_kind(tl_dtsx *self, const tl_xml *user, const tl_xml *manager)
@@ -64,7 +110,7 @@ static tl_node *refuse_kind(tl_dtsx *self, const tl_xml *user, const tl_xml *man
 /* Only ODBC's strings mean anything here, and only if no expression changes a part of them. */
 static tl_node *odbc_string(tl_dtsx *self, const tl_xml *manager, const char *kind)
 {
-    if (strcmp(kind, "ODBC") != 0 && !strstr(kind, "OdbcConnection"))
+    if (!is_odbc(kind))
         return NULL;
     TL_XML_NAMED (child, manager, "PropertyExpression")
         if (strcmp(tl_xml_get(child, "Name"), "ConnectionString") != 0)

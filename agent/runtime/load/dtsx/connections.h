@@ -15,6 +15,9 @@ const tl_xml *tl_dtsx_find_manager(tl_dtsx *self, const tl_xml *setting);
 /* The element with a manager's own settings. */
 const tl_xml *tl_dtsx_manager_data(const tl_xml *manager);
 
+/* Adds the parameters `CM.NAME.PROPERTY` of the package's managers and of its project's. */
+void tl_dtsx_manager_parameters(tl_dtsx *self, tl_declarations *list);
+
 /* Whether its tasks were meant to share one session. Takes NULL. */
 bool tl_dtsx_is_retained(const tl_xml *manager);
 

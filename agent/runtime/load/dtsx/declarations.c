@@ -5,28 +5,35 @@
 #include <time.h>
 
 #include "agent/runtime/components/joins/cache.h"
+#include "agent/runtime/load/dtsx/connections.h"
 #include "proto/base/names.h"
 
 /* A package has COM's codes, and a project .NET's. */
 static const struct {
     uint8_t in_package, in_project;
     tl_type type;
+    const char *name;
 } types[] = {
-    {8, 18, TL_TEXT},     {11, 3, TL_BOOL},      {16, 5, TL_INT},   {17, 6, TL_INT},
-    {2, 7, TL_INT},       {18, 8, TL_INT},       {3, 9, TL_INT},    {19, 10, TL_INT},
-    {20, 11, TL_INT},     {21, 12, TL_UINT},     {4, 13, TL_FLOAT}, {5, 14, TL_DOUBLE},
-    {14, 15, TL_DECIMAL}, {7, 16, TL_TIMESTAMP},
+    {8, 18, TL_TEXT, "String"},      {11, 3, TL_BOOL, "Boolean"},
+    {16, 5, TL_INT, "SByte"},        {17, 6, TL_INT, "Byte"},
+    {2, 7, TL_INT, "Int16"},         {18, 8, TL_INT, "UInt16"},
+    {3, 9, TL_INT, "Int32"},         {19, 10, TL_INT, "UInt32"},
+    {20, 11, TL_INT, "Int64"},       {21, 12, TL_UINT, "UInt64"},
+    {4, 13, TL_FLOAT, "Single"},     {5, 14, TL_DOUBLE, "Double"},
+    {14, 15, TL_DECIMAL, "Decimal"}, {7, 16, TL_TIMESTAMP, "DateTime"},
 };
 
 enum { DECIMAL_PLACES_MIN = 4, DECIMAL_PLACES_MAX = 28, MILLISECONDS = 3 };
 
 /* An Object or a DBNull is NULL text, which can be given rows to hold. */
-static bool find_type(const tl_xml *code, bool in_project, tl_type *type)
+static bool find_type(const tl_xml *code, tl_declaration *declared)
 {
+    bool in_project = tl_parameter_is_projects(declared);
     long number = tl_xml_number(code);
     for (size_t i = 0; i < TL_COUNT(types); i++) {
         if (number == (in_project ? types[i].in_project : types[i].in_package)) {
-            *type = types[i].type;
+            declared->field.type = types[i].type;
+            declared->type_name = types[i].name;
             return true;
         }
     }
@@ -74,7 +81,7 @@ static void add(tl_dtsx *self, tl_declarations *list, tl_declaration declared, c
                 const tl_xml *value)
 {
     tl_field *field = &declared.field;
-    bool typed = find_type(code, tl_parameter_is_projects(&declared), &field->type);
+    bool typed = find_type(code, &declared);
     field->scale = field->type == TL_DECIMAL     ? DECIMAL_PLACES_MIN
                    : field->type == TL_TIMESTAMP ? MILLISECONDS
                                                  : 0;
@@ -123,6 +130,7 @@ tl_declarations tl_dtsx_parameters(tl_dtsx *self)
                              .sensitive = tl_xml_is_true(project_property(item, "Sensitive")),
                              .space = TL_PROJECT_SPACE},
             project_property(item, "DataType"), project_value(item));
+    tl_dtsx_manager_parameters(self, &list);
     return list;
 }
 
