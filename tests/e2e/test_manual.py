@@ -161,8 +161,9 @@ def test_the_catalog_and_its_scripts(tapline, checkout):
     deploying, querying = examples("catalog.md", "sh")
     shell(tapline, deploying)
     assert "ÉCLAIR BAKERY" in (tapline.folder / "sorted.csv").read_text()
-    (script,) = examples("tsql.md", "sh")
+    script, procedure = examples("tsql.md", "sh")
     assert len(re.findall(r"Demo +examples +customers", shell(tapline, script))) == 2
+    assert shell(tapline, procedure).split() == ["runs", "0"]
     tapline("exec", "--", "tapline", "fire", "error", "out of bolts")
     tapline("ls")
     assert "out of bolts" in shell(tapline, querying.replace("= 12", "= 3"))
