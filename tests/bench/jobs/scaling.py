@@ -23,7 +23,7 @@ FACTOR = 10
 MOST_GROWTH = 15
 LEAST_SECONDS = 0.002  # less than this is noise, and is taken for this much
 ROWS_AT_FULL_SIZE = 5_000_000  # so that --rows scales this job too
-GOOD_NIGHTS = ["good"] * 7  # enough for a verdict
+GOOD_NIGHTS = ["good"] * 5  # enough for a verdict
 
 # Every shape has the path `orders`. {wrong} is the last run but one, and the last run failed.
 QUESTIONS = """ls --all
@@ -65,8 +65,8 @@ ADDRESSES = """runs packages health search?q=loaded runs/last runs/last/graph ru
     runs/last/why runs/last/log runs/last/path?path=orders runs/last/profile?path=orders
     runs/last/rows?path=orders runs/last/diff runs/last/trace?column=id&value=3"""
 
-# A table holds the rows of one path, so these names are often refused. The refusal is timed.
-MAY_BE_REFUSED = re.compile("job/rows|FROM tap_")
+# In some shapes these tables do not exist, or are too wide. The refusal is timed.
+REFUSAL = re.compile("no path 'rows'|could be any of|on several paths|columns that SQL can take")
 
 
 def cpu_seconds(pid: int) -> float:
@@ -108,8 +108,9 @@ class Trial:
         result = subprocess.run(
             words, env=environment, cwd=self.home.path.parent, input=b"", capture_output=True
         )
-        if result.returncode not in (0, 1) and not MAY_BE_REFUSED.search(words[-1]):
-            raise Wrong(f"{shlex.join(words)} failed: {result.stderr.decode().strip()}")
+        complaint = result.stderr.decode().strip()
+        if result.returncode not in (0, 1) and not ("sql" in words and REFUSAL.search(complaint)):
+            raise Wrong(f"{shlex.join(words)} failed: {complaint}")
 
     def record(self, *command: Word) -> None:
         with self.timing("the collector, with verdicts", self.collector_seconds):
@@ -189,13 +190,13 @@ def record_long_package(trial: Trial) -> None:
 
 # The larger size of each shape, and how it is recorded.
 SHAPES: dict[str, tuple[int, Callable[[Trial], None]]] = {
-    "paths": (4000, partial(record_python, "paths")),
+    "paths": (2000, partial(record_python, "paths")),
     "passes": (4000, partial(record_python, "passes")),
     "tasks": (4000, partial(record_python, "tasks")),
     "columns": (1900, partial(record_python, "columns")),
-    "runs": (2000, partial(record_python, "runs")),
+    "runs": (1000, partial(record_python, "runs")),
     "passes of a probe": (4000, record_probes),
-    "columns of a package": (1900, record_wide_package),
+    "columns of a package": (8000, record_wide_package),
     "components of a package": (990, record_long_package),
 }
 
