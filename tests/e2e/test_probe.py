@@ -482,6 +482,31 @@ def test_the_passes_of_a_loop_share_one_path_and_one_tap(tapline):
     assert len(tapline.json("tap", "list", "last")) == 1 and warnings(tapline) == ""
 
 
+@pytest.mark.parametrize("status, masked", [(0, False), (1, False), (1, True)])
+def test_passes_that_have_ended_are_set_aside_until_the_run_ends(tapline, status, masked):
+    loop = "for i in 1 2; do { echo n,m; seq -f $i%g,0 8; } | tapline probe p; done"
+    process = tapline.start(PROGRAM, "exec", "--", "bash", "-c", f"{loop}; read; exit {status}")
+
+    def files(pattern):
+        return sorted(file.suffix for file in tapline.home.glob(f"runs/*/{pattern}"))
+
+    both = [".examples"] * 2 + [".tail"] * 2
+    wait_until(lambda: tapline.json("ls") and files("ended/*") == both, "the files to move")
+    assert files("*.tail") == [] and counts(tapline) == [("p", 16)]
+    if masked:
+        tapline("tap", "add", "last", "p", "--mask", "m")
+    process.stdin.close()
+    assert process.wait() == status
+    wait_until(lambda: tapline.json("ls") and not any(tapline.home.glob("runs/*")), "the cleanup")
+    assert counts(tapline) == [("p", 16)]
+    assert tapline.stored("SELECT count(*) FROM blocks") == [(2 * (status and not masked),)]
+    if status and not masked:
+        assert rows(tapline, "--at-failure") == [["n", "m"]] + [
+            [f"{i}{n}", "0"] for i in (1, 2) for n in range(1, 9)
+        ]
+        assert tapline.stored("SELECT count(*) FROM examples") == [(2,)]
+
+
 def test_two_probes_with_one_name_are_pointed_out(tapline):
     process = tapline.start(PROGRAM, "exec", "--", "sh", "-c", "tapline probe p | tapline probe p")
     process.stdin.write(CLEAN.encode())

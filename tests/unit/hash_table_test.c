@@ -46,10 +46,15 @@ UNIT_TEST(an_index_of_columns_agrees_with_a_search)
     for (unsigned round = 0, seed = 1; round < 300; round++) {
         tl_field fields[8];
         tl_schema schema = random_schema(fields, &seed);
-        const tl_schema_index *index = tl_schema_index_new(&schema, &arena);
-        for (size_t i = 0; i < TL_COUNT(names); i++)
-            ck_assert_int_eq(tl_schema_index_find(index, names[i], NULL),
+        tl_schema indexed = schema;
+        indexed.index = tl_schema_index_new(&schema, &arena);
+        if (round % 4 == 0) /* the index is then out of date */
+            schema.width = indexed.width /= 2;
+        for (size_t i = 0; i < TL_COUNT(names); i++) {
+            ck_assert_int_eq(tl_schema_find(&indexed, names[i], NULL),
                              tl_schema_find(&schema, names[i], NULL));
+            ck_assert(tl_schema_has(&indexed, names[i]) == tl_schema_has(&schema, names[i]));
+        }
         tl_arena_clear(&arena);
     }
     tl_arena_free(&arena);

@@ -1,8 +1,12 @@
 #include <stdio.h>
 
+#include "collector/answers/diff/diff.h"
+#include "collector/answers/flow/graph.h"
 #include "collector/answers/log/log_index.h"
 #include "collector/answers/runs/report.h"
+#include "collector/answers/trace/trace.h"
 #include "collector/rows/lookup.h"
+#include "collector/rows/row_source.h"
 #include "tests/unit/unit.h"
 
 #define SERIES(count)                                                                              \
@@ -243,6 +247,67 @@ UNIT_TEST(asking_costs_no_more_in_a_large_store)
     int64_t alone = cost_of_asking();
     add_other_runs();
     ck_assert_int_lt(cost_of_asking(), 2 * alone);
+    tl_store_close(store);
+}
+
+/* Gives the run so many tapped paths. The other three are SQL, in terms of a path's number `n`. */
+static void add_paths(int count, const char *task, const char *task_name, const char *name)
+{
+    char *sql = sqlite3_mprintf(
+        "DELETE FROM captures; DELETE FROM taps; DELETE FROM paths; DELETE FROM tasks WHERE key;"
+        "CREATE TEMP TABLE named AS " SERIES(
+            % d) "SELECT n, %s + 1 AS task, %s AS place,"
+                 " %s AS name FROM s;"
+                 "INSERT OR IGNORE INTO tasks (id, run, key, package_path)"
+                 " SELECT task, 1, task, place FROM named;"
+                 "INSERT INTO paths (id, run, key, task, id_string, source, rows)"
+                 " SELECT n, 1, n, task, 'Paths[' || name || '.Output]', name, 0 FROM named;"
+                 "INSERT INTO taps (id, run, key, path) VALUES (1, 1, 1, '*');"
+                 "INSERT INTO captures (tap, path) SELECT 1, n FROM named; DROP TABLE named",
+        count, task, task_name, name);
+    run_sql(sql);
+    sqlite3_free(sql);
+}
+
+static int64_t cost_of_following_paths(void)
+{
+    int64_t steps = 0;
+    tl_error error = {0};
+    tl_arena arena = {0};
+    sqlite3_progress_handler(tl_store_connection(store), 1, count_step, &steps);
+    tl_diff diff;
+    ck_assert_int_eq(tl_diff_read(&diff, store, &(tl_diff_request){{1, 1}}, &error), 0);
+    tl_diff_free(&diff);
+    tl_flow_graph graph;
+    ck_assert_int_eq(tl_flow_graph_read(&graph, store, 1, &(tl_table){0}, &error), 0);
+    tl_flow_graph_free(&graph);
+    /* These two are refused, but only after they have looked at every path. */
+    tl_trace trace;
+    ck_assert_int_eq(tl_trace_read(&trace, store, &(tl_trace_request){1, "id", "3"}, &error),
+                     -ENOENT);
+    tl_trace_free(&trace);
+    ck_assert_int_eq(tl_row_source_of_tap(&(tl_row_source){0}, store, 1, &arena, &error), -EINVAL);
+    tl_arena_free(&arena);
+    sqlite3_progress_handler(tl_store_connection(store), 0, NULL, NULL);
+    return steps;
+}
+
+UNIT_TEST(ten_times_the_paths_cost_no_more_than_ten_times_as_much)
+{
+    static const char *const shapes[][3] = {
+        {"n", "'load' || n", "'rows'"},       /* many tasks with a path of one name */
+        {"1", "'load'", "'step' || n"},       /* many paths in one task */
+        {"n", "'load'", "'step' || (n % 2)"}, /* many passes */
+        {"n", "'load'", "'file' || n"},       /* many passes, each with a path of its own */
+    };
+    open_store();
+    for (size_t i = 0; i < TL_COUNT(shapes); i++) {
+        add_paths(30, shapes[i][0], shapes[i][1], shapes[i][2]);
+        int64_t few = cost_of_following_paths();
+        add_paths(300, shapes[i][0], shapes[i][1], shapes[i][2]);
+        int64_t many = cost_of_following_paths();
+        unit_expect(many < 11 * few, "shape %zu: from %d steps to %d", i, (int)few, (int)many);
+    }
     tl_store_close(store);
 }
 

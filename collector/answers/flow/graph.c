@@ -41,10 +41,11 @@ typedef struct {
     tl_store *store;
     int64_t run;
     bool started;
-    tl_table stages;   /* the last of the run's, in order */
-    tl_value *breaks;  /* for each path, the failed stage that it leads to, or NULL */
-    size_t *last_fed;  /* for each path, the last one that it feeds, or 0 */
-    tl_hash_table ids; /* of the components, by task and name */
+    tl_table stages;     /* the last of the run's, in order */
+    tl_value *breaks;    /* for each path, the failed stage that it leads to, or NULL */
+    size_t *last_fed;    /* for each path, the last one that it feeds, or 0 */
+    tl_hash_table ids;   /* of the components, by task and name */
+    tl_hash_table tasks; /* their passes, by package path */
 } drawing;
 
 /* A stage is piped from the one before if it began before that one ended. */
@@ -84,28 +85,54 @@ static const char *state_of_probe(const drawing *self, const char *task, const c
     return NULL;
 }
 
-/* A task in a loop has run many times. One pass that is running, or else has failed, speaks for it.
- * A destination is done only with its task, which commits what it wrote. */
-static const char *state_of(const drawing *self, const char *task, const char *name)
+/* A task in a loop has run many times. */
+typedef struct {
+    bool read;
+    int64_t last; /* the id of its last pass */
+    bool any_running, any_failed, all_succeeded;
+} passes;
+
+static passes passes_of(drawing *self, const char *task)
 {
-    enum { RUNNING = 1, SUCCEEDED, FAILED };
-    static const char *const states[] = {"stopped", "running", "succeeded", "failed"};
+    passes own = {0}, *known = tl_hash_table_put(&self->tasks, tl_span_of(task)) ?: &own;
+    if (known->read)
+        return *known;
+    sqlite3_stmt *row =
+        tl_store_select(self->store,
+                        "SELECT max(id), max(status = " TL_SQL_RUNNING ")"
+                        " AND (SELECT status FROM runs WHERE id = ?1) = " TL_SQL_RUNNING ","
+                        " max(status = " TL_SQL_FAILED "), min(status = " TL_SQL_SUCCEEDED ")"
+                        " FROM tasks WHERE run = ?1 AND package_path = ?2",
+                        tl_sql_int(self->run), tl_sql_text(task));
+    if (tl_store_step(self->store, row))
+        *known = (passes){true, sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
+                          sqlite3_column_int(row, 2), sqlite3_column_int(row, 3)};
+    tl_store_finish(self->store, row);
+    return *known;
+}
+
+/* One pass that is running, or else has failed, speaks for its task. A destination is done only
+ * with its task, which commits what it wrote. */
+static const char *state_of(drawing *self, const char *task, const char *name)
+{
     if (!self->started)
         return "waiting";
-    return states[tl_store_int(
+    passes all = passes_of(self, task);
+    const tl_sql_value run = tl_sql_int(self->run), source = tl_sql_text(name);
+    if (!all.any_failed && tl_store_int(self->store,
+                                        "SELECT source_done_clock FROM paths"
+                                        " WHERE run = ? AND source = ? AND task = ?",
+                                        run, source, tl_sql_int(all.last)))
+        return "succeeded";
+    if (all.any_running || all.all_succeeded)
+        return all.any_running ? "running" : "succeeded";
+    bool raised = tl_store_int(
         self->store,
-        "SELECT CASE WHEN (SELECT source_done_clock FROM paths WHERE run = ?1 AND source = ?3"
-        "  AND task = (SELECT max(id) FROM tasks WHERE run = ?1 AND package_path = ?2))"
-        "  AND NOT max(status = " TL_SQL_FAILED ") THEN ?5"
-        " WHEN max(status = " TL_SQL_RUNNING
-        ") AND (SELECT status FROM runs WHERE id = ?1) = " TL_SQL_RUNNING " THEN ?4"
-        " WHEN min(status = " TL_SQL_SUCCEEDED ") THEN ?5 WHEN EXISTS (SELECT 1 FROM events e"
-        "  INDEXED BY events_of_trouble JOIN tasks t ON t.id = e.task WHERE e.run = ?1"
-        "  AND type BETWEEN 110 AND 130 AND type = " TL_SQL_ERROR_EVENT " AND subcomponent = ?3"
-        "  AND t.package_path = ?2) THEN ?6 ELSE 0 END"
-        " FROM tasks WHERE run = ?1 AND package_path = ?2",
-        tl_sql_int(self->run), tl_sql_text(task), tl_sql_text(name), tl_sql_int(RUNNING),
-        tl_sql_int(SUCCEEDED), tl_sql_int(FAILED))];
+        "SELECT 1 FROM events e INDEXED BY events_of_trouble JOIN tasks t ON t.id = e.task"
+        " WHERE e.run = ? AND type BETWEEN 110 AND 130 AND type = " TL_SQL_ERROR_EVENT
+        " AND subcomponent = ? AND t.package_path = ?",
+        run, source, tl_sql_text(task));
+    return raised ? "failed" : "stopped";
 }
 
 /* Its id. It is added if it is new. */
@@ -238,7 +265,7 @@ int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const 
     *self = (tl_flow_graph){{&component_schema}, {&path_schema}, {&pipe_schema}};
     tl_flow flow;
     int result = tl_flow_read(&flow, store, run, error);
-    drawing drawn = {self, store, run, flow.count > 0, {&stage_schema}};
+    drawing drawn = {self, store, run, flow.count > 0, {&stage_schema}, .tasks = {sizeof(passes)}};
     drawn.breaks = tl_arena_array(&flow.arena, flow.count + 1, sizeof *drawn.breaks);
     drawn.last_fed = tl_arena_array(&flow.arena, flow.count + 1, sizeof *drawn.last_fed);
     if (!drawn.breaks || !drawn.last_fed)
@@ -262,6 +289,7 @@ int tl_flow_graph_read(tl_flow_graph *self, tl_store *store, int64_t run, const 
     }
     self->paths.cells.failed |= drawn.stages.cells.failed || self->pipes.cells.failed;
     tl_hash_table_free(&drawn.ids);
+    tl_hash_table_free(&drawn.tasks);
     tl_table_free(&drawn.stages);
     tl_flow_free(&flow);
     return result ?: tl_table_check(&self->components, store, error)
