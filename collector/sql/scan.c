@@ -104,6 +104,11 @@ static int fetch(tl_scan *self, tl_tapped *table, size_t column, bool others, tl
     return result < 0 ? result : room;
 }
 
+int tl_scan_fetch(tl_scan *self, tl_tapped *table, size_t column, tl_error *error)
+{
+    return column <= tl_tapped_row_column(table) ? fetch(self, table, column, false, error) : 0;
+}
+
 /* ---- Values ---- */
 
 static tl_sql_value as_text(const tl_column *column, size_t row, tl_buffer *text)
@@ -373,8 +378,7 @@ static int narrow(tl_scan *self, tl_tapped *table, const tl_sql_condition *condi
     if (!kept)
         return tl_fail_memory(error);
     size_t column = condition->column, count = self->count;
-    int result =
-        column <= tl_tapped_row_column(table) ? fetch(self, table, column, false, error) : 0;
+    int result = tl_scan_fetch(self, table, column, error);
     if (result < 0)
         return result;
     const column_state *own = &self->columns[column];

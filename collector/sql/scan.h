@@ -21,6 +21,10 @@ typedef struct {
 int tl_scan_open(tl_scan *self, tl_tapped *table, const tl_tapped_block *block,
                  const tl_sql_condition *conditions, size_t count, tl_error *error);
 
+/* Fetches one column alone, before most rows are dropped by it. tl_scan_value would also fetch
+ * every column that earlier blocks were asked for. */
+int tl_scan_fetch(tl_scan *self, tl_tapped *table, size_t column, tl_error *error);
+
 /* The value lasts until the next call. No transaction is open between calls. */
 int tl_scan_value(tl_scan *self, tl_tapped *table, size_t column, size_t row, tl_sql_value *value,
                   tl_error *error);

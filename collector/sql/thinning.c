@@ -56,10 +56,13 @@ int tl_thinning_keep_top(tl_thinning *self, tl_tapped *table, const tl_sql_shape
     uint32_t *kept = tl_scan_selection(rows);
     if (self->best.failed || !ranks || !kept)
         return tl_fail_memory(error);
+    int result = tl_scan_fetch(rows, table, shape->terms[0].column, error);
+    if (result < 0)
+        return result;
 
     for (size_t row = 0; row < rows->count; row++) {
         tl_sql_value value;
-        int result = tl_scan_value(rows, table, shape->terms[0].column, row, &value, error);
+        result = tl_scan_value(rows, table, shape->terms[0].column, row, &value, error);
         if (result < 0)
             return result;
         ranks[row] = rank_of(&value, shape->terms[0].descending);
