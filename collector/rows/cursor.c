@@ -23,7 +23,7 @@ struct tl_cursor {
     size_t bound_count;
     uint64_t first, end; /* the matches that are wanted */
     uint64_t matches;    /* how many came before the block in hand */
-    bool wants_positions, wants_typed, wants_recorded;
+    bool wants_positions, wants_typed, wants_recorded, takes_numbers;
     size_t next_block;
 
     /* The rows in hand. */
@@ -88,6 +88,7 @@ int tl_cursor_open(tl_store *store, const tl_rowset *rowset, const tl_row_query 
     self->block = query->reader ?: &self->own_block;
     self->wants_typed = query->typed;
     self->wants_recorded = query->recorded;
+    self->takes_numbers = query->numbers;
     self->wants_positions = query->positions;
     self->first = query->offset;
     if (!query->limited || __builtin_add_overflow(query->offset, query->limit, &self->end))
@@ -266,6 +267,19 @@ int tl_cursor_column(tl_cursor *self, size_t column, tl_cursor_cells *cells, tl_
     return 0;
 }
 
+/* Gives a column as its numbers if that spares making their text, and otherwise as recorded. */
+static int read_either(tl_cursor *self, size_t column, const tl_reading *reading, tl_column *out,
+                       tl_error *error)
+{
+    slot *own = slot_of(self, column);
+    int result = read_numbers(self, column, reading, error);
+    if (result <= 0)
+        return result ?: read_recorded(self, column, out, error);
+    own->is_typed = false; /* A filter's reading may be wider than the column's own. */
+    *out = own->typed.column;
+    return 0;
+}
+
 int tl_cursor_positions(tl_cursor *self, const int64_t **positions, tl_error *error)
 {
     int result = open_block(self, error);
@@ -300,17 +314,29 @@ size_t tl_cursor_memory(const tl_cursor *self)
 
 /* ---- A batch at a time ---- */
 
+static int read_tested(tl_cursor *self, size_t column, bool as_recorded, tl_error *error)
+{
+    tl_column *out = &self->tested[column];
+    const tl_reading *reading = as_recorded ? NULL : tl_expr_reading(self->filter, column);
+    return reading ? read_either(self, column, reading, out, error)
+                   : read_recorded(self, column, out, error);
+}
+
 /* Lists the rows in hand that match. */
-static int apply_filter(tl_cursor *self, uint32_t *selection, size_t *count, tl_error *error)
+static int apply_filter(tl_cursor *self, bool as_recorded, uint32_t *selection, size_t *count,
+                        tl_error *error)
 {
     int result = 0;
     for (size_t column = 0; result == 0 && column < self->slot_count; column++)
         if (tl_expr_reads(self->filter, column))
-            result = read_recorded(self, column, &self->tested[column], error);
+            result = read_tested(self, column, as_recorded, error);
     if (result < 0)
         return result;
     tl_batch batch = {self->tested, self->slot_count, self->count};
     result = tl_expr_select(self->filter, &batch, selection, count, error);
+    /* The error quotes the row's cells, which must be spelt as they were recorded. */
+    if (result == -EDOM && !as_recorded)
+        return apply_filter(self, true, selection, count, error);
     if (result == -EDOM)
         tl_error_prefix(error, "the filter failed on row %llu",
                         (unsigned long long)self->rowset->blocks[self->index].rows_before +
@@ -320,10 +346,15 @@ static int apply_filter(tl_cursor *self, uint32_t *selection, size_t *count, tl_
 
 static int give_column(tl_cursor *self, size_t index, tl_error *error)
 {
+    size_t column = self->columns[index];
+    tl_reading reading;
+    if (self->takes_numbers)
+        return tl_rowset_reading(self->rowset, self->block->store, column, &reading, error)
+                   ?: read_either(self, column, &reading, &self->given[index], error);
     if (!self->wants_typed)
-        return read_recorded(self, self->columns[index], &self->given[index], error);
+        return read_recorded(self, column, &self->given[index], error);
     tl_cursor_cells cells;
-    int result = tl_cursor_column(self, self->columns[index], &cells, error);
+    int result = tl_cursor_column(self, column, &cells, error);
     if (result < 0)
         return result;
     self->given[index] = cells.typed;
@@ -368,7 +399,7 @@ static int read_open_block(tl_cursor *self, tl_rows *rows, tl_error *error)
         return tl_fail_memory(error);
     for (size_t row = 0; !self->filter && row < count; row++)
         selection[row] = (uint32_t)row;
-    int result = self->filter ? apply_filter(self, selection, &count, error) : 0;
+    int result = self->filter ? apply_filter(self, false, selection, &count, error) : 0;
     if (result < 0)
         return result;
 

@@ -22,6 +22,8 @@ typedef struct {
     bool positions;
     bool typed;    /* give each column by its reading, and not as it was recorded */
     bool recorded; /* with `typed`, give it in both ways */
+    bool
+        numbers; /* in place of `typed`: only numbers that are quicker to give so, block by block */
     const tl_bound
         *bound; /* may be set in place of `where`, to skip the blocks that it rules out */
     tl_stored_block *reader; /* for cursors that take turns with one; NULL for its own */

@@ -76,6 +76,19 @@ bool tl_expr_reads(const tl_expr *self, size_t column)
     return false;
 }
 
+const tl_reading *tl_expr_reading(const tl_expr *self, size_t column)
+{
+    const tl_reading *reading = NULL;
+    for (const tl_expr_node *node = self->tree.newest; node; node = node->older) {
+        if (node->kind != TL_NODE_COLUMN || node->column != column)
+            continue;
+        if (!tl_expr_node_is_read(node) || (reading && reading->type != node->reading.type))
+            return NULL;
+        reading = &node->reading;
+    }
+    return reading;
+}
+
 bool tl_expr_measures(const tl_expr *self, size_t column)
 {
     for (const tl_expr_node *node = self->tree.newest; node; node = node->older)

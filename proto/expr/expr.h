@@ -26,6 +26,10 @@ tl_field tl_expr_type(const tl_expr *self);
 /* Whether it reads the column at this index. Columns that it does not read may be left unset. */
 bool tl_expr_reads(const tl_expr *self, size_t column);
 
+/* If it uses a column of text only through one reading, that reading; otherwise NULL. The column
+ * may then be given as the values that the reading would make. */
+const tl_reading *tl_expr_reading(const tl_expr *self, size_t column);
+
 /* Whether the answer depends on that column's reading, and not only on its recorded text. */
 bool tl_expr_measures(const tl_expr *self, size_t column);
 

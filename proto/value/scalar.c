@@ -70,7 +70,9 @@ static bool is_short(const tl_scalar *self)
 {
     if (tl_type_is_real(self->type))
         return self->type == TL_DOUBLE || !isfinite(self->value.single);
-    return self->scale <= SHORT_SCALE && tl_magnitude(units_of(self)) < SHORT_UNITS;
+    /* One comparison, since a branch on the sign would be mispredicted. */
+    return self->scale <= SHORT_SCALE &&
+           (tl_uint128)units_of(self) + (SHORT_UNITS - 1) < 2 * SHORT_UNITS - 1;
 }
 
 static double nearest_double(const tl_scalar *self)
@@ -165,10 +167,9 @@ static uint64_t hash_wide(tl_int128 value, uint64_t seed)
 /* NaN has many spellings, and zero two. */
 static uint64_t hash_double(double real, uint64_t seed)
 {
-    uint64_t bits = 0;
-    if (isnan(real))
-        bits = 1 + (UINT64_C(0x7ff) << 52);
-    else if (real != 0)
+    uint64_t bits = 1 + (UINT64_C(0x7ff) << 52);
+    real += 0.0; /* makes -0 into 0 */
+    if (!isnan(real))
         memcpy(&bits, &real, sizeof bits);
     return tl_hash_mix(tl_hash_mix(~seed) ^ bits);
 }

@@ -15,6 +15,8 @@ CASES = {
         "price > '9'": "2",
         "price + cost = 19": "12",
         "price / 2 = 4.5": "1",
+        "price / 2 > price - 5": "13",
+        "price > 8 AND LEN(price) = 2": "2",
         "NOT amount > 9": "3",
         "amount <> 10": "3",
         "amount IS NULL": "2",
@@ -83,3 +85,9 @@ def test_a_late_value_decides_for_all_stored_blocks(tapline):
     assert ids(tapline, "--tap", whole, "--where", "amount = 1100 AND id < 1000") == "0900"
     assert ids(tapline, "--tap", whole, "--where", "amount < 1000") == "-1"
     assert ids(tapline, "--tap", tap) == "-1"
+
+
+def test_a_failure_quotes_the_cell_as_it_was_recorded(tapline):
+    record(tapline, "id,amount,parts\n1,2.25,1\n2,1.5,0\n")
+    failed = tapline("export", "last", "rows", "--where", "amount / parts > 1", status=2).stderr
+    assert "row 2" in failed and "1.5" in failed and "1.50" not in failed

@@ -85,8 +85,8 @@ static int read_rows(worker *self, tl_error *error)
     if (rowset->rows > self->most)
         blocks = MIN(total, MAX((size_t)SAMPLE_BLOCKS, total * self->most / rowset->rows));
     tl_cursor *cursor = NULL;
-    int result = tl_cursor_open(self->store, rowset, &(tl_row_query){self->indexes, self->width},
-                                &cursor, error);
+    tl_row_query query = {self->indexes, self->width, .numbers = !self->also};
+    int result = tl_cursor_open(self->store, rowset, &query, &cursor, error);
     uint64_t offered = 0;
     for (size_t i = 0; i < blocks; i++)
         offered += rowset->blocks[i * (total - 1) / MAX(blocks - 1, 1)].rows;
