@@ -381,6 +381,25 @@ static tl_span at_equals(scan *self, const char *equals)
     return is_setting ? value_at(self, name.data, value) : NONE;
 }
 
+/* SQL has `PASSWORD 'x'` and `IDENTIFIED BY 'x'`. Prose has "unexpected token 'x'" and "no secret
+ * 'x'", where x is no credential. */
+static tl_span in_sql(scan *self, const char *open)
+{
+    tl_span name = name_before(self, skip_spaces_back(self, open));
+    bool is_prose = is_among(name, "token") || (is_among(name, "secret") && name.data[1] == 'e');
+    if (is_among(name, "by")
+            ? !is_among(name_before(self, skip_spaces_back(self, name.data)), "identified")
+            : is_prose || !tl_name_is_sensitive(name))
+        return NONE;
+    read_up_to(self, open);
+    if (starts_with(self, open, "'\\''")) /* as `set -x` writes it */
+        open += 3;
+    else if (self->quote && *self->quote == '\'')
+        return NONE;
+    const char *end = is_reference(self, open) ? NULL : skip_enclosed(self, open);
+    return end ? between(open + 1, end - 1) : NONE;
+}
+
 /* The password in the argument at `argument`, of a program that takes one in a way of its own. */
 static tl_span in_login(scan *self, const char *argument)
 {
@@ -462,6 +481,8 @@ static __attribute__((noinline)) tl_span at_mark(scan *self, const char *mark)
         return at_colon(self, mark);
     case '/':
         return at_slash(self, mark);
+    case '\'':
+        return peek(self, mark, -1) == ' ' ? in_sql(self, mark) : NONE;
     case 'B':
         return starts_with(self, mark, "Bearer ")
                    ? value_at(self, mark - (mark > self->text.data), mark + strlen("Bearer "))
@@ -487,7 +508,7 @@ static unsigned marks_in(const char *bytes)
 {
     tl_simd_bytes lanes = tl_simd_load(bytes);
     return tl_simd_bits(((lanes | 0x12) == '?') /* - / = */ | ((lanes | 0x08) == 'J') /* B J */ |
-                        (lanes == ':') | (lanes == '_') | (lanes == 'I'));
+                        (lanes == ':') | (lanes == '_') | (lanes == 'I') | (lanes == '\''));
 }
 
 /* The same at any place in the text, however near to its end. */

@@ -18,7 +18,7 @@ enum { BUCKETS = 8 * TL_CLUE_GROUPS, WIDTH = 32, LAST = TL_CLUE_SIZE - 1, REACH 
 /* clang-format off */
 static const char clues[][TL_CLUE_SIZE + 1] = {
     /* Of sensitive names, and the other rules of credentials.c */
-    "pass", "ecre", "oken", "sig=", "ure=", "izat", "arer",
+    "pass", "ecre", "oken", "sig=", "ure=", "izat", "arer", "ifie",
     /* Of the programs in login.c */
     "riad", "sqsh", "ongo", "beel", "-cli", "curl", "lftp",
     /* Of all kinds, with `?` */
