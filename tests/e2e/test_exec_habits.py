@@ -42,6 +42,8 @@ OPENABLE = EVERYWHERE - {"socket"}
 HABITS = {
     "both streams in turn": ("for i in 1 2 3; do echo $i; echo -$i >&2; done; exit 3", EVERYWHERE),
     "remove after a copy": ("set -e; cat in; rm in", EVERYWHERE),
+    "killed under set -e": ("set -e; cat in; sh -c 'kill -TERM $$'", {"pipes"}),
+    "stopped by set -e": ("set -e; printenv BASH_ENV || echo $_; false; echo on", {"pipes"}),
     "no last line break": ("printf 'a\\r\\nb\\0c'", EVERYWHERE),
     "append by name": ("echo id,v; echo 1,a >>o; echo 2,b", DIRECT),
     "copy of the output": ("cat in; cp o copy", DIRECT - {"file that fills up"}),

@@ -174,6 +174,7 @@ def test_psql_that_waits_for_a_table_is_named_with_its_server(tapline, postgres)
             r"at line \d of job.sh: `false \|\s+cat`, whose stages exited with 1 0",
         ),
         ("set -e\nfalse --password=hunter2222", r"at line 3 of job.sh: `false --password=\*+`"),
+        ("set -e\nfalse <<END\nhunter2222\nEND", "at line 3 of job.sh: `false <<END`"),
         ("set -e\nfalse || true\nif false; then :; fi\nexit 1", None),
         ("set -e\n. /dev/null\nset +e\nfalse\nset -e\nexit 1", None),
         ("set -e\n. /dev/null\ntrue\nfi", None),
@@ -190,6 +191,8 @@ def test_set_e_is_followed_however_bash_is_started(tapline):
     write_script(tapline, "true\nfalse\ntrue\n")
     for job, place in [
         (["--", "bash", "-eu", "job.sh"], "at line 2 of job.sh: `false`"),
+        (["--", "bash", "-c", "set -e; test -f no; echo done"], "at line 1: `test -f no`"),
+        (["--", "bash", "-ec", "true\nfalse\ntrue | cat"], "at line 2: `false`"),
         (["-c", "set -e\nfalse\ntrue"], "at line 2: `false`"),
         (["-c", "set -e\ntrue | cat\ntest -f no\ntrue"], "at line 3: `test -f no`"),
     ]:

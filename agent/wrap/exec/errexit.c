@@ -80,6 +80,23 @@ static const char *find_in_path(tl_errexit *self, const char *name)
 /* With any other option, bash may skip BASH_ENV or have no script. */
 #define PLAIN_OPTIONS "*( -+([euxE])| -*([euxE])o @(pipefail|errexit|nounset))"
 
+/* Without a trap, `bash -c` gives its process to its last command, which then gets the job's
+ * signals. It does not if that is a builtin, a pipeline or a compound command. Under sshd it may
+ * skip BASH_ENV, which its children would then inherit. */
+static bool can_trap_line(tl_errexit *self, const char *line)
+{
+    struct stat input;
+    if (strtol(getenv("SHLVL") ?: "", NULL, 10) < 1 &&
+        (getenv("SSH_CLIENT") || (fstat(STDIN_FILENO, &input) == 0 && S_ISSOCK(input.st_mode))))
+        return false;
+    const tl_pipeline *last = tl_script_read(line, &self->arena);
+    while (last && last->next)
+        last = last->next;
+    return last && (last->count > 1 || last->stages->compound ||
+                    tl_script_word_is(last->stages->text.data,
+                                      "echo printf true false : test [ exit exec wait cd"));
+}
+
 static void read_command(tl_errexit *self, char *const *words)
 {
     self->options = "";
@@ -88,8 +105,13 @@ static void read_command(tl_errexit *self, char *const *words)
              *words && self->options && (**words == '-' || fnmatch("*o", self->options, 0) == 0);
              words++)
             self->options = tl_arena_printf(&self->arena, "%s %s", self->options, *words);
-        if (*words && self->options && fnmatch(PLAIN_OPTIONS, self->options, FNM_EXTMATCH) == 0)
+        if (!*words || !self->options)
+            return;
+        if (fnmatch(PLAIN_OPTIONS, self->options, FNM_EXTMATCH) == 0)
             self->script = read_script(self, self->file = *words, false);
+        else if (fnmatch(PLAIN_OPTIONS " -*([euxE])c", self->options, FNM_EXTMATCH) == 0 &&
+                 !words[1] && can_trap_line(self, *words))
+            self->script = *words;
         return;
     }
     const char *script = read_script(self, self->file = find_in_path(self, *words), true);
@@ -139,7 +161,7 @@ const char *tl_errexit_watch(tl_errexit *self, const char *line, char *const *co
     const char *at_error = trap_code(self, "*e*[!0-9]0", "$LINENO", inbox);
     if (!getenv("SHELLOPTS") && !getenv("BASH_ENV") && !says(self->script, SEES_ERRTRACE))
         return tl_arena_printf(&self->arena, "trap '%s' ERR; set -E", at_error);
-    if (line) /* by the time of its EXIT trap, `bash -c` has forgotten the command */
+    if (!self->file) /* by the time of its EXIT trap, `bash -c` has forgotten the command */
         return tl_arena_printf(&self->arena, "trap '%s' ERR", at_error);
     return tl_arena_printf(&self->arena, "trap '%s' ERR; trap '%s' EXIT", at_error,
                            trap_code(self, "[!0]*", "0", inbox));
@@ -221,10 +243,11 @@ static void record(tl_errexit *self, tapline_task *task)
         tl_buffer_printf(&place, "at line %ld", line);
     if (!is_own || self->file)
         tl_buffer_printf(&place, "%s %s", line ? " of" : "in", basename(file));
-    tl_buffer_printf(
-        &place, "%s `%s`", place.size ? ":" : "at",
-        tl_hide_in_text(task, tl_arena_copy(&self->arena, text.data, text.size) ?: "", &self->arena)
-            ?: "");
+    char *shown = tl_arena_copy(&self->arena, text.data, text.size);
+    if (shown && strstr(shown, "<<")) /* a here-document may hold rows, or a bare password */
+        *strchrnul(strstr(shown, "<<"), '\n') = '\0';
+    tl_buffer_printf(&place, "%s `%s`", place.size ? ":" : "at",
+                     tl_hide_in_text(task, shown ?: "", &self->arena) ?: "");
     if (strchr(fields[STATUSES], ' '))
         tl_buffer_printf(&place, ", whose stages exited with %s", fields[STATUSES]);
     tapline_detail(task, TL_ERREXIT_DETAIL, tl_buffer_text(&place));
