@@ -1,5 +1,6 @@
 """The models and tests of each dbt command that a job runs become tasks."""
 
+import os
 import re
 
 import pytest
@@ -79,9 +80,27 @@ def test_results_that_are_stale_or_of_no_run_are_ignored(tapline):
     results = tapline.folder / "shop/target/run_results.json"
     tapline.execute("dbt", "run", "--project-dir", "shop")
     (tapline.folder / "old").write_text(re.sub(r'_at": "\d+', '_at": "2016', results.read_text()))
-    for script in "echo dbt is not run", "cp ../old target/run_results.json; : dbt", "dbt compile":
+    for script in "echo dbt is not run", "cp -p ../old target/run_results.json; : dbt", "dbt compile":
+        os.utime(tapline.folder / "old", (0, 0))
         run_script(tapline, f"cd shop; {script}")
         assert nodes(tapline) == [], script
+
+    # The job restores an earlier night's results, and then dbt either replaces them or dies.
+    restore = "cd shop; cp ../old target/run_results.json; sleep 0.1"
+    run_script(tapline, f"{restore}; dbt test")
+    assert nodes(tapline) == TESTS
+    (tapline.folder / "dbt").write_text("sleep 2")
+    run_script(tapline, f"{restore}; sh ../dbt")
+    assert nodes(tapline) == []
+
+
+def test_results_that_the_job_fetches_count_whatever_their_clock(tapline):
+    tapline.execute("dbt", "run", "--target-path", "far")
+    results = tapline.folder / "far/run_results.json"
+    results.write_text(re.sub(r'_at": "\d+', '_at": "2016', results.read_text()))
+    for _ in range(2):
+        run_script(tapline, "cd shop; mkdir -p target; cp ../far/* target; : dbt")
+        assert nodes(tapline) == MODELS
 
 
 def test_results_that_are_cut_short_give_a_warning(tapline):

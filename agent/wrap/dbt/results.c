@@ -61,13 +61,16 @@ static void record_rows(tapline_task *task, const char *id, const json_t *rows)
     tapline_path_close(path);
 }
 
-static void record_node(tapline_task *parent, const json_t *node, int64_t generated)
+static void record_node(tapline_task *parent, const json_t *node, int64_t generated,
+                        int64_t written)
 {
     const char *id = text_at(node, "unique_id"), *status = text_at(node, "status");
     double seconds = json_number_value(json_object_get(node, "execution_time"));
     int64_t duration = (int64_t)(MIN(MAX(seconds, 0), LONGEST_NODE_SECONDS) * TL_SECOND);
     int64_t started = time_at(json_array_get(json_object_get(node, "timing"), 0), "started_at",
                               generated - duration);
+    if (written)
+        started = written - MIN(MAX(generated - MAX(started, 0), 0), written);
     int64_t clock = MAX(tl_clock() - MAX(tl_wall_time() - started, 0), 1);
 
     tapline_task *task = tl_task_begin_at(parent, id, NULL, clock);
@@ -80,7 +83,8 @@ static void record_node(tapline_task *parent, const json_t *node, int64_t genera
     (void)tl_task_end_at(task, outcome_of(status), MIN(clock + duration, tl_clock()));
 }
 
-int tl_dbt_record_results(tapline_task *parent, tl_span text, int64_t since, tl_error *error)
+int tl_dbt_record_results(tapline_task *parent, tl_span text, int64_t since, int64_t written,
+                          tl_error *error)
 {
     json_error_t problem;
     json_t *root = json_loadb(text.data, text.size, JSON_ALLOW_NUL, &problem);
@@ -94,12 +98,13 @@ int tl_dbt_record_results(tapline_task *parent, tl_span text, int64_t since, tl_
     /* `dbt compile` and `dbt docs generate` report a success for models that they never ran. */
     bool ran = !tl_script_word_is(text_at(json_object_get(root, "args"), "which"),
                                   "compile generate show");
-    bool is_fresh = generated / TL_SECOND >= since / TL_SECOND;
-    for (size_t i = 0; result >= 0 && ran && is_fresh && i < json_array_size(nodes); i++) {
+    if (result == 0 && generated / TL_SECOND < since / TL_SECOND)
+        result = -ESTALE;
+    for (size_t i = 0; result >= 0 && ran && i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
         if (!*text_at(node, "unique_id"))
             continue;
-        record_node(parent, node, generated);
+        record_node(parent, node, generated, written);
         result++;
     }
     json_decref(root);

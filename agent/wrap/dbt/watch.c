@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,12 +23,15 @@
 /* Holds the UUID of the run whose dbt an outer `exec` already watches. */
 #define WATCHED_VARIABLE "TAPLINE_DBT_WATCHED"
 
+#define FILE_TIME_LAG (10 * TL_MILLISECOND) /* the kernel dates files by a coarser clock */
+
 /* dbt takes longer than LOOK_MS to start. */
 enum { LOOK_MS = 700, TARGETS_MAX = 256, RESULTS_BYTES_MAX = 256 << 20, LIST_BYTES_MAX = 1 << 20 };
 
 typedef struct {
     const char *folder;
     int64_t modified, size; /* of its results, when they were last read */
+    bool is_backdated;      /* the times in them are from before the job */
     tl_error problem;
 } target;
 
@@ -111,8 +115,11 @@ static void look_at_processes(tl_dbt *self)
         uint64_t key[] = {(uint64_t)process->pid, process->start_ticks};
         size_t known = self->seen.count;
         if (is_dbt(&words) &&
-            tl_hash_table_add(&self->seen, (tl_span){(char *)key, sizeof key}) == known)
+            tl_hash_table_add(&self->seen, (tl_span){(char *)key, sizeof key}) == known) {
+            int64_t began = (int64_t)process->start_ticks * (TL_SECOND / sysconf(_SC_CLK_TCK));
+            self->last_began = MAX(self->last_began, tl_wall_time() - tl_clock() + began);
             add_target_of(self, process->pid, &words);
+        }
     }
     tl_buffer_free(&tree);
     tl_buffer_free(&words);
@@ -120,8 +127,11 @@ static void look_at_processes(tl_dbt *self)
 
 /* ---- Reading them ---- */
 
-/* A file that is half written is read again when it has changed. */
-static void read_results(tl_dbt *self, target *each)
+/* A file that is half written is read again when it has changed. One with old times in it may come
+ * from a machine with another clock, or be an earlier night's that the job restored for dbt to
+ * read. So it counts only if it is the last, and was written after the job and its last dbt began.
+ */
+static void read_results(tl_dbt *self, target *each, bool is_last)
 {
     char path[PATH_MAX];
     struct stat about;
@@ -129,17 +139,22 @@ static void read_results(tl_dbt *self, target *each)
     if (stat(path, &about) < 0 || !S_ISREG(about.st_mode))
         return;
     int64_t modified = about.st_mtim.tv_sec * TL_SECOND + about.st_mtim.tv_nsec;
-    if (modified == each->modified && about.st_size == each->size)
+    if (modified == each->modified && about.st_size == each->size &&
+        !(is_last && each->is_backdated))
         return;
     *each = (target){each->folder, modified, about.st_size};
     tl_buffer text = {0};
     int result = tl_read_file(path, RESULTS_BYTES_MAX, &text);
     uint64_t hash = tl_hash(tl_buffer_text(&text), text.size);
-    size_t known = self->seen.count;
+    tl_span key = {(char *)&hash, sizeof hash}, results = tl_buffer_span(&text);
     if (result < 0)
         tl_error_set_system(&each->problem, result, "cannot read it");
-    else if (tl_hash_table_add(&self->seen, (tl_span){(char *)&hash, sizeof hash}) == known)
-        (void)tl_dbt_record_results(self->task, tl_buffer_span(&text), self->since, &each->problem);
+    else if (tl_hash_table_find(&self->seen, key) == TL_NO_KEY)
+        result = tl_dbt_record_results(self->task, results, self->since, 0, &each->problem);
+    if (!(each->is_backdated = result == -ESTALE))
+        tl_hash_table_add(&self->seen, key);
+    else if (is_last && modified + FILE_TIME_LAG >= self->last_began)
+        (void)tl_dbt_record_results(self->task, results, 0, modified, &each->problem);
     tl_buffer_free(&text);
 }
 
@@ -153,7 +168,7 @@ static void read_targets(tl_dbt *self)
                  each->folder);
         inotify_add_watch(self->changes, above, IN_CREATE | IN_MASK_ADD);
         inotify_add_watch(self->changes, each->folder, IN_CLOSE_WRITE | IN_MOVED_TO | IN_MASK_ADD);
-        read_results(self, each);
+        read_results(self, each, false);
     }
 }
 
@@ -221,7 +236,8 @@ void tl_dbt_open(tl_dbt *self, tapline_task *task, const tl_sources *sources)
         strcmp(getenv(WATCHED_VARIABLE) ?: "", tapline_uuid(task)) == 0)
         return;
     setenv(WATCHED_VARIABLE, tapline_uuid(task), 1);
-    *self = (tl_dbt){task, tl_wall_time(), {sizeof(target)}, .changes = -1, .stop = -1};
+    int64_t now = tl_wall_time();
+    *self = (tl_dbt){task, now, now, {sizeof(target)}, .changes = -1, .stop = -1};
     if (sources->mentions_dbt)
         add_named_targets(self, sources);
     note_old_results(self);
@@ -244,7 +260,7 @@ void tl_dbt_close(tl_dbt *self)
         pthread_join(self->thread, NULL);
     for (size_t i = 0; i < self->targets.count; i++) {
         target *each = (target *)self->targets.values.data + i;
-        read_results(self, each);
+        read_results(self, each, true);
         if (*each->problem.text)
             tapline_warning(self->task, "dbt's results in %s/" RESULTS " are not recorded: %s",
                             each->folder, each->problem.text);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "agent/wrap/dbt/results.h"
+#include "proto/base/clock.h"
 #include "tests/fuzz/fuzz.h"
 
 static tapline_task *run;
@@ -18,9 +19,9 @@ static void prepare(const char *folder)
 static void take(tl_span input)
 {
     tl_error error = {0};
-    int nodes = tl_dbt_record_results(run, input, 0, &error);
+    int nodes = tl_dbt_record_results(run, input, 0, 0, &error);
     fuzz_expect(nodes >= 0 ? !*error.text : nodes == -EINVAL && *error.text);
-    fuzz_expect(tl_dbt_record_results(run, input, 0, &error) == nodes);
+    fuzz_expect(tl_dbt_record_results(run, input, 0, tl_wall_time(), &error) == nodes);
 }
 
 const fuzz_target fuzz_chosen = {"dbt", prepare, take};
