@@ -7,6 +7,7 @@
 UNIT_TEST(a_line_is_reduced_to_its_pattern_and_its_counts)
 {
     static const char *const cases[][2] = {
+        {"load 8151 begins", "load * begins"},
         {"INSERT 0 41248", "INSERT * * 0 41248"},
         {"\033[32mloaded\033[0m   44.75 ", "loaded * 44.75"},
         {"2027-01-02T02:00:01Z wrote 1,234 rows in 3.2 s", "* wrote * rows in * s 1234"},

@@ -19,11 +19,25 @@ static int compare_changes(const void *left, const void *right)
 }
 
 /* A small count moves by a large factor for no reason, so a few are added to both sides. */
-static double weigh(double was, double now)
+static double weigh(double was, double now, bool is_usual)
 {
     double few = was == round(was) && now == round(now) ? 20 : 0;
     double weight = tl_weight_of_change(was + few, now + few);
-    return weight < tl_weight_of_change(1, 1.7) ? weight : fmax(weight, TL_WEIGHT_STEP_ROWS);
+    double large = tl_weight_of_change(1, 1.7);
+    return weight < large || is_usual ? fmin(weight, large) : fmax(weight, TL_WEIGHT_STEP_ROWS);
+}
+
+/* Two runs cannot tell a count from an id, or a fault from a weekend. The verdict has seen more. */
+static bool is_usual(tl_comparison *self, const tl_log_count *count)
+{
+    const int64_t *runs = self->request->runs;
+    return tl_store_int(
+        self->store,
+        "SELECT (verdict = 'usual' OR id IN (SELECT run FROM findings WHERE run = ?2"
+        " AND usual_low NOT NULL)) AND NOT EXISTS (SELECT 1 FROM findings"
+        " WHERE run IN (?1, ?2) AND figure = ?3) FROM runs WHERE id = ?2",
+        tl_sql_int(runs[TL_BEFORE]), tl_sql_int(runs[TL_AFTER]),
+        tl_sql_text(tl_log_count_names(self->store, count, &self->arena).figure));
 }
 
 static void find_count(tl_comparison *self, const change *found)
@@ -65,7 +79,8 @@ void tl_compare_logs(tl_comparison *self)
             if (was->series != now->series)
                 continue;
             if (was->value != now->value)
-                changes[count++] = (change){now, was->value, weigh(was->value, now->value)};
+                changes[count++] =
+                    (change){now, was->value, weigh(was->value, now->value, is_usual(self, now))};
             break;
         }
     qsort(changes, count, sizeof *changes, compare_changes);

@@ -46,6 +46,10 @@ static const char naming_words[] =
     " duration runtime uptime latency eta after waited real user sys cpu memory mem rss rate"
     " speed child parent ticket ref key token";
 
+/* A number before one of these is a name too, as in `load 8151 begins` or `2 of 5`. */
+static const char words_after_name[] =
+    "of debug info warn warning begins starts starting ends finishes is has was";
+
 static const char time_units[] = "ns us µs ms msec millis milliseconds s sec secs second seconds m"
                                  " min mins minute minutes h hour hours";
 
@@ -176,7 +180,7 @@ double tl_count_of(const tl_plain_line *plain, tl_span value)
     bool has_noun = is_among(after, "rows records lines files bytes") && !is_any(*rest, ":=");
     bool is_name = is_among(before, naming_words) || is_among(before, time_units) ||
                    is_among(before, calendar_words) || ends_with(before, "Id") ||
-                   ends_with(before, "Ms") || is_among(after, "of debug info warn warning") ||
+                   ends_with(before, "Ms") || is_among(after, words_after_name) ||
                    tl_span_is_word(word_before(line, value.data, " "), "in");
     bool is_time = (is_among(after, time_units) || is_among(after, calendar_words)) && *rest != '=';
     bool is_rate = *rest == '/' || strncmp(rest, " per ", 5) == 0;
