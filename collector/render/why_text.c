@@ -13,6 +13,7 @@
 #include "collector/render/diff_text.h"
 #include "collector/render/layouts.h"
 #include "collector/render/report_text.h"
+#include "proto/wire/kept_lines.h"
 
 enum {
     LINES = 38, /* of 40, which leaves room for the command and the next prompt */
@@ -74,13 +75,23 @@ static bool has_event(const tl_table *events, const tl_value *event)
     return false;
 }
 
-/* The error has a place of its own, and is not shown twice. */
+/* The error has a place of its own, and is not shown twice. It may be one that repeats a line. */
+static bool is_in_error(const tl_why *why, const tl_value *event)
+{
+    const tl_value *error = tl_why_first(why, TL_WHY_ERROR);
+    const char *text = error ? error[TL_EVENT_MESSAGE].text.data : "";
+    size_t lead = strlen(TL_BAD_LINE_WARNING);
+    return has_event(&why->tables[TL_WHY_ERROR], event) ||
+           (strncmp(text, TL_BAD_LINE_WARNING, lead) == 0 &&
+            strcmp(text + lead, event[TL_EVENT_MESSAGE].text.data) == 0);
+}
+
 static void put_new_lines(tl_page page, const tl_why *why, size_t most)
 {
     const tl_table *all = &why->tables[TL_WHY_NEW_LINES];
     for (size_t i = 0, shown = 0; i < all->rows && shown < most; i++) {
         const tl_value *event = tl_table_row(all, i);
-        if (has_event(&why->tables[TL_WHY_ERROR], event))
+        if (is_in_error(why, event))
             continue;
         if (shown++ == 0)
             tl_page_title(page, has_event(all, tl_why_first(why, TL_WHY_ERROR) ?: &(tl_value){0})
@@ -98,7 +109,7 @@ static void put_messages(tl_page page, const tl_why *why, size_t most)
         tl_value event[TL_EVENT_FIELDS];
         memcpy(event, tl_table_row(all, i), sizeof event);
         event[TL_EVENT_MESSAGE].text = tl_cause_in(event[TL_EVENT_MESSAGE].text);
-        if (!has_event(&why->tables[TL_WHY_ERROR], event))
+        if (!is_in_error(why, event))
             tl_table_add(&others, event);
     }
     tl_grid layout = tl_layout_events(TL_LOG_BRIEF);
@@ -240,11 +251,30 @@ static void put_likely_row(tl_page page, const tl_why *why)
 
 /* ---- An unusual run ---- */
 
-/* A duration or a variable has no path. */
+static bool is_count(const tl_value *finding)
+{
+    return strcmp(finding[TL_UNUSUAL_KIND].text.data, "count") == 0;
+}
+
+/* A duration, a variable or a count in the log has no path. */
 static tl_colour show_place(const tl_value *finding, size_t field, tl_buffer *text)
 {
-    tl_show_text(finding, finding[field].null ? TL_UNUSUAL_TASK : field, text);
+    if (finding[field].null && strcmp(finding[TL_UNUSUAL_TASK].text.data, "\\Package") == 0)
+        tl_buffer_add_text(text, is_count(finding) ? "the log" : "the run");
+    else
+        tl_show_text(finding, finding[field].null ? TL_UNUSUAL_TASK : field, text);
     return TL_CYAN;
+}
+
+/* The figure of a count has `*` for the line's other values, which mean nothing to a reader. */
+static tl_colour show_figure(const tl_value *finding, size_t field, tl_buffer *text)
+{
+    for (const char *at = finding[field].text.data; *at; at++)
+        if (is_count(finding) && strncmp(at, "* ", 2) == 0)
+            at++;
+        else
+            tl_buffer_add_byte(text, *at);
+    return TL_PLAIN;
 }
 
 static void put_findings(tl_page page, const tl_why *why, size_t most)
@@ -265,7 +295,7 @@ static void put_findings(tl_page page, const tl_why *why, size_t most)
     tl_grid_column columns[] = {
         {"WHERE", TL_UNUSUAL_PATH, show_place, .most = fifth + fifth / 4},
         {"COLUMN", TL_UNUSUAL_COLUMN, .most = fifth - fifth / 4},
-        {"WHAT", TL_UNUSUAL_FIGURE, .most = fifth - fifth / 4},
+        {"WHAT", TL_UNUSUAL_FIGURE, show_figure, .most = fifth + fifth / 4},
         {"NOW", TL_UNUSUAL_NOW, .most = fifth - fifth / 4},
         {"USUALLY", TL_UNUSUAL_USUAL},
     };
@@ -309,7 +339,16 @@ static void add_changes(tl_table *lines, const char *kind, const tl_table *chang
     for (size_t i = 0; i < MIN(most, changes->rows); i++, what.size = how.size = 0) {
         const tl_value *change = tl_table_row(changes, i);
         tl_buffer_printf(&what, "%s%s", kind, change[TL_PARAMETER_NAME].text.data);
-        tl_show_parameter_change(change, TL_PARAMETER_BASELINE, &how);
+        /* Two files differ in name, size and hash, which is too much for one line. */
+        if (strncmp(tl_buffer_text(&what), "input ", strlen("input ")) == 0) {
+            tl_buffer_printf(&how, "was %s", change[TL_PARAMETER_BASELINE].text.data);
+            tl_table_add(lines, (tl_value[]){{.text = tl_buffer_span(&what)},
+                                             {.text = tl_buffer_span(&how)}});
+            what.size = how.size = 0;
+            tl_buffer_printf(&how, "now %s", change[TL_PARAMETER_VALUE].text.data);
+        } else {
+            tl_show_parameter_change(change, TL_PARAMETER_BASELINE, &how);
+        }
         tl_table_add(lines,
                      (tl_value[]){{.text = tl_buffer_span(&what)}, {.text = tl_buffer_span(&how)}});
     }
@@ -328,12 +367,12 @@ static void put_changes(tl_page page, const tl_why *why, size_t most)
     add_changes(&lines, "parameter ", &tables[TL_WHY_PARAMETERS], most);
     add_changes(&lines, "variable ", &tables[TL_WHY_VARIABLES], most);
     add_changes(&lines, "", &tables[TL_WHY_SURROUNDINGS], most);
-    size_t all = tables[TL_WHY_PARAMETERS].rows + tables[TL_WHY_VARIABLES].rows +
-                 tables[TL_WHY_SURROUNDINGS].rows;
+    bool has_more = tables[TL_WHY_PARAMETERS].rows > most || tables[TL_WHY_VARIABLES].rows > most ||
+                    tables[TL_WHY_SURROUNDINGS].rows > most;
 
     tl_buffer title = {0};
     tl_buffer_printf(&title, "What else changed since run %lld, the last good one%s",
-                     (long long)baseline->integer, all > lines.rows ? " (there is more)" : "");
+                     (long long)baseline->integer, has_more ? " (there is more)" : "");
     if (lines.rows > 0)
         tl_page_title(page, tl_buffer_text(&title));
     tl_buffer_free(&title);

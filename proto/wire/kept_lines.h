@@ -7,4 +7,8 @@
 #define TL_KEPT_LINES_DETAIL "kept by probe " /* and then its name */
 #define TL_KEPT_LINES_FORMAT "rows %" PRIu64 " to %" PRIu64 ", from lines %" PRIu64 " to %" PRIu64
 
+/* Begins the warning with which `exec` repeats the job's first complaint about a line of its input.
+ */
+#define TL_BAD_LINE_WARNING "a line of the input is bad: "
+
 #endif

@@ -85,6 +85,32 @@ def test_sqlite3_carries_on_past_its_bad_line(tapline):
     assert found(fail(tapline, STAGES["sqlite3"][0])) == (70, "line,stray")
 
 
+def test_a_loader_that_drops_a_row_and_exits_with_0(tapline):
+    load = f"sqlite3 :memory: '{TABLE} STRICT' '.import --csv --skip 1 /dev/stdin t'"
+
+    def night(changes=(), between=""):
+        write(tapline, 1000, changes)
+        tapline("exec", "--name", "night", "-c", f"tapline probe raw <in.csv |{between} {load}")
+        why = tapline.json("why", "last")[0]
+        return found(why), [finding["kind"] for finding in why["unusual"]]
+
+    bad = {70: "70,Ada,2026-01-01,N/A\n"}
+    assert night() == (None, [])
+    assert night(bad) == ((70, "line,stray"), ["bad_line"])
+    assert tapline("why", "last").stdout.count("/dev/stdin:71: INSERT failed") == 1
+    assert night(bad, " sed 2d |") == ((70, "stray,near"), ["bad_line"])
+    tapline("mark", "last", "good")
+    assert night(bad) == ((70, "line,stray"), [])
+
+
+def test_no_row_is_blamed_for_an_end_that_has_nothing_to_do_with_rows(tapline):
+    write(tapline, 100, {30: "30,name1,2026-01-01,n/a\n"})
+    tapline("exec", "-c", "tapline probe raw <in.csv | wc -l; kill -TERM $$", status=None)
+    assert found(tapline.json("why", "last")[0]) is None
+    tapline("exec", "--reads", "orders=in.csv", "false", status=1)
+    assert "bad row" not in tapline("why", "last").stdout
+
+
 def test_a_small_night_from_the_failure_to_the_row(tapline):
     """The probe has left before its reader begins."""
     write(tapline, 1000, {70: "70,Ada,2026-01-01,N/A\n"})

@@ -168,6 +168,9 @@ def test_an_input_in_cents_is_explained_by_one_why(tapline):
     why = tapline.json("why", "last")[0]
     assert list(findings(tapline)) == [8]
     assert [change["name"] for change in why["surroundings"]] == ["input orders"]
+    page = tapline("why", why["execution_id"]).stdout
+    change, = why["surroundings"]
+    assert f"now {change['value']}\n" in page
     assert "first on Paths[orders.Output]: amount is about 98 times" in why["summary"]
     assert len(findings(tapline)[8]) == 1  # the output's amounts follow from the input's
 

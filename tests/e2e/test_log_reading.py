@@ -1,6 +1,7 @@
 """A job's log, read against those of its earlier runs."""
 
 import random
+import re
 import sqlite3
 from contextlib import closing
 
@@ -110,6 +111,15 @@ def test_a_count_that_every_run_prints_is_judged_and_compared(tapline):
     forget_summaries(tapline)
     say(tapline, night(10, chance).replace("COPY 300", "COPY 0").replace("in 44", "in 4400"))
     assert [f["figure"] for f in why(tapline)["unusual"]] == ["COPY N (2 of 2)", "margin N"]
+
+
+def test_a_number_that_always_jumps_about_is_no_major_change(tapline):
+    for night, lock in enumerate([900, 31000, 7000, 18000, 2500, 26000, 4000, 22000]):
+        say(tapline, f"took lock {lock}\nINSERT 0 {1000 if night < 7 else 2000}\n")
+    assert "major" not in tapline("diff", 7, status=None).stdout
+    major, = re.findall("major .*", tapline("diff", 8, status=None).stdout)
+    assert "INSERT 0 2000" in major
+    assert re.search("the log +INSERT N +2,000 +1,000", tapline("why", 8).stdout)
 
 
 def test_a_lone_count_that_doubles_is_unusual_and_stays_out_of_a_masked_bundle(tapline, tmp_path):

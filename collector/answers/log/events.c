@@ -5,6 +5,7 @@
 #include "collector/store/event_types.h"
 #include "collector/store/search_index.h"
 #include "proto/base/names.h"
+#include "proto/wire/kept_lines.h"
 #include "proto/wire/path_match.h"
 #include <stdlib.h>
 
@@ -304,6 +305,14 @@ void tl_events_read_first_error(tl_store *store, int64_t run, tl_table *table)
         SELECT_EVENTS "INDEXED BY events_of_trouble" JOIN_TASK WARNINGS
                       " AND type = " TL_SQL_ERROR_EVENT " ORDER BY e.clock, e.id LIMIT 1";
     tl_table_read(table, store, tl_store_select(store, sql, tl_sql_int(run)));
+}
+
+int64_t tl_events_find_bad_line(tl_store *store, int64_t run)
+{
+    return tl_store_int(store,
+                        "SELECT id FROM events INDEXED BY events_of_trouble WHERE run = ?" WARNINGS
+                        " AND message GLOB '" TL_BAD_LINE_WARNING "*' ORDER BY clock, id LIMIT 1",
+                        tl_sql_int(run));
 }
 
 void tl_events_read_one(tl_store *store, int64_t event, tl_table *table)

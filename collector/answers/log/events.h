@@ -99,6 +99,9 @@ bool tl_events_read_digest(tl_store *store, int64_t run, int64_t each, tl_table 
 /* Adds the run's first error, if it has one. */
 void tl_events_read_first_error(tl_store *store, int64_t run, tl_table *table);
 
+/* Returns the event that has the job's first complaint about a line of its input, or 0. */
+int64_t tl_events_find_bad_line(tl_store *store, int64_t run);
+
 /* Adds the event with this id, if there is one. */
 void tl_events_read_one(tl_store *store, int64_t event, tl_table *table);
 

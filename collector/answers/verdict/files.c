@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "collector/answers/diff/baseline.h"
+#include "collector/answers/log/events.h"
 #include "proto/wire/path_match.h"
 
 /* The files of one name in one task, which are parameters 2 to 4. */
@@ -155,6 +156,24 @@ static bool judge_set(const file_set *self, bool is_plain_file, tl_finding *find
     return false;
 }
 
+/* Some jobs count on their loader to drop repeated keys, so what the last good run had is usual. */
+static bool judge_bad_line(tl_store *store, int64_t run, tl_finding *finding)
+{
+    if (!tl_events_find_bad_line(store, run) ||
+        !tl_store_int(store, "SELECT status = " TL_SQL_SUCCEEDED " FROM runs WHERE id = ?",
+                      tl_sql_int(run)))
+        return false;
+    int64_t last_good = tl_baseline_of(store, run);
+    *finding = (tl_finding){"bad_line",
+                            .task = "\\Package",
+                            .figure = "bad lines",
+                            .now = "some",
+                            .usual = "none",
+                            .message = "the job reported a bad line in its input, and carried on"};
+    finding->value = finding->low = finding->high = NAN;
+    return last_good && !tl_events_find_bad_line(store, last_good);
+}
+
 /* A finding about a path's files accounts for those about its rows as a whole. */
 static bool is_explained(const tl_finding *other, const tl_finding *findings, size_t count)
 {
@@ -172,7 +191,7 @@ void tl_files_judge(tl_store *store, int64_t run, tl_verdict *verdict)
         tl_store_fail_memory(store);
         return;
     }
-    size_t count = 0;
+    size_t count = judge_bad_line(store, run, all);
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT package_path, name, direction, min(status = 'file') FROM execution_files"

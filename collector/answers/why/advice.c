@@ -141,12 +141,15 @@ static bool note_rows(tl_why *self, const tl_value *path)
     if (!path[TL_NEAR_BAD_ROW].null || strcmp(path[TL_NEAR_SIDE].text.data, "out of") == 0 ||
         self->kept_every_row || tl_why_first(self, TL_WHY_LIKELY))
         return false;
+    /* Nothing ties a silent end to these rows, unless they were going into the step that failed. */
+    if (!tl_why_first(self, TL_WHY_ERROR) && strcmp(path[TL_NEAR_SIDE].text.data, "on") == 0)
+        return false;
     if (path[TL_NEAR_PIPED].boolean)
         tl_note(notes, "warning",
-                "a pipe runs ahead of its reader, so the bad row may be earlier than these");
+                "a pipe runs ahead of its reader, so a bad row may be earlier than these");
     else if (path[TL_NEAR_LAST_BATCH].integer > 1)
         tl_note(notes, "warning",
-                "the last %lld rows came as one batch, so the bad row may be earlier than the last",
+                "the last %lld rows came as one batch, so a bad row may be earlier than the last",
                 (long long)path[TL_NEAR_LAST_BATCH].integer);
     return path[TL_NEAR_PIPED].boolean || path[TL_NEAR_LAST_BATCH].integer > 1;
 }

@@ -1,11 +1,13 @@
 #include "collector/answers/why/likely_row.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 #include "collector/answers/flow/edges.h"
 #include "collector/answers/log/events.h"
 #include "collector/answers/notes.h"
+#include "collector/answers/runs/runs.h"
 #include "collector/answers/why/advice.h"
 #include "collector/answers/why/clues.h"
 #include "collector/answers/why/place.h"
@@ -185,7 +187,7 @@ static void examine(search *self, const tl_rows *rows)
 /* ---- Choosing ---- */
 
 /* Only at the end is it known what was rare. If the error gives a number, an odd row elsewhere is
- * not the one that it means, and no row has run a machine out of memory by being odd. */
+ * not the one that it means, and no row has had a job killed or timed out by being odd. */
 static unsigned weigh(const search *self, const column_facts *column, unsigned evidence,
                       bool killed)
 {
@@ -369,13 +371,19 @@ static void read_clues(const tl_why *why, tl_store *store, tl_clues *clues)
 static bool feeds_directly(const tl_why *why, tl_store *store, const tl_value *path)
 {
     const tl_value *task = tl_why_first(why, TL_WHY_TASK);
-    if (!task || !task[TL_CULPRIT_IS_STAGE].boolean)
+    /* If no stage failed, the error is that of a loader that carried on. */
+    int64_t stage = task ? (task[TL_CULPRIT_IS_STAGE].boolean ? task[TL_CULPRIT_ID].integer : 0)
+                         : tl_store_int(store,
+                                        "SELECT max(id) FROM tasks WHERE run = ? AND kind = 3"
+                                        " AND name GLOB '*sqlite3*'",
+                                        tl_sql_int(tl_why_run(why)));
+    if (!stage)
         return true; /* nothing says otherwise */
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT b.name FROM tasks s, tasks b NOT INDEXED WHERE s.id = ? AND b.parent = s.parent"
         " AND b.kind = 3 AND b.id BETWEEN s.id - 256 AND s.id - 1 ORDER BY b.id DESC LIMIT 1",
-        tl_sql_int(task[TL_CULPRIT_ID].integer));
+        tl_sql_int(stage));
     bool direct = tl_store_step(store, row) && tl_stage_runs_probe(tl_sql_column_text(row, 0) ?: "",
                                                                    path[TL_NEAR_SOURCE].text.data);
     tl_store_finish(store, row);
@@ -385,8 +393,11 @@ static bool feeds_directly(const tl_why *why, tl_store *store, const tl_value *p
 int tl_why_find_likely_row(tl_why *self, tl_store *store, tl_error *error)
 {
     const tl_table *paths = &self->tables[TL_WHY_PATHS];
-    bool killed =
-        tl_why_was_killed(self) || !tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_MEMORY].null;
+    const tl_value *run = tl_why_first(self, TL_WHY_RUN);
+    bool killed = run[TL_RUN_SIGNAL].integer == SIGTERM ||
+                  tl_run_is(run, TAPLINE__STATUS__CANCELED) ||
+                  tl_run_is(run, TAPLINE__STATUS__CRASHED) || tl_why_was_killed(self) ||
+                  !tl_why_first(self, TL_WHY_VERDICT)[TL_VERDICT_MEMORY].null;
     tl_clues clues = {0};
     read_clues(self, store, &clues);
     unsigned best = 0;

@@ -212,12 +212,16 @@ static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *err
         cause = tl_cause_read(store, run, &self->tables[TL_WHY_ERROR]);
     else
         tl_events_read_first_error(store, run, &self->tables[TL_WHY_ERROR]);
+    int64_t bad_line =
+        went_wrong || tl_why_first(self, TL_WHY_ERROR) ? 0 : tl_events_find_bad_line(store, run);
+    tl_events_read_one(store, bad_line, &self->tables[TL_WHY_ERROR]);
     tl_events_read_last(store, run, MESSAGES, &self->tables[TL_WHY_MESSAGES]);
     if (went_wrong || unusual || tl_why_first(self, TL_WHY_ERROR))
         tl_cause_read_new_lines(store, run, &self->tables[TL_WHY_NEW_LINES],
                                 &self->tables[TL_WHY_NEW_WARNINGS]);
     tl_why_find_task(self, store);
-    const char *step = tl_why_is_only_unusual(self) ? NULL : tl_why_find_paths(self, store);
+    const char *step =
+        tl_why_is_only_unusual(self) && !bad_line ? NULL : tl_why_find_paths(self, store);
     int64_t baseline = tl_baseline_of(store, run);
     if (baseline)
         tl_parameter_changes_read(store, baseline, run, PARAMETERS,
@@ -244,7 +248,7 @@ static int investigate(tl_why *self, tl_store *store, int64_t run, tl_error *err
     bool whole = !summary.failed && verdict->rows == 1;
     tl_buffer_free(&summary);
     int result = whole ? tl_why_read_rows(self, store, error) : tl_fail_memory(error);
-    if (result == 0 && went_wrong)
+    if (result == 0 && (went_wrong || bad_line))
         result = tl_why_find_likely_row(self, store, error);
     if (result == 0 && tl_why_is_only_unusual(self))
         result = tl_why_read_examples(self, store, error);

@@ -1,10 +1,12 @@
 #include "agent/wrap/exec/output/lines.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "agent/lib/api/task.h"
 #include "proto/base/escape.h"
+#include "proto/wire/kept_lines.h"
 
 enum {
     HEAD_BYTES = 96 << 20,
@@ -119,12 +121,37 @@ static tl_span trimmed_tail(const tl_lines *self, uint64_t *count)
     return tl_span_after(tail, start);
 }
 
+/* As in `/dev/stdin:701: INSERT failed`. Line 1 is only a header that was not skipped. */
+static bool names_input_line(tl_span line)
+{
+    const char *gap = line.size ? memchr(line.data, ' ', tl_span_first(line, NAME_MAX).size) : NULL;
+    if (!gap || gap == line.data || gap[-1] != ':')
+        return false;
+    char place[NAME_MAX + 1];
+    *(char *)mempcpy(place, line.data, (size_t)(gap - line.data)) = '\0';
+    return (strstr(place, "stdin") || strstr(place, "<pipe>") || strstr(place, "sv:")) &&
+           fnmatch("@(?(/dev/)stdin|<stdin>|<pipe>|*.[ct]sv):@([2-9]|[1-9]+([0-9])):", place,
+                   FNM_EXTMATCH) == 0;
+}
+
+/* `sqlite3 .import` reports a bad line, carries on, and exits with 0. Probes keep their rows then
+ * as they do for a failure. */
+static void notice_bad_line(tl_lines *self, tl_span line)
+{
+    tl_control_note_failure(self->task->recorder->control);
+    if (!self->has_bad_line)
+        tapline_warning(self->task, TL_BAD_LINE_WARNING "%.*s", (int)line.size, line.data);
+    self->has_bad_line = true;
+}
+
 static void keep(tl_lines *self, tl_span line)
 {
     if (self->kept < self->most && self->kept_bytes < HEAD_BYTES) {
         self->kept++;
         self->kept_bytes += line.size;
         record(self, line);
+        if (names_input_line(line))
+            notice_bad_line(self, line);
         return;
     }
     if (self->past_cap++ == 0)

@@ -20,7 +20,7 @@ typedef struct {
 
     tl_buffer line;     /* the start and the latest bytes of one whose end has not come */
     uint64_t line_size; /* which may be more than is held */
-    bool in_binary;
+    bool in_binary, has_bad_line;
 
     uint64_t kept, kept_bytes;
     uint64_t past_cap;
