@@ -80,18 +80,22 @@ def test_results_that_are_stale_or_of_no_run_are_ignored(tapline):
     results = tapline.folder / "shop/target/run_results.json"
     tapline.execute("dbt", "run", "--project-dir", "shop")
     (tapline.folder / "old").write_text(re.sub(r'_at": "\d+', '_at": "2016', results.read_text()))
-    for script in "echo dbt is not run", "cp -p ../old target/run_results.json; : dbt", "dbt compile":
-        os.utime(tapline.folder / "old", (0, 0))
+    os.utime(tapline.folder / "old", (0, 0))
+    for script in "echo dbt", "cp -p ../old target/run_results.json; : dbt", "dbt compile":
         run_script(tapline, f"cd shop; {script}")
         assert nodes(tapline) == [], script
 
-    # The job restores an earlier night's results, and then dbt either replaces them or dies.
+    # The job restores an earlier night's results, which dbt then replaces or leaves.
     restore = "cd shop; cp ../old target/run_results.json; sleep 0.1"
     run_script(tapline, f"{restore}; dbt test")
     assert nodes(tapline) == TESTS
-    (tapline.folder / "dbt").write_text("sleep 2")
-    run_script(tapline, f"{restore}; sh ../dbt")
-    assert nodes(tapline) == []
+    line = f"{restore}; UNTIL=../go dbt test --target-path $$"
+    runs = len(tapline.json("ls"))
+    job = tapline.start("tapline", "exec", "-c", line)
+    wait_until(lambda: len(tapline.json("ls")) > runs and nodes(tapline) == TESTS, "dbt to be seen")
+    (tapline.folder / "go").touch()
+    assert job.wait(TIMEOUT) == 0
+    assert nodes(tapline) == TESTS
 
 
 def test_results_that_the_job_fetches_count_whatever_their_clock(tapline):
