@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -116,8 +115,7 @@ static void look_at_processes(tl_dbt *self)
         size_t known = self->seen.count;
         if (is_dbt(&words) &&
             tl_hash_table_add(&self->seen, (tl_span){(char *)key, sizeof key}) == known) {
-            int64_t began = (int64_t)process->start_ticks * (TL_SECOND / sysconf(_SC_CLK_TCK));
-            self->last_began = MAX(self->last_began, tl_wall_time() - tl_clock() + began);
+            self->last_began = tl_wall_time(); /* its process may have been the shell's before */
             add_target_of(self, process->pid, &words);
         }
     }

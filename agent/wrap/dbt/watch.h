@@ -15,7 +15,7 @@
 typedef struct {
     tapline_task *task;    /* NULL if the job shows no sign of dbt */
     int64_t since;         /* the wall time at which the job began */
-    int64_t last_began;    /* that of the last dbt that was seen to run, or else the job's */
+    int64_t last_began;    /* when the last dbt was first seen, or else `since` */
     tl_hash_table targets; /* the folders where results may appear */
     tl_hash_table seen;    /* the results and the processes that have been read */
     int changes, stop;
