@@ -141,8 +141,11 @@ static bool note_rows(tl_why *self, const tl_value *path)
     if (!path[TL_NEAR_BAD_ROW].null || strcmp(path[TL_NEAR_SIDE].text.data, "out of") == 0 ||
         self->kept_every_row || tl_why_first(self, TL_WHY_LIKELY))
         return false;
-    /* Nothing ties a silent end to these rows, unless they were going into the step that failed. */
-    if (!tl_why_first(self, TL_WHY_ERROR) && strcmp(path[TL_NEAR_SIDE].text.data, "on") == 0)
+    /* A job may crash on a row. But nothing ties a silent exit to rows that were not going into the
+     * step that failed. */
+    const tl_value *run = tl_why_first(self, TL_WHY_RUN);
+    if (run[TL_RUN_EXIT_CODE].integer && !run[TL_RUN_SIGNAL].integer &&
+        !tl_why_first(self, TL_WHY_ERROR) && strcmp(path[TL_NEAR_SIDE].text.data, "on") == 0)
         return false;
     if (path[TL_NEAR_PIPED].boolean)
         tl_note(notes, "warning",
