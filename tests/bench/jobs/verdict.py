@@ -40,6 +40,7 @@ def copy_first_run(store: sqlite3.Connection, first: int) -> None:
     for table, *links in ("tasks", "parent"), ("paths", "task"), ("profiles", "path"):
         ids = {name: f"t.{name} + number * 100000" for name in ["id", *links]}
         copy_rows(store, table, f"run = {first}", run="number", **ids)
+    store.execute("DELETE FROM pending_steps WHERE run < ?", [first])  # the copies need no verdict
 
 
 def record_history(workshop: Workshop, path: Path, runs: int) -> None:
