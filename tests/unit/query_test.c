@@ -254,7 +254,8 @@ UNIT_TEST(asking_costs_no_more_in_a_large_store)
 static void add_paths(int count, const char *task, const char *task_name, const char *name)
 {
     char *sql = sqlite3_mprintf(
-        "DELETE FROM captures; DELETE FROM taps; DELETE FROM paths; DELETE FROM tasks WHERE key;"
+        "DELETE FROM task_values; DELETE FROM captures;"
+        "DELETE FROM taps; DELETE FROM paths; DELETE FROM tasks WHERE key;"
         "CREATE TEMP TABLE named AS " SERIES(
             % d) "SELECT n, %s + 1 AS task, %s AS place,"
                  " %s AS name FROM s;"
@@ -262,6 +263,8 @@ static void add_paths(int count, const char *task, const char *task_name, const 
                  " SELECT task, 1, task, place FROM named;"
                  "INSERT INTO paths (id, run, key, task, id_string, source, rows)"
                  " SELECT n, 1, n, task, 'Paths[' || name || '.Output]', name, 0 FROM named;"
+                 "INSERT INTO task_values (run, task, kind, name, sensitive)"
+                 " SELECT 1, task, 1, n, 0 FROM named;"
                  "INSERT INTO taps (id, run, key, path) VALUES (1, 1, 1, '*');"
                  "INSERT INTO captures (tap, path) SELECT 1, n FROM named; DROP TABLE named",
         count, task, task_name, name);
@@ -281,6 +284,7 @@ static int64_t cost_of_following_paths(void)
     tl_flow_graph graph;
     ck_assert_int_eq(tl_flow_graph_read(&graph, store, 1, &(tl_table){0}, &error), 0);
     tl_flow_graph_free(&graph);
+    run_sql("SELECT * FROM execution_data_statistics; SELECT * FROM placed_tasks");
     /* These two are refused, but only after they have looked at every path. */
     tl_trace trace;
     ck_assert_int_eq(tl_trace_read(&trace, store, &(tl_trace_request){1, "id", "3"}, &error),

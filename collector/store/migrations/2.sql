@@ -162,3 +162,7 @@ DROP INDEX paths_by_name;
 CREATE INDEX paths_by_name ON paths (id_string, run, task);
 CREATE INDEX paths_by_source ON paths (run, task, source);
 CREATE INDEX paths_by_destination ON paths (run, task, destination) WHERE destination NOT NULL;
+
+-- The catalog's views ask of every task whether its run called a child package.
+CREATE INDEX package_calls_of_run ON task_values (run, kind, name, task)
+    WHERE name = 'child package';
