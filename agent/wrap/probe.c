@@ -90,7 +90,7 @@ static int copy(tl_unpacker *unpacker, tl_probed_sender *sender, tl_error *error
             if (!tl_await_retry(STDIN_FILENO, POLLIN))
                 return tl_fail_errno(error, "cannot read standard input");
         if (passed == 0 && records && !records->buffer.options->alone)
-            tl_pipeline_note(records->buffer.path);
+            records->buffer.passed_on = tl_pipeline_note(records->buffer.path);
         if (size == 0)
             return 0;
         tl_span bytes = {room, (size_t)size};

@@ -111,6 +111,15 @@ def test_no_row_is_blamed_for_an_end_that_has_nothing_to_do_with_rows(tapline):
     assert "bad row" not in tapline("why", "last").stdout
 
 
+@pytest.mark.parametrize("between, evidence", [("", "line,stray"), ("tail -n +2 |", "stray,near")])
+def test_in_a_script_a_line_counts_only_if_no_stage_comes_between(tapline, between, evidence):
+    write(tapline, 100, {70: "70,Ada,2026-01-01,N/A\n"})
+    line = f"tapline probe raw <in.csv | {between} {STAGES['awk'][0]}"
+    (tapline.folder / "job.sh").write_text(line)
+    tapline("exec", "sh", "job.sh", status=1)
+    assert found(tapline.json("why", "last")[0]) == (70, evidence)
+
+
 def test_a_small_night_from_the_failure_to_the_row(tapline):
     """The probe has left before its reader begins."""
     write(tapline, 1000, {70: "70,Ada,2026-01-01,N/A\n"})

@@ -162,9 +162,10 @@ static void add_lines(row_packer *self, const tl_records *records, const tl_wind
          at = empty_lines_count ? 0 : at - 1)
         last_line -= byte == '\n';
     last_line -= !records->whole && records->unfinished.size; /* that line is no row */
-    char text[128];
-    snprintf(text, sizeof text, TL_KEPT_LINES_FORMAT, first->rows + 1, records->buffer.position,
-             first_line, last_line);
+    char text[160];
+    snprintf(text, sizeof text, TL_KEPT_LINES_FORMAT "%s", first->rows + 1,
+             records->buffer.position, first_line, last_line,
+             records->buffer.passed_on ? TL_KEPT_FOR_SEVERAL : "");
     Tapline__Value detail = TAPLINE__VALUE__INIT;
     detail.kind = TAPLINE__VALUE__KIND__DETAIL;
     detail.name = tl_arena_printf(&self->arena, TL_KEPT_LINES_DETAIL "%s", self->path->name.source);

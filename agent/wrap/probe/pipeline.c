@@ -133,11 +133,15 @@ void tl_pipeline_readers(tl_buffer *readers)
     tl_buffer_free(&seen.processes);
 }
 
-void tl_pipeline_note(tapline_path *path)
+bool tl_pipeline_note(tapline_path *path)
 {
     view seen = {0};
     if (tl_pipe_of(getpid(), STDOUT_FILENO) && !tl_stream_is_recorded(STDOUT_FILENO))
         look_until_at_rest(&seen);
+    bool several = false;
+    const process *all = (const process *)seen.processes.data;
+    for (size_t i = 0; i < seen.processes.size / sizeof *all; i++)
+        several |= all[i].followed && all[i].in != seen.pipes[0];
     tl_buffer_free(&seen.processes);
 
     /* A run may have processes on several machines, each of which numbers its own pipes. */
@@ -146,4 +150,5 @@ void tl_pipeline_note(tapline_path *path)
         seen.pipes[i] ^= boot;
     if (in || seen.count)
         tl_probing_pipes(path, in ? in ^ boot : 0, seen.pipes, seen.count);
+    return several;
 }

@@ -9,8 +9,9 @@
 
 #include "agent/lib/api/probing.h"
 
-/* Waits, for a second at most, until the later stages have been started and wait for input. */
-void tl_pipeline_note(tapline_path *path);
+/* Waits, for a second at most, until the later stages have been started and wait for input.
+ * Returns whether there are several, one after another. */
+bool tl_pipeline_note(tapline_path *path);
 
 /* Adds a tl_process for each process that the probe's rows go on to, as far as they can be seen. */
 void tl_pipeline_readers(tl_buffer *readers);

@@ -39,6 +39,7 @@ typedef struct {
     bool freeform;   /* names stand beside values, so raw text is searched for those of secrets */
     bool nested;     /* some cells were masked inside, by the masks there were */
     bool count_only; /* every row is only counted */
+    bool passed_on;  /* the stage that reads the rows feeds another */
     size_t masks;    /* see tl_probing_masks */
 
     tl_builder table; /* its columns lie in `columns` */

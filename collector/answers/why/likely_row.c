@@ -50,6 +50,7 @@ typedef struct {
     /* Lines are counted from the first row's. Blank lines and masked line breaks cannot be seen, so
      * a row may be up to `slack` lines further on. */
     uint64_t first_line, last_line, line, slack;
+    bool for_several; /* stages came after the probe */
     bool direct; /* no stage that could drop or reorder lines lies before the one that failed */
 } search;
 
@@ -65,6 +66,7 @@ static void read_lines(search *self, tl_store *store, const tl_value *path)
         tl_sql_int(path[TL_NEAR_ID].integer), tl_sql_text(TL_KEPT_LINES_DETAIL));
     if (tl_store_step(store, row)) {
         uint64_t first, last;
+        self->for_several = strstr(tl_sql_column_text(row, 0) ?: "", TL_KEPT_FOR_SEVERAL);
         self->first_row = (uint64_t)sqlite3_column_int64(row, 1);
         // NOLINTNEXTLINE(cert-err34-c): numbers that do not fit the rows are not used
         if (sscanf(tl_sql_column_text(row, 0) ?: "", TL_KEPT_LINES_FORMAT, &first, &last,
@@ -368,22 +370,17 @@ static void read_clues(const tl_why *why, tl_store *store, tl_clues *clues)
     tl_store_finish(store, row);
 }
 
-static bool feeds_directly(const tl_why *why, tl_store *store, const tl_value *path)
+static bool feeds_directly(const search *self, const tl_why *why, tl_store *store,
+                           const tl_value *path)
 {
     const tl_value *task = tl_why_first(why, TL_WHY_TASK);
-    /* If no stage failed, the error is that of a loader that carried on. */
-    int64_t stage = task ? (task[TL_CULPRIT_IS_STAGE].boolean ? task[TL_CULPRIT_ID].integer : 0)
-                         : tl_store_int(store,
-                                        "SELECT max(id) FROM tasks WHERE run = ? AND kind = 3"
-                                        " AND name GLOB '*sqlite3*'",
-                                        tl_sql_int(tl_why_run(why)));
-    if (!stage)
-        return true; /* nothing says otherwise */
+    if (!task || !task[TL_CULPRIT_IS_STAGE].boolean)
+        return !self->for_several; /* any of them may have given the error */
     sqlite3_stmt *row = tl_store_select(
         store,
         "SELECT b.name FROM tasks s, tasks b NOT INDEXED WHERE s.id = ? AND b.parent = s.parent"
         " AND b.kind = 3 AND b.id BETWEEN s.id - 256 AND s.id - 1 ORDER BY b.id DESC LIMIT 1",
-        tl_sql_int(stage));
+        tl_sql_int(task[TL_CULPRIT_ID].integer));
     bool direct = tl_store_step(store, row) && tl_stage_runs_probe(tl_sql_column_text(row, 0) ?: "",
                                                                    path[TL_NEAR_SOURCE].text.data);
     tl_store_finish(store, row);
@@ -408,8 +405,9 @@ int tl_why_find_likely_row(tl_why *self, tl_store *store, tl_error *error)
         if (!path[TL_NEAR_PIPED].boolean || self->rows[i].table.rows == 0 ||
             strcmp(path[TL_NEAR_SIDE].text.data, "out of") == 0)
             continue;
-        search each = {&clues, .direct = feeds_directly(self, store, path)};
+        search each = {&clues};
         read_lines(&each, store, path);
+        each.direct = feeds_directly(&each, self, store, path);
         tl_row_source source = {tl_why_run(self), .opening = path[TL_NEAR_ID].integer};
         result = tl_rowset_open(&each.rowset, store, &source, error)
                      ?: examine_all(&each, store, &self->arena, error);
