@@ -11,20 +11,12 @@
 static int find_source(tl_params *params, tl_store *store, const char *run, tl_row_source *source,
                        tl_error *error)
 {
-    bool at_failure;
-    int64_t pass = tl_param_id(params, "pass");
-    const char *path = tl_param_needed(params, "path"), *task = tl_param_text(params, "task");
-    source->tap = tl_tap_choice_read(params, &at_failure);
-    int result = params->result ?: tl_lookup_run(store, run, &source->run, error);
-    if (result == 0)
-        result =
-            tl_lookup_path(store, source->run, path, task, &params->arena, &source->path, error);
-    if (result == 0 && pass)
-        result = tl_row_source_choose_pass(source, store, pass, error);
-    if (result < 0)
-        return result;
-    return at_failure ? tl_row_source_check_last_rows(source, store, error)
-                      : tl_row_source_choose_tap(source, store, error);
+    tl_row_choice choice = {tl_param_needed(params, "path"), tl_param_text(params, "task"),
+                            .pass = tl_param_id(params, "pass")};
+    choice.tap = tl_tap_choice_read(params, &choice.at_failure);
+    int64_t id = 0;
+    int result = params->result ?: tl_lookup_run(store, run, &id, error);
+    return result ?: tl_row_source_find(source, store, id, &choice, &params->arena, error);
 }
 
 static int read_taps(tl_python_request *self, tl_reader *reader, tl_error *error)

@@ -12,17 +12,10 @@ int tl_overrides_add(tl_overrides *self, const char *text, tl_arena *arena, tl_e
     if (result < 0)
         return result;
     const char *column = tl_arena_copy(arena, text, (size_t)(equals - text));
-    if (!column)
+    tl_override *items = tl_arena_grow(arena, self->items, self->count, sizeof *items);
+    if (!column || !items)
         return tl_fail_memory(error);
-    /* The list doubles whenever its count reaches a power of two. */
-    if (!(self->count & (self->count - 1))) {
-        tl_override *items = tl_arena_array(arena, 2 * self->count + 1, sizeof *items);
-        if (!items)
-            return tl_fail_memory(error);
-        if (self->count)
-            memcpy(items, self->items, self->count * sizeof *items);
-        self->items = items;
-    }
+    self->items = items;
     self->items[self->count++] = (tl_override){column, as};
     return 0;
 }

@@ -121,7 +121,7 @@ int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *err
     return failure < 0 ? failure : result;
 }
 
-int tl_row_source_choose_pass(tl_row_source *self, tl_store *store, int64_t pass, tl_error *error)
+static int choose_pass(tl_row_source *self, tl_store *store, int64_t pass, tl_error *error)
 {
     self->opening = tl_store_int(store,
                                  "SELECT id, ?4 FROM paths WHERE id IN " TL_SOURCE_PATHS
@@ -412,4 +412,20 @@ int tl_row_source_notes(const tl_row_source *self, tl_store *store, tl_buffer *n
 {
     tl_row_source_note_hidden(self, store, TL_ALL_COLUMNS, notes);
     return tl_row_source_note_gaps(self, store, notes, error);
+}
+
+int tl_row_source_find(tl_row_source *self, tl_store *store, int64_t run,
+                       const tl_row_choice *choice, tl_arena *arena, tl_error *error)
+{
+    *self = (tl_row_source){.run = run, .tap = choice->tap};
+    int result = tl_lookup_path(store, run, choice->path, choice->task, arena, &self->path, error);
+    if (result == 0 && choice->pass)
+        result = choose_pass(self, store, choice->pass, error);
+    if (result < 0)
+        return result;
+    bool falls_back = choice->or_last_rows && !choice->tap &&
+                      !tl_row_source_is_tapped(self, store) &&
+                      tl_row_source_check_last_rows(self, store, NULL) == 0;
+    return choice->at_failure || falls_back ? tl_row_source_check_last_rows(self, store, error)
+                                            : tl_row_source_choose_tap(self, store, error);
 }

@@ -19,8 +19,18 @@ int tl_row_source_choose_tap(tl_row_source *self, tl_store *store, tl_error *err
 /* Whether the source's tap, or any if it has none, has been or was to be on its path. */
 bool tl_row_source_is_tapped(const tl_row_source *self, tl_store *store);
 
-/* Narrows a source to one of the times that its path was opened, counted from 1. */
-int tl_row_source_choose_pass(tl_row_source *self, tl_store *store, int64_t pass, tl_error *error);
+/* The rows of a run that a user has asked for. */
+typedef struct {
+    const char *path, *task;
+    int64_t tap;
+    int64_t pass; /* one of the times that the path was opened, counted from 1; 0 for all */
+    bool at_failure;
+    bool or_last_rows; /* make do with those where there is no tap */
+} tl_row_choice;
+
+/* The source's names are in `arena`. */
+int tl_row_source_find(tl_row_source *self, tl_store *store, int64_t run,
+                       const tl_row_choice *choice, tl_arena *arena, tl_error *error);
 
 /* If the path is inside a package's loop, gives that number for each block of the source's rowset,
  * in `arena`. Otherwise it gives NULL. */

@@ -40,14 +40,9 @@ void *tsql_allocated(tsql_translator *self, void *memory)
     return memory;
 }
 
-/* A list has room up to the next power of two. */
 void *tsql_make_room(tsql_translator *self, void *items, size_t count, size_t size)
 {
-    if (count & (count - 1))
-        return items;
-    void *larger = tl_arena_take(&self->script->arena, (count ? 2 * count : 1) * size);
-    tsql_allocated(self, larger);
-    return count ? memcpy(larger, items, count * size) : larger;
+    return tsql_allocated(self, tl_arena_grow(&self->script->arena, items, count, size));
 }
 
 const char *tsql_join(tsql_translator *self, const tsql_texts *texts, const char *separator)

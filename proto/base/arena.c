@@ -60,6 +60,14 @@ void *tl_arena_array(tl_arena *self, size_t count, size_t size)
     return memory ? memset(memory, 0, bytes) : NULL;
 }
 
+void *tl_arena_grow(tl_arena *self, void *items, size_t count, size_t size)
+{
+    if (count & (count - 1)) /* the room is the next power of two */
+        return items;
+    void *larger = tl_arena_array(self, count ? 2 * count : 1, size);
+    return larger && count ? memcpy(larger, items, count * size) : larger;
+}
+
 char *tl_arena_copy(tl_arena *self, const void *data, size_t size)
 {
     char *copy = tl_arena_take(self, size + 1);

@@ -22,6 +22,10 @@ char *tl_arena_copy(tl_arena *self, const void *data, size_t size); /* adds a NU
 char *tl_arena_text(tl_arena *self, const char *text);              /* NULL gives NULL */
 char *tl_arena_printf(tl_arena *self, const char *format, ...) TL_PRINTF(2);
 
+/* Returns an array that only this function has grown, or a larger copy of it, with room for one
+ * more item. Returns NULL for lack of memory. */
+void *tl_arena_grow(tl_arena *self, void *items, size_t count, size_t size);
+
 /* Returns zeroed memory, or NULL. The arena calls `destroy` on it when it is cleared or freed. */
 void *tl_arena_object(tl_arena *self, size_t size, void (*destroy)(void *));
 

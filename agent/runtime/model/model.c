@@ -38,14 +38,6 @@ const char *tl_redirection_find(tl_redirections all, const char *name, bool or_a
     return named ?: any;
 }
 
-void *tl_arena_grow(tl_arena *arena, void *items, size_t count, size_t size)
-{
-    if (count & (count - 1)) /* the room is the next power of two */
-        return items;
-    void *larger = tl_arena_array(arena, count ? 2 * count : 1, size);
-    return larger && count ? memcpy(larger, items, count * size) : larger;
-}
-
 char *tl_arena_keep(tl_arena *arena, tl_buffer *text)
 {
     char *copy = tl_arena_text(arena, tl_buffer_text(text));

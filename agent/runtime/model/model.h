@@ -236,10 +236,6 @@ static inline bool tl_key_holds_sql(const tl_key *self)
 int tl_package_paths_append(tl_package_paths *self, tl_path_name name, tl_schema columns,
                             tl_arena *arena, tl_error *error);
 
-/* Returns an array that only this function has grown, or a larger copy of it, with room for one
- * more item. Returns NULL for lack of memory. */
-void *tl_arena_grow(tl_arena *arena, void *items, size_t count, size_t size);
-
 /* Copies the text of a buffer into `arena`, and frees the buffer. Returns NULL if either has lacked
  * memory. */
 char *tl_arena_keep(tl_arena *arena, tl_buffer *text);

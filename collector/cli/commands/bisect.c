@@ -22,7 +22,7 @@ static const struct argp argp = {
 static int command_main(tl_params *params)
 {
     tl_row_options rows = tl_option_rows(params);
-    rows.or_last_rows = true;
+    rows.choice.or_last_rows = true;
     size_t count;
     char **command = tl_option_words(params, 2, &count);
     int64_t limit = tl_option_seconds(params, "timeout", 600 * TL_SECOND, 1);

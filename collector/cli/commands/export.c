@@ -73,7 +73,7 @@ static void read_format(tl_params *params, request *self)
     export->csv = tl_csv_style_read(params);
     tl_export_as(export, type);
     bool styled = export->csv.null || export->csv.excel;
-    self->original = self->rows.or_last_rows = tl_param_flag(params, "original");
+    self->original = self->rows.choice.or_last_rows = tl_param_flag(params, "original");
     tl_refuse_if(params, self->original && (chosen || styled || export->columns),
                  "--original does not go with --format, --null, --excel or --columns");
     tl_refuse_if(params, export->json && styled,
@@ -102,7 +102,7 @@ static int run(tl_params *params)
     tl_reader reading = {0};
     tl_row_source source;
     signal(SIGXFSZ, SIG_IGN); /* so that it says what went wrong */
-    int result = tl_file_type_check(self.file, self.rows.run, self.rows.path, &error);
+    int result = tl_file_type_check(self.file, self.rows.run, self.rows.choice.path, &error);
     if (result == 0)
         result = tl_row_options_open(&self.rows, &reading, &source, &error);
     if (result == 0)

@@ -4,15 +4,13 @@
 
 #include "collector/app/reader.h"
 #include "collector/cli/options.h"
-#include "collector/rows/rowset.h"
+#include "collector/rows/row_source.h"
 
 extern const struct argp tl_row_options_argp;
 
 typedef struct {
-    const char *run, *path, *task;
-    int64_t tap, pass;
-    bool at_failure;
-    bool or_last_rows; /* set this to make do with those where there is no tap */
+    const char *run;
+    tl_row_choice choice;
     tl_arena *arena;
 } tl_row_options;
 
