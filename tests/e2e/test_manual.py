@@ -42,7 +42,7 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
         titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
         return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
-    for page in PAGES.values():
+    for page in [*PAGES.values(), ROOT / "CHANGELOG.md"]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)
