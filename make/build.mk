@@ -40,7 +40,7 @@ $(BUILD)/parts.a: $(filter-out $(MAIN),$(OBJECTS))
 	@rm -f $@ && $(AR) qcsT $@ $^
 
 $(BUILD)/tapline: $(MAIN) $(BUILD)/parts.a
-	$(LINK) -o $@ $^ $(PROGRAM_LIBS)
+	$(LINK) $(PROGRAM_LDFLAGS) -o $@ $^ $(PROGRAM_LIBS)
 
 # One object in which only the names of tapline.h are global, so that none can clash with a job's.
 $(BUILD)/libtapline.o: $(LIBRARY) $(BUILD)/parts.a

@@ -53,6 +53,8 @@ soak:
 release-fixture: all $(JOBS)
 	TAPLINE_BUILD=$(abspath $(BUILD)) unshare --map-root-user --mount --uts $(PYTHON) tests/e2e/releases.py
 
+# Relocating the sanitizers' tables would take a fifth of the time of each short command.
+test-sanitized: export PROGRAM_LDFLAGS = -no-pie
 test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-programs
 	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-unit test-seeds

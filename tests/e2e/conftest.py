@@ -15,8 +15,9 @@ from python_jobs import Python
 from target import Target
 from web import Dashboard
 
-# A shell ignores this in what it starts with &, and the jobs that the tests interrupt would too.
+# A shell's & and nohup ignore these, and the jobs that the tests interrupt would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture
