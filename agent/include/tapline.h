@@ -26,7 +26,7 @@
 extern "C" {
 #endif
 
-#define TAPLINE_VERSION "0.1.0"
+#define TAPLINE_VERSION "0.2.0"
 
 /* ---- Runs and tasks ---- */
 

@@ -96,14 +96,29 @@ def record_store(tapline):
         site.host("far")("exec", "--ship-to", site.address, "--tap", "numbers", "-c", line)
     elsewhere = Tapline(SCRATCH, SCRATCH / "elsewhere")
     play(elsewhere, "imported", "warning from a bundle", "end 4")
-    elsewhere("bundle", "last", "-o", "run.tapline")
+    elsewhere("bundle", "last", "-o", "run.zip")
     elsewhere.close()
-    tapline("import", "run.tapline")
+    tapline("import", "run.zip")
     with Target() as target:
         threading.Thread(target=target.serve_forever, daemon=True).start()
         tapline("forward", "openlineage", target.url, "--once")
         target.shutdown()
     wait_until(lambda: tapline.query("SELECT 1 FROM search_index"), "the search index")
+
+
+def record_nights(tapline):
+    """Five usual runs and an unusual one, with a file, a log, a flow, a check and a schedule."""
+    tapline("expect", "nightly", "--schedule", "15 2 * * *", "--zone", "UTC")
+    tapline("tap", "add", "--always", "nightly", "raw", "--keep", "1")
+    tapline("tap", "add", "--always", "nightly", "clean", "--where", "amount < 0", "--alert")
+    line = "tapline probe raw --from orders < in.csv | tapline probe clean | wc -l"
+    for night, last in enumerate(["1"] * 5 + ["n/a\r\n99;-1"]):
+        rows = "".join(f"{night * 100 + n};{n % 7}\r\n" for n in range(30))
+        (tapline.folder / "in.csv").write_text(f"Orders\r\n\r\nid;amount\r\n{rows}98;{last}\r\n")
+        tapline("exec", "--name", "nightly", "--reads", "orders=in.csv", "-c", line)
+    tapline("mark", "nightly", "bad")
+    setting = "EXEC catalog.set_object_parameter_value 30, 'Demo', 'examples', 'input', 'in.csv',"
+    tapline("tsql", "-", input=f"{setting} 'customers'")
 
 
 def record_spool(tapline):
@@ -123,7 +138,7 @@ def record_spool(tapline):
 
 def check_coverage(tapline):
     for (table,) in tapline.stored("SELECT name FROM sqlite_schema WHERE type = 'table'"):
-        passing = table == "sweepings"  # it has rows only in the middle of pruning
+        passing = table in ("sweepings", "pending_steps")  # they hold only work in progress
         assert passing or tapline.stored(f"SELECT 1 FROM {table} LIMIT 1"), f"{table} is empty"
     types, encodings, methods = set(), set(), set()
     for (block,) in tapline.stored("SELECT data FROM blocks"):
@@ -177,6 +192,7 @@ def main():
     assert not archive.exists(), f"{archive.name} exists, and a release's fixture never changes"
     record_store(tapline)
     tapline("bundle", BUNDLED_RUN, "-o", beside(archive, "zip"))
+    record_nights(tapline)
     record_spool(tapline)
     frozen = SCRATCH / "frozen"
     shutil.copytree(tapline.home, frozen, ignore=shutil.ignore_patterns("*.sock"))
