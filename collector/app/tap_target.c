@@ -154,6 +154,16 @@ int tl_tap_order_for_run(tl_tap_options *self, const tl_reader *reading, Tapline
     return result < 0 ? result : tl_tap_aim_at_run(self, reading, NULL, error);
 }
 
+static int check_against_run(const tl_tap_options *asked, const tl_reader *reading, tl_error *error)
+{
+    tl_buffer unwanted = {0};
+    tl_tap_options trial = *asked;
+    trial.notes = &unwanted;
+    int result = tl_tap_aim_at_run(&trial, reading, NULL, error);
+    tl_buffer_free(&unwanted);
+    return result;
+}
+
 /* The package's newest run says what its paths are likely to be. */
 int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *name,
                              Tapline__AddTap *order, tl_error *error)
@@ -170,24 +180,19 @@ int tl_tap_order_for_package(tl_tap_options *self, tl_store *store, const char *
         return 0;
     }
     tl_package_paths paths = {0};
-    if (result == 0)
-        result = tl_lookup_paths(store, tl_lookup_newest_run(store, package), self->arena,
-                                 &paths.names, &paths.count, error);
-    return result < 0 ? result : tl_tap_aim_at_next_run(self, &paths, false, error);
+    if (result < 0)
+        return result;
+    tl_reader newest = {.store = store, .run = tl_lookup_newest_run(store, package)};
+    result = tl_lookup_paths(store, newest.run, self->arena, &paths.names, &paths.count, error)
+                 ?: tl_tap_aim_at_next_run(self, &paths, false, error);
+    tl_error doubt;
+    if (result == 0 && newest.run && check_against_run(self, &newest, &doubt) < 0)
+        note(self, "the tap would have failed in the newest run: %s", doubt.text);
+    return result;
 }
 
 /* The user is looking at this run's columns, so a name that is not among them is a slip, which
  * would otherwise show only when the next run has passed. */
-static int check_against_run(const tl_tap_options *asked, const tl_reader *reading, tl_error *error)
-{
-    tl_buffer unwanted = {0};
-    tl_tap_options trial = *asked;
-    trial.notes = &unwanted;
-    int result = tl_tap_aim_at_run(&trial, reading, NULL, error);
-    tl_buffer_free(&unwanted);
-    return result;
-}
-
 static int aim_at_next_run(tl_tap_options *asked, const tl_reader *reading, Tapline__AddTap *order,
                            tl_error *error)
 {

@@ -171,3 +171,10 @@ def test_the_manuals_examples(tapline):
     (tapline.folder / "orders.csv").write_text(WRONG)
     for transcript in examples("taps.md", "console"):
         replay(tapline, transcript)
+
+
+def test_a_column_that_the_newest_run_lacks_is_pointed_out_at_once(tapline):
+    tapline("probe", "p", input="id,amount\n1,2\n")
+    said = tapline("tap", "add", "--next", "p", "p", "--where", "amout < 0").stderr
+    assert "would have failed in the newest run" in said and "amount" in said
+    assert tapline("tap", "add", "--always", "p", "p", "--where", "amount < 0").stderr == ""
