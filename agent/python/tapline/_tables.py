@@ -67,17 +67,23 @@ def _add_numpy(path: Path, array: Any, names: Names) -> None:
     path.give(len(array), names, add, PIECE_ROWS)
 
 
-def _pandas_column(column: Any, absent: Any = False) -> object:
-    """A series or an index. What pandas calls missing is NULL, and so NaN is too."""
-    numpy, dtype, values = sys.modules["numpy"], column.dtype, column.array
+def _array_of(column: Any) -> Any:
+    """The values of a series or an index. Each step on a series would cost more than its cells."""
+    is_plain = isinstance(column.dtype, sys.modules["numpy"].dtype)
+    return column.to_numpy() if is_plain else column.array
+
+
+def _pandas_column(values: Any, absent: Any = False) -> object:
+    """What pandas calls missing is NULL, and so NaN is too."""
+    numpy, dtype = sys.modules["numpy"], values.dtype
     if is_a(dtype, "pandas", "CategoricalDtype"):
         return _decode(dtype.categories, numpy.where(absent, -1, values.codes))
-    missing = numpy.asarray(column.isna()) | absent
+    missing = numpy.asarray(sys.modules["pandas"].isna(values)) | absent
     if is_a(dtype, "pandas", "ArrowDtype"):
         # Through NumPy, the integers of a list that has a NULL would become floats.
         return *values.__arrow_array__().combine_chunks().__arrow_c_array__(), _validity(missing)
     if isinstance(dtype, numpy.dtype):
-        return _pack(column.to_numpy(), missing)
+        return _pack(values, missing)
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):  # Int64, Float32, boolean and so on
         return _pack(values.to_numpy(dtype.numpy_dtype, na_value=dtype.type(0)), missing)
     if is_a(dtype, "pandas", "SparseDtype"):
@@ -97,17 +103,20 @@ def _decode(labels: Any, codes: Any) -> object:
     taken, missing = labels.take(codes), codes < 0
     if hasattr(taken, "levels"):  # tuples
         return _cells(taken, missing)
-    return _pandas_column(taken, missing)
+    return _pandas_column(_array_of(taken), missing)
 
 
 def _index_column(index: Any, level: int) -> object:
     if hasattr(index, "levels"):
         return _decode(index.levels[level], index.codes[level])
-    return _pandas_column(index)
+    return _pandas_column(_array_of(index))
 
 
-def _series_of(data: Any) -> list[Any]:
-    return [data] if data.ndim == 1 else [column for _, column in data.items()]
+def _arrays_of(data: Any) -> list[Any]:
+    """A frame remembers the series that it has given out, so a view of it is asked."""
+    if data.ndim == 1:
+        return [_array_of(data)]
+    return [_array_of(column) for _, column in data.iloc[:].items()]
 
 
 def _add_pandas(path: Path, data: Any, names: Names) -> None:
@@ -120,16 +129,15 @@ def _add_pandas(path: Path, data: Any, names: Names) -> None:
     numbers = index.nlevels == 1 and index.name is None and index.dtype.kind in "iu"
     levels = range(0 if numbers or (len(index) == 0 and not any(index.names)) else index.nlevels)
     names = tuple(map(text_of, [index.names[level] or "index" for level in levels] + own))
+    arrays: list[Any] = []
 
     def add(rows: Piece) -> None:
-        if isinstance(rows, slice):
-            piece = data.iloc[rows]
-            labels, series = piece.index, _series_of(piece)
-        else:  # given a list, a frame may first copy all of its columns to bring them together
-            places = sys.modules["numpy"].array(rows)
-            labels, series = index[places], [each.iloc[places] for each in _series_of(data.iloc[:])]
+        arrays[:] = arrays or _arrays_of(data)
+        places = rows if isinstance(rows, slice) else sys.modules["numpy"].array(rows)
+        labels = index[places]
         columns = [_index_column(labels, level) for level in levels]
-        path.handle.columns((*columns, *map(_pandas_column, series)), names, len(labels))
+        columns += [_pandas_column(values[places]) for values in arrays]
+        path.handle.columns(tuple(columns), names, len(labels))
 
     path.give(len(data), names, add, PIECE_ROWS * 8)
 
@@ -142,8 +150,8 @@ def _add_polars(path: Path, data: Any, names: Names) -> None:
         if isinstance(rows, slice):
             piece = frame[rows]
         else:  # a whole frame is gathered by Polars' threads, which a forked child would wait for
-            places = polars.Series(rows)
-            piece = polars.DataFrame([column.gather(places) for column in frame.get_columns()])
+            places = polars.Series(rows, dtype=polars.get_index_type())
+            piece = polars.DataFrame([column[places] for column in frame.get_columns()])
         for name, dtype in zip(piece.columns, piece.dtypes):
             if dtype.is_object():  # it would be exported as addresses
                 texts = [path.text_of(cell) for cell in piece[name]]
