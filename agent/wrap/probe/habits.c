@@ -249,10 +249,29 @@ static tl_span take_field(tl_span *rest, char separator, bool quoted)
     return between(start, at);
 }
 
+/* Takes off the fields before the next that has a quote, and returns how many those are. If none
+ * has, it returns the number of columns. */
+static size_t skip_to_quote(const tl_habits *self, tl_span *rest)
+{
+    const char *quote = self->has_quote ? memchr(rest->data, '"', rest->size) : NULL;
+    if (!quote)
+        return self->form.n_columns;
+    char separator = (char)*self->form.separator.data;
+    while (quote > rest->data && quote[-1] != separator)
+        quote--;
+    size_t count = tl_csv_count_byte(between(rest->data, quote), separator);
+    *rest = between(quote, end_of(*rest));
+    return count;
+}
+
 static bool see_fields(tl_habits *self, const tl_csv_row *row, tl_span rest)
 {
+    bool only_quotes_matter =
+        self->settled && !self->quotes_freely && self->form.separator.len == 1;
     bool usual = true;
     for (size_t i = 0; i < self->form.n_columns; i++) {
+        if (only_quotes_matter && (i += skip_to_quote(self, &rest)) >= self->form.n_columns)
+            break;
         bool quoted = rest.size && *rest.data == '"' && !row->quotes_are_text;
         tl_span text = take_field(&rest, (char)*self->form.separator.data, quoted);
         if (self->form.separator.len > 1) {
@@ -279,8 +298,7 @@ void tl_habits_see_delimited(tl_habits *self, const tl_csv_row *row)
     bool usual = agree(self, &self->form.suffix, &self->knows_suffix, suffix);
     bool is_null =
         self->form.n_columns == 1 && tl_span_equal(fields, tl_wire_span(self->form.null));
-    if (!is_null && (!self->settled || self->quotes_freely || self->form.separator.len > 1 ||
-                     (self->has_quote && memchr(fields.data, '"', fields.size))))
+    if (!is_null)
         usual &= see_fields(self, row, fields);
     see_row(self, row->record, suffix, usual);
 }
