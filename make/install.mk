@@ -69,12 +69,15 @@ endef
 
 # The loader finds libraries in the system's folders only through its cache.
 refresh_loader = $(if $(DESTDIR),,$(if $(filter /usr/%,$(LIBDIR)),[ ! -w /etc ] || /sbin/ldconfig))
+# Users who cannot write there would compile the modules anew for every job. A .deb has its own step.
+compile_python = $(if $(DESTDIR),,@$(PYTHON) -m compileall -q '$(PYTHONDIR)/tapline')
 check_prefix   = $(if $(filter /%,$(firstword $(PREFIX))),,$(error PREFIX must be an absolute path))
 
 .PHONY: install uninstall deb wheel test-install
 install: $(BUILT)
 	$(check_prefix)
 	$(call each_file,put)
+	$(compile_python)
 	$(refresh_loader)
 	@echo 'Installed in $(DESTDIR)$(PREFIX)'
 

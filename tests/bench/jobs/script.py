@@ -4,7 +4,7 @@ import random
 import sys
 from functools import partial
 
-from measure import Contender, Missing, Sample, compare, expect, report
+from measure import Contender, Missing, Sample, Word, compare, expect, report, run
 from workshop import HERE, Workshop
 
 CUSTOMERS = 10_000
@@ -22,8 +22,7 @@ def measure(workshop: Workshop) -> None:
     regions = (f"{n},region {n % 20}\n" for n in range(CUSTOMERS))
     customers.write_text("customer,region\n" + "".join(regions))
 
-    def timed(library: str, wrapper: list[str], check: bool) -> Sample:
-        interpreter = sys.executable if library == "pandas" else workshop.peer_python(library)
+    def timed(library: str, interpreter: Word, wrapper: list[str], check: bool) -> Sample:
         script = [HERE / "programs" / "frame_script.py", library, orders, customers]
         command = [interpreter, *wrapper, *script, workshop.fresh("sales.csv")]
         with workshop.empty_home() as home:
@@ -34,15 +33,16 @@ def measure(workshop: Workshop) -> None:
         return sample
 
     for library in "pandas", "polars":
-        contenders = [
-            Contender("Tapline", partial(timed, library, ["-m", "tapline"])),
-            Contender("python alone", partial(timed, library, []), target=0.95),
-        ]
         try:
-            if library != "pandas":
-                workshop.peer_python(library)
+            python = sys.executable if library == "pandas" else workshop.peer_python(library)
         except Missing as reason:
             report(library, f"missing: {reason}")
             continue
+        # Every way of installing the package compiles it, as it does pandas and Polars.
+        run(python, "-m", "compileall", "-q", workshop.build / "python")
+        contenders = [
+            Contender("Tapline", partial(timed, library, python, ["-m", "tapline"])),
+            Contender("python alone", partial(timed, library, python, []), target=0.95),
+        ]
         title = f"A {library} script that reads, merges and writes {rows:,} rows"
         compare(title, workshop.runs, contenders)
