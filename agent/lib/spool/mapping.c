@@ -20,7 +20,8 @@ static int map(tl_mapping *self, int fd, size_t size, int flags)
 }
 
 /* Writing gives the file its pages several at a time, at half the cost of faulting each one in.
- * Larger pieces come from memory that a virtual machine has given back, and cost far more there. */
+ * Larger pieces, even of 64 KiB, may come from memory that a virtual machine has given back, and
+ * then cost far more. */
 static void write_zeros(int fd, size_t size)
 {
     static char zeros[32 << 10];

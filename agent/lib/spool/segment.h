@@ -4,7 +4,11 @@
  * (frame.h), numbered on from `first_sequence`. Numbers are in the host's byte order. A stream's
  * indexes count up from 0, and once a segment exists nothing more is written to the one before it.
  * A segment is never reused or shrunk: the shipper unlinks it when the collector has acknowledged
- * all of it. The name says whose it is, since a power cut can leave nothing but the name. */
+ * all of it. The name says whose it is, since a power cut can leave nothing but the name.
+ *
+ * Reusing a segment would save about a fifth of a message's cost, but a burst outruns the collector
+ * and finds none acknowledged, and a slower job does not feel that cost. A reused file would also
+ * have to be cleared and synced first, or a power cut could bring its old frames back. */
 #ifndef TL_SPOOL_SEGMENT_H
 #define TL_SPOOL_SEGMENT_H
 
