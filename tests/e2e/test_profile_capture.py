@@ -136,10 +136,12 @@ def test_a_forked_child_does_not_wait_for_the_threads_of_polars(arrow_python, pr
         with tapline.run("job"):
             if not os.fork():
                 tapline.tap("p", frame)
+                tapline.tap("two chunks", frame[3595:3605])
                 os._exit(0)
             os.wait()
     """)
     assert profiles()["p"].rows == 7200 and profiles()["p"].sampled >= SAMPLE / 2
+    assert profiles()["two chunks"].sampled == 10
 
 
 def test_each_path_of_a_package_is_profiled(tapline, profiles):

@@ -146,16 +146,18 @@ def _add_polars(path: Path, data: Any, names: Names) -> None:
     polars = sys.modules["polars"]
     frame = data.to_frame(data.name or "value") if isinstance(data, polars.Series) else data
 
+    def exportable(column: Any) -> Any:
+        if column.dtype.is_object():  # it would be exported as addresses
+            return polars.Series([path.text_of(cell) for cell in column], dtype=polars.String)
+        return column.rechunk()
+
     def add(rows: Piece) -> None:
-        if isinstance(rows, slice):
-            piece = frame[rows]
-        else:  # a whole frame is gathered by Polars' threads, which a forked child would wait for
-            places = polars.Series(rows, dtype=polars.get_index_type())
-            piece = polars.DataFrame([column[places] for column in frame.get_columns()])
-        for name, dtype in zip(piece.columns, piece.dtypes):
-            if dtype.is_object():  # it would be exported as addresses
-                texts = [path.text_of(cell) for cell in piece[name]]
-                piece = piece.with_columns(polars.Series(name, texts, polars.String))
+        """Polars gathers or rechunks a whole frame with its threads, which a forked child would
+        wait for without end. So that is done a column at a time."""
+        index_type = polars.get_index_type()
+        places = rows if isinstance(rows, slice) else polars.Series(rows, dtype=index_type)
+        columns = {column.name: exportable(column[places]) for column in frame.get_columns()}
+        piece = polars.DataFrame(columns) if columns else frame[places]
         path.handle.stream(piece.__arrow_c_stream__())
 
     # Exporting may copy, so it is done in pieces.
