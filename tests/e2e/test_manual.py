@@ -20,7 +20,9 @@ SELF_CONTAINED = [
     "csv.md",
     "expressions.md",
     "from-ssis.md",
+    "limits.md",
     "profiles.md",
+    "reliability.md",
     "secrets.md",
     "values.md",
 ]
