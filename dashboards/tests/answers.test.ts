@@ -138,7 +138,7 @@ answer("an edited query is kept and downloaded, and a search is made again", asy
 
   await d.link("Search").click();
   await d.enter("Search every run", "quokka");
-  await d.see("Nothing holds that text");
+  await d.see("No message or parameter holds that text");
   d.home.sh("tapline exec --name zoo -- sh -c 'echo quo\"\"kka'; tapline ls");
   await d.enter("Search every run", "quokka");
   await d.page.getByRole("row", { name: /zoo.*quokka/ }).waitFor();

@@ -10,12 +10,18 @@ enum { LOOK_BACK = 3, WIDE_SIZE_MIN = 64 };
 /* Flags the bytes that cannot follow the three before them, by table 3-7 of Unicode. It is a macro
  * so that it takes vectors of either width. */
 #define FAULTS(byte, first, second, third)                                                         \
-    ((((first >= 0xc0) | (second >= 0xe0) | (third >= 0xf0)) ^                                     \
-      ((byte & 0xc0) == 0x80)) | /* overlong forms */                                              \
-     ((byte & 0xfe) == 0xc0) |                                                                     \
-     ((first == 0xe0) & (byte < 0xa0)) |                                                           \
-     ((first == 0xf0) & (byte < 0x90)) | /* surrogates, and what lies past U+10FFFF */             \
-     ((first == 0xed) & (byte >= 0xa0)) | (byte >= 0xf5) | ((first == 0xf4) & (byte >= 0x90)))
+    (BREAKS_SEQUENCE(byte, first, second, third) | IS_OVERLONG(byte, first) |                      \
+     IS_NO_CHARACTER(byte, first))
+#define BREAKS_SEQUENCE(byte, first, second, third)                                                \
+    ((((first) >= 0xc0) | ((second) >= 0xe0) | ((third) >= 0xf0)) ^ (((byte)&0xc0) == 0x80))
+#define IS_OVERLONG(byte, first)                                                                   \
+    ((((byte)&0xfe) == 0xc0) | (((first) == 0xe0) & ((byte) < 0xa0)) |                             \
+     (((first) == 0xf0) & ((byte) < 0x90)))
+
+/* A surrogate, or what lies past U+10FFFF. */
+#define IS_NO_CHARACTER(byte, first)                                                               \
+    ((((first) == 0xed) & ((byte) >= 0xa0)) | ((byte) >= 0xf5) |                                   \
+     (((first) == 0xf4) & ((byte) >= 0x90)))
 
 static inline bool has_fault(const char *at)
 {

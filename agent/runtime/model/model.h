@@ -23,11 +23,11 @@ typedef struct {
     const char *description;
     bool required;
     bool sensitive;
+    bool of_manager;           /* it is a property of an SSIS connection manager */
+    bool ignored;              /* a value is taken, and has no effect */
     const char *space;         /* "$Project", say; NULL for "$Package" or "User" */
     const tl_node *expression; /* of a variable, which has its value whenever it is read */
     const char *type_name;     /* as .NET has it, if the package says */
-    bool of_manager;           /* it is a property of an SSIS connection manager */
-    bool ignored;              /* a value is taken, and has no effect */
 } tl_declaration;
 
 typedef struct {
