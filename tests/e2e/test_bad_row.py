@@ -85,6 +85,15 @@ def test_sqlite3_carries_on_past_its_bad_line(tapline):
     assert found(fail(tapline, STAGES["sqlite3"][0])) == (70, "line,stray")
 
 
+def test_other_events_between_two_lines_of_an_error_hide_neither(tapline):
+    write(tapline, 1000, {70: "70,Ada,2026-01-01,N/A\n"})
+    stage = (
+        "{ cat >/dev/null; echo 'fatal: no amount' >&2; seq 9 | xargs -n1 tapline fire info;"
+        " echo 'CONTEXT: line 71' >&2; exit 1; }"
+    )
+    assert found(fail(tapline, stage)) == (70, "line,stray")
+
+
 def test_a_loader_that_drops_a_row_and_exits_with_0(tapline):
     load = f"sqlite3 :memory: '{TABLE} STRICT' '.import --csv --skip 1 /dev/stdin t'"
 

@@ -350,6 +350,13 @@ static void note_search(tl_why *why, const search *self)
                 tl_rows_words(self->rowset.rows).text);
 }
 
+/* The four nearest lines of the error's own stream. Other events, of any run, may lie between. */
+#define NEAREST_LINES(ids, order)                                                                  \
+    "(SELECT e.id, e.message FROM events f, events e NOT INDEXED WHERE f.id = ?1 AND e.id "        \
+    "BETWEEN " ids " AND e.run = f.run AND e.type = f.type ORDER BY e.id " order " LIMIT 4)"
+#define LINES_AFTER  NEAREST_LINES("?1 + 1 AND ?1 + 10000", "ASC")
+#define LINES_BEFORE NEAREST_LINES("?1 - 10000 AND ?1 - 1", "DESC")
+
 /* A database gives the line after its message, and a loader that carries on may have complained
  * just before. Other earlier lines may only tell of progress. */
 static void read_clues(const tl_why *why, tl_store *store, tl_clues *clues)
@@ -358,13 +365,12 @@ static void read_clues(const tl_why *why, tl_store *store, tl_clues *clues)
     if (!first)
         return;
     tl_clues_add(clues, first[TL_EVENT_MESSAGE].text);
-    sqlite3_stmt *row = tl_store_select(
-        store,
-        "SELECT e.message FROM events f, events e NOT INDEXED WHERE f.id = ? AND e.id BETWEEN"
-        " f.id - 4 AND f.id + 4 AND e.run = f.run AND e.type = f.type AND (e.id > f.id"
-        " OR e.id < f.id AND (e.message LIKE '%error%' OR e.message LIKE '%failed%'"
-        " OR e.message LIKE '%stdin%')) ORDER BY e.id < f.id, e.id",
-        tl_sql_int(first[TL_EVENT_ID].integer));
+    sqlite3_stmt *row = tl_store_select(store,
+                                        "SELECT message, 0, id FROM " LINES_AFTER
+                                        " UNION ALL SELECT message, 1, id FROM " LINES_BEFORE
+                                        " WHERE message LIKE '%error%' OR message LIKE '%failed%' "
+                                        "OR message LIKE '%stdin%' ORDER BY 2, 3",
+                                        tl_sql_int(first[TL_EVENT_ID].integer));
     while (tl_store_step(store, row))
         tl_clues_add(clues, tl_sql_column_span(row, 0));
     tl_store_finish(store, row);
