@@ -2,7 +2,7 @@
 # make          build build/tapline, libtapline and the Python package
 # make demo     catch a wrong night and tap a package, in a home of its own
 # make install  install under PREFIX (/usr/local); also uninstall, deb and wheel
-# make test     run every test, then again under ASan and UBSan
+# make test     run every test, most of them under ASan and UBSan
 # make soak     kill and break things for some minutes, and check that nothing is lost
 # make fuzz     fuzz the parsers; `make test-threads` looks for races
 # make lint     check the format and run the linters

@@ -29,9 +29,10 @@ $(BUILD)/tests/jobs/catalog_call: tests/jobs/catalog_call.c $(BUILD)/parts.a
 .PHONY: test test-unit test-e2e test-sanitized test-programs
 test-programs: all $(BUILD)/tests/unit $(JOBS)
 
+# Every end-to-end test runs under the sanitizers, so only those with a mark run twice.
 test: test-programs
 	@$(MAKE) test-unit test-seeds
-	@$(MAKE) test-e2e
+	@$(MAKE) test-e2e PYTEST="-m ordinary_build $(PYTEST)"
 	@$(MAKE) test-browser
 	@$(MAKE) test-sanitized
 
@@ -39,7 +40,7 @@ test: test-programs
 test-unit: $(BUILD)/tests/unit
 	$<
 
-# PYTEST='-k NAME' runs some.
+# All of them, on the ordinary build. PYTEST='-k NAME' runs some.
 test-e2e: all $(JOBS)
 	TAPLINE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/e2e -q -n 3 $(PYTEST)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from databases import Sqlite, postgres_server
-from harness import ROOT, SOAK, Tapline, outside
+from harness import BUILD, ROOT, SOAK, Tapline, outside
 from python_jobs import Python
 from target import Target
 from web import Dashboard
@@ -18,6 +18,20 @@ from web import Dashboard
 # A shell's & and nohup ignore these, and the jobs that the tests interrupt would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers",
+        "ordinary_build(only=REASON): `make test` runs every test under the sanitizers, and these"
+        " on the ordinary build too. With a reason, they are left out under the sanitizers.",
+    )
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("ordinary_build"):
+        if "only" in marker.kwargs and BUILD.name == "sanitized":
+            pytest.skip(marker.kwargs["only"])
 
 
 @pytest.fixture

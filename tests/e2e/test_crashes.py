@@ -19,6 +19,8 @@ from harness import BUILD, SOAK, TIMEOUT, job, wait_until
 from profiles import decompress
 from sites import Site
 
+pytestmark = pytest.mark.ordinary_build
+
 SEEDS, KILLS = (range(12), 100) if SOAK else ([0], 24)
 AT_ONCE = 4
 FAILED, CRASHED, SUCCEEDED = 4, 6, 7

@@ -12,6 +12,8 @@ import pytest
 
 from harness import BUILD, EXAMPLES, job, parse_csv, wait_until
 
+pytestmark = pytest.mark.ordinary_build
+
 MANY = 100_000  # several blocks
 EXPORT = ("export", "last", "out")
 

@@ -129,7 +129,7 @@ def test_few_descriptors(tapline, most):
     check_whole(tapline)
 
 
-@pytest.mark.skipif(BUILD.name == "sanitized", reason="a sanitizer needs terabytes of addresses")
+@pytest.mark.ordinary_build(only="a sanitizer needs terabytes of addresses")
 @pytest.mark.parametrize("limit", sample(["-v 200000", "-v 270000", "-v 60000", "-d 40000"], 2))
 def test_a_jobs_limit_on_memory_does_not_starve_the_collector(tapline, limit):
     line = f"ulimit {limit}; seq 2000000 | tapline probe p --tap --input lines"

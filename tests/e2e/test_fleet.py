@@ -14,8 +14,6 @@ from manual import examples, shell
 
 @pytest.fixture
 def shards(tmp_path):
-    if BUILD.name == "sanitized":
-        pytest.skip("starting ClickHouse again would only slow the sanitized pass")
     with two_shards(Path(outside("TAPLINE_SERVERS")), tmp_path) as both:
         wait_until(lambda: all(shard.answers() for shard in both), "ClickHouse")
         yield both
@@ -28,6 +26,7 @@ def other(tmp_path):
     program.close()
 
 
+@pytest.mark.ordinary_build(only="ClickHouse takes long to start")
 def test_a_fleet_has_everything_once_though_a_shard_is_killed(tapline, other, shards):
     first, second = shards
     tapline.env["TAPLINE_HEADERS"] = other.env["TAPLINE_HEADERS"] = HEADERS

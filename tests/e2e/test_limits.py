@@ -14,6 +14,8 @@ from harness import ROOT, SOAK
 from limits.case import CASES, GIB, KIB, MIB, WORKS, Capped
 from packages import task
 
+pytestmark = pytest.mark.ordinary_build
+
 
 def read_table():
     units = {"KiB": KIB, "MiB": MIB, "GiB": GIB}

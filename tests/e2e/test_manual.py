@@ -12,6 +12,8 @@ from harness import BUILD, EXAMPLES, ROOT, parse_csv, wait_until
 from manual import PAGES, blocks, examples, replay, shell
 from python_jobs import sanitizer_settings
 
+pytestmark = pytest.mark.ordinary_build
+
 PICTURES = {"", "text"}
 
 # The transcripts of these pages need nothing but an empty home.

@@ -10,7 +10,11 @@ from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from typing import Callable
 
+import pytest
+
 from extension import ask_extension
+
+pytestmark = pytest.mark.ordinary_build
 
 ROWS = 40
 STRAY = "n/a"

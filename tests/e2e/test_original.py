@@ -10,7 +10,11 @@ import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness import parse_json_lines
+
+pytestmark = pytest.mark.ordinary_build
 
 TEXTS = ["Oslo", "two words", " padded ", "a,b", "a;b", 'say "hi"', "one\ntwo"]
 TEXTS += ["=SUM(A1)", "Ærø", "O'Neil", "007", "", "NA"]

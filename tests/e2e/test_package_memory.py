@@ -2,9 +2,7 @@
 
 import pytest
 
-from harness import BUILD
-
-pytestmark = pytest.mark.skipif(BUILD.name == "sanitized", reason="ASan holds on to freed memory")
+pytestmark = pytest.mark.ordinary_build(only="ASan holds on to freed memory")
 
 PACKAGE = """
 tasks:

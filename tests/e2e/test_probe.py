@@ -424,6 +424,7 @@ def test_output_does_not_depend_on_the_collector(tapline, collector):
     assert tapline("export", "last", "p").stdout == data
 
 
+@pytest.mark.ordinary_build
 def test_memory_stays_small_whatever_comes(tapline):
     live = Live(tapline)
     live.send(",".join(f"c{i}" for i in range(500)) + "\n" + "1," * 499 + "1\n")

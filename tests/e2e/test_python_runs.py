@@ -294,9 +294,8 @@ def test_the_orders_examples_can_be_tapped(python, tapline, command):
     assert tapline.messages() == ["priced 100 orders"]
 
 
+@pytest.mark.ordinary_build(only="pip is given the ordinary build")
 def test_pip_installs_a_package_that_starts_its_own_collector(python, tapline):
-    if sanitizer_settings():
-        pytest.skip("pip is given the ordinary build")
     venv = tapline.folder / "venv"
     tapline.execute(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", venv)
     tapline.execute(venv / "bin" / "python", "-m", "pip", "install", "--no-index",

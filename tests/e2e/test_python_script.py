@@ -81,6 +81,7 @@ def why(tapline):
     return " ".join(tapline("why", "last").stdout.split())
 
 
+@pytest.mark.ordinary_build(only="pandas takes seconds to import under ASan, on each night")
 def test_one_why_explains_a_bad_merge_after_two_quiet_weeks(script, tapline):
     for day in range(14):
         script.save("# An edit that moves every line.\n" * (day >= 7) + NIGHTLY)

@@ -8,6 +8,8 @@ import pytest
 
 from harness import wait_until
 
+pytestmark = pytest.mark.ordinary_build
+
 CRONTAB_LINE = "tapline exec --reads 'orders=in/*.csv' -- ./nightly.sh >> nightly.log 2>&1"
 
 SCRIPT = r"""#!/bin/bash
