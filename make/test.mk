@@ -54,12 +54,15 @@ soak:
 release-fixture: all $(JOBS)
 	TAPLINE_BUILD=$(abspath $(BUILD)) unshare --map-root-user --mount --uts $(PYTHON) tests/e2e/releases.py
 
-# Relocating the sanitizers' tables would take a fifth of the time of each short command.
-test-sanitized: export PROGRAM_LDFLAGS = -no-pie
+# Loading and scanning UBSan's messages would take a third of the time of each short command. So it
+# only traps, and ASan gives the line. `make test-sanitized TRAPS=` in a clean build has the messages.
+TRAPS     := -fsanitize-undefined-trap-on-error
+SANITIZED  = BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS) $(TRAPS)' \
+             PROGRAM_LDFLAGS='-no-pie tests/inject/traps.c'
 test-sanitized:
-	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-programs
-	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-unit test-seeds
-	@$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-e2e
+	@$(MAKE) $(SANITIZED) test-programs
+	@$(MAKE) $(SANITIZED) test-unit test-seeds
+	@$(MAKE) $(SANITIZED) test-e2e
 
 C_FILES := $(shell find proto agent collector tests -name '*.[ch]')
 TIDIED  := $(patsubst %.c,$(BUILD)/tidied/%.ok,$(SOURCES) $(UNIT_SOURCES) $(JOB_SOURCES) \

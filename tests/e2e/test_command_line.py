@@ -41,7 +41,7 @@ def test_commands_word_their_help_alike_and_share_their_short_options(tapline):
     assert len(letters) == len(set(letters)) > 5
 
 
-@pytest.mark.ordinary_build(only="UBSan itself loads libstdc++")
+@pytest.mark.ordinary_build(only="a sanitizer loads libraries of its own")
 def test_a_recorded_job_loads_no_heavy_library(tapline):
     line = "tapline fire info hello; echo a | tapline probe p"
     loaded = tapline("exec", "-c", line, env={"LD_DEBUG": "files"}).stderr

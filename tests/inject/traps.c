@@ -1,0 +1,9 @@
+/* traps.c - has ASan report the traps of UBSan, with the line at which each happened.
+ *
+ * It is linked into the program, since a collector that starts on demand has no environment. */
+const char *sanitizer_options(void) __asm__("__asan_default_options");
+
+const char *sanitizer_options(void)
+{
+    return "handle_sigill=1";
+}
