@@ -37,7 +37,7 @@ async function jump(page: Page): Promise<{ milliseconds: number; row: number }> 
 
 const browser = await launchChromium();
 const page = await browser.newPage({ viewport: LAPTOP });
-await open(page, "/", "td");
+await open(page, "/runs", "td");
 for (let round = 0; round < Number(rounds); round++)
   for (const run of runs) {
     const flow = await open(page, `/runs/${run}`, ".flow-edge");
