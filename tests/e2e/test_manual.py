@@ -140,15 +140,17 @@ def test_asking_about_the_tutorials_runs(tapline, nightly):
     ((_, some, last),) = map(ask, examples("export.md", "sh"))
     assert len(parse_csv((tapline.folder / "clean.csv").read_text())) == 5
     assert some == "id,amount\n103,30.00\n" and '"amount":"n/a"' in last
-    _, why = ask(examples("troubleshooting.md", "sh")[1])
+    _, why = ask(examples("troubleshooting.md", "sh")[1].replace("amount", "email"))
     assert "bad amount" in why
 
 
 def test_from_a_failed_night_to_a_proved_fix(tapline):
-    shell(tapline, examples("troubleshooting.md", "sh")[0])
+    job, handing_over = examples("troubleshooting.md", "sh")
+    shell(tapline, "exec 2>&1\n" + job)  # as on a terminal, where the streams cannot be told apart
     assert not (tapline.folder / "orders.csv").exists()
     for transcript in examples("troubleshooting.md", "console"):
         replay(tapline, transcript)
+    assert "replay" in shell(tapline, handing_over)
 
 
 def test_an_unusual_night(tapline):

@@ -99,23 +99,29 @@ static void read_steps(ranking *self, tl_store *store, int64_t run, tl_arena *ar
     tl_store_finish(store, row);
 }
 
-/* The stages of a pipeline share one stderr. But a program puts its name before its errors, and a
- * script that is written in the command has its messages there. */
-static bool is_from_command(const char *line, const char *command)
+/* A program puts its name before its errors. That tells them from data where stderr went with
+ * stdout, as it does on a terminal and under cron. */
+static bool is_signed_by_failed_stage(const ranking *self, const char *line)
 {
-    size_t size = strcspn(command, " ");
-    const char *slash = memrchr(command, '/', size), *program = slash ? slash + 1 : command;
-    size -= (size_t)(program - command);
-    return (strncmp(line, program, size) == 0 && line[size] == ':') || strstr(command, line);
+    for (const step *each = self->steps; each < self->steps + self->step_count; each++) {
+        const char *command = each->command ?: "";
+        size_t size = strcspn(command, " ");
+        const char *slash = memrchr(command, '/', size), *program = slash ? slash + 1 : command;
+        size -= (size_t)(program - command);
+        if (size && strncmp(line, program, size) == 0 && line[size] == ':')
+            return true;
+    }
+    return false;
 }
 
+/* The stages of a pipeline share one stderr. But a script that is written in the command has its
+ * messages there. */
 static bool is_from_failed_step(const ranking *self, const tl_log_line *line)
 {
     for (const step *each = self->steps; each < self->steps + self->step_count; each++)
-        if (each->id == line->task ||
-            (each->command && is_from_command(line->plain.text, each->command)))
+        if (each->id == line->task || (each->command && strstr(each->command, line->plain.text)))
             return true;
-    return false;
+    return is_signed_by_failed_stage(self, line->plain.text);
 }
 
 /* ---- Ranking ---- */
@@ -202,6 +208,8 @@ static void rank_line(void *context, const tl_log_line *line)
     }
     bool opens_traceback = strncmp(line->plain.text, "Traceback (", strlen("Traceback (")) == 0;
     grade its = opens_traceback || self->in_traceback ? DETAIL : grade_of(line, ends_traceback);
+    if (its == CHATTER && is_signed_by_failed_stage(self, line->plain.text))
+        its = REMARK;
     candidate next = {line->event, 0, line->hash,
                       (int)its + (its > WARNING && is_from_failed_step(self, line) ? GRADES : 0),
                       tl_is_output(line->type)};
