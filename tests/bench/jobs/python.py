@@ -62,11 +62,11 @@ def measure(workshop: Workshop) -> None:
             expect(home.query("SELECT sum(rows) FROM paths"), (TAPS * rows,), "rows counted")
         return sample
 
-    for way, title in ("info", "tapline.info"), ("handler", "tapline.LogHandler"):
-        peer = Contender("logging.FileHandler", partial(messages, "file"), target=2)
+    for way, title, target in ("info", "tapline.info", 2), ("handler", "tapline.LogHandler", None):
+        peer = Contender("logging.FileHandler", partial(messages, "file"), target)
         contenders = [Contender("Tapline", partial(messages, way)), peer]
         if way == "handler":  # the limit: `logging` makes a record before any handler is called
-            contenders.append(Contender("logging.NullHandler", partial(messages, "null")))
+            contenders.append(Contender("logging.NullHandler", partial(messages, "null"), 0.9))
         compare(f"A message by {title}, {count:,} in a row", runs, contenders, per=count)
 
     for library in "pandas", "polars", "pyarrow":
