@@ -12,7 +12,7 @@
 
 int tl_tap_check_storable(const char *option, const char *condition, tl_error *error)
 {
-    if (!tl_secrets_of_environment_are_in(condition))
+    if (!condition || !*condition || !tl_secrets_of_environment_are_in(condition))
         return 0;
     return tl_fail(error, -EINVAL,
                    "%s holds a secret, which would be stored with the tap; leave it out", option);

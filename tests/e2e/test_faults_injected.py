@@ -14,7 +14,10 @@ from harness import (
 from wire import BEGIN, connected, say
 
 IN_A_JOB = ["allocation", "library allocation", "write", "open"]
-UNREAD_ARGUMENTS = r"tapline: (cannot read the arguments|\(null\)): Cannot allocate memory\n"
+UNREAD_ARGUMENTS = (
+    r"tapline: (cannot read the arguments|\(null\)): Cannot allocate memory\n"
+    r"|tapline (exec|probe): out of memory\nTry `tapline"
+)
 MISSING_ROWS = "is incomplete|may be incomplete|has no tap on|there is no path"
 UNWRITTEN_ROWS = r"p\.csv(: tap \d+ is incomplete| was not written)"
 ROWS = "".join(f"{n},name-{n}\n" for n in range(3000))
@@ -49,7 +52,12 @@ def test_a_job_goes_on_and_is_told_of_whatever_is_missing(tapline, tmp_path, fig
             export = tapline("export", newest, "p", status=None)
             rows = export.stdout.splitlines()[1:]
             assert is_part_of(messages, range(1, 702)), step
-            assert is_part_of(rows, (f"{n},***" for n in range(1, 3001))), step
+            # A job that cannot read the configuration file masks every column, and says so.
+            unread = "id, name are masked" in export.stderr
+            if unread and not told:
+                assert "every column is masked" in tapline("log", newest).stdout, step
+            ids = ["***"] * 3000 if unread else range(1, 3001)
+            assert is_part_of(rows, (f"{n},***" for n in ids)), step
             assert told or len(messages) == 701, step
             assert len(rows) == 3000 or re.search(MISSING_ROWS, export.stderr), step
             tasks = tapline.stored(f"SELECT status FROM tasks WHERE run = {newest} AND key != 0")

@@ -358,14 +358,17 @@ int tapline_path_columns(tapline_path *path, const tapline_field *fields, size_t
     return tl_path_set_columns(path, fields, width);
 }
 
-/* A path that is not `ready` may have missed a mask, and so gets no profile. */
-static void close_profiling(tapline_path *self, bool ready)
+/* A path that could not be made ready may have missed a mask, and so gets no profile. */
+static void close_profiling(tapline_path *self, int fault)
 {
     tl_even_sample *sample = &self->profiling->sample;
-    sample->failed |= !ready;
-    if (ready && tl_even_sample_rows(sample) == 0)
+    sample->failed |= fault < 0;
+    if (fault == 0 && tl_even_sample_rows(sample) == 0)
         (void)tl_path_bind_sample(self); /* it has its columns even with no rows */
+    tl_recorder *recorder = self->shape.recorder;
     tl_profiling_close(self->profiling);
+    if (fault < 0) /* the loss of the profile is counted, but not under its true cause */
+        tl_recorder_note_loss(recorder, fault, 0);
 }
 
 static void close_path(tapline_path *self)
@@ -373,10 +376,10 @@ static void close_path(tapline_path *self)
     tl_recorder *recorder = self->shape.recorder;
     if (self->tail.header && self->opened_at_forks == recorder->forks) {
         /* A tap that came after the last row did match, and its masks hold. */
-        bool ready = tl_path_ready(self) == 0;
+        int fault = tl_path_ready(self);
         write_counts(self);
         if (self->profiling)
-            close_profiling(self, ready);
+            close_profiling(self, fault);
         atomic_store(&self->tail.header->closed, 1);
         /* After a failure the shipper stores the rows of every pass, and removes their files. */
         if (self->tail.file && !atomic_load(&recorder->control->keep_last_rows))

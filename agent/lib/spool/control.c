@@ -21,7 +21,8 @@ bool tl_control_exists(const tl_home *home, const char *run)
 
 int tl_control_create(tl_mapping *mapping, const tl_home *home, const char *run)
 {
-    (void)mkdir(tl_control_folder(home, run).text, 0700);
+    if (mkdir(tl_control_folder(home, run).text, 0700) < 0 && errno != EEXIST)
+        return tl_errno();
     return tl_mapping_create(mapping, control_file(home, run).text, sizeof(tl_control));
 }
 
