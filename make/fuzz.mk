@@ -35,7 +35,7 @@ target_objects = $(call objects,tests/fuzz/targets/%.c tests/fuzz/$(1).c $(FUZZ_
 # See FUZZ_REPLACE in fuzz.h.
 define link_target
 @mkdir -p $(@D) && echo "link $@"
-@$(LINK) $(1) -o $@ $^ $(PROGRAM_LIBS) \
+@$(LINK) $(PROGRAM_LDFLAGS) $(1) -o $@ $^ $(PROGRAM_LIBS) \
     $$(sed -n 's/^FUZZ_REPLACE(\(.*\));/-Wl,--wrap=\1/p' tests/fuzz/targets/$*.c $(FUZZ_SHARED))
 endef
 

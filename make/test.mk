@@ -9,7 +9,7 @@ JOBS         := $(patsubst %.c,$(BUILD)/%,$(JOB_SOURCES)) $(BUILD)/tests/inject.
 
 $(BUILD)/tests/unit: $(call objects,$(UNIT_SOURCES)) $(BUILD)/parts.a
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(PROGRAM_LIBS) $$(pkg-config --libs check)
+	$(LINK) $(PROGRAM_LDFLAGS) -o $@ $^ $(PROGRAM_LIBS) $$(pkg-config --libs check)
 
 # Small programs that the end-to-end tests record. They see only tapline.h, as any job does.
 $(BUILD)/tests/jobs/%: tests/jobs/%.c $(BUILD)/libtapline.a
@@ -24,7 +24,7 @@ $(BUILD)/tests/inject.so: $(INJECTOR)
 # This one is no job: it makes the catalog's calls, so it is linked as the program is.
 $(BUILD)/tests/jobs/catalog_call: tests/jobs/catalog_call.c $(BUILD)/parts.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) -o $@ $< $(BUILD)/parts.a $(PROGRAM_LIBS)
+	$(COMPILE) $(LDFLAGS) $(PROGRAM_LDFLAGS) -o $@ $< $(BUILD)/parts.a $(PROGRAM_LIBS)
 
 .PHONY: test test-unit test-e2e test-sanitized test-programs
 test-programs: all $(BUILD)/tests/unit $(JOBS)
