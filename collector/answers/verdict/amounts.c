@@ -149,16 +149,12 @@ static double rows_of(const tl_path_facts *path)
 /* The variance of the logarithm of a path's rows, or of their ratio to another path's. */
 static double variance(const tl_path_case *path, const tl_path_case *input)
 {
-    double runs = 0, sum = 0, squares = 0;
+    tl_spread spread = {0};
     for (size_t i = 0; i < path->baseline->count; i++) {
         double at = log1p(rows_of(path->past[i])) - (input ? log1p(rows_of(input->past[i])) : 0);
-        if (isnan(at))
-            continue;
-        runs++;
-        sum += at;
-        squares += at * at;
+        tl_spread_add(&spread, at);
     }
-    return runs < TL_VERDICT_RUNS_NEEDED ? INFINITY : squares / runs - pow(sum / runs, 2);
+    return tl_spread_variance(&spread);
 }
 
 /* Returns the input whose rows foretell the path's best: the orders of a join, and not its
@@ -267,4 +263,20 @@ void tl_judge_number(tl_path_case *task, const tl_number_facts *now,
         tl_case_add(task, suspect, TL_CAUSE_VALUES, "duration", "duration", NULL,
                     tl_case_text(task, "%s took %s, usually %s",
                                  name && name != now->task ? name + 1 : "the run", is, usual));
+}
+
+void tl_spread_add(tl_spread *self, double value)
+{
+    if (isnan(value))
+        return;
+    self->runs++;
+    self->sum += value;
+    self->squares += value * value;
+}
+
+double tl_spread_variance(const tl_spread *self)
+{
+    if (self->runs < TL_VERDICT_RUNS_NEEDED)
+        return INFINITY;
+    return self->squares / self->runs - pow(self->sum / self->runs, 2);
 }

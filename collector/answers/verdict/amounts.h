@@ -18,4 +18,14 @@ bool tl_scale_variable(tl_series *series);
 void tl_judge_number(tl_path_case *task, const tl_number_facts *now,
                      const tl_number_facts *const *past);
 
+/* How a figure varies over past runs. All zeros has none, and a NaN is left out. */
+typedef struct {
+    double runs, sum, squares;
+} tl_spread;
+
+void tl_spread_add(tl_spread *self, double value);
+
+/* It is infinite while there are too few runs to tell. */
+double tl_spread_variance(const tl_spread *self);
+
 #endif

@@ -93,19 +93,15 @@ static bool is_unusual_alone(const history *self, tl_band *band)
 /* The variance of the logarithm of a count, or of its ratio to another. */
 static double variance(const tl_series *count, const tl_series *source)
 {
-    double runs = 0, sum = 0, squares = 0;
+    tl_spread spread = {0};
     for (size_t i = 0; i < count->count; i++) {
         double value = count->past[i].value, base = source ? source->past[i].value : 1;
         if (value <= 0 || (source && base < FEW))
             return INFINITY;
         double at = log(value / base);
-        if (isnan(at))
-            continue;
-        runs++;
-        sum += at;
-        squares += at * at;
+        tl_spread_add(&spread, at);
     }
-    return runs < TL_VERDICT_RUNS_NEEDED ? INFINITY : squares / runs - pow(sum / runs, 2);
+    return tl_spread_variance(&spread);
 }
 
 /* Returns the earlier count that foretells this one far better than its own past does, or NULL. */
