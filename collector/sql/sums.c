@@ -23,22 +23,17 @@ static void count_in(sqlite3_context *context, int count, sqlite3_value **argume
         sqlite3_result_error(context, "sum, total and avg take one argument", -1);
         return;
     }
-    if (sqlite3_value_type(arguments[0]) == SQLITE_INTEGER) {
-        self->integers += sign * (tl_int128)sqlite3_value_int64(arguments[0]);
+    tl_sql_value value = tl_sql_value_of(arguments[0]);
+    if (value.type != SQLITE_INTEGER)
+        value = tl_sql_number_in(&value);
+    if (value.type == SQLITE_INTEGER) {
+        self->integers += sign * (tl_int128)value.integer;
         self->integer_count += sign;
-        return;
     }
-    tl_sql_value given = tl_sql_value_of(arguments[0]), value = tl_sql_number_in(&given);
-    if (value.type == SQLITE_NULL)
+    if (value.type != SQLITE_FLOAT)
         return;
-    tl_scalar term = {TL_DOUBLE};
-    if (value.type == SQLITE_FLOAT) {
-        term.value.real = sign * value.real;
-        self->reals += sign;
-    } else {
-        term = (tl_scalar){TL_DECIMAL, 0, {.decimal = sign * (tl_int128)value.integer}};
-    }
-    tl_sum_add(&self->sum, &term);
+    tl_sum_add(&self->sum, &(tl_scalar){TL_DOUBLE, 0, {.real = sign * value.real}});
+    self->reals += sign;
     if (sign < 0)
         self->sum.count -= 2; /* the value, and its opposite */
 }
